@@ -1,0 +1,33 @@
+//! Figures and the HTML report that holds them.
+//!
+//! A [`Heatmap`] or a [`LineChart`] draws itself as a [`Figure`], which is an SVG that can also be
+//! rendered as a PNG. A [`Report`] sets figures, prose and tables on one stand-alone page. The same
+//! input always gives the same bytes, and nothing here knows what the numbers mean.
+
+mod axis;
+mod bins;
+mod canvas;
+mod cells;
+mod colour;
+mod figure;
+mod font;
+mod heatmap;
+mod legend;
+mod line;
+mod pen;
+mod profile;
+mod report;
+#[cfg(test)]
+mod testing;
+mod text;
+mod ticks;
+mod track;
+
+pub use axis::Axis;
+pub use colour::Scale;
+pub use figure::Figure;
+pub use heatmap::Heatmap;
+pub use line::{LineChart, Series};
+pub use profile::Profile;
+pub use report::Report;
+pub use track::Track;
