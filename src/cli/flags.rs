@@ -1,0 +1,102 @@
+//! Declared options as flags.
+//!
+//! clap only collects their text. The declarations check it, so that a refusal reads the same here
+//! as over SOAP.
+
+use std::fs::File;
+use std::path::Path;
+
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+
+use crate::error::{Code, Error, Result};
+use crate::matrix::format::read_options;
+use crate::options::{Declaration, Given, Kind, Options};
+
+/// The flags that say how to read a matrix file.
+pub struct ReadFlags(Given);
+
+pub fn argument(option: &Declaration) -> Arg {
+    let help = with_flags(&format!("{} {}", option.help, option.takes()));
+    let argument =
+        Arg::new(option.name).long(option.flag_name()).help(help).allow_negative_numbers(true);
+    match option.kind {
+        Kind::Integer { .. } => argument.value_name("N"),
+        Kind::Number { .. } => argument.value_name("X"),
+        Kind::Choice(_) | Kind::Text => argument.value_name("NAME"),
+        Kind::Flag => {
+            argument.value_name("true|false").num_args(0..=1).default_missing_value("true")
+        }
+    }
+}
+
+pub fn given(declared: &[Declaration], matches: &ArgMatches) -> Given {
+    let text = |option: &Declaration| {
+        Some((option.name.to_owned(), matches.get_one::<String>(option.name)?.clone()))
+    };
+    declared.iter().filter_map(text).collect()
+}
+
+/// Rewrites each `optionName` of a message as `--option-name`. Users' text, in quotes, stays.
+pub fn with_flags(message: &str) -> String {
+    let mut in_quotes = false;
+    let rewrite = |(at, part): (usize, &str)| {
+        let is_name = at % 2 == 1 && !in_quotes && part.chars().all(|c| c.is_ascii_alphanumeric());
+        in_quotes ^= part.matches('"').count() % 2 == 1;
+        match at % 2 {
+            _ if is_name => format!("--{}", heck::AsKebabCase(part)),
+            1 => format!("`{part}`"),
+            _ => part.to_owned(),
+        }
+    };
+    match message.matches('`').count() % 2 {
+        0 => message.split('`').enumerate().map(rewrite).collect(),
+        _ => message.to_owned(),
+    }
+}
+
+/// A user's file, and its name for messages and the report.
+pub fn open(path: &Path) -> Result<(File, String)> {
+    let refuse = |why: String| Error::new(Code::BadFile, format!("{} {why}", path.display()));
+    if path.is_dir() {
+        return Err(refuse("is a folder, not a file".to_owned()));
+    }
+    let file = File::open(path).map_err(|error| refuse(format!("cannot be read: {error}")))?;
+    Ok((file, path.file_name().unwrap_or_default().to_string_lossy().into_owned()))
+}
+
+impl ReadFlags {
+    pub fn options(&self) -> Result<Options> {
+        Options::parse(&read_options(), &self.0)
+    }
+}
+
+impl Args for ReadFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(
+            read_options().iter().map(|option| argument(option).help_heading("Reading the matrix")),
+        )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ReadFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(given(&read_options(), matches)))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn option_names_become_flags_but_labels_do_not() {
+        let message = "gene \"`a`\": raise `rankMax`";
+        assert_eq!(super::with_flags(message), "gene \"`a`\": raise --rank-max");
+    }
+}

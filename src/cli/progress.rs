@@ -1,0 +1,27 @@
+//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::control::Progress;
+
+const STEPS: u64 = 1000;
+
+pub fn on_stderr() -> impl FnMut(Progress) + Send {
+    let style = ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}")
+        .expect("a valid template");
+    let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+    let (start, mut next_line) = (Instant::now(), Duration::from_millis(500));
+    move |progress| {
+        let elapsed = start.elapsed();
+        let message = progress.describe(elapsed);
+        if !bar.is_hidden() {
+            bar.set_position((progress.fraction * STEPS as f64) as u64);
+            bar.set_message(message);
+        } else if elapsed >= next_line {
+            next_line = elapsed + elapsed.min(Duration::from_secs(60));
+            eprintln!("{:3.0}% {message}", progress.fraction * 100.0);
+        }
+    }
+}

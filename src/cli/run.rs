@@ -1,0 +1,112 @@
+//! `bionmf run ANALYSIS`: the code that a worker runs, with no server.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::flags::{self, ReadFlags, with_flags};
+use super::out_folder::OutFolder;
+use super::progress;
+use crate::analysis::{ANALYSES, Analysis, Inputs, Summary};
+use crate::comm::Alone;
+use crate::control::Control;
+use crate::error::Result;
+use crate::matrix::format::import;
+use crate::options::Given;
+
+/// Its subcommands come from the registry.
+pub struct Run {
+    analysis: &'static Analysis,
+    common: Common,
+    given: Given,
+}
+
+#[derive(Args)]
+struct Common {
+    /// Genes as rows, samples as columns
+    matrix: PathBuf,
+    /// The folder for the results: a new or empty one
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = super::thread_count())]
+    threads: Option<usize>,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl Run {
+    pub fn run(self) -> Result<()> {
+        super::use_threads(self.common.threads)?;
+        let control = Control::default();
+        for signal in [SIGINT, SIGTERM] {
+            // The first lets the work tidy up; a second ends it at once.
+            signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
+            signal_hook::flag::register(signal, control.cancel_flag())?;
+        }
+        let summary = control.watched(progress::on_stderr(), || self.analyse(&control))?;
+        summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", with_flags(warning)));
+        let report = self.common.out.join("report.html");
+        Ok(writeln!(io::stdout(), "{}\nThe report is {}", summary.answer, report.display())?)
+    }
+
+    fn analyse(&self, control: &Control) -> Result<Summary> {
+        let (options, read_options) =
+            (self.analysis.parse(&self.given)?, self.common.read.options()?);
+        let (file, name) = flags::open(&self.common.matrix)?;
+        let out = OutFolder::claim(&self.common.out)?;
+        control.report(0.0, format!("reading {name}"))?;
+        let matrix =
+            import(Cancellable(file, control), Some(&name), &read_options, out.scratch_file()?)?;
+        let summary =
+            self.analysis.execute(&Inputs { matrix }, options, &out.draft(), &Alone, control)?;
+        out.publish()?;
+        Ok(summary)
+    }
+}
+
+struct Cancellable<'a, R>(R, &'a Control);
+
+impl<R: Read> Read for Cancellable<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.check()?;
+        self.0.read(buffer)
+    }
+}
+
+impl Args for Run {
+    fn augment_args(command: Command) -> Command {
+        let subcommand = |analysis: &Analysis| {
+            let options = analysis.declarations();
+            let options =
+                options.iter().map(|option| flags::argument(option).help_heading(analysis.title));
+            Common::augment_args(Command::new(analysis.name).args(options)).about(analysis.about)
+        };
+        command
+            .subcommands(ANALYSES.iter().map(subcommand))
+            .subcommand_required(true)
+            .arg_required_else_help(true)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Run {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let (name, matches) = matches.subcommand().expect("clap requires one");
+        let analysis = Analysis::named(name).expect("clap knows no others");
+        Ok(Self {
+            analysis,
+            common: Common::from_arg_matches(matches)?,
+            given: flags::given(&analysis.declarations(), matches),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|run| *self = run)
+    }
+}

@@ -1,0 +1,133 @@
+//! One job's folder: all that the server and its worker know of each other.
+//!
+//! ```text
+//! request.json    what to do; there before the job has an id
+//! matrix          a hard link to the upload, which may then be deleted
+//! worker.lock     held by the worker for as long as it lives
+//! worker.log      its standard error
+//! progress.json
+//! draft/          results being written
+//! results/        the same, once whole
+//! ending.json     finished, failed or cancelled; whoever writes it first decides
+//! ```
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::record;
+use crate::control::Progress;
+use crate::error::{Error, Result};
+use crate::options::Options;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub analysis: String,
+    pub options: Options,
+    /// Microseconds since 1970. It orders the queue.
+    pub submitted: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Ending {
+    Finished { answer: String },
+    Failed(Error),
+    Cancelled,
+}
+
+#[derive(Clone, Debug)]
+pub struct JobFolder(PathBuf);
+
+impl JobFolder {
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn matrix(&self) -> PathBuf {
+        self.0.join("matrix")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("worker.log")
+    }
+
+    pub fn results(&self) -> PathBuf {
+        self.0.join("results")
+    }
+
+    pub fn request(&self) -> Result<Request> {
+        record::read(&self.0.join("request.json"))?
+            .ok_or_else(|| Error::internal("request.json is gone"))
+    }
+
+    pub(super) fn write_request(&self, request: &Request) -> Result<()> {
+        record::write_once(&self.0.join("request.json"), request)
+    }
+
+    /// None yet, or one lost to a power cut, is no progress.
+    pub fn progress(&self) -> Progress {
+        record::read(&self.0.join("progress.json")).ok().flatten().unwrap_or_default()
+    }
+
+    pub(super) fn write_progress(&self, progress: &Progress) -> Result<()> {
+        record::replace(&self.0.join("progress.json"), progress)
+    }
+
+    pub fn ending(&self) -> Result<Option<Ending>> {
+        record::read(&self.0.join("ending.json"))
+    }
+
+    /// Gives the ending that counts, which is another's if that came first.
+    pub(super) fn end(&self, ending: Ending) -> Result<Ending> {
+        record::write_once(&self.0.join("ending.json"), &ending)?;
+        Ok(self.ending()?.unwrap_or(ending))
+    }
+
+    /// Waits for any other worker of this job to end. The lock lasts until the file is closed.
+    pub(super) fn lock_as_worker(&self) -> Result<File> {
+        let lock = File::create(self.0.join("worker.lock"))?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    pub fn has_live_worker(&self) -> bool {
+        let lock = File::open(self.0.join("worker.lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// An empty folder for the results, clear of what an earlier worker left.
+    pub(super) fn new_draft(&self) -> Result<PathBuf> {
+        self.discard_results()?;
+        fs::create_dir(self.draft())?;
+        Ok(self.draft())
+    }
+
+    pub(super) fn publish_draft(&self) -> Result<()> {
+        for entry in walkdir::WalkDir::new(self.draft()) {
+            File::open(entry.map_err(Error::internal)?.path())?.sync_all()?;
+        }
+        fs::rename(self.draft(), self.results())?;
+        record::sync_parent(&self.results())
+    }
+
+    pub(super) fn discard_results(&self) -> Result<()> {
+        for folder in [self.draft(), self.results()] {
+            match fs::remove_dir_all(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed?,
+            }
+        }
+        Ok(())
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.0.join("draft")
+    }
+}

@@ -1,0 +1,46 @@
+//! Ids, and the keys that stand for them on disk.
+//!
+//! Whoever has an id may read and delete what it names, so it is a secret: folder names, command
+//! lines and logs carry only its key. A key is hexadecimal, so no id can leave the data folder.
+
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+pub struct Id(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(String);
+
+impl Id {
+    pub fn random() -> Self {
+        Self(uuid::Uuid::new_v4().to_string())
+    }
+
+    pub fn key(&self) -> Key {
+        Key::of(&self.0)
+    }
+
+    pub fn reveal(self) -> String {
+        self.0
+    }
+}
+
+impl Key {
+    /// Of any text that a user gives as an id.
+    pub fn of(id: &str) -> Self {
+        let digest = Sha256::digest(id.trim().to_ascii_lowercase());
+        Self(digest[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    pub fn from_file_name(name: &str) -> Option<Self> {
+        (name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then(|| Self(name.to_owned()))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}

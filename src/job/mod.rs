@@ -1,0 +1,18 @@
+//! Jobs. A job is a folder and a process.
+//!
+//! The server writes a job's folder into the [`Store`], and the [`Queue`] has a runner start
+//! `bionmf worker <folder>`. The worker reports its progress, results and ending through that
+//! folder alone. So a crash costs one job, and jobs outlive the server.
+
+mod folder;
+mod id;
+mod queue;
+mod record;
+pub mod runner;
+mod store;
+pub mod worker;
+
+pub use folder::{Ending, JobFolder, Request};
+pub use id::{Id, Key};
+pub use queue::{MAX_QUEUED, Queue, State};
+pub use store::{Store, Upload};

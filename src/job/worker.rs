@@ -1,0 +1,57 @@
+//! `bionmf worker <folder>`: does one job, and reports through its folder.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use super::{Ending, JobFolder};
+use crate::analysis::{Analysis, Inputs};
+use crate::comm::Alone;
+use crate::control::{Control, Progress};
+use crate::error::{Error, Result};
+use crate::matrix::StoredMatrix;
+
+/// Fails only if it cannot even write the job's ending.
+pub fn work(job: &JobFolder) -> Result<()> {
+    // A server killed just after starting a worker leaves a job that gets a second one.
+    let _alive = job.lock_as_worker()?;
+    if job.ending()?.is_some() {
+        return Ok(());
+    }
+    let (control, start) = (Control::default(), Instant::now());
+    let watcher = |progress: Progress| {
+        if job.ending() != Ok(None) || !job.path().exists() {
+            std::process::exit(0);
+        }
+        let message = progress.describe(start.elapsed());
+        if let Err(error) = job.write_progress(&Progress { message, ..progress }) {
+            eprintln!("progress could not be written: {error}");
+        }
+    };
+    let outcome =
+        control.watched(watcher, || catch_unwind(AssertUnwindSafe(|| analyse(job, &control))));
+    let panicked =
+        |_| Err(Error::internal("a bug in bioNMF stopped the job; its worker.log has the details"));
+    let ending = match outcome.unwrap_or_else(panicked) {
+        Ok(answer) => Ending::Finished { answer },
+        Err(error) => {
+            // First, since the disk may be too full for the ending.
+            job.discard_results()?;
+            Ending::Failed(error)
+        }
+    };
+    job.end(ending).map(drop)
+}
+
+fn analyse(job: &JobFolder, control: &Control) -> Result<String> {
+    let request = job.request()?;
+    let analysis = Analysis::named(&request.analysis).ok_or_else(|| {
+        Error::internal(format!("this version has no analysis {}", request.analysis))
+    })?;
+    let inputs = Inputs { matrix: StoredMatrix::open(&job.matrix())? };
+    // A job queued before an upgrade lacks the options that came with it.
+    let given = request.options.iter().map(|(name, value)| (name.to_owned(), value.to_string()));
+    let options = analysis.parse(&given.collect())?;
+    let summary = analysis.execute(&inputs, options, &job.new_draft()?, &Alone, control)?;
+    job.publish_draft()?;
+    Ok(summary.answer)
+}

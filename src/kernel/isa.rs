@@ -1,0 +1,83 @@
+//! The instruction sets, and the choice among them at run time.
+
+/// An instruction set that this processor is known to have.
+#[derive(Clone, Copy, Debug)]
+pub enum Isa {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
+    Scalar(pulp::Scalar),
+}
+
+impl Isa {
+    /// The fastest comes first, and the scalar one is always there.
+    pub fn available() -> Vec<Isa> {
+        let all = [
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::try_new().map(Isa::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::try_new().map(Isa::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::try_new().map(Isa::Neon),
+            Some(Isa::Scalar(pulp::Scalar)),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    pub fn fastest() -> Isa {
+        Self::available()[0]
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon(_) => "neon",
+            Isa::Scalar(_) => "scalar",
+        }
+    }
+}
+
+/// Compiles `$body` once for each instruction set, and runs the copy for `$isa`.
+///
+/// All that the body calls must be `#[inline(always)]`, or it is compiled without the set.
+macro_rules! dispatch {
+    ($isa:expr, |$simd:ident| $body:expr) => {
+        match $isa {
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Isa::Avx512($simd) => dispatch!(@run $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Isa::Avx2($simd) => dispatch!(@run $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            $crate::kernel::Isa::Neon($simd) => dispatch!(@run $simd, $body),
+            $crate::kernel::Isa::Scalar($simd) => dispatch!(@run $simd, $body),
+        }
+    };
+    (@run $simd:ident, $body:expr) => {
+        pulp::Simd::vectorize($simd, #[inline(always)] || $body)
+    };
+}
+
+/// Makes a count from 1 to 12 a constant, so that loops over it unroll into registers.
+macro_rules! with_constant {
+    ($count:expr, |$name:ident| $body:expr) => {
+        with_constant!($count, $name, $body, 1 2 3 4 5 6 7 8 9 10 11 12)
+    };
+    ($count:expr, $name:ident, $body:expr, $($value:literal)*) => {
+        match $count {
+            $($value => {
+                const $name: usize = $value;
+                $body
+            })*
+            count => unreachable!("no kernel is compiled for {count}"),
+        }
+    };
+}
+
+pub(super) use {dispatch, with_constant};

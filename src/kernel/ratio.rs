@@ -1,0 +1,99 @@
+//! The two products of a KL iteration, with Q = V / (L S'): Q S and Q' L.
+//!
+//! At small ranks a tile of L stays in registers and Q is never stored. At larger ones the
+//! products cost more than storing does, so Q goes through a buffer that stays in the cache.
+
+use super::isa::{dispatch, with_constant};
+use super::vector::{Pair, Vector};
+use super::{FLOOR, Isa, LaneSums, Model, Strip};
+
+const LARGEST_RANK_IN_REGISTERS: usize = 12;
+
+impl Isa {
+    /// `out = Q S`, tiled like L. `buffer` is as long as the tiles of V.
+    pub fn ratio_times_short(self, model: Model, buffer: &mut [Strip], out: &mut [Strip]) {
+        if model.rank > LARGEST_RANK_IN_REGISTERS {
+            self.ratio(model, buffer);
+            return self.times_short(buffer, model.short, model.rank, out);
+        }
+        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
+            times_short::<_, RANK>(simd, model, out)
+        }))
+    }
+
+    /// Adds `Q' L` to the first rows of `sums`.
+    pub fn ratio_times_long(self, model: Model, buffer: &mut [Strip], sums: &mut LaneSums) {
+        if model.rank > LARGEST_RANK_IN_REGISTERS {
+            self.ratio(model, buffer);
+            return self.times_long(buffer, model.long, sums, 0);
+        }
+        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
+            times_long::<_, RANK>(simd, model, sums)
+        }))
+    }
+}
+
+#[inline(always)]
+fn times_short<S: Vector, const RANK: usize>(simd: S, model: Model, out: &mut [Strip]) {
+    let short = model.short.as_chunks::<RANK>().0;
+    let tiles = model.values.chunks_exact(short.len()).zip(model.long.as_chunks::<RANK>().0);
+    for ((values, long), out) in tiles.zip(out.as_chunks_mut::<RANK>().0) {
+        for pair in 0..S::PAIRS {
+            let long = load_all(simd, long, pair);
+            let mut sums = [simd.fill(0.0); RANK];
+            for (values, short) in values.iter().zip(short) {
+                let ratio = simd.divide(simd.load(values, pair), fitted(simd, &long, short));
+                for a in 0..RANK {
+                    sums[a] = simd.add_scaled(ratio, short[a], sums[a]);
+                }
+            }
+            for a in 0..RANK {
+                simd.store(&mut out[a], pair, sums[a]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn times_long<S: Vector, const RANK: usize>(simd: S, model: Model, sums: &mut LaneSums) {
+    let short = model.short.as_chunks::<RANK>().0;
+    let sums = sums.vectors::<S>().as_chunks_mut::<RANK>().0;
+    for (values, long) in model.values.chunks_exact(short.len()).zip(model.long.as_chunks().0) {
+        for pair in 0..S::PAIRS {
+            let long = load_all(simd, long, pair);
+            for ((values, short), sums) in values.iter().zip(short).zip(&mut *sums) {
+                let ratio = simd.divide(simd.load(values, pair), fitted(simd, &long, short));
+                for a in 0..RANK {
+                    let half = simd.mul_add_e_f32s(ratio[0], long[a][0], sums[a]);
+                    sums[a] = simd.mul_add_e_f32s(ratio[1], long[a][1], half);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load_all<S: Vector, const RANK: usize>(
+    simd: S,
+    tile: &[Strip; RANK],
+    pair: usize,
+) -> [Pair<S>; RANK] {
+    let mut pairs = [simd.fill(0.0); RANK];
+    for a in 0..RANK {
+        pairs[a] = simd.load(&tile[a], pair);
+    }
+    pairs
+}
+
+#[inline(always)]
+fn fitted<S: Vector, const RANK: usize>(
+    simd: S,
+    long: &[Pair<S>; RANK],
+    short: &[f32; RANK],
+) -> Pair<S> {
+    let mut sum = simd.fill(FLOOR);
+    for a in 0..RANK {
+        sum = simd.add_scaled(long[a], short[a], sum);
+    }
+    sum
+}

@@ -1,0 +1,28 @@
+//! bioNMF finds structure in gene-expression matrices.
+//!
+//! Data goes one way: bytes, a stored [`matrix`], a [`job`]'s folder, a worker, a result folder,
+//! a reply. A module uses only those of the groups above its own.
+
+pub mod control;
+pub mod error;
+pub mod options;
+
+pub mod comm;
+pub mod kernel;
+pub mod matrix;
+
+pub mod nmf;
+
+pub mod plot;
+pub mod stats;
+
+pub mod analysis;
+
+pub mod job;
+
+pub mod service;
+
+pub mod soap;
+
+pub mod cli;
+pub mod server;

@@ -1,0 +1,71 @@
+//! A small matrix in memory, such as a factor.
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dense {
+    columns: usize,
+    /// Row by row.
+    values: Vec<f32>,
+}
+
+impl Dense {
+    pub fn new(columns: usize, values: Vec<f32>) -> Self {
+        assert_eq!(values.len() % columns, 0, "whole rows");
+        Self { columns, values }
+    }
+
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        mut value: impl FnMut(usize, usize) -> f32,
+    ) -> Self {
+        Self::new(
+            columns,
+            (0..rows * columns).map(|at| value(at / columns, at % columns)).collect(),
+        )
+    }
+
+    pub fn rows(&self) -> usize {
+        self.values.len() / self.columns
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    pub fn each_row(&self) -> impl ExactSizeIterator<Item = &[f32]> + Clone {
+        self.values.chunks_exact(self.columns)
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f32> + Clone {
+        self.each_row().map(move |row| row[column])
+    }
+
+    /// `change` gets each value's column and the value.
+    pub fn map(&self, change: impl Fn(usize, f64) -> f64) -> Self {
+        Self::from_fn(self.rows(), self.columns, |i, j| change(j, self[(i, j)].into()) as f32)
+    }
+
+    pub fn column_sums(&self) -> Vec<f64> {
+        (0..self.columns).map(|column| self.column(column).map(f64::from).sum()).collect()
+    }
+}
+
+impl Index<(usize, usize)> for Dense {
+    type Output = f32;
+
+    fn index(&self, (row, column): (usize, usize)) -> &f32 {
+        &self.row(row)[column]
+    }
+}

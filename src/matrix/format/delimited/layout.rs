@@ -1,0 +1,359 @@
+//! Works out from its first lines how a table is laid out: where it starts, whether it has a
+//! header and labels, and which fields hold values.
+//!
+//! Where two readings are likely it refuses, and names the option that settles it. What it
+//! passes over, it lists in the warnings.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::number::{Content, content};
+use super::records::Record;
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::matrix::table::unguarded;
+use crate::options::Options;
+
+/// Headings of a column of gene names, in lower case and with letters only.
+const LABEL_HEADINGS: [&str; 22] = [
+    "",
+    "gene",
+    "genes",
+    "geneid",
+    "genename",
+    "genesymbol",
+    "id",
+    "ids",
+    "idref",
+    "name",
+    "names",
+    "symbol",
+    "probe",
+    "probeid",
+    "probeset",
+    "probesetid",
+    "feature",
+    "featureid",
+    "entrez",
+    "entrezid",
+    "index",
+    "uid",
+];
+
+pub struct Layout {
+    pub first_data_line: u64,
+    /// How many fields a line has, not counting empty ones after them.
+    pub fields: usize,
+    pub label_field: Option<usize>,
+    pub value_fields: Vec<usize>,
+    /// Fields with no heading and no content, which must stay so.
+    pub blank_fields: Vec<usize>,
+    pub sample_names: Option<Vec<String>>,
+    pub warnings: Vec<String>,
+}
+
+/// The first line of the table, which may be its header, and the lines under it.
+struct Top<'a> {
+    first: &'a Record,
+    body: Vec<&'a Record>,
+    /// The leftmost field in use.
+    corner: usize,
+    fields: usize,
+}
+
+pub fn numbers_in(record: &Record) -> usize {
+    record.cells().filter(|cell| content(cell) == Content::Number).count()
+}
+
+impl Layout {
+    pub fn find(lines: &[Record], options: &Options) -> Result<Self> {
+        let fields = common_width(lines)?;
+        let start = match options.get::<usize>("skipLines") {
+            Some(_) => 0,
+            None => lines_above(lines, fields),
+        };
+        let (first, rest) = (&lines[start], &lines[start + 1..]);
+        let body: Vec<&Record> = rest.iter().filter(|line| !is_remark(line, fields)).collect();
+        let corner =
+            (0..fields).find(|&field| body.iter().any(|line| !line.cell(field).is_empty()));
+        let named = (0..fields).find(|&field| !first.cell(field).is_empty());
+        let corner = corner.into_iter().chain(named).min().unwrap_or(0);
+        let top = Top { first, body, corner, fields };
+
+        let mut warnings = Vec::new();
+        let header = match options.get("header") {
+            Some(header) => header,
+            None => top.has_header(&mut warnings)?,
+        };
+        if let Some(ragged) = lines[..start].iter().find(|line| !header && is_data(line)) {
+            return Err(wrong_length(ragged, fields));
+        }
+        if start > 0 {
+            let text = |line: &Record| {
+                String::from_utf8_lossy(line.cells().find(|c| !c.is_empty()).unwrap_or_default())
+                    .into_owned()
+            };
+            let skipped = some_of(lines[..start].iter().map(text));
+            warnings.push(format!(
+                "Passed over {} above the table: {skipped}.",
+                counted(start, "line")
+            ));
+        }
+        top.into_layout(header, options.get("rowLabels"), warnings)
+    }
+}
+
+impl<'a> Top<'a> {
+    /// R's `write.table` leaves out the heading of the gene names.
+    fn lacks_corner(&self) -> bool {
+        let fuller =
+            self.body.iter().all(|line| line.len() > self.first.len() || line.len() < self.fields);
+        self.first.used_len() + 1 == self.fields && fuller
+    }
+
+    fn column(&self, field: usize) -> impl Iterator<Item = &'a [u8]> {
+        self.body.iter().map(move |line| line.cell(field))
+    }
+
+    fn count(&self, field: usize, wanted: Content) -> usize {
+        self.column(field).filter(|cell| content(cell) == wanted).count()
+    }
+
+    fn is_annotation(&self, field: usize) -> bool {
+        self.count(field, Content::Text) >= 2 && self.count(field, Content::Number) == 0
+    }
+
+    fn has_header(&self, warnings: &mut Vec<String>) -> Result<bool> {
+        let corner = self.first.cell(self.corner);
+        let fields = (self.corner + 1..self.fields).filter(|&field| !self.is_annotation(field));
+        let cells: Vec<&[u8]> = fields.map(|field| self.first.cell(field)).collect();
+        let count = |wanted| cells.iter().filter(|cell| content(cell) == wanted).count();
+        let (texts, numbers) = (count(Content::Text), count(Content::Number));
+        let corner_is_text = content(corner) == Content::Text;
+        let text_labels = self.count(self.corner, Content::Text) * 2 >= self.body.len();
+        let ambiguous = || {
+            let line = self.first.line;
+            let message = format!(
+                "line {line} could hold sample names or values; set `header` to true or false"
+            );
+            Err(Error::new(Code::AmbiguousFile, message).at_line(line).for_option("header"))
+        };
+
+        if self.lacks_corner() {
+            // Unless it is a line of data that lost a cell.
+            let like_data = texts == 0 && numbers > 0 && corner_is_text == text_labels;
+            return if like_data { ambiguous() } else { Ok(true) };
+        }
+        // An empty corner above values is a missing value.
+        let heads_labels = is_label_heading(corner)
+            && (!corner.is_empty() || text_labels || are_identifiers(self.column(self.corner)));
+        if heads_labels || texts > 0 && texts >= numbers || corner_is_text && !text_labels {
+            return Ok(true);
+        }
+        let like_a_gene = self.column(self.corner).any(|label| pattern(label) == pattern(corner));
+        if texts > 0 && corner_is_text && !like_a_gene {
+            return ambiguous();
+        }
+        if corner_is_text {
+            let counts_up = cells.len() >= 5 && cells.is_sorted_by_key(|cell| whole_number(cell));
+            if are_identifiers(cells.iter().copied()) && (counts_up || !like_a_gene) {
+                return ambiguous();
+            }
+            warnings.push(format!(
+                "Line {} holds numbers, so it was read as a gene; set `header` to true if it names \
+                 the samples.",
+                self.first.line
+            ));
+        }
+        Ok(false)
+    }
+
+    /// `self.body` is all the data by now.
+    fn has_row_labels(&self, header: bool) -> Result<bool> {
+        let corner = self.first.cell(self.corner);
+        let (texts, numbers) =
+            (self.count(self.corner, Content::Text), self.count(self.corner, Content::Number));
+        if texts > 0 && texts >= numbers || header && is_label_heading(corner) {
+            return Ok(true);
+        }
+        let ids = self.column(self.corner).filter(|cell| content(cell) == Content::Number);
+        let ids: Vec<&[u8]> = ids.collect();
+        let others = || (self.corner + 1..self.fields).flat_map(|field| self.column(field));
+        let stands_out = if header {
+            !self.first.cells().skip(self.corner + 1).any(|name| pattern(name) == pattern(corner))
+        } else {
+            let is_fraction =
+                |cell: &[u8]| content(cell) == Content::Number && whole_number(cell).is_none();
+            let ascending = ids.len() >= 10 && ids.is_sorted_by_key(|cell| whole_number(cell));
+            ascending
+                || ids.len() >= 4
+                    && others().filter(|cell| is_fraction(cell)).count() * 2 > others().count()
+        };
+        if stands_out && are_identifiers(ids.into_iter()) {
+            let column = self.corner + 1;
+            let heading = if header {
+                format!(" ({})", quoted(&String::from_utf8_lossy(corner)))
+            } else {
+                String::new()
+            };
+            let message = format!(
+                "column {column}{heading} could hold gene ids or a sample's values; set \
+                 `rowLabels` to true or false"
+            );
+            return Err(Error::new(Code::AmbiguousFile, message).for_option("rowLabels"));
+        }
+        Ok(false)
+    }
+
+    fn into_layout(
+        mut self,
+        header: bool,
+        row_labels: Option<bool>,
+        mut warnings: Vec<String>,
+    ) -> Result<Layout> {
+        let first = self.first;
+        let shift = usize::from(header && self.lacks_corner());
+        let corner = first.cell(self.corner);
+        let names_the_corner = shift == 1 && !corner.is_empty() && is_label_heading(corner);
+        if header
+            && (names_the_corner
+                || first.len() + shift < self.fields
+                || first.used_len() > self.fields)
+        {
+            return Err(wrong_length(first, self.fields));
+        }
+        if !header {
+            self.body.insert(0, first);
+        }
+        let row_labels = match row_labels {
+            Some(row_labels) => row_labels,
+            None => shift == 1 || self.has_row_labels(header)?,
+        };
+
+        let heading = |field: usize| first.text(field.saturating_sub(shift)).map(unguarded);
+        let (mut value_fields, mut annotations) = (Vec::new(), Vec::new());
+        let mut blank_fields: Vec<usize> = (0..self.corner).collect();
+        for field in self.corner + usize::from(row_labels)..self.fields {
+            if header && heading(field)?.is_empty() && self.column(field).all(<[u8]>::is_empty) {
+                blank_fields.push(field);
+            } else if self.is_annotation(field) && row_labels {
+                annotations.push(if header {
+                    heading(field)?.to_owned()
+                } else {
+                    format!("column {}", field + 1)
+                });
+            } else {
+                value_fields.push(field);
+            }
+        }
+        if value_fields.is_empty() {
+            return Err(no_numbers());
+        }
+        if !annotations.is_empty() {
+            let count = counted(annotations.len(), "column");
+            warnings.push(format!("Set aside {count} of text: {}.", some_of(annotations)));
+        }
+        let names =
+            || value_fields.iter().map(|&field| heading(field).map(str::to_owned)).collect();
+        let sample_names: Option<Result<Vec<String>>> = header.then(names);
+        Ok(Layout {
+            first_data_line: first.line + u64::from(header),
+            fields: self.fields,
+            label_field: row_labels.then_some(self.corner),
+            sample_names: sample_names.transpose()?,
+            value_fields,
+            blank_fields,
+            warnings,
+        })
+    }
+}
+
+/// A comment among the data. A gene's name may start with `#` too, but its line is full.
+pub fn is_remark(line: &Record, fields: usize) -> bool {
+    line.is_comment() && (line.len() < fields || numbers_in(line) == 0)
+}
+
+pub fn wrong_length(record: &Record, fields: usize) -> Error {
+    let line = record.line;
+    let found = if record.len() < fields { record.len() } else { record.used_len() };
+    let unclosed = record.cells().any(|cell| cell.contains(&b'\n'));
+    let remedy = match unclosed {
+        true => "close the quotation mark that it opens",
+        false => "give each line one cell a sample, and write NA for a missing value",
+    };
+    let start = quoted(&String::from_utf8_lossy(record.cell(0)));
+    let found = counted(found, "field");
+    let message =
+        format!("line {line} ({start}) has {found}, but the table has {fields}; {remedy}");
+    Error::new(Code::BadFile, message).at_line(line)
+}
+
+fn no_numbers() -> Error {
+    let message = "no table of numbers was found; it needs one line a gene and one column a \
+                   sample, with tabs, commas, semicolons or spaces between them";
+    Error::new(Code::BadFile, message)
+}
+
+/// The number of fields on the lines that hold most of the numbers, less empty ones at the end.
+fn common_width(lines: &[Record]) -> Result<usize> {
+    let mut weights = BTreeMap::new();
+    for line in lines.iter().filter(|line| numbers_in(line) > 0) {
+        *weights.entry(line.len()).or_insert(0) += if line.is_comment() { 1 } else { 1000 };
+    }
+    let (&width, _) = weights.iter().max_by_key(|(_, weight)| **weight).ok_or_else(no_numbers)?;
+    let used = lines.iter().map(Record::used_len).filter(|&used| used <= width);
+    Ok(used.max().unwrap_or(width))
+}
+
+/// How many of the lines are titles and comments.
+fn lines_above(lines: &[Record], fields: usize) -> usize {
+    let is_names =
+        |line: &Record| !line.is_comment() && numbers_in(line) == 0 && line.filled() + 1 >= fields;
+    let is_above = |at: usize| {
+        let (line, next) = (&lines[at], &lines[at + 1]);
+        let margin = line.cells().take_while(|cell| cell.is_empty()).count();
+        let narrow =
+            line.len() + 1 < fields || line.filled() == 1 && margin + 2 < fields && !is_data(line);
+        // A header may be written as a comment, just above the data.
+        let commented_header = line.used_len() == fields && !next.is_comment() && !is_names(next);
+        let outdone = is_names(next) && line.filled() < next.filled();
+        narrow || outdone || line.is_comment() && !commented_header
+    };
+    (0..lines.len() - 1).find(|&at| !is_above(at)).unwrap_or(lines.len() - 1)
+}
+
+fn is_data(line: &Record) -> bool {
+    !line.is_comment()
+        && numbers_in(line) > 0
+        && line.cells().skip(1).all(|cell| content(cell) != Content::Text)
+}
+
+fn is_label_heading(cell: &[u8]) -> bool {
+    let letters: Vec<u8> = cell
+        .iter()
+        .filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+        .map(u8::to_ascii_lowercase)
+        .collect();
+    LABEL_HEADINGS.iter().any(|heading| heading.as_bytes() == letters)
+}
+
+fn whole_number(cell: &[u8]) -> Option<u64> {
+    str::from_utf8(cell).ok()?.parse().ok()
+}
+
+/// Whole numbers, nearly all different.
+fn are_identifiers<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    let Some(numbers) = cells.map(whole_number).collect::<Option<Vec<u64>>>() else { return false };
+    !numbers.is_empty() && numbers.iter().collect::<HashSet<_>>().len() * 10 >= numbers.len() * 9
+}
+
+/// The kinds of character in a name, so that `ALL_12` is like `AML_7` and unlike `Entrez`.
+fn pattern(name: &[u8]) -> Vec<u8> {
+    let kind = |byte: &u8| match byte {
+        b'0'..=b'9' => b'0',
+        b'a'..=b'z' => b'a',
+        b'A'..=b'Z' => b'A',
+        other => *other,
+    };
+    let mut kinds: Vec<u8> = name.iter().map(kind).collect();
+    kinds.dedup();
+    kinds
+}

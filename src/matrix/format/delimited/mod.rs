@@ -1,0 +1,156 @@
+//! Delimited text: one line a gene, with or without a header and labels.
+//!
+//! The first lines are held to work out the layout. The rest streams through.
+
+mod layout;
+mod number;
+mod records;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+
+use layout::{Layout, is_remark, numbers_in, wrong_length};
+use number::{Complaint, Mark, Numbers};
+pub use records::MAX_LINE_BYTES;
+use records::{LineFeeds, Record, Records, SEPARATORS, Separator};
+
+use crate::error::{Code, Error, Result, quoted};
+use crate::matrix::table::unguarded;
+use crate::matrix::{Cell, Place, Writer};
+use crate::options::Options;
+
+/// Gives the filled writer, the format's name and the warnings.
+pub fn read(
+    text: impl Read,
+    options: &Options,
+    destination: File,
+) -> Result<(Writer, &'static str, Vec<String>)> {
+    let mut text = BufReader::with_capacity(1 << 16, LineFeeds::ending_all(text));
+    let skipped = options.get::<usize>("skipLines").unwrap_or(0) as u64;
+    for _ in 0..skipped {
+        text.skip_until(b'\n')?;
+    }
+    let opening = read_opening(&mut text)?;
+    let (separator, lines) = split_opening(&opening, options.value("separator"), skipped)?;
+    let layout = Layout::find(&lines, options)?;
+    let numbers = match options.value("decimal") {
+        "point" => Numbers::given(Mark::Point),
+        "comma" => Numbers::given(Mark::Comma),
+        _ => {
+            let data = lines.iter().filter(|line| line.line >= layout.first_data_line);
+            let cells =
+                data.flat_map(|line| layout.value_fields.iter().map(|&field| line.cell(field)));
+            Numbers::guessed(cells, separator.byte == b';')
+        }
+    };
+    drop(lines);
+    let records = Records::new(opening.as_slice().chain(text), separator, skipped);
+    let writer = copy_rows(records, &layout, numbers, destination)?;
+    Ok((writer, separator.format, layout.warnings))
+}
+
+/// Enough whole lines to judge the layout by: many if they are short, a few if they are long.
+fn read_opening(text: &mut impl BufRead) -> Result<Vec<u8>> {
+    let mut opening = Vec::new();
+    let mut lines = 0;
+    while lines < 500 && (lines < 4 || opening.len() < 1 << 19) {
+        let count =
+            text.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut opening)?;
+        if count > MAX_LINE_BYTES {
+            let message =
+                format!("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        if count == 0 {
+            break;
+        }
+        lines += usize::from(count > 1);
+    }
+    if opening.trim_ascii().is_empty() {
+        return Err(Error::new(Code::BadFile, "the file is empty"));
+    }
+    if opening.contains(&0) {
+        let message = "this is not plain text; unpack it if it is compressed, export it as \
+                       tab-separated text if it is a workbook, or set `encoding` if it is UTF-16";
+        return Err(Error::new(Code::BadFile, message));
+    }
+    Ok(opening)
+}
+
+/// The separator is the one under which most cells are numbers.
+fn split_opening(opening: &[u8], wanted: &str, skipped: u64) -> Result<(Separator, Vec<Record>)> {
+    let mut best = (None, SEPARATORS[0], Vec::new());
+    for separator in SEPARATORS.into_iter().filter(|s| wanted == "auto" || wanted == s.name) {
+        let mut records = Records::new(opening, separator, skipped);
+        let (mut lines, mut record) = (Vec::new(), Record::default());
+        while records.next_into(&mut record)? {
+            lines.push(std::mem::take(&mut record));
+        }
+        let split = lines.iter().filter(|line| !line.is_comment());
+        let numbers = Some(split.map(numbers_in).sum::<usize>());
+        if numbers > best.0 {
+            best = (numbers, separator, lines);
+        }
+    }
+    Ok((best.1, best.2))
+}
+
+fn copy_rows(
+    mut records: Records<impl Read>,
+    layout: &Layout,
+    mut numbers: Numbers,
+    destination: File,
+) -> Result<Writer> {
+    let columns = layout.value_fields.len();
+    let mut writer = Writer::new(destination, columns, layout.sample_names.clone())?;
+    let fields: Vec<u64> = layout.value_fields.iter().map(|&field| field as u64 + 1).collect();
+    let (mut record, mut values) = (Record::default(), vec![0.0; columns]);
+    let mut rows = 0;
+    while records.next_into(&mut record)? {
+        if record.line < layout.first_data_line || is_remark(&record, layout.fields) {
+            continue;
+        }
+        if record.len() < layout.fields || record.used_len() > layout.fields {
+            return Err(wrong_length(&record, layout.fields));
+        }
+        let label =
+            layout.label_field.map(|field| record.text(field).map(unguarded)).transpose()?;
+        let refuse = |field: usize, column: Option<usize>, complaint: Complaint| {
+            let cell = Cell {
+                place: Some((record.line, field as u64 + 1)),
+                gene: label.map(str::to_owned),
+                sample: layout
+                    .sample_names
+                    .as_ref()
+                    .zip(column)
+                    .map(|(names, at)| names[at].clone()),
+                text: String::from_utf8_lossy(record.cell(field)).into_owned(),
+            };
+            let error =
+                cell.refuse(complaint.code, format!("{} {}", quoted(&cell.text), complaint.reason));
+            Error { option: complaint.option.map(str::to_owned), ..error }
+        };
+        if let Some(&field) =
+            layout.blank_fields.iter().find(|&&field| !record.cell(field).is_empty())
+        {
+            let reason = "stands in a column with no heading; name the column, or remove it";
+            return Err(refuse(
+                field,
+                None,
+                Complaint { code: Code::BadFile, option: None, reason },
+            ));
+        }
+        for (column, (value, &field)) in values.iter_mut().zip(&layout.value_fields).enumerate() {
+            *value =
+                numbers.read(record.cell(field)).map_err(|why| refuse(field, Some(column), why))?;
+        }
+        writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
+        rows += 1;
+    }
+    if rows == 0 {
+        return Err(Error::new(Code::BadFile, "the table has a header, but no genes under it"));
+    }
+    Ok(writer)
+}

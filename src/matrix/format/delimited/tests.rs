@@ -1,0 +1,213 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::error::{Code, Error, Result};
+use crate::matrix::format::{import, read_options};
+use crate::matrix::{Labels, StoredMatrix};
+use crate::options::Options;
+
+fn read_with(bytes: &[u8], given: &[(&str, &str)]) -> Result<StoredMatrix> {
+    let given = given.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    import(bytes, None, &Options::parse(&read_options(), &given)?, tempfile::tempfile()?)
+}
+
+/// Labels and values, as one line of text.
+fn shown(matrix: Result<StoredMatrix>) -> String {
+    let matrix = matrix.unwrap();
+    let mut rows = Vec::new();
+    let visit = |_, row: &[f32]| {
+        rows.push(row.to_vec());
+        Ok(())
+    };
+    matrix.scan_all(visit).unwrap();
+    let Labels { rows: genes, columns: samples } = matrix.labels().unwrap();
+    let join = |labels: Option<Vec<String>>| labels.map_or("-".into(), |labels| labels.join("|"));
+    format!("{} x {} {rows:?}", join(genes), join(samples))
+}
+
+fn read(text: &str) -> String {
+    shown(read_with(text.as_bytes(), &[]))
+}
+
+fn refusal(text: &str) -> Error {
+    read_with(text.as_bytes(), &[]).err().unwrap_or_else(|| panic!("{text:?} gave {}", read(text)))
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_matrix() {
+    for text in [
+        "gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4",
+        "s1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\"s1\" \"s2\"\n\"g1\" 1.5 2\n\"g2\" 3 4\n",
+        "     s1  s2\ng1  1.5   2\ng2    3   4\n",
+        "\u{feff}gene\ts1\ts2\r\ng1\t1.5\t2\r\ng2\t3\t4\r\n",
+        "gene\ts1\ts2\rg1\t1.5\t2\rg2\t3\t4\r",
+        "\"\",\"s1\",\"s2\"\n\"g1\",1.5,2\n\"g2\",3,4\n",
+        "Gene, s1, s2\ng1, 1.5, 2\ng2, 3, 4\n",
+        "gene;s1;s2\ng1;1,5;2\ng2;3;4\n",
+        "gene,s1,s2\ng1,\"1,5\",2\ng2,3,4\n",
+        "gene\ts1\ts2\t\ng1\t1.5\t2\t\ng2\t3\t4\t\n",
+        "gene\ts1\ts2\ng1\t1.5\t2\t\ng2\t3\t4\t\n",
+        "\n\ngene\ts1\ts2\n\t\t\ng1\t1.5\t2\n\ng2\t3\t4\n\n\n",
+        "My experiment\n# by me, 2024\ngene\ts1\ts2\ng1\t1.5\t2\n# remark\ng2\t3\t4\n",
+        "My experiment\t\t\nRun\t7\t\n\t\t\ngene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "#gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\tgene\ts1\t\ts2\n\tg1\t1.5\t\t2\n\tg2\t3\t\t4\n",
+        "gene\tabout\ts1\ts2\ng1\ta kinase\t1.5\t2\ng2\tthe 5\" end\t3\t4\n",
+        "gene\ts1\ts2\ng1\t+15e-1\t2.\ng2\t3.0E0\t 4 \n",
+    ] {
+        assert_eq!(read(text), "g1|g2 x s1|s2 [[1.5, 2.0], [3.0, 4.0]]", "{text:?}");
+    }
+}
+
+#[test]
+fn labels_may_be_absent_on_either_side() {
+    assert_eq!(read("1\t2\n3\t4\n"), "- x - [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("s1\ts2\n1\t2\n3\t4\n"), "- x s1|s2 [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("g1\t1\t2\ng2\t3\t4\n"), "g1|g2 x - [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("\t2\n3.5\t4\n"), "- x - [[NaN, 2.0], [3.5, 4.0]]");
+}
+
+#[test]
+fn labels_that_look_like_numbers_stay_labels() {
+    let expected = "007|10998 x s1|s2 [[1.0, 2.0], [3.0, 4.0]]";
+    for corner in ["", "\t", "Entrez ID\t"] {
+        assert_eq!(read(&format!("{corner}s1\ts2\n007\t1\t2\n10998\t3\t4\n")), expected);
+    }
+    for corner in ["", "\t", "Gene\t"] {
+        let text = format!("{corner}0\t30\ng1\t1\t2\ng2\t3\t4\n");
+        assert_eq!(read(&text), "g1|g2 x 0|30 [[1.0, 2.0], [3.0, 4.0]]");
+    }
+}
+
+#[test]
+fn missing_cells_are_counted_and_never_zero() {
+    let matrix = read_with(b"gene\ta\tb\tc\ng1\tNA\t1\t\ng2\tnan\t#N/A\t2\n", &[]).unwrap();
+    assert_eq!(matrix.description().missing, 4);
+    assert_eq!(shown(Ok(matrix)), "g1|g2 x a|b|c [[NaN, 1.0, NaN], [NaN, NaN, 2.0]]");
+}
+
+#[test]
+fn bad_cell_is_named_by_line_column_and_labels() {
+    for (cell, reason) in [
+        ("abc", "not a number"),
+        ("Inf", "infinite"),
+        ("1e39", "beyond"),
+        ("1,5", "decimal comma"),
+        ("1,500", "thousands"),
+    ] {
+        let error = refusal(&format!("gene\ts1\ts2\r\n\r\ng1\t0.5\t2.5\r\ng2\t3\t{cell}\r\n"));
+        assert_eq!((error.row, error.column), (Some(4), Some(3)));
+        let place = format!("line 4, column 3 (gene \"g2\", sample \"s2\"): \"{cell}\"");
+        assert!(error.message.starts_with(&place) && error.message.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn bad_cell_in_the_first_line_or_column_is_not_taken_for_a_label() {
+    let error = refusal("1.5\t2\t3\t4\nx\t2\t3\t4\n2.5\t2\t3\t4\n");
+    assert_eq!((error.row, error.column), (Some(2), Some(1)));
+    let error = refusal("g1\t1\tx\t3\ng2\t1\t2\t3\ng3\t1\t2\t3\n");
+    assert_eq!((error.row, error.column), (Some(1), Some(3)));
+}
+
+#[test]
+fn line_of_the_wrong_length_is_named() {
+    for (text, line, found) in [
+        ("gene\ts1\ts2\ng1\t1\t2\ng2\t3\ng3\t5\t6\n", 3, "2 fields"),
+        ("gene\ts1\ts2\ng1\t1\t2\ng2\t3\t4\t5\ng3\t5\t6\n", 3, "4 fields"),
+        ("gene\ts1\ng1\t1\t2\ng2\t3\t4\n", 1, "2 fields"),
+        ("1\n3\t4\t5\n6\t7\t8\n", 1, "1 field"),
+        ("gene\ts1\ts2\ng1\t1\t2\n\"g2\t3\t4\ng3\t5\t6\n", 3, "quotation mark"),
+    ] {
+        let error = refusal(text);
+        assert!(error.row == Some(line) && error.message.contains(found), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn ambiguous_file_names_the_option_that_settles_it() {
+    for (text, option, value, expected) in [
+        ("Hour\t0\t30\ng1\t1\t2\n", "header", "true", "g1 x 0|30 [[1.0, 2.0]]"),
+        ("Locus\ts1\n11\t1\n12\t2\n", "rowLabels", "true", "11|12 x s1 [[1.0], [2.0]]"),
+        ("gene\ts1\ng1\t1,234\ng2\t5\n", "decimal", "point", "g1|g2 x s1 [[1234.0], [5.0]]"),
+        ("gene;s1\ng1;1.234\ng2;5\n", "decimal", "comma", "g1|g2 x s1 [[1234.0], [5.0]]"),
+    ] {
+        let error = refusal(text);
+        assert_eq!((error.code, error.option.as_deref()), (Code::AmbiguousFile, Some(option)));
+        assert_eq!(shown(read_with(text.as_bytes(), &[(option, value)])), expected);
+    }
+}
+
+#[test]
+fn thousands_are_read_where_the_file_shows_them() {
+    assert_eq!(read("gene\ta\tb\ng\t1,234.5\t2,000\n"), "g x a|b [[1234.5, 2000.0]]");
+    assert_eq!(read("gene;a;b\ng;1.234,5;\u{2212}2.000\n"), "g x a|b [[1234.5, -2000.0]]");
+}
+
+#[test]
+fn other_encodings_are_read_or_named() {
+    let utf16: Vec<u8> =
+        "\u{feff}gene\té\ng\t1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(shown(read_with(&utf16, &[])), "g x é [[1.0]]");
+    let latin = b"gene\t\xe9\ng\t1\n";
+    assert_eq!(read_with(latin, &[]).err().unwrap().option.as_deref(), Some("encoding"));
+    assert_eq!(shown(read_with(latin, &[("encoding", "windows-1252")])), "g x é [[1.0]]");
+}
+
+#[test]
+fn repeated_labels_are_kept_with_a_warning() {
+    let matrix = read_with(b"gene\ts1\ts1\nTP53\t1\t2\nTP53\t3\t4\n", &[]).unwrap();
+    let warnings = matrix.description().warnings.join(" ");
+    assert!(warnings.contains("\"TP53\"") && warnings.contains("\"s1\""), "{warnings}");
+    assert_eq!(shown(Ok(matrix)), "TP53|TP53 x s1|s1 [[1.0, 2.0], [3.0, 4.0]]");
+}
+
+#[test]
+fn what_is_no_table_is_refused() {
+    for text in ["", "\n\n", "gene\ts1\ts2\n", "Dear colleague,\nhere it is.\n", "\u{1f}\0\0\u{8}"]
+    {
+        assert_eq!(refusal(text).code, Code::BadFile, "{text:?}");
+    }
+}
+
+#[test]
+fn endless_line_is_refused_at_the_limit() {
+    use std::io::Read;
+    let options = Options::parse(&read_options(), &Vec::new()).unwrap();
+    let rows = format!("gene\ts1\n{}", "g\t1\n".repeat(600));
+    for start in ["", &rows] {
+        let endless = start.as_bytes().chain(std::io::repeat(b'7'));
+        let error = import(endless, None, &options, tempfile::tempfile().unwrap()).err().unwrap();
+        assert_eq!(error.code, Code::LimitExceeded);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn written_matrix_reads_back(
+        (columns, rows) in (2..6usize).prop_flat_map(|m| (Just(m), prop::collection::vec(prop::collection::vec(-1e6..1e6f32, m), 2..9))),
+        separator in prop::sample::select(vec!["\t", ";", ",", " "]),
+        ending in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+        corner in prop::sample::select(vec![None, Some("\"\""), Some("gene")]),
+    ) {
+        let samples: Vec<String> = (0..columns).map(|j| format!("s{j}")).collect();
+        let genes: Vec<String> = (0..rows.len()).map(|i| format!("g{i}")).collect();
+        let mut text = corner.map_or(String::new(), |corner| format!("{corner}{separator}")) + &samples.join(separator);
+        for (gene, row) in genes.iter().zip(&rows) {
+            text += &format!("{ending}{gene}");
+            row.iter().for_each(|value| text += &format!("{separator}{value:e}"));
+        }
+        prop_assert_eq!(read(&text), format!("{} x {} {rows:?}", genes.join("|"), samples.join("|")));
+    }
+
+    #[test]
+    fn any_text_is_read_or_refused(text in "[a1.,;#\"\t\n\r -]{0,40}") {
+        if let Err(error) = read_with(text.as_bytes(), &[]) {
+            prop_assert!(error.is_refusal(), "{}", error);
+        }
+    }
+}

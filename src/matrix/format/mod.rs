@@ -1,0 +1,83 @@
+//! Reads a user's file into the stored form. The command line and both kinds of upload share it.
+
+mod delimited;
+
+use std::fs::File;
+use std::io::Read;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use delimited::MAX_LINE_BYTES;
+
+use super::StoredMatrix;
+use crate::error::{Error, Result, quoted};
+use crate::options::{Declaration, Kind, Options};
+
+/// Each overrides one of the reader's guesses.
+pub fn read_options() -> Vec<Declaration> {
+    vec![
+        Declaration::choice(
+            "separator",
+            &["auto", "tab", "semicolon", "comma", "space"],
+            "What stands between the cells of a line.",
+        ),
+        Declaration::choice(
+            "decimal",
+            &["auto", "point", "comma"],
+            "The decimal mark. The other mark then groups thousands.",
+        ),
+        Declaration::new(
+            "header",
+            Kind::Flag,
+            "Whether the table's first line names the samples. Told from the file by default.",
+        ),
+        Declaration::new(
+            "rowLabels",
+            Kind::Flag,
+            "Whether the first column names the genes. Told from the file by default.",
+        ),
+        Declaration::integer(
+            "skipLines",
+            0,
+            1_000_000,
+            "How many lines stand above the table. Titles and comments are found by default.",
+        ),
+        Declaration::new(
+            "encoding",
+            Kind::Text,
+            "The text's encoding, such as windows-1252. By default UTF-8, or UTF-16 with a byte \
+             order mark.",
+        ),
+    ]
+}
+
+/// Streams `source` into `destination`, which is empty and open for reading and writing.
+pub fn import(
+    source: impl Read,
+    name: Option<&str>,
+    options: &Options,
+    destination: File,
+) -> Result<StoredMatrix> {
+    let read = || {
+        let (writer, format, warnings) =
+            delimited::read(decoded(source, options)?, options, destination)?;
+        writer.finish(name, format, warnings)
+    };
+    read().map_err(|error| match name {
+        Some(name) if error.is_refusal() => error.within(name),
+        _ => error,
+    })
+}
+
+/// Bytes that are not UTF-8 pass through, so that the reader can say where they are.
+fn decoded(source: impl Read, options: &Options) -> Result<impl Read> {
+    let find = |label: &str| {
+        Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+            let known = "it must be a name such as utf-8, utf-16le or windows-1252";
+            Error::bad_option("encoding", format!("`encoding` is {}; {known}", quoted(label)))
+        })
+    };
+    let encoding = options.get("encoding").map(find).transpose()?;
+    Ok(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(source))
+}

@@ -1,0 +1,82 @@
+//! Labelled matrices: the formats they come in, their stored form, and result tables.
+//!
+//! A matrix is parsed once, by [`format::import`], into a file that [`StoredMatrix`] reads.
+//! Genes are rows, values are f32, and NaN is a missing cell.
+
+mod dense;
+pub mod format;
+mod stats;
+mod stored;
+pub mod table;
+mod writer;
+
+use serde::{Deserialize, Serialize};
+
+pub use dense::Dense;
+pub use stats::Stats;
+pub use stored::StoredMatrix;
+pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};
+
+use crate::error::{Code, Error, quoted};
+
+/// What is known of a matrix without reading its values or labels. Its size is bounded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Description {
+    /// The user's name for it, such as its file's.
+    pub name: Option<String>,
+    pub format: String,
+    pub rows: usize,
+    pub columns: usize,
+    pub missing: u64,
+    pub negative: u64,
+    pub sum: f64,
+    /// Rows and columns with nothing but zeros and missing cells.
+    pub empty_rows: usize,
+    pub empty_columns: usize,
+    pub first_negative: Option<Cell>,
+    pub first_missing: Option<Cell>,
+    pub warnings: Vec<String>,
+}
+
+/// `None` where the file had no such labels.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Labels {
+    pub rows: Option<Vec<String>>,
+    pub columns: Option<Vec<String>>,
+}
+
+/// A label for every row and column, made up from its position where the file had none.
+#[derive(Clone, Debug)]
+pub struct Names {
+    pub genes: Vec<String>,
+    pub samples: Vec<String>,
+}
+
+/// A cell, as its user would find it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// Line and field in the user's file, from 1.
+    pub place: Option<(u64, u64)>,
+    pub gene: Option<String>,
+    pub sample: Option<String>,
+    pub text: String,
+}
+
+impl Cell {
+    /// `line 12, column 4 (gene "TP53", sample "s3"): <complaint>`
+    pub fn refuse(&self, code: Code, complaint: impl Into<String>) -> Error {
+        let label =
+            |kind, name: &Option<String>| Some(format!("{kind} {}", quoted(name.as_ref()?)));
+        let labels = [label("gene", &self.gene), label("sample", &self.sample)];
+        let labels = labels.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let error = Error::new(code, complaint);
+        match self.place {
+            None => error.within(labels),
+            Some((line, field)) => {
+                let labels = if labels.is_empty() { labels } else { format!(" ({labels})") };
+                error.at_cell(line, field).within(format!("line {line}, column {field}{labels}"))
+            }
+        }
+    }
+}

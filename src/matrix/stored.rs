@@ -1,0 +1,191 @@
+//! The stored form of a matrix. Any range of it can be read without the rest.
+//!
+//! Version 1, little-endian throughout:
+//!
+//! ```text
+//! "bioNMF matrix" and a zero byte, then the version as u16
+//! values        rows x columns f32, row by row
+//! statistics    a `Stats` for each row, then for each column
+//! labels        `Labels` as JSON
+//! trailer       `Trailer` as JSON, then its length as u64
+//! ```
+//!
+//! All but the values come last, since a streaming writer knows them only at the end.
+
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use super::{Description, Labels, Names, Stats};
+use crate::error::{Error, Result};
+
+pub(super) const HEADER: [u8; 16] = *b"bioNMF matrix\0\x01\0";
+
+const _: () = assert!(cfg!(target_endian = "little"), "values are stored as they lie in memory");
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Trailer {
+    pub storage: Storage,
+    pub label_bytes: usize,
+    pub description: Description,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Storage {
+    Dense,
+}
+
+pub struct StoredMatrix {
+    file: File,
+    trailer: Trailer,
+}
+
+impl StoredMatrix {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_file(File::open(path)?)
+    }
+
+    pub(super) fn from_file(file: File) -> Result<Self> {
+        let damaged = || Error::internal("a stored matrix is damaged, or from a later version");
+        let end = file.metadata()?.len().checked_sub(8).ok_or_else(damaged)?;
+        if read::<u8>(&file, 0, HEADER.len())? != HEADER {
+            return Err(damaged());
+        }
+        let length = read::<u64>(&file, end, 1)?[0];
+        let start = end.checked_sub(length).ok_or_else(damaged)?;
+        let trailer = serde_json::from_slice(&read(&file, start, length as usize)?);
+        let matrix = Self { file, trailer: trailer.map_err(|_| damaged())? };
+        if matrix.labels_offset() + matrix.trailer.label_bytes as u64 != start {
+            return Err(damaged());
+        }
+        Ok(matrix)
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.trailer.description
+    }
+
+    pub fn rows(&self) -> usize {
+        self.description().rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.description().columns
+    }
+
+    pub fn labels(&self) -> Result<Labels> {
+        let bytes = read(&self.file, self.labels_offset(), self.trailer.label_bytes)?;
+        Ok(serde_json::from_slice(&bytes)?)
+    }
+
+    pub fn names(&self) -> Result<Names> {
+        let numbered = |word, count| (1..=count).map(|at| format!("{word}{at}")).collect();
+        let Labels { rows, columns } = self.labels()?;
+        Ok(Names {
+            genes: rows.unwrap_or_else(|| numbered("row", self.rows())),
+            samples: columns.unwrap_or_else(|| numbered("column", self.columns())),
+        })
+    }
+
+    pub fn row_stats(&self) -> Result<Vec<Stats>> {
+        read(&self.file, self.stats_offset(0), self.rows())
+    }
+
+    pub fn column_stats(&self) -> Result<Vec<Stats>> {
+        read(&self.file, self.stats_offset(self.rows()), self.columns())
+    }
+
+    /// Shows `visit` each of `rows` with its index, cut to `columns`. Holds about a megabyte.
+    pub fn scan(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        mut visit: impl FnMut(usize, &[f32]) -> Result<()>,
+    ) -> Result<()> {
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let whole_rows = columns.len() == self.columns();
+        let batch = if whole_rows { (1usize << 18).div_ceil(columns.len()) } else { 1 };
+        let mut values = vec![0f32; batch.min(rows.len()) * columns.len()];
+        for first in rows.clone().step_by(batch) {
+            let values = &mut values[..batch.min(rows.end - first) * columns.len()];
+            let offset = self.value_offset(first * self.columns() + columns.start);
+            self.file.read_exact_at(bytemuck::cast_slice_mut(values), offset)?;
+            for (row, values) in (first..).zip(values.chunks_exact(columns.len())) {
+                visit(row, values)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn scan_all(&self, visit: impl FnMut(usize, &[f32]) -> Result<()>) -> Result<()> {
+        self.scan(0..self.rows(), 0..self.columns(), visit)
+    }
+
+    fn value_offset(&self, cell: usize) -> u64 {
+        (HEADER.len() + cell * size_of::<f32>()) as u64
+    }
+
+    fn stats_offset(&self, index: usize) -> u64 {
+        self.value_offset(self.rows() * self.columns()) + (index * size_of::<Stats>()) as u64
+    }
+
+    fn labels_offset(&self) -> u64 {
+        self.stats_offset(self.rows() + self.columns())
+    }
+}
+
+fn read<T: Pod>(file: &File, offset: u64, count: usize) -> Result<Vec<T>> {
+    let mut items = vec![T::zeroed(); count];
+    file.read_exact_at(bytemuck::cast_slice_mut(&mut items), offset)?;
+    Ok(items)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::Dense;
+
+    #[test]
+    fn any_block_reads_back() {
+        let dense = Dense::from_fn(700, 900, |i, j| (i * 900 + j) as f32);
+        let stored = StoredMatrix::from_dense(&dense).unwrap();
+        for (rows, columns) in [(0..700, 0..900), (291..293, 17..40), (5..5, 0..900)] {
+            let mut seen = Vec::new();
+            let check = |row, values: &[f32]| {
+                assert_eq!(values, &dense.row(row)[columns.clone()]);
+                seen.push(row);
+                Ok(())
+            };
+            stored.scan(rows.clone(), columns.clone(), check).unwrap();
+            assert_eq!(seen, Vec::from_iter(rows));
+        }
+    }
+
+    #[test]
+    fn statistics_skip_missing_cells() {
+        let values = vec![1.0, f32::NAN, 3.0, 0.0, f32::NAN, 0.0, -2.0, f32::NAN, 4.0];
+        let stored = StoredMatrix::from_dense(&Dense::new(3, values)).unwrap();
+        let first = Stats { observed: 2, sum: 4.0, deviance: 2.0, min: 1.0, max: 3.0 };
+        assert_eq!(stored.row_stats().unwrap()[0], first);
+        assert_eq!(stored.column_stats().unwrap()[2].sum_of_squares(), 25.0);
+        let Description { missing, negative, sum, empty_rows, empty_columns, .. } =
+            *stored.description();
+        assert_eq!((missing, negative, sum, empty_rows, empty_columns), (3, 1, 6.0, 1, 1));
+    }
+
+    #[test]
+    fn file_cut_short_is_called_damaged() {
+        let stored = StoredMatrix::from_dense(&Dense::from_fn(9, 9, |_, _| 1.0)).unwrap();
+        stored.file.set_len(200).unwrap();
+        let error = StoredMatrix::from_file(stored.file).err().unwrap();
+        assert!(error.message.contains("damaged"), "{error}");
+    }
+}

@@ -1,0 +1,132 @@
+//! One process's block of V, in the kernel's tiles and scaled to mean 1.
+//!
+//! The longer side of V is the one that is tiled, and cut into blocks. Genes and samples with
+//! nothing but zeros and missing cells are left out.
+
+use std::ops::Range;
+
+use crate::comm::Comm;
+use crate::error::{Code, Error, Result};
+use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
+use crate::matrix::{Stats, StoredMatrix};
+
+/// Smaller values, beside a mean of 1, would only breed denormals.
+const NEGLIGIBLE: f32 = 1e-20;
+
+pub struct Problem<'a> {
+    pub(super) isa: Isa,
+    pub(super) comm: &'a dyn Comm,
+    pub(super) tiles: Vec<Strip>,
+    pub(super) long: Side,
+    pub(super) short: Side,
+    pub(super) genes_are_long: bool,
+    /// This process's part of `long.kept`.
+    pub(super) block: Range<usize>,
+    /// The mean of V, by which the tiles are divided.
+    pub(super) scale: f64,
+    /// Of all blocks, in V's own units.
+    pub(super) sum_of_squares: f64,
+    pub(super) has_missing: bool,
+}
+
+/// The genes or the samples.
+pub(super) struct Side {
+    /// The positions in the stored matrix of those that take part.
+    pub kept: Vec<usize>,
+    pub total: usize,
+}
+
+impl<'a> Problem<'a> {
+    /// `matrix` has no negative value.
+    pub fn load(matrix: &StoredMatrix, isa: Isa, comm: &'a dyn Comm) -> Result<Self> {
+        let (row_stats, column_stats) = (matrix.row_stats()?, matrix.column_stats()?);
+        let (genes, samples) = (Side::of(&row_stats), Side::of(&column_stats));
+        if genes.kept.is_empty() {
+            return Err(Error::new(Code::UnsuitableData, "every value is zero or missing"));
+        }
+        // The zeros that are left out must not count towards the mean.
+        let mut observed: u64 = genes.kept.iter().map(|&gene| row_stats[gene].observed).sum();
+        if samples.kept.len() < samples.total {
+            observed = count_observed(matrix, &row_stats, &samples.kept)?;
+        }
+        let has_missing = observed < (genes.kept.len() * samples.kept.len()) as u64;
+        let genes_are_long = genes.kept.len() >= samples.kept.len();
+        let (long, short) = if genes_are_long { (genes, samples) } else { (samples, genes) };
+        let block = block_of(long.kept.len(), comm);
+        let strips = block.len().div_ceil(TILE_ROWS) * short.kept.len();
+        let mut problem = Self {
+            isa,
+            comm,
+            tiles: vec![Strip([MISSING; TILE_ROWS]); strips],
+            long,
+            short,
+            genes_are_long,
+            block,
+            scale: matrix.description().sum / observed as f64,
+            sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
+            has_missing,
+        };
+        problem.fill_tiles(matrix)?;
+        Ok(problem)
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.short.kept.len()
+    }
+
+    pub(super) fn cells(&self) -> f64 {
+        self.long.kept.len() as f64 * self.width() as f64
+    }
+
+    fn fill_tiles(&mut self, matrix: &StoredMatrix) -> Result<()> {
+        let (long, short) = (&self.long.kept[self.block.clone()], &self.short.kept[..]);
+        let (rows, columns) = if self.genes_are_long { (long, short) } else { (short, long) };
+        let span =
+            |kept: &[usize]| kept.first().map_or(0..0, |&first| first..kept[kept.len() - 1] + 1);
+        let (inverse, first_column) = (1.0 / self.scale, span(columns).start);
+        let mut next_row = 0;
+        matrix.scan(span(rows), span(columns), |row, values| {
+            if rows[next_row] != row {
+                return Ok(());
+            }
+            for (at, &column) in columns.iter().enumerate() {
+                let (i, j) = if self.genes_are_long { (next_row, at) } else { (at, next_row) };
+                let value = (f64::from(values[column - first_column]) * inverse) as f32;
+                self.tiles[i / TILE_ROWS * short.len() + j].0[i % TILE_ROWS] = match value {
+                    value if value.is_nan() => MISSING,
+                    value if value < NEGLIGIBLE => 0.0,
+                    value => value,
+                };
+            }
+            next_row += 1;
+            Ok(())
+        })
+    }
+}
+
+impl Side {
+    fn of(stats: &[Stats]) -> Self {
+        Self {
+            kept: (0..stats.len()).filter(|&at| !stats[at].is_empty()).collect(),
+            total: stats.len(),
+        }
+    }
+}
+
+fn count_observed(matrix: &StoredMatrix, row_stats: &[Stats], columns: &[usize]) -> Result<u64> {
+    let mut observed = 0;
+    matrix.scan_all(|row, values| {
+        if !row_stats[row].is_empty() {
+            observed += columns.iter().filter(|&&column| !values[column].is_nan()).count() as u64;
+        }
+        Ok(())
+    })?;
+    Ok(observed)
+}
+
+/// An even share of whole tiles. It is empty where processes outnumber tiles.
+fn block_of(length: usize, comm: &dyn Comm) -> Range<usize> {
+    let tiles = length.div_ceil(TILE_ROWS);
+    let edge = |index: usize| (tiles * index / comm.processes() * TILE_ROWS).min(length);
+    edge(comm.index())..edge(comm.index() + 1)
+}

@@ -1,0 +1,78 @@
+//! A request's body as a blocking reader, within the limits of size and patience.
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use bytes::{Buf, Bytes};
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use tokio::runtime::Handle;
+use tokio::time::timeout;
+
+use super::PATIENCE;
+use crate::error::{Code, Error, Result};
+
+pub struct BodyReader {
+    body: Incoming,
+    chunk: Bytes,
+    received: u64,
+    limit: u64,
+}
+
+impl BodyReader {
+    pub fn new(body: Incoming, limit: u64) -> Self {
+        Self { body, chunk: Bytes::new(), received: 0, limit }
+    }
+
+    /// Most clients send all before they listen, and would miss an early refusal if the connection
+    /// closed under them. One that waits for "100 Continue" must not be asked to go on.
+    pub fn discard_rest(mut self, client_waits: bool) {
+        if self.body.is_end_stream() || client_waits && self.received == 0 {
+            return;
+        }
+        let discard = async move { while let Some(Ok(_)) = self.body.frame().await {} };
+        tokio::spawn(timeout(Duration::from_secs(30), discard));
+    }
+
+    /// Whether there is more.
+    fn receive(&mut self) -> Result<bool> {
+        self.check_size()?;
+        let next = Handle::current()
+            .block_on(async { timeout(PATIENCE, self.body.frame()).await })
+            .map_err(|_| {
+                Error::new(
+                    Code::LimitExceeded,
+                    format!("nothing came for {} seconds", PATIENCE.as_secs()),
+                )
+            })?;
+        let Some(frame) = next else { return Ok(false) };
+        let frame = frame.map_err(|error| {
+            Error::new(Code::BadRequest, format!("the request broke off: {error}"))
+        })?;
+        self.chunk = frame.into_data().unwrap_or_default();
+        self.received += self.chunk.len() as u64;
+        self.check_size().map(|()| true)
+    }
+
+    /// By the declared length where there is one, so before any of it is read.
+    fn check_size(&self) -> Result<()> {
+        if self.received.saturating_add(self.body.size_hint().lower()) > self.limit {
+            let message = format!(
+                "the request is larger than this server's limit of {} MB; its administrator can raise \
+                 --max-upload-mb",
+                self.limit / 1_000_000
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        Ok(())
+    }
+}
+
+impl Read for BodyReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.is_empty() && self.receive()? {}
+        let count = self.chunk.len().min(buffer.len());
+        self.chunk.copy_to_slice(&mut buffer[..count]);
+        Ok(count)
+    }
+}

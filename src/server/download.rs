@@ -1,0 +1,70 @@
+//! Result files and their zip, as streamed bodies.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::Frame;
+use tokio::sync::mpsc;
+use tokio_util::io::ReaderStream;
+use zip::write::SimpleFileOptions;
+
+use crate::service::ResultFile;
+
+pub type Body = UnsyncBoxBody<Bytes, io::Error>;
+
+const CHUNK_BYTES: usize = 1 << 16;
+
+pub fn whole(content: impl Into<Bytes>) -> Body {
+    Full::new(content.into()).map_err(|never| match never {}).boxed_unsync()
+}
+
+pub fn file(file: File) -> Body {
+    streamed(ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES))
+}
+
+/// Packed as fast as the client takes it. A failure breaks the connection, so it is never mistaken
+/// for the end.
+pub fn zip(files: Vec<ResultFile>) -> Body {
+    let (sender, mut receiver) = mpsc::channel(4);
+    tokio::task::spawn_blocking(move || {
+        if let Err(error) =
+            pack(&files, BufWriter::with_capacity(CHUNK_BYTES, Chunks(sender.clone())))
+        {
+            sender.blocking_send(Err(error)).ok();
+        }
+    });
+    streamed(futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)))
+}
+
+fn pack(files: &[ResultFile], out: impl Write) -> io::Result<()> {
+    let mut zip = zip::ZipWriter::new_stream(out);
+    for file in files {
+        let options = SimpleFileOptions::default().large_file(file.size > i32::MAX as u64);
+        zip.start_file(&file.name, options)?;
+        io::copy(&mut File::open(&file.path)?, &mut zip)?;
+    }
+    zip.finish()?.flush()
+}
+
+fn streamed(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Body {
+    StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync()
+}
+
+struct Chunks(mpsc::Sender<io::Result<Bytes>>);
+
+impl Write for Chunks {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .blocking_send(Ok(Bytes::copy_from_slice(bytes)))
+            .map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

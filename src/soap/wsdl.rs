@@ -1,0 +1,239 @@
+//! Writes the WSDL from the declarations of operations, replies and options.
+
+use std::io;
+
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::replies::ErrorDetail;
+use super::schema::{Field, Occurs, Type, Wire};
+use super::{NAMESPACE, OPERATIONS};
+use crate::analysis::ANALYSES;
+use crate::matrix::format::read_options;
+use crate::options::{Declaration, Kind};
+
+/// Prefix and name. SOAP 1.1 comes first, as older clients take the first port they find.
+const BINDINGS: [(&str, &str); 2] = [("soap", "BioNmfSoap"), ("soap12", "BioNmfSoap12")];
+
+pub fn wsdl(endpoint: &str) -> String {
+    let root = Node::new("wsdl:definitions")
+        .with("name", "BioNmf")
+        .with("targetNamespace", NAMESPACE)
+        .with("xmlns:tns", NAMESPACE)
+        .with("xmlns:wsdl", "http://schemas.xmlsoap.org/wsdl/")
+        .with("xmlns:soap", "http://schemas.xmlsoap.org/wsdl/soap/")
+        .with("xmlns:soap12", "http://schemas.xmlsoap.org/wsdl/soap12/")
+        .with("xmlns:xsd", "http://www.w3.org/2001/XMLSchema")
+        .add([Node::new("wsdl:types").add([schema()])])
+        .add(messages())
+        .add([port_type()])
+        .add(BINDINGS.map(binding))
+        .add([service(endpoint)]);
+    let mut writer = quick_xml::Writer::new_with_indent(Vec::new(), ' ', 2);
+    let declared = writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)));
+    declared.and_then(|()| root.write(&mut writer)).expect("writing to memory");
+    String::from_utf8(writer.into_inner()).expect("made of text") + "\n"
+}
+
+/// It declares its own prefixes, so that it is also whole when cut out.
+fn schema() -> Node {
+    let wrapper = |name: &str, fields| {
+        named("xsd:element", name).add([Node::new("xsd:complexType").add([fields])])
+    };
+    let mut schema = Node::new("xsd:schema")
+        .with("targetNamespace", NAMESPACE)
+        .with("elementFormDefault", "qualified")
+        .with("xmlns:tns", NAMESPACE)
+        .with("xmlns:xsd", "http://www.w3.org/2001/XMLSchema");
+    let mut records = Vec::new();
+    for operation in OPERATIONS {
+        let result = Field::of::<String>("result", "").with_type(operation.gives);
+        schema = schema.add([
+            wrapper(operation.name, sequence(operation.takes)),
+            wrapper(&format!("{}Response", operation.name), sequence(&[result])),
+        ]);
+        operation.gives.collect_records(&mut records);
+    }
+    ErrorDetail::TYPE.collect_records(&mut records);
+    schema
+        .add([element("error", "tns:ErrorDetail", "")])
+        .add(
+            records
+                .iter()
+                .map(|record| named("xsd:complexType", record.name).add([sequence(record.fields)])),
+        )
+        .add(options_types("Read", read_options()))
+        .add(
+            ANALYSES.iter().flat_map(|analysis| {
+                options_types(&type_name(analysis.name), analysis.declarations())
+            }),
+        )
+}
+
+fn sequence(fields: &[Field]) -> Node {
+    Node::new("xsd:sequence").add(fields.iter().map(|field| {
+        let kind = match field.kind {
+            Type::BuiltIn(name) => format!("xsd:{name}"),
+            Type::Record(record) => format!("tns:{}", record.name),
+            Type::ReadOptions => "tns:ReadOptions".to_owned(),
+            Type::Analysis => {
+                return Node::new("xsd:choice").add(ANALYSES.iter().map(|analysis| {
+                    element(
+                        &analysis.element_name(),
+                        &format!("tns:{}Options", type_name(analysis.name)),
+                        analysis.about,
+                    )
+                }));
+            }
+        };
+        let element = element(field.name, &kind, field.help);
+        match field.occurs {
+            Occurs::Once => element,
+            Occurs::Optional => element.with("minOccurs", "0"),
+            Occurs::Repeated => element.with("minOccurs", "0").with("maxOccurs", "unbounded"),
+        }
+    }))
+}
+
+/// Defaults are only described: a client that filled them in would hide what the user chose.
+fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
+    let (mut types, mut elements) = (Vec::new(), Vec::new());
+    for option in options {
+        let kind = match &option.kind {
+            Kind::Integer { max, .. } if *max > i32::MAX.into() => "xsd:long".to_owned(),
+            Kind::Integer { .. } => "xsd:int".to_owned(),
+            Kind::Number { .. } => "xsd:double".to_owned(),
+            Kind::Flag => "xsd:boolean".to_owned(),
+            Kind::Text => "xsd:string".to_owned(),
+            Kind::Choice(choices) => {
+                let name = format!("{owner}{}", type_name(option.name));
+                let values =
+                    choices.iter().map(|choice| Node::new("xsd:enumeration").with("value", choice));
+                let restriction =
+                    Node::new("xsd:restriction").with("base", "xsd:string").add(values);
+                types.push(named("xsd:simpleType", &name).add([restriction]));
+                format!("tns:{name}")
+            }
+        };
+        let help = format!("{} {}", option.help, option.takes()).replace('`', "");
+        elements.push(element(option.name, &kind, &help).with("minOccurs", "0"));
+    }
+    types.insert(
+        0,
+        named("xsd:complexType", &format!("{owner}Options"))
+            .add([Node::new("xsd:sequence").add(elements)]),
+    );
+    types
+}
+
+fn messages() -> impl Iterator<Item = Node> {
+    let message = |name: &str, part: &str, element: &str| {
+        named("wsdl:message", name)
+            .add([named("wsdl:part", part).with("element", &format!("tns:{element}"))])
+    };
+    let pairs = OPERATIONS.iter().flat_map(move |operation| {
+        let (name, response) = (operation.name, format!("{}Response", operation.name));
+        [
+            message(&format!("{name}Request"), "parameters", name),
+            message(&response, "parameters", &response),
+        ]
+    });
+    pairs.chain([message("BioNmfFault", "error", "error")])
+}
+
+fn port_type() -> Node {
+    named("wsdl:portType", "BioNmf").add(OPERATIONS.iter().map(|operation| {
+        named("wsdl:operation", operation.name).add([
+            Node::new("wsdl:documentation").saying(operation.about),
+            Node::new("wsdl:input").with("message", &format!("tns:{}Request", operation.name)),
+            Node::new("wsdl:output").with("message", &format!("tns:{}Response", operation.name)),
+            named("wsdl:fault", "BioNmfFault").with("message", "tns:BioNmfFault"),
+        ])
+    }))
+}
+
+fn binding((prefix, name): (&str, &str)) -> Node {
+    let soap = |tag: &str| Node::new(&format!("{prefix}:{tag}"));
+    let style = soap("binding")
+        .with("style", "document")
+        .with("transport", "http://schemas.xmlsoap.org/soap/http");
+    named("wsdl:binding", name).with("type", "tns:BioNmf").add([style]).add(OPERATIONS.iter().map(
+        |operation| {
+            named("wsdl:operation", operation.name).add([
+                soap("operation").with("soapAction", &format!("{NAMESPACE}#{}", operation.name)),
+                Node::new("wsdl:input").add([soap("body").with("use", "literal")]),
+                Node::new("wsdl:output").add([soap("body").with("use", "literal")]),
+                named("wsdl:fault", "BioNmfFault")
+                    .add([soap("fault").with("name", "BioNmfFault").with("use", "literal")]),
+            ])
+        },
+    ))
+}
+
+fn service(endpoint: &str) -> Node {
+    let about = "Finds structure in gene-expression matrices. Upload a matrix, launch an analysis, \
+                 ask for its status until it has finished, and get the results.";
+    named("wsdl:service", "BioNmfService").add([Node::new("wsdl:documentation").saying(about)]).add(
+        BINDINGS.map(|(prefix, name)| {
+            let address = Node::new(&format!("{prefix}:address")).with("location", endpoint);
+            named("wsdl:port", name).with("binding", &format!("tns:{name}")).add([address])
+        }),
+    )
+}
+
+fn element(name: &str, kind: &str, help: &str) -> Node {
+    let annotation = Node::new("xsd:annotation").add([Node::new("xsd:documentation").saying(help)]);
+    named("xsd:element", name).with("type", kind).add((!help.is_empty()).then_some(annotation))
+}
+
+fn named(tag: &str, name: &str) -> Node {
+    Node::new(tag).with("name", name)
+}
+
+fn type_name(name: &str) -> String {
+    heck::AsUpperCamelCase(name).to_string()
+}
+
+#[derive(Default)]
+struct Node {
+    tag: String,
+    attributes: Vec<(&'static str, String)>,
+    text: String,
+    children: Vec<Node>,
+}
+
+impl Node {
+    fn new(tag: &str) -> Self {
+        Self { tag: tag.to_owned(), ..Self::default() }
+    }
+
+    fn with(mut self, attribute: &'static str, value: &str) -> Self {
+        self.attributes.push((attribute, value.to_owned()));
+        self
+    }
+
+    fn saying(self, text: &str) -> Self {
+        Self { text: text.to_owned(), ..self }
+    }
+
+    fn add(mut self, children: impl IntoIterator<Item = Node>) -> Self {
+        self.children.extend(children);
+        self
+    }
+
+    fn write(&self, writer: &mut quick_xml::Writer<Vec<u8>>) -> io::Result<()> {
+        let attributes = self.attributes.iter().map(|(name, value)| (*name, value.as_str()));
+        let element = writer.create_element(&self.tag).with_attributes(attributes);
+        if !self.children.is_empty() {
+            element.write_inner_content(|writer| {
+                self.children.iter().try_for_each(|child| child.write(writer))
+            })?;
+        } else if !self.text.is_empty() {
+            element.write_text_content(BytesText::from_escaped(
+                quick_xml::escape::partial_escape(&self.text),
+            ))?;
+        } else {
+            element.write_empty()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! Gives two groupings of the same samples the same numbers, as far as they agree.
+
+/// `groups`, renumbered after the groups of `reference` that they overlap most. Both are numbered
+/// below `count`. The largest overlaps are paired first.
+pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
+    let mut overlaps = vec![0usize; count * count];
+    groups.iter().zip(reference).for_each(|(group, other)| overlaps[group * count + other] += 1);
+    let mut pairs: Vec<usize> = (0..count * count).collect();
+    pairs.sort_by_key(|&pair| std::cmp::Reverse(overlaps[pair]));
+    let (mut numbers, mut taken) = (vec![None; count], vec![false; count]);
+    for (group, other) in pairs.into_iter().map(|pair| (pair / count, pair % count)) {
+        if numbers[group].is_none() && !taken[other] {
+            (numbers[group], taken[other]) = (Some(other), true);
+        }
+    }
+    groups.iter().map(|&group| numbers[group].expect("every group is paired")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn split_group_keeps_the_number_for_its_larger_part() {
+        let matched = super::match_groups(&[0, 1, 1, 2, 2], &[2, 2, 2, 0, 0], 3);
+        assert_eq!(matched, [1, 2, 2, 0, 0]);
+    }
+}
