@@ -64,12 +64,13 @@ macro_rules! dispatch {
     };
 }
 
-/// Makes a count from 1 to 12 a constant, so that loops over it unroll into registers.
+/// Makes a count a constant, so that loops over it unroll into registers. It is one of those
+/// listed, by default from 1 to 12.
 macro_rules! with_constant {
     ($count:expr, |$name:ident| $body:expr) => {
-        with_constant!($count, $name, $body, 1 2 3 4 5 6 7 8 9 10 11 12)
+        with_constant!($count, [1 2 3 4 5 6 7 8 9 10 11 12], |$name| $body)
     };
-    ($count:expr, $name:ident, $body:expr, $($value:literal)*) => {
+    ($count:expr, [$($value:literal)*], |$name:ident| $body:expr) => {
         match $count {
             $($value => {
                 const $name: usize = $value;

@@ -7,7 +7,7 @@ use super::isa::{dispatch, with_constant};
 use super::vector::{Pair, Vector};
 use super::{FLOOR, Isa, LaneSums, Model, Strip};
 
-const LARGEST_RANK_IN_REGISTERS: usize = 12;
+const LARGEST_RANK_IN_REGISTERS: usize = 6;
 
 impl Isa {
     /// `out = Q S`, tiled like L. `buffer` is as long as the tiles of V.
@@ -16,7 +16,7 @@ impl Isa {
             self.ratio(model, buffer);
             return self.times_short(buffer, model.short, model.rank, out);
         }
-        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
+        with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
             times_short::<_, RANK>(simd, model, out)
         }))
     }
@@ -27,7 +27,7 @@ impl Isa {
             self.ratio(model, buffer);
             return self.times_long(buffer, model.long, sums, 0);
         }
-        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
+        with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
             times_long::<_, RANK>(simd, model, sums)
         }))
     }
@@ -41,12 +41,19 @@ fn times_short<S: Vector, const RANK: usize>(simd: S, model: Model, out: &mut [S
         for pair in 0..S::PAIRS {
             let long = load_all(simd, long, pair);
             let mut sums = [simd.fill(0.0); RANK];
-            for (values, short) in values.iter().zip(short) {
-                let ratio = simd.divide(simd.load(values, pair), fitted(simd, &long, short));
-                for a in 0..RANK {
-                    sums[a] = simd.add_scaled(ratio, short[a], sums[a]);
-                }
-            }
+            for_each_ratio(
+                simd,
+                values,
+                pair,
+                &long,
+                short,
+                #[inline(always)]
+                |j, ratio| {
+                    for a in 0..RANK {
+                        sums[a] = simd.add_scaled(ratio, short[j][a], sums[a]);
+                    }
+                },
+            );
             for a in 0..RANK {
                 simd.store(&mut out[a], pair, sums[a]);
             }
@@ -57,19 +64,56 @@ fn times_short<S: Vector, const RANK: usize>(simd: S, model: Model, out: &mut [S
 #[inline(always)]
 fn times_long<S: Vector, const RANK: usize>(simd: S, model: Model, sums: &mut LaneSums) {
     let short = model.short.as_chunks::<RANK>().0;
-    let sums = sums.vectors::<S>().as_chunks_mut::<RANK>().0;
+    let sums = &mut sums.vectors::<S>().as_chunks_mut::<RANK>().0[..short.len()];
     for (values, long) in model.values.chunks_exact(short.len()).zip(model.long.as_chunks().0) {
         for pair in 0..S::PAIRS {
             let long = load_all(simd, long, pair);
-            for ((values, short), sums) in values.iter().zip(short).zip(&mut *sums) {
-                let ratio = simd.divide(simd.load(values, pair), fitted(simd, &long, short));
-                for a in 0..RANK {
-                    let half = simd.mul_add_e_f32s(ratio[0], long[a][0], sums[a]);
-                    sums[a] = simd.mul_add_e_f32s(ratio[1], long[a][1], half);
-                }
-            }
+            for_each_ratio(
+                simd,
+                values,
+                pair,
+                &long,
+                short,
+                #[inline(always)]
+                |j, ratio| {
+                    for a in 0..RANK {
+                        let half = simd.mul_add_e_f32s(ratio[0], long[a][0], sums[j][a]);
+                        sums[j][a] = simd.mul_add_e_f32s(ratio[1], long[a][1], half);
+                    }
+                },
+            );
         }
     }
+}
+
+/// Gives `take` each column of a tile of Q.
+///
+/// Fitting, dividing and taking each wait for the one before, longer than the processor can look
+/// ahead. So each turn of the loop does them for three different columns.
+#[inline(always)]
+fn for_each_ratio<S: Vector, const RANK: usize>(
+    simd: S,
+    values: &[Strip],
+    pair: usize,
+    long: &[Pair<S>; RANK],
+    short: &[[f32; RANK]],
+    mut take: impl FnMut(usize, Pair<S>),
+) {
+    let last = short.len() - 1;
+    let values = &values[..=last];
+    let mut ratio = simd.divide(simd.load(&values[0], pair), fitted(simd, long, &short[0]));
+    if last > 0 {
+        let mut model = fitted(simd, long, &short[1]);
+        for j in 2..short.len() {
+            let next = simd.divide(simd.load(&values[j - 1], pair), model);
+            model = fitted(simd, long, &short[j]);
+            take(j - 2, ratio);
+            ratio = next;
+        }
+        take(last - 1, ratio);
+        ratio = simd.divide(simd.load(&values[last], pair), model);
+    }
+    take(last, ratio);
 }
 
 #[inline(always)]

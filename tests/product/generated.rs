@@ -1,0 +1,136 @@
+//! The committed files that are made from the declarations.
+//!
+//! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
+
+use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS};
+use bionmf::error::Code;
+use bionmf::matrix::format::{MAX_LINE_BYTES, read_options};
+use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
+use bionmf::options::Declaration;
+use bionmf::soap::replies::ErrorDetail;
+use bionmf::soap::schema::{Field, Occurs, Type, Wire};
+use bionmf::soap::{self, OPERATIONS};
+
+use crate::support::in_repository;
+
+fn assert_current(path: &str, expected: &str) {
+    if std::env::var_os("REGENERATE").is_some() {
+        std::fs::write(in_repository(path), expected).unwrap();
+    }
+    let committed = std::fs::read_to_string(in_repository(path)).unwrap();
+    assert!(committed == expected, "{path} has drifted; run REGENERATE=1 cargo test generated");
+}
+
+/// A page whose end, below a marker, is generated.
+fn assert_page_current(path: &str, generated: &str) {
+    const MARKER: &str = "<!-- The rest is generated: REGENERATE=1 cargo test generated -->\n";
+    let page = std::fs::read_to_string(in_repository(path)).unwrap();
+    assert_current(path, &format!("{}{MARKER}{generated}", page.split(MARKER).next().unwrap()));
+}
+
+fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
+    let rule = "|---".repeat(header.split('|').count());
+    rows.into_iter()
+        .fold(format!("\n| {header} |\n{rule}|\n"), |table, row| format!("{table}| {row} |\n"))
+}
+
+fn fields(fields: &[Field]) -> String {
+    let row = |field: &Field| {
+        let kind = match field.kind {
+            Type::BuiltIn(name) => name.to_owned(),
+            Type::Record(record) => format!("[{}](#{})", record.name, record.name.to_lowercase()),
+            Type::ReadOptions => "[options](options.md#reading-a-matrix)".to_owned(),
+            Type::Analysis => {
+                let names: Vec<String> =
+                    ANALYSES.iter().map(|a| format!("`{}`", a.element_name())).collect();
+                return format!("{} | [options](options.md) | {}", names.join(" or "), field.help);
+            }
+        };
+        let occurs = match field.occurs {
+            Occurs::Once => "",
+            Occurs::Optional => ", optional",
+            Occurs::Repeated => ", repeated",
+        };
+        format!("`{}` | {kind}{occurs} | {}", field.name, field.help)
+    };
+    if fields.is_empty() {
+        String::new()
+    } else {
+        table("element | type | meaning", fields.iter().map(row))
+    }
+}
+
+fn options(options: &[Declaration]) -> String {
+    let row = |option: &Declaration| {
+        let default = option.default.as_ref().map_or(String::new(), |value| format!("`{value}`"));
+        let (name, flag, allowed) = (option.name, option.flag_name(), option.allowed());
+        format!("`{name}`, `--{flag}` | {allowed} | {default} | {}", option.help)
+    };
+    table("option | takes | default | meaning", options.iter().map(row))
+}
+
+#[test]
+fn wsdl_is_current() {
+    assert_current("wsdl/bionmf.wsdl", &soap::wsdl("http://127.0.0.1:8080/soap"));
+}
+
+#[test]
+fn soap_reference_is_current() {
+    let (mut page, mut records) = (String::from("\n## Operations\n"), Vec::new());
+    for operation in OPERATIONS {
+        let Type::Record(result) = operation.gives else {
+            panic!("{} gives no record", operation.name)
+        };
+        let gives = format!("[{}](#{})", result.name, result.name.to_lowercase());
+        page += &format!(
+            "\n### {}\n\n{} Its result: {gives}.\n{}",
+            operation.name,
+            operation.about,
+            fields(operation.takes)
+        );
+        operation.gives.collect_records(&mut records);
+    }
+    ErrorDetail::TYPE.collect_records(&mut records);
+    page += "\n## Types\n";
+    for record in records {
+        page += &format!("\n### {}\n{}", record.name, fields(record.fields));
+    }
+    page += "\n## Error codes\n";
+    page += &table(
+        "code | meaning",
+        Code::ALL.map(|code| format!("`{}` | {}", code.name(), code.meaning())),
+    );
+    assert_page_current("docs/soap.md", &page);
+}
+
+#[test]
+fn options_reference_is_current() {
+    let mut page = format!("\n## Reading a matrix\n{}", options(&read_options()));
+    for analysis in ANALYSES {
+        let (title, name, element) = (analysis.title, analysis.name, analysis.element_name());
+        page +=
+            &format!("\n## {title}\n\n`bionmf run {name}`, or `{element}` in `launchAnalysis`.\n");
+        page += &options(&analysis.declarations());
+    }
+    assert_page_current("docs/options.md", &page);
+}
+
+#[test]
+fn limits_are_current() {
+    let limits = [
+        format!("A request, apart from an upload's content | {} KiB", soap::MAX_MARKUP_BYTES >> 10),
+        format!("Nesting of XML elements | {}", soap::MAX_DEPTH),
+        format!("Waiting for the rest of a request | {} s", bionmf::server::PATIENCE.as_secs()),
+        format!("An upload's name | {} bytes", bionmf::service::MAX_NAME_BYTES),
+        format!("Rows of a matrix | {MAX_ROWS}"),
+        format!("Columns of a matrix | {MAX_COLUMNS}"),
+        format!("A label | {MAX_LABEL_BYTES} bytes"),
+        format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
+        format!("Samples in a consensus | {MAX_CONSENSUS_SAMPLES}"),
+        format!("Ranks times runs | {MAX_TOTAL_RUNS}"),
+        format!("Jobs in the queue | {}", bionmf::job::MAX_QUEUED),
+        format!("One `getFile` reply | {} MiB of the file", soap::MAX_FILE_CHUNK >> 20),
+        format!("Files that `getResults` lists | {}", soap::MAX_LISTED_FILES),
+    ];
+    assert_page_current("docs/server.md", &table("what | at most", limits));
+}

@@ -1,0 +1,58 @@
+//! Matrices with known answers, as text.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::in_repository;
+
+pub fn golub() -> String {
+    std::fs::read_to_string(in_repository("examples/golub.tsv")).unwrap()
+}
+
+/// Genes are g1, g2, ... and samples s1, s2, ...
+pub fn table<T: Display>(
+    genes: usize,
+    samples: usize,
+    mut cell: impl FnMut(usize, usize) -> T,
+) -> String {
+    let mut text = (1..=samples).fold("gene".to_owned(), |line, j| line + &format!("\ts{j}"));
+    for i in 0..genes {
+        text += &format!("\ng{}", i + 1);
+        (0..samples).for_each(|j| text += &format!("\t{}", cell(i, j)));
+    }
+    text + "\n"
+}
+
+pub fn normal(random: &mut ChaCha8Rng) -> f64 {
+    let (u, v): (f64, f64) = random.random();
+    (-2.0 * (1.0 - u).ln()).sqrt() * (std::f64::consts::TAU * v).cos()
+}
+
+/// The class of each sample, for classes of these sizes.
+pub fn classes(sizes: &[usize]) -> Vec<usize> {
+    sizes.iter().enumerate().flat_map(|(class, &size)| vec![class; size]).collect()
+}
+
+/// Log-normal genes and sample depths. Each class raises its own tenth of the genes fourfold, so
+/// one class alone is pure noise.
+pub fn planted(genes: usize, sizes: &[usize], seed: u64) -> String {
+    let (mut random, classes) = (ChaCha8Rng::seed_from_u64(seed), classes(sizes));
+    let levels: Vec<f64> = (0..genes).map(|_| 100.0 * (0.7 * normal(&mut random)).exp()).collect();
+    let depths: Vec<f64> = classes.iter().map(|_| (0.2 * normal(&mut random)).exp()).collect();
+    table(genes, classes.len(), |i, j| {
+        let raised = if i % 10 == classes[j] { 4.0 } else { 1.0 };
+        format!("{:.2}", levels[i] * depths[j] * raised * (0.35 * normal(&mut random)).exp())
+    })
+}
+
+/// How many samples are in the most common class of their cluster.
+pub fn right<C: Eq + std::hash::Hash>(clusters: &[&str], classes: &[C]) -> usize {
+    let mut counts: HashMap<&str, HashMap<&C, usize>> = HashMap::new();
+    for (cluster, class) in clusters.iter().zip(classes) {
+        *counts.entry(cluster).or_default().entry(class).or_default() += 1;
+    }
+    counts.values().map(|classes| classes.values().max().unwrap()).sum()
+}

@@ -1,0 +1,218 @@
+//! A server of the test's own, on a free loopback port. Every SOAP reply is checked against the
+//! WSDL's schema.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+
+use tempfile::TempDir;
+
+use super::xml::{Xml, assert_valid};
+use super::{BINARY, wait_for};
+
+pub const SOAP_11: &str = "http://schemas.xmlsoap.org/soap/envelope/";
+
+pub struct Server {
+    /// Such as `http://127.0.0.1:4321`.
+    pub url: String,
+    pub process: Child,
+    folder: TempDir,
+    flags: Vec<String>,
+}
+
+pub struct Response {
+    pub status: u16,
+    pub headers: ureq::http::HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Server {
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    pub fn start_with(flags: &[&str]) -> Self {
+        let (folder, flags) =
+            (tempfile::tempdir().unwrap(), flags.iter().map(|&flag| flag.to_owned()).collect());
+        let (process, url) = spawn(&folder, &flags);
+        Self { url, process, folder, flags }
+    }
+
+    /// With SIGKILL.
+    pub fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
+    pub fn start_again(&mut self) {
+        (self.process, self.url) = spawn(&self.folder, &self.flags);
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    /// The processes that work in this server's data folder.
+    pub fn workers(&self) -> Vec<rustix::process::Pid> {
+        let jobs =
+            self.folder.path().canonicalize().unwrap().join("data/jobs").display().to_string();
+        let worker = |entry: fs::DirEntry| {
+            let is_ours = fs::read_to_string(entry.path().join("cmdline")).ok()?.contains(&jobs);
+            rustix::process::Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)
+                .filter(|_| is_ours)
+        };
+        fs::read_dir("/proc").unwrap().flatten().filter_map(worker).collect()
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        respond(agent().get(format!("{}{path}", self.url)).call())
+    }
+
+    pub fn post(
+        &self,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl ureq::AsSendBody,
+    ) -> Response {
+        let request = agent().post(format!("{}{path}", self.url));
+        respond(
+            headers
+                .iter()
+                .fold(request, |request, (name, value)| request.header(*name, *value))
+                .send(body),
+        )
+    }
+
+    /// Sends bytes as they are, and reads until the server closes.
+    pub fn exchange(&self, request: &str) -> String {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+        stream.shutdown(std::net::Shutdown::Write).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    /// The reply's result.
+    #[track_caller]
+    pub fn call(&self, operation: &str, fields: &str) -> Xml {
+        let reply = self.soap(operation, fields);
+        let result = reply.find(&format!("Body/{operation}Response/result"));
+        result
+            .unwrap_or_else(|| panic!("{operation}: {}", reply.get("Body/Fault/faultstring")))
+            .clone()
+    }
+
+    /// The fault, which must have this code.
+    #[track_caller]
+    pub fn fault(&self, operation: &str, fields: &str, code: &str) -> Xml {
+        let fault = self.soap(operation, fields).find("Body/Fault").expect("a fault").clone();
+        assert_eq!(fault.get("detail/error/code"), code, "{fault:?}");
+        assert_eq!(
+            fault.get("faultcode"),
+            if code == "internal" { "soap:Server" } else { "soap:Client" }
+        );
+        fault
+    }
+
+    pub fn upload(&self, matrix: &str) -> String {
+        let text = quick_xml::escape::escape(matrix);
+        self.call("uploadMatrix", &format!("<text>{text}</text>")).get("matrixId").to_owned()
+    }
+
+    /// `options` are such as `runs=3 seed=1`. Gives the `jobId` element, ready to send.
+    pub fn launch(&self, matrix_id: &str, analysis: &str, options: &str) -> String {
+        let job = self.call("launchAnalysis", &launch_fields(matrix_id, analysis, options));
+        format!("<jobId>{}</jobId>", job.get("jobId"))
+    }
+
+    /// Fails at once if the job ends in another state.
+    pub fn wait_until(&self, job: &str, state: &str) -> Xml {
+        wait_for(state, || {
+            let status = self.call("getStatus", job);
+            assert!([state, "queued", "running"].contains(&status.get("state")), "{status:?}");
+            Some(status).filter(|status| status.get("state") == state)
+        })
+    }
+
+    /// A result file, by GET.
+    pub fn download(&self, job: &str, name: &str) -> Response {
+        self.get(&format!("/jobs/{}/files/{name}", Xml::parse(job).text))
+    }
+
+    fn soap(&self, operation: &str, fields: &str) -> Xml {
+        let reply = self
+            .post("/soap", &[("Content-Type", "text/xml")], envelope(SOAP_11, operation, fields))
+            .text();
+        assert_valid(&reply);
+        Xml::parse(&reply)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+        for worker in self.workers() {
+            rustix::process::kill_process(worker, rustix::process::Signal::KILL).ok();
+        }
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+    }
+}
+
+impl Response {
+    pub fn text(&self) -> String {
+        String::from_utf8(self.body.clone()).unwrap()
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.body).unwrap()
+    }
+}
+
+pub fn envelope(namespace: &str, operation: &str, fields: &str) -> String {
+    format!(
+        r#"<s:Envelope xmlns:s="{namespace}"><s:Body><{operation} xmlns="urn:bionmf:v1">{fields}</{operation}></s:Body></s:Envelope>"#
+    )
+}
+
+pub fn launch_fields(matrix_id: &str, analysis: &str, options: &str) -> String {
+    let element = |option: &str| {
+        option.split_once('=').map(|(name, value)| format!("<{name}>{value}</{name}>"))
+    };
+    let options: String = options.split_whitespace().filter_map(element).collect();
+    format!("<matrixId>{matrix_id}</matrixId><{analysis}>{options}</{analysis}>")
+}
+
+fn spawn(folder: &TempDir, flags: &Vec<String>) -> (Child, String) {
+    let log = folder.path().join("log");
+    let mut command = Command::new(BINARY);
+    command
+        .current_dir(folder)
+        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir", "data"])
+        .args(flags);
+    let mut process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
+    let url = wait_for("the server to listen", || {
+        let log = fs::read_to_string(&log).unwrap();
+        assert!(process.try_wait().unwrap().is_none(), "the server ended: {log}");
+        Some(log.split_once("the WSDL is at ")?.1.split_once("/soap?wsdl")?.0.to_owned())
+    });
+    (process, url)
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+}
+
+fn respond(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Response {
+    let (head, body) = response.unwrap().into_parts();
+    let body = body.into_with_config().read_to_vec().unwrap();
+    Response { status: head.status.as_u16(), headers: head.headers, body }
+}
