@@ -42,21 +42,21 @@ impl Selection {
                 listed(undefined)
             ));
         }
-        if lowest < highest {
-            let could_be_higher =
-                above_noise >= highest && highest < highest_rank(matrix.description());
-            if recommended_rank == Some(highest) && could_be_higher {
-                warnings.push(
-                    "The recommended rank is the highest tried; raise `rankMax` to look further."
-                        .into(),
-                );
-            }
-            if recommended_rank == Some(lowest) && lowest > 2 {
-                warnings.push(
-                    "The recommended rank is the lowest tried; lower `rankMin` to look further."
-                        .into(),
-                );
-            }
+        let could_be_higher =
+            above_noise >= highest && highest < highest_rank(matrix.description());
+        if lowest < highest
+            && could_be_higher
+            && recommended_rank.is_none_or(|rank| rank == highest)
+        {
+            warnings.push(
+                "The best rank may lie above the highest tried; raise `rankMax` to look further."
+                    .into(),
+            );
+        }
+        if lowest < highest && lowest > 2 && recommended_rank == Some(lowest) {
+            warnings.push(
+                "The recommended rank is the lowest tried; lower `rankMin` to look further.".into(),
+            );
         }
         Ok(Self { ranks: Ranks { recommended_rank, reason, ranks }, directions })
     }

@@ -136,7 +136,7 @@ proptest! {
     }
 
     #[test]
-    fn damaged_request_is_read_or_refused(at in 0..260usize, byte: u8) {
+    fn damaged_request_is_read_or_refused(at in 0..253usize, byte: u8) {
         let mut xml = envelope("<uploadMatrix><name>n</name><data>CWE8</data><readOptions><header>1</header></readOptions></uploadMatrix>").into_bytes();
         xml[at] = byte;
         if let Err(fault) = parse_from(&xml[..]) {

@@ -167,12 +167,12 @@ impl<'a> Top<'a> {
     }
 
     /// `self.body` is all the data by now.
-    fn has_row_labels(&self, header: bool) -> Result<bool> {
+    fn label_field(&self, header: bool) -> Result<Option<usize>> {
         let corner = self.first.cell(self.corner);
         let (texts, numbers) =
             (self.count(self.corner, Content::Text), self.count(self.corner, Content::Number));
         if texts > 0 && texts >= numbers || header && is_label_heading(corner) {
-            return Ok(true);
+            return Ok(Some(self.corner));
         }
         let ids = self.column(self.corner).filter(|cell| content(cell) == Content::Number);
         let ids: Vec<&[u8]> = ids.collect();
@@ -200,7 +200,7 @@ impl<'a> Top<'a> {
             );
             return Err(Error::new(Code::AmbiguousFile, message).for_option("rowLabels"));
         }
-        Ok(false)
+        Ok((self.corner..self.fields).find(|&field| self.is_annotation(field)))
     }
 
     fn into_layout(
@@ -223,18 +223,19 @@ impl<'a> Top<'a> {
         if !header {
             self.body.insert(0, first);
         }
-        let row_labels = match row_labels {
-            Some(row_labels) => row_labels,
-            None => shift == 1 || self.has_row_labels(header)?,
+        let label_field = match row_labels {
+            Some(row_labels) => row_labels.then_some(self.corner),
+            None if shift == 1 => Some(self.corner),
+            None => self.label_field(header)?,
         };
 
         let heading = |field: usize| first.text(field.saturating_sub(shift)).map(unguarded);
         let (mut value_fields, mut annotations) = (Vec::new(), Vec::new());
         let mut blank_fields: Vec<usize> = (0..self.corner).collect();
-        for field in self.corner + usize::from(row_labels)..self.fields {
+        for field in (self.corner..self.fields).filter(|&field| Some(field) != label_field) {
             if header && heading(field)?.is_empty() && self.column(field).all(<[u8]>::is_empty) {
                 blank_fields.push(field);
-            } else if self.is_annotation(field) && row_labels {
+            } else if self.is_annotation(field) && label_field.is_some() {
                 annotations.push(if header {
                     heading(field)?.to_owned()
                 } else {
@@ -257,7 +258,7 @@ impl<'a> Top<'a> {
         Ok(Layout {
             first_data_line: first.line + u64::from(header),
             fields: self.fields,
-            label_field: row_labels.then_some(self.corner),
+            label_field,
             sample_names: sample_names.transpose()?,
             value_fields,
             blank_fields,

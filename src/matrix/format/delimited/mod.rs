@@ -8,6 +8,7 @@ mod records;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
@@ -16,7 +17,7 @@ use number::{Complaint, Mark, Numbers};
 pub use records::MAX_LINE_BYTES;
 use records::{LineFeeds, Record, Records, SEPARATORS, Separator};
 
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::table::unguarded;
 use crate::matrix::{Cell, Place, Writer};
 use crate::options::Options;
@@ -42,13 +43,18 @@ pub fn read(
             let data = lines.iter().filter(|line| line.line >= layout.first_data_line);
             let cells =
                 data.flat_map(|line| layout.value_fields.iter().map(|&field| line.cell(field)));
-            Numbers::guessed(cells, separator.byte == b';')
+            Numbers::guessed(cells)
         }
     };
     drop(lines);
     let records = Records::new(opening.as_slice().chain(text), separator, skipped);
-    let writer = copy_rows(records, &layout, numbers, destination)?;
-    Ok((writer, separator.format, layout.warnings))
+    let (writer, summaries) = copy_rows(records, &layout, numbers, destination)?;
+    let mut warnings = layout.warnings;
+    if !summaries.is_empty() {
+        let count = counted(summaries.len(), "summary row");
+        warnings.push(format!("Set aside {count}: {}.", some_of(summaries)));
+    }
+    Ok((writer, separator.format, warnings))
 }
 
 /// Enough whole lines to judge the layout by: many if they are short, a few if they are long.
@@ -97,17 +103,18 @@ fn split_opening(opening: &[u8], wanted: &str, skipped: u64) -> Result<(Separato
     Ok((best.1, best.2))
 }
 
+/// Also gives the labels of the rows that sum up others, which it leaves out.
 fn copy_rows(
     mut records: Records<impl Read>,
     layout: &Layout,
     mut numbers: Numbers,
     destination: File,
-) -> Result<Writer> {
+) -> Result<(Writer, BTreeSet<String>)> {
     let columns = layout.value_fields.len();
     let mut writer = Writer::new(destination, columns, layout.sample_names.clone())?;
     let fields: Vec<u64> = layout.value_fields.iter().map(|&field| field as u64 + 1).collect();
     let (mut record, mut values) = (Record::default(), vec![0.0; columns]);
-    let mut rows = 0;
+    let (mut rows, mut summaries) = (0, BTreeSet::new());
     while records.next_into(&mut record)? {
         if record.line < layout.first_data_line || is_remark(&record, layout.fields) {
             continue;
@@ -117,6 +124,10 @@ fn copy_rows(
         }
         let label =
             layout.label_field.map(|field| record.text(field).map(unguarded)).transpose()?;
+        if let Some(summary) = label.filter(|label| is_summary(label)) {
+            summaries.insert(summary.to_owned());
+            continue;
+        }
         let refuse = |field: usize, column: Option<usize>, complaint: Complaint| {
             let cell = Cell {
                 place: Some((record.line, field as u64 + 1)),
@@ -146,11 +157,19 @@ fn copy_rows(
             *value =
                 numbers.read(record.cell(field)).map_err(|why| refuse(field, Some(column), why))?;
         }
+        // Neither a name nor a value, like a row of dashes under the header.
+        if label == Some("") && values.iter().all(|value| value.is_nan()) {
+            continue;
+        }
         writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
         rows += 1;
     }
     if rows == 0 {
         return Err(Error::new(Code::BadFile, "the table has a header, but no genes under it"));
     }
-    Ok(writer)
+    Ok((writer, summaries))
+}
+
+fn is_summary(label: &str) -> bool {
+    ["total", "totals", "grand total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(label))
 }

@@ -33,7 +33,7 @@ pub struct Numbers {
     mark: Option<Mark>,
     /// Whether the other mark is known to group thousands.
     grouped: bool,
-    /// Whether `1.234` could be thousands, as where semicolons stand in for commas.
+    /// Whether `1.234` could be thousands, as it could among whole numbers.
     doubt_points: bool,
 }
 
@@ -43,9 +43,12 @@ impl Numbers {
     }
 
     /// The majority of the cells that can be read in only one way decides.
-    pub fn guessed<'a>(cells: impl Iterator<Item = &'a [u8]>, doubt_points: bool) -> Self {
+    pub fn guessed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Self {
         let (mut votes, mut grouped) = ([0, 0], [false, false]);
+        let mut doubt_points = false;
         for cell in cells {
+            doubt_points |=
+                cell.iter().all(u8::is_ascii_digit) && cell.iter().any(|&digit| digit != b'0');
             if let Some(mark) = only_mark(cell) {
                 votes[mark as usize] += 1;
                 grouped[mark as usize] |= cell.contains(&mark.grouping());
@@ -147,7 +150,8 @@ fn parse(cell: &[u8], mark: Mark) -> Option<f32> {
     let decimal = if mark == Mark::Point { '.' } else { ',' };
     let (whole, fraction) =
         digits.split_once(decimal).map_or((digits, None), |(w, f)| (w, Some(f)));
-    let groups: Vec<&str> = whole.split(char::from(mark.grouping())).collect();
+    let groups: Vec<&str> =
+        whole.split([char::from(mark.grouping()), ' ', '\u{a0}', '\u{202f}']).collect();
     let in_threes = (1..=3).contains(&groups[0].len())
         && !groups[0].starts_with('0')
         && groups[1..].iter().all(|group| group.len() == 3)

@@ -52,6 +52,9 @@ fn every_way_of_saving_gives_the_same_matrix() {
         "\n\ngene\ts1\ts2\n\t\t\ng1\t1.5\t2\n\ng2\t3\t4\n\n\n",
         "My experiment\n# by me, 2024\ngene\ts1\ts2\ng1\t1.5\t2\n# remark\ng2\t3\t4\n",
         "My experiment\t\t\nRun\t7\t\n\t\t\ngene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "s1\tgene\ts2\n1.5\tg1\t2\n3\tg2\t4\n",
+        "gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\nTotal\t4.5\t6\n",
+        "gene\ts1\ts2\n\t-\t-\ng1\t1.5\t2\ng2\t3\t4\n",
         "#gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
         "\tgene\ts1\t\ts2\n\tg1\t1.5\t\t2\n\tg2\t3\t\t4\n",
         "gene\tabout\ts1\ts2\ng1\ta kinase\t1.5\t2\ng2\tthe 5\" end\t3\t4\n",
@@ -132,7 +135,7 @@ fn ambiguous_file_names_the_option_that_settles_it() {
         ("Hour\t0\t30\ng1\t1\t2\n", "header", "true", "g1 x 0|30 [[1.0, 2.0]]"),
         ("Locus\ts1\n11\t1\n12\t2\n", "rowLabels", "true", "11|12 x s1 [[1.0], [2.0]]"),
         ("gene\ts1\ng1\t1,234\ng2\t5\n", "decimal", "point", "g1|g2 x s1 [[1234.0], [5.0]]"),
-        ("gene;s1\ng1;1.234\ng2;5\n", "decimal", "comma", "g1|g2 x s1 [[1234.0], [5.0]]"),
+        ("gene\ts1\ng1\t1.234\ng2\t5\n", "decimal", "comma", "g1|g2 x s1 [[1234.0], [5.0]]"),
     ] {
         let error = refusal(text);
         assert_eq!((error.code, error.option.as_deref()), (Code::AmbiguousFile, Some(option)));
@@ -142,6 +145,8 @@ fn ambiguous_file_names_the_option_that_settles_it() {
 
 #[test]
 fn thousands_are_read_where_the_file_shows_them() {
+    assert_eq!(read("gene\ta\tb\ng\t1 234\t2\n"), "g x a|b [[1234.0, 2.0]]");
+    assert_eq!(read("gene\ta\tb\ng\t1.234\t0\n"), "g x a|b [[1.234, 0.0]]");
     assert_eq!(read("gene\ta\tb\ng\t1,234.5\t2,000\n"), "g x a|b [[1234.5, 2000.0]]");
     assert_eq!(read("gene;a;b\ng;1.234,5;\u{2212}2.000\n"), "g x a|b [[1234.5, -2000.0]]");
 }
