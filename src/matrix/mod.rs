@@ -4,6 +4,7 @@
 //! Genes are rows, values are f32, and NaN is a missing cell.
 
 mod dense;
+mod eigen;
 pub mod format;
 mod stats;
 mod stored;
@@ -13,6 +14,7 @@ mod writer;
 use serde::{Deserialize, Serialize};
 
 pub use dense::Dense;
+pub use eigen::leading_eigenpairs;
 pub use stats::Stats;
 pub use stored::StoredMatrix;
 pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};

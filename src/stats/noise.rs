@@ -13,12 +13,12 @@ use rayon::prelude::*;
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{StoredMatrix, leading_eigenpairs};
 
 pub const NOISE_COPIES: usize = 39;
 pub const NOISE_MARGIN: f64 = 1.02;
 /// Past this many samples, a random choice of so many stands for all.
-pub const NOISE_SAMPLES: usize = 1000;
+pub const NOISE_SAMPLES: usize = 2000;
 
 const GENES_PER_PRODUCT: usize = 256;
 
@@ -53,7 +53,8 @@ pub fn directions_above_noise(
         samples.iter().map(|&j| (j, stats[j].mean().recip())).collect();
     let done = AtomicUsize::new(0);
     let spectrum = |copy: usize| {
-        let eigenvalues = eigenvalues(matrix, &weights, (copy > 0).then(|| stream(copy)), control)?;
+        let eigenvalues =
+            eigenvalues(matrix, &weights, count, (copy > 0).then(|| stream(copy)), control)?;
         let share = done.fetch_add(1, Ordering::Relaxed) as f64 / NOISE_COPIES as f64;
         control.report(share, "comparing with shuffled data")?;
         Ok(eigenvalues)
@@ -67,10 +68,11 @@ pub fn directions_above_noise(
     Ok((0..count.min(samples.len())).map(direction).collect())
 }
 
-/// Of the samples' correlation matrix, largest first.
+/// The first `count` of the samples' correlation matrix.
 fn eigenvalues(
     matrix: &StoredMatrix,
     weights: &[(usize, f64)],
+    count: usize,
     mut shuffle: Option<ChaCha8Rng>,
     control: &Control,
 ) -> Result<Vec<f64>> {
@@ -98,12 +100,10 @@ fn eigenvalues(
     products.ger(-genes.max(1.0).recip(), &sums, &sums, 1.0);
     let scales =
         products.diagonal().map(|square| if square > 1e-9 { square.sqrt().recip() } else { 0.0 });
-    let correlations = products.component_mul(&(&scales * scales.transpose()));
-    let mut eigenvalues: Vec<f64> = correlations.symmetric_eigenvalues().iter().copied().collect();
+    let times = |x: &DVector<f64>| (&products * x.component_mul(&scales)).component_mul(&scales);
     // Rounding must not make a direction out of nothing.
-    eigenvalues.iter_mut().filter(|value| **value < 1e-6).for_each(|value| *value = 0.0);
-    eigenvalues.sort_by(|a, b| b.total_cmp(a));
-    Ok(eigenvalues)
+    let cleaned = |(value, _)| if value < 1e-6 { 0.0 } else { value };
+    Ok(leading_eigenpairs(samples, count, times).into_iter().map(cleaned).collect())
 }
 
 /// Square roots of a gene's values at equal depth, with mean 0 and variance 1; none if constant.
