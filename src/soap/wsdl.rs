@@ -158,13 +158,17 @@ fn binding((prefix, name): (&str, &str)) -> Node {
         .with("transport", "http://schemas.xmlsoap.org/soap/http");
     named("wsdl:binding", name).with("type", "tns:BioNmf").add([style]).add(OPERATIONS.iter().map(
         |operation| {
-            named("wsdl:operation", operation.name).add([
-                soap("operation").with("soapAction", &format!("{NAMESPACE}#{}", operation.name)),
-                Node::new("wsdl:input").add([soap("body").with("use", "literal")]),
-                Node::new("wsdl:output").add([soap("body").with("use", "literal")]),
-                named("wsdl:fault", "BioNmfFault")
-                    .add([soap("fault").with("name", "BioNmfFault").with("use", "literal")]),
-            ])
+            let fault = named("wsdl:fault", "BioNmfFault")
+                .add([soap("fault").with("name", "BioNmfFault").with("use", "literal")]);
+            named("wsdl:operation", operation.name)
+                .add([
+                    soap("operation")
+                        .with("soapAction", &format!("{NAMESPACE}#{}", operation.name)),
+                    Node::new("wsdl:input").add([soap("body").with("use", "literal")]),
+                    Node::new("wsdl:output").add([soap("body").with("use", "literal")]),
+                ])
+                // Axis 1.4 with WSDL4J 1.6 rejects a whole WSDL that has a soap12:fault.
+                .add((prefix == "soap").then_some(fault))
         },
     ))
 }
