@@ -221,8 +221,10 @@ fn version_of(root: &BytesStart) -> Result<Version, Fault> {
         .name()
         .prefix()
         .map_or("xmlns".to_owned(), |prefix| format!("xmlns:{}", prefix.into_inner()));
-    let declared =
-        root.try_get_attribute(&declaration).map_err(malformed)?.map(|found| found.value);
+    let find = |name: &str| root.try_get_attribute(name).map_err(malformed);
+    // After a late `soapversion`, SOAP::Lite declares its prefix but leaves it off the Envelope.
+    let unused = if declaration == "xmlns" { find("xmlns:soap")? } else { None };
+    let declared = find(&declaration)?.or(unused).map(|found| found.value);
     let known = [Version::Soap11, Version::Soap12];
     known.into_iter().find(|version| declared.as_deref() == Some(version.namespace())).ok_or_else(
         || {

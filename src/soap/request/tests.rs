@@ -72,6 +72,18 @@ fn content_keeps_its_leading_tab_however_it_is_sent() {
 }
 
 #[test]
+fn envelope_that_lost_its_prefix_is_read_in_the_version_it_declares() {
+    let (namespace, mut version) = (Version::Soap11.namespace(), Version::Soap12);
+    let xml =
+        format!(r#"<Envelope xmlns:soap="{namespace}"><Body><listAnalyses/></Body></Envelope>"#);
+    read(xml.as_bytes(), &mut version, &|| Ok(tempfile::tempfile()?)).unwrap();
+    assert_eq!(version, Version::Soap11);
+
+    let foreign = xml.replace("<Envelope ", r#"<Envelope xmlns="urn:another" "#);
+    assert_eq!(refusal(&foreign).protocol_code, Some("VersionMismatch"));
+}
+
+#[test]
 fn utf16_request_is_read() {
     let xml = format!("\u{feff}{}", envelope("<uploadFile><text>é</text></uploadFile>"));
     let bytes: Vec<u8> = xml.encode_utf16().flat_map(u16::to_be_bytes).collect();
