@@ -1,0 +1,166 @@
+#!/usr/bin/env bash
+# Classifies the samples of a matrix on a bioNMF server, with curl and POSIX tools.
+#
+#   classify.sh MATRIX OUT_DIR [option=value ...]
+#
+# Options are those of Sample Classification, such as rankMax=4. An option for reading the matrix
+# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server.
+# The exit status is 0 when done, 2 when the input was refused, and 1 otherwise.
+
+set -euo pipefail
+export LC_ALL=C # Text passes through as bytes, whatever the locale.
+
+server=${BIONMF_URL:-http://127.0.0.1:8080}
+server=${server%/}
+
+main() {
+  [[ $# -ge 2 && -n $2 ]] || quit 2 'usage: classify.sh MATRIX OUT_DIR [option=value ...]'
+  matrix=$1 out=$2
+  shift 2
+  parse_options "$@"
+  [[ -r $matrix && ! -d $matrix ]] || quit 2 "cannot read $matrix"
+  [[ ! -e $out || -z $(ls -A -- "$out") ]] || quit 2 "$out is not empty; name a new folder"
+
+  upload
+  call launchAnalysis \
+    "<matrixId>$matrix_id</matrixId><sampleClassification>$options</sampleClassification>"
+  job=$(field result/jobId)
+  note "job $job"
+  wait_for_job
+  # If the job failed, this call's fault says why.
+  call getResults "<jobId>$job</jobId>"
+  show_results
+  save_files
+  note "The results are in $out"
+}
+
+# Sets $query for the upload, and $options for the launch.
+parse_options() {
+  local setting name value form='^(read\.)?([a-zA-Z][a-zA-Z0-9_]*)=([^[:space:]].*)$'
+  query="name=$(url_escape "${matrix##*/}")" options=
+  for setting in "$@"; do
+    [[ $setting =~ $form ]] || quit 2 "$setting is not of the form option=value"
+    name=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
+    case $setting in
+      read.*) query+="&$name=$(url_escape "$value")" ;;
+      *) options+="<$name>$(xml_escape "$value")</$name>" ;;
+    esac
+  done
+}
+
+# Sets $matrix_id. A plain POST takes the file's bytes as they are, and answers in JSON.
+upload() {
+  post "/matrices?$query" application/octet-stream <"$matrix"
+  matrix_id=$(json matrixId)
+  if [[ -z $matrix_id ]]; then
+    case $(json code) in
+      '') quit 1 "no usable reply from $server" ;;
+      internal | notFound) quit 1 "$(json message)" ;;
+      *) quit 2 "$(json message)" ;;
+    esac
+  fi
+  note "read $(json rows) genes by $(json columns) samples"
+  json warning | sed 's/^/warning: /' >&2
+}
+
+wait_for_job() {
+  local line shown=
+  while true; do
+    call getStatus "<jobId>$job</jobId>"
+    [[ $(field result/state) =~ ^(queued|running)$ ]] || break
+    line="$(field result/progress | awk '{ printf "%3d%%", 100 * $1 }') $(field result/message)"
+    [[ $line == "$shown" ]] || note "$line"
+    shown=$line
+    sleep 1
+  done
+}
+
+show_results() {
+  field result/answer
+  field result/reason
+  field result/warning | sed 's/^/warning: /' >&2
+  awk -F '\t' -v k="$(field result/recommendedRank)" '
+    $1 == "rank/rank" { rank = $2 }
+    rank != k { next }
+    $1 == "sample/name" { name[++n] = $2; class[n] = "unassigned" }
+    $1 == "sample/cluster" { class[n] = $2 }
+    END {
+      if (n) print "sample\tclass"
+      else if (k) print "The samples are too many to list; see k" k "/clusters.tsv."
+      for (i = 1; i <= n; i++) print name[i] "\t" class[i]
+    }' <<<"$reply"
+}
+
+save_files() {
+  local name
+  while IFS= read -r name; do
+    case $name in /* | *..* | *\\*) quit 1 "refusing to write $name outside $out" ;; esac
+    download "files/$name" "$out/$name"
+  done < <(field file/name)
+  # A job with thousands of files lists only some of them.
+  if [[ -n $(field result/unlistedFiles) ]]; then
+    download results.zip "$out/results.zip"
+    note 'Some files are only in results.zip'
+  fi
+}
+
+download() {
+  mkdir -p -- "${2%/*}"
+  curl --silent --show-error --globoff --fail "$server/jobs/$job/$1" >"$2" ||
+    quit 1 "cannot save $2"
+}
+
+# Sends standard input, and sets $reply.
+post() {
+  reply=$(curl --silent --show-error --globoff --request POST --upload-file - \
+    --header "Content-Type: $2" "$server$1") || quit 1 "no usable reply from $server"
+}
+
+# Calls an operation and sets $reply, or ends the program with the fault.
+call() {
+  post /soap 'text/xml; charset=utf-8' <<XML
+<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">
+  <s:Body><$1 xmlns="urn:bionmf:v1">$2</$1></s:Body>
+</s:Envelope>
+XML
+  reply=$(flatten <<<"$reply")
+  case $(field soap:Fault/faultcode) in
+    '') [[ $reply == *"$1Response/result"* ]] || quit 1 "no usable reply from $server" ;;
+    *Client) quit 2 "$(field soap:Fault/faultstring)" ;;
+    *) quit 1 "$(field soap:Fault/faultstring)" ;;
+  esac
+}
+
+# Turns the server's XML into one line for each element: "parent/name", a tab, and its text.
+flatten() {
+  tr '\t\n<' '  \n' | awk -F '>' '
+    NF < 2 || /^\?/ || $1 ~ /\/$/ { next }
+    /^\// { depth--; next }
+    { split($1, tag, " "); path[++depth] = tag[1]
+      print path[depth - 1] "/" tag[1] "\t" substr($0, length($1) + 2) }' |
+    sed "s/&lt;/</g; s/&gt;/>/g; s/&quot;/\"/g; s/&apos;/'/g; s/&#13;/ /g; s/&amp;/\\&/g"
+}
+
+# The text of each such element in the flattened reply.
+field() { awk -F '\t' -v path="$1" '$1 == path { print $2 }' <<<"$reply"; }
+
+# A key's number, string or strings in the JSON reply, one on a line.
+json() {
+  local rest=${reply#*\""$1"\":} item='^[[,]?("(([^"\]|\\.)*)"|([0-9]+))(.*)'
+  while [[ $rest =~ $item ]]; do
+    rest=${BASH_REMATCH[5]}
+    [[ $rest != :* ]] || break # That was the next key.
+    printf '%b\n' "${BASH_REMATCH[2]//\\\"/\"}${BASH_REMATCH[4]}"
+  done
+}
+
+xml_escape() { sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g' <<<"$1"; }
+url_escape() { printf %s "$1" | od -An -v -tx1 | tr -d ' \n' | sed 's/../%&/g'; }
+note() { printf '%s\n' "$1" >&2; }
+
+quit() {
+  note "error: $2"
+  exit "$1"
+}
+
+main "$@"
