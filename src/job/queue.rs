@@ -17,6 +17,8 @@ use crate::error::{Code, Error, Result};
 
 pub const MAX_QUEUED: usize = 10_000;
 
+/// How often a job is started, when its workers are interrupted.
+const TRIES: usize = 3;
 const TICK: Duration = Duration::from_millis(50);
 
 pub enum State {
@@ -41,6 +43,7 @@ struct Index {
     waiting: VecDeque<Key>,
     running: HashMap<Key, Box<dyn Worker>>,
     ended: HashMap<Key, Ending>,
+    interruptions: HashMap<Key, usize>,
 }
 
 impl Queue {
@@ -130,16 +133,18 @@ impl Queue {
             .filter_map(|(key, worker)| Some((key.clone(), worker.poll()?)));
         for (key, exit) in exits.collect::<Vec<_>>() {
             index.running.remove(&key);
+            let tries = index.interruptions.remove(&key).unwrap_or(0) + 1;
             match (self.store.job(&key).ending().transpose(), exit) {
                 (Some(ending), _) => {
                     self.conclude(&mut index, &key, ending.unwrap_or_else(Ending::Failed))
                 }
-                (None, Exit::Unseen) => index.waiting.push_front(key),
-                (None, Exit::Seen(cause)) => {
-                    let message = format!(
-                        "the worker died ({cause}); a SIGKILL is most often for want of memory"
-                    );
-                    self.conclude(&mut index, &key, Ending::Failed(Error::internal(message)));
+                (None, Exit::Interrupted(cause)) if tries < TRIES => {
+                    info!(job = %key, "queued again: {cause}");
+                    index.interruptions.insert(key.clone(), tries);
+                    index.waiting.push_front(key);
+                }
+                (None, Exit::Interrupted(cause) | Exit::Failed(cause)) => {
+                    self.conclude(&mut index, &key, Ending::Failed(Error::internal(cause)));
                 }
             }
         }

@@ -56,12 +56,13 @@ pub const OPERATIONS: &[Operation] = &[
         ],
         gives: UploadedMatrix::TYPE,
         call: |mut call| {
-            let (file, request) = (call.request.take_content()?, &call.request);
-            let (id, matrix) = call.service.upload_matrix(
-                file,
-                request.optional("name"),
-                &request.options("readOptions")?,
-            )?;
+            let mut options = call.request.options("readOptions")?;
+            if call.request.content_is_text() {
+                options.retain(|(name, _)| name != "encoding");
+            }
+            let file = call.request.take_content()?;
+            let (id, matrix) =
+                call.service.upload_matrix(file, call.request.optional("name"), &options)?;
             content(&UploadedMatrix::new(id, matrix))
         },
     },

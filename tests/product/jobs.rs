@@ -124,6 +124,20 @@ fn dead_worker_costs_one_job() {
 }
 
 #[test]
+fn terminated_worker_is_started_again_but_not_for_ever() {
+    let (server, matrix) = with_matrix();
+    let (job, mut terminated) = (begun(&server, &matrix, ENDLESS), Vec::new());
+    for _ in 0..3 {
+        let fresh = || server.workers().into_iter().find(|worker| !terminated.contains(worker));
+        let worker = wait_for("a new worker", fresh);
+        kill_process(worker, Signal::TERM).unwrap();
+        terminated.push(worker);
+    }
+    let status = server.wait_until(&job, "failed");
+    assert!(status.get("message").ends_with("(signal: 15 (SIGTERM))"), "{status:?}");
+}
+
+#[test]
 fn fault_that_only_the_worker_sees_fails_the_job_with_its_code() {
     let (server, matrix) = with_matrix();
     let foreign = if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" };

@@ -14,6 +14,8 @@ const DISPERSION_TIE: f64 = 0.01;
 
 pub struct Selection {
     pub ranks: Ranks,
+    /// The answer, if no rank is recommended.
+    pub without_rank: String,
     directions: Vec<Direction>,
 }
 
@@ -42,12 +44,10 @@ impl Selection {
                 listed(undefined)
             ));
         }
+        let supported = above_noise + 1;
         let could_be_higher =
             above_noise >= highest && highest < highest_rank(matrix.description());
-        if lowest < highest
-            && could_be_higher
-            && recommended_rank.is_none_or(|rank| rank == highest)
-        {
+        if could_be_higher && recommended_rank.is_none_or(|rank| lowest < rank && rank == highest) {
             warnings.push(
                 "The best rank may lie above the highest tried; raise `rankMax` to look further."
                     .into(),
@@ -58,7 +58,14 @@ impl Selection {
                 "The recommended rank is the lowest tried; lower `rankMin` to look further.".into(),
             );
         }
-        Ok(Self { ranks: Ranks { recommended_rank, reason, ranks }, directions })
+        let without_rank = if above_noise > 0 && supported < lowest {
+            format!("The ranks tried are more than the data holds; try up to {supported}.")
+        } else if above_noise > 0 && lowest == highest {
+            format!("The data has structure, but no stable classes at rank {lowest}; try a range.")
+        } else {
+            "No clear structure: the samples do not fall into classes at the ranks tried.".into()
+        };
+        Ok(Self { ranks: Ranks { recommended_rank, reason, ranks }, without_rank, directions })
     }
 
     /// Writes `ranks.tsv`, `noise.tsv` and the curves, and their part of the report.

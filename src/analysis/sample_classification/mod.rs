@@ -28,8 +28,7 @@ fn run(work: &mut Work) -> Result<Findings> {
     let selection = Selection::make(summaries.collect(), work)?;
     selection.write(&mut work.output)?;
 
-    let mut answer =
-        "No clear structure: the samples do not fall into classes at the ranks tried.".to_owned();
+    let mut answer = selection.without_rank.clone();
     for (survey, classes) in ranks() {
         let rank = survey.rank;
         work.control.report(0.98, format!("writing rank {rank}"))?;

@@ -1,12 +1,15 @@
 //! Runs each worker as a process on the server's own machine.
 
 use std::fs::File;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
 use super::{Exit, Runner, Worker};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::job::JobFolder;
 
 pub struct Local {
@@ -20,6 +23,13 @@ struct Started(Child);
 /// Known by its lock alone, since its process id may be another's by now.
 struct Adopted(JobFolder);
 
+/// Holds the job's place for a while, since a machine that is out of processes, or in the middle
+/// of an upgrade, would fail the next job too.
+struct Unstarted {
+    cause: String,
+    until: Instant,
+}
+
 impl Runner for Local {
     fn start(&self, job: &JobFolder) -> Result<Box<dyn Worker>> {
         let child = Command::new(&self.program)
@@ -31,11 +41,14 @@ impl Runner for Local {
             .stderr(File::options().create(true).append(true).open(job.log())?)
             // Out of reach of a Ctrl-C that is meant for the server.
             .process_group(0)
-            .spawn()
-            .map_err(|error| {
-                Error::internal(format!("the worker could not be started: {error}"))
-            })?;
-        Ok(Box::new(Started(child)))
+            .spawn();
+        Ok(match child {
+            Ok(child) => Box::new(Started(child)),
+            Err(error) => Box::new(Unstarted {
+                cause: format!("the worker could not be started: {error}"),
+                until: Instant::now() + Duration::from_secs(10),
+            }),
+        })
     }
 
     fn adopt(&self, job: &JobFolder) -> Option<Box<dyn Worker>> {
@@ -46,7 +59,7 @@ impl Runner for Local {
 impl Worker for Started {
     fn poll(&mut self) -> Option<Exit> {
         let status = self.0.try_wait().transpose()?;
-        Some(Exit::Seen(status.map_or_else(|error| error.to_string(), |status| status.to_string())))
+        Some(status.map_or_else(|error| Exit::Failed(error.to_string()), exit))
     }
 
     fn stop(&mut self) {
@@ -58,8 +71,28 @@ impl Worker for Started {
 
 impl Worker for Adopted {
     fn poll(&mut self) -> Option<Exit> {
-        (!self.0.has_live_worker()).then_some(Exit::Unseen)
+        (!self.0.has_live_worker()).then(|| Exit::Interrupted("the worker is gone".into()))
     }
 
     fn stop(&mut self) {}
+}
+
+impl Worker for Unstarted {
+    fn poll(&mut self) -> Option<Exit> {
+        (Instant::now() >= self.until).then(|| Exit::Interrupted(self.cause.clone()))
+    }
+
+    fn stop(&mut self) {
+        self.until = Instant::now();
+    }
+}
+
+fn exit(status: ExitStatus) -> Exit {
+    let cause = format!("the worker died ({status})");
+    match status.signal() {
+        // As when the machine shuts down.
+        Some(SIGTERM | SIGHUP | SIGINT) => Exit::Interrupted(cause),
+        Some(SIGKILL) => Exit::Failed(format!("{cause}, most likely for want of memory")),
+        _ => Exit::Failed(cause),
+    }
 }

@@ -25,7 +25,7 @@ pub trait Worker: Send {
 /// It matters only when the worker wrote no ending.
 pub enum Exit {
     /// The job fails, with this cause.
-    Seen(String),
-    /// Nobody saw why, so the job is tried again.
-    Unseen,
+    Failed(String),
+    /// Not the job's own doing, so it is tried again.
+    Interrupted(String),
 }

@@ -38,6 +38,13 @@ pub fn read_options() -> Vec<Declaration> {
             "Whether the first column names the genes. Told from the file by default.",
         ),
         Declaration::integer(
+            "firstSampleColumn",
+            1,
+            1000,
+            "The column, from 1, where the samples begin. Those before it name or describe the \
+             genes. Told from the file by default.",
+        ),
+        Declaration::integer(
             "skipLines",
             0,
             1_000_000,

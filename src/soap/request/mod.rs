@@ -123,6 +123,11 @@ impl Request {
         Ok((analysis, self.options(&element.name)?))
     }
 
+    /// Whether an upload came as XML's own text, which is decoded by now.
+    pub fn content_is_text(&self) -> bool {
+        self.field("text").is_some_and(|field| field.content.is_some() && !field.base64)
+    }
+
     /// The bytes of an upload.
     pub fn take_content(&mut self) -> Result<Box<dyn Read>> {
         let take = |field: &mut Element| {

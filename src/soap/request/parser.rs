@@ -1,7 +1,7 @@
 //! Reads an envelope into a small tree, by local names, since clients disagree on the rest.
 
 use std::fs::File;
-use std::io::{BufWriter, Read, Seek};
+use std::io::{BufRead, BufReader, BufWriter, Read, Seek};
 
 use base64::Engine;
 use quick_xml::XmlVersion;
@@ -12,6 +12,7 @@ use super::source::Source;
 use super::{Element, MAX_DEPTH, Request, malformed};
 use crate::error::{Code, Error, Result, quoted};
 use crate::soap::envelope::Fault;
+use crate::soap::schema::Type;
 use crate::soap::{OPERATIONS, Operation, Version};
 
 pub struct Parser<'a, R> {
@@ -94,6 +95,11 @@ impl<'a, R: Read> Parser<'a, R> {
                 .takes
                 .get(fields.len())
                 .filter(|_| local_name(&tag).starts_with("c-gensym"));
+            if by_position.is_some_and(|field| matches!(field.kind, Type::Analysis)) {
+                let message = "the second argument needs the analysis's name; in Perl, write \
+                               SOAP::Data->name(sampleClassification => \\%options)";
+                return Err(bad_request(message));
+            }
             let name = by_position.map_or(local_name(&tag), |field| field.name);
             let is_content = matches!(name, "text" | "data")
                 && operation.takes.iter().any(|field| field.name == name);
@@ -151,7 +157,8 @@ impl<'a, R: Read> Parser<'a, R> {
             }
         }
         let mut file = file.into_inner().map_err(|error| error.into_error())?;
-        let is_filled = file.stream_position()? > 0;
+        file.rewind()?;
+        let is_filled = !is_blank(&file)?;
         file.rewind()?;
         Ok(Element { content: is_filled.then_some(file), ..opened(tag)? })
     }
@@ -203,6 +210,13 @@ impl<'a, R: Read> Parser<'a, R> {
             other => malformed(other),
         })
     }
+}
+
+/// Pretty-printers put line breaks into an empty element.
+fn is_blank(file: &File) -> Result<bool> {
+    let mut reader = BufReader::new(file);
+    let is_short = file.metadata()?.len() <= reader.capacity() as u64;
+    Ok(is_short && reader.fill_buf()?.trim_ascii().is_empty())
 }
 
 fn opened(tag: &BytesStart) -> Result<Element> {

@@ -1,5 +1,5 @@
 //! Works out from its first lines how a table is laid out: where it starts, whether it has a
-//! header and labels, and which fields hold values.
+//! header, and how wide it is.
 //!
 //! Where two readings are likely it refuses, and names the option that settles it. What it
 //! passes over, it lists in the warnings.
@@ -8,35 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::number::{Content, content};
 use super::records::Record;
+use super::words::is_label_heading;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::matrix::table::unguarded;
 use crate::options::Options;
-
-/// Headings of a column of gene names, in lower case and with letters only.
-const LABEL_HEADINGS: [&str; 22] = [
-    "",
-    "gene",
-    "genes",
-    "geneid",
-    "genename",
-    "genesymbol",
-    "id",
-    "ids",
-    "idref",
-    "name",
-    "names",
-    "symbol",
-    "probe",
-    "probeid",
-    "probeset",
-    "probesetid",
-    "feature",
-    "featureid",
-    "entrez",
-    "entrezid",
-    "index",
-    "uid",
-];
 
 pub struct Layout {
     pub first_data_line: u64,
@@ -46,17 +20,19 @@ pub struct Layout {
     pub value_fields: Vec<usize>,
     /// Fields with no heading and no content, which must stay so.
     pub blank_fields: Vec<usize>,
+    /// Fields that were set aside only because they begin with text.
+    pub text_fields: Vec<usize>,
     pub sample_names: Option<Vec<String>>,
     pub warnings: Vec<String>,
 }
 
 /// The first line of the table, which may be its header, and the lines under it.
-struct Top<'a> {
-    first: &'a Record,
-    body: Vec<&'a Record>,
+pub struct Top<'a> {
+    pub first: &'a Record,
+    pub body: Vec<&'a Record>,
     /// The leftmost field in use.
-    corner: usize,
-    fields: usize,
+    pub corner: usize,
+    pub fields: usize,
 }
 
 pub fn numbers_in(record: &Record) -> usize {
@@ -97,27 +73,32 @@ impl Layout {
                 counted(start, "line")
             ));
         }
-        top.into_layout(header, options.get("rowLabels"), warnings)
+        super::columns::lay_out(top, header, options, warnings)
     }
 }
 
 impl<'a> Top<'a> {
-    /// R's `write.table` leaves out the heading of the gene names.
-    fn lacks_corner(&self) -> bool {
+    /// R's `write.table` leaves out the heading of the gene names. A spreadsheet that saves such
+    /// a file again pads the header at its end.
+    pub fn lacks_corner(&self) -> bool {
         let fuller =
             self.body.iter().all(|line| line.len() > self.first.len() || line.len() < self.fields);
-        self.first.used_len() + 1 == self.fields && fuller
+        let corner = self.first.cell(0);
+        let padded = content(corner) == Content::Text
+            && !is_label_heading(corner)
+            && self.first.cells().skip(1).any(|name| pattern(name) == pattern(corner));
+        self.first.used_len() + 1 == self.fields && (fuller || padded)
     }
 
-    fn column(&self, field: usize) -> impl Iterator<Item = &'a [u8]> {
+    pub fn column(&self, field: usize) -> impl Iterator<Item = &'a [u8]> {
         self.body.iter().map(move |line| line.cell(field))
     }
 
-    fn count(&self, field: usize, wanted: Content) -> usize {
+    pub fn count(&self, field: usize, wanted: Content) -> usize {
         self.column(field).filter(|cell| content(cell) == wanted).count()
     }
 
-    fn is_annotation(&self, field: usize) -> bool {
+    pub fn is_annotation(&self, field: usize) -> bool {
         self.count(field, Content::Text) >= 2 && self.count(field, Content::Number) == 0
     }
 
@@ -152,6 +133,11 @@ impl<'a> Top<'a> {
         if texts > 0 && corner_is_text && !like_a_gene {
             return ambiguous();
         }
+        let all_whole = cells.len() >= 2 && cells.iter().all(|cell| is_whole(cell));
+        let varied = cells.iter().any(|cell| *cell != cells[0]);
+        if all_whole && varied && !(corner_is_text && like_a_gene) && self.has_fractions() {
+            return ambiguous();
+        }
         if corner_is_text {
             let counts_up = cells.len() >= 5 && cells.is_sorted_by_key(|cell| whole_number(cell));
             if are_identifiers(cells.iter().copied()) && (counts_up || !like_a_gene) {
@@ -166,104 +152,12 @@ impl<'a> Top<'a> {
         Ok(false)
     }
 
-    /// `self.body` is all the data by now.
-    fn label_field(&self, header: bool) -> Result<Option<usize>> {
-        let corner = self.first.cell(self.corner);
-        let (texts, numbers) =
-            (self.count(self.corner, Content::Text), self.count(self.corner, Content::Number));
-        if texts > 0 && texts >= numbers || header && is_label_heading(corner) {
-            return Ok(Some(self.corner));
-        }
-        let ids = self.column(self.corner).filter(|cell| content(cell) == Content::Number);
-        let ids: Vec<&[u8]> = ids.collect();
-        let others = || (self.corner + 1..self.fields).flat_map(|field| self.column(field));
-        let stands_out = if header {
-            !self.first.cells().skip(self.corner + 1).any(|name| pattern(name) == pattern(corner))
-        } else {
-            let is_fraction =
-                |cell: &[u8]| content(cell) == Content::Number && whole_number(cell).is_none();
-            let ascending = ids.len() >= 10 && ids.is_sorted_by_key(|cell| whole_number(cell));
-            ascending
-                || ids.len() >= 4
-                    && others().filter(|cell| is_fraction(cell)).count() * 2 > others().count()
-        };
-        if stands_out && are_identifiers(ids.into_iter()) {
-            let column = self.corner + 1;
-            let heading = if header {
-                format!(" ({})", quoted(&String::from_utf8_lossy(corner)))
-            } else {
-                String::new()
-            };
-            let message = format!(
-                "column {column}{heading} could hold gene ids or a sample's values; set \
-                 `rowLabels` to true or false"
-            );
-            return Err(Error::new(Code::AmbiguousFile, message).for_option("rowLabels"));
-        }
-        Ok((self.corner..self.fields).find(|&field| self.is_annotation(field)))
-    }
-
-    fn into_layout(
-        mut self,
-        header: bool,
-        row_labels: Option<bool>,
-        mut warnings: Vec<String>,
-    ) -> Result<Layout> {
-        let first = self.first;
-        let shift = usize::from(header && self.lacks_corner());
-        let corner = first.cell(self.corner);
-        let names_the_corner = shift == 1 && !corner.is_empty() && is_label_heading(corner);
-        if header
-            && (names_the_corner
-                || first.len() + shift < self.fields
-                || first.used_len() > self.fields)
-        {
-            return Err(wrong_length(first, self.fields));
-        }
-        if !header {
-            self.body.insert(0, first);
-        }
-        let label_field = match row_labels {
-            Some(row_labels) => row_labels.then_some(self.corner),
-            None if shift == 1 => Some(self.corner),
-            None => self.label_field(header)?,
-        };
-
-        let heading = |field: usize| first.text(field.saturating_sub(shift)).map(unguarded);
-        let (mut value_fields, mut annotations) = (Vec::new(), Vec::new());
-        let mut blank_fields: Vec<usize> = (0..self.corner).collect();
-        for field in (self.corner..self.fields).filter(|&field| Some(field) != label_field) {
-            if header && heading(field)?.is_empty() && self.column(field).all(<[u8]>::is_empty) {
-                blank_fields.push(field);
-            } else if self.is_annotation(field) && label_field.is_some() {
-                annotations.push(if header {
-                    heading(field)?.to_owned()
-                } else {
-                    format!("column {}", field + 1)
-                });
-            } else {
-                value_fields.push(field);
-            }
-        }
-        if value_fields.is_empty() {
-            return Err(no_numbers());
-        }
-        if !annotations.is_empty() {
-            let count = counted(annotations.len(), "column");
-            warnings.push(format!("Set aside {count} of text: {}.", some_of(annotations)));
-        }
-        let names =
-            || value_fields.iter().map(|&field| heading(field).map(str::to_owned)).collect();
-        let sample_names: Option<Result<Vec<String>>> = header.then(names);
-        Ok(Layout {
-            first_data_line: first.line + u64::from(header),
-            fields: self.fields,
-            label_field,
-            sample_names: sample_names.transpose()?,
-            value_fields,
-            blank_fields,
-            warnings,
-        })
+    /// Whether most of the values under the first line have decimals.
+    pub fn has_fractions(&self) -> bool {
+        let cells = (self.corner + 1..self.fields).flat_map(|field| self.column(field));
+        let numbers = cells.filter(|cell| content(cell) == Content::Number);
+        let (whole, fractions): (Vec<_>, Vec<_>) = numbers.partition(|cell| is_whole(cell));
+        self.body.len() >= 4 && fractions.len() > whole.len()
     }
 }
 
@@ -287,7 +181,7 @@ pub fn wrong_length(record: &Record, fields: usize) -> Error {
     Error::new(Code::BadFile, message).at_line(line)
 }
 
-fn no_numbers() -> Error {
+pub fn no_numbers() -> Error {
     let message = "no table of numbers was found; it needs one line a gene and one column a \
                    sample, with tabs, commas, semicolons or spaces between them";
     Error::new(Code::BadFile, message)
@@ -306,8 +200,10 @@ fn common_width(lines: &[Record]) -> Result<usize> {
 
 /// How many of the lines are titles and comments.
 fn lines_above(lines: &[Record], fields: usize) -> usize {
-    let is_names =
-        |line: &Record| !line.is_comment() && numbers_in(line) == 0 && line.filled() + 1 >= fields;
+    let is_names = |line: &Record| {
+        let ends_in_text = content(line.cell(line.used_len() - 1)) == Content::Text;
+        !line.is_comment() && numbers_in(line) == 0 && line.filled() + 1 >= fields && ends_in_text
+    };
     let is_above = |at: usize| {
         let (line, next) = (&lines[at], &lines[at + 1]);
         let margin = line.cells().take_while(|cell| cell.is_empty()).count();
@@ -327,27 +223,22 @@ fn is_data(line: &Record) -> bool {
         && line.cells().skip(1).all(|cell| content(cell) != Content::Text)
 }
 
-fn is_label_heading(cell: &[u8]) -> bool {
-    let letters: Vec<u8> = cell
-        .iter()
-        .filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
-        .map(u8::to_ascii_lowercase)
-        .collect();
-    LABEL_HEADINGS.iter().any(|heading| heading.as_bytes() == letters)
+fn is_whole(cell: &[u8]) -> bool {
+    whole_number(cell.strip_prefix(b"-").unwrap_or(cell)).is_some()
 }
 
-fn whole_number(cell: &[u8]) -> Option<u64> {
+pub fn whole_number(cell: &[u8]) -> Option<u64> {
     str::from_utf8(cell).ok()?.parse().ok()
 }
 
 /// Whole numbers, nearly all different.
-fn are_identifiers<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
+pub fn are_identifiers<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
     let Some(numbers) = cells.map(whole_number).collect::<Option<Vec<u64>>>() else { return false };
     !numbers.is_empty() && numbers.iter().collect::<HashSet<_>>().len() * 10 >= numbers.len() * 9
 }
 
 /// The kinds of character in a name, so that `ALL_12` is like `AML_7` and unlike `Entrez`.
-fn pattern(name: &[u8]) -> Vec<u8> {
+pub fn pattern(name: &[u8]) -> Vec<u8> {
     let kind = |byte: &u8| match byte {
         b'0'..=b'9' => b'0',
         b'a'..=b'z' => b'a',

@@ -2,20 +2,24 @@
 //!
 //! The first lines are held to work out the layout. The rest streams through.
 
+mod columns;
 mod layout;
 mod number;
+mod opening;
 mod records;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
-use layout::{Layout, is_remark, numbers_in, wrong_length};
-use number::{Complaint, Mark, Numbers};
+use layout::{Layout, is_remark, wrong_length};
+use number::{Complaint, Content, Mark, Numbers, content};
 pub use records::MAX_LINE_BYTES;
-use records::{LineFeeds, Record, Records, SEPARATORS, Separator};
+use records::{LineFeeds, Record, Records};
+use words::is_summary_row;
 
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::table::unguarded;
@@ -33,8 +37,8 @@ pub fn read(
     for _ in 0..skipped {
         text.skip_until(b'\n')?;
     }
-    let opening = read_opening(&mut text)?;
-    let (separator, lines) = split_opening(&opening, options.value("separator"), skipped)?;
+    let opening = opening::read(&mut text)?;
+    let (separator, lines) = opening::split(&opening, options.value("separator"), skipped)?;
     let layout = Layout::find(&lines, options)?;
     let numbers = match options.value("decimal") {
         "point" => Numbers::given(Mark::Point),
@@ -57,52 +61,6 @@ pub fn read(
     Ok((writer, separator.format, warnings))
 }
 
-/// Enough whole lines to judge the layout by: many if they are short, a few if they are long.
-fn read_opening(text: &mut impl BufRead) -> Result<Vec<u8>> {
-    let mut opening = Vec::new();
-    let mut lines = 0;
-    while lines < 500 && (lines < 4 || opening.len() < 1 << 19) {
-        let count =
-            text.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut opening)?;
-        if count > MAX_LINE_BYTES {
-            let message =
-                format!("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
-            return Err(Error::new(Code::LimitExceeded, message));
-        }
-        if count == 0 {
-            break;
-        }
-        lines += usize::from(count > 1);
-    }
-    if opening.trim_ascii().is_empty() {
-        return Err(Error::new(Code::BadFile, "the file is empty"));
-    }
-    if opening.contains(&0) {
-        let message = "this is not plain text; unpack it if it is compressed, export it as \
-                       tab-separated text if it is a workbook, or set `encoding` if it is UTF-16";
-        return Err(Error::new(Code::BadFile, message));
-    }
-    Ok(opening)
-}
-
-/// The separator is the one under which most cells are numbers.
-fn split_opening(opening: &[u8], wanted: &str, skipped: u64) -> Result<(Separator, Vec<Record>)> {
-    let mut best = (None, SEPARATORS[0], Vec::new());
-    for separator in SEPARATORS.into_iter().filter(|s| wanted == "auto" || wanted == s.name) {
-        let mut records = Records::new(opening, separator, skipped);
-        let (mut lines, mut record) = (Vec::new(), Record::default());
-        while records.next_into(&mut record)? {
-            lines.push(std::mem::take(&mut record));
-        }
-        let split = lines.iter().filter(|line| !line.is_comment());
-        let numbers = Some(split.map(numbers_in).sum::<usize>());
-        if numbers > best.0 {
-            best = (numbers, separator, lines);
-        }
-    }
-    Ok((best.1, best.2))
-}
-
 /// Also gives the labels of the rows that sum up others, which it leaves out.
 fn copy_rows(
     mut records: Records<impl Read>,
@@ -115,6 +73,7 @@ fn copy_rows(
     let fields: Vec<u64> = layout.value_fields.iter().map(|&field| field as u64 + 1).collect();
     let (mut record, mut values) = (Record::default(), vec![0.0; columns]);
     let (mut rows, mut summaries) = (0, BTreeSet::new());
+    let mut numbers_in_text = vec![0; layout.text_fields.len()];
     while records.next_into(&mut record)? {
         if record.line < layout.first_data_line || is_remark(&record, layout.fields) {
             continue;
@@ -122,9 +81,13 @@ fn copy_rows(
         if record.len() < layout.fields || record.used_len() > layout.fields {
             return Err(wrong_length(&record, layout.fields));
         }
+        records.check_quotes(&record)?;
+        for (count, &field) in numbers_in_text.iter_mut().zip(&layout.text_fields) {
+            *count += usize::from(content(record.cell(field)) == Content::Number);
+        }
         let label =
             layout.label_field.map(|field| record.text(field).map(unguarded)).transpose()?;
-        if let Some(summary) = label.filter(|label| is_summary(label)) {
+        if let Some(summary) = label.filter(|label| is_summary_row(label)) {
             summaries.insert(summary.to_owned());
             continue;
         }
@@ -167,9 +130,13 @@ fn copy_rows(
     if rows == 0 {
         return Err(Error::new(Code::BadFile, "the table has a header, but no genes under it"));
     }
+    if let Some(at) = numbers_in_text.iter().position(|&count| count * 4 > rows) {
+        let message = format!(
+            "column {} starts with text and goes on with numbers; if it is a sample, write NA for \
+             its missing values, and if not, set `firstSampleColumn`",
+            layout.text_fields[at] + 1
+        );
+        return Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"));
+    }
     Ok((writer, summaries))
-}
-
-fn is_summary(label: &str) -> bool {
-    ["total", "totals", "grand total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(label))
 }

@@ -116,11 +116,16 @@ impl Numbers {
 pub fn content(cell: &[u8]) -> Content {
     if MISSING.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell)) {
         Content::Missing
-    } else if parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma)).is_some() {
+    } else if value(cell).is_some() {
         Content::Number
     } else {
         Content::Text
     }
+}
+
+/// With whichever mark makes it a number.
+pub fn value(cell: &[u8]) -> Option<f32> {
+    parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))
 }
 
 impl Mark {

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use csv::ByteRecord;
 
 use crate::error::{Code, Error, Result};
+use crate::matrix::MAX_COLUMNS;
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 
@@ -71,7 +72,7 @@ impl Record {
 
 pub struct Records<R> {
     reader: csv::Reader<Bounded<R>>,
-    runs_of_spaces: bool,
+    separator: u8,
     lines_before: u64,
 }
 
@@ -83,8 +84,14 @@ impl<R: Read> Records<R> {
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(1 << 16)
-            .from_reader(Bounded { text, taken: 0, line: lines_before + 1 });
-        Self { reader, runs_of_spaces: separator.byte == b' ', lines_before }
+            .from_reader(Bounded {
+                text,
+                separator: separator.byte,
+                taken: 0,
+                fields: 0,
+                line: lines_before + 1,
+            });
+        Self { reader, separator: separator.byte, lines_before }
     }
 
     /// Reads the next record that has anything in it.
@@ -95,8 +102,8 @@ impl<R: Read> Records<R> {
             let bounded = self.reader.get_mut();
             // An unclosed quote swallows the last line feed too.
             record.line = (next_line - inner_breaks - 1).max(bounded.line);
-            (bounded.taken, bounded.line) = (0, next_line);
-            if self.runs_of_spaces {
+            (bounded.taken, bounded.fields, bounded.line) = (0, 0, next_line);
+            if self.separator == b' ' {
                 record.fields = record.fields.iter().filter(|field| !field.is_empty()).collect();
             }
             if record.used_len() > 0 {
@@ -105,12 +112,32 @@ impl<R: Read> Records<R> {
         }
         Ok(false)
     }
+
+    /// Two stray quotation marks make one cell of all the genes between them.
+    pub fn check_quotes(&self, record: &Record) -> Result<()> {
+        if memchr::memchr(b'\n', record.fields.as_slice()).is_none() {
+            return Ok(());
+        }
+        let holds_a_line = |cell: &[u8]| {
+            let separators = memchr::memchr_iter(self.separator, cell).count();
+            cell.contains(&b'\n') && separators + 1 >= record.len()
+        };
+        let Some(field) = record.cells().position(holds_a_line) else { return Ok(()) };
+        let (line, column) = (record.line, field as u64 + 1);
+        let message = format!(
+            "line {line}, column {column} opens a quotation mark that closes only on a later \
+             gene's line; remove it, or close it"
+        );
+        Err(Error::new(Code::BadFile, message).at_cell(line, column))
+    }
 }
 
 /// Stops a record that never ends before it fills the memory.
 struct Bounded<R> {
     text: R,
+    separator: u8,
     taken: usize,
+    fields: usize,
     line: u64,
 }
 
@@ -124,8 +151,15 @@ impl<R: Read> Read for Bounded<R> {
             );
             return Err(Error::new(Code::LimitExceeded, message).at_line(line).into());
         }
+        // With room for annotations, and for runs of spaces.
+        if self.fields > 2 * MAX_COLUMNS {
+            let line = self.line;
+            let message = format!("line {line} has more than the limit of {MAX_COLUMNS} columns");
+            return Err(Error::new(Code::LimitExceeded, message).at_line(line).into());
+        }
         let count = self.text.read(buffer)?;
         self.taken += count;
+        self.fields += memchr::memchr_iter(self.separator, &buffer[..count]).count();
         Ok(count)
     }
 }

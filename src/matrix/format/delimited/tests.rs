@@ -58,6 +58,16 @@ fn every_way_of_saving_gives_the_same_matrix() {
         "#gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
         "\tgene\ts1\t\ts2\n\tg1\t1.5\t\t2\n\tg2\t3\t\t4\n",
         "gene\tabout\ts1\ts2\ng1\ta kinase\t1.5\t2\ng2\tthe 5\" end\t3\t4\n",
+        "s1\ts2\t\ng1\t1.5\t2\ng2\t3\t4\n",
+        "gene s1 s2\ng1 1,5 2,0\ng2 3,0 4,0\n",
+        "gene\tabout\ts1\ts2\ng1\tchr 1 at 10 to 20 x\t1.5\t2\ng2\tchr 2 at 5 to 9 y\t3\t4\n",
+        "gene,about,s1,s2\ng1,chr 1 at 10 to 20 x,1.5,2\ng2,chr 2 at 5 to 9 y,3,4\n",
+        "Geneid\tChr\tStart\tEnd\tLength\ts1\ts2\ng1\t1\t5\t9\t4\t1.5\t2\ng2\t2\t1\t8\t7\t3\t4\n",
+        "Hugo_Symbol\tEntrez_Gene_Id\ts1\ts2\ng1\t7157\t1.5\t2\ng2\t672\t3\t4\n",
+        "YORF\tGWEIGHT\ts1\ts2\nEWEIGHT\t\t1\t1\ng1\t1\t1.5\t2\ng2\t1\t3\t4\n",
+        "\"\",\"gene_id\",\"s1\",\"s2\"\n\"1\",\"g1\",1.5,2\n\"2\",\"g2\",3,4\n",
+        "gene\ts1\ts2\nN_unmapped\t9\t9\ng1\t1.5\t2\ng2\t3\t4\n__no_feature\t9\t9\n",
+        "gene\ts1\ts2\tTotal\tMean\ng1\t1.5\t2\t3.5\t1.75\ng2\t3\t4\t7\t3.5\n",
         "gene\ts1\ts2\ng1\t+15e-1\t2.\ng2\t3.0E0\t 4 \n",
     ] {
         assert_eq!(read(text), "g1|g2 x s1|s2 [[1.5, 2.0], [3.0, 4.0]]", "{text:?}");
@@ -81,6 +91,37 @@ fn labels_that_look_like_numbers_stay_labels() {
     for corner in ["", "\t", "Gene\t"] {
         let text = format!("{corner}0\t30\ng1\t1\t2\ng2\t3\t4\n");
         assert_eq!(read(&text), "g1|g2 x 0|30 [[1.0, 2.0], [3.0, 4.0]]");
+    }
+}
+
+#[test]
+fn samples_with_telling_names_stay_samples() {
+    assert_eq!(read("gene\tStart\tEnd\ng\t1\t2\n"), "g x Start|End [[1.0, 2.0]]");
+    assert_eq!(read("gene\tTotal\tNuclear\ng\t1\t2\n"), "g x Total|Nuclear [[1.0, 2.0]]");
+    assert_eq!(read("Myeloid\tLymphoid\n1\t2\n"), "- x Myeloid|Lymphoid [[1.0, 2.0]]");
+    assert_eq!(read("\ta\tb\ng\tNA\tNA\nh\t1\t2\n"), "g|h x a|b [[NaN, NaN], [1.0, 2.0]]");
+}
+
+#[test]
+fn what_would_be_misread_in_silence_is_refused() {
+    let fractions = |label: &dyn Fn(usize) -> String| -> String {
+        (0..6).map(|i| format!("{}\t0.5\t1.5\n", label(i))).collect()
+    };
+    let late_numbers =
+        format!("gene\ta\tb\n{}{}", "g\t1\tND\n".repeat(600), "g\t1\t2\n".repeat(600));
+    for (text, words) in [
+        ("gene\tabout\ta\ng\t\"5 end\t1\nh\t3\" end\t2\ni\tx\t3\n".to_owned(), "quotation mark"),
+        ("gene\t\tb\ng\t1\t2\n".to_owned(), "column 2 is empty"),
+        (
+            format!("Locus\tLiver\tLung\n{}", fractions(&|i| (70 - i / 2).to_string())),
+            "`rowLabels`",
+        ),
+        (format!("Hour\t0\t0\t30\n{}", fractions(&|i| format!("g{i}\t2.5"))), "`header`"),
+        (late_numbers, "column 3 starts with text"),
+        ("\t".repeat(3_000_000) + "x", "limit of 1000000 columns"),
+    ] {
+        let error = refusal(&text);
+        assert!(error.message.contains(words), "{words}: {error}");
     }
 }
 
@@ -134,6 +175,12 @@ fn ambiguous_file_names_the_option_that_settles_it() {
     for (text, option, value, expected) in [
         ("Hour\t0\t30\ng1\t1\t2\n", "header", "true", "g1 x 0|30 [[1.0, 2.0]]"),
         ("Locus\ts1\n11\t1\n12\t2\n", "rowLabels", "true", "11|12 x s1 [[1.0], [2.0]]"),
+        (
+            "gene\tp\tabout\ta\ng\t1\tab\t2\nh\t3\tcd\t4\n",
+            "firstSampleColumn",
+            "4",
+            "g|h x a [[2.0], [4.0]]",
+        ),
         ("gene\ts1\ng1\t1,234\ng2\t5\n", "decimal", "point", "g1|g2 x s1 [[1234.0], [5.0]]"),
         ("gene\ts1\ng1\t1.234\ng2\t5\n", "decimal", "comma", "g1|g2 x s1 [[1234.0], [5.0]]"),
     ] {
