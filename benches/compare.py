@@ -44,7 +44,7 @@ def layouts(path: Path) -> list[Any]:
     return [np.ascontiguousarray(values), np.ascontiguousarray(values.T)]
 
 
-def our_iteration(*arguments: object) -> Any:
+def our_fit(*arguments: object) -> Any:
     bench = ["cargo", "bench", "--quiet", "--bench", "iteration", "--"]
     return json.loads(output(*bench, *arguments))
 
@@ -63,8 +63,8 @@ def kl_iteration() -> Iterator[Row]:
     ours, theirs = [], []
     # In turns, and each side's fastest, so that a busy spell favours neither.
     for _ in range(ROUNDS):
-        measured = our_iteration(GOLUB, "kl", rank, iterations)
-        ours += measured["seconds"]
+        measured = our_fit(GOLUB, "--rank", rank, "--iterations", iterations)
+        ours += [whole / iterations for whole in measured["seconds"]]
         theirs += [seconds(peer.fit, values) / iterations for values in matrices]
     gflops = 8 * matrices[0].size * rank / min(ours) / 1e9
     yield Row(
@@ -74,6 +74,38 @@ def kl_iteration() -> Iterator[Row]:
         min(theirs),
         f"{gflops:.0f} GFLOP/s, {measured['instructionSet']}",
     )
+
+
+def all_data() -> Path:
+    path = Path("target/bench-data/all.tsv")
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        output("Rscript", "benches/export-all.R", path)
+    return path
+
+
+def least_squares() -> Iterator[Row]:
+    rank, path = 10, all_data()
+    peer = NMF(rank, solver="cd", init="nndsvda", random_state=1)
+    rows = []
+    for values in layouts(path):
+        theirs = min(seconds(peer.fit, values) for _ in range(ROUNDS))
+        fitted = peer.fit_transform(values).astype(float) @ peer.components_
+        error = np.linalg.norm(values - fitted) / np.linalg.norm(values.astype(float))
+        flags = ["--algorithm", "hals", "--nndsvd", "--iterations", 2000]
+        measured = our_fit(path, "--rank", rank, "--error", error, *flags)
+        if measured["error"] > error:
+            sys.exit(f"hals did not reach an error of {error}")
+        rows.append(
+            Row(
+                f"`hals` to the peer's error, ALL, k = {rank}",
+                min(measured["seconds"]),
+                f"scikit-learn {sklearn.__version__} `cd`, f32",
+                theirs,
+                f"error {error:.5f}; {measured['iterations']} iterations against {peer.n_iter_}",
+            )
+        )
+    yield min(rows, key=lambda row: row.peer / row.ours)
 
 
 def our_job(*arguments: object) -> tuple[float, float]:
@@ -98,7 +130,11 @@ def golub_job() -> Iterator[Row]:
     )
 
 
-CASES = {"kl-iteration": kl_iteration, "golub-job": golub_job}
+CASES = {
+    "kl-iteration": kl_iteration,
+    "least-squares": least_squares,
+    "golub-job": golub_job,
+}
 
 
 def shown(duration: float) -> str:

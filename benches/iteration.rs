@@ -1,43 +1,72 @@
-//! Times one iteration of an algorithm on one thread, and prints the result as JSON.
-//!
-//! `iteration MATRIX ALGORITHM RANK ITERATIONS [INSTRUCTION_SET]`; `compare.py` calls it.
+//! Times a fit on one thread, and prints the result as JSON. `compare.py` calls it.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use bionmf::comm::Alone;
 use bionmf::error::Result;
 use bionmf::kernel::Isa;
 use bionmf::matrix::format::{import, read_options};
-use bionmf::nmf::{Algorithm, Problem, Rule, Run, Scaling, Settings, Stop, fit};
+use bionmf::nmf::{Algorithm, Problem, Rule, Run, Scaling, Settings, Start, Stop, Zeros, fit};
 use bionmf::options::Options;
+use clap::Parser;
+
+#[derive(Parser)]
+struct Arguments {
+    matrix: Option<PathBuf>,
+    #[arg(long, default_value = "kl")]
+    algorithm: String,
+    #[arg(long, default_value_t = 3)]
+    rank: usize,
+    #[arg(long, default_value_t = 1000)]
+    iterations: usize,
+    /// Do only as many iterations as reach this relative error
+    #[arg(long)]
+    error: Option<f64>,
+    /// Start as scikit-learn does by default
+    #[arg(long)]
+    nndsvd: bool,
+    #[arg(long)]
+    instruction_set: Option<String>,
+    /// cargo passes it
+    #[arg(long)]
+    bench: bool,
+}
 
 fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|a| a != "--bench").collect();
-    let [path, algorithm, rank, iterations, rest @ ..] = &arguments[..] else {
+    let asked = Arguments::parse();
+    let Some(path) = &asked.matrix else {
         eprintln!("run benches/run, which passes the arguments");
         return Ok(());
     };
-    let [rank, max_iterations] = [rank, iterations].map(|count| count.parse().expect("a count"));
-    let wanted = |isa: &Isa| rest.first().is_none_or(|name| name == isa.name());
+    let wanted = |isa: &Isa| asked.instruction_set.as_ref().is_none_or(|name| name == isa.name());
     let isa =
         Isa::available().into_iter().find(wanted).expect("an instruction set of this machine");
-
     let options = Options::parse(&read_options(), &Vec::new())?;
     let matrix = import(File::open(path)?, None, &options, tempfile::tempfile()?)?;
     let problem = Problem::load(&matrix, isa, &Alone)?;
-    let settings = Settings {
-        algorithm: Algorithm::named(algorithm).expect("an algorithm"),
-        stop: Stop { rule: Rule::Never, max_iterations },
-        scaling: Scaling::UnitSum,
-        seed: 1,
+    let run = |max_iterations| {
+        let settings = Settings {
+            algorithm: Algorithm::named(&asked.algorithm).expect("an algorithm"),
+            smoothing: 0.5,
+            start: if asked.nndsvd { Start::Nndsvd(Zeros::Mean) } else { Start::Random },
+            stop: Stop { rule: Rule::Never, max_iterations },
+            scaling: Scaling::UnitSum,
+            seed: 1,
+        };
+        let (start, run) = (Instant::now(), Run { rank: asked.rank, number: 0, threaded: false });
+        let outcome =
+            fit(&problem, &settings, run, |_| Ok(())).expect("nothing cancels it").outcome;
+        (start.elapsed().as_secs_f64(), outcome.relative_error)
     };
-    let mut seconds = Vec::new();
-    for number in 0..5 {
-        let start = Instant::now();
-        fit(&problem, &settings, Run { rank, number, threaded: false }, |_| Ok(()))?;
-        seconds.push(start.elapsed().as_secs_f64() / max_iterations as f64);
-    }
-    println!("{}", serde_json::json!({ "instructionSet": isa.name(), "seconds": seconds }));
+    let falls_short = |&count: &usize| asked.error.is_none_or(|error| run(count).1 > error);
+    let iterations = Vec::from_iter(0..asked.iterations).partition_point(falls_short);
+    let (seconds, errors): (Vec<f64>, Vec<f64>) = (0..5).map(|_| run(iterations)).unzip();
+    let (isa, error) = (isa.name(), errors[0]);
+    println!(
+        "{}",
+        serde_json::json!({ "instructionSet": isa, "iterations": iterations, "seconds": seconds, "error": error })
+    );
     Ok(())
 }

@@ -14,6 +14,7 @@ pub mod matrix;
 pub mod nmf;
 
 pub mod plot;
+pub mod preprocess;
 pub mod stats;
 
 pub mod analysis;

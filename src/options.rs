@@ -21,11 +21,21 @@ pub struct Declaration {
 
 #[derive(Clone, Debug)]
 pub enum Kind {
-    Integer { min: i64, max: i64 },
-    Number { min: f64, max: f64 },
+    Integer {
+        min: i64,
+        max: i64,
+    },
+    Number {
+        min: f64,
+        max: f64,
+    },
     Flag,
     Choice(Vec<&'static str>),
     Text,
+    /// A further input. Its value is a path or an id until the file is found, and then its name.
+    File,
+    /// The same for an earlier job's model, whose rank is in the option of this name plus `Rank`.
+    Model,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +88,8 @@ impl Declaration {
             Kind::Flag => "true or false".to_owned(),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
             Kind::Text => "text".to_owned(),
+            Kind::File => "a file: its path, or over SOAP its fileId".to_owned(),
+            Kind::Model => "a result's folder or rank folder, or over SOAP its jobId or its model.json's fileId".to_owned(),
         }
     }
 
@@ -105,7 +117,7 @@ impl Declaration {
             Kind::Choice(choices) => {
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(|&c| c.into())
             }
-            Kind::Text => Some(text.into()),
+            Kind::Text | Kind::File | Kind::Model => Some(text.into()),
         };
         value.ok_or_else(|| {
             let (name, allowed) = (self.name, self.allowed());
@@ -142,6 +154,12 @@ impl Options {
     /// The value of an option that has a default.
     pub fn value<'a, T: FromValue<'a>>(&'a self, name: &str) -> T {
         self.get(name).unwrap_or_else(|| panic!("`{name}` is not declared with this type"))
+    }
+
+    /// What a choice's name stands for.
+    pub fn choice<T: Copy>(&self, name: &str, meanings: &[(&str, T)]) -> T {
+        let chosen: &str = self.value(name);
+        meanings.iter().find(|(name, _)| *name == chosen).expect("a declared choice").1
     }
 
     /// Records a value that was chosen for the user.

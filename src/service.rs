@@ -1,12 +1,12 @@
 //! The operations, free of any transport. They block, and hold no matrix in memory.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::analysis::{Analysis, Inputs, Summary};
+use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Summary, locate_model};
 use crate::error::{Code, Error, Result, quoted};
 use crate::job::runner::Runner;
 use crate::job::{Ending, Key, Queue, Request, State, Store, Upload};
@@ -54,15 +54,10 @@ impl Service {
         Ok((id.reveal(), matrix.description().clone()))
     }
 
-    /// Stores its name, as a line of JSON, and then its bytes. Only an analysis can tell how to
-    /// read them.
-    pub fn upload_file(&self, mut content: impl Read, name: Option<&str>) -> Result<String> {
+    pub fn upload_file(&self, content: impl Read, name: Option<&str>) -> Result<String> {
         check_name(name)?;
-        let (id, _) = self.store.add_upload(Upload::File, |mut file| {
-            writeln!(file, "{}", serde_json::json!({ "format": 1, "name": name }))?;
-            Ok(io::copy(&mut content, &mut file)?)
-        })?;
-        Ok(id.reveal())
+        let store = |file| InputFile::store(content, name, file);
+        Ok(self.store.add_upload(Upload::File, store)?.0.reveal())
     }
 
     /// Jobs that use it keep their own copy.
@@ -72,14 +67,46 @@ impl Service {
     }
 
     pub fn launch(&self, matrix_id: &str, analysis: &Analysis, given: &Given) -> Result<String> {
-        let options = analysis.parse(given)?;
+        let mut options = analysis.parse(given)?;
         let matrix = self.store.upload(Upload::Matrix, &Key::of(matrix_id));
         let matrix = matrix.ok_or_else(|| no_such_upload("matrix", "matrixId"))?;
-        analysis.check(&Inputs { matrix: StoredMatrix::open(&matrix)? }, &options)?;
+        let mut inputs = Inputs { matrix: StoredMatrix::open(&matrix)?, files: Default::default() };
+        let (scratch, mut paths) = (tempfile::tempdir_in(self.store.scratch())?, Vec::new());
+        for FileOption { name, given, model_rank } in analysis.file_options(&options) {
+            let path = match (self.store.upload(Upload::File, &Key::of(&given)), model_rank) {
+                (Some(path), _) => path,
+                (None, Some(rank)) => self.copy_model(name, &given, rank, scratch.path())?,
+                (None, None) => return Err(no_such_upload("file", name)),
+            };
+            inputs.add(name, InputFile::open(&path)?, &mut options);
+            paths.push((name, path));
+        }
+        analysis.check(&inputs, &options)?;
         let submitted =
             SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64;
         let request = Request { analysis: analysis.name.to_owned(), options, submitted };
-        Ok(self.queue.submit(&request, &matrix)?.reveal())
+        let files: Vec<(&str, &Path)> = paths.iter().map(|(name, path)| (*name, &**path)).collect();
+        Ok(self.queue.submit(&request, &matrix, &files)?.reveal())
+    }
+
+    /// Stores an earlier job's model in `folder`, as if it were an upload.
+    fn copy_model(
+        &self,
+        option: &str,
+        job_id: &str,
+        rank: Option<usize>,
+        folder: &Path,
+    ) -> Result<PathBuf> {
+        let results = self.results(job_id).map_err(|error| match error.code {
+            Code::NotFound => no_such_upload("job or file", option),
+            Code::NotFinished => error.within(format!("`{option}`")).for_option(option),
+            _ => Error::bad_option(option, format!("`{option}` is a job that has no results")),
+        })?;
+        let (model, path) = (File::open(locate_model(&results.0, rank)?)?, folder.join(option));
+        let copy = File::create_new(&path)?;
+        InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
+        copy.sync_all()?;
+        Ok(path)
     }
 
     pub fn state(&self, job_id: &str) -> Result<State> {

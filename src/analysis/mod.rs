@@ -3,24 +3,35 @@
 //! A new analysis is one folder and one line in [`ANALYSES`]. The command line, the WSDL and the
 //! reference page follow from that line.
 
+mod biclustering;
 mod factorise;
+mod inputs;
 mod output;
+mod projection;
 mod sample_classification;
+mod standard_nmf;
 mod summary;
 
 use std::path::Path;
 
-pub use factorise::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS};
-pub use summary::{RankSummary, Ranks, SampleClass, Summary};
+pub use factorise::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, locate_model};
+pub use inputs::{FileOption, InputFile, Inputs};
+pub use standard_nmf::MAX_KEPT_VALUES;
+pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
-use crate::options::{Declaration, Given, Options};
+use crate::options::{Declaration, Given, Kind, Options};
+use crate::preprocess::Bench;
 use output::Output;
 
-pub const ANALYSES: &[Analysis] = &[sample_classification::ANALYSIS];
+pub const ANALYSES: &[Analysis] = &[
+    sample_classification::ANALYSIS,
+    standard_nmf::ANALYSIS,
+    biclustering::ANALYSIS,
+    projection::ANALYSIS,
+];
 
 pub struct Analysis {
     /// As on the command line; its SOAP element is the same in camelCase.
@@ -34,10 +45,6 @@ pub struct Analysis {
     run: fn(&mut Work) -> Result<Findings>,
 }
 
-pub struct Inputs {
-    pub matrix: StoredMatrix,
-}
-
 /// An analysis under way.
 struct Work<'a> {
     inputs: &'a Inputs,
@@ -45,12 +52,25 @@ struct Work<'a> {
     options: Options,
     comm: &'a dyn Comm,
     control: &'a Control,
+    /// For files with no name.
+    scratch: &'a Path,
     output: Output,
 }
 
+/// An analysis's part of the [`Summary`].
+#[derive(Default)]
 struct Findings {
     answer: String,
+    preprocessing: Vec<String>,
     ranks: Option<Ranks>,
+    groups: Vec<Group>,
+    samples: Vec<SampleClass>,
+}
+
+impl<'a> Work<'a> {
+    fn bench(&self) -> Bench<'a> {
+        Bench { folder: self.scratch, control: self.control }
+    }
 }
 
 impl Analysis {
@@ -83,6 +103,18 @@ impl Analysis {
         Ok(options)
     }
 
+    pub fn file_options(&self, options: &Options) -> Vec<FileOption> {
+        let file = |Declaration { name, kind, .. }| {
+            let model_rank = match kind {
+                Kind::File => None,
+                Kind::Model => Some(options.get(&format!("{name}Rank"))),
+                _ => return None,
+            };
+            Some(FileOption { name, given: options.get::<&str>(name)?.to_owned(), model_rank })
+        };
+        self.declarations().into_iter().filter_map(file).collect()
+    }
+
     pub fn check(&self, inputs: &Inputs, options: &Options) -> Result<()> {
         (self.check)(inputs, options)
     }
@@ -99,8 +131,8 @@ impl Analysis {
         self.check(inputs, &options)?;
         let input = inputs.matrix.description();
         let output = Output::new(folder, input.warnings.clone());
-        let mut work = Work { inputs, options, comm, control, output };
-        let Findings { answer, ranks } = (self.run)(&mut work)?;
+        let mut work = Work { inputs, options, comm, control, scratch: folder, output };
+        let Findings { answer, preprocessing, ranks, groups, samples } = (self.run)(&mut work)?;
         let summary = Summary {
             analysis: self.name.to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -108,7 +140,10 @@ impl Analysis {
             input: input.into(),
             options: work.options,
             warnings: std::mem::take(&mut work.output.warnings),
+            preprocessing,
             ranks,
+            groups,
+            samples,
         };
         work.output.finish(self.title, &summary)?;
         Ok(summary)

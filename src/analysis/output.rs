@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Summary;
-use crate::error::{Result, counted};
+use crate::error::{Result, counted, some_of};
 use crate::matrix::table::Table;
 use crate::plot::{Figure, Report};
 
@@ -13,11 +13,12 @@ pub struct Output {
     pub warnings: Vec<String>,
     /// The middle of the report. The answer and the warnings go above it, the options below.
     pub report: Report,
+    left_out: Option<Table>,
 }
 
 impl Output {
     pub fn new(folder: &Path, warnings: Vec<String>) -> Self {
-        Self { folder: folder.to_owned(), warnings, report: Report::default() }
+        Self { folder: folder.to_owned(), warnings, report: Report::default(), left_out: None }
     }
 
     pub fn table(
@@ -26,6 +27,41 @@ impl Output {
         header: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Table> {
         Table::create(&self.path(name)?, header)
+    }
+
+    pub fn json(&self, name: &str, content: &impl serde::Serialize) -> Result<()> {
+        Ok(fs::write(self.path(name)?, serde_json::to_string(content)? + "\n")?)
+    }
+
+    /// Lists data that was dropped or altered in `left-out.tsv`, and warns of it. `warning` gets
+    /// the count, such as "3 genes", and the first few names.
+    pub fn set_aside(
+        &mut self,
+        kind: &str,
+        names: &[&str],
+        reason: &str,
+        warning: impl FnOnce(String, String) -> String,
+    ) -> Result<()> {
+        if !names.is_empty() {
+            self.warnings
+                .push(warning(counted(names.len(), kind), some_of(names)) + "; see left-out.tsv.");
+        }
+        names.iter().try_for_each(|name| self.list_left_out(kind, name, None, reason))
+    }
+
+    /// `at` is its place in the matrix, from 0.
+    pub fn list_left_out(
+        &mut self,
+        kind: &str,
+        name: &str,
+        at: Option<usize>,
+        reason: &str,
+    ) -> Result<()> {
+        let table = match self.left_out.take() {
+            Some(table) => table,
+            None => self.table("left-out.tsv", ["kind", "name", "position", "reason"])?,
+        };
+        self.left_out.insert(table).row(&[&kind, &name, &at.map(|at| at + 1), &reason])
     }
 
     /// Shows it in the report, and saves it as `stem.svg` and `stem.png`.
@@ -53,6 +89,7 @@ impl Output {
 
     /// Writes `report.html`, and last of all `summary.json`.
     pub fn finish(mut self, title: &str, summary: &Summary) -> Result<()> {
+        self.left_out.take().map(Table::finish).transpose()?;
         let (mut report, input) = (Report::default(), &summary.input);
         report.answer(&summary.answer);
         report.paragraph(&format!(
@@ -63,6 +100,10 @@ impl Output {
             counted(input.missing, "missing cell"),
         ));
         report.warnings(&summary.warnings);
+        if !summary.preprocessing.is_empty() {
+            report.heading("Preprocessing");
+            report.list(&summary.preprocessing);
+        }
         report.append(std::mem::take(&mut self.report));
         report.heading("Options");
         let options =
@@ -100,4 +141,14 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
 
 pub fn borrowed(names: &[String]) -> Vec<&str> {
     names.iter().map(String::as_str).collect()
+}
+
+/// A table's header: its corner, and then names.
+pub fn headed<'a>(corner: &'a str, names: &'a [String]) -> impl Iterator<Item = &'a str> {
+    [corner].into_iter().chain(names.iter().map(String::as_str))
+}
+
+/// A score to four places, as a table holds it.
+pub fn rounded(score: f64) -> f64 {
+    (score * 1e4).round() / 1e4 + 0.0
 }

@@ -23,6 +23,8 @@ pub fn argument(option: &Declaration) -> Arg {
         Kind::Integer { .. } => argument.value_name("N"),
         Kind::Number { .. } => argument.value_name("X"),
         Kind::Choice(_) | Kind::Text => argument.value_name("NAME"),
+        Kind::File => argument.value_name("FILE"),
+        Kind::Model => argument.value_name("DIR"),
         Kind::Flag => {
             argument.value_name("true|false").num_args(0..=1).default_missing_value("true")
         }

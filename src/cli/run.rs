@@ -9,7 +9,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
 use super::progress;
-use crate::analysis::{ANALYSES, Analysis, Inputs, Summary};
+use crate::analysis::{ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, locate_model};
 use crate::comm::Alone;
 use crate::control::Control;
 use crate::error::Result;
@@ -53,15 +53,25 @@ impl Run {
     }
 
     fn analyse(&self, control: &Control) -> Result<Summary> {
-        let (options, read_options) =
+        let (mut options, read_options) =
             (self.analysis.parse(&self.given)?, self.common.read.options()?);
         let (file, name) = flags::open(&self.common.matrix)?;
         let out = OutFolder::claim(&self.common.out)?;
+        let mut files = Vec::new();
+        for FileOption { name, given, model_rank } in self.analysis.file_options(&options) {
+            let path = match (PathBuf::from(given), model_rank) {
+                (folder, Some(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
+                (path, _) => path,
+            };
+            let (file, file_name) = flags::open(&path)?;
+            files.push((name, InputFile::store(file, Some(&file_name), out.scratch_file()?)?));
+        }
         control.report(0.0, format!("reading {name}"))?;
         let matrix =
             import(Cancellable(file, control), Some(&name), &read_options, out.scratch_file()?)?;
-        let summary =
-            self.analysis.execute(&Inputs { matrix }, options, &out.draft(), &Alone, control)?;
+        let mut inputs = Inputs { matrix, files: Default::default() };
+        files.into_iter().for_each(|(name, file)| inputs.add(name, file, &mut options));
+        let summary = self.analysis.execute(&inputs, options, &out.draft(), &Alone, control)?;
         out.publish()?;
         Ok(summary)
     }

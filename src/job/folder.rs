@@ -3,6 +3,7 @@
 //! ```text
 //! request.json    what to do; there before the job has an id
 //! matrix          a hard link to the upload, which may then be deleted
+//! inputs/<option> the same for each further file
 //! worker.lock     held by the worker for as long as it lives
 //! worker.log      its standard error
 //! progress.json
@@ -18,8 +19,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::record;
+use crate::analysis::{InputFile, Inputs};
 use crate::control::Progress;
 use crate::error::{Error, Result};
+use crate::matrix::StoredMatrix;
 use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,8 +53,26 @@ impl JobFolder {
         &self.0
     }
 
-    pub fn matrix(&self) -> PathBuf {
-        self.0.join("matrix")
+    /// Hard links, so that the job costs no space and outlives its uploads.
+    pub(super) fn link_inputs(
+        &self,
+        matrix: &Path,
+        files: &[(&str, &Path)],
+    ) -> std::io::Result<()> {
+        fs::hard_link(matrix, self.0.join("matrix"))?;
+        fs::create_dir(self.0.join("inputs"))?;
+        files
+            .iter()
+            .try_for_each(|(option, file)| fs::hard_link(file, self.0.join("inputs").join(option)))
+    }
+
+    pub fn inputs(&self) -> Result<Inputs> {
+        let open = |entry: std::io::Result<fs::DirEntry>| {
+            let entry = entry?;
+            Ok((entry.file_name().to_string_lossy().into_owned(), InputFile::open(&entry.path())?))
+        };
+        let files = fs::read_dir(self.0.join("inputs"))?.map(open).collect::<Result<_>>()?;
+        Ok(Inputs { matrix: StoredMatrix::open(&self.0.join("matrix"))?, files })
     }
 
     pub fn log(&self) -> PathBuf {

@@ -61,13 +61,13 @@ impl Queue {
     }
 
     /// The job is on disk before anyone has its id.
-    pub fn submit(&self, request: &Request, matrix: &Path) -> Result<Id> {
+    pub fn submit(&self, request: &Request, matrix: &Path, files: &[(&str, &Path)]) -> Result<Id> {
         if self.index().waiting.len() >= MAX_QUEUED {
             let message =
                 format!("the queue is at its limit of {MAX_QUEUED} jobs; try again later");
             return Err(Error::new(Code::LimitExceeded, message));
         }
-        let id = self.store.add_job(request, matrix)?;
+        let id = self.store.add_job(request, matrix, files)?;
         info!(job = %id.key(), analysis = request.analysis, "queued");
         self.index().waiting.push_back(id.key());
         Ok(id)

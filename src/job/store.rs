@@ -95,14 +95,15 @@ impl Store {
         Ok(found.map(fs::remove_file).transpose()?.is_some())
     }
 
-    pub fn add_job(&self, request: &Request, matrix: &Path) -> Result<Id> {
+    pub fn add_job(&self, request: &Request, matrix: &Path, files: &[(&str, &Path)]) -> Result<Id> {
         let scratch = tempfile::tempdir_in(self.scratch())?;
         let draft = JobFolder::at(scratch.path().join("job"));
         fs::create_dir(draft.path())?;
-        fs::hard_link(matrix, draft.matrix()).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Error::new(Code::NotFound, "the matrix was deleted just now"),
+        draft.link_inputs(matrix, files).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Error::new(Code::NotFound, "an upload was deleted just now"),
             _ => error.into(),
         })?;
+        File::open(draft.path().join("inputs"))?.sync_all()?;
         draft.write_request(request)?;
         let id = Id::random();
         let folder = self.job(&id.key());

@@ -4,11 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::{Ending, JobFolder};
-use crate::analysis::{Analysis, Inputs};
+use crate::analysis::Analysis;
 use crate::comm::Alone;
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
-use crate::matrix::StoredMatrix;
 
 /// Fails only if it cannot even write the job's ending.
 pub fn work(job: &JobFolder) -> Result<()> {
@@ -47,7 +46,7 @@ fn analyse(job: &JobFolder, control: &Control) -> Result<String> {
     let analysis = Analysis::named(&request.analysis).ok_or_else(|| {
         Error::internal(format!("this version has no analysis {}", request.analysis))
     })?;
-    let inputs = Inputs { matrix: StoredMatrix::open(&job.matrix())? };
+    let inputs = job.inputs()?;
     // A job queued before an upgrade lacks the options that came with it.
     let given = request.options.iter().map(|(name, value)| (name.to_owned(), value.to_string()));
     let options = analysis.parse(&given.collect())?;

@@ -1,6 +1,7 @@
-//! Cell-by-cell steps on tiles. They are plain loops, which the compiler vectorises.
+//! Cell-by-cell steps on tiles. Most are plain loops, which the compiler vectorises.
 
 use super::isa::dispatch;
+use super::vector::Vector;
 use super::{FLOOR, Isa, Strip};
 
 impl Isa {
@@ -9,6 +10,46 @@ impl Isa {
         dispatch!(self, |_simd| {
             for (out, value) in flat_mut(out).iter_mut().zip(flat(values)) {
                 *out = if value.is_sign_positive() { 1.0 } else { 0.0 };
+            }
+        })
+    }
+
+    /// Sets `cells` to 0 where `values` is missing.
+    pub fn keep_observed(self, values: &[Strip], cells: &mut [Strip]) {
+        dispatch!(self, |_simd| {
+            for (cell, value) in flat_mut(cells).iter_mut().zip(flat(values)) {
+                *cell = if value.is_sign_positive() { *cell } else { 0.0 };
+            }
+        })
+    }
+
+    /// The HALS update. For each factor a in turn: `L_a += (A_a - L G_a) / G_aa`.
+    pub fn descend_by_factor(
+        self,
+        long: &mut [Strip],
+        products: &[Strip],
+        gram: &[f32],
+        rank: usize,
+    ) {
+        dispatch!(self, |simd| {
+            // Tiles take turns, so that one's chain of sums overlaps the next one's.
+            for (a, gram) in gram.chunks_exact(rank).enumerate() {
+                let inverse = gram[a].recip();
+                for (long, products) in long.chunks_exact_mut(rank).zip(products.chunks_exact(rank))
+                {
+                    descend(simd, long, &products[a], gram, a, inverse);
+                }
+            }
+        })
+    }
+
+    /// `L_a *= scales[a]`
+    pub fn scale(self, long: &mut [Strip], scales: &[f32]) {
+        dispatch!(self, |_simd| {
+            for (long, &scale) in long.iter_mut().zip(scales.iter().cycle()) {
+                for entry in &mut long.0 {
+                    *entry = floored(*entry * scale);
+                }
             }
         })
     }
@@ -36,6 +77,26 @@ impl Isa {
                 *long = updated;
             }
         })
+    }
+}
+
+#[inline(always)]
+fn descend<S: Vector>(
+    simd: S,
+    tile: &mut [Strip],
+    products: &Strip,
+    gram: &[f32],
+    a: usize,
+    inverse: f32,
+) {
+    for pair in 0..S::PAIRS {
+        let mut residual = simd.load(products, pair);
+        for (long, &weight) in tile.iter().zip(gram) {
+            residual = simd.add_scaled(simd.load(long, pair), -weight, residual);
+        }
+        let [first, second] = simd.add_scaled(residual, inverse, simd.load(&tile[a], pair));
+        let floor = simd.splat_f32s(FLOOR);
+        simd.store(&mut tile[a], pair, [simd.max_f32s(first, floor), simd.max_f32s(second, floor)]);
     }
 }
 

@@ -57,6 +57,20 @@ impl Dense {
         Self::from_fn(self.rows(), self.columns, |i, j| change(j, self[(i, j)].into()) as f32)
     }
 
+    /// Each row divided by its sum; NaN where that is 0.
+    pub fn row_shares(&self) -> Self {
+        let shares = self.each_row().flat_map(|row| {
+            let sum: f64 = row.iter().copied().map(f64::from).sum();
+            row.iter().map(move |&value| (f64::from(value) / sum) as f32)
+        });
+        Self::new(self.columns, shares.collect())
+    }
+
+    /// The column of each row's largest value; none for a row of zeros.
+    pub fn leading_columns(&self) -> Vec<Option<usize>> {
+        self.each_row().map(|row| Some(largest(row.iter())).filter(|&at| row[at] > 0.0)).collect()
+    }
+
     pub fn column_sums(&self) -> Vec<f64> {
         (0..self.columns).map(|column| self.column(column).map(f64::from).sum()).collect()
     }
@@ -68,4 +82,10 @@ impl Index<(usize, usize)> for Dense {
     fn index(&self, (row, column): (usize, usize)) -> &f32 {
         &self.row(row)[column]
     }
+}
+
+/// The position of the largest; the first, in a tie.
+pub fn largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
+    let larger = values.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
+    larger.map_or(0, |(at, _)| at)
 }

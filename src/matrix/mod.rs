@@ -6,6 +6,7 @@
 mod dense;
 mod eigen;
 pub mod format;
+mod lookup;
 mod stats;
 mod stored;
 pub mod table;
@@ -13,8 +14,9 @@ mod writer;
 
 use serde::{Deserialize, Serialize};
 
-pub use dense::Dense;
+pub use dense::{Dense, largest};
 pub use eigen::leading_eigenpairs;
+pub use lookup::{Found, Lookup};
 pub use stats::Stats;
 pub use stored::StoredMatrix;
 pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};

@@ -21,7 +21,13 @@ impl Stats {
     }
 
     pub fn mean(&self) -> f64 {
-        self.sum / self.observed.max(1) as f64
+        // Exact for a constant, which centring must turn into zeros.
+        if self.min == self.max { self.min.into() } else { self.sum / self.observed.max(1) as f64 }
+    }
+
+    /// With the divisor count - 1.
+    pub fn variance(&self) -> f64 {
+        self.deviance / (self.observed.max(2) - 1) as f64
     }
 
     pub fn sum_of_squares(&self) -> f64 {

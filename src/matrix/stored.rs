@@ -16,18 +16,19 @@ use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
-use super::{Description, Labels, Names, Stats};
+use super::{Dense, Description, Labels, Names, Stats};
 use crate::error::{Error, Result};
 
 pub(super) const HEADER: [u8; 16] = *b"bioNMF matrix\0\x01\0";
 
 const _: () = assert!(cfg!(target_endian = "little"), "values are stored as they lie in memory");
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Trailer {
     pub storage: Storage,
@@ -35,14 +36,15 @@ pub(super) struct Trailer {
     pub description: Description,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Storage {
     Dense,
 }
 
+#[derive(Clone)]
 pub struct StoredMatrix {
-    file: File,
+    file: Arc<File>,
     trailer: Trailer,
 }
 
@@ -60,7 +62,7 @@ impl StoredMatrix {
         let length = read::<u64>(&file, end, 1)?[0];
         let start = end.checked_sub(length).ok_or_else(damaged)?;
         let trailer = serde_json::from_slice(&read(&file, start, length as usize)?);
-        let matrix = Self { file, trailer: trailer.map_err(|_| damaged())? };
+        let matrix = Self { file: Arc::new(file), trailer: trailer.map_err(|_| damaged())? };
         if matrix.labels_offset() + matrix.trailer.label_bytes as u64 != start {
             return Err(damaged());
         }
@@ -129,6 +131,25 @@ impl StoredMatrix {
         self.scan(0..self.rows(), 0..self.columns(), visit)
     }
 
+    /// These rows, in memory.
+    pub fn select(&self, rows: &[usize]) -> Result<Dense> {
+        let mut values = vec![0f32; rows.len() * self.columns()];
+        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(self.columns())) {
+            self.file.read_exact_at(
+                bytemuck::cast_slice_mut(values),
+                self.value_offset(row * self.columns()),
+            )?;
+        }
+        Ok(Dense::new(self.columns(), values))
+    }
+
+    pub fn to_dense(&self) -> Result<Dense> {
+        Ok(Dense::new(
+            self.columns(),
+            read(&self.file, self.value_offset(0), self.rows() * self.columns())?,
+        ))
+    }
+
     fn value_offset(&self, cell: usize) -> u64 {
         (HEADER.len() + cell * size_of::<f32>()) as u64
     }
@@ -151,7 +172,6 @@ fn read<T: Pod>(file: &File, offset: u64, count: usize) -> Result<Vec<T>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::matrix::Dense;
 
     #[test]
     fn any_block_reads_back() {
@@ -185,7 +205,7 @@ mod tests {
     fn file_cut_short_is_called_damaged() {
         let stored = StoredMatrix::from_dense(&Dense::from_fn(9, 9, |_, _| 1.0)).unwrap();
         stored.file.set_len(200).unwrap();
-        let error = StoredMatrix::from_file(stored.file).err().unwrap();
+        let error = StoredMatrix::from_file(stored.file.try_clone().unwrap()).err().unwrap();
         assert!(error.message.contains("damaged"), "{error}");
     }
 }

@@ -47,7 +47,8 @@ impl Table {
         Ok(self.file.flush()?)
     }
 
-    fn cell(&mut self, cell: &dyn Field) -> Result<()> {
+    /// One cell of a row that `row` will end.
+    pub fn cell(&mut self, cell: &dyn Field) -> Result<()> {
         self.text.clear();
         cell.write_to(&mut self.text);
         Ok(self.file.write_field(&self.text)?)

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use super::sweep::Workspace;
-use crate::kernel::{Loss, Strip, TILE_ROWS};
+use crate::kernel::{FLOOR, Loss, Strip, TILE_ROWS};
 use crate::matrix::Dense;
 
 pub struct Factors<'a> {
@@ -13,19 +13,39 @@ pub struct Factors<'a> {
     pub rank: usize,
     pub long: Vec<Strip>,
     pub short: Vec<f32>,
+    /// The theta of nsNMF, and otherwise 0. A sweep sees S already smoothed.
+    pub smoothing: f64,
     pub(super) workspace: Workspace,
 }
 
 impl<'a> Factors<'a> {
-    /// `long` is this block's rows of L and `short` is S, both row by row.
-    pub fn new(problem: &'a Problem, long: &[f32], short: Vec<f32>, threaded: bool) -> Self {
+    /// L starts as zeros.
+    pub fn new(problem: &'a Problem, short: Vec<f32>, threaded: bool) -> Self {
         let rank = short.len() / problem.width();
-        let mut strips = vec![Strip::ZERO; problem.block.len().div_ceil(TILE_ROWS) * rank];
-        for (at, &value) in long.iter().enumerate() {
+        let long = vec![Strip::ZERO; problem.block.len().div_ceil(TILE_ROWS) * rank];
+        Self { problem, rank, long, short, smoothing: 0.0, workspace: Workspace::new(threaded) }
+    }
+
+    /// This block of L, row by row.
+    pub fn long_block(&self) -> Vec<f32> {
+        (0..self.problem.block.len()).flat_map(|i| self.long_row(i)).collect()
+    }
+
+    pub fn set_long_block(&mut self, rows: impl Iterator<Item = f32>) {
+        let rank = self.rank;
+        for (at, value) in rows.enumerate() {
             let (i, a) = (at / rank, at % rank);
-            strips[i / TILE_ROWS * rank + a].0[i % TILE_ROWS] = value;
+            self.long[i / TILE_ROWS * rank + a].0[i % TILE_ROWS] = value;
         }
-        Self { problem, rank, long: strips, short, workspace: Workspace::new(threaded) }
+    }
+
+    pub fn scale_long(&mut self, scales: &[f32]) {
+        self.problem.isa.scale(&mut self.long, scales);
+    }
+
+    pub fn scale_short(&mut self, scales: &[f32]) {
+        let entries = self.short.iter_mut().zip(scales.iter().cycle());
+        entries.for_each(|(entry, scale)| *entry = (*entry * scale).max(FLOOR));
     }
 
     /// Row `i` of this block of L.
@@ -60,8 +80,9 @@ impl<'a> Factors<'a> {
     /// W and H', from all blocks, with zeros for the genes and samples that were left out.
     pub fn collect(&self) -> (Dense, Dense) {
         let (problem, rank) = (self.problem, self.rank);
-        let block: Vec<f32> = (0..problem.block.len()).flat_map(|i| self.long_row(i)).collect();
-        let blocks = problem.comm.gather(bytemuck::cast_slice(&block).to_vec()).concat();
+
+        let blocks =
+            problem.comm.gather(bytemuck::cast_slice(&self.long_block()).to_vec()).concat();
         let long: Vec<f32> =
             blocks.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
         let [long, short] =
@@ -74,4 +95,17 @@ impl<'a> Factors<'a> {
             });
         if problem.genes_are_long { (long, short) } else { (short, long) }
     }
+}
+
+/// Multiplies a factor's row by nsNMF's matrix (1 - theta) I + (theta / rank) 11'.
+pub fn smooth(row: &mut [f64], theta: f64) {
+    let mean = row.iter().sum::<f64>() / row.len() as f64;
+    row.iter_mut().for_each(|entry| *entry = (1.0 - theta) * *entry + theta * mean);
+}
+
+/// The same for each row of a factor.
+pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Vec<f32> {
+    let mut wide: Vec<f64> = rows.iter().map(|&entry| entry.into()).collect();
+    wide.chunks_exact_mut(rank).for_each(|row| smooth(row, theta));
+    wide.into_iter().map(|entry| entry as f32).collect()
 }

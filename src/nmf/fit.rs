@@ -2,17 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::factors::Factors;
+use super::factors::{Factors, smoothed};
 use super::stop::{ITERATIONS_PER_CHECK, Watch};
-use super::{Algorithm, Ending, Problem, Stop, random_stream, start};
+use super::{Algorithm, Ending, Problem, Start, Stop, start};
 use crate::error::Result;
 use crate::kernel::Loss;
 use crate::matrix::Dense;
 
 /// What all the runs of a job share.
 #[derive(Clone, Copy)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub algorithm: &'static Algorithm,
+    /// Counts only if the algorithm smooths.
+    pub smoothing: f64,
+    pub start: Start<'a>,
     pub stop: Stop,
     pub scaling: Scaling,
     pub seed: u64,
@@ -42,6 +45,8 @@ pub struct Fit {
     pub genes: Dense,
     /// H transposed, samples x rank.
     pub samples: Dense,
+    /// The theta of nsNMF, and otherwise 0.
+    pub smoothing: f64,
     pub outcome: Outcome,
 }
 
@@ -61,12 +66,13 @@ pub fn fit(
     run: Run,
     mut progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
-    let stream = random_stream(settings.seed, run.rank, run.number);
-    let mut factors = start::random(problem, stream, run.rank, run.threaded);
+    let mut factors = start::begin(problem, settings, run);
+    factors.smoothing = if settings.algorithm.smooths { settings.smoothing } else { 0.0 };
+    let mut iterate = (settings.algorithm.solver)();
     let mut watch = Watch::default();
     let (mut iterations, mut ending) = (0, None);
     while ending.is_none() && iterations < settings.stop.max_iterations {
-        (settings.algorithm.iterate)(&mut factors);
+        iterate(&mut factors);
         iterations += 1;
         if iterations % ITERATIONS_PER_CHECK == 0 {
             ending = watch.check(&mut factors, settings);
@@ -92,7 +98,15 @@ fn finish(mut factors: Factors, settings: &Settings, iterations: usize, ending: 
     };
     Fit {
         genes: genes.map(|a, entry| if entry > 0.0 { entry / divisors[a] } else { 0.0 }),
-        samples: samples.map(|a, entry| entry * divisors[a] * scale),
+        samples: samples.map(|a, entry| {
+            // Only a sample that was left out may be all zero, however small the units.
+            if entry > 0.0 {
+                (entry * divisors[a] * scale).max(f32::MIN_POSITIVE.into())
+            } else {
+                0.0
+            }
+        }),
+        smoothing: factors.smoothing,
         outcome: Outcome { objective, relative_error, iterations, ending },
     }
 }
@@ -102,10 +116,24 @@ impl Fit {
         self.genes.columns()
     }
 
+    /// W S, whose product with H is the model. Without smoothing it is W.
+    pub fn basis(&self) -> Dense {
+        Dense::new(self.rank(), smoothed(self.genes.values(), self.rank(), self.smoothing))
+    }
+
     /// Each sample's largest factor; none for a sample with nothing in it.
     pub fn clusters(&self) -> Vec<Option<usize>> {
-        let cluster = |row: &[f32]| Some(largest(row.iter())).filter(|&factor| row[factor] > 0.0);
-        self.samples.each_row().map(cluster).collect()
+        self.samples.leading_columns()
+    }
+
+    /// The same model, with each column of W summing to 1.
+    pub fn with_unit_sums(&self) -> Fit {
+        let sums = self.genes.column_sums();
+        if sums.iter().all(|sum| (sum - 1.0).abs() < 1e-6) {
+            return self.clone();
+        }
+        let genes = self.genes.map(|a, entry| entry / sums[a]);
+        Fit { genes, samples: self.samples.map(|a, entry| entry * sums[a]), ..*self }
     }
 
     /// Numbers the factors by their first samples, so that other seeds give the same numbers.
@@ -115,12 +143,6 @@ impl Fit {
         order.sort_by_key(|&a| clusters.iter().position(|&c| c == Some(a)).unwrap_or(usize::MAX));
         let reorder =
             |rows: &Dense| Dense::from_fn(rows.rows(), order.len(), |i, a| rows[(i, order[a])]);
-        Fit { genes: reorder(&self.genes), samples: reorder(&self.samples), outcome: self.outcome }
+        Fit { genes: reorder(&self.genes), samples: reorder(&self.samples), ..*self }
     }
-}
-
-/// The position of the largest; the first, in a tie.
-pub(super) fn largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
-    let larger = values.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
-    larger.map_or(0, |(at, _)| at)
 }

@@ -13,6 +13,7 @@ use crate::matrix::{Stats, StoredMatrix};
 /// Smaller values, beside a mean of 1, would only breed denormals.
 const NEGLIGIBLE: f32 = 1e-20;
 
+#[derive(Clone)]
 pub struct Problem<'a> {
     pub(super) isa: Isa,
     pub(super) comm: &'a dyn Comm,
@@ -27,9 +28,12 @@ pub struct Problem<'a> {
     /// Of all blocks, in V's own units.
     pub(super) sum_of_squares: f64,
     pub(super) has_missing: bool,
+    /// Of the kept genes, in V's own units.
+    gene_means: Vec<f64>,
 }
 
 /// The genes or the samples.
+#[derive(Clone)]
 pub(super) struct Side {
     /// The positions in the stored matrix of those that take part.
     pub kept: Vec<usize>,
@@ -50,6 +54,7 @@ impl<'a> Problem<'a> {
             observed = count_observed(matrix, &row_stats, &samples.kept)?;
         }
         let has_missing = observed < (genes.kept.len() * samples.kept.len()) as u64;
+        let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
         let genes_are_long = genes.kept.len() >= samples.kept.len();
         let (long, short) = if genes_are_long { (genes, samples) } else { (samples, genes) };
         let block = block_of(long.kept.len(), comm);
@@ -65,6 +70,7 @@ impl<'a> Problem<'a> {
             scale: matrix.description().sum / observed as f64,
             sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
             has_missing,
+            gene_means,
         };
         problem.fill_tiles(matrix)?;
         Ok(problem)
@@ -76,6 +82,18 @@ impl<'a> Problem<'a> {
 
     pub(super) fn cells(&self) -> f64 {
         self.long.kept.len() as f64 * self.width() as f64
+    }
+
+    pub(super) fn filled_with_gene_means(&self) -> Self {
+        let (mut filled, width) = (Self { has_missing: false, ..self.clone() }, self.width());
+        for (i, j) in (0..self.block.len()).flat_map(|i| (0..width).map(move |j| (i, j))) {
+            let cell = &mut filled.tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS];
+            if cell.is_sign_negative() {
+                let gene = if self.genes_are_long { self.block.start + i } else { j };
+                *cell = (self.gene_means[gene] / self.scale) as f32;
+            }
+        }
+        filled
     }
 
     fn fill_tiles(&mut self, matrix: &StoredMatrix) -> Result<()> {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::factors::Factors;
-use super::fit::{Scaling, largest};
+use super::fit::Scaling;
+use crate::matrix::largest;
 
 pub const ITERATIONS_PER_CHECK: usize = 10;
 

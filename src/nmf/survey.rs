@@ -8,15 +8,15 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::stop::ITERATIONS_PER_CHECK;
-use super::{Fit, Outcome, Problem, Run, Settings, fit};
+use super::{Fit, Outcome, Problem, Run, Settings, Start, fit};
 use crate::control::Control;
 use crate::error::{Result, counted};
 
-pub struct Plan {
+pub struct Plan<'a> {
     pub ranks: RangeInclusive<usize>,
     pub runs: usize,
     pub split: Split,
-    pub settings: Settings,
+    pub settings: Settings<'a>,
 }
 
 /// How the work is shared.
@@ -37,7 +37,7 @@ pub struct RankSurvey<T> {
     pub digests: Vec<T>,
 }
 
-impl Plan {
+impl Plan<'_> {
     pub fn total_runs(&self) -> usize {
         self.ranks.clone().count() * self.runs
     }
@@ -59,7 +59,10 @@ pub fn survey<T: Send>(
     let best: Mutex<Vec<Option<(usize, Fit)>>> = Mutex::new(vec![None; ranks.len()]);
     let do_run = |at: usize| -> Result<(usize, Outcome, T)> {
         let run = run_at(at);
-        let fit = tally.follow(|progress| fit(problem, &plan.settings, run, progress))?;
+        let mut fit = tally.follow(|progress| fit(problem, &plan.settings, run, progress))?;
+        if !matches!(plan.settings.start, Start::Supplied { .. }) {
+            fit = fit.in_sample_order();
+        }
         let kept = (at, fit.outcome, digest(run, &fit)?);
         let best = &mut best.lock().expect("no panic in a survey")[at % ranks.len()];
         let order = |number: usize, fit: &Fit| (fit.outcome.objective, number);
@@ -95,7 +98,7 @@ pub fn survey<T: Send>(
 /// Progress over all runs, in which an unfinished run counts by its share of the iteration limit.
 struct Tally<'a> {
     control: &'a Control,
-    plan: &'a Plan,
+    plan: &'a Plan<'a>,
     /// Finished runs, and the iterations of those under way.
     done: Mutex<(usize, usize)>,
 }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::factors::Factors;
+use super::factors::{Factors, smoothed};
 use crate::kernel::{Isa, LaneSums, Loss, Model, Strip, TILE_ROWS};
 
 const PANEL_TILES: usize = 4;
@@ -54,8 +54,9 @@ struct Scratch {
 impl Factors<'_> {
     /// Shows `visit` every panel. It may change L, and add to the first `sum_rows` rows of sums.
     pub fn sweep(&mut self, sum_rows: usize, visit: impl Fn(&mut Panel) + Sync) -> Totals {
-        let (problem, rank, short, workspace) =
-            (self.problem, self.rank, &self.short, &self.workspace);
+        let (problem, rank, workspace) = (self.problem, self.rank, &self.workspace);
+        let mixed = (self.smoothing > 0.0).then(|| smoothed(&self.short, rank, self.smoothing));
+        let short = mixed.as_ref().unwrap_or(&self.short);
         let (isa, width) = (problem.isa, problem.width());
         // The loss rides at the end of the sums, to share their allreduce.
         let no_totals = || vec![0.0; sum_rows * rank + 1];
@@ -111,6 +112,11 @@ impl Factors<'_> {
 }
 
 impl Panel<'_> {
+    /// `numerator = V S`
+    pub fn values_times_short(&mut self) {
+        self.isa.times_short(self.values, self.short, self.rank, self.numerator);
+    }
+
     /// `numerator = Q S`, where Q = V / (L S').
     pub fn ratio_times_short(&mut self) {
         let model =

@@ -1,7 +1,7 @@
 //! What the operations give, and how it is made from the service's answers.
 
 use super::schema::{Field, Record, Type, Wire, records};
-use crate::analysis::{Analysis, RankSummary, SampleClass, Summary};
+use crate::analysis::{self, Analysis, RankSummary, SampleClass, Summary};
 use crate::error::Error;
 use crate::job::{Ending, State};
 use crate::matrix::Description;
@@ -42,6 +42,10 @@ records! {
         "recommendedRank" recommended_rank: Option<u32> = "Absent without clear structure.",
         "reason" reason: Option<String> = "Why that rank, or why none.",
         "rank" ranks: Vec<Rank> = "Each rank that was fitted.",
+        "groupsRank" groups_rank: Option<u32> = "The rank whose factors the groups are: the recommended one, or else the lowest.",
+        "group" groups: Vec<Group> = "Genes and samples that belong together: each factor's markers and samples, or each bicluster's.",
+        "sample" samples: Vec<Sample> = "Of a projection: each new sample's cluster, unless they are too many.",
+        "preprocessing" preprocessing: Vec<String> = "What was done to the matrix first, a sentence a step.",
         "option" options: Vec<UsedOption> = "Every option as it was used, the seed too.",
         "warning" warnings: Vec<String> = "What to know before trusting the answer.",
         "file" files: Vec<ResultFile> = "The tables, figures and report.",
@@ -53,17 +57,30 @@ records! {
         "rank" rank: u32 = "The number of factors.",
         "objective" objective: f64 = "Of the best run.",
         "relativeError" relative_error: f64 = "Of the best run: the norm of V - WH over that of V.",
+        "varianceExplained" variance_explained: f64 = "1 - relativeError squared.",
         "meanIterations" mean_iterations: f64 = "Over the runs.",
         "cophenetic" cophenetic: Option<f64> = "1 when all runs agree. Absent where undefined, like the next two.",
         "dispersion" dispersion: Option<f64> = "1 when all runs agree.",
         "silhouette" silhouette: Option<f64> = "The mean over the samples.",
+        "adjustedRand" adjusted_rand: Option<f64> = "With known classes: 1 if the clusters are the same, near 0 by chance.",
+        "purity" purity: Option<f64> = "With known classes: the share of samples in the most common class of their cluster.",
         "sample" samples: Vec<Sample> = "Each sample's class. Absent where the reply would grow too large; the rank's clusters.tsv always has them.",
     }
 
     struct Sample {
         "name" name: String = "Its label.",
         "cluster" cluster: Option<u32> = "From 1. Absent for a sample with only zeros and missing values.",
-        "confidence" confidence: Option<f64> = "From 0 to 1.",
+        "confidence" confidence: Option<f64> = "From 0 to 1. Absent without a consensus.",
+    }
+
+    struct Group {
+        "name" name: String = "Such as factor1 or bicluster1.",
+        "measure" measure: Option<String> = "What the score is, such as varianceExplained or consistency.",
+        "score" score: Option<f64> = "Absent where undefined.",
+        "geneCount" gene_count: u32 = "How many genes it has.",
+        "sampleCount" sample_count: u32 = "How many samples it has.",
+        "gene" genes: Vec<String> = "The strongest first. Cut short where the reply would grow too large; the tables have them all.",
+        "sample" samples: Vec<String> = "Cut short likewise.",
     }
 
     struct UsedOption {
@@ -100,7 +117,7 @@ records! {
 
     struct OptionInfo {
         "name" name: String = "Its element's name.",
-        "type" kind: String = "integer, number, boolean, choice or text.",
+        "type" kind: String = "integer, number, boolean, choice, text, file or model.",
         "minimum" minimum: Option<f64> = "Of an integer or number.",
         "maximum" maximum: Option<f64> = "Of an integer or number.",
         "choice" choices: Vec<String> = "The values of a choice.",
@@ -165,6 +182,7 @@ impl Results {
             name: name.to_owned(),
             value: format!("{value}"),
         };
+        let groups_rank = summary.ranks.as_ref().and_then(|found| found.groups_rank);
         let (recommended_rank, reason, ranks) = match summary.ranks {
             Some(found) => (found.recommended_rank, Some(found.reason), found.ranks),
             None => (None, None, Vec::new()),
@@ -176,6 +194,10 @@ impl Results {
             recommended_rank: recommended_rank.map(|rank| rank as u32),
             reason,
             ranks: ranks.into_iter().map(Rank::from).collect(),
+            groups_rank: groups_rank.map(|rank| rank as u32),
+            groups: summary.groups.into_iter().map(Group::from).collect(),
+            samples: summary.samples.into_iter().map(Sample::from).collect(),
+            preprocessing: summary.preprocessing,
             options: summary.options.iter().map(used).collect(),
             warnings: summary.warnings,
             files,
@@ -187,11 +209,6 @@ impl Results {
 
 impl From<RankSummary> for Rank {
     fn from(summary: RankSummary) -> Self {
-        let sample = |SampleClass { name, cluster, confidence }| Sample {
-            name,
-            cluster: cluster.map(|c| c as u32),
-            confidence,
-        };
         Self {
             rank: summary.rank as u32,
             objective: summary.objective,
@@ -200,8 +217,25 @@ impl From<RankSummary> for Rank {
             cophenetic: summary.cophenetic,
             dispersion: summary.dispersion,
             silhouette: summary.silhouette,
-            samples: summary.samples.into_iter().map(sample).collect(),
+            variance_explained: summary.variance_explained,
+            adjusted_rand: summary.adjusted_rand,
+            purity: summary.purity,
+            samples: summary.samples.into_iter().map(Sample::from).collect(),
         }
+    }
+}
+
+impl From<SampleClass> for Sample {
+    fn from(SampleClass { name, cluster, confidence }: SampleClass) -> Self {
+        Self { name, cluster: cluster.map(|cluster| cluster as u32), confidence }
+    }
+}
+
+impl From<analysis::Group> for Group {
+    fn from(group: analysis::Group) -> Self {
+        let analysis::Group { name, measure, score, genes, samples, .. } = group;
+        let (gene_count, sample_count) = (group.gene_count as u32, group.sample_count as u32);
+        Self { name, measure, score, gene_count, sample_count, genes, samples }
     }
 }
 
@@ -224,6 +258,8 @@ impl From<Declaration> for OptionInfo {
             Kind::Flag => ("boolean", None, vec![]),
             Kind::Choice(choices) => ("choice", None, choices),
             Kind::Text => ("text", None, vec![]),
+            Kind::File => ("file", None, vec![]),
+            Kind::Model => ("model", None, vec![]),
         };
         let (minimum, maximum) = range.unzip();
         Self {

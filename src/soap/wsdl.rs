@@ -103,7 +103,7 @@ fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
             Kind::Integer { .. } => "xsd:int".to_owned(),
             Kind::Number { .. } => "xsd:double".to_owned(),
             Kind::Flag => "xsd:boolean".to_owned(),
-            Kind::Text => "xsd:string".to_owned(),
+            Kind::Text | Kind::File | Kind::Model => "xsd:string".to_owned(),
             Kind::Choice(choices) => {
                 let name = format!("{owner}{}", type_name(option.name));
                 let values =

@@ -1,11 +1,15 @@
 //! Statistics that the analyses share.
 
+mod agreement;
 mod consensus;
 mod linkage;
+mod markers;
 mod matching;
 mod noise;
 
+pub use agreement::Agreement;
 pub use consensus::{Consensus, Label};
 pub use linkage::Tree;
+pub use markers::{Markers, leading_genes, median, sparseness, top_genes};
 pub use matching::match_groups;
 pub use noise::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};

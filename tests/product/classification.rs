@@ -82,13 +82,13 @@ fn tables_are_byte_identical_at_any_thread_count_and_split() {
         Run::done(&matrix, &format!("sample-classification --seed 0 --runs 5 {flags}")).tables()
     };
     let alone = tables("--threads 1");
-    assert_eq!(alone.len(), 2 + 4 * 6);
+    assert_eq!(alone.len(), 2 + 4 * 9);
     for flags in ["--threads 3", "--threads 8", "--threads 3 --split blocks"] {
         assert!(tables(flags) == alone, "{flags}");
     }
     let rank_three: Vec<_> =
         tables("--rank 3").into_iter().filter(|(name, _)| name.starts_with("k3")).collect();
-    assert!(rank_three.len() == 6 && rank_three.iter().all(|table| alone.contains(table)));
+    assert!(rank_three.len() == 9 && rank_three.iter().all(|table| alone.contains(table)));
 }
 
 #[test]

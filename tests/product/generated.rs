@@ -2,9 +2,9 @@
 //!
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
-use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS};
+use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES, MAX_TOTAL_RUNS};
 use bionmf::error::Code;
-use bionmf::matrix::format::{MAX_LINE_BYTES, read_options};
+use bionmf::matrix::format::{MAX_LINE_BYTES, MAX_TEXT_BYTES, read_options};
 use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 use bionmf::options::Declaration;
 use bionmf::soap::replies::ErrorDetail;
@@ -106,11 +106,30 @@ fn soap_reference_is_current() {
 #[test]
 fn options_reference_is_current() {
     let mut page = format!("\n## Reading a matrix\n{}", options(&read_options()));
+    let mut shown: Vec<(&str, String)> = Vec::new();
     for analysis in ANALYSES {
         let (title, name, element) = (analysis.title, analysis.name, analysis.element_name());
         page +=
             &format!("\n## {title}\n\n`bionmf run {name}`, or `{element}` in `launchAnalysis`.\n");
-        page += &options(&analysis.declarations());
+        let (mut own, mut shared) = (Vec::new(), Vec::<(&str, Vec<String>)>::new());
+        for option in analysis.declarations() {
+            let text = format!("{option:?}");
+            let Some(&(first, _)) = shown.iter().find(|(_, other)| *other == text) else {
+                shown.push((title, text));
+                own.push(option);
+                continue;
+            };
+            let at = shared.iter().position(|(other, _)| *other == first).unwrap_or_else(|| {
+                shared.push((first, Vec::new()));
+                shared.len() - 1
+            });
+            shared[at].1.push(format!("`{}`", option.name));
+        }
+        page += &options(&own);
+        for (first, names) in shared {
+            let anchor = first.to_lowercase().replace(' ', "-");
+            page += &format!("\nAs in [{first}](#{anchor}): {}.\n", names.join(", "));
+        }
     }
     assert_page_current("docs/options.md", &page);
 }
@@ -126,6 +145,8 @@ fn limits_are_current() {
         format!("Columns of a matrix | {MAX_COLUMNS}"),
         format!("A label | {MAX_LABEL_BYTES} bytes"),
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
+        format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),
+        format!("Numbers in the factors that `keep` keeps | {MAX_KEPT_VALUES}"),
         format!("Samples in a consensus | {MAX_CONSENSUS_SAMPLES}"),
         format!("Ranks times runs | {MAX_TOTAL_RUNS}"),
         format!("Jobs in the queue | {}", bionmf::job::MAX_QUEUED),

@@ -1,16 +1,14 @@
 //! The samples' classes at one rank: the best run's clusters, and how firmly all runs back them.
 
-use super::Survey;
-use super::tables::headed;
+use super::tables::margin;
+use super::{Known, Survey};
 use crate::analysis::SampleClass;
-use crate::analysis::output::{Output, listed, score};
-use crate::error::{Code, Error, Result, counted, some_of};
-use crate::matrix::{Description, Names};
-use crate::options::Options;
+use crate::analysis::output::{Output, headed, listed, rounded, score};
+use crate::error::{Result, counted, some_of};
+use crate::matrix::Names;
+use crate::matrix::table::Field;
 use crate::plot::{Axis, Heatmap, Scale, Track};
 use crate::stats::{Consensus, Tree, match_groups};
-
-pub const MAX_CONSENSUS_SAMPLES: usize = 10_000;
 
 pub struct Classes {
     rank: usize,
@@ -36,27 +34,8 @@ struct Member {
     /// Its group when the consensus tree is cut, numbered like the clusters.
     consensus_cluster: usize,
     stability: f64,
-    /// 1 - second largest / largest, of its column of H.
     margin: f64,
     silhouette: f64,
-}
-
-pub fn check_consensus(matrix: &Description, options: &Options) -> Result<()> {
-    if options.value::<usize>("runs") < 2 {
-        let message =
-            "`runs` is 1, but one run always agrees with itself; a consensus needs at least 2";
-        return Err(Error::bad_option("runs", message));
-    }
-    let samples = matrix.columns;
-    if samples > MAX_CONSENSUS_SAMPLES {
-        let message = format!(
-            "the consensus matrix of {samples} samples would take {} bytes at each rank; the limit \
-             is {MAX_CONSENSUS_SAMPLES} samples, so classify a subset, and check that genes are rows",
-            4 * samples * samples
-        );
-        return Err(Error::new(Code::LimitExceeded, message));
-    }
-    Ok(())
 }
 
 impl Member {
@@ -68,7 +47,8 @@ impl Member {
 
 impl Classes {
     pub fn of(survey: &Survey) -> Self {
-        let (rank, consensus) = (survey.rank, Consensus::of(&survey.digests));
+        let runs: Vec<_> = survey.digests.iter().map(|run| &run.clusters).collect();
+        let (rank, consensus) = (survey.rank, Consensus::of(&runs));
         let assigned = survey.best.clusters().into_iter().enumerate();
         let (samples, clusters): (Vec<usize>, Vec<usize>) =
             assigned.filter_map(|(sample, cluster)| Some((sample, cluster?))).unzip();
@@ -79,14 +59,13 @@ impl Classes {
             (consensus.stability(&clusters), consensus.silhouettes(&cut));
         let member = |at: usize| {
             let (weights, cluster) = (survey.best.samples.row(samples[at]), clusters[at]);
-            let second =
-                (0..rank).filter(|&a| a != cluster).map(|a| weights[a]).fold(0.0, f32::max);
+
             Member {
                 sample: samples[at],
                 cluster,
                 consensus_cluster: cut[at],
                 stability: stability[at],
-                margin: 1.0 - f64::from(second) / f64::from(weights[cluster]),
+                margin: margin(weights, cluster),
                 silhouette: silhouettes[at],
             }
         };
@@ -117,8 +96,8 @@ impl Classes {
     }
 
     /// Writes the rank's tables and map, and its part of the report.
-    pub fn write(&self, names: &Names, output: &mut Output) -> Result<()> {
-        self.write_clusters(names, output)?;
+    pub fn write(&self, names: &Names, known: Option<&Known>, output: &mut Output) -> Result<()> {
+        self.write_clusters(names, known, output)?;
         self.write_consensus(names, output)?;
         let torn = self.members.iter().filter(|member| member.cluster != member.consensus_cluster);
         let torn: Vec<&String> = torn.map(|member| &names.samples[member.sample]).collect();
@@ -134,7 +113,7 @@ impl Classes {
                 some_of(torn)
             ),
         });
-        self.draw(names, output)?;
+        self.draw(names, known, output)?;
 
         let mut by_doubt: Vec<&Member> = self.members.iter().collect();
         by_doubt.sort_by(|a, b| a.confidence().total_cmp(&b.confidence()));
@@ -166,7 +145,7 @@ impl Classes {
         names.samples.iter().enumerate().map(with_member)
     }
 
-    fn write_clusters(&self, names: &Names, output: &Output) -> Result<()> {
+    fn write_clusters(&self, names: &Names, known: Option<&Known>, output: &Output) -> Result<()> {
         let header = [
             "sample",
             "cluster",
@@ -176,13 +155,14 @@ impl Classes {
             "consensusCluster",
             "silhouette",
         ];
+        let header = header.into_iter().chain(known.map(|_| "knownClass"));
         let mut table = output.table(&format!("k{}/clusters.tsv", self.rank), header)?;
-        for (name, member) in self.every_sample(names) {
+        for (j, (name, member)) in self.every_sample(names).enumerate() {
             let number = |cluster: fn(&Member) -> usize| {
                 member.map_or("unassigned".into(), |m| (cluster(m) + 1).to_string())
             };
             let measure = |measure: fn(&Member) -> f64| member.map(measure).map(rounded);
-            table.row(&[
+            let cells: [&dyn Field; 8] = [
                 name,
                 &number(|m| m.cluster),
                 &measure(Member::confidence),
@@ -190,7 +170,9 @@ impl Classes {
                 &measure(|m| m.margin),
                 &number(|m| m.consensus_cluster),
                 &measure(|m| m.silhouette),
-            ])?;
+                &known.and_then(|known| known.class_of(j)),
+            ];
+            table.row(&cells[..7 + usize::from(known.is_some())])?;
         }
         table.finish()
     }
@@ -220,11 +202,13 @@ impl Classes {
         table.finish()
     }
 
-    fn draw(&self, names: &Names, output: &mut Output) -> Result<()> {
+    fn draw(&self, names: &Names, known: Option<&Known>, output: &mut Output) -> Result<()> {
         let ordered = || self.order.iter().map(|&at| &self.members[at]);
         let labels: Vec<&str> =
             ordered().map(|member| names.samples[member.sample].as_str()).collect();
         let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
+        let mut tracks = vec![Track { name: "Cluster", categories }];
+        tracks.extend(known.map(|known| known.track(ordered().map(|member| member.sample))));
         let map = Heatmap {
             title: &format!("Consensus at rank {}", self.rank),
             rows: Axis { title: "Sample", labels: &labels },
@@ -232,7 +216,7 @@ impl Classes {
             value: &|i, j| self.consensus.share(self.order[i], self.order[j]) as f32,
             scale: Scale::Sequential { min: 0.0, max: 1.0 },
             scale_title: "Share of runs together",
-            tracks: vec![Track { name: "Cluster", categories }],
+            tracks,
             profile: None,
             square: true,
         };
@@ -240,8 +224,4 @@ impl Classes {
                        tree. Sharp blocks are stable classes.";
         output.figure(&format!("k{}/consensus", self.rank), &map.draw(), caption)
     }
-}
-
-fn rounded(score: f64) -> f64 {
-    (score * 1e4).round() / 1e4 + 0.0
 }

@@ -4,11 +4,20 @@ use crate::analysis::output::{Output, listed};
 use crate::error::{Result, counted, some_of};
 use crate::matrix::{Dense, Names, StoredMatrix};
 use crate::nmf::{Ending, Fit, RankSurvey, Rule, Stop};
+use crate::preprocess::Prepared;
 
 /// A factor that explains less than this share of the data is empty.
 const EMPTY_SHARE: f64 = 1e-6;
 /// Two factors whose gene weights have a cosine above this are twins.
 const TWIN_COSINE: f64 = 0.999;
+
+pub fn report_preprocessing(prepared: &Prepared, output: &mut Output) -> Result<()> {
+    output.warnings.extend(prepared.warnings.iter().cloned());
+    let mut zeroed = prepared.zeroed.iter();
+    zeroed.try_for_each(|(kind, name)| {
+        output.list_left_out(kind, name, None, "constant, so normalised to zeros")
+    })
+}
 
 pub fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output) -> Result<()> {
     let description = matrix.description();
@@ -19,7 +28,6 @@ pub fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output
     if description.empty_rows + description.empty_columns == 0 {
         return Ok(());
     }
-    let mut table = output.table("left-out.tsv", ["kind", "name", "position", "reason"])?;
     for (kind, stats, names, fate) in [
         ("gene", matrix.row_stats()?, &names.genes, "W has zeros there"),
         (
@@ -32,7 +40,7 @@ pub fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output
         let empty: Vec<usize> = (0..stats.len()).filter(|&at| stats[at].is_empty()).collect();
         for &at in &empty {
             let reason = if stats[at].observed == 0 { "all missing" } else { "all zero" };
-            table.row(&[&kind, &names[at], &(at + 1), &reason])?;
+            output.list_left_out(kind, &names[at], Some(at), reason)?;
         }
         if !empty.is_empty() {
             output.warnings.push(format!(
@@ -43,7 +51,7 @@ pub fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output
             ));
         }
     }
-    table.finish()
+    Ok(())
 }
 
 pub fn report_faults<T>(surveys: &[RankSurvey<T>], stop: &Stop, output: &mut Output) {

@@ -1,16 +1,32 @@
 //! Which rank to recommend: the largest that is stable, among those that noise cannot explain.
 
 use super::AFTER_RUNS;
-use super::options::highest_rank;
+use super::scope::highest_rank;
 use crate::analysis::output::{Output, borrowed, listed, score};
 use crate::analysis::{RankSummary, Ranks, Work};
 use crate::error::{Result, counted};
+use crate::matrix::StoredMatrix;
 use crate::nmf::random_stream;
 use crate::plot::{Axis, LineChart, Series};
 use crate::stats::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};
 
 const LEAST_DISPERSION: f64 = 0.85;
 const DISPERSION_TIE: f64 = 0.01;
+
+/// Of `ranks.tsv`. The last two need known classes.
+const COLUMNS: [(&str, Measure); 11] = [
+    ("cophenetic", |r| r.cophenetic),
+    ("dispersion", |r| r.dispersion),
+    ("silhouette", |r| r.silhouette),
+    ("objective", |r| Some(r.objective)),
+    ("relativeError", |r| Some(r.relative_error)),
+    ("varianceExplained", |r| Some(r.variance_explained)),
+    ("meanIterations", |r| Some(r.mean_iterations)),
+    ("sparsenessW", |r| r.sparseness_w),
+    ("sparsenessH", |r| r.sparseness_h),
+    ("adjustedRand", |r| r.adjusted_rand),
+    ("purity", |r| r.purity),
+];
 
 pub struct Selection {
     pub ranks: Ranks,
@@ -20,8 +36,15 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn make(ranks: Vec<RankSummary>, work: &mut Work) -> Result<Self> {
-        let matrix = &work.inputs.matrix;
+    /// For runs that make no consensus.
+    pub fn none(ranks: Vec<RankSummary>) -> Self {
+        let reason = "No rank is recommended, as that takes a consensus of several random starts."
+            .to_owned();
+        let ranks = Ranks { recommended_rank: None, reason, groups_rank: None, ranks };
+        Self { without_rank: ranks.reason.clone(), ranks, directions: Vec::new() }
+    }
+
+    pub fn make(ranks: Vec<RankSummary>, matrix: &StoredMatrix, work: &mut Work) -> Result<Self> {
         let (lowest, highest) = (ranks[0].rank, ranks[ranks.len() - 1].rank);
         let seed = work.options.value::<usize>("seed") as u64;
         let control = work.control.part(AFTER_RUNS, 0.97);
@@ -65,37 +88,32 @@ impl Selection {
         } else {
             "No clear structure: the samples do not fall into classes at the ranks tried.".into()
         };
-        Ok(Self { ranks: Ranks { recommended_rank, reason, ranks }, without_rank, directions })
+        Ok(Self {
+            ranks: Ranks { recommended_rank, reason, groups_rank: None, ranks },
+            without_rank,
+            directions,
+        })
     }
 
     /// Writes `ranks.tsv`, `noise.tsv` and the curves, and their part of the report.
     pub fn write(&self, output: &mut Output) -> Result<()> {
         let ranks = &self.ranks.ranks;
-        let header = [
-            "rank",
-            "cophenetic",
-            "dispersion",
-            "silhouette",
-            "objective",
-            "relativeError",
-            "meanIterations",
-            "recommended",
-        ];
+        let compared = ranks.iter().any(|r| r.purity.is_some());
+        let columns = &COLUMNS[..COLUMNS.len() - if compared { 0 } else { 2 }];
+        let header =
+            ["rank", "recommended"].into_iter().chain(columns.iter().map(|column| column.0));
         let mut table = output.table("ranks.tsv", header)?;
         for r in ranks {
-            let recommended = (self.ranks.recommended_rank == Some(r.rank)).to_string();
-            table.row(&[
-                &r.rank,
-                &r.cophenetic,
-                &r.dispersion,
-                &r.silhouette,
-                &r.objective,
-                &r.relative_error,
-                &r.mean_iterations,
-                &recommended,
-            ])?;
+            table.cell(&r.rank)?;
+            table.labelled_row(
+                &(self.ranks.recommended_rank == Some(r.rank)).to_string(),
+                columns.iter().map(|(_, measure)| measure(r)),
+            )?;
         }
         table.finish()?;
+        if self.directions.is_empty() && ranks.len() == 1 {
+            return Ok(());
+        }
         let mut table =
             output.table("noise.tsv", ["direction", "eigenvalue", "shuffled", "standsOut"])?;
         for (at, direction) in self.directions.iter().enumerate() {
@@ -219,11 +237,7 @@ mod tests {
             rank,
             dispersion,
             cophenetic: dispersion,
-            silhouette: None,
-            objective: 0.0,
-            relative_error: 0.0,
-            mean_iterations: 0.0,
-            samples: Vec::new(),
+            ..RankSummary::default()
         };
         recommend(&(1..).zip(dispersions).map(rank).collect::<Vec<_>>(), above_noise).0
     }

@@ -1,6 +1,7 @@
 //! Reads a user's file into the stored form. The command line and both kinds of upload share it.
 
 mod delimited;
+mod groups;
 
 use std::fs::File;
 use std::io::Read;
@@ -9,10 +10,14 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use delimited::MAX_LINE_BYTES;
+pub use groups::{Groups, Subjects, read_groups};
 
 use super::StoredMatrix;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Code, Error, Result, quoted};
 use crate::options::{Declaration, Kind, Options};
+
+/// Of a file that is read whole, such as one of classes.
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Each overrides one of the reader's guesses.
 pub fn read_options() -> Vec<Declaration> {
@@ -74,6 +79,24 @@ pub fn import(
     read().map_err(|error| match name {
         Some(name) if error.is_refusal() => error.within(name),
         _ => error,
+    })
+}
+
+/// A small file's whole text.
+fn read_text(source: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    decoded(source, &Options::default())?
+        .take(MAX_TEXT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        let message = format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = memchr::memchr_iter(b'\n', valid).count() as u64 + 1;
+        Error::new(Code::BadFile, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
+            .at_line(line)
     })
 }
 

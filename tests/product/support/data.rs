@@ -56,3 +56,14 @@ pub fn right<C: Eq + std::hash::Hash>(clusters: &[&str], classes: &[C]) -> usize
     }
     counts.values().map(|classes| classes.values().max().unwrap()).sum()
 }
+
+/// An exact product of non-negative factors, a third of whose entries are 0.
+pub fn low_rank(genes: usize, samples: usize, rank: usize, seed: u64) -> nalgebra::DMatrix<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut factor = |rows: usize| {
+        nalgebra::DMatrix::from_fn(rows, rank, |i, a| {
+            if (i + a) % 3 == 0 { 0.0 } else { random.random_range(0.5..5.0) }
+        })
+    };
+    factor(genes) * factor(samples).transpose()
+}

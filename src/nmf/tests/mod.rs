@@ -11,6 +11,8 @@ use crate::control::Control;
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix};
 
+mod reference;
+
 type Matrix = DMatrix<f64>;
 
 /// Log-normal values, with some zeros and the given share of missing cells.
@@ -24,9 +26,16 @@ fn data(genes: usize, samples: usize, missing: f64) -> Dense {
     })
 }
 
-fn settings(rule: Rule, max_iterations: usize) -> Settings {
+fn settings(rule: Rule, max_iterations: usize) -> Settings<'static> {
     let stop = Stop { rule, max_iterations };
-    Settings { algorithm: &ALGORITHMS[0], stop, scaling: Scaling::Raw, seed: 3 }
+    Settings {
+        algorithm: &ALGORITHMS[0],
+        smoothing: 0.5,
+        start: Start::Random,
+        stop,
+        scaling: Scaling::Raw,
+        seed: 3,
+    }
 }
 
 fn fit_on(values: &Dense, isa: Isa, comm: &dyn Comm, settings: &Settings, rank: usize) -> Fit {
@@ -112,32 +121,59 @@ fn awkward_shapes_agree_with_f64_on_every_instruction_set() {
     }
 }
 
+/// Each algorithm with each share of missing cells that it takes.
+fn every_algorithm() -> impl Iterator<Item = (&'static Algorithm, f64)> {
+    let masked = ALGORITHMS.iter().filter(|algorithm| algorithm.multiplicative);
+    ALGORITHMS
+        .iter()
+        .map(|algorithm| (algorithm, 0.0))
+        .chain(masked.map(|algorithm| (algorithm, 0.2)))
+}
+
 #[test]
-fn divergence_never_rises() {
-    for missing in [0.0, 0.2] {
+fn objective_never_rises() {
+    // Rescaling W without H, as the other two do, may raise it.
+    for (algorithm, missing) in
+        every_algorithm().filter(|(a, _)| !["nsnmf", "kl-1999"].contains(&a.name))
+    {
         let values = data(90, 12, missing);
-        let after = |count| fit_alone(&values, &settings(Rule::Never, count), 4).outcome.objective;
+        let after = |count| {
+            fit_alone(&values, &Settings { algorithm, ..settings(Rule::Never, count) }, 4)
+                .outcome
+                .objective
+        };
         let objectives: Vec<f64> = (0..40).map(after).collect();
-        assert!(objectives.is_sorted_by(|before, after| after < before), "{objectives:?}");
+        let falls = objectives.is_sorted_by(|before, after| *after <= before * (1.0 + 1e-6));
+        assert!(
+            falls && objectives[39] < 0.8 * objectives[0],
+            "{}: {objectives:?}",
+            algorithm.name
+        );
     }
 }
 
 #[test]
 fn blocks_agree_with_one_process_to_rounding() {
-    for (genes, samples, processes) in [(300, 20, 2), (20, 300, 3), (40, 9, 4)] {
-        let values = data(genes, samples, 0.1);
-        for rule in
-            [Rule::Never, Rule::Connectivity { checks: 2 }, Rule::Objective { tolerance: 1e-2 }]
-        {
-            let settings = settings(rule, 100);
+    for ((algorithm, missing), (genes, samples, processes)) in every_algorithm()
+        .flat_map(|case| [(300, 20, 2), (20, 300, 3), (40, 9, 4)].map(|shape| (case, shape)))
+    {
+        let values = data(genes, samples, missing);
+        for (rule, start) in [
+            (Rule::Never, Start::Random),
+            (Rule::Connectivity { checks: 2 }, Start::Random),
+            (Rule::Objective { tolerance: 1e-2 }, Start::Nndsvd(Zeros::Random)),
+        ] {
+            let settings =
+                Settings { algorithm, start, scaling: Scaling::UnitSum, ..settings(rule, 100) };
             let alone = fit_alone(&values, &settings, 3);
             let fits = threads::on_each(processes, |comm| {
                 fit_on(&values, Isa::fastest(), comm, &settings, 3)
             });
             assert!(fits.iter().all(|fit| *fit == fits[0]));
             assert_eq!(fits[0].outcome.iterations, alone.outcome.iterations);
-            assert!(distance(&fits[0].genes, &wide(&alone.genes)) < 1e-4);
-            assert!(distance(&fits[0].samples, &wide(&alone.samples)) < 1e-4);
+            let worst = distance(&fits[0].genes, &wide(&alone.genes))
+                .max(distance(&fits[0].samples, &wide(&alone.samples)));
+            assert!(worst < 1e-4, "{}, {genes} x {samples}, {rule:?}: {worst} off", algorithm.name);
         }
     }
 }

@@ -1,0 +1,104 @@
+//! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
+
+use crate::analysis::Inputs;
+use crate::analysis::output::{Output, borrowed, score};
+use crate::error::{Result, counted, some_of};
+use crate::matrix::format::{Groups, Subjects, read_groups};
+use crate::options::Options;
+use crate::plot::Track;
+use crate::stats::Agreement;
+
+pub struct Known(Groups);
+
+impl Known {
+    pub fn read(inputs: &Inputs, options: &Options, samples: &[String]) -> Result<Option<Self>> {
+        let subjects = Subjects {
+            kind: "sample",
+            names: samples,
+            column: ("classColumn", options.get("classColumn")),
+        };
+        inputs.read("classes", |source| read_groups(source, subjects).map(Self))
+    }
+
+    pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
+        let classless: Vec<&str> = (0..samples.len())
+            .filter(|&j| self.0.members[j].is_none())
+            .map(|j| samples[j].as_str())
+            .collect();
+        output.set_aside("sample", &classless, "no known class", |count, names| {
+            format!("`classes` gives no class for {count}: {names}")
+        })?;
+        output.set_aside(
+            "name",
+            &borrowed(&self.0.strangers),
+            "in the class file only",
+            |count, names| format!("`classes` has {count} that the matrix lacks: {names}"),
+        )?;
+        let mut lower: Vec<String> = self.0.names.iter().map(|name| name.to_lowercase()).collect();
+        lower.sort();
+        let alike: Vec<&String> =
+            lower.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]).collect();
+        if !alike.is_empty() {
+            output.warnings.push(format!(
+                "Some classes differ only in letter case, and are kept apart: {}.",
+                some_of(alike)
+            ));
+        }
+        Ok(())
+    }
+
+    /// For samples that were each split into several, side by side.
+    pub fn repeated(mut self, times: usize) -> Self {
+        self.0.members = self.0.members.iter().flat_map(|&class| vec![class; times]).collect();
+        self
+    }
+
+    pub fn class_of(&self, sample: usize) -> Option<&str> {
+        self.0.name_of(sample)
+    }
+
+    pub fn track(&self, samples: impl Iterator<Item = usize>) -> Track<'static> {
+        Track {
+            name: "Known class",
+            categories: samples.map(|j| self.class_of(j).map(str::to_owned)).collect(),
+        }
+    }
+
+    pub fn agreement(&self, clusters: &[Option<usize>]) -> Agreement {
+        Agreement::of(
+            clusters.iter().zip(&self.0.members).filter_map(|(cluster, class)| cluster.zip(*class)),
+        )
+    }
+
+    /// The table of classes by clusters, as `file` and in the report.
+    pub fn write_agreement(
+        &self,
+        file: &str,
+        clusters: &[Option<usize>],
+        rank: usize,
+        output: &mut Output,
+    ) -> Result<()> {
+        let agreement = self.agreement(clusters);
+        let mut header = vec!["class".to_owned()];
+        header.extend((1..=rank).map(|a| format!("cluster{a}")));
+        let row = |(class, name): (usize, &String)| {
+            let counts =
+                (0..rank).map(|a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string());
+            [name.clone()].into_iter().chain(counts).collect::<Vec<_>>()
+        };
+        let mut table = output.table(file, &header)?;
+        for cells in self.0.names.iter().enumerate().map(row) {
+            table.labelled_row(&cells[0], borrowed(&cells[1..]))?;
+        }
+        table.finish()?;
+        output.report.paragraph(&format!(
+            "{} of {} with a known class are in the most common class of their cluster. The adjusted Rand \
+             index is {}, where 1 is the same grouping and 0 is chance.",
+            agreement.in_majority,
+            counted(agreement.samples, "sample"),
+            score(agreement.adjusted_rand),
+        ));
+        output.preview(file, &borrowed(&header), self.0.names.iter().enumerate().map(row));
+        Ok(())
+    }
+}

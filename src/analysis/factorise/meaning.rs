@@ -1,0 +1,152 @@
+//! What the factors of one fit mean: their genes, their share of the data, and their sparseness.
+
+use crate::analysis::Group;
+use crate::analysis::output::{Output, listed, rounded, score};
+use crate::error::Result;
+use crate::matrix::{Dense, Names, StoredMatrix};
+use crate::nmf::Fit;
+use crate::stats::{Markers, sparseness, top_genes};
+
+const TOP_GENES: usize = 50;
+
+pub struct Meaning {
+    /// With each column of W summing to 1.
+    pub fit: Fit,
+    pub markers: Markers,
+    pub clusters: Vec<Option<usize>>,
+    variance_explained: Vec<f64>,
+}
+
+impl Meaning {
+    pub fn of(fit: &Fit, matrix: &StoredMatrix) -> Result<Self> {
+        let (clusters, fit) = (fit.clusters(), fit.with_unit_sums());
+        let variance_explained = variance_explained(matrix, &fit.basis(), &fit.samples)?;
+        Ok(Self { markers: Markers::of(&fit.genes), clusters, variance_explained, fit })
+    }
+
+    pub fn samples_of(&self, factor: usize) -> impl Iterator<Item = usize> {
+        (0..self.clusters.len()).filter(move |&j| self.clusters[j] == Some(factor))
+    }
+
+    /// Each factor's markers and samples.
+    pub fn groups(&self, names: &Names) -> Vec<Group> {
+        let group = |(a, genes): (usize, &Vec<usize>)| {
+            Group::new(format!("factor{}", a + 1), names, genes.iter().copied(), self.samples_of(a))
+                .scored("varianceExplained", Some(self.variance_explained[a]))
+        };
+        self.markers.genes.iter().enumerate().map(group).collect()
+    }
+
+    /// Writes the rank's tables of genes and factors, and their part of the report.
+    pub fn write(&self, names: &Names, output: &mut Output) -> Result<()> {
+        let (rank, w) = (self.fit.rank(), &self.fit.genes);
+        let top: Vec<Vec<usize>> = (0..rank).map(|a| top_genes(w, a, TOP_GENES)).collect();
+        self.write_genes("markers", &self.markers.genes, names, output)?;
+        self.write_genes("top-genes", &top, names, output)?;
+
+        let file = format!("k{rank}/factors.tsv");
+        let mut table = output.table(
+            &file,
+            [
+                "factor",
+                "varianceExplained",
+                "geneSparseness",
+                "sampleSparseness",
+                "samples",
+                "markers",
+            ],
+        )?;
+        let mut shown = Vec::new();
+        for (a, top) in top.iter().enumerate() {
+            let [genes, samples] =
+                [w, &self.fit.samples].map(|factor| sparseness(factor.column(a)).map(rounded));
+            let (members, markers) = (self.samples_of(a).count(), self.markers.genes[a].len());
+            table.row(&[
+                &(a + 1),
+                &rounded(self.variance_explained[a]),
+                &genes,
+                &samples,
+                &members,
+                &markers,
+            ])?;
+            let leaders: Vec<&str> = top.iter().take(5).map(|&i| names.genes[i].as_str()).collect();
+            shown.push(vec![
+                (a + 1).to_string(),
+                score(self.variance_explained[a]),
+                score(genes),
+                members.to_string(),
+                markers.to_string(),
+                leaders.join(", "),
+            ]);
+        }
+        table.finish()?;
+        output.report.subheading("The factors");
+        output.preview(
+            &file,
+            &["factor", "variance explained", "sparseness", "samples", "markers", "top genes"],
+            shown.into_iter(),
+        );
+
+        let Markers { least_score, least_weight, genes, .. } = &self.markers;
+        let specific = least_score
+            .map_or("twice the weight that it has in any other factor".to_owned(), |least| {
+                format!("a specificity of at least {least:.3}")
+            });
+        let rule = format!("{specific}, and a weight of at least {least_weight:.2e}");
+        output.report.paragraph(&format!("A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes in `k{rank}/top-genes.tsv`."));
+        let without: Vec<usize> = (1..=rank).filter(|a| genes[a - 1].is_empty()).collect();
+        if rank > 1 && !without.is_empty() {
+            output.warnings.push(format!(
+                "At rank {rank}, factor {} has no marker, which needs {rule}; k{rank}/top-genes.tsv ranks its genes all the same.",
+                listed(without)
+            ));
+        }
+        Ok(())
+    }
+
+    fn write_genes(
+        &self,
+        stem: &str,
+        lists: &[Vec<usize>],
+        names: &Names,
+        output: &Output,
+    ) -> Result<()> {
+        let header = ["factor", "gene", "order", "specificity", "weight"];
+        let mut table = output.table(&format!("k{}/{stem}.tsv", self.fit.rank()), header)?;
+        for (a, genes) in lists.iter().enumerate() {
+            for (order, &i) in (1usize..).zip(genes) {
+                table.row(&[
+                    &(a + 1),
+                    &names.genes[i],
+                    &order,
+                    &rounded(self.markers.scores[i]),
+                    &self.fit.genes[(i, a)],
+                ])?;
+            }
+        }
+        table.finish()
+    }
+}
+
+/// Factors overlap, so each gets its Shapley value: with P its own product, <P, 2V - WH> / |V|^2.
+/// These add up to 1 - relative error^2.
+fn variance_explained(matrix: &StoredMatrix, w: &Dense, h: &Dense) -> Result<Vec<f64>> {
+    let h = nalgebra::DMatrix::from_fn(h.rows(), h.columns(), |j, a| f64::from(h[(j, a)]));
+    let (mut shares, mut squares) = (vec![0.0; w.columns()], 0.0);
+    let mut pull = nalgebra::DVector::zeros(h.nrows());
+    matrix.scan_all(|i, values| {
+        pull.fill(0.0);
+        h.column_iter()
+            .zip(w.row(i))
+            .for_each(|(row, &weight)| pull.axpy(weight.into(), &row, 1.0));
+        for (pull, value) in pull.iter_mut().zip(values.iter().map(|&value| f64::from(value))) {
+            *pull = if value.is_nan() { 0.0 } else { 2.0 * value - *pull };
+            squares += if value.is_nan() { 0.0 } else { value * value };
+        }
+        for ((share, row), &weight) in shares.iter_mut().zip(h.column_iter()).zip(w.row(i)) {
+            *share += f64::from(weight) * row.dot(&pull);
+        }
+        Ok(())
+    })?;
+    Ok(shares.into_iter().map(|share| share / squares).collect())
+}

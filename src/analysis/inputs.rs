@@ -1,0 +1,90 @@
+//! What an analysis reads: its matrix, and the further files that its options name.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::matrix::StoredMatrix;
+use crate::options::Options;
+
+pub struct Inputs {
+    pub matrix: StoredMatrix,
+    /// By the name of the option.
+    pub files: BTreeMap<String, InputFile>,
+}
+
+/// A user's file, kept as it came, since only an analysis can tell how to read it. Stored, it is a
+/// line of JSON and then its bytes.
+pub struct InputFile {
+    pub name: String,
+    file: File,
+    start: u64,
+}
+
+/// An option that names a further input, which the command line or the service must find.
+pub struct FileOption {
+    pub name: &'static str,
+    /// A path, or an id.
+    pub given: String,
+    /// Set if it may name a result, with the rank that was asked of that.
+    pub model_rank: Option<Option<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    name: Option<String>,
+}
+
+impl Inputs {
+    /// The option's value becomes the file's name, since results must hold no id and no path.
+    pub fn add(&mut self, option: &str, file: InputFile, options: &mut Options) {
+        options.set(option, file.name.as_str());
+        self.files.insert(option.to_owned(), file);
+    }
+
+    /// What `read` makes of the option's file, if it was given. A refusal names both.
+    pub(super) fn read<T>(
+        &self,
+        option: &str,
+        read: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(input) = self.files.get(option) else { return Ok(None) };
+        (&input.file).seek(io::SeekFrom::Start(input.start))?;
+        read(&mut BufReader::new(&input.file)).map(Some).map_err(|error| match error.is_refusal() {
+            true => Error { option: error.option.clone().or(Some(option.to_owned())), ..error }
+                .within(format!("`{option}` ({})", input.name)),
+            false => error,
+        })
+    }
+}
+
+impl InputFile {
+    /// `file` is empty, and open for reading too.
+    pub fn store(mut content: impl Read, name: Option<&str>, mut file: File) -> Result<Self> {
+        let header = Header { format: 1, name: name.map(str::to_owned) };
+        writeln!(file, "{}", serde_json::to_string(&header)?)?;
+        io::copy(&mut content, &mut file)?;
+        file.rewind()?;
+        Self::from_file(file)
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_file(File::open(path)?)
+    }
+
+    fn from_file(file: File) -> Result<Self> {
+        let mut line = Vec::new();
+        let start = BufReader::new(&file).take(1 << 16).read_until(b'\n', &mut line)? as u64;
+        match serde_json::from_slice(&line) {
+            Ok(Header { format: 1, name }) => {
+                Ok(Self { name: name.unwrap_or_else(|| "an upload".to_owned()), file, start })
+            }
+            _ => Err(Error::internal("a stored file is damaged, or from a later version")),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds the basis's genes in a new matrix.
+
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::matrix::{Found, Labels, Lookup, StoredMatrix};
+use crate::preprocess::Recipe;
+
+pub struct Join {
+    /// Whether the new matrix has its genes as columns.
+    pub transpose: bool,
+    /// Each of the basis's kept genes among the new ones.
+    pub rows: Vec<Option<usize>>,
+    pub samples: Vec<String>,
+    pub by_position: bool,
+}
+
+impl Join {
+    /// The names tell which way round the new matrix lies.
+    pub fn of(recipe: &Recipe, matrix: &StoredMatrix, rank: usize) -> Result<Self> {
+        let (Labels { rows, columns }, names) = (matrix.labels()?, matrix.names()?);
+        let known = Lookup::new(recipe.genes.iter().map(String::as_str));
+        let overlap = |labels: &Option<Vec<String>>| {
+            labels.iter().flatten().filter(|name| known.has(name)).count()
+        };
+        let transpose = match overlap(&rows).cmp(&overlap(&columns)) {
+            std::cmp::Ordering::Equal => recipe.steps.transpose,
+            order => order.is_lt(),
+        };
+        let (labels, genes, samples) = match transpose {
+            true => (columns, names.samples, names.genes),
+            false => (rows, names.genes, names.samples),
+        };
+        if labels.is_none() && genes.len() != recipe.genes.len() {
+            return Err(unsuitable(format!(
+                "the matrix has {} without names, but the basis was fitted to {}; name them, so that they can be matched",
+                counted(genes.len(), "gene"),
+                recipe.genes.len()
+            )));
+        }
+        // The same list needs no join, so it may have repeats.
+        if labels.is_none() || genes == recipe.genes {
+            return Ok(Self {
+                transpose,
+                rows: recipe.kept.iter().copied().map(Some).collect(),
+                samples,
+                by_position: labels.is_none(),
+            });
+        }
+        let found = Lookup::new(genes.iter().map(String::as_str)).join(&recipe.genes);
+        let row = |&at: &usize| match found[at] {
+            Found::At(row) => Ok(Some(row)),
+            Found::Nowhere => Ok(None),
+            Found::Twice => Err(Error::new(
+                Code::AmbiguousFile,
+                format!(
+                    "there is more than one gene {} in the matrix or the basis; make the names unique, or keep the basis's genes and order",
+                    quoted(&recipe.genes[at])
+                ),
+            )),
+        };
+        let rows: Vec<Option<usize>> = recipe.kept.iter().map(row).collect::<Result<_>>()?;
+        let matched = rows.iter().flatten().count();
+        if matched < rank {
+            return Err(unsuitable(format!(
+                "the matrix has {matched} of the basis's genes, too few for rank {rank}; its genes are {}, and those of the basis are {}; name them alike",
+                some_of(&genes),
+                some_of(&recipe.genes)
+            )));
+        }
+        Ok(Self { transpose, rows, samples, by_position: false })
+    }
+}
+
+fn unsuitable(message: String) -> Error {
+    Error::new(Code::UnsuitableData, message).for_option("basis")
+}

@@ -1,0 +1,112 @@
+//! Heat maps and profiles of V, W and H, all in one order of genes and one of samples.
+
+use crate::analysis::factorise::{Rank, SampleAxis, Study, by_leading_factor, factor_numbers};
+use crate::analysis::output::{Output, borrowed};
+use crate::error::Result;
+use crate::matrix::{Dense, StoredMatrix};
+use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series};
+
+pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
+    let (k, names, matrix) = (rank.survey.rank, &study.names, &study.prepared.matrix);
+    let (w, h) = (&rank.meaning.fit.genes, &rank.meaning.fit.samples);
+    let samples =
+        SampleAxis::by_cluster(&names.samples, h, &rank.meaning.clusters, study.known.as_ref());
+    let (shares, leaders) = (w.row_shares(), w.leading_columns());
+    let genes = by_leading_factor(&shares, &leaders);
+
+    let mut table =
+        output.table(&format!("k{k}/figure-order.tsv"), ["kind", "name", "position", "factor"])?;
+    for (kind, order, names, factors) in [
+        ("gene", &genes, &names.genes, &leaders),
+        ("sample", &samples.order, &names.samples, &rank.meaning.clusters),
+    ] {
+        order.iter().try_for_each(|&at| {
+            table.row(&[&kind, &names[at], &(at + 1), &factors[at].map(|a| a + 1)])
+        })?;
+    }
+    table.finish()?;
+
+    let gene_labels: Vec<&str> = genes.iter().map(|&i| names.genes[i].as_str()).collect();
+    let map_of_w = Heatmap {
+        title: &format!("W at rank {k}"),
+        rows: Axis { title: "Gene", labels: &gene_labels },
+        columns: Axis { title: "Factor", labels: &borrowed(&factor_numbers(k)) },
+        value: &|i, a| shares[(genes[i], a)],
+        scale: Scale::Sequential { min: 0.0, max: 1.0 },
+        scale_title: "Share of the gene",
+        tracks: Vec::new(),
+        profile: None,
+        square: false,
+    }
+    .draw();
+    let (sample_labels, means) = (samples.labels(), means_by_factor(matrix, &leaders, k)?);
+    let [by_gene, by_sample] = [("Gene", &gene_labels), ("Sample", &sample_labels)]
+        .map(|(title, labels)| Axis { title, labels });
+    for (stem, figure, caption) in [
+        (
+            "h-heatmap",
+            samples.map_of_h(&format!("H at rank {k}"), h),
+            "How each sample is shared among the factors.",
+        ),
+        (
+            "h-profile",
+            profile(&format!("H at rank {k}"), by_sample, "Weight", h, &samples.order),
+            "How much of each factor a sample holds.",
+        ),
+        ("w-heatmap", map_of_w, "How each gene is shared among the factors."),
+        (
+            "w-profile",
+            profile(&format!("W at rank {k}"), by_gene, "Weight", w, &genes),
+            "Each factor's weight on each gene.",
+        ),
+        (
+            "v-heatmap",
+            samples.map_of_genes(
+                &format!("V in the order of rank {k}"),
+                (matrix, names),
+                &genes,
+                None,
+            )?,
+            "The data as it was fitted, with genes and samples grouped by their largest factor.",
+        ),
+        (
+            "v-profile",
+            profile(
+                &format!("V by the factors of rank {k}"),
+                by_sample,
+                "Mean of the factor's genes",
+                &means,
+                &samples.order,
+            ),
+            "The data's mean over the genes that each factor leads.",
+        ),
+    ] {
+        output.figure(&format!("k{k}/{stem}"), &figure, caption)?;
+    }
+    output.report.paragraph(&format!(
+        "`k{k}/figure-order.tsv` has the genes and samples in the order drawn."
+    ));
+    Ok(())
+}
+
+/// A line for each column of `factor`.
+fn profile(title: &str, x: Axis, y_title: &str, factor: &Dense, order: &[usize]) -> Figure {
+    let line = |a: usize| order.iter().map(|&at| f64::from(factor[(at, a)])).collect();
+    let lines: Vec<Vec<f64>> = (0..factor.columns()).map(line).collect();
+    let series =
+        (1..).zip(&lines).map(|(a, values)| Series { name: format!("Factor {a}"), values });
+    LineChart { title, x, y_title, series: series.collect(), y_include: &[0.0], mark: None }.draw()
+}
+
+/// Samples by factors; NaN where a factor leads no observed gene.
+fn means_by_factor(matrix: &StoredMatrix, leaders: &[Option<usize>], rank: usize) -> Result<Dense> {
+    let mut sums = vec![vec![(0.0, 0.0); matrix.columns()]; rank];
+    matrix.scan_all(|i, values| {
+        let cells = leaders[i].map(|a| sums[a].iter_mut().zip(values)).into_iter().flatten();
+        for ((sum, count), &value) in cells.filter(|(_, value)| !value.is_nan()) {
+            (*sum, *count) = (*sum + f64::from(value), *count + 1.0);
+        }
+        Ok(())
+    })?;
+    Ok(Dense::from_fn(matrix.columns(), rank, |j, a| (sums[a][j].0 / sums[a][j].1) as f32))
+}

@@ -1,0 +1,159 @@
+//! Preprocessing: from a user's values to a matrix that can be factorised.
+//!
+//! Each step streams one stored matrix into the next, so none holds a matrix in memory. What the
+//! steps learn from the genes is kept in a [`Recipe`], which treats new samples alike.
+
+mod normalise;
+mod positive;
+mod stage;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use normalise::Shift;
+use positive::MakePositive;
+use stage::Stage;
+pub use steps::Steps;
+
+use crate::control::Control;
+use crate::error::{Result, counted};
+use crate::matrix::StoredMatrix;
+
+pub struct Prepared {
+    pub matrix: StoredMatrix,
+    /// The same genes and samples before normalising, folding or shifting.
+    pub unnormalised: StoredMatrix,
+    pub recipe: Recipe,
+    /// What was done, a sentence a step.
+    pub done: Vec<String>,
+    pub warnings: Vec<String>,
+    /// The constant genes and samples that normalising turned into zeros: kind and name.
+    pub zeroed: Vec<(&'static str, String)>,
+}
+
+/// The steps, and what they learnt. It is stored in `model.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recipe {
+    pub steps: Steps,
+    /// Every gene of the input.
+    pub genes: Vec<String>,
+    /// The positions of those that were kept.
+    pub kept: Vec<usize>,
+    /// One for each kept gene, or one for all, or none, as the normalisation needs.
+    shifts: Vec<Shift>,
+    /// The least value that had to be made positive, if any was negative.
+    least: Option<f64>,
+}
+
+/// Where steps keep their matrices, and how they are cancelled.
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub folder: &'a Path,
+    pub control: &'a Control,
+}
+
+impl Steps {
+    pub fn apply(&self, matrix: &StoredMatrix, bench: Bench) -> Result<Prepared> {
+        let mut stage = self.begin(matrix, bench)?;
+        let genes = stage.names.genes.clone();
+        let mut kept: Vec<usize> = (0..genes.len()).collect();
+        if let Some(count) = self.top_genes {
+            kept = stage.most_variable(count)?;
+            stage.select(
+                &kept.iter().copied().map(Some).collect::<Vec<_>>(),
+                kept.iter().map(|&at| genes[at].clone()).collect(),
+            )?;
+            stage.done.push(format!(
+                "Kept the {} of largest variance, of {}.",
+                counted(kept.len(), "gene"),
+                genes.len()
+            ));
+        }
+        let unnormalised = stage.matrix.clone();
+        let shifts = self.normalise.apply(&mut stage, None)?;
+        let least = stage.least()?.filter(|&least| least < 0.0);
+        match least {
+            Some(least) => self.make_positive.apply(&mut stage, least, self.normalise)?,
+            None if self.make_positive == MakePositive::None => {}
+            None => stage
+                .done
+                .push("No value was negative, so none had to be made positive.".to_owned()),
+        }
+        let recipe = Recipe { steps: self.clone(), genes, kept, shifts, least };
+        Ok(stage.finish(unnormalised, recipe))
+    }
+
+    /// The steps that learn nothing from the genes.
+    fn begin<'a>(&self, matrix: &StoredMatrix, bench: Bench<'a>) -> Result<Stage<'a>> {
+        self.check(matrix.description())?;
+        let mut stage = Stage::new(matrix, bench)?;
+        if self.transpose {
+            stage.transpose()?;
+            stage.done.push(
+                "Transposed the matrix, so that the file's columns are the genes.".to_owned(),
+            );
+        }
+        if self.cpm {
+            let sums: Vec<f64> =
+                stage.matrix.column_stats()?.iter().map(|stats| stats.sum).collect();
+            stage.map("cpm", |_, j, x| if x > 0.0 { 1e6 * x / sums[j] } else { 0.0 })?;
+            stage.done.push("Scaled each sample to counts per million.".to_owned());
+        }
+        if self.log2 {
+            stage.map("log2", |_, _, x| x.ln_1p() / std::f64::consts::LN_2)?;
+            stage.done.push("Took log2(x + 1).".to_owned());
+        }
+        Ok(stage)
+    }
+}
+
+impl Recipe {
+    /// Treats new samples as the first were. `rows` gives each kept gene's place among the new
+    /// genes; one that has none becomes a row of missing cells.
+    pub fn repeat(
+        &self,
+        matrix: &StoredMatrix,
+        rows: &[Option<usize>],
+        bench: Bench,
+    ) -> Result<Prepared> {
+        let mut stage = self.steps.begin(matrix, bench)?;
+        stage.select(rows, self.kept.iter().map(|&at| self.genes[at].clone()).collect())?;
+        let unnormalised = stage.matrix.clone();
+        self.steps.normalise.apply(&mut stage, Some(&self.shifts))?;
+        match self.least {
+            Some(least) => {
+                self.steps.make_positive.apply(&mut stage, least, self.steps.normalise)?
+            }
+            None => positive::refuse_negative(matrix.description(), positive::LIKE_THE_BASIS)?,
+        }
+        let below = stage.matrix.description().negative;
+        if below > 0 {
+            stage.map("makePositive", |_, _, x| x.max(0.0))?;
+            stage.warnings.push(format!(
+                "Raised {} to 0 that fell below all of the basis's data.",
+                counted(below, "value")
+            ));
+        }
+        Ok(stage.finish(unnormalised, self.clone()))
+    }
+
+    /// How many rows its matrices have, or none if the recipe contradicts itself.
+    pub fn rows(&self) -> Option<usize> {
+        let fits = self.kept.iter().all(|&at| at < self.genes.len())
+            && self.shifts.len() == self.steps.normalise.learnt(self.kept.len());
+        let folded = self.least.is_some() && self.steps.make_positive == MakePositive::FoldRows;
+        fits.then_some(self.kept.len() * if folded { 2 } else { 1 })
+    }
+}
+
+/// The same values with rows and columns swapped.
+pub fn transposed(matrix: &StoredMatrix, bench: Bench) -> Result<StoredMatrix> {
+    let mut stage = Stage::new(matrix, bench)?;
+    stage.transpose()?;
+    Ok(stage.matrix)
+}

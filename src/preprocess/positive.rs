@@ -1,0 +1,110 @@
+//! The ways to be rid of negative values. None clips them.
+
+use serde::{Deserialize, Serialize};
+
+use super::normalise::Normalise;
+use super::stage::Stage;
+use crate::error::{Code, Error, Result, counted};
+use crate::matrix::{Description, Names};
+
+pub const WAYS_OUT: &str = "set `makePositive` to subtract-min, to exponentiate (for logarithms), \
+                            or in standard-nmf to fold-rows or fold-columns";
+pub const LIKE_THE_BASIS: &str =
+    "the basis was fitted to data with none, so give values on the same scale";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MakePositive {
+    None,
+    SubtractMin,
+    Exponentiate,
+    /// Kim and Tidor (2003).
+    FoldRows,
+    FoldColumns,
+}
+
+pub fn refuse_negative(matrix: &Description, remedy: &str) -> Result<()> {
+    let Some(cell) = &matrix.first_negative else { return Ok(()) };
+    let count = counted(matrix.negative, "such cell");
+    Err(cell.refuse(
+        Code::UnsuitableData,
+        format!("{} is negative ({count} in all); {remedy}", cell.text),
+    ))
+}
+
+impl MakePositive {
+    pub const ALL: [(&str, MakePositive); 5] = [
+        ("none", Self::None),
+        ("subtract-min", Self::SubtractMin),
+        ("exponentiate", Self::Exponentiate),
+        ("fold-rows", Self::FoldRows),
+        ("fold-columns", Self::FoldColumns),
+    ];
+
+    pub fn folds(self) -> bool {
+        matches!(self, Self::FoldRows | Self::FoldColumns)
+    }
+
+    /// `least` is the least value, and `after` the step that came before.
+    pub fn apply(self, stage: &mut Stage, least: f64, after: Normalise) -> Result<()> {
+        let sentence = match self {
+            Self::None if after == Normalise::None => {
+                return refuse_negative(stage.matrix.description(), WAYS_OUT)
+                    .map_err(|error| error.for_option("makePositive"));
+            }
+            Self::None => {
+                let count = counted(stage.matrix.description().negative, "negative value");
+                let message =
+                    format!("`normalise` leaves {count}, which NMF cannot take; {WAYS_OUT}");
+                return Err(Error::new(Code::UnsuitableData, message).for_option("makePositive"));
+            }
+            Self::SubtractMin => {
+                stage.map("makePositive", |_, _, x| x - least)?;
+                format!("Subtracted the least value, {}, from all.", least as f32)
+            }
+            Self::Exponentiate => {
+                stage.map("makePositive", |_, _, x| x.exp())?;
+                "Replaced each value x by e^x.".to_owned()
+            }
+            Self::FoldRows => {
+                let names = Names {
+                    genes: doubled(&stage.names.genes),
+                    samples: stage.names.samples.clone(),
+                };
+                stage.rewrite(names, |matrix, push| {
+                    matrix.scan_all(|_, values| {
+                        (0..2).try_for_each(|sign| {
+                            push(&values.iter().map(|&x| halves(x)[sign]).collect::<Vec<_>>())
+                        })
+                    })
+                })?;
+                "Split each gene in two: its positive values (_up) and its negative ones (_down)."
+                    .to_owned()
+            }
+            Self::FoldColumns => {
+                let names = Names {
+                    genes: stage.names.genes.clone(),
+                    samples: doubled(&stage.names.samples),
+                };
+                stage.rewrite(names, |matrix, push| {
+                    matrix.scan_all(|_, values| {
+                        push(&values.iter().flat_map(|&x| halves(x)).collect::<Vec<_>>())
+                    })
+                })?;
+                "Split each sample in two: its positive values (_up) and its negative ones (_down)."
+                    .to_owned()
+            }
+        };
+        stage.done.push(sentence);
+        Ok(())
+    }
+}
+
+/// Missing stays missing in both.
+fn halves(x: f32) -> [f32; 2] {
+    [x, -x].map(|half| if half <= 0.0 { 0.0 } else { half })
+}
+
+fn doubled(names: &[String]) -> Vec<String> {
+    names.iter().flat_map(|name| [format!("{name}_up"), format!("{name}_down")]).collect()
+}

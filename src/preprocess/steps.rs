@@ -1,0 +1,110 @@
+//! Which steps a user asks for, and what can be told of their result without doing them.
+
+use serde::{Deserialize, Serialize};
+
+use super::normalise::Normalise;
+use super::positive::{self, MakePositive};
+use crate::error::Result;
+use crate::matrix::{Description, MAX_ROWS};
+use crate::options::{Declaration, Kind, Options};
+
+/// In the order in which they are done.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Steps {
+    pub transpose: bool,
+    pub(super) cpm: bool,
+    pub(super) log2: bool,
+    pub(super) top_genes: Option<usize>,
+    pub(super) normalise: Normalise,
+    pub(super) make_positive: MakePositive,
+}
+
+impl Steps {
+    /// Folding doubles the genes or samples, which only some analyses can make sense of.
+    pub fn declarations(folding: bool) -> Vec<Declaration> {
+        let flag = |name, help| Declaration::new(name, Kind::Flag, help).or(false);
+        let ways = MakePositive::ALL.into_iter().filter(|(_, way)| folding || !way.folds());
+        vec![
+            flag("transpose", "Swap rows and columns first, for a file with one line a sample."),
+            flag("cpm", "Scale each sample to counts per million."),
+            flag("log2", "Take log2(x + 1)."),
+            Declaration::integer(
+                "topGenes",
+                2,
+                MAX_ROWS as i64,
+                "Keep only this many genes: those of largest variance.",
+            ),
+            Declaration::choice(
+                "normalise",
+                &Normalise::ALL.map(|(name, _)| name),
+                "Centre or scale the genes (rows) or samples (columns). It makes negative values, so it \
+                 needs `makePositive`.",
+            ),
+            Declaration::choice(
+                "makePositive",
+                &ways.map(|(name, _)| name).collect::<Vec<_>>(),
+                "What to do if there are negative values. With none they are refused.",
+            ),
+        ]
+    }
+
+    pub fn from_options(options: &Options) -> Self {
+        Self {
+            transpose: options.value("transpose"),
+            cpm: options.value("cpm"),
+            log2: options.value("log2"),
+            top_genes: options.get("topGenes"),
+            normalise: options.choice("normalise", &Normalise::ALL),
+            make_positive: options.choice("makePositive", &MakePositive::ALL),
+        }
+    }
+
+    /// Refuses negative input that no step can take.
+    pub(super) fn check(&self, matrix: &Description) -> Result<()> {
+        for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2")] {
+            if wanted {
+                let remedy = format!(
+                    "`{option}` is for raw values; leave it out if these are logarithms already"
+                );
+                positive::refuse_negative(matrix, &remedy)
+                    .map_err(|error| error.for_option(option))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses what is sure to fail, and describes the result as the best that it can turn out.
+    pub fn foresee(&self, matrix: &Description) -> Result<Description> {
+        self.check(matrix)?;
+        let normalised = self.normalise != Normalise::None;
+        if self.make_positive == MakePositive::None && !normalised && self.top_genes.is_none() {
+            positive::refuse_negative(matrix, positive::WAYS_OUT)
+                .map_err(|error| error.for_option("makePositive"))?;
+        }
+        let mut sides = [(matrix.rows, matrix.empty_rows), (matrix.columns, matrix.empty_columns)];
+        if self.transpose {
+            sides.reverse();
+        }
+        let [(mut rows, mut empty_rows), (mut columns, mut empty_columns)] = sides;
+        if let Some(count) = self.top_genes.filter(|&count| count < rows) {
+            (rows, empty_rows) = (count, empty_rows.saturating_sub(rows - count));
+        }
+        if normalised || matrix.negative > 0 {
+            (empty_rows, empty_columns) = (0, 0);
+            rows *= if self.make_positive == MakePositive::FoldRows { 2 } else { 1 };
+            columns *= if self.make_positive == MakePositive::FoldColumns { 2 } else { 1 };
+        }
+        // The filter may drop the genes that have missing cells.
+        let first_missing = matrix.first_missing.clone().filter(|_| self.top_genes.is_none());
+        Ok(Description {
+            rows,
+            columns,
+            empty_rows,
+            empty_columns,
+            first_missing,
+            missing: matrix.missing,
+            ..Description::default()
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! Projection onto a finished fit, from the command line and over SOAP.
+
+use crate::support::data::{low_rank, planted, table};
+use crate::support::server::{Server, launch_fields};
+use crate::support::{Run, Table, assert_mentions};
+
+fn project(basis: &Run, folder: &str, matrix: &str) -> Run {
+    Run::attempt(matrix, &format!("projection --basis {}", basis.path(folder).display()))
+}
+
+/// The genes in reverse, without each seventh.
+fn shuffled(matrix: &str) -> String {
+    let (header, genes) = matrix.split_once('\n').unwrap();
+    let kept = genes.lines().rev().enumerate().filter(|(at, _)| at % 7 != 0);
+    kept.fold(header.to_owned(), |text, (_, line)| text + "\n" + line)
+}
+
+#[test]
+fn new_samples_of_exact_data_are_rebuilt_on_every_gene() {
+    let exact = low_rank(140, 36, 3, 2);
+    let new = shuffled(&table(140, 6, |i, j| exact[(i, 30 + j)]));
+    for algorithm in ["kl", "hals"] {
+        let basis = Run::done(
+            &table(140, 30, |i, j| exact[(i, j)]),
+            &format!("standard-nmf --rank 3 --algorithm {algorithm}"),
+        );
+        let run = project(&basis, "k3", &new).succeeded();
+        let rebuilt = basis.table("k3/w.tsv").matrix() * run.table("h.tsv").matrix();
+        let error = (rebuilt - exact.columns(30, 6)).norm() / exact.columns(30, 6).norm();
+        assert!(error < 0.03, "{algorithm}: {error}");
+        assert_mentions(&run.stdout, &["120 of the basis's 140 genes"]);
+        assert_eq!(run.table("left-out.tsv").rows.len(), 20);
+    }
+}
+
+#[test]
+fn training_samples_recover_their_h_under_any_preprocessing() {
+    let matrix = planted(120, &[4, 4, 4], 1);
+    for flags in [
+        "--cpm --log2 --top-genes 60",
+        "--algorithm nsnmf",
+        "--algorithm als --normalise standardise-rows --make-positive fold-rows",
+        "--algorithm frobenius --normalise centre-rows-columns --make-positive subtract-min --scaling none",
+    ] {
+        let basis = Run::done(
+            &matrix,
+            &format!("standard-nmf --rank 3 --tolerance 1e-8 --max-iterations 9000 {flags}"),
+        );
+        let (h, expected) = (
+            project(&basis, "", &matrix).succeeded().table("h.tsv").matrix(),
+            basis.table("k3/h.tsv").matrix(),
+        );
+        assert!((&h - &expected).norm() < 0.02 * expected.norm(), "{flags}: {h} {expected}");
+    }
+}
+
+#[test]
+fn one_sample_is_projected_alike_alone_or_lying_across() {
+    let matrix = planted(50, &[4, 4], 1);
+    let basis =
+        Run::done(&matrix, "standard-nmf --normalise centre-rows --make-positive subtract-min");
+    let (values, all) =
+        (Table::parse(&matrix).matrix(), project(&basis, "k2", &matrix).succeeded());
+    let across = table(1, 50, |_, i| values[(i, 0)]).replace("\ts", "\tg").replace("\ng1", "\ns1");
+    for one in [table(50, 1, |i, _| values[(i, 0)]), across] {
+        assert_eq!(
+            project(&basis, "k2", &one).succeeded().table("h.tsv").column("s1"),
+            all.table("h.tsv").column("s1")
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_matched_is_refused() {
+    let matrix = planted(20, &[3, 3], 1);
+    let basis = Run::done(&matrix, "standard-nmf");
+    project(&basis, "k2", &matrix.replace("\ng", "\nx")).assert_refused(&[
+        "0 of the basis's genes",
+        "\"x1\"",
+        "\"g1\"",
+    ]);
+    project(&basis, "k2", &matrix.replace("\ng2\t", "\ng1\t"))
+        .assert_refused(&["more than one gene \"g1\""]);
+    project(&basis, "k2", "1.5\t2\n3.5\t4\n").assert_refused(&["2 genes without names"]);
+    project(
+        &basis,
+        "k2",
+        &(matrix.clone() + "x\t-1\t1\t1\t1\t1\t1\n")
+            .replace("\ng20\t", "\ny\t")
+            .replace("\nx", "\ng20"),
+    )
+    .assert_refused(&["-1 is negative"]);
+    project(&basis, "summary.json", &matrix).assert_refused(&["not a model.json"]);
+    Run::attempt(&matrix, "projection").assert_refused(&["needs --basis"]);
+}
+
+#[test]
+fn soap_takes_classes_as_a_file_and_a_basis_as_a_job() {
+    let (server, matrix) = (Server::start(), planted(200, &[4, 4], 1));
+    let classes: String =
+        (1..=8).map(|j| format!("s{j}\t{}\n", if j < 5 { "A" } else { "B" })).collect();
+    let upload = |text: &str| {
+        server
+            .call("uploadFile", &format!("<name>f</name><text>{text}</text>"))
+            .get("fileId")
+            .to_owned()
+    };
+    let (matrix_id, file_id) = (server.upload(&matrix), upload(&classes));
+    let basis = server.launch(
+        &matrix_id,
+        "biclustering",
+        &format!("seed=1 rankMax=3 runs=4 log2=false classes={file_id}"),
+    );
+    server.call("deleteUpload", &format!("<id>{file_id}</id>"));
+    server.wait_until(&basis, "finished");
+    let results = server.call("getResults", &basis);
+    assert_eq!((results.get("rank/adjustedRand"), results.get("group/sampleCount")), ("1", "4"));
+    assert!(!server.download(&basis, "summary.json").text().contains(&file_id));
+    let local = Run::done(&matrix, "biclustering --rank-max 3 --runs 4");
+    assert_eq!(
+        server.download(&basis, "k2/biclusters.tsv").text(),
+        local.text("k2/biclusters.tsv")
+    );
+
+    let job_id = basis.trim_start_matches("<jobId>").trim_end_matches("</jobId>");
+    let model_id = upload(&server.download(&basis, "k3/model.json").text());
+    for options in [format!("basis={job_id} basisRank=3"), format!("basis={model_id}")] {
+        let job = server.launch(&matrix_id, "projection", &options);
+        server.wait_until(&job, "finished");
+        assert_eq!(
+            server.download(&job, "h.tsv").text(),
+            project(&local, "k3", &matrix).succeeded().text("h.tsv")
+        );
+        assert_eq!(server.call("getResults", &job).all("sample").len(), 8);
+        assert!(!server.download(&job, "report.html").text().contains(job_id));
+    }
+    for (options, code, option) in [
+        (format!("basis={job_id} basisRank=7"), "badOption", "basisRank"),
+        (format!("basis={matrix_id}"), "notFound", "basis"),
+        (format!("basis={job_id} classes=examples/golub-classes.tsv"), "notFound", "classes"),
+    ] {
+        let fault = server.fault(
+            "launchAnalysis",
+            &launch_fields(&matrix_id, "projection", &options),
+            code,
+        );
+        assert_eq!(fault.get("detail/error/option"), option);
+    }
+}
