@@ -5,6 +5,7 @@
 
 pub mod control;
 pub mod error;
+pub mod machine;
 pub mod options;
 
 pub mod comm;

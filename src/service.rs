@@ -131,7 +131,7 @@ impl Service {
             State::Ended(Ending::Cancelled) => {
                 Err(Error::new(Code::Cancelled, "the job was cancelled, so it has no results"))
             }
-            State::Queued { .. } | State::Running(_) => Err(Error::new(
+            State::Queued { .. } | State::Held(_) | State::Running(_) => Err(Error::new(
                 Code::NotFinished,
                 "the job has not finished; ask getStatus until it has",
             )),

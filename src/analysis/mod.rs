@@ -11,15 +11,16 @@ mod projection;
 mod sample_classification;
 mod standard_nmf;
 mod summary;
+mod team;
 
 use std::path::Path;
 
 pub use factorise::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, locate_model};
 pub use inputs::{FileOption, InputFile, Inputs};
 pub use standard_nmf::MAX_KEPT_VALUES;
-pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
+pub use summary::{Group, RankSummary, Ranks, SampleClass, Sharing, Summary};
+pub use team::Team;
 
-use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
 use crate::options::{Declaration, Given, Kind, Options};
@@ -50,10 +51,11 @@ struct Work<'a> {
     inputs: &'a Inputs,
     /// The analysis adds the values that it chooses.
     options: Options,
-    comm: &'a dyn Comm,
+    team: &'a Team<'a>,
     control: &'a Control,
     /// For files with no name.
     scratch: &'a Path,
+    sharing: Option<Sharing>,
     output: Output,
 }
 
@@ -125,13 +127,14 @@ impl Analysis {
         inputs: &Inputs,
         options: Options,
         folder: &Path,
-        comm: &dyn Comm,
+        team: &Team,
         control: &Control,
     ) -> Result<Summary> {
         self.check(inputs, &options)?;
         let input = inputs.matrix.description();
         let output = Output::new(folder, input.warnings.clone());
-        let mut work = Work { inputs, options, comm, control, scratch: folder, output };
+        let mut work =
+            Work { inputs, options, team, control, scratch: folder, sharing: None, output };
         let Findings { answer, preprocessing, ranks, groups, samples } = (self.run)(&mut work)?;
         let summary = Summary {
             analysis: self.name.to_owned(),
@@ -140,6 +143,7 @@ impl Analysis {
             input: input.into(),
             options: work.options,
             warnings: std::mem::take(&mut work.output.warnings),
+            sharing: work.sharing,
             preprocessing,
             ranks,
             groups,

@@ -109,6 +109,7 @@ impl Output {
         let options =
             summary.options.iter().map(|(name, value)| vec![name.to_owned(), value.to_string()]);
         report.table(&["option", "value"], &options.collect::<Vec<_>>());
+        summary.sharing.iter().for_each(|sharing| report.paragraph(&sharing.how));
         report.paragraph(&format!(
             "bioNMF {} gives the same tables again with these options.",
             summary.version

@@ -20,6 +20,7 @@ pub struct Summary {
     pub input: Input,
     pub options: Options,
     pub warnings: Vec<String>,
+    pub sharing: Option<Sharing>,
     /// What was done to the matrix first, a sentence a step.
     pub preprocessing: Vec<String>,
     #[serde(flatten)]
@@ -29,6 +30,16 @@ pub struct Summary {
     /// Of an analysis that has no ranks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<SampleClass>,
+}
+
+/// How the work was shared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sharing {
+    pub processes: usize,
+    /// Of all processes.
+    pub threads: usize,
+    /// In words, with the reason.
+    pub how: String,
 }
 
 /// Genes and samples that belong together, such as a factor's or a bicluster's.

@@ -5,14 +5,17 @@ mod inspect;
 mod out_folder;
 mod progress;
 mod run;
+mod runner;
 mod serve;
+mod settings;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Code, Error, Result};
+use crate::analysis::Team;
+use crate::error::{Code, Result};
 use crate::job::{JobFolder, worker};
 
 /// Finds structure in gene-expression matrices, as a SOAP service or on the command line.
@@ -26,7 +29,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Start the SOAP service
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Run an analysis here, with no server
     Run(run::Run),
     /// Show how a matrix file is understood
@@ -40,28 +43,44 @@ enum Command {
     },
 }
 
+/// Every subcommand and flag.
+pub fn command() -> clap::Command {
+    Cli::command().mut_subcommand("serve", settings::with_environment)
+}
+
 pub fn main() -> ExitCode {
-    let done = match Cli::parse().command {
-        Command::Serve(serve) => serve.run(),
-        Command::Run(run) => run.run(),
-        Command::Inspect(inspect) => inspect.run(),
-        Command::Worker { folder, threads } => {
-            use_threads(threads).and_then(|()| worker::work(&JobFolder::at(folder)))
-        }
-    };
-    let Err(error) = done else { return ExitCode::SUCCESS };
+    let Err(error) = parse().and_then(Command::run) else { return ExitCode::SUCCESS };
     eprintln!("error: {}", flags::with_flags(&error.message));
     ExitCode::from(if error.is_refusal() && error.code != Code::Cancelled { 2 } else { 1 })
 }
 
-/// By default one for each core.
-fn use_threads(threads: Option<usize>) -> Result<()> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0))
-        .build_global()
-        .map_err(Error::internal)
+fn parse() -> Result<Command> {
+    let parse = |command: clap::Command| {
+        Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()).command
+    };
+    let parsed = parse(command());
+    let Command::Serve(serve) = &parsed else { return Ok(parsed) };
+    let Some(path) = &serve.config else { return Ok(parsed) };
+    let serve = settings::with_file(
+        command().find_subcommand("serve").expect("declared above").clone(),
+        path,
+    )?;
+    Ok(parse(command().mut_subcommand("serve", |_| serve)))
 }
 
-fn thread_count() -> clap::builder::RangedU64ValueParser<usize> {
-    clap::builder::RangedU64ValueParser::new().range(1..=4096)
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Command::Serve(serve) => serve.run(),
+            Command::Run(run) => run.run(),
+            Command::Inspect(inspect) => inspect.run(),
+            Command::Worker { folder, threads } => {
+                Team::lead(threads, |team| worker::work(&JobFolder::at(folder), team))
+            }
+        }
+    }
+}
+
+fn count() -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(1..=65_536)
 }

@@ -9,8 +9,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
 use super::progress;
-use crate::analysis::{ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, locate_model};
-use crate::comm::Alone;
+use crate::analysis::{
+    ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, Team, locate_model,
+};
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::format::import;
@@ -30,8 +31,8 @@ struct Common {
     /// The folder for the results: a new or empty one
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// How many threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = super::thread_count())]
+    /// Threads for each process [default: its share of the cores]
+    #[arg(long, value_name = "N", value_parser = super::count())]
     threads: Option<usize>,
     #[command(flatten)]
     read: ReadFlags,
@@ -39,20 +40,23 @@ struct Common {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        super::use_threads(self.common.threads)?;
+        Team::lead(self.common.threads, |team| self.lead(team))
+    }
+
+    fn lead(&self, team: &Team) -> Result<()> {
         let control = Control::default();
         for signal in [SIGINT, SIGTERM] {
             // The first lets the work tidy up; a second ends it at once.
             signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
             signal_hook::flag::register(signal, control.cancel_flag())?;
         }
-        let summary = control.watched(progress::on_stderr(), || self.analyse(&control))?;
+        let summary = control.watched(progress::on_stderr(), || self.analyse(team, &control))?;
         summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", with_flags(warning)));
         let report = self.common.out.join("report.html");
         Ok(writeln!(io::stdout(), "{}\nThe report is {}", summary.answer, report.display())?)
     }
 
-    fn analyse(&self, control: &Control) -> Result<Summary> {
+    fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {
         let (mut options, read_options) =
             (self.analysis.parse(&self.given)?, self.common.read.options()?);
         let (file, name) = flags::open(&self.common.matrix)?;
@@ -71,7 +75,7 @@ impl Run {
             import(Cancellable(file, control), Some(&name), &read_options, out.scratch_file()?)?;
         let mut inputs = Inputs { matrix, files: Default::default() };
         files.into_iter().for_each(|(name, file)| inputs.add(name, file, &mut options));
-        let summary = self.analysis.execute(&inputs, options, &out.draft(), &Alone, control)?;
+        let summary = self.analysis.execute(&inputs, options, &out.draft(), team, control)?;
         out.publish()?;
         Ok(summary)
     }

@@ -26,6 +26,8 @@ pub enum State {
     Queued {
         position: usize,
     },
+    /// In a scheduler's queue, for this reason.
+    Held(String),
     Running(Progress),
     Ended(Ending),
 }
@@ -77,9 +79,9 @@ impl Queue {
         let index = self.index();
         if let Some(ending) = index.ended.get(key) {
             Ok(State::Ended(ending.clone()))
-        } else if index.running.contains_key(key) {
+        } else if let Some(held) = index.running.get(key).map(|worker| worker.held()) {
             drop(index);
-            Ok(State::Running(self.store.job(key).progress()))
+            Ok(held.map_or_else(|| State::Running(self.store.job(key).progress()), State::Held))
         } else {
             let ahead =
                 index.waiting.iter().position(|other| other == key).ok_or_else(no_such_job)?;

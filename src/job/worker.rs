@@ -4,13 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::{Ending, JobFolder};
-use crate::analysis::Analysis;
-use crate::comm::Alone;
+use crate::analysis::{Analysis, Team};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 
 /// Fails only if it cannot even write the job's ending.
-pub fn work(job: &JobFolder) -> Result<()> {
+pub fn work(job: &JobFolder, team: &Team) -> Result<()> {
     // A server killed just after starting a worker leaves a job that gets a second one.
     let _alive = job.lock_as_worker()?;
     if job.ending()?.is_some() {
@@ -26,8 +25,8 @@ pub fn work(job: &JobFolder) -> Result<()> {
             eprintln!("progress could not be written: {error}");
         }
     };
-    let outcome =
-        control.watched(watcher, || catch_unwind(AssertUnwindSafe(|| analyse(job, &control))));
+    let outcome = control
+        .watched(watcher, || catch_unwind(AssertUnwindSafe(|| analyse(job, team, &control))));
     let panicked =
         |_| Err(Error::internal("a bug in bioNMF stopped the job; its worker.log has the details"));
     let ending = match outcome.unwrap_or_else(panicked) {
@@ -41,7 +40,7 @@ pub fn work(job: &JobFolder) -> Result<()> {
     job.end(ending).map(drop)
 }
 
-fn analyse(job: &JobFolder, control: &Control) -> Result<String> {
+fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
     let request = job.request()?;
     let analysis = Analysis::named(&request.analysis).ok_or_else(|| {
         Error::internal(format!("this version has no analysis {}", request.analysis))
@@ -50,7 +49,7 @@ fn analyse(job: &JobFolder, control: &Control) -> Result<String> {
     // A job queued before an upgrade lacks the options that came with it.
     let given = request.options.iter().map(|(name, value)| (name.to_owned(), value.to_string()));
     let options = analysis.parse(&given.collect())?;
-    let summary = analysis.execute(&inputs, options, &job.new_draft()?, &Alone, control)?;
+    let summary = analysis.execute(&inputs, options, &job.new_draft()?, team, control)?;
     job.publish_draft()?;
     Ok(summary.answer)
 }

@@ -13,9 +13,10 @@
 //! All but the values come last, since a streaming writer knows them only at the end.
 
 use std::fs::File;
+use std::io::Seek;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -45,12 +46,29 @@ pub(super) enum Storage {
 #[derive(Clone)]
 pub struct StoredMatrix {
     file: Arc<File>,
+    /// If it has one.
+    path: Option<PathBuf>,
     trailer: Trailer,
+}
+
+pub enum Shared {
+    Own(PathBuf),
+    /// It is deleted when dropped.
+    Copy(tempfile::TempPath),
+}
+
+impl Shared {
+    pub fn path(&self) -> &Path {
+        match self {
+            Shared::Own(path) => path,
+            Shared::Copy(path) => path,
+        }
+    }
 }
 
 impl StoredMatrix {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::from_file(File::open(path)?)
+        Ok(Self { path: Some(std::path::absolute(path)?), ..Self::from_file(File::open(path)?)? })
     }
 
     pub(super) fn from_file(file: File) -> Result<Self> {
@@ -62,11 +80,24 @@ impl StoredMatrix {
         let length = read::<u64>(&file, end, 1)?[0];
         let start = end.checked_sub(length).ok_or_else(damaged)?;
         let trailer = serde_json::from_slice(&read(&file, start, length as usize)?);
-        let matrix = Self { file: Arc::new(file), trailer: trailer.map_err(|_| damaged())? };
+        let matrix =
+            Self { file: Arc::new(file), path: None, trailer: trailer.map_err(|_| damaged())? };
         if matrix.labels_offset() + matrix.trailer.label_bytes as u64 != start {
             return Err(damaged());
         }
         Ok(matrix)
+    }
+
+    /// Gives it a path by which other processes can open it: its own, or that of a copy in `folder`.
+    pub fn share(&self, folder: &Path) -> Result<Shared> {
+        if let Some(path) = &self.path {
+            return Ok(Shared::Own(path.clone()));
+        }
+        let mut copy = tempfile::Builder::new().suffix(".matrix").tempfile_in(folder)?;
+        (&*self.file).rewind()?;
+        std::io::copy(&mut &*self.file, copy.as_file_mut())?;
+        // Closing it is what makes NFS show it whole to other nodes.
+        Ok(Shared::Copy(copy.into_temp_path()))
     }
 
     pub fn description(&self) -> &Description {

@@ -13,6 +13,7 @@ mod start;
 mod stop;
 mod survey;
 mod sweep;
+mod tally;
 #[cfg(test)]
 mod tests;
 

@@ -48,31 +48,33 @@ impl<'a> Problem<'a> {
         if genes.kept.is_empty() {
             return Err(Error::new(Code::UnsuitableData, "every value is zero or missing"));
         }
-        // The zeros that are left out must not count towards the mean.
-        let mut observed: u64 = genes.kept.iter().map(|&gene| row_stats[gene].observed).sum();
-        if samples.kept.len() < samples.total {
-            observed = count_observed(matrix, &row_stats, &samples.kept)?;
-        }
-        let has_missing = observed < (genes.kept.len() * samples.kept.len()) as u64;
         let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
         let genes_are_long = genes.kept.len() >= samples.kept.len();
         let (long, short) = if genes_are_long { (genes, samples) } else { (samples, genes) };
         let block = block_of(long.kept.len(), comm);
-        let strips = block.len().div_ceil(TILE_ROWS) * short.kept.len();
         let mut problem = Self {
             isa,
             comm,
-            tiles: vec![Strip([MISSING; TILE_ROWS]); strips],
+            tiles: Vec::new(),
             long,
             short,
             genes_are_long,
             block,
-            scale: matrix.description().sum / observed as f64,
+            scale: 1.0,
             sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
-            has_missing,
+            has_missing: false,
             gene_means,
         };
-        problem.fill_tiles(matrix)?;
+        // The zeros that are left out must not count towards the mean.
+        let mut observed = [problem.cells()];
+        if matrix.description().missing > 0 {
+            observed[0] = 0.0;
+            problem.scan_block(matrix, |_, _, value| observed[0] += f64::from(!value.is_nan()))?;
+            comm.sum(&mut observed);
+        }
+        problem.has_missing = observed[0] < problem.cells();
+        problem.scale = matrix.description().sum / observed[0];
+        problem.tiles = problem.read_tiles(matrix)?;
         Ok(problem)
     }
 
@@ -96,12 +98,32 @@ impl<'a> Problem<'a> {
         filled
     }
 
-    fn fill_tiles(&mut self, matrix: &StoredMatrix) -> Result<()> {
+    fn read_tiles(&self, matrix: &StoredMatrix) -> Result<Vec<Strip>> {
+        let (width, inverse) = (self.width(), 1.0 / self.scale);
+        let mut tiles =
+            vec![Strip([MISSING; TILE_ROWS]); self.block.len().div_ceil(TILE_ROWS) * width];
+        self.scan_block(matrix, |i, j, value| {
+            tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS] =
+                match (f64::from(value) * inverse) as f32 {
+                    value if value.is_nan() => MISSING,
+                    value if value < NEGLIGIBLE => 0.0,
+                    value => value,
+                };
+        })?;
+        Ok(tiles)
+    }
+
+    /// Reads this block alone. `visit` gets each cell's place along the long and the short side.
+    fn scan_block(
+        &self,
+        matrix: &StoredMatrix,
+        mut visit: impl FnMut(usize, usize, f32),
+    ) -> Result<()> {
         let (long, short) = (&self.long.kept[self.block.clone()], &self.short.kept[..]);
         let (rows, columns) = if self.genes_are_long { (long, short) } else { (short, long) };
         let span =
             |kept: &[usize]| kept.first().map_or(0..0, |&first| first..kept[kept.len() - 1] + 1);
-        let (inverse, first_column) = (1.0 / self.scale, span(columns).start);
+        let first_column = span(columns).start;
         let mut next_row = 0;
         matrix.scan(span(rows), span(columns), |row, values| {
             if rows[next_row] != row {
@@ -109,12 +131,7 @@ impl<'a> Problem<'a> {
             }
             for (at, &column) in columns.iter().enumerate() {
                 let (i, j) = if self.genes_are_long { (next_row, at) } else { (at, next_row) };
-                let value = (f64::from(values[column - first_column]) * inverse) as f32;
-                self.tiles[i / TILE_ROWS * short.len() + j].0[i % TILE_ROWS] = match value {
-                    value if value.is_nan() => MISSING,
-                    value if value < NEGLIGIBLE => 0.0,
-                    value => value,
-                };
+                visit(i, j, values[column - first_column]);
             }
             next_row += 1;
             Ok(())
@@ -129,17 +146,6 @@ impl Side {
             total: stats.len(),
         }
     }
-}
-
-fn count_observed(matrix: &StoredMatrix, row_stats: &[Stats], columns: &[usize]) -> Result<u64> {
-    let mut observed = 0;
-    matrix.scan_all(|row, values| {
-        if !row_stats[row].is_empty() {
-            observed += columns.iter().filter(|&&column| !values[column].is_nan()).count() as u64;
-        }
-        Ok(())
-    })?;
-    Ok(observed)
 }
 
 /// An even share of whole tiles. It is empty where processes outnumber tiles.

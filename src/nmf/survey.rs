@@ -1,16 +1,20 @@
-//! Many runs at each of several ranks, spread over threads.
+//! Many runs at each of several ranks, spread over processes and threads.
 //!
 //! Of each run only its outcome and a digest are kept; the factors only of each rank's best.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::stop::ITERATIONS_PER_CHECK;
+use super::tally::Tally;
 use super::{Fit, Outcome, Problem, Run, Settings, Start, fit};
+use crate::comm::{Alone, Comm};
 use crate::control::Control;
-use crate::error::{Result, counted};
+use crate::error::Result;
 
 pub struct Plan<'a> {
     pub ranks: RangeInclusive<usize>,
@@ -22,7 +26,7 @@ pub struct Plan<'a> {
 /// How the work is shared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Split {
-    /// Each thread does whole runs.
+    /// Each process holds the whole matrix, and does whole runs.
     Runs,
     /// All work on one run at a time, each on its rows.
     Blocks,
@@ -37,96 +41,79 @@ pub struct RankSurvey<T> {
     pub digests: Vec<T>,
 }
 
-impl Plan<'_> {
-    pub fn total_runs(&self) -> usize {
-        self.ranks.clone().count() * self.runs
-    }
+/// Finished runs, in whatever order they came.
+#[derive(Serialize, Deserialize)]
+struct Harvest<T> {
+    /// By rank and number.
+    runs: BTreeMap<(usize, usize), (Outcome, T)>,
+    /// By rank: its number and factors.
+    best: BTreeMap<usize, (usize, Fit)>,
 }
 
-/// Under [`Split::Runs`] the problem must be whole, and not one block of several.
-pub fn survey<T: Send>(
+/// Only the first process gets the result. Under [`Split::Runs`] each one's problem is whole.
+pub fn survey<T: Send + Serialize + DeserializeOwned>(
     problem: &Problem,
     plan: &Plan,
+    comm: &dyn Comm,
     control: &Control,
     digest: impl Fn(Run, &Fit) -> Result<T> + Sync,
 ) -> Result<Vec<RankSurvey<T>>> {
-    let ranks: Vec<usize> = plan.ranks.clone().collect();
-    let threaded = plan.split == Split::Blocks && rayon::current_num_threads() > 1;
-    // Ranks take turns, so that the pace so far foretells the rest.
-    let run_at =
-        |at: usize| Run { rank: ranks[at % ranks.len()], number: at / ranks.len(), threaded };
-    let tally = Tally { control, plan, done: Mutex::default() };
-    let best: Mutex<Vec<Option<(usize, Fit)>>> = Mutex::new(vec![None; ranks.len()]);
-    let do_run = |at: usize| -> Result<(usize, Outcome, T)> {
-        let run = run_at(at);
+    let sharing = if plan.split == Split::Runs { comm } else { &Alone };
+    // Ranks take turns, so that the pace so far foretells the rest; and each process gets its share
+    // of every rank.
+    let all = (0..plan.runs).flat_map(|number| plan.ranks.clone().map(move |rank| (rank, number)));
+    let is_own = |&(rank, number): &(usize, usize)| {
+        ((rank - plan.ranks.start()) * plan.runs + number) % sharing.processes() == sharing.index()
+    };
+    let own: Vec<(usize, usize)> = all.filter(is_own).collect();
+    let threads = rayon::current_num_threads();
+    let one_by_one = plan.split == Split::Blocks || own.len() < threads;
+
+    let tally = Tally::new(control, plan, comm.processes());
+    let harvest = Mutex::new(Harvest { runs: BTreeMap::new(), best: BTreeMap::new() });
+    let do_run = |&(rank, number): &(usize, usize)| {
+        let run = Run { rank, number, threaded: one_by_one && threads > 1 };
         let mut fit = tally.follow(|progress| fit(problem, &plan.settings, run, progress))?;
         if !matches!(plan.settings.start, Start::Supplied { .. }) {
             fit = fit.in_sample_order();
         }
-        let kept = (at, fit.outcome, digest(run, &fit)?);
-        let best = &mut best.lock().expect("no panic in a survey")[at % ranks.len()];
-        let order = |number: usize, fit: &Fit| (fit.outcome.objective, number);
-        if best.as_ref().is_none_or(|(number, best)| order(run.number, &fit) < order(*number, best))
-        {
-            *best = Some((run.number, fit));
+        let kept = (fit.outcome, digest(run, &fit)?);
+        let mut harvest = harvest.lock().expect("no panic in a survey");
+        harvest.runs.insert((rank, number), kept);
+        harvest.offer(number, fit);
+        Ok(())
+    };
+    tally.alongside(sharing, || match one_by_one {
+        true => own.iter().try_for_each(do_run),
+        false => own.iter().par_bridge().try_for_each(do_run),
+    })?;
+    let harvests = sharing.hand_in(harvest.into_inner().expect("no panic in a survey"));
+    Ok(harvests.into_iter().reduce(Harvest::merge).map_or_else(Vec::new, Harvest::into_ranks))
+}
+
+impl<T> Harvest<T> {
+    fn offer(&mut self, number: usize, fit: Fit) {
+        let beats = |(other, best): &(usize, Fit)| {
+            (fit.outcome.objective, number) < (best.outcome.objective, *other)
+        };
+        if self.best.get(&fit.rank()).is_none_or(beats) {
+            self.best.insert(fit.rank(), (number, fit));
         }
-        Ok(kept)
-    };
-    let mut finished: Vec<_> = match plan.split {
-        Split::Runs => (0..plan.total_runs()).par_bridge().map(do_run).collect::<Result<_>>()?,
-        Split::Blocks => (0..plan.total_runs()).map(do_run).collect::<Result<_>>()?,
-    };
-    finished.sort_by_key(|(at, ..)| *at);
-
-    let best = best.into_inner().expect("no panic in a survey").into_iter().flatten();
-    let mut surveys: Vec<RankSurvey<T>> = best
-        .map(|(best_run, best)| RankSurvey {
-            rank: best.rank(),
-            best,
-            best_run,
-            outcomes: vec![],
-            digests: vec![],
-        })
-        .collect();
-    for (at, outcome, digest) in finished {
-        surveys[at % ranks.len()].outcomes.push(outcome);
-        surveys[at % ranks.len()].digests.push(digest);
-    }
-    Ok(surveys)
-}
-
-/// Progress over all runs, in which an unfinished run counts by its share of the iteration limit.
-struct Tally<'a> {
-    control: &'a Control,
-    plan: &'a Plan<'a>,
-    /// Finished runs, and the iterations of those under way.
-    done: Mutex<(usize, usize)>,
-}
-
-impl Tally<'_> {
-    fn follow(
-        &self,
-        run: impl FnOnce(&mut dyn FnMut(usize) -> Result<()>) -> Result<Fit>,
-    ) -> Result<Fit> {
-        let mut told = 0;
-        let fit = run(&mut |iterations| {
-            if iterations % ITERATIONS_PER_CHECK != 0 {
-                return self.control.check();
-            }
-            told = iterations;
-            self.update(|(_, iterations)| *iterations += ITERATIONS_PER_CHECK)
-        })?;
-        self.update(|(runs, iterations)| (*runs, *iterations) = (*runs + 1, *iterations - told))?;
-        Ok(fit)
     }
 
-    fn update(&self, change: impl FnOnce(&mut (usize, usize))) -> Result<()> {
-        let mut done = self.done.lock().expect("no panic in a survey");
-        change(&mut done);
-        let ((runs, iterations), total) = (*done, self.plan.total_runs());
-        let share = iterations as f64 / self.plan.settings.stop.max_iterations as f64;
-        let threads = counted(rayon::current_num_threads(), "thread");
-        let message = format!("{runs} of {} done, on {threads}", counted(total, "run"));
-        self.control.report((runs as f64 + share) / total as f64, message)
+    fn merge(mut self, other: Self) -> Self {
+        self.runs.extend(other.runs);
+        other.best.into_values().for_each(|(number, fit)| self.offer(number, fit));
+        self
+    }
+
+    fn into_ranks(mut self) -> Vec<RankSurvey<T>> {
+        let survey = |(rank, (best_run, best))| {
+            let higher = self.runs.split_off(&(rank + 1, 0));
+            let (outcomes, digests) =
+                std::mem::replace(&mut self.runs, higher).into_values().unzip();
+            RankSurvey { rank, best, best_run, outcomes, digests }
+        };
+        self.best.into_iter().map(survey).collect()
     }
 }

@@ -24,6 +24,7 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Settings {
     pub listen: SocketAddr,
+    pub public_url: Option<String>,
     pub max_upload_bytes: u64,
 }
 

@@ -128,7 +128,7 @@ fn base_url(server: &Server, head: &Parts) -> Result<String> {
     {
         return Err(refuse("requests from another site's pages are refused"));
     }
-    Ok(format!("http://{host}"))
+    Ok(server.settings.public_url.clone().unwrap_or_else(|| format!("http://{host}")))
 }
 
 fn text_of(head: &Parts, name: HeaderName) -> Option<&str> {

@@ -30,7 +30,7 @@ records! {
         "state" state: String = "queued, running, finished, failed or cancelled.",
         "progress" progress: f64 = "From 0 to 1.",
         "message" message: String = "What the job is doing, its answer, or why it failed.",
-        "queuePosition" queue_position: Option<u32> = "While queued: 1 is next.",
+        "queuePosition" queue_position: Option<u32> = "While in the server's own queue: 1 is next.",
         "expires" expires: Option<String> as "dateTime" = "When it will be deleted; absent if it is kept until deleteJob.",
         "code" code: Option<String> = "Of a failed job: its error's code.",
     }
@@ -163,6 +163,7 @@ impl From<State> for Status {
                 queue_position: Some(position as u32),
                 ..status("queued", 0.0, format!("number {position} in the queue"))
             },
+            State::Held(reason) => status("queued", 0.0, reason),
             State::Running(progress) if progress.message.is_empty() => {
                 status("running", 0.0, "starting".into())
             }

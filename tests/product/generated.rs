@@ -135,6 +135,36 @@ fn options_reference_is_current() {
 }
 
 #[test]
+fn settings_reference_is_current() {
+    let command = bionmf::cli::command();
+    let row = |flag: &clap::Arg| {
+        let defaults: Vec<String> = flag
+            .get_default_values()
+            .iter()
+            .map(|value| format!("`{}`", value.display()))
+            .collect();
+        let choices: Vec<String> = flag
+            .get_possible_values()
+            .iter()
+            .map(|value| format!("`{}`", value.get_name()))
+            .collect();
+        let choices = if choices.is_empty() || !flag.get_action().takes_values() {
+            String::new()
+        } else {
+            format!(" ({})", choices.join(", "))
+        };
+        format!(
+            "`{}` | {} | {}{choices}.",
+            flag.get_long().unwrap(),
+            defaults.concat(),
+            flag.get_help().unwrap()
+        )
+    };
+    let flags = command.find_subcommand("serve").unwrap().get_arguments();
+    assert_page_current("docs/settings.md", &table("setting | default | meaning", flags.map(row)));
+}
+
+#[test]
 fn limits_are_current() {
     let limits = [
         format!("A request, apart from an upload's content | {} KiB", soap::MAX_MARKUP_BYTES >> 10),

@@ -6,10 +6,9 @@ use std::process::Command;
 use rustix::process::{Signal, kill_process};
 
 use crate::support::data::planted;
-use crate::support::server::Server;
+use crate::support::server::{ENDLESS, Server};
 use crate::support::{BINARY, assert_mentions, wait_for};
 
-const ENDLESS: &str = "stop=never maxIterations=10000000";
 const SHORT: &str = "runs=3 seed=5";
 
 fn with_matrix() -> (Server, String) {
@@ -18,19 +17,10 @@ fn with_matrix() -> (Server, String) {
     (server, matrix)
 }
 
-/// A job that its worker has begun to fit.
-fn begun(server: &Server, matrix: &str, options: &str) -> String {
-    let job = server.launch(matrix, "sampleClassification", options);
-    wait_for("the runs to begin", || {
-        server.wait_until(&job, "running").get("message").contains("runs done").then_some(())
-    });
-    job
-}
-
 #[test]
 fn jobs_wait_their_turn_and_can_be_cancelled_waiting_or_running() {
     let (server, matrix) = with_matrix();
-    let running = begun(&server, &matrix, ENDLESS);
+    let running = server.begun(&matrix, ENDLESS);
     let [second, third] =
         [ENDLESS, SHORT].map(|options| server.launch(&matrix, "sampleClassification", options));
     assert_eq!(server.call("getStatus", &third).get("queuePosition"), "2");
@@ -51,7 +41,7 @@ fn running_and_queued_jobs_survive_a_sigkill_of_the_server() {
     let (mut server, matrix) = with_matrix();
     let done = server.launch(&matrix, "sampleClassification", SHORT);
     server.wait_until(&done, "finished");
-    let running = begun(&server, &matrix, "runs=400");
+    let running = server.begun(&matrix, "runs=400");
     let worker = server.workers()[0];
     let queued = server.launch(&matrix, "sampleClassification", SHORT);
     server.kill();
@@ -90,7 +80,7 @@ fn job_finishes_when_the_server_is_killed_the_moment_it_has_an_id() {
 #[test]
 fn job_starts_again_when_server_and_worker_both_died() {
     let (mut server, matrix) = with_matrix();
-    let job = begun(&server, &matrix, "runs=400");
+    let job = server.begun(&matrix, "runs=400");
     server.kill();
     kill_process(server.workers()[0], Signal::KILL).unwrap();
     server.start_again();
@@ -100,7 +90,7 @@ fn job_starts_again_when_server_and_worker_both_died() {
 #[test]
 fn worker_of_an_earlier_server_can_be_deleted() {
     let (mut server, matrix) = with_matrix();
-    let job = begun(&server, &matrix, ENDLESS);
+    let job = server.begun(&matrix, ENDLESS);
     server.kill();
     server.start_again();
     server.call("deleteJob", &job);
@@ -112,7 +102,7 @@ fn worker_of_an_earlier_server_can_be_deleted() {
 #[test]
 fn dead_worker_costs_one_job() {
     let (server, matrix) = with_matrix();
-    let doomed = begun(&server, &matrix, ENDLESS);
+    let doomed = server.begun(&matrix, ENDLESS);
     let next = server.launch(&matrix, "sampleClassification", SHORT);
     kill_process(server.workers()[0], Signal::KILL).unwrap();
     assert_mentions(
@@ -126,7 +116,7 @@ fn dead_worker_costs_one_job() {
 #[test]
 fn terminated_worker_is_started_again_but_not_for_ever() {
     let (server, matrix) = with_matrix();
-    let (job, mut terminated) = (begun(&server, &matrix, ENDLESS), Vec::new());
+    let (job, mut terminated) = (server.begun(&matrix, ENDLESS), Vec::new());
     for _ in 0..3 {
         let fresh = || server.workers().into_iter().find(|worker| !terminated.contains(worker));
         let worker = wait_for("a new worker", fresh);

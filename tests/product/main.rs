@@ -3,12 +3,20 @@
 mod biclustering;
 mod classification;
 mod clients;
+mod deploy;
 mod generated;
 mod jobs;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod pitfalls;
 mod projection;
+mod settings;
+#[cfg(feature = "mpi")]
+mod slurm;
 mod soap;
 mod standard;
 mod support;
 mod tutorial;
 mod uploads;
+#[cfg(not(feature = "mpi"))]
+mod without_mpi;

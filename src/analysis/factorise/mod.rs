@@ -11,6 +11,7 @@ mod options;
 mod runs;
 mod scope;
 mod selection;
+mod split;
 mod supplied;
 pub mod tables;
 
@@ -21,7 +22,7 @@ pub use maps::{SampleAxis, by_leading_factor, factor_numbers};
 pub use meaning::Meaning;
 pub use model::{Model, locate_model};
 pub use options::{Purpose, class_options, declarations};
-pub use runs::{GeneRule, Keep, Survey};
+pub use runs::{GeneRule, Keep, Survey, SurveyOrder};
 pub use scope::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, Scope};
 
 use super::output::{Output, rounded};
@@ -93,7 +94,7 @@ impl Study {
         known.iter().try_for_each(|known| known.report_unmatched(&unfolded, &mut work.output))?;
         let known = known.map(|known| known.repeated(names.samples.len() / unfolded.len()));
 
-        let surveys = runs::survey(work, matrix, &scope, supplied.as_ref(), keep)?;
+        let surveys = runs::survey(work, matrix, &scope, supplied, keep)?;
         diagnostics::report_faults(&surveys, &runs::stop(&work.options), &mut work.output);
         let interpret = |survey: Survey| {
             work.control

@@ -136,8 +136,8 @@ fn hardware() -> [Declaration; 2] {
         Declaration::choice(
             "split",
             &["auto", "runs", "blocks"],
-            "How the work is shared: whole runs to each thread, or each run in blocks of rows. \
-             With auto, runs unless there are fewer runs than threads.",
+            "How the work is shared among processes and threads: as whole runs, or each run in blocks of \
+             rows. With auto, the report says which and why.",
         ),
         Declaration::choice(
             "instructionSet",

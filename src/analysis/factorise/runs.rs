@@ -1,13 +1,19 @@
 //! Does the runs that the options ask for, and keeps a digest of each.
 
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::AFTER_RUNS;
 use super::scope::{Scope, algorithm};
+use super::split::{self, Load};
 use super::supplied::Supplied;
-use crate::analysis::Work;
-use crate::error::{Error, Result};
-use crate::kernel::Isa;
+use crate::analysis::team::Order;
+use crate::analysis::{Sharing, Team, Work};
+use crate::comm::Alone;
+use crate::control::Control;
+use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
 use crate::nmf::{
     self, Fit, Plan, Problem, RankSurvey, Rule, Scaling, Settings, Split, Start, Stop, Zeros,
@@ -53,31 +59,86 @@ impl Keep {
     }
 }
 
+/// All that a process needs to do its part of the runs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SurveyOrder {
+    /// Empty, if no other process needs it.
+    matrix: PathBuf,
+    options: Options,
+    ranks: RangeInclusive<usize>,
+    supplied: Option<Supplied>,
+    keep: Keep,
+}
+
 pub fn survey(
     work: &mut Work,
     matrix: &StoredMatrix,
     scope: &Scope,
-    supplied: Option<&Supplied>,
+    supplied: Option<Supplied>,
     keep: Keep,
 ) -> Result<Vec<Survey>> {
-    let isa = instruction_set(work.options.value("instructionSet"))?;
-    work.options.set("instructionSet", isa.name());
-    let few_runs = scope.ranks.clone().count() * scope.runs < rayon::current_num_threads();
-    let split = match work.options.value("split") {
-        "blocks" => Split::Blocks,
-        "auto" if few_runs => Split::Blocks,
-        _ if work.comm.processes() > 1 => Split::Blocks,
-        _ => Split::Runs,
+    let (team, options) = (work.team, &mut work.options);
+    options.set("instructionSet", team.instruction_set(options.value("instructionSet"))?.name());
+    let (processes, threads) = (team.processes(), team.threads());
+    let values = (matrix.rows() * matrix.columns()) as u64;
+    let load = Load {
+        runs: scope.ranks.clone().count() * scope.runs,
+        values,
+        processes,
+        threads,
+        memory_each: team.memory_each(),
     };
-    let plan = Plan {
-        ranks: scope.ranks.clone(),
-        runs: scope.runs,
-        split,
-        settings: settings(&work.options, supplied),
+    let (split, reason) = split::choose(options.value("split"), &load);
+    let (name, words) = if split == Split::Runs {
+        ("runs", "as whole runs")
+    } else {
+        ("blocks", "in blocks of rows")
     };
+    options.set("split", name);
+    let among = if processes > 1 { format!("{processes} processes and ") } else { String::new() };
+    let how = format!("The work went to {among}{} {words}, {reason}.", counted(threads, "thread"));
+    work.sharing = Some(Sharing { processes, threads, how });
+
     work.control.report(0.0, "loading the matrix")?;
-    let problem = Problem::load(matrix, isa, work.comm)?;
-    nmf::survey(&problem, &plan, &work.control.part(0.0, AFTER_RUNS), |_, fit| Ok(keep.digest(fit)))
+    let shared = (processes > 1).then(|| matrix.share(work.scratch)).transpose()?;
+    let path = shared.as_ref().map(|shared| shared.path().to_owned()).unwrap_or_default();
+    let order = SurveyOrder {
+        matrix: path,
+        options: options.clone(),
+        ranks: scope.ranks.clone(),
+        supplied,
+        keep,
+    };
+    let control = work.control.part(0.0, AFTER_RUNS);
+    team.together(|| Order::Survey(order.clone()), || order.carry_out(matrix, team, &control))
+}
+
+impl SurveyOrder {
+    pub fn assist(&self, team: &Team, control: &Control) -> Result<()> {
+        let matrix = StoredMatrix::open(&self.matrix)
+            .map_err(|error| Team::unshared(&self.matrix, error))?;
+        self.carry_out(&matrix, team, control).map(drop)
+    }
+
+    fn carry_out(
+        &self,
+        matrix: &StoredMatrix,
+        team: &Team,
+        control: &Control,
+    ) -> Result<Vec<Survey>> {
+        let options = &self.options;
+        let split = options.choice("split", &[("runs", Split::Runs), ("blocks", Split::Blocks)]);
+        let plan = Plan {
+            ranks: self.ranks.clone(),
+            runs: options.value("runs"),
+            split,
+            settings: settings(options, self.supplied.as_ref()),
+        };
+        let isa = team.instruction_set(options.value("instructionSet"))?;
+        let problem =
+            Problem::load(matrix, isa, if split == Split::Blocks { team.comm } else { &Alone })?;
+        nmf::survey(&problem, &plan, team.comm, control, |_, fit| Ok(self.keep.digest(fit)))
+    }
 }
 
 pub fn stop(options: &Options) -> Stop {
@@ -109,15 +170,4 @@ fn settings<'a>(options: &Options, supplied: Option<&'a Supplied>) -> Settings<'
         },
         seed: options.value::<usize>("seed") as u64,
     }
-}
-
-/// Only the worker can tell, since it may run on another machine than the server.
-fn instruction_set(name: &str) -> Result<Isa> {
-    let available = Isa::available();
-    available.iter().copied().find(|isa| name == "auto" || name == isa.name()).ok_or_else(|| {
-        let names: Vec<&str> = available.iter().map(|isa| isa.name()).collect();
-        let message =
-            format!("`instructionSet` is {name}, but this processor has only {}", names.join(", "));
-        Error::bad_option("instructionSet", message)
-    })
 }

@@ -11,7 +11,7 @@ use crate::matrix::{Dense, Found, Lookup, Names, StoredMatrix};
 use crate::options::Options;
 
 /// W, and H transposed, in the order of the matrix.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Supplied {
     pub genes: Dense,
     pub samples: Dense,

@@ -1,24 +1,25 @@
-//! Runs each worker as a process on the server's own machine.
+//! Runs each worker from the server's own machine: as one process, or under `mpirun`.
 
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
-use super::{Exit, Runner, Worker};
+use super::log::explain;
+use super::{Exit, Runner, Worker, WorkerCommand};
 use crate::error::Result;
 use crate::job::JobFolder;
 
-pub struct Local {
-    pub program: PathBuf,
-    /// For each job; by default one for each core.
-    pub threads: Option<usize>,
-}
+pub struct Local(pub WorkerCommand);
 
-struct Started(Child);
+struct Started {
+    child: Child,
+    job: JobFolder,
+    kill_at: Option<Instant>,
+}
 
 /// Known by its lock alone, since its process id may be another's by now.
 struct Adopted(JobFolder);
@@ -32,21 +33,20 @@ struct Unstarted {
 
 impl Runner for Local {
     fn start(&self, job: &JobFolder) -> Result<Box<dyn Worker>> {
-        let child = Command::new(&self.program)
-            .arg("worker")
-            .arg(job.path())
-            .args(self.threads.map(|threads| format!("--threads={threads}")))
+        let words = self.0.words(job);
+        let child = Command::new(&words[0])
+            .args(&words[1..])
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(File::options().create(true).append(true).open(job.log())?)
+            .stderr(File::create(job.log())?)
             // Out of reach of a Ctrl-C that is meant for the server.
             .process_group(0)
             .spawn();
         Ok(match child {
-            Ok(child) => Box::new(Started(child)),
+            Ok(child) => Box::new(Started { child, job: job.clone(), kill_at: None }),
             Err(error) => Box::new(Unstarted {
                 cause: format!("the worker could not be started: {error}"),
-                until: Instant::now() + Duration::from_secs(10),
+                until: Instant::now() + Duration::from_secs(3),
             }),
         })
     }
@@ -58,20 +58,29 @@ impl Runner for Local {
 
 impl Worker for Started {
     fn poll(&mut self) -> Option<Exit> {
-        let status = self.0.try_wait().transpose()?;
-        Some(status.map_or_else(|error| Exit::Failed(error.to_string()), exit))
+        if self.kill_at.take_if(|&mut deadline| Instant::now() >= deadline).is_some() {
+            self.child.kill().ok();
+        }
+        let status = self.child.try_wait().transpose()?;
+        Some(
+            status.map_or_else(
+                |error| Exit::Failed(error.to_string()),
+                |status| exit(status, &self.job),
+            ),
+        )
     }
 
+    /// Gently first, so that `mpirun` can end its processes and free their shared memory.
     fn stop(&mut self) {
-        if let Err(error) = self.0.kill() {
-            tracing::warn!("a worker could not be killed: {error}");
-        }
+        kill_process(Pid::from_child(&self.child), Signal::TERM).ok();
+        self.kill_at = Some(Instant::now() + Duration::from_secs(5));
     }
 }
 
 impl Worker for Adopted {
     fn poll(&mut self) -> Option<Exit> {
-        (!self.0.has_live_worker()).then(|| Exit::Interrupted("the worker is gone".into()))
+        (!self.0.has_live_worker())
+            .then(|| Exit::Interrupted(explain("the worker is gone", &self.0)))
     }
 
     fn stop(&mut self) {}
@@ -87,12 +96,15 @@ impl Worker for Unstarted {
     }
 }
 
-fn exit(status: ExitStatus) -> Exit {
+fn exit(status: ExitStatus, job: &JobFolder) -> Exit {
     let cause = format!("the worker died ({status})");
-    match status.signal() {
+    // A launcher exits with 128 plus the signal that ended one of its processes.
+    match status.signal().or(status.code().map(|code| code - 128)) {
         // As when the machine shuts down.
-        Some(SIGTERM | SIGHUP | SIGINT) => Exit::Interrupted(cause),
-        Some(SIGKILL) => Exit::Failed(format!("{cause}, most likely for want of memory")),
-        _ => Exit::Failed(cause),
+        Some(SIGTERM | SIGHUP | SIGINT) => Exit::Interrupted(explain(&cause, job)),
+        Some(SIGKILL) => {
+            Exit::Failed(explain(&format!("{cause}, most likely for want of memory"), job))
+        }
+        _ => Exit::Failed(explain(&cause, job)),
     }
 }

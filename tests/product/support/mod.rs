@@ -2,6 +2,8 @@
 
 pub mod data;
 pub mod server;
+#[cfg(feature = "mpi")]
+pub mod slurm;
 pub mod xml;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +18,19 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_bionmf");
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// For any user and any number of cores, on this machine alone.
+pub const MPIRUN_FLAGS: &str = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 \
+    --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1";
+
+pub fn mpirun(processes: usize) -> Command {
+    let mut command = Command::new("mpirun");
+    command.args(MPIRUN_FLAGS.split(' ')).args(["-n", &processes.to_string()]);
+    // Two that start together can fail to make their common folder.
+    let session = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    command.args(["--mca", "orte_tmpdir_base"]).arg(session.path());
+    command
 }
 
 /// Polls until `look` finds something, and fails the test after two minutes.
@@ -46,11 +61,21 @@ impl Run {
 
     /// The same, with more files beside the matrix.
     pub fn attempt_with(files: &[(&str, &str)], arguments: &str) -> Self {
+        Self::attempt_by(Command::new(BINARY), files, arguments)
+    }
+
+    /// The same under `mpirun`.
+    pub fn attempt_on(processes: usize, matrix: &str, arguments: &str) -> Self {
+        let mut command = mpirun(processes);
+        command.arg(BINARY);
+        Self::attempt_by(command, &[("m.tsv", matrix)], arguments)
+    }
+
+    fn attempt_by(mut command: Command, files: &[(&str, &str)], arguments: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         for (name, content) in files {
             fs::write(folder.path().join(name), content).unwrap();
         }
-        let mut command = Command::new(BINARY);
         command
             .current_dir(&folder)
             .arg("run")
@@ -156,4 +181,8 @@ impl Table {
         let cell = |i: usize, j: usize| self.rows[i][j + 1].replace("NA", "NaN").parse().unwrap();
         nalgebra::DMatrix::from_fn(self.rows.len(), self.header.len() - 1, cell)
     }
+}
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::xml::{Xml, assert_valid};
 use super::{BINARY, wait_for};
 
+pub const ENDLESS: &str = "stop=never maxIterations=10000000";
 pub const SOAP_11: &str = "http://schemas.xmlsoap.org/soap/envelope/";
 
 pub struct Server {
@@ -20,6 +21,7 @@ pub struct Server {
     pub process: Child,
     folder: TempDir,
     flags: Vec<String>,
+    environment: Vec<(String, String)>,
 }
 
 pub struct Response {
@@ -34,10 +36,16 @@ impl Server {
     }
 
     pub fn start_with(flags: &[&str]) -> Self {
+        Self::start_in(&[], flags)
+    }
+
+    pub fn start_in(environment: &[(&str, &str)], flags: &[&str]) -> Self {
+        let environment: Vec<_> =
+            environment.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         let (folder, flags) =
             (tempfile::tempdir().unwrap(), flags.iter().map(|&flag| flag.to_owned()).collect());
-        let (process, url) = spawn(&folder, &flags);
-        Self { url, process, folder, flags }
+        let (process, url) = spawn(&folder, &flags, &environment);
+        Self { url, process, folder, flags, environment }
     }
 
     /// With SIGKILL.
@@ -47,7 +55,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self) {
-        (self.process, self.url) = spawn(&self.folder, &self.flags);
+        (self.process, self.url) = spawn(&self.folder, &self.flags, &self.environment);
     }
 
     pub fn data_dir(&self) -> PathBuf {
@@ -141,6 +149,15 @@ impl Server {
         })
     }
 
+    /// A job that its worker has begun to fit.
+    pub fn begun(&self, matrix_id: &str, options: &str) -> String {
+        let job = self.launch(matrix_id, "sampleClassification", options);
+        wait_for("the runs to begin", || {
+            self.wait_until(&job, "running").get("message").contains("runs done").then_some(())
+        });
+        job
+    }
+
     /// A result file, by GET.
     pub fn download(&self, job: &str, name: &str) -> Response {
         self.get(&format!("/jobs/{}/files/{name}", Xml::parse(job).text))
@@ -191,13 +208,18 @@ pub fn launch_fields(matrix_id: &str, analysis: &str, options: &str) -> String {
     format!("<matrixId>{matrix_id}</matrixId><{analysis}>{options}</{analysis}>")
 }
 
-fn spawn(folder: &TempDir, flags: &Vec<String>) -> (Child, String) {
+fn spawn(
+    folder: &TempDir,
+    flags: &Vec<String>,
+    environment: &[(String, String)],
+) -> (Child, String) {
     let log = folder.path().join("log");
     let mut command = Command::new(BINARY);
     command
         .current_dir(folder)
         .args(["serve", "--listen", "127.0.0.1:0", "--data-dir", "data"])
-        .args(flags);
+        .args(flags)
+        .envs(environment.iter().cloned());
     let mut process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
     let url = wait_for("the server to listen", || {
         let log = fs::read_to_string(&log).unwrap();

@@ -1,0 +1,27 @@
+//! Whether this process is one of several, and joining the others if so.
+
+use super::{Alone, Comm};
+use crate::error::{Code, Error, Result};
+
+pub const HAS_MPI: bool = cfg!(feature = "mpi");
+
+/// MPI is started only under a launcher, so a plain run needs no MPI daemon.
+pub fn join() -> Result<Box<dyn Comm>> {
+    let variable = |name: &str| std::env::var(name).ok()?.parse::<usize>().ok();
+    // Open MPI; MPICH, Intel MPI and srun's pmi2; srun's pmix.
+    let launched = variable("OMPI_COMM_WORLD_SIZE")
+        .or_else(|| variable("PMI_SIZE"))
+        .or_else(|| variable("PMIX_RANK").and(variable("SLURM_STEP_NUM_TASKS")));
+    let Some(processes) = launched.filter(|&processes| processes > 1) else {
+        return Ok(Box::new(Alone));
+    };
+    #[cfg(feature = "mpi")]
+    let why = match super::mpi::World::start() {
+        Some(world) if world.processes() == processes => return Ok(Box::new(world)),
+        _ => "MPI does not join them; use the launcher of the MPI that bionmf was built with",
+    };
+    #[cfg(not(feature = "mpi"))]
+    let why = "this bionmf was built without MPI; build it with `cargo build --release --features mpi`, \
+               or start it once and let it use threads";
+    Err(Error::new(Code::BadRequest, format!("{processes} processes were started, but {why}")))
+}
