@@ -1,11 +1,14 @@
 //! The leading eigenpairs of a large symmetric matrix, by the Lanczos method.
 //!
-//! A full decomposition costs size^3. This takes about a hundred products with a vector, and never
+//! A full decomposition costs size^3. This takes at most about a hundred products with a vector, and never
 //! needs the matrix itself.
 
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+
+/// Of a pair's residual, against its eigenvalue.
+const TOLERANCE: f64 = 1e-4;
 
 /// Up to `count` eigenvalues with their unit vectors, largest first. `times` multiplies a vector
 /// by the matrix, which is positive semi-definite.
@@ -35,12 +38,37 @@ pub fn leading_eigenpairs(
         next = times(&direction);
         basis.set_column(step, &direction);
         images.set_column(step, &next);
+        let done = step + 1;
+        if done >= 2 * count && done % 10 == 0 {
+            let (pairs, residual) = estimate(&basis, &images, done, count);
+            if residual < TOLERANCE {
+                return pairs;
+            }
+        }
     }
+    estimate(&basis, &images, steps, count).0
+}
+
+/// The best pairs within the first `steps` directions, and the worst of their residuals.
+fn estimate(
+    basis: &DMatrix<f64>,
+    images: &DMatrix<f64>,
+    steps: usize,
+    count: usize,
+) -> (Vec<(f64, DVector<f64>)>, f64) {
+    let (basis, images) = (basis.columns(0, steps), images.columns(0, steps));
     let small = basis.tr_mul(&images).symmetric_eigen();
     let mut order: Vec<usize> = (0..steps).collect();
     order.sort_by(|&a, &b| small.eigenvalues[b].total_cmp(&small.eigenvalues[a]));
-    let pair = |at: usize| (small.eigenvalues[at].max(0.0), &basis * small.eigenvectors.column(at));
-    order.into_iter().take(count).map(pair).collect()
+    let mut worst = 0f64;
+    let pair = |at: usize| {
+        let (value, weights) = (small.eigenvalues[at].max(0.0), small.eigenvectors.column(at));
+        let vector = basis * weights;
+        worst =
+            worst.max((images * weights - &vector * value).norm() / value.max(f64::MIN_POSITIVE));
+        (value, vector)
+    };
+    (order.into_iter().take(count).map(pair).collect(), worst)
 }
 
 #[cfg(test)]

@@ -6,12 +6,15 @@
 use nalgebra::DMatrix;
 
 use super::{Nnls, multiply_short};
-use crate::kernel::{FLOOR, TILE_ROWS};
+use crate::kernel::{FLOOR, Strip, TILE_ROWS};
 use crate::nmf::factors::Factors;
 use crate::nmf::sweep::Panel;
 
 /// Columns of L and S may differ this much in length before they are evened out.
 const IMBALANCE: f64 = 1e4;
+
+/// Of HALS, on one side in one iteration.
+const MOST_ROUNDS: usize = 20;
 
 /// The problem for S. Like S itself, A is transposed here: one column for each of its rows.
 pub struct ShortProblem {
@@ -36,22 +39,43 @@ pub fn multiplicative(factors: &mut Factors) {
     });
 }
 
-/// One factor at a time goes to its own minimum (Cichocki et al. 2007).
+/// One factor at a time goes to its own minimum (Cichocki et al. 2007). A round of that costs far
+/// less than A does, so each A serves several (Gillis and Glineur 2012).
 pub fn hals(factors: &mut Factors) {
+    let (isa, rank) = (factors.problem.isa, factors.rank);
+    let (length, width) = (factors.problem.long.kept.len(), factors.problem.width());
+    let descend = |rows: &mut [Strip], products: &[Strip], gram: &[f32], other_side: usize| {
+        for _ in 0..MOST_ROUNDS.min(1 + other_side / (2 * rank)) {
+            isa.descend_by_factor(rows, products, gram, rank);
+        }
+    };
     let gram = narrow(&short_gram(factors));
     let problem = pass(factors, |panel| {
         panel.values_times_short();
-        panel.isa.descend_by_factor(panel.long, panel.numerator, &gram, panel.rank);
+        descend(panel.long, panel.numerator, &gram, width);
     });
-    let ShortProblem { products, gram } = &problem;
+    let gram = narrow(&problem.gram);
     update_short(factors, &problem, |short| {
-        for (mut row, products) in short.column_iter_mut().zip(products.column_iter()) {
-            for a in 0..row.len() {
-                row[a] = (row[a] + (products[a] - gram.column(a).dot(&row)) / gram[(a, a)])
-                    .max(FLOOR.into());
-            }
+        let (mut tiles, products) = (tiled(short), tiled(&problem.products));
+        for (rows, products) in tiles.chunks_mut(4 * rank).zip(products.chunks(4 * rank)) {
+            descend(rows, products, &gram, length);
         }
+        *short = DMatrix::from_fn(rank, width, |a, j| {
+            tiles[j / TILE_ROWS * rank + a].0[j % TILE_ROWS].into()
+        });
     });
+}
+
+/// A matrix shaped like S transposed, laid out like L.
+fn tiled(matrix: &DMatrix<f64>) -> Vec<Strip> {
+    let rank = matrix.nrows();
+    let mut tiles = vec![Strip::ZERO; matrix.ncols().div_ceil(TILE_ROWS) * rank];
+    for (j, row) in matrix.as_slice().chunks_exact(rank).enumerate() {
+        for (strip, &entry) in tiles[j / TILE_ROWS * rank..].iter_mut().zip(row) {
+            strip.0[j % TILE_ROWS] = entry as f32;
+        }
+    }
+    tiles
 }
 
 /// Each row goes to its exact minimum (Kim and Park 2008).

@@ -16,11 +16,14 @@ fn update(name: &str, v: &Matrix, a: &Matrix, b: &Matrix, step: &mut f64) -> Mat
         "frobenius" => a
             .component_mul(&products)
             .component_div(&(mask.component_mul(&(a * b.transpose())) * b)),
-        "hals" => (0..rank).fold(a.clone(), |mut a, f| {
-            let moved = a.column(f) + (products.column(f) - &a * gram.column(f)) / gram[(f, f)];
-            a.set_column(f, &moved.map(|x| x.max(EPSILON)));
-            a
-        }),
+        "hals" => (0..20.min(1 + b.nrows() / (2 * rank))).flat_map(|_| 0..rank).fold(
+            a.clone(),
+            |mut a, f| {
+                let moved = a.column(f) + (products.column(f) - &a * gram.column(f)) / gram[(f, f)];
+                a.set_column(f, &moved.map(|x| x.max(EPSILON)));
+                a
+            },
+        ),
         "als" => Matrix::from_rows(
             &products
                 .row_iter()

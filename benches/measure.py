@@ -1,0 +1,86 @@
+"""What the cases share: a row of the table, timing, and the data."""
+
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+BINARY = "target/release/bionmf"
+GOLUB = Path("examples/golub.tsv")
+ROUNDS = 5
+
+
+class Row(NamedTuple):
+    work: str
+    ours: float
+    peer_name: str
+    peer: float
+    remark: str = ""
+
+
+def output(*command: object) -> str:
+    return subprocess.check_output([str(part) for part in command], text=True)
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def our_fit(*arguments: object) -> Any:
+    bench = ["cargo", "bench", "--quiet", "--features", "mpi", "--bench", "iteration"]
+    return json.loads(output(*bench, "--", *arguments))
+
+
+def usage(*command: object, launcher: Sequence[object] = ()) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the largest process."""
+    with tempfile.NamedTemporaryFile("r") as peaks:
+        timed = ["/usr/bin/time", "--format=%M", "--append", "--output", peaks.name]
+        elapsed = seconds(output, *launcher, *timed, *command)
+        return elapsed, max(map(int, peaks)) * 1024 / 1e6
+
+
+def our_job(
+    *arguments: object, threads: int = 1, launcher: Sequence[object] = ()
+) -> tuple[float, float]:
+    """The same of a whole `bionmf run`."""
+    with tempfile.TemporaryDirectory(dir="target") as folder:
+        flags = ["--out", folder, "--threads", threads, "--seed", 1]
+        return usage(BINARY, "run", *arguments, *flags, launcher=launcher)
+
+
+def made(name: str, make: Callable[[Path], object]) -> Path:
+    """A data file, which is made once."""
+    path = Path("target/bench-data", name)
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        make(path.with_suffix(".part"))
+        path.with_suffix(".part").rename(path)
+    return path
+
+
+def all_data() -> Path:
+    return made("all.tsv", lambda path: output("Rscript", "benches/export-all.R", path))
+
+
+def planted(genes: int, samples: int, repeats: int = 1) -> Path:
+    """Ten factors and noise, to three decimals. Repeating the genes makes a large file quickly."""
+
+    def make(path: Path) -> None:
+        random = np.random.default_rng(1)
+        values = random.gamma(1, 3, (genes, 10)) @ random.gamma(1, 3, (10, samples))
+        values *= random.lognormal(0, 0.3, values.shape)
+        lines = pd.DataFrame(values.round(3)).to_csv(sep="\t", header=False, index=False)
+        with path.open("w") as file:
+            print("gene", *(f"s{j}" for j in range(samples)), sep="\t", file=file)
+            for i, line in enumerate(lines.splitlines() * repeats):
+                print(f"g{i}\t{line}", file=file)
+
+    return made(f"planted-{genes * repeats}x{samples}.tsv", make)
