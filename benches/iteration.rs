@@ -1,15 +1,13 @@
 //! Times a fit on one thread, and prints the result as JSON. `compare.py` calls it.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use bionmf::comm::Alone;
 use bionmf::error::Result;
 use bionmf::kernel::Isa;
-use bionmf::matrix::format::{import, read_options};
+use bionmf::matrix::format::Importer;
 use bionmf::nmf::{Algorithm, Problem, Rule, Run, Scaling, Settings, Start, Stop, Zeros, fit};
-use bionmf::options::Options;
 use clap::Parser;
 
 #[derive(Parser)]
@@ -43,8 +41,7 @@ fn main() -> Result<()> {
     let wanted = |isa: &Isa| asked.instruction_set.as_ref().is_none_or(|name| name == isa.name());
     let isa =
         Isa::available().into_iter().find(wanted).expect("an instruction set of this machine");
-    let options = Options::parse(&read_options(), &Vec::new())?;
-    let matrix = import(File::open(path)?, None, &options, tempfile::tempfile()?)?;
+    let matrix = Importer::new(&std::env::temp_dir()).path(path)?;
     let problem = Problem::load(&matrix, isa, &Alone)?;
     let run = |max_iterations| {
         let settings = Settings {

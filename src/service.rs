@@ -10,7 +10,8 @@ use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Summary, locate_m
 use crate::error::{Code, Error, Result, quoted};
 use crate::job::runner::Runner;
 use crate::job::{Ending, Key, Queue, Request, State, Store, Upload};
-use crate::matrix::{Description, StoredMatrix, format};
+use crate::matrix::format::{Importer, read_options};
+use crate::matrix::{Description, StoredMatrix};
 use crate::options::{Given, Options};
 
 pub const MAX_NAME_BYTES: usize = 255;
@@ -45,11 +46,13 @@ impl Service {
         &self,
         content: impl Read,
         name: Option<&str>,
-        read_options: &Given,
+        given: &Given,
     ) -> Result<(String, Description)> {
         check_name(name)?;
-        let options = Options::parse(&format::read_options(), read_options)?;
-        let import = |file| format::import(content, name, &options, file);
+        let options = Options::parse(&read_options(), given)?;
+        let scratch = self.store.scratch();
+        let importer = Importer { options, ..Importer::new(&scratch) };
+        let import = |file| importer.stream(content, name, file);
         let (id, matrix) = self.store.add_upload(Upload::Matrix, import)?;
         Ok((id.reveal(), matrix.description().clone()))
     }

@@ -119,7 +119,7 @@ impl Output {
         Ok(fs::write(self.path("summary.json")?, json + "\n")?)
     }
 
-    fn path(&self, name: &str) -> Result<PathBuf> {
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
         let path = self.folder.join(name);
         fs::create_dir_all(path.parent().expect("a name inside the folder"))?;
         Ok(path)

@@ -3,13 +3,12 @@
 //! clap only collects their text. The declarations check it, so that a refusal reads the same here
 //! as over SOAP.
 
-use std::fs::File;
 use std::path::Path;
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::error::{Code, Error, Result};
-use crate::matrix::format::read_options;
+use crate::error::Result;
+use crate::matrix::format::{Importer, read_options};
 use crate::options::{Declaration, Given, Kind, Options};
 
 /// The flags that say how to read a matrix file.
@@ -56,19 +55,12 @@ pub fn with_flags(message: &str) -> String {
     }
 }
 
-/// A user's file, and its name for messages and the report.
-pub fn open(path: &Path) -> Result<(File, String)> {
-    let refuse = |why: String| Error::new(Code::BadFile, format!("{} {why}", path.display()));
-    if path.is_dir() {
-        return Err(refuse("is a folder, not a file".to_owned()));
-    }
-    let file = File::open(path).map_err(|error| refuse(format!("cannot be read: {error}")))?;
-    Ok((file, path.file_name().unwrap_or_default().to_string_lossy().into_owned()))
-}
-
 impl ReadFlags {
-    pub fn options(&self) -> Result<Options> {
-        Options::parse(&read_options(), &self.0)
+    pub fn importer<'a>(&self, scratch: &'a Path) -> Result<Importer<'a>> {
+        Ok(Importer {
+            options: Options::parse(&read_options(), &self.0)?,
+            ..Importer::new(scratch)
+        })
     }
 }
 

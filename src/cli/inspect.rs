@@ -3,13 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::flags::{self, ReadFlags, with_flags};
+use super::flags::{ReadFlags, with_flags};
 use crate::error::{Result, some_of};
-use crate::matrix::format::import;
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// Genes as rows, samples as columns
+    /// A file or a 10x folder, with genes as rows
     matrix: PathBuf,
     /// Print JSON, with every label
     #[arg(long)]
@@ -20,8 +19,7 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
-        let (file, name) = flags::open(&self.matrix)?;
-        let matrix = import(file, Some(&name), &self.read.options()?, tempfile::tempfile()?)?;
+        let matrix = self.read.importer(&std::env::temp_dir())?.path(&self.matrix)?;
         let (found, labels) = (matrix.description(), matrix.labels()?);
         let mut out = std::io::stdout().lock();
         if self.json {
@@ -34,7 +32,7 @@ impl Inspect {
                 "sum": found.sum,
                 "rowNames": labels.rows.unwrap_or_default(),
                 "columnNames": labels.columns.unwrap_or_default(),
-                "warnings": found.warnings,
+                "warnings": found.remarks(),
             });
             return Ok(writeln!(out, "{json}")?);
         }
@@ -47,9 +45,11 @@ impl Inspect {
             "missing   {}\nnegative  {}\nsum       {}",
             found.missing, found.negative, found.sum
         )?;
-        found
-            .warnings
-            .iter()
-            .try_for_each(|warning| Ok(writeln!(out, "warning   {}", with_flags(warning))?))
+        for (kind, remarks) in [("warning", &found.warnings), ("hint", &found.hints)] {
+            remarks
+                .iter()
+                .try_for_each(|remark| writeln!(out, "{kind:10}{}", with_flags(remark)))?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! `bionmf run ANALYSIS`: the code that a worker runs, with no server.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
@@ -14,7 +14,7 @@ use crate::analysis::{
 };
 use crate::control::Control;
 use crate::error::Result;
-use crate::matrix::format::import;
+use crate::matrix::format::{self, Importer};
 use crate::options::Given;
 
 /// Its subcommands come from the registry.
@@ -26,7 +26,7 @@ pub struct Run {
 
 #[derive(Args)]
 struct Common {
-    /// Genes as rows, samples as columns
+    /// A file or a 10x folder, with genes as rows
     matrix: PathBuf,
     /// The folder for the results: a new or empty one
     #[arg(long, value_name = "DIR")]
@@ -57,36 +57,27 @@ impl Run {
     }
 
     fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {
-        let (mut options, read_options) =
-            (self.analysis.parse(&self.given)?, self.common.read.options()?);
-        let (file, name) = flags::open(&self.common.matrix)?;
+        let mut options = self.analysis.parse(&self.given)?;
         let out = OutFolder::claim(&self.common.out)?;
+        let draft = out.draft();
+        let importer = Importer { control: control.clone(), ..self.common.read.importer(&draft)? };
         let mut files = Vec::new();
         for FileOption { name, given, model_rank } in self.analysis.file_options(&options) {
             let path = match (PathBuf::from(given), model_rank) {
                 (folder, Some(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
                 (path, _) => path,
             };
-            let (file, file_name) = flags::open(&path)?;
+            let (file, file_name) =
+                (format::open(&path)?, path.file_name().unwrap_or_default().to_string_lossy());
             files.push((name, InputFile::store(file, Some(&file_name), out.scratch_file()?)?));
         }
-        control.report(0.0, format!("reading {name}"))?;
-        let matrix =
-            import(Cancellable(file, control), Some(&name), &read_options, out.scratch_file()?)?;
+        control.report(0.0, "reading the matrix")?;
+        let matrix = importer.path(&self.common.matrix)?;
         let mut inputs = Inputs { matrix, files: Default::default() };
         files.into_iter().for_each(|(name, file)| inputs.add(name, file, &mut options));
-        let summary = self.analysis.execute(&inputs, options, &out.draft(), team, control)?;
+        let summary = self.analysis.execute(&inputs, options, &draft, team, control)?;
         out.publish()?;
         Ok(summary)
-    }
-}
-
-struct Cancellable<'a, R>(R, &'a Control);
-
-impl<R: Read> Read for Cancellable<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.check()?;
-        self.0.read(buffer)
     }
 }
 

@@ -61,6 +61,14 @@ impl RunnerSettings {
                 "`processes` needs `runner` mpi or slurm; the local runner uses `threads`",
             ));
         }
+        let of_slurm =
+            [&self.slurm_partition, &self.slurm_account, &self.slurm_time, &self.slurm_flags];
+        if self.runner != RunnerName::Slurm && of_slurm.iter().any(|setting| setting.is_some()) {
+            return Err(Error::bad_option(
+                "runner",
+                "Slurm's settings need `runner` slurm; without it, jobs would run on this machine",
+            ));
+        }
         let mut launcher = Vec::new();
         if several || self.runner == RunnerName::Mpi {
             if !HAS_MPI {

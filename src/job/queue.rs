@@ -220,7 +220,9 @@ impl Index {
     fn record(&mut self, key: &Key, ending: Ending) {
         let word = match &ending {
             Ending::Finished { .. } => "finished".to_owned(),
-            Ending::Failed(error) => format!("failed: {}", error.code.name()),
+            // A refusal may quote the user's labels.
+            Ending::Failed(error) if error.is_refusal() => format!("failed: {}", error.code.name()),
+            Ending::Failed(error) => format!("failed: {error}"),
             Ending::Cancelled => "cancelled".to_owned(),
         };
         if self.ended.insert(key.clone(), ending).is_none() {

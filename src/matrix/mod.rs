@@ -6,6 +6,8 @@
 mod dense;
 mod eigen;
 pub mod format;
+pub mod genepattern;
+mod hints;
 mod lookup;
 mod stats;
 mod stored;
@@ -18,7 +20,7 @@ pub use dense::{Dense, largest};
 pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use stats::Stats;
-pub use stored::StoredMatrix;
+pub use stored::{Entry, Storage, StoredMatrix};
 pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};
 
 use crate::error::{Code, Error, quoted};
@@ -34,13 +36,28 @@ pub struct Description {
     pub columns: usize,
     pub missing: u64,
     pub negative: u64,
+    /// Cells that are not 0, missing ones too.
+    pub nonzero: u64,
+    /// Whether every observed value is a whole number.
+    pub whole: bool,
     pub sum: f64,
     /// Rows and columns with nothing but zeros and missing cells.
     pub empty_rows: usize,
     pub empty_columns: usize,
     pub first_negative: Option<Cell>,
     pub first_missing: Option<Cell>,
+    /// The first few.
+    pub first_labels: Labels,
     pub warnings: Vec<String>,
+    /// What the values and labels suggest. Results do not repeat these, as they do the warnings.
+    pub hints: Vec<String>,
+}
+
+impl Description {
+    /// The warnings, and then the hints.
+    pub fn remarks(&self) -> Vec<String> {
+        [&self.warnings[..], &self.hints].concat()
+    }
 }
 
 /// `None` where the file had no such labels.

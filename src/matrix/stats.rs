@@ -68,6 +68,16 @@ impl Running {
         self.max = if value > self.max { value } else { self.max };
     }
 
+    /// As `count` calls of `add` would.
+    pub fn add_zeros(&mut self, count: u64) {
+        if count > 0 {
+            self.observed += count;
+            self.sum -= count as f64 * self.origin;
+            self.squares += count as f64 * self.origin * self.origin;
+            (self.min, self.max) = (self.min.min(0.0), self.max.max(0.0));
+        }
+    }
+
     pub fn finish(&self) -> Stats {
         let count = self.observed as f64;
         Stats {

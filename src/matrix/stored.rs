@@ -4,7 +4,9 @@
 //!
 //! ```text
 //! "bioNMF matrix" and a zero byte, then the version as u16
-//! values        rows x columns f32, row by row
+//! values        dense: rows x columns f32, row by row
+//!               sparse: an `Entry` for each cell that is not 0, row by row; then, as u64, how many
+//!               come before each row, and how many there are
 //! statistics    a `Stats` for each row, then for each column
 //! labels        `Labels` as JSON
 //! trailer       `Trailer` as JSON, then its length as u64
@@ -19,7 +21,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::{Dense, Description, Labels, Names, Stats};
@@ -37,10 +39,28 @@ pub(super) struct Trailer {
     pub description: Description,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Storage {
+pub enum Storage {
     Dense,
+    Sparse,
+}
+
+/// A cell of a row that is not 0. Its layout is part of the stored form.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    pub column: u32,
+    pub value: f32,
+}
+
+impl Entry {
+    /// Replaces `entries` by those of a row.
+    pub fn collect(values: &[f32], entries: &mut Vec<Entry>) {
+        entries.clear();
+        let all = (0..).zip(values).map(|(column, &value)| Entry { column, value });
+        entries.extend(all.filter(|entry| entry.value != 0.0));
+    }
 }
 
 #[derive(Clone)]
@@ -104,6 +124,10 @@ impl StoredMatrix {
         &self.trailer.description
     }
 
+    pub fn storage(&self) -> Storage {
+        self.trailer.storage
+    }
+
     pub fn rows(&self) -> usize {
         self.description().rows
     }
@@ -144,6 +168,15 @@ impl StoredMatrix {
         if columns.is_empty() {
             return Ok(());
         }
+        if self.storage() == Storage::Sparse {
+            let mut values = vec![0f32; self.columns()];
+            return self.scan_sparse(rows, &mut |row, entries| {
+                entries.iter().for_each(|entry| values[entry.column as usize] = entry.value);
+                visit(row, &values[columns.clone()])?;
+                entries.iter().for_each(|entry| values[entry.column as usize] = 0.0);
+                Ok(())
+            });
+        }
         let whole_rows = columns.len() == self.columns();
         let batch = if whole_rows { (1usize << 18).div_ceil(columns.len()) } else { 1 };
         let mut values = vec![0f32; batch.min(rows.len()) * columns.len()];
@@ -162,23 +195,67 @@ impl StoredMatrix {
         self.scan(0..self.rows(), 0..self.columns(), visit)
     }
 
+    /// Shows `visit` the cells of each of `rows` that are not 0, missing ones too.
+    pub fn scan_entries(
+        &self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        match self.storage() {
+            Storage::Sparse => self.scan_sparse(rows, &mut visit),
+            Storage::Dense => {
+                let mut entries = Vec::new();
+                self.scan(rows, 0..self.columns(), |row, values| {
+                    Entry::collect(values, &mut entries);
+                    visit(row, &entries)
+                })
+            }
+        }
+    }
+
     /// These rows, in memory.
     pub fn select(&self, rows: &[usize]) -> Result<Dense> {
-        let mut values = vec![0f32; rows.len() * self.columns()];
-        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(self.columns())) {
-            self.file.read_exact_at(
-                bytemuck::cast_slice_mut(values),
-                self.value_offset(row * self.columns()),
-            )?;
-        }
-        Ok(Dense::new(self.columns(), values))
+        self.gather(rows.iter().map(|&row| row..row + 1), rows.len())
     }
 
     pub fn to_dense(&self) -> Result<Dense> {
-        Ok(Dense::new(
-            self.columns(),
-            read(&self.file, self.value_offset(0), self.rows() * self.columns())?,
-        ))
+        self.gather(std::iter::once(0..self.rows()), self.rows())
+    }
+
+    fn gather(&self, ranges: impl Iterator<Item = Range<usize>>, rows: usize) -> Result<Dense> {
+        let mut all = Vec::with_capacity(rows * self.columns());
+        for range in ranges {
+            self.scan(range, 0..self.columns(), |_, values| {
+                all.extend_from_slice(values);
+                Ok(())
+            })?;
+        }
+        Ok(Dense::new(self.columns(), all))
+    }
+
+    fn scan_sparse(
+        &self,
+        rows: Range<usize>,
+        visit: &mut dyn FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        let entry_offset = |at: u64| self.value_offset(2 * at as usize);
+        let index =
+            entry_offset(self.description().nonzero) + (rows.start * size_of::<u64>()) as u64;
+        let all_starts: Vec<u64> = read(&self.file, index, rows.len() + 1)?;
+        let (mut row, mut starts) = (rows.start, &all_starts[..]);
+        while let [first, ends @ ..] = starts
+            && !ends.is_empty()
+        {
+            let count = ends.partition_point(|end| end - first <= 1 << 17).max(1);
+            let entries: Vec<Entry> =
+                read(&self.file, entry_offset(*first), (starts[count] - first) as usize)?;
+            for pair in starts[..=count].windows(2) {
+                visit(row, &entries[(pair[0] - first) as usize..(pair[1] - first) as usize])?;
+                row += 1;
+            }
+            starts = &starts[count..];
+        }
+        Ok(())
     }
 
     fn value_offset(&self, cell: usize) -> u64 {
@@ -186,7 +263,11 @@ impl StoredMatrix {
     }
 
     fn stats_offset(&self, index: usize) -> u64 {
-        self.value_offset(self.rows() * self.columns()) + (index * size_of::<Stats>()) as u64
+        let words = match self.storage() {
+            Storage::Dense => self.rows() * self.columns(),
+            Storage::Sparse => 2 * (self.description().nonzero as usize + self.rows() + 1),
+        };
+        self.value_offset(words) + (index * size_of::<Stats>()) as u64
     }
 
     fn labels_offset(&self) -> u64 {
@@ -206,9 +287,18 @@ mod tests {
 
     #[test]
     fn any_block_reads_back() {
-        let dense = Dense::from_fn(700, 900, |i, j| (i * 900 + j) as f32);
-        let stored = StoredMatrix::from_dense(&dense).unwrap();
-        for (rows, columns) in [(0..700, 0..900), (291..293, 17..40), (5..5, 0..900)] {
+        let dense = Dense::from_fn(700, 900, |i, j| (i * j % 3 * (i + j)) as f32);
+        let both = [Storage::Dense, Storage::Sparse]
+            .map(|storage| StoredMatrix::store(&dense, storage).unwrap());
+        assert_eq!(both[0].description(), both[1].description());
+        for (a, b) in both[0].column_stats().unwrap().iter().zip(both[1].column_stats().unwrap()) {
+            assert_eq!(*a, Stats { deviance: a.deviance, ..b });
+            assert!((a.deviance - b.deviance).abs() <= 1e-12 * a.deviance);
+        }
+        let blocks = [(0..700, 0..900), (291..293, 17..40), (5..5, 0..900)];
+        for (stored, (rows, columns)) in
+            both.iter().flat_map(|stored| blocks.clone().map(|block| (stored, block)))
+        {
             let mut seen = Vec::new();
             let check = |row, values: &[f32]| {
                 assert_eq!(values, &dense.row(row)[columns.clone()]);

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 
+use super::hints::hints;
 use super::stats::Running;
-use super::stored::{HEADER, Storage, Trailer};
-use super::{Cell, Dense, Description, Labels, Stats, StoredMatrix};
+use super::stored::{HEADER, Trailer};
+use super::{Cell, Dense, Description, Entry, Labels, Stats, Storage, StoredMatrix};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 
 pub const MAX_ROWS: usize = 5_000_000;
@@ -22,28 +23,42 @@ pub struct Place<'a> {
 
 pub struct Writer {
     file: BufWriter<File>,
+    storage: Storage,
     description: Description,
     labels: Labels,
     row_stats: Vec<Stats>,
     column_stats: Vec<Running>,
+    /// Of sparse storage: how many entries come before each row, and how many each column has.
+    row_starts: Vec<u64>,
+    column_entries: Vec<u32>,
 }
 
 impl Writer {
     /// `file` is empty, and open for reading too.
-    pub fn new(file: File, columns: usize, labels: Option<Vec<String>>) -> Result<Self> {
-        if columns > MAX_COLUMNS {
-            return Err(too_many("columns", MAX_COLUMNS));
-        }
+    pub fn new(
+        file: File,
+        storage: Storage,
+        columns: usize,
+        labels: Option<Vec<String>>,
+    ) -> Result<Self> {
+        check_shape(0, columns as u64)?;
         labels.iter().flatten().try_for_each(|label| check_label(label))?;
         let mut file = BufWriter::with_capacity(1 << 18, file);
         file.write_all(&HEADER)?;
         Ok(Self {
             file,
-            description: Description { columns, ..Description::default() },
+            storage,
+            description: Description { columns, whole: true, ..Description::default() },
             labels: Labels { rows: None, columns: labels },
             row_stats: Vec::new(),
             column_stats: vec![Running::NONE; columns],
+            row_starts: vec![0],
+            column_entries: vec![0; if storage == Storage::Sparse { columns } else { 0 }],
         })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.row_stats.len()
     }
 
     /// Either every row has a label, or none has.
@@ -54,43 +69,71 @@ impl Writer {
         place: Option<Place>,
     ) -> Result<()> {
         assert_eq!(values.len(), self.description.columns);
-        if self.row_stats.len() == MAX_ROWS {
-            return Err(too_many("rows", MAX_ROWS));
+        if self.storage == Storage::Sparse {
+            let mut entries = Vec::new();
+            Entry::collect(values, &mut entries);
+            return self.push_entries(label, &entries);
         }
+        self.description.nonzero += values.iter().filter(|&&value| value != 0.0).count() as u64;
+        self.account(label, values.iter().copied().enumerate(), 0, place)?;
+        Ok(self.file.write_all(bytemuck::cast_slice(values))?)
+    }
+
+    /// For sparse storage. The entries are in the order of their columns.
+    pub fn push_entries(&mut self, label: Option<&str>, entries: &[Entry]) -> Result<()> {
+        assert!(self.storage == Storage::Sparse);
+        entries.iter().for_each(|entry| self.column_entries[entry.column as usize] += 1);
+        self.description.nonzero += entries.len() as u64;
+        self.row_starts.push(self.description.nonzero);
+        let cells = entries.iter().map(|entry| (entry.column as usize, entry.value));
+        self.account(label, cells, self.description.columns - entries.len(), None)?;
+        Ok(self.file.write_all(bytemuck::cast_slice(entries))?)
+    }
+
+    /// Notes a row's label and statistics. Besides its `cells`, it has so many `zeros`.
+    fn account(
+        &mut self,
+        label: Option<&str>,
+        cells: impl Iterator<Item = (usize, f32)> + Clone,
+        zeros: usize,
+        place: Option<Place>,
+    ) -> Result<()> {
+        check_shape(self.rows() as u64 + 1, 0)?;
         if let Some(label) = label {
             check_label(label)?;
             self.labels.rows.get_or_insert_default().push(label.to_owned());
         }
         let mut row = Running::NONE;
-        for (&value, column) in values.iter().zip(&mut self.column_stats) {
-            if !value.is_nan() {
-                row.add(value);
-                column.add(value);
-            }
+        for (column, value) in cells.clone().filter(|(_, value)| !value.is_nan()) {
+            row.add(value);
+            self.column_stats[column].add(value);
         }
+        row.add_zeros(zeros as u64);
         let row = row.finish();
         let first = |is_wanted: fn(f32) -> bool| {
-            let column = values.iter().position(|&value| is_wanted(value))?;
+            let (column, value) = cells.clone().find(|&(_, value)| is_wanted(value))?;
             Some(Cell {
                 place: place.map(|place| (place.line, place.fields[column])),
                 gene: label.map(str::to_owned),
                 sample: self.labels.columns.as_ref().map(|labels| labels[column].clone()),
-                text: values[column].to_string(),
+                text: value.to_string(),
             })
         };
         let description = &mut self.description;
+        description.whole =
+            description.whole && cells.clone().all(|(_, x)| x.is_nan() || x == x as i64 as f32);
         if row.min < 0.0 {
-            description.negative += values.iter().filter(|&&value| value < 0.0).count() as u64;
+            description.negative += cells.clone().filter(|&(_, value)| value < 0.0).count() as u64;
             description.first_negative =
                 description.first_negative.take().or_else(|| first(|x| x < 0.0));
         }
-        if row.observed < values.len() as u64 {
-            description.missing += values.len() as u64 - row.observed;
+        if row.observed < description.columns as u64 {
+            description.missing += description.columns as u64 - row.observed;
             description.first_missing =
                 description.first_missing.take().or_else(|| first(f32::is_nan));
         }
         self.row_stats.push(row);
-        Ok(self.file.write_all(bytemuck::cast_slice(values))?)
+        Ok(())
     }
 
     pub fn finish(
@@ -99,22 +142,36 @@ impl Writer {
         format: &str,
         mut warnings: Vec<String>,
     ) -> Result<StoredMatrix> {
+        if self.storage == Storage::Sparse {
+            self.file.write_all(bytemuck::cast_slice(&self.row_starts))?;
+            for (column, &entries) in self.column_stats.iter_mut().zip(&self.column_entries) {
+                column.add_zeros(self.row_stats.len() as u64 - u64::from(entries));
+            }
+        }
+        let first = |labels: &Option<Vec<String>>| {
+            Some(labels.as_ref()?.iter().take(10).cloned().collect())
+        };
         let column_stats: Vec<Stats> = self.column_stats.iter().map(Running::finish).collect();
         let empty = |stats: &[Stats]| stats.iter().filter(|stats| stats.is_empty()).count();
         warnings.extend(repeated("gene", self.labels.rows.as_deref()));
         warnings.extend(repeated("sample", self.labels.columns.as_deref()));
-        let description = Description {
+        let mut description = Description {
             name: name.map(str::to_owned),
             format: format.to_owned(),
             rows: self.row_stats.len(),
             sum: self.row_stats.iter().map(|stats| stats.sum).sum(),
             empty_rows: empty(&self.row_stats),
             empty_columns: empty(&column_stats),
+            first_labels: Labels {
+                rows: first(&self.labels.rows),
+                columns: first(&self.labels.columns),
+            },
             warnings,
             ..self.description
         };
+        description.hints = hints(&description, &self.labels, &column_stats);
         let labels = serde_json::to_vec(&self.labels)?;
-        let trailer = Trailer { storage: Storage::Dense, label_bytes: labels.len(), description };
+        let trailer = Trailer { storage: self.storage, label_bytes: labels.len(), description };
         let trailer = serde_json::to_vec(&trailer)?;
         self.file.write_all(bytemuck::cast_slice(&self.row_stats))?;
         self.file.write_all(bytemuck::cast_slice(&column_stats))?;
@@ -128,14 +185,24 @@ impl Writer {
 impl StoredMatrix {
     /// Stores values without labels, in a temporary file.
     pub fn from_dense(dense: &Dense) -> Result<Self> {
-        let mut writer = Writer::new(tempfile::tempfile()?, dense.columns(), None)?;
+        Self::store(dense, Storage::Dense)
+    }
+
+    pub fn store(dense: &Dense, storage: Storage) -> Result<Self> {
+        let mut writer = Writer::new(tempfile::tempfile()?, storage, dense.columns(), None)?;
         dense.each_row().try_for_each(|row| writer.push(None, row, None))?;
         writer.finish(None, "memory", Vec::new())
     }
 }
 
-fn too_many(what: &str, limit: usize) -> Error {
-    Error::new(Code::LimitExceeded, format!("the matrix has more than the limit of {limit} {what}"))
+pub(super) fn check_shape(rows: u64, columns: u64) -> Result<()> {
+    for (count, limit, what) in [(rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")] {
+        if count > limit as u64 {
+            let message = format!("the matrix has more than the limit of {limit} {what}");
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+    }
+    Ok(())
 }
 
 fn check_label(label: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Each step streams one stored matrix into the next, so none holds a matrix in memory. What the
 //! steps learn from the genes is kept in a [`Recipe`], which treats new samples alike.
 
+mod depth;
 mod normalise;
 mod positive;
 mod stage;
@@ -21,7 +22,7 @@ pub use steps::Steps;
 
 use crate::control::Control;
 use crate::error::{Result, counted};
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Found, Lookup, StoredMatrix};
 
 pub struct Prepared {
     pub matrix: StoredMatrix,
@@ -44,6 +45,8 @@ pub struct Recipe {
     pub genes: Vec<String>,
     /// The positions of those that were kept.
     pub kept: Vec<usize>,
+    /// With `cpm`: each gene's mean share of a sample.
+    shares: Vec<f64>,
     /// One for each kept gene, or one for all, or none, as the normalisation needs.
     shifts: Vec<Shift>,
     /// The least value that had to be made positive, if any was negative.
@@ -60,6 +63,8 @@ pub struct Bench<'a> {
 impl Steps {
     pub fn apply(&self, matrix: &StoredMatrix, bench: Bench) -> Result<Prepared> {
         let mut stage = self.begin(matrix, bench)?;
+        let shares = if self.cpm { depth::mean_shares(&stage.matrix)? } else { Vec::new() };
+        self.rescale(&mut stage, &shares)?;
         let genes = stage.names.genes.clone();
         let mut kept: Vec<usize> = (0..genes.len()).collect();
         if let Some(count) = self.top_genes {
@@ -81,14 +86,13 @@ impl Steps {
             Some(least) => self.make_positive.apply(&mut stage, least, self.normalise)?,
             None if self.make_positive == MakePositive::None => {}
             None => stage
-                .done
-                .push("No value was negative, so none had to be made positive.".to_owned()),
+                .warnings
+                .push("`makePositive` did nothing, as no value was negative.".to_owned()),
         }
-        let recipe = Recipe { steps: self.clone(), genes, kept, shifts, least };
+        let recipe = Recipe { steps: self.clone(), genes, kept, shares, shifts, least };
         Ok(stage.finish(unnormalised, recipe))
     }
 
-    /// The steps that learn nothing from the genes.
     fn begin<'a>(&self, matrix: &StoredMatrix, bench: Bench<'a>) -> Result<Stage<'a>> {
         self.check(matrix.description())?;
         let mut stage = Stage::new(matrix, bench)?;
@@ -98,17 +102,20 @@ impl Steps {
                 "Transposed the matrix, so that the file's columns are the genes.".to_owned(),
             );
         }
+        Ok(stage)
+    }
+
+    fn rescale(&self, stage: &mut Stage, shares: &[f64]) -> Result<()> {
         if self.cpm {
-            let sums: Vec<f64> =
-                stage.matrix.column_stats()?.iter().map(|stats| stats.sum).collect();
-            stage.map("cpm", |_, j, x| if x > 0.0 { 1e6 * x / sums[j] } else { 0.0 })?;
+            let sums = depth::of_samples(&stage.matrix, shares)?;
+            stage.map("cpm", |_, j, x| if sums[j] > 0.0 { 1e6 * x / sums[j] } else { 0.0 })?;
             stage.done.push("Scaled each sample to counts per million.".to_owned());
         }
         if self.log2 {
             stage.map("log2", |_, _, x| x.ln_1p() / std::f64::consts::LN_2)?;
             stage.done.push("Took log2(x + 1).".to_owned());
         }
-        Ok(stage)
+        Ok(())
     }
 }
 
@@ -122,6 +129,12 @@ impl Recipe {
         bench: Bench,
     ) -> Result<Prepared> {
         let mut stage = self.steps.begin(matrix, bench)?;
+        let shares = self.shares_of(&stage.names.genes);
+        self.steps.rescale(&mut stage, &shares)?;
+        if rows.contains(&None) && self.steps.normalise.is_by_sample() {
+            let warning = "Each sample was normalised on fewer genes than the basis's were, which can shift it.";
+            stage.warnings.push(warning.to_owned());
+        }
         stage.select(rows, self.kept.iter().map(|&at| self.genes[at].clone()).collect())?;
         let unnormalised = stage.matrix.clone();
         self.steps.normalise.apply(&mut stage, Some(&self.shifts))?;
@@ -142,9 +155,22 @@ impl Recipe {
         Ok(stage.finish(unnormalised, self.clone()))
     }
 
+    /// The mean share of each of these genes; 0 for one that the fit did not have.
+    fn shares_of(&self, genes: &[String]) -> Vec<f64> {
+        let found = Lookup::new(self.genes.iter().map(String::as_str)).join(genes);
+        let by_position = genes == self.genes || found.iter().all(|found| *found == Found::Nowhere);
+        let share = |(position, found)| match found {
+            _ if by_position => self.shares.get(position),
+            Found::At(at) => self.shares.get(at),
+            _ => None,
+        };
+        found.into_iter().enumerate().map(|gene| share(gene).copied().unwrap_or(0.0)).collect()
+    }
+
     /// How many rows its matrices have, or none if the recipe contradicts itself.
     pub fn rows(&self) -> Option<usize> {
         let fits = self.kept.iter().all(|&at| at < self.genes.len())
+            && self.shares.len() == if self.steps.cpm { self.genes.len() } else { 0 }
             && self.shifts.len() == self.steps.normalise.learnt(self.kept.len());
         let folded = self.least.is_some() && self.steps.make_positive == MakePositive::FoldRows;
         fits.then_some(self.kept.len() * if folded { 2 } else { 1 })

@@ -71,6 +71,10 @@ impl Normalise {
         Ok(learnt)
     }
 
+    pub fn is_by_sample(self) -> bool {
+        self.passes().iter().any(|pass| pass.0 == Along::Samples)
+    }
+
     /// How many shifts it learns.
     pub fn learnt(self, genes: usize) -> usize {
         self.passes().iter().map(|&(along, ..)| [1, genes, 0][along as usize]).sum()

@@ -104,7 +104,12 @@ impl<'a> Stage<'a> {
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
         let file = tempfile::tempfile_in(self.bench.folder)?;
-        let mut writer = Writer::new(file, names.samples.len(), Some(names.samples.clone()))?;
+        let mut writer = Writer::new(
+            file,
+            self.matrix.storage(),
+            names.samples.len(),
+            Some(names.samples.clone()),
+        )?;
         let mut genes = names.genes.iter();
         self.bench.control.report(0.0, "preprocessing")?;
         fill(&self.matrix, &mut |values| {

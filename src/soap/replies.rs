@@ -15,7 +15,9 @@ records! {
         "missing" missing: u64 = "Missing cells.",
         "negative" negative: u64 = "Negative cells.",
         "format" format: String = "What the file was read as.",
-        "warning" warnings: Vec<String> = "What the reader passed over or had to guess.",
+        "warning" warnings: Vec<String> = "What the reader passed over or had to guess, and hints from the values.",
+        "rowName" row_names: Vec<String> = "The first ten genes, if they have names.",
+        "columnName" column_names: Vec<String> = "The first ten samples, likewise.",
     }
 
     struct UploadedFile {
@@ -135,7 +137,8 @@ records! {
 
 impl UploadedMatrix {
     pub fn new(matrix_id: String, matrix: Description) -> Self {
-        let Description { rows, columns, missing, negative, format, warnings, .. } = matrix;
+        let warnings = matrix.remarks();
+        let Description { rows, columns, missing, negative, format, first_labels, .. } = matrix;
         Self {
             matrix_id,
             rows: rows as u32,
@@ -144,6 +147,8 @@ impl UploadedMatrix {
             negative,
             format,
             warnings,
+            row_names: first_labels.rows.unwrap_or_default(),
+            column_names: first_labels.columns.unwrap_or_default(),
         }
     }
 }

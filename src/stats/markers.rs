@@ -105,8 +105,15 @@ fn specificity(weights: &[f32]) -> f64 {
     (1.0 + shares.map(|p| p * p.ln()).sum::<f64>() / (weights.len() as f64).ln()).max(0.0)
 }
 
-/// Otsu's threshold, if the sorted scores are two groups.
+/// The lower group must be the unspecific genes, and not just the less specific.
 fn gap(scores: &[f64]) -> Option<f64> {
+    two_groups(scores).filter(|&gap| {
+        median(&mut scores[..scores.partition_point(|&x| x < gap).max(1)].to_vec()) < gap / 2.0
+    })
+}
+
+/// Otsu's threshold, if the sorted scores are two groups.
+pub fn two_groups(scores: &[f64]) -> Option<f64> {
     let (count, sum) = (scores.len() as f64, scores.iter().sum::<f64>());
     let total: f64 = scores.iter().map(|x| (x - sum / count).powi(2)).sum();
     let mut below = 0.0;
@@ -119,10 +126,7 @@ fn gap(scores: &[f64]) -> Option<f64> {
         )
     });
     let (between, gap) = splits.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    // The lower group must be the unspecific genes, and not just the less specific.
-    (between > TWO_GROUPS * total
-        && median(&mut scores[..scores.partition_point(|&x| x < gap).max(1)].to_vec()) < gap / 2.0)
-        .then_some(gap)
+    (between > TWO_GROUPS * total).then_some(gap)
 }
 
 /// Reorders the values, of which there is at least one.

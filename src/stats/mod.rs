@@ -10,6 +10,6 @@ mod noise;
 pub use agreement::Agreement;
 pub use consensus::{Consensus, Label};
 pub use linkage::Tree;
-pub use markers::{Markers, leading_genes, median, sparseness, top_genes};
+pub use markers::{Markers, leading_genes, median, sparseness, top_genes, two_groups};
 pub use matching::match_groups;
 pub use noise::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};

@@ -77,3 +77,24 @@ fn golub_gives_the_reference_counts_under_both_gene_rules() {
         );
     }
 }
+
+#[test]
+fn samples_may_be_in_two_biclusters_or_in_none() {
+    let (mut random, spans) = (ChaCha8Rng::seed_from_u64(1), [0..10, 7..17, 20..28]);
+    let matrix = table(400, 40, |i, j| {
+        let raised =
+            if spans.get(i / 30).is_some_and(|span| span.contains(&j)) { 5.0 } else { 1.0 };
+        format!("{:.2}", (50 + i % 7 * 20) as f64 * raised * (0.3 * normal(&mut random)).exp())
+    });
+    for rank in [3, 4] {
+        let run = Run::done(&matrix, &format!("biclustering --rank {rank} --runs 3"));
+        let biclusters = run.table(&format!("k{rank}/biclusters.tsv"));
+        for span in spans.clone() {
+            let truth: HashSet<String> = span.map(|j| format!("s{}", j + 1)).collect();
+            assert!(
+                (1..=rank).any(|b| members(&biclusters, b, "sample") == truth),
+                "rank {rank}: {truth:?}"
+            );
+        }
+    }
+}

@@ -4,7 +4,9 @@
 
 use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES, MAX_TOTAL_RUNS};
 use bionmf::error::Code;
-use bionmf::matrix::format::{MAX_LINE_BYTES, MAX_TEXT_BYTES, read_options};
+use bionmf::matrix::format::{
+    MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, read_options,
+};
 use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 use bionmf::options::Declaration;
 use bionmf::soap::replies::ErrorDetail;
@@ -176,6 +178,10 @@ fn limits_are_current() {
         format!("A label | {MAX_LABEL_BYTES} bytes"),
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
         format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),
+        format!(
+            "A packed file, unpacked | {} GB, and past 20 MB {MAX_PACKING_RATIO} times its size",
+            MAX_UNPACKED_BYTES / 1_000_000_000
+        ),
         format!("Numbers in the factors that `keep` keeps | {MAX_KEPT_VALUES}"),
         format!("Samples in a consensus | {MAX_CONSENSUS_SAMPLES}"),
         format!("Ranks times runs | {MAX_TOTAL_RUNS}"),

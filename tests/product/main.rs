@@ -4,6 +4,7 @@ mod biclustering;
 mod classification;
 mod clients;
 mod deploy;
+mod formats;
 mod generated;
 mod jobs;
 #[cfg(feature = "mpi")]

@@ -147,3 +147,29 @@ fn soap_takes_classes_as_a_file_and_a_basis_as_a_job() {
         assert_eq!(fault.get("detail/error/option"), option);
     }
 }
+
+#[test]
+fn absent_and_missing_genes_do_not_inflate_counts_per_million() {
+    let values = low_rank(600, 12, 3, 1);
+    let fit = Run::done(&table(600, 12, |i, j| values[(i, j)]), "standard-nmf --rank 3 --cpm");
+    let part =
+        table(400, 12, |i, j| if j == 0 && i % 2 == 0 { f64::NAN } else { 7.0 * values[(i, j)] });
+    let run = Run::done(&part, &format!("projection --basis {}", fit.path("").display()));
+    let (got, expected) = (run.table("h.tsv").matrix(), fit.table("k3/h.tsv").matrix());
+    assert!((got - &expected).norm() < 0.03 * expected.norm());
+}
+
+#[test]
+fn sample_that_the_basis_does_not_fit_is_named() {
+    let values = low_rank(60, 12, 3, 1);
+    let fit = Run::done(&table(60, 12, |i, j| values[(i, j)]), "standard-nmf --rank 3");
+    let new = table(60, 3, |i, j| {
+        [values[(i, 0)], (i % 5) as f64, if i == 0 { 1.0 } else { f64::NAN }][j]
+    });
+    let run = Run::done(&new, &format!("projection --basis {}", fit.path("").display()));
+    crate::support::assert_mentions(
+        &run.warnings(),
+        &["does not fit 1 sample", ": \"s2\". Do not", "fewer values than the rank"],
+    );
+    assert_eq!(run.table("clusters.tsv").column("cluster")[2], "unassigned");
+}

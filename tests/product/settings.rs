@@ -43,6 +43,7 @@ fn bad_setting_is_refused_by_name() {
         ("jobs = 0", "invalid value '0' for '--jobs"),
         ("runner = [\"mpi\"]", "runner takes a string"),
         ("\njobs = two", "line 2"),
+        ("slurm-time = 5", "need --runner slurm"),
         ("processes = 4", "--processes needs --runner"),
     ] {
         let (config, mut serve) = (file(text), Command::new(BINARY));

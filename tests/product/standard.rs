@@ -205,7 +205,7 @@ fn flat_factor_still_gets_ranked_genes() {
         "standard-nmf --start nndsvd",
     );
     assert_eq!(run.table("k2/top-genes.tsv").rows.len(), 80);
-    assert_mentions(&run.warnings(), &["has no marker, which needs a specificity of at least"]);
+    assert_mentions(&run.warnings(), &["no marker, which needs a specificity of at least"]);
 }
 
 #[test]
@@ -222,4 +222,20 @@ fn known_classes_are_joined_by_name_and_compared() {
     let twins = files[0].1.replace("s3", "s2");
     Run::attempt_with(&[("m.tsv", &twins), files[1]], "standard-nmf --classes c.csv")
         .assert_refused(&["--classes (c.csv)", "more than one sample \"s2\""]);
+}
+
+#[test]
+fn gene_missing_in_a_whole_class_is_no_marker() {
+    let values = Table::parse(&crate::support::data::planted(200, &[6, 6, 6], 1)).matrix();
+    let matrix =
+        table(200, 18, |i, j| if i % 10 == 9 && j >= 6 { f64::NAN } else { values[(i, j)] });
+    let run = Run::done(&matrix, "standard-nmf --rank 3");
+    for file in ["k3/markers.tsv", "k3/top-genes.tsv"] {
+        let genes = run.table(file);
+        assert!(
+            genes.rows.len() > 30 && !genes.column("gene").iter().any(|gene| gene.ends_with('0')),
+            "{file}"
+        );
+    }
+    assert_mentions(&run.warnings(), &["20 genes out of the markers"]);
 }

@@ -1,4 +1,4 @@
-//! Biclustering (Carmona-Saez et al. 2006): each sparse factor's genes, and the samples it leads.
+//! Biclustering (Carmona-Saez et al. 2006): each sparse factor's genes, and the samples where they are high.
 
 mod bicluster;
 
@@ -29,27 +29,42 @@ fn options() -> Vec<Declaration> {
         "A bicluster's genes: its factor's markers, or its leading genes by weight up to the first that \
          weighs as much in another factor, as in the original bioNMF.",
     ));
+    options.push(Declaration::choice(
+        "sampleRule",
+        &["raised", "leading"],
+        "A bicluster's samples: those where its genes are clearly raised, or those whose largest factor it is, as in the original bioNMF.",
+    ));
     options
 }
 
 fn run(work: &mut Work) -> Result<Findings> {
     let keep = Keep { genes: Some(work.options.choice("geneRule", &GENE_RULES)), factors: false };
     let study = Study::run(work, Purpose::Biclusters, keep)?;
-    study.write_ranks(work, |rank, output| write(&study, rank, output))?;
+    let options = work.options.clone();
+    study.write_ranks(work, |rank, output| {
+        write(&study, rank, &Bicluster::all(rank, &study.prepared.matrix, &options)?, output)
+    })?;
 
-    let biclusters = Bicluster::all(study.featured());
+    let mut biclusters = Bicluster::all(study.featured(), &study.prepared.matrix, &options)?;
+    biclusters.retain(|b| !b.is_background());
     let sizes =
         listed(biclusters.iter().map(|b| format!("{} x {}", b.genes.len(), b.members().count())));
-    let mut found =
-        format!("{}, of {sizes} genes x samples", counted(biclusters.len(), "bicluster"));
-    if study.featured().classes.is_some() {
+    let mut found = match biclusters.len() {
+        0 => "no bicluster".to_owned(),
+        count => format!("{}, of {sizes} genes x samples", counted(count, "bicluster")),
+    };
+    if study.featured().classes.is_some() && !biclusters.is_empty() {
         let consistent = biclusters.iter().filter(|b| b.is_consistent() == Some(true)).count();
         found += &format!("; consistent across runs: {consistent}");
     }
     let answer = match study.recommended().is_some() || study.featured().classes.is_none() {
         true => format!("Found {found}."),
         false => {
-            format!("{} Rank {} gives {found}.", study.selection.without_rank, biclusters.len())
+            format!(
+                "{} Rank {} gives {found}.",
+                study.selection.without_rank,
+                study.featured().survey.rank
+            )
         }
     };
     let group = |b: &Bicluster| {
@@ -65,15 +80,15 @@ fn run(work: &mut Work) -> Result<Findings> {
     Ok(Findings { groups, ..study.findings(answer) })
 }
 
-fn write(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
+fn write(study: &Study, rank: &Rank, biclusters: &[Bicluster], output: &mut Output) -> Result<()> {
     let (k, names, fit) = (rank.survey.rank, &study.names, &rank.meaning.fit);
-    let biclusters = Bicluster::all(rank);
+    let real = || biclusters.iter().filter(|b| !b.is_background());
     let mut table = output.table(
         &format!("k{k}/biclusters.tsv"),
         ["bicluster", "kind", "name", "weight", "position"],
     )?;
-    for b in &biclusters {
-        for &i in b.genes {
+    for b in real() {
+        for &i in &b.genes {
             table.row(&[
                 &b.number(),
                 &"gene",
@@ -99,7 +114,7 @@ fn write(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         ["bicluster", "genes", "samples", "consistency", "consistent"],
     );
     let (mut table, mut shown) = (output.table(&file, header)?, Vec::new());
-    for b in &biclusters {
+    for b in real() {
         let (counts, consistent) = (
             [b.number(), b.genes.len(), b.members().count()],
             b.is_consistent().map(|is| is.to_string()),
@@ -119,5 +134,5 @@ fn write(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
          runs that found three quarters of its genes together."
     ));
     output.preview(&file, &header, shown.into_iter());
-    study.draw_at(rank, output, |output| biclusters.iter().try_for_each(|b| b.write(study, output)))
+    study.draw_at(rank, output, |output| real().try_for_each(|b| b.write(study, output)))
 }

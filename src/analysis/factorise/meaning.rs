@@ -1,5 +1,7 @@
 //! What the factors of one fit mean: their genes, their share of the data, and their sparseness.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::Group;
 use crate::analysis::output::{Output, listed, rounded, score};
 use crate::error::Result;
@@ -14,6 +16,10 @@ pub struct Meaning {
     pub fit: Fit,
     pub markers: Markers,
     pub clusters: Vec<Option<usize>>,
+    /// Genes with no value in any sample of some cluster. Their weight there is a guess.
+    pub unmeasured: Vec<usize>,
+    /// W without those.
+    ranked: Dense,
     variance_explained: Vec<f64>,
 }
 
@@ -21,7 +27,23 @@ impl Meaning {
     pub fn of(fit: &Fit, matrix: &StoredMatrix) -> Result<Self> {
         let (clusters, fit) = (fit.clusters(), fit.with_unit_sums());
         let variance_explained = variance_explained(matrix, &fit.basis(), &fit.samples)?;
-        Ok(Self { markers: Markers::of(&fit.genes), clusters, variance_explained, fit })
+        let unmeasured = unmeasured(matrix, &clusters)?;
+        let weight = |i: usize, a: usize| {
+            if unmeasured.binary_search(&i).is_ok() { 0.0 } else { fit.genes[(i, a)] }
+        };
+        let mut ranked = Dense::from_fn(fit.genes.rows(), fit.rank(), weight);
+        if !unmeasured.is_empty() {
+            let sums = ranked.column_sums();
+            ranked = ranked.map(|a, weight| weight / sums[a].max(f64::MIN_POSITIVE));
+        }
+        Ok(Self {
+            markers: Markers::of(&ranked),
+            clusters,
+            unmeasured,
+            ranked,
+            variance_explained,
+            fit,
+        })
     }
 
     pub fn samples_of(&self, factor: usize) -> impl Iterator<Item = usize> {
@@ -38,9 +60,10 @@ impl Meaning {
     }
 
     /// Writes the rank's tables of genes and factors, and their part of the report.
-    pub fn write(&self, names: &Names, output: &mut Output) -> Result<()> {
+    pub fn write(&self, names: &Names, is_featured: bool, output: &mut Output) -> Result<()> {
         let (rank, w) = (self.fit.rank(), &self.fit.genes);
-        let top: Vec<Vec<usize>> = (0..rank).map(|a| top_genes(w, a, TOP_GENES)).collect();
+        let top: Vec<Vec<usize>> =
+            (0..rank).map(|a| top_genes(&self.ranked, a, TOP_GENES)).collect();
         self.write_genes("markers", &self.markers.genes, names, output)?;
         self.write_genes("top-genes", &top, names, output)?;
 
@@ -80,7 +103,6 @@ impl Meaning {
             ]);
         }
         table.finish()?;
-        output.report.subheading("The factors");
         output.preview(
             &file,
             &["factor", "variance explained", "sparseness", "samples", "markers", "top genes"],
@@ -94,14 +116,24 @@ impl Meaning {
             });
         let rule = format!("{specific}, and a weight of at least {least_weight:.2e}");
         output.report.paragraph(&format!("A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes in `k{rank}/top-genes.tsv`."));
-        let without: Vec<usize> = (1..=rank).filter(|a| genes[a - 1].is_empty()).collect();
+        let without: Vec<String> =
+            (1..=rank).filter(|a| genes[a - 1].is_empty()).map(|a| format!("factor {a}")).collect();
         if rank > 1 && !without.is_empty() {
-            output.warnings.push(format!(
-                "At rank {rank}, factor {} has no marker, which needs {rule}; k{rank}/top-genes.tsv ranks its genes all the same.",
+            let remark = format!(
+                "At rank {rank} there is no marker, which needs {rule}, for {}; k{rank}/top-genes.tsv ranks the genes all the same.",
                 listed(without)
-            ));
+            );
+            if is_featured {
+                output.warnings.push(remark)
+            } else {
+                output.report.paragraph(&remark)
+            }
         }
-        Ok(())
+        let unmeasured: Vec<&str> =
+            self.unmeasured.iter().map(|&i| names.genes[i].as_str()).collect();
+        output.set_aside("gene", &unmeasured, &format!("not ranked at rank {rank}: missing in a whole cluster"), |count, names| {
+            format!("At rank {rank}, left {count} out of the markers for being missing in a whole cluster: {names}")
+        })
     }
 
     fn write_genes(
@@ -126,6 +158,22 @@ impl Meaning {
         }
         table.finish()
     }
+}
+
+fn unmeasured(matrix: &StoredMatrix, clusters: &[Option<usize>]) -> Result<Vec<usize>> {
+    let mut genes = Vec::new();
+    if matrix.description().missing > 0 {
+        let all: BTreeSet<&usize> = clusters.iter().flatten().collect();
+        matrix.scan_all(|i, values| {
+            let seen = clusters.iter().zip(values).filter(|(_, value)| !value.is_nan());
+            let seen: BTreeSet<&usize> = seen.flat_map(|(cluster, _)| cluster).collect();
+            genes.extend(
+                (seen.len() < all.len() && values.iter().any(|&value| value > 0.0)).then_some(i),
+            );
+            Ok(())
+        })?;
+    }
+    Ok(genes)
 }
 
 /// Factors overlap, so each gets its Shapley value: with P its own product, <P, 2V - WH> / |V|^2.

@@ -3,6 +3,7 @@
 
 mod classes;
 mod diagnostics;
+mod export;
 mod known;
 mod maps;
 mod meaning;
@@ -87,6 +88,13 @@ impl Study {
             supplied.as_ref().map(|start| start.genes.columns()),
         )?;
         scope.record(&mut work.options);
+        if !scope::algorithm(&work.options).smooths
+            && work.options.value::<f64>("smoothing") != options::SMOOTHING
+        {
+            work.output
+                .warnings
+                .push("`smoothing` did nothing, as `algorithm` is not nsnmf.".to_owned());
+        }
         report_preprocessing(&prepared, &mut work.output)?;
         diagnostics::report_left_out(matrix, &names, &mut work.output)?;
         let unfolded = prepared.unnormalised.names()?.samples;
@@ -125,7 +133,7 @@ impl Study {
             .unwrap_or(&self.ranks[0])
     }
 
-    /// Writes each rank's folder and section. The analysis's `own` part opens the section.
+    /// Writes each rank's folder and section. The analysis's `own` part follows the factors.
     pub fn write_ranks(
         &self,
         work: &mut Work,
@@ -138,6 +146,7 @@ impl Study {
             output
                 .report
                 .heading(&format!("Rank {k}{}", if recommended { " (recommended)" } else { "" }));
+            rank.meaning.write(&self.names, k == self.featured().survey.rank, output)?;
             own(rank, output)?;
             tables::write_rank(&rank.survey, &self.names, output)?;
             match &rank.classes {
@@ -158,17 +167,17 @@ impl Study {
                     output,
                 )?;
             }
-            rank.meaning.write(&self.names, output)?;
             let model = Model {
                 format: model::MODEL_FORMAT,
                 algorithm: work.options.value::<&str>("algorithm").to_owned(),
                 smoothing: fit.smoothing,
+                relative_error: fit.outcome.relative_error,
                 preprocessing: self.prepared.recipe.clone(),
                 w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
             };
             output.json(&format!("k{k}/model.json"), &model)?;
         }
-        Ok(())
+        export::write(self, work)
     }
 
     /// Does `draw`, whose figures the report shows only at the featured rank.

@@ -21,6 +21,8 @@ pub struct Model {
     pub algorithm: String,
     /// The theta of nsNMF, and otherwise 0.
     pub smoothing: f64,
+    /// On the samples that it was fitted to.
+    pub relative_error: f64,
     pub preprocessing: Recipe,
     /// A row for each preprocessed gene.
     pub w: Vec<Vec<f32>>,
@@ -61,7 +63,7 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let Some(found) = summary.and_then(|summary| summary.ranks) else {
         return Err(Error::bad_option(
             "basis",
-            "`basis` holds no model.json; give the results of an NMF analysis, or one of their rank folders, such as k3",
+            "`basis` holds no model.json; it must be a result of Sample Classification, Standard NMF or Biclustering",
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();

@@ -6,6 +6,7 @@ use crate::options::{Declaration, Kind};
 use crate::preprocess::Steps;
 
 const MAX_RANK: i64 = 500;
+pub const SMOOTHING: f64 = 0.5;
 
 /// Where the analyses differ.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +24,7 @@ pub fn declarations(purpose: Purpose) -> Vec<Declaration> {
     all.extend(Steps::declarations(purpose == Purpose::Fit));
     all.extend(fitting(purpose));
     all.extend(stopping(purpose));
+    all.push(super::export::declaration());
     all.extend(hardware());
     all
 }
@@ -79,7 +81,7 @@ fn fitting(purpose: Purpose) -> Vec<Declaration> {
              rest the squared error. The last three take no missing values.",
         )
         .or(if purpose == Purpose::Biclusters { "nsnmf" } else { "kl" }),
-        Declaration::number("smoothing", 0.0, 1.0, "The theta of nsnmf. More makes sparser factors.").or(0.5),
+        Declaration::number("smoothing", 0.0, 1.0, "The theta of nsnmf. More makes sparser factors.").or(SMOOTHING),
         Declaration::choice(
             "start",
             &["random", "nndsvd", "nndsvd-mean", "nndsvd-random", "supplied"],

@@ -70,7 +70,10 @@ impl Selection {
         let supported = above_noise + 1;
         let could_be_higher =
             above_noise >= highest && highest < highest_rank(matrix.description());
-        if could_be_higher && recommended_rank.is_none_or(|rank| lowest < rank && rank == highest) {
+        if could_be_higher
+            && lowest < highest
+            && recommended_rank.is_none_or(|rank| rank == highest)
+        {
             warnings.push(
                 "The best rank may lie above the highest tried; raise `rankMax` to look further."
                     .into(),
@@ -85,6 +88,10 @@ impl Selection {
             format!("The ranks tried are more than the data holds; try up to {supported}.")
         } else if above_noise > 0 && lowest == highest {
             format!("The data has structure, but no stable classes at rank {lowest}; try a range.")
+        } else if could_be_higher {
+            format!(
+                "The data has structure, but no stable classes up to rank {highest}; try higher ranks."
+            )
         } else {
             "No clear structure: the samples do not fall into classes at the ranks tried.".into()
         };
@@ -123,8 +130,12 @@ impl Selection {
         }
         table.finish()?;
 
-        output.report.heading("Which rank");
-        output.report.paragraph(&self.ranks.reason);
+        if ranks.len() == 1 {
+            output.report.heading("How stable it is");
+        } else {
+            output.report.heading("Which rank");
+            output.report.paragraph(&self.ranks.reason);
+        }
         let row = |r: &RankSummary| {
             let scores =
                 [r.cophenetic, r.dispersion, r.silhouette, Some(r.relative_error)].map(score);
@@ -133,7 +144,7 @@ impl Selection {
         let header =
             ["rank", "cophenetic", "dispersion", "silhouette", "relative error", "mean iterations"];
         output.preview("ranks.tsv", &header, ranks.iter().map(row));
-        self.draw(output)
+        if ranks.len() == 1 { Ok(()) } else { self.draw(output) }
     }
 
     fn draw(&self, output: &mut Output) -> Result<()> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Inputs;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::format::{import, read_options};
+use crate::matrix::format::Importer;
 use crate::matrix::{Dense, Found, Lookup, Names, StoredMatrix};
 use crate::options::Options;
 
@@ -38,8 +38,8 @@ impl Supplied {
     pub fn read(inputs: &Inputs, names: &Names, scratch: &Path) -> Result<Option<Self>> {
         let read = |option: &str, arrange: &dyn Fn(&StoredMatrix) -> Result<Dense>| {
             inputs.read(option, |source| {
-                let options = Options::parse(&read_options(), &Vec::new())?;
-                let table = import(source, None, &options, tempfile::tempfile_in(scratch)?)?;
+                let table =
+                    Importer::new(scratch).stream(source, None, tempfile::tempfile_in(scratch)?)?;
                 let found = table.description();
                 if let Some(cell) = found.first_negative.as_ref().or(found.first_missing.as_ref()) {
                     return Err(

@@ -8,7 +8,7 @@ use super::factorise::tables::{factor_names, write_clusters, write_h};
 use super::factorise::{self, Known, Model, SampleAxis};
 use super::output::{listed, score};
 use super::{Analysis, Findings, Inputs, SampleClass, Work};
-use crate::error::{Error, Result, counted};
+use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::nmf::{Algorithm, Projection, project, smoothed};
 use crate::options::{Declaration, Kind, Options};
@@ -107,7 +107,28 @@ fn run(work: &mut Work) -> Result<Findings> {
         .filter(|&j| clusters[j].is_none())
         .map(|j| samples[j].as_str())
         .collect();
-    output.set_aside("sample", &empty, "all zero or missing", |count, names| format!("No cluster is assigned to {count} with only zeros or missing values on the basis's genes: {names}"))?;
+    output.set_aside("sample", &empty, "too few values", |count, names| {
+        format!("No cluster is assigned to {count} with only zeros, or fewer values than the rank, on the basis's genes: {names}")
+    })?;
+    let missing = work.inputs.matrix.description().missing;
+    if missing > 0 {
+        output.warnings.push(format!(
+            "The fit ignores {}; none is read as zero.",
+            counted(missing, "missing cell")
+        ));
+    }
+    let usual = model.relative_error;
+    let is_unlike =
+        |&j: &usize| errors[j].is_some_and(|error| error > (2.0 * usual + 0.05).min(1.0));
+    let unlike: Vec<&String> = (0..samples.len()).filter(is_unlike).map(|j| &samples[j]).collect();
+    if !unlike.is_empty() {
+        output.warnings.push(format!(
+            "The basis does not fit {}, whose relative error is far above its own {usual:.3}: {}. Do not trust their \
+             clusters, and check that the values are on the scale of the basis's input.",
+            counted(unlike.len(), "sample"),
+            some_of(unlike)
+        ));
+    }
     let unsettled = fits.iter().flatten().filter(|fit| !fit.settled).count();
     if unsettled > 0 {
         output.warnings.push(format!(
@@ -125,7 +146,7 @@ fn run(work: &mut Work) -> Result<Findings> {
     )?;
 
     output.report.heading("The new samples");
-    output.report.paragraph(&format!("They share {overlap}. A sample with a high relative error is unlike those of the basis, whatever its cluster."));
+    output.report.paragraph(&format!("They share {overlap}. A sample whose relative error is far above the basis's own, {usual:.3}, is unlike all its classes."));
     let axis = SampleAxis::by_cluster(&samples, &h, &clusters, known.as_ref());
     output.figure(
         "h-heatmap",
@@ -164,7 +185,7 @@ fn run(work: &mut Work) -> Result<Findings> {
     })
 }
 
-/// None for a sample with nothing on the basis's genes.
+/// None for a sample with too little on the basis's genes.
 fn project_all(
     model: &Model,
     matrix: &StoredMatrix,
@@ -184,7 +205,9 @@ fn project_all(
             0.95 * count as f64 / samples.rows() as f64,
             format!("{count} of {} samples done", samples.rows()),
         )?;
-        Ok(project(&basis, samples.select(&[j])?.values(), loss, tolerance, max_iterations))
+        let sample = samples.select(&[j])?;
+        let is_enough = sample.values().iter().filter(|value| !value.is_nan()).count() >= rank;
+        Ok(project(&basis, sample.values(), loss, tolerance, max_iterations).filter(|_| is_enough))
     };
     (0..samples.rows()).into_par_iter().map(one).collect()
 }

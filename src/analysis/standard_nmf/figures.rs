@@ -50,13 +50,13 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         ),
         (
             "h-profile",
-            profile(&format!("H at rank {k}"), by_sample, "Weight", h, &samples.order),
+            profile(&format!("Profiles of H at rank {k}"), by_sample, "Weight", h, &samples.order),
             "How much of each factor a sample holds.",
         ),
         ("w-heatmap", map_of_w, "How each gene is shared among the factors."),
         (
             "w-profile",
-            profile(&format!("W at rank {k}"), by_gene, "Weight", w, &genes),
+            profile(&format!("Profiles of W at rank {k}"), by_gene, "Weight", w, &genes),
             "Each factor's weight on each gene.",
         ),
         (

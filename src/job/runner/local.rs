@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -22,7 +23,11 @@ struct Started {
 }
 
 /// Known by its lock alone, since its process id may be another's by now.
-struct Adopted(JobFolder);
+struct Adopted {
+    job: JobFolder,
+    /// With this, since how it ended cannot be known.
+    exit: fn(String) -> Exit,
+}
 
 /// Holds the job's place for a while, since a machine that is out of processes, or in the middle
 /// of an upgrade, would fail the next job too.
@@ -45,14 +50,19 @@ impl Runner for Local {
         Ok(match child {
             Ok(child) => Box::new(Started { child, job: job.clone(), kill_at: None }),
             Err(error) => Box::new(Unstarted {
-                cause: format!("the worker could not be started: {error}"),
+                cause: format!(
+                    "the worker could not be started: {}: {error}",
+                    Path::new(&words[0]).file_name().unwrap_or_default().display()
+                ),
                 until: Instant::now() + Duration::from_secs(3),
             }),
         })
     }
 
     fn adopt(&self, job: &JobFolder) -> Option<Box<dyn Worker>> {
-        job.has_live_worker().then(|| Box::new(Adopted(job.clone())) as Box<dyn Worker>)
+        let exit = if self.0.launcher.is_empty() { Exit::Interrupted } else { Exit::Failed };
+        job.has_live_worker()
+            .then(|| Box::new(Adopted { job: job.clone(), exit }) as Box<dyn Worker>)
     }
 }
 
@@ -79,8 +89,7 @@ impl Worker for Started {
 
 impl Worker for Adopted {
     fn poll(&mut self) -> Option<Exit> {
-        (!self.0.has_live_worker())
-            .then(|| Exit::Interrupted(explain("the worker is gone", &self.0)))
+        (!self.job.has_live_worker()).then(|| (self.exit)(explain("the worker died", &self.job)))
     }
 
     fn stop(&mut self) {}

@@ -31,7 +31,9 @@ fn cause(log: &str) -> Option<String> {
     let last = || {
         lines
             .iter()
-            .rfind(|line| !line.is_empty() && !line.starts_with("note: "))
+            .rfind(|line| {
+                !line.is_empty() && !line.starts_with("note: ") && !line.contains("--help")
+            })
             .map(|&line| line.to_owned())
     };
     own.or_else(banner).or_else(last).map(|cause| cause.chars().take(400).collect())

@@ -65,6 +65,9 @@ pub fn lay_out(
     }
     let sample_names = header.then(|| value_fields.iter().map(|&f| columns.name(f)).collect());
     Ok(Layout {
+        format: None,
+        annotations: 0,
+        declared_rows: None,
         first_data_line: first.line + u64::from(header),
         fields,
         label_field: with(&[Role::Labels]).pop(),
@@ -76,6 +79,15 @@ pub fn lay_out(
     })
 }
 
+pub fn unnamed(line: u64, field: usize) -> Error {
+    let column = field as u64 + 1;
+    let message = format!(
+        "line {line}, column {column} is empty above a sample's values; name the sample, or move the \
+         names if they have slipped"
+    );
+    Error::new(Code::BadFile, message).at_cell(line, column)
+}
+
 impl<'a> Columns<'a> {
     fn heading(&self, field: usize) -> &'a [u8] {
         let field = field.checked_sub(self.shift).filter(|_| self.header);
@@ -85,12 +97,7 @@ impl<'a> Columns<'a> {
     fn name(&self, field: usize) -> Result<String> {
         let name = unguarded(self.top.first.text(field.saturating_sub(self.shift))?);
         if name.is_empty() {
-            let (line, column) = (self.top.first.line, field as u64 + 1);
-            let message = format!(
-                "line {line}, column {column} is empty above a sample's values; name the sample, \
-                 or move the names if they have slipped"
-            );
-            return Err(Error::new(Code::BadFile, message).at_cell(line, column));
+            return Err(unnamed(self.top.first.line, field));
         }
         Ok(name.to_owned())
     }
@@ -98,7 +105,15 @@ impl<'a> Columns<'a> {
     fn roles(&self, options: &Options) -> Result<Vec<Role>> {
         let top = &self.top;
         let first_sample = options.get::<usize>("firstSampleColumn").map(|column| column - 1);
+        let chosen = options.get::<usize>("labelColumn").map(|column| column - 1);
+        if chosen.is_some_and(|field| field >= top.fields) {
+            return Err(Error::bad_option(
+                "labelColumn",
+                format!("`labelColumn` is past the table's {} columns", top.fields),
+            ));
+        }
         let labels = match (options.get::<bool>("rowLabels"), first_sample) {
+            _ if chosen.is_some() => chosen,
             (Some(labelled), _) => labelled.then_some(top.corner),
             (None, Some(first)) => (top.corner < first).then(|| self.past_row_numbers()),
             (None, None) => self.label_field()?,
@@ -113,6 +128,7 @@ impl<'a> Columns<'a> {
             } else if first_sample.map_or_else(
                 || {
                     field == top.corner && labels.is_some() && self.counts_rows()
+                        || field == top.corner && chosen.is_some() && is_label_heading(heading)
                         || is_annotation_heading(heading, top.first.cells())
                 },
                 |first| field < first,

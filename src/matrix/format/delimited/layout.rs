@@ -8,12 +8,17 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::number::{Content, content};
 use super::records::Record;
-use super::words::is_label_heading;
+use super::words::{is_label_heading, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::options::Options;
 
 pub struct Layout {
+    /// Unless it is a plain table.
+    pub format: Option<&'static str>,
     pub first_data_line: u64,
+    /// How many records from there on describe the samples.
+    pub annotations: usize,
+    pub declared_rows: Option<u64>,
     /// How many fields a line has, not counting empty ones after them.
     pub fields: usize,
     pub label_field: Option<usize>,
@@ -118,6 +123,9 @@ impl<'a> Top<'a> {
             Err(Error::new(Code::AmbiguousFile, message).at_line(line).for_option("header"))
         };
 
+        if texts == 0 && str::from_utf8(corner).is_ok_and(is_summary_row) {
+            return Ok(false);
+        }
         if self.lacks_corner() {
             // Unless it is a line of data that lost a cell.
             let like_data = texts == 0 && numbers > 0 && corner_is_text == text_labels;

@@ -3,6 +3,7 @@
 //! The first lines are held to work out the layout. The rest streams through.
 
 mod columns;
+mod known;
 mod layout;
 mod number;
 mod opening;
@@ -13,69 +14,144 @@ mod words;
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 
+use known::{Known, SERIES_END};
 use layout::{Layout, is_remark, wrong_length};
 use number::{Complaint, Content, Mark, Numbers, content};
-pub use records::MAX_LINE_BYTES;
-use records::{LineFeeds, Record, Records};
-use words::is_summary_row;
+use records::{Record, Records};
+use words::{is_date, is_summary_row};
 
+use super::Parsed;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::table::unguarded;
-use crate::matrix::{Cell, Place, Writer};
+use crate::matrix::{Cell, Place, Storage, Writer};
 use crate::options::Options;
 
-/// Gives the filled writer, the format's name and the warnings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Text,
+    Workbook,
+}
+
+/// What the rows had besides their values.
+#[derive(Default)]
+struct Noticed {
+    /// The labels of rows that sum up others, which are left out.
+    summaries: BTreeSet<String>,
+    dates: Vec<String>,
+    series_ended: bool,
+}
+
 pub fn read(
-    text: impl Read,
+    mut text: impl BufRead,
     options: &Options,
+    origin: Origin,
     destination: File,
-) -> Result<(Writer, &'static str, Vec<String>)> {
-    let mut text = BufReader::with_capacity(1 << 16, LineFeeds::ending_all(text));
-    let skipped = options.get::<usize>("skipLines").unwrap_or(0) as u64;
-    for _ in 0..skipped {
-        text.skip_until(b'\n')?;
-    }
-    let opening = opening::read(&mut text)?;
-    let (separator, lines) = opening::split(&opening, options.value("separator"), skipped)?;
-    let layout = Layout::find(&lines, options)?;
+) -> Result<Parsed> {
+    let opening = opening::read(&mut text, options)?;
+    let wanted = if origin == Origin::Workbook { "tab" } else { options.value("separator") };
+    let (separator, lines) = opening::split(&opening, wanted)?;
+    let layout = match Known::recognise(&lines, opening.is_series)
+        .filter(|_| options.get("format") == Some("auto"))
+    {
+        Some(known) => known.lay_out(&lines, options)?,
+        None => Layout::find(&lines, options)?,
+    };
     let numbers = match options.value("decimal") {
         "point" => Numbers::given(Mark::Point),
         "comma" => Numbers::given(Mark::Comma),
+        _ if origin == Origin::Workbook => Numbers::OF_WORKBOOK,
         _ => {
-            let data = lines.iter().filter(|line| line.line >= layout.first_data_line);
-            let cells =
-                data.flat_map(|line| layout.value_fields.iter().map(|&field| line.cell(field)));
-            Numbers::guessed(cells)
+            let data = lines
+                .iter()
+                .filter(|line| line.line >= layout.first_data_line)
+                .skip(layout.annotations);
+            Numbers::guessed(data.flat_map(|line| {
+                layout
+                    .value_fields
+                    .iter()
+                    .take_while(|&&field| field < line.len())
+                    .map(|&field| line.cell(field))
+            }))
         }
     };
     drop(lines);
-    let records = Records::new(opening.as_slice().chain(text), separator, skipped);
-    let (writer, summaries) = copy_rows(records, &layout, numbers, destination)?;
-    let mut warnings = layout.warnings;
-    if !summaries.is_empty() {
-        let count = counted(summaries.len(), "summary row");
-        warnings.push(format!("Set aside {count}: {}.", some_of(summaries)));
+    let records =
+        Records::new(opening.bytes.as_slice().chain(text), separator, opening.lines_before);
+    let (writer, noticed) = copy_rows(records, &layout, numbers, destination)?;
+    let refuse = |message: &str| Err(Error::new(Code::BadFile, message));
+    match (opening.is_series, writer.rows()) {
+        (true, _) if !noticed.series_ended => {
+            return refuse("this GEO series matrix is cut short; download it again");
+        }
+        (true, 0) => {
+            return refuse(
+                "this GEO series matrix has no values, as is usual for sequencing; take the counts from the series's supplementary files",
+            );
+        }
+        (false, 0) => return refuse("the table has a header, but no genes under it"),
+        _ => {}
     }
-    Ok((writer, separator.format, warnings))
+    let warnings = [layout.warnings.clone(), noticed.warnings(&layout, writer.rows())].concat();
+    Ok(Parsed { writer, format: layout.format.unwrap_or(separator.format), warnings })
 }
 
-/// Also gives the labels of the rows that sum up others, which it leaves out.
+impl Noticed {
+    fn warnings(self, layout: &Layout, rows: usize) -> Vec<String> {
+        let (mut warnings, held) = (Vec::new(), rows + self.summaries.len());
+        if let Some(declared) = layout.declared_rows.filter(|&declared| declared != held as u64) {
+            warnings.push(format!(
+                "The file declares {}, but holds {held}; check that it is whole.",
+                counted(declared, "gene")
+            ));
+        }
+        if self.summaries.contains("N_unmapped")
+            && layout.sample_names.is_none()
+            && layout.value_fields.len() == 3
+        {
+            warnings.push("This looks like STAR's counts of one sample, whose three columns are ways to count strands.".to_owned());
+        }
+        if !self.summaries.is_empty() {
+            warnings.push(format!(
+                "Set aside {}: {}.",
+                counted(self.summaries.len(), "summary row"),
+                some_of(self.summaries)
+            ));
+        }
+        if !self.dates.is_empty() && self.dates.len() * 2 < rows {
+            warnings.push(format!(
+                "Some genes' names are dates, as a spreadsheet makes of SEPT2 or MARCH1: {}.",
+                some_of(self.dates)
+            ));
+        }
+        warnings
+    }
+}
+
 fn copy_rows(
-    mut records: Records<impl Read>,
+    mut records: Records<impl BufRead>,
     layout: &Layout,
     mut numbers: Numbers,
     destination: File,
-) -> Result<(Writer, BTreeSet<String>)> {
+) -> Result<(Writer, Noticed)> {
     let columns = layout.value_fields.len();
-    let mut writer = Writer::new(destination, columns, layout.sample_names.clone())?;
+    let mut writer =
+        Writer::new(destination, Storage::Dense, columns, layout.sample_names.clone())?;
     let fields: Vec<u64> = layout.value_fields.iter().map(|&field| field as u64 + 1).collect();
     let (mut record, mut values) = (Record::default(), vec![0.0; columns]);
-    let (mut rows, mut summaries) = (0, BTreeSet::new());
+    let (mut annotations, mut noticed) = (layout.annotations, Noticed::default());
     let mut numbers_in_text = vec![0; layout.text_fields.len()];
     while records.next_into(&mut record)? {
-        if record.line < layout.first_data_line || is_remark(&record, layout.fields) {
+        if record.line < layout.first_data_line {
+            continue;
+        }
+        if record.cell(0).eq_ignore_ascii_case(SERIES_END) {
+            noticed.series_ended = true;
+            continue;
+        }
+        if annotations > 0 || is_remark(&record, layout.fields) {
+            annotations = annotations.saturating_sub(1);
             continue;
         }
         if record.len() < layout.fields || record.used_len() > layout.fields {
@@ -88,9 +164,10 @@ fn copy_rows(
         let label =
             layout.label_field.map(|field| record.text(field).map(unguarded)).transpose()?;
         if let Some(summary) = label.filter(|label| is_summary_row(label)) {
-            summaries.insert(summary.to_owned());
+            noticed.summaries.insert(summary.chars().take(100).collect());
             continue;
         }
+        noticed.dates.extend(label.filter(|label| is_date(label)).map(str::to_owned));
         let refuse = |field: usize, column: Option<usize>, complaint: Complaint| {
             let cell = Cell {
                 place: Some((record.line, field as u64 + 1)),
@@ -125,12 +202,8 @@ fn copy_rows(
             continue;
         }
         writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
-        rows += 1;
     }
-    if rows == 0 {
-        return Err(Error::new(Code::BadFile, "the table has a header, but no genes under it"));
-    }
-    if let Some(at) = numbers_in_text.iter().position(|&count| count * 4 > rows) {
+    if let Some(at) = numbers_in_text.iter().position(|&count| count * 4 > writer.rows()) {
         let message = format!(
             "column {} starts with text and goes on with numbers; if it is a sample, write NA for \
              its missing values, and if not, set `firstSampleColumn`",
@@ -138,5 +211,5 @@ fn copy_rows(
         );
         return Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"));
     }
-    Ok((writer, summaries))
+    Ok((writer, noticed))
 }

@@ -42,6 +42,10 @@ impl Numbers {
         Self { mark: Some(mark), grouped: true, doubt_points: false }
     }
 
+    /// A workbook's own numbers have points. Text among them could be meant either way.
+    pub const OF_WORKBOOK: Self =
+        Self { mark: Some(Mark::Point), grouped: false, doubt_points: false };
+
     /// The majority of the cells that can be read in only one way decides.
     pub fn guessed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Self {
         let (mut votes, mut grouped) = ([0, 0], [false, false]);

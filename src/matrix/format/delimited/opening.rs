@@ -1,53 +1,85 @@
 //! The first lines of a file, and the separator that makes a table of them.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
+use super::known::{Known, SERIES_BEGIN, SERIES_END};
 use super::layout::numbers_in;
 use super::number::{Content, content};
-use super::records::{MAX_LINE_BYTES, Record, Records, SEPARATORS, Separator};
+use super::records::{Record, Records, SEPARATORS, Separator};
 use crate::error::{Code, Error, Result};
+use crate::matrix::format::lines::{MAX_LINE_BYTES, read_line};
+use crate::options::Options;
 
-/// Enough whole lines to judge the layout by: many if they are short, a few if they are long.
-pub fn read(text: &mut impl BufRead) -> Result<Vec<u8>> {
-    let mut opening = Vec::new();
-    let mut lines = 0;
-    while lines < 500 && (lines < 4 || opening.len() < 1 << 19) {
-        let count =
-            text.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut opening)?;
-        if count > MAX_LINE_BYTES {
-            let message =
-                format!("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
-            return Err(Error::new(Code::LimitExceeded, message));
-        }
-        if count == 0 {
+/// The lines that the layout is judged by.
+pub struct Opening {
+    pub bytes: Vec<u8>,
+    pub lines_before: u64,
+    /// Whether GEO's lines on the series came before.
+    pub is_series: bool,
+}
+
+/// Enough whole lines: many if they are short, a few if they are long.
+pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
+    let mut lines_before = options.get::<usize>("skipLines").unwrap_or(0) as u64;
+    for _ in 0..lines_before {
+        text.skip_until(b'\n')?;
+    }
+    let (mut opening, mut lines, mut number) = (Vec::new(), 0, lines_before);
+    let (mut in_preamble, mut is_series) = (false, false);
+    while lines < 500
+        && (lines < 6 && opening.len() < MAX_LINE_BYTES || lines < 3 || opening.len() < 1 << 19)
+    {
+        let start = opening.len();
+        number += 1;
+        if read_line(text, number, &mut opening)? == 0 {
             break;
         }
-        lines += usize::from(count > 1);
+        let line = opening[start..].strip_prefix(b"\"").unwrap_or(&opening[start..]);
+        let starts =
+            |word: &[u8]| line.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+        in_preamble |= !is_series
+            && (starts(b"!series_") || starts(b"!sample_"))
+            && !starts(SERIES_END)
+            && options.get("format") == Some("auto");
+        if in_preamble {
+            (is_series, in_preamble) = (starts(SERIES_BEGIN), !starts(SERIES_BEGIN));
+            (lines, lines_before) = (0, number);
+            opening.clear();
+        } else if lines == 0 && line == b"\n" {
+            lines_before = number;
+            opening.clear();
+        } else {
+            lines += usize::from(line.len() > 1);
+        }
+    }
+    if in_preamble {
+        let message =
+            "this GEO series matrix has no line !series_matrix_table_begin; download it again";
+        return Err(Error::new(Code::BadFile, message));
     }
     if opening.trim_ascii().is_empty() {
         return Err(Error::new(Code::BadFile, "the file is empty"));
     }
     if opening.contains(&0) {
-        let message = "this is not plain text; unpack it if it is compressed, export it as \
-                       tab-separated text if it is a workbook, or set `encoding` if it is UTF-16";
+        let message = "this is not plain text; export it as tab-separated text, or set `encoding` if it is UTF-16";
         return Err(Error::new(Code::BadFile, message));
     }
-    Ok(opening)
+    Ok(Opening { bytes: opening, lines_before, is_series })
 }
 
 /// Takes the first separator that makes a table, or else the one that gives most numbers.
 /// Descriptions are full of spaces, commas and numbers, so a count alone would mislead.
-pub fn split(opening: &[u8], wanted: &str, skipped: u64) -> Result<(Separator, Vec<Record>)> {
+pub fn split(opening: &Opening, wanted: &str) -> Result<(Separator, Vec<Record>)> {
     let mut best = (None, SEPARATORS[0], Vec::new());
     for separator in SEPARATORS.into_iter().filter(|s| wanted == "auto" || wanted == s.name) {
-        let mut records = Records::new(opening, separator, skipped);
+        let mut records = Records::new(&opening.bytes[..], separator, opening.lines_before);
         let (mut lines, mut record) = (Vec::new(), Record::default());
         while records.next_into(&mut record)? {
             lines.push(std::mem::take(&mut record));
         }
         let split: Vec<&Record> = lines.iter().filter(|line| !line.is_comment()).collect();
-        if is_table(&split) {
+        if is_table(&split) || Known::recognise(&lines, opening.is_series).is_some() {
             return Ok((separator, lines));
         }
         let numbers = Some(split.into_iter().map(numbers_in).sum::<usize>());

@@ -1,13 +1,12 @@
 //! Splits text into records, and knows the line of each.
 
-use std::io::{self, Read};
+use std::io::BufRead;
 
-use csv::ByteRecord;
+use csv_core::ReadFieldResult;
 
 use crate::error::{Code, Error, Result};
 use crate::matrix::MAX_COLUMNS;
-
-pub const MAX_LINE_BYTES: usize = 32 << 20;
+use crate::matrix::format::lines::{MAX_LINE_BYTES, read_line};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Separator {
@@ -28,21 +27,26 @@ pub const SEPARATORS: [Separator; 4] = [
 pub struct Record {
     /// Where it starts, from 1.
     pub line: u64,
-    fields: ByteRecord,
+    /// The fields, without their quoting, each followed by one more byte.
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
 }
 
 impl Record {
     pub fn len(&self) -> usize {
-        self.fields.len()
+        self.ends.len()
     }
 
     /// Without the spaces around it; empty past the end of the line.
+    #[inline]
     pub fn cell(&self, field: usize) -> &[u8] {
-        self.fields.get(field).unwrap_or_default().trim_ascii()
+        let Some(&end) = self.ends.get(field) else { return b"" };
+        let start = field.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
+        self.bytes[start as usize..end as usize].trim_ascii()
     }
 
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
-        self.fields.iter().map(<[u8]>::trim_ascii)
+        (0..self.len()).map(|field| self.cell(field))
     }
 
     /// The number of fields, less the empty ones at the end.
@@ -71,51 +75,98 @@ impl Record {
 }
 
 pub struct Records<R> {
-    reader: csv::Reader<Bounded<R>>,
+    text: R,
     separator: u8,
-    lines_before: u64,
+    /// Only lines with a quotation mark, or between spaces, need it.
+    quoted: csv_core::Reader,
+    lines_read: u64,
 }
 
-impl<R: Read> Records<R> {
+impl<R: BufRead> Records<R> {
     /// Every line of `text` ends in a line feed.
     pub fn new(text: R, separator: Separator, lines_before: u64) -> Self {
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(separator.byte)
-            .has_headers(false)
-            .flexible(true)
-            .buffer_capacity(1 << 16)
-            .from_reader(Bounded {
-                text,
-                separator: separator.byte,
-                taken: 0,
-                fields: 0,
-                line: lines_before + 1,
-            });
-        Self { reader, separator: separator.byte, lines_before }
+        let quoted = csv_core::ReaderBuilder::new().delimiter(separator.byte).build();
+        Self { text, separator: separator.byte, quoted, lines_read: lines_before }
     }
 
     /// Reads the next record that has anything in it.
     pub fn next_into(&mut self, record: &mut Record) -> Result<bool> {
-        while self.reader.read_byte_record(&mut record.fields)? {
-            let next_line = self.lines_before + self.reader.position().line();
-            let inner_breaks = memchr::memchr_iter(b'\n', record.fields.as_slice()).count() as u64;
-            let bounded = self.reader.get_mut();
-            // An unclosed quote swallows the last line feed too.
-            record.line = (next_line - inner_breaks - 1).max(bounded.line);
-            (bounded.taken, bounded.fields, bounded.line) = (0, 0, next_line);
-            if self.separator == b' ' {
-                record.fields = record.fields.iter().filter(|field| !field.is_empty()).collect();
+        loop {
+            record.bytes.clear();
+            record.ends.clear();
+            if !self.next_line(&mut record.bytes)? {
+                return Ok(false);
+            }
+            record.line = self.lines_read;
+            if self.separator == b' ' || memchr::memchr(b'"', &record.bytes).is_some() {
+                self.unquote(record)?;
+            } else {
+                find_ends(&record.bytes, self.separator, &mut record.ends);
+            }
+            // With room for annotations.
+            if record.len() > 2 * MAX_COLUMNS {
+                let message = format!(
+                    "line {} has more than the limit of {MAX_COLUMNS} columns",
+                    record.line
+                );
+                return Err(Error::new(Code::LimitExceeded, message).at_line(record.line));
             }
             if record.used_len() > 0 {
                 return Ok(true);
             }
         }
-        Ok(false)
+    }
+
+    fn next_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        self.lines_read += 1;
+        Ok(read_line(&mut self.text, self.lines_read, line)? > 0)
+    }
+
+    /// Splits the line in `record`, and takes more lines while a quotation mark is open.
+    fn unquote(&mut self, record: &mut Record) -> Result<()> {
+        let (mut line, mut field_start) = (std::mem::take(&mut record.bytes), 0);
+        while line != b"\n" || !record.bytes.is_empty() {
+            let (mut rest, mut length) = (&line[..], record.bytes.len());
+            record.bytes.resize(length + line.len() + 1, 0);
+            loop {
+                let (result, read, written) =
+                    self.quoted.read_field(rest, &mut record.bytes[length..]);
+                (rest, length) = (&rest[read..], length + written);
+                let ReadFieldResult::Field { record_end } = result else {
+                    if result == ReadFieldResult::End {
+                        return Ok(());
+                    }
+                    break;
+                };
+                if self.separator != b' ' || length > field_start {
+                    record.ends.push(length as u32);
+                    length += 1;
+                    field_start = length;
+                }
+                if record_end {
+                    record.bytes.truncate(length);
+                    return Ok(());
+                }
+            }
+            record.bytes.truncate(length);
+            if length > MAX_LINE_BYTES {
+                let message = format!(
+                    "line {} opens a quotation mark that is not closed within the limit of {} MiB",
+                    record.line,
+                    MAX_LINE_BYTES >> 20
+                );
+                return Err(Error::new(Code::LimitExceeded, message).at_line(record.line));
+            }
+            // At the end of the text it is empty, which ends the field.
+            line.clear();
+            self.next_line(&mut line)?;
+        }
+        Ok(())
     }
 
     /// Two stray quotation marks make one cell of all the genes between them.
     pub fn check_quotes(&self, record: &Record) -> Result<()> {
-        if memchr::memchr(b'\n', record.fields.as_slice()).is_none() {
+        if record.line == self.lines_read {
             return Ok(());
         }
         let holds_a_line = |cell: &[u8]| {
@@ -132,69 +183,13 @@ impl<R: Read> Records<R> {
     }
 }
 
-/// Stops a record that never ends before it fills the memory.
-struct Bounded<R> {
-    text: R,
-    separator: u8,
-    taken: usize,
-    fields: usize,
-    line: u64,
-}
-
-impl<R: Read> Read for Bounded<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.taken > MAX_LINE_BYTES {
-            let (line, limit) = (self.line, MAX_LINE_BYTES >> 20);
-            let message = format!(
-                "line {line} is longer than the limit of {limit} MiB, or opens a quotation mark \
-                 that is never closed"
-            );
-            return Err(Error::new(Code::LimitExceeded, message).at_line(line).into());
-        }
-        // With room for annotations, and for runs of spaces.
-        if self.fields > 2 * MAX_COLUMNS {
-            let line = self.line;
-            let message = format!("line {line} has more than the limit of {MAX_COLUMNS} columns");
-            return Err(Error::new(Code::LimitExceeded, message).at_line(line).into());
-        }
-        let count = self.text.read(buffer)?;
-        self.taken += count;
-        self.fields += memchr::memchr_iter(self.separator, &buffer[..count]).count();
-        Ok(count)
+/// With no branch on the bytes, since no processor can foresee the lengths of numbers.
+fn find_ends(line: &[u8], separator: u8, ends: &mut Vec<u32>) {
+    ends.resize(memchr::memchr_iter(separator, line).count() + 1, 0);
+    let mut field = 0;
+    for (at, &byte) in (0..).zip(line) {
+        ends[field] = at;
+        field += usize::from(byte == separator);
     }
-}
-
-/// Turns CRLF and CR into LF, the one ending that the csv crate counts lines by.
-pub struct LineFeeds<R> {
-    text: R,
-    after_return: bool,
-}
-
-impl<R: Read> LineFeeds<R> {
-    /// Adds a last line feed, which at worst makes an empty line.
-    pub fn ending_all(text: R) -> impl Read {
-        Self { text, after_return: false }.chain(&b"\n"[..])
-    }
-}
-
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self.text.read(buffer)?;
-            if count == 0 || !self.after_return && memchr::memchr(b'\r', &buffer[..count]).is_none()
-            {
-                return Ok(count);
-            }
-            let mut kept = 0;
-            for at in 0..count {
-                let byte = buffer[at];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(byte != b'\n' || !self.after_return);
-                self.after_return = byte == b'\r';
-            }
-            if kept > 0 {
-                return Ok(kept);
-            }
-        }
-    }
+    ends[field] = (line.len() - usize::from(line.ends_with(b"\n"))) as u32;
 }

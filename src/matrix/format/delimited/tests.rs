@@ -1,37 +1,6 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-
-use crate::error::{Code, Error, Result};
-use crate::matrix::format::{import, read_options};
-use crate::matrix::{Labels, StoredMatrix};
-use crate::options::Options;
-
-fn read_with(bytes: &[u8], given: &[(&str, &str)]) -> Result<StoredMatrix> {
-    let given = given.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-    import(bytes, None, &Options::parse(&read_options(), &given)?, tempfile::tempfile()?)
-}
-
-/// Labels and values, as one line of text.
-fn shown(matrix: Result<StoredMatrix>) -> String {
-    let matrix = matrix.unwrap();
-    let mut rows = Vec::new();
-    let visit = |_, row: &[f32]| {
-        rows.push(row.to_vec());
-        Ok(())
-    };
-    matrix.scan_all(visit).unwrap();
-    let Labels { rows: genes, columns: samples } = matrix.labels().unwrap();
-    let join = |labels: Option<Vec<String>>| labels.map_or("-".into(), |labels| labels.join("|"));
-    format!("{} x {} {rows:?}", join(genes), join(samples))
-}
-
-fn read(text: &str) -> String {
-    shown(read_with(text.as_bytes(), &[]))
-}
-
-fn refusal(text: &str) -> Error {
-    read_with(text.as_bytes(), &[]).err().unwrap_or_else(|| panic!("{text:?} gave {}", read(text)))
-}
+use crate::error::Code;
+use crate::matrix::format::Importer;
+use crate::matrix::format::tests::{read, read_with, refusal, shown};
 
 #[test]
 fn every_way_of_saving_gives_the_same_matrix() {
@@ -227,39 +196,13 @@ fn what_is_no_table_is_refused() {
 #[test]
 fn endless_line_is_refused_at_the_limit() {
     use std::io::Read;
-    let options = Options::parse(&read_options(), &Vec::new()).unwrap();
     let rows = format!("gene\ts1\n{}", "g\t1\n".repeat(600));
     for start in ["", &rows] {
         let endless = start.as_bytes().chain(std::io::repeat(b'7'));
-        let error = import(endless, None, &options, tempfile::tempfile().unwrap()).err().unwrap();
+        let error = Importer::new(&std::env::temp_dir())
+            .stream(endless, None, tempfile::tempfile().unwrap())
+            .err()
+            .unwrap();
         assert_eq!(error.code, Code::LimitExceeded);
-    }
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn written_matrix_reads_back(
-        (columns, rows) in (2..6usize).prop_flat_map(|m| (Just(m), prop::collection::vec(prop::collection::vec(-1e6..1e6f32, m), 2..9))),
-        separator in prop::sample::select(vec!["\t", ";", ",", " "]),
-        ending in prop::sample::select(vec!["\n", "\r\n", "\r"]),
-        corner in prop::sample::select(vec![None, Some("\"\""), Some("gene")]),
-    ) {
-        let samples: Vec<String> = (0..columns).map(|j| format!("s{j}")).collect();
-        let genes: Vec<String> = (0..rows.len()).map(|i| format!("g{i}")).collect();
-        let mut text = corner.map_or(String::new(), |corner| format!("{corner}{separator}")) + &samples.join(separator);
-        for (gene, row) in genes.iter().zip(&rows) {
-            text += &format!("{ending}{gene}");
-            row.iter().for_each(|value| text += &format!("{separator}{value:e}"));
-        }
-        prop_assert_eq!(read(&text), format!("{} x {} {rows:?}", genes.join("|"), samples.join("|")));
-    }
-
-    #[test]
-    fn any_text_is_read_or_refused(text in "[a1.,;#\"\t\n\r -]{0,40}") {
-        if let Err(error) = read_with(text.as_bytes(), &[]) {
-            prop_assert!(error.is_refusal(), "{}", error);
-        }
     }
 }

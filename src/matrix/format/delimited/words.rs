@@ -6,9 +6,9 @@
 const LABELS: &str = "gene genes geneid genename genesymbol id ids idref name names symbol probe \
     probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid index uid";
 
-/// Headings of numbers that describe a gene.
+/// Headings of what describes a gene.
 const MEASURES: &str = "length genelength effectivelength efflength exoniclength transcriptlength \
-    gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames strand";
+    description gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames strand";
 
 /// These could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";
@@ -46,6 +46,22 @@ pub fn is_total_heading(heading: &[u8]) -> bool {
     is_among(TOTALS, heading) || is_among(AVERAGES, heading)
 }
 
+/// Such as 2-Sep or 2024-09-02, which is what a spreadsheet makes of SEPT2.
+pub fn is_date(label: &str) -> bool {
+    let is_digits = |part: &str, most: usize| {
+        (1..=most).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    match label.split_once('-') {
+        Some((day, month)) if is_digits(day, 2) => {
+            ["Feb", "Mar", "Apr", "Sep", "Oct", "Nov", "Dec"].contains(&month)
+        }
+        Some((year, rest)) if is_digits(year, 4) => rest
+            .split_once('-')
+            .is_some_and(|(month, day)| is_digits(month, 2) && is_digits(day, 2)),
+        _ => false,
+    }
+}
+
 pub fn is_summary_row(label: &str) -> bool {
     // Genes' names mostly have a digit, and this runs on every line.
     !label.bytes().any(|byte| byte.is_ascii_digit())
@@ -54,7 +70,7 @@ pub fn is_summary_row(label: &str) -> bool {
             || is_among(TOOL_ROWS, label.as_bytes()))
 }
 
-fn is_among(words: &str, cell: &[u8]) -> bool {
+pub fn is_among(words: &str, cell: &[u8]) -> bool {
     let letters = letters(cell);
     words.split(' ').any(|word| word.as_bytes() == letters)
 }

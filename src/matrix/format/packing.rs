@@ -1,0 +1,151 @@
+//! Takes off gzip, opens zip archives, and stops whatever unpacks to far too much.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use zip::ZipArchive;
+
+use crate::error::{Code, Error, Result};
+
+pub const MAX_UNPACKED_BYTES: u64 = 20_000_000_000;
+/// A table that is 99.7% zeros packs about 300-fold, and one byte repeated 1,000-fold.
+pub const MAX_PACKING_RATIO: u64 = 500;
+/// Up to here any ratio is harmless.
+const SMALL_BYTES: u64 = 20_000_000;
+const MAX_GZIP_LAYERS: usize = 2;
+
+/// What cannot be read, by its first bytes, and the way out.
+const OTHERS: [(usize, &[u8], &str); 9] = [
+    (
+        0,
+        b"\xd0\xcf\x11\xe0",
+        "an old Excel workbook, or one with a password; save it as plain xlsx or as text",
+    ),
+    (0, b"\x89HDF", "an HDF5 file; export the matrix as Matrix Market or as text"),
+    (0, b"RDX", "R data; export the matrix with write.table"),
+    (0, b"X\n\0\0", "R data; export the matrix with write.table"),
+    (0, b"%PDF", "a PDF document; get the table as text or xlsx"),
+    (4, b"1AY&SY", "packed with bzip2; unpack it, or use gzip"),
+    (0, b"\xfd7zXZ", "packed with xz; unpack it, or use gzip"),
+    (0, b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it, or use gzip"),
+    (257, b"ustar\0", "a tar archive; unpack it, or use zip"),
+];
+
+pub type Stream<'a> = Box<dyn Read + 'a>;
+pub type Archive = ZipArchive<BufReader<File>>;
+
+pub enum Content<'a> {
+    Plain(Stream<'a>),
+    Zip(Archive),
+}
+
+/// Counts the bytes of one user's file: as they came, and unpacked.
+pub struct Unpacker<'a> {
+    /// For files with no name.
+    pub scratch: &'a Path,
+    limit: u64,
+    received: Cell<u64>,
+    unpacked: Cell<u64>,
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(scratch: &'a Path, limit: u64) -> Self {
+        Self { scratch, limit, received: Cell::new(0), unpacked: Cell::new(0) }
+    }
+
+    pub fn open<'s>(&'s self, source: impl Read + 's) -> Result<Content<'s>> {
+        self.look_into(Box::new(Received(source, &self.received)))
+    }
+
+    pub fn look_into<'s>(&'s self, mut stream: Stream<'s>) -> Result<Content<'s>> {
+        for _ in 0..=MAX_GZIP_LAYERS {
+            let start = peek(&mut stream, 512)?;
+            let is_at = |at: usize, magic: &[u8]| {
+                start.get(at..).is_some_and(|rest| rest.starts_with(magic))
+            };
+            if is_at(0, b"\x1f\x8b") {
+                stream =
+                    self.metered(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, stream)));
+            } else if is_at(0, b"PK\x03\x04") {
+                let mut copy = tempfile::tempfile_in(self.scratch)?;
+                io::copy(&mut stream, &mut copy)?;
+                copy.rewind()?;
+                return Ok(Content::Zip(ZipArchive::new(BufReader::new(copy)).map_err(damaged)?));
+            } else if let Some((.., what)) = OTHERS.iter().find(|(at, magic, _)| is_at(*at, magic))
+            {
+                return Err(Error::new(Code::BadFile, format!("this is {what}")));
+            } else {
+                return Ok(Content::Plain(stream));
+            }
+        }
+        Err(Error::new(
+            Code::LimitExceeded,
+            format!("it is gzipped more than {MAX_GZIP_LAYERS} times over; unpack it"),
+        ))
+    }
+
+    /// For the output of a decompressor, whose own errors mean a damaged file.
+    pub fn metered<'s>(&'s self, unpacked: impl Read + 's) -> Stream<'s> {
+        Box::new(Unpacked(unpacked, self))
+    }
+
+    pub fn count(&self, bytes: u64) -> Result<()> {
+        let total = self.unpacked.get().saturating_add(bytes);
+        self.unpacked.set(total);
+        let message = if total > self.limit {
+            format!("it unpacks to more than the limit of {} MB", self.limit / 1_000_000)
+        } else if total > SMALL_BYTES + MAX_PACKING_RATIO * self.received.get() {
+            format!(
+                "it unpacks to more than the limit of {MAX_PACKING_RATIO} times its size; if it is nearly \
+                 all zeros, save it as Matrix Market"
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(Code::LimitExceeded, message))
+    }
+}
+
+/// The first bytes, which stay in the stream.
+pub fn peek(stream: &mut Stream, count: u64) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    stream.take(count).read_to_end(&mut start)?;
+    let rest = std::mem::replace(stream, Box::new(io::empty()));
+    *stream = Box::new(Cursor::new(start.clone()).chain(rest));
+    Ok(start)
+}
+
+pub fn damaged(cause: impl std::fmt::Display) -> Error {
+    let cause: String = cause.to_string().chars().take(200).collect();
+    Error::new(
+        Code::BadFile,
+        format!("it cannot be unpacked ({cause}); it may be cut short, so copy or save it again"),
+    )
+}
+
+struct Received<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Received<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // Wrapped, so that no decompressor above gets the blame.
+        let count = self.0.read(buffer).map_err(Error::from)?;
+        self.1.set(self.1.get() + count as u64);
+        Ok(count)
+    }
+}
+
+struct Unpacked<'a, R>(R, &'a Unpacker<'a>);
+
+impl<R: Read> Read for Unpacked<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self
+            .0
+            .read(buffer)
+            .map_err(|error| error.downcast::<Error>().unwrap_or_else(damaged))?;
+        self.1.count(count as u64)?;
+        Ok(count)
+    }
+}

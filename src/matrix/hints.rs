@@ -1,0 +1,54 @@
+//! What a matrix's values and labels suggest: counts, logarithms, or genes as columns.
+
+use super::{Description, Labels, Stats};
+
+/// log2 of a billion.
+const LARGEST_LOGARITHM: f32 = 30.0;
+
+pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<String> {
+    let min = columns.iter().map(|stats| stats.min).fold(f32::INFINITY, f32::min);
+    let max = columns.iter().map(|stats| stats.max).fold(f32::NEG_INFINITY, f32::max);
+    let is_small = !matrix.whole && min > -LARGEST_LOGARITHM && max < LARGEST_LOGARITHM;
+    let values = if matrix.rows * matrix.columns < 50 {
+        None
+    } else if matrix.whole && min == 0.0 && max >= 10.0 {
+        Some(
+            "The values look like raw counts. Deeper samples will weigh more, unless `cpm` evens them out.",
+        )
+    } else if is_small && min < 0.0 {
+        Some(
+            "The values look like log ratios, or already standardised. Do not take logarithms again; NMF needs `positive`.",
+        )
+    } else if is_small && max > 4.0 {
+        Some("The values look like logarithms already, so leave `log2` off.")
+    } else {
+        None
+    };
+    let [(genes_down, samples_down), (genes_across, samples_across)] =
+        [&labels.rows, &labels.columns]
+            .map(|side| (mostly(side, is_gene), mostly(side, is_sample)));
+    let is_wide = matrix.columns >= 200 && matrix.columns >= 5 * matrix.rows;
+    let transposed = !genes_down && !samples_across && (genes_across || samples_down || is_wide);
+    let transposed = transposed.then_some("The matrix looks transposed. Genes must be rows; if they are columns here, set `transpose`.");
+    values.into_iter().chain(transposed).map(str::to_owned).collect()
+}
+
+fn mostly(labels: &Option<Vec<String>>, test: fn(&str) -> bool) -> bool {
+    let some = labels.iter().flatten().take(100);
+    some.clone().filter(|label| test(&label.to_ascii_uppercase())).count() * 2 > some.count()
+}
+
+fn is_gene(label: &str) -> bool {
+    label.ends_with("_AT")
+        || ["ENSG", "ENST", "ENSMUS", "ILMN_", "FBGN", "GENE"]
+            .iter()
+            .any(|start| label.starts_with(start))
+}
+
+fn is_sample(label: &str) -> bool {
+    let is_barcode = label.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
+    is_barcode
+        || ["GSM", "SRR", "ERR", "TCGA", "GTEX", "SAMPLE", "PATIENT"]
+            .iter()
+            .any(|start| label.starts_with(start))
+}
