@@ -5,12 +5,14 @@ import warnings
 
 import cluster
 import peers
+import reading
 from threadpoolctl import threadpool_info
 
 CASES = {
     "kl-iteration": peers.kl_iteration,
     "least-squares": peers.least_squares,
     "golub-job": peers.golub_job,
+    "read-text": reading.read_text,
     "two-processes": cluster.two_processes,
     "mpi-memory": cluster.memory,
 }

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result, quoted};
 
+/// Of one option's matrices.
+pub const MAX_LISTED: usize = 100;
+
 #[derive(Clone, Debug)]
 pub struct Declaration {
     /// In camelCase; the flag is its kebab-case form.
@@ -17,6 +20,16 @@ pub struct Declaration {
     pub kind: Kind,
     pub default: Option<Value>,
     pub help: &'static str,
+    pub section: Section,
+}
+
+/// Where the web page shows an option.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Section {
+    Main,
+    Preprocessing,
+    /// Folded away.
+    Rare,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +49,9 @@ pub enum Kind {
     File,
     /// The same for an earlier job's model, whose rank is in the option of this name plus `Rank`.
     Model,
+    /// Further matrices, found like a file. It may be given many times. On the command line, those
+    /// after the first MATRIX go to an analysis's first option of this kind.
+    Matrices,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +61,7 @@ pub enum Value {
     Integer(i64),
     Number(f64),
     Text(String),
+    List(Vec<String>),
 }
 
 /// Options as a user gave them: names and unchecked text.
@@ -69,11 +86,15 @@ impl Declaration {
     }
 
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, default: None, help }
+        Self { name, kind, default: None, help, section: Section::Main }
     }
 
     pub fn or(self, default: impl Into<Value>) -> Self {
         Self { default: Some(default.into()), ..self }
+    }
+
+    pub fn rare(self) -> Self {
+        Self { section: Section::Rare, ..self }
     }
 
     pub fn flag_name(&self) -> String {
@@ -89,6 +110,7 @@ impl Declaration {
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
             Kind::Text => "text".to_owned(),
             Kind::File => "a file: its path, or over SOAP its fileId".to_owned(),
+            Kind::Matrices => "a matrix, as often as needed: its path, or over SOAP its matrixId".to_owned(),
             Kind::Model => "a result's folder or rank folder, or over SOAP its jobId or its model.json's fileId".to_owned(),
         }
     }
@@ -118,6 +140,7 @@ impl Declaration {
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(|&c| c.into())
             }
             Kind::Text | Kind::File | Kind::Model => Some(text.into()),
+            Kind::Matrices => Some(Value::List(vec![text.to_owned()])),
         };
         value.ok_or_else(|| {
             let (name, allowed) = (self.name, self.allowed());
@@ -134,8 +157,17 @@ impl Options {
                 let known: Vec<&str> = declared.iter().map(|d| d.name).collect();
                 return Err(unknown("option", name, &known));
             };
-            if values.insert(name.clone(), declaration.parse(text)?).is_some() {
-                return Err(Error::bad_option(name, format!("`{name}` is given twice")));
+            match (values.get_mut(name), declaration.parse(text)?) {
+                (None, value) => drop(values.insert(name.clone(), value)),
+                (Some(Value::List(list)), Value::List(more)) if list.len() < MAX_LISTED => {
+                    list.extend(more)
+                }
+                (Some(Value::List(_)), _) => {
+                    let message =
+                        format!("`{name}` is given more than the limit of {MAX_LISTED} times");
+                    return Err(Error::new(Code::LimitExceeded, message).for_option(name));
+                }
+                _ => return Err(Error::bad_option(name, format!("`{name}` is given twice"))),
             }
         }
         for declaration in declared {
@@ -165,6 +197,16 @@ impl Options {
     /// Records a value that was chosen for the user.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0.insert(name.to_owned(), value.into());
+    }
+
+    /// As a user would give them.
+    pub fn given(&self) -> Given {
+        let texts = |value: &Value| {
+            if let Value::List(list) = value { list.clone() } else { vec![value.to_string()] }
+        };
+        self.iter()
+            .flat_map(|(name, value)| texts(value).into_iter().map(|text| (name.to_owned(), text)))
+            .collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
@@ -211,6 +253,7 @@ convert! {
     usize: Integer(count) => usize::try_from(*count).ok(), count as i64;
     f64: Number(number) => Some(*number), number;
     &'a str: Text(text) => Some(text.as_str()), text.to_owned();
+    &'a [String]: List(list) => Some(list.as_slice()), list.to_vec();
 }
 
 impl fmt::Display for Value {
@@ -220,6 +263,7 @@ impl fmt::Display for Value {
             Value::Integer(count) => count.fmt(formatter),
             Value::Number(number) => number.fmt(formatter),
             Value::Text(text) => text.fmt(formatter),
+            Value::List(list) => list.join(", ").fmt(formatter),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Summary, locate_model};
+use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Summary, Wanted, locate_model};
 use crate::error::{Code, Error, Result, quoted};
 use crate::job::runner::Runner;
 use crate::job::{Ending, Key, Queue, Request, State, Store, Upload};
@@ -73,22 +73,32 @@ impl Service {
         let mut options = analysis.parse(given)?;
         let matrix = self.store.upload(Upload::Matrix, &Key::of(matrix_id));
         let matrix = matrix.ok_or_else(|| no_such_upload("matrix", "matrixId"))?;
-        let mut inputs = Inputs { matrix: StoredMatrix::open(&matrix)?, files: Default::default() };
+        let mut inputs = Inputs::new(StoredMatrix::open(&matrix)?);
         let (scratch, mut paths) = (tempfile::tempdir_in(self.store.scratch())?, Vec::new());
-        for FileOption { name, given, model_rank } in analysis.file_options(&options) {
-            let path = match (self.store.upload(Upload::File, &Key::of(&given)), model_rank) {
+        for FileOption { name, given, wanted } in analysis.file_options(&options) {
+            let upload = |kind| self.store.upload(kind, &Key::of(&given));
+            if let Wanted::Matrix = wanted {
+                let path = upload(Upload::Matrix).ok_or_else(|| no_such_upload("matrix", name))?;
+                inputs.add_matrix(name, StoredMatrix::open(&path)?, &mut options);
+                paths.push((format!("{name}.{:03}", inputs.matrices[name].len()), path));
+                continue;
+            }
+            let path = match (upload(Upload::File), wanted) {
                 (Some(path), _) => path,
-                (None, Some(rank)) => self.copy_model(name, &given, rank, scratch.path())?,
-                (None, None) => return Err(no_such_upload("file", name)),
+                (None, Wanted::Model(rank)) => {
+                    self.copy_model(name, &given, rank, scratch.path())?
+                }
+                (None, _) => return Err(no_such_upload("file", name)),
             };
             inputs.add(name, InputFile::open(&path)?, &mut options);
-            paths.push((name, path));
+            paths.push((name.to_owned(), path));
         }
         analysis.check(&inputs, &options)?;
         let submitted =
             SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64;
         let request = Request { analysis: analysis.name.to_owned(), options, submitted };
-        let files: Vec<(&str, &Path)> = paths.iter().map(|(name, path)| (*name, &**path)).collect();
+        let files: Vec<(&str, &Path)> =
+            paths.iter().map(|(name, path)| (&**name, &**path)).collect();
         Ok(self.queue.submit(&request, &matrix, &files)?.reveal())
     }
 

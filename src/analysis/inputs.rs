@@ -11,10 +11,14 @@ use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
 use crate::options::Options;
 
+const UNNAMED: &str = "an upload";
+
 pub struct Inputs {
     pub matrix: StoredMatrix,
     /// By the name of the option.
     pub files: BTreeMap<String, InputFile>,
+    /// Likewise, each option's in the order given.
+    pub matrices: BTreeMap<String, Vec<StoredMatrix>>,
 }
 
 /// A user's file, kept as it came, since only an analysis can tell how to read it. Stored, it is a
@@ -30,8 +34,15 @@ pub struct FileOption {
     pub name: &'static str,
     /// A path, or an id.
     pub given: String,
-    /// Set if it may name a result, with the rank that was asked of that.
-    pub model_rank: Option<Option<usize>>,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    File,
+    /// A file, or a result with the rank that was asked of it.
+    Model(Option<usize>),
+    Matrix,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +52,20 @@ struct Header {
 }
 
 impl Inputs {
+    pub fn new(matrix: StoredMatrix) -> Self {
+        Self { matrix, files: BTreeMap::new(), matrices: BTreeMap::new() }
+    }
+
+    /// As `add` does for a file.
+    pub fn add_matrix(&mut self, option: &str, matrix: StoredMatrix, options: &mut Options) {
+        let matrices = self.matrices.entry(option.to_owned()).or_default();
+        matrices.push(matrix);
+        let name = |matrix: &StoredMatrix| {
+            matrix.description().name.clone().unwrap_or_else(|| UNNAMED.to_owned())
+        };
+        options.set(option, &matrices.iter().map(name).collect::<Vec<_>>()[..]);
+    }
+
     /// The option's value becomes the file's name, since results must hold no id and no path.
     pub fn add(&mut self, option: &str, file: InputFile, options: &mut Options) {
         options.set(option, file.name.as_str());
@@ -82,7 +107,7 @@ impl InputFile {
         let start = BufReader::new(&file).take(1 << 16).read_until(b'\n', &mut line)? as u64;
         match serde_json::from_slice(&line) {
             Ok(Header { format: 1, name }) => {
-                Ok(Self { name: name.unwrap_or_else(|| "an upload".to_owned()), file, start })
+                Ok(Self { name: name.unwrap_or_else(|| UNNAMED.to_owned()), file, start })
             }
             _ => Err(Error::internal("a stored file is damaged, or from a later version")),
         }

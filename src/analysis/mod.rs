@@ -16,7 +16,7 @@ mod team;
 use std::path::Path;
 
 pub use factorise::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, locate_model};
-pub use inputs::{FileOption, InputFile, Inputs};
+pub use inputs::{FileOption, InputFile, Inputs, Wanted};
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Sharing, Summary};
 pub use team::Team;
@@ -42,8 +42,18 @@ pub struct Analysis {
     pub about: &'static str,
     options: fn() -> Vec<Declaration>,
     /// Refuses what can be refused without reading the values, so it answers at once.
-    check: fn(&Inputs, &Options) -> Result<()>,
+    check: fn(&Inputs, &Options) -> Result<Needs>,
     run: fn(&mut Work) -> Result<Findings>,
+}
+
+/// The memory that a job will hold at its peak, roughly, besides the program itself.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// Each process holds all of these.
+    pub bytes: u64,
+    /// Processes can divide these among them.
+    pub divisible_bytes: u64,
+    pub bytes_per_thread: u64,
 }
 
 /// An analysis under way.
@@ -92,7 +102,7 @@ impl Analysis {
             u32::MAX.into(),
             "Decides every random choice: the same seed gives the same tables. By default one is \
              drawn, and recorded with the results.",
-        ));
+        ).rare());
         declarations
     }
 
@@ -106,18 +116,20 @@ impl Analysis {
     }
 
     pub fn file_options(&self, options: &Options) -> Vec<FileOption> {
-        let file = |Declaration { name, kind, .. }| {
-            let model_rank = match kind {
-                Kind::File => None,
-                Kind::Model => Some(options.get(&format!("{name}Rank"))),
-                _ => return None,
+        let files = |Declaration { name, kind, .. }| {
+            let wanted = match kind {
+                Kind::File => Wanted::File,
+                Kind::Model => Wanted::Model(options.get(&format!("{name}Rank"))),
+                Kind::Matrices => Wanted::Matrix,
+                _ => return Vec::new(),
             };
-            Some(FileOption { name, given: options.get::<&str>(name)?.to_owned(), model_rank })
+            let own = options.given().into_iter().filter(|(other, _)| other == name);
+            own.map(|(_, given)| FileOption { name, given, wanted }).collect()
         };
-        self.declarations().into_iter().filter_map(file).collect()
+        self.declarations().into_iter().flat_map(files).collect()
     }
 
-    pub fn check(&self, inputs: &Inputs, options: &Options) -> Result<()> {
+    pub fn check(&self, inputs: &Inputs, options: &Options) -> Result<Needs> {
         (self.check)(inputs, options)
     }
 

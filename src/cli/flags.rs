@@ -23,6 +23,7 @@ pub fn argument(option: &Declaration) -> Arg {
         Kind::Number { .. } => argument.value_name("X"),
         Kind::Choice(_) | Kind::Text => argument.value_name("NAME"),
         Kind::File => argument.value_name("FILE"),
+        Kind::Matrices => argument.value_name("MATRIX").action(clap::ArgAction::Append),
         Kind::Model => argument.value_name("DIR"),
         Kind::Flag => {
             argument.value_name("true|false").num_args(0..=1).default_missing_value("true")
@@ -31,10 +32,14 @@ pub fn argument(option: &Declaration) -> Arg {
 }
 
 pub fn given(declared: &[Declaration], matches: &ArgMatches) -> Given {
-    let text = |option: &Declaration| {
-        Some((option.name.to_owned(), matches.get_one::<String>(option.name)?.clone()))
+    let texts = |name: &'static str| {
+        matches
+            .get_many::<String>(name)
+            .into_iter()
+            .flatten()
+            .map(move |text| (name.to_owned(), text.clone()))
     };
-    declared.iter().filter_map(text).collect()
+    declared.iter().flat_map(|option| texts(option.name)).collect()
 }
 
 /// Rewrites each `optionName` of a message as `--option-name`. Users' text, in quotes, stays.

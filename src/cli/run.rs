@@ -10,12 +10,12 @@ use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
 use super::progress;
 use crate::analysis::{
-    ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, Team, locate_model,
+    ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, Team, Wanted, locate_model,
 };
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::matrix::format::{self, Importer};
-use crate::options::Given;
+use crate::options::{Given, Kind};
 
 /// Its subcommands come from the registry.
 pub struct Run {
@@ -27,7 +27,8 @@ pub struct Run {
 #[derive(Args)]
 struct Common {
     /// A file or a 10x folder, with genes as rows
-    matrix: PathBuf,
+    #[arg(required = true, value_name = "MATRIX")]
+    matrices: Vec<PathBuf>,
     /// The folder for the results: a new or empty one
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -57,27 +58,50 @@ impl Run {
     }
 
     fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {
-        let mut options = self.analysis.parse(&self.given)?;
+        let mut options =
+            self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())?;
         let out = OutFolder::claim(&self.common.out)?;
         let draft = out.draft();
         let importer = Importer { control: control.clone(), ..self.common.read.importer(&draft)? };
-        let mut files = Vec::new();
-        for FileOption { name, given, model_rank } in self.analysis.file_options(&options) {
-            let path = match (PathBuf::from(given), model_rank) {
-                (folder, Some(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
+        control.report(0.0, "reading the matrix")?;
+        let mut inputs = Inputs::new(importer.path(&self.common.matrices[0])?);
+        for FileOption { name, given, wanted } in self.analysis.file_options(&options) {
+            let path = match (PathBuf::from(given), wanted) {
+                (path, Wanted::Matrix) => {
+                    inputs.add_matrix(name, importer.path(&path)?, &mut options);
+                    continue;
+                }
+                (folder, Wanted::Model(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
                 (path, _) => path,
             };
-            let (file, file_name) =
-                (format::open(&path)?, path.file_name().unwrap_or_default().to_string_lossy());
-            files.push((name, InputFile::store(file, Some(&file_name), out.scratch_file()?)?));
+            let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+            let file =
+                InputFile::store(format::open(&path)?, Some(&file_name), out.scratch_file()?)?;
+            inputs.add(name, file, &mut options);
         }
-        control.report(0.0, "reading the matrix")?;
-        let matrix = importer.path(&self.common.matrix)?;
-        let mut inputs = Inputs { matrix, files: Default::default() };
-        files.into_iter().for_each(|(name, file)| inputs.add(name, file, &mut options));
         let summary = self.analysis.execute(&inputs, options, &draft, team, control)?;
         out.publish()?;
         Ok(summary)
+    }
+
+    fn further_matrices(&self) -> Result<Given> {
+        let option = self
+            .analysis
+            .declarations()
+            .into_iter()
+            .find(|option| matches!(option.kind, Kind::Matrices));
+        let given = |path: &PathBuf| match &option {
+            Some(option) => Ok((option.name.to_owned(), path.to_string_lossy().into_owned())),
+            None => Err(Error::new(
+                Code::BadRequest,
+                format!(
+                    "{} takes one matrix, but {} is a second",
+                    self.analysis.name,
+                    path.display()
+                ),
+            )),
+        };
+        self.common.matrices[1..].iter().map(given).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 //! ```text
 //! request.json    what to do; there before the job has an id
 //! matrix          a hard link to the upload, which may then be deleted
-//! inputs/<option> the same for each further file
+//! inputs/<option> the same for each further file; further matrices end in .001, .002, ...
 //! worker.lock     held by the worker for as long as it lives
 //! worker.log      its standard error
 //! progress.json
@@ -12,6 +12,7 @@
 //! ending.json     finished, failed or cancelled; whoever writes it first decides
 //! ```
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -67,12 +68,24 @@ impl JobFolder {
     }
 
     pub fn inputs(&self) -> Result<Inputs> {
-        let open = |entry: std::io::Result<fs::DirEntry>| {
-            let entry = entry?;
-            Ok((entry.file_name().to_string_lossy().into_owned(), InputFile::open(&entry.path())?))
-        };
-        let files = fs::read_dir(self.0.join("inputs"))?.map(open).collect::<Result<_>>()?;
-        Ok(Inputs { matrix: StoredMatrix::open(&self.0.join("matrix"))?, files })
+        let mut inputs = Inputs::new(StoredMatrix::open(&self.0.join("matrix"))?);
+        for (name, path) in self.further_inputs()? {
+            match name.split_once('.') {
+                Some((option, _)) => inputs
+                    .matrices
+                    .entry(option.to_owned())
+                    .or_default()
+                    .push(StoredMatrix::open(&path)?),
+                None => drop(inputs.files.insert(name, InputFile::open(&path)?)),
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn further_inputs(&self) -> Result<BTreeMap<String, PathBuf>> {
+        let named =
+            |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        fs::read_dir(self.0.join("inputs"))?.map(|entry| Ok(named(entry?))).collect()
     }
 
     pub fn log(&self) -> PathBuf {

@@ -47,8 +47,7 @@ fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
     })?;
     let inputs = job.inputs()?;
     // A job queued before an upgrade lacks the options that came with it.
-    let given = request.options.iter().map(|(name, value)| (name.to_owned(), value.to_string()));
-    let options = analysis.parse(&given.collect())?;
+    let options = analysis.parse(&request.options.given())?;
     let summary = analysis.execute(&inputs, options, &job.new_draft()?, team, control)?;
     job.publish_draft()?;
     Ok(summary.answer)

@@ -6,7 +6,7 @@ use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
 use crate::error::Result;
 use crate::matrix::{Description, MAX_ROWS};
-use crate::options::{Declaration, Kind, Options};
+use crate::options::{Declaration, Kind, Options, Section};
 
 /// In the order in which they are done.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ impl Steps {
     pub fn declarations(folding: bool) -> Vec<Declaration> {
         let flag = |name, help| Declaration::new(name, Kind::Flag, help).or(false);
         let ways = MakePositive::ALL.into_iter().filter(|(_, way)| folding || !way.folds());
-        vec![
+        [
             flag("transpose", "Swap rows and columns first, for a file with one line a sample."),
             flag("cpm", "Scale each sample to counts per million."),
             flag("log2", "Take log2(x + 1)."),
@@ -46,7 +46,7 @@ impl Steps {
                 &ways.map(|(name, _)| name).collect::<Vec<_>>(),
                 "What to do if there are negative values. With none they are refused.",
             ),
-        ]
+        ].map(|option| Declaration { section: Section::Preprocessing, ..option }).into()
     }
 
     pub fn from_options(options: &Options) -> Self {

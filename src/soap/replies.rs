@@ -119,7 +119,7 @@ records! {
 
     struct OptionInfo {
         "name" name: String = "Its element's name.",
-        "type" kind: String = "integer, number, boolean, choice, text, file or model.",
+        "type" kind: String = "integer, number, boolean, choice, text, file, model or matrices.",
         "minimum" minimum: Option<f64> = "Of an integer or number.",
         "maximum" maximum: Option<f64> = "Of an integer or number.",
         "choice" choices: Vec<String> = "The values of a choice.",
@@ -266,6 +266,7 @@ impl From<Declaration> for OptionInfo {
             Kind::Text => ("text", None, vec![]),
             Kind::File => ("file", None, vec![]),
             Kind::Model => ("model", None, vec![]),
+            Kind::Matrices => ("matrices", None, vec![]),
         };
         let (minimum, maximum) = range.unzip();
         Self {

@@ -103,7 +103,7 @@ fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
             Kind::Integer { .. } => "xsd:int".to_owned(),
             Kind::Number { .. } => "xsd:double".to_owned(),
             Kind::Flag => "xsd:boolean".to_owned(),
-            Kind::Text | Kind::File | Kind::Model => "xsd:string".to_owned(),
+            Kind::Text | Kind::File | Kind::Model | Kind::Matrices => "xsd:string".to_owned(),
             Kind::Choice(choices) => {
                 let name = format!("{owner}{}", type_name(option.name));
                 let values =
@@ -115,7 +115,12 @@ fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
             }
         };
         let help = format!("{} {}", option.help, option.takes()).replace('`', "");
-        elements.push(element(option.name, &kind, &help).with("minOccurs", "0"));
+        let once = element(option.name, &kind, &help).with("minOccurs", "0");
+        elements.push(if let Kind::Matrices = option.kind {
+            once.with("maxOccurs", "unbounded")
+        } else {
+            once
+        });
     }
     types.insert(
         0,

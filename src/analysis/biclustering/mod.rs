@@ -17,7 +17,9 @@ pub const ANALYSIS: Analysis = Analysis {
     title: "Biclustering",
     about: "Which groups of genes are high together, and in which samples?",
     options,
-    check: |inputs, options| factorise::check(inputs, options, Purpose::Biclusters).map(drop),
+    check: |inputs, options| {
+        factorise::check(inputs, options, Purpose::Biclusters).map(|scope| scope.needs)
+    },
     run,
 };
 
@@ -28,12 +30,12 @@ fn options() -> Vec<Declaration> {
         &GENE_RULES.map(|(name, _)| name),
         "A bicluster's genes: its factor's markers, or its leading genes by weight up to the first that \
          weighs as much in another factor, as in the original bioNMF.",
-    ));
+    ).rare());
     options.push(Declaration::choice(
         "sampleRule",
         &["raised", "leading"],
         "A bicluster's samples: those where its genes are clearly raised, or those whose largest factor it is, as in the original bioNMF.",
-    ));
+    ).rare());
     options
 }
 

@@ -22,10 +22,9 @@ pub fn declarations(purpose: Purpose) -> Vec<Declaration> {
     let mut all = ranks_and_runs(purpose);
     all.extend(class_options());
     all.extend(Steps::declarations(purpose == Purpose::Fit));
-    all.extend(fitting(purpose));
-    all.extend(stopping(purpose));
-    all.push(super::export::declaration());
-    all.extend(hardware());
+    let rest = fitting(purpose).into_iter().chain(stopping(purpose));
+    let rest = rest.chain([super::export::declaration()]).chain(hardware());
+    all.extend(rest.map(|option| if option.name == "algorithm" { option } else { option.rare() }));
     all
 }
 
@@ -40,7 +39,8 @@ pub fn class_options() -> [Declaration; 2] {
             "classColumn",
             Kind::Text,
             "The heading of the column of classes, if that file has several.",
-        ),
+        )
+        .rare(),
     ]
 }
 

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Purpose;
+use crate::analysis::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
 use crate::nmf::Algorithm;
@@ -19,6 +20,7 @@ pub struct Scope {
     pub runs: usize,
     /// Whether the runs can show how stable a rank is.
     pub consensus: bool,
+    pub needs: Needs,
 }
 
 impl Scope {
@@ -71,6 +73,7 @@ impl Scope {
             return Err(Error::new(Code::LimitExceeded, message));
         }
         Ok(Self {
+            needs: needs(matrix, &ranks, runs),
             ranks,
             runs,
             consensus: runs > 1 && start == "random" && samples <= MAX_CONSENSUS_SAMPLES,
@@ -88,6 +91,21 @@ impl Scope {
         } else {
             options.set("rank", *self.ranks.start());
         }
+    }
+}
+
+fn needs(matrix: &Description, ranks: &RangeInclusive<usize>, runs: usize) -> Needs {
+    let (genes, samples) = (matrix.rows as u64, matrix.columns as u64);
+    let (count, factors) = (ranks.clone().count() as u64, ranks.clone().sum::<usize>() as u64);
+    let consensus = if runs > 1 { 8 * samples.min(MAX_CONSENSUS_SAMPLES as u64).pow(2) } else { 0 };
+    Needs {
+        // Labels and statistics, each rank's best fit in three forms, and each run's clusters.
+        bytes: (genes + samples) * (200 + 12 * factors)
+            + 2 * count * runs as u64 * samples
+            + consensus,
+        divisible_bytes: 4 * genes * samples,
+        bytes_per_thread: (16 * genes.max(samples) + 128 * genes.min(samples))
+            * *ranks.end() as u64,
     }
 }
 

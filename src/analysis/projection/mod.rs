@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::factorise::tables::{factor_names, write_clusters, write_h};
 use super::factorise::{self, Known, Model, SampleAxis};
 use super::output::{listed, score};
-use super::{Analysis, Findings, Inputs, SampleClass, Work};
+use super::{Analysis, Findings, Inputs, Needs, SampleClass, Work};
 use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::nmf::{Algorithm, Projection, project, smoothed};
@@ -21,8 +21,10 @@ pub const ANALYSIS: Analysis = Analysis {
     about: "How much of each factor of an earlier fit do new samples hold, and which class is each in?",
     options,
     check: |inputs, options| {
-        let (_, join) = read(inputs, options)?;
-        Known::read(inputs, options, &join.samples).map(drop)
+        let (model, join) = read(inputs, options)?;
+        Known::read(inputs, options, &join.samples)?;
+        let factors = (model.w.len() + join.samples.len()) * (model.w[0].len() + 10);
+        Ok(Needs { bytes: 24 * factors as u64, ..Needs::default() })
     },
     run,
 };
@@ -40,14 +42,16 @@ fn options() -> Vec<Declaration> {
     options.extend(factorise::class_options());
     options.extend([
         Declaration::integer("maxIterations", 1, 10_000_000, "The most iterations for one sample.")
-            .or(2000),
+            .or(2000)
+            .rare(),
         Declaration::number(
             "tolerance",
             0.0,
             1.0,
             "A sample is done once 10 iterations lower its objective by at most this share.",
         )
-        .or(1e-6),
+        .or(1e-6)
+        .rare(),
     ]);
     options
 }

@@ -9,7 +9,9 @@ pub const ANALYSIS: Analysis = Analysis {
     title: "Sample Classification",
     about: "How many classes do the samples fall into, and which sample is in which?",
     options: || factorise::declarations(Purpose::Classes),
-    check: |inputs, options| factorise::check(inputs, options, Purpose::Classes).map(drop),
+    check: |inputs, options| {
+        factorise::check(inputs, options, Purpose::Classes).map(|scope| scope.needs)
+    },
     run,
 };
 

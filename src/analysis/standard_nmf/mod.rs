@@ -5,7 +5,7 @@ mod figures;
 use super::factorise::tables::{factor_names, write_factors};
 use super::factorise::{self, Keep, Purpose, Study, Survey};
 use super::output::Output;
-use super::{Analysis, Findings, Inputs, Work};
+use super::{Analysis, Findings, Inputs, Needs, Work};
 use crate::error::{Code, Error, Result};
 use crate::matrix::Names;
 use crate::nmf::Fit;
@@ -30,21 +30,24 @@ fn options() -> Vec<Declaration> {
         &["best", "all", "combined"],
         "Besides the best run: with all, each run's W and H; with combined, one W and one H that hold \
          every run's factors, so that recurring ones can be clustered.",
-    ));
+    ).rare());
     options
 }
 
-fn check(inputs: &Inputs, options: &Options) -> Result<()> {
+fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
     let scope = factorise::check(inputs, options, Purpose::Fit)?;
     let values =
         scope.ranks.sum::<usize>() * scope.runs * (inputs.matrix.rows() + inputs.matrix.columns());
-    if options.value::<&str>("keep") != "best" && values > MAX_KEPT_VALUES {
+    if options.value::<&str>("keep") == "best" {
+        return Ok(scope.needs);
+    }
+    if values > MAX_KEPT_VALUES {
         let message = format!(
             "all the runs' factors are {values} numbers, past the limit of {MAX_KEPT_VALUES}; ask for fewer `runs`, or set `keep` to best"
         );
         return Err(Error::new(Code::LimitExceeded, message).for_option("keep"));
     }
-    Ok(())
+    Ok(Needs { bytes: scope.needs.bytes + 4 * values as u64, ..scope.needs })
 }
 
 fn run(work: &mut Work) -> Result<Findings> {
