@@ -37,11 +37,12 @@ pub enum Code {
     NotFound,
     NotFinished,
     Cancelled,
+    Unauthorized,
     Internal,
 }
 
 impl Code {
-    pub const ALL: [Code; 11] = [
+    pub const ALL: [Code; 12] = [
         Code::BadRequest,
         Code::UnknownOption,
         Code::BadOption,
@@ -52,6 +53,7 @@ impl Code {
         Code::NotFound,
         Code::NotFinished,
         Code::Cancelled,
+        Code::Unauthorized,
         Code::Internal,
     ];
 
@@ -71,6 +73,9 @@ impl Code {
             Code::NotFound => "No upload, job or result file has that id or name.",
             Code::NotFinished => "The job is still queued or running.",
             Code::Cancelled => "The job was cancelled.",
+            Code::Unauthorized => {
+                "The request needs a token, or came by a way that the server does not allow."
+            }
             Code::Internal => "The fault is the server's, such as a full disk.",
         }
     }

@@ -25,6 +25,7 @@ pub mod job;
 pub mod service;
 
 pub mod soap;
+pub mod web;
 
 pub mod cli;
 pub mod server;

@@ -209,6 +209,15 @@ impl Options {
             .collect()
     }
 
+    pub fn without_defaults(&self, declared: &[Declaration]) -> Given {
+        let is_default = |name: &str| {
+            declared
+                .iter()
+                .any(|option| option.name == name && option.default.as_ref() == self.0.get(name))
+        };
+        self.given().into_iter().filter(|(name, _)| !is_default(name)).collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }

@@ -4,7 +4,8 @@
 #   classify.sh MATRIX OUT_DIR [option=value ...]
 #
 # Options are those of Sample Classification, such as rankMax=4. An option for reading the matrix
-# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server.
+# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server, and
+# BIONMF_TOKEN holds your token if it needs one.
 # The exit status is 0 when done, 2 when the input was refused, and 1 otherwise.
 
 set -euo pipefail
@@ -106,13 +107,19 @@ save_files() {
 
 download() {
   mkdir -p -- "${2%/*}"
-  curl --silent --show-error --globoff --fail "$server/jobs/$job/$1" >"$2" ||
+  request --fail "$server/jobs/$job/$1" >"$2" ||
     quit 1 "cannot save $2"
+}
+
+# The token goes in a file, since other users can see a command line.
+request() {
+  curl --silent --show-error --globoff \
+    --header @<(printf '%s\n' "Authorization:${BIONMF_TOKEN:+ Bearer $BIONMF_TOKEN}") "$@"
 }
 
 # Sends standard input, and sets $reply.
 post() {
-  reply=$(curl --silent --show-error --globoff --request POST --upload-file - \
+  reply=$(request --request POST --upload-file - \
     --header "Content-Type: $2" "$server$1") || quit 1 "no usable reply from $server"
 }
 

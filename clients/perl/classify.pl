@@ -4,7 +4,8 @@
 #   classify.pl MATRIX OUT_DIR [option=value ...]
 #
 # Options are those of Sample Classification, such as rankMax=4. An option for reading the matrix
-# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server.
+# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server, and
+# BIONMF_TOKEN holds your token if it needs one.
 # The exit status is 0 when done, 2 when the input was refused, and 1 otherwise.
 
 use 5.014;
@@ -14,13 +15,15 @@ use open qw(:std :utf8);
 use Encode         qw(decode);
 use File::Basename qw(basename dirname);
 use File::Path     qw(make_path);
-use LWP::UserAgent;
 use MIME::Base64 qw(decode_base64);
 use SOAP::Lite;
 
 my $SERVER      = ( $ENV{BIONMF_URL} || 'http://127.0.0.1:8080' ) =~ s{/+\z}{}r;
 my $PIECE_BYTES = 1 << 20;
 my $SOAP        = SOAP::Lite->proxy("$SERVER/soap")->default_ns('urn:bionmf:v1');
+if ( $ENV{BIONMF_TOKEN} ) {
+    $SOAP->transport->default_header( Authorization => "Bearer $ENV{BIONMF_TOKEN}" );
+}
 
 # A plain die would exit with whatever errno holds.
 eval { main( map { decode( 'UTF-8', $_ ) } @ARGV ); 1 } or quit( 1, $@ =~ s/\n\z//r );
@@ -131,7 +134,7 @@ sub save {
 # A job with thousands of files lists only some of them.
 sub save_zip {
     my ( $url, $out ) = @_;
-    my $response = LWP::UserAgent->new->mirror( $url, "$out/results.zip" );
+    my $response = $SOAP->transport->mirror( $url, "$out/results.zip" );
     die "cannot fetch $url: ", $response->status_line, "\n" if !$response->is_success;
     say {*STDERR} 'Some files are only in results.zip';
     return;

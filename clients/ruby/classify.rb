@@ -6,7 +6,8 @@
 #   classify.rb MATRIX OUT_DIR [option=value ...]
 #
 # Options are those of Sample Classification, such as rankMax=4. An option for reading the matrix
-# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server.
+# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server, and
+# BIONMF_TOKEN holds your token if it needs one.
 # The exit status is 0 when done, 2 when the input was refused, and 1 otherwise.
 
 require 'fileutils'
@@ -27,6 +28,8 @@ class Classification
 
     @out = out
     @soap = connect(server)
+    token = ENV.fetch('BIONMF_TOKEN', nil)
+    @soap.options['protocol.http.basic_auth'] << ["#{server}/", 'bionmf', token] if token
   end
 
   def run(path, settings)
@@ -59,6 +62,11 @@ class Classification
     @soap.public_send(operation, fields)['result']
   rescue SOAP::FaultError => e
     raise e.faultcode.text.end_with?('Client') ? Refusal : RuntimeError, e.message
+  rescue SOAP::HTTPStreamError => e
+    # soap4r reads a fault only under status 500.
+    raise unless e.message.start_with?('401')
+
+    raise Refusal, 'this server needs a valid token; set BIONMF_TOKEN'
   end
 
   # From a Hash, soap4r would drop a misspelt option. An element reaches the server as it is.

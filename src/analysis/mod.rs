@@ -6,9 +6,11 @@
 mod biclustering;
 mod factorise;
 mod inputs;
+mod needs;
 mod output;
 mod projection;
 mod sample_classification;
+mod saved;
 mod standard_nmf;
 mod summary;
 mod team;
@@ -17,6 +19,8 @@ use std::path::Path;
 
 pub use factorise::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, locate_model};
 pub use inputs::{FileOption, InputFile, Inputs, Wanted};
+pub use needs::Needs;
+pub use saved::Saved;
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Sharing, Summary};
 pub use team::Team;
@@ -46,16 +50,6 @@ pub struct Analysis {
     run: fn(&mut Work) -> Result<Findings>,
 }
 
-/// The memory that a job will hold at its peak, roughly, besides the program itself.
-#[derive(Clone, Copy, Default)]
-pub struct Needs {
-    /// Each process holds all of these.
-    pub bytes: u64,
-    /// Processes can divide these among them.
-    pub divisible_bytes: u64,
-    pub bytes_per_thread: u64,
-}
-
 /// An analysis under way.
 struct Work<'a> {
     inputs: &'a Inputs,
@@ -65,6 +59,7 @@ struct Work<'a> {
     control: &'a Control,
     /// For files with no name.
     scratch: &'a Path,
+    saved: Option<&'a Saved>,
     sharing: Option<Sharing>,
     output: Output,
 }
@@ -138,15 +133,16 @@ impl Analysis {
         &self,
         inputs: &Inputs,
         options: Options,
-        folder: &Path,
+        (folder, saved): (&Path, Option<&Saved>),
         team: &Team,
         control: &Control,
     ) -> Result<Summary> {
-        self.check(inputs, &options)?;
+        let needs = self.check(inputs, &options)?;
+        needs.check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
         let input = inputs.matrix.description();
         let output = Output::new(folder, input.warnings.clone());
         let mut work =
-            Work { inputs, options, team, control, scratch: folder, sharing: None, output };
+            Work { inputs, options, team, control, scratch: folder, saved, sharing: None, output };
         let Findings { answer, preprocessing, ranks, groups, samples } = (self.run)(&mut work)?;
         let summary = Summary {
             analysis: self.name.to_owned(),

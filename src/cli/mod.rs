@@ -1,7 +1,9 @@
 //! The command line. Exit status 0 is done, 2 is input or options refused, 1 is anything else.
 
+mod admin;
 mod flags;
 mod inspect;
+mod mail;
 mod out_folder;
 mod progress;
 mod run;
@@ -9,9 +11,14 @@ mod runner;
 mod serve;
 mod settings;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::analysis::Team;
@@ -28,12 +35,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Start the SOAP service
+    /// Start the web page and the SOAP service
     Serve(Box<serve::Serve>),
     /// Run an analysis here, with no server
     Run(run::Run),
     /// Show how a matrix file is understood
     Inspect(inspect::Inspect),
+    /// List, cancel and delete a server's jobs
+    Admin(admin::Admin),
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
     /// Do the job in a folder; the server starts this
     #[command(hide = true)]
     Worker {
@@ -45,10 +56,14 @@ enum Command {
 
 /// Every subcommand and flag.
 pub fn command() -> clap::Command {
-    Cli::command().mut_subcommand("serve", settings::with_environment)
+    Cli::command()
+        .mut_subcommand("serve", settings::with_environment)
+        .mut_subcommand("admin", settings::with_environment)
 }
 
 pub fn main() -> ExitCode {
+    // Past a limit on file size, a write then fails as on a full disk, and does not end the process.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default()).ok();
     let Err(error) = parse().and_then(Command::run) else { return ExitCode::SUCCESS };
     eprintln!("error: {}", flags::with_flags(&error.message));
     ExitCode::from(if error.is_refusal() && error.code != Code::Cancelled { 2 } else { 1 })
@@ -59,13 +74,26 @@ fn parse() -> Result<Command> {
         Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()).command
     };
     let parsed = parse(command());
-    let Command::Serve(serve) = &parsed else { return Ok(parsed) };
-    let Some(path) = &serve.config else { return Ok(parsed) };
+    let config = match &parsed {
+        Command::Serve(serve) => &serve.place.config,
+        Command::Admin(admin) => &admin.place.config,
+        _ => &None,
+    };
+    let Some(path) = config else { return Ok(parsed) };
     let serve = settings::with_file(
         command().find_subcommand("serve").expect("declared above").clone(),
         path,
     )?;
-    Ok(parse(command().mut_subcommand("serve", |_| serve)))
+    let data_dir = serve
+        .get_arguments()
+        .find(|flag| flag.get_id() == "data_dir")
+        .expect("declared above")
+        .clone();
+    Ok(parse(
+        command()
+            .mut_subcommand("serve", |_| serve)
+            .mut_subcommand("admin", |admin| admin.mut_arg("data_dir", |_| data_dir)),
+    ))
 }
 
 impl Command {
@@ -74,6 +102,12 @@ impl Command {
             Command::Serve(serve) => serve.run(),
             Command::Run(run) => run.run(),
             Command::Inspect(inspect) => inspect.run(),
+            Command::Admin(admin) => admin.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(), "bionmf", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
             Command::Worker { folder, threads } => {
                 Team::lead(threads, |team| worker::work(&JobFolder::at(folder), team))
             }
@@ -81,6 +115,18 @@ impl Command {
     }
 }
 
-fn count() -> clap::builder::RangedU64ValueParser<usize> {
-    clap::builder::RangedU64ValueParser::new().range(1..=65_536)
+fn count() -> RangedU64ValueParser<usize> {
+    up_to(65_536)
+}
+
+fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(1)..Duration::from_secs(100 * 365 * 86_400);
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|time| allowed.contains(time))
+        .ok_or("it must be like 90s, 12h or 30days, from a second to 99 years")
 }

@@ -1,18 +1,23 @@
 //! The folder that `--out` names. Nothing of the user's in it is ever overwritten.
 //!
 //! Results are written to a hidden draft inside it and moved up when whole, `summary.json` last.
-//! A run that fails leaves nothing.
+//! A run that fails or is interrupted leaves only its finished runs, hidden, for the next.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use crate::analysis::Saved;
 use crate::error::{Error, Result};
 
 const DRAFT: &str = ".bionmf-draft";
+/// The draft, once it is whole.
+const WHOLE: &str = ".bionmf-whole";
+const SAVED: &str = ".bionmf-saved";
 
 pub struct OutFolder {
     path: PathBuf,
     made_by_us: bool,
+    pub saved: Saved,
     _lock: File,
 }
 
@@ -28,12 +33,16 @@ impl OutFolder {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(refuse("is being written by another run"));
         }
+        if path.join(WHOLE).exists() {
+            move_up(path)?;
+        }
         for entry in fs::read_dir(path)? {
-            if entry?.file_name() != DRAFT {
+            if ![DRAFT, SAVED].map(Into::into).contains(&entry?.file_name()) {
                 return Err(refuse("is not empty"));
             }
         }
-        let folder = Self { path: path.to_owned(), made_by_us, _lock: lock };
+        let saved = Saved { folder: path.join(SAVED), refuses_other_work: true };
+        let folder = Self { path: path.to_owned(), made_by_us, saved, _lock: lock };
         if folder.draft().exists() {
             fs::remove_dir_all(folder.draft())?;
         }
@@ -51,21 +60,46 @@ impl OutFolder {
         Ok(tempfile::tempfile_in(self.draft())?)
     }
 
-    pub fn publish(self) -> Result<()> {
-        let entries = fs::read_dir(self.draft())?.map(|entry| Ok(entry?.file_name()));
-        let mut names = entries.collect::<Result<Vec<_>>>()?;
-        names.sort_by_key(|name| name == "summary.json");
-        Ok(names
-            .iter()
-            .try_for_each(|name| fs::rename(self.draft().join(name), self.path.join(name)))?)
+    /// The seed of the interrupted run, if there is one. If not, `drawn` is kept for the next.
+    pub fn seed(&self, drawn: usize) -> Result<usize> {
+        let path = self.saved.folder.join("seed");
+        if let Some(seed) = fs::read_to_string(&path)
+            .ok()
+            .and_then(|text| text.parse().ok())
+            .filter(|_| self.saved.size() > 0)
+        {
+            return Ok(seed);
+        }
+        fs::create_dir_all(&self.saved.folder)?;
+        fs::write(path, drawn.to_string())?;
+        Ok(drawn)
     }
+
+    pub fn publish(self) -> Result<()> {
+        fs::rename(self.draft(), self.path.join(WHOLE))?;
+        move_up(&self.path)
+    }
+}
+
+fn move_up(folder: &Path) -> Result<()> {
+    let whole = folder.join(WHOLE);
+    let mut names =
+        fs::read_dir(&whole)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+    names.retain(|name| !folder.join(name).exists());
+    names.sort_by_key(|name| name == "summary.json");
+    names.iter().try_for_each(|name| fs::rename(whole.join(name), folder.join(name)))?;
+    fs::remove_dir_all(folder.join(SAVED)).ok();
+    Ok(fs::remove_dir_all(whole)?)
 }
 
 impl Drop for OutFolder {
     fn drop(&mut self) {
         fs::remove_dir_all(self.draft()).ok();
+        if self.saved.size() == 0 {
+            fs::remove_dir_all(&self.saved.folder).ok();
+        }
         if self.made_by_us {
-            // It fails, as it should, once there are results in it.
+            // It fails, as it should, once there is anything in it.
             fs::remove_dir(&self.path).ok();
         }
     }

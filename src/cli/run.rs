@@ -61,6 +61,9 @@ impl Run {
         let mut options =
             self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())?;
         let out = OutFolder::claim(&self.common.out)?;
+        if !self.given.iter().any(|(name, _)| name == "seed") {
+            options.set("seed", out.seed(options.value("seed"))?);
+        }
         let draft = out.draft();
         let importer = Importer { control: control.clone(), ..self.common.read.importer(&draft)? };
         control.report(0.0, "reading the matrix")?;
@@ -79,7 +82,17 @@ impl Run {
                 InputFile::store(format::open(&path)?, Some(&file_name), out.scratch_file()?)?;
             inputs.add(name, file, &mut options);
         }
-        let summary = self.analysis.execute(&inputs, options, &draft, team, control)?;
+        let summary = self
+            .analysis
+            .execute(&inputs, options, (&draft, Some(&out.saved)), team, control)
+            .map_err(|error| {
+                let remark = if out.saved.size() > 0 && error.code == Code::Cancelled {
+                    "; the same command goes on from the finished runs"
+                } else {
+                    ""
+                };
+                Error { message: format!("{error}{remark}"), ..error }
+            })?;
         out.publish()?;
         Ok(summary)
     }

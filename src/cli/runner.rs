@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use crate::comm::HAS_MPI;
 use crate::error::{Error, Result};
 use crate::job::runner::{Local, Runner, Slurm, WorkerCommand};
+use crate::machine;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Workers")]
@@ -51,6 +52,17 @@ enum RunnerName {
 impl RunnerSettings {
     pub fn jobs(&self) -> usize {
         self.jobs.unwrap_or(if self.runner == RunnerName::Slurm { 100 } else { 1 })
+    }
+
+    /// A job's processes, the threads of each, and its memory if that is known here.
+    pub fn resources(&self) -> (usize, usize, Option<u64>) {
+        let is_local = self.runner == RunnerName::Local;
+        let threads = self.threads.unwrap_or(if is_local { machine::cores() } else { 1 });
+        (
+            self.processes.unwrap_or(1),
+            threads,
+            is_local.then(|| machine::memory_bytes() / self.jobs() as u64),
+        )
     }
 
     pub fn runner(&self) -> Result<Box<dyn Runner>> {

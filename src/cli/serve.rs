@@ -1,35 +1,94 @@
 //! `bionmf serve`
 
 use std::io::IsTerminal;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use hyper::Uri;
+use ipnet::IpNet;
 
+use super::mail::MailSettings;
 use super::runner::RunnerSettings;
-use crate::error::Result;
-use crate::server::{self, Settings};
-use crate::service::Service;
+use super::settings::{Place, warn_of_unknown_variables};
+use crate::analysis::MAX_TOTAL_RUNS;
+use crate::error::{Error, Result};
+use crate::matrix::format::MAX_UNPACKED_BYTES;
+use crate::server::{self, Access, Door, Settings};
+use crate::service::{Limits, Service};
+
+const MEGABYTE: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// A TOML file with any of these settings, named as their flags are
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub place: Place,
     /// The address and port. With port 0 the system picks one, and the log shows it
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
-    /// Where users reach the server, if through a proxy. The WSDL and links then give this address
-    #[arg(long, value_name = "URL", value_parser = public_url)]
-    public_url: Option<String>,
-    /// Where uploads and jobs are kept. It needs a file system with hard links and locks
-    #[arg(long, value_name = "DIR", default_value = "bionmf-data")]
-    data_dir: PathBuf,
-    /// The largest request, in millions of bytes
-    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..))]
-    max_upload_mb: u32,
+    /// Delete a job this long after it ends, and an upload this long after it came, such as `30days`. By default all is kept
+    #[arg(long, value_name = "TIME", value_parser = super::duration)]
+    retention: Option<Duration>,
+    #[command(flatten)]
+    access: AccessSettings,
+    #[command(flatten)]
+    limits: LimitSettings,
     #[command(flatten)]
     workers: RunnerSettings,
+    #[command(flatten)]
+    mail: MailSettings,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Access")]
+struct AccessSettings {
+    /// A file with a line for each user: a name and a token. Every request then needs a token
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Let in anyone who can reach the server, with no token
+    #[arg(long)]
+    public: bool,
+    /// Where users reach the server, if through a proxy. The WSDL, links and mail then give this address
+    #[arg(long, value_name = "URL", value_parser = public_url)]
+    public_url: Option<String>,
+    /// An address or network whose X-Forwarded-For, -Host and -Proto count. It may be repeated
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = network)]
+    trusted_proxy: Vec<IpNet>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitSettings {
+    /// The largest request, in millions of bytes
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = megabytes())]
+    max_upload_mb: u64,
+    /// What an upload may unpack to
+    #[arg(long, value_name = "N", default_value_t = MAX_UNPACKED_BYTES / MEGABYTE, value_parser = megabytes())]
+    max_unpacked_mb: u64,
+    /// What the data folder may hold before uploads and launches are refused
+    #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = megabytes())]
+    max_disk_mb: u64,
+    /// The estimated memory of each of a job's processes. By default this machine's, over `jobs`; with MPI or Slurm, the worker checks its own node's
+    #[arg(long, value_name = "N", value_parser = megabytes())]
+    max_job_memory_mb: Option<u64>,
+    /// A job's ranks times runs
+    #[arg(long, value_name = "N", default_value_t = MAX_TOTAL_RUNS, value_parser = super::up_to(MAX_TOTAL_RUNS))]
+    max_runs: usize,
+    /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice this
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = super::up_to(1_000_000))]
+    max_queued: usize,
+    /// How deep a SOAP request's elements may nest
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = super::up_to(500))]
+    max_xml_depth: usize,
+    /// Open connections. One address may hold a quarter, unless it is this machine or a trusted proxy
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = super::count())]
+    max_connections: usize,
+    /// Of each token or address. By default 1000, or any number while only this machine is let in
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_requests_per_second: Option<u32>,
+    /// How long a client may stall, or fall behind 1,000 bytes a second
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = super::duration)]
+    client_timeout: Duration,
 }
 
 impl Serve {
@@ -38,17 +97,68 @@ impl Serve {
             .with_writer(std::io::stderr)
             .with_ansi(std::io::stderr().is_terminal())
             .with_target(false)
+            .log_internal_errors(false)
             .init();
+        warn_of_unknown_variables();
         // Workers inherit it, so nothing in the data folder is open to other users.
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
-        let runner = self.workers.runner()?;
+        let (runner, door, own) = (self.workers.runner()?, self.access.door()?, &self.limits);
+        let (processes, threads, memory_bytes) = self.workers.resources();
+        let limits = Limits {
+            unpacked_bytes: own.max_unpacked_mb * MEGABYTE,
+            disk_bytes: own.max_disk_mb * MEGABYTE,
+            runs: own.max_runs,
+            queued: own.max_queued,
+            running: self.workers.jobs(),
+            memory_bytes: own.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes),
+            processes,
+            threads,
+            retention: self.retention,
+        };
+        let usual_rate = (!matches!(door.access, Access::ThisMachine)).then_some(1000);
         let settings = Settings {
             listen: self.listen,
-            public_url: self.public_url,
-            max_upload_bytes: u64::from(self.max_upload_mb) * 1_000_000,
+            door,
+            max_upload_bytes: own.max_upload_mb * MEGABYTE,
+            max_xml_depth: own.max_xml_depth,
+            max_connections: own.max_connections,
+            max_requests_per_second: own.max_requests_per_second.or(usual_rate),
+            patience: own.client_timeout,
         };
-        server::serve(|| Service::start(&self.data_dir, runner, self.workers.jobs()), settings)
+        let start = |listen| {
+            let mailer = self.mail.mailer(self.access.public_url.as_deref(), listen)?;
+            Service::start(&self.place.data_dir, runner, limits, mailer)
+        };
+        server::serve(start, settings)
     }
+}
+
+impl AccessSettings {
+    fn door(&self) -> Result<Door> {
+        let access = match (&self.token_file, self.public) {
+            (Some(_), true) => {
+                return Err(Error::bad_option("public", "give `tokenFile` or `public`, not both"));
+            }
+            (Some(path), false) => Access::from_token_file(path)?,
+            (None, true) => Access::Public,
+            (None, false) => Access::ThisMachine,
+        };
+        Ok(Door {
+            access,
+            public_url: self.public_url.clone(),
+            proxies: self.trusted_proxy.clone(),
+        })
+    }
+}
+
+fn megabytes() -> clap::builder::RangedU64ValueParser {
+    clap::value_parser!(u64).range(1..=1 << 40)
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    text.parse()
+        .or(text.parse::<IpAddr>().map(IpNet::from))
+        .or(Err("it must be like 127.0.0.1 or 10.0.0.0/8"))
 }
 
 fn public_url(text: &str) -> Result<String, &'static str> {

@@ -1,13 +1,39 @@
 //! Lets each flag of `serve` also come from the environment or a TOML file. A flag beats a
 //! variable, which beats the file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{Arg, Command};
 use heck::{ToKebabCase, ToShoutySnakeCase};
 
 use crate::error::{Error, Result};
 use crate::options::unknown;
+
+/// What `serve` and `admin` share.
+#[derive(clap::Args)]
+pub struct Place {
+    /// A TOML file with any of the server's settings, named as their flags are
+    #[arg(long, value_name = "FILE", global = true)]
+    pub config: Option<PathBuf>,
+    /// Where uploads and jobs are kept. It needs a file system with hard links and locks
+    #[arg(long, value_name = "DIR", default_value = "bionmf-data", global = true)]
+    pub data_dir: PathBuf,
+}
+
+pub fn warn_of_unknown_variables() {
+    let command = super::command();
+    let known: Vec<_> = command
+        .get_subcommands()
+        .flat_map(Command::get_arguments)
+        .filter_map(Arg::get_env)
+        .collect();
+    for (name, _) in std::env::vars_os().filter(|(name, _)| !known.contains(&&**name)) {
+        let name = name.to_string_lossy();
+        if name.starts_with("BIONMF_") && !["BIONMF_URL", "BIONMF_TOKEN"].contains(&&*name) {
+            tracing::warn!("{name} is no setting, and is ignored");
+        }
+    }
+}
 
 pub fn with_environment(serve: Command) -> Command {
     serve.mut_args(|flag| {

@@ -7,6 +7,9 @@
 //! worker.lock     held by the worker for as long as it lives
 //! worker.log      its standard error
 //! progress.json
+//! tries.json      how many workers have started since one saved anything
+//! saved/          finished runs, until the job ends
+//! mail.json       whom to tell, until that is done
 //! draft/          results being written
 //! results/        the same, once whole
 //! ending.json     finished, failed or cancelled; whoever writes it first decides
@@ -16,11 +19,12 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::record;
-use crate::analysis::{InputFile, Inputs};
+use crate::analysis::{Analysis, InputFile, Inputs, Saved};
 use crate::control::Progress;
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
@@ -32,6 +36,30 @@ pub struct Request {
     pub options: Options,
     /// Microseconds since 1970. It orders the queue.
     pub submitted: u64,
+    /// The name of its token, or a hash of its client's address. Users take turns in the queue.
+    pub user: String,
+}
+
+impl Request {
+    pub fn analysis(&self) -> Result<&'static Analysis> {
+        Analysis::named(&self.analysis).ok_or_else(|| {
+            Error::internal(format!("this version has no analysis {}", self.analysis))
+        })
+    }
+}
+
+/// The one place where a job's id is stored.
+#[derive(Serialize, Deserialize)]
+pub struct Notice {
+    pub address: String,
+    pub job_id: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Tries {
+    count: usize,
+    /// The size of the saved work when the last began.
+    saved: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +68,16 @@ pub enum Ending {
     Finished { answer: String },
     Failed(Error),
     Cancelled,
+}
+
+impl Ending {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Ending::Finished { .. } => "finished",
+            Ending::Failed(_) => "failed",
+            Ending::Cancelled => "cancelled",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,9 +96,9 @@ impl JobFolder {
     pub(super) fn link_inputs(
         &self,
         matrix: &Path,
-        files: &[(&str, &Path)],
+        files: &[(String, PathBuf)],
     ) -> std::io::Result<()> {
-        fs::hard_link(matrix, self.0.join("matrix"))?;
+        fs::hard_link(matrix, self.matrix())?;
         fs::create_dir(self.0.join("inputs"))?;
         files
             .iter()
@@ -68,7 +106,7 @@ impl JobFolder {
     }
 
     pub fn inputs(&self) -> Result<Inputs> {
-        let mut inputs = Inputs::new(StoredMatrix::open(&self.0.join("matrix"))?);
+        let mut inputs = Inputs::new(StoredMatrix::open(&self.matrix())?);
         for (name, path) in self.further_inputs()? {
             match name.split_once('.') {
                 Some((option, _)) => inputs
@@ -82,10 +120,46 @@ impl JobFolder {
         Ok(inputs)
     }
 
-    fn further_inputs(&self) -> Result<BTreeMap<String, PathBuf>> {
+    pub fn further_inputs(&self) -> Result<BTreeMap<String, PathBuf>> {
         let named =
             |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
         fs::read_dir(self.0.join("inputs"))?.map(|entry| Ok(named(entry?))).collect()
+    }
+
+    pub fn matrix(&self) -> PathBuf {
+        self.0.join("matrix")
+    }
+
+    pub fn saved(&self) -> Saved {
+        Saved { folder: self.0.join("saved"), refuses_other_work: false }
+    }
+
+    /// How many workers in a row have started and saved nothing.
+    pub(super) fn fruitless_tries(&self) -> usize {
+        let tries: Tries =
+            record::read(&self.0.join("tries.json")).ok().flatten().unwrap_or_default();
+        if self.saved().size() > tries.saved { 0 } else { tries.count }
+    }
+
+    pub(super) fn note_try(&self, count: usize, saved: u64) -> Result<()> {
+        record::replace(&self.0.join("tries.json"), &Tries { count, saved })
+    }
+
+    pub fn notice(&self) -> Result<Option<Notice>> {
+        record::read(&self.0.join("mail.json"))
+    }
+
+    pub(super) fn write_notice(&self, notice: &Notice) -> Result<()> {
+        record::write_once(&self.0.join("mail.json"), notice)
+    }
+
+    pub fn forget_notice(&self) -> Result<()> {
+        fs::remove_file(self.0.join("mail.json"))?;
+        record::sync_parent(&self.0.join("mail.json"))
+    }
+
+    pub fn ended_at(&self) -> Option<SystemTime> {
+        fs::metadata(self.0.join("ending.json")).ok()?.modified().ok()
     }
 
     pub fn log(&self) -> PathBuf {
@@ -119,7 +193,7 @@ impl JobFolder {
     }
 
     /// Gives the ending that counts, which is another's if that came first.
-    pub(super) fn end(&self, ending: Ending) -> Result<Ending> {
+    pub fn end(&self, ending: Ending) -> Result<Ending> {
         record::write_once(&self.0.join("ending.json"), &ending)?;
         Ok(self.ending()?.unwrap_or(ending))
     }
@@ -138,7 +212,7 @@ impl JobFolder {
 
     /// An empty folder for the results, clear of what an earlier worker left.
     pub(super) fn new_draft(&self) -> Result<PathBuf> {
-        self.discard_results()?;
+        remove(self.draft()).and(remove(self.results()))?;
         fs::create_dir(self.draft())?;
         Ok(self.draft())
     }
@@ -151,17 +225,22 @@ impl JobFolder {
         record::sync_parent(&self.results())
     }
 
-    pub(super) fn discard_results(&self) -> Result<()> {
-        for folder in [self.draft(), self.results()] {
-            match fs::remove_dir_all(folder) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed?,
-            }
-        }
-        Ok(())
+    pub(super) fn discard_all(&self) -> Result<()> {
+        remove(self.draft()).and(remove(self.results())).and(self.discard_saved())
+    }
+
+    pub(super) fn discard_saved(&self) -> Result<()> {
+        remove(self.saved().folder)
     }
 
     fn draft(&self) -> PathBuf {
         self.0.join("draft")
+    }
+}
+
+fn remove(folder: PathBuf) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => Ok(removed?),
     }
 }

@@ -7,6 +7,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
+#[derive(Clone)]
 pub struct Id(String);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,8 +18,8 @@ impl Id {
         Self(uuid::Uuid::new_v4().to_string())
     }
 
-    pub fn key(&self) -> Key {
-        Key::of(&self.0)
+    pub fn key(&self, owner: Option<&str>) -> Key {
+        Key::of(&self.0, owner)
     }
 
     pub fn reveal(self) -> String {
@@ -27,9 +28,11 @@ impl Id {
 }
 
 impl Key {
-    /// Of any text that a user gives as an id.
-    pub fn of(id: &str) -> Self {
-        let digest = Sha256::digest(id.trim().to_ascii_lowercase());
+    /// Of any text that a user gives as an id. With another owner, the same id names nothing.
+    pub fn of(id: &str, owner: Option<&str>) -> Self {
+        let [id, owner] =
+            [&id.trim().to_ascii_lowercase(), owner.unwrap_or("")].map(Sha256::digest);
+        let digest = Sha256::digest([id, owner].concat());
         Self(digest[..16].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 

@@ -10,9 +10,10 @@ mod queue;
 mod record;
 pub mod runner;
 mod store;
+mod turns;
 pub mod worker;
 
-pub use folder::{Ending, JobFolder, Request};
+pub use folder::{Ending, JobFolder, Notice, Request};
 pub use id::{Id, Key};
-pub use queue::{MAX_QUEUED, Queue, State};
-pub use store::{Store, Upload};
+pub use queue::{Queue, State, no_such_job};
+pub use store::{NewJob, Store, Upload, bytes_in};

@@ -1,9 +1,9 @@
 //! The index of jobs, and the thread that starts them in turn and sees them end.
 //!
-//! The folders are the truth. The index is rebuilt from them at each start.
+//! The folders are the truth. The index is rebuilt from them at each start, and follows what an
+//! administrator does to them.
 
-use std::collections::{HashMap, VecDeque};
-use std::path::Path;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,14 +11,15 @@ use std::time::{Duration, Instant};
 use tracing::{error, info};
 
 use super::runner::{Exit, Runner, Worker};
-use super::{Ending, Id, Key, Request, Store};
+use super::turns::Turns;
+use super::{Ending, Key, NewJob, Store};
 use crate::control::Progress;
 use crate::error::{Code, Error, Result};
 
-pub const MAX_QUEUED: usize = 10_000;
-
-/// How often a job is started, when its workers are interrupted.
+/// A job fails once so many workers in a row have died with no run saved.
 const TRIES: usize = 3;
+/// Of one user's jobs, how many may wait in a scheduler's queue, which takes no turns.
+const MOST_HELD: usize = 2;
 const TICK: Duration = Duration::from_millis(50);
 
 pub enum State {
@@ -42,10 +43,16 @@ pub struct Queue {
 /// A cancelled job is both ended and running, until its worker is gone.
 #[derive(Default)]
 struct Index {
-    waiting: VecDeque<Key>,
-    running: HashMap<Key, Box<dyn Worker>>,
+    waiting: Turns,
+    running: HashMap<Key, Running>,
     ended: HashMap<Key, Ending>,
-    interruptions: HashMap<Key, usize>,
+    /// Those that ended since `take_ended` was last called.
+    news: Vec<Key>,
+}
+
+struct Running {
+    user: String,
+    worker: Box<dyn Worker>,
 }
 
 impl Queue {
@@ -62,48 +69,80 @@ impl Queue {
         Ok(queue)
     }
 
-    /// The job is on disk before anyone has its id.
-    pub fn submit(&self, request: &Request, matrix: &Path, files: &[(&str, &Path)]) -> Result<Id> {
-        if self.index().waiting.len() >= MAX_QUEUED {
+    /// The job is on disk before anyone has its id. Where others have filled the queue, a user
+    /// still gets one place.
+    pub fn submit(&self, key: &Key, job: &NewJob, limit: usize) -> Result<()> {
+        let (user, index) = (&job.request.user, self.index());
+        if index.waiting.len() >= if index.waiting.has_any_of(user) { limit } else { 2 * limit } {
             let message =
-                format!("the queue is at its limit of {MAX_QUEUED} jobs; try again later");
+                format!("the queue is at its limit of {limit} jobs (max-queued); try again later");
             return Err(Error::new(Code::LimitExceeded, message));
         }
-        let id = self.store.add_job(request, matrix, files)?;
-        info!(job = %id.key(), analysis = request.analysis, "queued");
-        self.index().waiting.push_back(id.key());
-        Ok(id)
+        drop(index);
+        self.store.add_job(key, job)?;
+        info!(job = %key, analysis = job.request.analysis, "queued");
+        self.index().waiting.push(user, key.clone());
+        Ok(())
     }
 
     pub fn state(&self, key: &Key) -> Result<State> {
-        let index = self.index();
+        let job = self.store.job(key);
+        // Read first, so that a slow disk does not hold up the index.
+        let (exists, cancelled) =
+            (job.path().exists(), job.ending() == Ok(Some(Ending::Cancelled)));
+        let mut index = self.index();
+        if !exists {
+            index.waiting.remove(key);
+            index.ended.remove(key);
+            return Err(no_such_job());
+        }
+        if cancelled {
+            index.cancel(key, Ending::Cancelled);
+        }
         if let Some(ending) = index.ended.get(key) {
             Ok(State::Ended(ending.clone()))
-        } else if let Some(held) = index.running.get(key).map(|worker| worker.held()) {
+        } else if let Some(held) = index.running.get(key).map(|running| running.worker.held()) {
             drop(index);
-            Ok(held.map_or_else(|| State::Running(self.store.job(key).progress()), State::Held))
+            Ok(held.map_or_else(|| State::Running(job.progress()), State::Held))
         } else {
-            let ahead =
-                index.waiting.iter().position(|other| other == key).ok_or_else(no_such_job)?;
-            Ok(State::Queued { position: ahead + 1 })
+            Ok(State::Queued { position: index.waiting.position(key).ok_or_else(no_such_job)? })
+        }
+    }
+
+    /// How many jobs are in each state.
+    pub fn census(&self) -> [(&'static str, usize); 5] {
+        let index = self.index();
+        let ended = |state: &'static str| {
+            (state, index.ended.values().filter(|ending| ending.name() == state).count())
+        };
+        [
+            ("queued", index.waiting.len()),
+            ("running", index.running.len()),
+            ended("finished"),
+            ended("failed"),
+            ended("cancelled"),
+        ]
+    }
+
+    /// The jobs that have ended since the last call. The first call gives all.
+    pub fn take_ended(&self) -> Vec<Key> {
+        std::mem::take(&mut self.index().news)
+    }
+
+    /// Forgets the ended jobs whose folders are gone.
+    pub fn forget_deleted(&self) {
+        let keys: Vec<Key> = self.index().ended.keys().cloned().collect();
+        for key in keys.iter().filter(|key| !self.store.job(key).path().exists()) {
+            self.index().ended.remove(key);
         }
     }
 
     /// A job that has ended stays as it is.
     pub fn cancel(&self, key: &Key) -> Result<()> {
-        let mut index = self.index();
-        if index.ended.contains_key(key) {
-            return Ok(());
+        if !matches!(self.state(key)?, State::Ended(_)) {
+            let ending = self.store.job(key).end(Ending::Cancelled)?;
+            self.index().cancel(key, ending);
         }
-        if !index.running.contains_key(key) && !index.waiting.contains(key) {
-            return Err(no_such_job());
-        }
-        let ending = self.store.job(key).end(Ending::Cancelled)?;
-        index.waiting.retain(|other| other != key);
-        if let Some(worker) = index.running.get_mut(key) {
-            worker.stop();
-        }
-        index.record(key, ending);
         Ok(())
     }
 
@@ -132,47 +171,66 @@ impl Queue {
         let exits = index
             .running
             .iter_mut()
-            .filter_map(|(key, worker)| Some((key.clone(), worker.poll()?)));
+            .filter_map(|(key, running)| Some((key.clone(), running.worker.poll()?)));
         for (key, exit) in exits.collect::<Vec<_>>() {
-            index.running.remove(&key);
-            let tries = index.interruptions.remove(&key).unwrap_or(0) + 1;
-            match (self.store.job(&key).ending().transpose(), exit) {
+            let (user, job) =
+                (index.running.remove(&key).expect("listed above").user, self.store.job(&key));
+            match (job.ending().transpose(), exit) {
                 (Some(ending), _) => {
                     self.conclude(&mut index, &key, ending.unwrap_or_else(Ending::Failed))
                 }
-                (None, Exit::Interrupted(cause)) if tries < TRIES => {
+                (None, Exit::Interrupted(cause)) if job.fruitless_tries() < TRIES => {
                     info!(job = %key, "queued again: {cause}");
-                    index.interruptions.insert(key.clone(), tries);
-                    index.waiting.push_front(key);
+                    index.waiting.push_first(&user, key);
                 }
-                (None, Exit::Interrupted(cause) | Exit::Failed(cause)) => {
-                    self.conclude(&mut index, &key, Ending::Failed(Error::internal(cause)));
+                (None, Exit::Interrupted(cause)) => {
+                    self.conclude(&mut index, &key, given_up(&cause))
+                }
+                (None, Exit::Failed(cause)) => {
+                    self.conclude(&mut index, &key, Ending::Failed(Error::internal(cause)))
                 }
             }
         }
         while index.running.len() < self.slots
-            && let Some(key) = index.waiting.pop_front()
+            && let Some((user, key)) = index.next()
         {
-            match self.runner.start(&self.store.job(&key)) {
+            match self.begin(&key) {
                 Ok(worker) => {
                     info!(job = %key, "started");
-                    index.running.insert(key, worker);
+                    index.running.insert(key, Running { user, worker });
                 }
-                Err(error) => self.conclude(&mut index, &key, Ending::Failed(error)),
+                Err(ending) => self.conclude(&mut index, &key, ending),
             }
         }
+        if index.running.is_empty() {
+            index.waiting.forget_the_served();
+        }
+    }
+
+    fn begin(&self, key: &Key) -> Result<Box<dyn Worker>, Ending> {
+        let job = self.store.job(key);
+        let (tries, saved) = (job.fruitless_tries(), job.saved().size());
+        if let Some(ending) = job.ending().map_err(Ending::Failed)? {
+            return Err(ending);
+        }
+        if tries >= TRIES {
+            return Err(given_up("the worker died while the server was down"));
+        }
+        let mut worker = self.runner.start(&job).map_err(Ending::Failed)?;
+        // After the start, so that the server's own death never counts as a try.
+        job.note_try(tries + 1, saved).inspect_err(|_| worker.stop()).map_err(Ending::Failed)?;
+        Ok(worker)
     }
 
     /// For a job that has no worker any more.
     fn conclude(&self, index: &mut Index, key: &Key, ending: Ending) {
         let job = self.store.job(key);
         let recorded = match ending {
-            Ending::Finished { .. } => Ok(()),
-            Ending::Cancelled => job.discard_results(),
+            _ if !job.path().exists() => return,
+            Ending::Finished { .. } => job.discard_saved(),
+            Ending::Cancelled => job.discard_all(),
             Ending::Failed(_) if job.ending().is_err() => Ok(()),
-            Ending::Failed(_) => {
-                job.discard_results().and_then(|()| job.end(ending.clone()).map(drop))
-            }
+            Ending::Failed(_) => job.discard_all().and_then(|()| job.end(ending.clone()).map(drop)),
         };
         if let Err(error) = recorded {
             error!(job = %key, "its ending could not be recorded: {error}");
@@ -193,10 +251,14 @@ impl Index {
             let mut take_up = || -> Result<()> {
                 if let Some(ending) = job.ending()? {
                     index.ended.insert(key.clone(), ending);
-                } else if let Some(worker) = runner.adopt(&job) {
-                    index.running.insert(key.clone(), worker);
-                } else {
-                    waiting.push((job.request()?.submitted, key.clone()));
+                    return Ok(());
+                }
+                let request = job.request()?;
+                match runner.adopt(&job) {
+                    Some(worker) => drop(
+                        index.running.insert(key.clone(), Running { user: request.user, worker }),
+                    ),
+                    None => waiting.push((request.submitted, request.user, key.clone())),
                 }
                 Ok(())
             };
@@ -207,7 +269,8 @@ impl Index {
             }
         }
         waiting.sort();
-        index.waiting = waiting.into_iter().map(|(_, key)| key).collect();
+        waiting.into_iter().for_each(|(_, user, key)| index.waiting.push(&user, key));
+        index.news = index.ended.keys().cloned().collect();
         info!(
             queued = index.waiting.len(),
             running = index.running.len(),
@@ -217,21 +280,46 @@ impl Index {
         Ok(index)
     }
 
-    fn record(&mut self, key: &Key, ending: Ending) {
-        let word = match &ending {
-            Ending::Finished { .. } => "finished".to_owned(),
-            // A refusal may quote the user's labels.
-            Ending::Failed(error) if error.is_refusal() => format!("failed: {}", error.code.name()),
-            Ending::Failed(error) => format!("failed: {error}"),
-            Ending::Cancelled => "cancelled".to_owned(),
+    fn next(&mut self) -> Option<(String, Key)> {
+        let held = |user: &str| {
+            self.running
+                .values()
+                .filter(|job| job.user == user && job.worker.held().is_some())
+                .count()
         };
-        if self.ended.insert(key.clone(), ending).is_none() {
-            info!(job = %key, "{word}");
+        self.waiting.pop(|user| held(user) < MOST_HELD)
+    }
+
+    /// Its ending is on disk by now.
+    fn cancel(&mut self, key: &Key, ending: Ending) {
+        if !self.ended.contains_key(key) {
+            self.waiting.remove(key);
+            self.running.get_mut(key).into_iter().for_each(|running| running.worker.stop());
+            self.record(key, ending);
         }
+    }
+
+    fn record(&mut self, key: &Key, ending: Ending) {
+        if !self.ended.contains_key(key) {
+            match &ending {
+                // A refusal may quote the user's labels.
+                Ending::Failed(error) if error.is_refusal() => {
+                    info!(job = %key, "failed: {}", error.code.name())
+                }
+                Ending::Failed(error) => error!(job = %key, "failed: {error}"),
+                ending => info!(job = %key, "{}", ending.name()),
+            }
+            self.news.push(key.clone());
+        }
+        self.ended.insert(key.clone(), ending);
     }
 }
 
-fn no_such_job() -> Error {
+fn given_up(cause: &str) -> Ending {
+    Ending::Failed(Error::internal(format!("after {TRIES} tries, {cause}")))
+}
+
+pub fn no_such_job() -> Error {
     let message = "no job has this `jobId`; it is mistyped, or the job was deleted";
     Error::new(Code::NotFound, message).for_option("jobId")
 }

@@ -1,6 +1,7 @@
 //! The data folder. Uploads and jobs appear in it whole, by a rename, or not at all.
 //!
 //! ```text
+//! bionmf-data.json   the format, and a secret of this folder's own
 //! server.lock
 //! uploads/<key>.matrix, uploads/<key>.file
 //! jobs/<key>/
@@ -9,13 +10,14 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
 
 use super::record::{self, sync_parent};
-use super::{Id, JobFolder, Key, Request};
+use super::{Id, JobFolder, Key, Notice, Request};
 use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -24,10 +26,29 @@ pub enum Upload {
     File,
 }
 
+impl Upload {
+    pub fn name(self) -> &'static str {
+        match self {
+            Upload::Matrix => "matrix",
+            Upload::File => "file",
+        }
+    }
+}
+
 pub struct Store {
     root: PathBuf,
-    _lock: File,
+    _lock: Option<File>,
 }
+
+pub struct NewJob<'a> {
+    pub request: Request,
+    pub matrix: &'a Path,
+    /// Further inputs, by their names in the job's folder.
+    pub files: &'a [(String, PathBuf)],
+    pub notice: Option<Notice>,
+}
+
+const MARKER: &str = "bionmf-data.json";
 
 impl Store {
     pub fn open(root: &Path) -> Result<Self> {
@@ -35,14 +56,14 @@ impl Store {
         let create = |path: &Path| DirBuilder::new().recursive(true).mode(0o700).create(path);
         create(root).map_err(|error| refuse(&format!("cannot be made: {error}")))?;
         // Scratch is emptied below, which must never befall a folder of the user's.
-        let marker = root.join("bionmf-data.json");
+        let marker = root.join(MARKER);
         if record::read::<String>(&marker)?.is_none() {
             if ["uploads", "jobs", "scratch"].iter().any(|name| root.join(name).exists()) {
                 return Err(refuse(
                     "holds other things than bioNMF's; give `dataDir` a new folder",
                 ));
             }
-            record::write_once(&marker, &"bioNMF's uploads and jobs")?;
+            record::write_once(&marker, &Id::random().reveal())?;
         }
         let lock = File::create(root.join("server.lock"))?;
         match lock.try_lock() {
@@ -53,7 +74,7 @@ impl Store {
             }
             locked => locked.map_err(Error::internal)?,
         }
-        let store = Self { root: root.canonicalize()?, _lock: lock };
+        let store = Self { root: root.canonicalize()?, _lock: Some(lock) };
         if store.scratch().exists() {
             fs::remove_dir_all(store.scratch())?;
         }
@@ -61,6 +82,28 @@ impl Store {
             create(&folder)?;
         }
         Ok(store)
+    }
+
+    /// For an administrator, beside any server.
+    pub fn visit(root: &Path) -> Result<Self> {
+        let refuse =
+            |why: String| Error::bad_option("dataDir", format!("{} {why}", root.display()));
+        let marker = fs::metadata(root.join(MARKER)).map_err(|error| {
+            refuse(format!("is no data folder of bioNMF's ({error}); set `dataDir`"))
+        })?;
+        // The server could not read what another user wrote.
+        if marker.uid() != rustix::process::geteuid().as_raw() {
+            return Err(refuse(
+                "belongs to another user; run this as the server's user".to_owned(),
+            ));
+        }
+        Ok(Self { root: root.canonicalize()?, _lock: None })
+    }
+
+    /// A hash of `text` that only this data folder gives.
+    pub fn sign(&self, text: &str) -> Result<String> {
+        let secret: Option<String> = record::read(&self.root.join(MARKER))?;
+        Ok(Key::of(text, secret.as_deref()).to_string())
     }
 
     /// On the store's own disk, and private.
@@ -72,44 +115,66 @@ impl Store {
     pub fn add_upload<T>(
         &self,
         kind: Upload,
+        key: &Key,
         fill: impl FnOnce(File) -> Result<T>,
-    ) -> Result<(Id, T)> {
+    ) -> Result<T> {
         let draft = NamedTempFile::new_in(self.scratch())?;
         let filled = fill(draft.as_file().try_clone()?)?;
         draft.as_file().sync_all()?;
-        let id = Id::random();
-        let path = self.upload_path(kind, &id.key());
+        let path = self.upload_path(kind, key);
         draft.persist(&path).map_err(|failure| failure.error)?;
         sync_parent(&path)?;
-        Ok((id, filled))
+        Ok(filled)
+    }
+
+    /// Makes a job's input an upload again.
+    pub fn restore_upload(&self, kind: Upload, key: &Key, input: &Path) -> Result<()> {
+        fs::hard_link(input, self.upload_path(kind, key))?;
+        Ok(File::open(input)?.set_modified(SystemTime::now())?)
+    }
+
+    /// Deletes the uploads for which `is_unwanted`, and counts them.
+    pub fn delete_uploads(&self, is_unwanted: impl Fn(&fs::Metadata) -> bool) -> Result<usize> {
+        let uploads = fs::read_dir(self.root.join("uploads"))?.flatten();
+        let unwanted =
+            uploads.filter(|upload| upload.metadata().is_ok_and(|upload| is_unwanted(&upload)));
+        Ok(unwanted.filter(|upload| fs::remove_file(upload.path()).is_ok()).count())
+    }
+
+    /// Deletes the jobs that ended, and the uploads that came, longer ago. Counts both.
+    pub fn prune(&self, age: Duration) -> Result<(usize, usize)> {
+        let is_old = |time: Option<SystemTime>| {
+            time.and_then(|time| time.elapsed().ok()).is_some_and(|own| own >= age)
+        };
+        let mut keys = self.job_keys()?;
+        keys.retain(|key| is_old(self.job(key).ended_at()) && !self.job(key).has_live_worker());
+        let jobs = keys.iter().filter(|key| self.delete_job(key).is_ok()).count();
+        Ok((jobs, self.delete_uploads(|upload| is_old(upload.modified().ok()))?))
+    }
+
+    /// A file with several names counts once.
+    pub fn bytes_used(&self) -> u64 {
+        ["uploads", "jobs"].iter().map(|folder| bytes_in(&self.root.join(folder))).sum()
     }
 
     pub fn upload(&self, kind: Upload, key: &Key) -> Option<PathBuf> {
         Some(self.upload_path(kind, key)).filter(|path| path.exists())
     }
 
-    /// Whether there was one.
-    pub fn delete_upload(&self, key: &Key) -> Result<bool> {
-        let found =
-            [Upload::Matrix, Upload::File].into_iter().find_map(|kind| self.upload(kind, key));
-        Ok(found.map(fs::remove_file).transpose()?.is_some())
-    }
-
-    pub fn add_job(&self, request: &Request, matrix: &Path, files: &[(&str, &Path)]) -> Result<Id> {
+    pub fn add_job(&self, key: &Key, job: &NewJob) -> Result<()> {
         let scratch = tempfile::tempdir_in(self.scratch())?;
         let draft = JobFolder::at(scratch.path().join("job"));
         fs::create_dir(draft.path())?;
-        draft.link_inputs(matrix, files).map_err(|error| match error.kind() {
+        draft.link_inputs(job.matrix, job.files).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(Code::NotFound, "an upload was deleted just now"),
             _ => error.into(),
         })?;
         File::open(draft.path().join("inputs"))?.sync_all()?;
-        draft.write_request(request)?;
-        let id = Id::random();
-        let folder = self.job(&id.key());
+        job.notice.iter().try_for_each(|notice| draft.write_notice(notice))?;
+        draft.write_request(&job.request)?;
+        let folder = self.job(key);
         fs::rename(draft.path(), folder.path())?;
-        sync_parent(folder.path())?;
-        Ok(id)
+        sync_parent(folder.path())
     }
 
     pub fn job(&self, key: &Key) -> JobFolder {
@@ -125,16 +190,22 @@ impl Store {
     }
 
     pub fn delete_job(&self, key: &Key) -> Result<()> {
-        let bin = tempfile::tempdir_in(self.scratch())?;
-        fs::rename(self.job(key).path(), bin.path().join("job"))?;
-        Ok(bin.close()?)
+        // It makes no folder, so it works on a full disk.
+        let bin = self.scratch().join(key.to_string());
+        fs::rename(self.job(key).path(), &bin)?;
+        Ok(fs::remove_dir_all(bin)?)
     }
 
     fn upload_path(&self, kind: Upload, key: &Key) -> PathBuf {
-        let ending = match kind {
-            Upload::Matrix => "matrix",
-            Upload::File => "file",
-        };
-        self.root.join("uploads").join(format!("{key}.{ending}"))
+        self.root.join("uploads").join(format!("{key}.{}", kind.name()))
     }
+}
+
+/// A file with several names counts by this one's share.
+pub fn bytes_in(folder: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| fs::symlink_metadata(entry.path()).ok());
+    files.filter(|file| file.is_file()).map(|file| file.len() / file.nlink().max(1)).sum()
 }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::{Ending, JobFolder};
-use crate::analysis::{Analysis, Team};
+use crate::analysis::Team;
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 
@@ -33,22 +33,27 @@ pub fn work(job: &JobFolder, team: &Team) -> Result<()> {
         Ok(answer) => Ending::Finished { answer },
         Err(error) => {
             // First, since the disk may be too full for the ending.
-            job.discard_results()?;
+            job.discard_all()?;
             Ending::Failed(error)
         }
     };
-    job.end(ending).map(drop)
+    job.end(ending)?;
+    job.discard_saved()
 }
 
 fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
     let request = job.request()?;
-    let analysis = Analysis::named(&request.analysis).ok_or_else(|| {
-        Error::internal(format!("this version has no analysis {}", request.analysis))
-    })?;
+    let analysis = request.analysis()?;
     let inputs = job.inputs()?;
     // A job queued before an upgrade lacks the options that came with it.
     let options = analysis.parse(&request.options.given())?;
-    let summary = analysis.execute(&inputs, options, &job.new_draft()?, team, control)?;
+    let summary = analysis.execute(
+        &inputs,
+        options,
+        (&job.new_draft()?, Some(&job.saved())),
+        team,
+        control,
+    )?;
     job.publish_draft()?;
     Ok(summary.answer)
 }

@@ -24,6 +24,7 @@ pub use stored::{Entry, Storage, StoredMatrix};
 pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};
 
 use crate::error::{Code, Error, quoted};
+use crate::options::Given;
 
 /// What is known of a matrix without reading its values or labels. Its size is bounded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct Description {
     /// The user's name for it, such as its file's.
     pub name: Option<String>,
     pub format: String,
+    /// The reader's options that were set.
+    pub read_with: Given,
     pub rows: usize,
     pub columns: usize,
     pub missing: u64,

@@ -9,6 +9,7 @@ use super::stats::Running;
 use super::stored::{HEADER, Trailer};
 use super::{Cell, Dense, Description, Entry, Labels, Stats, Storage, StoredMatrix};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::options::Given;
 
 pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
@@ -134,6 +135,10 @@ impl Writer {
         }
         self.row_stats.push(row);
         Ok(())
+    }
+
+    pub fn note_options(&mut self, given: Given) {
+        self.description.read_with = given;
     }
 
     pub fn finish(

@@ -7,6 +7,7 @@
 mod algorithm;
 mod factors;
 mod fit;
+mod journal;
 mod problem;
 mod projection;
 mod start;
@@ -20,6 +21,7 @@ mod tests;
 pub use algorithm::{ALGORITHMS, Algorithm};
 pub use factors::smoothed;
 pub use fit::{Fit, Outcome, Run, Scaling, Settings, fit};
+pub use journal::Journal;
 pub use problem::Problem;
 pub use projection::{Projection, project};
 pub use start::{Start, Zeros, random_stream};

@@ -13,6 +13,8 @@ use crate::error::{Result, counted};
 pub struct Tally<'a> {
     control: &'a Control,
     total_runs: usize,
+    /// By an earlier attempt.
+    resumed: usize,
     max_iterations: usize,
     /// "2 threads"
     workers: String,
@@ -27,10 +29,11 @@ struct Done {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(control: &'a Control, plan: &Plan, processes: usize) -> Self {
+    pub fn new(control: &'a Control, plan: &Plan, processes: usize, resumed: usize) -> Self {
         let threads = counted(rayon::current_num_threads(), "thread");
         Self {
             control,
+            resumed,
             total_runs: plan.ranks.clone().count() * plan.runs,
             max_iterations: plan.settings.stop.max_iterations,
             workers: if processes > 1 {
@@ -92,9 +95,15 @@ impl<'a> Tally<'a> {
         change(&mut done);
         let [runs, iterations] = [0, 1].map(|at| done.own[at] + done.others[at]);
         let share = iterations as f64 / self.max_iterations as f64;
-        let message =
-            format!("{runs} of {} done, on {}", counted(self.total_runs, "run"), self.workers);
-        self.control.report((runs as f64 + share) / self.total_runs as f64, message)
+        let message = format!(
+            "{} of {} done, on {}",
+            self.resumed + runs,
+            counted(self.total_runs, "run"),
+            self.workers
+        );
+        // Of this attempt's work, so that its pace gives the time left.
+        self.control
+            .report((runs as f64 + share) / (self.total_runs - self.resumed).max(1) as f64, message)
     }
 
     fn done(&self) -> MutexGuard<'_, Done> {

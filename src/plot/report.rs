@@ -14,6 +14,13 @@ pub struct Report {
 }
 
 impl Report {
+    pub const STYLE: &str = include_str!("report.css");
+
+    /// The markup of a stored report's answer, and of all that follows it.
+    pub fn parts(page: &str) -> Option<(&str, &str)> {
+        page.split_once("</h1>\n")?.1.rsplit_once("</main>")?.0.split_once('\n')
+    }
+
     /// Starts a section.
     pub fn heading(&mut self, text: &str) {
         self.push(format!("<h2>{}</h2>", escape(text)));
@@ -78,7 +85,7 @@ impl Report {
 
     /// The whole page.
     pub fn html(&self, title: &str) -> String {
-        let title = escape(title);
+        let (title, style) = (escape(title), Self::STYLE);
         let mut page = format!(
             r#"<!DOCTYPE html>
 <html lang="en">
@@ -88,7 +95,7 @@ impl Report {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <style>
-{STYLE}</style>
+{style}</style>
 </head>
 <body>
 <main>
@@ -115,7 +122,6 @@ impl Report {
 
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'";
-const STYLE: &str = include_str!("report.css");
 
 struct Block {
     html: String,

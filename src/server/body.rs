@@ -1,7 +1,7 @@
 //! A request's body as a blocking reader, within the limits of size and patience.
 
 use std::io::{self, Read};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
 use http_body_util::BodyExt;
@@ -9,25 +9,34 @@ use hyper::body::{Body, Incoming};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::PATIENCE;
+use super::Settings;
 use crate::error::{Code, Error, Result};
+
+/// A body that comes slower than this uses up the server's patience.
+const LEAST_BYTES_PER_SECOND: u64 = 1000;
 
 pub struct BodyReader {
     body: Incoming,
     chunk: Bytes,
     received: u64,
     limit: u64,
+    patience: Duration,
+    patience_left: Duration,
 }
 
 impl BodyReader {
-    pub fn new(body: Incoming, limit: u64) -> Self {
-        Self { body, chunk: Bytes::new(), received: 0, limit }
+    pub fn new(body: Incoming, settings: &Settings) -> Self {
+        let Settings { max_upload_bytes: limit, patience, .. } = *settings;
+        Self { body, chunk: Bytes::new(), received: 0, limit, patience, patience_left: patience }
     }
 
     /// Most clients send all before they listen, and would miss an early refusal if the connection
     /// closed under them. One that waits for "100 Continue" must not be asked to go on.
     pub fn discard_rest(mut self, client_waits: bool) {
-        if self.body.is_end_stream() || client_waits && self.received == 0 {
+        if self.body.is_end_stream()
+            || self.patience_left.is_zero()
+            || client_waits && self.received == 0
+        {
             return;
         }
         let discard = async move { while let Some(Ok(_)) = self.body.frame().await {} };
@@ -37,20 +46,26 @@ impl BodyReader {
     /// Whether there is more.
     fn receive(&mut self) -> Result<bool> {
         self.check_size()?;
+        let start = Instant::now();
         let next = Handle::current()
-            .block_on(async { timeout(PATIENCE, self.body.frame()).await })
-            .map_err(|_| {
-                Error::new(
-                    Code::LimitExceeded,
-                    format!("nothing came for {} seconds", PATIENCE.as_secs()),
-                )
-            })?;
+            .block_on(async { timeout(self.patience_left, self.body.frame()).await });
+        self.patience_left = self.patience_left.saturating_sub(start.elapsed());
+        let next = next.map_err(|_| {
+            let message = format!(
+                "the request fell more than the limit of {} s (client-timeout) behind {LEAST_BYTES_PER_SECOND} bytes a second",
+                self.patience.as_secs()
+            );
+            Error::new(Code::LimitExceeded, message)
+        })?;
         let Some(frame) = next else { return Ok(false) };
         let frame = frame.map_err(|error| {
             Error::new(Code::BadRequest, format!("the request broke off: {error}"))
         })?;
         self.chunk = frame.into_data().unwrap_or_default();
         self.received += self.chunk.len() as u64;
+        let earned =
+            Duration::from_secs_f64(self.chunk.len() as f64 / LEAST_BYTES_PER_SECOND as f64);
+        self.patience_left = self.patience.min(self.patience_left + earned);
         self.check_size().map(|()| true)
     }
 

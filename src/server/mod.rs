@@ -1,58 +1,74 @@
-//! The HTTP server: connections, routing and limits. The work is the service's.
+//! The HTTP server: connections, access, routing and limits. The work is the service's.
 
 mod body;
+mod door;
 mod download;
 mod routes;
+mod traffic;
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::TcpListener;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_io_timeout::TimeoutStream;
 use tracing::{debug, info, warn};
 
-use crate::error::{Error, Result};
-use crate::service::Service;
+pub use door::{Access, Door};
 
-/// How long a client may keep the server waiting for the rest of a request.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+use crate::error::{Code, Error, Result};
+use crate::service::Service;
+use traffic::Traffic;
 
 pub struct Settings {
     pub listen: SocketAddr,
-    pub public_url: Option<String>,
+    pub door: Door,
     pub max_upload_bytes: u64,
+    pub max_xml_depth: usize,
+    pub max_connections: usize,
+    /// Of each client.
+    pub max_requests_per_second: Option<u32>,
+    /// How long a client may keep the server waiting.
+    pub patience: Duration,
 }
 
 struct Server {
-    service: Service,
+    service: Arc<Service>,
     settings: Settings,
+    traffic: Traffic,
 }
 
 /// Serves until SIGINT or SIGTERM. Workers go on, and the next server takes them up.
-pub fn serve(start_service: impl FnOnce() -> Result<Service>, settings: Settings) -> Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
+pub fn serve(
+    start_service: impl FnOnce(SocketAddr) -> Result<Arc<Service>>,
+    settings: Settings,
+) -> Result<()> {
+    settings.door.check(settings.listen)?;
+    // The usual soft limit of 1,024 open files is less than the connections need.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
+    // A thread for each connection, so that slow uploads cannot take them all.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(2 * settings.max_connections + 16)
+        .enable_all()
+        .build()?;
     let served = runtime.block_on(async {
         let listener = TcpListener::bind(settings.listen).await.map_err(|error| {
-            Error::bad_option(
-                "listen",
-                format!(
-                    "cannot listen on {}: {error}; give `listen` another address",
-                    settings.listen
-                ),
-            )
+            Error::bad_option("listen", format!("cannot listen on {}: {error}; give `listen` another address", settings.listen))
         })?;
-        let settings = Settings { listen: listener.local_addr()?, ..settings };
-        let server = Arc::new(Server { service: start_service()?, settings });
-        let (mut interrupt, mut terminate) =
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        info!("listening; the WSDL is at http://{}/soap?wsdl", server.settings.listen);
+        let listen = listener.local_addr()?;
+        let server = Server { service: start_service(listen)?, settings: Settings { listen, ..settings }, traffic: Traffic::default() };
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        info!("listening; the page is at http://{listen}/ and the WSDL is at http://{listen}/soap?wsdl");
         tokio::select! {
-            () = accept(listener, server) => {}
+            () = accept(listener, Arc::new(server)) => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
@@ -65,28 +81,59 @@ pub fn serve(start_service: impl FnOnce() -> Result<Service>, settings: Settings
 
 async fn accept(listener: TcpListener, server: Arc<Server>) {
     loop {
-        let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
+        match listener.accept().await {
+            Ok((stream, peer)) => {
+                drop(tokio::spawn(converse(stream, peer.ip(), Arc::clone(&server))))
+            }
             Err(error) => {
                 // Most often out of file descriptors, which closing connections will give back.
                 warn!("a connection could not be accepted: {error}");
                 tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
             }
-        };
-        let server = Arc::clone(&server);
-        tokio::spawn(async move {
-            let answer = service_fn(|request| {
-                let answered = routes::answer(Arc::clone(&server), request);
-                async { Ok::<_, Infallible>(answered.await) }
-            });
-            // A reply's head and body go out separately, and must not wait for each other.
-            stream.set_nodelay(true).ok();
-            let mut connection = http1::Builder::new();
-            connection.timer(TokioTimer::new()).header_read_timeout(PATIENCE).half_close(true);
-            if let Err(error) = connection.serve_connection(TokioIo::new(stream), answer).await {
-                debug!("a connection ended badly: {error}");
-            }
-        });
+        }
     }
+}
+
+async fn converse(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
+    let Settings { max_connections, patience, ref door, .. } = server.settings;
+    let speaks_for_many = door::is_loopback(peer) || door.is_proxy(peer);
+    let share = if speaks_for_many { max_connections } else { max_connections.div_ceil(4) };
+    let Some(_seat) = server.traffic.seat(peer, max_connections, share) else {
+        server.traffic.note_reply(503, Duration::ZERO);
+        tokio::time::timeout(Duration::from_millis(500), turn_away(stream, max_connections))
+            .await
+            .ok();
+        return;
+    };
+    // A reply's head and body go out separately, and must not wait for each other.
+    stream.set_nodelay(true).ok();
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(patience));
+    let answer = service_fn(|request| {
+        let answered = routes::answer(Arc::clone(&server), request, peer);
+        async { Ok::<_, Infallible>(answered.await) }
+    });
+    let mut connection = http1::Builder::new();
+    connection
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .half_close(true)
+        .max_buf_size(1 << 17);
+    if let Err(error) = connection.serve_connection(TokioIo::new(Box::pin(stream)), answer).await {
+        debug!("a connection ended badly: {error}");
+    }
+}
+
+async fn turn_away(mut stream: TcpStream, limit: usize) -> std::io::Result<()> {
+    let message = format!(
+        "the server is at its limit of {limit} connections (max-connections), or a quarter of that from one address; try again"
+    );
+    let body = serde_json::json!(Error::new(Code::LimitExceeded, message)).to_string();
+    let head = "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-type: application/json";
+    stream
+        .write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        .await?;
+    stream.shutdown().await?;
+    // Closing with the request unread would reset the connection, and lose the reply.
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
 }

@@ -1,151 +1,252 @@
-//! Which request goes where. Outside `/soap`, an error is JSON with a fault's fields.
+//! Which request goes where. An error is a fault at `/soap`, a page for a browser, and JSON otherwise.
 
 use std::fs::File;
+use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Instant;
 
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
-use hyper::http::uri::Authority;
 use hyper::{Method, Request, Response, StatusCode};
 
 use super::Server;
 use super::body::BodyReader;
+use super::door::{Access, check_origin, text_of};
 use super::download::{self, Body};
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
+use crate::service::Account;
 use crate::soap::replies::UploadedMatrix;
 use crate::soap::{self, Version};
+use crate::web;
 
-/// A result holds users' labels, and its address holds a job's id.
+/// A result holds users' labels, and its address holds a job's id. A page has a policy of its own.
 const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; img-src data:; style-src 'unsafe-inline'",
+        "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "no-referrer"),
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-pub async fn answer(server: Arc<Server>, request: Request<Incoming>) -> Response<Body> {
+/// One request, on a thread that may block.
+struct Exchange<'a> {
+    server: &'a Server,
+    head: &'a Parts,
+    peer: IpAddr,
+    query: Given,
+}
+
+pub async fn answer(
+    server: Arc<Server>,
+    request: Request<Incoming>,
+    peer: IpAddr,
+) -> Response<Body> {
+    let (start, traffic) = (Instant::now(), server.traffic.clone());
     let answered = tokio::task::spawn_blocking(move || {
         let (head, body) = request.into_parts();
-        let mut body = BodyReader::new(body, server.settings.max_upload_bytes);
-        let response = route(&server, &head, &mut body);
+        let mut body = BodyReader::new(body, &server.settings);
+        let query = form_urlencoded::parse(head.uri.query().unwrap_or("").as_bytes())
+            .into_owned()
+            .collect();
+        let exchange = Exchange { server: &server, head: &head, peer, query };
+        let response = exchange
+            .admit(&mut body)
+            .unwrap_or_else(|error| exchange.refusal(status_of(&error), error));
         body.discard_rest(head.headers.contains_key(header::EXPECT));
         response
     });
-    let mut response = answered.await.map_err(Error::internal).flatten().unwrap_or_else(refusal);
-    response
-        .headers_mut()
-        .extend(SAFETY_HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    let bug = |_| {
+        json_error(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            &Error::internal("a bug in bioNMF stopped this request"),
+        )
+    };
+    let mut response = answered.await.unwrap_or_else(bug);
+    for (name, value) in SAFETY_HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    traffic.note_reply(response.status().as_u16(), start.elapsed());
     response
 }
 
-fn route(server: &Server, head: &Parts, body: &mut BodyReader) -> Result<Response<Body>> {
-    let (service, base_url) = (&server.service, base_url(server, head)?);
-    let path = percent_encoding::percent_decode_str(head.uri.path()).decode_utf8_lossy();
-    let segments: Vec<&str> = path.splitn(5, '/').skip(1).collect();
-    let method = if head.method == Method::HEAD { "GET" } else { head.method.as_str() };
-    match (method, &segments[..]) {
-        ("GET", [""]) => {
-            Ok(ok("text/plain", format!("This is bioNMF. Its WSDL is at {base_url}/soap?wsdl\n")))
-        }
-        ("GET", ["health"]) => Ok(ok("text/plain", "ok\n")),
-        ("GET", ["soap"]) => {
-            Ok(ok("text/xml; charset=utf-8", soap::wsdl(&format!("{base_url}/soap"))))
-        }
-        ("POST", ["soap"]) => {
-            let is_new = text_of(head, header::CONTENT_TYPE)
-                .is_some_and(|kind| kind.starts_with("application/soap+xml"));
-            let reply = soap::answer(
-                service,
-                body,
-                &base_url,
-                if is_new { Version::Soap12 } else { Version::Soap11 },
-            );
-            let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
-            Ok(respond(status, reply.content_type, download::whole(reply.body)))
-        }
-        ("POST", ["matrices"]) => {
-            if text_of(head, header::CONTENT_TYPE)
-                .is_some_and(|kind| kind.starts_with("multipart/"))
-            {
-                let message =
-                    "send the file's bytes as the body, not as a form: curl --data-binary @FILE";
-                return Err(Error::new(Code::BadRequest, message));
+impl Exchange<'_> {
+    fn admit(&self, body: &mut BodyReader) -> Result<Response<Body>> {
+        let (head, settings) = (self.head, &self.server.settings);
+        let base_url = settings.door.base_url(head, self.peer, settings.listen)?;
+        let (client, owner) = (settings.door.client(head, self.peer), settings.door.owner(head));
+        if let Some(rate) = settings.max_requests_per_second {
+            let payer = owner
+                .clone()
+                .ok()
+                .flatten()
+                .map_or_else(|| client.to_string(), |name| format!("token {name}"));
+            if let Err(error) = self.server.traffic.charge(payer, rate) {
+                return Ok(self.refusal(StatusCode::TOO_MANY_REQUESTS, error));
             }
-            let query =
-                form_urlencoded::parse(head.uri.query().unwrap_or("").as_bytes()).into_owned();
-            let (names, read_options): (Given, Given) = query.partition(|(key, _)| key == "name");
-            let (id, matrix) = service.upload_matrix(
-                body,
-                names.last().map(|(_, name)| name.as_str()),
-                &read_options,
-            )?;
-            Ok(ok(
-                "application/json",
-                serde_json::to_string(&UploadedMatrix::new(id, matrix))? + "\n",
-            ))
         }
-        ("GET", ["jobs", id, "files", name]) => {
-            let found = service.results(id)?.file(name)?;
-            let kind = found.media_type();
-            let kind = if kind.starts_with("text/") {
-                format!("{kind}; charset=utf-8")
-            } else {
-                kind.to_owned()
-            };
-            let mut response =
-                respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
-            response.headers_mut().insert(header::CONTENT_LENGTH, found.size.into());
-            Ok(response)
+        let method = if head.method == Method::HEAD { "GET" } else { head.method.as_str() };
+        // These need no token: many tools cannot send one for a WSDL.
+        match (method, head.uri.path()) {
+            ("GET", "/health") => return Ok(ok("text/plain", "ok\n")),
+            ("GET", "/soap") => {
+                return Ok(ok("text/xml; charset=utf-8", soap::wsdl(&format!("{base_url}/soap"))));
+            }
+            _ => {}
         }
-        ("GET", ["jobs", id, "results.zip"]) => Ok(respond(
-            StatusCode::OK,
-            "application/zip",
-            download::zip(service.results(id)?.files()?),
-        )),
-        _ => Err(Error::new(
-            Code::NotFound,
-            format!("nothing answers {method} here; the WSDL is at {base_url}/soap?wsdl"),
-        )),
+        if let Some((kind, content)) = web::asset(head.uri.path()).filter(|_| method == "GET") {
+            return Ok(ok(kind, content));
+        }
+        let account = match owner {
+            Ok(owner) => self.server.service.account(owner, client),
+            Err(error) => return Ok(self.refusal(StatusCode::UNAUTHORIZED, error)),
+        };
+        check_origin(head, &base_url, || {
+            account
+                .form_key()
+                .is_ok_and(|key| self.query.contains(&(web::FORM_KEY.to_owned(), key)))
+        })?;
+        self.route(method, &account, &base_url, body)
+    }
+
+    fn route(
+        &self,
+        method: &str,
+        account: &Account,
+        base_url: &str,
+        body: &mut BodyReader,
+    ) -> Result<Response<Body>> {
+        let path = percent_encoding::percent_decode_str(self.head.uri.path()).decode_utf8_lossy();
+        let segments: Vec<&str> = path.splitn(5, '/').skip(1).collect();
+        match (method, &segments[..]) {
+            ("GET", ["metrics"]) => Ok(ok(
+                "text/plain; version=0.0.4",
+                self.server.traffic.metrics(&self.server.service),
+            )),
+            ("POST", ["soap"]) => {
+                let reply = soap::answer(
+                    account,
+                    body,
+                    base_url,
+                    self.soap_version(),
+                    self.server.settings.max_xml_depth,
+                );
+                let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
+                Ok(respond(status, reply.content_type, download::whole(reply.body)))
+            }
+            ("POST", ["matrices"]) => {
+                if self.content_type().starts_with("multipart/") {
+                    let message = "send the file's bytes as the body, not as a form: curl --data-binary @FILE";
+                    return Err(Error::new(Code::BadRequest, message));
+                }
+                let (names, read_options): (Given, Given) =
+                    self.query.iter().cloned().partition(|(key, _)| key == "name");
+                let (id, matrix) = account.upload_matrix(
+                    body,
+                    names.last().map(|(_, name)| name.as_str()),
+                    &read_options,
+                )?;
+                Ok(ok(
+                    "application/json",
+                    serde_json::to_string(&UploadedMatrix::new(id, matrix))? + "\n",
+                ))
+            }
+            ("GET", ["jobs", id, "files", name]) => {
+                let found = account.results(id)?.file(name)?;
+                let charset =
+                    if found.media_type().starts_with("text/") { "; charset=utf-8" } else { "" };
+                let kind = format!("{}{charset}", found.media_type());
+                let mut response =
+                    respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
+                response.headers_mut().insert(header::CONTENT_LENGTH, found.size.into());
+                Ok(response)
+            }
+            ("GET", ["jobs", id, "results.zip"]) => Ok(respond(
+                StatusCode::OK,
+                "application/zip",
+                download::zip(account.results(id)?.files()?),
+            )),
+            _ => {
+                let needs_token = matches!(self.server.settings.door.access, Access::Tokens(_));
+                let site = web::Site { account, base_url, needs_token };
+                page(site.answer(method, &segments, &self.query, self.content_type(), body)?)
+            }
+        }
+    }
+
+    fn refusal(&self, status: StatusCode, error: Error) -> Response<Body> {
+        let mut response = if self.head.uri.path() == "/soap" {
+            let reply = soap::Reply::fault(self.soap_version(), error.into());
+            respond(status, reply.content_type, download::whole(reply.body))
+        } else {
+            if !error.is_refusal() {
+                tracing::error!("{error}");
+            }
+            let base_url = self.server.settings.door.public_url.as_deref().unwrap_or("");
+            match text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
+                true => html(status, web::error_page(base_url, &error)),
+                false => json_error(status, &error),
+            }
+        };
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Basic realm=\"bioNMF\"")),
+            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+
+    fn content_type(&self) -> &str {
+        text_of(self.head, "content-type").unwrap_or("")
+    }
+
+    fn soap_version(&self) -> Version {
+        if self.content_type().starts_with("application/soap+xml") {
+            Version::Soap12
+        } else {
+            Version::Soap11
+        }
     }
 }
 
-/// The server as the client named it. Refuses a request that another site's page had a browser send.
-fn base_url(server: &Server, head: &Parts) -> Result<String> {
-    let refuse = |message: &str| Error::new(Code::BadRequest, message);
-    let host = text_of(head, header::HOST)
-        .map_or_else(|| server.settings.listen.to_string(), str::to_owned);
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
-    if host.len() > 260 || !host.chars().all(is_plain) || host.parse::<Authority>().is_err() {
-        return Err(refuse("the Host header is not a host name"));
-    }
-    if text_of(head, header::ORIGIN)
-        .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, from)| from != host))
-    {
-        return Err(refuse("requests from another site's pages are refused"));
-    }
-    Ok(server.settings.public_url.clone().unwrap_or_else(|| format!("http://{host}")))
+fn page(reply: web::Reply) -> Result<Response<Body>> {
+    Ok(match reply {
+        web::Reply::Page(text) => html(StatusCode::OK, text),
+        web::Reply::Refused(text, error) => html(status_of(&error), text),
+        web::Reply::SeeOther(path) => {
+            let mut response = respond(StatusCode::SEE_OTHER, "text/plain", download::whole(""));
+            response.headers_mut().insert(header::LOCATION, path.parse().map_err(Error::internal)?);
+            response
+        }
+    })
 }
 
-fn text_of(head: &Parts, name: HeaderName) -> Option<&str> {
-    head.headers.get(name).map(|value| value.to_str().unwrap_or(""))
-}
-
-fn refusal(error: Error) -> Response<Body> {
-    let status = match error.code {
+fn status_of(error: &Error) -> StatusCode {
+    match error.code {
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::NotFinished | Code::Cancelled => StatusCode::CONFLICT,
         Code::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
-        Code::Internal => {
-            tracing::error!("{error}");
-            StatusCode::INTERNAL_SERVER_ERROR
-        }
+        Code::Unauthorized => StatusCode::FORBIDDEN,
+        Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         _ => StatusCode::BAD_REQUEST,
-    };
+    }
+}
+
+fn html(status: StatusCode, text: String) -> Response<Body> {
+    let mut response = respond(status, "text/html; charset=utf-8", download::whole(text));
+    response
+        .headers_mut()
+        .insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(web::POLICY));
+    response
+}
+
+fn json_error(status: StatusCode, error: &Error) -> Response<Body> {
     respond(
         status,
         "application/json",

@@ -14,18 +14,24 @@ use std::io::Read;
 
 pub use envelope::{Reply, Version};
 pub use operations::{MAX_FILE_CHUNK, MAX_LISTED_FILES, OPERATIONS, Operation};
-pub use request::{MAX_DEPTH, MAX_MARKUP_BYTES};
+pub use request::{MAX_MARKUP_BYTES, read as read_request};
 pub use wsdl::wsdl;
 
-use crate::service::Service;
+use crate::service::Account;
 
 pub const NAMESPACE: &str = "urn:bionmf:v1";
 
 /// Answers one request. `base_url` is the server as the client sees it. `version` is the content
 /// type's, and counts only if there is no envelope to go by.
-pub fn answer(service: &Service, body: impl Read, base_url: &str, mut version: Version) -> Reply {
-    let answered =
-        request::read(body, &mut version, &|| service.scratch_file()).and_then(|request| {
+pub fn answer(
+    service: &Account,
+    body: impl Read,
+    base_url: &str,
+    mut version: Version,
+    max_depth: usize,
+) -> Reply {
+    let answered = request::read(body, &mut version, max_depth, &|| service.scratch_file())
+        .and_then(|request| {
             let operation = request.operation;
             Ok((operation.name, (operation.call)(operations::Call { service, request, base_url })?))
         });

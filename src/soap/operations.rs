@@ -14,7 +14,7 @@ use super::request::Request;
 use super::schema::{Field, Type, Wire};
 use crate::analysis::ANALYSES;
 use crate::error::Result;
-use crate::service::Service;
+use crate::service::Account;
 
 /// Its base64 stays under the 10 MB that zeep takes in one element.
 pub const MAX_FILE_CHUNK: u64 = 6 << 20;
@@ -30,7 +30,7 @@ pub struct Operation {
 }
 
 pub(super) struct Call<'a> {
-    pub service: &'a Service,
+    pub service: &'a Account<'a>,
     pub request: Request,
     pub base_url: &'a str,
 }
@@ -88,6 +88,10 @@ pub const OPERATIONS: &[Operation] = &[
                 "Exactly one analysis's element, holding its options. It may be empty.",
             )
             .with_type(Type::Analysis),
+            Field::of::<Option<String>>(
+                "email",
+                "Gets one message, with a link, when the job ends. Refused unless the server has mail set up.",
+            ),
         ],
         gives: Job::TYPE,
         call: |call| {
@@ -97,6 +101,7 @@ pub const OPERATIONS: &[Operation] = &[
                     call.request.required("matrixId")?,
                     analysis,
                     &given,
+                    call.request.optional("email"),
                 )?,
             })
         },
@@ -169,7 +174,10 @@ pub const OPERATIONS: &[Operation] = &[
 ];
 
 fn get_status(call: Call) -> Result<String> {
-    content(&Status::from(call.service.state(call.request.required("jobId")?)?))
+    let id = call.request.required("jobId")?;
+    let expires =
+        call.service.expires(id).map(|time| humantime::format_rfc3339_seconds(time).to_string());
+    content(&Status { expires, ..call.service.state(id)?.into() })
 }
 
 fn get_results(call: Call) -> Result<String> {

@@ -33,7 +33,7 @@ records! {
         "progress" progress: f64 = "From 0 to 1.",
         "message" message: String = "What the job is doing, its answer, or why it failed.",
         "queuePosition" queue_position: Option<u32> = "While in the server's own queue: 1 is next.",
-        "expires" expires: Option<String> as "dateTime" = "When it will be deleted; absent if it is kept until deleteJob.",
+        "expires" expires: Option<String> as "dateTime" = "When an ended job will be deleted; absent if it is kept until deleteJob.",
         "code" code: Option<String> = "Of a failed job: its error's code.",
     }
 

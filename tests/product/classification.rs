@@ -163,7 +163,9 @@ fn long_run_shows_its_progress_and_ends_cleanly_when_interrupted() {
     )
     .unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
-    assert!(!folder.path().join("out").exists());
+    let left =
+        fs::read_dir(folder.path().join("out")).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(left.collect::<Vec<_>>(), [".bionmf-saved"]);
 }
 
 #[test]

@@ -36,6 +36,7 @@ macro_rules! for_each_example_client {
 
 for_each_example_client!(
     finishes_a_job,
+    sends_its_token,
     saves_large_files_of_a_job_without_structure,
     shows_why_input_is_refused,
     leaves_a_used_folder_alone,
@@ -59,6 +60,15 @@ fn perl_client_recovers_golubs_classes_by_default() {
     let right = data::right(&found.column("cluster"), &classes);
     let summary = fs::read_to_string(outcome.out().join("summary.json")).unwrap();
     assert!(right >= 37, "{right} of 38 are right: {summary}");
+}
+
+fn sends_its_token(client: &str) {
+    let (server, _tokens) = crate::access::with_tokens(&[]);
+    Outcome::run(example(client), &server.url, &planted(), &QUICK)
+        .assert_ended(2, &["needs a valid token"]);
+    let mut command = example(client);
+    command.env("BIONMF_TOKEN", crate::access::ADA);
+    Outcome::run(command, &server.url, &planted(), &QUICK).assert_ended(0, &[]);
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! The files of deploy/, each under its own tool.
 
 use std::fs;
-use std::process::{Child, Command};
+use std::process::Command;
 
 use crate::support::data::planted;
 use crate::support::server::Server;
-use crate::support::{BINARY, assert_mentions, free_port, in_repository, wait_for};
+use crate::support::{
+    BINARY, Daemon, assert_mentions, free_port, in_repository, make_certificate, wait_for,
+};
 
 fn deployed(name: &str) -> String {
     fs::read_to_string(in_repository("deploy").join(name)).unwrap()
@@ -25,33 +27,22 @@ fn systemd_finds_no_fault_in_the_unit() {
     assert!(output.status.success() && !complaints.contains("bionmf.service"), "{complaints}");
 }
 
-struct Nginx(Child);
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
-}
-
 #[test]
 fn client_finishes_a_job_through_nginx_and_tls() {
     let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
     let (dir, url) = (folder.path().display().to_string(), format!("https://localhost:{port}"));
     let config = format!("{dir}/bionmf.toml");
-    fs::write(&config, deployed("bionmf.toml").replace("https://nmf.example.org", &url)).unwrap();
+    fs::write(
+        &config,
+        deployed("bionmf.toml")
+            .replace("https://nmf.example.org", &url)
+            .replace("/etc/bionmf.tokens", &format!("{dir}/tokens")),
+    )
+    .unwrap();
+    fs::write(format!("{dir}/tokens"), "ada 0123456789abcdef").unwrap();
     let server = Server::start_with(&["--config", &config]);
 
-    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout privkey.pem -out fullchain.pem";
-    assert!(
-        Command::new("openssl")
-            .current_dir(&dir)
-            .args(request.split(' '))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    make_certificate(folder.path());
     let site = deployed("nginx.conf")
         .replace("listen 443", &format!("listen 127.0.0.1:{port}"))
         .replace("http://127.0.0.1:8080", &server.url)
@@ -64,7 +55,7 @@ fn client_finishes_a_job_through_nginx_and_tls() {
         "daemon off; master_process off; pid {dir}/pid; events {{}} http {{ {scratch}\n{site} }}"
     );
     fs::write(format!("{dir}/nginx.conf"), whole).unwrap();
-    let _nginx = Nginx(
+    let _nginx = Daemon(
         Command::new("/usr/sbin/nginx")
             .args(["-e", "stderr", "-c", &format!("{dir}/nginx.conf")])
             .spawn()
@@ -78,6 +69,7 @@ fn client_finishes_a_job_through_nginx_and_tls() {
     client.current_dir(&dir).args(["m.tsv", "out", "rank=2", "runs=2"]).env("BIONMF_URL", &url);
     let output = client
         .env("CURL_CA_BUNDLE", "fullchain.pem")
+        .env("BIONMF_TOKEN", "0123456789abcdef")
         .env("no_proxy", "localhost")
         .output()
         .unwrap();

@@ -2,11 +2,9 @@
 //!
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
-use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES, MAX_TOTAL_RUNS};
+use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES};
 use bionmf::error::Code;
-use bionmf::matrix::format::{
-    MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, read_options,
-};
+use bionmf::matrix::format::{MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, read_options};
 use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 use bionmf::options::Declaration;
 use bionmf::soap::replies::ErrorDetail;
@@ -170,22 +168,16 @@ fn settings_reference_is_current() {
 fn limits_are_current() {
     let limits = [
         format!("A request, apart from an upload's content | {} KiB", soap::MAX_MARKUP_BYTES >> 10),
-        format!("Nesting of XML elements | {}", soap::MAX_DEPTH),
-        format!("Waiting for the rest of a request | {} s", bionmf::server::PATIENCE.as_secs()),
         format!("An upload's name | {} bytes", bionmf::service::MAX_NAME_BYTES),
         format!("Rows of a matrix | {MAX_ROWS}"),
         format!("Columns of a matrix | {MAX_COLUMNS}"),
         format!("A label | {MAX_LABEL_BYTES} bytes"),
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
         format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),
-        format!(
-            "A packed file, unpacked | {} GB, and past 20 MB {MAX_PACKING_RATIO} times its size",
-            MAX_UNPACKED_BYTES / 1_000_000_000
-        ),
+        format!("A packed file, unpacked | 20 MB, and {MAX_PACKING_RATIO} times its size"),
+        format!("Matrices of one option | {}", bionmf::options::MAX_LISTED),
         format!("Numbers in the factors that `keep` keeps | {MAX_KEPT_VALUES}"),
         format!("Samples in a consensus | {MAX_CONSENSUS_SAMPLES}"),
-        format!("Ranks times runs | {MAX_TOTAL_RUNS}"),
-        format!("Jobs in the queue | {}", bionmf::job::MAX_QUEUED),
         format!("One `getFile` reply | {} MiB of the file", soap::MAX_FILE_CHUNK >> 20),
         format!("Files that `getResults` lists | {}", soap::MAX_LISTED_FILES),
     ];

@@ -100,31 +100,23 @@ fn worker_of_an_earlier_server_can_be_deleted() {
 }
 
 #[test]
-fn dead_worker_costs_one_job() {
+fn job_fails_with_the_cause_after_three_dead_workers_and_costs_no_other() {
     let (server, matrix) = with_matrix();
-    let doomed = server.begun(&matrix, ENDLESS);
+    let (doomed, mut killed) = (server.begun(&matrix, ENDLESS), Vec::new());
     let next = server.launch(&matrix, "sampleClassification", SHORT);
-    kill_process(server.workers()[0], Signal::KILL).unwrap();
+    for signal in [Signal::TERM, Signal::ABORT, Signal::KILL] {
+        let worker = wait_for("a new worker", || {
+            server.workers().into_iter().find(|worker| !killed.contains(worker))
+        });
+        kill_process(worker, signal).unwrap();
+        killed.push(worker);
+    }
     assert_mentions(
         server.wait_until(&doomed, "failed").get("message"),
-        &["worker died", "signal: 9"],
+        &["after 3 tries", "signal: 9"],
     );
     server.fault("getResults", &doomed, "internal");
     server.wait_until(&next, "finished");
-}
-
-#[test]
-fn terminated_worker_is_started_again_but_not_for_ever() {
-    let (server, matrix) = with_matrix();
-    let (job, mut terminated) = (server.begun(&matrix, ENDLESS), Vec::new());
-    for _ in 0..3 {
-        let fresh = || server.workers().into_iter().find(|worker| !terminated.contains(worker));
-        let worker = wait_for("a new worker", fresh);
-        kill_process(worker, Signal::TERM).unwrap();
-        terminated.push(worker);
-    }
-    let status = server.wait_until(&job, "failed");
-    assert!(status.get("message").ends_with("(signal: 15 (SIGTERM))"), "{status:?}");
 }
 
 #[test]

@@ -1,12 +1,16 @@
 //! The real binary, used as its users use it. One test crate, so that it is linked once.
 
+mod access;
 mod biclustering;
 mod classification;
 mod clients;
 mod deploy;
+mod durability;
 mod formats;
 mod generated;
 mod jobs;
+mod limits;
+mod mail;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod pitfalls;
@@ -19,5 +23,6 @@ mod standard;
 mod support;
 mod tutorial;
 mod uploads;
+mod web;
 #[cfg(not(feature = "mpi"))]
 mod without_mpi;

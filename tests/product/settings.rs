@@ -13,7 +13,7 @@ fn file(text: &str) -> tempfile::NamedTempFile {
 
 #[test]
 fn flag_beats_variable_beats_file() {
-    let config = file("public-url = \"https://file.example/\"\nmax_upload_mb = 1\n");
+    let config = file("public-url = \"https://file.example/\"\nmax_upload_mb = 1\npublic = true\n");
     let path = config.path().to_str().unwrap();
     let variable = ("BIONMF_PUBLIC_URL", "https://variable.example");
     for (server, expected) in [

@@ -156,7 +156,7 @@ fn http_of_old_and_of_waiting_clients_is_answered() {
     };
     assert_mentions(&send("HTTP/1.0"), &["HTTP/1.0 200", "listAnalysesResponse"]);
     assert_mentions(
-        &send("HTTP/1.1\r\nHost: a\r\nExpect: 100-continue"),
+        &send("HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue"),
         &["100 Continue", "listAnalysesResponse"],
     );
 }
@@ -181,7 +181,7 @@ fn page_of_another_site_is_refused() {
     let status = |origin| server.post("/matrices", &[("Origin", origin)], "1\t2\n3\t4\n").status;
     assert_eq!(
         [status("http://example.org"), status("null"), status(&server.url)],
-        [400, 400, 200]
+        [403, 403, 200]
     );
 }
 
@@ -193,8 +193,8 @@ fn served_wsdl_is_the_committed_one_with_the_servers_address() {
         server.get("/soap?wsdl").text() == committed.replace("http://127.0.0.1:8080", &server.url)
     );
     assert_mentions(
-        &server.exchange("GET /soap?WSDL HTTP/1.1\r\nHost: lab:81\r\n\r\n"),
-        &["\"http://lab:81/soap\""],
+        &server.exchange("GET /soap?WSDL HTTP/1.1\r\nHost: localhost:81\r\n\r\n"),
+        &["\"http://localhost:81/soap\""],
     );
 }
 

@@ -10,7 +10,7 @@ use super::scope::{Scope, algorithm};
 use super::split::{self, Load};
 use super::supplied::Supplied;
 use crate::analysis::team::Order;
-use crate::analysis::{Sharing, Team, Work};
+use crate::analysis::{Saved, Sharing, Team, Work};
 use crate::comm::Alone;
 use crate::control::Control;
 use crate::error::{Result, counted};
@@ -64,6 +64,7 @@ impl Keep {
 pub struct SurveyOrder {
     /// Empty, if no other process needs it.
     matrix: PathBuf,
+    journal: Option<PathBuf>,
     options: Options,
     ranks: RangeInclusive<usize>,
     supplied: Option<Supplied>,
@@ -102,7 +103,20 @@ pub fn survey(
     work.control.report(0.0, "loading the matrix")?;
     let shared = (processes > 1).then(|| matrix.share(work.scratch)).transpose()?;
     let path = shared.as_ref().map(|shared| shared.path().to_owned()).unwrap_or_default();
+    // Only blocks over several processes round differently.
+    let mut deciding = options.clone();
+    deciding.set("split", if split == Split::Blocks { processes } else { 1 });
+    let deciding = serde_json::to_vec(&(deciding, &supplied, keep))?;
+    let open = |saved: &Saved| -> Result<PathBuf> {
+        let (rows, columns) = (matrix.row_stats()?, matrix.column_stats()?);
+        Ok(std::path::absolute(saved.open(&[
+            &deciding,
+            bytemuck::cast_slice(&rows),
+            bytemuck::cast_slice(&columns),
+        ])?)?)
+    };
     let order = SurveyOrder {
+        journal: work.saved.map(open).transpose()?,
         matrix: path,
         options: options.clone(),
         ranks: scope.ranks.clone(),
@@ -132,6 +146,7 @@ impl SurveyOrder {
             ranks: self.ranks.clone(),
             runs: options.value("runs"),
             split,
+            journal: self.journal.as_deref(),
             settings: settings(options, self.supplied.as_ref()),
         };
         let isa = team.instruction_set(options.value("instructionSet"))?;

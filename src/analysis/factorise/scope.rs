@@ -103,6 +103,7 @@ fn needs(matrix: &Description, ranks: &RangeInclusive<usize>, runs: usize) -> Ne
         bytes: (genes + samples) * (200 + 12 * factors)
             + 2 * count * runs as u64 * samples
             + consensus,
+        runs: ranks.clone().count() * runs,
         divisible_bytes: 4 * genes * samples,
         bytes_per_thread: (16 * genes.max(samples) + 128 * genes.min(samples))
             * *ranks.end() as u64,

@@ -19,14 +19,14 @@ pub struct Local(pub WorkerCommand);
 struct Started {
     child: Child,
     job: JobFolder,
+    died: fn(String) -> Exit,
     kill_at: Option<Instant>,
 }
 
 /// Known by its lock alone, since its process id may be another's by now.
 struct Adopted {
     job: JobFolder,
-    /// With this, since how it ended cannot be known.
-    exit: fn(String) -> Exit,
+    died: fn(String) -> Exit,
 }
 
 /// Holds the job's place for a while, since a machine that is out of processes, or in the middle
@@ -34,6 +34,13 @@ struct Adopted {
 struct Unstarted {
     cause: String,
     until: Instant,
+}
+
+impl Local {
+    /// A dead MPI process mostly means a node at fault, which another try would meet again.
+    fn died(&self) -> fn(String) -> Exit {
+        if self.0.launcher.is_empty() { Exit::Interrupted } else { Exit::Failed }
+    }
 }
 
 impl Runner for Local {
@@ -48,7 +55,9 @@ impl Runner for Local {
             .process_group(0)
             .spawn();
         Ok(match child {
-            Ok(child) => Box::new(Started { child, job: job.clone(), kill_at: None }),
+            Ok(child) => {
+                Box::new(Started { child, job: job.clone(), died: self.died(), kill_at: None })
+            }
             Err(error) => Box::new(Unstarted {
                 cause: format!(
                     "the worker could not be started: {}: {error}",
@@ -60,9 +69,8 @@ impl Runner for Local {
     }
 
     fn adopt(&self, job: &JobFolder) -> Option<Box<dyn Worker>> {
-        let exit = if self.0.launcher.is_empty() { Exit::Interrupted } else { Exit::Failed };
         job.has_live_worker()
-            .then(|| Box::new(Adopted { job: job.clone(), exit }) as Box<dyn Worker>)
+            .then(|| Box::new(Adopted { job: job.clone(), died: self.died() }) as Box<dyn Worker>)
     }
 }
 
@@ -72,12 +80,10 @@ impl Worker for Started {
             self.child.kill().ok();
         }
         let status = self.child.try_wait().transpose()?;
-        Some(
-            status.map_or_else(
-                |error| Exit::Failed(error.to_string()),
-                |status| exit(status, &self.job),
-            ),
-        )
+        Some(status.map_or_else(
+            |error| Exit::Failed(error.to_string()),
+            |status| exit(status, &self.job, self.died),
+        ))
     }
 
     /// Gently first, so that `mpirun` can end its processes and free their shared memory.
@@ -89,7 +95,7 @@ impl Worker for Started {
 
 impl Worker for Adopted {
     fn poll(&mut self) -> Option<Exit> {
-        (!self.job.has_live_worker()).then(|| (self.exit)(explain("the worker died", &self.job)))
+        (!self.job.has_live_worker()).then(|| (self.died)(explain("the worker died", &self.job)))
     }
 
     fn stop(&mut self) {}
@@ -105,15 +111,15 @@ impl Worker for Unstarted {
     }
 }
 
-fn exit(status: ExitStatus, job: &JobFolder) -> Exit {
+/// `died` is the exit of a worker that a signal ended, unless that was a request to stop.
+fn exit(status: ExitStatus, job: &JobFolder, died: fn(String) -> Exit) -> Exit {
     let cause = format!("the worker died ({status})");
     // A launcher exits with 128 plus the signal that ended one of its processes.
-    match status.signal().or(status.code().map(|code| code - 128)) {
+    match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
         // As when the machine shuts down.
         Some(SIGTERM | SIGHUP | SIGINT) => Exit::Interrupted(explain(&cause, job)),
-        Some(SIGKILL) => {
-            Exit::Failed(explain(&format!("{cause}, most likely for want of memory"), job))
-        }
-        _ => Exit::Failed(explain(&cause, job)),
+        Some(SIGKILL) => died(explain(&format!("{cause}, most likely for want of memory"), job)),
+        Some(_) => died(explain(&cause, job)),
+        None => Exit::Failed(explain(&cause, job)),
     }
 }

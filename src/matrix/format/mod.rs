@@ -73,7 +73,7 @@ impl<'a> Importer<'a> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
         let parsed =
             unpacker.open(source).and_then(|content| self.content(content, &unpacker, destination));
-        finish(parsed, name)
+        self.finish(parsed, name)
     }
 
     /// A file, with any 10x names that lie beside it; or a folder.
@@ -86,7 +86,7 @@ impl<'a> Importer<'a> {
             tempfile::tempfile_in(self.scratch)?,
         );
         if path.is_dir() {
-            return finish(
+            return self.finish(
                 self.bundle(Bundle::Folder(path.to_owned()), &unpacker, destination),
                 name.as_deref(),
             );
@@ -103,7 +103,7 @@ impl<'a> Importer<'a> {
             }
             zip => self.content(zip, &unpacker, destination),
         };
-        finish(read(), name.as_deref())
+        self.finish(read(), name.as_deref())
     }
 
     fn content(&self, content: Content, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
@@ -173,11 +173,12 @@ impl<'a> Importer<'a> {
             delimited::read(text, &self.options, Origin::Text, destination)
         }
     }
-}
 
-fn finish(parsed: Result<Parsed>, name: Option<&str>) -> Result<StoredMatrix> {
-    let Parsed { writer, format, warnings } = parsed.map_err(|error| blame(error, name))?;
-    writer.finish(name, format, warnings)
+    fn finish(&self, parsed: Result<Parsed>, name: Option<&str>) -> Result<StoredMatrix> {
+        let Parsed { mut writer, format, warnings } = parsed.map_err(|error| blame(error, name))?;
+        writer.note_options(self.options.without_defaults(&read_options()));
+        writer.finish(name, format, warnings)
+    }
 }
 
 fn blame(error: Error, name: Option<&str>) -> Error {

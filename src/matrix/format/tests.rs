@@ -90,7 +90,7 @@ fn workbook(sheets: &[&str]) -> Vec<u8> {
         let rows: String = sheet.lines().map(row).collect();
         files.push((
             format!("xl/worksheets/sheet{at}.xml"),
-            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+            format!("<worksheet><dimension ref=\"1:9\"/><sheetData>{rows}</sheetData></worksheet>"),
         ));
     }
     zip(&files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect::<Vec<_>>())

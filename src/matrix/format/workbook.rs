@@ -2,9 +2,11 @@
 //! labels and messages work as they do for any table.
 
 use std::fs::File;
-use std::io::{self, BufReader, Seek};
+use std::io::{self, BufReader, BufWriter, Read, Seek};
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use zip::CompressionMethod;
+use zip::write::SimpleFileOptions;
 
 use super::packing::{Archive, Unpacker, damaged};
 use crate::error::{Code, Error, Result, quoted, some_of};
@@ -24,23 +26,11 @@ pub fn is_workbook(archive: &Archive) -> bool {
 
 /// The text, and the warnings.
 pub fn to_text(
-    mut archive: Archive,
+    archive: Archive,
     options: &Options,
     unpacker: &Unpacker,
 ) -> Result<(File, Vec<String>)> {
-    // The sizes that an archive declares need not be true.
-    for at in 0..archive.len() {
-        let part = archive.by_index(at).map_err(damaged)?;
-        let is_sheet = part.name().is_ok_and(|name| name.starts_with("xl/worksheets/"));
-        if io::copy(&mut unpacker.metered(part), &mut io::sink())? > MAX_PART_BYTES && !is_sheet {
-            let message = format!(
-                "its labels pass the limit of {} MiB; save it as text",
-                MAX_PART_BYTES >> 20
-            );
-            return Err(Error::new(Code::LimitExceeded, message));
-        }
-    }
-    let mut workbook = Xlsx::new(archive.into_inner()).map_err(damaged)?;
+    let mut workbook = Xlsx::new(BufReader::new(unpacked(archive, unpacker)?)).map_err(damaged)?;
     let mut warnings = Vec::new();
     let sheet = choose_sheet(&workbook, options.get("sheet"), &mut warnings)?;
     let (height, width) = measure(&mut workbook, &sheet)?;
@@ -70,6 +60,33 @@ pub fn to_text(
     let mut text = text.into_inner().map_err(|error| error.into_error())?;
     text.rewind()?;
     Ok((text, warnings))
+}
+
+/// A copy with no compression, made within the limits: the sizes that an archive declares need not be true.
+fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
+    let mut copy = zip::ZipWriter::new(BufWriter::new(tempfile::tempfile_in(unpacker.scratch)?));
+    let stored =
+        SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+    for at in 0..archive.len() {
+        let part = archive.by_index(at).map_err(damaged)?;
+        let name = part.name().map_err(damaged)?.into_owned();
+        let (is_sheet, mut part, mut start) =
+            (name.starts_with("xl/worksheets/"), unpacker.metered(part), Vec::new());
+        copy.start_file(name, stored).map_err(damaged)?;
+        part.by_ref().take(4096).read_to_end(&mut start)?;
+        // calamine refuses a sheet whose extent is whole rows, as older LibreOffice writes it.
+        if let Some(at) = memchr::memmem::find(&start, b"<dimension ").filter(|_| is_sheet) {
+            start[at + 1] = b'_';
+        }
+        if io::copy(&mut start.as_slice().chain(part), &mut copy)? > MAX_PART_BYTES && !is_sheet {
+            let message = format!(
+                "its labels pass the limit of {} MiB; save it as text",
+                MAX_PART_BYTES >> 20
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+    }
+    Ok(copy.finish().map_err(Error::internal)?.into_inner().map_err(|error| error.into_error())?)
 }
 
 fn choose_sheet(

@@ -184,7 +184,13 @@ fn threads_and_split_never_change_a_bit() {
     let problem = Problem::load(&matrix, Isa::fastest(), &Alone).unwrap();
     let results =
         [(1, Split::Runs), (3, Split::Runs), (3, Split::Blocks)].map(|(threads, split)| {
-            let plan = Plan { ranks: 2..=3, runs: 4, split, settings: settings(Rule::Never, 30) };
+            let plan = Plan {
+                ranks: 2..=3,
+                runs: 4,
+                split,
+                journal: None,
+                settings: settings(Rule::Never, 30),
+            };
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let surveys = pool.install(|| {
                 survey(&problem, &plan, &Alone, &Control::default(), |_, fit| Ok(fit.clone()))

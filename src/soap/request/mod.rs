@@ -22,7 +22,6 @@ use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result};
 use crate::options::{Declaration, Given, Value, unknown};
 
-pub const MAX_DEPTH: usize = 32;
 /// All of a request but an upload's content.
 pub const MAX_MARKUP_BYTES: usize = 64 << 10;
 
@@ -46,9 +45,10 @@ struct Element {
 pub fn read(
     body: impl Read,
     version: &mut Version,
+    max_depth: usize,
     scratch_file: &dyn Fn() -> Result<File>,
 ) -> Result<Request, Fault> {
-    parser::Parser::new(DecodeReaderBytes::new(body), scratch_file).envelope(version)
+    parser::Parser::new(DecodeReaderBytes::new(body), max_depth, scratch_file).envelope(version)
 }
 
 impl Request {

@@ -9,7 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::content::BASE64;
 use super::source::Source;
-use super::{Element, MAX_DEPTH, Request, malformed};
+use super::{Element, Request, malformed};
 use crate::error::{Code, Error, Result, quoted};
 use crate::soap::envelope::Fault;
 use crate::soap::schema::Type;
@@ -18,6 +18,7 @@ use crate::soap::{OPERATIONS, Operation, Version};
 pub struct Parser<'a, R> {
     reader: quick_xml::Reader<Source<R>>,
     buffer: Vec<u8>,
+    max_depth: usize,
     scratch_file: &'a dyn Fn() -> Result<File>,
 }
 
@@ -29,10 +30,10 @@ enum Piece {
 }
 
 impl<'a, R: Read> Parser<'a, R> {
-    pub fn new(text: R, scratch_file: &'a dyn Fn() -> Result<File>) -> Self {
+    pub fn new(text: R, max_depth: usize, scratch_file: &'a dyn Fn() -> Result<File>) -> Self {
         let mut reader = quick_xml::Reader::from_reader(Source::new(text));
         reader.config_mut().expand_empty_elements = true;
-        Self { reader, buffer: Vec::new(), scratch_file }
+        Self { reader, buffer: Vec::new(), max_depth, scratch_file }
     }
 
     /// Sets `version` as soon as it is known, for the sake of a fault.
@@ -116,10 +117,10 @@ impl<'a, R: Read> Parser<'a, R> {
     }
 
     fn element(&mut self, tag: &BytesStart, depth: usize) -> Result<Element> {
-        if depth > MAX_DEPTH {
+        if depth > self.max_depth {
             return Err(Error::new(
                 Code::LimitExceeded,
-                format!("elements are nested past the limit of {MAX_DEPTH}"),
+                format!("elements are nested past the limit of {} (max-xml-depth)", self.max_depth),
             ));
         }
         let mut element = opened(tag)?;

@@ -1,5 +1,6 @@
 //! Runs the binary, makes data for it, and reads what it wrote.
 
+pub mod browser;
 pub mod data;
 pub mod server;
 #[cfg(feature = "mpi")]
@@ -33,9 +34,9 @@ pub fn mpirun(processes: usize) -> Command {
     command
 }
 
-/// Polls until `look` finds something, and fails the test after two minutes.
+/// Polls until `look` finds something, and fails the test after a minute and a half.
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(90);
     loop {
         if let Some(found) = look() {
             return found;
@@ -185,4 +186,29 @@ impl Table {
 
 pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A helper's process, which ends with the test.
+pub struct Daemon(pub std::process::Child);
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+/// Writes `privkey.pem` and `fullchain.pem`, for localhost.
+pub fn make_certificate(folder: &Path) {
+    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost \
+                   -addext basicConstraints=CA:FALSE -keyout privkey.pem -out fullchain.pem";
+    assert!(
+        Command::new("openssl")
+            .current_dir(folder)
+            .args(request.split(' '))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
 }

@@ -19,6 +19,8 @@ pub struct Server {
     /// Such as `http://127.0.0.1:4321`.
     pub url: String,
     pub process: Child,
+    /// Sent with each request.
+    pub token: Option<&'static str>,
     folder: TempDir,
     flags: Vec<String>,
     environment: Vec<(String, String)>,
@@ -45,7 +47,7 @@ impl Server {
         let (folder, flags) =
             (tempfile::tempdir().unwrap(), flags.iter().map(|&flag| flag.to_owned()).collect());
         let (process, url) = spawn(&folder, &flags, &environment);
-        Self { url, process, folder, flags, environment }
+        Self { url, process, token: None, folder, flags, environment }
     }
 
     /// With SIGKILL.
@@ -60,6 +62,19 @@ impl Server {
 
     pub fn data_dir(&self) -> PathBuf {
         self.folder.path().join("data")
+    }
+
+    /// What `bionmf admin` prints.
+    pub fn admin(&self, arguments: &str) -> String {
+        let mut command = Command::new(BINARY);
+        let output = command
+            .arg("admin")
+            .args(arguments.split(' '))
+            .arg("--data-dir")
+            .arg(self.data_dir())
+            .output()
+            .unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     }
 
     pub fn log(&self) -> String {
@@ -79,7 +94,15 @@ impl Server {
     }
 
     pub fn get(&self, path: &str) -> Response {
-        respond(agent().get(format!("{}{path}", self.url)).call())
+        let request = agent().get(format!("{}{path}", self.url));
+        respond(
+            self.token
+                .iter()
+                .fold(request, |request, token| {
+                    request.header("Authorization", format!("Bearer {token}"))
+                })
+                .call(),
+        )
     }
 
     pub fn post(
@@ -89,6 +112,9 @@ impl Server {
         body: impl ureq::AsSendBody,
     ) -> Response {
         let request = agent().post(format!("{}{path}", self.url));
+        let request = self.token.iter().fold(request, |request, token| {
+            request.header("Authorization", format!("Bearer {token}"))
+        });
         respond(
             headers
                 .iter()
@@ -229,8 +255,13 @@ fn spawn(
     (process, url)
 }
 
-fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+pub fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .proxy(None)
+        .max_redirects(0)
+        .build()
+        .into()
 }
 
 fn respond(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Response {

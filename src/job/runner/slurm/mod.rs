@@ -100,16 +100,14 @@ impl Followed {
         let (mut cancelled, mut completed) = (false, None);
         loop {
             // A cancelled job's worker may still be writing; any other has finished by now.
-            if job
-                .ending()
-                .is_ok_and(|ending| ending.is_some_and(|ending| ending != Ending::Cancelled))
-            {
+            let ending = job.ending().ok().flatten();
+            if ending.as_ref().is_some_and(|ending| *ending != Ending::Cancelled) {
                 return Exit::Failed(String::new());
             }
             let found: Answer<Option<Listed>> = listing
                 .after(since)
                 .map(|jobs| jobs.iter().filter(is_ours).max_by_key(|listed| listed.id).cloned());
-            let stop = self.news().stop;
+            let stop = self.news().stop || ending.is_some() || !job.path().exists();
             let held = match found {
                 Err(cause) => Some(format!("Slurm does not answer: {cause}")),
                 Ok(None) => {

@@ -1,0 +1,129 @@
+//! Counts connections and requests: for their limits, and for `/metrics`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crate::error::{Code, Error, Result};
+use crate::service::Service;
+
+#[derive(Clone, Default)]
+pub struct Traffic(Arc<Mutex<Counts>>);
+
+#[derive(Default)]
+struct Counts {
+    connections: usize,
+    by_address: HashMap<IpAddr, usize>,
+    /// When each client's requests so far will have been paid for, at the allowed rate.
+    paid_until: HashMap<String, Instant>,
+    swept: Option<Instant>,
+    /// By status: how many, and their seconds.
+    replies: BTreeMap<u16, (u64, f64)>,
+}
+
+/// A place among the connections, until it is dropped.
+pub struct Seat(Traffic, IpAddr);
+
+impl Traffic {
+    /// Unless its address has `share` seats already, or all are taken.
+    pub fn seat(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Seat> {
+        let mut counts = self.counts();
+        if counts.connections >= limit
+            || counts.by_address.get(&peer).is_some_and(|&own| own >= share)
+        {
+            return None;
+        }
+        counts.connections += 1;
+        *counts.by_address.entry(peer).or_default() += 1;
+        Some(Seat(self.clone(), peer))
+    }
+
+    /// A client may run one second ahead of the rate.
+    pub fn charge(&self, client: String, per_second: u32) -> Result<()> {
+        let (mut counts, now, second) = (self.counts(), Instant::now(), Duration::from_secs(1));
+        if counts.swept.is_none_or(|swept| now - swept > second) {
+            counts.paid_until.retain(|_, until| *until > now);
+            counts.swept = Some(now);
+        }
+        let until = counts.paid_until.entry(client).or_insert(now);
+        let next = now.max(*until) + second / per_second;
+        if next > now + second {
+            let message = format!(
+                "more than the limit of {per_second} requests a second came (max-requests-per-second); wait, and ask less often"
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        *until = next;
+        Ok(())
+    }
+
+    pub fn note_reply(&self, status: u16, took: Duration) {
+        let mut counts = self.counts();
+        let (count, seconds) = counts.replies.entry(status).or_default();
+        (*count, *seconds) = (*count + 1, *seconds + took.as_secs_f64());
+    }
+
+    /// In Prometheus's text format.
+    pub fn metrics(&self, service: &Service) -> String {
+        let family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
+            let samples: String = samples
+                .iter()
+                .map(|(labels, value)| format!("bionmf_{name}{labels} {value}\n"))
+                .collect();
+            format!("# HELP bionmf_{name} {help}\n# TYPE bionmf_{name} {kind}\n{samples}")
+        };
+        let jobs =
+            service.census().map(|(state, count)| (format!("{{state=\"{state}\"}}"), count as f64));
+        let counts = self.counts();
+        let replies = |value: fn((u64, f64)) -> f64| {
+            counts
+                .replies
+                .iter()
+                .map(|(status, &sums)| (format!("{{code=\"{status}\"}}"), value(sums)))
+                .collect()
+        };
+        [
+            family("jobs", "gauge", "Stored jobs, by state.", jobs.into()),
+            family(
+                "data_bytes",
+                "gauge",
+                "What the data folder holds.",
+                vec![(String::new(), service.disk_bytes() as f64)],
+            ),
+            family(
+                "connections",
+                "gauge",
+                "Open connections.",
+                vec![(String::new(), counts.connections as f64)],
+            ),
+            family(
+                "requests_total",
+                "counter",
+                "Requests answered, by HTTP status.",
+                replies(|sums| sums.0 as f64),
+            ),
+            family(
+                "request_seconds_total",
+                "counter",
+                "The time that they took.",
+                replies(|sums| sums.1),
+            ),
+        ]
+        .concat()
+    }
+
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.0.lock().expect("no panic while counting")
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let mut counts = self.0.counts();
+        counts.connections -= 1;
+        if let Some(own @ 2..) = counts.by_address.remove(&self.1) {
+            counts.by_address.insert(self.1, own - 1);
+        }
+    }
+}

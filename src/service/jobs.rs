@@ -1,0 +1,191 @@
+//! The operations on jobs.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::uploads::not_found;
+use super::{Account, Results};
+use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Needs, Wanted, locate_model};
+use crate::error::{Code, Error, Result};
+use crate::job::{Ending, Id, JobFolder, Key, NewJob, Notice, Request, State, Upload, no_such_job};
+use crate::matrix::{Description, StoredMatrix};
+use crate::options::Given;
+
+/// A job as it was asked for.
+pub struct Launched {
+    pub analysis: &'static Analysis,
+    pub matrix: Description,
+    /// Those that are not at their defaults. Further inputs go by their names.
+    pub options: Given,
+}
+
+impl Account<'_> {
+    /// `email` is told when it ends.
+    pub fn launch(
+        &self,
+        matrix_id: &str,
+        analysis: &Analysis,
+        given: &Given,
+        email: Option<&str>,
+    ) -> Result<String> {
+        let (service, id) = (self.service, Id::random());
+        let mut options = analysis.parse(given)?;
+        let address = email
+            .map(|email| super::mail::check_address(service.mailer.as_ref(), email))
+            .transpose()?;
+        let matrix = self.find(Upload::Matrix, matrix_id, "matrixId")?;
+        let mut inputs = Inputs::new(StoredMatrix::open(&matrix)?);
+        let (scratch, mut files) = (tempfile::tempdir_in(service.store.scratch())?, Vec::new());
+        for FileOption { name, given, wanted } in analysis.file_options(&options) {
+            if let Wanted::Matrix = wanted {
+                let path = self.find(Upload::Matrix, &given, name)?;
+                inputs.add_matrix(name, StoredMatrix::open(&path)?, &mut options);
+                files.push((format!("{name}.{:03}", inputs.matrices[name].len()), path));
+                continue;
+            }
+            let path = match (self.find(Upload::File, &given, name), wanted) {
+                (Err(_), Wanted::Model(rank)) => {
+                    self.copy_model(name, &given, rank, scratch.path())?
+                }
+                (path, _) => path?,
+            };
+            inputs.add(name, InputFile::open(&path)?, &mut options);
+            files.push((name.to_owned(), path));
+        }
+        self.check_limits(analysis.check(&inputs, &options)?)?;
+        let request = Request {
+            analysis: analysis.name.to_owned(),
+            options,
+            submitted: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros()
+                as u64,
+            user: match self.owner {
+                Some(owner) => owner.to_owned(),
+                None => service.store.sign(&self.address.to_string())?[..8].to_owned(),
+            },
+        };
+        let notice = address.map(|address| Notice { address, job_id: id.clone().reveal() });
+        let job = NewJob { request, matrix: &matrix, files: &files, notice };
+        service.queue.submit(&id.key(self.owner), &job, service.limits.queued)?;
+        Ok(id.reveal())
+    }
+
+    pub fn state(&self, job_id: &str) -> Result<State> {
+        self.service.queue.state(&self.job_key(job_id))
+    }
+
+    /// When an ended job will be deleted, if there is a retention time.
+    pub fn expires(&self, job_id: &str) -> Option<SystemTime> {
+        let retention = self.service.limits.retention?;
+        self.folder(job_id).ok()?.ended_at()?.checked_add(retention)
+    }
+
+    pub fn cancel(&self, job_id: &str) -> Result<()> {
+        self.service.queue.cancel(&self.job_key(job_id))
+    }
+
+    pub fn delete_job(&self, job_id: &str) -> Result<()> {
+        self.service.queue.delete(&self.job_key(job_id))?;
+        self.service.disk.note_deleted();
+        Ok(())
+    }
+
+    /// Other jobs keep their own copies.
+    pub fn delete_uploads_of(&self, job_id: &str) -> Result<()> {
+        let job = self.folder(job_id)?;
+        let inputs = job.further_inputs()?.into_values().chain([job.matrix()]);
+        let files: Vec<u64> =
+            inputs.map(|path| Ok(fs::metadata(path)?.ino())).collect::<Result<_>>()?;
+        self.service.store.delete_uploads(|upload| files.contains(&upload.ino())).map(drop)
+    }
+
+    /// A failed job answers with the error that failed it.
+    pub fn results(&self, job_id: &str) -> Result<Results> {
+        match self.state(job_id)? {
+            State::Ended(Ending::Finished { .. }) => Ok(Results(self.folder(job_id)?.results())),
+            State::Ended(Ending::Failed(error)) => Err(error),
+            State::Ended(Ending::Cancelled) => {
+                Err(Error::new(Code::Cancelled, "the job was cancelled, so it has no results"))
+            }
+            State::Queued { .. } | State::Held(_) | State::Running(_) => Err(Error::new(
+                Code::NotFinished,
+                "the job has not finished; ask getStatus until it has",
+            )),
+        }
+    }
+
+    pub fn launched(&self, job_id: &str) -> Result<Launched> {
+        let job = self.folder(job_id)?;
+        let request = job.request()?;
+        let analysis = request.analysis()?;
+        let matrix = StoredMatrix::open(&job.matrix())?.description().clone();
+        Ok(Launched {
+            analysis,
+            matrix,
+            options: request.options.without_defaults(&analysis.declarations()),
+        })
+    }
+
+    /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others by theirs.
+    pub fn restore_inputs(&self, job_id: &str) -> Result<(String, Given)> {
+        let (job, mut given) = (self.folder(job_id)?, self.launched(job_id)?.options);
+        let restore = |kind: Upload, path: &Path| -> Result<String> {
+            let id = Id::random();
+            self.service.store.restore_upload(kind, &id.key(self.owner), path)?;
+            Ok(id.reveal())
+        };
+        let mut restored = Given::new();
+        for (name, path) in job.further_inputs()? {
+            let (option, kind) = name
+                .split_once('.')
+                .map_or((&*name, Upload::File), |(option, _)| (option, Upload::Matrix));
+            given.retain(|(other, _)| other != option);
+            restored.push((option.to_owned(), restore(kind, &path)?));
+        }
+        Ok((restore(Upload::Matrix, &job.matrix())?, [given, restored].concat()))
+    }
+
+    fn check_limits(&self, needs: Needs) -> Result<()> {
+        let limits = &self.service.limits;
+        if needs.runs > limits.runs {
+            let message = format!(
+                "ranks times `runs` is {}, past this server's limit of {} (max-runs); ask for fewer of either",
+                needs.runs, limits.runs
+            );
+            return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));
+        }
+        needs.check(limits.processes, limits.threads, limits.memory_bytes.unwrap_or(u64::MAX))?;
+        self.service.disk.check(1)
+    }
+
+    /// Stores an earlier job's model in `folder`, as if it were an upload.
+    fn copy_model(
+        &self,
+        option: &str,
+        job_id: &str,
+        rank: Option<usize>,
+        folder: &Path,
+    ) -> Result<PathBuf> {
+        let results = self.results(job_id).map_err(|error| match error.code {
+            Code::NotFound => not_found("job or file", option),
+            Code::NotFinished => error.within(format!("`{option}`")).for_option(option),
+            _ => Error::bad_option(option, format!("`{option}` is a job that has no results")),
+        })?;
+        let (model, path) = (File::open(locate_model(&results.0, rank)?)?, folder.join(option));
+        let copy = File::create_new(&path)?;
+        InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
+        copy.sync_all()?;
+        Ok(path)
+    }
+
+    fn job_key(&self, job_id: &str) -> Key {
+        self.key(job_id, |key| self.service.store.job(key).path().exists())
+    }
+
+    fn folder(&self, job_id: &str) -> Result<JobFolder> {
+        Some(self.service.store.job(&self.job_key(job_id)))
+            .filter(|job| job.path().exists())
+            .ok_or_else(no_such_job)
+    }
+}

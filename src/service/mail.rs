@@ -1,0 +1,161 @@
+//! One message when a job ends. It holds the job's link, and no text of the user's.
+//!
+//! A job's notice is deleted once the mail server has taken the message, so a restart neither loses
+//! nor repeats it.
+
+use std::sync::Weak;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use lettre::message::Mailbox;
+use lettre::message::header::ContentType;
+use lettre::transport::smtp::authentication::Credentials;
+use lettre::{Address, Message, SmtpTransport, Transport};
+use tracing::{info, warn};
+
+use super::Service;
+use crate::error::{Error, Result};
+use crate::job::{Key, Notice, State, bytes_in};
+
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+/// The pause doubles, so these span a day and a half.
+const TRIES: u32 = 17;
+
+pub struct Smtp {
+    pub host: String,
+    pub port: Option<u16>,
+    pub security: Security,
+    pub login: Option<(String, String)>,
+    pub from: Mailbox,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Security {
+    Starttls,
+    Tls,
+    None,
+}
+
+pub struct Mailer {
+    transport: SmtpTransport,
+    from: Mailbox,
+    /// Never a request's own Host, which a user could choose.
+    base_url: String,
+}
+
+struct Pending {
+    key: Key,
+    tries: u32,
+    due: Instant,
+}
+
+impl Mailer {
+    pub fn new(smtp: Smtp, base_url: String) -> Result<Self> {
+        let builder = match smtp.security {
+            Security::Starttls => SmtpTransport::starttls_relay(&smtp.host),
+            Security::Tls => SmtpTransport::relay(&smtp.host),
+            Security::None => Ok(SmtpTransport::builder_dangerous(&smtp.host)),
+        };
+        let mut builder = builder.map_err(|error| {
+            Error::bad_option("smtpHost", format!("`smtpHost` cannot be used: {error}"))
+        })?;
+        if let Some(port) = smtp.port {
+            builder = builder.port(port);
+        }
+        if let Some((user, password)) = smtp.login {
+            builder = builder.credentials(Credentials::new(user, password));
+        }
+        Ok(Self {
+            transport: builder.timeout(Some(Duration::from_secs(30))).build(),
+            from: smtp.from,
+            base_url,
+        })
+    }
+
+    /// A failure says whether another try could help, and why it failed.
+    fn send(&self, notice: &Notice, ending: &str) -> Result<(), (bool, String)> {
+        let happened = if ending == "cancelled" {
+            "was cancelled".to_owned()
+        } else {
+            format!("has {ending}")
+        };
+        let to: Address =
+            notice.address.parse().map_err(|_| (false, "the address is damaged".to_owned()))?;
+        let text = format!(
+            "Your job {happened}. Its page is at:\n\n{}/jobs/{}\n\nKeep the link to yourself: it can also delete the job.\n",
+            self.base_url, notice.job_id
+        );
+        let message = Message::builder()
+            .from(self.from.clone())
+            .to(to.into())
+            .message_id(None)
+            .subject(format!("Your bioNMF job {happened}"));
+        let message = message
+            .header(ContentType::TEXT_PLAIN)
+            .body(text)
+            .map_err(|error| (false, error.to_string()))?;
+        self.transport.send(&message).map(drop).map_err(|error| match error.status() {
+            // The server's own words may quote the address. 53x is about our login, which may be mended.
+            Some(code) => (
+                !error.is_permanent() || u16::from(code) / 10 == 53,
+                format!("the mail server answered {code}"),
+            ),
+            None => (true, error.to_string().replace(&notice.address, "the address")),
+        })
+    }
+}
+
+pub fn check_address(mailer: Option<&Mailer>, email: &str) -> Result<String> {
+    if mailer.is_none() {
+        return Err(Error::bad_option("email", "this server sends no mail; leave `email` out"));
+    }
+    let is_plain = email.len() <= 254
+        && !email.contains(|c: char| c.is_whitespace() || c.is_control() || "\"[".contains(c));
+    let address = email.parse::<Address>().ok().filter(|_| is_plain);
+    address.map(|address| address.to_string()).ok_or_else(|| {
+        Error::bad_option("email", "`email` must be one address, such as name@example.org")
+    })
+}
+
+/// Follows the jobs that end: notes the room that their results take, and sends their mail.
+pub fn deliver(service: &Weak<Service>) {
+    let (mut pending, mut are_new) = (Vec::new(), false);
+    while let Some(service) = service.upgrade() {
+        for key in service.queue.take_ended() {
+            if are_new {
+                service.disk.note_added(bytes_in(&service.store.job(&key).results()));
+            }
+            pending.extend(service.mailer.is_some().then(|| Pending {
+                key,
+                tries: 0,
+                due: Instant::now(),
+            }));
+        }
+        are_new = true;
+        pending.retain_mut(|mail| mail.due > Instant::now() || mail.stays_after_a_try(&service));
+        drop(service);
+        thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Pending {
+    fn stays_after_a_try(&mut self, service: &Service) -> bool {
+        let job = service.store.job(&self.key);
+        let (Some(mailer), Ok(Some(notice))) = (&service.mailer, job.notice()) else {
+            return false;
+        };
+        let Ok(State::Ended(ending)) = service.queue.state(&self.key) else { return false };
+        match mailer.send(&notice, ending.name()) {
+            Ok(()) => info!(job = %self.key, "mailed"),
+            Err((true, cause)) if self.tries + 1 < TRIES => {
+                warn!(job = %self.key, "its mail will be tried again: {cause}");
+                (self.due, self.tries) =
+                    (Instant::now() + FIRST_PAUSE * (1 << self.tries), self.tries + 1);
+                return true;
+            }
+            Err((_, cause)) => warn!(job = %self.key, "its mail is given up: {cause}"),
+        }
+        job.forget_notice().ok();
+        false
+    }
+}

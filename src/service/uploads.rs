@@ -1,0 +1,90 @@
+//! The operations on uploads.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+
+use super::Account;
+use crate::analysis::InputFile;
+use crate::error::{Code, Error, Result};
+use crate::job::{Id, Key, Upload};
+use crate::matrix::format::{Importer, read_options};
+use crate::matrix::{Description, StoredMatrix};
+use crate::options::{Given, Options};
+
+pub const MAX_NAME_BYTES: usize = 255;
+
+impl Account<'_> {
+    pub fn upload_matrix(
+        &self,
+        content: impl Read,
+        name: Option<&str>,
+        given: &Given,
+    ) -> Result<(String, Description)> {
+        let scratch = self.service.store.scratch();
+        let importer = Importer {
+            options: Options::parse(&read_options(), given)?,
+            max_unpacked_bytes: self.service.limits.unpacked_bytes,
+            ..Importer::new(&scratch)
+        };
+        let (id, matrix) =
+            self.add(Upload::Matrix, name, |file| importer.stream(content, name, file))?;
+        Ok((id, matrix.description().clone()))
+    }
+
+    pub fn upload_file(&self, content: impl Read, name: Option<&str>) -> Result<String> {
+        Ok(self.add(Upload::File, name, |file| InputFile::store(content, name, file))?.0)
+    }
+
+    pub fn matrix(&self, id: &str, field: &str) -> Result<StoredMatrix> {
+        StoredMatrix::open(&self.find(Upload::Matrix, id, field)?)
+    }
+
+    pub fn file_name(&self, id: &str) -> Option<String> {
+        Some(InputFile::open(&self.find(Upload::File, id, "").ok()?).ok()?.name)
+    }
+
+    /// Jobs that use it keep their own copy.
+    pub fn delete_upload(&self, id: &str) -> Result<()> {
+        let found =
+            self.find(Upload::Matrix, id, "id").or_else(|_| self.find(Upload::File, id, "id"));
+        std::fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
+        self.service.disk.note_deleted();
+        Ok(())
+    }
+
+    pub(super) fn find(&self, kind: Upload, id: &str, field: &str) -> Result<PathBuf> {
+        let path = |key: &Key| self.service.store.upload(kind, key);
+        path(&self.key(id, |key| path(key).is_some())).ok_or_else(|| not_found(kind.name(), field))
+    }
+
+    fn add<T>(
+        &self,
+        kind: Upload,
+        name: Option<&str>,
+        fill: impl FnOnce(File) -> Result<T>,
+    ) -> Result<(String, T)> {
+        if name.is_some_and(|name| name.len() > MAX_NAME_BYTES) {
+            let message = format!(
+                "`name` is longer than the limit of {MAX_NAME_BYTES} bytes; the content goes in `text` or `data`"
+            );
+            return Err(Error::new(Code::LimitExceeded, message).for_option("name"));
+        }
+        let (id, disk) = (Id::random(), &self.service.disk);
+        disk.check(1)?;
+        let filled = self.service.store.add_upload(kind, &id.key(self.owner), |file| {
+            let filled = fill(file.try_clone()?)?;
+            let size = file.metadata()?.len();
+            disk.check(size)?;
+            disk.note_added(size);
+            Ok(filled)
+        })?;
+        Ok((id.reveal(), filled))
+    }
+}
+
+pub fn not_found(what: &str, field: &str) -> Error {
+    let message =
+        format!("no {what} has this `{field}`; it is mistyped, or the {what} was deleted");
+    Error::new(Code::NotFound, message).for_option(field)
+}

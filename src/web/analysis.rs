@@ -1,0 +1,135 @@
+//! Step 3: a form for each analysis, made from its declarations; and the launch.
+
+use maud::{Markup, html};
+
+use super::data::in_brief;
+use super::fields::{Fields, hidden, words};
+use super::form::{Attached, Form};
+use super::layout::{complaint, steps};
+use super::preprocessing::{self, is_option, plain_words};
+use super::{Reply, Site};
+use crate::analysis::{ANALYSES, Analysis};
+use crate::error::{Code, Error, Result};
+use crate::options::{Declaration, Given, Kind, Options, Section};
+
+pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
+    let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
+    let prepared = match Options::parse(&preprocessing::options(), &form.those(is_option)) {
+        Ok(options) => options.without_defaults(&preprocessing::options()),
+        Err(error) => return preprocessing::page(site, form, Some(error)),
+    };
+    let step = |(name, value): &(String, String)| match value.parse::<usize>() {
+        Ok(count) => format!("{} ({count})", plain_words(name)),
+        Err(_) => plain_words(if value == "true" { name } else { value }).to_owned(),
+    };
+    // What was typed for one analysis is not another's, but known classes serve all.
+    let common = Form::from(
+        form.those(|name| ["matrix", "classes", "email"].contains(&name) || is_option(name)),
+    );
+    let chosen = form.get("analysis").and_then(Analysis::named).unwrap_or(&ANALYSES[0]);
+    let content = html! {
+        div.narrow {
+            (steps(&[site.link("/", &Vec::new()), site.link("/preprocessing", &form.those(|name| name != "email"))]))
+            h1 { "What do you want to know?" }
+            p.lead { (in_brief(matrix.description())) "." @for one in &prepared { " " (step(one)) "." } }
+            @for analysis in ANALYSES {
+                @let is_chosen = analysis.name == chosen.name;
+                @let fields = Fields { site, prefix: analysis.name, form: if is_chosen { form } else { &common }, error: error.as_ref().filter(|_| is_chosen) };
+                details.analysis name="analysis" id=(analysis.name) open[is_chosen && form.get("analysis").is_some()] {
+                    summary { strong { (analysis.title) } span { (analysis.about) } }
+                    (own_form(analysis, &fields, &prepared)?)
+                }
+            }
+        }
+    };
+    Ok(site.show("Analysis", &content, error))
+}
+
+fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Markup> {
+    let mut options = analysis.declarations();
+    let (used, unused): (Given, Given) = prepared.iter().cloned().partition(|(name, _)| {
+        options.iter().any(|option| option.name == name && option.section == Section::Preprocessing)
+    });
+    if fields.site.account.sends_mail() {
+        options.push(Declaration::new(
+            "email",
+            Kind::Text,
+            "Optional. It gets one message with the link, when the job ends.",
+        ));
+    }
+    let of = |section: Section| {
+        options.iter().filter(|option| option.section == section).collect::<Vec<_>>()
+    };
+    Ok(html! {
+        form.upload method="post" enctype="multipart/form-data" action=(fields.site.action("/launch")?) {
+            (hidden(&[fields.form.those(|name| name == "matrix"), vec![("analysis".into(), analysis.name.into())], used].concat()))
+            @if !unused.is_empty() {
+                p.warnings { "This analysis does not use these choices of step 2: " (unused.iter().map(|(name, _)| words(name)).collect::<Vec<_>>().join(", ")) "." }
+            }
+            (complaint(analysis.name, fields.other_error(options.iter().map(|option| option.name))))
+            (fields.grid(&of(Section::Main)))
+            (fields.folded("More options", &of(Section::Rare)))
+            div.actions { button.primary { "Run " (analysis.title) } }
+        }
+    })
+}
+
+pub fn launch(site: &Site, mut form: Form) -> Result<Reply> {
+    let analysis = form
+        .get("analysis")
+        .and_then(Analysis::named)
+        .ok_or_else(|| Error::new(Code::BadRequest, "choose an analysis"))?;
+    let options = analysis.declarations();
+    let kind =
+        |name: &str| options.iter().find(|option| option.name == name).map(|option| &option.kind);
+    for (name, value) in &mut form.fields {
+        if let Some(Kind::Model) = kind(name) {
+            // The id in a job's address.
+            *value = value
+                .rsplit("/jobs/")
+                .next()
+                .and_then(|rest| rest.split(['/', '?', '#']).next())
+                .unwrap_or("")
+                .to_owned();
+        }
+    }
+    // All are tried, so that one bad file does not lose the others.
+    let store = |file: Attached| keep(site, kind(&file.field), file, &mut form.fields);
+    let stored: Vec<Result<()>> = std::mem::take(&mut form.files).into_iter().map(store).collect();
+    let given = form.those(|name| !["matrix", "analysis", "email"].contains(&name));
+    let launched = stored.into_iter().collect::<Result<()>>().and_then(|()| {
+        site.account.launch(form.get("matrix").unwrap_or(""), analysis, &given, form.get("email"))
+    });
+    let is_of_step_2 = |error: &Error| {
+        options.iter().any(|option| {
+            option.section == Section::Preprocessing && error.option.as_deref() == Some(option.name)
+        })
+    };
+    match launched {
+        Ok(id) => Ok(site.go_to(&format!("/jobs/{id}"), &Vec::new())),
+        Err(error) if is_of_step_2(&error) => preprocessing::page(site, &form, Some(error)),
+        Err(error) => page(site, &form, Some(error)),
+    }
+}
+
+/// Uploads a file, and puts its id among the fields.
+fn keep(
+    site: &Site,
+    kind: Option<&Kind>,
+    Attached { field, name, content }: Attached,
+    fields: &mut Given,
+) -> Result<()> {
+    let stored = match kind {
+        Some(Kind::Matrices) => {
+            site.account.upload_matrix(content, Some(&name), &Vec::new()).map(|(id, _)| id)
+        }
+        Some(Kind::File | Kind::Model) => {
+            fields.retain(|(other, _)| *other != field);
+            site.account.upload_file(content, Some(&name))
+        }
+        _ => Err(Error::new(Code::BadRequest, "a file came for a field that takes none")),
+    };
+    let id = stored.map_err(|error| error.for_option(&field))?;
+    fields.push((field, id));
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! Step 1: a file comes in, and what was understood of it.
+
+use std::io::{self, Seek};
+
+use maud::{Markup, html};
+
+use super::fields::Fields;
+use super::form::{Attached, Form};
+use super::layout::{complaint, prose, steps};
+use super::{Reply, Site};
+use crate::error::{Code, Error, Result, counted};
+use crate::matrix::StoredMatrix;
+use crate::matrix::format::read_options;
+use crate::matrix::table::Field;
+
+pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
+const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
+const CORNER: usize = 5;
+
+pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
+    let (fields, options) =
+        (Fields { site, prefix: "read", form, error: error.as_ref() }, read_options());
+    let of_file = fields.other_error(options.iter().map(|option| option.name));
+    let content = html! {
+        div.narrow {
+            (steps(&[]))
+            h1 { "Find the structure in your expression data" }
+            p.lead { "Give a table with one row a gene and one column a sample. Get classes of samples, the genes that mark them, and how far to trust both." }
+            form.upload method="post" enctype="multipart/form-data" action=(site.action("/upload")?) {
+                div.drop {
+                    label for="file" { "Drop a file here, or choose one" }
+                    input #file type="file" name="file" multiple required aria-describedby="file-help" autofocus[of_file.is_some()];
+                    p.help #file-help { "Text, Excel, GCT, RES, GEO series matrix, featureCounts or PCL; packed or not. For 10x, choose its three files, or their zip." }
+                }
+                div #refusable {
+                    (complaint("file", of_file))
+                    (fields.folded("How to read the file", &options.iter().collect::<Vec<_>>()))
+                }
+                div.actions { button.primary { "Upload" } }
+            }
+            form.example method="post" action=(site.action("/example")?) {
+                p { "No file at hand? The leukaemia study of Golub et al. (1999) has 5,000 genes in 38 samples. " a href=(site.link("/golub.tsv", &Vec::new())) download { "See its file." } }
+                button #example { "Use the example" }
+            }
+        }
+    };
+    Ok(site.show("Data", &content, error))
+}
+
+pub fn upload(site: &Site, mut form: Form) -> Result<Reply> {
+    let stored = as_one(site, std::mem::take(&mut form.files))
+        .and_then(|file| site.account.upload_matrix(file.content, Some(&file.name), &form.fields));
+    match stored {
+        Ok((id, _)) => Ok(site.go_to("/preprocessing", &vec![("matrix".into(), id)])),
+        Err(error) => page(site, &form, Some(error)),
+    }
+}
+
+pub fn example(site: &Site) -> Result<Reply> {
+    let (matrix, _) =
+        site.account.upload_matrix(EXAMPLE.as_bytes(), Some("golub.tsv"), &Vec::new())?;
+    let classes =
+        site.account.upload_file(EXAMPLE_CLASSES.as_bytes(), Some("golub-classes.tsv"))?;
+    Ok(site.go_to("/preprocessing", &vec![("matrix".into(), matrix), ("classes".into(), classes)]))
+}
+
+/// Several files are read as their zip would be.
+fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
+    if files.len() <= 1 {
+        return files.pop().ok_or_else(|| Error::new(Code::BadRequest, "choose a file first"));
+    }
+    let mut zip = zip::ZipWriter::new(site.account.scratch_file()?);
+    let stored = zip::write::SimpleFileOptions::default()
+        .compression_method(zip::CompressionMethod::Stored)
+        .large_file(true);
+    for file in &mut files {
+        zip.start_file(&file.name, stored)
+            .map_err(|_| Error::new(Code::BadRequest, "two of the files have the same name"))?;
+        io::copy(&mut file.content, &mut zip)?;
+    }
+    let mut content = zip.finish().map_err(Error::internal)?;
+    content.rewind()?;
+    Ok(Attached { field: String::new(), name: counted(files.len(), "file"), content })
+}
+
+/// "golub.tsv: 5000 genes by 38 samples"
+pub fn in_brief(matrix: &crate::matrix::Description) -> String {
+    let name = matrix.name.as_deref().unwrap_or("Your matrix");
+    format!("{name}: {} by {}", counted(matrix.rows, "gene"), counted(matrix.columns, "sample"))
+}
+
+pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
+    let found = matrix.description();
+    let (rows, columns) = (found.rows.min(CORNER), found.columns.min(CORNER));
+    let (corner, labels) = (matrix.select(&Vec::from_iter(0..rows))?, &found.first_labels);
+    let label = |side: &Option<Vec<String>>, word: &str, at: usize| {
+        side.as_ref().map_or_else(|| format!("{word}{}", at + 1), |names| names[at].clone())
+    };
+    let shown = |value: f32| {
+        let mut text = String::new();
+        value.write_to(&mut text);
+        text
+    };
+    Ok(html! {
+        p.lead { (in_brief(found)) ". Read as " (found.format) ", with " (found.missing) " missing and " (found.negative) " negative values." }
+        div.table tabindex="0" role="region" aria-label="The corner of the table" {
+            table {
+                thead { tr { th {} @for j in 0..columns { th.number { (label(&labels.columns, "column", j)) } } @if columns < found.columns { th { "…" } } } }
+                tbody {
+                    @for i in 0..rows {
+                        tr { td { (label(&labels.rows, "row", i)) } @for j in 0..columns { td.number { (shown(corner[(i, j)])) } } @if columns < found.columns { td { "…" } } }
+                    }
+                }
+            }
+        }
+        @if !found.remarks().is_empty() { aside.warnings { ul { @for remark in found.remarks() { li { (prose(&remark)) } } } } }
+    })
+}

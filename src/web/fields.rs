@@ -1,0 +1,134 @@
+//! Declared options as the fields of a form.
+
+use maud::{Markup, html};
+
+use super::Site;
+use super::form::Form;
+use super::layout::{complaint, prose};
+use crate::error::Error;
+use crate::options::{Declaration, Given, Kind, Value};
+
+/// One form's fields, with what was typed in them and what was wrong.
+pub struct Fields<'a> {
+    pub site: &'a Site<'a>,
+    /// Keeps the ids of a page's several forms apart.
+    pub prefix: &'a str,
+    pub form: &'a Form,
+    pub error: Option<&'a Error>,
+}
+
+/// "Rank max" for `rankMax`.
+pub fn words(name: &str) -> String {
+    let word = |(at, word): (usize, &str)| match word {
+        "cpm" | "gct" | "w" | "h" => word.to_uppercase(),
+        _ if at == 0 => heck::AsTitleCase(word).to_string(),
+        _ => word.to_owned(),
+    };
+    heck::AsKebabCase(name)
+        .to_string()
+        .split('-')
+        .enumerate()
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub fn hidden(fields: &Given) -> Markup {
+    html! { @for (name, value) in fields { input type="hidden" name=(name) value=(value); } }
+}
+
+impl Fields<'_> {
+    pub fn error_of(&self, name: &str) -> Option<&Error> {
+        self.error.filter(|error| error.option.as_deref() == Some(name))
+    }
+
+    /// The error, unless one of these fields shows it.
+    pub fn other_error<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> Option<&Error> {
+        self.error.filter(|_| !names.any(|name| self.error_of(name).is_some()))
+    }
+
+    /// Open if any of them is at fault, or changed.
+    pub fn folded(&self, summary: &str, options: &[&Declaration]) -> Markup {
+        let is_changed = |option: &Declaration| {
+            self.form.get(option.name).is_some_and(|text| option.parse(text).ok() != option.default)
+        };
+        let open =
+            options.iter().any(|option| self.error_of(option.name).is_some() || is_changed(option));
+        html! { @if !options.is_empty() { details.more open[open] { summary { (summary) } (self.grid(options)) } } }
+    }
+
+    pub fn grid(&self, options: &[&Declaration]) -> Markup {
+        html! { div.fields { @for option in options { (self.field(option, &words(option.name))) } } }
+    }
+
+    pub fn field(&self, option: &Declaration, label: &str) -> Markup {
+        let (name, error) = (option.name, self.error_of(option.name));
+        let id = format!("{}-{name}", self.prefix);
+        let described =
+            if error.is_some() { format!("{id}-error {id}-help") } else { format!("{id}-help") };
+        let (bad, invalid) = (error.is_some(), error.map(|_| "true"));
+        let value = self
+            .form
+            .get(name)
+            .map(str::to_owned)
+            .or(option.default.as_ref().map(Value::to_string));
+        let select = |choices: &[(&str, &str)]| {
+            html! {
+                select id=(id) name=(name) aria-describedby=(described) aria-invalid=[invalid] autofocus[bad] {
+                    @for (choice, shown) in choices { option value=(choice) selected[value.as_deref() == Some(choice)] { (shown) } }
+                }
+            }
+        };
+        // Not type=number, which would drop what was typed and keep our message from showing.
+        let text = |kind: &str, mode: Option<&str>| {
+            html! {
+                input type=(kind) id=(id) name=(name) value=[&value] inputmode=[mode] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
+            }
+        };
+        let is_box = matches!(option.kind, Kind::Flag) && option.default == Some(false.into());
+        html! {
+            div.field.tick[is_box] {
+                @if is_box {
+                    input type="checkbox" id=(id) name=(name) value="true" checked[value.as_deref() == Some("true")] aria-describedby=(described) autofocus[bad];
+                }
+                label for=(id) { (label) }
+                @match &option.kind {
+                    Kind::Flag if is_box => {}
+                    Kind::Flag => (select(&[("", "automatic"), ("true", "yes"), ("false", "no")][usize::from(option.default.is_some())..])),
+                    Kind::Choice(choices) => (select(&choices.iter().map(|&choice| (choice, choice)).collect::<Vec<_>>())),
+                    Kind::Integer { min: 0.., .. } => (text("text", Some("numeric"))),
+                    Kind::Text if name == "email" => (text("email", None)),
+                    Kind::Integer { .. } | Kind::Number { .. } | Kind::Text => (text("text", None)),
+                    Kind::File | Kind::Model | Kind::Matrices => {
+                        (self.kept(option))
+                        input type="file" id=(id) name=(name) multiple[matches!(option.kind, Kind::Matrices)] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
+                    }
+                }
+                (complaint(&id, error))
+                p.help id={ (id) "-help" } { (prose(option.help)) }
+            }
+        }
+    }
+
+    /// A browser cannot fill a file's field again, so the files that came before are listed.
+    fn kept(&self, option: &Declaration) -> Markup {
+        let account = self.site.account;
+        let name_of = |id: &str| {
+            account
+                .file_name(id)
+                .or_else(|| account.matrix(id, "").ok()?.description().name.clone())
+        };
+        let given: Vec<(&str, Option<String>)> =
+            self.form.all(option.name).map(|id| (id, name_of(id))).collect();
+        let job = given.iter().find(|(_, name)| name.is_none()).map(|(id, _)| id);
+        html! {
+            @for (id, name) in &given {
+                @if let Some(name) = name { label.kept { input type="checkbox" name=(option.name) value=(id) checked; (name) } }
+            }
+            @if let Kind::Model = option.kind {
+                input type="text" name=(option.name) value=[job] placeholder="A finished job's address" aria-label="A finished job's address";
+                p.help { "or its model.json:" }
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! A job's page: where it stands, and then its results and what can be done next.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::data::in_brief;
+use super::form::Form;
+use super::{Reply, Site, layout, recipe};
+use crate::error::{Code, Error, Result};
+use crate::job::{Ending, State};
+use crate::plot::Report;
+use crate::service::{Launched, Results};
+
+/// A larger report is only linked.
+const MAX_SHOWN_BYTES: u64 = 20 << 20;
+const MAX_LISTED_FILES: usize = 1000;
+
+struct Job<'a> {
+    site: &'a Site<'a>,
+    path: String,
+    /// Unless its records are damaged.
+    launched: Option<Launched>,
+}
+
+pub fn page(site: &Site, id: &str) -> Result<Reply> {
+    let state = site.account.state(id)?;
+    let job = Job {
+        site,
+        path: format!("/jobs/{}", id.trim()),
+        launched: site.account.launched(id).ok(),
+    };
+    let title = job.launched.as_ref().map_or("Job", |launched| launched.analysis.title);
+    let body = match &state {
+        State::Queued { position } => {
+            job.waiting(None, &format!("Number {position} in the queue"))?
+        }
+        State::Held(reason) => job.waiting(None, reason)?,
+        State::Running(progress) => job.waiting(
+            Some(progress.fraction),
+            if progress.message.is_empty() { "Starting" } else { &progress.message },
+        )?,
+        State::Ended(Ending::Finished { answer }) => {
+            job.finished(answer, &site.account.results(id)?)?
+        }
+        State::Ended(Ending::Cancelled) => {
+            html! { p.warnings { "The job was cancelled." } (job.next_steps(false)?) }
+        }
+        State::Ended(Ending::Failed(error)) => {
+            html! { p.error role="alert" { "The job failed: " (layout::sentence(&error.message)) } (job.next_steps(false)?) }
+        }
+    };
+    let content = html! {
+        div.narrow[!matches!(state, State::Ended(Ending::Finished { .. }))] {
+            h1 { (title) }
+            p.lead {
+                @if let Some(launched) = &job.launched { (in_brief(&launched.matrix)) "." }
+                @if let Some(time) = site.account.expires(id) { " It will be deleted on " (&humantime::format_rfc3339(time).to_string()[..10]) "." }
+            }
+            (body)
+        }
+    };
+    Ok(Reply::Page(layout::page(site.base_url, title, !matches!(state, State::Ended(_)), &content)))
+}
+
+pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<Reply> {
+    let account = site.account;
+    match action {
+        "cancel" => {
+            account.cancel(id).map(|()| site.go_to(&format!("/jobs/{}", id.trim()), &Vec::new()))
+        }
+        "again" => {
+            let (analysis, (matrix, options)) =
+                (account.launched(id)?.analysis, account.restore_inputs(id)?);
+            Ok(site.go_to(
+                "/analysis",
+                &[
+                    vec![("matrix".into(), matrix), ("analysis".into(), analysis.name.into())],
+                    options,
+                ]
+                .concat(),
+            ))
+        }
+        "delete" => {
+            form.get("uploads").map(|_| account.delete_uploads_of(id)).transpose()?;
+            account.delete_job(id)?;
+            let content = html! { div.narrow { h1 { "The job is deleted" } a.button href=(site.link("/", &Vec::new())) { "Start a new analysis" } } };
+            Ok(site.show("Deleted", &content, None))
+        }
+        _ => Err(Error::new(Code::NotFound, "a job has no such action")),
+    }
+}
+
+impl Job<'_> {
+    fn link(&self, rest: &str) -> String {
+        self.site.link(&format!("{}/{rest}", self.path), &Vec::new())
+    }
+
+    fn action(&self, name: &str) -> Result<String> {
+        self.site.action(&format!("{}/{name}", self.path))
+    }
+
+    fn waiting(&self, fraction: Option<f64>, message: &str) -> Result<Markup> {
+        Ok(html! {
+            div #status {
+                progress value=[fraction.map(|fraction| format!("{fraction:.3}"))] aria-label="Progress" {}
+                p { (message) }
+            }
+            p { "You can close this page. The job goes on, and its results will be at this address, so keep it:" }
+            (recipe::copyable("address", &format!("{}{}", self.site.base_url, self.path)))
+            form.actions method="post" action=(self.action("cancel")?) { button #cancel { "Cancel the job" } }
+        })
+    }
+
+    fn finished(&self, answer: &str, results: &Results) -> Result<Markup> {
+        let (files, report) = (results.files()?, results.file("report.html")?);
+        let text = if report.size <= MAX_SHOWN_BYTES {
+            std::fs::read_to_string(report.path)?
+        } else {
+            String::new()
+        };
+        // The report is our own markup, in which users' text is escaped already.
+        let parts = Report::parts(&text);
+        Ok(html! {
+            @match parts { Some((answer, _)) => (PreEscaped(answer)), None => p.answer { (answer) } }
+            (self.next_steps(true)?)
+            @if let Some((_, rest)) = parts { (PreEscaped(rest)) }
+            h2 #files { "Files" }
+            ul.files {
+                @for file in files.iter().take(MAX_LISTED_FILES) {
+                    li { a href=(self.link(&format!("files/{}", file.name))) download[!file.name.ends_with(".html")] { (file.name) } " " small { (size(file.size)) } }
+                }
+            }
+            @if files.len() > MAX_LISTED_FILES { p { "The zip has these, and " (files.len() - MAX_LISTED_FILES) " more." } }
+        })
+    }
+
+    fn next_steps(&self, has_results: bool) -> Result<Markup> {
+        Ok(html! {
+            form.actions method="post" action=(self.action("again")?) {
+                @if has_results {
+                    a.button.primary #zip href=(self.link("results.zip")) download { "Download all as a zip" }
+                    a.button href="#files" { "Single files" }
+                }
+                @if self.launched.is_some() { button #again { "Run again with changes" } }
+            }
+            @if let Some(launched) = &self.launched {
+                details.more #recipe {
+                    summary { "The same job as a command, or a SOAP request" }
+                    (recipe::copyable("command", &recipe::command(launched)))
+                    p.help { "Post this to " code { (self.site.base_url) "/soap" } ", with the ids that your uploads are given:" }
+                    (recipe::copyable("request", &recipe::request(launched)))
+                }
+            }
+            details.more #delete {
+                summary { "Delete this job" }
+                form method="post" action=(self.action("delete")?) {
+                    label.radio { input type="checkbox" name="uploads" value="true" checked; "Delete its uploaded files too" }
+                    div.actions { button.danger { "Delete for good" } }
+                }
+            }
+        })
+    }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}

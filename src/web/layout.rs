@@ -1,0 +1,102 @@
+//! What every page has, and small parts that several share.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::fields::words;
+use crate::error::{Code, Error};
+
+/// The path under which a proxy serves the site, if any.
+pub fn root(base_url: &str) -> &str {
+    base_url.match_indices('/').nth(2).map_or("", |(at, _)| &base_url[at..])
+}
+
+/// One that `changes` reloads itself, where no script keeps it current.
+pub fn page(base_url: &str, title: &str, changes: bool, content: &Markup) -> String {
+    let root = root(base_url);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · bioNMF" }
+                link rel="icon" href={ (root) "/icon.svg" };
+                link rel="stylesheet" href={ (root) "/report.css" };
+                link rel="stylesheet" href={ (root) "/page.css" };
+                script defer src={ (root) "/page.js" } {}
+                @if changes { noscript { meta http-equiv="refresh" content="3"; } }
+            }
+            body {
+                header {
+                    a.brand href={ (root) "/" } { img src={ (root) "/icon.svg" } alt=""; "bioNMF" }
+                    nav aria-label="Site" {
+                        a href={ (root) "/" } { "New analysis" }
+                        a href={ (root) "/service" } { "Web service" }
+                    }
+                }
+                main { (content) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+pub fn error_page(base_url: &str, error: &Error) -> String {
+    let (title, message) = match (error.code, error.option.as_deref()) {
+        (Code::NotFound, Some("jobId")) => {
+            ("No such job", "The address is mistyped, or the job was deleted.")
+        }
+        (Code::NotFound, Some("matrix")) => {
+            ("No such upload", "The address is mistyped, or the upload was deleted.")
+        }
+        (Code::NotFound, _) => ("No such page", "Nothing is at this address."),
+        _ => ("That did not work", &*error.message),
+    };
+    let content = html! {
+        h1 { (title) }
+        p { (sentence(message)) }
+        a.button href={ (root(base_url)) "/" } { "Start a new analysis" }
+    };
+    page(base_url, title, false, &content)
+}
+
+/// `links` lead back to the steps that are done.
+pub fn steps(links: &[String]) -> Markup {
+    html! {
+        ol.steps aria-label="Steps" {
+            @for (at, name) in ["Data", "Preprocessing", "Analysis"].iter().enumerate() {
+                @match links.get(at) {
+                    Some(link) => li.done { a href=(link) { (name) } },
+                    None => li aria-current=[(at == links.len()).then_some("step")] { (name) },
+                }
+            }
+        }
+    }
+}
+
+/// A message or a help text. An option between backticks is named as its field is.
+pub fn prose(text: &str) -> Markup {
+    let mut in_quotes = false;
+    let parts = text.split('`').enumerate().map(|(at, part)| {
+        let is_name = at % 2 == 1 && !in_quotes && part.chars().all(|c| c.is_ascii_alphanumeric());
+        in_quotes ^= part.matches('"').count() % 2 == 1;
+        (at, part, is_name)
+    });
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if is_paired {
+            @for (at, part, is_name) in parts {
+                @if is_name { b { (words(part)) } } @else if at % 2 == 1 { "`" (part) "`" } @else { (part) }
+            }
+        } @else { (text) }
+    }
+}
+
+/// The same, with a full stop. It keeps its first letter, which may be a file name's.
+pub fn sentence(message: &str) -> Markup {
+    html! { (prose(message)) @if !message.ends_with(['.', '?']) { "." } }
+}
+
+pub fn complaint(id: &str, error: Option<&Error>) -> Markup {
+    html! { @if let Some(error) = error { p.error id={ (id) "-error" } role="alert" { (sentence(&error.message)) } } }
+}

@@ -1,0 +1,118 @@
+//! The web page: a second face of the service. It is plain forms and links, which a script only improves.
+//!
+//! Nothing is kept between the steps but uploads: each page carries the choices so far.
+
+mod analysis;
+mod data;
+mod fields;
+mod form;
+mod job;
+mod layout;
+mod preprocessing;
+mod programs;
+mod recipe;
+
+use std::io::Read;
+
+pub use layout::error_page;
+
+use crate::error::{Code, Error, Result};
+use crate::options::Given;
+use crate::plot::Report;
+use crate::service::Account;
+use form::Form;
+
+pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; script-src 'self'; connect-src 'self'; \
+                          form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// In the query of each form's address.
+pub const FORM_KEY: &str = "form";
+
+pub struct Site<'a> {
+    pub account: &'a Account<'a>,
+    pub base_url: &'a str,
+    pub needs_token: bool,
+}
+
+pub enum Reply {
+    Page(String),
+    /// A form again, with this error in it.
+    Refused(String, Error),
+    SeeOther(String),
+}
+
+/// Its media type and content.
+pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
+    Some(match path {
+        "/report.css" => ("text/css", Report::STYLE),
+        "/page.css" => ("text/css", include_str!("page.css")),
+        "/page.js" => ("text/javascript", include_str!("page.js")),
+        "/icon.svg" => ("image/svg+xml", include_str!("icon.svg")),
+        "/golub.tsv" => ("text/tab-separated-values", data::EXAMPLE),
+        _ => (
+            "text/plain; charset=utf-8",
+            programs::CLIENTS.iter().find(|client| client.path == path)?.text,
+        ),
+    })
+}
+
+impl Site<'_> {
+    pub fn answer(
+        &self,
+        method: &str,
+        path: &[&str],
+        query: &Given,
+        content_type: &str,
+        body: &mut (dyn Read + Send),
+    ) -> Result<Reply> {
+        let mut posted = || Form::read(body, content_type, self.account);
+        let asked = || Form::from(query.clone());
+        match (method, path) {
+            ("GET", [""]) => data::page(self, &Form::default(), None),
+            ("GET", ["upload" | "launch"]) => Ok(self.go_to("/", &Given::new())),
+            ("POST", ["upload"]) => match posted() {
+                Ok(form) => data::upload(self, form),
+                Err(error) => data::page(self, &Form::default(), Some(error)),
+            },
+            ("POST", ["example"]) => data::example(self),
+            ("GET", ["preprocessing"]) => preprocessing::page(self, &asked(), None),
+            ("GET", ["analysis"]) => analysis::page(self, &asked(), None),
+            ("POST", ["launch"]) => analysis::launch(self, posted()?),
+            ("GET", ["jobs", id]) => job::page(self, id),
+            ("POST", ["jobs", id, action]) => job::act(self, id, action, &posted()?),
+            ("GET", ["service"]) => Ok(programs::page(self)),
+            _ => Err(Error::new(
+                Code::NotFound,
+                format!(
+                    "nothing answers {method} here; the WSDL is at {}/soap?wsdl",
+                    self.base_url
+                ),
+            )),
+        }
+    }
+
+    fn link(&self, path: &str, query: &Given) -> String {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
+        format!(
+            "{}{path}{}{query}",
+            layout::root(self.base_url),
+            if query.is_empty() { "" } else { "?" }
+        )
+    }
+
+    /// Where a form is posted.
+    fn action(&self, path: &str) -> Result<String> {
+        Ok(self.link(path, &vec![(FORM_KEY.to_owned(), self.account.form_key()?)]))
+    }
+
+    fn go_to(&self, path: &str, query: &Given) -> Reply {
+        Reply::SeeOther(self.link(path, query))
+    }
+
+    fn show(&self, title: &str, content: &maud::Markup, error: Option<Error>) -> Reply {
+        let page = layout::page(self.base_url, title, false, content);
+        match error {
+            Some(error) => Reply::Refused(page, error),
+            None => Reply::Page(page),
+        }
+    }
+}

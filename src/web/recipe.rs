@@ -1,0 +1,61 @@
+//! A job as a command and as a SOAP request, to be copied.
+
+use maud::{Markup, html};
+use quick_xml::escape::escape;
+
+use crate::options::Kind;
+use crate::service::Launched;
+
+pub fn copyable(id: &str, text: &str) -> Markup {
+    html! { div.copyable { pre id=(id) tabindex="0" { (text) } } }
+}
+
+pub fn command(job: &Launched) -> String {
+    // Pasted into a terminal, a control character would act even inside quotes.
+    let quote = |word: &str| {
+        shlex::try_quote(&word.replace(char::is_control, " ")).map(String::from).unwrap_or_default()
+    };
+    let file = job.matrix.name.as_deref().unwrap_or("matrix.tsv");
+    let mut words = vec![format!(
+        "bionmf run {} {}{} --out results",
+        job.analysis.name,
+        if file.starts_with('-') { "./" } else { "" },
+        quote(file)
+    )];
+    for (name, value) in job.matrix.read_with.iter().chain(&job.options) {
+        words.push(format!(
+            "--{}{}{}",
+            heck::AsKebabCase(name),
+            if value.starts_with('-') { "=" } else { " " },
+            quote(value)
+        ));
+    }
+    words.join(" ")
+}
+
+/// In the order of the WSDL.
+pub fn request(job: &Launched) -> String {
+    let (element, mut options) = (job.analysis.element_name(), String::new());
+    for option in job.analysis.declarations() {
+        for (name, value) in job.options.iter().filter(|(name, _)| name == option.name) {
+            let value = match option.kind {
+                Kind::File | Kind::Model => "FILE-ID",
+                Kind::Matrices => "MATRIX-ID",
+                _ => value,
+            };
+            options += &format!("        <{name}>{}</{name}>\n", escape(value));
+        }
+    }
+    format!(
+        r#"<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">
+  <s:Body>
+    <launchAnalysis xmlns="{}">
+      <matrixId>MATRIX-ID</matrixId>
+      <{element}>
+{options}      </{element}>
+    </launchAnalysis>
+  </s:Body>
+</s:Envelope>"#,
+        crate::soap::NAMESPACE
+    )
+}

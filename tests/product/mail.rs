@@ -1,0 +1,102 @@
+//! Mail, to a real SMTP server that wants TLS and a login.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::data::planted;
+use crate::support::server::{Server, launch_fields};
+use crate::support::{
+    Daemon, assert_mentions, free_port, in_repository, make_certificate, wait_for,
+};
+
+#[test]
+fn one_mail_comes_for_each_job_across_restarts_and_a_dead_mail_server() {
+    let (folder, port) = (tempfile::tempdir().unwrap(), free_port().to_string());
+    make_certificate(folder.path());
+    let trusted = folder.path().join("fullchain.pem").display().to_string();
+    let flags = [
+        "--smtp-host",
+        "localhost",
+        "--smtp-port",
+        &port,
+        "--smtp-user",
+        "lab",
+        "--mail-from",
+        "nmf@example.org",
+    ];
+    let mut server = Server::start_in(
+        &[("SSL_CERT_FILE", &trusted), ("BIONMF_SMTP_PASSWORD", "secret")],
+        &flags,
+    );
+    let matrix = server.post("/matrices?name=private-name", &[], planted(60, &[4, 4], 1)).json();
+    let fields = |options: &str, email: &str| {
+        launch_fields(matrix["matrixId"].as_str().unwrap(), "standardNmf", options)
+            + &format!("<email>{email}</email>")
+    };
+    assert_mentions(
+        &server.get(&format!("/analysis?matrix={}", matrix["matrixId"].as_str().unwrap())).text(),
+        &["name=\"email\""],
+    );
+    for bad in ["ada", "a@example.org, b@example.org", "a@example.org&#10;Bcc: b@example.org"] {
+        assert_eq!(
+            server
+                .fault("launchAnalysis", &fields("", bad), "badOption")
+                .get("detail/error/option"),
+            "email"
+        );
+    }
+    let id = server.call("launchAnalysis", &fields("", "ada@example.org")).get("jobId").to_owned();
+    server.wait_until(&format!("<jobId>{id}</jobId>"), "finished");
+    wait_for("a failed try", || server.log().contains("tried again").then_some(()));
+    server.kill();
+
+    let mut sink = Command::new(in_repository("target/venv/bin/python"));
+    let _sink = Daemon(
+        sink.arg(in_repository("tests/clients/smtp_sink.py"))
+            .arg(&port)
+            .current_dir(&folder)
+            .spawn()
+            .unwrap(),
+    );
+    let mail = |number: usize| {
+        fs::read_to_string(folder.path().join(format!("{number}.eml")))
+            .ok()
+            .map(|mail| mail.replace("=\r\n", ""))
+    };
+    server.start_again();
+    let first = wait_for("the mail", || mail(0));
+    let link = format!("{}/jobs/{id}", server.url);
+    assert_mentions(&first, &["To: ada@example.org", "has finished", &link]);
+    assert!(!first.contains("private-name"));
+    assert_mentions(
+        &server.get(&format!("/jobs/{id}")).text(),
+        &["class=\"answer\"", "results.zip"],
+    );
+    wait_for("the notice to go", || {
+        let mut files = walkdir::WalkDir::new(server.data_dir()).into_iter().flatten();
+        files.all(|file| file.file_name() != "mail.json").then_some(())
+    });
+    assert!(!server.log().contains("ada@") && !server.log().contains(&id));
+
+    server.kill();
+    server.start_again();
+    let foreign =
+        if cfg!(target_arch = "aarch64") { "instructionSet=avx2" } else { "instructionSet=neon" };
+    server.call("launchAnalysis", &fields(foreign, "bo@example.org"));
+    assert_mentions(
+        &wait_for("the second mail", || mail(1)),
+        &["To: bo@example.org", "has failed"],
+    );
+    assert_eq!(mail(2), None);
+}
+
+#[test]
+fn address_is_refused_while_mail_is_off() {
+    let server = Server::start();
+    let fields = launch_fields(&server.upload(&planted(30, &[3, 3], 1)), "standardNmf", "")
+        + "<email>a@example.org</email>";
+    assert_mentions(
+        server.fault("launchAnalysis", &fields, "badOption").get("faultstring"),
+        &["sends no mail"],
+    );
+}
