@@ -28,8 +28,7 @@ class Classification
 
     @out = out
     @soap = connect(server)
-    token = ENV.fetch('BIONMF_TOKEN', nil)
-    @soap.options['protocol.http.basic_auth'] << ["#{server}/", 'bionmf', token] if token
+    send_token(ENV.fetch('BIONMF_TOKEN')) if ENV.key?('BIONMF_TOKEN')
   end
 
   def run(path, settings)
@@ -56,6 +55,13 @@ class Classification
     raise "no usable reply from #{server} when asked for its WSDL (#{e.message[/.*/]})"
   ensure
     $VERBOSE = verbose
+  end
+
+  # soap4r's own basic_auth works only with the httpclient gem.
+  def send_token(token)
+    @soap.streamhandler.client.define_singleton_method(:post) do |url, body, header|
+      super(url, body, header.merge('Authorization' => "Bearer #{token}"))
+    end
   end
 
   def call(operation, fields)

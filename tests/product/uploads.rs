@@ -76,7 +76,7 @@ fn bad_cell_early_in_a_large_upload_is_named_and_leaves_nothing() {
 fn upload_that_breaks_off_is_not_stored() {
     let server = Server::start();
     let response = server
-        .exchange("POST /matrices HTTP/1.1\r\nHost: a\r\nContent-Length: 999\r\n\r\n1\t2\n3\t4\n");
+        .exchange("POST /matrices HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n1\t2\n3\t4\n");
     assert_mentions(&response, &["400", "broke off"]);
     assert_eq!(stored_files(&server), 0);
 }
@@ -92,7 +92,7 @@ fn size_limit_holds_just_over_and_not_just_under() {
     assert_mentions(&chunked.text(), &["limitExceeded", "1 MB"]);
     server.fault("uploadMatrix", &format!("<text>{matrix}</text>"), "limitExceeded");
 
-    let announced = "POST /matrices HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: 9000000000\r\n\r\n";
+    let announced = "POST /matrices HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9000000000\r\n\r\n";
     assert!(server.exchange(announced).starts_with("HTTP/1.1 413"));
     assert_eq!(stored_files(&server), 1);
 }
