@@ -6,15 +6,22 @@ import warnings
 import cluster
 import peers
 import reading
+import scaling
+import serving
 from threadpoolctl import threadpool_info
 
 CASES = {
-    "kl-iteration": peers.kl_iteration,
-    "least-squares": peers.least_squares,
     "golub-job": peers.golub_job,
-    "read-text": reading.read_text,
+    "kl-iterations": peers.kl_iterations,
+    "least-squares": peers.least_squares,
+    "threads": scaling.threads,
     "two-processes": cluster.two_processes,
     "mpi-memory": cluster.memory,
+    "ranks": scaling.ranks,
+    "sizes": scaling.sizes,
+    "read-text": reading.read_text,
+    "load": serving.load,
+    "start-up": serving.start_up,
 }
 
 
@@ -29,11 +36,11 @@ def main() -> None:
     warnings.simplefilter("ignore")
     kernels = {str(pool.get("architecture")) for pool in threadpool_info()} - {"None"}
     print(f"OpenBLAS kernel: {', '.join(kernels)}\n")
-    print("| work | bionmf | peer | its time | ratio | |\n|---|---|---|---|---|---|")
+    print("| work | bionmf | against | its time | ratio | |\n|---|---|---|---|---|---|")
     for name in sys.argv[1:] or CASES:
         for row in CASES[name]():
-            cells = [row.work, shown(row.ours), row.peer_name, shown(row.peer)]
-            cells += [f"{row.peer / row.ours:.1f}x", row.remark]
+            against = [shown(row.peer), f"{row.peer / row.ours:.1f}x"] if row.peer else ["", ""]
+            cells = [row.work, shown(row.ours), row.peer_name, *against, row.remark]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

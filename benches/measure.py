@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 BINARY = "target/release/bionmf"
 GOLUB = Path("examples/golub.tsv")
-ROUNDS = 5
 
 
 class Row(NamedTuple):
     work: str
     ours: float
-    peer_name: str
-    peer: float
+    peer_name: str = ""
+    peer: float | None = None
     remark: str = ""
 
 
@@ -34,9 +34,10 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def our_fit(*arguments: object) -> Any:
+def our_fits(*arguments: object) -> list[Any]:
+    """One for each rank."""
     bench = ["cargo", "bench", "--quiet", "--features", "mpi", "--bench", "iteration"]
-    return json.loads(output(*bench, "--", *arguments))
+    return [json.loads(line) for line in output(*bench, "--", *arguments).splitlines()]
 
 
 def usage(*command: object, launcher: Sequence[object] = ()) -> tuple[float, float]:
@@ -84,3 +85,23 @@ def planted(genes: int, samples: int, repeats: int = 1) -> Path:
                 print(f"g{i}\t{line}", file=file)
 
     return made(f"planted-{genes * repeats}x{samples}.tsv", make)
+
+
+def cells(genes: int, samples: int, entries: int) -> Path:
+    """Sparse counts: twenty kinds of cell, each with its own log-normal levels of the genes."""
+
+    def make(path: Path) -> None:
+        random = np.random.default_rng(1)
+        levels = random.lognormal(0, 1, genes) * random.lognormal(0, 1, (20, genes))
+        draws = entries * 13 // 200
+        rows = np.concatenate([random.choice(genes, draws, p=p / p.sum()) for p in levels])
+        columns = random.integers(0, samples // 20, len(rows)) * 20
+        columns += np.repeat(np.arange(20), draws)
+        places, counts = np.unique(rows * samples + columns, return_counts=True)
+        kept = np.sort(random.permutation(len(places))[:entries])
+        at = np.divmod(places[kept], samples)
+        matrix = scipy.sparse.coo_array((counts[kept], at), (genes, samples))
+        with path.open("wb") as file:
+            scipy.io.mmwrite(file, matrix)
+
+    return made(f"cells-{genes}x{samples}.mtx", make)

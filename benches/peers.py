@@ -1,80 +1,116 @@
-"""The factorisation, beside scikit-learn and R."""
+"""The factorisation, beside scikit-learn, RcppML and R's NMF."""
 
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 import sklearn
-from measure import GOLUB, ROUNDS, Row, all_data, our_fit, our_job, output, seconds
+from measure import GOLUB, Row, all_data, cells, our_fits, our_job, output, planted, seconds
 from sklearn.decomposition import NMF
+
+SKLEARN = f"scikit-learn {sklearn.__version__}"
+
+
+def sparse_data() -> Path:
+    return cells(20_000, 10_000, 10_000_000)
 
 
 def layouts(path: Path) -> list[Any]:
     """The matrix in f32 both ways round, since scikit-learn's speed depends on which."""
+    if path.suffix == ".mtx":
+        values = scipy.io.mmread(path).astype(np.float32)
+        return [values.tocsr(), values.T.tocsr()]
     values = pd.read_csv(path, sep="\t", index_col=0).to_numpy(np.float32)
     return [np.ascontiguousarray(values), np.ascontiguousarray(values.T)]
 
 
-def kl_iteration() -> Iterator[Row]:
-    rank, iterations = 3, 1000
-    peer = NMF(
-        rank,
-        solver="mu",
-        beta_loss="kullback-leibler",
-        init="random",
-        max_iter=iterations,
-        tol=0,
-    )
-    matrices = layouts(GOLUB)
-    ours, theirs = [], []
+def pace(measured: Any, operations: float) -> str:
+    rate = operations / measured["iteration"]
+    share = rate / measured["peak"]
+    return f"{rate / 1e9:.0f} GFLOP/s, {share:.0%} of the {measured['instructionSet']} peak"
+
+
+def kl(name: str, path: Path, rank: int, iterations: int, rounds: int) -> Iterator[Row]:
+    def peer(values: Any, count: int) -> float:
+        model = NMF(
+            rank, solver="mu", beta_loss="kullback-leibler", init="random", max_iter=count, tol=0
+        )
+        return seconds(model.fit, values)
+
+    def ours(*flags: str) -> Any:
+        return our_fits(path, "--ranks", rank, "--iterations", max(iterations, 10), *flags)[0]
+
+    matrices, fits, whole, first = layouts(path), [], [], []
     # In turns, and each side's fastest, so that a busy spell favours neither.
-    for _ in range(ROUNDS):
-        measured = our_fit(GOLUB, "--rank", rank, "--iterations", iterations)
-        ours += [whole / iterations for whole in measured["seconds"]]
-        theirs += [seconds(peer.fit, values) / iterations for values in matrices]
-    gflops = 8 * matrices[0].size * rank / min(ours) / 1e9
-    yield Row(
-        f"KL iteration, Golub, k = {rank}",
-        min(ours),
-        f"scikit-learn {sklearn.__version__} `mu`, f32",
-        min(theirs),
-        f"{gflops:.0f} GFLOP/s, {measured['instructionSet']}",
-    )
+    for _ in range(rounds):
+        fits.append(ours())
+        whole.append([peer(values, iterations + 1) for values in matrices])
+        first.append([peer(values, 1) for values in matrices])
+    theirs = float((np.min(whole, axis=0) - np.min(first, axis=0)).min()) / iterations
+    best = [min(fits, key=lambda fit: fit["iteration"])]
+    if best[0]["instructionSet"] == "avx512" and path.suffix != ".mtx":
+        best.append(ours("--instruction-set", "avx2"))
+    for fit in best:
+        remark = pace(fit, 8 * matrices[0].size * rank)
+        yield Row(
+            f"KL iteration, {name}, k = {rank}", fit["iteration"], f"{SKLEARN} `mu`", theirs, remark
+        )
+
+
+def kl_iterations() -> Iterator[Row]:
+    yield from kl("Golub", GOLUB, 3, 1000, rounds=3)
+    for rank in (10, 40):
+        yield from kl("20,000 x 500", planted(20_000, 500), rank, 10, rounds=2)
+    yield from kl("sparse", sparse_data(), 20, 2, rounds=1)
+
+
+def to_the_same_error(name: str, path: Path, rank: int) -> Iterator[Row]:
+    """Each peer stops by its own default rule, and hals where it has reached that error."""
+    model, ends = NMF(rank, solver="cd", init="nndsvda", random_state=1), []
+    for values in layouts(path):
+        start = time.perf_counter()
+        w = model.fit_transform(values)
+        theirs = time.perf_counter() - start
+        if theirs < 5:
+            theirs = min(theirs, seconds(model.fit, values))
+        w, h = w.astype(float), model.components_.astype(float)
+        squares = (
+            (values.data.astype(float) ** 2).sum()
+            if path.suffix == ".mtx"
+            else (values.astype(float) ** 2).sum()
+        )
+        left = squares - 2 * (w * (values @ h.T)).sum() + ((w.T @ w) * (h @ h.T)).sum()
+        ends.append((f"{SKLEARN} `cd`", theirs, np.sqrt(left / squares)))
+    theirs, error = map(float, output("Rscript", "benches/rcppml.R", path, rank).split())
+    ends.append(("RcppML", theirs, error))
+    for peer, theirs, error in ends:
+        flags = ["--algorithm", "hals", "--nndsvd", "--iterations", 512, "--error", error]
+        [fit] = our_fits(path, "--ranks", rank, *flags)
+        if fit["error"] > error:
+            print(f"hals did not reach {error}, but {fit['error']}", file=sys.stderr)
+        remark = f"error {fit['error']:.5f} against {error:.5f}, in {fit['iterations']} iterations"
+        yield Row(
+            f"`hals` to the same error, {name}, k = {rank}", fit["seconds"], peer, theirs, remark
+        )
 
 
 def least_squares() -> Iterator[Row]:
-    rank, path = 10, all_data()
-    peer = NMF(rank, solver="cd", init="nndsvda", random_state=1)
-    rows = []
-    for values in layouts(path):
-        theirs = min(seconds(peer.fit, values) for _ in range(ROUNDS))
-        fitted = peer.fit_transform(values).astype(float) @ peer.components_
-        error = np.linalg.norm(values - fitted) / np.linalg.norm(values.astype(float))
-        flags = ["--algorithm", "hals", "--nndsvd", "--iterations", 2000]
-        measured = our_fit(path, "--rank", rank, "--error", error, *flags)
-        if measured["error"] > error:
-            sys.exit(f"hals did not reach an error of {error}")
-        rows.append(
-            Row(
-                f"`hals` to the peer's error, ALL, k = {rank}",
-                min(measured["seconds"]),
-                f"scikit-learn {sklearn.__version__} `cd`, f32",
-                theirs,
-                f"error {error:.5f}; {measured['iterations']} iterations against {peer.n_iter_}",
-            )
-        )
-    yield min(rows, key=lambda row: row.peer / row.ours)
+    yield from to_the_same_error("ALL", all_data(), 10)
+    yield from to_the_same_error("sparse", sparse_data(), 20)
 
 
 def golub_job() -> Iterator[Row]:
     elapsed, megabytes = our_job("sample-classification", GOLUB)
+    theirs = float(output("Rscript", "benches/golub-job.R", GOLUB))
     yield Row(
         "Golub job, k = 2..5, 30 runs",
         elapsed,
         "R NMF `brunet`",
-        float(output("Rscript", "benches/golub-job.R", GOLUB)),
+        theirs,
         f"{megabytes:.0f} MB at most",
     )

@@ -1,8 +1,9 @@
 //! What this process may use of the machine that it runs on.
 
+use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-/// The machine's memory, or less where a container or Slurm allows less.
+/// The machine's memory, or less where a container, Slurm or ulimit allows less.
 pub fn memory_bytes() -> u64 {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
@@ -14,6 +15,8 @@ pub fn memory_bytes() -> u64 {
     let limits = [
         system.cgroup_limits().map(|limits| limits.total_memory),
         slurm_mebibytes.map(|size| size << 20),
+        getrlimit(Resource::As).current,
+        getrlimit(Resource::Data).current,
     ];
     limits.into_iter().flatten().fold(system.total_memory(), u64::min)
 }

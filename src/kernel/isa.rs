@@ -31,6 +31,14 @@ impl Isa {
         Self::available()[0]
     }
 
+    pub(super) fn narrowed(self) -> Isa {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512(wide) => Isa::Avx2(*wide),
+            other => other,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]
@@ -48,6 +56,18 @@ impl Isa {
 ///
 /// All that the body calls must be `#[inline(always)]`, or it is compiled without the set.
 macro_rules! dispatch {
+    // With vectors of at most eight numbers.
+    (narrow $isa:expr, |$simd:ident| $body:expr) => {
+        match $isa.narrowed() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Isa::Avx512(_) => unreachable!("it was narrowed"),
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Isa::Avx2($simd) => dispatch!(@run $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            $crate::kernel::Isa::Neon($simd) => dispatch!(@run $simd, $body),
+            $crate::kernel::Isa::Scalar($simd) => dispatch!(@run $simd, $body),
+        }
+    };
     ($isa:expr, |$simd:ident| $body:expr) => {
         match $isa {
             #[cfg(target_arch = "x86_64")]

@@ -20,6 +20,7 @@ mod isa;
 mod loss;
 mod products;
 mod ratio;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -29,6 +30,7 @@ use bytemuck::{Pod, Zeroable};
 pub use isa::Isa;
 pub use loss::Loss;
 pub use products::LaneSums;
+pub use sparse::{Padded, Rows, SparseModel};
 
 pub const TILE_ROWS: usize = 32;
 
@@ -58,5 +60,17 @@ pub struct Model<'a> {
 impl Model<'_> {
     fn width(&self) -> usize {
         self.short.len() / self.rank
+    }
+
+    /// Some columns of one tile.
+    fn part(&self, tile: usize, columns: std::ops::Range<usize>) -> Self {
+        let rank = self.rank;
+        let short = &self.short[columns.start * rank..columns.end * rank];
+        Self {
+            values: &self.values[tile * self.width()..][columns],
+            long: &self.long[tile * rank..][..rank],
+            short,
+            rank,
+        }
     }
 }

@@ -55,6 +55,18 @@ impl Isa {
 
     /// `out = X S`, tiled like L.
     pub fn times_short(self, cells: &[Strip], short: &[f32], rank: usize, out: &mut [Strip]) {
+        out.fill(Strip::ZERO);
+        self.add_times_short(cells, short, rank, out);
+    }
+
+    /// `out += X S`
+    pub(super) fn add_times_short(
+        self,
+        cells: &[Strip],
+        short: &[f32],
+        rank: usize,
+        out: &mut [Strip],
+    ) {
         let width = short.len() / rank;
         for (cells, out) in cells.chunks_exact(width).zip(out.chunks_exact_mut(rank)) {
             for factors in self.register_blocks(rank) {
@@ -157,6 +169,9 @@ fn times_short<S: Vector, const BLOCK: usize>(
     let rank = out.len();
     for pair in 0..S::PAIRS {
         let mut sums = [simd.fill(0.0); BLOCK];
+        for a in 0..BLOCK {
+            sums[a] = simd.load(&out[first + a], pair);
+        }
         for (cells, short) in cells.iter().zip(short.chunks_exact(rank)) {
             let (cells, short) = (simd.load(cells, pair), &short[first..][..BLOCK]);
             for a in 0..BLOCK {

@@ -1,7 +1,9 @@
 //! The two products of a KL iteration, with Q = V / (L S'): Q S and Q' L.
 //!
 //! At small ranks a tile of L stays in registers and Q is never stored. At larger ones the
-//! products cost more than storing does, so Q goes through a buffer that stays in the cache.
+//! products cost more than storing does, so Q goes through the first-level cache, a block at a time.
+
+use std::ops::Range;
 
 use super::isa::{dispatch, with_constant};
 use super::vector::{Pair, Vector};
@@ -9,12 +11,28 @@ use super::{FLOOR, Isa, LaneSums, Model, Strip};
 
 const LARGEST_RANK_IN_REGISTERS: usize = 6;
 
+/// How many columns of Q are formed at a time: of one tile, and of a panel's several.
+const TILE_COLUMNS: usize = 96;
+const PANEL_COLUMNS: usize = 48;
+
+fn blocks(width: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..width).step_by(size).map(move |first| first..width.min(first + size))
+}
+
 impl Isa {
     /// `out = Q S`, tiled like L. `buffer` is as long as the tiles of V.
     pub fn ratio_times_short(self, model: Model, buffer: &mut [Strip], out: &mut [Strip]) {
         if model.rank > LARGEST_RANK_IN_REGISTERS {
-            self.ratio(model, buffer);
-            return self.times_short(buffer, model.short, model.rank, out);
+            out.fill(Strip::ZERO);
+            for (tile, out) in out.chunks_exact_mut(model.rank).enumerate() {
+                for columns in blocks(model.width(), TILE_COLUMNS) {
+                    let (part, buffer) =
+                        (model.part(tile, columns.clone()), &mut buffer[..columns.len()]);
+                    self.ratio(part, buffer);
+                    self.add_times_short(buffer, part.short, model.rank, out);
+                }
+            }
+            return;
         }
         with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
             times_short::<_, RANK>(simd, model, out)
@@ -24,8 +42,14 @@ impl Isa {
     /// Adds `Q' L` to the first rows of `sums`.
     pub fn ratio_times_long(self, model: Model, buffer: &mut [Strip], sums: &mut LaneSums) {
         if model.rank > LARGEST_RANK_IN_REGISTERS {
-            self.ratio(model, buffer);
-            return self.times_long(buffer, model.long, sums, 0);
+            for columns in blocks(model.width(), PANEL_COLUMNS) {
+                let buffer = &mut buffer[..columns.len() * model.long.len() / model.rank];
+                for (tile, out) in buffer.chunks_exact_mut(columns.len()).enumerate() {
+                    self.ratio(model.part(tile, columns.clone()), out);
+                }
+                self.times_long(buffer, model.long, sums, columns.start);
+            }
+            return;
         }
         with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
             times_long::<_, RANK>(simd, model, sums)

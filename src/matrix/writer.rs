@@ -80,9 +80,13 @@ impl Writer {
         Ok(self.file.write_all(bytemuck::cast_slice(values))?)
     }
 
-    /// For sparse storage. The entries are in the order of their columns.
+    /// The entries are in the order of their columns.
     pub fn push_entries(&mut self, label: Option<&str>, entries: &[Entry]) -> Result<()> {
-        assert!(self.storage == Storage::Sparse);
+        if self.storage == Storage::Dense {
+            let mut values = vec![0.0; self.description.columns];
+            entries.iter().for_each(|entry| values[entry.column as usize] = entry.value);
+            return self.push(label, &values, None);
+        }
         entries.iter().for_each(|entry| self.column_entries[entry.column as usize] += 1);
         self.description.nonzero += entries.len() as u64;
         self.row_starts.push(self.description.nonzero);

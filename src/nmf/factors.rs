@@ -3,6 +3,8 @@
 //! A process holds its block of L and a copy of all of S. Whichever of W and H' is the longer
 //! plays L, so a solver is written once for tall and wide matrices.
 
+use nalgebra::DMatrix;
+
 use super::Problem;
 use super::sweep::Workspace;
 use crate::kernel::{FLOOR, Loss, Strip, TILE_ROWS};
@@ -23,7 +25,14 @@ impl<'a> Factors<'a> {
     pub fn new(problem: &'a Problem, short: Vec<f32>, threaded: bool) -> Self {
         let rank = short.len() / problem.width();
         let long = vec![Strip::ZERO; problem.block.len().div_ceil(TILE_ROWS) * rank];
-        Self { problem, rank, long, short, smoothing: 0.0, workspace: Workspace::new(threaded) }
+        Self {
+            problem,
+            rank,
+            long,
+            short,
+            smoothing: 0.0,
+            workspace: Workspace::new(problem, rank, threaded),
+        }
     }
 
     /// This block of L, row by row.
@@ -74,7 +83,33 @@ impl<'a> Factors<'a> {
 
     /// On the scaled data, over all blocks.
     pub fn loss(&mut self, loss: Loss) -> f64 {
-        self.sweep(0, |panel| panel.add_loss(loss)).loss
+        let swept = self.sweep(0, |panel| panel.add_loss(loss)).loss;
+        if self.problem.is_sparse() { (swept + self.loss_of_zeros(loss)).max(0.0) } else { swept }
+    }
+
+    /// In f64, since most of it cancels.
+    fn loss_of_zeros(&self, loss: Loss) -> f64 {
+        let moments = |rows: &[f32]| {
+            let rows = DMatrix::from_iterator(
+                self.rank,
+                rows.len() / self.rank,
+                rows.iter().map(|&x| f64::from(x)),
+            );
+            let mut moments =
+                DMatrix::zeros(self.rank, if loss == Loss::Frobenius { self.rank } else { 1 });
+            rows.column_iter().for_each(|row| match loss {
+                Loss::KullbackLeibler => moments += row,
+                Loss::Frobenius => moments.ger(0.5f64.sqrt(), &row, &row, 1.0),
+            });
+            moments
+        };
+        let mut total = [moments(&self.long_block()).dot(&moments(&smoothed(
+            &self.short,
+            self.rank,
+            self.smoothing,
+        )))];
+        self.problem.comm.sum(&mut total);
+        total[0]
     }
 
     /// W and H', from all blocks, with zeros for the genes and samples that were left out.

@@ -1,4 +1,4 @@
-//! One process's block of V, in the kernel's tiles and scaled to mean 1.
+//! One process's block of V, in the kernel's tiles or as sparse rows, and scaled to mean 1.
 //!
 //! The longer side of V is the one that is tiled, and cut into blocks. Genes and samples with
 //! nothing but zeros and missing cells are left out.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::comm::Comm;
 use crate::error::{Code, Error, Result};
 use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
-use crate::matrix::{Stats, StoredMatrix};
+use crate::matrix::{Description, Entry, Stats, StoredMatrix};
 
 /// Smaller values, beside a mean of 1, would only breed denormals.
 const NEGLIGIBLE: f32 = 1e-20;
@@ -17,7 +17,7 @@ const NEGLIGIBLE: f32 = 1e-20;
 pub struct Problem<'a> {
     pub(super) isa: Isa,
     pub(super) comm: &'a dyn Comm,
-    pub(super) tiles: Vec<Strip>,
+    pub(super) values: Values,
     pub(super) long: Side,
     pub(super) short: Side,
     pub(super) genes_are_long: bool,
@@ -27,9 +27,28 @@ pub struct Problem<'a> {
     pub(super) scale: f64,
     /// Of all blocks, in V's own units.
     pub(super) sum_of_squares: f64,
+    /// How many cells a pass visits, in all blocks.
+    pub(super) entries: u64,
     pub(super) has_missing: bool,
     /// Of the kept genes, in V's own units.
     gene_means: Vec<f64>,
+}
+
+#[derive(Clone)]
+pub(super) enum Values {
+    Tiles(Vec<Strip>),
+    /// As `kernel::Rows` has them.
+    Sparse {
+        starts: Vec<usize>,
+        entries: Vec<Entry>,
+    },
+}
+
+/// Whether a matrix is fitted by its entries alone. Above this share of them, tiles are faster.
+pub fn is_sparse(matrix: &Description) -> bool {
+    let cells =
+        (matrix.rows - matrix.empty_rows) as u64 * (matrix.columns - matrix.empty_columns) as u64;
+    matrix.missing == 0 && matrix.nonzero < cells / 10
 }
 
 /// The genes or the samples.
@@ -51,17 +70,23 @@ impl<'a> Problem<'a> {
         let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
         let genes_are_long = genes.kept.len() >= samples.kept.len();
         let (long, short) = if genes_are_long { (genes, samples) } else { (samples, genes) };
+        let cells = long.kept.len() as u64 * short.kept.len() as u64;
         let block = block_of(long.kept.len(), comm);
         let mut problem = Self {
             isa,
             comm,
-            tiles: Vec::new(),
+            values: Values::Tiles(Vec::new()),
             long,
             short,
             genes_are_long,
             block,
             scale: 1.0,
             sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
+            entries: if is_sparse(matrix.description()) {
+                matrix.description().nonzero
+            } else {
+                cells
+            },
             has_missing: false,
             gene_means,
         };
@@ -74,12 +99,19 @@ impl<'a> Problem<'a> {
         }
         problem.has_missing = observed[0] < problem.cells();
         problem.scale = matrix.description().sum / observed[0];
-        problem.tiles = problem.read_tiles(matrix)?;
+        problem.values = match is_sparse(matrix.description()) {
+            true => problem.read_entries(matrix)?,
+            false => Values::Tiles(problem.read_tiles(matrix)?),
+        };
         Ok(problem)
     }
 
     pub(super) fn width(&self) -> usize {
         self.short.kept.len()
+    }
+
+    pub(super) fn is_sparse(&self) -> bool {
+        matches!(self.values, Values::Sparse { .. })
     }
 
     pub(super) fn cells(&self) -> f64 {
@@ -88,8 +120,9 @@ impl<'a> Problem<'a> {
 
     pub(super) fn filled_with_gene_means(&self) -> Self {
         let (mut filled, width) = (Self { has_missing: false, ..self.clone() }, self.width());
+        let Values::Tiles(tiles) = &mut filled.values else { return filled };
         for (i, j) in (0..self.block.len()).flat_map(|i| (0..width).map(move |j| (i, j))) {
-            let cell = &mut filled.tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS];
+            let cell = &mut tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS];
             if cell.is_sign_negative() {
                 let gene = if self.genes_are_long { self.block.start + i } else { j };
                 *cell = (self.gene_means[gene] / self.scale) as f32;
@@ -113,6 +146,46 @@ impl<'a> Problem<'a> {
         Ok(tiles)
     }
 
+    /// Once to count each row's entries, and once to place them.
+    fn read_entries(&self, matrix: &StoredMatrix) -> Result<Values> {
+        let [long, short] = [(&self.long, self.block.clone()), (&self.short, 0..self.width())].map(
+            |(side, part)| {
+                let mut places = vec![None; side.total];
+                (0u32..).zip(&side.kept[part]).for_each(|(place, &at)| places[at] = Some(place));
+                places
+            },
+        );
+        let rows = if self.genes_are_long {
+            span(&self.long.kept[self.block.clone()])
+        } else {
+            0..matrix.rows()
+        };
+        let scan = |visit: &mut dyn FnMut(usize, Entry)| {
+            matrix.scan_entries(rows.clone(), |row, entries| {
+                for &Entry { column, value } in entries {
+                    let (i, j) = if self.genes_are_long {
+                        (row, column as usize)
+                    } else {
+                        (column as usize, row)
+                    };
+                    let value = (f64::from(value) / self.scale) as f32;
+                    if let (Some(i), Some(column), true) = (long[i], short[j], value >= NEGLIGIBLE)
+                    {
+                        visit(i as usize, Entry { column, value });
+                    }
+                }
+                Ok(())
+            })
+        };
+        let mut starts = vec![0; self.block.len() + 1];
+        scan(&mut |i, _| starts[i + 1] += 1)?;
+        (1..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
+        let (mut next, mut entries) =
+            (starts.clone(), vec![Entry { column: 0, value: 0.0 }; starts[self.block.len()]]);
+        scan(&mut |i, entry| (entries[next[i]], next[i]) = (entry, next[i] + 1))?;
+        Ok(Values::Sparse { starts, entries })
+    }
+
     /// Reads this block alone. `visit` gets each cell's place along the long and the short side.
     fn scan_block(
         &self,
@@ -121,8 +194,6 @@ impl<'a> Problem<'a> {
     ) -> Result<()> {
         let (long, short) = (&self.long.kept[self.block.clone()], &self.short.kept[..]);
         let (rows, columns) = if self.genes_are_long { (long, short) } else { (short, long) };
-        let span =
-            |kept: &[usize]| kept.first().map_or(0..0, |&first| first..kept[kept.len() - 1] + 1);
         let first_column = span(columns).start;
         let mut next_row = 0;
         matrix.scan(span(rows), span(columns), |row, values| {
@@ -146,6 +217,10 @@ impl Side {
             total: stats.len(),
         }
     }
+}
+
+fn span(kept: &[usize]) -> Range<usize> {
+    kept.first().map_or(0..0, |&first| first..kept[kept.len() - 1] + 1)
 }
 
 /// An even share of whole tiles. It is empty where processes outnumber tiles.

@@ -125,8 +125,8 @@ fn nndsvd(problem: &Problem, run: Run) -> Pair {
     let times = |probe: &mut Factors, x: &DVector<f64>| {
         probe.short = x.iter().map(|&entry| entry as f32).collect();
         let totals = probe.sweep(width, |panel| {
-            panel.isa.times_short(panel.values, panel.short, 1, panel.long);
-            panel.isa.times_long(panel.values, panel.long, panel.sums, 0);
+            panel.replace_long_by_product();
+            panel.add_values_times_long();
         });
         DVector::from_vec(totals.sums)
     };

@@ -1,34 +1,17 @@
 //! One pass over V, which ends in one allreduce.
 //!
 //! A solver says what to do with a panel: a few tiles, which stay in the cache while it works.
-//! Panels fall into chunks of a fixed size, and the chunks' sums are added in index order, so the
-//! result is the same whether one thread or many did the chunks.
+//! Panels fall into chunks that the shape alone decides, and the chunks' sums are added in index
+//! order, so the result is the same whether one thread or many did the chunks.
 
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use super::factors::{Factors, smoothed};
-use crate::kernel::{Isa, LaneSums, Loss, Model, Strip, TILE_ROWS};
-
-const PANEL_TILES: usize = 4;
-const CHUNK_TILES: usize = 32;
-
-/// The same tiles of V and L, with room to work in.
-pub struct Panel<'a> {
-    pub isa: Isa,
-    pub rank: usize,
-    pub values: &'a [Strip],
-    pub long: &'a mut [Strip],
-    pub short: &'a [f32],
-    /// Tiled like V.
-    pub cells: &'a mut [Strip],
-    /// Tiled like L.
-    pub numerator: &'a mut [Strip],
-    pub denominator: &'a mut [Strip],
-    pub sums: &'a mut LaneSums,
-    loss: &'a mut f64,
-}
+use super::panel::{MOST_TILES, Panel, Sparse};
+use super::problem::{Problem, Values};
+use crate::kernel::{LaneSums, Padded, Rows, Strip, TILE_ROWS};
 
 /// What the panels of all processes added up.
 pub struct Totals {
@@ -40,6 +23,8 @@ pub struct Totals {
 /// Buffers that are kept from one pass to the next, one set for each thread at work.
 pub struct Workspace {
     threaded: bool,
+    panel_tiles: usize,
+    chunk_tiles: usize,
     idle: Mutex<Vec<Scratch>>,
 }
 
@@ -49,120 +34,131 @@ struct Scratch {
     denominator: Vec<Strip>,
     sums: LaneSums,
     sum_rows: usize,
+    sparse_sums: Padded,
 }
 
 impl Factors<'_> {
     /// Shows `visit` every panel. It may change L, and add to the first `sum_rows` rows of sums.
     pub fn sweep(&mut self, sum_rows: usize, visit: impl Fn(&mut Panel) + Sync) -> Totals {
+        self.sweep_with(sum_rows, &visit)
+    }
+
+    fn sweep_with(&mut self, sum_rows: usize, visit: &(dyn Fn(&mut Panel) + Sync)) -> Totals {
         let (problem, rank, workspace) = (self.problem, self.rank, &self.workspace);
         let mixed = (self.smoothing > 0.0).then(|| smoothed(&self.short, rank, self.smoothing));
-        let short = mixed.as_ref().unwrap_or(&self.short);
-        let (isa, width) = (problem.isa, problem.width());
+        let (short, width) = (mixed.as_ref().unwrap_or(&self.short), problem.width());
+        let padded = Padded::of(if problem.is_sparse() { short } else { &[] }, rank);
+        let sparse_rows = if problem.is_sparse() && sum_rows >= width { width } else { 0 };
+        let Workspace { panel_tiles, chunk_tiles, .. } = *workspace;
         // The loss rides at the end of the sums, to share their allreduce.
         let no_totals = || vec![0.0; sum_rows * rank + 1];
-        let add_chunk = |values: &[Strip], long: &mut [Strip], totals: &mut [f64]| {
-            let mut scratch = workspace.take(isa, width, rank, sum_rows);
-            let mut loss = 0.0;
-            let panels =
-                values.chunks(PANEL_TILES * width).zip(long.chunks_mut(PANEL_TILES * rank));
-            for (values, long) in panels {
-                let cells = &mut scratch.cells[..values.len()];
-                let numerator = &mut scratch.numerator[..long.len()];
-                let denominator = &mut scratch.denominator[..long.len()];
-                let (sums, loss) = (&mut scratch.sums, &mut loss);
+        let add_chunk = |chunk: usize, long: &mut [Strip], totals: &mut [f64]| {
+            let (mut scratch, mut loss) =
+                (workspace.take(problem, rank, sum_rows - sparse_rows), 0.0);
+            for (first, long) in (chunk * chunk_tiles..)
+                .step_by(panel_tiles)
+                .zip(long.chunks_mut(panel_tiles * rank))
+            {
+                let end = first + long.len() / rank;
+                let (values, sparse) = match &problem.values {
+                    Values::Tiles(tiles) => (&tiles[first * width..end * width], None),
+                    Values::Sparse { starts, entries } => {
+                        let rows = Rows {
+                            starts: &starts
+                                [first * TILE_ROWS..starts.len().min(end * TILE_ROWS + 1)],
+                            entries,
+                        };
+                        (
+                            &[][..],
+                            Some(Sparse {
+                                rows,
+                                short: &padded,
+                                sums: &mut scratch.sparse_sums,
+                                sum_rows: sparse_rows,
+                            }),
+                        )
+                    }
+                };
                 visit(&mut Panel {
-                    isa,
+                    isa: problem.isa,
                     rank,
                     values,
-                    long,
                     short,
-                    cells,
-                    numerator,
-                    denominator,
-                    sums,
-                    loss,
+                    cells: &mut scratch.cells[..values.len()],
+                    numerator: &mut scratch.numerator[..long.len()],
+                    denominator: &mut scratch.denominator[..long.len()],
+                    long,
+                    sums: &mut scratch.sums,
+                    sparse,
+                    loss: &mut loss,
                 });
             }
-            scratch.sums.drain_into(&mut totals[..sum_rows * rank]);
+            scratch.sparse_sums.drain_into(&mut totals[..sparse_rows * rank]);
+            scratch.sums.drain_into(&mut totals[sparse_rows * rank..sum_rows * rank]);
             totals[sum_rows * rank] += loss;
             workspace.idle.lock().expect("no panic in a sweep").push(scratch);
         };
 
         let mut totals = no_totals();
-        let (chunk, long_chunk) = (CHUNK_TILES * width, CHUNK_TILES * rank);
         if workspace.threaded {
-            let chunks = problem.tiles.par_chunks(chunk).zip(self.long.par_chunks_mut(long_chunk));
-            let parts = chunks.with_max_len(1).map(|(values, long)| {
+            let chunks = self.long.par_chunks_mut(chunk_tiles * rank).enumerate().with_max_len(1);
+            let parts = chunks.map(|(chunk, long)| {
                 let mut part = no_totals();
-                add_chunk(values, long, &mut part);
+                add_chunk(chunk, long, &mut part);
                 part
             });
-            for part in parts.collect::<Vec<_>>() {
-                totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
-            }
+            let parts: Vec<Vec<f64>> = parts.collect();
+            totals.par_chunks_mut(1 << 13).enumerate().for_each(|(piece, totals)| {
+                parts.iter().for_each(|part| {
+                    totals
+                        .iter_mut()
+                        .zip(&part[piece << 13..])
+                        .for_each(|(total, part)| *total += part)
+                });
+            });
         } else {
-            for (values, long) in problem.tiles.chunks(chunk).zip(self.long.chunks_mut(long_chunk))
-            {
-                add_chunk(values, long, &mut totals);
-            }
+            self.long
+                .chunks_mut(chunk_tiles * rank)
+                .enumerate()
+                .for_each(|(chunk, long)| add_chunk(chunk, long, &mut totals));
         }
         problem.comm.sum(&mut totals);
         Totals { loss: totals.pop().expect("the loss"), sums: totals }
     }
 }
 
-impl Panel<'_> {
-    /// `numerator = V S`
-    pub fn values_times_short(&mut self) {
-        self.isa.times_short(self.values, self.short, self.rank, self.numerator);
-    }
-
-    /// `numerator = Q S`, where Q = V / (L S').
-    pub fn ratio_times_short(&mut self) {
-        let model =
-            Model { values: self.values, long: self.long, short: self.short, rank: self.rank };
-        self.isa.ratio_times_short(model, self.cells, self.numerator);
-    }
-
-    /// Adds `Q' L` to the first rows of the sums.
-    pub fn add_ratio_times_long(&mut self) {
-        let model =
-            Model { values: self.values, long: self.long, short: self.short, rank: self.rank };
-        self.isa.ratio_times_long(model, self.cells, self.sums);
-    }
-
-    /// `cells = L S'`
-    pub fn fit_cells(&mut self) {
-        let model =
-            Model { values: self.values, long: self.long, short: self.short, rank: self.rank };
-        self.isa.fitted(model, self.cells);
-    }
-
-    /// Adds the sums of L's columns to one row of the sums.
-    pub fn add_column_sums(&mut self, row: usize) {
-        const ONES: &[Strip] = &[Strip([1.0; TILE_ROWS]); PANEL_TILES];
-        self.isa.times_long(&ONES[..self.long.len() / self.rank], self.long, self.sums, row);
-    }
-
-    pub fn add_loss(&mut self, loss: Loss) {
-        self.fit_cells();
-        *self.loss += self.isa.loss(loss, self.values, self.cells);
-    }
-}
-
 impl Workspace {
-    pub fn new(threaded: bool) -> Self {
-        Self { threaded, idle: Mutex::default() }
+    pub fn new(problem: &Problem, rank: usize, threaded: bool) -> Self {
+        let (tiles, width) = (problem.block.len().div_ceil(TILE_ROWS), problem.width());
+        // Each chunk ends in adding up width x rank sums, which its own work must dwarf.
+        let chunks = match &problem.values {
+            Values::Sparse { entries, .. } => {
+                (entries.len() / (64 * width)).next_power_of_two().clamp(2, 64)
+            }
+            Values::Tiles(_) if tiles * width < 1 << 15 => tiles.div_ceil(64),
+            Values::Tiles(_) => tiles.div_ceil(32).next_multiple_of(4),
+        };
+        // A panel reads and writes all the sums, so at a high rank it takes more tiles.
+        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, MOST_TILES) };
+        Self {
+            threaded,
+            panel_tiles,
+            chunk_tiles: tiles.div_ceil(chunks.max(1)).max(1),
+            idle: Mutex::default(),
+        }
     }
 
-    fn take(&self, isa: Isa, width: usize, rank: usize, sum_rows: usize) -> Scratch {
+    fn take(&self, problem: &Problem, rank: usize, sum_rows: usize) -> Scratch {
         let idle = self.idle.lock().expect("no panic in a sweep").pop();
+        let (dense_width, sparse_width) =
+            if problem.is_sparse() { (0, problem.width()) } else { (problem.width(), 0) };
         idle.filter(|scratch| scratch.sum_rows >= sum_rows).unwrap_or_else(|| Scratch {
-            cells: vec![Strip::ZERO; PANEL_TILES * width],
-            numerator: vec![Strip::ZERO; PANEL_TILES * rank],
-            denominator: vec![Strip::ZERO; PANEL_TILES * rank],
-            sums: LaneSums::new(isa, sum_rows, rank),
+            cells: vec![Strip::ZERO; self.panel_tiles * dense_width],
+            numerator: vec![Strip::ZERO; self.panel_tiles * rank],
+            denominator: vec![Strip::ZERO; self.panel_tiles * rank],
+            sums: LaneSums::new(problem.isa, sum_rows, rank),
             sum_rows,
+            sparse_sums: Padded::zeros(sparse_width, rank),
         })
     }
 }

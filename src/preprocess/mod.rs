@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use normalise::Shift;
 use positive::MakePositive;
 use stage::Stage;
-pub use steps::Steps;
+pub use steps::{MAX_FILLED_BYTES, Steps};
 
 use crate::control::Control;
 use crate::error::{Result, counted};
@@ -108,11 +108,11 @@ impl Steps {
     fn rescale(&self, stage: &mut Stage, shares: &[f64]) -> Result<()> {
         if self.cpm {
             let sums = depth::of_samples(&stage.matrix, shares)?;
-            stage.map("cpm", |_, j, x| if sums[j] > 0.0 { 1e6 * x / sums[j] } else { 0.0 })?;
+            stage.map_entries(|_, j, x| if sums[j] > 0.0 { 1e6 * x / sums[j] } else { 0.0 })?;
             stage.done.push("Scaled each sample to counts per million.".to_owned());
         }
         if self.log2 {
-            stage.map("log2", |_, _, x| x.ln_1p() / std::f64::consts::LN_2)?;
+            stage.map_entries(|_, _, x| x.ln_1p() / std::f64::consts::LN_2)?;
             stage.done.push("Took log2(x + 1).".to_owned());
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::{Bench, Prepared, Recipe};
 use crate::error::{Code, Result};
-use crate::matrix::{Cell, Names, StoredMatrix, Writer};
+use crate::matrix::{Cell, Entry, Names, Storage, StoredMatrix, Writer};
 
 /// How many values a transposition holds at once.
 const VALUES_IN_MEMORY: usize = 1 << 22;
@@ -66,21 +66,60 @@ impl<'a> Stage<'a> {
         })
     }
 
+    /// The same for a change that leaves 0 as it is, and cannot overflow.
+    pub fn map_entries(&mut self, change: impl Fn(usize, usize, f64) -> f64) -> Result<()> {
+        let rows: Vec<_> = (0..self.matrix.rows()).map(Some).collect();
+        self.copy(&rows, self.names.genes.clone(), change)
+    }
+
     /// Takes these rows, under these names. A row that is not there is all missing.
     pub fn select(&mut self, rows: &[Option<usize>], genes: Vec<String>) -> Result<()> {
-        self.rewrite(Names { genes, samples: self.names.samples.clone() }, |matrix, push| {
-            let absent = vec![f32::NAN; matrix.columns()];
-            rows.iter().try_for_each(|row| match *row {
-                Some(row) => {
-                    matrix.scan(row..row + 1, 0..matrix.columns(), |_, values| push(values))
+        self.copy(rows, genes, |_, _, x| x)
+    }
+
+    fn copy(
+        &mut self,
+        rows: &[Option<usize>],
+        genes: Vec<String>,
+        change: impl Fn(usize, usize, f64) -> f64,
+    ) -> Result<()> {
+        let names = Names { genes, samples: self.names.samples.clone() };
+        self.rewrite_entries(names, |matrix, push| {
+            let absent: Vec<Entry> = (0..matrix.columns() as u32)
+                .map(|column| Entry { column, value: f32::NAN })
+                .collect();
+            let mut changed = Vec::new();
+            rows.chunk_by(|a, b| a.is_some() && a.map(|row| row + 1) == *b).try_for_each(|run| {
+                match run[0] {
+                    None => push(&absent),
+                    Some(first) => matrix.scan_entries(first..first + run.len(), |i, entries| {
+                        entries.clone_into(&mut changed);
+                        for entry in changed.iter_mut().filter(|entry| !entry.value.is_nan()) {
+                            entry.value =
+                                change(i, entry.column as usize, entry.value.into()) as f32;
+                        }
+                        changed.retain(|entry| entry.value != 0.0);
+                        push(&changed)
+                    }),
                 }
-                None => push(&absent),
             })
         })
     }
 
     pub fn transpose(&mut self) -> Result<()> {
         let names = Names { genes: self.names.samples.clone(), samples: self.names.genes.clone() };
+        if self.matrix.storage() == Storage::Sparse {
+            return self.rewrite_entries(names, |matrix, push| {
+                let mut columns = vec![Vec::new(); matrix.columns()];
+                matrix.scan_entries(0..matrix.rows(), |i, entries| {
+                    entries.iter().for_each(|&entry| {
+                        columns[entry.column as usize].push(Entry { column: i as u32, ..entry })
+                    });
+                    Ok(())
+                })?;
+                columns.iter().try_for_each(|column| push(column))
+            });
+        }
         self.rewrite(names, |matrix, push| {
             let (rows, columns) = (matrix.rows(), matrix.columns());
             let band = VALUES_IN_MEMORY.div_ceil(rows).min(columns);
@@ -103,18 +142,38 @@ impl<'a> Stage<'a> {
         names: Names,
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
+        self.write(
+            names,
+            Storage::Dense,
+            |writer, label, values| writer.push(label, values, None),
+            fill,
+        )
+    }
+
+    /// The same by entries, so that a sparse matrix stays so.
+    fn rewrite_entries(
+        &mut self,
+        names: Names,
+        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[Entry]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        self.write(names, self.matrix.storage(), Writer::push_entries, fill)
+    }
+
+    fn write<T>(
+        &mut self,
+        names: Names,
+        storage: Storage,
+        push: fn(&mut Writer, Option<&str>, &[T]) -> Result<()>,
+        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[T]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
         let file = tempfile::tempfile_in(self.bench.folder)?;
-        let mut writer = Writer::new(
-            file,
-            self.matrix.storage(),
-            names.samples.len(),
-            Some(names.samples.clone()),
-        )?;
+        let mut writer =
+            Writer::new(file, storage, names.samples.len(), Some(names.samples.clone()))?;
         let mut genes = names.genes.iter();
         self.bench.control.report(0.0, "preprocessing")?;
-        fill(&self.matrix, &mut |values| {
+        fill(&self.matrix, &mut |row| {
             self.bench.control.check()?;
-            writer.push(genes.next().map(String::as_str), values, None)
+            push(&mut writer, genes.next().map(String::as_str), row)
         })?;
         self.matrix = writer.finish(None, "preprocessed", Vec::new())?;
         self.names = names;

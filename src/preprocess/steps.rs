@@ -4,9 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::matrix::{Description, MAX_ROWS};
+use crate::nmf::is_sparse;
 use crate::options::{Declaration, Kind, Options, Section};
+
+/// Of a sparse matrix that a step makes dense.
+pub const MAX_FILLED_BYTES: u64 = 2_000_000_000;
 
 /// In the order in which they are done.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,6 +99,16 @@ impl Steps {
             rows *= if self.make_positive == MakePositive::FoldRows { 2 } else { 1 };
             columns *= if self.make_positive == MakePositive::FoldColumns { 2 } else { 1 };
         }
+        let (cells, fills) = (rows as u64 * columns as u64, normalised || matrix.negative > 0);
+        if fills && is_sparse(matrix) && 4 * cells > MAX_FILLED_BYTES {
+            let option = if normalised { "normalise" } else { "makePositive" };
+            let message = format!(
+                "`{option}` would fill in this sparse matrix's zeros, which takes {} bytes, past the limit of \
+                 {MAX_FILLED_BYTES}; leave it out, or keep fewer genes with `topGenes`",
+                4 * cells
+            );
+            return Err(Error::new(Code::LimitExceeded, message).for_option(option));
+        }
         // The filter may drop the genes that have missing cells.
         let first_missing = matrix.first_missing.clone().filter(|_| self.top_genes.is_none());
         Ok(Description {
@@ -104,6 +118,7 @@ impl Steps {
             empty_columns,
             first_missing,
             missing: matrix.missing,
+            nonzero: if fills { cells } else { matrix.nonzero.min(cells) },
             ..Description::default()
         })
     }

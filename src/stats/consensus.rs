@@ -2,6 +2,8 @@
 //!
 //! The matrix is never stored: an entry is a quick count over two samples' labels.
 
+use crate::matrix::largest;
+
 /// A sample's cluster in one run.
 pub type Label = u16;
 
@@ -42,40 +44,73 @@ impl Consensus {
         (2.0 * below + count as f64) / (count * count) as f64
     }
 
+    /// The consensus of these samples alone.
+    pub fn among(&self, samples: &[usize]) -> Self {
+        let labels = samples.iter().flat_map(|&i| &self.labels[i * self.runs..][..self.runs]);
+        Self { runs: self.runs, labels: labels.copied().collect() }
+    }
+
     /// Each sample's mean consensus with the rest of its group. For a sample on its own: how
     /// seldom it joins the sample that it joins most.
     pub fn stability(&self, groups: &[usize]) -> Vec<f64> {
-        let stability = |i: usize| {
-            let others = (0..groups.len()).filter(|&j| j != i);
-            let mates: Vec<f64> = others
-                .clone()
-                .filter(|&j| groups[j] == groups[i])
-                .map(|j| self.share(i, j))
-                .collect();
-            match mates.len() {
-                0 => others.map(|j| self.distance(i, j)).fold(1.0, f64::min),
-                count => mates.iter().sum::<f64>() / count as f64,
-            }
+        let alone = |i: usize| {
+            (0..groups.len()).filter(|&j| j != i).map(|j| self.distance(i, j)).fold(1.0, f64::min)
         };
-        (0..groups.len()).map(stability).collect()
+        let means = self.group_means(groups.iter().copied().map(Some).collect());
+        means.enumerate().map(|(i, means)| means[groups[i]].unwrap_or_else(|| alone(i))).collect()
     }
 
     /// Each sample's silhouette width on 1 - C (Rousseeuw 1987). Groups are numbered from 0.
     pub fn silhouettes(&self, groups: &[usize]) -> Vec<f64> {
-        let group_count = groups.iter().max().map_or(0, |last| last + 1);
-        let silhouette = |i: usize| {
-            let mut totals = vec![(0.0, 0.0); group_count];
-            for (j, &group) in groups.iter().enumerate().filter(|&(j, _)| j != i) {
-                totals[group] = (totals[group].0 + self.distance(i, j), totals[group].1 + 1.0);
+        let silhouette = |(mut means, &group): (Vec<Option<f64>>, &usize)| match (
+            means[group].take(),
+            means.into_iter().flatten().reduce(f64::max),
+        ) {
+            (Some(own), Some(nearest)) if own != nearest => {
+                (own - nearest) / (1.0 - own.min(nearest))
             }
-            let mean = |group: usize| Some(totals[group]).filter(|t| t.1 > 0.0).map(|t| t.0 / t.1);
-            let others = (0..group_count).filter(|&group| group != groups[i]).filter_map(mean);
-            match (mean(groups[i]), others.reduce(f64::min)) {
-                (Some(own), Some(nearest)) if own != nearest => (nearest - own) / own.max(nearest),
-                _ => 0.0,
-            }
+            _ => 0.0,
         };
-        (0..groups.len()).map(silhouette).collect()
+        self.group_means(groups.iter().copied().map(Some).collect())
+            .zip(groups)
+            .map(silhouette)
+            .collect()
+    }
+
+    /// A sample with no group gets the one that it is most often with.
+    pub fn extend(&self, groups: &[Option<usize>]) -> Vec<usize> {
+        self.group_means(groups.to_vec())
+            .zip(groups)
+            .map(|(means, group)| group.unwrap_or_else(|| largest(means.into_iter())))
+            .collect()
+    }
+
+    /// For each sample, its mean consensus with the other members of each group. It counts each
+    /// run's clusters by group, and so visits no pair of samples.
+    fn group_means(&self, groups: Vec<Option<usize>>) -> impl Iterator<Item = Vec<Option<f64>>> {
+        let count = groups.iter().flatten().max().map_or(1, |last| last + 1);
+        let clusters = self.labels.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        let (mut sizes, mut together) = (vec![0u64; count], vec![0u64; groups.len() * count]);
+        groups.iter().flatten().for_each(|&group| sizes[group] += 1);
+        for run in 0..self.runs {
+            let mut table = vec![0u64; clusters * count];
+            let row = |i: usize| usize::from(self.labels[i * self.runs + run]) * count;
+            (0..groups.len())
+                .filter_map(|i| Some(row(i) + groups[i]?))
+                .for_each(|cell| table[cell] += 1);
+            for (i, sums) in together.chunks_exact_mut(count).enumerate() {
+                sums.iter_mut().zip(&table[row(i)..]).for_each(|(sum, more)| *sum += more);
+            }
+        }
+        let runs = self.runs as u64;
+        (0..groups.len()).map(move |i| {
+            let mean = |group: usize| {
+                let itself = u64::from(groups[i] == Some(group));
+                let others = Some(sizes[group] - itself).filter(|&others| others > 0)?;
+                Some((together[i * count + group] - itself * runs) as f64 / (others * runs) as f64)
+            };
+            (0..count).map(mean).collect()
+        })
     }
 }
 
@@ -96,6 +131,7 @@ mod tests {
             [1.0, 0.75, 0.25, 0.0]
         );
         assert_eq!(consensus.dispersion(), (10.0 + 6.0 * 0.25) / 16.0);
+        assert_eq!(consensus.extend(&[Some(1), None, None, Some(0)]), [1, 1, 1, 0]);
         assert_eq!(consensus.stability(&[0, 0, 0, 1]), [0.875, 0.875, 0.75, 0.75]);
         assert_eq!(consensus.silhouettes(&[0, 0, 0, 1]), [0.875, 0.875, 0.5 / 0.75, 0.0]);
     }

@@ -15,7 +15,7 @@ use crate::matrix::table::Field;
 
 pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
 const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
-const CORNER: usize = 5;
+const CORNER: usize = 4;
 
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
     let (fields, options) =
@@ -102,7 +102,7 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
         text
     };
     Ok(html! {
-        p.lead { (in_brief(found)) ". Read as " (found.format) ", with " (found.missing) " missing and " (found.negative) " negative values." }
+        p.lead { (in_brief(found)) ". Read as " (found.format) ", with " (counted(found.missing, "missing value")) " and " (counted(found.negative, "negative one")) "." }
         div.table tabindex="0" role="region" aria-label="The corner of the table" {
             table {
                 thead { tr { th {} @for j in 0..columns { th.number { (label(&labels.columns, "column", j)) } } @if columns < found.columns { th { "…" } } } }

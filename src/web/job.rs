@@ -48,11 +48,13 @@ pub fn page(site: &Site, id: &str) -> Result<Reply> {
             html! { p.error role="alert" { "The job failed: " (layout::sentence(&error.message)) } (job.next_steps(false)?) }
         }
     };
+    let is_finished = matches!(state, State::Ended(Ending::Finished { .. }));
     let content = html! {
-        div.narrow[!matches!(state, State::Ended(Ending::Finished { .. }))] {
+        div.narrow[!is_finished] {
             h1 { (title) }
             p.lead {
-                @if let Some(launched) = &job.launched { (in_brief(&launched.matrix)) "." }
+                // A report names its input itself.
+                @if let Some(launched) = job.launched.as_ref().filter(|_| !is_finished) { (in_brief(&launched.matrix)) "." }
                 @if let Some(time) = site.account.expires(id) { " It will be deleted on " (&humantime::format_rfc3339(time).to_string()[..10]) "." }
             }
             (body)

@@ -96,7 +96,7 @@ fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {
             p.help { (help) }
             (complaint(name, error))
             @for &choice in choices {
-                label.radio { input type="radio" name=(name) value=(choice) checked[choice == chosen] autofocus[error.is_some() && choice == chosen]; (plain_words(choice)) }
+                label.radio { input type="radio" name=(name) value=(choice) checked[choice == chosen] autofocus[error.is_some() && choice == chosen]; span { (plain_words(choice)) " " small.help { (choice) } } }
             }
         }
     }

@@ -194,11 +194,12 @@ fn reports_a_failed_job(client: &str) {
     let endless = ["stop=never", "maxIterations=10000000"];
     let (command, url) = (example(client), server.url.clone());
     let outcome = thread::spawn(move || Outcome::run(command, &url, &planted(), &endless));
-    let worker = wait_for("a worker", || {
-        assert!(!outcome.is_finished(), "the client ended early");
-        server.workers().pop()
+    wait_for("the job to run out of tries", || {
+        for worker in server.workers() {
+            rustix::process::kill_process(worker, rustix::process::Signal::KILL).ok();
+        }
+        outcome.is_finished().then_some(())
     });
-    rustix::process::kill_process(worker, rustix::process::Signal::KILL).unwrap();
     let outcome = outcome.join().unwrap();
     outcome.assert_ended(1, &[server.call("getStatus", &outcome.job()).get("message")]);
 }

@@ -175,9 +175,15 @@ fn limits_are_current() {
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
         format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),
         format!("A packed file, unpacked | 20 MB, and {MAX_PACKING_RATIO} times its size"),
+        format!(
+            "A sparse matrix that a step makes dense | {} GB",
+            bionmf::preprocess::MAX_FILLED_BYTES / 1_000_000_000
+        ),
         format!("Matrices of one option | {}", bionmf::options::MAX_LISTED),
         format!("Numbers in the factors that `keep` keeps | {MAX_KEPT_VALUES}"),
-        format!("Samples in a consensus | {MAX_CONSENSUS_SAMPLES}"),
+        format!(
+            "Samples in a consensus matrix; past that, a random choice | {MAX_CONSENSUS_SAMPLES}"
+        ),
         format!("One `getFile` reply | {} MiB of the file", soap::MAX_FILE_CHUNK >> 20),
         format!("Files that `getResults` lists | {}", soap::MAX_LISTED_FILES),
     ];

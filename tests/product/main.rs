@@ -19,6 +19,7 @@ mod settings;
 #[cfg(feature = "mpi")]
 mod slurm;
 mod soap;
+mod sparse;
 mod standard;
 mod support;
 mod tutorial;

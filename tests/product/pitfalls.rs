@@ -233,9 +233,13 @@ fn unconverged_run_gives_a_result_and_a_warning() {
 }
 
 #[test]
-fn consensus_that_cannot_fit_is_refused_with_its_bytes() {
-    Run::attempt(&table(3, 20_000, |i, j| i + j), QUICK)
-        .assert_refused(&["1600000000 bytes", "10000 samples"]);
+fn step_that_would_fill_a_sparse_matrix_is_refused_with_its_bytes() {
+    let entries: String =
+        (0..50_000).map(|j| format!("{} {} 1\n", j % 30_000 + 1, j + 1)).collect();
+    let matrix =
+        format!("%%MatrixMarket matrix coordinate real general\n30000 50000 50000\n{entries}");
+    Run::attempt(&matrix, "standard-nmf --normalise centre-rows --make-positive subtract-min")
+        .assert_refused(&["6000000000 bytes", "--normalise", "--top-genes"]);
 }
 
 #[test]

@@ -75,8 +75,9 @@ fn bad_cell_early_in_a_large_upload_is_named_and_leaves_nothing() {
 #[test]
 fn upload_that_breaks_off_is_not_stored() {
     let server = Server::start();
-    let response = server
-        .exchange("POST /matrices HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n1\t2\n3\t4\n");
+    let response = server.exchange(
+        "POST /matrices HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n1\t2\n3\t4\n",
+    );
     assert_mentions(&response, &["400", "broke off"]);
     assert_eq!(stored_files(&server), 0);
 }

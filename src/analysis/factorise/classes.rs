@@ -7,15 +7,21 @@ use crate::analysis::output::{Output, headed, listed, rounded, score};
 use crate::error::{Result, counted, some_of};
 use crate::matrix::Names;
 use crate::matrix::table::Field;
+use crate::nmf::random_stream;
 use crate::plot::{Axis, Heatmap, Scale, Track};
 use crate::stats::{Consensus, Tree, match_groups};
 
+/// Past this many samples, a random choice of so many stands for all in the consensus matrix.
+pub const MAX_CONSENSUS_SAMPLES: usize = 2000;
+
 pub struct Classes {
     rank: usize,
-    consensus: Consensus,
-    /// The samples that have a cluster, in the order of the consensus.
+    /// The samples that have a cluster.
     members: Vec<Member>,
-    /// The members as the tree orders them.
+    /// The members that the consensus matrix and its tree are of: all, or a random choice.
+    mapped: Vec<usize>,
+    consensus: Consensus,
+    /// Places in `mapped`, as the tree orders them.
     order: Vec<usize>,
     /// Undefined when the runs treat every pair of samples alike.
     pub scores: Option<Scores>,
@@ -46,17 +52,27 @@ impl Member {
 }
 
 impl Classes {
-    pub fn of(survey: &Survey) -> Self {
+    pub fn of(survey: &Survey, seed: u64) -> Self {
         let runs: Vec<_> = survey.digests.iter().map(|run| &run.clusters).collect();
-        let (rank, consensus) = (survey.rank, Consensus::of(&runs));
+        let (rank, all) = (survey.rank, Consensus::of(&runs));
         let assigned = survey.best.clusters().into_iter().enumerate();
         let (samples, clusters): (Vec<usize>, Vec<usize>) =
             assigned.filter_map(|(sample, cluster)| Some((sample, cluster?))).unzip();
+        let mut random = random_stream(seed, 0, u32::MAX as usize);
+        let mut mapped = rand::seq::index::sample(
+            &mut random,
+            samples.len(),
+            samples.len().min(MAX_CONSENSUS_SAMPLES),
+        )
+        .into_vec();
+        mapped.sort_unstable();
+        let consensus = all.among(&mapped);
         let distance = |i, j| consensus.distance(i, j);
-        let tree = Tree::average_linkage(samples.len(), distance);
-        let cut = match_groups(&tree.cut(rank), &clusters, rank);
-        let (stability, silhouettes) =
-            (consensus.stability(&clusters), consensus.silhouettes(&cut));
+        let (tree, mut cut) =
+            (Tree::average_linkage(mapped.len(), distance), vec![None; samples.len()]);
+        mapped.iter().zip(tree.cut(rank)).for_each(|(&at, group)| cut[at] = Some(group));
+        let cut = match_groups(&all.extend(&cut), &clusters, rank);
+        let (stability, silhouettes) = (all.stability(&clusters), all.silhouettes(&cut));
         let member = |at: usize| {
             let (weights, cluster) = (survey.best.samples.row(samples[at]), clusters[at]);
 
@@ -75,7 +91,7 @@ impl Classes {
             silhouette: silhouettes.iter().sum::<f64>() / samples.len() as f64,
         });
         let members = (0..samples.len()).map(member).collect();
-        Self { rank, members, order: tree.order().to_vec(), scores, consensus }
+        Self { rank, members, mapped, order: tree.order().to_vec(), scores, consensus }
     }
 
     /// "19, 8 and 11"
@@ -179,7 +195,7 @@ impl Classes {
 
     fn write_consensus(&self, names: &Names, output: &Output) -> Result<()> {
         let labels: Vec<String> =
-            self.members.iter().map(|m| names.samples[m.sample].clone()).collect();
+            self.mapped.iter().map(|&at| names.samples[self.members[at].sample].clone()).collect();
         let mut table =
             output.table(&format!("k{}/consensus.tsv", self.rank), headed("sample", &labels))?;
         for (i, label) in labels.iter().enumerate() {
@@ -193,24 +209,27 @@ impl Classes {
         let header = ["sample", "position", "cluster"];
         let mut table = output.table(&format!("k{}/consensus-order.tsv", self.rank), header)?;
         for &at in &self.order {
-            table.row(&[
-                &labels[at],
-                &(self.members[at].sample + 1),
-                &(self.members[at].cluster + 1),
-            ])?;
+            let member = &self.members[self.mapped[at]];
+            table.row(&[&labels[at], &(member.sample + 1), &(member.cluster + 1)])?;
         }
         table.finish()
     }
 
     fn draw(&self, names: &Names, known: Option<&Known>, output: &mut Output) -> Result<()> {
-        let ordered = || self.order.iter().map(|&at| &self.members[at]);
+        let ordered = || self.order.iter().map(|&at| &self.members[self.mapped[at]]);
         let labels: Vec<&str> =
             ordered().map(|member| names.samples[member.sample].as_str()).collect();
         let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
         let mut tracks = vec![Track { name: "Cluster", categories }];
         tracks.extend(known.map(|known| known.track(ordered().map(|member| member.sample))));
+        let (shown, all) = (self.mapped.len(), self.members.len());
+        let part = if shown < all {
+            format!(", in {shown} of {all} samples drawn at random")
+        } else {
+            String::new()
+        };
         let map = Heatmap {
-            title: &format!("Consensus at rank {}", self.rank),
+            title: &format!("Consensus at rank {}{part}", self.rank),
             rows: Axis { title: "Sample", labels: &labels },
             columns: Axis { title: "Sample", labels: &labels },
             value: &|i, j| self.consensus.share(self.order[i], self.order[j]) as f32,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use nalgebra::DMatrix;
+
 use crate::analysis::Group;
 use crate::analysis::output::{Output, listed, rounded, score};
 use crate::error::Result;
@@ -179,22 +181,31 @@ fn unmeasured(matrix: &StoredMatrix, clusters: &[Option<usize>]) -> Result<Vec<u
 /// Factors overlap, so each gets its Shapley value: with P its own product, <P, 2V - WH> / |V|^2.
 /// These add up to 1 - relative error^2.
 fn variance_explained(matrix: &StoredMatrix, w: &Dense, h: &Dense) -> Result<Vec<f64>> {
-    let h = nalgebra::DMatrix::from_fn(h.rows(), h.columns(), |j, a| f64::from(h[(j, a)]));
-    let (mut shares, mut squares) = (vec![0.0; w.columns()], 0.0);
-    let mut pull = nalgebra::DVector::zeros(h.nrows());
-    matrix.scan_all(|i, values| {
-        pull.fill(0.0);
-        h.column_iter()
-            .zip(w.row(i))
-            .for_each(|(row, &weight)| pull.axpy(weight.into(), &row, 1.0));
-        for (pull, value) in pull.iter_mut().zip(values.iter().map(|&value| f64::from(value))) {
-            *pull = if value.is_nan() { 0.0 } else { 2.0 * value - *pull };
+    let gram = |factor: &Dense| {
+        let rows =
+            DMatrix::from_fn(factor.columns(), factor.rows(), |a, i| f64::from(factor[(i, a)]));
+        let mut gram = DMatrix::zeros(factor.columns(), factor.columns());
+        rows.column_iter().for_each(|row| gram.ger(1.0, &row, &row, 1.0));
+        gram
+    };
+    // First as if V were all zeros, and then entry by entry.
+    let (mut shares, mut squares) = (-gram(w).component_mul(&gram(h)).column_sum(), 0.0);
+    let mut pulls = vec![0.0; w.columns()];
+    matrix.scan_entries(0..matrix.rows(), |i, entries| {
+        pulls.fill(0.0);
+        for entry in entries {
+            let (sample, value) = (h.row(entry.column as usize), f64::from(entry.value));
+            let fitted =
+                || w.row(i).iter().zip(sample).map(|(&w, &h)| f64::from(w) * f64::from(h)).sum();
+            let pull = if value.is_nan() { fitted() } else { 2.0 * value };
             squares += if value.is_nan() { 0.0 } else { value * value };
+            pulls.iter_mut().zip(sample).for_each(|(sum, &h)| *sum += pull * f64::from(h));
         }
-        for ((share, row), &weight) in shares.iter_mut().zip(h.column_iter()).zip(w.row(i)) {
-            *share += f64::from(weight) * row.dot(&pull);
-        }
+        shares
+            .iter_mut()
+            .zip(w.row(i).iter().zip(&pulls))
+            .for_each(|(share, (&w, pull))| *share += f64::from(w) * pull);
         Ok(())
     })?;
-    Ok(shares.into_iter().map(|share| share / squares).collect())
+    Ok(shares.iter().map(|share| share / squares).collect())
 }

@@ -16,7 +16,7 @@ mod split;
 mod supplied;
 pub mod tables;
 
-pub use classes::Classes;
+pub use classes::{Classes, MAX_CONSENSUS_SAMPLES};
 pub use diagnostics::report_preprocessing;
 pub use known::Known;
 pub use maps::{SampleAxis, by_leading_factor, factor_numbers};
@@ -24,7 +24,7 @@ pub use meaning::Meaning;
 pub use model::{Model, locate_model};
 pub use options::{Purpose, class_options, declarations};
 pub use runs::{GeneRule, Keep, Survey, SurveyOrder};
-pub use scope::{MAX_CONSENSUS_SAMPLES, MAX_TOTAL_RUNS, Scope};
+pub use scope::{MAX_TOTAL_RUNS, Scope};
 
 use super::output::{Output, rounded};
 use super::{Findings, Inputs, RankSummary, Ranks, SampleClass, Work};
@@ -104,11 +104,25 @@ impl Study {
 
         let surveys = runs::survey(work, matrix, &scope, supplied, keep)?;
         diagnostics::report_faults(&surveys, &runs::stop(&work.options), &mut work.output);
+        let (seed, samples) = (
+            work.options.value::<usize>("seed") as u64,
+            matrix.columns() - matrix.description().empty_columns,
+        );
+        if scope.consensus && samples > MAX_CONSENSUS_SAMPLES {
+            work.output.warnings.push(format!(
+                "The consensus matrices, their maps, the cophenetic coefficient and the dispersion are of {MAX_CONSENSUS_SAMPLES} \
+                 samples drawn at random. Clusters and their confidence are of all {samples}."
+            ));
+        }
         let interpret = |survey: Survey| {
             work.control
                 .report(AFTER_RUNS, format!("comparing the runs of rank {}", survey.rank))?;
             let meaning = Meaning::of(&survey.best, matrix)?;
-            Ok(Rank { classes: scope.consensus.then(|| Classes::of(&survey)), meaning, survey })
+            Ok(Rank {
+                classes: scope.consensus.then(|| Classes::of(&survey, seed)),
+                meaning,
+                survey,
+            })
         };
         let ranks: Vec<Rank> = surveys.into_iter().map(interpret).collect::<Result<_>>()?;
         let summaries = ranks.iter().map(|rank| rank.summarise(&names, known.as_ref())).collect();
@@ -133,13 +147,15 @@ impl Study {
             .unwrap_or(&self.ranks[0])
     }
 
-    /// Writes each rank's folder and section. The analysis's `own` part follows the factors.
+    /// Writes each rank's folder and section, the recommended first. The analysis's `own` part follows the factors.
     pub fn write_ranks(
         &self,
         work: &mut Work,
         own: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<()> {
-        for rank in &self.ranks {
+        let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
+        ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.selection.ranks.recommended_rank);
+        for rank in ranks {
             let (k, fit, output) = (rank.survey.rank, &rank.survey.best, &mut work.output);
             work.control.report(0.98, format!("writing rank {k}"))?;
             let recommended = self.selection.ranks.recommended_rank == Some(k);

@@ -81,7 +81,12 @@ pub fn survey(
     let (team, options) = (work.team, &mut work.options);
     options.set("instructionSet", team.instruction_set(options.value("instructionSet"))?.name());
     let (processes, threads) = (team.processes(), team.threads());
-    let values = (matrix.rows() * matrix.columns()) as u64;
+    // An entry takes the room of two values.
+    let values = if nmf::is_sparse(matrix.description()) {
+        2 * matrix.description().nonzero
+    } else {
+        (matrix.rows() * matrix.columns()) as u64
+    };
     let load = Load {
         runs: scope.ranks.clone().count() * scope.runs,
         values,

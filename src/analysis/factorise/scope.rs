@@ -2,16 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::Purpose;
+use super::{MAX_CONSENSUS_SAMPLES, Purpose};
 use crate::analysis::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
-use crate::nmf::Algorithm;
+use crate::nmf::{Algorithm, is_sparse};
 use crate::options::Options;
 
 /// Over all ranks.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
-pub const MAX_CONSENSUS_SAMPLES: usize = 10_000;
 const DEFAULT_RANKS: RangeInclusive<usize> = 2..=5;
 pub const DEFAULT_RUNS: usize = 30;
 
@@ -63,20 +62,11 @@ impl Scope {
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));
         }
-        let samples = matrix.columns;
-        if needs_consensus && samples > MAX_CONSENSUS_SAMPLES {
-            let message = format!(
-                "the consensus matrix of {samples} samples would take {} bytes at each rank; the limit \
-                 is {MAX_CONSENSUS_SAMPLES} samples, so take a subset, or set `transpose` if genes are columns",
-                4 * samples * samples
-            );
-            return Err(Error::new(Code::LimitExceeded, message));
-        }
         Ok(Self {
             needs: needs(matrix, &ranks, runs),
             ranks,
             runs,
-            consensus: runs > 1 && start == "random" && samples <= MAX_CONSENSUS_SAMPLES,
+            consensus: runs > 1 && start == "random",
         })
     }
 
@@ -104,7 +94,7 @@ fn needs(matrix: &Description, ranks: &RangeInclusive<usize>, runs: usize) -> Ne
             + 2 * count * runs as u64 * samples
             + consensus,
         runs: ranks.clone().count() * runs,
-        divisible_bytes: 4 * genes * samples,
+        divisible_bytes: if is_sparse(matrix) { 8 * matrix.nonzero } else { 4 * genes * samples },
         bytes_per_thread: (16 * genes.max(samples) + 128 * genes.min(samples))
             * *ranks.end() as u64,
     }

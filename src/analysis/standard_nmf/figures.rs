@@ -100,11 +100,13 @@ fn profile(title: &str, x: Axis, y_title: &str, factor: &Dense, order: &[usize])
 
 /// Samples by factors; NaN where a factor leads no observed gene.
 fn means_by_factor(matrix: &StoredMatrix, leaders: &[Option<usize>], rank: usize) -> Result<Dense> {
-    let mut sums = vec![vec![(0.0, 0.0); matrix.columns()]; rank];
-    matrix.scan_all(|i, values| {
-        let cells = leaders[i].map(|a| sums[a].iter_mut().zip(values)).into_iter().flatten();
-        for ((sum, count), &value) in cells.filter(|(_, value)| !value.is_nan()) {
-            (*sum, *count) = (*sum + f64::from(value), *count + 1.0);
+    let genes = |a: usize| leaders.iter().filter(|&&leader| leader == Some(a)).count() as f64;
+    let mut sums: Vec<_> = (0..rank).map(|a| vec![(0.0, genes(a)); matrix.columns()]).collect();
+    matrix.scan_entries(0..matrix.rows(), |i, entries| {
+        let Some(a) = leaders[i] else { return Ok(()) };
+        for entry in entries {
+            let (sum, count) = &mut sums[a][entry.column as usize];
+            if entry.value.is_nan() { *count -= 1.0 } else { *sum += f64::from(entry.value) }
         }
         Ok(())
     })?;

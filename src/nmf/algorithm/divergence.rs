@@ -10,7 +10,7 @@
 
 use super::multiply_short;
 use crate::nmf::factors::{Factors, smooth};
-use crate::nmf::sweep::Panel;
+use crate::nmf::panel::Panel;
 
 /// A row of L needs only its own row of V, so one pass over V does both updates: each panel's rows
 /// of L are updated, and at once add their share to the update of S.

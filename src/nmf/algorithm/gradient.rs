@@ -24,8 +24,7 @@ pub fn solver() -> impl FnMut(&mut Factors) {
         };
         let mut long = wide(factors.long_block());
         // L is safe in `long`, so its tiles can carry A out of the sweep.
-        factors
-            .sweep(0, |panel| panel.isa.times_short(panel.values, panel.short, rank, panel.long));
+        factors.sweep(0, |panel| panel.replace_long_by_product());
         let products = wide(factors.long_block());
         descend(&mut long, &products, &short_gram(factors), &mut long_step, factors.problem.comm);
         factors.set_long_block(long.iter().map(|&entry| (entry as f32).max(FLOOR)));

@@ -6,9 +6,9 @@
 use nalgebra::DMatrix;
 
 use super::{Nnls, multiply_short};
-use crate::kernel::{FLOOR, Strip, TILE_ROWS};
+use crate::kernel::{FLOOR, LaneSums, Strip, TILE_ROWS};
 use crate::nmf::factors::Factors;
-use crate::nmf::sweep::Panel;
+use crate::nmf::panel::Panel;
 
 /// Columns of L and S may differ this much in length before they are evened out.
 const IMBALANCE: f64 = 1e4;
@@ -44,21 +44,26 @@ pub fn multiplicative(factors: &mut Factors) {
 pub fn hals(factors: &mut Factors) {
     let (isa, rank) = (factors.problem.isa, factors.rank);
     let (length, width) = (factors.problem.long.kept.len(), factors.problem.width());
-    let descend = |rows: &mut [Strip], products: &[Strip], gram: &[f32], other_side: usize| {
-        for _ in 0..MOST_ROUNDS.min(1 + other_side / (2 * rank)) {
+    let [in_a_row, in_a_column] =
+        [length, width].map(|count| (factors.problem.entries / count as u64) as usize);
+    let descend = |rows: &mut [Strip], products: &[Strip], gram: &[f32], entries: usize| {
+        for _ in 0..MOST_ROUNDS.min(1 + entries / (2 * rank)) {
             isa.descend_by_factor(rows, products, gram, rank);
         }
     };
     let gram = narrow(&short_gram(factors));
     let problem = pass(factors, |panel| {
         panel.values_times_short();
-        descend(panel.long, panel.numerator, &gram, width);
+        descend(panel.long, panel.numerator, &gram, in_a_row);
     });
     let gram = narrow(&problem.gram);
     update_short(factors, &problem, |short| {
-        let (mut tiles, products) = (tiled(short), tiled(&problem.products));
+        let (mut tiles, products) = (
+            tiled(short.as_slice(), rank, |x| x as f32),
+            tiled(problem.products.as_slice(), rank, |x| x as f32),
+        );
         for (rows, products) in tiles.chunks_mut(4 * rank).zip(products.chunks(4 * rank)) {
-            descend(rows, products, &gram, length);
+            descend(rows, products, &gram, in_a_column);
         }
         *short = DMatrix::from_fn(rank, width, |a, j| {
             tiles[j / TILE_ROWS * rank + a].0[j % TILE_ROWS].into()
@@ -66,13 +71,12 @@ pub fn hals(factors: &mut Factors) {
     });
 }
 
-/// A matrix shaped like S transposed, laid out like L.
-fn tiled(matrix: &DMatrix<f64>) -> Vec<Strip> {
-    let rank = matrix.nrows();
-    let mut tiles = vec![Strip::ZERO; matrix.ncols().div_ceil(TILE_ROWS) * rank];
-    for (j, row) in matrix.as_slice().chunks_exact(rank).enumerate() {
+/// Rows like those of S, laid out like L.
+fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
+    let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];
+    for (j, row) in rows.chunks_exact(rank).enumerate() {
         for (strip, &entry) in tiles[j / TILE_ROWS * rank..].iter_mut().zip(row) {
-            strip.0[j % TILE_ROWS] = entry as f32;
+            strip.0[j % TILE_ROWS] = narrow(entry);
         }
     }
     tiles
@@ -112,8 +116,8 @@ pub fn pass(factors: &mut Factors, update_long: impl Fn(&mut Panel) + Sync) -> S
     let (width, rank) = (factors.problem.width(), factors.rank);
     let totals = factors.sweep(width + rank, |panel| {
         update_long(panel);
-        panel.isa.times_long(panel.values, panel.long, panel.sums, 0);
-        panel.isa.times_long(panel.long, panel.long, panel.sums, width);
+        panel.add_values_times_long();
+        panel.add_gram(width);
     });
     let (products, gram) = totals.sums.split_at(width * rank);
     ShortProblem {
@@ -149,10 +153,12 @@ pub fn update_short(
 }
 
 pub fn short_gram(factors: &Factors) -> DMatrix<f64> {
-    let (short, rank) = (wide_short(factors), factors.rank);
-    // A plain loop, whose digits do not depend on the processor.
-    let mut gram = DMatrix::zeros(rank, rank);
-    short.column_iter().for_each(|row| gram.ger(1.0, &row, &row, 1.0));
+    let (isa, rank) = (factors.problem.isa, factors.rank);
+    let (mut gram, mut sums) = (DMatrix::zeros(rank, rank), LaneSums::new(isa, rank, rank));
+    for tiles in tiled(&factors.short, rank, |x| x).chunks(16 * rank) {
+        isa.times_long(tiles, tiles, &mut sums, 0);
+        sums.drain_into(gram.as_mut_slice());
+    }
     gram
 }
 

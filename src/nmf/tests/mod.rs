@@ -12,6 +12,7 @@ use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix};
 
 mod reference;
+mod sparse;
 
 type Matrix = DMatrix<f64>;
 

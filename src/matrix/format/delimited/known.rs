@@ -1,6 +1,7 @@
 //! The formats of the field that are tables. Each says for itself which columns are samples.
 
 use super::layout::{Layout, no_numbers, numbers_in, whole_number};
+use super::number::{Content, content};
 use super::records::Record;
 use super::words::is_among;
 use crate::error::{Code, Error, Result, counted, some_of};
@@ -65,22 +66,22 @@ impl<'a> Known<'a> {
             (given("labelColumn").unwrap_or(self.label_field), header.used_len());
         let mut first_sample = given("firstSampleColumn").unwrap_or(self.first_sample);
         if format == "featurecounts" && given("firstSampleColumn").is_none() {
-            // --extraAttributes puts more text there.
-            let genes = || lines.iter().filter(|line| line.line > header.line);
-            let is_text = |&field: &usize| {
-                genes().any(|line| line.len() > field)
-                    && !genes().any(|line| super::number::value(line.cell(field)).is_some())
-            };
+            // --extraAttributes puts more there.
             first_sample += (first_sample..fields)
-                .take_while(|field| {
-                    is_text(field) || is_among("geneid entrez entrezid", header.cell(*field))
-                })
+                .take_while(|&field| is_among("geneid entrez entrezid", header.cell(field)))
                 .count();
         }
-        let value_fields: Vec<usize> = (first_sample..fields)
+        let genes: Vec<&Record> =
+            lines.iter().filter(|line| line.line > header.line).skip(self.annotations).collect();
+        let is_text = |&field: &usize| {
+            let count =
+                |wanted| genes.iter().filter(|line| content(line.cell(field)) == wanted).count();
+            count(Content::Text) >= 2 && count(Content::Number) == 0
+        };
+        let (text_fields, value_fields): (Vec<usize>, Vec<usize>) = (first_sample..fields)
             .step_by(self.step)
             .filter(|&field| field != label_field)
-            .collect();
+            .partition(is_text);
         if value_fields.is_empty() {
             return Err(no_numbers());
         }
@@ -106,10 +107,12 @@ impl<'a> Known<'a> {
             }
             warnings.push(format!("The file {problem}; all of those were read."));
         }
-        let aside = (0..first_sample.min(fields)).filter(|&field| field != label_field);
+        let aside = (0..first_sample.min(fields))
+            .filter(|&field| field != label_field)
+            .chain(text_fields.iter().copied());
         let aside: Vec<_> =
             aside.map(|field| String::from_utf8_lossy(header.cell(field))).collect();
-        if aside.len() > 1 {
+        if aside.len() > 1 || !text_fields.is_empty() {
             warnings.push(format!(
                 "Set aside {} with no sample's values: {}.",
                 counted(aside.len(), "column"),
@@ -125,12 +128,12 @@ impl<'a> Known<'a> {
             first_data_line: header.line + 1,
             annotations: self.annotations,
             declared_rows: self.rows,
-            fields: fields + self.step - 1,
+            fields: fields.max(value_fields[value_fields.len() - 1] + self.step),
             label_field: Some(label_field),
             sample_names: Some(value_fields.iter().map(name).collect::<Result<_>>()?),
             value_fields,
             blank_fields: Vec::new(),
-            text_fields: Vec::new(),
+            text_fields,
             warnings,
         })
     }
@@ -164,7 +167,9 @@ fn res(lines: &[Record]) -> Option<Known<'_>> {
     if !is_among("description", header.cell(0)) || !is_among("accession", header.cell(1)) {
         return None;
     }
-    let count = |line: &Record| whole_number(line.cell(0)).filter(|_| line.used_len() == 1);
+    let count = |line: &Record| {
+        whole_number(line.cell(0)).filter(|_| (1..4).all(|field| line.cell(field).is_empty()))
+    };
     let (annotations, rows) = (1..3).find_map(|at| Some((at, Some(count(lines.get(at)?)?))))?;
     Some(Known { annotations, label_field: 1, step: 2, rows, ..Known::new("res", header, 2) })
 }

@@ -163,7 +163,10 @@ fn copy_rows(
         }
         let label =
             layout.label_field.map(|field| record.text(field).map(unguarded)).transpose()?;
-        if let Some(summary) = label.filter(|label| is_summary_row(label)) {
+        // A total's name may stand in the first column, whatever that is for.
+        let name =
+            label.map(|label| if label.is_empty() { record.text(0).unwrap_or("") } else { label });
+        if let Some(summary) = name.filter(|name| is_summary_row(name)) {
             noticed.summaries.insert(summary.chars().take(100).collect());
             continue;
         }

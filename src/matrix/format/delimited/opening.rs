@@ -35,9 +35,10 @@ pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
         if read_line(text, number, &mut opening)? == 0 {
             break;
         }
-        let line = opening[start..].strip_prefix(b"\"").unwrap_or(&opening[start..]);
+        let line = &opening[start..];
+        let bare = line.trim_ascii_start().strip_prefix(b"\"").unwrap_or(line.trim_ascii_start());
         let starts =
-            |word: &[u8]| line.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+            |word: &[u8]| bare.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
         in_preamble |= !is_series
             && (starts(b"!series_") || starts(b"!sample_"))
             && !starts(SERIES_END)

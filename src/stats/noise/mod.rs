@@ -4,6 +4,8 @@
 //! run. So the eigenvalues of the samples' correlation matrix are set against those of copies in
 //! which each gene is shuffled by itself, which keeps its values and breaks every pattern.
 
+mod sparse;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nalgebra::{DMatrix, DVector};
@@ -14,6 +16,8 @@ use rayon::prelude::*;
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::{StoredMatrix, leading_eigenpairs};
+use crate::nmf::is_sparse;
+use sparse::SparseGenes;
 
 pub const NOISE_COPIES: usize = 39;
 pub const NOISE_MARGIN: f64 = 1.02;
@@ -52,9 +56,14 @@ pub fn directions_above_noise(
     let weights: Vec<(usize, f64)> =
         samples.iter().map(|&j| (j, stats[j].mean().recip())).collect();
     let done = AtomicUsize::new(0);
+    let sparse =
+        is_sparse(matrix.description()).then(|| SparseGenes::of(matrix, &weights)).transpose()?;
     let spectrum = |copy: usize| {
-        let eigenvalues =
-            eigenvalues(matrix, &weights, count, (copy > 0).then(|| stream(copy)), control)?;
+        let shuffle = (copy > 0).then(|| stream(copy));
+        let eigenvalues = match &sparse {
+            Some(genes) => genes.eigenvalues(count, shuffle),
+            None => eigenvalues(matrix, &weights, count, shuffle, control)?,
+        };
         let share = done.fetch_add(1, Ordering::Relaxed) as f64 / NOISE_COPIES as f64;
         control.report(share, "comparing with shuffled data")?;
         Ok(eigenvalues)
@@ -97,13 +106,27 @@ fn eigenvalues(
     })?;
     add(&mut batch)?;
 
-    products.ger(-genes.max(1.0).recip(), &sums, &sums, 1.0);
-    let scales =
-        products.diagonal().map(|square| if square > 1e-9 { square.sqrt().recip() } else { 0.0 });
-    let times = |x: &DVector<f64>| (&products * x.component_mul(&scales)).component_mul(&scales);
+    Ok(of_correlations(|x| &products * x, products.diagonal(), sums, genes, count))
+}
+
+/// With X the genes: `times` multiplies by X'X, whose diagonal is `squares`; `sums` are X's columns'.
+fn of_correlations(
+    times: impl Fn(&DVector<f64>) -> DVector<f64>,
+    squares: DVector<f64>,
+    sums: DVector<f64>,
+    genes: f64,
+    count: usize,
+) -> Vec<f64> {
+    let means = &sums / genes.max(1.0);
+    let scales = (squares - sums.component_mul(&means))
+        .map(|square| if square > 1e-9 { square.sqrt().recip() } else { 0.0 });
+    let correlations = |x: &DVector<f64>| {
+        let x = x.component_mul(&scales);
+        (times(&x) - &means * sums.dot(&x)).component_mul(&scales)
+    };
     // Rounding must not make a direction out of nothing.
     let cleaned = |(value, _)| if value < 1e-6 { 0.0 } else { value };
-    Ok(leading_eigenpairs(samples, count, times).into_iter().map(cleaned).collect())
+    leading_eigenpairs(sums.len(), count, correlations).into_iter().map(cleaned).collect()
 }
 
 /// Square roots of a gene's values at equal depth, with mean 0 and variance 1; none if constant.

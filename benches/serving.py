@@ -1,0 +1,141 @@
+"""The server under load, and with many stored jobs."""
+
+import http.client
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from measure import BINARY, GOLUB, Row, output, planted
+
+CLIENTS = 100
+PAUSE = 0.1
+
+
+@contextmanager
+def server(folder: str) -> Iterator[tuple[str, int]]:
+    """Its address and process id, once it listens."""
+    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data-dir", folder]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            lines = (re.search(r"http://([^/]+)/soap", line) for line in process.stderr or [])
+            yield next(filter(None, lines))[1], process.pid
+        finally:
+            process.terminate()
+
+
+def call(connection: http.client.HTTPConnection, operation: str, fields: str) -> str:
+    envelope = '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>{}</s:Body></s:Envelope>'
+    connection.request(
+        "POST", "/soap", envelope.format(f"<{operation}>{fields}</{operation}>").encode()
+    )
+    reply = connection.getresponse()
+    text = reply.read().decode()
+    if reply.status != 200:
+        raise RuntimeError(text)
+    return text
+
+
+def upload(address: str, path: Path) -> str:
+    reply = output(
+        "curl",
+        "--silent",
+        "--fail",
+        "--noproxy",
+        "*",
+        "-X",
+        "POST",
+        "-T",
+        path,
+        f"{address}/matrices",
+    )
+    return str(json.loads(reply)["matrixId"])
+
+
+def launch(address: str, options: str) -> str:
+    fields = f"<matrixId>{upload(address, GOLUB)}</matrixId>"
+    fields += f"<sampleClassification>{options}</sampleClassification>"
+    return str(
+        re.findall(
+            "<jobId>.*</jobId>", call(http.client.HTTPConnection(address), "launchAnalysis", fields)
+        )[0]
+    )
+
+
+def slowest_percent(address: str, job: str, beside: Path | None) -> float:
+    """The 99th percentile of getStatus: for five seconds, or while that file is uploaded."""
+    waits: list[float] = []
+    with ThreadPoolExecutor(CLIENTS + 1) as pool:
+        other = pool.submit(lambda: upload(address, beside) if beside else time.sleep(5))
+
+        def poll(client: int) -> None:
+            connection = http.client.HTTPConnection(address)
+            time.sleep(PAUSE * client / CLIENTS)
+            while not other.done():
+                start = time.perf_counter()
+                call(connection, "getStatus", job)
+                waits.append(time.perf_counter() - start)
+                time.sleep(PAUSE)
+
+        list(pool.map(poll, range(CLIENTS)))
+        other.result()
+    return float(np.percentile(waits, 99))
+
+
+def finished_job(address: str) -> str:
+    job = launch(address, "<rank>2</rank><runs>2</runs>")
+    while "finished" not in call(http.client.HTTPConnection(address), "getStatus", job):
+        time.sleep(PAUSE)
+    return job
+
+
+def load() -> Iterator[Row]:
+    large = planted(6000, 500, 23)
+    with tempfile.TemporaryDirectory(dir="target") as folder, server(folder) as (address, pid):
+        idle = slowest_percent(address, finished_job(address), None)
+        job = launch(address, "<stop>never</stop><maxIterations>10000000</maxIterations>")
+        try:
+            busy = slowest_percent(address, job, large)
+        finally:
+            call(http.client.HTTPConnection(address), "deleteJob", job)
+        peak = (
+            int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+            * 1024
+            / 1e6
+        )
+    size = large.stat().st_size / 1e6
+    work = f"99th percentile of {CLIENTS} clients' polls, beside a job and a {size:.0f} MB upload"
+    yield Row(work, busy, "when idle", idle, f"no error; the server peaks at {peak:.0f} MB")
+
+
+def start_up() -> Iterator[Row]:
+    times = []
+    with tempfile.TemporaryDirectory(dir="target") as folder:
+        with server(folder) as (address, _):
+            finished_job(address)
+        [first] = Path(folder, "jobs").iterdir()
+        for numbers in (range(1, 1000), range(1000, 10_000)):
+            for number in numbers:
+                shutil.copytree(
+                    first,
+                    first.with_name(f"{number:032x}"),
+                    ignore=shutil.ignore_patterns("results", "matrix"),
+                )
+            starts = []
+            for _ in range(3):
+                start = time.perf_counter()
+                with server(folder):
+                    starts.append(time.perf_counter() - start)
+            times.append(min(starts))
+    yield Row(
+        "Start-up with 10,000 stored jobs",
+        times[1],
+        remark=f"{times[1] / times[0]:.1f} times that with 1,000",
+    )

@@ -1,0 +1,203 @@
+//! The products with a sparse V, which visit only its entries.
+//!
+//! Here a vector runs along the factors, so rows of S are padded to whole vectors. They are eight
+//! wide even under AVX-512, since ranks are small and S must stay in the cache.
+
+use bytemuck::{Pod, Zeroable};
+use pulp::Simd;
+
+use super::isa::{dispatch, with_constant};
+use super::{FLOOR, Isa, Loss, MISSING, Strip, TILE_ROWS};
+use crate::matrix::Entry;
+
+const OCTETS: [usize; 10] = [1, 2, 3, 4, 5, 7, 10, 13, 24, 64];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+struct Octet([f32; 8]);
+
+/// Rows of `rank` numbers, like those of S.
+pub struct Padded {
+    rank: usize,
+    octets: usize,
+    values: Vec<Octet>,
+}
+
+/// Some rows of V. Row i has the entries from `starts[i]` up to `starts[i + 1]`.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub starts: &'a [usize],
+    pub entries: &'a [Entry],
+}
+
+#[derive(Clone, Copy)]
+pub struct SparseModel<'a> {
+    pub rows: Rows<'a>,
+    /// The tiles of the same rows.
+    pub long: &'a [Strip],
+    pub short: &'a Padded,
+}
+
+impl Padded {
+    pub fn zeros(rows: usize, rank: usize) -> Self {
+        let octets =
+            OCTETS.into_iter().find(|octets| 8 * octets >= rank).expect("a rank up to 512");
+        Self { rank, octets, values: vec![Octet::zeroed(); rows * octets] }
+    }
+
+    pub fn of(rows: &[f32], rank: usize) -> Self {
+        let mut padded = Self::zeros(rows.len() / rank, rank);
+        padded
+            .rows_mut()
+            .zip(rows.chunks_exact(rank))
+            .for_each(|(own, row)| own.copy_from_slice(row));
+        padded
+    }
+
+    /// Adds it to the leading `totals`, and clears it.
+    pub fn drain_into(&mut self, totals: &mut [f64]) {
+        let rank = self.rank;
+        for (row, totals) in self.rows_mut().zip(totals.chunks_exact_mut(rank)) {
+            totals
+                .iter_mut()
+                .zip(row)
+                .for_each(|(total, sum)| *total += f64::from(std::mem::take(sum)));
+        }
+    }
+
+    fn rows_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        let rank = self.rank;
+        self.values
+            .chunks_exact_mut(self.octets)
+            .map(move |row| &mut bytemuck::cast_slice_mut(row)[..rank])
+    }
+}
+
+macro_rules! for_octets {
+    ($isa:expr, $model:expr, |$simd:ident, $name:ident| $body:expr) => {
+        with_constant!($model.short.octets, [1 2 3 4 5 7 10 13 24 64], |$name| dispatch!(narrow $isa, |$simd| $body))
+    };
+}
+
+impl Isa {
+    /// `out = X S`, tiled like L. X is V / (L S') with `RATIO`, and otherwise V.
+    pub fn sparse_times_short<const RATIO: bool>(self, model: SparseModel, out: &mut [Strip]) {
+        out.fill(Strip::ZERO);
+        for_octets!(self, model, |simd, N| times_short::<_, N, RATIO>(simd, model, out))
+    }
+
+    /// Adds `X' L` to `sums`.
+    pub fn sparse_times_long<const RATIO: bool>(self, model: SparseModel, sums: &mut Padded) {
+        for_octets!(self, model, |simd, N| times_long::<_, N, RATIO>(simd, model, sums))
+    }
+
+    /// What the entries add to the loss, over what zeros in their places would.
+    pub fn sparse_loss(self, loss: Loss, model: SparseModel) -> f64 {
+        let (short, rank) = (bytemuck::cast_slice::<_, f32>(&model.short.values), model.short.rank);
+        let (mut long, mut total) = (vec![0.0; rank], 0.0);
+        for (i, entries) in model.rows.each() {
+            model.read_row(i, &mut long);
+            for entries in entries.chunks(TILE_ROWS) {
+                let [mut values, mut zeros, mut fitted] =
+                    [MISSING, MISSING, 1.0].map(|fill| [Strip([fill; TILE_ROWS])]);
+                for (at, entry) in entries.iter().enumerate() {
+                    let short = &short[entry.column as usize * 8 * model.short.octets..][..rank];
+                    (values[0].0[at], zeros[0].0[at]) = (entry.value, 0.0);
+                    fitted[0].0[at] = long.iter().zip(short).fold(FLOOR, |sum, (l, s)| sum + l * s);
+                }
+                total += self.loss(loss, &values, &fitted) - self.loss(loss, &zeros, &fitted);
+            }
+        }
+        total
+    }
+}
+
+impl<'a> Rows<'a> {
+    #[inline(always)]
+    fn each(self) -> impl Iterator<Item = (usize, &'a [Entry])> {
+        self.starts.windows(2).map(move |ends| &self.entries[ends[0]..ends[1]]).enumerate()
+    }
+}
+
+impl SparseModel<'_> {
+    #[inline(always)]
+    fn read_row(&self, i: usize, row: &mut [f32]) {
+        let tile = &self.long[i / TILE_ROWS * self.short.rank..][..self.short.rank];
+        row.iter_mut().zip(tile).for_each(|(entry, strip)| *entry = strip.0[i % TILE_ROWS]);
+    }
+
+    #[inline(always)]
+    fn row<const N: usize>(&self, i: usize) -> [Octet; N] {
+        let mut row = [Octet::zeroed(); N];
+        self.read_row(i, bytemuck::cast_slice_mut(&mut row));
+        row
+    }
+}
+
+#[inline(always)]
+fn times_short<S: Simd, const N: usize, const RATIO: bool>(
+    simd: S,
+    model: SparseModel,
+    out: &mut [Strip],
+) {
+    let (short, rank) = (model.short.values.as_chunks::<N>().0, model.short.rank);
+    for (i, entries) in model.rows.each() {
+        let (long, mut sum) = (model.row::<N>(i), [Octet::zeroed(); N]);
+        for entry in entries {
+            let short = &short[entry.column as usize];
+            let weight = if RATIO { entry.value / fitted(simd, &long, short) } else { entry.value };
+            add_scaled(simd, short, weight, &mut sum);
+        }
+        // A copy, so that the sum itself can stay in registers.
+        let whole = std::hint::black_box(sum);
+        for (strip, &sum) in
+            out[i / TILE_ROWS * rank..][..rank].iter_mut().zip(bytemuck::cast_slice(&whole))
+        {
+            strip.0[i % TILE_ROWS] = sum;
+        }
+    }
+}
+
+#[inline(always)]
+fn times_long<S: Simd, const N: usize, const RATIO: bool>(
+    simd: S,
+    model: SparseModel,
+    sums: &mut Padded,
+) {
+    let short = model.short.values.as_chunks::<N>().0;
+    let sums = &mut sums.values.as_chunks_mut::<N>().0[..short.len()];
+    for (i, entries) in model.rows.each() {
+        let long = model.row::<N>(i);
+        for entry in entries {
+            let j = entry.column as usize;
+            let weight =
+                if RATIO { entry.value / fitted(simd, &long, &short[j]) } else { entry.value };
+            add_scaled(simd, &long, weight, &mut sums[j]);
+        }
+    }
+}
+
+#[inline(always)]
+fn fitted<S: Simd, const N: usize>(simd: S, long: &[Octet; N], short: &[Octet; N]) -> f32 {
+    let (long, short): (&[S::f32s], &[S::f32s]) =
+        (bytemuck::cast_slice(long), bytemuck::cast_slice(short));
+    let mut sum = simd.mul_f32s(long[0], short[0]);
+    for at in 1..long.len() {
+        sum = simd.mul_add_e_f32s(long[at], short[at], sum);
+    }
+    simd.reduce_sum_f32s(sum) + FLOOR
+}
+
+#[inline(always)]
+fn add_scaled<S: Simd, const N: usize>(
+    simd: S,
+    row: &[Octet; N],
+    weight: f32,
+    sums: &mut [Octet; N],
+) {
+    let (row, sums): (&[S::f32s], &mut [S::f32s]) =
+        (bytemuck::cast_slice(row), bytemuck::cast_slice_mut(sums));
+    for at in 0..row.len() {
+        sums[at] = simd.mul_add_e_f32s(row[at], simd.splat_f32s(weight), sums[at]);
+    }
+}
