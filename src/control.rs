@@ -37,6 +37,11 @@ impl Control {
         Self { start, length, ..self.clone() }
     }
 
+    /// For a piece of work whose caller does the reporting. It can still be cancelled.
+    pub fn silent(&self) -> Self {
+        Self { progress: Arc::default(), ..self.clone() }
+    }
+
     /// Fails once the work is cancelled, so each report is also a place to stop.
     pub fn report(&self, fraction: f64, message: impl Into<String>) -> Result<()> {
         let mut progress = self.progress.lock().expect("no panic while reporting");

@@ -13,11 +13,13 @@ use crate::options::Options;
 
 const UNNAMED: &str = "an upload";
 
+/// By the name of the option.
+pub type Files = BTreeMap<String, InputFile>;
+
 pub struct Inputs {
     pub matrix: StoredMatrix,
-    /// By the name of the option.
-    pub files: BTreeMap<String, InputFile>,
-    /// Likewise, each option's in the order given.
+    pub files: Files,
+    /// By the name of the option, each option's in the order given.
     pub matrices: BTreeMap<String, Vec<StoredMatrix>>,
 }
 
@@ -78,14 +80,23 @@ impl Inputs {
         option: &str,
         read: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<Option<T>> {
-        let Some(input) = self.files.get(option) else { return Ok(None) };
-        (&input.file).seek(io::SeekFrom::Start(input.start))?;
-        read(&mut BufReader::new(&input.file)).map(Some).map_err(|error| match error.is_refusal() {
-            true => Error { option: error.option.clone().or(Some(option.to_owned())), ..error }
-                .within(format!("`{option}` ({})", input.name)),
-            false => error,
-        })
+        read_file(&self.files, option, read)
     }
+}
+
+/// As [`Inputs::read`], for files that may come with no matrix.
+pub(super) fn read_file<T>(
+    files: &Files,
+    option: &str,
+    read: impl FnOnce(&mut dyn Read) -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(input) = files.get(option) else { return Ok(None) };
+    (&input.file).seek(io::SeekFrom::Start(input.start))?;
+    read(&mut BufReader::new(&input.file)).map(Some).map_err(|error| match error.is_refusal() {
+        true => Error { option: error.option.clone().or(Some(option.to_owned())), ..error }
+            .within(format!("`{option}` ({})", input.name)),
+        false => error,
+    })
 }
 
 impl InputFile {
@@ -100,6 +111,10 @@ impl InputFile {
 
     pub fn open(path: &Path) -> Result<Self> {
         Self::from_file(File::open(path)?)
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.file.metadata()?.len() - self.start)
     }
 
     fn from_file(file: File) -> Result<Self> {

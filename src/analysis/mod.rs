@@ -4,16 +4,23 @@
 //! reference page follow from that line.
 
 mod biclustering;
+mod consensus_nmf;
+mod enrichment;
 mod factorise;
+mod gene_map;
 mod inputs;
 mod needs;
 mod output;
 mod projection;
+mod psmf;
 mod sample_classification;
 mod saved;
 mod standard_nmf;
 mod summary;
 mod team;
+mod two_sided;
+mod values;
+mod xmotif;
 
 use std::path::Path;
 
@@ -24,6 +31,7 @@ pub use saved::Saved;
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Sharing, Summary};
 pub use team::Team;
+pub use xmotif::motifs_without_matrix;
 
 use crate::control::Control;
 use crate::error::Result;
@@ -36,6 +44,11 @@ pub const ANALYSES: &[Analysis] = &[
     standard_nmf::ANALYSIS,
     biclustering::ANALYSIS,
     projection::ANALYSIS,
+    consensus_nmf::ANALYSIS,
+    two_sided::ANALYSIS,
+    psmf::ANALYSIS,
+    xmotif::ANALYSIS,
+    enrichment::ANALYSIS,
 ];
 
 pub struct Analysis {

@@ -153,3 +153,8 @@ pub fn headed<'a>(corner: &'a str, names: &'a [String]) -> impl Iterator<Item = 
 pub fn rounded(score: f64) -> f64 {
     (score * 1e4).round() / 1e4 + 0.0
 }
+
+/// A p-value to three digits, as a report shows it.
+pub fn significant_digits(p: f64) -> String {
+    if p >= 0.1 || p == 0.0 { format!("{p:.3}") } else { format!("{p:.2e}") }
+}

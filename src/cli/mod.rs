@@ -10,6 +10,7 @@ mod run;
 mod runner;
 mod serve;
 mod settings;
+mod xmotif;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -45,6 +46,8 @@ enum Command {
     Admin(admin::Admin),
     /// Print the script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
+    /// Find motifs and classify by them, with the flags of Biorithm's xmotif
+    Xmotif(Box<xmotif::Xmotif>),
     /// Do the job in a folder; the server starts this
     #[command(hide = true)]
     Worker {
@@ -108,6 +111,7 @@ impl Command {
                 clap_complete::generate(shell, &mut command(), "bionmf", &mut script);
                 Ok(std::io::stdout().write_all(&script)?)
             }
+            Command::Xmotif(xmotif) => xmotif.run(),
             Command::Worker { folder, threads } => {
                 Team::lead(threads, |team| worker::work(&JobFolder::at(folder), team))
             }

@@ -40,18 +40,37 @@ struct Common {
 }
 
 impl Run {
+    pub fn new(
+        analysis: &'static Analysis,
+        matrix: PathBuf,
+        out: PathBuf,
+        read: ReadFlags,
+        given: Given,
+    ) -> Self {
+        Self {
+            analysis,
+            common: Common { matrices: vec![matrix], out, threads: None, read },
+            given,
+        }
+    }
+
     pub fn run(self) -> Result<()> {
         Team::lead(self.common.threads, |team| self.lead(team))
     }
 
-    fn lead(&self, team: &Team) -> Result<()> {
+    /// Fills the folder, showing progress, until done or interrupted.
+    pub fn summarise(&self, team: &Team) -> Result<Summary> {
         let control = Control::default();
         for signal in [SIGINT, SIGTERM] {
             // The first lets the work tidy up; a second ends it at once.
             signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
             signal_hook::flag::register(signal, control.cancel_flag())?;
         }
-        let summary = control.watched(progress::on_stderr(), || self.analyse(team, &control))?;
+        control.watched(progress::on_stderr(), || self.analyse(team, &control))
+    }
+
+    fn lead(&self, team: &Team) -> Result<()> {
+        let summary = self.summarise(team)?;
         summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", with_flags(warning)));
         let report = self.common.out.join("report.html");
         Ok(writeln!(io::stdout(), "{}\nThe report is {}", summary.answer, report.display())?)

@@ -16,6 +16,12 @@ pub enum Found {
     Twice,
 }
 
+impl Found {
+    pub fn place(self) -> Option<usize> {
+        if let Found::At(at) = self { Some(at) } else { None }
+    }
+}
+
 impl<'a> Lookup<'a> {
     pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut exact, mut loose) = (HashMap::new(), HashMap::new());

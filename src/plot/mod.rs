@@ -17,6 +17,7 @@ mod line;
 mod pen;
 mod profile;
 mod report;
+mod scatter;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -30,4 +31,5 @@ pub use heatmap::Heatmap;
 pub use line::{LineChart, Series};
 pub use profile::Profile;
 pub use report::Report;
+pub use scatter::Scatter;
 pub use track::Track;

@@ -59,9 +59,18 @@ impl Report {
 
     /// Adds a table. Columns of numbers align right, and a long table scrolls under its header.
     pub fn table(&mut self, header: &[&str], rows: &[Vec<String>]) {
+        self.linked_table(header, rows, &[]);
+    }
+
+    /// The same, with each row's first cell linking to its address, which the caller vouches for.
+    pub fn linked_table(&mut self, header: &[&str], rows: &[Vec<String>], links: &[String]) {
         let numeric: Vec<bool> = (0..header.len()).map(|j| is_numeric(rows, j)).collect();
-        let head = table_row("th", header, &numeric);
-        let body: String = rows.iter().map(|row| table_row("td", row, &numeric)).collect();
+        let head = table_row("th", header, &numeric, None);
+        let body: String = rows
+            .iter()
+            .enumerate()
+            .map(|(i, row)| table_row("td", row, &numeric, links.get(i)))
+            .collect();
         let table = format!("<table><thead>{head}</thead><tbody>\n{body}</tbody></table>");
         // The tab stop lets a keyboard scroll the box.
         self.push(format!(r#"<div class="table" tabindex="0">{table}</div>"#));
@@ -145,11 +154,21 @@ fn bullets(items: &[String]) -> String {
     format!("<ul>{items}</ul>")
 }
 
-fn table_row(tag: &str, cells: &[impl AsRef<str>], numeric: &[bool]) -> String {
+fn table_row(
+    tag: &str,
+    cells: &[impl AsRef<str>],
+    numeric: &[bool],
+    link: Option<&String>,
+) -> String {
     let mut html = String::from("<tr>");
     for (j, cell) in cells.iter().enumerate() {
         let class = if numeric.get(j) == Some(&true) { r#" class="number""# } else { "" };
-        html += &format!("<{tag}{class}>{}</{tag}>", escape(cell.as_ref()));
+        let mut text = escape(cell.as_ref());
+        if let Some(link) = link.filter(|_| j == 0) {
+            // The page's own address may hold a job's id.
+            text = format!(r#"<a href="{}" rel="noreferrer">{text}</a>"#, escape(link));
+        }
+        html += &format!("<{tag}{class}>{text}</{tag}>");
     }
     html + "</tr>\n"
 }

@@ -6,6 +6,8 @@ mod linkage;
 mod markers;
 mod matching;
 mod noise;
+mod random;
+mod significance;
 
 pub use agreement::Agreement;
 pub use consensus::{Consensus, Label};
@@ -13,3 +15,5 @@ pub use linkage::Tree;
 pub use markers::{Markers, leading_genes, median, sparseness, top_genes, two_groups};
 pub use matching::match_groups;
 pub use noise::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};
+pub use random::normal;
+pub use significance::{Binomials, anova_p, benjamini_hochberg, rising, upper_quantile};

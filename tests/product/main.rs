@@ -6,6 +6,7 @@ mod classification;
 mod clients;
 mod deploy;
 mod durability;
+mod enrichment;
 mod formats;
 mod generated;
 mod jobs;
@@ -15,6 +16,7 @@ mod mail;
 mod mpi;
 mod pitfalls;
 mod projection;
+mod psmf;
 mod settings;
 #[cfg(feature = "mpi")]
 mod slurm;
@@ -23,7 +25,9 @@ mod sparse;
 mod standard;
 mod support;
 mod tutorial;
+mod two_sided;
 mod uploads;
 mod web;
 #[cfg(not(feature = "mpi"))]
 mod without_mpi;
+mod xmotif;

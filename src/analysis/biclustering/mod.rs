@@ -2,6 +2,7 @@
 
 mod bicluster;
 
+use super::enrichment::{Enricher, List};
 use super::factorise::{self, GeneRule, Keep, Purpose, Rank, Study};
 use super::output::{Output, listed, score};
 use super::{Analysis, Findings, Group, Work};
@@ -41,10 +42,14 @@ fn options() -> Vec<Declaration> {
 
 fn run(work: &mut Work) -> Result<Findings> {
     let keep = Keep { genes: Some(work.options.choice("geneRule", &GENE_RULES)), factors: false };
-    let study = Study::run(work, Purpose::Biclusters, keep)?;
+    let mut study = Study::run(work, Purpose::Biclusters, keep)?;
+    // The biclusters' genes are tested in place of the markers.
+    let enricher = study.enricher.take();
     let options = work.options.clone();
     study.write_ranks(work, |rank, output| {
-        write(&study, rank, &Bicluster::all(rank, &study.prepared.matrix, &options)?, output)
+        let biclusters = Bicluster::all(rank, &study.prepared.matrix, &options)?;
+        write(&study, rank, &biclusters, output)?;
+        enricher.iter().try_for_each(|enricher| enrich(enricher, rank, &biclusters, output))
     })?;
 
     let mut biclusters = Bicluster::all(study.featured(), &study.prepared.matrix, &options)?;
@@ -137,4 +142,15 @@ fn write(study: &Study, rank: &Rank, biclusters: &[Bicluster], output: &mut Outp
     ));
     output.preview(&file, &header, shown.into_iter());
     study.draw_at(rank, output, |output| real().try_for_each(|b| b.write(study, output)))
+}
+
+fn enrich(
+    enricher: &Enricher,
+    rank: &Rank,
+    biclusters: &[Bicluster],
+    output: &mut Output,
+) -> Result<()> {
+    let real = biclusters.iter().filter(|b| !b.is_background());
+    let lists: Vec<List> = real.map(|b| (b.number().to_string(), b.genes.clone())).collect();
+    enricher.write(&format!("k{}/enrichment.tsv", rank.survey.rank), &lists, output).map(drop)
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::Inputs;
 use crate::analysis::output::{Output, borrowed, score};
-use crate::error::{Result, counted, some_of};
+use crate::error::{Code, Error, Result, counted, some_of};
 use crate::matrix::format::{Groups, Subjects, read_groups};
 use crate::options::Options;
 use crate::plot::Track;
@@ -51,6 +51,26 @@ impl Known {
     pub fn repeated(mut self, times: usize) -> Self {
         self.0.members = self.0.members.iter().flat_map(|&class| vec![class; times]).collect();
         self
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.0.names
+    }
+
+    /// Each sample's class, for a method that needs them all.
+    pub fn of_every(&self, samples: &[String]) -> Result<Vec<usize>> {
+        self.0.members.iter().copied().collect::<Option<_>>().ok_or_else(|| {
+            let classless = samples.iter().zip(&self.0.members).filter(|(_, class)| class.is_none());
+            let strangers = match self.0.strangers.is_empty() {
+                true => String::new(),
+                false => format!(", while the matrix lacks its {}", some_of(&self.0.strangers)),
+            };
+            let message = format!(
+                "`classes` gives no class for {}{strangers}; add or respell their lines, or take them out of the matrix",
+                some_of(classless.map(|(name, _)| name))
+            );
+            Error::new(Code::UnsuitableData, message).for_option("classes")
+        })
     }
 
     pub fn class_of(&self, sample: usize) -> Option<&str> {

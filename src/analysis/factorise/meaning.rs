@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use nalgebra::DMatrix;
 
 use crate::analysis::Group;
+use crate::analysis::enrichment::{Enricher, numbered};
 use crate::analysis::output::{Output, listed, rounded, score};
 use crate::error::Result;
 use crate::matrix::{Dense, Names, StoredMatrix};
 use crate::nmf::Fit;
+use crate::preprocess::Prepared;
 use crate::stats::{Markers, sparseness, top_genes};
 
 const TOP_GENES: usize = 50;
@@ -138,6 +140,15 @@ impl Meaning {
         })
     }
 
+    /// Tests each factor's markers for terms.
+    pub fn enrich(&self, enricher: Option<&Enricher>, output: &mut Output) -> Result<()> {
+        if let Some(enricher) = enricher {
+            let file = format!("k{}/enrichment.tsv", self.fit.rank());
+            enricher.write(&file, &numbered(self.markers.genes.clone()), output)?;
+        }
+        Ok(())
+    }
+
     fn write_genes(
         &self,
         stem: &str,
@@ -160,6 +171,13 @@ impl Meaning {
         }
         table.finish()
     }
+}
+
+/// The name that each preprocessed row had in the input. Folding makes two rows of one, side by side.
+pub fn input_genes(prepared: &Prepared) -> Vec<String> {
+    let (recipe, rows) = (&prepared.recipe, prepared.matrix.rows());
+    let name = |row: usize| recipe.genes[recipe.kept[row / (rows / recipe.kept.len())]].clone();
+    (0..rows).map(name).collect()
 }
 
 fn unmeasured(matrix: &StoredMatrix, clusters: &[Option<usize>]) -> Result<Vec<usize>> {

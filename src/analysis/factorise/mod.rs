@@ -26,6 +26,7 @@ pub use options::{Purpose, class_options, declarations};
 pub use runs::{GeneRule, Keep, Survey, SurveyOrder};
 pub use scope::{MAX_TOTAL_RUNS, Scope};
 
+use super::enrichment::{self, Enricher};
 use super::output::{Output, rounded};
 use super::{Findings, Inputs, RankSummary, Ranks, SampleClass, Work};
 use crate::error::Result;
@@ -45,6 +46,7 @@ pub struct Study {
     /// Of the preprocessed matrix.
     pub names: Names,
     pub known: Option<Known>,
+    pub enricher: Option<Enricher>,
     pub ranks: Vec<Rank>,
     pub selection: Selection,
 }
@@ -59,6 +61,7 @@ pub struct Rank {
 
 /// Refuses what it can without reading the values.
 pub fn check(inputs: &Inputs, options: &Options, purpose: Purpose) -> Result<Scope> {
+    enrichment::check(&inputs.files, options)?;
     let steps = Steps::from_options(options);
     let matrix = steps.foresee(inputs.matrix.description())?;
     // The worker learns a supplied start's rank when it reads it.
@@ -101,6 +104,7 @@ impl Study {
         let known = Known::read(work.inputs, &work.options, &unfolded)?;
         known.iter().try_for_each(|known| known.report_unmatched(&unfolded, &mut work.output))?;
         let known = known.map(|known| known.repeated(names.samples.len() / unfolded.len()));
+        let enricher = Enricher::of(work, &meaning::input_genes(&prepared))?;
 
         let surveys = runs::survey(work, matrix, &scope, supplied, keep)?;
         diagnostics::report_faults(&surveys, &runs::stop(&work.options), &mut work.output);
@@ -131,7 +135,7 @@ impl Study {
             false => Selection::none(summaries),
         };
         selection.write(&mut work.output)?;
-        Ok(Self { prepared, names, known, ranks, selection })
+        Ok(Self { prepared, names, known, enricher, ranks, selection })
     }
 
     pub fn recommended(&self) -> Option<&Rank> {
@@ -163,6 +167,7 @@ impl Study {
                 .report
                 .heading(&format!("Rank {k}{}", if recommended { " (recommended)" } else { "" }));
             rank.meaning.write(&self.names, k == self.featured().survey.rank, output)?;
+            rank.meaning.enrich(self.enricher.as_ref(), output)?;
             own(rank, output)?;
             tables::write_rank(&rank.survey, &self.names, output)?;
             match &rank.classes {

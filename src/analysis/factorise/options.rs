@@ -21,6 +21,7 @@ pub enum Purpose {
 pub fn declarations(purpose: Purpose) -> Vec<Declaration> {
     let mut all = ranks_and_runs(purpose);
     all.extend(class_options());
+    all.extend(crate::analysis::enrichment::declarations());
     all.extend(Steps::declarations(purpose == Purpose::Fit));
     let rest = fitting(purpose).into_iter().chain(stopping(purpose));
     let rest = rest.chain([super::export::declaration()]).chain(hardware());

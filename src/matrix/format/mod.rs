@@ -3,13 +3,16 @@
 //! A format is told by content. Packing comes off first, and what is left is a workbook, Matrix
 //! Market, or some kind of delimited text.
 
+mod annotations;
 mod bundle;
 mod delimited;
 mod groups;
 mod lines;
 mod market;
+mod ontology;
 mod options;
 mod packing;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod workbook;
@@ -18,11 +21,14 @@ use std::fs::File;
 use std::io::{BufRead, Read};
 use std::path::Path;
 
+pub use annotations::{Annotations, Numbered};
 pub use bundle::open;
 pub use groups::{Groups, Subjects, read_groups};
 pub use lines::{Lines, MAX_LINE_BYTES};
+pub use ontology::{Ontology, Term};
 pub use options::read_options;
 pub use packing::{MAX_PACKING_RATIO, MAX_UNPACKED_BYTES};
+pub use rows::each_row;
 
 use super::{Labels, StoredMatrix, Writer};
 use crate::control::Control;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 
+pub use bionmf::stats::normal;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -26,14 +27,14 @@ pub fn table<T: Display>(
     text + "\n"
 }
 
-pub fn normal(random: &mut ChaCha8Rng) -> f64 {
-    let (u, v): (f64, f64) = random.random();
-    (-2.0 * (1.0 - u).ln()).sqrt() * (std::f64::consts::TAU * v).cos()
-}
-
 /// The class of each sample, for classes of these sizes.
 pub fn classes(sizes: &[usize]) -> Vec<usize> {
     sizes.iter().enumerate().flat_map(|(class, &size)| vec![class; size]).collect()
+}
+
+/// Those classes as a file. They are class1, class2, ...
+pub fn class_file(sizes: &[usize]) -> String {
+    (1..).zip(classes(sizes)).map(|(j, class)| format!("s{j}\tclass{}\n", class + 1)).collect()
 }
 
 /// Log-normal genes and sample depths. Each class raises its own tenth of the genes fourfold, so

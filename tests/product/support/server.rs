@@ -160,6 +160,18 @@ impl Server {
         self.call("uploadMatrix", &format!("<text>{text}</text>")).get("matrixId").to_owned()
     }
 
+    pub fn upload_file(&self, content: &str) -> String {
+        let text = quick_xml::escape::escape(content);
+        self.call("uploadFile", &format!("<text>{text}</text>")).get("fileId").to_owned()
+    }
+
+    /// Uploads the matrix, and waits for the job.
+    pub fn results(&self, matrix: &str, analysis: &str, options: &str) -> Xml {
+        let job = self.launch(&self.upload(matrix), analysis, options);
+        self.wait_until(&job, "finished");
+        self.call("getResults", &job)
+    }
+
     /// `options` are such as `runs=3 seed=1`. Gives the `jobId` element, ready to send.
     pub fn launch(&self, matrix_id: &str, analysis: &str, options: &str) -> String {
         let job = self.call("launchAnalysis", &launch_fields(matrix_id, analysis, options));

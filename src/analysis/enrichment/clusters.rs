@@ -1,0 +1,145 @@
+//! A user's lists of genes: gene and cluster, a table with such columns, or one list alone.
+//!
+//! Unlike a file of classes, it may put a gene in several clusters.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::Read;
+
+use super::List;
+use crate::error::{Code, Error, Result, some_of};
+use crate::matrix::format::{Numbered, each_row};
+use crate::matrix::largest;
+
+const HEADINGS: [&str; 7] = ["cluster", "factor", "bicluster", "group", "list", "class", "module"];
+
+pub struct Clusters {
+    pub lists: Vec<List>,
+    /// Names that the matrix lacks.
+    pub strangers: Vec<String>,
+}
+
+impl Clusters {
+    pub fn read(source: impl Read, genes: &[String], column: Option<&str>) -> Result<Self> {
+        let mut rows = Vec::<Vec<String>>::new();
+        each_row(source, |_, cells| {
+            rows.push(cells.iter().take(1000).map(|&cell| cell.to_owned()).collect());
+            Ok(())
+        })?;
+        let mut by_name = HashMap::<String, Vec<usize>>::new();
+        genes
+            .iter()
+            .enumerate()
+            .for_each(|(row, gene)| by_name.entry(gene.to_lowercase()).or_default().push(row));
+        let find = |name: &str| -> Vec<usize> {
+            let alike = by_name.get(&name.to_lowercase()).cloned().unwrap_or_default();
+            let same: Vec<usize> =
+                alike.iter().copied().filter(|&row| genes[row] == name).collect();
+            if same.is_empty() { alike } else { same }
+        };
+        let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+        let matches = |field| {
+            rows.iter().flat_map(|row| find(cell(row, field))).collect::<BTreeSet<_>>().len()
+        };
+        let gene_field = largest((0..width).map(matches));
+        let Some(first) = rows.iter().position(|row| !find(cell(row, gene_field)).is_empty())
+        else {
+            let message = format!(
+                "none of its names is among the matrix's genes, which are {}; it needs a line for each gene, with its name and its cluster",
+                some_of(genes)
+            );
+            return Err(Error::new(Code::BadFile, message));
+        };
+        let (above, body) = rows.split_at(first);
+        let width = body.iter().map(Vec::len).max().unwrap_or(0);
+        let header = above.iter().find(|row| row.len() == width);
+        let others: Vec<usize> = (0..width)
+            .filter(|&field| {
+                field != gene_field && body.iter().any(|row| !cell(row, field).is_empty())
+            })
+            .collect();
+        let cluster_field = cluster_field(&others, header, column)?;
+        let cluster_of =
+            |row: &[String]| cluster_field.map_or("1", |field| cell(row, field)).to_owned();
+
+        let (mut names, mut lists, mut strangers) = (Numbered::default(), Vec::new(), Vec::new());
+        // Above the first match, a row is data only if its cluster comes again.
+        let later: BTreeSet<String> = body.iter().map(|row| cluster_of(row)).collect();
+        let above =
+            above.iter().filter(|row| cluster_field.is_some() && later.contains(&cluster_of(row)));
+        for row in above.chain(body) {
+            let (gene, cluster) = (cell(row, gene_field), cluster_of(row));
+            if gene.is_empty()
+                || ["", "na", "unassigned"].contains(&cluster.to_lowercase().as_str())
+            {
+                continue;
+            }
+            let (number, found) = (names.add(&cluster), find(gene));
+            lists.resize(names.names.len(), Vec::new());
+            strangers.extend(found.is_empty().then(|| gene.to_owned()));
+            lists[number].extend(found);
+        }
+        if lists.is_empty() {
+            return Err(Error::new(Code::BadFile, "it gives no gene a cluster"));
+        }
+        Ok(Self { lists: names.names.into_iter().zip(lists).collect(), strangers })
+    }
+}
+
+/// None for a file that is one list.
+fn cluster_field(
+    fields: &[usize],
+    header: Option<&Vec<String>>,
+    wanted: Option<&str>,
+) -> Result<Option<usize>> {
+    let heading =
+        |field: usize| header.map_or((field + 1).to_string(), |header| header[field].clone());
+    let headed = |name: &str| {
+        fields.iter().copied().find(|&field| heading(field).eq_ignore_ascii_case(name))
+    };
+    let found = match wanted {
+        Some(wanted) => headed(wanted),
+        None if fields.len() <= 1 => return Ok(fields.first().copied()),
+        None => HEADINGS.into_iter().find_map(headed),
+    };
+    found.map(Some).ok_or_else(|| {
+        let headings = some_of(fields.iter().map(|&field| heading(field)));
+        let message = format!("it is not clear which column holds the clusters; set `clusterColumn` to one of {headings}");
+        Error::new(Code::AmbiguousFile, message).for_option("clusterColumn")
+    })
+}
+
+fn cell(row: &[String], field: usize) -> &str {
+    row.get(field).map_or("", String::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Clusters> {
+        Clusters::read(text.as_bytes(), &["a", "b", "a", "c"].map(String::from), None)
+    }
+
+    #[test]
+    fn gene_may_be_in_several_clusters_and_several_rows() {
+        for text in [
+            "z\tx\na\tx\nb\tx\nb\ty\nc\tNA\n",
+            "My lists\nid;set\nZ;x\nA;x\nB;x\nB;y\n",
+            "factor,gene,weight\nx,a,1\nx,b,1\ny,b,2\ny,z,3\n",
+        ] {
+            let clusters = read(text).unwrap();
+            assert_eq!(
+                clusters.lists,
+                [("x".into(), vec![0, 2, 1]), ("y".into(), vec![1])],
+                "{text}"
+            );
+            assert_eq!(clusters.strangers.len(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn one_column_is_one_list_and_three_need_a_heading() {
+        assert_eq!(read("gene\nb\nc\n").unwrap().lists, [("1".into(), vec![1, 3])]);
+        assert_eq!(read("b\t1\t2\n").err().unwrap().option.as_deref(), Some("clusterColumn"));
+    }
+}

@@ -1,0 +1,63 @@
+//! A heat map of chosen genes, each standardised, or the few highest would take the whole scale.
+
+use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
+
+/// More genes than fit in this many cells are thinned evenly.
+const MAX_CELLS: usize = 4_000_000;
+
+pub struct GeneMap<'a> {
+    pub title: &'a str,
+    pub row_title: &'a str,
+    /// Each one's label and its row of the data, from the top.
+    pub genes: Vec<(String, usize)>,
+    pub samples: &'a [String],
+    /// The samples from the left.
+    pub order: &'a [usize],
+    pub tracks: Vec<Track<'a>>,
+}
+
+impl GeneMap<'_> {
+    /// `value` takes a row of the data and a sample. NaN is missing.
+    pub fn draw(self, value: impl Fn(usize, usize) -> f64) -> Figure {
+        let step = (self.genes.len() * self.order.len()).div_ceil(MAX_CELLS).max(1);
+        let genes: Vec<&(String, usize)> = self.genes.iter().step_by(step).collect();
+        let standardised = |&&(_, row): &&(String, usize)| -> Vec<f32> {
+            let values: Vec<f64> = self.order.iter().map(|&sample| value(row, sample)).collect();
+            let (mean, deviation) = mean_and_deviation(values.iter().copied());
+            values
+                .iter()
+                .map(|value| ((value - mean) / deviation.max(f64::MIN_POSITIVE)) as f32)
+                .collect()
+        };
+        let values: Vec<Vec<f32>> = genes.iter().map(standardised).collect();
+        let row_title = match step {
+            1 => self.row_title.to_owned(),
+            _ => format!("{} (one in {step})", self.row_title),
+        };
+        let samples: Vec<&str> = self.order.iter().map(|&at| self.samples[at].as_str()).collect();
+        Heatmap {
+            title: self.title,
+            rows: Axis {
+                title: &row_title,
+                labels: &genes.iter().map(|gene| gene.0.as_str()).collect::<Vec<_>>(),
+            },
+            columns: Axis { title: "Sample", labels: &samples },
+            value: &|gene, sample| values[gene][sample],
+            scale: Scale::Diverging { limit: 2.5 },
+            scale_title: "Standard deviations from the gene's mean",
+            tracks: self.tracks,
+            profile: None,
+            square: false,
+        }
+        .draw()
+    }
+}
+
+/// Of the values that are not NaN, with the divisor count - 1.
+pub fn mean_and_deviation(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
+    let present = values.filter(|value| !value.is_nan());
+    let count = present.clone().count() as f64;
+    let mean = present.clone().sum::<f64>() / count;
+    let squares: f64 = present.map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (count - 1.0).max(1.0)).sqrt())
+}

@@ -1,0 +1,94 @@
+//! Lists of genes made without looking at the labels.
+
+use nalgebra::DMatrix;
+
+use crate::analysis::consensus_nmf::{Fit, Settings};
+use crate::control::Control;
+use crate::error::Result;
+use crate::matrix::{largest, leading_eigenpairs};
+use crate::nmf::random_stream;
+use crate::stats::rising;
+
+pub const ORDERINGS: [(&str, Ordering); 4] = [
+    ("cnmf", Ordering::Consensus),
+    ("nmf", Ordering::Nmf),
+    ("svd", Ordering::Svd),
+    ("ss", Ordering::Squares),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ordering {
+    Consensus,
+    Nmf,
+    Svd,
+    Squares,
+}
+
+pub struct Lists {
+    /// Each gene is in one, and each falls by loading.
+    pub genes: Vec<Vec<usize>>,
+    pub loadings: Vec<f64>,
+    /// If an NMF made them.
+    pub fit: Option<Fit>,
+}
+
+impl Ordering {
+    /// `z` is the centred logarithms. With `unit_scale`, every gene varies alike in the NMF.
+    pub fn lists(
+        self,
+        z: &DMatrix<f64>,
+        settings: &Settings,
+        unit_scale: bool,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Lists> {
+        let unit_rows = || {
+            let mut unit = z.clone();
+            unit.row_iter_mut().for_each(|mut row| row.unscale_mut(row.norm()));
+            unit
+        };
+        Ok(match self {
+            Self::Squares => Lists::by_loading(&DMatrix::from_fn(z.nrows(), 1, |gene, _| {
+                z.row(gene).norm_squared()
+            })),
+            Self::Svd => {
+                let unit = unit_rows();
+                let pairs =
+                    leading_eigenpairs(z.ncols(), settings.rank, |v| unit.tr_mul(&(&unit * v)));
+                let scores: Vec<_> =
+                    pairs.iter().map(|(_, direction)| (&unit * direction).abs()).collect();
+                Lists::by_loading(&DMatrix::from_columns(&scores))
+            }
+            Self::Consensus | Self::Nmf => {
+                let half_deviation = 0.5 * ((z.ncols() - 1) as f64).sqrt();
+                let raised = if unit_scale {
+                    (unit_rows() * half_deviation).map(f64::exp2)
+                } else {
+                    z.map(f64::exp2)
+                };
+                let lowered = (self == Self::Consensus).then(|| raised.map(f64::recip));
+                let blocks: Vec<_> = [raised].into_iter().chain(lowered).collect();
+                let fit = Fit::of(
+                    &blocks,
+                    settings,
+                    &mut random_stream(seed, settings.rank, 0),
+                    control,
+                )?;
+                let lists = Lists::by_loading(&fit.w[0].sup(&fit.w[blocks.len() - 1]));
+                Lists { fit: Some(fit), ..lists }
+            }
+        })
+    }
+}
+
+impl Lists {
+    /// A gene goes to the column of its largest entry.
+    fn by_loading(entries: &DMatrix<f64>) -> Self {
+        let loadings: Vec<f64> = entries.row_iter().map(|row| row.max()).collect();
+        let mut genes = vec![Vec::new(); entries.ncols()];
+        for gene in rising(&loadings.iter().map(|loading| -loading).collect::<Vec<_>>()) {
+            genes[largest(entries.row(gene).iter())].push(gene);
+        }
+        Self { genes, loadings, fit: None }
+    }
+}

@@ -1,0 +1,36 @@
+//! Refusals of values that a method cannot take. They name the cell, and read one row at most.
+
+use crate::error::{Code, Error, Result, counted};
+use crate::matrix::{Cell, StoredMatrix};
+
+pub fn refuse_missing(matrix: &StoredMatrix, method: &str) -> Result<()> {
+    let description = matrix.description();
+    let Some(cell) = &description.first_missing else { return Ok(()) };
+    let count = counted(description.missing, "such cell");
+    Err(cell.refuse(
+        Code::UnsuitableData,
+        format!("the value is missing ({count} in all), and {method} needs them all; fill them in, or remove their genes"),
+    ))
+}
+
+/// Refuses the first value that `is_bad`, which holds only below or above some limit. The message
+/// is the value and then `complaint`.
+pub fn refuse_extreme(
+    matrix: &StoredMatrix,
+    is_bad: impl Fn(f32) -> bool,
+    complaint: &str,
+) -> Result<()> {
+    let Some(row) = matrix.row_stats()?.iter().position(|row| is_bad(row.min) || is_bad(row.max))
+    else {
+        return Ok(());
+    };
+    let (values, mut names) = (matrix.select(&[row])?, matrix.names()?);
+    let column = values.values().iter().position(|&value| is_bad(value));
+    let column = column.ok_or_else(|| Error::internal("a row's statistics are not its own"))?;
+    let cell = Cell {
+        gene: Some(names.genes.swap_remove(row)),
+        sample: Some(names.samples.swap_remove(column)),
+        ..Cell::default()
+    };
+    Err(cell.refuse(Code::UnsuitableData, format!("{} {complaint}", values[(0, column)])))
+}

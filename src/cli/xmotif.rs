@@ -1,0 +1,242 @@
+//! `bionmf xmotif`: the xMotif analysis under the flags of Biorithm's program, with each result
+//! where its flag says. Nothing is written until the analysis has ended well.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+use super::flags::{self, ReadFlags, with_flags};
+use super::run::Run;
+use crate::analysis::{Analysis, FileOption, InputFile, Team, motifs_without_matrix};
+use crate::error::{Error, Result};
+use crate::matrix::format;
+use crate::options::{Declaration, Given};
+
+/// An option, its short flag, and its name here.
+const FLAGS: [(&str, Option<char>, &str); 14] = [
+    ("classes", Some('c'), "classFile"),
+    ("discriminantSelection", Some('d'), "discriminantSelection"),
+    ("pValueMethod", Some('P'), "pValueMethod"),
+    ("pValueThreshold", Some('p'), "pValueThreshold"),
+    ("geneSelection", Some('G'), "geneSelection"),
+    ("sampleExpansion", Some('s'), "sampleExpansion"),
+    ("numberIterations", Some('n'), "numberIterations"),
+    ("seed", None, "randomSeed"),
+    ("motifs", Some('x'), "xmotifFile"),
+    ("geneSets", Some('a'), "annotationsFile"),
+    ("ontology", Some('B'), "oboFile"),
+    ("geneAliases", Some('A'), "geneAliasFile"),
+    ("geneInfo", Some('I'), "geneInfoFile"),
+    ("geneUrl", Some('u'), "geneUrl"),
+];
+
+#[derive(Args)]
+pub struct Xmotif {
+    /// The matrix, with genes as rows
+    #[arg(short, long, value_name = "FILE", required_unless_present = "motifs")]
+    gene_expression_file: Option<PathBuf>,
+    /// Where the motifs go [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
+    /// Write the classifier to <OUTPUT-FILE>.classifier.tsv
+    #[arg(short = 'C', long, requires_all = ["output_file", "classes"])]
+    build_classifier: bool,
+    /// Classify the training samples; the results go here
+    #[arg(short = 'S', long, value_name = "FILE", requires = "classes")]
+    selfv_file: Option<PathBuf>,
+    /// Repeat the search without each sample and classify it; the results go here
+    #[arg(short, long, value_name = "FILE", requires = "classes")]
+    loocv_file: Option<PathBuf>,
+    /// The folder for the motifs' HTML pages
+    #[arg(short = 'D', long, value_name = "DIR", requires = "geneSets")]
+    enrichment_directory: Option<PathBuf>,
+    /// Threads for leave-one-out [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = super::count())]
+    threads: Option<usize>,
+    #[command(flatten)]
+    options: Flags,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+/// The analysis's own options.
+struct Flags(Given);
+
+impl Xmotif {
+    pub fn run(self) -> Result<()> {
+        let threads = self.threads;
+        Team::lead(threads, |team| self.lead(team))
+            .map_err(|error| Error { message: renamed(&error.message), ..error })
+    }
+
+    fn lead(self, team: &Team) -> Result<()> {
+        let copies = self.copies();
+        self.check_destinations(&copies)?;
+        let (scratch, mut given) = (tempfile::tempdir()?, self.options.0);
+        given.push(("leaveOneOut".to_owned(), self.loocv_file.is_some().to_string()));
+        let (warnings, answer) = match self.gene_expression_file {
+            Some(matrix) => {
+                let summary =
+                    Run::new(analysis(), matrix, scratch.path().to_owned(), self.read, given)
+                        .summarise(team)?;
+                let seed: usize = summary.options.value("seed");
+                (summary.warnings, Some(format!("{} The random seed was {seed}.", summary.answer)))
+            }
+            None => (without_matrix(&given, scratch.path())?, None),
+        };
+        for warning in warnings {
+            eprintln!(
+                "warning: {}",
+                with_flags(&renamed(&warning.replace("; see left-out.tsv", "")))
+            );
+        }
+        answer.iter().for_each(|answer| eprintln!("{answer}"));
+        for (result, destination) in &copies {
+            copy(&scratch.path().join(result), destination)?;
+        }
+        if let Some(folder) = &self.enrichment_directory {
+            fs::create_dir_all(folder)?;
+            for page in fs::read_dir(scratch.path().join("pages"))? {
+                let page = page?;
+                copy(&page.path(), &folder.join(page.file_name()))?;
+            }
+        }
+        if self.output_file.is_none() {
+            io::copy(&mut File::open(scratch.path().join("motifs.tsv"))?, &mut io::stdout())?;
+        }
+        Ok(())
+    }
+
+    /// Each result file that was asked for, and where it goes.
+    fn copies(&self) -> Vec<(String, PathBuf)> {
+        let classifier = self
+            .output_file
+            .as_ref()
+            .filter(|_| self.build_classifier)
+            .map(|file| file.with_added_extension("classifier.tsv"));
+        let named = [
+            ("motifs.tsv", self.output_file.clone()),
+            ("intervals.tsv", classifier),
+            ("self-validation.tsv", self.selfv_file.clone()),
+            ("leave-one-out.tsv", self.loocv_file.clone()),
+        ];
+        let further = (1..).zip(self.options.0.iter().filter(|(name, _)| name == "predict"));
+        let predictions = further.map(|(number, (_, path))| {
+            (format!("predictions/{number}.tsv"), format!("{path}.predictions.tsv").into())
+        });
+        named
+            .into_iter()
+            .filter_map(|(result, destination)| Some((result.to_owned(), destination?)))
+            .chain(predictions)
+            .collect()
+    }
+
+    /// A search can be long, so what would fail at its end is refused first.
+    fn check_destinations(&self, copies: &[(String, PathBuf)]) -> Result<()> {
+        let options = analysis().parse(&self.options.0)?;
+        let inputs =
+            analysis().file_options(&options).into_iter().map(|file| PathBuf::from(file.given));
+        let mut taken: Vec<PathBuf> = inputs
+            .chain(self.gene_expression_file.clone())
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let refuse = |path: &Path, why: &str| {
+            Err(Error::bad_option(
+                "out",
+                format!("{} {why}; name another place for that result", path.display()),
+            ))
+        };
+        for (_, path) in copies {
+            let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            if whole.is_dir() || !whole.parent().is_some_and(Path::is_dir) {
+                return refuse(path, "is a folder, or in one that does not exist");
+            }
+            // A device, such as /dev/stdout, can take several results.
+            if taken.contains(&whole) && (whole.is_file() || !whole.exists()) {
+                return refuse(path, "is an input or another result, which would be lost");
+            }
+            taken.push(whole);
+        }
+        match &self.enrichment_directory {
+            Some(folder) if folder.exists() && !folder.is_dir() => {
+                refuse(folder, "is not a folder")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn analysis() -> &'static Analysis {
+    Analysis::named("xmotif").expect("in the registry")
+}
+
+/// Leave-one-out is asked for by naming its file.
+fn declarations() -> Vec<Declaration> {
+    analysis().declarations().into_iter().filter(|option| option.name != "leaveOneOut").collect()
+}
+
+fn without_matrix(given: &Given, folder: &Path) -> Result<Vec<String>> {
+    let (options, mut files) = (analysis().parse(given)?, std::collections::BTreeMap::new());
+    for FileOption { name, given, .. } in analysis().file_options(&options) {
+        let file = InputFile::store(
+            format::open(Path::new(&given))?,
+            Some(&given),
+            tempfile::tempfile_in(folder)?,
+        )?;
+        files.insert(name.to_owned(), file);
+    }
+    motifs_without_matrix(&files, &options, folder)
+}
+
+fn copy(result: &Path, destination: &Path) -> Result<()> {
+    let copied = File::create(destination)
+        .and_then(|mut file| io::copy(&mut File::open(result)?, &mut file));
+    copied.map(drop).map_err(|error| Error::internal(error).within(destination.display()))
+}
+
+/// A message with the options under their names here.
+fn renamed(message: &str) -> String {
+    let names =
+        FLAGS.iter().map(|&(option, _, name)| (option, name)).chain([("leaveOneOut", "loocvFile")]);
+    names.fold(message.to_owned(), |message, (option, name)| {
+        message.replace(&format!("`{option}`"), &format!("`{name}`"))
+    })
+}
+
+impl Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        let argument = |option: Declaration| {
+            let argument = match option.name {
+                "classes" => flags::argument(&option).requires("gene_expression_file"),
+                "predict" => flags::argument(&option)
+                    .requires("classes")
+                    .help("Classify this matrix's samples, to <MATRIX>.predictions.tsv"),
+                _ => flags::argument(&option),
+            };
+            match FLAGS.iter().find(|flag| flag.0 == option.name) {
+                Some(&(_, short, name)) => {
+                    argument.short(short).long(heck::AsKebabCase(name).to_string())
+                }
+                None => argument,
+            }
+        };
+        command.args(declarations().into_iter().map(argument))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(flags::given(&declarations(), matches)))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0 = flags::given(&declarations(), matches);
+        Ok(())
+    }
+}

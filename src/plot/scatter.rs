@@ -1,0 +1,80 @@
+//! Scatter plots of many points in a few classes, such as a volcano plot.
+
+use std::collections::BTreeSet;
+
+use super::axis::draw_left_title;
+use super::canvas::{Anchor, Canvas, INK, Rect};
+use super::colour;
+use super::figure::Figure;
+use super::font::{AXIS_TITLE, LABEL};
+use super::legend::{Key, Legends};
+use super::ticks::{LABEL_OFFSET, TICK, Ticks};
+
+pub struct Scatter<'a> {
+    pub title: &'a str,
+    pub x_title: &'a str,
+    pub y_title: &'a str,
+    /// Each with its name. The first is the background: grey, and under the others.
+    pub classes: Vec<(String, Vec<(f64, f64)>)>,
+}
+
+impl Scatter<'_> {
+    /// Points of a class that share a pixel are drawn once, so the figure stays small.
+    pub fn draw(&self) -> Figure {
+        let area = Rect::new(0.0, 0.0, 440.0, 340.0);
+        let points = || self.classes.iter().flat_map(|(_, points)| points);
+        let across = Ticks::covering(points().map(|point| point.0), 8);
+        let up = Ticks::covering(points().map(|point| point.1), 6);
+        let x = |value| area.width() * (1.0 - across.y(value, area) / area.height());
+        let mut canvas = Canvas::default();
+        up.draw(&mut canvas, area);
+        let edge = canvas.bounds().left;
+        draw_left_title(&mut canvas, area, edge, self.y_title);
+        canvas.rule((area.left, area.bottom), (area.right, area.bottom), INK);
+        for (value, label) in &across.marks {
+            canvas.rule((x(*value), area.bottom), (x(*value), area.bottom + TICK), INK);
+            let place = (x(*value), area.bottom + LABEL_OFFSET + LABEL.height() / 2.0);
+            canvas.text(place, Anchor::Middle, LABEL, label);
+        }
+        let place = (area.width() / 2.0, canvas.bounds().bottom + LABEL_OFFSET);
+        canvas.lines(
+            place,
+            Anchor::Middle,
+            AXIS_TITLE,
+            &AXIS_TITLE.wrap(self.x_title, area.width()),
+        );
+
+        let mut entries = Vec::new();
+        for (index, (name, points)) in self.classes.iter().enumerate() {
+            let colour = index.checked_sub(1).map_or("#b0b0b0".to_owned(), colour::category);
+            let pixel = |&(a, b): &(f64, f64)| (x(a).round() as i32, up.y(b, area).round() as i32);
+            let pixels: BTreeSet<(i32, i32)> = points.iter().map(pixel).collect();
+            let path: String = pixels.iter().map(|(x, y)| format!("M{x} {y}h.01")).collect();
+            if !path.is_empty() {
+                canvas.element(area, &format!(r#"<path d="{path}" stroke="{colour}" stroke-width="4" stroke-linecap="round"/>"#));
+            }
+            entries.push((Key::Swatch(colour), name.as_str()));
+        }
+        Legends::beside(&mut canvas, area.top).list("", &entries);
+        canvas.finish(self.title)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{AWKWARD, Picture, assert_legible};
+    use super::*;
+
+    #[test]
+    fn points_lie_at_their_values_in_their_class_colour() {
+        let classes = vec![
+            (AWKWARD.to_owned(), [(0.0, 0.0), (8.0, 6.0), (4.0, 1.5)].repeat(9000)),
+            ("up".to_owned(), vec![(2.0, 4.5)]),
+        ];
+        let figure = Scatter { title: "Plot", x_title: AWKWARD, y_title: "y", classes }.draw();
+        let picture = Picture::of(&figure);
+        assert_eq!([picture.at(110.0, 85.0), picture.at(220.0, 255.0)], ["#0072b2", "#b0b0b0"]);
+        assert!(figure.svg().len() < 10_000);
+        assert_legible(&figure);
+    }
+}
