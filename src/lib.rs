@@ -12,6 +12,7 @@ pub mod comm;
 pub mod kernel;
 pub mod matrix;
 
+pub mod gfa;
 pub mod nmf;
 
 pub mod plot;

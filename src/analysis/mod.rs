@@ -8,6 +8,7 @@ mod consensus_nmf;
 mod enrichment;
 mod factorise;
 mod gene_map;
+mod gfa;
 mod inputs;
 mod needs;
 mod output;
@@ -49,6 +50,7 @@ pub const ANALYSES: &[Analysis] = &[
     psmf::ANALYSIS,
     xmotif::ANALYSIS,
     enrichment::ANALYSIS,
+    gfa::ANALYSIS,
 ];
 
 pub struct Analysis {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::{Deserialize, Serialize};
 
 use super::factorise::SurveyOrder;
+use super::gfa::ChainsOrder;
 use crate::comm::{self, Comm};
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -31,6 +32,7 @@ struct Member {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Order {
     Survey(SurveyOrder),
+    Chains(ChainsOrder),
 }
 
 impl<'a> Team<'a> {
@@ -130,6 +132,7 @@ impl<'a> Team<'a> {
             self.busy.store(true, Ordering::Relaxed);
             let done = match order {
                 Order::Survey(order) => order.assist(self, &Control::default()),
+                Order::Chains(order) => order.assist(self, &Control::default()),
             };
             done.map_err(|error| {
                 error.within(format!("process {} on {}", self.comm.index(), machine::host_name()))

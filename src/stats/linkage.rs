@@ -1,4 +1,4 @@
-//! Average-linkage clustering, and what is read from its tree.
+//! Hierarchical clustering, and what is read from its tree.
 
 use std::ops::Range;
 
@@ -18,9 +18,21 @@ struct Merge {
 
 impl Tree {
     pub fn average_linkage(count: usize, distance: impl Fn(usize, usize) -> f64) -> Self {
+        Self::linked(kodama::Method::Average, count, distance)
+    }
+
+    pub fn complete_linkage(count: usize, distance: impl Fn(usize, usize) -> f64) -> Self {
+        Self::linked(kodama::Method::Complete, count, distance)
+    }
+
+    fn linked(
+        method: kodama::Method,
+        count: usize,
+        distance: impl Fn(usize, usize) -> f64,
+    ) -> Self {
         let mut condensed = Vec::with_capacity(count * count.saturating_sub(1) / 2);
         (0..count).for_each(|i| condensed.extend((i + 1..count).map(|j| distance(i, j) as f32)));
-        let dendrogram = kodama::linkage(&mut condensed, count, kodama::Method::Average);
+        let dendrogram = kodama::linkage(&mut condensed, count, method);
         let steps = dendrogram.steps();
 
         // Nodes are the leaves, then one for each step.

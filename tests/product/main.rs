@@ -9,6 +9,7 @@ mod durability;
 mod enrichment;
 mod formats;
 mod generated;
+mod gfa;
 mod jobs;
 mod limits;
 mod mail;

@@ -61,7 +61,7 @@ pub struct Rank {
 
 /// Refuses what it can without reading the values.
 pub fn check(inputs: &Inputs, options: &Options, purpose: Purpose) -> Result<Scope> {
-    enrichment::check(&inputs.files, options)?;
+    let annotation_bytes = enrichment::check(&inputs.files, options)?;
     let steps = Steps::from_options(options);
     let matrix = steps.foresee(inputs.matrix.description())?;
     // The worker learns a supplied start's rank when it reads it.
@@ -72,7 +72,9 @@ pub fn check(inputs: &Inputs, options: &Options, purpose: Purpose) -> Result<Sco
         let Names { genes, samples } = inputs.matrix.names()?;
         Known::read(inputs, options, if steps.transpose { &genes } else { &samples })?;
     }
-    Scope::of(&matrix, options, purpose, supplied)
+    let mut scope = Scope::of(&matrix, options, purpose, supplied)?;
+    scope.needs.bytes += annotation_bytes;
+    Ok(scope)
 }
 
 impl Study {

@@ -63,7 +63,7 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let Some(found) = summary.and_then(|summary| summary.ranks) else {
         return Err(Error::bad_option(
             "basis",
-            "`basis` holds no model.json; it must be a result of Sample Classification, Standard NMF or Biclustering",
+            "`basis` holds no model.json; it must be a result of Sample Classification, Standard NMF or Biclustering, or for gfa one of gfa",
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();

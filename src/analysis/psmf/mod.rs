@@ -63,6 +63,7 @@ fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
     Ok(Needs {
         bytes: enrichment::check(&inputs.files, options)? + 8 * numbers as u64,
         divisible_bytes: 0,
+        runs: 0,
         bytes_per_thread: 8
             * (CHUNK * (factors * (2 * slots + 6) + samples) + 4 * factors * factors) as u64,
     })

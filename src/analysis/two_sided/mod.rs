@@ -39,7 +39,7 @@ pub const ANALYSIS: Analysis = Analysis {
             * (design.groups.len() as u64
                 + options.get::<usize>("rank").map_or(groups, |rank| rank as u64));
         let bytes = enrichment::check(&inputs.files, options)? + genes * (per_gene + 300);
-        Ok(Needs { bytes, divisible_bytes: 0, bytes_per_thread: 8 * genes * (groups + 4) })
+        Ok(Needs { bytes, divisible_bytes: 0, runs: 0, bytes_per_thread: 8 * genes * (groups + 4) })
     },
     run,
 };

@@ -114,6 +114,7 @@ fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
         bytes: check_files(&inputs.files, options)?
             + (4 * genes * samples + search + further) as u64,
         divisible_bytes: 0,
+        runs: 0,
         bytes_per_thread: if options.value("leaveOneOut") { search as u64 } else { 0 },
     })
 }

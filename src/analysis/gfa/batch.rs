@@ -1,0 +1,190 @@
+//! A new batch of samples: a stored model predicts the views and cells that it lacks.
+
+use super::cells::Cells;
+use super::model::Model;
+use super::views::{self, Joined, Source, overlap, places, unsuitable};
+use super::{figures, options, size};
+use crate::analysis::output::{Output, listed};
+use crate::analysis::{Findings, Inputs, Needs, Work};
+use crate::error::{Error, Result, counted, quoted, some_of};
+use crate::gfa::{Draw, Grid, Predictor, Side, infer_batch};
+use crate::options::Options;
+
+/// Of the error on a batch's observed cells, against the noise of the basis.
+const MOST_UNLIKE: f64 = 2.0;
+
+pub fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
+    let (model, joined) = read(inputs, options)?;
+    let (samples, features) = (joined.samples.len() as f64, joined.features() as f64);
+    let count = model.draws[0].parts.len() as f64 + 2.0;
+    let each = if model.sparse_scores {
+        6.0 * (samples + features)
+    } else {
+        2.0 * (features + samples * count)
+    };
+    let values = 8.0 * samples * features + model.draws.len() as f64 * count * each;
+    size::within_memory(&joined, 4.0 * values, "split the batch")
+}
+
+pub fn run(work: &mut Work) -> Result<Findings> {
+    let (model, joined) = read(work.inputs, &work.options)?;
+    let modes = std::slice::from_ref(&joined);
+    work.options.set("scores", if model.sparse_scores { "sparse" } else { "dense" });
+    work.options.set("normalisation", model.normalisation.as_str());
+    let settings = options::settings(&mut work.options.clone(), modes)?;
+    let side = views::load(modes)?.remove(0);
+    joined.report(&mut work.output)?;
+    report_features(&joined, &mut work.output)?;
+    work.control.report(0.0, "placing the new samples")?;
+    let (draws, spread) =
+        infer_batch(&model.draws, &model.constants.apply(&side), &settings, work.control)?;
+
+    let samples = joined.samples.len();
+    let predictor = Predictor { draws: &draws, samples, crossing: None, spread: spread.as_ref() };
+    work.output.report.heading("The new batch");
+    let cells = Cells { joined: &joined, side: &side, constants: &model.constants, predictor };
+    let fit = cells.write(work, &work.control.part(0.1, 0.9))?;
+    warn_of_misfit(&model, &joined, &side, &fit, &mut work.output);
+    figures::data(&joined, &side.values, &fit, &mut work.output)?;
+    let names = model.components.iter().map(|(name, _)| name.as_str());
+    let mut table = work.output.table("scores.tsv", ["sample"].into_iter().chain(names))?;
+    let scores: Vec<_> =
+        model.components.iter().map(|&(_, k)| Draw::mean_scores(&draws, k)).collect();
+    for (n, name) in joined.samples.iter().enumerate() {
+        table.labelled_row(name, scores.iter().map(|scores| scores[n]))?;
+    }
+    table.finish()?;
+
+    let (given, absent): (Vec<_>, Vec<_>) =
+        joined.views.iter().partition(|view| view.source.is_some());
+    let [given, absent] = [given, absent].map(|views| listed(views.iter().map(|view| &view.name)));
+    let predicted = if absent.is_empty() { "the missing cells" } else { &absent };
+    let answer =
+        format!("Predicted {predicted} for {}, from {given}.", counted(samples, "new sample"));
+    Ok(Findings { answer, ..Findings::default() })
+}
+
+/// The batch, laid out as the model's views.
+fn read(inputs: &Inputs, options: &Options) -> Result<(Model<'static>, Joined)> {
+    if inputs.matrices.contains_key("featureView") {
+        return Err(Error::bad_option(
+            "featureView",
+            "a new batch cannot have a second mode; leave out `featureView` or `basis`",
+        ));
+    }
+    let model = inputs.read("basis", |source| Model::read(source))?.expect("a batch has a basis");
+    let (matrices, mut joined) = (views::matrices(inputs), Joined::default());
+    let names = views::view_names(&matrices);
+    let taken = matrices.iter().zip(&names).map(|(matrix, name)| joined.take_samples(matrix, name));
+    let taken: Vec<(Vec<String>, Source)> = taken.collect::<Result<_>>()?;
+    let chosen = match options.get("batchViews") {
+        Some(text) => stated_views(text, model.views.len(), taken.len())?,
+        None => (0..taken.len())
+            .map(|at| likest_view(&model, &taken, at, &names[at]))
+            .collect::<Result<_>>()?,
+    };
+    for (number, (name, features)) in (1..).zip(&model.views) {
+        joined.push(name.clone(), number, features.clone(), None);
+    }
+    for (((features, source), name), at) in taken.into_iter().zip(&names).zip(chosen) {
+        let view = &mut joined.views[at];
+        let found = places(&view.features, &features, name)?;
+        if found.iter().all(Option::is_none) {
+            return Err(unsuitable(format!(
+                "the rows of {} are none of the features in `basis`, where {} has {}",
+                quoted(name),
+                quoted(&view.name),
+                some_of(&view.features)
+            )));
+        }
+        if view.source.replace(Source { features: found, ..source }).is_some() {
+            let message = format!(
+                "two matrices stand for {} of `basis`; give each view once, or set `batchViews`",
+                quoted(&view.name)
+            );
+            return Err(Error::bad_option("batchViews", message));
+        }
+    }
+    Ok((model, joined))
+}
+
+fn stated_views(text: &str, views: usize, matrices: usize) -> Result<Vec<usize>> {
+    let view =
+        |word: &str| word.trim().parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < views);
+    let stated: Option<Vec<usize>> = text.split(',').map(view).collect();
+    stated.filter(|stated| stated.len() == matrices).ok_or_else(|| {
+        let message = format!("`batchViews` is {}; it must have a number from 1 to {views} for each matrix, with commas between", quoted(text));
+        Error::bad_option("batchViews", message)
+    })
+}
+
+/// The one view that has any of the matrix's features, or else the one with exactly those. Views
+/// often name their features alike, and then a guess could be silently wrong.
+fn likest_view(
+    model: &Model,
+    taken: &[(Vec<String>, Source)],
+    at: usize,
+    name: &str,
+) -> Result<usize> {
+    let own = &taken[at].0;
+    let shared: Vec<usize> =
+        model.views.iter().map(|(_, features)| overlap(features, own)).collect();
+    let most = shared.iter().copied().max().unwrap_or(0);
+    let rivals: Vec<usize> = (0..shared.len()).filter(|&view| 2 * shared[view] > most).collect();
+    let is_exact =
+        |&view: &usize| shared[view] == own.len() && model.views[view].1.len() == own.len();
+    match (&rivals[..], &rivals.iter().copied().filter(is_exact).collect::<Vec<_>>()[..]) {
+        ([], _) => Ok(0),
+        (&[view], _) | (_, &[view]) => Ok(view),
+        _ if taken.len() == shared.len() && rivals.contains(&at) => Ok(at),
+        _ => Err(Error::bad_option(
+            "batchViews",
+            format!(
+                "by its features, {} could be any of the views {} in `basis`; say which with `batchViews`",
+                quoted(name),
+                listed(rivals.iter().map(|view| view + 1))
+            ),
+        )),
+    }
+}
+
+fn report_features(joined: &Joined, output: &mut Output) -> Result<()> {
+    for view in &joined.views {
+        let (name, Some(source)) = (quoted(&view.name), &view.source) else { continue };
+        let names = source.matrix.names()?.genes;
+        let unknown = names.iter().zip(&source.features).filter(|(_, place)| place.is_none());
+        let unknown: Vec<&str> = unknown.map(|(name, _)| &**name).collect();
+        output.set_aside("feature", &unknown, "not in the basis", |count, names| {
+            format!("Left out {count} that the basis does not have in {name}: {names}")
+        })?;
+        let mut absent: Vec<Option<&str>> =
+            view.features.iter().map(|name| Some(&**name)).collect();
+        source.features.iter().flatten().for_each(|&place| absent[place] = None);
+        let absent: Vec<&str> = absent.into_iter().flatten().collect();
+        output.set_aside("feature", &absent, "in the basis only; predicted", |count, names| {
+            format!("The batch lacks {count} of {name}, whose cells are predicted: {names}")
+        })?;
+    }
+    Ok(())
+}
+
+/// A batch on another scale, or with another mean, gets confident and wrong predictions.
+fn warn_of_misfit(model: &Model, joined: &Joined, side: &Side, fit: &Grid, output: &mut Output) {
+    let noise = Draw::noise_deviations(&model.draws);
+    for view in &joined.views {
+        let errors = view.span.clone().flat_map(|d| {
+            let unit = f64::from(noise[d]) * model.constants.deviations[d];
+            side.values.column(d).zip(fit.column(d)).map(move |(y, f)| f64::from(y - f) / unit)
+        });
+        let (count, squares) = errors
+            .filter(|error| !error.is_nan())
+            .fold((0.0, 0.0), |sum, e| (sum.0 + 1.0, sum.1 + e * e));
+        let ratio = f64::sqrt(squares / count);
+        if ratio > MOST_UNLIKE {
+            output.warnings.push(format!(
+                "The basis misses the batch's values in {} by {ratio:.1} times its noise. Do not trust the predictions, and check that the values are on the scale of the basis's input.",
+                quoted(&view.name)
+            ));
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The components as tables, and in words: which views share what.
+
+use super::Fitted;
+use crate::analysis::Group;
+use crate::analysis::output::{Output, headed, listed, rounded};
+use crate::error::{Result, counted};
+use crate::gfa::{Component, Draw, Settings, Sparsity};
+use crate::matrix::Names;
+
+/// The answer names so many sets of views; the report has them all.
+const MOST_IN_ANSWER: usize = 12;
+
+pub fn answer(modes: &[Fitted]) -> String {
+    if modes.iter().all(|mode| mode.components.is_empty()) {
+        return "There was no structure found: no component stands above the noise, so each missing cell is predicted by its feature's mean.".to_owned();
+    }
+    let found = |mode: &Fitted| {
+        let sets = mode.sets_of_views();
+        let phrase = |(views, members): &(Vec<usize>, Vec<usize>)| {
+            format!("{} {}", members.len(), mode.sharing(views))
+        };
+        let mut phrases: Vec<String> = sets.iter().take(MOST_IN_ANSWER).map(phrase).collect();
+        phrases.extend((sets.len() > MOST_IN_ANSWER).then(|| "more in the report".to_owned()));
+        let count = counted(mode.components.len(), "component");
+        if sets.is_empty() { count } else { format!("{count}: {}", phrases.join("; ")) }
+    };
+    let second = modes.get(1).map(|mode| format!(" The second mode has {}.", found(mode)));
+    format!("Found {}.{}", found(&modes[0]), second.unwrap_or_default())
+}
+
+impl Fitted<'_> {
+    pub fn write_components(&self, settings: &Settings, output: &mut Output) -> Result<Vec<Group>> {
+        self.write_by_view("activity.tsv", |component, view| component.activity[view], output)?;
+        self.write_by_view("explained.tsv", |component, view| component.explained[view], output)?;
+        let inclusion = |component: &Component, view: usize| {
+            let on = &component.loadings_on[self.side.views[view].clone()];
+            on.iter().copied().map(f64::from).sum::<f64>() / on.len() as f64
+        };
+        self.write_by_view("inclusion.tsv", inclusion, output)?;
+        self.write_factors(output)?;
+        let is_sparse = settings.sparse_scores || settings.sparsity != Sparsity::Group;
+        if is_sparse {
+            self.write_biclusters(output)?;
+        }
+        self.describe(is_sparse, output)?;
+        Ok(self.groups())
+    }
+
+    /// In the user's units.
+    pub fn loading(&self, component: &Component, feature: usize) -> f32 {
+        component.loadings[feature] * self.constants.deviations[feature] as f32
+    }
+
+    pub fn file(&self, name: &str) -> String {
+        format!("{}{name}", self.folder)
+    }
+
+    pub fn view_names(&self, views: impl IntoIterator<Item = usize>) -> Vec<String> {
+        views.into_iter().map(|view| self.joined.views[view].name.clone()).collect()
+    }
+
+    fn named(&self) -> impl Iterator<Item = (&String, &Component)> {
+        self.names.iter().zip(self.components)
+    }
+
+    /// Each set of views with the components that are active in just those; the widest first.
+    fn sets_of_views(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let mut sets = std::collections::BTreeMap::<Vec<usize>, Vec<usize>>::new();
+        for (at, component) in self.components.iter().enumerate() {
+            sets.entry(component.views().collect()).or_default().push(at);
+        }
+        let mut sets = Vec::from_iter(sets);
+        sets.sort_by_key(|(views, _)| std::cmp::Reverse(views.len()));
+        sets
+    }
+
+    fn sharing(&self, views: &[usize]) -> String {
+        let names = listed(self.view_names(views.iter().copied()));
+        match (views.len(), self.joined.views.len()) {
+            (_, 1) => format!("in {names}"),
+            (1, _) => format!("private to {names}"),
+            (count, all) if count == all && all > 2 => format!("shared by all {all} views"),
+            _ => format!("shared by {names}"),
+        }
+    }
+
+    fn write_by_view(
+        &self,
+        file: &str,
+        value: impl Fn(&Component, usize) -> f64,
+        output: &Output,
+    ) -> Result<()> {
+        let views = self.view_names(0..self.joined.views.len());
+        let mut table = output.table(&self.file(file), headed("component", &views))?;
+        for (name, component) in self.named() {
+            table
+                .labelled_row(name, (0..views.len()).map(|view| rounded(value(component, view))))?;
+        }
+        table.finish()
+    }
+
+    fn write_factors(&self, output: &Output) -> Result<()> {
+        let [sample, feature] = self.joined.nouns();
+        let mut scores = output.table(&self.file("scores.tsv"), headed(sample, &self.names))?;
+        for (n, name) in self.joined.samples.iter().enumerate() {
+            scores
+                .labelled_row(name, self.components.iter().map(|component| component.scores[n]))?;
+        }
+        let header = ["view"].into_iter().chain(headed(feature, &self.names));
+        let mut loadings = output.table(&self.file("loadings.tsv"), header)?;
+        let mut noise = output.table(&self.file("noise.tsv"), ["view", feature, "sd"])?;
+        let deviations = Draw::noise_deviations(self.draws);
+        for (d, (view, name)) in self.joined.each_feature().enumerate() {
+            loadings.cell(&view.name)?;
+            loadings.labelled_row(name, self.components.iter().map(|one| self.loading(one, d)))?;
+            noise.row(&[&view.name, &name, &(deviations[d] * self.constants.of(0, d).1 as f32)])?;
+        }
+        let header = ["component", "views", "strength", "samples", "features"];
+        let mut list = output.table(&self.file("components.tsv"), header)?;
+        for (name, component) in self.named() {
+            let [samples, features] = members(component).map(|members| members.len());
+            let views = self.view_names(component.views()).join(", ");
+            list.row(&[name, &views, &(component.strength as f32), &samples, &features])?;
+        }
+        [scores, loadings, noise, list].into_iter().try_for_each(|table| table.finish())
+    }
+
+    fn write_biclusters(&self, output: &Output) -> Result<()> {
+        let header = ["bicluster", "kind", "view", "name", "weight", "probability"];
+        let mut table = output.table(&self.file("biclusters.tsv"), header)?;
+        let ([sample, feature], all) =
+            (self.joined.nouns(), Vec::from_iter(self.joined.each_feature()));
+        for (name, one) in self.named() {
+            let [samples, features] = members(one);
+            for n in samples {
+                let (own, view) = (&self.joined.samples[n], None::<String>);
+                table.row(&[name, &sample, &view, own, &one.scores[n], &one.scores_on[n]])?;
+            }
+            for d in features {
+                let (view, own) = all[d];
+                table.row(&[
+                    name,
+                    &feature,
+                    &view.name,
+                    &own,
+                    &self.loading(one, d),
+                    &one.loadings_on[d],
+                ])?;
+            }
+        }
+        table.finish()
+    }
+
+    fn describe(&self, is_sparse: bool, output: &mut Output) -> Result<()> {
+        let second = if self.joined.is_second { " in the second mode" } else { "" };
+        output.report.heading(&format!("Which views share what{second}"));
+        if self.components.is_empty() {
+            output.report.paragraph("No component is left: no structure found.");
+            return Ok(());
+        }
+        let sentence = |(views, members): (Vec<usize>, Vec<usize>)| {
+            let share = |&view: &usize| {
+                let share: f64 =
+                    members.iter().map(|&at| self.components[at].explained[view]).sum();
+                format!("{:.0}% of {}", 100.0 * share, self.joined.views[view].name)
+            };
+            format!(
+                "{} {} {}, with a variance of {}.",
+                listed(members.iter().map(|&at| &self.names[at])),
+                if members.len() == 1 { "is" } else { "are" },
+                self.sharing(&views),
+                listed(views.iter().map(share)),
+            )
+        };
+        output.report.list(&self.sets_of_views().into_iter().map(sentence).collect::<Vec<_>>());
+        let all: Vec<&str> = self.joined.each_feature().map(|(_, name)| name).collect();
+        let row = |(name, component): (&String, &Component)| {
+            let [samples, features] = members(component);
+            let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
+            let views = self.view_names(component.views()).join(", ");
+            let sizes = [samples.len(), features.len()].map(|count| count.to_string());
+            [&[name.clone(), views][..], &sizes, &[leading.join(", ")]].concat()
+        };
+        let [samples, features] = self.joined.nouns().map(|noun| format!("{noun}s"));
+        let header = ["component", "views", &samples, &features, "largest loadings"];
+        output.report.table(&header, &self.named().map(row).collect::<Vec<_>>());
+        let files = ["activity.tsv", "explained.tsv", "components.tsv", "biclusters.tsv"];
+        let files =
+            files[..3 + usize::from(is_sparse)].iter().map(|file| format!("`{}`", self.file(file)));
+        output.report.paragraph(&format!(
+            "The strongest comes first. A component's sign is arbitrary, and dense ones in the same views can be any rotation of each other. Files: {}.",
+            listed(files)
+        ));
+        self.draw_activity(output)
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        let features = self.joined.each_feature().map(|(_, name)| name.to_owned()).collect();
+        let (samples, is_second) = (self.joined.samples.clone(), self.joined.is_second);
+        let (genes, samples) = if is_second { (samples, features) } else { (features, samples) };
+        let names = Names { genes, samples };
+        let group = |(name, component): (&String, &Component)| {
+            let [samples, features] = members(component).map(Vec::into_iter);
+            let (genes, samples) =
+                if is_second { (samples, features) } else { (features, samples) };
+            let name = format!("{name}: {}", self.sharing(&Vec::from_iter(component.views())));
+            Group::new(name, &names, genes, samples).scored("strength", Some(component.strength))
+        };
+        self.named().map(group).collect()
+    }
+}
+
+/// The samples and the features that are on in most draws, the largest first.
+fn members(component: &Component) -> [Vec<usize>; 2] {
+    let Component { scores, scores_on, loadings, loadings_on, .. } = component;
+    [(scores, scores_on), (loadings, loadings_on)].map(|(values, on)| {
+        let mut members: Vec<usize> = (0..on.len()).filter(|&at| on[at] > 0.5).collect();
+        members.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+        members
+    })
+}

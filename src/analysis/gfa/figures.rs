@@ -1,0 +1,243 @@
+//! The heat maps: activity, data and reconstruction, factors, and effects.
+
+use std::ops::Range;
+
+use super::Fitted;
+use super::views::Joined;
+use crate::analysis::output::{Output, borrowed};
+use crate::error::Result;
+use crate::gfa::{Component, Grid, effect};
+use crate::matrix::largest;
+use crate::options::Options;
+use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
+use crate::stats::Tree;
+
+const MOST_VIEWS_SHOWN: usize = 6;
+/// Clustering costs the square, so more than this go by their leading component.
+const MOST_CLUSTERED: usize = 2000;
+/// A scale's ends are judged from about so many cells.
+const CELLS_FOR_SCALE: usize = 50_000;
+
+/// A map whose scale is still to be chosen.
+struct Map<'a> {
+    title: String,
+    rows: (&'a str, Vec<&'a str>),
+    columns: (&'a str, Vec<&'a str>),
+    value: &'a (dyn Fn(usize, usize) -> f32 + Sync),
+    scale_title: &'a str,
+    tracks: Vec<Track<'a>>,
+}
+
+impl Map<'_> {
+    /// Wide enough for all but the wildest cells. Symmetric about 0, unless all are above it:
+    /// half of the colours would then go unused.
+    fn scale(&self) -> Scale {
+        let (columns, count) = (self.columns.1.len(), self.rows.1.len() * self.columns.1.len());
+        let cells = (0..count).step_by((count / CELLS_FOR_SCALE) | 1);
+        let values = cells.map(|at| (self.value)(at / columns, at % columns));
+        let mut values: Vec<f32> = values.filter(|value| !value.is_nan()).collect();
+        values.sort_unstable_by(f32::total_cmp);
+        match values[values.len() / 1000..values.len() - values.len() / 1000] {
+            [min, .., max] if min > 0.0 => Scale::Sequential { min, max },
+            [min, .., max] if max > min => Scale::Diverging { limit: max.max(-min) },
+            [only] => Scale::Diverging { limit: only.abs() },
+            _ => Scale::Diverging { limit: 1.0 },
+        }
+    }
+
+    fn draw(self, scale: Option<Scale>) -> Figure {
+        let scale = scale.unwrap_or_else(|| self.scale());
+        let titles = [self.rows.0, self.columns.0].map(|noun| heck::AsTitleCase(noun).to_string());
+        let map = Heatmap {
+            title: &self.title,
+            rows: Axis { title: &titles[0], labels: &self.rows.1 },
+            columns: Axis { title: &titles[1], labels: &self.columns.1 },
+            value: self.value,
+            scale,
+            scale_title: self.scale_title,
+            tracks: self.tracks,
+            profile: None,
+            square: false,
+        };
+        map.draw()
+    }
+}
+
+/// Each view has its own units, so it has its own pair of maps on one scale.
+pub fn data(joined: &Joined, values: &Grid, fit: &Grid, output: &mut Output) -> Result<()> {
+    let [sample, feature] = joined.nouns();
+    for view in joined.own_views().iter().take(MOST_VIEWS_SHOWN) {
+        let mut scale = None;
+        for (kind, grid, caption) in [
+            ("data", values, "The values as given."),
+            ("reconstruction", fit, "The model's fit, without the noise."),
+        ] {
+            let map = Map {
+                title: format!("{}: {kind}", view.name),
+                rows: (feature, borrowed(&view.features)),
+                columns: (sample, borrowed(&joined.samples)),
+                value: &|d, n| grid.at(n, view.span.start + d),
+                scale_title: "Value",
+                tracks: Vec::new(),
+            };
+            if kind == "data" && view.source.is_none() {
+                continue;
+            }
+            scale = scale.or_else(|| Some(map.scale()));
+            output.figure(&format!("figures/{kind}-{}", view.number), &map.draw(scale), caption)?;
+        }
+    }
+    if joined.own_views().len() > MOST_VIEWS_SHOWN {
+        output.report.paragraph(&format!("Only the first {MOST_VIEWS_SHOWN} views are drawn."));
+    }
+    Ok(())
+}
+
+impl Fitted<'_> {
+    pub fn draw_activity(&self, output: &mut Output) -> Result<()> {
+        let size = |view: usize, at: usize| {
+            let loadings = &self.components[at].loadings[self.side.views[view].clone()];
+            loadings.iter().map(|loading| loading.abs()).sum::<f32>() / loadings.len() as f32
+        };
+        let map = Map {
+            title: "Activity of the components".to_owned(),
+            rows: ("view", self.joined.views.iter().map(|view| &*view.name).collect()),
+            columns: ("component", borrowed(&self.names)),
+            value: &size,
+            scale_title: "Mean |loading|",
+            tracks: Vec::new(),
+        };
+        let caption = "How large each component's loadings are in each view, after normalising. It is 0 where the component is off.";
+        output.figure(&self.file("figures/activity"), &map.draw(None), caption)
+    }
+
+    pub fn draw_factors(&self, options: &Options, output: &mut Output) -> Result<()> {
+        if self.components.is_empty() {
+            return Ok(());
+        }
+        let second = if self.joined.is_second { " of the second mode" } else { "" };
+        output.report.heading(&format!("Factors and effects{second}"));
+        let order = |places: Range<usize>, pick: fn(&Component) -> &Vec<f32>| match options
+            .value("figureOrder")
+        {
+            "clustered" => clustered(places, &self.components.iter().map(pick).collect::<Vec<_>>()),
+            _ => places.collect(),
+        };
+        let samples = order(0..self.joined.samples.len(), |component| &component.scores);
+        let by_view: Vec<Vec<usize>> = self
+            .side
+            .views
+            .iter()
+            .map(|view| order(view.clone(), |component| &component.loadings))
+            .collect();
+        let (features, components) = (by_view.concat(), ("component", borrowed(&self.names)));
+
+        let scores = Map {
+            title: "Scores".to_owned(),
+            rows: components.clone(),
+            columns: self.sample_axis(&samples),
+            value: &|k, n| self.components[k].scores[samples[n]],
+            scale_title: "Score",
+            tracks: Vec::new(),
+        };
+        let caption = format!("X, the mean over the draws, as in `{}`.", self.file("scores.tsv"));
+        output.figure(&self.file("figures/scores"), &scores.draw(None), &caption)?;
+        let value = |k: usize, d: usize| self.components[k].loadings[features[d]];
+        let loadings =
+            self.over_features("Loadings".to_owned(), components, &features, &value, "Loading");
+        let caption =
+            format!("W, normalised; `{}` has it in the views' units.", self.file("loadings.tsv"));
+        output.figure(&self.file("figures/loadings"), &loadings.draw(None), &caption)?;
+        (0..self.components.len().min(options.value("effects")))
+            .try_for_each(|at| self.draw_effect(at, &samples, &by_view, options, output))
+    }
+
+    fn draw_effect(
+        &self,
+        at: usize,
+        samples: &[usize],
+        by_view: &[Vec<usize>],
+        options: &Options,
+        output: &mut Output,
+    ) -> Result<()> {
+        let of_feature = |d: usize| {
+            let normalised =
+                effect(self.draws, self.components[at].index, d).into_iter().enumerate();
+            normalised.map(move |(n, value)| value * self.constants.of(n, d).1 as f32)
+        };
+        let cells = (0..self.joined.features()).flat_map(of_feature).collect();
+        let effect = Grid { columns: samples.len(), cells };
+        let samples = strongest(samples, options.get("effectSamples"), |n| {
+            effect.column(n).map(f32::abs).sum()
+        });
+        let size = |d: usize| effect.row(d).iter().map(|value| value.abs()).sum();
+        let features: Vec<usize> = by_view
+            .iter()
+            .flat_map(|view| strongest(view, options.get("effectFeatures"), size))
+            .collect();
+        let (name, value) =
+            (&self.names[at], |n: usize, d: usize| effect.at(features[d], samples[n]));
+        let map = self.over_features(
+            format!("Effect of {name}"),
+            self.sample_axis(&samples),
+            &features,
+            &value,
+            "Effect",
+        );
+        let caption = format!("What {name} adds to each cell, in the views' units.");
+        output.figure(&self.file(&format!("figures/effect-{name}")), &map.draw(None), &caption)
+    }
+
+    fn sample_axis(&self, samples: &[usize]) -> (&str, Vec<&str>) {
+        (self.joined.nouns()[0], samples.iter().map(|&n| &*self.joined.samples[n]).collect())
+    }
+
+    /// With features as columns, under a bar that marks the views.
+    fn over_features<'a>(
+        &'a self,
+        title: String,
+        rows: (&'a str, Vec<&'a str>),
+        features: &[usize],
+        value: &'a (dyn Fn(usize, usize) -> f32 + Sync),
+        scale_title: &'a str,
+    ) -> Map<'a> {
+        let all = Vec::from_iter(self.joined.each_feature());
+        let categories = features.iter().map(|&d| Some(all[d].0.name.clone())).collect();
+        let columns = (self.joined.nouns()[1], features.iter().map(|&d| all[d].1).collect());
+        Map {
+            title,
+            rows,
+            columns,
+            value,
+            scale_title,
+            tracks: vec![Track { name: "View", categories }],
+        }
+    }
+}
+
+/// `places` in the order of complete linkage, by their values in each of `vectors`.
+fn clustered(places: Range<usize>, vectors: &[&Vec<f32>]) -> Vec<usize> {
+    let (first, count) = (places.start, places.len());
+    if count > MOST_CLUSTERED {
+        let leading = |at: usize| largest(vectors.iter().map(|vector| vector[at].abs()));
+        let mut keyed: Vec<_> =
+            places.map(|at| ((leading(at), vectors[leading(at)][at]), at)).collect();
+        keyed.sort_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)));
+        return keyed.into_iter().map(|(_, at)| at).collect();
+    }
+    let distance = |i: usize, j: usize| {
+        let squares = vectors.iter().map(|vector| (vector[first + i] - vector[first + j]).powi(2));
+        f64::from(squares.sum::<f32>().sqrt())
+    };
+    Tree::complete_linkage(count, distance).order().iter().map(|leaf| first + leaf).collect()
+}
+
+/// The `count` largest of `order`, still in that order.
+fn strongest(order: &[usize], count: Option<usize>, size: impl Fn(usize) -> f32) -> Vec<usize> {
+    let Some(count) = count else { return order.to_vec() };
+    let mut ranked: Vec<(usize, f32)> = order.iter().map(|&at| size(at)).enumerate().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.truncate(count);
+    ranked.sort_by_key(|(place, _)| *place);
+    ranked.into_iter().map(|(place, _)| order[place]).collect()
+}

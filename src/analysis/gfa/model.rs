@@ -1,0 +1,75 @@
+//! `model.json`: all that it takes to predict a new batch.
+
+use std::borrow::Cow;
+use std::io::{BufReader, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::Fitted;
+use crate::error::{Code, Error, Result};
+use crate::gfa::{Constants, Draw, Settings};
+use crate::options::Options;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Model<'a> {
+    gfa_format: u32,
+    /// With a second, only the first is stored.
+    modes: usize,
+    pub sparse_scores: bool,
+    pub normalisation: String,
+    /// Each one's name and features.
+    pub views: Vec<(String, Vec<String>)>,
+    /// Each reported one's name, and its place in the draws.
+    pub components: Vec<(String, usize)>,
+    pub constants: Constants,
+    pub draws: Cow<'a, [Draw]>,
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn of(modes: &[Fitted<'a>], settings: &Settings, options: &Options) -> Self {
+        let Fitted { joined, names, components, constants, draws, .. } = &modes[0];
+        Self {
+            gfa_format: FORMAT,
+            modes: modes.len(),
+            sparse_scores: settings.sparse_scores,
+            normalisation: options.value::<&str>("normalisation").to_owned(),
+            views: joined
+                .views
+                .iter()
+                .map(|view| (view.name.clone(), view.features.clone()))
+                .collect(),
+            components: names.iter().cloned().zip(components.iter().map(|one| one.index)).collect(),
+            constants: Constants::clone(constants),
+            draws: Cow::Borrowed(draws),
+        }
+    }
+
+    pub fn read(source: impl Read) -> Result<Self> {
+        let model = serde_json::from_reader(BufReader::new(source)).ok().filter(Self::is_sound);
+        let message = "this is not a model.json that this version of bioNMF can read; give one from a result of Group Factor Analysis";
+        let model = model.ok_or_else(|| Error::new(Code::BadFile, message))?;
+        if model.modes > 1 {
+            let message =
+                "a model with two modes cannot predict a new batch; fit one without `featureView`";
+            return Err(Error::new(Code::BadOption, message));
+        }
+        Ok(model)
+    }
+
+    fn is_sound(&self) -> bool {
+        let features: usize = self.views.iter().map(|(_, features)| features.len()).sum();
+        let count = self.draws.first().map_or(0, |draw| draw.parts.len());
+        let Constants { means, deviations, .. } = &self.constants;
+        self.gfa_format == FORMAT
+            && !self.draws.is_empty()
+            && !self.views.is_empty()
+            && self.views.iter().all(|(_, features)| !features.is_empty())
+            && self.components.iter().all(|&(_, index)| index < count)
+            && [means.len(), deviations.len()] == [features; 2]
+            && deviations.iter().all(|&deviation| deviation > 0.0)
+            && self.draws.iter().all(|draw| draw.is_sound(count, features))
+    }
+}

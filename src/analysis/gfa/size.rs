@@ -1,0 +1,45 @@
+//! The memory that a model will take, and the refusal of one that does not fit.
+
+use super::views::Joined;
+use crate::analysis::Needs;
+use crate::error::{Code, Error, Result, counted};
+use crate::gfa::Settings;
+use crate::machine;
+
+/// How many components are expected to outlast burn-in. A chain checks again once it knows.
+const USUALLY_LEFT: usize = 20;
+
+pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Needs> {
+    let running = chains.min(machine::cores()) as f64;
+    let mut values = 4.0 * (chains * settings.schedule.sweeps) as f64;
+    for (mode, &count) in modes.iter().zip(&settings.components) {
+        let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
+        let state = (8.0 * (samples + features) + 16.0 * count as f64) * count as f64;
+        let left = (count.min(USUALLY_LEFT) + 2) as f64;
+        let draws = settings.schedule.saved() as f64 * left * (samples + features);
+        // The values as given, normalised and fitted; a mask and a residual in each chain; and the
+        // chosen chain's draws once more as text.
+        values += (3.0 + 4.0 * running) * samples * features + running * state;
+        values += (chains as f64 + 3.0) * draws + 2.0 * (chains as f64 * left).powi(2);
+    }
+    within_memory(
+        &modes[0],
+        4.0 * values,
+        "filter the features, or lower `components`, `draws` or `chains`",
+    )
+}
+
+pub fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {
+    let available = machine::memory_bytes();
+    if bytes as u64 <= available {
+        return Ok(Needs { bytes: bytes as u64, ..Needs::default() });
+    }
+    let message = format!(
+        "a model of {} by {} would take about {:.0} MB of memory, and there are {} MB; {remedy}",
+        counted(joined.samples.len(), "sample"),
+        counted(joined.features(), "feature"),
+        bytes / f64::from(1 << 20),
+        available >> 20,
+    );
+    Err(Error::new(Code::LimitExceeded, message))
+}

@@ -1,0 +1,325 @@
+//! Joins the user's matrices by name into the one or two modes of a model, and loads them.
+//!
+//! In the second mode the first matrix's features play the part of samples, and are called so here.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::analysis::Inputs;
+use crate::analysis::output::Output;
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::gfa::{Grid, Side};
+use crate::matrix::{Found, Lookup, Names, StoredMatrix};
+
+const LEAST_SAMPLES: usize = 3;
+
+#[derive(Default)]
+pub struct Joined {
+    pub samples: Vec<String>,
+    pub views: Vec<View>,
+    pub is_second: bool,
+}
+
+pub struct View {
+    pub name: String,
+    /// In the names of its files, from 1.
+    pub number: usize,
+    pub features: Vec<String>,
+    /// Its columns in the mode's side.
+    pub span: Range<usize>,
+    /// None for the second mode's copy of the first view, and for a view that a batch lacks.
+    pub source: Option<Source>,
+}
+
+pub struct Source {
+    pub matrix: StoredMatrix,
+    pub samples_are_rows: bool,
+    /// Its samples as it spells them, each with its place in the mode, if it has one.
+    pub samples: Vec<(String, Option<usize>)>,
+    /// Each of its features' place in the view.
+    pub features: Vec<Option<usize>>,
+}
+
+/// The matrix, and those of the option `view`.
+pub fn matrices(inputs: &Inputs) -> Vec<&StoredMatrix> {
+    [&inputs.matrix].into_iter().chain(inputs.matrices.get("view").into_iter().flatten()).collect()
+}
+
+/// Reads only names and stored statistics.
+pub fn join(inputs: &Inputs) -> Result<Vec<Joined>> {
+    let (first, second) = (matrices(inputs), inputs.matrices.get("featureView"));
+    let all: Vec<&StoredMatrix> =
+        first.iter().copied().chain(second.into_iter().flatten()).collect();
+    let mut names = view_names(&all).into_iter().zip(1..);
+    let mut modes = vec![Joined::default()];
+    for (matrix, (name, number)) in first.into_iter().zip(&mut names) {
+        let (features, source) = modes[0].take_samples(matrix, &name)?;
+        modes[0].push(name, number, features, Some(source));
+    }
+    modes[0].refuse_strangers()?;
+    if let Some(matrices) = second {
+        let shared = &modes[0].views[0];
+        let mut mode =
+            Joined { samples: shared.features.clone(), views: Vec::new(), is_second: true };
+        mode.push(shared.name.clone(), 1, modes[0].samples.clone(), None);
+        for (matrix, (name, number)) in matrices.iter().zip(names) {
+            let (features, source) = mode.pair_by_features(matrix, &name)?;
+            mode.push(name, number, features, Some(source));
+        }
+        modes.push(mode);
+    }
+    for mode in &modes {
+        mode.views.iter().try_for_each(View::refuse_unobserved)?;
+        if mode.samples.len() < LEAST_SAMPLES {
+            let noun = if mode.is_second { "paired feature" } else { "sample" };
+            let count = counted(mode.samples.len(), noun);
+            return Err(unsuitable(format!(
+                "the data has {count}, and at least {LEAST_SAMPLES} are needed; samples must be columns"
+            )));
+        }
+    }
+    Ok(modes)
+}
+
+/// In the user's units.
+pub fn load(modes: &[Joined]) -> Result<Vec<Side>> {
+    let mut sides: Vec<Side> = Vec::new();
+    for mode in modes {
+        let mut values = Grid::filled(mode.samples.len(), mode.features(), f32::NAN);
+        sides.first().iter().for_each(|first| values.mirror(&first.values));
+        for View { source, span, .. } in &mode.views {
+            let Some(source) = source else { continue };
+            source.matrix.scan_all(|i, row| {
+                for (j, &value) in row.iter().enumerate() {
+                    let (sample, feature) = if source.samples_are_rows { (i, j) } else { (j, i) };
+                    if let (Some(n), Some(d)) = (source.samples[sample].1, source.features[feature])
+                    {
+                        values.row_mut(n)[span.start + d] = value;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        sides.push(Side {
+            values,
+            views: mode.views.iter().map(|view| view.span.clone()).collect(),
+        });
+    }
+    Ok(sides)
+}
+
+/// Where each of `names`, which `view` has, is among the `known`.
+pub fn places(known: &[String], names: &[String], view: &str) -> Result<Vec<Option<usize>>> {
+    if known == names {
+        return Ok((0..names.len()).map(Some).collect());
+    }
+    let place = |(found, name): (Found, &String)| match found {
+        Found::At(at) => Ok(Some(at)),
+        Found::Nowhere => Ok(None),
+        Found::Twice => Err(unsuitable(format!(
+            "{} cannot be joined by name, since {} occurs twice; make the names unique",
+            quoted(view),
+            quoted(name)
+        ))),
+    };
+    Lookup::new(known.iter().map(String::as_str))
+        .join(names)
+        .into_iter()
+        .zip(names)
+        .map(place)
+        .collect()
+}
+
+pub fn overlap(known: &[String], names: &[String]) -> usize {
+    let lookup = Lookup::new(known.iter().map(String::as_str));
+    names.iter().filter(|name| lookup.has(name)).count()
+}
+
+pub fn unsuitable(message: String) -> Error {
+    Error::new(Code::UnsuitableData, message)
+}
+
+impl Joined {
+    pub fn features(&self) -> usize {
+        self.views.last().map_or(0, |view| view.span.end)
+    }
+
+    /// What its samples are to the user, and its features.
+    pub fn nouns(&self) -> [&'static str; 2] {
+        if self.is_second { ["feature", "variable"] } else { ["sample", "feature"] }
+    }
+
+    /// Those that have files of their own.
+    pub fn own_views(&self) -> &[View] {
+        &self.views[usize::from(self.is_second)..]
+    }
+
+    /// Each feature's view and name.
+    pub fn each_feature(&self) -> impl Iterator<Item = (&View, &str)> {
+        self.views.iter().flat_map(|view| view.features.iter().map(move |name| (view, &**name)))
+    }
+
+    pub fn push(
+        &mut self,
+        name: String,
+        number: usize,
+        features: Vec<String>,
+        source: Option<Source>,
+    ) {
+        let span = self.features()..self.features() + features.len();
+        self.views.push(View { name, number, features, span, source });
+    }
+
+    /// Adds those of the matrix's columns that are new. Gives its features' names too.
+    pub fn take_samples(
+        &mut self,
+        matrix: &StoredMatrix,
+        name: &str,
+    ) -> Result<(Vec<String>, Source)> {
+        let Names { genes, samples } = matrix.names()?;
+        let is_unnamed = matrix.description().first_labels.columns.is_none();
+        if is_unnamed && !self.samples.is_empty() && self.samples != samples {
+            return Err(unsuitable(format!(
+                "the samples of {} have no names, and do not pair off with the earlier views' by position; give every view a header row",
+                quoted(name)
+            )));
+        }
+        let mut found = places(&self.samples, &samples, name)?;
+        for (place, sample) in found.iter_mut().zip(&samples).filter(|(place, _)| place.is_none()) {
+            *place = Some(self.samples.len());
+            self.samples.push(sample.clone());
+        }
+        Ok((genes, Source::new(matrix, false, samples, found)))
+    }
+
+    fn pair_by_features(&self, matrix: &StoredMatrix, name: &str) -> Result<(Vec<String>, Source)> {
+        let Names { genes: rows, samples: columns } = matrix.names()?;
+        let by_rows = overlap(&self.samples, &rows) >= overlap(&self.samples, &columns);
+        let (paired, features) = if by_rows { (rows, columns) } else { (columns, rows) };
+        let found = places(&self.samples, &paired, name)?;
+        if found.iter().all(Option::is_none) {
+            let message = format!(
+                "{} has none of the first view's features as its rows or columns; they are named {}",
+                quoted(name),
+                some_of(&self.samples)
+            );
+            return Err(unsuitable(message).for_option("featureView"));
+        }
+        Ok((features, Source::new(matrix, by_rows, paired, found)))
+    }
+
+    /// Every view must be linked to the first by shared samples, if only through other views.
+    pub fn refuse_strangers(&self) -> Result<()> {
+        let mut apart: Vec<(&View, &Source)> =
+            self.views.iter().filter_map(|view| Some((view, view.source.as_ref()?))).collect();
+        let (first, source) = apart.remove(0);
+        let mut linked: HashSet<usize> = source.places().collect();
+        while let Some(at) =
+            apart.iter().position(|(_, own)| own.places().any(|n| linked.contains(&n)))
+        {
+            linked.extend(apart.remove(at).1.places());
+        }
+        let Some((stranger, own)) = apart.first() else { return Ok(()) };
+        let names = |source: &Source| some_of(source.samples.iter().take(3).map(|(name, _)| name));
+        let message = format!(
+            "{} and {} have no sample in common: the columns of one begin {}, and of the other {}. Samples must be columns, named alike in all views",
+            quoted(&first.name),
+            quoted(&stranger.name),
+            names(source),
+            names(own)
+        );
+        Err(unsuitable(message).for_option("view"))
+    }
+
+    /// Passes on each matrix's warnings, and lists what the join added or left out.
+    pub fn report(&self, output: &mut Output) -> Result<()> {
+        let noun = self.nouns()[0];
+        for view in &self.views {
+            let (name, Some(source)) = (quoted(&view.name), &view.source) else { continue };
+            let description = source.matrix.description();
+            let further = description.warnings.iter().filter(|&own| !output.warnings.contains(own));
+            output.warnings.extend(further.map(|own| format!("{name}: {own}")).collect::<Vec<_>>());
+            if view.number > 1 && !self.is_second && description.first_labels.columns.is_none() {
+                output.warnings.push(format!(
+                    "The samples of {name} have no names, so they were joined by position."
+                ));
+            }
+            let lacking: Vec<&str> =
+                view.lacking(self).into_iter().map(|n| &*self.samples[n]).collect();
+            output.set_aside(noun, &lacking, &format!("not in {}; predicted there", view.name), |count, names| {
+                format!("{name} lacks {count}, whose cells count as missing and are predicted: {names}")
+            })?;
+            let unplaced = source.samples.iter().filter(|(_, place)| place.is_none());
+            let unplaced: Vec<&str> = unplaced.map(|(name, _)| &**name).collect();
+            output.set_aside(
+                noun,
+                &unplaced,
+                &format!("only in {}", view.name),
+                |count, names| {
+                    format!("Left out {count} of {name} that the first view lacks: {names}")
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl View {
+    /// The mode's samples that it does not have.
+    pub fn lacking(&self, joined: &Joined) -> Vec<usize> {
+        let own: HashSet<usize> = self.source.iter().flat_map(Source::places).collect();
+        (0..joined.samples.len()).filter(|sample| !own.contains(sample)).collect()
+    }
+
+    fn refuse_unobserved(&self) -> Result<()> {
+        let Some(Source { matrix, samples_are_rows, .. }) = &self.source else { return Ok(()) };
+        let stats = if *samples_are_rows { matrix.column_stats()? } else { matrix.row_stats()? };
+        let unobserved = self.features.iter().zip(stats).filter(|(_, stats)| stats.observed == 0);
+        let names: Vec<&String> = unobserved.map(|(name, _)| name).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        Err(unsuitable(format!(
+            "{} has {} with no observed value, which nothing can predict; remove {}",
+            quoted(&self.name),
+            counted(names.len(), "feature"),
+            some_of(names)
+        )))
+    }
+}
+
+impl Source {
+    fn new(
+        matrix: &StoredMatrix,
+        by_rows: bool,
+        names: Vec<String>,
+        places: Vec<Option<usize>>,
+    ) -> Self {
+        let features = if by_rows { matrix.columns() } else { matrix.rows() };
+        Self {
+            matrix: matrix.clone(),
+            samples_are_rows: by_rows,
+            samples: names.into_iter().zip(places).collect(),
+            features: (0..features).map(Some).collect(),
+        }
+    }
+
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.samples.iter().filter_map(|(_, place)| *place)
+    }
+}
+
+/// Their files' names without the endings, or view1, view2, ... unless those tell them apart.
+pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
+    let stem = |matrix: &&StoredMatrix| {
+        let name = matrix.description().name.as_deref()?;
+        let stem = Path::new(name.trim_end_matches(".gz")).file_stem()?.to_string_lossy();
+        Some(stem.chars().take(60).collect::<String>())
+    };
+    let stems: Vec<String> = matrices.iter().filter_map(stem).collect();
+    if stems.iter().collect::<HashSet<_>>().len() == matrices.len() {
+        return stems;
+    }
+    (1..=matrices.len()).map(|number| format!("view{number}")).collect()
+}

@@ -1,0 +1,61 @@
+//! The scores of new samples under a stored model, from their observed cells alone.
+
+use rayon::prelude::*;
+
+use super::data::{Layout, Side};
+use super::mode::{Factor, Mode};
+use super::posterior::{Draw, Part};
+use super::predict::Spread;
+use super::random::Random;
+use super::settings::Settings;
+use crate::control::Control;
+use crate::error::Result;
+
+/// Sparse scores take this many steps, of which these are kept.
+const STEPS: usize = 20;
+const KEPT: [usize; 5] = [12, 14, 16, 18, 20];
+
+/// The draws with the batch's scores in place of their own. Dense scores are exact: they are
+/// means, and come with their spread. Sparse ones are sampled, several times for each draw.
+pub fn infer_batch(
+    draws: &[Draw],
+    batch: &Side,
+    settings: &Settings,
+    control: &Control,
+) -> Result<(Vec<Draw>, Option<Spread>)> {
+    let layout = Layout::of(batch);
+    let one = |(at, draw): (usize, &Draw)| {
+        control.check()?;
+        let factor = |part: &Part| Factor {
+            beta: vec![part.beta; layout.samples],
+            rho: part.rho,
+            ..Factor::new(vec![0.0; layout.samples], part.w.clone(), layout.views.len())
+        };
+        let mut mode = Mode {
+            factors: draw.parts.iter().map(factor).collect(),
+            offsets: draw.offsets.clone(),
+            tau: draw.tau.clone(),
+            ..Mode::new(&layout, settings, batch.zero_filled())
+        };
+        mode.explain(batch.zero_filled());
+        if !settings.sparse_scores {
+            mode.draw_dense_scores(|| 0.0);
+            return Ok((vec![mode.to_draw()], mode.score_covariances()));
+        }
+        let (mut random, mut kept) = (Random::new(settings.seed, at), Vec::new());
+        mode.draw_dense_scores(|| random.normal());
+        for step in 1..=STEPS {
+            mode.draw_sparse_scores(&mut random);
+            kept.extend(KEPT.contains(&step).then(|| mode.to_draw()));
+        }
+        Ok((kept, Vec::new()))
+    };
+    let inferred: Vec<_> = draws.par_iter().enumerate().map(one).collect::<Result<_>>()?;
+    let (draws, covariances): (Vec<_>, Vec<_>) = inferred.into_iter().unzip();
+    let mut patterns = vec![0; layout.samples];
+    for (pattern, samples) in layout.patterns.iter().enumerate() {
+        samples.iter().for_each(|&sample| patterns[sample] = pattern);
+    }
+    let spread = (!settings.sparse_scores).then_some(Spread { patterns, covariances });
+    Ok((draws.into_iter().flatten().collect(), spread))
+}

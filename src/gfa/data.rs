@@ -1,0 +1,105 @@
+//! The views of one mode, and which of their cells are observed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::grid::{Grid, total};
+use super::settings::Per;
+
+/// Views side by side, samples as rows. NaN is a missing cell.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Side {
+    pub values: Grid,
+    /// The columns of each.
+    pub views: Vec<Range<usize>>,
+}
+
+/// What all chains need to know of a side, worked out once.
+pub(super) struct Layout {
+    pub samples: usize,
+    pub views: Vec<Range<usize>>,
+    /// 1 for an observed cell and 0 for a missing one; none if all are observed.
+    pub mask: Option<Grid>,
+    /// Of each feature's observed cells.
+    pub counts: Vec<f32>,
+    pub squares: Vec<f32>,
+    /// The samples, grouped by which cells they lack.
+    pub patterns: Vec<Vec<usize>>,
+}
+
+impl Side {
+    pub(super) fn zero_filled(&self) -> Grid {
+        self.values.map(|value| if value.is_nan() { 0.0 } else { value })
+    }
+
+    pub fn mean_square(&self) -> f64 {
+        let observed = self.values.cells.iter().filter(|value| !value.is_nan()).count();
+        total(&self.zero_filled().squares()) / observed as f64
+    }
+
+    /// For each view, the sum of its features' mean squares.
+    pub fn variances(&self) -> Vec<f64> {
+        let Layout { counts, squares, .. } = Layout::of(self);
+        let variance = |d: usize| f64::from(squares[d] / counts[d].max(1.0));
+        self.views.iter().map(|view| view.clone().map(variance).sum()).collect()
+    }
+}
+
+impl Layout {
+    pub fn of(side: &Side) -> Self {
+        let mask = side.values.map(|value| f32::from(!value.is_nan()));
+        let mut patterns: BTreeMap<Vec<bool>, Vec<usize>> = BTreeMap::new();
+        for sample in 0..mask.rows() {
+            let pattern = mask.row(sample).iter().map(|&cell| cell > 0.0).collect();
+            patterns.entry(pattern).or_default().push(sample);
+        }
+        Self {
+            samples: mask.rows(),
+            views: side.views.clone(),
+            counts: mask.squares(),
+            squares: side.zero_filled().squares(),
+            patterns: patterns.into_values().collect(),
+            mask: mask.cells.contains(&0.0).then_some(mask),
+        }
+    }
+
+    pub fn features(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// The stretches of features that share a parameter.
+    pub fn groups(&self, per: Per) -> Vec<Range<usize>> {
+        match per {
+            Per::All => std::iter::once(0..self.features()).collect(),
+            Per::View => self.views.clone(),
+            Per::Feature => (0..self.features()).map(|feature| feature..feature + 1).collect(),
+        }
+    }
+
+    /// The share of these features that each sample has.
+    pub fn presence(&self, features: &Range<usize>) -> Vec<f32> {
+        let share = |sample| {
+            let row = |mask: &Grid| total(&mask.row(sample)[features.clone()]);
+            self.mask.as_ref().map_or(1.0, |mask| row(mask) as f32 / features.len() as f32)
+        };
+        (0..self.samples).map(share).collect()
+    }
+
+    /// For each feature, the sum of the samples' `weights` over its observed cells.
+    pub fn observed_down(&self, weights: &[f32]) -> Vec<f32> {
+        match &self.mask {
+            Some(mask) => mask.down(&[weights]).remove(0),
+            None => vec![total(weights) as f32; self.features()],
+        }
+    }
+
+    /// For each sample, the sum of the features' `weights` over its observed cells.
+    pub fn observed_along(&self, weights: &[f32]) -> Vec<f32> {
+        match &self.mask {
+            Some(mask) => mask.along(&[weights]).remove(0),
+            None => vec![total(weights) as f32; self.samples],
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Help for burn-in, where plain Gibbs steps would take too long to find the number of components
+//! and their views. None of it runs once draws are saved, so they come from the plain sampler.
+//!
+//! | share of burn-in | |
+//! |---|---|
+//! | up to 0.5 | the noise is held up, which starves surplus components |
+//! | up to 0.9 | components that have split are joined, and those that have mixed are parted |
+//! | 0.55 to 0.8 | a pattern that stands out in the residual becomes a component again |
+
+mod births;
+mod merge;
+mod noise;
+mod sparse;
+mod untangle;
+
+use nalgebra::DVector;
+
+use super::chain::Sampler;
+use super::data::Side;
+use super::grid::{add_scaled, dot, total};
+use super::mode::{Factor, Mode, factorised, gram};
+use super::settings::Sparsity;
+
+/// The least noise variance at first, against its estimate from the singular values.
+const NOISE_FACTOR: f64 = 1.5;
+
+pub struct Guide {
+    burn_in: usize,
+    /// Of tau, for each mode and feature.
+    caps: Vec<Vec<f32>>,
+}
+
+impl Guide {
+    pub fn new(sides: &[Side], burn_in: usize) -> Self {
+        let caps = |side: &Side| {
+            let cap = |view: &std::ops::Range<usize>| {
+                let variance = noise::variance(&side.values, view.clone());
+                vec![(NOISE_FACTOR * variance).recip() as f32; view.len()]
+            };
+            side.views.iter().flat_map(cap).collect()
+        };
+        Self { burn_in, caps: sides.iter().map(caps).collect() }
+    }
+
+    pub fn caps(&self, sweep: usize) -> Option<&[Vec<f32>]> {
+        (2 * sweep <= self.burn_in).then_some(&self.caps)
+    }
+
+    pub fn act(&self, done: usize, sampler: &mut Sampler) {
+        let (period, share) = ((self.burn_in / 40).clamp(5, 25), done as f64 / self.burn_in as f64);
+        if !done.is_multiple_of(period) || share > 0.9 {
+            return;
+        }
+        let has_births = (0.55..0.8).contains(&share) && done.is_multiple_of(4 * period);
+        sampler.each_mode(|at, mode, random| {
+            centre(mode);
+            if !mode.settings.sparse_scores {
+                merge::merge(mode, random);
+            }
+            if mode.settings.sparsity == Sparsity::Group && !mode.settings.sparse_scores {
+                untangle::untangle(mode, random);
+            } else {
+                sparse::part(mode);
+            }
+            if has_births {
+                births::revive(mode, mode.settings.components[at], random);
+            }
+            mode.draw_precisions(random);
+        });
+        sampler.settle_shared_view();
+    }
+}
+
+/// Moves each component's level into the offsets. Sparse scores get back the zeros that centring
+/// the data took from them.
+fn centre(mode: &mut Mode) {
+    for Factor { x, w, .. } in &mut mode.factors {
+        let level = if mode.settings.sparse_scores {
+            *x.clone().select_nth_unstable_by(x.len() / 2, f32::total_cmp).1
+        } else {
+            (total(x) / x.len() as f64) as f32
+        };
+        x.iter_mut().for_each(|score| *score -= level);
+        add_scaled(&mut mode.offsets, level, w);
+    }
+}
+
+/// A component that only the shared view has may copy one of the other mode's, which then stays
+/// out of that view. So the part of its loadings that follows the other's scores goes over.
+pub fn hand_over(from: &mut Mode, to: &mut Mode) {
+    /// A coefficient's square, in standard errors.
+    const CLEAR: f64 = 25.0;
+    let (shared, others) = from.layout.views.split_first().expect("a shared view");
+    let xs: Vec<Vec<f32>> = to.scores().into_iter().map(Vec::from).collect();
+    let inverse = factorised(gram(&xs, &xs)).inverse();
+    for own in from.factors.iter_mut().filter(|own| !others.iter().any(|view| own.is_active(view)))
+    {
+        let w = &mut own.w[shared.clone()];
+        let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| dot(x, w)));
+        let weights = &inverse * &sums;
+        let unexplained = (dot(w, w) - weights.dot(&sums)).max(0.0);
+        let variance = unexplained / w.len().saturating_sub(xs.len()) as f64;
+        for (k, other) in to.factors.iter_mut().enumerate() {
+            if weights[k].powi(2) > CLEAR * variance * inverse[(k, k)] {
+                add_scaled(w, -weights[k] as f32, &other.x);
+                add_scaled(&mut other.w[..own.x.len()], weights[k] as f32, &own.x);
+            }
+        }
+    }
+}
+
+/// `w[k] += step w[j]` and `x[j] -= step x[k]`, which leaves the fit as it is.
+fn shear(factors: &mut [Factor], k: usize, j: usize, step: f64) {
+    let [own, other] = factors.get_disjoint_mut([k, j]).expect("two components");
+    add_scaled(&mut own.w, step as f32, &other.w);
+    add_scaled(&mut other.x, -step as f32, &own.x);
+}

@@ -1,0 +1,43 @@
+//! Group Factor Analysis: a Gibbs sampler for several views of the same samples (Klami et al. 2015;
+//! Bunte et al. 2016).
+//!
+//! ```text
+//! y[n, d] ~ N(offset[d] + sum over k of x[k][n] w[k][d], 1 / tau[d])
+//! ```
+//!
+//! The views lie side by side in a [`Side`], samples as rows. A loading w, and in a sparse model a
+//! score x, is either exactly 0 or normal, so its indicator needs no storage of its own. Data paired
+//! in two modes has a second side, whose rows are the first view's features and whose first view
+//! is that view transposed.
+//!
+//! [`sample`] runs one [`Chain`]. Its draws give [`Component`]s, [`Predictor`]s and the checks.
+
+mod batch;
+mod chain;
+mod convergence;
+mod data;
+mod grid;
+mod guide;
+mod mixture;
+mod mode;
+mod normalise;
+mod posterior;
+mod predict;
+mod random;
+mod robust;
+mod scores;
+mod settings;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+pub use batch::infer_batch;
+pub use chain::{Chain, sample};
+pub use convergence::{LEAST_DRAWS, drifting_share};
+pub use data::Side;
+pub use grid::Grid;
+pub use normalise::{Constants, Normalisation, normalise};
+pub use posterior::{Component, Draw, effect};
+pub use predict::{Prediction, Predictor};
+pub use robust::{Robust, robust_components};
+pub use settings::{Gamma, NoisePrior, Per, Priors, Schedule, Settings, Sparsity};

@@ -1,0 +1,169 @@
+//! The state of one mode's model, and its start.
+//!
+//! Every step keeps `residual` equal to the data less the whole fit, with 0 in missing cells.
+
+use std::ops::Range;
+
+use nalgebra::{Cholesky, DMatrix, Dyn};
+
+use super::data::Layout;
+use super::grid::{Grid, dot, product, total};
+use super::posterior::{Draw, Part};
+use super::random::Random;
+use super::settings::Settings;
+
+/// So little noise that every component finds something to fit at first.
+const FIRST_TAU: f32 = 1000.0;
+
+pub struct Mode<'a> {
+    pub layout: &'a Layout,
+    pub settings: &'a Settings,
+    pub residual: Grid,
+    pub factors: Vec<Factor>,
+    /// For each feature, like `tau`.
+    pub offsets: Vec<f32>,
+    pub tau: Vec<f32>,
+}
+
+/// One component's parameters. A shared one is repeated for all who share it.
+#[derive(Clone)]
+pub struct Factor {
+    /// For each sample, like its prior precision `beta`.
+    pub x: Vec<f32>,
+    pub beta: Vec<f32>,
+    /// For each feature, like its prior precision `alpha`.
+    pub w: Vec<f32>,
+    pub alpha: Vec<f32>,
+    /// The prior probability that a loading is on, for each view; and that a score is.
+    pub r: Vec<f64>,
+    pub rho: f64,
+}
+
+impl Factor {
+    pub fn new(x: Vec<f32>, w: Vec<f32>, views: usize) -> Self {
+        let (beta, alpha) = (vec![1.0; x.len()], vec![1.0; w.len()]);
+        Self { x, beta, w, alpha, r: vec![0.5; views], rho: 0.5 }
+    }
+
+    pub fn is_active(&self, view: &Range<usize>) -> bool {
+        any_on(&self.w[view.clone()])
+    }
+}
+
+impl<'a> Mode<'a> {
+    /// With no component yet.
+    pub fn new(layout: &'a Layout, settings: &'a Settings, residual: Grid) -> Self {
+        let (offsets, tau) = (vec![0.0; layout.features()], vec![FIRST_TAU; layout.features()]);
+        Self { layout, settings, residual, factors: Vec::new(), offsets, tau }
+    }
+
+    /// Random scores, and loadings drawn from their regression on the residual.
+    pub fn start(&mut self, count: usize, random: &mut Random) {
+        let (samples, features) = (self.layout.samples, self.layout.features());
+        let xs: Vec<Vec<f32>> = (0..count).map(|_| standardised(random.normals(samples))).collect();
+        let tau = f64::from(FIRST_TAU);
+        let precision = gram(&xs, &xs) * tau + DMatrix::identity(count, count);
+        let sums = self.residual.down(&xs);
+        let pulls = DMatrix::from_fn(count, features, |k, d| tau * f64::from(sums[k][d]));
+        let loadings = draw_normal(&factorised(precision), pulls, || random.normal());
+        for (x, w) in xs.into_iter().zip(loadings.row_iter()) {
+            self.add(x, w.iter().map(|&w| w as f32).collect());
+        }
+    }
+
+    pub fn add(&mut self, x: Vec<f32>, w: Vec<f32>) {
+        self.residual.subtract(&[&x], &[&w], self.layout.mask.as_ref());
+        self.factors.push(Factor::new(x, w, self.layout.views.len()));
+    }
+
+    pub fn prune(&mut self) {
+        self.factors.retain(|factor| any_on(&factor.w) && any_on(&factor.x));
+    }
+
+    /// Takes this mode's term from `values`, which become its residual.
+    pub fn explain(&mut self, mut values: Grid) {
+        let ones = vec![1.0; self.layout.samples];
+        let terms = self.factors.iter().map(|factor| (&factor.x, &factor.w));
+        let (xs, ws): (Vec<_>, Vec<_>) = terms.chain([(&ones, &self.offsets)]).unzip();
+        values.subtract(&xs, &ws, self.layout.mask.as_ref());
+        self.residual = values;
+    }
+
+    pub fn scores(&self) -> Vec<&[f32]> {
+        self.factors.iter().map(|factor| &factor.x[..]).collect()
+    }
+
+    pub fn to_draw(&self) -> Draw {
+        let part = |factor: &Factor| Part {
+            x: factor.x.clone(),
+            w: factor.w.clone(),
+            beta: (total(&factor.beta) / factor.beta.len() as f64) as f32,
+            rho: factor.rho,
+        };
+        let parts = self.factors.iter().map(part).collect();
+        Draw { parts, offsets: self.offsets.clone(), tau: self.tau.clone() }
+    }
+}
+
+pub fn any_on(values: &[f32]) -> bool {
+    values.iter().any(|&value| value != 0.0)
+}
+
+pub fn count_on(values: &[f32]) -> usize {
+    values.iter().filter(|&&value| value != 0.0).count()
+}
+
+/// The products of each of `a` with each of `b`, which are known to be symmetric.
+pub fn gram(a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
+    let lower = |j: usize, k: usize| if j >= k { dot(a[j].as_ref(), b[k].as_ref()) } else { 0.0 };
+    let mut gram = DMatrix::from_fn(a.len(), a.len(), lower);
+    gram.fill_upper_triangle_with_lower_triangle();
+    gram
+}
+
+pub fn weighted_gram(vectors: &[impl AsRef<[f32]>], weights: &[f32]) -> DMatrix<f64> {
+    gram(
+        vectors,
+        &vectors.iter().map(|vector| product(vector.as_ref(), weights)).collect::<Vec<_>>(),
+    )
+}
+
+/// Of a matrix that is positive definite but for rounding. One that has overflowed gives NaN.
+pub fn factorised(matrix: DMatrix<f64>) -> Cholesky<f64, Dyn> {
+    let eased = |ease: f64| {
+        let mut eased = matrix.clone();
+        (0..matrix.nrows()).for_each(|k| eased[(k, k)] += ease * (matrix[(k, k)] + 1e-20));
+        eased.cholesky()
+    };
+    let found = [0.0, 1e-6, 1e-4, 1e-2].into_iter().find_map(eased);
+    found.unwrap_or_else(|| Cholesky::pack_dirty(matrix * f64::NAN))
+}
+
+/// For each column b of `pulls`, a draw from N(P^-1 b, P^-1), where P = L L'. It is
+/// L'^-1 (L^-1 b + noise).
+pub fn draw_normal(
+    precision: &Cholesky<f64, Dyn>,
+    mut pulls: DMatrix<f64>,
+    mut noise: impl FnMut() -> f64,
+) -> DMatrix<f64> {
+    let (size, lower) = (pulls.nrows(), precision.l_dirty().as_slice());
+    for draw in pulls.as_mut_slice().chunks_exact_mut(size.max(1)) {
+        for (k, column) in lower.chunks_exact(size).enumerate() {
+            let solved = draw[k] / column[k];
+            draw[k + 1..].iter_mut().zip(&column[k + 1..]).for_each(|(b, l)| *b -= l * solved);
+            draw[k] = solved + noise();
+        }
+        for (k, column) in lower.chunks_exact(size).enumerate().rev() {
+            let known: f64 = draw[k + 1..].iter().zip(&column[k + 1..]).map(|(x, l)| x * l).sum();
+            draw[k] = (draw[k] - known) / column[k];
+        }
+    }
+    pulls
+}
+
+fn standardised(mut values: Vec<f32>) -> Vec<f32> {
+    let mean = (total(&values) / values.len() as f64) as f32;
+    values.iter_mut().for_each(|value| *value -= mean);
+    let deviation = (dot(&values, &values) / (values.len() - 1) as f64).sqrt() as f32;
+    values.iter().map(|value| value / deviation).collect()
+}

@@ -1,0 +1,160 @@
+//! A chain's saved draws, and what they say about each component.
+
+use serde::{Deserialize, Serialize};
+
+use super::data::Side;
+use super::grid::{add_scaled, dot, packed, total};
+
+const SURELY_ON: f32 = 0.9;
+
+/// One mode's state after a sweep.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Draw {
+    pub parts: Vec<Part>,
+    #[serde(with = "packed")]
+    pub offsets: Vec<f32>,
+    #[serde(with = "packed")]
+    pub tau: Vec<f32>,
+}
+
+/// One component of a draw. An entry that is off is exactly 0.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Part {
+    #[serde(with = "packed")]
+    pub x: Vec<f32>,
+    #[serde(with = "packed")]
+    pub w: Vec<f32>,
+    /// The mean over the samples.
+    pub beta: f32,
+    pub rho: f64,
+}
+
+/// Means over the draws.
+pub struct Component {
+    /// Its place in each draw.
+    pub index: usize,
+    pub scores: Vec<f32>,
+    pub loadings: Vec<f32>,
+    /// The share of draws in which each score, and each loading, is on.
+    pub scores_on: Vec<f32>,
+    pub loadings_on: Vec<f32>,
+    /// For each view, the share of draws in which the component is active there. Single loadings
+    /// come on by chance, so under element sparsity only those that surely are on count.
+    pub activity: Vec<f64>,
+    /// For each view, the share of its variance.
+    pub explained: Vec<f64>,
+    pub strength: f64,
+}
+
+impl Draw {
+    /// The fit of one feature, for each sample.
+    pub(super) fn fit(&self, feature: usize, samples: usize) -> Vec<f32> {
+        let mut fit = vec![self.offsets[feature]; samples];
+        self.parts.iter().for_each(|part| add_scaled(&mut fit, part.w[feature], &part.x));
+        fit
+    }
+
+    /// Whether a model that was read from a file can be used.
+    pub fn is_sound(&self, components: usize, features: usize) -> bool {
+        let is_whole = |values: &[f32]| {
+            values.len() == features && values.iter().all(|value| value.is_finite())
+        };
+        let is_sound = |part: &Part| is_whole(&part.w) && part.beta > 0.0 && part.rho > 0.0;
+        self.parts.len() == components
+            && self.parts.iter().all(is_sound)
+            && is_whole(&self.offsets)
+            && is_whole(&self.tau)
+            && self.tau.iter().all(|&tau| tau > 0.0)
+    }
+
+    /// The mean of a component's scores.
+    pub fn mean_scores(draws: &[Draw], index: usize) -> Vec<f32> {
+        mean(draws, |draw| &draw.parts[index].x, |score| score)
+    }
+
+    /// Of each feature.
+    pub fn noise_deviations(draws: &[Draw]) -> Vec<f32> {
+        mean(draws, |draw| &draw.tau, |tau| tau.sqrt().recip())
+    }
+}
+
+impl Component {
+    /// Those that are active in some view, for some sample, in most draws.
+    pub fn all(draws: &[Draw], side: &Side) -> Vec<Self> {
+        let variances = side.variances();
+        let all = (0..draws[0].parts.len()).map(|index| Self::of(draws, index, side, &variances));
+        all.filter(|one| one.views().next().is_some() && one.scores_on.iter().any(|&on| on > 0.5))
+            .collect()
+    }
+
+    /// Those in which it is active in most draws.
+    pub fn views(&self) -> impl Iterator<Item = usize> {
+        (0..self.activity.len()).filter(|&view| self.activity[view] > 0.5)
+    }
+
+    fn of(draws: &[Draw], index: usize, side: &Side, variances: &[f64]) -> Self {
+        let is_on = |value: f32| f32::from(value != 0.0);
+        let loadings_on = mean(draws, |draw| &draw.parts[index].w, is_on);
+        let (mut activity, mut explained) = (Vec::new(), Vec::new());
+        for (view, variance) in side.views.iter().zip(variances) {
+            let is_grouped = loadings_on[view.clone()].windows(2).all(|pair| pair[0] == pair[1]);
+            let (mut active, mut signal) = (0.0, 0.0);
+            for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[index]) {
+                let counts = |d: usize| w[d] != 0.0 && (is_grouped || loadings_on[d] > SURELY_ON);
+                active += f64::from(view.clone().any(counts));
+                let spread = dot(x, x) / x.len() as f64 - (total(x) / x.len() as f64).powi(2);
+                signal += spread * dot(&w[view.clone()], &w[view.clone()]);
+            }
+            activity.push(active / draws.len() as f64);
+            explained.push(if *variance > 0.0 {
+                signal / draws.len() as f64 / variance
+            } else {
+                0.0
+            });
+        }
+        Self {
+            index,
+            scores: Draw::mean_scores(draws, index),
+            loadings: mean(draws, |draw| &draw.parts[index].w, |loading| loading),
+            scores_on: mean(draws, |draw| &draw.parts[index].x, is_on),
+            loadings_on,
+            activity,
+            explained,
+            strength: strength(draws, index),
+        }
+    }
+}
+
+/// One feature of a component's effect, the mean of x w' over the draws, for each sample.
+pub fn effect(draws: &[Draw], index: usize, feature: usize) -> Vec<f32> {
+    let mut effect = vec![0.0; draws[0].parts[index].x.len()];
+    for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[index]) {
+        add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
+    }
+    effect
+}
+
+pub(super) fn sort_by_strength(draws: &mut [Draw]) {
+    let strengths: Vec<f64> = (0..draws[0].parts.len()).map(|k| strength(draws, k)).collect();
+    for draw in draws {
+        let mut parts: Vec<_> = strengths.iter().zip(draw.parts.drain(..)).collect();
+        parts.sort_by(|a, b| b.0.total_cmp(a.0));
+        draw.parts.extend(parts.into_iter().map(|(_, part)| part));
+    }
+}
+
+/// The mean size of its mean scores, times that of its mean loadings.
+fn strength(draws: &[Draw], index: usize) -> f64 {
+    let size = |values: Vec<f32>| {
+        values.iter().map(|&value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
+    };
+    size(Draw::mean_scores(draws, index)) * size(mean(draws, |draw| &draw.parts[index].w, |w| w))
+}
+
+fn mean(draws: &[Draw], pick: impl Fn(&Draw) -> &Vec<f32>, map: impl Fn(f32) -> f32) -> Vec<f32> {
+    let mut sums = vec![0.0; pick(&draws[0]).len()];
+    for draw in draws {
+        sums.iter_mut().zip(pick(draw)).for_each(|(sum, &value)| *sum += map(value));
+    }
+    sums.iter().map(|sum| sum / draws.len() as f32).collect()
+}

@@ -1,0 +1,90 @@
+//! The choices that define a model, and how long it is sampled.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// To start with, for each mode.
+    pub components: Vec<usize>,
+    pub sparsity: Sparsity,
+    pub sparse_scores: bool,
+    /// Which features share a precision of the loadings (alpha), and of the noise (tau).
+    pub loading_precision: Per,
+    pub noise_precision: Per,
+    /// Whether each sample has its own precision of the scores (beta).
+    pub precision_per_sample: bool,
+    pub priors: Priors,
+    pub schedule: Schedule,
+    /// Whether burn-in holds the noise up and makes the moves of `guide`.
+    pub guided: bool,
+    /// The most that one chain's draws may take.
+    pub draw_bytes: u64,
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sparsity {
+    /// A view's loadings are on or off together.
+    Group,
+    /// Each by itself, at a rate for each view.
+    Element,
+    /// Each by itself, at one rate.
+    Shared,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Per {
+    All,
+    View,
+    Feature,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Gamma {
+    pub shape: f64,
+    pub rate: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum NoisePrior {
+    Gamma(Gamma),
+    /// The expected share of noise in the variance. A confidence of 1 is as strong as the data.
+    Informative {
+        share: f64,
+        confidence: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Priors {
+    pub noise: NoisePrior,
+    pub loading_precision: Gamma,
+    pub score_precision: Gamma,
+    /// Beta priors of the rates r and rho: counts for on, and for off.
+    pub loading_rate: [f64; 2],
+    pub score_rate: [f64; 2],
+    pub offset_precision: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Schedule {
+    pub sweeps: usize,
+    pub burn_in: usize,
+    /// At most.
+    pub draws: usize,
+}
+
+impl Schedule {
+    /// Whether the state after so many sweeps is a draw.
+    pub fn saves(&self, done: usize) -> bool {
+        done > self.burn_in && (done - self.burn_in).is_multiple_of(self.stride())
+    }
+
+    pub fn saved(&self) -> usize {
+        (self.sweeps - self.burn_in) / self.stride()
+    }
+
+    fn stride(&self) -> usize {
+        (self.sweeps - self.burn_in).div_ceil(self.draws)
+    }
+}

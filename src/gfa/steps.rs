@@ -1,0 +1,163 @@
+//! The conditionals of the loadings, the offsets, the rates and the precisions.
+
+use std::f64::consts::TAU;
+
+use super::grid::{add_scaled, dot, product, total};
+use super::mode::{Factor, Mode, count_on};
+use super::random::{Random, Slab};
+use super::settings::{Gamma, NoisePrior, Sparsity};
+
+/// Keeps a precision drawn from a vague prior above 0.
+const LEAST_PRECISION: f32 = 1e-7;
+
+impl Mode<'_> {
+    /// All but the noise. The first sweep switches nothing off.
+    pub fn sweep(&mut self, is_first: bool, prune: bool, random: &mut Random) {
+        self.draw_loadings(!is_first, random);
+        if prune {
+            self.prune();
+        }
+        if self.settings.sparse_scores && !is_first {
+            self.draw_sparse_scores(random);
+        } else {
+            self.draw_dense_scores(|| random.normal());
+        }
+        if !is_first {
+            self.set_rates();
+        }
+        self.draw_precisions(random);
+        self.draw_offsets(random);
+    }
+
+    /// How many components can share one pass over the residual. With no cell missing, what one's
+    /// change does to the next one's sums follows from a single product of their vectors.
+    pub fn batch_size(&self) -> usize {
+        if self.layout.mask.is_some() { 1 } else { self.factors.len().max(1) }
+    }
+
+    pub fn draw_loadings(&mut self, may_switch_off: bool, random: &mut Random) {
+        let (layout, size) = (self.layout, self.batch_size());
+        for batch in self.factors.chunks_mut(size) {
+            let xs: Vec<Vec<f32>> = batch.iter().map(|factor| factor.x.clone()).collect();
+            let mut changes: Vec<Vec<f32>> = Vec::new();
+            for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(&xs)) {
+                for (x, change) in xs.iter().zip(&changes) {
+                    add_scaled(&mut sums, -dot(x, &factor.x) as f32, change);
+                }
+                let squares = layout.observed_down(&product(&factor.x, &factor.x));
+                let (information, pulls) =
+                    (product(&self.tau, &squares), product(&self.tau, &sums));
+                let slabs = slabs(&factor.alpha, &information, &pulls, &factor.w);
+                let mut drawn = vec![0.0; slabs.len()];
+                for (view, &r) in layout.views.iter().zip(&factor.r) {
+                    let size =
+                        if self.settings.sparsity == Sparsity::Group { view.len() } else { 1 };
+                    let rate = if may_switch_off { r } else { 1.0 };
+                    let outs = drawn[view.clone()].chunks_mut(size);
+                    for (slabs, out) in slabs[view.clone()].chunks(size).zip(outs) {
+                        Slab::draw_together(slabs, rate, out, random);
+                    }
+                }
+                changes.push(replace(&mut factor.w, drawn));
+            }
+            self.residual.subtract(&xs, &changes, layout.mask.as_ref());
+        }
+    }
+
+    pub fn draw_offsets(&mut self, random: &mut Random) {
+        let ones = [vec![1.0; self.layout.samples]];
+        let pulls = product(&self.tau, &self.residual.down(&ones)[0]);
+        let priors = vec![self.settings.priors.offset_precision as f32; pulls.len()];
+        let slabs = slabs(&priors, &product(&self.tau, &self.layout.counts), &pulls, &self.offsets);
+        let change =
+            replace(&mut self.offsets, slabs.iter().map(|slab| slab.draw(random)).collect());
+        self.residual.subtract(&ones, &[change], self.layout.mask.as_ref());
+    }
+
+    /// r and rho are set to their conditional means, not drawn.
+    pub fn set_rates(&mut self) {
+        let (views, priors) = (&self.layout.views, &self.settings.priors);
+        let mean = |[on, off]: [f64; 2], ones: usize, count: usize| {
+            (on + ones as f64) / (on + off + count as f64)
+        };
+        for factor in &mut self.factors {
+            let rate = |w: &[f32]| mean(priors.loading_rate, count_on(w), w.len());
+            match self.settings.sparsity {
+                Sparsity::Group => {
+                    let active = views.iter().filter(|view| factor.is_active(view)).count();
+                    factor.r.fill(mean(priors.loading_rate, active, views.len()));
+                }
+                Sparsity::Element => {
+                    factor.r = views.iter().map(|view| rate(&factor.w[view.clone()])).collect();
+                }
+                Sparsity::Shared => factor.r.fill(rate(&factor.w)),
+            }
+            factor.rho = mean(priors.score_rate, count_on(&factor.x), factor.x.len());
+        }
+    }
+
+    /// Alpha, and for sparse scores beta.
+    pub fn draw_precisions(&mut self, random: &mut Random) {
+        let settings = self.settings;
+        let groups = self.layout.groups(settings.loading_precision);
+        let size = if settings.precision_per_sample { 1 } else { self.layout.samples };
+        let mut draw = |prior: Gamma, values: &[f32], out: &mut [f32]| {
+            let drawn = random.precision(prior, count_on(values) as f64, dot(values, values));
+            out.fill(drawn + LEAST_PRECISION);
+        };
+        for Factor { x, beta, w, alpha, .. } in &mut self.factors {
+            for group in &groups {
+                let prior = settings.priors.loading_precision;
+                draw(prior, &w[group.clone()], &mut alpha[group.clone()]);
+            }
+            if settings.sparse_scores {
+                for (x, beta) in x.chunks(size).zip(beta.chunks_mut(size)) {
+                    draw(settings.priors.score_precision, x, beta);
+                }
+            }
+        }
+    }
+
+    /// Draws tau, at most each feature's cap, for the features from `first` on. Gives the
+    /// log-likelihood of their cells.
+    pub fn draw_noise(&mut self, first: usize, caps: Option<&[f32]>, random: &mut Random) -> f64 {
+        let (layout, squares) = (self.layout, self.residual.squares());
+        let mut likelihood = 0.0;
+        for group in layout.groups(self.settings.noise_precision) {
+            if group.start < first {
+                continue;
+            }
+            let [cells, misfit, signal] =
+                [&layout.counts, &squares, &layout.squares].map(|sums| total(&sums[group.clone()]));
+            let prior = match self.settings.priors.noise {
+                NoisePrior::Gamma(prior) => prior,
+                NoisePrior::Informative { share, confidence } => Gamma {
+                    shape: confidence * cells / 2.0,
+                    // A constant feature would otherwise have no noise at all.
+                    rate: (confidence * share * signal / 2.0).max(1e-6),
+                },
+            };
+            let cap = caps.map_or(f32::INFINITY, |caps| caps[group.start]);
+            let drawn = random.precision(prior, cells, misfit);
+            let tau = if drawn > cap { cap } else { drawn };
+            self.tau[group].fill(tau);
+            likelihood += (cells * (f64::from(tau) / TAU).ln() - f64::from(tau) * misfit) / 2.0;
+        }
+        likelihood
+    }
+}
+
+pub fn slabs(priors: &[f32], information: &[f32], pulls: &[f32], current: &[f32]) -> Vec<Slab> {
+    let all = priors.iter().zip(information).zip(pulls.iter().zip(current));
+    all.map(|((&prior, &information), (&pull, &now))| {
+        Slab::new(prior.into(), information, pull, now)
+    })
+    .collect()
+}
+
+/// Gives the change.
+pub fn replace(values: &mut Vec<f32>, new: Vec<f32>) -> Vec<f32> {
+    let change = new.iter().zip(&*values).map(|(new, old)| new - old).collect();
+    *values = new;
+    change
+}
