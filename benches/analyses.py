@@ -12,22 +12,24 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 BINARY = Path(sys.argv[1]).resolve()
 
 
-def run(analysis, matrix, flags):
+def run(analysis: str, matrix: Path | str, flags: str) -> tuple[Path, float, float]:
     """The result folder, CPU seconds, and peak megabytes."""
     out = Path(tempfile.mkdtemp(dir="."))
-    command = [BINARY, "run", analysis, matrix, "--out", out, "--seed", "1", "--threads", "1"]
+    command = [str(part) for part in (BINARY, "run", analysis, matrix, "--out", out)]
+    command += ["--seed", "1", "--threads", "1"]
     process = subprocess.Popen(command + flags.split(), stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     return out, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def save(values):
+def save(values: NDArray[np.float64]) -> str:
     with open("m.tsv", "w") as file:
         print("gene", *(f"s{j}" for j in range(values.shape[1])), sep="\t", file=file)
         for i, row in enumerate(values):
@@ -35,11 +37,11 @@ def save(values):
     return "m.tsv"
 
 
-def rows(path):
+def rows(path: Path) -> list[list[str]]:
     return [line.split("\t") for line in path.read_text().splitlines()]
 
 
-def psmf():
+def psmf() -> None:
     """An iteration is the difference between a long and a short job."""
     random = np.random.default_rng(1)
     factors = random.gamma(1, 1, (50, 55))
@@ -59,9 +61,9 @@ def psmf():
     print(f"the default job: {total:.1f} s, {megabytes:.0f} MB")
 
 
-def planted():
+def planted() -> None:
     Path("c.tsv").write_text("".join(f"s{j}\tc{j // 20}\n" for j in range(60)))
-    counts = {}
+    counts: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for seed in range(10):
         random = np.random.default_rng(seed)
         noise = random.normal(size=(500, 60))
@@ -76,11 +78,11 @@ def planted():
                 exact = [set(motif) for motif in motifs if motif[0].split("_")[1] == "20"]
                 found = sum(any(own <= motif for motif in exact) for own in wanted)
                 counts.setdefault((name, flags), []).append((found, len(motifs)))
-    for key, values in counts.items():
-        print(key, "planted motifs found, and all motifs:", values)
+    for key, pairs in counts.items():
+        print(key, "planted motifs found, and all motifs:", pairs)
 
 
-def golub():
+def golub() -> None:
     matrix, classes = EXAMPLES / "golub.tsv", EXAMPLES / "golub-classes.tsv"
     print(f"classification: {run('sample-classification', matrix, '')[1]:.2f} s", flush=True)
     for flags in (f"--classes {classes}", "", f"--classes {classes} --leave-one-out"):
@@ -98,7 +100,7 @@ def golub():
         print(f"nearest centroid, {name}: {right} of {len(x)}")
 
 
-def exact():
+def exact() -> None:
     """Lists and terms that overlap in every degree, against whole numbers."""
     total = 20000
     sets = [("all", range(total))]

@@ -41,6 +41,12 @@ my $code = 'no fault';
 $service->on_fault( sub { $code = $_[1]->faultdetail->{error}{code}; return } );
 $service->getStatus('no-such-job');
 expect( $code, 'notFound' );
+$service->launchAnalysis(
+    $by_data->{matrixId},
+    SOAP::Data->name( standardNmf => {} ),
+    SOAP::Data->name( email       => q{a} )
+);
+expect( $code, 'badOption' );
 
 my $plain = SOAP::Lite->proxy("$ENV{BIONMF_URL}/soap")->default_ns('urn:bionmf:v1');
 expect( $plain->getFile( $job, 'summary.json', 0, 1 )->result->{data}, 'ew==' );
