@@ -140,7 +140,9 @@ impl Analysis {
     }
 
     pub fn check(&self, inputs: &Inputs, options: &Options) -> Result<Needs> {
-        (self.check)(inputs, options)
+        let needs = (self.check)(inputs, options)?;
+        let repeats = ["runs", "restarts", "chains"].iter().filter_map(|name| options.get(name));
+        Ok(Needs { runs: repeats.fold(needs.runs, usize::max), ..needs })
     }
 
     /// Fills `folder`, which exists and is empty, on the current rayon pool.

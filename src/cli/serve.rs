@@ -71,7 +71,7 @@ struct LimitSettings {
     /// The estimated memory of each of a job's processes. By default this machine's, over `jobs`; with MPI or Slurm, the worker checks its own node's
     #[arg(long, value_name = "N", value_parser = megabytes())]
     max_job_memory_mb: Option<u64>,
-    /// A job's ranks times runs
+    /// A job's ranks times runs, or its restarts or chains
     #[arg(long, value_name = "N", default_value_t = MAX_TOTAL_RUNS, value_parser = super::up_to(MAX_TOTAL_RUNS))]
     max_runs: usize,
     /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice this

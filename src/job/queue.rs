@@ -12,7 +12,7 @@ use tracing::{error, info};
 
 use super::runner::{Exit, Runner, Worker};
 use super::turns::Turns;
-use super::{Ending, Key, NewJob, Store};
+use super::{Ending, JobFolder, Key, NewJob, Store};
 use crate::control::Progress;
 use crate::error::{Code, Error, Result};
 
@@ -72,6 +72,9 @@ impl Queue {
     /// The job is on disk before anyone has its id. Where others have filled the queue, a user
     /// still gets one place.
     pub fn submit(&self, key: &Key, job: &NewJob, limit: usize) -> Result<()> {
+        if self.index().waiting.len() >= limit {
+            self.look_at_waiting();
+        }
         let (user, index) = (&job.request.user, self.index());
         if index.waiting.len() >= if index.waiting.has_any_of(user) { limit } else { 2 * limit } {
             let message =
@@ -129,8 +132,9 @@ impl Queue {
         std::mem::take(&mut self.index().news)
     }
 
-    /// Forgets the ended jobs whose folders are gone.
-    pub fn forget_deleted(&self) {
+    /// Sees what an administrator has cancelled or deleted.
+    pub fn catch_up(&self) {
+        self.look_at_waiting();
         let keys: Vec<Key> = self.index().ended.keys().cloned().collect();
         for key in keys.iter().filter(|key| !self.store.job(key).path().exists()) {
             self.index().ended.remove(key);
@@ -164,6 +168,14 @@ impl Queue {
         })?;
         info!(job = %key, "deleted");
         Ok(())
+    }
+
+    fn look_at_waiting(&self) {
+        let keys = self.index().waiting.keys();
+        let is_over = |job: JobFolder| job.ended_at().is_some() || !job.path().exists();
+        keys.iter()
+            .filter(|key| is_over(self.store.job(key)))
+            .for_each(|key| drop(self.state(key)));
     }
 
     fn advance(&self) {

@@ -97,6 +97,8 @@ impl Store {
                 "belongs to another user; run this as the server's user".to_owned(),
             ));
         }
+        // A backup leaves it out.
+        DirBuilder::new().recursive(true).mode(0o700).create(root.join("scratch"))?;
         Ok(Self { root: root.canonicalize()?, _lock: None })
     }
 
@@ -148,8 +150,14 @@ impl Store {
         };
         let mut keys = self.job_keys()?;
         keys.retain(|key| is_old(self.job(key).ended_at()) && !self.job(key).has_live_worker());
-        let jobs = keys.iter().filter(|key| self.delete_job(key).is_ok()).count();
-        Ok((jobs, self.delete_uploads(|upload| is_old(upload.modified().ok()))?))
+        // Someone else may have deleted it meanwhile.
+        let delete = |key| {
+            self.delete_job(key)
+                .or_else(|error| if self.job(key).path().exists() { Err(error) } else { Ok(()) })
+        };
+        let outcomes: Vec<Result<()>> = keys.iter().map(delete).collect();
+        outcomes.into_iter().collect::<Result<()>>()?;
+        Ok((keys.len(), self.delete_uploads(|upload| is_old(upload.modified().ok()))?))
     }
 
     /// A file with several names counts once.

@@ -19,6 +19,10 @@ impl Turns {
         self.jobs.len()
     }
 
+    pub fn keys(&self) -> Vec<Key> {
+        self.jobs.keys().cloned().collect()
+    }
+
     pub fn has_any_of(&self, user: &str) -> bool {
         self.lines.contains_key(user)
     }

@@ -17,7 +17,7 @@ pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<St
         )
     } else if is_small && min < 0.0 {
         Some(
-            "The values look like log ratios, or already standardised. Do not take logarithms again; NMF needs `positive`.",
+            "The values look like log ratios, or already standardised. Do not take logarithms again; NMF needs `makePositive`.",
         )
     } else if is_small && max > 4.0 {
         Some("The values look like logarithms already, so leave `log2` off.")
@@ -29,7 +29,7 @@ pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<St
             .map(|side| (mostly(side, is_gene), mostly(side, is_sample)));
     let is_wide = matrix.columns >= 200 && matrix.columns >= 5 * matrix.rows;
     let transposed = !genes_down && !samples_across && (genes_across || samples_down || is_wide);
-    let transposed = transposed.then_some("The matrix looks transposed. Genes must be rows; if they are columns here, set `transpose`.");
+    let transposed = transposed.then_some("The matrix looks transposed. Genes must be rows; if they are columns here, set `transpose`, or read it with `genesIn` columns.");
     values.into_iter().chain(transposed).map(str::to_owned).collect()
 }
 

@@ -15,6 +15,9 @@ pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
 pub const MAX_LABEL_BYTES: usize = 1000;
 
+/// In values.
+const TRANSPOSED_AT_ONCE: usize = 1 << 22;
+
 /// Where a row stood in the user's file: its line, and the field of each column, from 1.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -60,6 +63,15 @@ impl Writer {
 
     pub fn rows(&self) -> usize {
         self.row_stats.len()
+    }
+
+    /// Whether each value is the sum of its column, and they are not all 0.
+    pub fn is_sum_so_far(&self, values: &[f32]) -> bool {
+        let is_sum = |(&value, column): (&f32, &Running)| {
+            (f64::from(value) - column.finish().sum).abs() <= 1e-4 * f64::from(value.abs())
+        };
+        values.iter().any(|&value| value != 0.0)
+            && values.iter().zip(&self.column_stats).all(is_sum)
     }
 
     /// Either every row has a label, or none has.
@@ -138,6 +150,43 @@ impl Writer {
                 description.first_missing.take().or_else(|| first(f32::is_nan));
         }
         self.row_stats.push(row);
+        Ok(())
+    }
+
+    /// Writes `matrix`'s columns as rows, under these labels.
+    pub fn push_transposed(
+        &mut self,
+        matrix: &StoredMatrix,
+        labels: Option<&[String]>,
+        check: impl Fn() -> Result<()>,
+    ) -> Result<()> {
+        let (rows, columns, label) =
+            (matrix.rows(), matrix.columns(), |j: usize| labels.map(|labels| labels[j].as_str()));
+        if matrix.storage() == Storage::Sparse {
+            let mut turned = vec![Vec::new(); columns];
+            matrix.scan_entries(0..rows, |i, entries| {
+                entries.iter().for_each(|&entry| {
+                    turned[entry.column as usize].push(Entry { column: i as u32, ..entry })
+                });
+                check()
+            })?;
+            return turned
+                .iter()
+                .enumerate()
+                .try_for_each(|(j, entries)| self.push_entries(label(j), entries));
+        }
+        let band = TRANSPOSED_AT_ONCE.div_ceil(rows).min(columns);
+        let mut turned = vec![0.0; band * rows];
+        for first in (0..columns).step_by(band) {
+            let wanted = first..columns.min(first + band);
+            matrix.scan(0..rows, wanted.clone(), |i, values| {
+                values.iter().enumerate().for_each(|(j, &value)| turned[j * rows + i] = value);
+                check()
+            })?;
+            wanted
+                .zip(turned.chunks_exact(rows))
+                .try_for_each(|(j, values)| self.push(label(j), values, None))?;
+        }
         Ok(())
     }
 

@@ -4,9 +4,6 @@ use super::{Bench, Prepared, Recipe};
 use crate::error::{Code, Result};
 use crate::matrix::{Cell, Entry, Names, Storage, StoredMatrix, Writer};
 
-/// How many values a transposition holds at once.
-const VALUES_IN_MEMORY: usize = 1 << 22;
-
 pub struct Stage<'a> {
     pub matrix: StoredMatrix,
     pub names: Names,
@@ -107,33 +104,14 @@ impl<'a> Stage<'a> {
     }
 
     pub fn transpose(&mut self) -> Result<()> {
-        let names = Names { genes: self.names.samples.clone(), samples: self.names.genes.clone() };
-        if self.matrix.storage() == Storage::Sparse {
-            return self.rewrite_entries(names, |matrix, push| {
-                let mut columns = vec![Vec::new(); matrix.columns()];
-                matrix.scan_entries(0..matrix.rows(), |i, entries| {
-                    entries.iter().for_each(|&entry| {
-                        columns[entry.column as usize].push(Entry { column: i as u32, ..entry })
-                    });
-                    Ok(())
-                })?;
-                columns.iter().try_for_each(|column| push(column))
-            });
-        }
-        self.rewrite(names, |matrix, push| {
-            let (rows, columns) = (matrix.rows(), matrix.columns());
-            let band = VALUES_IN_MEMORY.div_ceil(rows).min(columns);
-            let mut turned = vec![0.0; band * rows];
-            for first in (0..columns).step_by(band) {
-                let wanted = first..columns.min(first + band);
-                matrix.scan(0..rows, wanted.clone(), |i, values| {
-                    values.iter().enumerate().for_each(|(j, &value)| turned[j * rows + i] = value);
-                    Ok(())
-                })?;
-                turned.chunks_exact(rows).take(wanted.len()).try_for_each(&mut *push)?;
-            }
-            Ok(())
-        })
+        let Names { genes: samples, samples: genes } = self.names.clone();
+        let file = tempfile::tempfile_in(self.bench.folder)?;
+        let mut writer =
+            Writer::new(file, self.matrix.storage(), samples.len(), Some(samples.clone()))?;
+        writer.push_transposed(&self.matrix, Some(&genes), || self.bench.control.check())?;
+        (self.matrix, self.names) =
+            (writer.finish(None, "preprocessed", Vec::new())?, Names { genes, samples });
+        Ok(())
     }
 
     /// `fill` reads the present matrix and pushes the next one's rows, one for each of `names`.

@@ -8,9 +8,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::header;
 use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
+use hyper::{Uri, header};
 use ipnet::IpNet;
 use sha2::{Digest, Sha256};
 
@@ -120,15 +120,32 @@ impl Door {
         let Some(authority) = host.parse::<Authority>().ok().filter(|_| is_plain) else {
             return Err(Error::new(Code::BadRequest, "the Host header is not a host name"));
         };
+        let name = authority.host().trim_matches(['[', ']']);
+        let is_local =
+            name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(is_loopback);
+        let is_ours = |url: &String| {
+            url.parse::<Uri>().is_ok_and(|url| {
+                url.host().is_some_and(|own| own.eq_ignore_ascii_case(authority.host()))
+            })
+        };
+        if matches!(self.access, Access::Public)
+            && !is_local
+            && !self.is_proxy(peer)
+            && !self.public_url.as_ref().is_none_or(is_ours)
+        {
+            return Err(Error::new(
+                Code::Unauthorized,
+                "this server answers only under the name in its public-url",
+            ));
+        }
         if let Access::ThisMachine = self.access {
-            let name = authority.host().trim_matches(['[', ']']);
             if FORWARDING.iter().any(|&header| head.headers.contains_key(header)) {
                 return Err(Error::new(
                     Code::Unauthorized,
                     format!("this server takes no requests through a proxy; {WAY_OUT}"),
                 ));
             }
-            if !name.eq_ignore_ascii_case("localhost") && !name.parse().is_ok_and(is_loopback) {
+            if !is_local {
                 return Err(Error::new(
                     Code::Unauthorized,
                     format!("this server answers only as localhost; for other names, {WAY_OUT}"),

@@ -94,9 +94,8 @@ impl Account<'_> {
     /// Other jobs keep their own copies.
     pub fn delete_uploads_of(&self, job_id: &str) -> Result<()> {
         let job = self.folder(job_id)?;
-        let inputs = job.further_inputs()?.into_values().chain([job.matrix()]);
-        let files: Vec<u64> =
-            inputs.map(|path| Ok(fs::metadata(path)?.ino())).collect::<Result<_>>()?;
+        let inputs = job.further_inputs().unwrap_or_default().into_values().chain([job.matrix()]);
+        let files: Vec<u64> = inputs.flat_map(fs::metadata).map(|file| file.ino()).collect();
         self.service.store.delete_uploads(|upload| files.contains(&upload.ino())).map(drop)
     }
 
@@ -150,7 +149,7 @@ impl Account<'_> {
         let limits = &self.service.limits;
         if needs.runs > limits.runs {
             let message = format!(
-                "ranks times `runs` is {}, past this server's limit of {} (max-runs); ask for fewer of either",
+                "the number of runs in all is {}, past this server's limit of {} (max-runs); ask for fewer",
                 needs.runs, limits.runs
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));

@@ -115,7 +115,7 @@ fn keep_tidy(service: &Weak<Service>) {
             Some(Ok((jobs, uploads))) => tracing::info!(jobs, uploads, "expired"),
             Some(Err(error)) => tracing::error!("what has expired could not be deleted: {error}"),
         }
-        service.queue.forget_deleted();
+        service.queue.catch_up();
         service.disk.recount();
         drop(service);
         let pause = retention

@@ -10,6 +10,7 @@ use super::preprocessing::{self, is_option, plain_words};
 use super::{Reply, Site};
 use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result};
+use crate::matrix::format::read_options;
 use crate::options::{Declaration, Given, Kind, Options, Section};
 
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
@@ -47,9 +48,29 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
 
 fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Markup> {
     let mut options = analysis.declarations();
-    let (used, unused): (Given, Given) = prepared.iter().cloned().partition(|(name, _)| {
-        options.iter().any(|option| option.name == name && option.section == Section::Preprocessing)
-    });
+    let (used, unused): (Given, Given) = prepared
+        .iter()
+        .cloned()
+        .partition(|(name, _)| options.iter().any(|option| option.name == name));
+    // The others have fields of their own here, which are filled in.
+    let used = used
+        .into_iter()
+        .filter(|(name, _)| {
+            options
+                .iter()
+                .any(|option| option.name == name && option.section == Section::Preprocessing)
+        })
+        .collect();
+    if unused.iter().any(|(name, _)| name == "transpose") {
+        return Ok(
+            html! { form { p.warnings { "This analysis cannot transpose. Upload the file again, with " b { "Genes in" } " set to columns under “How to read the file”." } } },
+        );
+    }
+    let reading = if options.iter().any(|option| matches!(option.kind, Kind::Matrices)) {
+        read_options()
+    } else {
+        Vec::new()
+    };
     if fields.site.account.sends_mail() {
         options.push(Declaration::new(
             "email",
@@ -69,6 +90,7 @@ fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Ma
             (complaint(analysis.name, fields.other_error(options.iter().map(|option| option.name))))
             (fields.grid(&of(Section::Main)))
             (fields.folded("More options", &of(Section::Rare)))
+            (fields.folded("How to read the further matrices", &reading.iter().collect::<Vec<_>>()))
             div.actions { button.primary { "Run " (analysis.title) } }
         }
     })
@@ -93,10 +115,19 @@ pub fn launch(site: &Site, mut form: Form) -> Result<Reply> {
                 .to_owned();
         }
     }
+    // A job's address comes after the kept model, and replaces it.
+    for option in options.iter().filter(|option| matches!(option.kind, Kind::Model)) {
+        let last = form.get(option.name).map(str::to_owned);
+        form.fields
+            .retain(|(name, value)| name != option.name || Some(value.trim()) == last.as_deref());
+    }
+    let is_for_reading = |name: &str| read_options().iter().any(|option| option.name == name);
+    let reading = form.those(is_for_reading);
     // All are tried, so that one bad file does not lose the others.
-    let store = |file: Attached| keep(site, kind(&file.field), file, &mut form.fields);
+    let store = |file: Attached| keep(site, kind(&file.field), file, &reading, &mut form.fields);
     let stored: Vec<Result<()>> = std::mem::take(&mut form.files).into_iter().map(store).collect();
-    let given = form.those(|name| !["matrix", "analysis", "email"].contains(&name));
+    let given = form
+        .those(|name| !["matrix", "analysis", "email"].contains(&name) && !is_for_reading(name));
     let launched = stored.into_iter().collect::<Result<()>>().and_then(|()| {
         site.account.launch(form.get("matrix").unwrap_or(""), analysis, &given, form.get("email"))
     });
@@ -117,11 +148,12 @@ fn keep(
     site: &Site,
     kind: Option<&Kind>,
     Attached { field, name, content }: Attached,
+    reading: &Given,
     fields: &mut Given,
 ) -> Result<()> {
     let stored = match kind {
         Some(Kind::Matrices) => {
-            site.account.upload_matrix(content, Some(&name), &Vec::new()).map(|(id, _)| id)
+            site.account.upload_matrix(content, Some(&name), reading).map(|(id, _)| id)
         }
         Some(Kind::File | Kind::Model) => {
             fields.retain(|(other, _)| *other != field);

@@ -15,6 +15,7 @@ use crate::matrix::table::Field;
 
 pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
 const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
+pub const SEVERAL_FILES: &str = "the chosen files";
 const CORNER: usize = 4;
 
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
@@ -80,7 +81,7 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
     }
     let mut content = zip.finish().map_err(Error::internal)?;
     content.rewind()?;
-    Ok(Attached { field: String::new(), name: counted(files.len(), "file"), content })
+    Ok(Attached { field: String::new(), name: SEVERAL_FILES.to_owned(), content })
 }
 
 /// "golub.tsv: 5000 genes by 38 samples"

@@ -95,7 +95,10 @@ impl Fields<'_> {
                 @match &option.kind {
                     Kind::Flag if is_box => {}
                     Kind::Flag => (select(&[("", "automatic"), ("true", "yes"), ("false", "no")][usize::from(option.default.is_some())..])),
-                    Kind::Choice(choices) => (select(&choices.iter().map(|&choice| (choice, choice)).collect::<Vec<_>>())),
+                    Kind::Choice(choices) => {
+                        @let unset = option.default.is_none().then_some(("", "automatic"));
+                        (select(&unset.into_iter().chain(choices.iter().map(|&choice| (choice, choice))).collect::<Vec<_>>()))
+                    }
                     Kind::Integer { min: 0.., .. } => (text("text", Some("numeric"))),
                     Kind::Text if name == "email" => (text("email", None)),
                     Kind::Integer { .. } | Kind::Number { .. } | Kind::Text => (text("text", None)),

@@ -113,12 +113,12 @@ impl Job<'_> {
     }
 
     fn finished(&self, answer: &str, results: &Results) -> Result<Markup> {
-        let (files, report) = (results.files()?, results.file("report.html")?);
-        let text = if report.size <= MAX_SHOWN_BYTES {
-            std::fs::read_to_string(report.path)?
-        } else {
-            String::new()
-        };
+        let files = results.files().unwrap_or_default();
+        let report =
+            files.iter().find(|file| file.name == "report.html" && file.size <= MAX_SHOWN_BYTES);
+        let text = report
+            .and_then(|report| std::fs::read_to_string(&report.path).ok())
+            .unwrap_or_default();
         // The report is our own markup, in which users' text is escaped already.
         let parts = Report::parts(&text);
         Ok(html! {
@@ -148,6 +148,7 @@ impl Job<'_> {
                 details.more #recipe {
                     summary { "The same job as a command, or a SOAP request" }
                     (recipe::copyable("command", &recipe::command(launched)))
+                    p.help { "On the command line, the flags for reading apply to every matrix." }
                     p.help { "Post this to " code { (self.site.base_url) "/soap" } ", with the ids that your uploads are given:" }
                     (recipe::copyable("request", &recipe::request(launched)))
                 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use quick_xml::escape::escape;
 
+use super::data::SEVERAL_FILES;
 use crate::options::Kind;
 use crate::service::Launched;
 
@@ -15,7 +16,13 @@ pub fn command(job: &Launched) -> String {
     let quote = |word: &str| {
         shlex::try_quote(&word.replace(char::is_control, " ")).map(String::from).unwrap_or_default()
     };
-    let file = job.matrix.name.as_deref().unwrap_or("matrix.tsv");
+    let file = job.matrix.name.as_deref().filter(|&name| name != SEVERAL_FILES).unwrap_or("MATRIX");
+    let is_model = |name: &str| {
+        job.analysis
+            .declarations()
+            .iter()
+            .any(|option| option.name == name && matches!(option.kind, Kind::Model))
+    };
     let mut words = vec![format!(
         "bionmf run {} {}{} --out results",
         job.analysis.name,
@@ -27,7 +34,7 @@ pub fn command(job: &Launched) -> String {
             "--{}{}{}",
             heck::AsKebabCase(name),
             if value.starts_with('-') { "=" } else { " " },
-            quote(value)
+            quote(if is_model(name) { "EARLIER-RESULTS" } else { value })
         ));
     }
     words.join(" ")

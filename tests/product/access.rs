@@ -52,6 +52,11 @@ fn by_default_proxies_and_other_host_names_are_refused() {
         assert_eq!([status(&closed, headers), status(&public, headers)], ["403", "200"]);
     }
     assert_eq!(status(&closed, "Host: [::1]:80"), "200");
+    let named = Server::start_with(&["--public", "--public-url", "https://lab.example"]);
+    assert_eq!(
+        [status(&named, "Host: lab.example"), status(&named, "Host: rebound.example")],
+        ["200", "403"]
+    );
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn new_batch_is_predicted_from_the_views_that_it_has() {
             predict(&text("b", &b, 60..90), "--batch-views 3").assert_refused(&["from 1 to 2"]);
         }
     }
-    Run::attempt(&text("b", &b, 0..9), "gfa --basis m.tsv").assert_refused(&["not a model.json"]);
+    Run::attempt(&text("b", &b, 0..9), "gfa --basis m.tsv").assert_refused(&["no model.json"]);
 }
 
 #[test]
@@ -297,4 +297,19 @@ fn soap_job_takes_further_views_and_serves_as_a_basis() {
     });
     server.call("cancelJob", &endless);
     server.wait_until(&endless, "cancelled");
+}
+
+#[test]
+fn noise_of_uneven_features_is_no_structure() {
+    use rand::SeedableRng;
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let noise = crate::support::data::table(60, 50, |i, _| {
+        (0.3 + i as f64 / 20.0) * crate::support::data::normal(&mut random)
+    });
+    let summary = Run::done(&noise, "gfa --sweeps 600").summary();
+    assert_eq!(summary["options"]["tauPer"], "feature");
+    assert!(
+        summary["answer"].as_str().unwrap().to_lowercase().contains("no structure"),
+        "{summary}"
+    );
 }

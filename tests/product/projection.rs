@@ -90,7 +90,7 @@ fn what_cannot_be_matched_is_refused() {
             .replace("\nx", "\ng20"),
     )
     .assert_refused(&["-1 is negative"]);
-    project(&basis, "summary.json", &matrix).assert_refused(&["not a model.json"]);
+    project(&basis, "summary.json", &matrix).assert_refused(&["no model.json"]);
     Run::attempt(&matrix, "projection").assert_refused(&["needs --basis"]);
 }
 

@@ -122,3 +122,26 @@ fn soap_gives_the_genes_and_the_consensus() {
     );
     assert_eq!(results.all("sample").len(), 16);
 }
+
+#[test]
+fn groups_of_unlike_depth_are_refused_until_the_input_is_named() {
+    let values =
+        crate::support::Table::parse(&crate::support::data::planted(300, &[8], 1)).matrix();
+    let matrix =
+        crate::support::data::table(300, 8, |i, j| values[(i, j)] * if j < 4 { 1.0 } else { 3.0 });
+    let classes: String = (0..8).map(|j| format!("s{}\t{}\n", j + 1, ["a", "b"][j / 4])).collect();
+    let run = |flags: &str| {
+        Run::attempt_with(
+            &[("m.tsv", &matrix), ("c.tsv", &classes)],
+            &format!("two-sided-test --classes c.tsv {flags}"),
+        )
+    };
+    run("").assert_refused(&["differ in depth", "--input"]);
+    assert!(
+        !run("--input counts")
+            .succeeded()
+            .table("genes.tsv")
+            .column("significant")
+            .contains(&"true")
+    );
+}

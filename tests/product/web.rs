@@ -160,3 +160,29 @@ fn pages_have_a_policy_and_forms_of_no_origin_need_the_key() {
     );
     assert_eq!(endless.status, 413);
 }
+
+#[test]
+fn field_that_is_not_touched_sends_its_default_or_nothing() {
+    let (server, browser) = (Server::start(), Browser::start(true));
+    browser.open(&format!(
+        "{}/analysis?matrix={}",
+        server.url,
+        server.upload(&planted(30, &[3, 3], 1))
+    ));
+    for analysis in bionmf::analysis::ANALYSES {
+        for option in analysis
+            .declarations()
+            .iter()
+            .filter(|option| matches!(option.kind, bionmf::options::Kind::Choice(_)))
+        {
+            let field = format!("#{}-{}", analysis.name, option.name);
+            if option.section != bionmf::options::Section::Preprocessing {
+                assert_eq!(
+                    browser.property(&field, "value"),
+                    option.default.as_ref().map_or(String::new(), ToString::to_string),
+                    "{field}"
+                );
+            }
+        }
+    }
+}

@@ -10,7 +10,8 @@ use crate::error::{Code, Error, Result, some_of};
 use crate::matrix::format::{Numbered, each_row};
 use crate::matrix::largest;
 
-const HEADINGS: [&str; 7] = ["cluster", "factor", "bicluster", "group", "list", "class", "module"];
+const HEADINGS: [&str; 8] =
+    ["direction", "cluster", "factor", "bicluster", "group", "list", "class", "module"];
 
 pub struct Clusters {
     pub lists: Vec<List>,
@@ -66,7 +67,16 @@ impl Clusters {
         let later: BTreeSet<String> = body.iter().map(|row| cluster_of(row)).collect();
         let above =
             above.iter().filter(|row| cluster_field.is_some() && later.contains(&cluster_of(row)));
-        for row in above.chain(body) {
+        // Our own tables also list genes that are not significant, and samples.
+        let says = |row: &[String], heading: &str, word: &str| {
+            header
+                .and_then(|header| header.iter().position(|own| own == heading))
+                .is_some_and(|field| cell(row, field).eq_ignore_ascii_case(word))
+        };
+        for row in above
+            .chain(body)
+            .filter(|row| !says(row, "significant", "false") && !says(row, "kind", "sample"))
+        {
             let (gene, cluster) = (cell(row, gene_field), cluster_of(row));
             if gene.is_empty()
                 || ["", "na", "unassigned"].contains(&cluster.to_lowercase().as_str())
@@ -135,6 +145,12 @@ mod tests {
             );
             assert_eq!(clusters.strangers.len(), 1, "{text}");
         }
+    }
+
+    #[test]
+    fn table_of_a_test_gives_its_significant_genes_by_direction() {
+        let text = "gene\tdirection\tsignificant\tcluster\nb\tup\ttrue\t1\nc\tup\tfalse\t1\n";
+        assert_eq!(read(text).unwrap().lists, [("up".into(), vec![1])]);
     }
 
     #[test]

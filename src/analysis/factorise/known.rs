@@ -34,10 +34,10 @@ impl Known {
             "in the class file only",
             |count, names| format!("`classes` has {count} that the matrix lacks: {names}"),
         )?;
-        let mut lower: Vec<String> = self.0.names.iter().map(|name| name.to_lowercase()).collect();
-        lower.sort();
-        let alike: Vec<&String> =
-            lower.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]).collect();
+        let mut sorted: Vec<&String> = self.0.names.iter().collect();
+        sorted.sort_by_cached_key(|name| name.to_lowercase());
+        let runs = sorted.chunk_by(|a, b| a.to_lowercase() == b.to_lowercase());
+        let alike: Vec<&&String> = runs.filter(|run| run.len() > 1).flatten().collect();
         if !alike.is_empty() {
             output.warnings.push(format!(
                 "Some classes differ only in letter case, and are kept apart: {}.",

@@ -33,7 +33,7 @@ impl Model {
         let refuse = || {
             Error::new(
                 Code::BadFile,
-                "this is not a model.json that this version of bioNMF can read; give one from an NMF result's rank folder",
+                "this is no model.json from an NMF result's rank folder; one from Group Factor Analysis goes to gfa",
             )
         };
         let model: Self = serde_json::from_reader(source).map_err(|_| refuse())?;

@@ -14,8 +14,11 @@ mod views;
 pub(super) use chains::ChainsOrder;
 
 use super::{Analysis, Findings, Inputs, Needs, Work};
-use crate::error::{Result, counted};
-use crate::gfa::{Component, Constants, Draw, Grid, Predictor, Side, normalise};
+use crate::error::{Error, Result, counted};
+use crate::gfa::{
+    Component, Constants, Draw, Grid, Predictor, Priors, Settings, Side, has_uneven_noise,
+    normalise,
+};
 use crate::options::Options;
 use model::Model;
 use views::Joined;
@@ -56,14 +59,28 @@ fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
 
 fn fit(work: &mut Work) -> Result<Findings> {
     let modes = views::join(work.inputs)?;
-    let mut settings = options::settings(&mut work.options, &modes)?;
     work.control.report(0.0, "loading the views")?;
     let sides = views::load(&modes)?;
     modes.iter().try_for_each(|joined| joined.report(&mut work.output))?;
-    let (normalised, constants) = normalise(&sides, options::normalisation(&work.options));
+    let (normalised, constants) =
+        normalise(&sides, options::normalisation(&mut work.options, &sides[0]));
     checks::warn_of_scales(&modes[0], &normalised[0], &mut work.output);
     // As wide as the data, so that it matters only for a feature that is hardly observed.
-    settings.priors.offset_precision = normalised[0].mean_square().max(1e-6).recip();
+    let offset_precision = normalised[0].mean_square().max(1e-6).recip();
+    let settle = |options: &mut Options| {
+        let settings = options::settings(options, &modes)?;
+        Ok::<_, Error>(Settings {
+            priors: Priors { offset_precision, ..settings.priors },
+            ..settings
+        })
+    };
+    if work.options.get("tauPer") == Some("auto") {
+        let pilot = || work.control.report(0.0, "measuring the noise");
+        let is_uneven = modes.len() == 1
+            && has_uneven_noise(&normalised[0], settle(&mut work.options.clone())?, pilot)?;
+        work.options.set("tauPer", if is_uneven { "feature" } else { "view" });
+    }
+    let settings = settle(&mut work.options)?;
 
     let sampled = chains::sample_all(work, &normalised, &settings)?;
     let control = work.control.part(SAMPLING, 1.0);

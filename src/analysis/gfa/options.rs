@@ -2,7 +2,9 @@
 
 use super::views::Joined;
 use crate::error::{Error, Result};
-use crate::gfa::{Gamma, NoisePrior, Normalisation, Per, Priors, Schedule, Settings, Sparsity};
+use crate::gfa::{
+    Gamma, NoisePrior, Normalisation, Per, Priors, Schedule, Settings, Side, Sparsity,
+};
 use crate::machine;
 use crate::options::{Declaration, Kind, Options};
 
@@ -18,8 +20,8 @@ pub fn declarations() -> Vec<Declaration> {
         ),
         Declaration::choice(
             "normalisation",
-            &["scaleOverall", "scaleSources", "scaleFeatures", "center"],
-            "Each feature is centred, and then divided by one standard deviation for all cells, one for each view, one for each feature, or none.",
+            &["auto", "scaleOverall", "scaleSources", "scaleFeatures", "center"],
+            "Each feature is centred, and then divided by one standard deviation for all cells, one for each view, one for each feature, or none. With auto it is one for all, unless the views' differ over threefold.",
         ),
         Declaration::choice(
             "sparsity",
@@ -57,7 +59,7 @@ pub fn declarations() -> Vec<Declaration> {
         Declaration::new("informativeNoise", Kind::Flag, "Uses a prior that expects a share of the variance to be noise. Either of the next two options implies it.").or(false),
         Declaration::number("noiseShare", 0.001, 0.999, "That share; by default 0.5."),
         Declaration::number("noiseConfidence", 0.001, 1000.0, "That prior's weight; by default 1, as strong as the data."),
-        Declaration::choice("tauPer", &["view", "feature"], "What has its own precision of the noise, tau."),
+        Declaration::choice("tauPer", &["auto", "view", "feature"], "What has its own precision of the noise, tau. With auto, each feature if a short first chain finds their noise uneven."),
         Declaration::choice("alphaPer", &["view", "all", "feature"], "What has its own precision of a component's loadings, alpha."),
         Declaration::choice("betaPer", &["all", "sample"], "What has its own precision of a component's sparse scores, beta."),
         Declaration::number("tauShape", 1e-6, 1e6, "Of tau's gamma prior; by default 0.001 for a view's, and 1 for a feature's."),
@@ -81,7 +83,20 @@ pub fn declarations() -> Vec<Declaration> {
     main.into_iter().chain(rare.map(Declaration::rare)).collect()
 }
 
-pub fn normalisation(options: &Options) -> Normalisation {
+/// Records its choice. The priors suit only views of like size.
+pub fn normalisation(options: &mut Options, first: &Side) -> Normalisation {
+    if options.get("normalisation") == Some("auto") {
+        let variances = first
+            .variances()
+            .into_iter()
+            .zip(&first.views)
+            .map(|(sum, view)| sum / view.len() as f64);
+        let (least, most) = variances
+            .filter(|&own| own > 0.0)
+            .fold((f64::MAX, 0.0f64), |(least, most), own| (least.min(own), most.max(own)));
+        options
+            .set("normalisation", if most > 9.0 * least { "scaleSources" } else { "scaleOverall" });
+    }
     let meanings = [
         ("scaleOverall", Normalisation::Overall),
         ("scaleSources", Normalisation::Views),
@@ -94,7 +109,8 @@ pub fn normalisation(options: &Options) -> Normalisation {
 /// Records in `options` the values that it chooses.
 pub fn settings(options: &mut Options, modes: &[Joined]) -> Result<Settings> {
     let pers = [("all", Per::All), ("view", Per::View), ("feature", Per::Feature)];
-    let noise_precision = options.choice("tauPer", &pers);
+    let noise_precision =
+        if options.get("tauPer") == Some("feature") { Per::Feature } else { Per::View };
     if modes.len() == 2 && noise_precision == Per::Feature {
         let message =
             "with `featureView`, the first view has one noise level; set `tauPer` to view";

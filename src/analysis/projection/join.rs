@@ -61,7 +61,7 @@ impl Join {
         let matched = rows.iter().flatten().count();
         if matched < rank {
             return Err(unsuitable(format!(
-                "the matrix has {matched} of the basis's genes, too few for rank {rank}; its genes are {}, and those of the basis are {}; name them alike",
+                "the matrix has {matched} of the basis's genes, too few for rank {rank}; its genes are {}, and those of the basis are {}; name them alike, perhaps by `labelColumn`",
                 some_of(&genes),
                 some_of(&recipe.genes)
             )));

@@ -65,7 +65,7 @@ impl Input {
             Self::Linear => refuse_extreme(
                 matrix,
                 |x| x <= 0.0,
-                "has no logarithm; raise the values to a positive floor, or set `input` to counts or log2",
+                "has no logarithm; set `input` to counts or log2, or raise intensities to a positive floor",
             ),
             Self::Log2 => refuse_extreme(
                 matrix,
@@ -123,6 +123,31 @@ impl Logs {
             return Err(Error::new(Code::UnsuitableData, message));
         }
         Ok(logs)
+    }
+
+    /// The factor by which most genes are higher in one group than in another, if that is plain.
+    pub fn common_shift(&self, groups: &[usize]) -> Option<f64> {
+        let level = |sample: usize| {
+            median(
+                &mut self
+                    .tested
+                    .iter()
+                    .map(|&gene| self.centred[(gene, sample)])
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let mut levels = vec![Vec::new(); groups.iter().max()? + 1];
+        groups.iter().enumerate().for_each(|(sample, &group)| levels[group].push(level(sample)));
+        let means: Vec<f64> =
+            levels.iter().map(|own| own.iter().sum::<f64>() / own.len() as f64).collect();
+        let squares = levels
+            .iter()
+            .zip(&means)
+            .flat_map(|(own, mean)| own.iter().map(move |level| (level - mean).powi(2)));
+        let within = (squares.sum::<f64>() / (groups.len() - means.len()) as f64).sqrt();
+        let gap = means.iter().copied().fold(f64::MIN, f64::max)
+            - means.iter().copied().fold(f64::MAX, f64::min);
+        (self.tested.len() >= 100 && gap > 0.4 && gap > 2.0 * within).then(|| gap.exp2())
     }
 }
 

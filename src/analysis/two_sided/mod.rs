@@ -163,6 +163,20 @@ fn run(work: &mut Work) -> Result<Findings> {
     let plan = Plan::of(work.inputs, &work.options, &names)?;
     plan.known.report_unmatched(&names.samples, &mut work.output)?;
     let logs = Logs::of(&work.inputs.matrix.to_dense()?, plan.input)?;
+    if let Some(factor) = logs.common_shift(&plan.design.groups) {
+        let finding = format!(
+            "most genes are about {factor:.1} times as high in one group as in another, as when samples differ in depth"
+        );
+        if work.options.get::<&str>("input").is_none() {
+            let message = format!(
+                "{finding}; set `input` to counts to correct for that, or to linear if the difference is real"
+            );
+            return Err(Error::new(Code::UnsuitableData, message).for_option("input"));
+        }
+        work.output
+            .warnings
+            .push(format!("Normalise the samples first, unless this is real: {finding}."));
+    }
     let preprocessing = report_logs(&logs, plan.input, &names, work)?;
     let rule = settle(&plan, logs.tested.len(), work);
     let genes = logs.tested.iter().map(|&row| names.genes[row].clone()).collect();

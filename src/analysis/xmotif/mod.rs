@@ -99,6 +99,21 @@ fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
         return Err(Error::new(Code::LimitExceeded, message));
     }
     let plan = Plan::of(inputs, &mut options.clone())?;
+    if let (Some(classes), Source::Search(_)) = (&plan.classes, &plan.source) {
+        let is_alone = |class: usize| classes.iter().filter(|&&own| own == class).count() == 1;
+        let alone: Vec<&String> = (0..)
+            .zip(plan.class_names())
+            .filter(|(class, _)| is_alone(*class))
+            .map(|(_, name)| name)
+            .collect();
+        if !alone.is_empty() {
+            let message = format!(
+                "`classes` has one sample alone in {}; merge such a class with another, or remove its sample",
+                some_of(alone)
+            );
+            return Err(Error::new(Code::UnsuitableData, message).for_option("classes"));
+        }
+    }
     let mut further = 0;
     for matrix in inputs.matrices.get("predict").into_iter().flatten() {
         rows_in(&plan.names, &matrix.names()?)?;
@@ -239,7 +254,10 @@ fn run(work: &mut Work) -> Result<Findings> {
         let classes = (1..)
             .zip(plan.class_names())
             .map(|(class, name)| format!("{} in class {class} ({name})", count(class)));
-        findings.answer += &format!(" Of the new samples it puts {}.", listed(classes));
+        let rest = findings.samples.iter().filter(|sample| sample.cluster.is_none()).count();
+        let rest =
+            if rest > 0 { format!(", and leaves {rest} unclassified") } else { String::new() };
+        findings.answer += &format!(" Of the new samples it puts {}{rest}.", listed(classes));
     }
     if let Some(pages) = pages {
         output.report.heading("Functions");
@@ -277,6 +295,9 @@ fn validate(
     output.report.paragraph(&format!(
         "A sample gets the class of its nearest motif. That is right for {right} training samples (`self-validation.tsv`), which flatters it."
     ));
+    if classifier.0.is_empty() && !options.value::<bool>("leaveOneOut") {
+        return Ok(" So there is no classifier.".to_owned());
+    }
     if !options.value::<bool>("leaveOneOut") {
         return Ok(format!(" The classifier is right for {right} of its own training samples."));
     }

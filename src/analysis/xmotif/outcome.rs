@@ -114,6 +114,22 @@ impl Outcome<'_> {
             self.classifier.predict(|gene| rows[gene].map_or(f32::NAN, |row| values[(row, sample)]))
         };
         let predictions: Vec<Option<Prediction>> = (0..values.columns()).map(predict).collect();
+        let own = (0..self.values.columns())
+            .filter_map(|sample| self.classifier.predict(|gene| self.values[(gene, sample)]));
+        let usual = own.map(|prediction| prediction.distance).fold(1.0, f64::max);
+        let far =
+            names.samples.iter().zip(&predictions).filter(|(_, found)| {
+                found.as_ref().is_some_and(|found| found.distance > 3.0 * usual)
+            });
+        let far: Vec<&String> = far.map(|(name, _)| name).collect();
+        if !far.is_empty() {
+            output.warnings.push(format!(
+                "Matrix {number} of `predict` has {} over three times as far from every motif as any training sample: {}. Do not \
+                 trust their classes, and check that the values are on the training scale.",
+                counted(far.len(), "sample"),
+                some_of(far)
+            ));
+        }
         let (file, classes) = (format!("predictions/{number}.tsv"), self.plan.class_names());
         write_predictions(&file, (&names.samples, &predictions), None, classes, output)?;
         let predicted: Vec<Option<usize>> =

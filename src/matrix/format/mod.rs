@@ -77,9 +77,7 @@ impl<'a> Importer<'a> {
         destination: File,
     ) -> Result<StoredMatrix> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
-        let parsed =
-            unpacker.open(source).and_then(|content| self.content(content, &unpacker, destination));
-        self.finish(parsed, name)
+        self.store(name, destination, |file| self.content(unpacker.open(source)?, &unpacker, file))
     }
 
     /// A file, with any 10x names that lie beside it; or a folder.
@@ -92,13 +90,12 @@ impl<'a> Importer<'a> {
             tempfile::tempfile_in(self.scratch)?,
         );
         if path.is_dir() {
-            return self.finish(
-                self.bundle(Bundle::Folder(path.to_owned()), &unpacker, destination),
-                name.as_deref(),
-            );
+            return self.store(name.as_deref(), destination, |file| {
+                self.bundle(Bundle::Folder(path.to_owned()), &unpacker, file)
+            });
         }
         let file = open(path)?;
-        let read = || match unpacker.open(file)? {
+        let read = |destination| match unpacker.open(file)? {
             Content::Plain(stream) => {
                 let mut beside = Bundle::Folder(std::path::absolute(path)?.with_file_name(""));
                 self.plain(
@@ -109,7 +106,7 @@ impl<'a> Importer<'a> {
             }
             zip => self.content(zip, &unpacker, destination),
         };
-        self.finish(read(), name.as_deref())
+        self.store(name.as_deref(), destination, read)
     }
 
     fn content(&self, content: Content, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
@@ -180,10 +177,28 @@ impl<'a> Importer<'a> {
         }
     }
 
-    fn finish(&self, parsed: Result<Parsed>, name: Option<&str>) -> Result<StoredMatrix> {
+    fn store(
+        &self,
+        name: Option<&str>,
+        destination: File,
+        parse: impl FnOnce(File) -> Result<Parsed>,
+    ) -> Result<StoredMatrix> {
+        let parsed = match self.options.value("genesIn") {
+            "columns" => parse(tempfile::tempfile_in(self.scratch)?)
+                .and_then(|parsed| self.turned(parsed, destination)),
+            _ => parse(destination),
+        };
         let Parsed { mut writer, format, warnings } = parsed.map_err(|error| blame(error, name))?;
         writer.note_options(self.options.without_defaults(&read_options()));
         writer.finish(name, format, warnings)
+    }
+
+    fn turned(&self, parsed: Parsed, destination: File) -> Result<Parsed> {
+        let matrix = parsed.writer.finish(None, "", Vec::new())?;
+        let Labels { rows, columns } = matrix.labels()?;
+        let mut writer = Writer::new(destination, matrix.storage(), matrix.rows(), rows)?;
+        writer.push_transposed(&matrix, columns.as_deref(), || self.control.check())?;
+        Ok(Parsed { writer, ..parsed })
     }
 }
 

@@ -6,6 +6,11 @@ use crate::options::{Declaration, Kind};
 pub fn read_options() -> Vec<Declaration> {
     vec![
         Declaration::choice(
+            "genesIn",
+            &["rows", "columns"],
+            "With columns, a file that has one line a sample is turned as it is read, for any analysis.",
+        ),
+        Declaration::choice(
             "format",
             &["auto", "table"],
             "With table, a file is read as plain delimited text, whatever format it resembles.",

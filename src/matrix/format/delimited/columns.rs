@@ -38,7 +38,8 @@ pub fn lay_out(
     let (first, fields) = (top.first, top.fields);
     let shift = usize::from(header && top.lacks_corner());
     let corner = first.cell(top.corner);
-    let names_the_corner = shift == 1 && !corner.is_empty() && is_label_heading(corner);
+    let names_the_corner =
+        shift == 1 && !corner.is_empty() && is_label_heading(corner) && !top.is_annotation(1);
     if header && (names_the_corner || first.len() + shift < fields || first.used_len() > fields) {
         return Err(wrong_length(first, fields));
     }
@@ -62,6 +63,9 @@ pub fn lay_out(
         let count = counted(set_aside.len(), "column");
         let names = some_of(set_aside.iter().map(name));
         warnings.push(format!("Set aside {count} with no sample's values: {names}."));
+    }
+    if header && with(&[Role::Labels]).is_empty() && options.get::<bool>("rowLabels").is_none() {
+        warnings.push(format!("The genes have no names, as {} was read as a sample; set `rowLabels` to true if it names them.", columns.describe(value_fields[0])));
     }
     let sample_names = header.then(|| value_fields.iter().map(|&f| columns.name(f)).collect());
     Ok(Layout {
@@ -127,7 +131,7 @@ impl<'a> Columns<'a> {
                 Role::Blank
             } else if first_sample.map_or_else(
                 || {
-                    field == top.corner && labels.is_some() && self.counts_rows()
+                    field == top.corner && labels.is_some() && self.header && heading.is_empty()
                         || field == top.corner && chosen.is_some() && is_label_heading(heading)
                         || is_annotation_heading(heading, top.first.cells())
                 },
@@ -181,9 +185,17 @@ impl<'a> Columns<'a> {
     fn past_row_numbers(&self) -> usize {
         let next = self.top.corner + 1;
         let heading = self.heading(next);
-        let names =
-            !heading.is_empty() && is_label_heading(heading) || self.top.is_annotation(next);
-        self.top.corner + usize::from(names && self.counts_rows())
+        let is_headed = !heading.is_empty() && is_label_heading(heading);
+        // Filtering leaves gaps in the numbers.
+        let numbers = || {
+            self.heading(self.top.corner).is_empty()
+                && are_identifiers(self.top.column(self.top.corner))
+        };
+        let is_text = self.top.is_annotation(next);
+        self.top.corner
+            + usize::from(
+                (is_headed || is_text) && self.counts_rows() || is_headed && is_text && numbers(),
+            )
     }
 
     fn counts_rows(&self) -> bool {

@@ -20,7 +20,7 @@ use known::{Known, SERIES_END};
 use layout::{Layout, is_remark, wrong_length};
 use number::{Complaint, Content, Mark, Numbers, content};
 use records::{Record, Records};
-use words::{is_date, is_summary_row};
+use words::{is_date, is_odd_name, is_summary_row};
 
 use super::Parsed;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
@@ -40,6 +40,8 @@ struct Noticed {
     /// The labels of rows that sum up others, which are left out.
     summaries: BTreeSet<String>,
     dates: Vec<String>,
+    /// The lines of the first few rows whose names are no gene's.
+    odd_lines: Vec<u64>,
     series_ended: bool,
 }
 
@@ -118,6 +120,9 @@ impl Noticed {
                 counted(self.summaries.len(), "summary row"),
                 some_of(self.summaries)
             ));
+        }
+        for line in self.odd_lines {
+            warnings.push(format!("Line {line} was read as a gene, but has no gene's name; remove it if it is a total or a heading."));
         }
         if !self.dates.is_empty() && self.dates.len() * 2 < rows {
             warnings.push(format!(
@@ -203,6 +208,14 @@ fn copy_rows(
         // Neither a name nor a value, like a row of dashes under the header.
         if label == Some("") && values.iter().all(|value| value.is_nan()) {
             continue;
+        }
+        // A spreadsheet's AutoSum has no name.
+        if label == Some("") && writer.rows() > 1 && writer.is_sum_so_far(&values) {
+            noticed.summaries.insert(format!("line {}", record.line));
+            continue;
+        }
+        if label.is_some_and(is_odd_name) && noticed.odd_lines.len() < 3 {
+            noticed.odd_lines.push(record.line);
         }
         writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
     }

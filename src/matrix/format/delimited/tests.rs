@@ -206,3 +206,17 @@ fn endless_line_is_refused_at_the_limit() {
         assert_eq!(error.code, Code::LimitExceeded);
     }
 }
+
+#[test]
+fn row_numbers_statistics_and_nameless_totals_are_no_data() {
+    for text in [
+        "\"gene\" \"s1\" \"s2\"\n\"1\" \"a\" 1.5 2\n\"2\" \"b\" 3 4\n",
+        ",gene,s1,s2\n0,a,1.5,2\n7,b,3,4\n",
+        "gene,hgnc_id,Length (bp),s1,s2,padj\na,11998,900,1.5,2,0.01\nb,7553,800,3,4,0.5\n",
+        "gene,s1,s2\na,1.5,2\nb,3,4\n,4.5,6\nAverage,2.25,3\n",
+    ] {
+        assert_eq!(read(text), "a|b x s1|s2 [[1.5, 2.0], [3.0, 4.0]]", "{text}");
+    }
+    let turned = read_with(b"id,a,b\ns1,1.5,3\ns2,2,4\n", &[("genesIn", "columns")]);
+    assert_eq!(shown(turned), "a|b x s1|s2 [[1.5, 2.0], [3.0, 4.0]]");
+}

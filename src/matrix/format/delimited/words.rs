@@ -4,16 +4,17 @@
 
 /// Headings of a column of gene names.
 const LABELS: &str = "gene genes geneid genename genesymbol id ids idref name names symbol probe \
-    probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid index uid";
+    probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid index uid ncbi";
 
 /// Headings of what describes a gene.
-const MEASURES: &str = "length genelength effectivelength efflength exoniclength transcriptlength \
+const MEASURES: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pvalue padj adjpval fdr \
     description gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames strand";
 
 /// These could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";
 const PLACES: &str = "chr chrom chromosome chromosomename seqname seqnames strand";
 
+const DESIGN: &str = "group class condition batch sample replicate";
 const TOTALS: &str = "total totals grandtotal sum";
 const AVERAGES: &str = "mean average avg";
 
@@ -37,13 +38,23 @@ pub fn is_annotation_heading<'a>(
     heading: &[u8],
     mut headings: impl Iterator<Item = &'a [u8]>,
 ) -> bool {
-    is_among(LABELS, heading)
+    !letters(heading).is_empty() && is_label_heading(heading)
+        || memchr::memmem::find(&letters(heading), b"length").is_some()
         || is_among(MEASURES, heading)
         || is_among(POSITIONS, heading) && headings.any(|other| is_among(PLACES, other))
 }
 
 pub fn is_total_heading(heading: &[u8]) -> bool {
     is_among(TOTALS, heading) || is_among(AVERAGES, heading)
+}
+
+/// No name, or a heading's word: a row of totals, or a second line of the header.
+pub fn is_odd_name(label: &str) -> bool {
+    label.len() < 16
+        && !label.bytes().any(|byte| byte.is_ascii_digit())
+        && (label.is_empty()
+            || is_among(LABELS, label.as_bytes())
+            || is_among(DESIGN, label.as_bytes()))
 }
 
 /// Such as 2-Sep or 2024-09-02, which is what a spreadsheet makes of SEPT2.
@@ -66,7 +77,7 @@ pub fn is_summary_row(label: &str) -> bool {
     // Genes' names mostly have a digit, and this runs on every line.
     !label.bytes().any(|byte| byte.is_ascii_digit())
         && (label.starts_with("__")
-            || is_among(TOTALS, label.as_bytes())
+            || is_total_heading(label.as_bytes())
             || is_among(TOOL_ROWS, label.as_bytes()))
 }
 
