@@ -92,9 +92,18 @@ impl Isa {
         }
     }
 
+    /// Adds the sums of L's columns to one row of `sums`.
+    pub fn column_sums(self, long: &[Strip], sums: &mut LaneSums, row: usize) {
+        dispatch!(self, |simd| column_sums(simd, long, sums, row))
+    }
+
+    pub(super) fn pairs_in_registers(self) -> usize {
+        dispatch!(self, |simd| pairs_in_registers(simd))
+    }
+
     /// Cuts the factors into even blocks whose pairs of sums fit the registers.
     fn register_blocks(self, rank: usize) -> impl Iterator<Item = Range<usize>> {
-        let blocks = rank.div_ceil(dispatch!(self, |simd| pairs_in_registers(simd)));
+        let blocks = rank.div_ceil(self.pairs_in_registers());
         (0..blocks).map(move |block| block * rank / blocks..(block + 1) * rank / blocks)
     }
 }
@@ -107,6 +116,22 @@ fn lanes_of<S: Simd>(_: S) -> usize {
 #[inline(always)]
 fn pairs_in_registers<S: Simd>(_: S) -> usize {
     if S::REGISTER_COUNT >= 32 { 12 } else { 6 }
+}
+
+#[inline(always)]
+fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums, row: usize) {
+    let rank = sums.rank;
+    let sums = &mut sums.vectors::<S>()[row * rank..][..rank];
+    for tile in long.chunks_exact(rank) {
+        for (sum, strip) in sums.iter_mut().zip(tile) {
+            let vectors = S::as_simd_f32s(&strip.0).0;
+            let mut own = vectors[0];
+            for &vector in &vectors[1..] {
+                own = simd.add_f32s(own, vector);
+            }
+            *sum = simd.add_f32s(*sum, own);
+        }
+    }
 }
 
 #[inline(always)]

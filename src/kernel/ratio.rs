@@ -9,10 +9,8 @@ use super::isa::{dispatch, with_constant};
 use super::vector::{Pair, Vector};
 use super::{FLOOR, Isa, LaneSums, Model, Strip};
 
-const LARGEST_RANK_IN_REGISTERS: usize = 6;
-
 /// How many columns of Q are formed at a time: of one tile, and of a panel's several.
-const TILE_COLUMNS: usize = 96;
+const TILE_COLUMNS: usize = 24;
 const PANEL_COLUMNS: usize = 48;
 
 fn blocks(width: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
@@ -22,7 +20,7 @@ fn blocks(width: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
 impl Isa {
     /// `out = Q S`, tiled like L. `buffer` is as long as the tiles of V.
     pub fn ratio_times_short(self, model: Model, buffer: &mut [Strip], out: &mut [Strip]) {
-        if model.rank > LARGEST_RANK_IN_REGISTERS {
+        if model.rank > self.pairs_in_registers() {
             out.fill(Strip::ZERO);
             for (tile, out) in out.chunks_exact_mut(model.rank).enumerate() {
                 for columns in blocks(model.width(), TILE_COLUMNS) {
@@ -34,14 +32,14 @@ impl Isa {
             }
             return;
         }
-        with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
+        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
             times_short::<_, RANK>(simd, model, out)
         }))
     }
 
     /// Adds `Q' L` to the first rows of `sums`.
     pub fn ratio_times_long(self, model: Model, buffer: &mut [Strip], sums: &mut LaneSums) {
-        if model.rank > LARGEST_RANK_IN_REGISTERS {
+        if model.rank > self.pairs_in_registers() {
             for columns in blocks(model.width(), PANEL_COLUMNS) {
                 let buffer = &mut buffer[..columns.len() * model.long.len() / model.rank];
                 for (tile, out) in buffer.chunks_exact_mut(columns.len()).enumerate() {
@@ -51,7 +49,7 @@ impl Isa {
             }
             return;
         }
-        with_constant!(model.rank, [1 2 3 4 5 6], |RANK| dispatch!(self, |simd| {
+        with_constant!(model.rank, |RANK| dispatch!(self, |simd| {
             times_long::<_, RANK>(simd, model, sums)
         }))
     }

@@ -39,7 +39,7 @@ pub fn leading_eigenpairs(
         basis.set_column(step, &direction);
         images.set_column(step, &next);
         let done = step + 1;
-        if done >= 2 * count && done % 10 == 0 {
+        if done >= count + 10 && done % 10 == 0 {
             let (pairs, residual) = estimate(&basis, &images, done, count);
             if residual < TOLERANCE {
                 return pairs;

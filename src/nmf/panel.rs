@@ -1,8 +1,6 @@
 //! A few tiles' rows of V and L, and the products that a solver can ask of them, dense or sparse.
 
-use crate::kernel::{Isa, LaneSums, Loss, Model, Padded, Rows, SparseModel, Strip, TILE_ROWS};
-
-pub const MOST_TILES: usize = 16;
+use crate::kernel::{Isa, LaneSums, Loss, Model, Padded, Rows, SparseModel, Strip};
 
 pub struct Panel<'a> {
     pub isa: Isa,
@@ -99,13 +97,7 @@ impl Panel<'_> {
 
     /// Adds the sums of L's columns to one row of the sums.
     pub fn add_column_sums(&mut self, row: usize) {
-        const ONES: &[Strip] = &[Strip([1.0; TILE_ROWS]); MOST_TILES];
-        self.isa.times_long(
-            &ONES[..self.long.len() / self.rank],
-            self.long,
-            self.sums,
-            self.own_row(row),
-        );
+        self.isa.column_sums(self.long, self.sums, self.own_row(row));
     }
 
     /// `cells = L S'`

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::factors::{Factors, smoothed};
-use super::panel::{MOST_TILES, Panel, Sparse};
+use super::panel::{Panel, Sparse};
 use super::problem::{Problem, Values};
 use crate::kernel::{LaneSums, Padded, Rows, Strip, TILE_ROWS};
 
@@ -133,13 +133,13 @@ impl Workspace {
         // Each chunk ends in adding up width x rank sums, which its own work must dwarf.
         let chunks = match &problem.values {
             Values::Sparse { entries, .. } => {
-                (entries.len() / (64 * width)).next_power_of_two().clamp(2, 64)
+                (entries.len() / (128 * width)).next_power_of_two().clamp(2, 64)
             }
             Values::Tiles(_) if tiles * width < 1 << 15 => tiles.div_ceil(64),
             Values::Tiles(_) => tiles.div_ceil(32).next_multiple_of(4),
         };
         // A panel reads and writes all the sums, so at a high rank it takes more tiles.
-        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, MOST_TILES) };
+        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, 16) };
         Self {
             threaded,
             panel_tiles,

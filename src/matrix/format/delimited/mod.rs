@@ -8,6 +8,7 @@ mod layout;
 mod number;
 mod opening;
 mod records;
+mod short;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -201,9 +202,14 @@ fn copy_rows(
                 Complaint { code: Code::BadFile, option: None, reason },
             ));
         }
+        let is_plain = numbers.takes_points(&record);
         for (column, (value, &field)) in values.iter_mut().zip(&layout.value_fields).enumerate() {
-            *value =
-                numbers.read(record.cell(field)).map_err(|why| refuse(field, Some(column), why))?;
+            *value = match record.short_decimal(field).filter(|_| is_plain) {
+                Some(value) => value,
+                None => numbers
+                    .read(record.cell(field))
+                    .map_err(|why| refuse(field, Some(column), why))?,
+            };
         }
         // Neither a name nor a value, like a row of dashes under the header.
         if label == Some("") && values.iter().all(|value| value.is_nan()) {

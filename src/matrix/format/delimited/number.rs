@@ -63,6 +63,11 @@ impl Numbers {
         Self { mark: known.then_some(mark), grouped: grouped[mark as usize], doubt_points }
     }
 
+    /// Whether a point is sure to be a decimal one, or cannot occur.
+    pub fn takes_points(&self, record: &super::records::Record) -> bool {
+        self.mark == Some(Mark::Point) || !record.has_points()
+    }
+
     /// NaN for a missing cell.
     #[inline]
     pub fn read(&mut self, cell: &[u8]) -> Result<f32, Complaint> {

@@ -45,6 +45,18 @@ impl Record {
         self.bytes[start as usize..end as usize].trim_ascii()
     }
 
+    /// Its value, if it is a short plain decimal with a point or none.
+    #[inline]
+    pub fn short_decimal(&self, field: usize) -> Option<f32> {
+        let (before, end) =
+            (*self.ends.get(field.checked_sub(1)?)? as usize, *self.ends.get(field)? as usize);
+        let is_negative = self.bytes.get(before + 1) == Some(&b'-');
+        let length = (end - before - 1).checked_sub(usize::from(is_negative))?;
+        let size = super::short::decimal(*self.bytes[..end].last_chunk()?, length)?;
+        // Adding zero turns -0 into 0.
+        Some(if is_negative { -size + 0.0 } else { size })
+    }
+
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
         (0..self.len()).map(|field| self.cell(field))
     }
@@ -56,6 +68,11 @@ impl Record {
 
     pub fn filled(&self) -> usize {
         self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    pub fn has_points(&self) -> bool {
+        let after_label = self.ends.first().and_then(|&end| self.bytes.get(end as usize..));
+        after_label.is_some_and(|bytes| memchr::memchr(b'.', bytes).is_some())
     }
 
     pub fn is_comment(&self) -> bool {
