@@ -14,7 +14,8 @@ def mpirun(processes: int) -> list[object]:
 
 def two_processes() -> Iterator[Row]:
     job = ["standard-nmf", planted(20_000, 500), *ONE_FIT, "--max-iterations", 4000]
-    one, two = (our_job(*job, launcher=mpirun(n))[0] for n in (1, 2))
+    rounds = [[our_job(*job, launcher=mpirun(n))[0] for n in (1, 2)] for _ in range(2)]
+    one, two = map(min, zip(*rounds, strict=True))
     work = "A whole job of 4,000 iterations on two processes, 20,000 x 500, k = 10"
     yield Row(work, two, "one process", one)
 

@@ -65,7 +65,7 @@ def kl_iterations() -> Iterator[Row]:
     yield from kl("Golub", GOLUB, 3, 1000, rounds=3)
     for rank in (10, 40):
         yield from kl("20,000 x 500", planted(20_000, 500), rank, 10, rounds=2)
-    yield from kl("sparse", sparse_data(), 20, 2, rounds=1)
+    yield from kl("sparse", sparse_data(), 20, 3, rounds=2)
 
 
 def to_the_same_error(name: str, path: Path, rank: int, most: int) -> Iterator[Row]:
