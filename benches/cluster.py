@@ -22,6 +22,6 @@ def two_processes() -> Iterator[Row]:
 
 def memory() -> Iterator[Row]:
     job = ["standard-nmf", planted(10_000, 1000, 25), *ONE_FIT, "--max-iterations", 10]
-    (one, whole), (four, part) = (our_job(*job, launcher=mpirun(n)) for n in (1, 4))
+    (_, whole), (four, part) = (our_job(*job, launcher=mpirun(n)) for n in (1, 4))
     remark = f"the largest peaks at {part:.0f} MB, {part / whole:.0%} of {whole:.0f} MB"
-    yield Row("1 GB of values on four processes", four, "one process", one, remark)
+    yield Row("1 GB of values on four processes", four, remark=remark)

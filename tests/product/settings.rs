@@ -57,3 +57,13 @@ fn bad_setting_is_refused_by_name() {
         assert_mentions(&String::from_utf8_lossy(&output.stderr), &[words]);
     }
 }
+
+#[test]
+fn bash_completes_each_analysis_and_its_flags() {
+    let script = format!(
+        "source <({BINARY} completions bash); COMP_WORDS=(bionmf run psmf --max-f); COMP_CWORD=3; \
+         _bionmf bionmf --max-f psmf; echo \"${{COMPREPLY[@]}}\""
+    );
+    let output = Command::new("bash").args(["-c", &script]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "--max-factors-per-gene\n");
+}
