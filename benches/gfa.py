@@ -125,11 +125,11 @@ def modes() -> None:
             print([pattern(out / folder) == [[0, 1], [1, 1]] for folder in ["", "mode2"]])
 
 
-def timed(design: Any, sweeps: int, *more: object) -> str:
+def timed(design: Any, sweeps: int) -> str:
     """A sweep by the clock, the whole job's CPU time and memory, and the components left."""
     with tempfile.TemporaryDirectory() as name:
         paths, out = write(Path(name), planted(design, 1)[1]), Path(name, "out")
-        flags = ["--out", out, "--seed", 1, "--threads", 1, "--sweeps", sweeps, *more]
+        flags = ["--out", out, "--seed", 1, "--threads", 1, "--sweeps", sweeps]
         before = sum(os.times()[2:4])
         _, megabytes = usage(sys.argv[1], "run", "gfa", *paths, *flags)
         seconds = sum(os.times()[2:4]) - before
@@ -144,11 +144,10 @@ def speed() -> None:
 
 
 def growth() -> None:
-    for hidden, first in [(0, 100), (0.1, 20), (0.1, 100)]:
+    for hidden in [0, 0.1]:
         for features in [5000, 10_000, 20_000]:
             design = (200, [features // 2, features // 4, features // 4], SIX, 1, hidden)
-            figures = timed(design, 500, "--components", first)
-            print(f"| {features} | {hidden} | {first} | {figures} |", flush=True)
+            print(f"| {features} | {hidden} | {timed(design, 500)} |", flush=True)
 
 
 if __name__ == "__main__":

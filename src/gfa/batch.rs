@@ -53,8 +53,8 @@ pub fn infer_batch(
     let inferred: Vec<_> = draws.par_iter().enumerate().map(one).collect::<Result<_>>()?;
     let (draws, covariances): (Vec<_>, Vec<_>) = inferred.into_iter().unzip();
     let mut patterns = vec![0; layout.samples];
-    for (pattern, samples) in layout.patterns.iter().enumerate() {
-        samples.iter().for_each(|&sample| patterns[sample] = pattern);
+    for (at, pattern) in layout.patterns.iter().enumerate() {
+        pattern.samples.iter().for_each(|&sample| patterns[sample] = at);
     }
     let spread = (!settings.sparse_scores).then_some(Spread { patterns, covariances });
     Ok((draws.into_iter().flatten().collect(), spread))

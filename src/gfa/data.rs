@@ -25,8 +25,14 @@ pub(super) struct Layout {
     /// Of each feature's observed cells.
     pub counts: Vec<f32>,
     pub squares: Vec<f32>,
-    /// The samples, grouped by which cells they lack.
-    pub patterns: Vec<Vec<usize>>,
+    pub patterns: Vec<Pattern>,
+}
+
+/// Samples that lack the same cells.
+pub(super) struct Pattern {
+    pub samples: Vec<usize>,
+    /// For each view, the features that they lack.
+    pub gaps: Vec<Vec<u32>>,
 }
 
 impl Side {
@@ -50,17 +56,22 @@ impl Side {
 impl Layout {
     pub fn of(side: &Side) -> Self {
         let mask = side.values.map(|value| f32::from(!value.is_nan()));
-        let mut patterns: BTreeMap<Vec<bool>, Vec<usize>> = BTreeMap::new();
+        let mut patterns: BTreeMap<Vec<Vec<u32>>, Vec<usize>> = BTreeMap::new();
         for sample in 0..mask.rows() {
-            let pattern = mask.row(sample).iter().map(|&cell| cell > 0.0).collect();
-            patterns.entry(pattern).or_default().push(sample);
+            let gaps = |view: &Range<usize>| {
+                view.clone().filter(|&d| mask.at(sample, d) == 0.0).map(|d| d as u32).collect()
+            };
+            patterns.entry(side.views.iter().map(gaps).collect()).or_default().push(sample);
         }
         Self {
             samples: mask.rows(),
             views: side.views.clone(),
             counts: mask.squares(),
             squares: side.zero_filled().squares(),
-            patterns: patterns.into_values().collect(),
+            patterns: patterns
+                .into_iter()
+                .map(|(gaps, samples)| Pattern { samples, gaps })
+                .collect(),
             mask: mask.cells.contains(&0.0).then_some(mask),
         }
     }
@@ -92,14 +103,6 @@ impl Layout {
         match &self.mask {
             Some(mask) => mask.down(&[weights]).remove(0),
             None => vec![total(weights) as f32; self.features()],
-        }
-    }
-
-    /// For each sample, the sum of the features' `weights` over its observed cells.
-    pub fn observed_along(&self, weights: &[f32]) -> Vec<f32> {
-        match &self.mask {
-            Some(mask) => mask.along(&[weights]).remove(0),
-            None => vec![total(weights) as f32; self.samples],
         }
     }
 }

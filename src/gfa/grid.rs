@@ -3,10 +3,14 @@
 //! The loops are compiled for each instruction set. None fuses a multiplication with an addition,
 //! and a sum always has the same lanes, so all sets give the same digits.
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 use serde::{Deserialize, Serialize};
 
 const LANES: usize = 16;
+/// Numbers that a second-level cache holds with room to spare.
+const CACHED: usize = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
@@ -71,9 +75,11 @@ impl Grid {
     /// For each vector, which has a weight for each row: the weighted sum down each column.
     pub(super) fn down(&self, weights: &[impl AsRef<[f32]>]) -> Vec<Vec<f32>> {
         let mut sums = vec![vec![0.0; self.columns]; weights.len()];
-        vectorised!(for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                accumulate(sum, weights.as_ref()[at], row);
+        vectorised!(for piece in pieces(self.columns, weights.len()) {
+            for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
+                for (sum, weights) in sums.iter_mut().zip(weights) {
+                    accumulate(&mut sum[piece.clone()], weights.as_ref()[at], &row[piece.clone()]);
+                }
             }
         });
         sums
@@ -82,9 +88,12 @@ impl Grid {
     /// For each vector, which has a weight for each column: the weighted sum along each row.
     pub(super) fn along(&self, weights: &[impl AsRef<[f32]>]) -> Vec<Vec<f32>> {
         let (mut sums, arch) = (vec![vec![0.0; self.rows()]; weights.len()], Arch::new());
-        for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                sum[at] = arch.dispatch(Inner(row, weights.as_ref()));
+        for piece in pieces(self.columns, weights.len()) {
+            for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
+                for (sum, weights) in sums.iter_mut().zip(weights) {
+                    sum[at] +=
+                        arch.dispatch(Inner(&row[piece.clone()], &weights.as_ref()[piece.clone()]));
+                }
             }
         }
         sums
@@ -108,17 +117,26 @@ impl Grid {
         rights: &[impl AsRef<[f32]>],
         mask: Option<&Grid>,
     ) {
-        vectorised!(for (at, row) in self.cells.chunks_exact_mut(self.columns).enumerate() {
-            for (left, right) in lefts.iter().zip(rights) {
-                accumulate(row, -left.as_ref()[at], right.as_ref());
-            }
-            if let Some(mask) = mask {
-                for (cell, observed) in row.iter_mut().zip(mask.row(at)) {
-                    *cell *= observed;
+        vectorised!(for piece in pieces(self.columns, rights.len()) {
+            for (at, row) in self.cells.chunks_exact_mut(self.columns).enumerate() {
+                let row = &mut row[piece.clone()];
+                for (left, right) in lefts.iter().zip(rights) {
+                    accumulate(row, -left.as_ref()[at], &right.as_ref()[piece.clone()]);
+                }
+                if let Some(mask) = mask {
+                    for (cell, observed) in row.iter_mut().zip(&mask.row(at)[piece.clone()]) {
+                        *cell *= observed;
+                    }
                 }
             }
         });
     }
+}
+
+/// Long vectors are multiplied a stretch at a time, so that all `count` of them stay in the cache.
+pub fn pieces(length: usize, count: usize) -> impl Iterator<Item = Range<usize>> {
+    let size = (CACHED / count.max(1)).next_multiple_of(LANES).max(512);
+    (0..length).step_by(size).map(move |first| first..length.min(first + size))
 }
 
 pub fn dot(a: &[f32], b: &[f32]) -> f64 {
@@ -194,6 +212,27 @@ pub(super) mod packed {
 mod tests {
     use super::*;
     use crate::gfa::random::Random;
+
+    #[test]
+    fn products_taken_in_pieces_are_those_of_plain_loops() {
+        let (mut random, rows, columns, count) = (Random::new(1, 0), 3, 1300, 120);
+        assert_eq!(pieces(columns, count).count(), 3);
+        let grid = Grid { columns, cells: random.normals(rows * columns) };
+        let [lefts, rights] = [rows, columns]
+            .map(|length| Vec::from_iter((0..count).map(|_| random.normals(length))));
+        let (down, along, mut rest) = (grid.down(&lefts), grid.along(&rights), grid.clone());
+        rest.subtract(&lefts, &rights, Some(&grid.map(|cell| f32::from(cell > 0.0))));
+        let assert_sum = |found: f32, terms: Vec<f32>| {
+            assert!((f64::from(found) - total(&terms)).abs() < 1e-3, "{found} {}", total(&terms));
+        };
+        for (n, d) in (0..rows * columns).map(|at| (at / columns, at % columns)) {
+            let k = d % count;
+            assert_sum(down[k][d], product(&Vec::from_iter(grid.column(d)), &lefts[k]));
+            assert_sum(along[k][n], product(grid.row(n), &rights[k]));
+            let terms = (0..count).map(|k| -lefts[k][n] * rights[k][d]).chain([grid.at(n, d)]);
+            assert_sum(rest.at(n, d), terms.filter(|_| grid.at(n, d) > 0.0).collect());
+        }
+    }
 
     #[test]
     fn inner_product_has_the_same_digits_without_vectors() {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use nalgebra::{Cholesky, DMatrix, Dyn};
 
 use super::data::Layout;
-use super::grid::{Grid, dot, product, total};
+use super::grid::{Grid, dot, pieces, product, total};
 use super::posterior::{Draw, Part};
 use super::random::Random;
 use super::settings::Settings;
@@ -81,12 +81,21 @@ impl<'a> Mode<'a> {
     }
 
     /// Takes this mode's term from `values`, which become its residual.
-    pub fn explain(&mut self, mut values: Grid) {
+    pub fn explain(&mut self, values: Grid) {
+        self.residual = self.less_own_term(values);
+    }
+
+    /// The residual with this mode's term put back.
+    pub fn unexplained(&self) -> Grid {
+        self.less_own_term(self.residual.map(|cell| -cell)).map(|cell| -cell)
+    }
+
+    fn less_own_term(&self, mut values: Grid) -> Grid {
         let ones = vec![1.0; self.layout.samples];
         let terms = self.factors.iter().map(|factor| (&factor.x, &factor.w));
         let (xs, ws): (Vec<_>, Vec<_>) = terms.chain([(&ones, &self.offsets)]).unzip();
         values.subtract(&xs, &ws, self.layout.mask.as_ref());
-        self.residual = values;
+        values
     }
 
     pub fn scores(&self) -> Vec<&[f32]> {
@@ -115,8 +124,12 @@ pub fn count_on(values: &[f32]) -> usize {
 
 /// The products of each of `a` with each of `b`, which are known to be symmetric.
 pub fn gram(a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
-    let lower = |j: usize, k: usize| if j >= k { dot(a[j].as_ref(), b[k].as_ref()) } else { 0.0 };
-    let mut gram = DMatrix::from_fn(a.len(), a.len(), lower);
+    let mut gram = DMatrix::zeros(a.len(), a.len());
+    for piece in pieces(a.first().map_or(0, |first| first.as_ref().len()), a.len()) {
+        for (j, k) in (0..a.len()).flat_map(|k| (k..a.len()).map(move |j| (j, k))) {
+            gram[(j, k)] += dot(&a[j].as_ref()[piece.clone()], &b[k].as_ref()[piece.clone()]);
+        }
+    }
     gram.fill_upper_triangle_with_lower_triangle();
     gram
 }

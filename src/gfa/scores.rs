@@ -1,9 +1,12 @@
 //! The conditionals of the scores X, dense and sparse.
 
-use nalgebra::{Cholesky, DMatrix, Dyn};
+use nalgebra::DMatrix;
 
-use super::grid::{add_scaled, dot, product};
-use super::mode::{Mode, draw_normal, factorised, gram};
+use super::data::Pattern;
+use super::grid::{add_scaled, product};
+use super::information::Information;
+use super::mode::{Mode, draw_normal};
+use super::overlaps::Overlaps;
 use super::random::{Random, Slab};
 use super::steps::{replace, slabs};
 
@@ -12,16 +15,17 @@ impl Mode<'_> {
     ///
     /// It solves for the change, P^-1 (W' tau e - x), so that rounding in P does not bias them.
     pub fn draw_dense_scores(&mut self, mut noise: impl FnMut() -> f64) {
-        let (count, weighted) = (self.factors.len(), self.weighted_loadings());
-        let sums = self.residual.along(&weighted);
+        let (count, information) = (self.factors.len(), Information::of(self));
+        let sums = self.residual.along(&self.weighted_loadings());
         let mut changes = vec![vec![0.0; self.layout.samples]; count];
-        for samples in &self.layout.patterns {
+        for (Pattern { samples, .. }, precision) in
+            self.layout.patterns.iter().zip(information.precisions())
+        {
             let pull = |k: usize, at: usize| {
                 f64::from(sums[k][samples[at]]) - f64::from(self.factors[k].x[samples[at]])
             };
             let pulls = DMatrix::from_fn(count, samples.len(), pull);
-            let drawn =
-                draw_normal(&self.score_precision(&weighted, samples[0]), pulls, &mut noise);
+            let drawn = draw_normal(&precision, pulls, &mut noise);
             for (k, changes) in changes.iter_mut().enumerate() {
                 for (at, &sample) in samples.iter().enumerate() {
                     changes[sample] = drawn[(k, at)] as f32;
@@ -37,23 +41,18 @@ impl Mode<'_> {
 
     /// The conditional covariance of dense scores, for each pattern of missing cells.
     pub fn score_covariances(&self) -> Vec<DMatrix<f64>> {
-        let weighted = self.weighted_loadings();
-        let patterns = self.layout.patterns.iter();
-        patterns.map(|samples| self.score_precision(&weighted, samples[0]).inverse()).collect()
+        Information::of(self).precisions().map(|precision| precision.inverse()).collect()
     }
 
     pub fn draw_sparse_scores(&mut self, random: &mut Random) {
-        let (layout, size) = (self.layout, self.batch_size());
+        let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
         let weighted = self.weighted_loadings();
         for (batch, weighted) in self.factors.chunks_mut(size).zip(weighted.chunks(size)) {
             let ws: Vec<Vec<f32>> = batch.iter().map(|factor| factor.w.clone()).collect();
-            let mut changes: Vec<Vec<f32>> = Vec::new();
-            for (k, mut pulls) in self.residual.along(weighted).into_iter().enumerate() {
-                for (w, change) in ws.iter().zip(&changes) {
-                    add_scaled(&mut pulls, -dot(w, &weighted[k]) as f32, change);
-                }
-                let factor = &mut batch[k];
-                let information = layout.observed_along(&product(&weighted[k], &factor.w));
+            let (overlaps, mut changes) = (Overlaps::along(layout, &ws, weighted), Vec::new());
+            for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(weighted)) {
+                overlaps.allow_for(&changes, &mut pulls);
+                let information = overlaps.own(changes.len());
                 let slabs = slabs(&factor.beta, &information, &pulls, &factor.x);
                 let mut drawn = vec![0.0; slabs.len()];
                 for (slab, out) in slabs.chunks(1).zip(drawn.chunks_mut(1)) {
@@ -67,17 +66,5 @@ impl Mode<'_> {
 
     fn weighted_loadings(&self) -> Vec<Vec<f32>> {
         self.factors.iter().map(|factor| product(&self.tau, &factor.w)).collect()
-    }
-
-    /// P = I + W' tau W, over the features that the sample has.
-    fn score_precision(&self, weighted: &[Vec<f32>], sample: usize) -> Cholesky<f64, Dyn> {
-        let ws = self.factors.iter().map(|factor| &factor.w);
-        let information = match &self.layout.mask {
-            Some(mask) => {
-                gram(weighted, &ws.map(|w| product(w, mask.row(sample))).collect::<Vec<_>>())
-            }
-            None => gram(weighted, &ws.collect::<Vec<_>>()),
-        };
-        factorised(information + DMatrix::identity(weighted.len(), weighted.len()))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::grid::{add_scaled, dot, product, total};
+use super::grid::{dot, product, total};
 use super::mode::{Factor, Mode, count_on};
+use super::overlaps::Overlaps;
 use super::random::{Random, Slab};
 use super::settings::{Gamma, NoisePrior, Sparsity};
 
@@ -29,22 +30,14 @@ impl Mode<'_> {
         self.draw_offsets(random);
     }
 
-    /// How many components can share one pass over the residual. With no cell missing, what one's
-    /// change does to the next one's sums follows from a single product of their vectors.
-    pub fn batch_size(&self) -> usize {
-        if self.layout.mask.is_some() { 1 } else { self.factors.len().max(1) }
-    }
-
     pub fn draw_loadings(&mut self, may_switch_off: bool, random: &mut Random) {
-        let (layout, size) = (self.layout, self.batch_size());
+        let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
         for batch in self.factors.chunks_mut(size) {
             let xs: Vec<Vec<f32>> = batch.iter().map(|factor| factor.x.clone()).collect();
-            let mut changes: Vec<Vec<f32>> = Vec::new();
+            let (overlaps, mut changes) = (Overlaps::down(layout, &xs), Vec::new());
             for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(&xs)) {
-                for (x, change) in xs.iter().zip(&changes) {
-                    add_scaled(&mut sums, -dot(x, &factor.x) as f32, change);
-                }
-                let squares = layout.observed_down(&product(&factor.x, &factor.x));
+                overlaps.allow_for(&changes, &mut sums);
+                let squares = overlaps.own(changes.len());
                 let (information, pulls) =
                     (product(&self.tau, &squares), product(&self.tau, &sums));
                 let slabs = slabs(&factor.alpha, &information, &pulls, &factor.w);

@@ -313,3 +313,14 @@ fn noise_of_uneven_features_is_no_structure() {
         "{summary}"
     );
 }
+
+#[test]
+fn views_in_very_different_units_are_each_scaled_by_their_own() {
+    let [a, b] = Planter::pair();
+    let [alike, apart] = [1.0, 1000.0].map(|unit| {
+        run_pair(&text("a", &a, 0..40), &text("b", &(&b * unit), 0..40), "").succeeded()
+    });
+    assert_eq!(alike.summary()["options"]["normalisation"], "scaleOverall");
+    assert_eq!(apart.summary()["options"]["normalisation"], "scaleSources");
+    assert_eq!(activity(&apart.text("activity.tsv")), activity(&alike.text("activity.tsv")));
+}

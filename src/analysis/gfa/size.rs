@@ -12,14 +12,21 @@ const USUALLY_LEFT: usize = 20;
 pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Needs> {
     let running = chains.min(machine::cores()) as f64;
     let mut values = 4.0 * (chains * settings.schedule.sweeps) as f64;
+    let sources = modes.iter().flat_map(|mode| &mode.views).filter_map(|view| view.source.as_ref());
+    let missing: f64 = sources.map(|source| source.matrix.description().missing as f64).sum();
     for (mode, &count) in modes.iter().zip(&settings.components) {
         let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
-        let state = (8.0 * (samples + features) + 16.0 * count as f64) * count as f64;
+        // Burn-in holds a covariance of dense scores, in f64, for each pattern of missing cells.
+        let patterns = samples.min(missing + (mode.views.len() as f64).exp2());
+        let squares = 8.0
+            + mode.views.len() as f64
+            + if settings.guided && !settings.sparse_scores { patterns } else { 0.0 };
+        let state = (8.0 * (samples + features) + 2.0 * squares * count as f64) * count as f64;
         let left = (count.min(USUALLY_LEFT) + 2) as f64;
         let draws = settings.schedule.saved() as f64 * left * (samples + features);
-        // The values as given, normalised and fitted; a mask and a residual in each chain; and the
-        // chosen chain's draws once more as text.
-        values += (3.0 + 4.0 * running) * samples * features + running * state;
+        // The values as given, normalised and fitted; a mask, its gaps and a residual in each
+        // chain; and the chosen chain's draws once more as text.
+        values += (3.0 + 5.0 * running) * samples * features + running * state;
         values += (chains as f64 + 3.0) * draws + 2.0 * (chains as f64 * left).powi(2);
     }
     within_memory(

@@ -2,6 +2,10 @@
 //!
 //! With many features, one shared component often settles as a private copy in each view. The
 //! copies fit as well, and no Gibbs step can join them.
+//!
+//! A merge says that a combination of the scores is exactly 0. Conditioning on that moves the
+//! scores and their covariances without a look at the data, so dozens of merges cost little more
+//! than one.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -13,27 +17,31 @@ use crate::gfa::random::Random;
 const MOST_VARIANCE: f64 = 0.15;
 
 pub fn merge(mode: &mut Mode, random: &mut Random) {
-    while let Some((copy, weights)) = redundant(mode) {
-        let (before, gone) = (mode.factors.len(), mode.factors.remove(copy));
-        let mut change: Vec<f32> = gone.x.iter().map(|score| -score).collect();
-        for (factor, j) in mode.factors.iter_mut().zip((0..before).filter(|&j| j != copy)) {
-            add_scaled(&mut factor.w, -weights[j] as f32, &gone.w);
-            add_scaled(&mut change, -weights[j] as f32, &factor.x);
+    loop {
+        let (mut covariances, mut unexplained) = (mode.score_covariances(), None);
+        while let Some((copy, weights)) = redundant(mode, &covariances) {
+            unexplained.get_or_insert_with(|| mode.unexplained());
+            condition(mode, &mut covariances, copy, &weights);
+            let gone = mode.factors.remove(copy);
+            for (factor, weight) in mode.factors.iter_mut().zip(&weights.remove_row(copy)) {
+                add_scaled(&mut factor.w, -weight as f32, &gone.w);
+            }
         }
-        mode.residual.subtract(&[change], &[gone.w], mode.layout.mask.as_ref());
+        let Some(values) = unexplained else { return };
+        mode.explain(values);
         mode.draw_dense_scores(|| random.normal());
     }
 }
 
 /// A component, and the weights, its own being 1, at which the scores nearly cancel.
-fn redundant(mode: &Mode) -> Option<(usize, DVector<f64>)> {
-    let (layout, scores, covariances) = (mode.layout, mode.scores(), mode.score_covariances());
+fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVector<f64>)> {
+    let (layout, scores) = (mode.layout, mode.scores());
     // How well each sample's cells fix a combination. One that lacks a view may say nothing.
     let precisions = |weights: &DVector<f64>| {
         let mut precisions = vec![0.0; layout.samples];
-        for (samples, covariance) in layout.patterns.iter().zip(&covariances) {
+        for (pattern, covariance) in layout.patterns.iter().zip(covariances) {
             let precision = weights.dot(&(covariance * weights)).recip() as f32;
-            samples.iter().for_each(|&sample| precisions[sample] = precision);
+            pattern.samples.iter().for_each(|&sample| precisions[sample] = precision);
         }
         precisions
     };
@@ -56,4 +64,22 @@ fn cancelling(products: &DMatrix<f64>, own: usize) -> DVector<f64> {
     let unit = DVector::from_fn(products.nrows(), |at, _| f64::from(at == own));
     let weights = factorised(products.clone()).solve(&unit);
     &weights / weights[own]
+}
+
+/// Given a' x = 0, a draw x becomes x - C a (a' x) / (a' C a), and C loses C a a' C / (a' C a).
+/// The covariances are left without `copy`.
+fn condition(mode: &mut Mode, covariances: &mut [DMatrix<f64>], copy: usize, a: &DVector<f64>) {
+    for (pattern, covariance) in mode.layout.patterns.iter().zip(covariances) {
+        let direction = &*covariance * a;
+        let variance = a.dot(&direction);
+        for &n in &pattern.samples {
+            let value: f64 =
+                mode.factors.iter().zip(a).map(|(own, a)| a * f64::from(own.x[n])).sum();
+            for (factor, along) in mode.factors.iter_mut().zip(&direction) {
+                factor.x[n] -= (along * value / variance) as f32;
+            }
+        }
+        covariance.ger(-variance.recip(), &direction, &direction, 1.0);
+        *covariance = std::mem::take(covariance).remove_row(copy).remove_column(copy);
+    }
 }

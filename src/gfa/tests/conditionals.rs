@@ -5,6 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::super::chain::Sampler;
 use super::super::data::Layout;
 use super::super::mode::{Factor, Mode};
+use super::super::overlaps::Overlaps;
 use super::*;
 
 const REPEATS: usize = 8000;
@@ -186,6 +187,34 @@ fn dense_scores_have_the_full_covariance_and_ignore_missing_cells() {
 }
 
 #[test]
+fn score_covariances_are_of_the_observed_features_whichever_are_missing() {
+    let (mut random, settings) = (Random::new(1, 0), settings(&[3]));
+    let mut side = noise(12, &[20, 9], 7, &mut random);
+    // One sample lacks a view, one most of it, and some the feature that outweighs all others.
+    side.values.row_mut(0)[20..].fill(f32::NAN);
+    side.values.row_mut(1)[..17].fill(f32::NAN);
+    let layout = Layout::of(&side);
+    let mut mode = Mode::new(&layout, &settings, side.zero_filled());
+    (0..3).for_each(|_| mode.add(random.normals(12), random.normals(29)));
+    mode.tau = (0..29).map(|d| if d == 1 { 1e8 } else { 1.0 + d as f32 }).collect();
+    let all = layout.patterns.iter().zip(mode.score_covariances());
+    let lacking: Vec<_> = all.filter(|(pattern, _)| pattern.gaps[0].contains(&1)).collect();
+    assert!(lacking.len() >= 3);
+    mode.tau[1] = 2.0;
+    for (pattern, found) in
+        lacking.into_iter().chain(layout.patterns.iter().zip(mode.score_covariances()))
+    {
+        let mut precision = DMatrix::identity(3, 3);
+        for d in (0..29).filter(|&d| !side.values.at(pattern.samples[0], d).is_nan()) {
+            let w = DVector::from_fn(3, |k, _| f64::from(mode.factors[k].w[d]));
+            precision += f64::from(mode.tau[d]) * &w * w.transpose();
+        }
+        let error = (found * precision - DMatrix::identity(3, 3)).amax();
+        assert!(error < 1e-4, "samples {:?}: off by {error}", pattern.samples);
+    }
+}
+
+#[test]
 fn precisions_are_gamma_in_the_entries_that_are_on() {
     let half_square = |values: &[f32]| values.iter().map(|&x| f64::from(x * x)).sum::<f64>() / 2.0;
     for (per, features, on, samples, scores_on) in [
@@ -259,7 +288,7 @@ fn rates_are_the_conditional_means() {
 #[test]
 fn shortcut_for_complete_data_changes_only_rounding() {
     let sides = [noise(20, &[17, 23], 0, &mut Random::new(1, 0))];
-    let settings = Settings { sparse_scores: true, ..settings(&[4]) };
+    let settings = Settings { sparse_scores: true, ..settings(&[6]) };
     let residuals = [None, Some(Grid::filled(20, 40, 1.0))].map(|mask| {
         let layouts = [Layout { mask, ..Layout::of(&sides[0]) }];
         let mut sampler = Sampler::start(&sides, &layouts, &settings, Random::new(2, 0));
@@ -267,4 +296,20 @@ fn shortcut_for_complete_data_changes_only_rounding() {
         DVector::from_vec(sampler.modes.remove(0).residual.cells)
     });
     assert!((&residuals[0] - &residuals[1]).amax() < 1e-4);
+}
+
+#[test]
+fn overlaps_give_the_sums_that_a_fresh_pass_would() {
+    let mut random = Random::new(1, 0);
+    for gap in [0, 4] {
+        let side = noise(9, &[6, 5], gap, &mut random);
+        let (layout, mut residual) = (Layout::of(&side), side.zero_filled());
+        let [xs, changes] =
+            [9, 11].map(|length| Vec::from_iter((0..4).map(|_| random.normals(length))));
+        let mut sums = residual.down(&xs).remove(3);
+        Overlaps::down(&layout, &xs).allow_for(&changes[..3], &mut sums);
+        residual.subtract(&xs[..3], &changes[..3], layout.mask.as_ref());
+        let fresh = residual.down(&xs).remove(3);
+        assert!(sums.iter().zip(&fresh).all(|(a, b)| (a - b).abs() < 1e-4), "{sums:?} {fresh:?}");
+    }
 }

@@ -45,6 +45,7 @@ fn planted_activity_is_found_in_clean_noisy_wide_and_complete_data() {
         (60, [30, 20, 25], 0.1, 7),
         (80, [30, 20, 25], 2.0, 7),
         (24, [200, 150, 250], 0.2, 0),
+        (30, [400, 300, 500], 1.0, 7),
     ] {
         for seed in 0..2 {
             let side = planted(samples, &sizes, noise_size, gap, seed);

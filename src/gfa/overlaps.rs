@@ -1,0 +1,73 @@
+//! Lets several components, drawn in turn, share one pass over the residual.
+//!
+//! A change in component j's loadings moves component k's sums by the overlap of their scores: the
+//! sum of x_j x_k over each feature's observed cells. Likewise for scores, the other way round.
+
+use nalgebra::DMatrix;
+
+use super::data::Layout;
+use super::grid::{Grid, add_scaled, product};
+use super::mode::gram;
+
+/// With missing cells each pair takes a product with the mask, which soon outweighs the passes saved.
+const MASKED_BATCH: usize = 4;
+
+pub enum Overlaps {
+    /// The same for each of so many features, or samples.
+    Even(DMatrix<f64>, usize),
+    /// For the pairs j <= k, by k and then j.
+    Uneven(Vec<Vec<f32>>),
+}
+
+impl Overlaps {
+    /// How many of `count` components to take together.
+    pub fn batch_size(layout: &Layout, count: usize) -> usize {
+        if layout.mask.is_some() { MASKED_BATCH } else { count.max(1) }
+    }
+
+    /// Of scores, for each feature.
+    pub fn down(layout: &Layout, xs: &[Vec<f32>]) -> Self {
+        Self::of(layout, [xs, xs], layout.features(), Grid::down)
+    }
+
+    /// Of loadings with loadings times tau, for each sample.
+    pub fn along(layout: &Layout, ws: &[Vec<f32>], weighted: &[Vec<f32>]) -> Self {
+        Self::of(layout, [ws, weighted], layout.samples, Grid::along)
+    }
+
+    /// A component's with itself.
+    pub fn own(&self, k: usize) -> Vec<f32> {
+        match self {
+            Self::Even(overlaps, length) => vec![overlaps[(k, k)] as f32; *length],
+            Self::Uneven(overlaps) => overlaps[place(k, k)].clone(),
+        }
+    }
+
+    /// Brings the next component's sums up to date with the `changes` of all before it.
+    pub fn allow_for(&self, changes: &[Vec<f32>], sums: &mut [f32]) {
+        let k = changes.len();
+        for (j, change) in changes.iter().enumerate() {
+            match self {
+                Self::Even(overlaps, _) => add_scaled(sums, -overlaps[(j, k)] as f32, change),
+                Self::Uneven(overlaps) => {
+                    add_scaled(sums, -1.0, &product(&overlaps[place(j, k)], change));
+                }
+            }
+        }
+    }
+
+    fn of(
+        layout: &Layout,
+        [a, b]: [&[Vec<f32>]; 2],
+        length: usize,
+        sums: impl Fn(&Grid, &[Vec<f32>]) -> Vec<Vec<f32>>,
+    ) -> Self {
+        let Some(mask) = &layout.mask else { return Self::Even(gram(a, b), length) };
+        let pairs = (0..a.len()).flat_map(|k| (0..=k).map(move |j| product(&a[j], &b[k])));
+        Self::Uneven(sums(mask, &Vec::from_iter(pairs)))
+    }
+}
+
+fn place(j: usize, k: usize) -> usize {
+    k * (k + 1) / 2 + j
+}
