@@ -8,6 +8,8 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 use serde::{Deserialize, Serialize};
 
+use crate::kernel::run_once;
+
 const LANES: usize = 16;
 /// Numbers that a second-level cache holds with room to spare.
 const CACHED: usize = 1 << 16;
@@ -23,17 +25,11 @@ pub struct Grid {
 /// All that the body calls must be `#[inline(always)]`.
 macro_rules! vectorised {
     ($body:expr) => {
-        dispatch_once(
+        Arch::new().dispatch(run_once(
             #[inline(always)]
             || $body,
-        )
+        ))
     };
-}
-
-/// The bound matters: a closure that could be called twice is reached through a shim, which is
-/// compiled without the instruction set.
-fn dispatch_once(body: impl FnOnce()) {
-    Arch::new().dispatch(body);
 }
 
 impl Grid {

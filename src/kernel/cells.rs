@@ -66,17 +66,23 @@ impl Isa {
 
     /// The same where the denominator is one number a factor, given as its inverse.
     pub fn multiply_by_factor(self, long: &mut [Strip], numerator: &[Strip], inverses: &[f32]) {
-        dispatch!(self, |_simd| {
-            for ((long, above), inverse) in
-                long.iter_mut().zip(numerator).zip(inverses.iter().cycle())
-            {
-                let mut updated = *long;
-                for (entry, above) in updated.0.iter_mut().zip(above.0) {
-                    *entry = floored(*entry * above * inverse);
+        dispatch!(self, |simd| {
+            let rank = inverses.len();
+            for (long, above) in long.chunks_exact_mut(rank).zip(numerator.chunks_exact(rank)) {
+                for ((long, above), &inverse) in long.iter_mut().zip(above).zip(inverses) {
+                    multiply(simd, long, above, inverse);
                 }
-                *long = updated;
             }
         })
+    }
+}
+
+/// As a plain loop, the compiler makes this ten times as slow.
+#[inline(always)]
+fn multiply<S: Vector>(simd: S, long: &mut Strip, above: &Strip, inverse: f32) {
+    for pair in 0..S::PAIRS {
+        let product = simd.times(simd.load(long, pair), simd.load(above, pair));
+        simd.store(long, pair, simd.floored(simd.times(product, simd.fill(inverse))));
     }
 }
 
@@ -94,9 +100,8 @@ fn descend<S: Vector>(
         for (long, &weight) in tile.iter().zip(gram) {
             residual = simd.add_scaled(simd.load(long, pair), -weight, residual);
         }
-        let [first, second] = simd.add_scaled(residual, inverse, simd.load(&tile[a], pair));
-        let floor = simd.splat_f32s(FLOOR);
-        simd.store(&mut tile[a], pair, [simd.max_f32s(first, floor), simd.max_f32s(second, floor)]);
+        let updated = simd.add_scaled(residual, inverse, simd.load(&tile[a], pair));
+        simd.store(&mut tile[a], pair, simd.floored(updated));
     }
 }
 

@@ -52,6 +52,13 @@ impl Isa {
     }
 }
 
+/// Tells the compiler that a closure runs once. One that could run twice is reached through a shim,
+/// which may be compiled without the instruction set, and is then 80 times as slow.
+#[inline(always)]
+pub fn run_once<R, F: FnOnce() -> R>(body: F) -> F {
+    body
+}
+
 /// Compiles `$body` once for each instruction set, and runs the copy for `$isa`.
 ///
 /// All that the body calls must be `#[inline(always)]`, or it is compiled without the set.
@@ -80,7 +87,7 @@ macro_rules! dispatch {
         }
     };
     (@run $simd:ident, $body:expr) => {
-        pulp::Simd::vectorize($simd, #[inline(always)] || $body)
+        pulp::Simd::vectorize($simd, $crate::kernel::run_once(#[inline(always)] || $body))
     };
 }
 

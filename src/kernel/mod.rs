@@ -27,9 +27,10 @@ mod vector;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use isa::Isa;
+pub use isa::{Isa, run_once};
 pub use loss::Loss;
 pub use products::LaneSums;
+pub use ratio::Relative;
 pub use sparse::{Padded, Rows, SparseModel};
 
 pub const TILE_ROWS: usize = 32;

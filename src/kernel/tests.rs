@@ -50,7 +50,7 @@ fn check_kernels(tiles: usize, width: usize, rank: usize, seed: u64) {
     for isa in Isa::available() {
         let (mut buffer, mut plain, mut ratio) = (values.clone(), long.clone(), long.clone());
         isa.times_short(&values, &short, rank, &mut plain);
-        isa.ratio_times_short(model, &mut buffer, &mut ratio);
+        isa.ratio_times_short(model, &Relative::of(&short, rank), &mut buffer, &mut ratio);
         for (i, a) in (0..rows * rank).map(|c| (c / rank, c % rank)) {
             let terms = (0..width).map(|j| (v(i, j) * s(j, a), p(i, j)));
             assert_close("V S", isa, at(&plain, rank, i, a), terms.clone().map(|t| t.0).sum());

@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::{Strip, TILE_ROWS};
+use super::{FLOOR, Strip, TILE_ROWS};
 
 pub type Pair<S> = [<S as Simd>::f32s; 2];
 
@@ -23,6 +23,22 @@ pub trait Vector: Simd {
     #[inline(always)]
     fn fill(self, value: f32) -> Pair<Self> {
         [self.splat_f32s(value); 2]
+    }
+
+    #[inline(always)]
+    fn plus(self, x: Pair<Self>, y: Pair<Self>) -> Pair<Self> {
+        [self.add_f32s(x[0], y[0]), self.add_f32s(x[1], y[1])]
+    }
+
+    #[inline(always)]
+    fn times(self, x: Pair<Self>, y: Pair<Self>) -> Pair<Self> {
+        [self.mul_f32s(x[0], y[0]), self.mul_f32s(x[1], y[1])]
+    }
+
+    #[inline(always)]
+    fn floored(self, x: Pair<Self>) -> Pair<Self> {
+        let floor = self.splat_f32s(FLOOR);
+        [self.max_f32s(x[0], floor), self.max_f32s(x[1], floor)]
     }
 
     /// `x * weight + sum`

@@ -3,6 +3,8 @@
 //! A process holds its block of L and a copy of all of S. Whichever of W and H' is the longer
 //! plays L, so a solver is written once for tall and wide matrices.
 
+use std::borrow::Cow;
+
 use nalgebra::DMatrix;
 
 use super::Problem;
@@ -139,7 +141,10 @@ pub fn smooth(row: &mut [f64], theta: f64) {
 }
 
 /// The same for each row of a factor.
-pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Vec<f32> {
+pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Cow<'_, [f32]> {
+    if theta == 0.0 {
+        return rows.into();
+    }
     let mut wide: Vec<f64> = rows.iter().map(|&entry| entry.into()).collect();
     wide.chunks_exact_mut(rank).for_each(|row| smooth(row, theta));
     wide.into_iter().map(|entry| entry as f32).collect()

@@ -118,7 +118,7 @@ impl Fit {
 
     /// W S, whose product with H is the model. Without smoothing it is W.
     pub fn basis(&self) -> Dense {
-        Dense::new(self.rank(), smoothed(self.genes.values(), self.rank(), self.smoothing))
+        Dense::new(self.rank(), smoothed(self.genes.values(), self.rank(), self.smoothing).into())
     }
 
     /// Each sample's largest factor; none for a sample with nothing in it.

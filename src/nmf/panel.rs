@@ -1,6 +1,6 @@
 //! A few tiles' rows of V and L, and the products that a solver can ask of them, dense or sparse.
 
-use crate::kernel::{Isa, LaneSums, Loss, Model, Padded, Rows, SparseModel, Strip};
+use crate::kernel::{Isa, LaneSums, Loss, Model, Padded, Relative, Rows, SparseModel, Strip};
 
 pub struct Panel<'a> {
     pub isa: Isa,
@@ -61,12 +61,12 @@ impl Panel<'_> {
     }
 
     /// `numerator = Q S`, where Q = V / (L S').
-    pub fn ratio_times_short(&mut self) {
+    pub fn ratio_times_short(&mut self, relative: &Relative) {
         match &self.sparse {
             Some(sparse) => {
                 self.isa.sparse_times_short::<true>(sparse.model(self.long), self.numerator)
             }
-            None => self.isa.ratio_times_short(model!(self), self.cells, self.numerator),
+            None => self.isa.ratio_times_short(model!(self), relative, self.cells, self.numerator),
         }
     }
 

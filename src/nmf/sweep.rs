@@ -45,8 +45,7 @@ impl Factors<'_> {
 
     fn sweep_with(&mut self, sum_rows: usize, visit: &(dyn Fn(&mut Panel) + Sync)) -> Totals {
         let (problem, rank, workspace) = (self.problem, self.rank, &self.workspace);
-        let mixed = (self.smoothing > 0.0).then(|| smoothed(&self.short, rank, self.smoothing));
-        let (short, width) = (mixed.as_ref().unwrap_or(&self.short), problem.width());
+        let (short, width) = (&*smoothed(&self.short, rank, self.smoothing), problem.width());
         let padded = Padded::of(if problem.is_sparse() { short } else { &[] }, rank);
         let sparse_rows = if problem.is_sparse() && sum_rows >= width { width } else { 0 };
         let Workspace { panel_tiles, chunk_tiles, .. } = *workspace;

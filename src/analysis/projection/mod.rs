@@ -197,8 +197,8 @@ fn project_all(
 ) -> Result<Vec<Option<Projection>>> {
     let (rank, loss) =
         (model.w[0].len(), Algorithm::named(&model.algorithm).expect("checked on reading").loss);
-    let basis = smoothed(&model.w.concat(), rank, model.smoothing).into_iter().map(f64::from);
-    let basis = nalgebra::DMatrix::from_row_iterator(model.w.len(), rank, basis);
+    let basis = smoothed(&model.w.concat(), rank, model.smoothing).into_owned();
+    let basis = nalgebra::DMatrix::from_row_slice(model.w.len(), rank, &basis).map(f64::from);
     let (tolerance, max_iterations) =
         (work.options.value("tolerance"), work.options.value("maxIterations"));
     let (samples, control) = (transposed(matrix, work.bench())?, work.control);

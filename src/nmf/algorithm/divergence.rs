@@ -9,7 +9,8 @@
 //! With nothing missing, the denominators are the column sums of S and L.
 
 use super::multiply_short;
-use crate::nmf::factors::{Factors, smooth};
+use crate::kernel::Relative;
+use crate::nmf::factors::{Factors, smooth, smoothed};
 use crate::nmf::panel::Panel;
 
 /// A row of L needs only its own row of V, so one pass over V does both updates: each panel's rows
@@ -46,6 +47,7 @@ struct Update {
     width: usize,
     masked: bool,
     inverse_short_sums: Vec<f32>,
+    relative: Relative,
 }
 
 impl Update {
@@ -56,6 +58,10 @@ impl Update {
             width: factors.problem.width(),
             masked: factors.problem.has_missing,
             inverse_short_sums: inverses(&sums),
+            relative: Relative::of(
+                &smoothed(&factors.short, factors.rank, factors.smoothing),
+                factors.rank,
+            ),
         }
     }
 
@@ -65,7 +71,7 @@ impl Update {
 
     fn long(&self, panel: &mut Panel) {
         let isa = panel.isa;
-        panel.ratio_times_short();
+        panel.ratio_times_short(&self.relative);
         if self.masked {
             isa.observed(panel.values, panel.cells);
             isa.times_short(panel.cells, panel.short, panel.rank, panel.denominator);
