@@ -48,8 +48,9 @@ impl Selection {
         let (lowest, highest) = (ranks[0].rank, ranks[ranks.len() - 1].rank);
         let seed = work.options.value::<usize>("seed") as u64;
         let control = work.control.part(AFTER_RUNS, 0.97);
-        let directions =
-            directions_above_noise(matrix, highest, |copy| random_stream(seed, 0, copy), &control)?;
+        let isa = work.team.instruction_set(work.options.value("instructionSet"))?;
+        let stream = |copy| random_stream(seed, 0, copy);
+        let directions = directions_above_noise(matrix, highest, stream, isa, &control)?;
         let above_noise = directions.iter().take_while(|direction| direction.stands_out()).count();
         let (recommended_rank, mut reason) = recommend(&ranks, above_noise);
         if matrix.columns() - matrix.description().empty_columns > NOISE_SAMPLES {

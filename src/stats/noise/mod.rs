@@ -4,19 +4,22 @@
 //! run. So the eigenvalues of the samples' correlation matrix are set against those of copies in
 //! which each gene is shuffled by itself, which keeps its values and breaks every pattern.
 
+mod dense;
 mod sparse;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::control::Control;
 use crate::error::Result;
+use crate::kernel::Isa;
 use crate::matrix::{StoredMatrix, leading_eigenpairs};
 use crate::nmf::is_sparse;
+use dense::DenseGenes;
 use sparse::SparseGenes;
 
 pub const NOISE_COPIES: usize = 39;
@@ -24,7 +27,13 @@ pub const NOISE_MARGIN: f64 = 1.02;
 /// Past this many samples, a random choice of so many stands for all.
 pub const NOISE_SAMPLES: usize = 2000;
 
-const GENES_PER_PRODUCT: usize = 256;
+/// Products are summed in f32, so a smaller eigenvalue, or share of a sample's squares, is rounding.
+const ROUNDING: f64 = 1e-4;
+
+enum Genes<'a> {
+    Dense(DenseGenes<'a>),
+    Sparse(SparseGenes),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Direction {
@@ -45,6 +54,7 @@ pub fn directions_above_noise(
     matrix: &StoredMatrix,
     count: usize,
     stream: impl Fn(usize) -> ChaCha8Rng + Sync,
+    isa: Isa,
     control: &Control,
 ) -> Result<Vec<Direction>> {
     let stats = matrix.column_stats()?;
@@ -56,13 +66,15 @@ pub fn directions_above_noise(
     let weights: Vec<(usize, f64)> =
         samples.iter().map(|&j| (j, stats[j].mean().recip())).collect();
     let done = AtomicUsize::new(0);
-    let sparse =
-        is_sparse(matrix.description()).then(|| SparseGenes::of(matrix, &weights)).transpose()?;
+    let genes = match is_sparse(matrix.description()) {
+        true => Genes::Sparse(SparseGenes::of(matrix, &weights)?),
+        false => Genes::Dense(DenseGenes::of(matrix, &weights)?),
+    };
     let spectrum = |copy: usize| {
         let shuffle = (copy > 0).then(|| stream(copy));
-        let eigenvalues = match &sparse {
-            Some(genes) => genes.eigenvalues(count, shuffle),
-            None => eigenvalues(matrix, &weights, count, shuffle, control)?,
+        let eigenvalues = match &genes {
+            Genes::Sparse(genes) => genes.eigenvalues(count, shuffle),
+            Genes::Dense(genes) => genes.eigenvalues(count, shuffle, isa, control)?,
         };
         let share = done.fetch_add(1, Ordering::Relaxed) as f64 / NOISE_COPIES as f64;
         control.report(share, "comparing with shuffled data")?;
@@ -77,38 +89,8 @@ pub fn directions_above_noise(
     Ok((0..count.min(samples.len())).map(direction).collect())
 }
 
-/// The first `count` of the samples' correlation matrix.
-fn eigenvalues(
-    matrix: &StoredMatrix,
-    weights: &[(usize, f64)],
-    count: usize,
-    mut shuffle: Option<ChaCha8Rng>,
-    control: &Control,
-) -> Result<Vec<f64>> {
-    let samples = weights.len();
-    let (mut products, mut sums) =
-        (DMatrix::<f64>::zeros(samples, samples), DVector::zeros(samples));
-    let mut add = |batch: &mut Vec<f64>| {
-        let genes = DMatrix::from_vec(samples, batch.len() / samples, std::mem::take(batch));
-        products.gemm(1.0, &genes, &genes.transpose(), 1.0);
-        sums += genes.column_sum();
-        control.check()
-    };
-    let (mut batch, mut genes) = (Vec::new(), 0.0f64);
-    matrix.scan_all(|_, values| {
-        let Some(mut gene) = standardised(values, weights) else { return Ok(()) };
-        if let Some(random) = &mut shuffle {
-            gene.shuffle(random);
-        }
-        batch.extend(gene);
-        genes += 1.0;
-        if batch.len() == GENES_PER_PRODUCT * samples { add(&mut batch) } else { Ok(()) }
-    })?;
-    add(&mut batch)?;
-
-    Ok(of_correlations(|x| &products * x, products.diagonal(), sums, genes, count))
-}
-
+/// The first `count` eigenvalues of the samples' correlation matrix.
+///
 /// With X the genes: `times` multiplies by X'X, whose diagonal is `squares`; `sums` are X's columns'.
 fn of_correlations(
     times: impl Fn(&DVector<f64>) -> DVector<f64>,
@@ -118,31 +100,14 @@ fn of_correlations(
     count: usize,
 ) -> Vec<f64> {
     let means = &sums / genes.max(1.0);
-    let scales = (squares - sums.component_mul(&means))
-        .map(|square| if square > 1e-9 { square.sqrt().recip() } else { 0.0 });
+    let scales = squares.zip_map(&sums.component_mul(&means), |squares, of_mean| {
+        let spread = squares - of_mean;
+        if spread > (ROUNDING * squares).max(1e-9) { spread.sqrt().recip() } else { 0.0 }
+    });
     let correlations = |x: &DVector<f64>| {
         let x = x.component_mul(&scales);
         (times(&x) - &means * sums.dot(&x)).component_mul(&scales)
     };
-    // Rounding must not make a direction out of nothing.
-    let cleaned = |(value, _)| if value < 1e-6 { 0.0 } else { value };
+    let cleaned = |(value, _)| if value < ROUNDING { 0.0 } else { value };
     leading_eigenpairs(sums.len(), count, correlations).into_iter().map(cleaned).collect()
-}
-
-/// Square roots of a gene's values at equal depth, with mean 0 and variance 1; none if constant.
-fn standardised(values: &[f32], weights: &[(usize, f64)]) -> Option<Vec<f64>> {
-    let mut roots: Vec<f64> =
-        weights.iter().map(|&(j, weight)| (f64::from(values[j]) * weight).sqrt()).collect();
-    let observed = || roots.iter().filter(|root| !root.is_nan());
-    let count = observed().count() as f64;
-    let mean = observed().sum::<f64>() / count;
-    let deviation =
-        (observed().map(|root| (root - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
-    // Less is the rounding of f32.
-    (deviation > 1e-6 * mean).then(|| {
-        roots
-            .iter_mut()
-            .for_each(|root| *root = if root.is_nan() { 0.0 } else { (*root - mean) / deviation });
-        roots
-    })
 }

@@ -86,8 +86,9 @@ impl SparseGenes {
 mod tests {
     use super::*;
     use crate::control::Control;
+    use crate::kernel::Isa;
     use crate::matrix::Dense;
-    use crate::stats::noise::eigenvalues;
+    use crate::stats::noise::DenseGenes;
 
     #[test]
     fn sparse_genes_have_the_eigenvalues_of_dense_ones() {
@@ -98,7 +99,8 @@ mod tests {
             StoredMatrix::from_dense(&values).unwrap(),
             Vec::from_iter((0..50).map(|j| (j + 5, 1.0 + j as f64))),
         );
-        let dense = eigenvalues(&matrix, &weights, 3, None, &Control::default()).unwrap();
+        let dense = DenseGenes::of(&matrix, &weights).unwrap();
+        let dense = dense.eigenvalues(3, None, Isa::fastest(), &Control::default()).unwrap();
         let sparse = SparseGenes::of(&matrix, &weights).unwrap().eigenvalues(3, None);
         assert!(
             dense.iter().zip(&sparse).all(|(a, b)| (a / b - 1.0).abs() < 1e-5),
