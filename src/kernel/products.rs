@@ -122,15 +122,17 @@ fn pairs_in_registers<S: Simd>(_: S) -> usize {
 fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums, row: usize) {
     let rank = sums.rank;
     let sums = &mut sums.vectors::<S>()[row * rank..][..rank];
-    for tile in long.chunks_exact(rank) {
-        for (sum, strip) in sums.iter_mut().zip(tile) {
-            let vectors = S::as_simd_f32s(&strip.0).0;
+    for (a, sum) in sums.iter_mut().enumerate() {
+        let mut total = *sum;
+        for tile in long.chunks_exact(rank) {
+            let vectors = S::as_simd_f32s(&tile[a].0).0;
             let mut own = vectors[0];
             for &vector in &vectors[1..] {
                 own = simd.add_f32s(own, vector);
             }
-            *sum = simd.add_f32s(*sum, own);
+            total = simd.add_f32s(total, own);
         }
+        *sum = total;
     }
 }
 
@@ -176,7 +178,7 @@ fn fitted_columns<S: Vector, const RATIO: bool, const COLUMNS: usize>(
         }
         for j in 0..COLUMNS {
             let cells =
-                if RATIO { simd.divide(simd.load(&values[j], pair), sums[j]) } else { sums[j] };
+                if RATIO { simd.divide(simd.stream(&values[j], pair), sums[j]) } else { sums[j] };
             simd.store(&mut out[j], pair, cells);
         }
     }
@@ -198,7 +200,7 @@ fn times_short<S: Vector, const BLOCK: usize>(
             sums[a] = simd.load(&out[first + a], pair);
         }
         for (cells, short) in cells.iter().zip(short.chunks_exact(rank)) {
-            let (cells, short) = (simd.load(cells, pair), &short[first..][..BLOCK]);
+            let (cells, short) = (simd.stream(cells, pair), &short[first..][..BLOCK]);
             for a in 0..BLOCK {
                 sums[a] = simd.add_scaled(cells, short[a], sums[a]);
             }

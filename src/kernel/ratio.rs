@@ -131,7 +131,7 @@ fn store_ratios<S: Vector, const RANK: usize>(
         let long = load_long(simd, long, pair);
         for ((values, row), out) in values.iter().zip(relative).zip(&mut *out) {
             let model = fitted(simd, long[0], &long, row);
-            simd.store(out, pair, simd.divide(simd.load(values, pair), model));
+            simd.store(out, pair, simd.divide(simd.stream(values, pair), model));
         }
     }
 }
@@ -212,7 +212,7 @@ fn for_each_ratio<S: Vector>(
     if last > 0 {
         let mut model = fitted(1);
         for j in 2..values.len() {
-            let next = simd.divide(simd.load(&values[j - 1], pair), model);
+            let next = simd.divide(simd.stream(&values[j - 1], pair), model);
             model = fitted(j);
             take(j - 2, ratio);
             ratio = next;

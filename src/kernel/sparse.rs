@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 
 use super::isa::{dispatch, with_constant};
+use super::vector::Vector;
 use super::{FLOOR, Isa, Loss, MISSING, Strip, TILE_ROWS};
 use crate::matrix::Entry;
 
@@ -93,20 +94,20 @@ impl Isa {
 
     /// What the entries add to the loss, over what zeros in their places would.
     pub fn sparse_loss(self, loss: Loss, model: SparseModel) -> f64 {
-        let (short, rank) = (bytemuck::cast_slice::<_, f32>(&model.short.values), model.short.rank);
-        let (mut long, mut total) = (vec![0.0; rank], 0.0);
+        let (mut strips, mut total) = ([const { Vec::new() }; 3], 0.0);
         for (i, entries) in model.rows.each() {
-            model.read_row(i, &mut long);
-            for entries in entries.chunks(TILE_ROWS) {
-                let [mut values, mut zeros, mut fitted] =
-                    [MISSING, MISSING, 1.0].map(|fill| [Strip([fill; TILE_ROWS])]);
-                for (at, entry) in entries.iter().enumerate() {
-                    let short = &short[entry.column as usize * 8 * model.short.octets..][..rank];
-                    (values[0].0[at], zeros[0].0[at]) = (entry.value, 0.0);
-                    fitted[0].0[at] = long.iter().zip(short).fold(FLOOR, |sum, (l, s)| sum + l * s);
-                }
-                total += self.loss(loss, &values, &fitted) - self.loss(loss, &zeros, &fitted);
+            for (strips, padding) in strips.iter_mut().zip([MISSING, MISSING, 1.0]) {
+                strips.clear();
+                strips.resize(entries.len().div_ceil(TILE_ROWS), Strip([padding; TILE_ROWS]));
             }
+            let [values, zeros, fitted] =
+                strips.each_mut().map(|all| bytemuck::cast_slice_mut(all));
+            for_octets!(self, model, |simd, N| fit_row::<_, N>(simd, model, i, entries, fitted));
+            for ((value, zero), entry) in values.iter_mut().zip(zeros).zip(entries) {
+                (*value, *zero) = (entry.value, 0.0);
+            }
+            let [values, zeros, fitted] = &strips;
+            total += self.loss(loss, values, fitted) - self.loss(loss, zeros, fitted);
         }
         total
     }
@@ -121,21 +122,18 @@ impl<'a> Rows<'a> {
 
 impl SparseModel<'_> {
     #[inline(always)]
-    fn read_row(&self, i: usize, row: &mut [f32]) {
-        let tile = &self.long[i / TILE_ROWS * self.short.rank..][..self.short.rank];
-        row.iter_mut().zip(tile).for_each(|(entry, strip)| *entry = strip.0[i % TILE_ROWS]);
-    }
-
-    #[inline(always)]
     fn row<const N: usize>(&self, i: usize) -> [Octet; N] {
         let mut row = [Octet::zeroed(); N];
-        self.read_row(i, bytemuck::cast_slice_mut(&mut row));
+        let tile = &self.long[i / TILE_ROWS * self.short.rank..][..self.short.rank];
+        for (entry, strip) in bytemuck::cast_slice_mut(&mut row).iter_mut().zip(tile) {
+            *entry = strip.0[i % TILE_ROWS];
+        }
         row
     }
 }
 
 #[inline(always)]
-fn times_short<S: Simd, const N: usize, const RATIO: bool>(
+fn times_short<S: Vector, const N: usize, const RATIO: bool>(
     simd: S,
     model: SparseModel,
     out: &mut [Strip],
@@ -143,11 +141,14 @@ fn times_short<S: Simd, const N: usize, const RATIO: bool>(
     let (short, rank) = (model.short.values.as_chunks::<N>().0, model.short.rank);
     for (i, entries) in model.rows.each() {
         let (long, mut sum) = (model.row::<N>(i), [Octet::zeroed(); N]);
-        for entry in entries {
-            let short = &short[entry.column as usize];
-            let weight = if RATIO { entry.value / fitted(simd, &long, short) } else { entry.value };
-            add_scaled(simd, short, weight, &mut sum);
-        }
+        for_each_cell::<S, N, RATIO>(
+            simd,
+            entries,
+            &long,
+            short,
+            #[inline(always)]
+            |j, cell| add_scaled(simd, &short[j], cell, &mut sum),
+        );
         // A copy, so that the sum itself can stay in registers.
         let whole = std::hint::black_box(sum);
         for (strip, &sum) in
@@ -159,7 +160,7 @@ fn times_short<S: Simd, const N: usize, const RATIO: bool>(
 }
 
 #[inline(always)]
-fn times_long<S: Simd, const N: usize, const RATIO: bool>(
+fn times_long<S: Vector, const N: usize, const RATIO: bool>(
     simd: S,
     model: SparseModel,
     sums: &mut Padded,
@@ -168,24 +169,90 @@ fn times_long<S: Simd, const N: usize, const RATIO: bool>(
     let sums = &mut sums.values.as_chunks_mut::<N>().0[..short.len()];
     for (i, entries) in model.rows.each() {
         let long = model.row::<N>(i);
-        for entry in entries {
-            let j = entry.column as usize;
-            let weight =
-                if RATIO { entry.value / fitted(simd, &long, &short[j]) } else { entry.value };
-            add_scaled(simd, &long, weight, &mut sums[j]);
+        for_each_cell::<S, N, RATIO>(
+            simd,
+            entries,
+            &long,
+            short,
+            #[inline(always)]
+            |j, cell| add_scaled(simd, &long, cell, &mut sums[j]),
+        );
+    }
+}
+
+#[inline(always)]
+fn fit_row<S: Simd, const N: usize>(
+    simd: S,
+    model: SparseModel,
+    i: usize,
+    entries: &[Entry],
+    out: &mut [f32],
+) {
+    let (long, short) = (model.row::<N>(i), model.short.values.as_chunks::<N>().0);
+    for (out, entry) in out.iter_mut().zip(entries) {
+        *out = fitted(simd, &long, &short[entry.column as usize]);
+    }
+}
+
+/// Gives `take` the column and value of each entry of a row of X.
+///
+/// Ratios are found eight at a time, which share their sums across lanes and their division; and
+/// several eights before any is taken, so that nothing waits for a division.
+#[inline(always)]
+fn for_each_cell<S: Vector, const N: usize, const RATIO: bool>(
+    simd: S,
+    entries: &[Entry],
+    long: &[Octet; N],
+    short: &[[Octet; N]],
+    mut take: impl FnMut(usize, f32),
+) {
+    let (mut ratios, (eights, rest)) = ([[0.0; 8]; 8], entries.as_chunks::<8>());
+    for eights in eights.chunks(ratios.len()) {
+        for (eight, ratios) in eights.iter().zip(&mut ratios).filter(|_| RATIO) {
+            simd.read_ahead(eight);
+            let mut terms = [simd.splat_f32s(0.0); 8];
+            for at in 0..8 {
+                terms[at] = lane_products(simd, long, &short[eight[at].column as usize]);
+            }
+            let fitted = simd.sum_each(terms);
+            for at in 0..8 {
+                ratios[at] = eight[at].value / (fitted[at] + FLOOR);
+            }
         }
+        for (eight, ratios) in eights.iter().zip(&ratios) {
+            if !RATIO {
+                simd.read_ahead(eight);
+            }
+            for at in 0..8 {
+                take(eight[at].column as usize, if RATIO { ratios[at] } else { eight[at].value });
+            }
+        }
+    }
+    for &Entry { column, value } in rest {
+        let j = column as usize;
+        take(j, if RATIO { value / fitted(simd, long, &short[j]) } else { value });
     }
 }
 
 #[inline(always)]
 fn fitted<S: Simd, const N: usize>(simd: S, long: &[Octet; N], short: &[Octet; N]) -> f32 {
+    simd.reduce_sum_f32s(lane_products(simd, long, short)) + FLOOR
+}
+
+/// Its lanes add up to the product of the two rows.
+#[inline(always)]
+fn lane_products<S: Simd, const N: usize>(
+    simd: S,
+    long: &[Octet; N],
+    short: &[Octet; N],
+) -> S::f32s {
     let (long, short): (&[S::f32s], &[S::f32s]) =
         (bytemuck::cast_slice(long), bytemuck::cast_slice(short));
     let mut sum = simd.mul_f32s(long[0], short[0]);
     for at in 1..long.len() {
         sum = simd.mul_add_e_f32s(long[at], short[at], sum);
     }
-    simd.reduce_sum_f32s(sum) + FLOOR
+    sum
 }
 
 #[inline(always)]

@@ -138,7 +138,7 @@ impl Workspace {
             Values::Tiles(_) => tiles.div_ceil(32).next_multiple_of(4),
         };
         // A panel reads and writes all the sums, so at a high rank it takes more tiles.
-        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, 16) };
+        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, 24) };
         Self {
             threaded,
             panel_tiles,
