@@ -117,6 +117,31 @@ impl Error {
     }
 }
 
+/// A piece of a message or a help text.
+pub enum Part<'a> {
+    Text(&'a str),
+    OptionName(&'a str),
+}
+
+/// Finds the options that a message names. A user's text, in quotes, names none.
+pub fn parts(message: &str) -> Vec<Part<'_>> {
+    if message.matches('`').count() % 2 == 1 {
+        return vec![Part::Text(message)];
+    }
+    let (mut parts, mut in_quotes) = (Vec::new(), false);
+    for (at, piece) in message.split('`').enumerate() {
+        if at % 2 == 0 {
+            parts.push(Part::Text(piece));
+        } else if !in_quotes && piece.chars().all(|c| c.is_ascii_alphanumeric()) {
+            parts.push(Part::OptionName(piece));
+        } else {
+            parts.extend(["`", piece, "`"].map(Part::Text));
+        }
+        in_quotes ^= piece.matches('"').count() % 2 == 1;
+    }
+    parts
+}
+
 /// A user's text as a message shows it: in quotes, on one line, and not too long.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 80;

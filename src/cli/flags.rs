@@ -7,7 +7,7 @@ use std::path::Path;
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::error::Result;
+use crate::error::{Part, Result, parts};
 use crate::matrix::format::{Importer, read_options};
 use crate::options::{Declaration, Given, Kind, Options};
 
@@ -44,20 +44,11 @@ pub fn given(declared: &[Declaration], matches: &ArgMatches) -> Given {
 
 /// Rewrites each `optionName` of a message as `--option-name`. Users' text, in quotes, stays.
 pub fn with_flags(message: &str) -> String {
-    let mut in_quotes = false;
-    let rewrite = |(at, part): (usize, &str)| {
-        let is_name = at % 2 == 1 && !in_quotes && part.chars().all(|c| c.is_ascii_alphanumeric());
-        in_quotes ^= part.matches('"').count() % 2 == 1;
-        match at % 2 {
-            _ if is_name => format!("--{}", heck::AsKebabCase(part)),
-            1 => format!("`{part}`"),
-            _ => part.to_owned(),
-        }
+    let rewrite = |part| match part {
+        Part::Text(text) => text.to_owned(),
+        Part::OptionName(name) => format!("--{}", heck::AsKebabCase(name)),
     };
-    match message.matches('`').count() % 2 {
-        0 => message.split('`').enumerate().map(rewrite).collect(),
-        _ => message.to_owned(),
-    }
+    parts(message).into_iter().map(rewrite).collect()
 }
 
 impl ReadFlags {

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::fields::words;
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Part, parts};
 
 /// The path under which a proxy serves the site, if any.
 pub fn root(base_url: &str) -> &str {
@@ -76,19 +76,13 @@ pub fn steps(links: &[String]) -> Markup {
 
 /// A message or a help text. An option between backticks is named as its field is.
 pub fn prose(text: &str) -> Markup {
-    let mut in_quotes = false;
-    let parts = text.split('`').enumerate().map(|(at, part)| {
-        let is_name = at % 2 == 1 && !in_quotes && part.chars().all(|c| c.is_ascii_alphanumeric());
-        in_quotes ^= part.matches('"').count() % 2 == 1;
-        (at, part, is_name)
-    });
-    let is_paired = text.matches('`').count().is_multiple_of(2);
     html! {
-        @if is_paired {
-            @for (at, part, is_name) in parts {
-                @if is_name { b { (words(part)) } } @else if at % 2 == 1 { "`" (part) "`" } @else { (part) }
+        @for part in parts(text) {
+            @match part {
+                Part::Text(text) => (text),
+                Part::OptionName(name) => b { (words(name)) },
             }
-        } @else { (text) }
+        }
     }
 }
 
