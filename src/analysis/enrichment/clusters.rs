@@ -7,7 +7,7 @@ use std::io::Read;
 
 use super::List;
 use crate::error::{Code, Error, Result, some_of};
-use crate::matrix::format::{Numbered, each_row};
+use crate::matrix::format::{Numbered, cell, each_row, heading, other_fields, widest};
 use crate::matrix::largest;
 
 const HEADINGS: [&str; 8] =
@@ -37,11 +37,10 @@ impl Clusters {
                 alike.iter().copied().filter(|&row| genes[row] == name).collect();
             if same.is_empty() { alike } else { same }
         };
-        let width = rows.iter().map(Vec::len).max().unwrap_or(0);
         let matches = |field| {
             rows.iter().flat_map(|row| find(cell(row, field))).collect::<BTreeSet<_>>().len()
         };
-        let gene_field = largest((0..width).map(matches));
+        let gene_field = largest((0..widest(&rows)).map(matches));
         let Some(first) = rows.iter().position(|row| !find(cell(row, gene_field)).is_empty())
         else {
             let message = format!(
@@ -51,14 +50,9 @@ impl Clusters {
             return Err(Error::new(Code::BadFile, message));
         };
         let (above, body) = rows.split_at(first);
-        let width = body.iter().map(Vec::len).max().unwrap_or(0);
-        let header = above.iter().find(|row| row.len() == width);
-        let others: Vec<usize> = (0..width)
-            .filter(|&field| {
-                field != gene_field && body.iter().any(|row| !cell(row, field).is_empty())
-            })
-            .collect();
-        let cluster_field = cluster_field(&others, header, column)?;
+        let width = widest(body);
+        let header = above.iter().map(Vec::as_slice).find(|row| row.len() == width);
+        let cluster_field = cluster_field(&other_fields(body, gene_field), header, column)?;
         let cluster_of =
             |row: &[String]| cluster_field.map_or("1", |field| cell(row, field)).to_owned();
 
@@ -98,13 +92,11 @@ impl Clusters {
 /// None for a file that is one list.
 fn cluster_field(
     fields: &[usize],
-    header: Option<&Vec<String>>,
+    header: Option<&[String]>,
     wanted: Option<&str>,
 ) -> Result<Option<usize>> {
-    let heading =
-        |field: usize| header.map_or((field + 1).to_string(), |header| header[field].clone());
     let headed = |name: &str| {
-        fields.iter().copied().find(|&field| heading(field).eq_ignore_ascii_case(name))
+        fields.iter().copied().find(|&field| heading(header, field).eq_ignore_ascii_case(name))
     };
     let found = match wanted {
         Some(wanted) => headed(wanted),
@@ -112,14 +104,10 @@ fn cluster_field(
         None => HEADINGS.into_iter().find_map(headed),
     };
     found.map(Some).ok_or_else(|| {
-        let headings = some_of(fields.iter().map(|&field| heading(field)));
+        let headings = some_of(fields.iter().map(|&field| heading(header, field)));
         let message = format!("it is not clear which column holds the clusters; set `clusterColumn` to one of {headings}");
         Error::new(Code::AmbiguousFile, message).for_option("clusterColumn")
     })
-}
-
-fn cell(row: &[String], field: usize) -> &str {
-    row.get(field).map_or("", String::as_str)
 }
 
 #[cfg(test)]

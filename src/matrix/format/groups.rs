@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 
-use super::read_text;
+use super::{Numbered, cell, heading, other_fields, read_text};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::table::unguarded;
 use crate::matrix::{Found, Lookup};
@@ -50,16 +50,6 @@ pub fn read_groups(source: impl Read, subjects: Subjects) -> Result<Groups> {
 }
 
 impl Groups {
-    fn add(&mut self, numbers: &mut BTreeMap<String, usize>, name: &str) -> Option<usize> {
-        if NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(name)) {
-            return None;
-        }
-        Some(*numbers.entry(name.to_owned()).or_insert_with(|| {
-            self.names.push(name.to_owned());
-            self.names.len() - 1
-        }))
-    }
-
     pub fn name_of(&self, member: usize) -> Option<&str> {
         self.members[member].map(|group| self.names[group].as_str())
     }
@@ -181,18 +171,19 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
             }
         }
     }
-    let (mut groups, mut numbers) =
-        (Groups { members: vec![None; names.len()], ..Groups::default() }, BTreeMap::new());
+    let (mut groups, mut members, mut strangers) =
+        (Numbered::default(), vec![None; names.len()], Vec::new());
     for ((name, group), owner) in pairs.into_iter().zip(owners) {
+        let is_group = !NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(group));
         match owner {
-            Some(member) => groups.members[member] = groups.add(&mut numbers, group),
-            None => groups.strangers.push(name.to_owned()),
+            Some(member) => members[member] = is_group.then(|| groups.add(group)),
+            None => strangers.push(name.to_owned()),
         }
     }
     if groups.names.is_empty() {
         return Err(bad(format!("it gives no {kind} of the matrix a group")));
     }
-    Ok(groups)
+    Ok(Groups { names: groups.names, members, strangers })
 }
 
 /// The rows under the separator that makes most names match, and the field that holds those.
@@ -234,18 +225,14 @@ fn group_field(
     name_field: usize,
     (option, wanted): (&str, Option<&str>),
 ) -> Result<usize> {
-    let width = body.iter().map(Vec::len).max().unwrap_or(0);
-    let is_used =
-        |&field: &usize| field != name_field && body.iter().any(|row| !cell(row, field).is_empty());
-    let fields: Vec<usize> = (0..width).filter(is_used).collect();
-    let heading = |field: usize| {
-        header.map_or_else(|| (field + 1).to_string(), |header| cell(header, field).to_owned())
-    };
+    let fields = other_fields(body, name_field);
     let headed = |names: &[&str]| -> Vec<usize> {
         fields
             .iter()
             .copied()
-            .filter(|&field| names.iter().any(|name| heading(field).eq_ignore_ascii_case(name)))
+            .filter(|&field| {
+                names.iter().any(|name| heading(header, field).eq_ignore_ascii_case(name))
+            })
             .collect()
     };
     let candidates = match wanted {
@@ -262,13 +249,9 @@ fn group_field(
         });
     let message = format!(
         "{problem}; set `{option}` to one of {}",
-        some_of(fields.iter().map(|&field| heading(field)))
+        some_of(fields.iter().map(|&field| heading(header, field)))
     );
     Err(Error::new(Code::AmbiguousFile, message).for_option(option))
-}
-
-fn cell(row: &[String], field: usize) -> &str {
-    row.get(field).map_or("", String::as_str)
 }
 
 fn bad(message: impl Into<String>) -> Error {

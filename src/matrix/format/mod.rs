@@ -28,7 +28,7 @@ pub use lines::{Lines, MAX_LINE_BYTES};
 pub use ontology::{Ontology, Term};
 pub use options::read_options;
 pub use packing::{MAX_PACKING_RATIO, MAX_UNPACKED_BYTES};
-pub use rows::each_row;
+pub use rows::{cell, each_row, heading, other_fields, widest};
 
 use super::{Labels, StoredMatrix, Writer};
 use crate::control::Control;

@@ -46,6 +46,27 @@ pub fn each_row(
     })
 }
 
+/// Empty past the end of the row.
+pub fn cell(row: &[String], field: usize) -> &str {
+    row.get(field).map_or("", String::as_str)
+}
+
+/// The number of cells in the longest row.
+pub fn widest(rows: &[Vec<String>]) -> usize {
+    rows.iter().map(Vec::len).max().unwrap_or(0)
+}
+
+/// The fields that some row fills, other than `name_field`.
+pub fn other_fields(rows: &[Vec<String>], name_field: usize) -> Vec<usize> {
+    let is_filled = |field| rows.iter().any(|row| !cell(row, field).is_empty());
+    (0..widest(rows)).filter(|&field| field != name_field && is_filled(field)).collect()
+}
+
+/// With no header, a field goes by its number from 1.
+pub fn heading(header: Option<&[String]>, field: usize) -> String {
+    header.map_or_else(|| (field + 1).to_string(), |header| cell(header, field).to_owned())
+}
+
 /// Each line is parsed alone, so that a stray quote cannot swallow the next.
 fn split(line: &str, separator: u8, visit: impl FnOnce(&[&str]) -> Result<()>) -> Result<()> {
     let mut record = csv::StringRecord::new();
