@@ -90,6 +90,10 @@ impl Error {
         Self::new(Code::Internal, cause.to_string())
     }
 
+    pub fn bad_file(message: impl Into<String>) -> Self {
+        Self::new(Code::BadFile, message)
+    }
+
     pub fn bad_option(option: &str, message: impl Into<String>) -> Self {
         Self::new(Code::BadOption, message).for_option(option)
     }
@@ -218,7 +222,7 @@ mod tests {
 
     #[test]
     fn refusal_survives_a_trip_through_io() {
-        let refusal = Error::new(Code::BadFile, "no").at_cell(3, 4);
+        let refusal = Error::bad_file("no").at_cell(3, 4);
         assert_eq!(Error::from(io::Error::from(refusal.clone())), refusal);
     }
 

@@ -47,7 +47,7 @@ impl Clusters {
                 "none of its names is among the matrix's genes, which are {}; it needs a line for each gene, with its name and its cluster",
                 some_of(genes)
             );
-            return Err(Error::new(Code::BadFile, message));
+            return Err(Error::bad_file(message));
         };
         let (above, body) = rows.split_at(first);
         let width = widest(body);
@@ -83,7 +83,7 @@ impl Clusters {
             lists[number].extend(found);
         }
         if lists.is_empty() {
-            return Err(Error::new(Code::BadFile, "it gives no gene a cluster"));
+            return Err(Error::bad_file("it gives no gene a cluster"));
         }
         Ok(Self { lists: names.names.into_iter().zip(lists).collect(), strangers })
     }

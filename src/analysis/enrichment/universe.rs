@@ -156,7 +156,7 @@ fn match_rows(
             "`geneAliases` has no line that starts with one of the genes, which are {}; it needs a gene and then its alias",
             some_of(rows)
         );
-        return Err(Error::new(Code::BadFile, message).for_option("geneAliases"));
+        return Err(Error::bad_file(message).for_option("geneAliases"));
     }
     let matcher = Matcher::new(annotations);
     let annotated =

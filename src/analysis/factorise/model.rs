@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Summary;
 use crate::analysis::output::listed;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::nmf::Algorithm;
 use crate::preprocess::Recipe;
 
@@ -31,8 +31,7 @@ pub struct Model {
 impl Model {
     pub fn read(source: impl Read) -> Result<Self> {
         let refuse = || {
-            Error::new(
-                Code::BadFile,
+            Error::bad_file(
                 "this is no model.json from an NMF result's rank folder; one from Group Factor Analysis goes to gfa",
             )
         };

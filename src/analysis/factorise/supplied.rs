@@ -47,10 +47,7 @@ impl Supplied {
                     );
                 }
                 if !(1e-30..1e37).contains(&found.sum) {
-                    return Err(Error::new(
-                        Code::BadFile,
-                        "its values are all zero, or out of all scale",
-                    ));
+                    return Err(Error::bad_file("its values are all zero, or out of all scale"));
                 }
                 arrange(&table)
             })
@@ -83,7 +80,7 @@ fn order(
     wanted: &[String],
     kind: &str,
 ) -> Result<Vec<usize>> {
-    let refuse = |message: String| Error::new(Code::BadFile, message);
+    let refuse = |message: String| Error::bad_file(message);
     match labels.filter(|labels| labels != wanted) {
         None if count == wanted.len() => Ok((0..count).collect()),
         None => Err(refuse(format!(

@@ -50,7 +50,7 @@ impl<'a> Model<'a> {
     pub fn read(source: impl Read) -> Result<Self> {
         let model = serde_json::from_reader(BufReader::new(source)).ok().filter(Self::is_sound);
         let message = "this is no model.json of Group Factor Analysis; one from an NMF goes to the projection analysis";
-        let model = model.ok_or_else(|| Error::new(Code::BadFile, message))?;
+        let model = model.ok_or_else(|| Error::bad_file(message))?;
         if model.modes > 1 {
             let message =
                 "a model with two modes cannot predict a new batch; fit one without `featureView`";

@@ -30,7 +30,7 @@ impl Loaded {
             (Vec::new(), Numbered::default(), Numbered::default());
         each_row(source, |line, cells| {
             let [own_genes, own_samples] = lists(cells).map_err(|problem| {
-                Error::new(Code::BadFile, format!("line {line} {problem}")).at_line(line)
+                Error::bad_file(format!("line {line} {problem}")).at_line(line)
             })?;
             motifs.push(Motif {
                 id: cells[0].to_owned(),
@@ -129,7 +129,7 @@ fn places(kind: &str, names: &[String], among: &[String]) -> Result<Vec<usize>> 
         )
     };
     found.iter().map(|found| found.place()).collect::<Option<_>>().ok_or_else(|| match found.contains(&Found::Nowhere) {
-        true => Error::new(Code::BadFile, format!("the matrix has no {kind} {}; give the matrix that the motifs came from", those(Found::Nowhere))),
+        true => Error::bad_file(format!("the matrix has no {kind} {}; give the matrix that the motifs came from", those(Found::Nowhere))),
         false => Error::new(Code::AmbiguousFile, format!("the matrix has more than one {kind} {}, so they cannot be joined by name; rename them", those(Found::Twice))),
     })
 }

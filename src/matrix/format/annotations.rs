@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use super::each_row;
-use crate::error::{Code, Error, Result, counted};
+use crate::error::{Error, Result, counted};
 
 const GAF_COLUMNS: usize = 15;
 
@@ -65,13 +65,13 @@ impl Annotations {
                 let message = format!(
                     "line {line} is GAF, but the lines above it are not; mend them, or start them with !"
                 );
-                return Err(Error::new(Code::BadFile, message).at_line(line));
+                return Err(Error::bad_file(message).at_line(line));
             } else if read.format == "GAF" {
                 let message = format!(
                     "line {line} has {}, but a GAF line has at least {GAF_COLUMNS}, with a GO term in the fifth; mend or remove it",
                     counted(cells.len(), "column")
                 );
-                return Err(Error::new(Code::BadFile, message).at_line(line));
+                return Err(Error::bad_file(message).at_line(line));
             } else if cells.len() > 1 && !cells[0].is_empty() {
                 rows.push(cells.iter().map(|&cell| cell.to_owned()).collect());
             }
@@ -82,7 +82,7 @@ impl Annotations {
         }
         if read.listed == 0 {
             let message = "it has no annotation; give GMT, GAF, or two columns of gene and term, parted by tabs";
-            return Err(Error::new(Code::BadFile, message));
+            return Err(Error::bad_file(message));
         }
         read.pairs.sort_unstable();
         read.pairs.dedup();

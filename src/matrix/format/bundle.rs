@@ -43,7 +43,7 @@ impl Bundle {
         let (code, problem) = match (&names.iter().filter(is_wanted).collect::<Vec<_>>()[..], asked)
         {
             ([one], _) => return Ok((*one).clone()),
-            _ if names.is_empty() => return Err(Error::new(Code::BadFile, "it holds no file")),
+            _ if names.is_empty() => return Err(Error::bad_file("it holds no file")),
             ([], Some(asked)) => (Code::BadOption, format!("it holds no {}", quoted(asked))),
             _ => (Code::AmbiguousFile, "it holds several files".to_owned()),
         };
@@ -87,7 +87,7 @@ impl Bundle {
 }
 
 pub fn nested() -> Error {
-    Error::new(Code::BadFile, "it is an archive within an archive; unpack it")
+    Error::bad_file("it is an archive within an archive; unpack it")
 }
 
 /// A user's file.
@@ -99,7 +99,7 @@ pub fn open(path: &Path) -> Result<File> {
 }
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::BadFile, format!("{} cannot be read: {cause}", path.display()))
+    Error::bad_file(format!("{} cannot be read: {cause}", path.display()))
 }
 
 fn stem(name: &str) -> String {

@@ -40,7 +40,7 @@ pub fn read_groups(source: impl Read, subjects: Subjects) -> Result<Groups> {
     let text = read_text(source)?;
     match read_cls(&text)? {
         Some(groups) if groups.members.len() == subjects.names.len() => Ok(groups),
-        Some(groups) => Err(bad(format!(
+        Some(groups) => Err(Error::bad_file(format!(
             "it gives the classes of {}, but the matrix has {}; a CLS file goes by position",
             counted(groups.members.len(), subjects.kind),
             subjects.names.len()
@@ -66,7 +66,9 @@ fn read_cls(text: &str) -> Result<Option<Groups>> {
     let mut lines = text.split(['\n', '\r']).filter(|line| !words(line).is_empty());
     let (first, second) = (lines.next().unwrap_or(""), lines.next().unwrap_or(""));
     if first.trim().eq_ignore_ascii_case("#numeric") {
-        return Err(bad("it is a numeric CLS file, which holds profiles; give one with classes"));
+        return Err(Error::bad_file(
+            "it is a numeric CLS file, which holds profiles; give one with classes",
+        ));
     }
     let counts: Option<Vec<usize>> = words(first).iter().map(|word| word.parse().ok()).collect();
     let (Some(&[samples, _, 1]), Some(names)) =
@@ -76,7 +78,7 @@ fn read_cls(text: &str) -> Result<Option<Groups>> {
     };
     let (names, labels) = (words(names), lines.flat_map(words).collect::<Vec<_>>());
     if labels.len() != samples {
-        return Err(bad(format!(
+        return Err(Error::bad_file(format!(
             "its first line says {samples} samples, but it has {}",
             counted(labels.len(), "label")
         )));
@@ -92,7 +94,7 @@ fn read_cls(text: &str) -> Result<Option<Groups>> {
             .or_else(|| distinct.iter().map(numbered).collect())
             .or_else(|| (distinct.len() == names.len()).then(|| (0..names.len()).collect()));
     let Some(classes) = classes else {
-        return Err(bad(format!(
+        return Err(Error::bad_file(format!(
             "it names {} classes, but uses the labels {}",
             names.len(),
             some_of(&distinct)
@@ -107,7 +109,7 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     let Subjects { kind, names, .. } = subjects;
     let wanted = Lookup::new(names.iter().map(String::as_str));
     let Some((mut rows, name_field)) = split(text, &wanted)? else {
-        return Err(bad(format!(
+        return Err(Error::bad_file(format!(
             "none of its names is among the matrix's {kind}s, which are {}; it needs a line for each, with \
              its name and its group",
             some_of(names)
@@ -151,7 +153,9 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
             Some(other) if other == group => {}
             Some(other) => {
                 let [name, group, other] = [name, group, other].map(quoted);
-                return Err(bad(format!("it puts {name} in both {other} and {group}; keep one")));
+                return Err(Error::bad_file(format!(
+                    "it puts {name} in both {other} and {group}; keep one"
+                )));
             }
         }
     }
@@ -181,7 +185,7 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
         }
     }
     if groups.names.is_empty() {
-        return Err(bad(format!("it gives no {kind} of the matrix a group")));
+        return Err(Error::bad_file(format!("it gives no {kind} of the matrix a group")));
     }
     Ok(Groups { names: groups.names, members, strangers })
 }
@@ -252,10 +256,6 @@ fn group_field(
         some_of(fields.iter().map(|&field| heading(header, field)))
     );
     Err(Error::new(Code::AmbiguousFile, message).for_option(option))
-}
-
-fn bad(message: impl Into<String>) -> Error {
-    Error::new(Code::BadFile, message)
 }
 
 #[cfg(test)]

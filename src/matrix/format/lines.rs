@@ -65,8 +65,7 @@ impl<R: BufRead> Lines<R> {
 }
 
 pub fn not_text(line: u64) -> Error {
-    Error::new(Code::BadFile, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
-        .at_line(line)
+    Error::bad_file(format!("line {line} is not UTF-8 text; save the file as UTF-8")).at_line(line)
 }
 
 /// Turns CRLF and CR into LF.

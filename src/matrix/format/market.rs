@@ -103,7 +103,9 @@ pub fn read(
             {
                 match entries.last_mut().filter(|last| last.column == entry.column) {
                     Some(last) if (last.value + entry.value).is_infinite() => {
-                        return Err(bad("entries of one cell add up to more than 3.4e38"));
+                        return Err(Error::bad_file(
+                            "entries of one cell add up to more than 3.4e38",
+                        ));
                     }
                     Some(last) => (last.value, repeats) = (last.value + entry.value, repeats + 1),
                     None => entries.push(entry),
@@ -151,7 +153,7 @@ impl Header {
             symmetry @ ("general" | "symmetric" | "skew-symmetric"),
         ] = banner.split_whitespace().collect::<Vec<_>>()[..]
         else {
-            return Err(bad(format!(
+            return Err(Error::bad_file(format!(
                 "line 1 is {}; it must declare a matrix of real numbers, as in \"%%MatrixMarket matrix coordinate real general\"",
                 quoted(&banner)
             )));
@@ -161,8 +163,8 @@ impl Header {
             "symmetric" => Some(1.0),
             _ => Some(-1.0),
         };
-        let (number, line) =
-            next_data(lines)?.ok_or_else(|| bad("it ends before the matrix's shape"))?;
+        let (number, line) = next_data(lines)?
+            .ok_or_else(|| Error::bad_file("it ends before the matrix's shape"))?;
         let sizes: Option<Vec<u64>> = words(&line).map(whole).collect();
         let is_array = layout == "array";
         let (rows, columns, entries) = match (sizes.as_deref(), is_array) {
@@ -171,7 +173,7 @@ impl Header {
                 (rows, columns, Some(entries))
             }
             _ => {
-                return Err(bad(format!(
+                return Err(Error::bad_file(format!(
                     "line {number} must give the numbers of rows, columns and entries"
                 ))
                 .at_line(number));
@@ -179,7 +181,7 @@ impl Header {
         };
         check_shape(rows.max(columns), rows.min(columns))?;
         if mirror.is_some() && rows != columns {
-            return Err(bad("it is called symmetric, but is not square"));
+            return Err(Error::bad_file("it is called symmetric, but is not square"));
         }
         let listed = match mirror {
             None => rows * columns,
@@ -198,7 +200,7 @@ impl Header {
         };
         [[self.rows, self.columns], [self.columns, self.rows]].into_iter().position(fits).map(|at| at == 1).ok_or_else(|| {
             let [genes, samples] = counts.map(|count| count.unwrap_or(0));
-            bad(format!(
+            Error::bad_file(format!(
                 "it is {} by {}, but the files beside it name {} and {}; they must have one line each, and no header",
                 self.rows,
                 self.columns,
@@ -225,7 +227,7 @@ impl Header {
             }
             count += 1;
             if count > self.entries {
-                return Err(bad(format!(
+                return Err(Error::bad_file(format!(
                     "it declares {} entries, but line {number} is one more",
                     self.entries
                 ))
@@ -247,7 +249,7 @@ impl Header {
                     "line {number} ({shown}) is no entry of a matrix of {} by {}, counted from 1",
                     self.rows, self.columns
                 );
-                return Err(bad(message).at_line(number));
+                return Err(Error::bad_file(message).at_line(number));
             };
             let value =
                 fast_float2::parse::<f32, _>(word).ok().or((word == b"NA").then_some(f32::NAN));
@@ -268,7 +270,7 @@ impl Header {
             }
         }
         if count < self.entries {
-            return Err(bad(format!(
+            return Err(Error::bad_file(format!(
                 "it declares {} entries, but ends after {count}; copy it again",
                 self.entries
             )));
@@ -294,8 +296,4 @@ fn whole(word: &[u8]) -> Option<u64> {
     word.iter().try_fold(0u64, |number, &digit| {
         Some(number.saturating_mul(10).saturating_add(char::from(digit).to_digit(10)?.into()))
     })
-}
-
-fn bad(message: impl Into<String>) -> Error {
-    Error::new(Code::BadFile, message)
 }

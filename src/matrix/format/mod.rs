@@ -234,10 +234,7 @@ pub fn with_text<T>(
         Content::Zip(archive) => {
             let mut bundle = Bundle::Zip(archive);
             let [name] = &bundle.names()?[..] else {
-                return Err(Error::new(
-                    Code::BadFile,
-                    "it is an archive of several files; unpack it",
-                ));
+                return Err(Error::bad_file("it is an archive of several files; unpack it"));
             };
             read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
         }

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::rows::MAX_ANNOTATION_BYTES;
 use super::{Lines, with_text};
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result, quoted};
 
 #[derive(Default)]
 pub struct Ontology {
@@ -34,7 +34,7 @@ impl Ontology {
         if terms.is_empty() {
             let message =
                 "it has no [Term] with an id; give an ontology in OBO format, such as go-basic.obo";
-            return Err(Error::new(Code::BadFile, message));
+            return Err(Error::bad_file(message));
         }
         let current = || terms.iter().enumerate().filter(|(_, term)| !term.is_obsolete);
         let alternatives = current()
@@ -68,7 +68,7 @@ impl Ontology {
                         let message = format!(
                             "{id} is its own ancestor by is_a and part_of; break that cycle"
                         );
-                        return Err(Error::new(Code::BadFile, message));
+                        return Err(Error::bad_file(message));
                     }
                     Some(&parent) => path.push((parent, self.parents[parent].iter())),
                     None => {

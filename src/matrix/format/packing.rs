@@ -76,7 +76,7 @@ impl<'a> Unpacker<'a> {
                 return Ok(Content::Zip(ZipArchive::new(BufReader::new(copy)).map_err(damaged)?));
             } else if let Some((.., what)) = OTHERS.iter().find(|(at, magic, _)| is_at(*at, magic))
             {
-                return Err(Error::new(Code::BadFile, format!("this is {what}")));
+                return Err(Error::bad_file(format!("this is {what}")));
             } else {
                 return Ok(Content::Plain(stream));
             }
@@ -120,10 +120,9 @@ pub fn peek(stream: &mut Stream, count: u64) -> Result<Vec<u8>> {
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
     let cause: String = cause.to_string().chars().take(200).collect();
-    Error::new(
-        Code::BadFile,
-        format!("it cannot be unpacked ({cause}); it may be cut short, so copy or save it again"),
-    )
+    Error::bad_file(format!(
+        "it cannot be unpacked ({cause}); it may be cut short, so copy or save it again"
+    ))
 }
 
 struct Received<'a, R>(R, &'a Cell<u64>);

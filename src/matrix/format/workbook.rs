@@ -138,7 +138,7 @@ fn measure(workbook: &mut Workbook, sheet: &str) -> Result<(u32, u32)> {
                 i + 1,
                 j + 1
             );
-            return Err(Error::new(Code::BadFile, message).at_cell((i + 1).into(), (j + 1).into()));
+            return Err(Error::bad_file(message).at_cell((i + 1).into(), (j + 1).into()));
         }
     }
     Ok(size)

@@ -89,7 +89,7 @@ pub fn unnamed(line: u64, field: usize) -> Error {
         "line {line}, column {column} is empty above a sample's values; name the sample, or move the \
          names if they have slipped"
     );
-    Error::new(Code::BadFile, message).at_cell(line, column)
+    Error::bad_file(message).at_cell(line, column)
 }
 
 impl<'a> Columns<'a> {

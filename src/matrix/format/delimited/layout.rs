@@ -186,13 +186,13 @@ pub fn wrong_length(record: &Record, fields: usize) -> Error {
     let found = counted(found, "field");
     let message =
         format!("line {line} ({start}) has {found}, but the table has {fields}; {remedy}");
-    Error::new(Code::BadFile, message).at_line(line)
+    Error::bad_file(message).at_line(line)
 }
 
 pub fn no_numbers() -> Error {
     let message = "no table of numbers was found; it needs one line a gene and one column a \
                    sample, with tabs, commas, semicolons or spaces between them";
-    Error::new(Code::BadFile, message)
+    Error::bad_file(message)
 }
 
 /// The number of fields on the lines that hold most of the numbers, less empty ones at the end.

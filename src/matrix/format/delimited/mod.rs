@@ -83,7 +83,7 @@ pub fn read(
     let records =
         Records::new(opening.bytes.as_slice().chain(text), separator, opening.lines_before);
     let (writer, noticed) = copy_rows(records, &layout, numbers, destination)?;
-    let refuse = |message: &str| Err(Error::new(Code::BadFile, message));
+    let refuse = |message: &str| Err(Error::bad_file(message));
     match (opening.is_series, writer.rows()) {
         (true, _) if !noticed.series_ended => {
             return refuse("this GEO series matrix is cut short; download it again");

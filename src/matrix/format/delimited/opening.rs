@@ -7,7 +7,7 @@ use super::known::{Known, SERIES_BEGIN, SERIES_END};
 use super::layout::numbers_in;
 use super::number::{Content, content};
 use super::records::{Record, Records, SEPARATORS, Separator};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::matrix::format::lines::{MAX_LINE_BYTES, read_line};
 use crate::options::Options;
 
@@ -57,14 +57,14 @@ pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
     if in_preamble {
         let message =
             "this GEO series matrix has no line !series_matrix_table_begin; download it again";
-        return Err(Error::new(Code::BadFile, message));
+        return Err(Error::bad_file(message));
     }
     if opening.trim_ascii().is_empty() {
-        return Err(Error::new(Code::BadFile, "the file is empty"));
+        return Err(Error::bad_file("the file is empty"));
     }
     if opening.contains(&0) {
         let message = "this is not plain text; export it as tab-separated text, or set `encoding` if it is UTF-16";
-        return Err(Error::new(Code::BadFile, message));
+        return Err(Error::bad_file(message));
     }
     Ok(Opening { bytes: opening, lines_before, is_series })
 }

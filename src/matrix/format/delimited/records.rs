@@ -86,7 +86,7 @@ impl Record {
                 "line {line}, column {column} is not UTF-8 text; save the file as UTF-8, or set \
                  `encoding` (windows-1252 for most files from Excel)"
             );
-            Error::new(Code::BadFile, message).at_cell(line, column).for_option("encoding")
+            Error::bad_file(message).at_cell(line, column).for_option("encoding")
         })
     }
 }
@@ -196,7 +196,7 @@ impl<R: BufRead> Records<R> {
             "line {line}, column {column} opens a quotation mark that closes only on a later \
              gene's line; remove it, or close it"
         );
-        Err(Error::new(Code::BadFile, message).at_cell(line, column))
+        Err(Error::bad_file(message).at_cell(line, column))
     }
 }
 
