@@ -105,13 +105,9 @@ impl<'a> Stage<'a> {
 
     pub fn transpose(&mut self) -> Result<()> {
         let Names { genes: samples, samples: genes } = self.names.clone();
-        let file = tempfile::tempfile_in(self.bench.folder)?;
-        let mut writer =
-            Writer::new(file, self.matrix.storage(), samples.len(), Some(samples.clone()))?;
-        writer.push_transposed(&self.matrix, Some(&genes), || self.bench.control.check())?;
-        (self.matrix, self.names) =
-            (writer.finish(None, "preprocessed", Vec::new())?, Names { genes, samples });
-        Ok(())
+        self.advance(Names { genes, samples }, self.matrix.storage(), |stage, genes, writer| {
+            writer.push_transposed(&stage.matrix, Some(genes), || stage.bench.control.check())
+        })
     }
 
     /// `fill` reads the present matrix and pushes the next one's rows, one for each of `names`.
@@ -144,15 +140,27 @@ impl<'a> Stage<'a> {
         push: fn(&mut Writer, Option<&str>, &[T]) -> Result<()>,
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[T]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
+        self.bench.control.report(0.0, "preprocessing")?;
+        self.advance(names, storage, |stage, genes, writer| {
+            let mut genes = genes.iter();
+            fill(&stage.matrix, &mut |row| {
+                stage.bench.control.check()?;
+                push(writer, genes.next().map(String::as_str), row)
+            })
+        })
+    }
+
+    /// Goes on to the matrix that `fill` writes, given the present stage and the next one's genes.
+    fn advance(
+        &mut self,
+        names: Names,
+        storage: Storage,
+        fill: impl FnOnce(&Self, &[String], &mut Writer) -> Result<()>,
+    ) -> Result<()> {
         let file = tempfile::tempfile_in(self.bench.folder)?;
         let mut writer =
             Writer::new(file, storage, names.samples.len(), Some(names.samples.clone()))?;
-        let mut genes = names.genes.iter();
-        self.bench.control.report(0.0, "preprocessing")?;
-        fill(&self.matrix, &mut |row| {
-            self.bench.control.check()?;
-            push(&mut writer, genes.next().map(String::as_str), row)
-        })?;
+        fill(self, &names.genes, &mut writer)?;
         self.matrix = writer.finish(None, "preprocessed", Vec::new())?;
         self.names = names;
         Ok(())
