@@ -1,6 +1,7 @@
 //! A heat map of chosen genes, each standardised, or the few highest would take the whole scale.
 
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
+use crate::stats::mean_and_deviation;
 
 /// More genes than fit in this many cells are thinned evenly.
 const MAX_CELLS: usize = 4_000_000;
@@ -51,13 +52,4 @@ impl GeneMap<'_> {
         }
         .draw()
     }
-}
-
-/// Of the values that are not NaN, with the divisor count - 1.
-pub fn mean_and_deviation(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
-    let present = values.filter(|value| !value.is_nan());
-    let count = present.clone().count() as f64;
-    let mean = present.clone().sum::<f64>() / count;
-    let squares: f64 = present.map(|value| (value - mean).powi(2)).sum();
-    (mean, (squares / (count - 1.0).max(1.0)).sqrt())
 }

@@ -1,5 +1,6 @@
 //! Which genes mark which factor of W (Kim and Park 2007), and how sparse a factor is.
 
+use super::median;
 use crate::matrix::{Dense, largest};
 
 /// Scores whose best split in two explains this share of their variance are two groups. A uniform
@@ -127,13 +128,6 @@ pub fn two_groups(scores: &[f64]) -> Option<f64> {
     });
     let (between, gap) = splits.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (between > TWO_GROUPS * total).then_some(gap)
-}
-
-/// Reorders the values, of which there is at least one.
-pub fn median(values: &mut [f64]) -> f64 {
-    let (middle, is_odd) = (values.len() / 2, values.len() % 2 == 1);
-    let (lower, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
-    if is_odd { upper } else { upper.midpoint(lower.iter().copied().fold(f64::MIN, f64::max)) }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use crate::matrix::Names;
 use crate::matrix::table::Field;
 use crate::nmf::random_stream;
 use crate::plot::{Axis, Heatmap, Scale, Track};
-use crate::stats::{Consensus, Tree, match_groups};
+use crate::stats::{Consensus, Tree, match_groups, mean};
 
 /// Past this many samples, a random choice of so many stands for all in the consensus matrix.
 pub const MAX_CONSENSUS_SAMPLES: usize = 2000;
@@ -88,7 +88,7 @@ impl Classes {
         let scores = tree.cophenetic(distance).map(|cophenetic| Scores {
             cophenetic,
             dispersion: consensus.dispersion(),
-            silhouette: silhouettes.iter().sum::<f64>() / samples.len() as f64,
+            silhouette: mean(&silhouettes),
         });
         let members = (0..samples.len()).map(member).collect();
         Self { rank, members, mapped, order: tree.order().to_vec(), scores, consensus }

@@ -33,7 +33,7 @@ use crate::error::Result;
 use crate::matrix::Names;
 use crate::options::Options;
 use crate::preprocess::{Prepared, Steps};
-use crate::stats::sparseness;
+use crate::stats::{mean, sparseness};
 use selection::Selection;
 use supplied::Supplied;
 
@@ -253,8 +253,8 @@ impl Rank {
             cophenetic: scores.map(|scores| scores.cophenetic),
             dispersion: scores.map(|scores| scores.dispersion),
             silhouette: scores.map(|scores| scores.silhouette),
-            sparseness_w: mean((0..*rank).map(|a| sparseness(w.column(a)))),
-            sparseness_h: mean(h.each_row().map(|sample| sparseness(sample.iter().copied()))),
+            sparseness_w: mean_score((0..*rank).map(|a| sparseness(w.column(a)))),
+            sparseness_h: mean_score(h.each_row().map(|sample| sparseness(sample.iter().copied()))),
             adjusted_rand: agreement.as_ref().and_then(|agreement| agreement.adjusted_rand),
             purity: agreement.and_then(|agreement| agreement.purity()),
             samples: match &self.classes {
@@ -265,7 +265,7 @@ impl Rank {
     }
 }
 
-fn mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+fn mean_score(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
     let values: Vec<f64> = values.flatten().collect();
-    (!values.is_empty()).then(|| rounded(values.iter().sum::<f64>() / values.len() as f64))
+    (!values.is_empty()).then(|| rounded(mean(&values)))
 }

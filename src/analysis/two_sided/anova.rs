@@ -13,7 +13,7 @@ use statrs::function::factorial::ln_factorial;
 use crate::control::Control;
 use crate::error::Result;
 use crate::nmf::random_stream;
-use crate::stats::{anova_p, rising};
+use crate::stats::{anova_p, mean, rising};
 
 /// Steps in the table of bounds on p.
 const BOUNDS: usize = 512;
@@ -99,7 +99,7 @@ impl<'a> Anova<'a> {
         let largest = self.squares.iter().copied().fold(0.0, f64::max);
         let weights: Vec<f64> =
             self.squares.iter().map(|squares| (squares / largest).powf(eta).max(1e-200)).collect();
-        let mean = weights.iter().sum::<f64>() / weights.len() as f64;
+        let mean = mean(&weights);
         weights.iter().map(|weight| weight / mean).collect()
     }
 

@@ -6,7 +6,7 @@ use crate::analysis::values::{refuse_extreme, refuse_missing};
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::options::Options;
-use crate::stats::median;
+use crate::stats::{mean, median};
 
 pub const LEAST_MEAN_COUNT: f64 = 10.0;
 /// Values that are all below this look like logarithms.
@@ -88,7 +88,6 @@ impl Logs {
         let centred = DMatrix::zeros(values.rows(), values.columns());
         let mut logs =
             Self { centred, tested: Vec::new(), constant: Vec::new(), scarce: Vec::new(), depths };
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         for (gene, row) in values.each_row().enumerate() {
             let depth =
                 |sample: usize| logs.depths.as_ref().map_or(1.0, |(depths, _)| depths[sample]);
@@ -138,8 +137,7 @@ impl Logs {
         };
         let mut levels = vec![Vec::new(); groups.iter().max()? + 1];
         groups.iter().enumerate().for_each(|(sample, &group)| levels[group].push(level(sample)));
-        let means: Vec<f64> =
-            levels.iter().map(|own| own.iter().sum::<f64>() / own.len() as f64).collect();
+        let means: Vec<f64> = levels.iter().map(|own| mean(own)).collect();
         let squares = levels
             .iter()
             .zip(&means)

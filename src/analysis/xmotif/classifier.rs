@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::motif::{Motif, commonest, interval};
-use crate::analysis::gene_map::mean_and_deviation;
 use crate::analysis::output::{Output, rounded};
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::{Dense, Names};
+use crate::stats::mean_and_deviation;
 
 pub struct Classifier(pub Vec<Pattern>);
 

@@ -3,12 +3,13 @@
 use super::Plan;
 use super::classifier::{Classifier, Prediction, write_predictions};
 use super::motif::Motif;
-use crate::analysis::gene_map::{GeneMap, mean_and_deviation};
+use crate::analysis::gene_map::GeneMap;
 use crate::analysis::output::{Output, rounded};
 use crate::analysis::{Group, SampleClass};
 use crate::error::{Code, Error, Result, counted, some_of};
 use crate::matrix::{Dense, Lookup, Names, StoredMatrix};
 use crate::plot::Track;
+use crate::stats::mean_and_deviation;
 
 const DRAWN: usize = 4;
 

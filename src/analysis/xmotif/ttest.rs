@@ -4,9 +4,8 @@
 //! share s^2 n / (k (n - k)) of its variance. For one n, z is a smooth function of that share alone.
 
 use super::scores::{Change, Cut, GeneTest, Presence, Scored};
-use crate::analysis::gene_map::mean_and_deviation;
 use crate::matrix::Dense;
-use crate::stats::anova_p;
+use crate::stats::{anova_p, mean_and_deviation};
 
 const KNOTS: usize = 4096;
 /// This many knots at each end are too steep to interpolate between.
