@@ -140,10 +140,6 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-pub fn borrowed(names: &[String]) -> Vec<&str> {
-    names.iter().map(String::as_str).collect()
-}
-
 /// A table's header: its corner, and then names.
 pub fn headed<'a>(corner: &'a str, names: &'a [String]) -> impl Iterator<Item = &'a str> {
     [corner].into_iter().chain(names.iter().map(String::as_str))

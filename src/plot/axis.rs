@@ -120,7 +120,8 @@ fn stride(band: f64, room: f64) -> usize {
 #[cfg(test)]
 mod tests {
     use super::super::Figure;
-    use super::super::testing::{borrowed, names, texts};
+    use super::super::borrowed;
+    use super::super::testing::{names, texts};
     use super::*;
 
     fn drawn_below(labels: &[String]) -> Figure {

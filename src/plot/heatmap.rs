@@ -69,7 +69,8 @@ impl Heatmap<'_> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::testing::{AWKWARD, Picture, assert_legible, borrowed, names, seeded, texts};
+    use super::super::borrowed;
+    use super::super::testing::{AWKWARD, Picture, assert_legible, names, seeded, texts};
     use super::*;
 
     fn plain<'a>(rows: &'a [&'a str], columns: &'a [&'a str]) -> Heatmap<'a> {

@@ -111,7 +111,8 @@ fn runs(values: &[f64]) -> Vec<Vec<usize>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{AWKWARD, Picture, assert_legible, borrowed, names, texts};
+    use super::super::borrowed;
+    use super::super::testing::{AWKWARD, Picture, assert_legible, names, texts};
     use super::*;
 
     fn chart<'a>(labels: &'a [&'a str], values: &'a [f64], series: usize) -> LineChart<'a> {

@@ -32,4 +32,5 @@ pub use line::{LineChart, Series};
 pub use profile::Profile;
 pub use report::Report;
 pub use scatter::Scatter;
+pub use text::borrowed;
 pub use track::Track;

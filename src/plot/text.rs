@@ -52,6 +52,11 @@ fn runs(text: &str) -> impl Iterator<Item = (usize, Vec<u8>)> {
     })
 }
 
+/// Names as a figure or a report takes them.
+pub fn borrowed(names: &[String]) -> Vec<&str> {
+    names.iter().map(String::as_str).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,12 +12,11 @@ pub use enricher::{Enricher, Hit, List, Tested, numbered};
 pub use options::{check, declarations};
 pub use universe::Background;
 
-use super::output::borrowed;
 use super::{Analysis, Findings, Group, Inputs, Needs, Work};
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::format::Term;
 use crate::options::{Declaration, Kind, Options};
-use crate::plot::{Axis, Figure, Heatmap, Scale};
+use crate::plot::{Axis, Figure, Heatmap, Scale, borrowed};
 use clusters::Clusters;
 
 const MAX_CLUSTERS: usize = 10_000;

@@ -1,10 +1,9 @@
 //! Heat maps of expression and of H, which several analyses draw.
 
 use super::Known;
-use crate::analysis::output::borrowed;
 use crate::error::Result;
 use crate::matrix::{Dense, Names, StoredMatrix};
-use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track};
+use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track, borrowed};
 
 /// More cells than this are not held in memory for the sake of a picture.
 const MAX_CELLS: usize = 1 << 22;

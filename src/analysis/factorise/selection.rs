@@ -2,12 +2,12 @@
 
 use super::AFTER_RUNS;
 use super::scope::highest_rank;
-use crate::analysis::output::{Output, borrowed, listed, score};
+use crate::analysis::output::{Output, listed, score};
 use crate::analysis::{RankSummary, Ranks, Work};
 use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
 use crate::nmf::random_stream;
-use crate::plot::{Axis, LineChart, Series};
+use crate::plot::{Axis, LineChart, Series, borrowed};
 use crate::stats::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};
 
 const LEAST_DISPERSION: f64 = 0.85;

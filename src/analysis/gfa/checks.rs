@@ -4,7 +4,7 @@ use super::Fitted;
 use super::chains::Sampled;
 use super::views::Joined;
 use crate::analysis::Work;
-use crate::analysis::output::{Output, borrowed, headed, listed, rounded};
+use crate::analysis::output::{Output, headed, listed, rounded};
 use crate::control::Control;
 use crate::error::{Result, counted, quoted};
 use crate::gfa::{
@@ -13,7 +13,7 @@ use crate::gfa::{
 };
 use crate::matrix::largest;
 use crate::options::Options;
-use crate::plot::{Axis, LineChart, Series};
+use crate::plot::{Axis, LineChart, Series, borrowed};
 
 /// Three times what chance gives.
 const MOST_DRIFTING: f64 = 0.15;

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::Fitted;
 use super::views::Joined;
-use crate::analysis::output::{Output, borrowed};
+use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::gfa::{Component, Grid, effect};
 use crate::matrix::largest;
 use crate::options::Options;
-use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
+use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
 use crate::stats::Tree;
 
 const MOST_VIEWS_SHOWN: usize = 6;

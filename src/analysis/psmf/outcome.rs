@@ -5,10 +5,10 @@ use crate::analysis::Group;
 use crate::analysis::enrichment::{Enricher, List};
 use crate::analysis::factorise::factor_numbers;
 use crate::analysis::gene_map::GeneMap;
-use crate::analysis::output::{Output, borrowed, headed, listed, rounded, score};
+use crate::analysis::output::{Output, headed, listed, rounded, score};
 use crate::error::{Result, counted};
 use crate::matrix::{Names, largest};
-use crate::plot::{Axis, Heatmap, LineChart, Scale, Series};
+use crate::plot::{Axis, Heatmap, LineChart, Scale, Series, borrowed};
 
 pub struct Outcome<'a> {
     profiles: &'a Profiles,

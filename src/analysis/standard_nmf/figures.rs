@@ -1,10 +1,10 @@
 //! Heat maps and profiles of V, W and H, all in one order of genes and one of samples.
 
 use crate::analysis::factorise::{Rank, SampleAxis, Study, by_leading_factor, factor_numbers};
-use crate::analysis::output::{Output, borrowed};
+use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
-use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series};
+use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series, borrowed};
 
 pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     let (k, names, matrix) = (rank.survey.rank, &study.names, &study.prepared.matrix);
