@@ -34,10 +34,10 @@ impl Disk {
 
     pub fn note_added(&self, bytes: u64) {
         self.used.fetch_add(bytes, Relaxed);
-        self.note_deleted();
+        self.mark_stale();
     }
 
-    pub fn note_deleted(&self) {
+    pub fn mark_stale(&self) {
         self.is_stale.store(true, Relaxed);
     }
 

@@ -87,7 +87,7 @@ impl Account<'_> {
 
     pub fn delete_job(&self, job_id: &str) -> Result<()> {
         self.service.queue.delete(&self.job_key(job_id))?;
-        self.service.disk.note_deleted();
+        self.service.disk.mark_stale();
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 //! nor repeats it.
 
 use std::sync::Weak;
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use tracing::{info, warn};
 
 use super::Service;
 use crate::error::{Error, Result};
-use crate::job::{Key, Notice, State, bytes_in};
+use crate::job::{Key, Notice, State};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 /// The pause doubles, so these span a day and a half.
@@ -117,21 +118,11 @@ pub fn check_address(mailer: Option<&Mailer>, email: &str) -> Result<String> {
     })
 }
 
-/// Follows the jobs that end: notes the room that their results take, and sends their mail.
-pub fn deliver(service: &Weak<Service>) {
-    let (mut pending, mut are_new) = (Vec::new(), false);
+/// Sends the mail of each job that `ended` names.
+pub fn deliver(service: &Weak<Service>, ended: &Receiver<Key>) {
+    let mut pending = Vec::new();
     while let Some(service) = service.upgrade() {
-        for key in service.queue.take_ended() {
-            if are_new {
-                service.disk.note_added(bytes_in(&service.store.job(&key).results()));
-            }
-            pending.extend(service.mailer.is_some().then(|| Pending {
-                key,
-                tries: 0,
-                due: Instant::now(),
-            }));
-        }
-        are_new = true;
+        pending.extend(ended.try_iter().map(|key| Pending { key, tries: 0, due: Instant::now() }));
         pending.retain_mut(|mail| mail.due > Instant::now() || mail.stays_after_a_try(&service));
         drop(service);
         thread::sleep(Duration::from_millis(100));

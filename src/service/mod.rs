@@ -11,6 +11,7 @@ mod uploads;
 use std::fs::File;
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ pub use uploads::MAX_NAME_BYTES;
 
 use crate::error::Result;
 use crate::job::runner::Runner;
-use crate::job::{Key, Queue, Store};
+use crate::job::{Key, Queue, Store, bytes_in};
 use disk::Disk;
 
 pub struct Service {
@@ -66,9 +67,13 @@ impl Service {
         let queue = Queue::start(Arc::clone(&store), runner, limits.running)?;
         let disk = Disk::new(Arc::clone(&store), limits.disk_bytes);
         let service = Arc::new(Self { store, queue, disk, limits, mailer });
-        let (tidier, postman) = (Arc::downgrade(&service), Arc::downgrade(&service));
+        let [tidier, follower, postman] = [&service; 3].map(Arc::downgrade);
+        let (to_postman, ended) = mpsc::channel();
         thread::spawn(move || keep_tidy(&tidier));
-        thread::spawn(move || mail::deliver(&postman));
+        thread::spawn(move || follow_endings(&follower, &to_postman));
+        if service.mailer.is_some() {
+            thread::spawn(move || mail::deliver(&postman, &ended));
+        }
         Ok(service)
     }
 
@@ -122,5 +127,23 @@ fn keep_tidy(service: &Weak<Service>) {
             .unwrap_or(Duration::MAX)
             .clamp(Duration::from_secs(1), Duration::from_secs(60));
         thread::sleep(pause.max(100 * start.elapsed()));
+    }
+}
+
+/// Notes the room that each ended job's results take, and passes the job on for its mail.
+fn follow_endings(service: &Weak<Service>, postman: &Sender<Key>) {
+    // The first are from before this start, so the first count has them.
+    let mut are_new = false;
+    while let Some(service) = service.upgrade() {
+        for key in service.queue.take_ended() {
+            if are_new {
+                service.disk.note_added(bytes_in(&service.store.job(&key).results()));
+            }
+            // Nobody listens where mail is off.
+            postman.send(key).ok();
+        }
+        are_new = true;
+        drop(service);
+        thread::sleep(Duration::from_millis(100));
     }
 }

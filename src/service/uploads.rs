@@ -49,7 +49,7 @@ impl Account<'_> {
         let found =
             self.find(Upload::Matrix, id, "id").or_else(|_| self.find(Upload::File, id, "id"));
         std::fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
-        self.service.disk.note_deleted();
+        self.service.disk.mark_stale();
         Ok(())
     }
 

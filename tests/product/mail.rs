@@ -1,6 +1,7 @@
 //! Mail, to a real SMTP server that wants TLS and a login.
 
 use std::fs;
+use std::net::TcpListener;
 use std::process::Command;
 
 use crate::support::data::planted;
@@ -88,6 +89,30 @@ fn one_mail_comes_for_each_job_across_restarts_and_a_dead_mail_server() {
         &["To: bo@example.org", "has failed"],
     );
     assert_eq!(mail(2), None);
+}
+
+#[test]
+fn results_count_against_the_disk_while_the_mail_server_is_silent() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let flags = format!(
+        "--smtp-host 127.0.0.1 --smtp-port {} --mail-from nmf@example.org",
+        silent.local_addr().unwrap().port()
+    );
+    let server = Server::start_with(&Vec::from_iter(flags.split(' ')));
+    let matrix = server.upload(&planted(30, &[3, 3], 1));
+    let fields = launch_fields(&matrix, "standardNmf", "") + "<email>a@example.org</email>";
+    server.call("launchAnalysis", &fields);
+    silent.set_nonblocking(true).unwrap();
+    let _waiting = wait_for("the mail's first try", || silent.accept().ok());
+
+    let disk_use = || {
+        let metrics = server.get("/metrics").text();
+        metrics.lines().find(|line| line.starts_with("bionmf_data_bytes ")).unwrap().to_owned()
+    };
+    let before = disk_use();
+    server.launch(&matrix, "standardNmf", "");
+    wait_for("the results to be counted", || (disk_use() != before).then_some(()));
+    assert!(!server.log().contains("tried again"), "they waited for the mail to time out");
 }
 
 #[test]
