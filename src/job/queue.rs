@@ -90,9 +90,10 @@ impl Queue {
 
     pub fn state(&self, key: &Key) -> Result<State> {
         let job = self.store.job(key);
-        // Read first, so that a slow disk does not hold up the index.
-        let (exists, cancelled) =
-            (job.path().exists(), job.ending() == Ok(Some(Ending::Cancelled)));
+        let has_ended = self.index().ended.contains_key(key);
+        // Read without the index, so that a slow disk does not hold it up.
+        let exists = job.path().exists();
+        let cancelled = !has_ended && job.ending() == Ok(Some(Ending::Cancelled));
         let mut index = self.index();
         if !exists {
             index.waiting.remove(key);
