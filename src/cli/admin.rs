@@ -1,10 +1,10 @@
 //! `bionmf admin`: works on the data folder itself, whether or not a server runs.
 
-use std::io::Write;
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::settings::Place;
+use super::stdout;
 use crate::error::{Code, Error, Result, counted, quoted};
 use crate::job::{Ending, JobFolder, Key, Store, bytes_in};
 
@@ -54,7 +54,7 @@ impl Admin {
                 format!("deleted {} and {}", counted(jobs, "job"), counted(uploads, "upload"))
             }
         };
-        Ok(writeln!(std::io::stdout(), "{report}")?)
+        stdout::print(report + "\n")
     }
 }
 

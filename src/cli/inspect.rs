@@ -1,9 +1,9 @@
 //! `bionmf inspect`: what the reader makes of a file.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::flags::{ReadFlags, with_flags};
+use super::stdout;
 use crate::error::{Result, some_of};
 
 #[derive(clap::Args)]
@@ -21,7 +21,6 @@ impl Inspect {
     pub fn run(self) -> Result<()> {
         let matrix = self.read.importer(&std::env::temp_dir())?.path(&self.matrix)?;
         let (found, labels) = (matrix.description(), matrix.labels()?);
-        let mut out = std::io::stdout().lock();
         if self.json {
             let json = serde_json::json!({
                 "format": found.format,
@@ -34,22 +33,21 @@ impl Inspect {
                 "columnNames": labels.columns.unwrap_or_default(),
                 "warnings": found.remarks(),
             });
-            return Ok(writeln!(out, "{json}")?);
+            return stdout::print(format!("{json}\n"));
         }
         let names = |labels: Option<Vec<String>>| labels.map_or("no labels".to_owned(), some_of);
-        writeln!(out, "format    {}", found.format)?;
-        writeln!(out, "genes     {}: {}", found.rows, names(labels.rows))?;
-        writeln!(out, "samples   {}: {}", found.columns, names(labels.columns))?;
-        writeln!(
-            out,
-            "missing   {}\nnegative  {}\nsum       {}",
-            found.missing, found.negative, found.sum
-        )?;
-        for (kind, remarks) in [("warning", &found.warnings), ("hint", &found.hints)] {
-            remarks
-                .iter()
-                .try_for_each(|remark| writeln!(out, "{kind:10}{}", with_flags(remark)))?;
-        }
-        Ok(())
+        let mut lines = vec![
+            ("format", found.format.clone()),
+            ("genes", format!("{}: {}", found.rows, names(labels.rows))),
+            ("samples", format!("{}: {}", found.columns, names(labels.columns))),
+            ("missing", found.missing.to_string()),
+            ("negative", found.negative.to_string()),
+            ("sum", found.sum.to_string()),
+        ];
+        lines.extend(found.warnings.iter().map(|warning| ("warning", with_flags(warning))));
+        lines.extend(found.hints.iter().map(|hint| ("hint", with_flags(hint))));
+        stdout::print(String::from_iter(
+            lines.iter().map(|(kind, text)| format!("{kind:10}{text}\n")),
+        ))
     }
 }

@@ -10,9 +10,9 @@ mod run;
 mod runner;
 mod serve;
 mod settings;
+mod stdout;
 mod xmotif;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -109,7 +109,7 @@ impl Command {
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "bionmf", &mut script);
-                Ok(std::io::stdout().write_all(&script)?)
+                stdout::print(script)
             }
             Command::Xmotif(xmotif) => xmotif.run(),
             Command::Worker { folder, threads } => {

@@ -1,6 +1,5 @@
 //! `bionmf run ANALYSIS`: the code that a worker runs, with no server.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
@@ -8,7 +7,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
-use super::progress;
+use super::{progress, stdout};
 use crate::analysis::{
     ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, Team, Wanted, locate_model,
 };
@@ -73,7 +72,7 @@ impl Run {
         let summary = self.summarise(team)?;
         summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", with_flags(warning)));
         let report = self.common.out.join("report.html");
-        Ok(writeln!(io::stdout(), "{}\nThe report is {}", summary.answer, report.display())?)
+        stdout::print(format!("{}\nThe report is {}\n", summary.answer, report.display()))
     }
 
     fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {

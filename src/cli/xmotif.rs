@@ -9,6 +9,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::flags::{self, ReadFlags, with_flags};
 use super::run::Run;
+use super::stdout;
 use crate::analysis::{Analysis, FileOption, InputFile, Team, motifs_without_matrix};
 use crate::error::{Error, Result};
 use crate::matrix::format;
@@ -104,7 +105,7 @@ impl Xmotif {
             }
         }
         if self.output_file.is_none() {
-            io::copy(&mut File::open(scratch.path().join("motifs.tsv"))?, &mut io::stdout())?;
+            stdout::print(fs::read(scratch.path().join("motifs.tsv"))?)?;
         }
         Ok(())
     }

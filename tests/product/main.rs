@@ -15,6 +15,7 @@ mod limits;
 mod mail;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod pipes;
 mod pitfalls;
 mod projection;
 mod psmf;
