@@ -42,7 +42,7 @@ pub struct Serve {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Access")]
 struct AccessSettings {
-    /// A file with a line for each user: a name and a token. Every request then needs a token
+    /// A file with a line for each user: a name and a token. Requests then need a token, except for /health, the WSDL and the page's static files
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// Let in anyone who can reach the server, with no token

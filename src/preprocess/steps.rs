@@ -30,7 +30,7 @@ impl Steps {
         let flag = |name, help| Declaration::new(name, Kind::Flag, help).or(false);
         let ways = MakePositive::ALL.into_iter().filter(|(_, way)| folding || !way.folds());
         [
-            flag("transpose", "Swap rows and columns first, for a file with one line a sample."),
+            flag("transpose", "Swap rows and columns first, for a matrix that is already uploaded with its samples as rows. For a new file, set `genesIn` to columns instead."),
             flag("cpm", "Scale each sample to counts per million."),
             flag("log2", "Take log2(x + 1)."),
             Declaration::integer(

@@ -174,7 +174,7 @@ fn limits_are_current() {
         format!("A label | {MAX_LABEL_BYTES} bytes"),
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
         format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),
-        format!("A packed file, unpacked | 20 MB, and {MAX_PACKING_RATIO} times its size"),
+        format!("A packed file, unpacked | 20 MB plus {MAX_PACKING_RATIO} times its size"),
         format!(
             "A sparse matrix that a step makes dense | {} GB",
             bionmf::preprocess::MAX_FILLED_BYTES / 1_000_000_000

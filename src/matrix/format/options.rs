@@ -8,7 +8,7 @@ pub fn read_options() -> Vec<Declaration> {
         Declaration::choice(
             "genesIn",
             &["rows", "columns"],
-            "With columns, a file that has one line a sample is turned as it is read, for any analysis.",
+            "With columns, a file that has one line a sample is turned as it is read. Prefer this to `transpose`, which only some analyses have.",
         ),
         Declaration::choice(
             "format",
