@@ -90,6 +90,19 @@ fn zeep_calls_every_operation_on_both_ports() {
 }
 
 #[test]
+fn zeep_example_in_the_docs_works_as_pasted() {
+    let server = Server::start();
+    let page = fs::read_to_string(in_repository("docs/clients.md")).unwrap();
+    let (example, _) = page.split_once("```python\n").unwrap().1.split_once("```").unwrap();
+    let (before, after) = example.split_once("http://127.0.0.1:8080").unwrap();
+    let mut python = Command::new(in_repository("target/venv/bin/python"));
+    python.current_dir(in_repository("")).args(["-c", &[before, &server.url, after].concat()]);
+    let (status, stdout, stderr) = finish(&mut python);
+    assert_eq!(status, Some(0), "{stderr}");
+    assert_mentions(&stdout, &["The samples fall into 3 classes"]);
+}
+
+#[test]
 fn java_from_wsimport_finishes_a_job_and_gets_a_typed_fault() {
     let (server, classes) = (Server::start(), tempfile::tempdir().unwrap());
     let class_path = format!("{}:/usr/share/jaxws/lib/*", classes.path().display());

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{BINARY, assert_mentions, in_repository};
+use crate::support::{BINARY, in_repository};
 
 #[test]
 fn tutorial_works_as_pasted() {
@@ -28,11 +28,13 @@ fn tutorial_works_as_pasted() {
             .output()
             .unwrap();
         assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
-        // Numbers may differ a little on another instruction set; the words may not.
-        let words: Vec<&str> = shown
-            .split_whitespace()
-            .filter(|word| !word.contains(|c: char| c.is_ascii_digit()))
-            .collect();
-        assert_mentions(&String::from_utf8(output.stdout).unwrap(), &words);
+        assert_eq!(words(&String::from_utf8(output.stdout).unwrap()), words(shown), "{command}");
     }
+}
+
+/// Decimals may differ a little on another instruction set; nothing else may.
+fn words(text: &str) -> Vec<&str> {
+    let is_decimal =
+        |word: &str| word.contains('.') && word.parse::<f64>().is_ok() && !word.ends_with('.');
+    text.split_whitespace().map(|word| if is_decimal(word) { "a decimal" } else { word }).collect()
 }
