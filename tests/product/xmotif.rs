@@ -122,6 +122,26 @@ fn original_flags_give_motifs_a_classifier_and_its_validation() {
 }
 
 #[test]
+fn new_samples_on_another_scale_are_warned_of() {
+    let folder = Folder::new();
+    folder.write("alike", &planted(3.0, 2, |x| x));
+    folder.write("scaled", &planted(3.0, 2, |x| 100.0 * x));
+    let [_, remarks] = folder.xmotif("-g m -c c -n 50 --predict alike --predict scaled", 0);
+    assert_mentions(&remarks, &["Matrix 2 of --predict has 60 samples over three times as far"]);
+    assert_eq!(remarks.matches("times as far").count(), 1, "{remarks}");
+}
+
+#[test]
+fn class_of_one_sample_is_refused_and_one_of_two_is_not() {
+    let folder = Folder::new();
+    folder.write("one", &class_file(&[20, 20, 19, 1]));
+    folder.write("two", &class_file(&[20, 20, 18, 2]));
+    let [_, refusal] = folder.xmotif("-g m -c one -n 50", 2);
+    assert_mentions(&refusal, &["--class-file has one sample alone in \"class4\";"]);
+    folder.xmotif("-g m -c two -n 50", 0);
+}
+
+#[test]
 fn every_variant_keeps_to_its_rule() {
     let folder = Folder::new();
     let motifs = |flags: &str| folder.xmotif(&format!("-g m -c c -n 60 {flags}"), 0)[0].clone();
