@@ -3,14 +3,16 @@
 //! Data goes one way: bytes, a stored [`matrix`], a [`job`]'s folder, a worker, a result folder,
 //! a reply. A module uses only those of the groups above its own.
 
-pub mod control;
 pub mod error;
+
+pub mod control;
 pub mod machine;
 pub mod options;
 
+pub mod matrix;
+
 pub mod comm;
 pub mod kernel;
-pub mod matrix;
 
 pub mod gfa;
 pub mod nmf;
@@ -26,7 +28,9 @@ pub mod job;
 pub mod service;
 
 pub mod soap;
+
 pub mod web;
 
-pub mod cli;
 pub mod server;
+
+pub mod cli;
