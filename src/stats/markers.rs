@@ -9,6 +9,8 @@ const TWO_GROUPS: f64 = 0.8;
 
 /// A threshold above this would pass only genes that are in one factor alone.
 const HIGHEST_THRESHOLD: f64 = 0.9;
+/// Where this share of the genes have twice their next weight, there is no background to stand out from.
+const NEARLY_ALL: f64 = 0.9;
 /// About 56 to 44 between two factors. Less marks nothing, however it stands out.
 const LOWEST_THRESHOLD: f64 = 0.01;
 
@@ -43,13 +45,14 @@ impl Markers {
             Some(gap) => (gap.min(gap.midpoint(tail)), weight / 10.0),
             None => (tail, weight),
         };
-        let least_score =
-            Some(least_score.max(LOWEST_THRESHOLD)).filter(|&least| least <= HIGHEST_THRESHOLD);
+        let leading = fitted.iter().filter(|&&i| leads_twofold(w, i)).count();
+        let least_score = Some(least_score.max(LOWEST_THRESHOLD)).filter(|&least| {
+            least <= HIGHEST_THRESHOLD && (leading as f64) < NEARLY_ALL * fitted.len() as f64
+        });
         let mut genes = vec![Vec::new(); w.columns()];
         for i in fitted {
             let factor = largest(w.row(i).iter());
-            let leads = || 2.0 * excess(w, i, factor) >= w[(i, factor)];
-            if least_score.map_or_else(leads, |least| scores[i] >= least)
+            if least_score.map_or_else(|| leads_twofold(w, i), |least| scores[i] >= least)
                 && f64::from(w[(i, factor)]) >= least_weight
             {
                 genes[factor].push(i);
@@ -83,6 +86,11 @@ pub fn sparseness(values: impl Iterator<Item = f32>) -> Option<f64> {
         .for_each(|x| (count, sum, squares) = (count + 1.0, sum + x, squares + x * x));
     (count > 1.0 && squares > 0.0)
         .then(|| ((count.sqrt() - sum / squares.sqrt()) / (count.sqrt() - 1.0)).max(0.0))
+}
+
+fn leads_twofold(w: &Dense, gene: usize) -> bool {
+    let factor = largest(w.row(gene).iter());
+    w.columns() > 1 && 2.0 * excess(w, gene, factor) >= w[(gene, factor)]
 }
 
 fn excess(w: &Dense, gene: usize, factor: usize) -> f32 {
@@ -163,6 +171,15 @@ mod tests {
             genes.sort();
             assert_eq!(genes, Vec::from_iter((1..planted).step_by(2)), "{planted} planted");
         }
+    }
+
+    #[test]
+    fn genes_that_are_all_about_equally_specific_are_all_markers() {
+        let w = Dense::from_fn(90, 3, |i, a| {
+            (1.0 + 0.2 * ((i * 7 + a * 3) as f32).sin()) * if i % 3 == a { 10.0 } else { 1.0 }
+        });
+        assert_eq!(Vec::from_iter(Markers::of(&w).genes.iter().map(Vec::len)), [30; 3]);
+        assert_eq!(Markers::of(&Dense::new(1, vec![1.0, 2.0, 3.0])).genes[0].len(), 0);
     }
 
     #[test]
