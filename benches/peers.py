@@ -115,12 +115,10 @@ def least_squares() -> Iterator[Row]:
 
 
 def golub_job() -> Iterator[Row]:
-    elapsed, megabytes = our_job("sample-classification", GOLUB)
+    """The peer takes minutes, so ours is the median of jobs before and after it."""
+    jobs = [our_job("sample-classification", GOLUB) for _ in range(3)]
     theirs = float(output("Rscript", "benches/golub-job.R", GOLUB))
-    yield Row(
-        "Golub job, k = 2..5, 30 runs",
-        elapsed,
-        "R NMF `brunet`",
-        theirs,
-        f"{megabytes:.0f} MB at most",
-    )
+    jobs += [our_job("sample-classification", GOLUB) for _ in range(3)]
+    times, megabytes = np.transpose(jobs)
+    remark = f"{megabytes.max():.0f} MB at most"
+    yield Row("Golub job, k = 2..5, 30 runs", np.median(times), "R NMF `brunet`", theirs, remark)
