@@ -31,8 +31,8 @@ pub(super) struct Layout {
 /// Samples that lack the same cells.
 pub(super) struct Pattern {
     pub samples: Vec<usize>,
-    /// For each view, the features that they lack.
-    pub gaps: Vec<Vec<u32>>,
+    /// The features that they lack, in order.
+    pub gaps: Vec<u32>,
 }
 
 impl Side {
@@ -56,12 +56,10 @@ impl Side {
 impl Layout {
     pub fn of(side: &Side) -> Self {
         let mask = side.values.map(|value| f32::from(!value.is_nan()));
-        let mut patterns: BTreeMap<Vec<Vec<u32>>, Vec<usize>> = BTreeMap::new();
+        let mut patterns: BTreeMap<Vec<u32>, Vec<usize>> = BTreeMap::new();
         for sample in 0..mask.rows() {
-            let gaps = |view: &Range<usize>| {
-                view.clone().filter(|&d| mask.at(sample, d) == 0.0).map(|d| d as u32).collect()
-            };
-            patterns.entry(side.views.iter().map(gaps).collect()).or_default().push(sample);
+            let gaps = (0..).zip(mask.row(sample)).filter(|(_, cell)| **cell == 0.0);
+            patterns.entry(gaps.map(|(d, _)| d).collect()).or_default().push(sample);
         }
         Self {
             samples: mask.rows(),

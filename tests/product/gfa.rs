@@ -324,3 +324,19 @@ fn views_in_very_different_units_are_each_scaled_by_their_own() {
     assert_eq!(apart.summary()["options"]["normalisation"], "scaleSources");
     assert_eq!(activity(&apart.text("activity.tsv")), activity(&alike.text("activity.tsv")));
 }
+
+#[test]
+fn covariances_of_scattered_gaps_count_towards_the_memory() {
+    let megabytes = |cell: fn(usize, usize) -> f64| {
+        let values = DMatrix::from_fn(300, 300, cell);
+        let flags = "gfa --chains 1000 --sweeps 10000000 --draws 100000";
+        let refusal = Run::attempt(&text("a", &values, 0..300), flags).stderr;
+        let (_, rest) = refusal.split_once("would take about ").expect("a refusal");
+        rest.split(' ').next().unwrap().parse::<f64>().unwrap()
+    };
+    let complete = megabytes(|i, j| (i * j % 7) as f64);
+    let whole_samples = megabytes(|i, j| if j < 100 { f64::NAN } else { (i * j % 7) as f64 });
+    let scattered = megabytes(|i, j| if i == j { f64::NAN } else { (i * j % 7) as f64 });
+    // 300 covariances of 150 components are 51 MB for each chain that runs at once.
+    assert!(whole_samples == complete && scattered > complete + 50.0, "{complete} {scattered}");
+}

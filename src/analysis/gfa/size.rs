@@ -12,15 +12,11 @@ const USUALLY_LEFT: usize = 20;
 pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Needs> {
     let running = chains.min(machine::cores()) as f64;
     let mut values = 4.0 * (chains * settings.schedule.sweeps) as f64;
-    let sources = modes.iter().flat_map(|mode| &mode.views).filter_map(|view| view.source.as_ref());
-    let missing: f64 = sources.map(|source| source.matrix.description().missing as f64).sum();
     for (mode, &count) in modes.iter().zip(&settings.components) {
         let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
         // Burn-in holds a covariance of dense scores, in f64, for each pattern of missing cells.
-        let patterns = samples.min(missing + (mode.views.len() as f64).exp2());
-        let squares = 8.0
-            + mode.views.len() as f64
-            + if settings.guided && !settings.sparse_scores { patterns } else { 0.0 };
+        let holds_covariances = settings.guided && !settings.sparse_scores;
+        let squares = 8.0 + if holds_covariances { most_patterns(mode, &modes[0])? } else { 0.0 };
         let state = (8.0 * (samples + features) + 2.0 * squares * count as f64) * count as f64;
         let left = (count.min(USUALLY_LEFT) + 2) as f64;
         let draws = settings.schedule.saved() as f64 * left * (samples + features);
@@ -34,6 +30,24 @@ pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Ne
         4.0 * values,
         "filter the features, or lower `components`, `draws` or `chains`",
     )
+}
+
+/// A sample that has part of a view may be a pattern of its own. The rest differ in whole views.
+fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
+    let mut patterns = (mode.views.len() as f64).exp2();
+    for view in &mode.views {
+        // The second mode's first view is the first mode's, transposed.
+        let Some(source) = view.source.as_ref().or(first.views[0].source.as_ref()) else {
+            continue;
+        };
+        let (stats, features) = match source.samples_are_rows || view.source.is_none() {
+            true => (source.matrix.row_stats()?, source.matrix.columns()),
+            false => (source.matrix.column_stats()?, source.matrix.rows()),
+        };
+        let partial = stats.iter().filter(|own| (1..features as u64).contains(&own.observed));
+        patterns += partial.count() as f64;
+    }
+    Ok(patterns.min(mode.samples.len() as f64))
 }
 
 pub fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {

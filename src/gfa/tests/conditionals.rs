@@ -198,7 +198,7 @@ fn score_covariances_are_of_the_observed_features_whichever_are_missing() {
     (0..3).for_each(|_| mode.add(random.normals(12), random.normals(29)));
     mode.tau = (0..29).map(|d| if d == 1 { 1e8 } else { 1.0 + d as f32 }).collect();
     let all = layout.patterns.iter().zip(mode.score_covariances());
-    let lacking: Vec<_> = all.filter(|(pattern, _)| pattern.gaps[0].contains(&1)).collect();
+    let lacking: Vec<_> = all.filter(|(pattern, _)| pattern.gaps.contains(&1)).collect();
     assert!(lacking.len() >= 3);
     mode.tau[1] = 2.0;
     for (pattern, found) in
