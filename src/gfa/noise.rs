@@ -9,6 +9,8 @@ const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1 };
 const PILOT_COMPONENTS: usize = 20;
 /// Of the logarithms of the features' residual variances, beyond what chance gives.
 const MOST_VARIANCE: f64 = 0.03;
+/// Of the data's variance. Smaller residuals are more the short chain's misfit than noise.
+const NEGLIGIBLE: f64 = 1e-3;
 
 /// By the residual of a short chain, with `settings` for one level a view.
 pub fn has_uneven_noise(
@@ -20,6 +22,7 @@ pub fn has_uneven_noise(
     let settings = Settings { components, schedule: PILOT, noise_precision: Per::View, ..settings };
     let draw =
         sample(std::slice::from_ref(side), &settings, 0, after_sweep)?.draws.remove(0).remove(0);
+    let floor = NEGLIGIBLE * side.mean_square();
     // Its logarithm, and the variance that chance gives that.
     let variance = |d: usize| {
         let fit = |n: usize| {
@@ -29,7 +32,7 @@ pub fn has_uneven_noise(
         let (count, sum) = cells.fold((0.0, 0.0), |(count, sum), (n, value)| {
             (count + 1.0, sum + f64::from(value - fit(n)).powi(2))
         });
-        (count > 2.0 && sum > 0.0).then(|| ((sum / count).ln(), 2.0 / (count - 1.0)))
+        (count > 2.0 && sum > 0.0).then(|| ((sum / count + floor).ln(), 2.0 / (count - 1.0)))
     };
     Ok(side.views.iter().any(|view| {
         let (logs, chances): (Vec<f64>, Vec<f64>) = view.clone().filter_map(variance).unzip();
