@@ -36,7 +36,9 @@ fn cause(log: &str) -> Option<String> {
 /// The last banner. But ORTE, which starts Open MPI's processes, reports only that it broke down,
 /// so what came just before its first complaint goes in front.
 fn launchers_cause(remarks: &[Remark]) -> Option<String> {
-    let is_breakdown = |remark: &Remark| remark.text.contains("ORTE");
+    let is_breakdown = |remark: &Remark| {
+        remark.text.split(|c: char| !c.is_alphabetic()).any(|word| word == "ORTE")
+    };
     let banner = remarks.iter().rfind(|remark| remark.is_banner)?;
     let before = remarks.iter().take_while(|remark| !is_breakdown(remark)).last();
     let text = banner.text.trim_end_matches(':');
