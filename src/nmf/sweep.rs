@@ -137,8 +137,13 @@ impl Workspace {
             Values::Tiles(_) if tiles * width < 1 << 15 => tiles.div_ceil(64),
             Values::Tiles(_) => tiles.div_ceil(32).next_multiple_of(4),
         };
-        // A panel reads and writes all the sums, so at a high rank it takes more tiles.
-        let panel_tiles = if width < 64 { 8 } else { (rank / 2).clamp(4, 24) };
+        // A panel reads and writes all the sums, so at a high rank it takes more tiles. At a low one
+        // it matters more that V stays in the cache.
+        let panel_tiles = match (width, rank) {
+            (..64, _) => 8,
+            (1024.., ..=3) => 1,
+            _ => (rank / 2).clamp(4, 24),
+        };
         Self {
             threaded,
             panel_tiles,
