@@ -60,6 +60,18 @@ fn noise_leaves_no_component() {
 }
 
 #[test]
+fn uneven_noise_counts_only_if_it_is_not_negligible() {
+    for (most, expected) in [(1.0, true), (0.01, false)] {
+        let (mut side, mut random) = (planted(60, &[30, 20, 25], 0.0, 7, 1), Random::new(2, 0));
+        for (at, cell) in side.values.cells.iter_mut().enumerate() {
+            *cell += most * (1 + at % 5) as f32 / 5.0 * random.normal() as f32;
+        }
+        let (sides, _) = normalise(&[side], Normalisation::Overall);
+        assert_eq!(has_uneven_noise(&sides[0], usual(&[12]), || Ok(())).unwrap(), expected);
+    }
+}
+
+#[test]
 fn draws_that_would_not_fit_are_refused_after_burn_in() {
     let settings = Settings { draw_bytes: 1000, ..usual(&[8]) };
     let refusal =
