@@ -49,6 +49,24 @@ impl Output {
         names.iter().try_for_each(|name| self.list_left_out(kind, name, None, reason))
     }
 
+    /// Such groups may be a slip, or meant, as the genotypes AA and Aa are.
+    pub fn warn_of_letter_case<'n>(
+        &mut self,
+        kinds: &str,
+        names: impl IntoIterator<Item = &'n String>,
+    ) {
+        let mut sorted = Vec::from_iter(names);
+        sorted.sort_by_cached_key(|name| name.to_lowercase());
+        let runs = sorted.chunk_by(|a, b| a.to_lowercase() == b.to_lowercase());
+        let alike: Vec<&&String> = runs.filter(|run| run.len() > 1).flatten().collect();
+        if !alike.is_empty() {
+            self.warnings.push(format!(
+                "Some {kinds} differ only in letter case, and are kept apart: {}.",
+                some_of(alike)
+            ));
+        }
+    }
+
     /// `at` is its place in the matrix, from 0.
     pub fn list_left_out(
         &mut self,

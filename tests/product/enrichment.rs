@@ -109,3 +109,10 @@ fn soap_gives_the_enriched_terms() {
     let results = server.results(&table(50, 2, |i, j| i + j), "enrichment", &options);
     assert_eq!(results.get("group/name"), "x: tenth1");
 }
+
+#[test]
+fn clusters_that_differ_only_in_letter_case_are_named() {
+    let clusters = [("c.tsv", "g1\tup\ng2\tUp\ng3\tup\ng4\tdown\n")];
+    let run = enrich(&gene_set("all", 1..=20), &clusters, "").succeeded();
+    assert_mentions(&run.warnings(), &["only in letter case", "\"up\"", "\"Up\""]);
+}

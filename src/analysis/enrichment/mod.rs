@@ -90,6 +90,7 @@ fn run(work: &mut Work) -> Result<Findings> {
         "in the file of clusters only",
         |count, names| format!("`clusters` has {count} that the matrix lacks: {names}"),
     )?;
+    work.output.warn_of_letter_case("clusters", lists.iter().map(|(name, _)| name));
     work.control.report(0.1, "reading the annotations")?;
     let enricher = Enricher::of(work, &names.genes)?.expect("checked before");
     work.control.report(0.5, "testing the lists")?;

@@ -34,16 +34,7 @@ impl Known {
             "in the class file only",
             |count, names| format!("`classes` has {count} that the matrix lacks: {names}"),
         )?;
-        let mut sorted: Vec<&String> = self.0.names.iter().collect();
-        sorted.sort_by_cached_key(|name| name.to_lowercase());
-        let runs = sorted.chunk_by(|a, b| a.to_lowercase() == b.to_lowercase());
-        let alike: Vec<&&String> = runs.filter(|run| run.len() > 1).flatten().collect();
-        if !alike.is_empty() {
-            output.warnings.push(format!(
-                "Some classes differ only in letter case, and are kept apart: {}.",
-                some_of(alike)
-            ));
-        }
+        output.warn_of_letter_case("classes", &self.0.names);
         Ok(())
     }
 
