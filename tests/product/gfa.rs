@@ -337,6 +337,6 @@ fn covariances_of_scattered_gaps_count_towards_the_memory() {
     let complete = megabytes(|i, j| (i * j % 7) as f64);
     let whole_samples = megabytes(|i, j| if j < 100 { f64::NAN } else { (i * j % 7) as f64 });
     let scattered = megabytes(|i, j| if i == j { f64::NAN } else { (i * j % 7) as f64 });
-    // 300 covariances of 150 components are 51 MB for each chain that runs at once.
-    assert!(whole_samples == complete && scattered > complete + 50.0, "{complete} {scattered}");
+    // 300 covariances of 100 components are 23 MB for each chain that runs at once.
+    assert!(whole_samples == complete && scattered > complete + 21.0, "{complete} {scattered}");
 }
