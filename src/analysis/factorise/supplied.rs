@@ -80,10 +80,9 @@ fn order(
     wanted: &[String],
     kind: &str,
 ) -> Result<Vec<usize>> {
-    let refuse = |message: String| Error::bad_file(message);
     match labels.filter(|labels| labels != wanted) {
         None if count == wanted.len() => Ok((0..count).collect()),
-        None => Err(refuse(format!(
+        None => Err(Error::bad_file(format!(
             "it has {}, but the preprocessed matrix has {}",
             counted(count, kind),
             wanted.len()
@@ -92,9 +91,9 @@ fn order(
             let place = |(found, name): (Found, &String)| match found {
                 Found::At(at) => Ok(at),
                 Found::Nowhere => {
-                    Err(refuse(format!("it lacks the {kind} {}; add it", quoted(name))))
+                    Err(Error::bad_file(format!("it lacks the {kind} {}; add it", quoted(name))))
                 }
-                Found::Twice => Err(refuse(format!(
+                Found::Twice => Err(Error::bad_file(format!(
                     "there is more than one {kind} {}; keep the order of the matrix",
                     quoted(name)
                 ))),

@@ -9,6 +9,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::kernel::{Isa, Strip, TILE_ROWS};
 use crate::matrix::StoredMatrix;
+use crate::stats::mean_and_deviation;
 
 /// So many genes' products are summed in f32, and those sums in f64.
 const GENES_PER_BATCH: usize = 128;
@@ -34,11 +35,7 @@ impl<'a> DenseGenes<'a> {
     pub fn of(matrix: &'a StoredMatrix, weights: &'a [(usize, f64)]) -> Result<Self> {
         let mut scales = Vec::new();
         matrix.scan_all(|_, values| {
-            let roots = Vec::from_iter(roots(values, weights).filter(|root| !root.is_nan()));
-            let count = roots.len() as f64;
-            let mean = roots.iter().sum::<f64>() / count;
-            let squares: f64 = roots.iter().map(|root| (root - mean).powi(2)).sum();
-            let deviation = (squares / (count - 1.0)).sqrt();
+            let (mean, deviation) = mean_and_deviation(roots(values, weights));
             // Less is the rounding of f32.
             scales.push((deviation > 1e-6 * mean).then(|| (mean, deviation.recip())));
             Ok(())
@@ -74,7 +71,7 @@ impl<'a> DenseGenes<'a> {
 }
 
 /// Of a gene's values at equal depth.
-fn roots(values: &[f32], weights: &[(usize, f64)]) -> impl Iterator<Item = f64> {
+fn roots(values: &[f32], weights: &[(usize, f64)]) -> impl Iterator<Item = f64> + Clone {
     weights.iter().map(|&(j, weight)| (f64::from(values[j]) * weight).sqrt())
 }
 
