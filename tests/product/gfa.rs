@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use crate::support::browser::Browser;
 use crate::support::data::normal;
 use crate::support::server::{Server, launch_fields};
 use crate::support::{BINARY, Run, Table, assert_mentions, wait_for};
@@ -339,4 +340,27 @@ fn covariances_of_scattered_gaps_count_towards_the_memory() {
     let scattered = megabytes(|i, j| if i == j { f64::NAN } else { (i * j % 7) as f64 });
     // 300 covariances of 100 components are 23 MB for each chain that runs at once.
     assert!(whole_samples == complete && scattered > complete + 21.0, "{complete} {scattered}");
+}
+
+#[test]
+fn page_takes_a_further_view_and_says_what_the_views_share() {
+    let (server, browser) = (Server::start(), Browser::start(true));
+    let (folder, [a, b]) = (tempfile::tempdir().unwrap(), Planter::pair());
+    let [first, second] = [("rna", holed(&a)), ("drugs", b)].map(|(name, values)| {
+        let path = folder.path().join(format!("{name}.tsv"));
+        std::fs::write(&path, text(name, &values, 0..90)).unwrap();
+        path.display().to_string()
+    });
+    browser.open(&server.url);
+    browser.type_into("#file", &first);
+    browser.click(".primary");
+    browser.click("#continue");
+    browser.click("#gfa summary");
+    browser.type_into("#gfa-view", &second);
+    browser.click("#gfa .primary");
+    assert_mentions(&browser.text(".answer"), &["2 shared", "private to rna", "private to drugs"]);
+    browser.look("gfa");
+    let filled = browser.property("a[href$='predicted/1.tsv']", "pathname");
+    let filled = Table::parse(&server.get(filled.as_str().unwrap()).text()).matrix();
+    assert!(filled.shape() == a.shape() && filled.iter().all(|value| value.is_finite()));
 }
