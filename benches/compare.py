@@ -14,6 +14,7 @@ CASES = {
     "golub-job": peers.golub_job,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
+    "least-squares-iterations": peers.least_squares_iterations,
     "threads": scaling.threads,
     "two-processes": cluster.two_processes,
     "mpi-memory": cluster.memory,

@@ -1,7 +1,7 @@
 """The factorisation, beside scikit-learn, RcppML and R's NMF."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,13 @@ def pace(measured: Any, operations: float) -> str:
     return f"{rate / 1e9:.0f} GFLOP/s, {share:.0%} of the {measured['instructionSet']} peak"
 
 
+def with_avx2(fit: Any, path: Path, flags: Sequence[object]) -> Iterator[Any]:
+    """The sparse kernels use AVX2's vectors in any case."""
+    yield fit
+    if fit["instructionSet"] == "avx512" and path.suffix != ".mtx":
+        yield our_fits(*flags, "--instruction-set", "avx2")[0]
+
+
 def kl(name: str, path: Path, rank: int, iterations: int, rounds: int) -> Iterator[Row]:
     def peer(values: Any, count: int) -> float:
         model = NMF(
@@ -41,20 +48,15 @@ def kl(name: str, path: Path, rank: int, iterations: int, rounds: int) -> Iterat
         )
         return seconds(model.fit, values)
 
-    def ours(*flags: str) -> Any:
-        return our_fits(path, "--ranks", rank, "--iterations", max(iterations, 10), *flags)[0]
-
+    flags = [path, "--ranks", rank, "--iterations", max(iterations, 10)]
     matrices, fits, whole, first = layouts(path), [], [], []
     # In turns, and each side's fastest, so that a busy spell favours neither.
     for _ in range(rounds):
-        fits.append(ours())
+        fits.append(our_fits(*flags)[0])
         whole.append([peer(values, iterations + 1) for values in matrices])
         first.append([peer(values, 1) for values in matrices])
     theirs = float((np.min(whole, axis=0) - np.min(first, axis=0)).min()) / iterations
-    best = [min(fits, key=lambda fit: fit["iteration"])]
-    if best[0]["instructionSet"] == "avx512" and path.suffix != ".mtx":
-        best.append(ours("--instruction-set", "avx2"))
-    for fit in best:
+    for fit in with_avx2(min(fits, key=lambda fit: fit["iteration"]), path, flags):
         remark = pace(fit, 8 * matrices[0].size * rank)
         yield Row(
             f"KL iteration, {name}, k = {rank}", fit["iteration"], f"{SKLEARN} `mu`", theirs, remark
@@ -112,6 +114,18 @@ def to_the_same_error(name: str, path: Path, rank: int, most: int) -> Iterator[R
 def least_squares() -> Iterator[Row]:
     yield from to_the_same_error("ALL", all_data(), 10, 512)
     yield from to_the_same_error("sparse", sparse_data(), 20, 64)
+
+
+def least_squares_iterations() -> Iterator[Row]:
+    """Only the two products with V are counted, not the rounds that they serve."""
+    for name, path, rank, values in [
+        ("20,000 x 500", planted(20_000, 500), 10, 20_000 * 500),
+        ("sparse", sparse_data(), 20, 10_000_000),
+    ]:
+        flags = [path, "--ranks", rank, "--algorithm", "hals", "--iterations", 20]
+        for fit in with_avx2(our_fits(*flags)[0], path, flags):
+            remark = pace(fit, 4 * values * rank)
+            yield Row(f"`hals` iteration, {name}, k = {rank}", fit["iteration"], remark=remark)
 
 
 def golub_job() -> Iterator[Row]:
