@@ -6,9 +6,11 @@ use std::time::Instant;
 
 use bionmf::comm::Alone;
 use bionmf::error::Result;
+use bionmf::format::Importer;
 use bionmf::kernel::Isa;
-use bionmf::matrix::format::Importer;
-use bionmf::nmf::{Algorithm, Problem, Rule, Run, Scaling, Settings, Start, Stop, Zeros, fit};
+use bionmf::method::nmf::{
+    Algorithm, Problem, Rule, Run, Scaling, Settings, Start, Stop, Zeros, fit,
+};
 use clap::Parser;
 use pulp::Simd;
 

@@ -14,11 +14,14 @@ pub mod matrix;
 pub mod comm;
 pub mod kernel;
 
-pub mod gfa;
-pub mod nmf;
+pub mod executor;
 
+pub mod method;
+
+pub mod format;
 pub mod plot;
 pub mod preprocess;
+pub mod report;
 pub mod stats;
 
 pub mod analysis;

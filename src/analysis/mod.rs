@@ -13,6 +13,7 @@ mod inputs;
 mod needs;
 mod output;
 mod projection;
+mod prose;
 mod psmf;
 mod sample_classification;
 mod saved;

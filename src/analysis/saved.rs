@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
-use crate::nmf::Journal;
+use crate::executor::Journal;
 
 #[derive(Clone)]
 pub struct Saved {

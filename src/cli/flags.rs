@@ -8,7 +8,7 @@ use std::path::Path;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::{Part, Result, parts};
-use crate::matrix::format::{Importer, read_options};
+use crate::format::{Importer, read_options};
 use crate::options::{Declaration, Given, Kind, Options};
 
 /// The flags that say how to read a matrix file.

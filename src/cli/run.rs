@@ -13,7 +13,7 @@ use crate::analysis::{
 };
 use crate::control::Control;
 use crate::error::{Code, Error, Result};
-use crate::matrix::format::{self, Importer};
+use crate::format::{self, Importer};
 use crate::options::{Given, Kind};
 
 /// Its subcommands come from the registry.

@@ -13,7 +13,7 @@ use super::runner::RunnerSettings;
 use super::settings::{Place, warn_of_unknown_variables};
 use crate::analysis::MAX_TOTAL_RUNS;
 use crate::error::{Error, Result};
-use crate::matrix::format::MAX_UNPACKED_BYTES;
+use crate::format::MAX_UNPACKED_BYTES;
 use crate::server::{self, Access, Door, Settings};
 use crate::service::{Limits, Service};
 

@@ -12,7 +12,7 @@ use super::run::Run;
 use super::stdout;
 use crate::analysis::{Analysis, FileOption, InputFile, Team, motifs_without_matrix};
 use crate::error::{Error, Result};
-use crate::matrix::format;
+use crate::format;
 use crate::options::{Declaration, Given};
 
 /// An option, its short flag, and its name here.

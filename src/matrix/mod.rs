@@ -5,13 +5,10 @@
 
 mod dense;
 mod eigen;
-pub mod format;
-pub mod genepattern;
 mod hints;
 mod lookup;
 mod stats;
 mod stored;
-pub mod table;
 mod writer;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +18,7 @@ pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use stats::Stats;
 pub use stored::{Entry, Storage, StoredMatrix};
-pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer};
+pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_shape};
 
 use crate::error::{Code, Error, quoted};
 use crate::options::Given;

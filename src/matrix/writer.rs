@@ -253,7 +253,7 @@ impl StoredMatrix {
     }
 }
 
-pub(super) fn check_shape(rows: u64, columns: u64) -> Result<()> {
+pub fn check_shape(rows: u64, columns: u64) -> Result<()> {
     for (count, limit, what) in [(rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")] {
         if count > limit as u64 {
             let message = format!("the matrix has more than the limit of {limit} {what}");

@@ -47,7 +47,7 @@ impl Figure {
         Self { svg, title: title.to_owned() }
     }
 
-    pub(super) fn title(&self) -> &str {
+    pub fn title(&self) -> &str {
         &self.title
     }
 

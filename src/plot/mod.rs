@@ -16,7 +16,6 @@ mod legend;
 mod line;
 mod pen;
 mod profile;
-mod report;
 mod scatter;
 #[cfg(test)]
 mod testing;
@@ -30,7 +29,6 @@ pub use figure::Figure;
 pub use heatmap::Heatmap;
 pub use line::{LineChart, Series};
 pub use profile::Profile;
-pub use report::Report;
 pub use scatter::Scatter;
-pub use text::borrowed;
+pub use text::{borrowed, escape};
 pub use track::Track;

@@ -6,7 +6,7 @@ use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Description, MAX_ROWS};
-use crate::nmf::is_sparse;
+use crate::method::nmf::is_sparse;
 use crate::options::{Declaration, Kind, Options, Section};
 
 /// Of a sparse matrix that a step makes dense.

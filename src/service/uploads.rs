@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use super::Account;
 use crate::analysis::InputFile;
 use crate::error::{Code, Error, Result};
+use crate::format::{Importer, read_options};
 use crate::job::{Id, Key, Upload};
-use crate::matrix::format::{Importer, read_options};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::{Given, Options};
 

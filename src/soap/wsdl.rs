@@ -8,7 +8,7 @@ use super::replies::ErrorDetail;
 use super::schema::{Field, Occurs, Type, Wire};
 use super::{NAMESPACE, OPERATIONS};
 use crate::analysis::ANALYSES;
-use crate::matrix::format::read_options;
+use crate::format::read_options;
 use crate::options::{Declaration, Kind};
 
 /// Prefix and name. SOAP 1.1 comes first, as older clients take the first port they find.

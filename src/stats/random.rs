@@ -1,6 +1,16 @@
-//! Random numbers that `rand` itself does not draw.
+//! The streams that a job's seed stands for, and draws that `rand` itself lacks.
 
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// The job's random numbers for one purpose. Rank 0 is free for purposes other than a run.
+pub fn random_stream(seed: u64, rank: usize, run: usize) -> ChaCha8Rng {
+    let mut key = [0; 32];
+    key[..8].copy_from_slice(&seed.to_le_bytes());
+    let mut random = ChaCha8Rng::from_seed(key);
+    random.set_stream((rank as u64) << 32 | run as u64);
+    random
+}
 
 /// A standard normal number, by the method of Box and Muller.
 pub fn normal(random: &mut impl Rng) -> f64 {

@@ -10,7 +10,7 @@ use super::preprocessing::{self, is_option, plain_words};
 use super::{Reply, Site};
 use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result};
-use crate::matrix::format::read_options;
+use crate::format::read_options;
 use crate::options::{Declaration, Given, Kind, Options, Section};
 
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {

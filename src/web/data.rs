@@ -9,9 +9,9 @@ use super::form::{Attached, Form};
 use super::layout::{complaint, prose, steps};
 use super::{Reply, Site};
 use crate::error::{Code, Error, Result, counted};
+use crate::format::read_options;
+use crate::format::table::Field;
 use crate::matrix::StoredMatrix;
-use crate::matrix::format::read_options;
-use crate::matrix::table::Field;
 
 pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
 const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");

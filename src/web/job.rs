@@ -7,7 +7,7 @@ use super::form::Form;
 use super::{Reply, Site, layout, recipe};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, State};
-use crate::plot::Report;
+use crate::report::Report;
 use crate::service::{Launched, Results};
 
 /// A larger report is only linked.

@@ -18,7 +18,7 @@ pub use layout::error_page;
 
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
-use crate::plot::Report;
+use crate::report::Report;
 use crate::service::Account;
 use form::Form;
 

@@ -81,7 +81,7 @@ fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
     wait_for("more", || (size(&journal) > start + 500).then_some(()));
     first.kill().and_then(|()| first.wait()).unwrap();
     fs::File::options().write(true).open(&journal).unwrap().set_len(size(&journal) - 9).unwrap();
-    let saved = bionmf::nmf::Journal::new(journal.parent().unwrap())
+    let saved = bionmf::executor::Journal::new(journal.parent().unwrap())
         .read::<serde::de::IgnoredAny>()
         .count();
     assert!((1..100).contains(&saved) && !out.join("summary.json").exists());
@@ -99,7 +99,7 @@ fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
     fs::hard_link(new, folder.path().join("new.runs")).unwrap();
     assert!(second.wait().unwrap().success());
     assert_eq!(
-        bionmf::nmf::Journal::new(folder.path()).read::<serde::de::IgnoredAny>().count(),
+        bionmf::executor::Journal::new(folder.path()).read::<serde::de::IgnoredAny>().count(),
         100 - saved
     );
     let resumed = Run { folder, status: None, stdout: String::new(), stderr: String::new() };

@@ -4,7 +4,7 @@
 
 use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES};
 use bionmf::error::Code;
-use bionmf::matrix::format::{MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, read_options};
+use bionmf::format::{MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, read_options};
 use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 use bionmf::options::Declaration;
 use bionmf::soap::replies::ErrorDetail;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use bionmf::nmf::ALGORITHMS;
+use bionmf::method::nmf::ALGORITHMS;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::data::{planted, table};

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::analysis::factorise::{Rank, SampleAxis, Study};
-use crate::analysis::output::{Output, headed, rounded};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, rounded};
 use crate::error::Result;
 use crate::matrix::{Stats, StoredMatrix};
 use crate::options::Options;

@@ -4,8 +4,9 @@ mod bicluster;
 
 use super::enrichment::{Enricher, List};
 use super::factorise::{self, GeneRule, Keep, Purpose, Rank, Study};
-use super::output::{Output, listed, score};
+use super::output::Output;
 use super::{Analysis, Findings, Group, Work};
+use crate::analysis::prose::{listed, score};
 use crate::error::{Result, counted};
 use crate::options::Declaration;
 use bicluster::Bicluster;

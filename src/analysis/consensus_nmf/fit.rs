@@ -8,8 +8,8 @@ use rand::{Rng, RngExt};
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::nmf::random_stream;
 use crate::options::{Declaration, Options};
+use crate::stats::random_stream;
 
 type Matrix = DMatrix<f64>;
 

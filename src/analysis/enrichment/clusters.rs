@@ -7,7 +7,7 @@ use std::io::Read;
 
 use super::List;
 use crate::error::{Code, Error, Result, some_of};
-use crate::matrix::format::{Numbered, cell, each_row, heading, other_fields, widest};
+use crate::format::{Numbered, cell, each_row, heading, other_fields, widest};
 use crate::matrix::largest;
 
 const HEADINGS: [&str; 8] =

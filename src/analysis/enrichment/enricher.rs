@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use super::universe::{Background, Universe};
 use crate::analysis::Work;
 use crate::analysis::inputs::Files;
-use crate::analysis::output::{Output, rounded, significant_digits};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{rounded, significant_digits};
 use crate::control::Control;
 use crate::error::{Result, counted};
-use crate::matrix::format::Term;
+use crate::format::Term;
 use crate::options::Options;
 use crate::stats::{Binomials, benjamini_hochberg};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::matrix::format::Annotations;
+use crate::format::Annotations;
 
 pub struct Matcher<'a> {
     annotations: &'a Annotations,

@@ -14,7 +14,7 @@ pub use universe::Background;
 
 use super::{Analysis, Findings, Group, Inputs, Needs, Work};
 use crate::error::{Code, Error, Result, counted};
-use crate::matrix::format::Term;
+use crate::format::Term;
 use crate::options::{Declaration, Kind, Options};
 use crate::plot::{Axis, Figure, Heatmap, Scale, borrowed};
 use clusters::Clusters;

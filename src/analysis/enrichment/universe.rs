@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::matching::Matcher;
 use crate::analysis::inputs::{Files, read_file};
 use crate::error::{Code, Error, Result, counted, some_of};
-use crate::matrix::format::{Annotations, Ontology, Term, each_row};
+use crate::format::{Annotations, Ontology, Term, each_row};
 use crate::options::Options;
 
 pub struct Universe {

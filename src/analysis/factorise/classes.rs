@@ -3,13 +3,13 @@
 use super::tables::margin;
 use super::{Known, Survey};
 use crate::analysis::SampleClass;
-use crate::analysis::output::{Output, headed, listed, rounded, score};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, listed, rounded, score};
 use crate::error::{Result, counted, some_of};
+use crate::format::table::Field;
 use crate::matrix::Names;
-use crate::matrix::table::Field;
-use crate::nmf::random_stream;
 use crate::plot::{Axis, Heatmap, Scale, Track};
-use crate::stats::{Consensus, Tree, match_groups, mean};
+use crate::stats::{Consensus, Tree, match_groups, mean, random_stream};
 
 /// Past this many samples, a random choice of so many stands for all in the consensus matrix.
 pub const MAX_CONSENSUS_SAMPLES: usize = 2000;

@@ -1,9 +1,10 @@
 //! Warnings about a factorisation: data left out, runs cut short, and factors that do nothing.
 
-use crate::analysis::output::{Output, listed};
+use crate::analysis::output::Output;
+use crate::analysis::prose::listed;
 use crate::error::{Result, counted, some_of};
 use crate::matrix::{Dense, Names, StoredMatrix};
-use crate::nmf::{Ending, Fit, RankSurvey, Rule, Stop};
+use crate::method::nmf::{Ending, Fit, RankSurvey, Rule, Stop};
 use crate::preprocess::Prepared;
 
 /// A factor that explains less than this share of the data is empty.

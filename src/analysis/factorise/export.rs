@@ -4,7 +4,7 @@ use super::Study;
 use super::tables::factor_names;
 use crate::analysis::Work;
 use crate::error::Result;
-use crate::matrix::genepattern::{Gct, cls};
+use crate::format::genepattern::{Gct, cls};
 use crate::options::{Declaration, Kind};
 
 pub fn declaration() -> Declaration {

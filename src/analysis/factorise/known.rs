@@ -1,9 +1,10 @@
 //! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
 
 use crate::analysis::Inputs;
-use crate::analysis::output::{Output, score};
+use crate::analysis::output::Output;
+use crate::analysis::prose::score;
 use crate::error::{Code, Error, Result, counted, some_of};
-use crate::matrix::format::{Groups, Subjects, read_groups};
+use crate::format::{Groups, Subjects, read_groups};
 use crate::options::Options;
 use crate::plot::{Track, borrowed};
 use crate::stats::Agreement;

@@ -6,10 +6,11 @@ use nalgebra::DMatrix;
 
 use crate::analysis::Group;
 use crate::analysis::enrichment::{Enricher, numbered};
-use crate::analysis::output::{Output, listed, rounded, score};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{listed, rounded, score};
 use crate::error::Result;
 use crate::matrix::{Dense, Names, StoredMatrix};
-use crate::nmf::Fit;
+use crate::method::nmf::Fit;
 use crate::preprocess::Prepared;
 use crate::stats::{Markers, sparseness, top_genes};
 

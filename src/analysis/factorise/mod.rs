@@ -27,8 +27,9 @@ pub use runs::{GeneRule, Keep, Survey, SurveyOrder};
 pub use scope::{MAX_TOTAL_RUNS, Scope};
 
 use super::enrichment::{self, Enricher};
-use super::output::{Output, rounded};
+use super::output::Output;
 use super::{Findings, Inputs, RankSummary, Ranks, SampleClass, Work};
+use crate::analysis::prose::rounded;
 use crate::error::Result;
 use crate::matrix::Names;
 use crate::options::Options;

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Summary;
-use crate::analysis::output::listed;
+use crate::analysis::prose::listed;
 use crate::error::{Error, Result};
-use crate::nmf::Algorithm;
+use crate::method::nmf::Algorithm;
 use crate::preprocess::Recipe;
 
 pub const MODEL_FORMAT: u32 = 1;

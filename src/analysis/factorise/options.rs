@@ -1,7 +1,7 @@
 //! The options that the NMF analyses share.
 
 use super::scope::DEFAULT_RUNS;
-use crate::nmf::ALGORITHMS;
+use crate::method::nmf::ALGORITHMS;
 use crate::options::{Declaration, Kind};
 use crate::preprocess::Steps;
 

@@ -15,7 +15,7 @@ use crate::comm::Alone;
 use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
-use crate::nmf::{
+use crate::method::nmf::{
     self, Fit, Plan, Problem, RankSurvey, Rule, Scaling, Settings, Split, Start, Stop, Zeros,
 };
 use crate::options::Options;

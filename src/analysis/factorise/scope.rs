@@ -6,7 +6,7 @@ use super::{MAX_CONSENSUS_SAMPLES, Purpose};
 use crate::analysis::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
-use crate::nmf::{Algorithm, is_sparse};
+use crate::method::nmf::{Algorithm, is_sparse};
 use crate::options::Options;
 
 /// Over all ranks.

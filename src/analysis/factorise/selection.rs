@@ -2,13 +2,15 @@
 
 use super::AFTER_RUNS;
 use super::scope::highest_rank;
-use crate::analysis::output::{Output, listed, score};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{listed, score};
 use crate::analysis::{RankSummary, Ranks, Work};
 use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
-use crate::nmf::random_stream;
 use crate::plot::{Axis, LineChart, Series, borrowed};
-use crate::stats::{Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise};
+use crate::stats::{
+    Direction, NOISE_COPIES, NOISE_MARGIN, NOISE_SAMPLES, directions_above_noise, random_stream,
+};
 
 const LEAST_DISPERSION: f64 = 0.85;
 const DISPERSION_TIE: f64 = 0.01;

@@ -1,7 +1,7 @@
 //! How the runs are shared among processes and threads, and why.
 
 use crate::error::counted;
-use crate::nmf::Split;
+use crate::method::nmf::Split;
 
 /// With fewer values than this a process, the allreduce costs as much as the iteration.
 const LEAST_BLOCK: u64 = 100_000;

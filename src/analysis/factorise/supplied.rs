@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Inputs;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::format::Importer;
+use crate::format::Importer;
 use crate::matrix::{Dense, Found, Lookup, Names, StoredMatrix};
 use crate::options::Options;
 

@@ -1,10 +1,11 @@
 //! The tables of one rank: the best run's factors, and how each run ended.
 
 use super::Known;
-use crate::analysis::output::{Output, headed, rounded};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, rounded};
 use crate::error::Result;
 use crate::matrix::{Dense, Names};
-use crate::nmf::{Fit, RankSurvey};
+use crate::method::nmf::{Fit, RankSurvey};
 
 pub fn write_rank<T>(survey: &RankSurvey<T>, names: &Names, output: &Output) -> Result<()> {
     let (rank, fit) = (survey.rank, &survey.best);

@@ -4,10 +4,11 @@ use super::cells::Cells;
 use super::model::Model;
 use super::views::{self, Joined, Source, overlap, places, unsuitable};
 use super::{figures, options, size};
-use crate::analysis::output::{Output, listed};
+use crate::analysis::output::Output;
+use crate::analysis::prose::listed;
 use crate::analysis::{Findings, Inputs, Needs, Work};
 use crate::error::{Error, Result, counted, quoted, some_of};
-use crate::gfa::{Draw, Grid, Predictor, Side, infer_batch};
+use crate::method::gfa::{Draw, Grid, Predictor, Side, infer_batch};
 use crate::options::Options;
 
 /// Of the error on a batch's observed cells, against the noise of the basis.

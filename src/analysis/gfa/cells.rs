@@ -7,7 +7,7 @@ use crate::analysis::Work;
 use crate::analysis::output::Output;
 use crate::control::Control;
 use crate::error::Result;
-use crate::gfa::{Constants, Grid, Predictor, Side};
+use crate::method::gfa::{Constants, Grid, Predictor, Side};
 
 /// So many features' intervals are in memory at once.
 const FEATURES_AT_ONCE: usize = 256;

@@ -12,7 +12,7 @@ use crate::analysis::team::Order;
 use crate::analysis::{Sharing, Team, Work};
 use crate::control::Control;
 use crate::error::{Result, counted};
-use crate::gfa::{Chain, Settings, Side, sample};
+use crate::method::gfa::{Chain, Settings, Side, sample};
 
 pub struct Sampled {
     pub chains: Vec<Chain>,

@@ -4,14 +4,15 @@ use super::Fitted;
 use super::chains::Sampled;
 use super::views::Joined;
 use crate::analysis::Work;
-use crate::analysis::output::{Output, headed, listed, rounded};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, listed, rounded};
 use crate::control::Control;
 use crate::error::{Result, counted, quoted};
-use crate::gfa::{
+use crate::matrix::largest;
+use crate::method::gfa::{
     Chain, Component, Draw, LEAST_DRAWS, Robust, Settings, Side, drifting_share, effect,
     robust_components,
 };
-use crate::matrix::largest;
 use crate::options::Options;
 use crate::plot::{Axis, LineChart, Series, borrowed};
 

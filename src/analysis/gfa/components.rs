@@ -2,10 +2,11 @@
 
 use super::Fitted;
 use crate::analysis::Group;
-use crate::analysis::output::{Output, headed, listed, rounded};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, listed, rounded};
 use crate::error::{Result, counted};
-use crate::gfa::{Component, Draw, Settings, Sparsity};
 use crate::matrix::Names;
+use crate::method::gfa::{Component, Draw, Settings, Sparsity};
 
 /// The answer names so many sets of views; the report has them all.
 const MOST_IN_ANSWER: usize = 12;

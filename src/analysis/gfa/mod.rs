@@ -15,7 +15,7 @@ pub(super) use chains::ChainsOrder;
 
 use super::{Analysis, Findings, Inputs, Needs, Work};
 use crate::error::{Error, Result, counted};
-use crate::gfa::{
+use crate::method::gfa::{
     Component, Constants, Draw, Grid, Predictor, Priors, Settings, Side, has_uneven_noise,
     normalise,
 };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Fitted;
 use crate::error::{Code, Error, Result};
-use crate::gfa::{Constants, Draw, Settings};
+use crate::method::gfa::{Constants, Draw, Settings};
 use crate::options::Options;
 
 const FORMAT: u32 = 1;

@@ -2,10 +2,10 @@
 
 use super::views::Joined;
 use crate::error::{Error, Result};
-use crate::gfa::{
+use crate::machine;
+use crate::method::gfa::{
     Gamma, NoisePrior, Normalisation, Per, Priors, Schedule, Settings, Side, Sparsity,
 };
-use crate::machine;
 use crate::options::{Declaration, Kind, Options};
 
 /// The default number of components stops here, since a sweep costs its square.

@@ -3,8 +3,8 @@
 use super::views::Joined;
 use crate::analysis::Needs;
 use crate::error::{Code, Error, Result, counted};
-use crate::gfa::Settings;
 use crate::machine;
+use crate::method::gfa::Settings;
 
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
 const USUALLY_LEFT: usize = 20;

@@ -9,8 +9,8 @@ use std::path::Path;
 use crate::analysis::Inputs;
 use crate::analysis::output::Output;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::gfa::{Grid, Side};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
+use crate::method::gfa::{Grid, Side};
 
 const LEAST_SAMPLES: usize = 3;
 

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::factorise::tables::{factor_names, write_clusters, write_h};
 use super::factorise::{self, Known, Model, SampleAxis};
-use super::output::{listed, score};
 use super::{Analysis, Findings, Inputs, Needs, SampleClass, Work};
+use crate::analysis::prose::{listed, score};
 use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, StoredMatrix};
-use crate::nmf::{Algorithm, Projection, project, smoothed};
+use crate::method::nmf::{Algorithm, Projection, project, smoothed};
 use crate::options::{Declaration, Kind, Options};
 use crate::preprocess::transposed;
 use join::Join;

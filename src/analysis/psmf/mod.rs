@@ -14,8 +14,8 @@ use super::values::{refuse_extreme, refuse_missing};
 use super::{Analysis, Findings, Inputs, Needs, Work};
 use crate::error::{Code, Error, Result, counted, quoted};
 use crate::matrix::Names;
-use crate::nmf::random_stream;
 use crate::options::{Declaration, Kind, Options};
+use crate::stats::random_stream;
 use outcome::Outcome;
 use profiles::{BATCH, CHUNK, Fit, Profiles, Settings};
 

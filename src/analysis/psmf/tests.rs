@@ -7,8 +7,7 @@ use super::profiles::{Fit, Matrix, Profiles, Settings};
 use super::{hard, start, variational};
 use crate::control::Control;
 use crate::matrix::largest;
-use crate::nmf::random_stream;
-use crate::stats::normal;
+use crate::stats::{normal, random_stream};
 
 /// Six factors in 30 samples, and each gene's own, the primary first.
 fn planted(genes: usize, seed: u64) -> (Profiles, Matrix, Vec<Vec<usize>>) {

@@ -8,7 +8,7 @@ use super::output::Output;
 use super::{Analysis, Findings, Inputs, Needs, Work};
 use crate::error::{Code, Error, Result};
 use crate::matrix::Names;
-use crate::nmf::Fit;
+use crate::method::nmf::Fit;
 use crate::options::{Declaration, Options};
 
 /// In the factors of all the runs that are kept.

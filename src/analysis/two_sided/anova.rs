@@ -12,8 +12,7 @@ use statrs::function::factorial::ln_factorial;
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::nmf::random_stream;
-use crate::stats::{anova_p, mean, rising};
+use crate::stats::{anova_p, mean, random_stream, rising};
 
 /// Steps in the table of bounds on p.
 const BOUNDS: usize = 512;

@@ -6,8 +6,7 @@ use crate::analysis::consensus_nmf::{Fit, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::{largest, leading_eigenpairs};
-use crate::nmf::random_stream;
-use crate::stats::rising;
+use crate::stats::{random_stream, rising};
 
 pub const ORDERINGS: [(&str, Ordering); 4] = [
     ("cnmf", Ordering::Consensus),

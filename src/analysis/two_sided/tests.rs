@@ -11,8 +11,7 @@ use super::procedure::{Procedure, Rule};
 use crate::analysis::consensus_nmf::Settings;
 use crate::control::Control;
 use crate::matrix::Dense;
-use crate::nmf::random_stream;
-use crate::stats::{normal, rising};
+use crate::stats::{normal, random_stream, rising};
 
 fn design() -> Design {
     Design::new((0..30).map(|sample| sample / 10).collect(), 3)

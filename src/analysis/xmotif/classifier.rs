@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::motif::{Motif, commonest, interval};
-use crate::analysis::output::{Output, rounded};
+use crate::analysis::output::Output;
+use crate::analysis::prose::rounded;
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::{Dense, Names};

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::error::{Code, Error, Result, quoted, some_of};
-use crate::matrix::format::{Numbered, each_row};
-use crate::matrix::table::Field;
+use crate::format::table::Field;
+use crate::format::{Numbered, each_row};
 use crate::matrix::{Found, Lookup, Names, largest};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,12 +10,13 @@ use super::motif::Motif;
 use super::options::gene_url;
 use crate::analysis::enrichment::{Background, Enricher, Hit, List, Tested};
 use crate::analysis::inputs::{Files, read_file};
-use crate::analysis::output::{Output, significant_digits};
+use crate::analysis::output::Output;
+use crate::analysis::prose::significant_digits;
 use crate::error::{Result, counted};
+use crate::format::each_row;
 use crate::matrix::Names;
-use crate::matrix::format::each_row;
 use crate::options::Options;
-use crate::plot::Report;
+use crate::report::Report;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 

@@ -7,8 +7,7 @@ use super::ranks::{Ranks, span_p};
 use super::scores::{Change, Cut, GeneTest, select};
 use super::ttest::TTest;
 use crate::matrix::Dense;
-use crate::nmf::random_stream;
-use crate::stats::{Binomials, anova_p, normal};
+use crate::stats::{Binomials, anova_p, normal, random_stream};
 
 #[test]
 fn rank_formula_equals_counting_every_subset() {

@@ -18,7 +18,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::kernel::Isa;
 use crate::matrix::{StoredMatrix, leading_eigenpairs};
-use crate::nmf::is_sparse;
+use crate::method::nmf::is_sparse;
 use dense::DenseGenes;
 use sparse::SparseGenes;
 

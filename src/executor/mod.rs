@@ -1,0 +1,5 @@
+//! Seeded units of work.
+
+mod journal;
+
+pub use journal::Journal;

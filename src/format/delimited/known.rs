@@ -1,0 +1,195 @@
+//! The formats of the field that are tables. Each says for itself which columns are samples.
+
+use super::layout::{Layout, no_numbers, numbers_in, whole_number};
+use super::number::{Content, content};
+use super::records::Record;
+use super::words::is_among;
+use crate::error::{Code, Error, Result, counted, some_of};
+use crate::format::table::unguarded;
+use crate::matrix::check_shape;
+use crate::options::Options;
+
+pub const SERIES_BEGIN: &[u8] = b"!series_matrix_table_begin";
+pub const SERIES_END: &[u8] = b"!series_matrix_table_end";
+
+/// A format's own account of its table.
+pub struct Known<'a> {
+    format: &'static str,
+    header: &'a Record,
+    /// Lines between the header and the genes.
+    annotations: usize,
+    label_field: usize,
+    first_sample: usize,
+    /// 2 where each sample has a value and a call.
+    step: usize,
+    rows: Option<u64>,
+    columns: Option<u64>,
+}
+
+impl<'a> Known<'a> {
+    /// With the wrong separator, no header fits.
+    pub fn recognise(lines: &'a [Record], is_series: bool) -> Option<Self> {
+        if is_series {
+            return Some(Self::new(
+                "geo-series-matrix",
+                lines.first().filter(|header| header.len() > 1)?,
+                1,
+            ));
+        }
+        // Past any titles, and comments such as featureCounts's.
+        let starts = lines
+            .iter()
+            .take_while(|line| line.is_comment() || line.filled() < 3 || numbers_in(line) == 0);
+        (0..lines.len().min(starts.count() + 1)).find_map(|at| {
+            [gct, res, feature_counts, cluster].iter().find_map(|format| format(&lines[at..]))
+        })
+    }
+
+    fn new(format: &'static str, header: &'a Record, first_sample: usize) -> Self {
+        Self {
+            format,
+            header,
+            annotations: 0,
+            label_field: 0,
+            first_sample,
+            step: 1,
+            rows: None,
+            columns: None,
+        }
+    }
+
+    pub fn lay_out(self, lines: &[Record], options: &Options) -> Result<Layout> {
+        let Self { format, header, .. } = self;
+        check_shape(self.rows.unwrap_or(0), self.columns.unwrap_or(0))?;
+        let given = |name: &str| options.get::<usize>(name).map(|column| column - 1);
+        let (label_field, fields) =
+            (given("labelColumn").unwrap_or(self.label_field), header.used_len());
+        let mut first_sample = given("firstSampleColumn").unwrap_or(self.first_sample);
+        if format == "featurecounts" && given("firstSampleColumn").is_none() {
+            // --extraAttributes puts more there.
+            first_sample += (first_sample..fields)
+                .take_while(|&field| is_among("geneid entrez entrezid", header.cell(field)))
+                .count();
+        }
+        let genes: Vec<&Record> =
+            lines.iter().filter(|line| line.line > header.line).skip(self.annotations).collect();
+        let is_text = |&field: &usize| {
+            let count =
+                |wanted| genes.iter().filter(|line| content(line.cell(field)) == wanted).count();
+            count(Content::Text) >= 2 && count(Content::Number) == 0
+        };
+        let (text_fields, value_fields): (Vec<usize>, Vec<usize>) = (first_sample..fields)
+            .step_by(self.step)
+            .filter(|&field| field != label_field)
+            .partition(is_text);
+        if value_fields.is_empty() {
+            return Err(no_numbers());
+        }
+        let mut warnings = Vec::new();
+        if let Some(declared) =
+            self.columns.filter(|&declared| declared != value_fields.len() as u64)
+        {
+            let problem = format!(
+                "declares {}, but its header names {}",
+                counted(declared, "sample"),
+                value_fields.len()
+            );
+            if given("firstSampleColumn").is_none()
+                && (format == "gct-1.3"
+                    || declared == value_fields.len() as u64 + 1
+                        && !is_among(DESCRIPTIONS, header.cell(1)))
+            {
+                let message =
+                    format!("it {problem}; mend its second line, or set `firstSampleColumn`");
+                return Err(
+                    Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn")
+                );
+            }
+            warnings.push(format!("The file {problem}; all of those were read."));
+        }
+        let aside = (0..first_sample.min(fields))
+            .filter(|&field| field != label_field)
+            .chain(text_fields.iter().copied());
+        let aside: Vec<_> =
+            aside.map(|field| String::from_utf8_lossy(header.cell(field))).collect();
+        if aside.len() > 1 || !text_fields.is_empty() {
+            warnings.push(format!(
+                "Set aside {} with no sample's values: {}.",
+                counted(aside.len(), "column"),
+                some_of(aside)
+            ));
+        }
+        let name = |&field: &usize| match unguarded(header.text(field)?) {
+            "" => Err(super::columns::unnamed(header.line, field)),
+            name => Ok(name.to_owned()),
+        };
+        Ok(Layout {
+            format: Some(format),
+            first_data_line: header.line + 1,
+            annotations: self.annotations,
+            declared_rows: self.rows,
+            fields: fields.max(value_fields[value_fields.len() - 1] + self.step),
+            label_field: Some(label_field),
+            sample_names: Some(value_fields.iter().map(name).collect::<Result<_>>()?),
+            value_fields,
+            blank_fields: Vec::new(),
+            text_fields,
+            warnings,
+        })
+    }
+}
+
+const DESCRIPTIONS: &str = "description descriptions desc";
+
+/// The version; the counts of genes and samples, and in 1.3 of annotations of each; the header.
+fn gct(lines: &[Record]) -> Option<Known<'_>> {
+    let [version, counts, header, ..] = lines else { return None };
+    let counts = counts.cells().flat_map(|cell| cell.split(u8::is_ascii_whitespace));
+    let counts: Vec<u64> =
+        counts.filter(|word| !word.is_empty()).map(whole_number).collect::<Option<_>>()?;
+    let (format, described, annotations) = match (version.cell(0), &counts[..]) {
+        (b"#1.2", [_, _]) => ("gct-1.2", 1, 0),
+        (b"#1.3", &[_, _, described, annotations]) => ("gct-1.3", described, annotations),
+        _ => return None,
+    };
+    let known = Known::new(format, header, (described as usize).saturating_add(1));
+    (header.used_len() > 1).then_some(Known {
+        annotations: annotations as usize,
+        rows: Some(counts[0]),
+        columns: Some(counts[1]),
+        ..known
+    })
+}
+
+/// The header; a line on the samples, which may be blank; the count of genes.
+fn res(lines: &[Record]) -> Option<Known<'_>> {
+    let header = &lines[0];
+    if !is_among("description", header.cell(0)) || !is_among("accession", header.cell(1)) {
+        return None;
+    }
+    let count = |line: &Record| {
+        whole_number(line.cell(0)).filter(|_| (1..4).all(|field| line.cell(field).is_empty()))
+    };
+    let (annotations, rows) = (1..3).find_map(|at| Some((at, Some(count(lines.get(at)?)?))))?;
+    Some(Known { annotations, label_field: 1, step: 2, rows, ..Known::new("res", header, 2) })
+}
+
+fn feature_counts(lines: &[Record]) -> Option<Known<'_>> {
+    let mut headings = "geneid chr start end strand length".split(' ').enumerate();
+    headings
+        .all(|(field, word)| is_among(word, lines[0].cell(field)))
+        .then(|| Known::new("featurecounts", &lines[0], 6))
+}
+
+/// PCL, and the CDT that clustering makes of it. Lines up to EWEIGHT describe the samples.
+fn cluster(lines: &[Record]) -> Option<Known<'_>> {
+    let header = &lines[0];
+    let weights =
+        (1..header.len().min(50)).rfind(|&field| is_among("gweight gorder", header.cell(field)))?;
+    let is_clustered = is_among("gid", header.cell(0));
+    let last = lines.iter().take(50).rposition(|line| {
+        is_among("aid eweight eorder", line.cell(0)) && line.cell(weights).is_empty()
+    });
+    let known = Known::new(if is_clustered { "cdt" } else { "pcl" }, header, weights + 1);
+    Some(Known { annotations: last.unwrap_or(0), label_field: usize::from(is_clustered), ..known })
+}

@@ -1,0 +1,222 @@
+use crate::error::Code;
+use crate::format::Importer;
+use crate::format::tests::{read, read_with, refusal, shown};
+
+#[test]
+fn every_way_of_saving_gives_the_same_matrix() {
+    for text in [
+        "gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4",
+        "s1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\"s1\" \"s2\"\n\"g1\" 1.5 2\n\"g2\" 3 4\n",
+        "     s1  s2\ng1  1.5   2\ng2    3   4\n",
+        "\u{feff}gene\ts1\ts2\r\ng1\t1.5\t2\r\ng2\t3\t4\r\n",
+        "gene\ts1\ts2\rg1\t1.5\t2\rg2\t3\t4\r",
+        "\"\",\"s1\",\"s2\"\n\"g1\",1.5,2\n\"g2\",3,4\n",
+        "Gene, s1, s2\ng1, 1.5, 2\ng2, 3, 4\n",
+        "gene;s1;s2\ng1;1,5;2\ng2;3;4\n",
+        "gene,s1,s2\ng1,\"1,5\",2\ng2,3,4\n",
+        "gene\ts1\ts2\t\ng1\t1.5\t2\t\ng2\t3\t4\t\n",
+        "gene\ts1\ts2\ng1\t1.5\t2\t\ng2\t3\t4\t\n",
+        "\n\ngene\ts1\ts2\n\t\t\ng1\t1.5\t2\n\ng2\t3\t4\n\n\n",
+        "My experiment\n# by me, 2024\ngene\ts1\ts2\ng1\t1.5\t2\n# remark\ng2\t3\t4\n",
+        "My experiment\t\t\nRun\t7\t\n\t\t\ngene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "s1\tgene\ts2\n1.5\tg1\t2\n3\tg2\t4\n",
+        "gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\nTotal\t4.5\t6\n",
+        "gene\ts1\ts2\n\t-\t-\ng1\t1.5\t2\ng2\t3\t4\n",
+        "#gene\ts1\ts2\ng1\t1.5\t2\ng2\t3\t4\n",
+        "\tgene\ts1\t\ts2\n\tg1\t1.5\t\t2\n\tg2\t3\t\t4\n",
+        "gene\tabout\ts1\ts2\ng1\ta kinase\t1.5\t2\ng2\tthe 5\" end\t3\t4\n",
+        "s1\ts2\t\ng1\t1.5\t2\ng2\t3\t4\n",
+        "gene s1 s2\ng1 1,5 2,0\ng2 3,0 4,0\n",
+        "gene\tabout\ts1\ts2\ng1\tchr 1 at 10 to 20 x\t1.5\t2\ng2\tchr 2 at 5 to 9 y\t3\t4\n",
+        "gene,about,s1,s2\ng1,chr 1 at 10 to 20 x,1.5,2\ng2,chr 2 at 5 to 9 y,3,4\n",
+        "Geneid\tChr\tStart\tEnd\tLength\ts1\ts2\ng1\t1\t5\t9\t4\t1.5\t2\ng2\t2\t1\t8\t7\t3\t4\n",
+        "Hugo_Symbol\tEntrez_Gene_Id\ts1\ts2\ng1\t7157\t1.5\t2\ng2\t672\t3\t4\n",
+        "YORF\tGWEIGHT\ts1\ts2\nEWEIGHT\t\t1\t1\ng1\t1\t1.5\t2\ng2\t1\t3\t4\n",
+        "\"\",\"gene_id\",\"s1\",\"s2\"\n\"1\",\"g1\",1.5,2\n\"2\",\"g2\",3,4\n",
+        "gene\ts1\ts2\nN_unmapped\t9\t9\ng1\t1.5\t2\ng2\t3\t4\n__no_feature\t9\t9\n",
+        "gene\ts1\ts2\tTotal\tMean\ng1\t1.5\t2\t3.5\t1.75\ng2\t3\t4\t7\t3.5\n",
+        "gene\ts1\ts2\ng1\t+15e-1\t2.\ng2\t3.0E0\t 4 \n",
+    ] {
+        assert_eq!(read(text), "g1|g2 x s1|s2 [[1.5, 2.0], [3.0, 4.0]]", "{text:?}");
+    }
+}
+
+#[test]
+fn labels_may_be_absent_on_either_side() {
+    assert_eq!(read("1\t2\n3\t4\n"), "- x - [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("s1\ts2\n1\t2\n3\t4\n"), "- x s1|s2 [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("g1\t1\t2\ng2\t3\t4\n"), "g1|g2 x - [[1.0, 2.0], [3.0, 4.0]]");
+    assert_eq!(read("\t2\n3.5\t4\n"), "- x - [[NaN, 2.0], [3.5, 4.0]]");
+}
+
+#[test]
+fn labels_that_look_like_numbers_stay_labels() {
+    let expected = "007|10998 x s1|s2 [[1.0, 2.0], [3.0, 4.0]]";
+    for corner in ["", "\t", "Entrez ID\t"] {
+        assert_eq!(read(&format!("{corner}s1\ts2\n007\t1\t2\n10998\t3\t4\n")), expected);
+    }
+    for corner in ["", "\t", "Gene\t"] {
+        let text = format!("{corner}0\t30\ng1\t1\t2\ng2\t3\t4\n");
+        assert_eq!(read(&text), "g1|g2 x 0|30 [[1.0, 2.0], [3.0, 4.0]]");
+    }
+}
+
+#[test]
+fn samples_with_telling_names_stay_samples() {
+    assert_eq!(read("gene\tStart\tEnd\ng\t1\t2\n"), "g x Start|End [[1.0, 2.0]]");
+    assert_eq!(read("gene\tTotal\tNuclear\ng\t1\t2\n"), "g x Total|Nuclear [[1.0, 2.0]]");
+    assert_eq!(read("Myeloid\tLymphoid\n1\t2\n"), "- x Myeloid|Lymphoid [[1.0, 2.0]]");
+    assert_eq!(read("\ta\tb\ng\tNA\tNA\nh\t1\t2\n"), "g|h x a|b [[NaN, NaN], [1.0, 2.0]]");
+}
+
+#[test]
+fn what_would_be_misread_in_silence_is_refused() {
+    let fractions = |label: &dyn Fn(usize) -> String| -> String {
+        (0..6).map(|i| format!("{}\t0.5\t1.5\n", label(i))).collect()
+    };
+    let late_numbers =
+        format!("gene\ta\tb\n{}{}", "g\t1\tND\n".repeat(600), "g\t1\t2\n".repeat(600));
+    for (text, words) in [
+        ("gene\tabout\ta\ng\t\"5 end\t1\nh\t3\" end\t2\ni\tx\t3\n".to_owned(), "quotation mark"),
+        ("gene\t\tb\ng\t1\t2\n".to_owned(), "column 2 is empty"),
+        (
+            format!("Locus\tLiver\tLung\n{}", fractions(&|i| (70 - i / 2).to_string())),
+            "`rowLabels`",
+        ),
+        (format!("Hour\t0\t0\t30\n{}", fractions(&|i| format!("g{i}\t2.5"))), "`header`"),
+        (late_numbers, "column 3 starts with text"),
+        ("\t".repeat(3_000_000) + "x", "limit of 1000000 columns"),
+    ] {
+        let error = refusal(&text);
+        assert!(error.message.contains(words), "{words}: {error}");
+    }
+}
+
+#[test]
+fn missing_cells_are_counted_and_never_zero() {
+    let matrix = read_with(b"gene\ta\tb\tc\ng1\tNA\t1\t\ng2\tnan\t#N/A\t2\n", &[]).unwrap();
+    assert_eq!(matrix.description().missing, 4);
+    assert_eq!(shown(Ok(matrix)), "g1|g2 x a|b|c [[NaN, 1.0, NaN], [NaN, NaN, 2.0]]");
+}
+
+#[test]
+fn bad_cell_is_named_by_line_column_and_labels() {
+    for (cell, reason) in [
+        ("abc", "not a number"),
+        ("Inf", "infinite"),
+        ("1e39", "beyond"),
+        ("1,5", "decimal comma"),
+        ("1,500", "thousands"),
+    ] {
+        let error = refusal(&format!("gene\ts1\ts2\r\n\r\ng1\t0.5\t2.5\r\ng2\t3\t{cell}\r\n"));
+        assert_eq!((error.row, error.column), (Some(4), Some(3)));
+        let place = format!("line 4, column 3 (gene \"g2\", sample \"s2\"): \"{cell}\"");
+        assert!(error.message.starts_with(&place) && error.message.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn bad_cell_in_the_first_line_or_column_is_not_taken_for_a_label() {
+    let error = refusal("1.5\t2\t3\t4\nx\t2\t3\t4\n2.5\t2\t3\t4\n");
+    assert_eq!((error.row, error.column), (Some(2), Some(1)));
+    let error = refusal("g1\t1\tx\t3\ng2\t1\t2\t3\ng3\t1\t2\t3\n");
+    assert_eq!((error.row, error.column), (Some(1), Some(3)));
+}
+
+#[test]
+fn line_of_the_wrong_length_is_named() {
+    for (text, line, found) in [
+        ("gene\ts1\ts2\ng1\t1\t2\ng2\t3\ng3\t5\t6\n", 3, "2 fields"),
+        ("gene\ts1\ts2\ng1\t1\t2\ng2\t3\t4\t5\ng3\t5\t6\n", 3, "4 fields"),
+        ("gene\ts1\ng1\t1\t2\ng2\t3\t4\n", 1, "2 fields"),
+        ("1\n3\t4\t5\n6\t7\t8\n", 1, "1 field"),
+        ("gene\ts1\ts2\ng1\t1\t2\n\"g2\t3\t4\ng3\t5\t6\n", 3, "quotation mark"),
+    ] {
+        let error = refusal(text);
+        assert!(error.row == Some(line) && error.message.contains(found), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn ambiguous_file_names_the_option_that_settles_it() {
+    for (text, option, value, expected) in [
+        ("Hour\t0\t30\ng1\t1\t2\n", "header", "true", "g1 x 0|30 [[1.0, 2.0]]"),
+        ("Locus\ts1\n11\t1\n12\t2\n", "rowLabels", "true", "11|12 x s1 [[1.0], [2.0]]"),
+        (
+            "gene\tp\tabout\ta\ng\t1\tab\t2\nh\t3\tcd\t4\n",
+            "firstSampleColumn",
+            "4",
+            "g|h x a [[2.0], [4.0]]",
+        ),
+        ("gene\ts1\ng1\t1,234\ng2\t5\n", "decimal", "point", "g1|g2 x s1 [[1234.0], [5.0]]"),
+        ("gene\ts1\ng1\t1.234\ng2\t5\n", "decimal", "comma", "g1|g2 x s1 [[1234.0], [5.0]]"),
+    ] {
+        let error = refusal(text);
+        assert_eq!((error.code, error.option.as_deref()), (Code::AmbiguousFile, Some(option)));
+        assert_eq!(shown(read_with(text.as_bytes(), &[(option, value)])), expected);
+    }
+}
+
+#[test]
+fn thousands_are_read_where_the_file_shows_them() {
+    assert_eq!(read("gene\ta\tb\ng\t1 234\t2\n"), "g x a|b [[1234.0, 2.0]]");
+    assert_eq!(read("gene\ta\tb\ng\t1.234\t0\n"), "g x a|b [[1.234, 0.0]]");
+    assert_eq!(read("gene\ta\tb\ng\t1,234.5\t2,000\n"), "g x a|b [[1234.5, 2000.0]]");
+    assert_eq!(read("gene;a;b\ng;1.234,5;\u{2212}2.000\n"), "g x a|b [[1234.5, -2000.0]]");
+}
+
+#[test]
+fn other_encodings_are_read_or_named() {
+    let utf16: Vec<u8> =
+        "\u{feff}gene\té\ng\t1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(shown(read_with(&utf16, &[])), "g x é [[1.0]]");
+    let latin = b"gene\t\xe9\ng\t1\n";
+    assert_eq!(read_with(latin, &[]).err().unwrap().option.as_deref(), Some("encoding"));
+    assert_eq!(shown(read_with(latin, &[("encoding", "windows-1252")])), "g x é [[1.0]]");
+}
+
+#[test]
+fn repeated_labels_are_kept_with_a_warning() {
+    let matrix = read_with(b"gene\ts1\ts1\nTP53\t1\t2\nTP53\t3\t4\n", &[]).unwrap();
+    let warnings = matrix.description().warnings.join(" ");
+    assert!(warnings.contains("\"TP53\"") && warnings.contains("\"s1\""), "{warnings}");
+    assert_eq!(shown(Ok(matrix)), "TP53|TP53 x s1|s1 [[1.0, 2.0], [3.0, 4.0]]");
+}
+
+#[test]
+fn what_is_no_table_is_refused() {
+    for text in ["", "\n\n", "gene\ts1\ts2\n", "Dear colleague,\nhere it is.\n", "\u{1f}\0\0\u{8}"]
+    {
+        assert_eq!(refusal(text).code, Code::BadFile, "{text:?}");
+    }
+}
+
+#[test]
+fn endless_line_is_refused_at_the_limit() {
+    use std::io::Read;
+    let rows = format!("gene\ts1\n{}", "g\t1\n".repeat(600));
+    for start in ["", &rows] {
+        let endless = start.as_bytes().chain(std::io::repeat(b'7'));
+        let error = Importer::new(&std::env::temp_dir())
+            .stream(endless, None, tempfile::tempfile().unwrap())
+            .err()
+            .unwrap();
+        assert_eq!(error.code, Code::LimitExceeded);
+    }
+}
+
+#[test]
+fn row_numbers_statistics_and_nameless_totals_are_no_data() {
+    for text in [
+        "\"gene\" \"s1\" \"s2\"\n\"1\" \"a\" 1.5 2\n\"2\" \"b\" 3 4\n",
+        ",gene,s1,s2\n0,a,1.5,2\n7,b,3,4\n",
+        "gene,hgnc_id,Length (bp),s1,s2,padj\na,11998,900,1.5,2,0.01\nb,7553,800,3,4,0.5\n",
+        "gene,s1,s2\na,1.5,2\nb,3,4\n,4.5,6\nAverage,2.25,3\n",
+    ] {
+        assert_eq!(read(text), "a|b x s1|s2 [[1.5, 2.0], [3.0, 4.0]]", "{text}");
+    }
+    let turned = read_with(b"id,a,b\ns1,1.5,3\ns2,2,4\n", &[("genesIn", "columns")]);
+    assert_eq!(shown(turned), "a|b x s1|s2 [[1.5, 2.0], [3.0, 4.0]]");
+}

@@ -1,0 +1,331 @@
+//! Files that put each sample, or gene, in a group: two columns, a sample sheet, or CLS.
+//!
+//! The names that it must match tell the separator, the column of names and the header.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+
+use super::{Numbered, cell, heading, other_fields, read_text};
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::format::table::unguarded;
+use crate::matrix::{Found, Lookup};
+
+const GROUP_HEADINGS: [&str; 8] =
+    ["class", "classes", "group", "condition", "cluster", "phenotype", "type", "label"];
+const NO_GROUP: [&str; 6] = ["", "na", "n/a", "#n/a", "nan", "unassigned"];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Groups {
+    /// In the order of the file.
+    pub names: Vec<String>,
+    /// Of each of the names that it was joined to.
+    pub members: Vec<Option<usize>>,
+    /// The file's names that matched none.
+    pub strangers: Vec<String>,
+}
+
+/// What a file is joined to.
+#[derive(Clone, Copy)]
+pub struct Subjects<'a> {
+    /// "sample" or "gene".
+    pub kind: &'a str,
+    pub names: &'a [String],
+    /// The option that names the column of groups, and its value.
+    pub column: (&'a str, Option<&'a str>),
+}
+
+type Rows = Vec<Vec<String>>;
+
+pub fn read_groups(source: impl Read, subjects: Subjects) -> Result<Groups> {
+    let text = read_text(source)?;
+    match read_cls(&text)? {
+        Some(groups) if groups.members.len() == subjects.names.len() => Ok(groups),
+        Some(groups) => Err(Error::bad_file(format!(
+            "it gives the classes of {}, but the matrix has {}; a CLS file goes by position",
+            counted(groups.members.len(), subjects.kind),
+            subjects.names.len()
+        ))),
+        None => read_sheet(&text, subjects),
+    }
+}
+
+impl Groups {
+    pub fn name_of(&self, member: usize) -> Option<&str> {
+        self.members[member].map(|group| self.names[group].as_str())
+    }
+}
+
+/// `samples classes 1`, then `#` and the classes' names, then a label for each sample.
+fn read_cls(text: &str) -> Result<Option<Groups>> {
+    let words = |line: &'_ str| -> Vec<String> {
+        line.split([' ', '\t', ',', ';'])
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect()
+    };
+    let mut lines = text.split(['\n', '\r']).filter(|line| !words(line).is_empty());
+    let (first, second) = (lines.next().unwrap_or(""), lines.next().unwrap_or(""));
+    if first.trim().eq_ignore_ascii_case("#numeric") {
+        return Err(Error::bad_file(
+            "it is a numeric CLS file, which holds profiles; give one with classes",
+        ));
+    }
+    let counts: Option<Vec<usize>> = words(first).iter().map(|word| word.parse().ok()).collect();
+    let (Some(&[samples, _, 1]), Some(names)) =
+        (counts.as_deref(), second.trim().strip_prefix('#'))
+    else {
+        return Ok(None);
+    };
+    let (names, labels) = (words(names), lines.flat_map(words).collect::<Vec<_>>());
+    if labels.len() != samples {
+        return Err(Error::bad_file(format!(
+            "its first line says {samples} samples, but it has {}",
+            counted(labels.len(), "label")
+        )));
+    }
+    let (known, mut seen) = (Lookup::new(names.iter().map(String::as_str)), HashSet::new());
+    let distinct: Vec<String> =
+        labels.iter().filter(|&label| seen.insert(label)).cloned().collect();
+    let by_name = |found: Found| if let Found::At(at) = found { Some(at) } else { None };
+    let numbered = |label: &String| label.parse().ok().filter(|&at: &usize| at < names.len());
+    // Labels are the names, or count from 0, or else take the names in order of appearance.
+    let classes: Option<Vec<usize>> =
+        (known.join(&distinct).into_iter().map(by_name).collect::<Option<_>>())
+            .or_else(|| distinct.iter().map(numbered).collect())
+            .or_else(|| (distinct.len() == names.len()).then(|| (0..names.len()).collect()));
+    let Some(classes) = classes else {
+        return Err(Error::bad_file(format!(
+            "it names {} classes, but uses the labels {}",
+            names.len(),
+            some_of(&distinct)
+        )));
+    };
+    let classes: BTreeMap<&String, usize> = distinct.iter().zip(classes).collect();
+    let members = labels.iter().map(|label| Some(classes[label])).collect();
+    Ok(Some(Groups { names, members, strangers: Vec::new() }))
+}
+
+fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
+    let Subjects { kind, names, .. } = subjects;
+    let wanted = Lookup::new(names.iter().map(String::as_str));
+    let Some((mut rows, name_field)) = split(text, &wanted)? else {
+        return Err(Error::bad_file(format!(
+            "none of its names is among the matrix's {kind}s, which are {}; it needs a line for each, with \
+             its name and its group",
+            some_of(names)
+        )));
+    };
+    let first_match =
+        rows.iter().position(|row| wanted.has(cell(row, name_field))).expect("a match");
+    let width = rows[first_match].len();
+    // Above the data stand titles, which are narrower, and then perhaps a header.
+    let start = rows
+        .iter()
+        .position(|row| row.len() + 1 >= width && row.len() > 1)
+        .unwrap_or(0)
+        .min(first_match);
+    let start = if rows[start].len() < width
+        && rows.get(start + 1).is_some_and(|row| row.len() >= width)
+        && start + 1 < first_match
+    {
+        start + 1
+    } else {
+        start
+    };
+    let mut body = rows.split_off(start);
+    let is_repeated =
+        |field: usize| body[1..].iter().any(|row| cell(row, field) == cell(&body[0], field));
+    let is_stranger =
+        body[0].len() == width && (0..width).any(is_repeated) && subjects.column.1.is_none();
+    let header = (start < first_match && !is_stranger).then(|| {
+        let mut header = body.remove(0);
+        // R leaves out the heading of the row names.
+        header.splice(0..0, (header.len() + 1 == width).then(String::new));
+        header
+    });
+    let group_field = group_field(&body, header.as_deref(), name_field, subjects.column)?;
+
+    let (mut pairs, mut first) = (Vec::new(), BTreeMap::new());
+    for row in body.iter().filter(|row| !cell(row, name_field).is_empty()) {
+        let (name, group) = (cell(row, name_field), cell(row, group_field));
+        match first.insert(name, group) {
+            None => pairs.push((name, group)),
+            Some(other) if other == group => {}
+            Some(other) => {
+                let [name, group, other] = [name, group, other].map(quoted);
+                return Err(Error::bad_file(format!(
+                    "it puts {name} in both {other} and {group}; keep one"
+                )));
+            }
+        }
+    }
+    let mut owners = vec![None; pairs.len()];
+    for (member, found) in
+        Lookup::new(pairs.iter().map(|pair| pair.0)).join(names).into_iter().enumerate()
+    {
+        match found {
+            Found::At(at) => owners[at] = Some(member),
+            Found::Nowhere => {}
+            Found::Twice => {
+                let message = format!(
+                    "the matrix has more than one {kind} {}, so they cannot be joined by name; rename them",
+                    quoted(&names[member])
+                );
+                return Err(Error::new(Code::AmbiguousFile, message));
+            }
+        }
+    }
+    let (mut groups, mut members, mut strangers) =
+        (Numbered::default(), vec![None; names.len()], Vec::new());
+    for ((name, group), owner) in pairs.into_iter().zip(owners) {
+        let is_group = !NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(group));
+        match owner {
+            Some(member) => members[member] = is_group.then(|| groups.add(group)),
+            None => strangers.push(name.to_owned()),
+        }
+    }
+    if groups.names.is_empty() {
+        return Err(Error::bad_file(format!("it gives no {kind} of the matrix a group")));
+    }
+    Ok(Groups { names: groups.names, members, strangers })
+}
+
+/// The rows under the separator that makes most names match, and the field that holds those.
+fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
+    let mut best = (0, None);
+    for separator in *b"\t;, " {
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        let (mut rows, mut matches) = (Rows::new(), Vec::<HashSet<String>>::new());
+        for record in reader.records() {
+            let record = record?;
+            let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
+            let mut row: Vec<String> =
+                cells.take(1000).map(|cell| unguarded(cell.trim()).to_owned()).collect();
+            row.truncate(row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+            matches.resize_with(matches.len().max(row.len()), HashSet::new);
+            for (cell, matches) in
+                row.iter().zip(&mut matches).filter(|(cell, _)| row.len() > 1 && wanted.has(cell))
+            {
+                matches.insert(cell.clone());
+            }
+            rows.extend((!row.is_empty()).then_some(row));
+        }
+        let most =
+            matches.iter().map(HashSet::len).enumerate().rev().max_by_key(|&(_, count)| count);
+        if let Some((field, count)) = most.filter(|&(_, count)| count > best.0) {
+            best = (count, Some((rows, field)));
+        }
+    }
+    Ok(best.1)
+}
+
+fn group_field(
+    body: &Rows,
+    header: Option<&[String]>,
+    name_field: usize,
+    (option, wanted): (&str, Option<&str>),
+) -> Result<usize> {
+    let fields = other_fields(body, name_field);
+    let headed = |names: &[&str]| -> Vec<usize> {
+        fields
+            .iter()
+            .copied()
+            .filter(|&field| {
+                names.iter().any(|name| heading(header, field).eq_ignore_ascii_case(name))
+            })
+            .collect()
+    };
+    let candidates = match wanted {
+        Some(wanted) => headed(&[wanted]),
+        None if fields.len() == 1 => fields.clone(),
+        None => headed(&GROUP_HEADINGS),
+    };
+    if let [field] = candidates[..] {
+        return Ok(field);
+    }
+    let problem = wanted
+        .map_or("more than one column could hold the groups".to_owned(), |wanted| {
+            format!("it has no column {}", quoted(wanted))
+        });
+    let message = format!(
+        "{problem}; set `{option}` to one of {}",
+        some_of(fields.iter().map(|&field| heading(header, field)))
+    );
+    Err(Error::new(Code::AmbiguousFile, message).for_option(option))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn join(text: &str, names: &[&str], column: Option<&str>) -> Result<Groups> {
+        let names: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
+        read_groups(
+            text.as_bytes(),
+            Subjects { kind: "sample", names: &names, column: ("classColumn", column) },
+        )
+    }
+
+    fn classes(text: &str, column: Option<&str>) -> String {
+        let groups = join(text, &["s-1", "s2", "=s3"], column)
+            .unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        let names: Vec<&str> = (0..3).map(|at| groups.name_of(at).unwrap_or("-")).collect();
+        names.join("") + &groups.strangers.concat()
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_classes() {
+        for text in [
+            "s-1\tA\ns2\tB\n=s3\tA\n",
+            "sample\tclass\n'=s3\tA\ns2\tB\ns-1\tA",
+            "\u{feff}Name;Type;\r\n\r\nS.1;A;\r\nS2;B;\r\n;;\r\n=S3;A;\r\n",
+            "My classes\nid,kind\n\"s-1\", A\ns2,B\n=s3,A\ns2,B\n",
+            "Study, 2024\nid,age,Group\ns-1,3,A\ns2,4,B\n=s3,5,A\n",
+            "\"age\" \"group\"\n\"s-1\" 3 \"A\"\n\"s2\" 4 \"B\"\n\"=s3\" 5 \"A\"\n",
+            "A\ts-1\rB\ts2\rA\t=s3\r",
+            "3 2 1\n# A B\n0 1 0 \n\n",
+            "3\t2\t1\r\n#B A\r\nA B A\r\n",
+            "3 2 1\n# B A\n1 0 1\n",
+            "3 2 1\n# A B\nx y x\n",
+        ] {
+            assert_eq!(classes(text, None), "ABA", "{text:?}");
+        }
+    }
+
+    #[test]
+    fn unmatched_names_are_kept_apart() {
+        assert_eq!(classes("s9\tA\ns2\tA\n=s3\tNA\n", None), "-A-s9");
+    }
+
+    #[test]
+    fn sample_sheet_needs_its_column_named() {
+        let sheet = "id\tsex\tbatch\ns-1\tF\t1\ns2\tM\t2\n=s3\tF\t2\n";
+        assert_eq!(classes(sheet, Some("Batch")), "122");
+        for column in [None, Some("age")] {
+            let error = join(sheet, &["s2"], column).unwrap_err();
+            assert!(
+                error.message.ends_with("set `classColumn` to one of \"sex\", \"batch\""),
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn join_that_cannot_be_trusted_is_refused() {
+        for (text, names, words) in [
+            ("a\tX\na\tY\n", &["a"][..], "both \"X\" and \"Y\""),
+            ("a\tX\nb\tY\n", &["a", "b", "a"], "more than one sample \"a\""),
+            ("c\tX\n", &["a", "b"], "which are \"a\", \"b\""),
+            ("3 2 1\n# A B\n0 1 0\n", &["a", "b"], "the matrix has 2"),
+            ("3 2 1\n# A B\n0 1\n", &["a", "b"], "says 3 samples"),
+            ("#numeric\n#x\n1 2\n", &["a", "b"], "numeric CLS"),
+        ] {
+            let error = join(text, names, None).unwrap_err();
+            assert!(error.is_refusal() && error.message.contains(words), "{error}");
+        }
+    }
+}

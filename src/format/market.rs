@@ -1,0 +1,299 @@
+//! Matrix Market, and the names that 10x keeps beside it. An absent cell is 0.
+//!
+//! Entries come in any order. They wait on disk in bands of rows, and one band at a time is sorted.
+
+use std::fs::File;
+use std::io::{BufRead, BufWriter, Read, Seek, Write};
+use std::path::Path;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Parsed;
+use super::lines::Lines;
+use crate::error::{Code, Error, Result, counted, quoted};
+use crate::matrix::check_shape;
+use crate::matrix::{Cell, Entry, Labels, MAX_LABEL_BYTES, MAX_ROWS, Storage, Writer};
+
+pub const BANNER: &[u8] = b"%%MatrixMarket";
+
+const BAND_ENTRIES: u64 = 1 << 20;
+const MAX_BANDS: u64 = 128;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Triple {
+    row: u32,
+    entry: Entry,
+}
+
+struct Header {
+    rows: usize,
+    columns: usize,
+    entries: u64,
+    /// An array lists every value, column by column, with no positions.
+    is_array: bool,
+    /// A pattern lists positions with no values.
+    is_pattern: bool,
+    /// What a value is multiplied by across the diagonal, if only one side is listed.
+    mirror: Option<f32>,
+}
+
+/// One field of each line of a file of names.
+pub fn read_names(text: impl BufRead, field: usize) -> Result<Vec<String>> {
+    let (mut lines, mut names) = (Lines::new(text), Vec::new());
+    while let Some((number, line)) = lines.next_text()? {
+        let name = line.split('\t').nth(field).map(|name| name.trim().trim_matches('"'));
+        let Some(name) = name else {
+            let message = format!("line {number} has no column {}; lower `labelColumn`", field + 1);
+            return Err(Error::bad_option("labelColumn", message));
+        };
+        if names.len() > MAX_ROWS || name.len() > MAX_LABEL_BYTES {
+            let message = format!(
+                "line {number} passes the limit of {MAX_ROWS} names, of {MAX_LABEL_BYTES} bytes each"
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        names.push(name.to_owned());
+    }
+    Ok(names)
+}
+
+pub fn read(
+    text: impl BufRead,
+    labels: Labels,
+    scratch: &Path,
+    destination: File,
+) -> Result<Parsed> {
+    let mut lines = Lines::new(text);
+    let header = Header::read(&mut lines)?;
+    let turned = header.is_turned(&labels)?;
+    let (rows, columns) =
+        if turned { (header.columns, header.rows) } else { (header.rows, header.columns) };
+    check_shape(rows as u64, columns as u64)?;
+    let band_rows =
+        rows.div_ceil(header.entries.div_ceil(BAND_ENTRIES).clamp(1, MAX_BANDS) as usize);
+    let band = |_| Ok(BufWriter::with_capacity(1 << 15, tempfile::tempfile_in(scratch)?));
+    let mut bands: Vec<_> = (0..rows.div_ceil(band_rows)).map(band).collect::<Result<_>>()?;
+    let name = |side: &Option<Vec<String>>, at: usize| side.as_ref().map(|names| names[at].clone());
+    let orient = |i: usize, j: usize| if turned { (j, i) } else { (i, j) };
+    let cell = |(i, j): (usize, usize)| Cell {
+        gene: name(&labels.rows, i),
+        sample: name(&labels.columns, j),
+        ..Cell::default()
+    };
+    header.read_entries(
+        &mut lines,
+        |i, j| cell(orient(i, j)),
+        |i, j, value| {
+            let (row, column) = orient(i, j);
+            let triple = Triple { row: row as u32, entry: Entry { column: column as u32, value } };
+            Ok(bands[row / band_rows].write_all(bytemuck::bytes_of(&triple))?)
+        },
+    )?;
+
+    let mut writer = Writer::new(destination, Storage::Sparse, columns, labels.columns.clone())?;
+    let (mut entries, mut repeats) = (Vec::<Entry>::new(), 0);
+    for band in bands {
+        let triples = sorted(band)?;
+        let mut triples = triples.iter().peekable();
+        for row in writer.rows()..rows.min(writer.rows() + band_rows) {
+            entries.clear();
+            while let Some(&Triple { entry, .. }) =
+                triples.next_if(|triple| triple.row as usize == row)
+            {
+                match entries.last_mut().filter(|last| last.column == entry.column) {
+                    Some(last) if (last.value + entry.value).is_infinite() => {
+                        return Err(Error::bad_file(
+                            "entries of one cell add up to more than 3.4e38",
+                        ));
+                    }
+                    Some(last) => (last.value, repeats) = (last.value + entry.value, repeats + 1),
+                    None => entries.push(entry),
+                }
+            }
+            entries.retain(|entry| entry.value != 0.0);
+            writer.push_entries(labels.rows.as_ref().map(|names| names[row].as_str()), &entries)?;
+        }
+    }
+    let warnings = [
+        turned.then(|| {
+            "The names of the genes fit the file's columns, so it was transposed.".to_owned()
+        }),
+        (repeats > 0).then(|| {
+            format!(
+                "Found {} for a cell that had one, and added them up.",
+                counted(repeats, "value")
+            )
+        }),
+    ];
+    let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
+    Ok(Parsed { writer, format, warnings: warnings.into_iter().flatten().collect() })
+}
+
+fn sorted(band: BufWriter<File>) -> Result<Vec<Triple>> {
+    let mut file = band.into_inner().map_err(|error| error.into_error())?;
+    let mut triples =
+        vec![Triple::zeroed(); file.stream_position()? as usize / size_of::<Triple>()];
+    file.rewind()?;
+    file.read_exact(bytemuck::cast_slice_mut(&mut triples))?;
+    triples.sort_unstable_by_key(|triple| {
+        u64::from(triple.row) << 32 | u64::from(triple.entry.column)
+    });
+    Ok(triples)
+}
+
+impl Header {
+    fn read(lines: &mut Lines<impl BufRead>) -> Result<Self> {
+        let banner = lines.next_text()?.map_or(String::new(), |(_, line)| line.to_lowercase());
+        let [
+            _,
+            "matrix",
+            layout @ ("coordinate" | "array"),
+            field @ ("real" | "double" | "integer" | "unsigned-integer" | "pattern"),
+            symmetry @ ("general" | "symmetric" | "skew-symmetric"),
+        ] = banner.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return Err(Error::bad_file(format!(
+                "line 1 is {}; it must declare a matrix of real numbers, as in \"%%MatrixMarket matrix coordinate real general\"",
+                quoted(&banner)
+            )));
+        };
+        let mirror = match symmetry {
+            "general" => None,
+            "symmetric" => Some(1.0),
+            _ => Some(-1.0),
+        };
+        let (number, line) = next_data(lines)?
+            .ok_or_else(|| Error::bad_file("it ends before the matrix's shape"))?;
+        let sizes: Option<Vec<u64>> = words(&line).map(whole).collect();
+        let is_array = layout == "array";
+        let (rows, columns, entries) = match (sizes.as_deref(), is_array) {
+            (Some(&[rows @ 1..=u64::MAX, columns @ 1..=u64::MAX]), true) => (rows, columns, None),
+            (Some(&[rows @ 1..=u64::MAX, columns @ 1..=u64::MAX, entries]), false) => {
+                (rows, columns, Some(entries))
+            }
+            _ => {
+                return Err(Error::bad_file(format!(
+                    "line {number} must give the numbers of rows, columns and entries"
+                ))
+                .at_line(number));
+            }
+        };
+        check_shape(rows.max(columns), rows.min(columns))?;
+        if mirror.is_some() && rows != columns {
+            return Err(Error::bad_file("it is called symmetric, but is not square"));
+        }
+        let listed = match mirror {
+            None => rows * columns,
+            Some(1.0) => rows * (rows + 1) / 2,
+            Some(_) => rows * (rows - 1) / 2,
+        };
+        let (rows, columns, entries) = (rows as usize, columns as usize, entries.unwrap_or(listed));
+        Ok(Self { rows, columns, entries, is_array, is_pattern: field == "pattern", mirror })
+    }
+
+    /// Whether the names fit only the other way round, as scanpy writes them.
+    fn is_turned(&self, labels: &Labels) -> Result<bool> {
+        let counts = [&labels.rows, &labels.columns].map(|side| side.as_ref().map(Vec::len));
+        let fits = |shape: [usize; 2]| {
+            counts.iter().zip(shape).all(|(count, size)| count.is_none_or(|count| count == size))
+        };
+        [[self.rows, self.columns], [self.columns, self.rows]].into_iter().position(fits).map(|at| at == 1).ok_or_else(|| {
+            let [genes, samples] = counts.map(|count| count.unwrap_or(0));
+            Error::bad_file(format!(
+                "it is {} by {}, but the files beside it name {} and {}; they must have one line each, and no header",
+                self.rows,
+                self.columns,
+                counted(genes, "gene"),
+                counted(samples, "barcode"),
+            ))
+        })
+    }
+
+    /// Gives `take` each value that is not 0, with its row and column from 0.
+    fn read_entries(
+        &self,
+        lines: &mut Lines<impl BufRead>,
+        cell: impl Fn(usize, usize) -> Cell,
+        mut take: impl FnMut(usize, usize, f32) -> Result<()>,
+    ) -> Result<()> {
+        let first_row = |j: usize| self.mirror.map_or(0, |mirror| j + usize::from(mirror < 0.0));
+        let mut in_order =
+            (0..self.columns).flat_map(|j| (first_row(j)..self.rows).map(move |i| (i, j)));
+        let mut count = 0;
+        while let Some((number, line)) = lines.next_bytes()? {
+            if line.starts_with(b"%") {
+                continue;
+            }
+            count += 1;
+            if count > self.entries {
+                return Err(Error::bad_file(format!(
+                    "it declares {} entries, but line {number} is one more",
+                    self.entries
+                ))
+                .at_line(number));
+            }
+            let mut words = words(line);
+            let mut index = |size: usize| {
+                Some(whole(words.next()?).filter(|at| (1..=size as u64).contains(at))? as usize - 1)
+            };
+            let place = if self.is_array {
+                in_order.next()
+            } else {
+                index(self.rows).zip(index(self.columns))
+            };
+            let word = if self.is_pattern { Some(&b"1"[..]) } else { words.next() };
+            let (Some((i, j)), Some(word), None) = (place, word, words.next()) else {
+                let shown = quoted(&String::from_utf8_lossy(line));
+                let message = format!(
+                    "line {number} ({shown}) is no entry of a matrix of {} by {}, counted from 1",
+                    self.rows, self.columns
+                );
+                return Err(Error::bad_file(message).at_line(number));
+            };
+            let value =
+                fast_float2::parse::<f32, _>(word).ok().or((word == b"NA").then_some(f32::NAN));
+            let Some(value) = value.filter(|value| !value.is_infinite()) else {
+                let cell =
+                    Cell { place: Some((number, if self.is_array { 1 } else { 3 })), ..cell(i, j) };
+                return Err(cell.refuse(
+                    Code::BadFile,
+                    format!("{} is not a finite number", quoted(&String::from_utf8_lossy(word))),
+                ));
+            };
+            if value != 0.0 {
+                take(i, j, value)?;
+                self.mirror
+                    .filter(|_| i != j)
+                    .map(|mirror| take(j, i, mirror * value))
+                    .transpose()?;
+            }
+        }
+        if count < self.entries {
+            return Err(Error::bad_file(format!(
+                "it declares {} entries, but ends after {count}; copy it again",
+                self.entries
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn next_data(lines: &mut Lines<impl BufRead>) -> Result<Option<(u64, Vec<u8>)>> {
+    while let Some((number, line)) = lines.next_bytes()? {
+        if !line.starts_with(b"%") {
+            return Ok(Some((number, line.to_vec())));
+        }
+    }
+    Ok(None)
+}
+
+fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+fn whole(word: &[u8]) -> Option<u64> {
+    word.iter().try_fold(0u64, |number, &digit| {
+        Some(number.saturating_mul(10).saturating_add(char::from(digit).to_digit(10)?.into()))
+    })
+}

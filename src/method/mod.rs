@@ -1,0 +1,4 @@
+//! The mathematics, one folder a method. Typed settings go in and typed results come out.
+
+pub mod gfa;
+pub mod nmf;
