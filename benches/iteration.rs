@@ -9,7 +9,7 @@ use bionmf::error::Result;
 use bionmf::format::Importer;
 use bionmf::kernel::Isa;
 use bionmf::method::nmf::{
-    Algorithm, Problem, Rule, Run, Scaling, Settings, Start, Stop, Zeros, fit,
+    Algorithm, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros, fit,
 };
 use clap::Parser;
 use pulp::Simd;
@@ -61,11 +61,11 @@ fn main() -> Result<()> {
 fn measure(problem: &Problem, rank: usize, asked: &Arguments) -> serde_json::Value {
     // The whole time, the mean time of an iteration after the first, and the error.
     let run = |max_iterations| {
-        let settings = Settings {
+        let settings = FitSettings {
             algorithm: Algorithm::named(&asked.algorithm).expect("an algorithm"),
             smoothing: 0.5,
             start: if asked.nndsvd { Start::Nndsvd(Zeros::Mean) } else { Start::Random },
-            stop: Stop { rule: Rule::Never, max_iterations },
+            stop: Stop { rule: StopRule::Never, max_iterations },
             scaling: Scaling::UnitSum,
             seed: 1,
         };
@@ -80,7 +80,7 @@ fn measure(problem: &Problem, rank: usize, asked: &Arguments) -> serde_json::Val
         (
             start.elapsed().as_secs_f64(),
             each,
-            fit.expect("nothing cancels it").outcome.relative_error,
+            fit.expect("nothing cancels it").convergence.relative_error,
         )
     };
     let mut iterations = asked.iterations;

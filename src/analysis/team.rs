@@ -144,7 +144,7 @@ impl<'a> Team<'a> {
 
     /// The first process's order. None dismisses the others.
     fn next(&self, order: Option<Order>) -> Option<Order> {
-        self.comm.meet();
+        self.comm.barrier();
         self.comm.exchange(&order).swap_remove(0)
     }
 }

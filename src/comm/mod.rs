@@ -31,7 +31,7 @@ pub trait Comm: Sync {
     }
 
     /// Sleeps until all have come. The others spin, which suits only short waits.
-    fn meet(&self) {}
+    fn barrier(&self) {}
 
     /// Ends this process's part in good order. Without it, its exit takes all the others down.
     fn leave(self: Box<Self>) {}
@@ -44,7 +44,7 @@ impl dyn Comm + '_ {
     }
 
     /// The same for the first process. What the others get is of no use.
-    pub fn hand_in<T: Serialize + DeserializeOwned>(&self, value: T) -> Vec<T> {
+    pub fn collect_on_first<T: Serialize + DeserializeOwned>(&self, value: T) -> Vec<T> {
         if self.processes() == 1 {
             return vec![value];
         }

@@ -90,7 +90,7 @@ impl Comm for World {
         [bytes].into_iter().chain((1..world.size()).map(from)).collect()
     }
 
-    fn meet(&self) {
+    fn barrier(&self) {
         let mut barrier = world().immediate_barrier();
         while let Err(pending) = barrier.test() {
             barrier = pending;

@@ -1,5 +1,7 @@
 //! The instruction sets, and the choice among them at run time.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 /// An instruction set that this processor is known to have.
 #[derive(Clone, Copy, Debug)]
 pub enum Isa {
@@ -49,6 +51,21 @@ impl Isa {
             Isa::Neon(_) => "neon",
             Isa::Scalar(_) => "scalar",
         }
+    }
+}
+
+impl Serialize for Isa {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// Fails for one that this processor lacks.
+impl<'de> Deserialize<'de> for Isa {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let found = Self::available().into_iter().find(|isa| isa.name() == name);
+        found.ok_or_else(|| de::Error::custom(format!("this processor lacks {name}")))
     }
 }
 

@@ -54,6 +54,13 @@ pub struct Description {
 }
 
 impl Description {
+    /// Whether it is fitted by its entries alone. Above this share of them, tiles are faster.
+    pub fn is_sparse(&self) -> bool {
+        let rows = (self.rows - self.empty_rows) as u64;
+        let columns = (self.columns - self.empty_columns) as u64;
+        self.missing == 0 && self.nonzero < rows * columns / 10
+    }
+
     /// The warnings, and then the hints.
     pub fn remarks(&self) -> Vec<String> {
         [&self.warnings[..], &self.hints].concat()

@@ -6,7 +6,6 @@ use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Description, MAX_ROWS};
-use crate::method::nmf::is_sparse;
 use crate::options::{Declaration, Kind, Options, Section};
 
 /// Of a sparse matrix that a step makes dense.
@@ -100,7 +99,7 @@ impl Steps {
             columns *= if self.make_positive == MakePositive::FoldColumns { 2 } else { 1 };
         }
         let (cells, fills) = (rows as u64 * columns as u64, normalised || matrix.negative > 0);
-        if fills && is_sparse(matrix) && 4 * cells > MAX_FILLED_BYTES {
+        if fills && matrix.is_sparse() && 4 * cells > MAX_FILLED_BYTES {
             let option = if normalised { "normalise" } else { "makePositive" };
             let message = format!(
                 "`{option}` would fill in this sparse matrix's zeros, which takes {} bytes, past the limit of \

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use bionmf::method::nmf::ALGORITHMS;
+use bionmf::method::nmf::Algorithm;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::data::{planted, table};
@@ -23,18 +23,18 @@ fn awkward(genes: usize, samples: usize, missing: bool) -> String {
 
 #[test]
 fn spread_runs_are_byte_identical_to_a_plain_run() {
-    for (at, algorithm) in ALGORITHMS.iter().enumerate() {
-        let matrix = awkward(150, 13, algorithm.multiplicative);
+    for (at, algorithm) in Algorithm::ALL.into_iter().enumerate() {
+        let matrix = awkward(150, 13, algorithm.is_multiplicative());
         let flags = format!(
             "sample-classification --algorithm {} --rank-max 3 --runs 3 --log2 --split runs",
-            algorithm.name
+            algorithm.name()
         );
         let plain = Run::done(&matrix, &flags).tables();
         for processes in 1..=4 {
             let run =
                 Run::attempt_on(processes, &matrix, &format!("{flags} --threads {}", 1 + at % 2))
                     .succeeded();
-            assert!(run.tables() == plain, "{} on {processes}", algorithm.name);
+            assert!(run.tables() == plain, "{} on {processes}", algorithm.name());
             assert_eq!(run.summary()["sharing"]["processes"], processes);
         }
     }
@@ -42,13 +42,13 @@ fn spread_runs_are_byte_identical_to_a_plain_run() {
 
 #[test]
 fn blocks_agree_with_a_plain_run_to_rounding() {
-    for algorithm in ALGORITHMS {
+    for algorithm in Algorithm::ALL {
         // With 40 genes there are two tiles for four processes.
         for (processes, genes, samples) in [(1, 70, 9), (2, 333, 13), (3, 31, 170), (4, 40, 9)] {
-            let matrix = awkward(genes, samples, algorithm.multiplicative && processes != 2);
+            let matrix = awkward(genes, samples, algorithm.is_multiplicative() && processes != 2);
             let flags = format!(
                 "sample-classification --algorithm {} --rank 3 --runs 2 --stop never --max-iterations 100",
-                algorithm.name
+                algorithm.name()
             );
             let plain = Run::done(&matrix, &flags);
             let run =
@@ -60,7 +60,7 @@ fn blocks_agree_with_a_plain_run_to_rounding() {
                 assert!(
                     distance < 1e-4,
                     "{} on {processes}: {name} is {distance} off",
-                    algorithm.name
+                    algorithm.name()
                 );
             }
         }

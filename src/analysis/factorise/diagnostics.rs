@@ -4,7 +4,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::listed;
 use crate::error::{Result, counted, some_of};
 use crate::matrix::{Dense, Names, StoredMatrix};
-use crate::method::nmf::{Ending, Fit, RankSurvey, Rule, Stop};
+use crate::method::nmf::{Ending, Fit, RankSurvey, Stop, StopRule};
 use crate::preprocess::Prepared;
 
 /// A factor that explains less than this share of the data is empty.
@@ -58,7 +58,7 @@ pub fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output
 pub fn report_faults<T>(surveys: &[RankSurvey<T>], stop: &Stop, output: &mut Output) {
     let outcomes = || surveys.iter().flat_map(|survey| &survey.outcomes);
     let cut_short = outcomes().filter(|outcome| outcome.ending == Ending::IterationLimit).count();
-    if cut_short > 0 && !matches!(stop.rule, Rule::Never) {
+    if cut_short > 0 && !matches!(stop.rule, StopRule::Never) {
         output.warnings.push(format!(
             "{cut_short} of {} reached `maxIterations` ({}) before settling; raise it for a closer \
              fit. Each rank's runs.tsv shows which.",

@@ -94,7 +94,7 @@ impl Study {
             supplied.as_ref().map(|start| start.genes.columns()),
         )?;
         scope.record(&mut work.options);
-        if !scope::algorithm(&work.options).smooths
+        if !scope::algorithm(&work.options).smooths()
             && work.options.value::<f64>("smoothing") != options::SMOOTHING
         {
             work.output
@@ -195,7 +195,7 @@ impl Study {
                 format: model::MODEL_FORMAT,
                 algorithm: work.options.value::<&str>("algorithm").to_owned(),
                 smoothing: fit.smoothing,
-                relative_error: fit.outcome.relative_error,
+                relative_error: fit.convergence.relative_error,
                 preprocessing: self.prepared.recipe.clone(),
                 w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
             };
@@ -247,9 +247,9 @@ impl Rank {
         let (w, h) = (&self.meaning.fit.genes, &self.meaning.fit.samples);
         RankSummary {
             rank: *rank,
-            objective: best.outcome.objective,
-            relative_error: best.outcome.relative_error,
-            variance_explained: 1.0 - best.outcome.relative_error.powi(2),
+            objective: best.convergence.objective,
+            relative_error: best.convergence.relative_error,
+            variance_explained: 1.0 - best.convergence.relative_error.powi(2),
             mean_iterations: iterations as f64 / outcomes.len() as f64,
             cophenetic: scores.map(|scores| scores.cophenetic),
             dispersion: scores.map(|scores| scores.dispersion),

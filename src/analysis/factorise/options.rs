@@ -1,7 +1,7 @@
 //! The options that the NMF analyses share.
 
 use super::scope::DEFAULT_RUNS;
-use crate::method::nmf::ALGORITHMS;
+use crate::method::nmf::Algorithm;
 use crate::options::{Declaration, Kind};
 use crate::preprocess::Steps;
 
@@ -73,7 +73,8 @@ fn ranks_and_runs(purpose: Purpose) -> Vec<Declaration> {
 }
 
 fn fitting(purpose: Purpose) -> Vec<Declaration> {
-    let algorithms: Vec<&str> = ALGORITHMS.iter().map(|algorithm| algorithm.name).collect();
+    let algorithms: Vec<&str> =
+        Algorithm::ALL.into_iter().map(|algorithm| algorithm.name()).collect();
     let mut all = vec![
         Declaration::choice(
             "algorithm",

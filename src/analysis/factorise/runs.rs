@@ -16,7 +16,7 @@ use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
 use crate::method::nmf::{
-    self, Fit, Plan, Problem, RankSurvey, Rule, Scaling, Settings, Split, Start, Stop, Zeros,
+    self, Fit, FitSettings, Plan, Problem, RankSurvey, Scaling, Split, Start, Stop, StopRule, Zeros,
 };
 use crate::options::Options;
 use crate::stats::{Label, Markers, leading_genes};
@@ -82,7 +82,7 @@ pub fn survey(
     options.set("instructionSet", team.instruction_set(options.value("instructionSet"))?.name());
     let (processes, threads) = (team.processes(), team.threads());
     // An entry takes the room of two values.
-    let values = if nmf::is_sparse(matrix.description()) {
+    let values = if matrix.description().is_sparse() {
         2 * matrix.description().nonzero
     } else {
         (matrix.rows() * matrix.columns()) as u64
@@ -163,22 +163,24 @@ impl SurveyOrder {
 
 pub fn stop(options: &Options) -> Stop {
     let rule = match options.value("stop") {
-        "connectivity" => Rule::Connectivity { checks: options.value("stableChecks") },
-        "objective" => Rule::Objective { tolerance: options.value("tolerance") },
-        _ => Rule::Never,
+        "connectivity" => StopRule::Connectivity { checks: options.value("stableChecks") },
+        "objective" => StopRule::Objective { tolerance: options.value("tolerance") },
+        _ => StopRule::Never,
     };
     Stop { rule, max_iterations: options.value("maxIterations") }
 }
 
-fn settings<'a>(options: &Options, supplied: Option<&'a Supplied>) -> Settings<'a> {
+fn settings(options: &Options, supplied: Option<&Supplied>) -> FitSettings {
     let start = match (supplied, options.value("start")) {
-        (Some(Supplied { genes, samples }), _) => Start::Supplied { genes, samples },
+        (Some(Supplied { genes, samples }), _) => {
+            Start::Supplied { genes: genes.clone(), samples: samples.clone() }
+        }
         (None, "nndsvd") => Start::Nndsvd(Zeros::Kept),
         (None, "nndsvd-mean") => Start::Nndsvd(Zeros::Mean),
         (None, "nndsvd-random") => Start::Nndsvd(Zeros::Random),
         (None, _) => Start::Random,
     };
-    Settings {
+    FitSettings {
         algorithm: algorithm(options),
         smoothing: options.value("smoothing"),
         start,

@@ -6,7 +6,7 @@ use super::{MAX_CONSENSUS_SAMPLES, Purpose};
 use crate::analysis::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
-use crate::method::nmf::{Algorithm, is_sparse};
+use crate::method::nmf::Algorithm;
 use crate::options::Options;
 
 /// Over all ranks.
@@ -94,7 +94,7 @@ fn needs(matrix: &Description, ranks: &RangeInclusive<usize>, runs: usize) -> Ne
             + 2 * count * runs as u64 * samples
             + consensus,
         runs: ranks.clone().count() * runs,
-        divisible_bytes: if is_sparse(matrix) { 8 * matrix.nonzero } else { 4 * genes * samples },
+        divisible_bytes: if matrix.is_sparse() { 8 * matrix.nonzero } else { 4 * genes * samples },
         bytes_per_thread: (16 * genes.max(samples) + 128 * genes.min(samples))
             * *ranks.end() as u64,
     }
@@ -104,17 +104,17 @@ pub fn highest_rank(matrix: &Description) -> usize {
     (matrix.rows - matrix.empty_rows).min(matrix.columns - matrix.empty_columns).saturating_sub(1)
 }
 
-pub fn algorithm(options: &Options) -> &'static Algorithm {
+pub fn algorithm(options: &Options) -> Algorithm {
     Algorithm::named(options.value("algorithm")).expect("a declared choice")
 }
 
 fn check_values(matrix: &Description, options: &Options) -> Result<()> {
     let algorithm = algorithm(options);
-    if let Some(cell) = matrix.first_missing.as_ref().filter(|_| !algorithm.multiplicative) {
+    if let Some(cell) = matrix.first_missing.as_ref().filter(|_| !algorithm.is_multiplicative()) {
         let complaint = format!(
             "the value is missing ({} in all), and {} cannot leave a cell out; set `algorithm` to frobenius or kl, which can",
             counted(matrix.missing, "such cell"),
-            algorithm.name,
+            algorithm.name(),
         );
         return Err(cell.refuse(Code::UnsuitableData, complaint).for_option("algorithm"));
     }

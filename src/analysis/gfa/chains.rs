@@ -66,8 +66,8 @@ fn own_chains(
     };
     let run = |&number: &usize| Ok((number, sample(sides, settings, number, after_sweep)?));
     let finished: Vec<_> = own.par_iter().with_max_len(1).map(run).collect::<Result<_>>()?;
-    team.comm.meet();
-    let mut finished: Vec<_> = team.comm.hand_in(finished).into_iter().flatten().collect();
+    team.comm.barrier();
+    let mut finished: Vec<_> = team.comm.collect_on_first(finished).into_iter().flatten().collect();
     finished.sort_by_key(|(number, _)| *number);
     Ok(finished.into_iter().map(|(_, chain)| chain).collect())
 }

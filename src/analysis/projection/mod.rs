@@ -196,7 +196,7 @@ fn project_all(
     work: &Work,
 ) -> Result<Vec<Option<Projection>>> {
     let (rank, loss) =
-        (model.w[0].len(), Algorithm::named(&model.algorithm).expect("checked on reading").loss);
+        (model.w[0].len(), Algorithm::named(&model.algorithm).expect("checked on reading").loss());
     let basis = smoothed(&model.w.concat(), rank, model.smoothing).into_owned();
     let basis = nalgebra::DMatrix::from_row_slice(model.w.len(), rank, &basis).map(f64::from);
     let (tolerance, max_iterations) =

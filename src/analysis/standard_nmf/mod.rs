@@ -58,7 +58,7 @@ fn run(work: &mut Work) -> Result<Findings> {
         study.draw_at(rank, output, |output| figures::draw(&study, rank, output))
     })?;
     let Survey { rank, best, .. } = &study.featured().survey;
-    let error = best.outcome.relative_error;
+    let error = best.convergence.relative_error;
     let fit = format!(
         "explains {:.1}% of the data's sum of squares (relative error {error:.4}).",
         100.0 * (1.0 - error * error)

@@ -10,19 +10,19 @@ use crate::kernel::Loss;
 use crate::matrix::Dense;
 
 /// What all the runs of a job share.
-#[derive(Clone, Copy)]
-pub struct Settings<'a> {
-    pub algorithm: &'static Algorithm,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FitSettings {
+    pub algorithm: Algorithm,
     /// Counts only if the algorithm smooths.
     pub smoothing: f64,
-    pub start: Start<'a>,
+    pub start: Start,
     pub stop: Stop,
     pub scaling: Scaling,
     pub seed: u64,
 }
 
 /// W H does not say how a factor's size is shared between W and H, yet clusters are read from H.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Scaling {
     /// Each column of W sums to 1, so H is how much of each sample a factor explains.
     UnitSum,
@@ -47,11 +47,11 @@ pub struct Fit {
     pub samples: Dense,
     /// The theta of nsNMF, and otherwise 0.
     pub smoothing: f64,
-    pub outcome: Outcome,
+    pub convergence: Convergence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct Convergence {
     pub objective: f64,
     /// |V - WH| / |V|, over the observed cells.
     pub relative_error: f64,
@@ -62,13 +62,13 @@ pub struct Outcome {
 /// `progress` hears the number of iterations done, and ends the run by failing.
 pub fn fit(
     problem: &Problem,
-    settings: &Settings,
+    settings: &FitSettings,
     run: Run,
     mut progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
-    factors.smoothing = if settings.algorithm.smooths { settings.smoothing } else { 0.0 };
-    let mut iterate = (settings.algorithm.solver)();
+    factors.smoothing = if settings.algorithm.smooths() { settings.smoothing } else { 0.0 };
+    let mut iterate = settings.algorithm.solver();
     let mut watch = Watch::default();
     let (mut iterations, mut ending) = (0, None);
     while ending.is_none() && iterations < settings.stop.max_iterations {
@@ -82,10 +82,10 @@ pub fn fit(
     Ok(finish(factors, settings, iterations, ending.unwrap_or(Ending::IterationLimit)))
 }
 
-fn finish(mut factors: Factors, settings: &Settings, iterations: usize, ending: Ending) -> Fit {
+fn finish(mut factors: Factors, settings: &FitSettings, iterations: usize, ending: Ending) -> Fit {
     let Problem { scale, sum_of_squares, .. } = *factors.problem;
     let squares = factors.loss(Loss::Frobenius) * scale * scale;
-    let objective = match settings.algorithm.loss {
+    let objective = match settings.algorithm.loss() {
         Loss::KullbackLeibler => factors.loss(Loss::KullbackLeibler).max(0.0) * scale,
         Loss::Frobenius => squares,
     };
@@ -107,7 +107,7 @@ fn finish(mut factors: Factors, settings: &Settings, iterations: usize, ending: 
             }
         }),
         smoothing: factors.smoothing,
-        outcome: Outcome { objective, relative_error, iterations, ending },
+        convergence: Convergence { objective, relative_error, iterations, ending },
     }
 }
 

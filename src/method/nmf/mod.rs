@@ -18,11 +18,11 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub use algorithm::{ALGORITHMS, Algorithm};
+pub use algorithm::Algorithm;
 pub use factors::smoothed;
-pub use fit::{Fit, Outcome, Run, Scaling, Settings, fit};
-pub use problem::{Problem, is_sparse};
+pub use fit::{Convergence, Fit, FitSettings, Run, Scaling, fit};
+pub use problem::Problem;
 pub use projection::{Projection, project};
 pub use start::{Start, Zeros};
-pub use stop::{Ending, Rule, Stop};
+pub use stop::{Ending, Stop, StopRule};
 pub use survey::{Plan, RankSurvey, Split, survey};

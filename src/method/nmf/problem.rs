@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::comm::Comm;
 use crate::error::{Code, Error, Result};
 use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
-use crate::matrix::{Description, Entry, Stats, StoredMatrix};
+use crate::matrix::{Entry, Stats, StoredMatrix};
 
 /// Smaller values, beside a mean of 1, would only breed denormals.
 const NEGLIGIBLE: f32 = 1e-20;
@@ -44,13 +44,6 @@ pub(super) enum Values {
     },
 }
 
-/// Whether a matrix is fitted by its entries alone. Above this share of them, tiles are faster.
-pub fn is_sparse(matrix: &Description) -> bool {
-    let cells =
-        (matrix.rows - matrix.empty_rows) as u64 * (matrix.columns - matrix.empty_columns) as u64;
-    matrix.missing == 0 && matrix.nonzero < cells / 10
-}
-
 /// The genes or the samples.
 #[derive(Clone)]
 pub(super) struct Side {
@@ -82,7 +75,7 @@ impl<'a> Problem<'a> {
             block,
             scale: 1.0,
             sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
-            entries: if is_sparse(matrix.description()) {
+            entries: if matrix.description().is_sparse() {
                 matrix.description().nonzero
             } else {
                 cells
@@ -99,7 +92,7 @@ impl<'a> Problem<'a> {
         }
         problem.has_missing = observed[0] < problem.cells();
         problem.scale = matrix.description().sum / observed[0];
-        problem.values = match is_sparse(matrix.description()) {
+        problem.values = match matrix.description().is_sparse() {
             true => problem.read_entries(matrix)?,
             false => Values::Tiles(problem.read_tiles(matrix)?),
         };

@@ -4,26 +4,27 @@ use std::ops::Range;
 
 use nalgebra::DVector;
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::factors::Factors;
 use super::problem::Side;
-use super::{Problem, Run, Settings};
+use super::{FitSettings, Problem, Run};
 use crate::kernel::FLOOR;
 use crate::matrix::{Dense, leading_eigenpairs};
 use crate::stats::random_stream;
 
-#[derive(Clone, Copy)]
-pub enum Start<'a> {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
     /// Uniform on (0, 1], scaled so that the mean of W H is the mean of V.
     Random,
     /// From V's leading singular vectors (Boutsidis and Gallopoulos 2008).
     Nndsvd(Zeros),
     /// W and H transposed, for all of V's genes and samples. Neither is all zero.
-    Supplied { genes: &'a Dense, samples: &'a Dense },
+    Supplied { genes: Dense, samples: Dense },
 }
 
 /// What becomes of the many zeros of NNDSVD.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Zeros {
     Kept,
     Mean,
@@ -31,18 +32,18 @@ pub enum Zeros {
     Random,
 }
 
-pub fn begin<'a>(problem: &'a Problem, settings: &Settings, run: Run) -> Factors<'a> {
+pub fn begin<'a>(problem: &'a Problem, settings: &FitSettings, run: Run) -> Factors<'a> {
     let draw = || uniform(problem, settings.seed, run);
-    let [long, short] = match settings.start {
+    let [long, short] = match &settings.start {
         Start::Random => draw(),
         Start::Supplied { genes, samples } => supplied(problem, genes, samples),
-        Start::Nndsvd(zeros) => {
+        &Start::Nndsvd(zeros) => {
             let mut factors = match problem.has_missing {
                 true => nndsvd(&problem.filled_with_gene_means(), run),
                 false => nndsvd(problem, run),
             };
             // A multiplicative update would never leave a zero.
-            let zeros = if zeros == Zeros::Kept && settings.algorithm.multiplicative {
+            let zeros = if zeros == Zeros::Kept && settings.algorithm.is_multiplicative() {
                 Zeros::Mean
             } else {
                 zeros

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
+use super::FitSettings;
 use super::factors::Factors;
 use super::fit::Scaling;
 use crate::matrix::largest;
@@ -12,14 +12,14 @@ pub const ITERATIONS_PER_CHECK: usize = 10;
 /// An objective this small a cell, on data of mean 1, is f32's rounding: the fit is exact.
 const EXACT: f64 = 1e-13;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stop {
-    pub rule: Rule,
+    pub rule: StopRule,
     pub max_iterations: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Rule {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum StopRule {
     /// No sample has changed cluster for more than this many checks in a row.
     Connectivity {
         checks: usize,
@@ -58,9 +58,9 @@ pub struct Watch {
 
 impl Watch {
     /// Gives every process the same answer.
-    pub fn check(&mut self, factors: &mut Factors, settings: &Settings) -> Option<Ending> {
+    pub fn check(&mut self, factors: &mut Factors, settings: &FitSettings) -> Option<Ending> {
         match settings.stop.rule {
-            Rule::Connectivity { checks } => {
+            StopRule::Connectivity { checks } => {
                 let clusters = Some(local_clusters(factors, settings.scaling));
                 let mut changed = [f64::from(u8::from(clusters != self.clusters))];
                 factors.problem.comm.sum(&mut changed);
@@ -68,15 +68,15 @@ impl Watch {
                 self.unchanged = if changed[0] > 0.0 { 0 } else { self.unchanged + 1 };
                 (self.unchanged > checks).then_some(Ending::StableClusters)
             }
-            Rule::Objective { tolerance } => {
-                let now = factors.loss(settings.algorithm.loss);
+            StopRule::Objective { tolerance } => {
+                let now = factors.loss(settings.algorithm.loss());
                 let before = self.objective.replace(now);
                 let settled =
                     before.is_some_and(|before| (before - now).abs() <= tolerance * before);
                 (settled || now <= EXACT * factors.problem.cells())
                     .then_some(Ending::StableObjective)
             }
-            Rule::Never => None,
+            StopRule::Never => None,
         }
     }
 }

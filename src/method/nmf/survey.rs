@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::tally::Tally;
-use super::{Fit, Outcome, Problem, Run, Settings, Start, fit};
+use super::{Convergence, Fit, FitSettings, Problem, Run, Start, fit};
 use crate::comm::{Alone, Comm};
 use crate::control::Control;
 use crate::error::Result;
@@ -24,7 +24,7 @@ pub struct Plan<'a> {
     pub split: Split,
     /// The folder where finished runs are saved, and taken from.
     pub journal: Option<&'a Path>,
-    pub settings: Settings<'a>,
+    pub settings: FitSettings,
 }
 
 /// How the work is shared.
@@ -41,7 +41,7 @@ pub struct RankSurvey<T> {
     /// The run of lowest objective; the first, in a tie.
     pub best: Fit,
     pub best_run: usize,
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<Convergence>,
     pub digests: Vec<T>,
 }
 
@@ -49,7 +49,7 @@ pub struct RankSurvey<T> {
 #[derive(Serialize, Deserialize)]
 struct Harvest<T> {
     /// By rank and number.
-    runs: BTreeMap<(usize, usize), (Outcome, T)>,
+    runs: BTreeMap<(usize, usize), (Convergence, T)>,
     /// By rank: its number and factors.
     best: BTreeMap<usize, (usize, Fit)>,
 }
@@ -86,9 +86,9 @@ pub fn survey<T: Send + Serialize + DeserializeOwned>(
         if !matches!(plan.settings.start, Start::Supplied { .. }) {
             fit = fit.in_sample_order();
         }
-        let kept = (fit.outcome, digest(run, &fit)?);
+        let kept = (fit.convergence, digest(run, &fit)?);
         let (harvest, journal) = &mut *harvest.lock().expect("no panic in a survey");
-        let factors = harvest.is_beaten_by(rank, number, &fit.outcome).then_some(&fit);
+        let factors = harvest.is_beaten_by(rank, number, &fit.convergence).then_some(&fit);
         journal
             .as_mut()
             .map(|journal| journal.append(&((rank, number), &kept, factors)))
@@ -101,7 +101,7 @@ pub fn survey<T: Send + Serialize + DeserializeOwned>(
         true => own.iter().try_for_each(do_run),
         false => own.iter().par_bridge().try_for_each(do_run),
     })?;
-    let harvests = sharing.hand_in(harvest.into_inner().expect("no panic in a survey").0);
+    let harvests = sharing.collect_on_first(harvest.into_inner().expect("no panic in a survey").0);
     Ok(harvests.into_iter().reduce(Harvest::merge).map_or_else(Vec::new, Harvest::into_ranks))
 }
 
@@ -123,15 +123,15 @@ impl<T> Harvest<T> {
         Self { runs, ..harvest }
     }
 
-    fn is_beaten_by(&self, rank: usize, number: usize, outcome: &Outcome) -> bool {
+    fn is_beaten_by(&self, rank: usize, number: usize, outcome: &Convergence) -> bool {
         let beats = |(other, best): &(usize, Fit)| {
-            (outcome.objective, number) < (best.outcome.objective, *other)
+            (outcome.objective, number) < (best.convergence.objective, *other)
         };
         self.best.get(&rank).is_none_or(beats)
     }
 
     fn offer(&mut self, number: usize, fit: Fit) {
-        if self.is_beaten_by(fit.rank(), number, &fit.outcome) {
+        if self.is_beaten_by(fit.rank(), number, &fit.convergence) {
             self.best.insert(fit.rank(), (number, fit));
         }
     }

@@ -79,7 +79,7 @@ impl<'a> Tally<'a> {
                 let own = self.done().own;
                 let mut sums =
                     [own[0], own[1], usize::from(working.is_some())].map(|count| count as f64);
-                comm.meet();
+                comm.barrier();
                 comm.sum(&mut sums);
                 self.update(|done| done.others = [0, 1].map(|at| sums[at] as usize - own[at]))?;
                 if sums[2] == 0.0 {

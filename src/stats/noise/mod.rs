@@ -18,7 +18,6 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::kernel::Isa;
 use crate::matrix::{StoredMatrix, leading_eigenpairs};
-use crate::method::nmf::is_sparse;
 use dense::DenseGenes;
 use sparse::SparseGenes;
 
@@ -66,7 +65,7 @@ pub fn directions_above_noise(
     let weights: Vec<(usize, f64)> =
         samples.iter().map(|&j| (j, stats[j].mean().recip())).collect();
     let done = AtomicUsize::new(0);
-    let genes = match is_sparse(matrix.description()) {
+    let genes = match matrix.description().is_sparse() {
         true => Genes::Sparse(SparseGenes::of(matrix, &weights)?),
         false => Genes::Dense(DenseGenes::of(matrix, &weights)?),
     };

@@ -28,10 +28,10 @@ fn data(genes: usize, samples: usize, missing: f64) -> Dense {
     })
 }
 
-fn settings(rule: Rule, max_iterations: usize) -> Settings<'static> {
+fn settings(rule: StopRule, max_iterations: usize) -> FitSettings {
     let stop = Stop { rule, max_iterations };
-    Settings {
-        algorithm: &ALGORITHMS[0],
+    FitSettings {
+        algorithm: Algorithm::Kl,
         smoothing: 0.5,
         start: Start::Random,
         stop,
@@ -40,12 +40,12 @@ fn settings(rule: Rule, max_iterations: usize) -> Settings<'static> {
     }
 }
 
-fn fit_on(values: &Dense, isa: Isa, comm: &dyn Comm, settings: &Settings, rank: usize) -> Fit {
+fn fit_on(values: &Dense, isa: Isa, comm: &dyn Comm, settings: &FitSettings, rank: usize) -> Fit {
     let problem = Problem::load(&StoredMatrix::from_dense(values).unwrap(), isa, comm).unwrap();
     fit(&problem, settings, Run { rank, number: 0, threaded: false }, |_| Ok(())).unwrap()
 }
 
-fn fit_alone(values: &Dense, settings: &Settings, rank: usize) -> Fit {
+fn fit_alone(values: &Dense, settings: &FitSettings, rank: usize) -> Fit {
     fit_on(values, Isa::fastest(), &Alone, settings, rank)
 }
 
@@ -69,7 +69,7 @@ fn check_against_reference(genes: usize, samples: usize, rank: usize, missing: f
     let values = data(genes, samples, missing);
     let v = wide(&values);
     for isa in Isa::available() {
-        let start = fit_on(&values, isa, &Alone, &settings(Rule::Never, 0), rank);
+        let start = fit_on(&values, isa, &Alone, &settings(StopRule::Never, 0), rank);
         let (mut w, mut h) = (wide(&start.genes), wide(&start.samples));
         for _ in 0..ITERATIONS {
             if genes < samples {
@@ -80,7 +80,7 @@ fn check_against_reference(genes: usize, samples: usize, rank: usize, missing: f
                 h = reference_update(&v.transpose(), &h, &w);
             }
         }
-        let fit = fit_on(&values, isa, &Alone, &settings(Rule::Never, ITERATIONS), rank);
+        let fit = fit_on(&values, isa, &Alone, &settings(StopRule::Never, ITERATIONS), rank);
         let case = format!("{genes} x {samples}, rank {rank}, {missing} missing, {}", isa.name());
         // Each iteration adds a few roundings of 6e-8, and may double those before it.
         let worst = distance(&fit.genes, &w).max(distance(&fit.samples, &h));
@@ -93,14 +93,14 @@ fn check_against_reference(genes: usize, samples: usize, rank: usize, missing: f
         let squares: f64 = cells().map(|(v, p)| (v - p).powi(2)).sum();
         let error = (squares / cells().map(|(v, _)| v * v).sum::<f64>()).sqrt();
         assert!(
-            (fit.outcome.objective - kl).abs() < 1e-5 * kl + 1e-6,
+            (fit.convergence.objective - kl).abs() < 1e-5 * kl + 1e-6,
             "{case}: {:?}, not {kl}",
-            fit.outcome
+            fit.convergence
         );
         assert!(
-            (fit.outcome.relative_error - error).abs() < 1e-5,
+            (fit.convergence.relative_error - error).abs() < 1e-5,
             "{case}: {:?}, not {error}",
-            fit.outcome
+            fit.convergence
         );
     }
 }
@@ -124,10 +124,10 @@ fn awkward_shapes_agree_with_f64_on_every_instruction_set() {
 }
 
 /// Each algorithm with each share of missing cells that it takes.
-fn every_algorithm() -> impl Iterator<Item = (&'static Algorithm, f64)> {
-    let masked = ALGORITHMS.iter().filter(|algorithm| algorithm.multiplicative);
-    ALGORITHMS
-        .iter()
+fn every_algorithm() -> impl Iterator<Item = (Algorithm, f64)> {
+    let masked = Algorithm::ALL.into_iter().filter(|algorithm| algorithm.is_multiplicative());
+    Algorithm::ALL
+        .into_iter()
         .map(|algorithm| (algorithm, 0.0))
         .chain(masked.map(|algorithm| (algorithm, 0.2)))
 }
@@ -136,12 +136,12 @@ fn every_algorithm() -> impl Iterator<Item = (&'static Algorithm, f64)> {
 fn objective_never_rises() {
     // Rescaling W without H, as the other two do, may raise it.
     for (algorithm, missing) in
-        every_algorithm().filter(|(a, _)| !["nsnmf", "kl-1999"].contains(&a.name))
+        every_algorithm().filter(|(a, _)| !["nsnmf", "kl-1999"].contains(&a.name()))
     {
         let values = data(90, 12, missing);
         let after = |count| {
-            fit_alone(&values, &Settings { algorithm, ..settings(Rule::Never, count) }, 4)
-                .outcome
+            fit_alone(&values, &FitSettings { algorithm, ..settings(StopRule::Never, count) }, 4)
+                .convergence
                 .objective
         };
         let objectives: Vec<f64> = (0..40).map(after).collect();
@@ -149,7 +149,7 @@ fn objective_never_rises() {
         assert!(
             falls && objectives[39] < 0.8 * objectives[0],
             "{}: {objectives:?}",
-            algorithm.name
+            algorithm.name()
         );
     }
 }
@@ -161,21 +161,25 @@ fn blocks_agree_with_one_process_to_rounding() {
     {
         let values = data(genes, samples, missing);
         for (rule, start) in [
-            (Rule::Never, Start::Random),
-            (Rule::Connectivity { checks: 2 }, Start::Random),
-            (Rule::Objective { tolerance: 1e-2 }, Start::Nndsvd(Zeros::Random)),
+            (StopRule::Never, Start::Random),
+            (StopRule::Connectivity { checks: 2 }, Start::Random),
+            (StopRule::Objective { tolerance: 1e-2 }, Start::Nndsvd(Zeros::Random)),
         ] {
             let settings =
-                Settings { algorithm, start, scaling: Scaling::UnitSum, ..settings(rule, 100) };
+                FitSettings { algorithm, start, scaling: Scaling::UnitSum, ..settings(rule, 100) };
             let alone = fit_alone(&values, &settings, 3);
             let fits = threads::on_each(processes, |comm| {
                 fit_on(&values, Isa::fastest(), comm, &settings, 3)
             });
             assert!(fits.iter().all(|fit| *fit == fits[0]));
-            assert_eq!(fits[0].outcome.iterations, alone.outcome.iterations);
+            assert_eq!(fits[0].convergence.iterations, alone.convergence.iterations);
             let worst = distance(&fits[0].genes, &wide(&alone.genes))
                 .max(distance(&fits[0].samples, &wide(&alone.samples)));
-            assert!(worst < 1e-4, "{}, {genes} x {samples}, {rule:?}: {worst} off", algorithm.name);
+            assert!(
+                worst < 1e-4,
+                "{}, {genes} x {samples}, {rule:?}: {worst} off",
+                algorithm.name()
+            );
         }
     }
 }
@@ -191,7 +195,7 @@ fn threads_and_split_never_change_a_bit() {
                 runs: 4,
                 split,
                 journal: None,
-                settings: settings(Rule::Never, 30),
+                settings: settings(StopRule::Never, 30),
             };
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let surveys = pool.install(|| {
@@ -216,7 +220,7 @@ fn empty_gene_and_sample_change_nothing_else() {
         _ => values[(i - usize::from(i > 3), j - usize::from(j > 2))],
     });
     let [plain, padded] =
-        [&values, &padded].map(|values| fit_alone(values, &settings(Rule::Never, 30), 2));
+        [&values, &padded].map(|values| fit_alone(values, &settings(StopRule::Never, 30), 2));
     assert_eq!((padded.genes.row(3), padded.samples.row(2)), (&[0.0; 2][..], &[0.0; 2][..]));
     assert_eq!(
         (padded.genes.row(40), padded.samples.row(6)),
@@ -228,15 +232,15 @@ fn empty_gene_and_sample_change_nothing_else() {
 #[test]
 fn connectivity_stops_at_420_iterations_at_the_earliest() {
     let blocks = Dense::from_fn(40, 6, |i, j| if (i < 20) == (j < 3) { 100.0 } else { 0.0 });
-    let Outcome { iterations, ending, .. } =
-        fit_alone(&blocks, &settings(Rule::Connectivity { checks: 40 }, 2000), 2).outcome;
+    let Convergence { iterations, ending, .. } =
+        fit_alone(&blocks, &settings(StopRule::Connectivity { checks: 40 }, 2000), 2).convergence;
     assert_eq!((iterations, ending), (420, Ending::StableClusters));
 }
 
 #[test]
 fn long_run_on_sparse_data_breeds_no_denormal() {
     let blocks = Dense::from_fn(64, 8, |i, j| if i % 4 == j % 4 { 1.0 + i as f32 } else { 1e-30 });
-    let fit = fit_alone(&blocks, &settings(Rule::Never, 1000), 6);
+    let fit = fit_alone(&blocks, &settings(StopRule::Never, 1000), 6);
     assert!(fit.genes.values().iter().chain(fit.samples.values()).all(|x| (x * x).is_normal()));
 }
 
@@ -251,10 +255,10 @@ proptest! {
     #[test]
     fn units_change_neither_clusters_nor_error(exponent in -25..25i32) {
         let values = data(60, 10, 0.0);
-        let settings = Settings { scaling: Scaling::UnitSum, ..settings(Rule::Never, 50) };
+        let settings = FitSettings { scaling: Scaling::UnitSum, ..settings(StopRule::Never, 50) };
         let plain = fit_alone(&values, &settings, 3);
         let scaled = fit_alone(&values.map(|_, x| x * 10f64.powi(exponent)), &settings, 3);
         prop_assert_eq!(scaled.clusters(), plain.clusters());
-        prop_assert!((scaled.outcome.relative_error - plain.outcome.relative_error).abs() < 1e-6);
+        prop_assert!((scaled.convergence.relative_error - plain.convergence.relative_error).abs() < 1e-6);
     }
 }

@@ -95,13 +95,13 @@ fn each_algorithm_agrees_with_f64_over_its_first_iterations() {
         every_algorithm().flat_map(|case| Isa::available().into_iter().map(move |isa| (case, isa)))
     {
         for (genes, samples, rank) in [(131, 17, 3), (19, 70, 4), (1100, 30, 7)] {
-            let (values, name) = (data(genes, samples, missing), algorithm.name);
+            let (values, name) = (data(genes, samples, missing), algorithm.name());
             let after = |count| {
                 fit_on(
                     &values,
                     isa,
                     &Alone,
-                    &Settings { algorithm, ..settings(Rule::Never, count) },
+                    &FitSettings { algorithm, ..settings(StopRule::Never, count) },
                     rank,
                 )
             };
@@ -129,7 +129,7 @@ fn each_algorithm_agrees_with_f64_over_its_first_iterations() {
                 format!("{name}, {genes} x {samples}, {missing} missing, {}", isa.name()),
             );
             let fitted =
-                if algorithm.smooths { &w * smoothing(rank) } else { w.clone() } * h.transpose();
+                if algorithm.smooths() { &w * smoothing(rank) } else { w.clone() } * h.transpose();
             let model = (wide(&fit.basis()) * wide(&fit.samples).transpose() / mean - &fitted)
                 .norm()
                 / fitted.norm();
@@ -139,9 +139,9 @@ fn each_algorithm_agrees_with_f64_over_its_first_iterations() {
             let residual = v.zip_map(&fitted, |v, p| if v.is_nan() { 0.0 } else { v - p });
             let error = residual.norm() / v.map(|x| x.max(0.0)).norm();
             assert!(
-                (fit.outcome.relative_error - error).abs() < 1e-5,
+                (fit.convergence.relative_error - error).abs() < 1e-5,
                 "{case}: {:?}, not {error}",
-                fit.outcome
+                fit.convergence
             );
         }
     }
@@ -165,10 +165,10 @@ fn nndsvd_agrees_with_a_full_decomposition() {
         let start = |algorithm| {
             fit_alone(
                 &values,
-                &Settings {
+                &FitSettings {
                     algorithm,
                     start: Start::Nndsvd(Zeros::Kept),
-                    ..settings(Rule::Never, 0)
+                    ..settings(StopRule::Never, 0)
                 },
                 4,
             )
@@ -179,7 +179,7 @@ fn nndsvd_agrees_with_a_full_decomposition() {
                 < 1e-4 * expected.norm()
         );
         assert!(
-            start(&ALGORITHMS[0]).genes.values().iter().all(|&x| x > 1e-9),
+            start(Algorithm::Kl).genes.values().iter().all(|&x| x > 1e-9),
             "kl would stick at a zero"
         );
     }

@@ -44,16 +44,16 @@ fn every_algorithm_and_start_fits_sparse_rows_as_it_does_tiles() {
         )
         .unwrap();
         let nndsvd =
-            [(&ALGORITHMS[0], Start::Nndsvd(Zeros::Mean))].into_iter().filter(|_| rank == 3);
+            [(Algorithm::Kl, Start::Nndsvd(Zeros::Mean))].into_iter().filter(|_| rank == 3);
         for (algorithm, start) in
-            ALGORITHMS.iter().map(|algorithm| (algorithm, Start::Random)).chain(nndsvd)
+            Algorithm::ALL.into_iter().map(|algorithm| (algorithm, Start::Random)).chain(nndsvd)
         {
-            let settings = Settings { algorithm, start, ..settings(Rule::Never, 3) };
+            let settings = FitSettings { algorithm, start, ..settings(StopRule::Never, 3) };
             let on = |problem, threaded| {
                 fit(problem, &settings, Run { rank, number: 0, threaded }, |_| Ok(())).unwrap()
             };
             let (tiles, case) =
-                (as_tiles(&sparse), format!("{}, rank {rank}, {}", algorithm.name, isa.name()));
+                (as_tiles(&sparse), format!("{}, rank {rank}, {}", algorithm.name(), isa.name()));
             let (got, expected) = (
                 on(&sparse, false),
                 fit(&tiles, &settings, Run { rank, number: 0, threaded: false }, |_| Ok(()))
@@ -63,11 +63,11 @@ fn every_algorithm_and_start_fits_sparse_rows_as_it_does_tiles() {
                 .max(distance(&got.samples, &wide(&expected.samples)));
             assert!(worst < 1e-4, "{case}: {worst} off");
             assert!(
-                (got.outcome.objective / expected.outcome.objective - 1.0).abs() < 1e-5,
+                (got.convergence.objective / expected.convergence.objective - 1.0).abs() < 1e-5,
                 "{case}"
             );
             assert!(
-                (got.outcome.relative_error - expected.outcome.relative_error).abs() < 1e-5,
+                (got.convergence.relative_error - expected.convergence.relative_error).abs() < 1e-5,
                 "{case}"
             );
             assert!(on(&sparse, true) == got, "{case}: threads differ");
@@ -78,7 +78,7 @@ fn every_algorithm_and_start_fits_sparse_rows_as_it_does_tiles() {
 #[test]
 fn sparse_blocks_agree_with_one_process_and_with_f64() {
     for (genes, samples) in [(301, 90), (70, 260)] {
-        let (values, settings) = (scattered(genes, samples), settings(Rule::Never, 50));
+        let (values, settings) = (scattered(genes, samples), settings(StopRule::Never, 50));
         let alone = fit_alone(&values, &settings, 3);
         for fit in threads::on_each(3, |comm| fit_on(&values, Isa::fastest(), comm, &settings, 3)) {
             assert!(distance(&fit.genes, &wide(&alone.genes)) < 1e-4);
@@ -86,6 +86,6 @@ fn sparse_blocks_agree_with_one_process_and_with_f64() {
         let error = distance(&values, &(wide(&alone.genes) * wide(&alone.samples).transpose()))
             * (wide(&alone.genes) * wide(&alone.samples).transpose()).norm()
             / wide(&values).norm();
-        assert!((alone.outcome.relative_error - error).abs() < 1e-6);
+        assert!((alone.convergence.relative_error - error).abs() < 1e-6);
     }
 }
