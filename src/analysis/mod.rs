@@ -39,6 +39,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::options::{Declaration, Given, Kind, Options};
 use crate::preprocess::Bench;
+use crate::report::Report;
 use output::Output;
 
 pub const ANALYSES: &[Analysis] = &[
@@ -154,7 +155,7 @@ impl Analysis {
         (folder, saved): (&Path, Option<&Saved>),
         team: &Team,
         control: &Control,
-    ) -> Result<Summary> {
+    ) -> Result<(Summary, Report)> {
         let needs = self.check(inputs, &options)?;
         needs.check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
         let input = inputs.matrix.description();
@@ -175,7 +176,7 @@ impl Analysis {
             groups,
             samples,
         };
-        work.output.finish(self.title, &summary)?;
-        Ok(summary)
+        let report = work.output.finish(self.title, &summary)?;
+        Ok((summary, report))
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Summary;
+use super::summary::Summary;
 use crate::error::{Result, counted, some_of};
 use crate::format::table::Table;
 use crate::plot::Figure;
@@ -85,9 +85,10 @@ impl Output {
 
     /// Shows it in the report, and saves it as `stem.svg` and `stem.png`.
     pub fn figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
-        fs::write(self.path(&format!("{stem}.svg"))?, figure.svg())?;
-        fs::write(self.path(&format!("{stem}.png"))?, figure.png()?)?;
-        self.report.figure(figure, &format!("{caption} Files: `{stem}.svg`, `{stem}.png`."));
+        let [svg, png] = [format!("{stem}.svg"), format!("{stem}.png")];
+        fs::write(self.path(&svg)?, figure.svg())?;
+        fs::write(self.path(&png)?, figure.png()?)?;
+        self.report.figure(&svg, figure, &format!("{caption} Files: `{svg}`, `{png}`."));
         Ok(())
     }
 
@@ -106,10 +107,13 @@ impl Output {
         });
     }
 
-    /// Writes `report.html`, and last of all `summary.json`.
-    pub fn finish(mut self, title: &str, summary: &Summary) -> Result<()> {
-        self.left_out.take().map(Table::finish).transpose()?;
-        let (mut report, input) = (Report::default(), &summary.input);
+    /// Writes `report.html`, and last of all `summary.json`. Gives the whole report.
+    pub fn finish(mut self, title: &str, summary: &Summary) -> Result<Report> {
+        if let Some(table) = self.left_out.take() {
+            table.finish()?;
+        }
+        let input = &summary.input;
+        let mut report = Report::default();
         report.answer(&summary.answer);
         report.paragraph(&format!(
             "Input: {}{} by {}, with {}.",
@@ -128,14 +132,16 @@ impl Output {
         let options =
             summary.options.iter().map(|(name, value)| vec![name.to_owned(), value.to_string()]);
         report.table(&["option", "value"], &options.collect::<Vec<_>>());
-        summary.sharing.iter().for_each(|sharing| report.paragraph(&sharing.how));
+        if let Some(sharing) = &summary.sharing {
+            report.paragraph(&sharing.how);
+        }
         report.paragraph(&format!(
             "bioNMF {} gives the same tables again with these options.",
             summary.version
         ));
         fs::write(self.path("report.html")?, report.html(title))?;
-        let json = serde_json::to_string_pretty(&summary.bounded())?;
-        Ok(fs::write(self.path("summary.json")?, json + "\n")?)
+        fs::write(self.path("summary.json")?, serde_json::to_string_pretty(summary)? + "\n")?;
+        Ok(report)
     }
 
     pub fn path(&self, name: &str) -> Result<PathBuf> {

@@ -5,11 +5,6 @@ use serde::{Deserialize, Serialize};
 use crate::matrix::{Description, Names};
 use crate::options::Options;
 
-/// The most that the lists of a summary may take in a SOAP reply. zeep refuses 10 MB.
-const WARNING_BYTES: usize = 1 << 20;
-const SAMPLE_BYTES: usize = 4 << 20;
-const GROUP_BYTES: usize = 2 << 20;
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -52,7 +47,7 @@ pub struct Group {
     pub score: Option<f64>,
     pub gene_count: usize,
     pub sample_count: usize,
-    /// The strongest first. Both lists are cut short where they would make the summary too large.
+    /// The strongest first.
     pub genes: Vec<String>,
     pub samples: Vec<String>,
 }
@@ -93,7 +88,6 @@ pub struct RankSummary {
     /// Against the known classes, like the purity.
     pub adjusted_rand: Option<f64>,
     pub purity: Option<f64>,
-    /// Left out where it would make the summary too large; the rank's table has them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<SampleClass>,
 }
@@ -147,54 +141,5 @@ impl SampleClass {
             confidence: None,
         };
         names.iter().zip(clusters).map(sample).collect()
-    }
-}
-
-impl Summary {
-    /// The same, with its lists cut to a few megabytes. The recommended rank is the last to go.
-    pub fn bounded(&self) -> Summary {
-        let mut summary = self.clone();
-        let mut room = Room(WARNING_BYTES);
-        summary.warnings.retain(|warning| room.takes([warning]));
-        if summary.warnings.len() < self.warnings.len() {
-            summary.warnings.push("There are more warnings: report.html has them all.".to_owned());
-        }
-        if let Some(Ranks { recommended_rank, ranks, .. }) = &mut summary.ranks {
-            let mut by_priority: Vec<&mut RankSummary> = ranks.iter_mut().collect();
-            by_priority.sort_by_key(|rank| Some(rank.rank) != *recommended_rank);
-            let mut room = Room(SAMPLE_BYTES);
-            for rank in by_priority {
-                if !room.takes(rank.samples.iter().map(|sample| &sample.name)) {
-                    rank.samples = Vec::new();
-                }
-            }
-        }
-        if !Room(SAMPLE_BYTES).takes(summary.samples.iter().map(|sample| &sample.name)) {
-            summary.samples = Vec::new();
-        }
-        let mut room = Room(GROUP_BYTES / 2);
-        summary.groups.retain(|group| room.takes([&group.name, &group.name]));
-        let each = GROUP_BYTES / 2 / summary.groups.len().max(1);
-        for list in
-            summary.groups.iter_mut().flat_map(|group| [&mut group.genes, &mut group.samples])
-        {
-            let mut room = Room(each);
-            list.truncate(list.iter().take_while(|&name| room.takes([name])).count());
-        }
-        summary
-    }
-}
-
-/// Bytes that are left.
-struct Room(usize);
-
-impl Room {
-    /// Counts each item's text as XML writes it at worst, and its tags and numbers.
-    fn takes<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) -> bool {
-        let escaped =
-            |byte: u8| if byte.is_ascii_control() || b"<>&\"'".contains(&byte) { 6 } else { 1 };
-        let size =
-            texts.into_iter().map(|text| 120 + text.bytes().map(escaped).sum::<usize>()).sum();
-        self.0.checked_sub(size).map(|left| self.0 = left).is_some()
     }
 }

@@ -100,7 +100,7 @@ impl Run {
                 InputFile::store(format::open(&path)?, Some(&file_name), out.scratch_file()?)?;
             inputs.add(name, file, &mut options);
         }
-        let summary = self
+        let (summary, _) = self
             .analysis
             .execute(&inputs, options, (&draft, Some(&out.saved)), team, control)
             .map_err(|error| {

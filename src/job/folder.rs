@@ -12,8 +12,12 @@
 //! mail.json       whom to tell, until that is done
 //! draft/          results being written
 //! results/        the same, once whole
+//! report.json     the report as data, for the job's page; its figures are files of the results
+//! abridged.json   the summary, cut to what `getResults` may give
 //! ending.json     finished, failed or cancelled; whoever writes it first decides
 //! ```
+//!
+//! A job of version 0.1.0 has neither `report.json` nor `abridged.json`.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -24,11 +28,12 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::record;
-use crate::analysis::{Analysis, InputFile, Inputs, Saved};
+use crate::analysis::{Analysis, InputFile, Inputs, Saved, Summary};
 use crate::control::Progress;
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
 use crate::options::Options;
+use crate::report::Report;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
@@ -170,6 +175,24 @@ impl JobFolder {
         self.0.join("results")
     }
 
+    /// Of a finished job, with its figures.
+    pub fn report(&self) -> Result<Option<Report>> {
+        let mut report = record::read::<Report>(&self.0.join("report.json"))?;
+        if let Some(report) = &mut report {
+            report.read_figures(&self.results())?;
+        }
+        Ok(report)
+    }
+
+    /// Of a finished job.
+    pub fn abridged_summary(&self) -> Result<Summary> {
+        match record::read(&self.0.join("abridged.json"))? {
+            Some(summary) => Ok(summary),
+            // Version 0.1.0 abridged the result file itself.
+            None => Ok(serde_json::from_slice(&fs::read(self.results().join("summary.json"))?)?),
+        }
+    }
+
     pub fn request(&self) -> Result<Request> {
         record::read(&self.0.join("request.json"))?
             .ok_or_else(|| Error::internal("request.json is gone"))
@@ -212,12 +235,14 @@ impl JobFolder {
 
     /// An empty folder for the results, clear of what an earlier worker left.
     pub(super) fn new_draft(&self) -> Result<PathBuf> {
-        remove(self.draft()).and(remove(self.results()))?;
+        self.discard_results()?;
         fs::create_dir(self.draft())?;
         Ok(self.draft())
     }
 
-    pub(super) fn publish_draft(&self) -> Result<()> {
+    pub(super) fn publish_draft(&self, abridged: &Summary, report: &Report) -> Result<()> {
+        record::write_once(&self.0.join("abridged.json"), abridged)?;
+        record::write_once(&self.0.join("report.json"), report)?;
         for entry in walkdir::WalkDir::new(self.draft()) {
             File::open(entry.map_err(Error::internal)?.path())?.sync_all()?;
         }
@@ -226,11 +251,17 @@ impl JobFolder {
     }
 
     pub(super) fn discard_all(&self) -> Result<()> {
-        remove(self.draft()).and(remove(self.results())).and(self.discard_saved())
+        self.discard_results().and(self.discard_saved())
     }
 
     pub(super) fn discard_saved(&self) -> Result<()> {
         remove(self.saved().folder)
+    }
+
+    fn discard_results(&self) -> Result<()> {
+        ["draft", "results", "report.json", "abridged.json"]
+            .iter()
+            .try_for_each(|name| remove(self.0.join(name)))
     }
 
     fn draft(&self) -> PathBuf {
@@ -238,8 +269,9 @@ impl JobFolder {
     }
 }
 
-fn remove(folder: PathBuf) -> Result<()> {
-    match fs::remove_dir_all(folder) {
+fn remove(path: PathBuf) -> Result<()> {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match removed {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         removed => Ok(removed?),
     }

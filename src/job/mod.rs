@@ -4,6 +4,7 @@
 //! `bionmf worker <folder>`. The worker reports its progress, results and ending through that
 //! folder alone. So a crash costs one job, and jobs outlive the server.
 
+mod abridge;
 mod folder;
 mod id;
 mod queue;

@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::{Ending, JobFolder};
+use super::abridge::abridge;
+use super::folder::{Ending, JobFolder};
 use crate::analysis::Team;
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
@@ -15,7 +16,8 @@ pub fn work(job: &JobFolder, team: &Team) -> Result<()> {
     if job.ending()?.is_some() {
         return Ok(());
     }
-    let (control, start) = (Control::default(), Instant::now());
+    let control = Control::default();
+    let start = Instant::now();
     let watcher = |progress: Progress| {
         if job.ending() != Ok(None) || !job.path().exists() {
             std::process::exit(0);
@@ -47,13 +49,14 @@ fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
     let inputs = job.inputs()?;
     // A job queued before an upgrade lacks the options that came with it.
     let options = analysis.parse(&request.options.given())?;
-    let summary = analysis.execute(
+    let (summary, report) = analysis.execute(
         &inputs,
         options,
         (&job.new_draft()?, Some(&job.saved())),
         team,
         control,
     )?;
-    job.publish_draft()?;
+    let summary = abridge(summary);
+    job.publish_draft(&summary, &report)?;
     Ok(summary.answer)
 }

@@ -54,7 +54,8 @@ impl Font {
 
     fn advance(self, c: char) -> f64 {
         let face = &FACES[usize::from(self.bold)];
-        let units = face.glyph_index(text::printable(c)).and_then(|id| face.glyph_hor_advance(id));
+        let units =
+            face.glyph_index(text::printable_char(c)).and_then(|id| face.glyph_hor_advance(id));
         // A browser takes a missing glyph from another font; ideographs and emoji are the widest.
         self.size * units.map_or(1.25, |units| f64::from(units) / f64::from(face.units_per_em()))
     }

@@ -1,8 +1,8 @@
-//! Figures and the HTML report that holds them.
+//! Figures.
 //!
 //! A [`Heatmap`] or a [`LineChart`] draws itself as a [`Figure`], which is an SVG that can also be
-//! rendered as a PNG. A [`Report`] sets figures, prose and tables on one stand-alone page. The same
-//! input always gives the same bytes, and nothing here knows what the numbers mean.
+//! rendered as a PNG. The same input always gives the same bytes, and nothing here knows what the
+//! numbers mean.
 
 mod axis;
 mod bins;
@@ -30,5 +30,5 @@ pub use heatmap::Heatmap;
 pub use line::{LineChart, Series};
 pub use profile::Profile;
 pub use scatter::Scatter;
-pub use text::{borrowed, escape};
+pub use text::{borrowed, printable};
 pub use track::Track;

@@ -4,12 +4,15 @@ use std::cmp::Ordering;
 
 /// Makes text safe as content or as a double-quoted attribute, in both XML and HTML.
 pub fn escape(text: &str) -> String {
-    let printable: String = text.chars().map(printable).collect();
-    html_escape::encode_double_quoted_attribute(&printable).into_owned()
+    html_escape::encode_double_quoted_attribute(&printable(text)).into_owned()
+}
+
+pub fn printable(text: &str) -> String {
+    text.chars().map(printable_char).collect()
 }
 
 /// The character shown in place of `c`. XML cannot hold most controls, even as references.
-pub fn printable(c: char) -> char {
+pub fn printable_char(c: char) -> char {
     match c {
         '\t' | '\n' | '\r' => ' ',
         _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => char::REPLACEMENT_CHARACTER,

@@ -32,6 +32,10 @@ const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
+/// A job's page may show this file in a frame.
+const REPORT_POLICY: &str =
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'";
+
 /// One request, on a thread that may block.
 struct Exchange<'a> {
     server: &'a Server,
@@ -162,6 +166,10 @@ impl Exchange<'_> {
                 let mut response =
                     respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
                 response.headers_mut().insert(header::CONTENT_LENGTH, found.size.into());
+                if found.name == "report.html" {
+                    let policy = HeaderValue::from_static(REPORT_POLICY);
+                    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+                }
                 Ok(response)
             }
             ("GET", ["jobs", id, "results.zip"]) => Ok(respond(

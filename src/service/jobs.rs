@@ -102,7 +102,7 @@ impl Account<'_> {
     /// A failed job answers with the error that failed it.
     pub fn results(&self, job_id: &str) -> Result<Results> {
         match self.state(job_id)? {
-            State::Ended(Ending::Finished { .. }) => Ok(Results(self.folder(job_id)?.results())),
+            State::Ended(Ending::Finished { .. }) => Ok(Results(self.folder(job_id)?)),
             State::Ended(Ending::Failed(error)) => Err(error),
             State::Ended(Ending::Cancelled) => {
                 Err(Error::new(Code::Cancelled, "the job was cancelled, so it has no results"))
@@ -171,7 +171,8 @@ impl Account<'_> {
             Code::NotFinished => error.within(format!("`{option}`")).for_option(option),
             _ => Error::bad_option(option, format!("`{option}` is a job that has no results")),
         })?;
-        let (model, path) = (File::open(locate_model(&results.0, rank)?)?, folder.join(option));
+        let (model, path) =
+            (File::open(locate_model(&results.0.results(), rank)?)?, folder.join(option));
         let copy = File::create_new(&path)?;
         InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
         copy.sync_all()?;

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use crate::analysis::Summary;
 use crate::error::{Code, Error, Result, quoted};
+use crate::job::JobFolder;
+use crate::report::Report;
 
-pub struct Results(pub(super) PathBuf);
+pub struct Results(pub(super) JobFolder);
 
 pub struct ResultFile {
     /// Its path within the results, such as `k3/w.tsv`.
@@ -17,18 +19,24 @@ pub struct ResultFile {
 
 impl Results {
     pub fn summary(&self) -> Result<Summary> {
-        Ok(serde_json::from_slice(&fs::read(self.0.join("summary.json"))?)?)
+        self.0.abridged_summary()
+    }
+
+    /// None for a job of version 0.1.0, which has only its `report.html`.
+    pub fn report(&self) -> Result<Option<Report>> {
+        self.0.report()
     }
 
     /// By name, those at the top first.
     pub fn files(&self) -> Result<Vec<ResultFile>> {
         let order =
             |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());
+        let folder = self.0.results();
         let mut files = Vec::new();
-        for entry in walkdir::WalkDir::new(&self.0).sort_by_key(order) {
+        for entry in walkdir::WalkDir::new(&folder).sort_by_key(order) {
             let entry = entry.map_err(Error::internal)?;
             if entry.file_type().is_file() {
-                let name = entry.path().strip_prefix(&self.0).map_err(Error::internal)?;
+                let name = entry.path().strip_prefix(&folder).map_err(Error::internal)?;
                 files.push(self.file(&name.to_string_lossy())?);
             }
         }
@@ -37,7 +45,7 @@ impl Results {
 
     pub fn file(&self, name: &str) -> Result<ResultFile> {
         let is_plain = |part: &str| !part.is_empty() && !part.starts_with('.');
-        let path = self.0.join(name);
+        let path = self.0.results().join(name);
         let found = name.split('/').all(is_plain).then(|| fs::metadata(&path).ok()).flatten();
         let Some(found) = found.filter(|found| found.is_file()) else {
             let message =

@@ -1,13 +1,13 @@
 //! A job's page: where it stands, and then its results and what can be done next.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::data::in_brief;
 use super::form::Form;
 use super::{Reply, Site, layout, recipe};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, State};
-use crate::report::Report;
+use crate::report::render;
 use crate::service::{Launched, Results};
 
 /// A larger report is only linked.
@@ -114,17 +114,19 @@ impl Job<'_> {
 
     fn finished(&self, answer: &str, results: &Results) -> Result<Markup> {
         let files = results.files().unwrap_or_default();
-        let report =
-            files.iter().find(|file| file.name == "report.html" && file.size <= MAX_SHOWN_BYTES);
-        let text = report
-            .and_then(|report| std::fs::read_to_string(&report.path).ok())
-            .unwrap_or_default();
-        // The report is our own markup, in which users' text is escaped already.
-        let parts = Report::parts(&text);
+        let is_shown = results.file("report.html").is_ok_and(|file| file.size <= MAX_SHOWN_BYTES);
+        let report = if is_shown { results.report().unwrap_or_default() } else { None };
         Ok(html! {
-            @match parts { Some((answer, _)) => (PreEscaped(answer)), None => p.answer { (answer) } }
-            (self.next_steps(true)?)
-            @if let Some((_, rest)) = parts { (PreEscaped(rest)) }
+            // A report opens with its answer.
+            @if let Some((answer, rest)) = report.as_ref().and_then(|report| report.blocks().split_at_checked(1)) {
+                (render(answer))
+                (self.next_steps(true)?)
+                (render(rest))
+            } @else {
+                p.answer { (answer) }
+                (self.next_steps(true)?)
+                @if is_shown { iframe.report title="Report" sandbox src=(self.link("files/report.html")) {} }
+            }
             h2 #files { "Files" }
             ul.files {
                 @for file in files.iter().take(MAX_LISTED_FILES) {

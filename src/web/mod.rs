@@ -18,12 +18,11 @@ pub use layout::error_page;
 
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
-use crate::report::Report;
 use crate::service::Account;
 use form::Form;
 
 pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; script-src 'self'; connect-src 'self'; \
-                          form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                          frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 /// In the query of each form's address.
 pub const FORM_KEY: &str = "form";
 
@@ -43,7 +42,7 @@ pub enum Reply {
 /// Its media type and content.
 pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     Some(match path {
-        "/report.css" => ("text/css", Report::STYLE),
+        "/report.css" => ("text/css", crate::report::STYLE),
         "/page.css" => ("text/css", include_str!("page.css")),
         "/page.js" => ("text/javascript", include_str!("page.js")),
         "/icon.svg" => ("image/svg+xml", include_str!("icon.svg")),

@@ -10,7 +10,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
 use crate::support::data::planted;
 use crate::support::server::{ENDLESS, Server};
-use crate::support::{BINARY, Run, assert_mentions, in_repository, wait_for};
+use crate::support::{BINARY, Run, assert_mentions, wait_for};
 
 fn journals(folder: &Path) -> Vec<PathBuf> {
     let files =
@@ -163,17 +163,9 @@ fn job_says_when_it_expires_and_then_does() {
 #[test]
 fn data_folder_of_format_1_opens_whole() {
     let mut server = Server::start();
-    server.kill();
-    fs::remove_dir_all(server.data_dir()).unwrap();
-    let fixture = fs::File::open(in_repository("tests/fixtures/data-format-1.zip")).unwrap();
-    zip::ZipArchive::new(fixture).unwrap().extract(server.data_dir()).unwrap();
-    let ids: serde_json::Value =
-        serde_json::from_slice(&fs::read(server.data_dir().join("ids.json")).unwrap()).unwrap();
-    let (id, job) = (
-        |name: &str| ids[name].as_str().unwrap(),
-        |name: &str| format!("<jobId>{}</jobId>", ids[name].as_str().unwrap()),
-    );
-    server.start_again();
+    let ids = server.restore("data-format-1.zip");
+    let id = |name: &str| ids[name].as_str().unwrap();
+    let job = |name: &str| format!("<jobId>{}</jobId>", id(name));
 
     assert_eq!(server.call("getResults", &job("finished")).get("rank/adjustedRand"), "1");
     assert_mentions(

@@ -224,7 +224,7 @@ fn any_label_leaves_the_reply_well_formed() {
 }
 
 #[test]
-fn results_of_a_large_job_stay_under_ten_megabytes() {
+fn results_of_a_large_job_stay_under_ten_megabytes_and_its_summary_stays_whole() {
     // As XML, each rank's samples take 3 MB.
     let server = Server::start();
     let matrix =
@@ -236,4 +236,11 @@ fn results_of_a_large_job_stay_under_ten_megabytes() {
     let listed: Vec<usize> =
         results.all("rank").iter().map(|rank| rank.all("sample").len()).collect();
     assert!(listed.contains(&600) && listed.contains(&0), "{listed:?}");
+
+    let run = Run::done(&matrix, "sample-classification --runs 2 --max-iterations 10");
+    for summary in [server.download(&job, "summary.json").json(), run.summary()] {
+        let ranks = summary["ranks"].as_array().unwrap().iter();
+        let kept: Vec<_> = ranks.map(|rank| rank["samples"].as_array().map(Vec::len)).collect();
+        assert_eq!(kept, vec![Some(600); listed.len()]);
+    }
 }

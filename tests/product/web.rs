@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use crate::access::{ADA, with_tokens};
 use crate::support::browser::Browser;
 use crate::support::data::planted;
 use crate::support::server::Server;
@@ -130,6 +131,19 @@ fn bad_files_negative_values_and_markup_are_met_with_and_without_scripts() {
             .replace("FILE-ID", classes.get("fileId"));
         assert_mentions(&server.post("/soap", &[], request).text(), &["<jobId>"]);
     }
+}
+
+#[test]
+fn job_with_only_report_html_shows_it_in_a_frame_behind_a_token() {
+    let (mut server, _tokens) = with_tokens(&[]);
+    let ids = server.restore("data-format-1.zip");
+    let browser = Browser::start(true);
+    browser.open(&server.url.replace("://", &format!("://ada:{ADA}@")));
+    browser.open(&format!("{}/jobs/{}", server.url, ids["finished"].as_str().unwrap()));
+    browser.look("framed-report");
+    browser.enter_frame();
+    assert_mentions(&browser.text("main"), &["known class", "gives the same tables again"]);
+    assert!(browser.property("img[alt*='onsensus']", "naturalWidth").as_u64() > Some(100));
 }
 
 #[test]

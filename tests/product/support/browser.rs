@@ -48,6 +48,11 @@ impl Browser {
         self.post("/url", json!({ "url": url })).unwrap();
     }
 
+    /// What follows happens inside the page's first frame.
+    pub fn enter_frame(&self) {
+        self.post("/frame", json!({ "id": 0 })).unwrap();
+    }
+
     pub fn click(&self, selector: &str) {
         wait_for(selector, || {
             self.post(&format!("{}/click", self.find(selector)?), json!({})).ok()

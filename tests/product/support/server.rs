@@ -10,7 +10,7 @@ use std::process::{Child, Command};
 use tempfile::TempDir;
 
 use super::xml::{Xml, assert_valid};
-use super::{BINARY, wait_for};
+use super::{BINARY, in_repository, wait_for};
 
 pub const ENDLESS: &str = "stop=never maxIterations=10000000";
 pub const SOAP_11: &str = "http://schemas.xmlsoap.org/soap/envelope/";
@@ -58,6 +58,16 @@ impl Server {
 
     pub fn start_again(&mut self) {
         (self.process, self.url) = spawn(&self.folder, &self.flags, &self.environment);
+    }
+
+    /// Starts again on a data folder of `tests/fixtures`, and gives the ids that it lists.
+    pub fn restore(&mut self, fixture: &str) -> serde_json::Value {
+        self.kill();
+        fs::remove_dir_all(self.data_dir()).unwrap();
+        let zip = File::open(in_repository("tests/fixtures").join(fixture)).unwrap();
+        zip::ZipArchive::new(zip).unwrap().extract(self.data_dir()).unwrap();
+        self.start_again();
+        serde_json::from_slice(&fs::read(self.data_dir().join("ids.json")).unwrap()).unwrap()
     }
 
     pub fn data_dir(&self) -> PathBuf {
