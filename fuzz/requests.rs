@@ -4,14 +4,20 @@
 
 use std::io::Read;
 
+use bionmf::service::Content;
 use bionmf::soap::{Version, read_request};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?)) {
-        Ok(mut request) => {
-            request.analysis().and_then(|(analysis, given)| analysis.parse(&given)).ok();
-            request.options("readOptions").ok();
-            request.take_content().map(|mut content| content.read_to_end(&mut Vec::new())).ok();
+        Ok(call) => {
+            let Ok(arguments) = call.into_arguments() else { return };
+            if let Some(chosen) = arguments.analysis {
+                chosen.analysis.parse(&chosen.options).ok();
+            }
+            for content in arguments.contents.into_values() {
+                let (Content::Text(mut content) | Content::Bytes(mut content)) = content;
+                content.read_to_end(&mut Vec::new()).ok();
+            }
         }
         Err(fault) => assert!(fault.error.is_refusal(), "{}", fault.error),
     }

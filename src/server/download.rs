@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use tokio_util::io::ReaderStream;
 use zip::write::SimpleFileOptions;
 
-use crate::service::ResultFile;
+use crate::service::StoredFile;
 
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 
@@ -28,7 +28,7 @@ pub fn file(file: File) -> Body {
 
 /// Packed as fast as the client takes it. A failure breaks the connection, so it is never mistaken
 /// for the end.
-pub fn zip(files: Vec<ResultFile>) -> Body {
+pub fn zip(files: Vec<StoredFile>) -> Body {
     let (sender, mut receiver) = mpsc::channel(4);
     tokio::task::spawn_blocking(move || {
         if let Err(error) =
@@ -40,7 +40,7 @@ pub fn zip(files: Vec<ResultFile>) -> Body {
     streamed(futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
-fn pack(files: &[ResultFile], out: impl Write) -> io::Result<()> {
+fn pack(files: &[StoredFile], out: impl Write) -> io::Result<()> {
     let mut zip = zip::ZipWriter::new_stream(out);
     for file in files {
         let options = SimpleFileOptions::default().large_file(file.size > i32::MAX as u64);

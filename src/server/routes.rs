@@ -16,8 +16,8 @@ use super::door::{Access, check_origin, text_of};
 use super::download::{self, Body};
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
-use crate::service::Account;
-use crate::soap::replies::UploadedMatrix;
+use crate::service::requests::UploadMatrix;
+use crate::service::{Account, Described};
 use crate::soap::{self, Version};
 use crate::web;
 
@@ -105,7 +105,12 @@ impl Exchange<'_> {
             return Ok(ok(kind, content));
         }
         let account = match owner {
-            Ok(owner) => self.server.service.account(owner, client),
+            Ok(owner) => Account {
+                service: &self.server.service,
+                owner,
+                address: client,
+                base_url: &base_url,
+            },
             Err(error) => return Ok(self.refusal(StatusCode::UNAUTHORIZED, error)),
         };
         check_origin(head, &base_url, || {
@@ -113,14 +118,13 @@ impl Exchange<'_> {
                 .form_key()
                 .is_ok_and(|key| self.query.contains(&(web::FORM_KEY.to_owned(), key)))
         })?;
-        self.route(method, &account, &base_url, body)
+        self.route(method, &account, body)
     }
 
     fn route(
         &self,
         method: &str,
         account: &Account,
-        base_url: &str,
         body: &mut BodyReader,
     ) -> Result<Response<Body>> {
         let path = percent_encoding::percent_decode_str(self.head.uri.path()).decode_utf8_lossy();
@@ -134,7 +138,6 @@ impl Exchange<'_> {
                 let reply = soap::answer(
                     account,
                     body,
-                    base_url,
                     self.soap_version(),
                     self.server.settings.max_xml_depth,
                 );
@@ -148,15 +151,10 @@ impl Exchange<'_> {
                 }
                 let (names, read_options): (Given, Given) =
                     self.query.iter().cloned().partition(|(key, _)| key == "name");
-                let (id, matrix) = account.upload_matrix(
-                    body,
-                    names.last().map(|(_, name)| name.as_str()),
-                    &read_options,
-                )?;
-                Ok(ok(
-                    "application/json",
-                    serde_json::to_string(&UploadedMatrix::new(id, matrix))? + "\n",
-                ))
+                let name = names.last().map(|(_, name)| name.as_str());
+                let reply =
+                    account.upload_matrix(UploadMatrix::from_bytes(name, body, read_options))?;
+                Ok(ok("application/json", serde_json::to_string(&reply.to_tree())? + "\n"))
             }
             ("GET", ["jobs", id, "files", name]) => {
                 let found = account.results(id)?.file(name)?;
@@ -179,7 +177,7 @@ impl Exchange<'_> {
             )),
             _ => {
                 let needs_token = matches!(self.server.settings.door.access, Access::Tokens(_));
-                let site = web::Site { account, base_url, needs_token };
+                let site = web::Site { account, needs_token };
                 page(site.answer(method, &segments, &self.query, self.content_type(), body)?)
             }
         }
@@ -187,7 +185,7 @@ impl Exchange<'_> {
 
     fn refusal(&self, status: StatusCode, error: Error) -> Response<Body> {
         let mut response = if self.head.uri.path() == "/soap" {
-            let reply = soap::Reply::fault(self.soap_version(), error.into());
+            let reply = soap::Envelope::fault(self.soap_version(), error.into());
             respond(status, reply.content_type, download::whole(reply.body))
         } else {
             if !error.is_refusal() {

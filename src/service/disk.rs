@@ -47,12 +47,13 @@ impl Disk {
         if !fits() && self.is_stale.load(Relaxed) {
             self.recount();
         }
-        fits().then_some(()).ok_or_else(|| {
-            let message = format!(
-                "the server's data would pass its limit of {} MB (max-disk-mb); delete jobs and uploads that you no longer need",
-                self.limit / 1_000_000
-            );
-            Error::new(Code::LimitExceeded, message)
-        })
+        if fits() {
+            return Ok(());
+        }
+        let message = format!(
+            "the server's data would pass its limit of {} MB (max-disk-mb); delete jobs and uploads that you no longer need",
+            self.limit / 1_000_000
+        );
+        Err(Error::new(Code::LimitExceeded, message))
     }
 }

@@ -5,11 +5,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use super::account::Account;
+use super::arguments::ChosenAnalysis;
+use super::mail::check_address;
+use super::replies::{Analyses, Deleted, Job, Status};
+use super::requests::{JobId, LaunchAnalysis};
 use super::uploads::not_found;
-use super::{Account, Results};
-use crate::analysis::{Analysis, FileOption, InputFile, Inputs, Needs, Wanted, locate_model};
+use crate::analysis::{
+    ANALYSES, Analysis, FileOption, InputFile, Inputs, Needs, Wanted, locate_model,
+};
 use crate::error::{Code, Error, Result};
-use crate::job::{Ending, Id, JobFolder, Key, NewJob, Notice, Request, State, Upload, no_such_job};
+use crate::job::{Ending, Id, NewJob, Notice, Request, State, Upload};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::Given;
 
@@ -22,20 +28,18 @@ pub struct Launched {
 }
 
 impl Account<'_> {
-    /// `email` is told when it ends.
-    pub fn launch(
-        &self,
-        matrix_id: &str,
-        analysis: &Analysis,
-        given: &Given,
-        email: Option<&str>,
-    ) -> Result<String> {
-        let (service, id) = (self.service, Id::random());
-        let mut options = analysis.parse(given)?;
-        let address = email
-            .map(|email| super::mail::check_address(service.mailer.as_ref(), email))
-            .transpose()?;
-        let matrix = self.find(Upload::Matrix, matrix_id, "matrixId")?;
+    pub fn list_analyses(&self) -> Analyses {
+        Analyses { analyses: ANALYSES.iter().collect() }
+    }
+
+    pub fn launch_analysis(&self, request: LaunchAnalysis) -> Result<Job> {
+        let ChosenAnalysis { analysis, options: given } = request.chosen;
+        let service = self.service;
+        let id = Id::random();
+        let mut options = analysis.parse(&given)?;
+        let address =
+            request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
+        let matrix = self.find(Upload::Matrix, &request.matrix_id, "matrixId")?;
         let mut inputs = Inputs::new(StoredMatrix::open(&matrix)?);
         let (scratch, mut files) = (tempfile::tempdir_in(service.store.scratch())?, Vec::new());
         for FileOption { name, given, wanted } in analysis.file_options(&options) {
@@ -68,7 +72,40 @@ impl Account<'_> {
         let notice = address.map(|address| Notice { address, job_id: id.clone().reveal() });
         let job = NewJob { request, matrix: &matrix, files: &files, notice };
         service.queue.submit(&id.key(self.owner), &job, service.limits.queued)?;
-        Ok(id.reveal())
+        Ok(Job { job_id: id.reveal() })
+    }
+
+    pub fn get_status(&self, JobId { job_id }: JobId) -> Result<Status> {
+        let state = self.state(&job_id)?;
+        let (name, progress, message) = match &state {
+            State::Queued { position } => {
+                ("queued", 0.0, format!("number {position} in the queue"))
+            }
+            State::Held(reason) => ("queued", 0.0, reason.clone()),
+            State::Running(progress) if progress.message.is_empty() => {
+                ("running", 0.0, "starting".to_owned())
+            }
+            State::Running(progress) => ("running", progress.fraction, progress.message.clone()),
+            State::Ended(Ending::Finished { answer }) => ("finished", 1.0, answer.clone()),
+            State::Ended(Ending::Cancelled) => ("cancelled", 0.0, "cancelled".to_owned()),
+            State::Ended(Ending::Failed(error)) => ("failed", 0.0, error.message.clone()),
+        };
+        Ok(Status {
+            state: name,
+            progress: (progress * 1000.0).floor() / 1000.0,
+            message,
+            queue_position: if let State::Queued { position } = state {
+                Some(position)
+            } else {
+                None
+            },
+            expires: self.expires(&job_id),
+            code: if let State::Ended(Ending::Failed(error)) = state {
+                Some(error.code.name())
+            } else {
+                None
+            },
+        })
     }
 
     pub fn state(&self, job_id: &str) -> Result<State> {
@@ -81,14 +118,15 @@ impl Account<'_> {
         self.folder(job_id).ok()?.ended_at()?.checked_add(retention)
     }
 
-    pub fn cancel(&self, job_id: &str) -> Result<()> {
-        self.service.queue.cancel(&self.job_key(job_id))
+    pub fn cancel_job(&self, request: JobId) -> Result<Status> {
+        self.service.queue.cancel(&self.job_key(&request.job_id))?;
+        self.get_status(request)
     }
 
-    pub fn delete_job(&self, job_id: &str) -> Result<()> {
-        self.service.queue.delete(&self.job_key(job_id))?;
+    pub fn delete_job(&self, JobId { job_id }: JobId) -> Result<Deleted> {
+        self.service.queue.delete(&self.job_key(&job_id))?;
         self.service.disk.mark_stale();
-        Ok(())
+        Ok(Deleted { id: job_id })
     }
 
     /// Other jobs keep their own copies.
@@ -96,22 +134,8 @@ impl Account<'_> {
         let job = self.folder(job_id)?;
         let inputs = job.further_inputs().unwrap_or_default().into_values().chain([job.matrix()]);
         let files: Vec<u64> = inputs.flat_map(fs::metadata).map(|file| file.ino()).collect();
-        self.service.store.delete_uploads(|upload| files.contains(&upload.ino())).map(drop)
-    }
-
-    /// A failed job answers with the error that failed it.
-    pub fn results(&self, job_id: &str) -> Result<Results> {
-        match self.state(job_id)? {
-            State::Ended(Ending::Finished { .. }) => Ok(Results(self.folder(job_id)?)),
-            State::Ended(Ending::Failed(error)) => Err(error),
-            State::Ended(Ending::Cancelled) => {
-                Err(Error::new(Code::Cancelled, "the job was cancelled, so it has no results"))
-            }
-            State::Queued { .. } | State::Held(_) | State::Running(_) => Err(Error::new(
-                Code::NotFinished,
-                "the job has not finished; ask getStatus until it has",
-            )),
-        }
+        self.service.store.delete_uploads(|upload| files.contains(&upload.ino()))?;
+        Ok(())
     }
 
     pub fn launched(&self, job_id: &str) -> Result<Launched> {
@@ -128,7 +152,8 @@ impl Account<'_> {
 
     /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others by theirs.
     pub fn restore_inputs(&self, job_id: &str) -> Result<(String, Given)> {
-        let (job, mut given) = (self.folder(job_id)?, self.launched(job_id)?.options);
+        let job = self.folder(job_id)?;
+        let mut given = self.launched(job_id)?.options;
         let restore = |kind: Upload, path: &Path| -> Result<String> {
             let id = Id::random();
             self.service.store.restore_upload(kind, &id.key(self.owner), path)?;
@@ -136,9 +161,10 @@ impl Account<'_> {
         };
         let mut restored = Given::new();
         for (name, path) in job.further_inputs()? {
-            let (option, kind) = name
-                .split_once('.')
-                .map_or((&*name, Upload::File), |(option, _)| (option, Upload::Matrix));
+            let (option, kind) = match name.split_once('.') {
+                Some((option, _)) => (option, Upload::Matrix),
+                None => (name.as_str(), Upload::File),
+            };
             given.retain(|(other, _)| other != option);
             restored.push((option.to_owned(), restore(kind, &path)?));
         }
@@ -172,20 +198,10 @@ impl Account<'_> {
             _ => Error::bad_option(option, format!("`{option}` is a job that has no results")),
         })?;
         let (model, path) =
-            (File::open(locate_model(&results.0.results(), rank)?)?, folder.join(option));
+            (File::open(locate_model(&results.path(), rank)?)?, folder.join(option));
         let copy = File::create_new(&path)?;
         InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
         copy.sync_all()?;
         Ok(path)
-    }
-
-    fn job_key(&self, job_id: &str) -> Key {
-        self.key(job_id, |key| self.service.store.job(key).path().exists())
-    }
-
-    fn folder(&self, job_id: &str) -> Result<JobFolder> {
-        Some(self.service.store.job(&self.job_key(job_id)))
-            .filter(|job| job.path().exists())
-            .ok_or_else(no_such_job)
     }
 }

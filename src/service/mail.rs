@@ -14,9 +14,8 @@ use lettre::transport::smtp::authentication::Credentials;
 use lettre::{Address, Message, SmtpTransport, Transport};
 use tracing::{info, warn};
 
-use super::Service;
 use crate::error::{Error, Result};
-use crate::job::{Key, Notice, State};
+use crate::job::{Key, Notice, Queue, State, Store};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 /// The pause doubles, so these span a day and a half.
@@ -73,6 +72,41 @@ impl Mailer {
         })
     }
 
+    /// Sends the mail of each job that `ended` names, for as long as the queue lasts.
+    pub(super) fn deliver(&self, store: &Store, queue: &Weak<Queue>, ended: &Receiver<Key>) {
+        let mut pending = Vec::new();
+        while let Some(queue) = queue.upgrade() {
+            pending.extend(ended.try_iter().map(|key| Pending {
+                key,
+                tries: 0,
+                due: Instant::now(),
+            }));
+            pending
+                .retain_mut(|mail| mail.due > Instant::now() || self.attempt(mail, store, &queue));
+            drop(queue);
+            thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    /// Whether it is to be tried again.
+    fn attempt(&self, mail: &mut Pending, store: &Store, queue: &Queue) -> bool {
+        let job = store.job(&mail.key);
+        let Ok(Some(notice)) = job.notice() else { return false };
+        let Ok(State::Ended(ending)) = queue.state(&mail.key) else { return false };
+        match self.send(&notice, ending.name()) {
+            Ok(()) => info!(job = %mail.key, "mailed"),
+            Err((true, cause)) if mail.tries + 1 < TRIES => {
+                warn!(job = %mail.key, "its mail will be tried again: {cause}");
+                mail.due = Instant::now() + FIRST_PAUSE * (1 << mail.tries);
+                mail.tries += 1;
+                return true;
+            }
+            Err((_, cause)) => warn!(job = %mail.key, "its mail is given up: {cause}"),
+        }
+        job.forget_notice().ok();
+        false
+    }
+
     /// A failure says whether another try could help, and why it failed.
     fn send(&self, notice: &Notice, ending: &str) -> Result<(), (bool, String)> {
         let happened = if ending == "cancelled" {
@@ -106,8 +140,8 @@ impl Mailer {
     }
 }
 
-pub fn check_address(mailer: Option<&Mailer>, email: &str) -> Result<String> {
-    if mailer.is_none() {
+pub fn check_address(sends_mail: bool, email: &str) -> Result<String> {
+    if !sends_mail {
         return Err(Error::bad_option("email", "this server sends no mail; leave `email` out"));
     }
     let is_plain = email.len() <= 254
@@ -116,37 +150,4 @@ pub fn check_address(mailer: Option<&Mailer>, email: &str) -> Result<String> {
     address.map(|address| address.to_string()).ok_or_else(|| {
         Error::bad_option("email", "`email` must be one address, such as name@example.org")
     })
-}
-
-/// Sends the mail of each job that `ended` names.
-pub fn deliver(service: &Weak<Service>, ended: &Receiver<Key>) {
-    let mut pending = Vec::new();
-    while let Some(service) = service.upgrade() {
-        pending.extend(ended.try_iter().map(|key| Pending { key, tries: 0, due: Instant::now() }));
-        pending.retain_mut(|mail| mail.due > Instant::now() || mail.stays_after_a_try(&service));
-        drop(service);
-        thread::sleep(Duration::from_millis(100));
-    }
-}
-
-impl Pending {
-    fn stays_after_a_try(&mut self, service: &Service) -> bool {
-        let job = service.store.job(&self.key);
-        let (Some(mailer), Ok(Some(notice))) = (&service.mailer, job.notice()) else {
-            return false;
-        };
-        let Ok(State::Ended(ending)) = service.queue.state(&self.key) else { return false };
-        match mailer.send(&notice, ending.name()) {
-            Ok(()) => info!(job = %self.key, "mailed"),
-            Err((true, cause)) if self.tries + 1 < TRIES => {
-                warn!(job = %self.key, "its mail will be tried again: {cause}");
-                (self.due, self.tries) =
-                    (Instant::now() + FIRST_PAUSE * (1 << self.tries), self.tries + 1);
-                return true;
-            }
-            Err((_, cause)) => warn!(job = %self.key, "its mail is given up: {cause}"),
-        }
-        job.forget_notice().ok();
-        false
-    }
 }

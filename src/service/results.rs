@@ -1,25 +1,82 @@
-//! A finished job's result folder.
+//! The operations on a finished job's results.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use crate::analysis::Summary;
+use super::account::Account;
+use super::arguments::bad_count;
+use super::replies::{FilePart, JobResults, ResultFile};
+use super::requests::{GetFile, JobId};
 use crate::error::{Code, Error, Result, quoted};
-use crate::job::JobFolder;
+use crate::job::{Ending, JobFolder, State};
 use crate::report::Report;
 
-pub struct Results(pub(super) JobFolder);
+/// Its base64 stays under the 10 MB that zeep takes in one element.
+pub const MAX_FILE_CHUNK: u64 = 6 << 20;
+pub const MAX_LISTED_FILES: usize = 5000;
 
-pub struct ResultFile {
+pub struct ResultFolder(JobFolder);
+
+pub struct StoredFile {
     /// Its path within the results, such as `k3/w.tsv`.
     pub name: String,
     pub size: u64,
     pub path: PathBuf,
 }
 
-impl Results {
-    pub fn summary(&self) -> Result<Summary> {
-        self.0.abridged_summary()
+impl Account<'_> {
+    pub fn get_results(&self, JobId { job_id }: JobId) -> Result<JobResults> {
+        let results = self.results(&job_id)?;
+        let files = results.files()?;
+        let job_url = format!("{}/jobs/{job_id}", self.base_url);
+        let listed = files.iter().take(MAX_LISTED_FILES).map(|file| ResultFile {
+            name: file.name.clone(),
+            media_type: file.media_type(),
+            size: file.size,
+            url: format!("{job_url}/files/{}", file.name),
+        });
+        Ok(JobResults {
+            summary: results.0.abridged_summary()?,
+            files: listed.collect(),
+            unlisted_files: files.len().checked_sub(MAX_LISTED_FILES).filter(|&more| more > 0),
+            zip_url: format!("{job_url}/results.zip"),
+        })
+    }
+
+    pub fn get_file(&self, request: GetFile) -> Result<FilePart> {
+        let StoredFile { path, size, .. } = self.results(&request.job_id)?.file(&request.name)?;
+        let offset = request.offset.unwrap_or(0);
+        if offset > size {
+            return Err(bad_count("offset", &offset.to_string(), size));
+        }
+        let length = request.length.unwrap_or(MAX_FILE_CHUNK).min(MAX_FILE_CHUNK);
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        let mut data = Vec::new();
+        file.take(length).read_to_end(&mut data)?;
+        Ok(FilePart { data, size })
+    }
+
+    /// A failed job answers with the error that failed it.
+    pub fn results(&self, job_id: &str) -> Result<ResultFolder> {
+        match self.service.queue.state(&self.job_key(job_id))? {
+            State::Ended(Ending::Finished { .. }) => Ok(ResultFolder(self.folder(job_id)?)),
+            State::Ended(Ending::Failed(error)) => Err(error),
+            State::Ended(Ending::Cancelled) => {
+                Err(Error::new(Code::Cancelled, "the job was cancelled, so it has no results"))
+            }
+            State::Queued { .. } | State::Held(_) | State::Running(_) => Err(Error::new(
+                Code::NotFinished,
+                "the job has not finished; ask getStatus until it has",
+            )),
+        }
+    }
+}
+
+impl ResultFolder {
+    pub(super) fn path(&self) -> PathBuf {
+        self.0.results()
     }
 
     /// None for a job of version 0.1.0, which has only its `report.html`.
@@ -28,10 +85,10 @@ impl Results {
     }
 
     /// By name, those at the top first.
-    pub fn files(&self) -> Result<Vec<ResultFile>> {
+    pub fn files(&self) -> Result<Vec<StoredFile>> {
         let order =
             |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());
-        let folder = self.0.results();
+        let folder = self.path();
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(&folder).sort_by_key(order) {
             let entry = entry.map_err(Error::internal)?;
@@ -43,20 +100,20 @@ impl Results {
         Ok(files)
     }
 
-    pub fn file(&self, name: &str) -> Result<ResultFile> {
+    pub fn file(&self, name: &str) -> Result<StoredFile> {
         let is_plain = |part: &str| !part.is_empty() && !part.starts_with('.');
-        let path = self.0.results().join(name);
+        let path = self.path().join(name);
         let found = name.split('/').all(is_plain).then(|| fs::metadata(&path).ok()).flatten();
         let Some(found) = found.filter(|found| found.is_file()) else {
             let message =
                 format!("the job has no result file {}; getResults lists them", quoted(name));
             return Err(Error::new(Code::NotFound, message).for_option("name"));
         };
-        Ok(ResultFile { name: name.to_owned(), size: found.len(), path })
+        Ok(StoredFile { name: name.to_owned(), size: found.len(), path })
     }
 }
 
-impl ResultFile {
+impl StoredFile {
     pub fn media_type(&self) -> &'static str {
         match self.name.rsplit('.').next() {
             Some("tsv") => "text/tab-separated-values",

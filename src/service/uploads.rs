@@ -1,39 +1,61 @@
 //! The operations on uploads.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 
-use super::Account;
+use super::account::Account;
+use super::arguments::Content;
+use super::replies::{Deleted, UploadedFile, UploadedMatrix};
+use super::requests::{UploadFile, UploadId, UploadMatrix};
 use crate::analysis::InputFile;
 use crate::error::{Code, Error, Result};
 use crate::format::{Importer, read_options};
 use crate::job::{Id, Key, Upload};
-use crate::matrix::{Description, StoredMatrix};
-use crate::options::{Given, Options};
+use crate::matrix::StoredMatrix;
+use crate::options::Options;
 
 pub const MAX_NAME_BYTES: usize = 255;
 
 impl Account<'_> {
-    pub fn upload_matrix(
-        &self,
-        content: impl Read,
-        name: Option<&str>,
-        given: &Given,
-    ) -> Result<(String, Description)> {
+    pub fn upload_matrix(&self, request: UploadMatrix) -> Result<UploadedMatrix> {
+        let mut given = request.read_options;
+        let content = match either("uploadMatrix", request.text, request.data)? {
+            Content::Bytes(bytes) => bytes,
+            Content::Text(text) => {
+                given.retain(|(name, _)| name != "encoding");
+                text
+            }
+        };
         let scratch = self.service.store.scratch();
         let importer = Importer {
-            options: Options::parse(&read_options(), given)?,
+            options: Options::parse(&read_options(), &given)?,
             max_unpacked_bytes: self.service.limits.unpacked_bytes,
             ..Importer::new(&scratch)
         };
-        let (id, matrix) =
+        let name = request.name.as_deref();
+        let (matrix_id, stored) =
             self.add(Upload::Matrix, name, |file| importer.stream(content, name, file))?;
-        Ok((id, matrix.description().clone()))
+        let matrix = stored.description().clone();
+        Ok(UploadedMatrix {
+            matrix_id,
+            rows: matrix.rows,
+            columns: matrix.columns,
+            missing: matrix.missing,
+            negative: matrix.negative,
+            warnings: matrix.remarks(),
+            format: matrix.format,
+            row_names: matrix.first_labels.rows.unwrap_or_default(),
+            column_names: matrix.first_labels.columns.unwrap_or_default(),
+        })
     }
 
-    pub fn upload_file(&self, content: impl Read, name: Option<&str>) -> Result<String> {
-        Ok(self.add(Upload::File, name, |file| InputFile::store(content, name, file))?.0)
+    pub fn upload_file(&self, request: UploadFile) -> Result<UploadedFile> {
+        let (Content::Text(content) | Content::Bytes(content)) =
+            either("uploadFile", request.text, request.data)?;
+        let name = request.name.as_deref();
+        let (file_id, _) =
+            self.add(Upload::File, name, |file| InputFile::store(content, name, file))?;
+        Ok(UploadedFile { file_id })
     }
 
     pub fn matrix(&self, id: &str, field: &str) -> Result<StoredMatrix> {
@@ -45,12 +67,12 @@ impl Account<'_> {
     }
 
     /// Jobs that use it keep their own copy.
-    pub fn delete_upload(&self, id: &str) -> Result<()> {
+    pub fn delete_upload(&self, UploadId { id }: UploadId) -> Result<Deleted> {
         let found =
-            self.find(Upload::Matrix, id, "id").or_else(|_| self.find(Upload::File, id, "id"));
+            self.find(Upload::Matrix, &id, "id").or_else(|_| self.find(Upload::File, &id, "id"));
         std::fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
         self.service.disk.mark_stale();
-        Ok(())
+        Ok(Deleted { id })
     }
 
     pub(super) fn find(&self, kind: Upload, id: &str, field: &str) -> Result<PathBuf> {
@@ -70,7 +92,8 @@ impl Account<'_> {
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("name"));
         }
-        let (id, disk) = (Id::random(), &self.service.disk);
+        let id = Id::random();
+        let disk = &self.service.disk;
         disk.check(1)?;
         let filled = self.service.store.add_upload(kind, &id.key(self.owner), |file| {
             let filled = fill(file.try_clone()?)?;
@@ -81,6 +104,11 @@ impl Account<'_> {
         })?;
         Ok((id.reveal(), filled))
     }
+}
+
+fn either<T>(operation: &str, text: Option<T>, data: Option<T>) -> Result<T> {
+    let message = format!("{operation} needs the file's content in either `text` or `data`");
+    text.xor(data).ok_or(Error::new(Code::BadRequest, message))
 }
 
 pub fn not_found(what: &str, field: &str) -> Error {

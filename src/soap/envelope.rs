@@ -1,11 +1,13 @@
 //! Envelopes and faults, in the SOAP version that the client spoke.
 
 use quick_xml::escape::escape;
-use yaserde::YaSerialize;
+use xml::writer::XmlEvent;
+use yaserde::ser::Serializer;
 
-use super::NAMESPACE;
-use super::replies::ErrorDetail;
-use crate::error::{Error, Result};
+use crate::error::Error;
+use crate::service::{Described, Tree};
+
+pub const NAMESPACE: &str = "urn:bionmf:v1";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Version {
@@ -20,7 +22,7 @@ pub struct Fault {
     pub protocol_code: Option<&'static str>,
 }
 
-pub struct Reply {
+pub struct Envelope {
     pub status: u16,
     pub content_type: &'static str,
     pub body: String,
@@ -41,8 +43,9 @@ impl<E: Into<Error>> From<E> for Fault {
     }
 }
 
-impl Reply {
-    pub fn success(version: Version, operation: &str, result: &str) -> Self {
+impl Envelope {
+    pub fn success(version: Version, operation: &str, reply: &Tree) -> Self {
+        let result = content(reply);
         let body = format!(
             r#"<{operation}Response xmlns="{NAMESPACE}"><result>{result}</result></{operation}Response>"#
         );
@@ -54,7 +57,7 @@ impl Reply {
             tracing::error!("{error}");
         }
         let text = escape(&error.message);
-        let fields = content(&ErrorDetail::from(&error)).expect("writing to memory");
+        let fields = content(&error.to_tree());
         let detail = format!(r#"<error xmlns="{NAMESPACE}">{fields}</error>"#);
         match version {
             Version::Soap11 => {
@@ -99,9 +102,39 @@ impl Reply {
     }
 }
 
-/// The elements of a reply type, without one around them.
-pub fn content(value: &impl YaSerialize) -> Result<String> {
-    yaserde::ser::to_string_content(value).map_err(Error::internal)
+/// A record's elements, without one around them.
+fn content(record: &Tree) -> String {
+    let mut writer = Serializer::new_for_inner(Vec::new());
+    write_content(record, &mut writer).expect("writing to memory");
+    String::from_utf8(writer.into_inner()).expect("made of text")
+}
+
+fn write_content(tree: &Tree, writer: &mut Serializer<Vec<u8>>) -> xml::writer::Result<()> {
+    match tree {
+        Tree::Text(text) => writer.write(text.as_str()),
+        Tree::Integer(count) => writer.write(count.to_string().as_str()),
+        Tree::Number(number) => writer.write(number.to_string().as_str()),
+        Tree::Record(fields) => {
+            fields.iter().try_for_each(|(name, value)| write_field(name, value, writer))
+        }
+        Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
+    }
+}
+
+fn write_field(
+    name: &str,
+    value: &Tree,
+    writer: &mut Serializer<Vec<u8>>,
+) -> xml::writer::Result<()> {
+    match value {
+        Tree::Absent => Ok(()),
+        Tree::List(items) => items.iter().try_for_each(|item| write_field(name, item, writer)),
+        single => {
+            writer.write(XmlEvent::start_element(name))?;
+            write_content(single, writer)?;
+            writer.write(XmlEvent::end_element())
+        }
+    }
 }
 
 /// A label may hold characters that XML cannot, and that yaserde writes as they are.

@@ -4,12 +4,13 @@ use std::io;
 
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::replies::ErrorDetail;
-use super::schema::{Field, Occurs, Type, Wire};
-use super::{NAMESPACE, OPERATIONS};
+use super::envelope::NAMESPACE;
 use crate::analysis::ANALYSES;
+use crate::error::Error;
 use crate::format::read_options;
 use crate::options::{Declaration, Kind};
+use crate::service::schema::{Field, Occurs, Scalar, Type};
+use crate::service::{Described, OPERATIONS};
 
 /// Prefix and name. SOAP 1.1 comes first, as older clients take the first port they find.
 const BINDINGS: [(&str, &str); 2] = [("soap", "BioNmfSoap"), ("soap12", "BioNmfSoap12")];
@@ -34,6 +35,18 @@ pub fn wsdl(endpoint: &str) -> String {
     String::from_utf8(writer.into_inner()).expect("made of text") + "\n"
 }
 
+/// XML Schema's own name for it.
+pub fn xsd_name(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Text => "string",
+        Scalar::Bytes => "base64Binary",
+        Scalar::Time => "dateTime",
+        Scalar::Int32 => "int",
+        Scalar::Int64 => "long",
+        Scalar::Number => "double",
+    }
+}
+
 /// It declares its own prefixes, so that it is also whole when cut out.
 fn schema() -> Node {
     let wrapper = |name: &str, fields| {
@@ -46,27 +59,26 @@ fn schema() -> Node {
         .with("xmlns:xsd", "http://www.w3.org/2001/XMLSchema");
     let mut records = Vec::new();
     for operation in OPERATIONS {
-        let result = Field::of::<String>("result", "").with_type(operation.gives);
+        let result =
+            Field { name: "result", kind: operation.gives, occurs: Occurs::Once, help: "" };
         schema = schema.add([
             wrapper(operation.name, sequence(operation.takes)),
             wrapper(&format!("{}Response", operation.name), sequence(&[result])),
         ]);
         operation.gives.collect_records(&mut records);
     }
-    ErrorDetail::TYPE.collect_records(&mut records);
+    Error::TYPE.collect_records(&mut records);
+    let record_types = records
+        .iter()
+        .map(|record| named("xsd:complexType", record.name).add([sequence(record.fields)]));
+    let analysis_types = ANALYSES
+        .iter()
+        .flat_map(|analysis| options_types(&type_name(analysis.name), analysis.declarations()));
     schema
         .add([element("error", "tns:ErrorDetail", "")])
-        .add(
-            records
-                .iter()
-                .map(|record| named("xsd:complexType", record.name).add([sequence(record.fields)])),
-        )
+        .add(record_types)
         .add(options_types("Read", read_options()))
-        .add(
-            ANALYSES.iter().flat_map(|analysis| {
-                options_types(&type_name(analysis.name), analysis.declarations())
-            }),
-        )
+        .add(analysis_types)
 }
 
 fn sequence(fields: &[Field]) -> Node {
@@ -80,7 +92,7 @@ fn sequence(fields: &[Field]) -> Node {
 fn elements(fields: &[Field]) -> Node {
     Node::new("xsd:sequence").add(fields.iter().map(|field| {
         let kind = match field.kind {
-            Type::BuiltIn(name) => format!("xsd:{name}"),
+            Type::Scalar(scalar) => format!("xsd:{}", xsd_name(scalar)),
             Type::Record(record) => format!("tns:{}", record.name),
             Type::ReadOptions => "tns:ReadOptions".to_owned(),
             Type::Analysis => {
@@ -104,7 +116,8 @@ fn elements(fields: &[Field]) -> Node {
 
 /// Defaults are only described: a client that filled them in would hide what the user chose.
 fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
-    let (mut types, mut elements) = (Vec::new(), Vec::new());
+    let mut types = Vec::new();
+    let mut elements = Vec::new();
     for option in options {
         let kind = match &option.kind {
             Kind::Integer { max, .. } if *max > i32::MAX.into() => "xsd:long".to_owned(),
@@ -144,7 +157,8 @@ fn messages() -> impl Iterator<Item = Node> {
             .add([named("wsdl:part", part).with("element", &format!("tns:{element}"))])
     };
     let pairs = OPERATIONS.iter().flat_map(move |operation| {
-        let (name, response) = (operation.name, format!("{}Response", operation.name));
+        let name = operation.name;
+        let response = format!("{name}Response");
         [
             message(&format!("{name}Request"), "parameters", name),
             message(&response, "parameters", &response),

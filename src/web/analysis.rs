@@ -12,6 +12,8 @@ use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result};
 use crate::format::read_options;
 use crate::options::{Declaration, Given, Kind, Options, Section};
+use crate::service::ChosenAnalysis;
+use crate::service::requests::{LaunchAnalysis, UploadFile, UploadMatrix};
 
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
     let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
@@ -128,16 +130,20 @@ pub fn launch(site: &Site, mut form: Form) -> Result<Reply> {
     let stored: Vec<Result<()>> = std::mem::take(&mut form.files).into_iter().map(store).collect();
     let given = form
         .those(|name| !["matrix", "analysis", "email"].contains(&name) && !is_for_reading(name));
-    let launched = stored.into_iter().collect::<Result<()>>().and_then(|()| {
-        site.account.launch(form.get("matrix").unwrap_or(""), analysis, &given, form.get("email"))
-    });
+    let request = LaunchAnalysis {
+        matrix_id: form.get("matrix").unwrap_or("").to_owned(),
+        chosen: ChosenAnalysis { analysis, options: given },
+        email: form.get("email").map(str::to_owned),
+    };
+    let stored: Result<()> = stored.into_iter().collect();
+    let launched = stored.and_then(|()| site.account.launch_analysis(request));
     let is_of_step_2 = |error: &Error| {
         options.iter().any(|option| {
             option.section == Section::Preprocessing && error.option.as_deref() == Some(option.name)
         })
     };
     match launched {
-        Ok(id) => Ok(site.go_to(&format!("/jobs/{id}"), &Vec::new())),
+        Ok(job) => Ok(site.go_to(&format!("/jobs/{}", job.job_id), &Vec::new())),
         Err(error) if is_of_step_2(&error) => preprocessing::page(site, &form, Some(error)),
         Err(error) => page(site, &form, Some(error)),
     }
@@ -153,11 +159,14 @@ fn keep(
 ) -> Result<()> {
     let stored = match kind {
         Some(Kind::Matrices) => {
-            site.account.upload_matrix(content, Some(&name), reading).map(|(id, _)| id)
+            let request = UploadMatrix::from_bytes(Some(&name), content, reading.clone());
+            site.account.upload_matrix(request).map(|matrix| matrix.matrix_id)
         }
         Some(Kind::File | Kind::Model) => {
             fields.retain(|(other, _)| *other != field);
-            site.account.upload_file(content, Some(&name))
+            site.account
+                .upload_file(UploadFile::from_bytes(Some(&name), content))
+                .map(|file| file.file_id)
         }
         _ => Err(Error::new(Code::BadRequest, "a file came for a field that takes none")),
     };

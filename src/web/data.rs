@@ -12,6 +12,7 @@ use crate::error::{Code, Error, Result, counted};
 use crate::format::read_options;
 use crate::format::table::Field;
 use crate::matrix::StoredMatrix;
+use crate::service::requests::{UploadFile, UploadMatrix};
 
 pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
 const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
@@ -49,19 +50,21 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
 }
 
 pub fn upload(site: &Site, mut form: Form) -> Result<Reply> {
-    let stored = as_one(site, std::mem::take(&mut form.files))
-        .and_then(|file| site.account.upload_matrix(file.content, Some(&file.name), &form.fields));
+    let stored = as_one(site, std::mem::take(&mut form.files)).and_then(|file| {
+        let request = UploadMatrix::from_bytes(Some(&file.name), file.content, form.fields.clone());
+        site.account.upload_matrix(request)
+    });
     match stored {
-        Ok((id, _)) => Ok(site.go_to("/preprocessing", &vec![("matrix".into(), id)])),
+        Ok(matrix) => Ok(site.go_to("/preprocessing", &vec![("matrix".into(), matrix.matrix_id)])),
         Err(error) => page(site, &form, Some(error)),
     }
 }
 
 pub fn example(site: &Site) -> Result<Reply> {
-    let (matrix, _) =
-        site.account.upload_matrix(EXAMPLE.as_bytes(), Some("golub.tsv"), &Vec::new())?;
-    let classes =
-        site.account.upload_file(EXAMPLE_CLASSES.as_bytes(), Some("golub-classes.tsv"))?;
+    let matrix = UploadMatrix::from_bytes(Some("golub.tsv"), EXAMPLE.as_bytes(), Vec::new());
+    let matrix = site.account.upload_matrix(matrix)?.matrix_id;
+    let classes = UploadFile::from_bytes(Some("golub-classes.tsv"), EXAMPLE_CLASSES.as_bytes());
+    let classes = site.account.upload_file(classes)?.file_id;
     Ok(site.go_to("/preprocessing", &vec![("matrix".into(), matrix), ("classes".into(), classes)]))
 }
 

@@ -8,7 +8,8 @@ use super::{Reply, Site, layout, recipe};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, State};
 use crate::report::render;
-use crate::service::{Launched, Results};
+use crate::service::requests::JobId;
+use crate::service::{Launched, ResultFolder};
 
 /// A larger report is only linked.
 const MAX_SHOWN_BYTES: u64 = 20 << 20;
@@ -60,30 +61,35 @@ pub fn page(site: &Site, id: &str) -> Result<Reply> {
             (body)
         }
     };
-    Ok(Reply::Page(layout::page(site.base_url, title, !matches!(state, State::Ended(_)), &content)))
+    Ok(Reply::Page(layout::page(
+        site.account.base_url,
+        title,
+        !matches!(state, State::Ended(_)),
+        &content,
+    )))
 }
 
 pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<Reply> {
     let account = site.account;
+    let request = JobId { job_id: id.to_owned() };
     match action {
         "cancel" => {
-            account.cancel(id).map(|()| site.go_to(&format!("/jobs/{}", id.trim()), &Vec::new()))
+            account.cancel_job(request)?;
+            Ok(site.go_to(&format!("/jobs/{}", id.trim()), &Vec::new()))
         }
         "again" => {
-            let (analysis, (matrix, options)) =
-                (account.launched(id)?.analysis, account.restore_inputs(id)?);
-            Ok(site.go_to(
-                "/analysis",
-                &[
-                    vec![("matrix".into(), matrix), ("analysis".into(), analysis.name.into())],
-                    options,
-                ]
-                .concat(),
-            ))
+            let analysis = account.launched(id)?.analysis;
+            let (matrix, options) = account.restore_inputs(id)?;
+            let mut query =
+                vec![("matrix".into(), matrix), ("analysis".into(), analysis.name.into())];
+            query.extend(options);
+            Ok(site.go_to("/analysis", &query))
         }
         "delete" => {
-            form.get("uploads").map(|_| account.delete_uploads_of(id)).transpose()?;
-            account.delete_job(id)?;
+            if form.get("uploads").is_some() {
+                account.delete_uploads_of(id)?;
+            }
+            account.delete_job(request)?;
             let content = html! { div.narrow { h1 { "The job is deleted" } a.button href=(site.link("/", &Vec::new())) { "Start a new analysis" } } };
             Ok(site.show("Deleted", &content, None))
         }
@@ -107,12 +113,12 @@ impl Job<'_> {
                 p { (message) }
             }
             p { "You can close this page. The job goes on, and its results will be at this address, so keep it:" }
-            (recipe::copyable("address", &format!("{}{}", self.site.base_url, self.path)))
+            (recipe::copyable("address", &format!("{}{}", self.site.account.base_url, self.path)))
             form.actions method="post" action=(self.action("cancel")?) { button #cancel { "Cancel the job" } }
         })
     }
 
-    fn finished(&self, answer: &str, results: &Results) -> Result<Markup> {
+    fn finished(&self, answer: &str, results: &ResultFolder) -> Result<Markup> {
         let files = results.files().unwrap_or_default();
         let is_shown = results.file("report.html").is_ok_and(|file| file.size <= MAX_SHOWN_BYTES);
         let report = if is_shown { results.report().unwrap_or_default() } else { None };
@@ -151,7 +157,7 @@ impl Job<'_> {
                     summary { "The same job as a command, or a SOAP request" }
                     (recipe::copyable("command", &recipe::command(launched)))
                     p.help { "On the command line, the flags for reading apply to every matrix." }
-                    p.help { "Post this to " code { (self.site.base_url) "/soap" } ", with the ids that your uploads are given:" }
+                    p.help { "Post this to " code { (self.site.account.base_url) "/soap" } ", with the ids that your uploads are given:" }
                     (recipe::copyable("request", &recipe::request(launched)))
                 }
             }

@@ -28,7 +28,6 @@ pub const FORM_KEY: &str = "form";
 
 pub struct Site<'a> {
     pub account: &'a Account<'a>,
-    pub base_url: &'a str,
     pub needs_token: bool,
 }
 
@@ -83,7 +82,7 @@ impl Site<'_> {
                 Code::NotFound,
                 format!(
                     "nothing answers {method} here; the WSDL is at {}/soap?wsdl",
-                    self.base_url
+                    self.account.base_url
                 ),
             )),
         }
@@ -93,7 +92,7 @@ impl Site<'_> {
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
         format!(
             "{}{path}{}{query}",
-            layout::root(self.base_url),
+            layout::root(self.account.base_url),
             if query.is_empty() { "" } else { "?" }
         )
     }
@@ -108,7 +107,7 @@ impl Site<'_> {
     }
 
     fn show(&self, title: &str, content: &maud::Markup, error: Option<Error>) -> Reply {
-        let page = layout::page(self.base_url, title, false, content);
+        let page = layout::page(self.account.base_url, title, false, content);
         match error {
             Some(error) => Reply::Refused(page, error),
             None => Reply::Page(page),

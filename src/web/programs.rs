@@ -5,7 +5,7 @@ use maud::html;
 use super::recipe::copyable;
 use super::{Reply, Site};
 use crate::analysis::ANALYSES;
-use crate::soap::OPERATIONS;
+use crate::service::OPERATIONS;
 
 pub struct Client {
     pub path: &'static str,
@@ -33,7 +33,7 @@ pub const CLIENTS: [Client; 3] = [
 
 pub fn page(site: &Site) -> Reply {
     let (wsdl, token) = (
-        format!("{}/soap?wsdl", site.base_url),
+        format!("{}/soap?wsdl", site.account.base_url),
         if site.needs_token { " BIONMF_TOKEN=YOUR-TOKEN" } else { "" },
     );
     let content = html! {
@@ -51,7 +51,7 @@ pub fn page(site: &Site) -> Reply {
             h2 { "Clients" }
             p { "Each is one file that classifies a matrix's samples, and is meant to be copied and changed." }
             ul { @for client in &CLIENTS { li { a href=(site.link(client.path, &Vec::new())) download { (client.path.trim_start_matches("/clients/")) } ", for " (client.needs) } } }
-            (copyable("client", &format!("BIONMF_URL={}{token} bash classify.sh matrix.tsv results", site.base_url)))
+            (copyable("client", &format!("BIONMF_URL={}{token} bash classify.sh matrix.tsv results", site.account.base_url)))
         }
     };
     site.show("Web service", &content, None)

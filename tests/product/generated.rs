@@ -3,13 +3,13 @@
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
 use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES};
-use bionmf::error::Code;
+use bionmf::error::{Code, Error};
 use bionmf::format::{MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, read_options};
 use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 use bionmf::options::Declaration;
-use bionmf::soap::replies::ErrorDetail;
-use bionmf::soap::schema::{Field, Occurs, Type, Wire};
-use bionmf::soap::{self, OPERATIONS};
+use bionmf::service::schema::{Field, Occurs, Type};
+use bionmf::service::{self, Described, OPERATIONS};
+use bionmf::soap;
 
 use crate::support::in_repository;
 
@@ -37,7 +37,7 @@ fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
 fn fields(fields: &[Field]) -> String {
     let row = |field: &Field| {
         let kind = match field.kind {
-            Type::BuiltIn(name) => name.to_owned(),
+            Type::Scalar(scalar) => soap::xsd_name(scalar).to_owned(),
             Type::Record(record) => format!("[{}](#{})", record.name, record.name.to_lowercase()),
             Type::ReadOptions => "[options](options.md#reading-a-matrix)".to_owned(),
             Type::Analysis => {
@@ -90,7 +90,7 @@ fn soap_reference_is_current() {
         );
         operation.gives.collect_records(&mut records);
     }
-    ErrorDetail::TYPE.collect_records(&mut records);
+    Error::TYPE.collect_records(&mut records);
     page += "\n## Types\n";
     for record in records {
         page += &format!("\n### {}\n{}", record.name, fields(record.fields));
@@ -168,7 +168,7 @@ fn settings_reference_is_current() {
 fn limits_are_current() {
     let limits = [
         format!("A request, apart from an upload's content | {} KiB", soap::MAX_MARKUP_BYTES >> 10),
-        format!("An upload's name | {} bytes", bionmf::service::MAX_NAME_BYTES),
+        format!("An upload's name | {} bytes", service::MAX_NAME_BYTES),
         format!("Rows of a matrix | {MAX_ROWS}"),
         format!("Columns of a matrix | {MAX_COLUMNS}"),
         format!("A label | {MAX_LABEL_BYTES} bytes"),
@@ -184,8 +184,8 @@ fn limits_are_current() {
         format!(
             "Samples in a consensus matrix; past that, a random choice | {MAX_CONSENSUS_SAMPLES}"
         ),
-        format!("One `getFile` reply | {} MiB of the file", soap::MAX_FILE_CHUNK >> 20),
-        format!("Files that `getResults` lists | {}", soap::MAX_LISTED_FILES),
+        format!("One `getFile` reply | {} MiB of the file", service::MAX_FILE_CHUNK >> 20),
+        format!("Files that `getResults` lists | {}", service::MAX_LISTED_FILES),
     ];
     assert_page_current("docs/server.md", &table("what | at most", limits));
 }

@@ -7,13 +7,13 @@ use base64::Engine;
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
+use super::call::{Call, Element};
 use super::content::BASE64;
-use super::source::Source;
-use super::{Element, Request, malformed};
+use super::source::{Source, malformed};
 use crate::error::{Code, Error, Result, quoted};
-use crate::soap::envelope::Fault;
-use crate::soap::schema::Type;
-use crate::soap::{OPERATIONS, Operation, Version};
+use crate::service::schema::Type;
+use crate::service::{OPERATIONS, Operation};
+use crate::soap::envelope::{Fault, Version};
 
 pub struct Parser<'a, R> {
     reader: quick_xml::Reader<Source<R>>,
@@ -37,7 +37,7 @@ impl<'a, R: Read> Parser<'a, R> {
     }
 
     /// Sets `version` as soon as it is known, for the sake of a fault.
-    pub fn envelope(mut self, version: &mut Version) -> Result<Request, Fault> {
+    pub fn envelope(mut self, version: &mut Version) -> Result<Call, Fault> {
         let root = loop {
             match self.next()? {
                 Piece::Open(tag) if local_name(&tag) == "Envelope" => break tag,
@@ -59,7 +59,9 @@ impl<'a, R: Read> Parser<'a, R> {
                         }
                     }
                 }
-                _ => drop(self.element(&part, 2)?),
+                _ => {
+                    self.element(&part, 2)?;
+                }
             }
         }
         Ok(request
@@ -87,7 +89,7 @@ impl<'a, R: Read> Parser<'a, R> {
         Ok(())
     }
 
-    fn operation(&mut self, tag: &BytesStart) -> Result<Request> {
+    fn operation(&mut self, tag: &BytesStart) -> Result<Call> {
         let operation = find_operation(local_name(tag))?;
         let mut fields = Vec::new();
         while let Some(tag) = self.next_child()? {
@@ -113,7 +115,7 @@ impl<'a, R: Read> Parser<'a, R> {
             let field = if is_content { self.content(&tag)? } else { self.element(&tag, 4)? };
             fields.push(Element { name: name.to_owned(), ..field });
         }
-        Request::new(operation, fields)
+        Call::new(operation, fields)
     }
 
     fn element(&mut self, tag: &BytesStart, depth: usize) -> Result<Element> {
@@ -241,13 +243,13 @@ fn version_of(root: &BytesStart) -> Result<Version, Fault> {
     let unused = if declaration == "xmlns" { find("xmlns:soap")? } else { None };
     let declared = find(&declaration)?.or(unused).map(|found| found.value);
     let known = [Version::Soap11, Version::Soap12];
-    known.into_iter().find(|version| declared.as_deref() == Some(version.namespace())).ok_or_else(
-        || {
-            let [old, new] = known.map(Version::namespace);
-            let error = bad_request(format!("the Envelope's namespace must be {old} or {new}"));
-            Fault { error, protocol_code: Some("VersionMismatch") }
-        },
-    )
+    let version =
+        known.into_iter().find(|version| declared.as_deref() == Some(version.namespace()));
+    version.ok_or_else(|| {
+        let [old, new] = known.map(Version::namespace);
+        let error = bad_request(format!("the Envelope's namespace must be {old} or {new}"));
+        Fault { error, protocol_code: Some("VersionMismatch") }
+    })
 }
 
 fn find_operation(name: &str) -> Result<&'static Operation> {

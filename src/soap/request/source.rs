@@ -5,8 +5,10 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::{MAX_MARKUP_BYTES, malformed};
 use crate::error::{Code, Error, Result};
+
+/// All of a request but an upload's content.
+pub const MAX_MARKUP_BYTES: usize = 64 << 10;
 
 pub struct Source<R> {
     input: R,
@@ -117,4 +119,12 @@ impl<R: Read> Read for Source<R> {
         self.consume(count);
         Ok(count)
     }
+}
+
+pub fn malformed(cause: impl std::fmt::Display) -> Error {
+    let cause: String = cause.to_string().chars().take(200).collect();
+    Error::new(
+        Code::BadRequest,
+        format!("the request is not well-formed XML in UTF-8 or UTF-16: {cause}"),
+    )
 }

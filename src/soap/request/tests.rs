@@ -2,6 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::error::Code;
+use crate::service::{ChosenAnalysis, Content};
 
 fn envelope(body: &str) -> String {
     format!(
@@ -10,11 +12,11 @@ fn envelope(body: &str) -> String {
     )
 }
 
-fn parse_from(xml: impl Read) -> Result<Request, Fault> {
+fn parse_from(xml: impl Read) -> Result<Call, Fault> {
     read(xml, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?))
 }
 
-fn parse(body: &str) -> Request {
+fn parse(body: &str) -> Call {
     parse_from(envelope(body).as_bytes()).unwrap()
 }
 
@@ -22,8 +24,12 @@ fn refusal(xml: &str) -> Fault {
     parse_from(xml.as_bytes()).err().unwrap_or_else(|| panic!("{xml} was accepted"))
 }
 
-fn content_of(mut request: Request) -> String {
-    std::io::read_to_string(request.take_content().unwrap()).unwrap()
+fn content_of(call: Call) -> String {
+    let mut contents: Vec<Content> =
+        call.into_arguments().unwrap().contents.into_values().collect();
+    assert_eq!(contents.len(), 1);
+    let (Content::Text(content) | Content::Bytes(content)) = contents.remove(0);
+    std::io::read_to_string(content).unwrap()
 }
 
 /// Hands out a few bytes at a time, so that every token straddles a read.
@@ -44,10 +50,10 @@ fn each_clients_way_of_launching_reads_the_same() {
             <n:rankMax> 4 </n:rankMax> <n:runs/> </n:sampleClassification> <n:matrixId>m</n:matrixId> </n:launchAnalysis>"#,
         r#"<t:launchAnalysis xmlns:t="urn:bionmf:v1"><c-gensym3 xsi:type="xsd:int">m</c-gensym3><sampleClassification><rankMin xsi:nil="true"/><rankMax xsi:type="xsd:base64Binary">NA==</rankMax></sampleClassification></t:launchAnalysis>"#,
     ] {
-        let request = parse(body);
-        let (analysis, given) = request.analysis().unwrap();
+        let arguments = parse(body).into_arguments().unwrap();
+        let ChosenAnalysis { analysis, options: given } = arguments.analysis.unwrap();
         assert_eq!(
-            (request.required("matrixId").unwrap(), analysis.name),
+            (arguments.texts["matrixId"].as_str(), analysis.name),
             ("m", "sample-classification")
         );
         assert_eq!(given, [("rankMax".to_owned(), "4".to_owned())], "{body}");

@@ -1,0 +1,98 @@
+//! What a face found in a call, by the fields' names, and how a typed request is read from it.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use super::schema::{Occurs, Scalar, Type};
+use crate::analysis::Analysis;
+use crate::error::{Code, Error, Result, quoted};
+use crate::options::Given;
+
+#[derive(Default)]
+pub struct Arguments {
+    pub operation: &'static str,
+    /// Numbers too, as they were written.
+    pub texts: HashMap<&'static str, String>,
+    pub contents: HashMap<&'static str, Content<'static>>,
+    pub read_options: Given,
+    pub analysis: Option<ChosenAnalysis>,
+}
+
+/// An upload, as a stream.
+pub enum Content<'a> {
+    /// Decoded to UTF-8 on its way here, whatever the file's own encoding was.
+    Text(Box<dyn Read + 'a>),
+    Bytes(Box<dyn Read + 'a>),
+}
+
+pub struct ChosenAnalysis {
+    pub analysis: &'static Analysis,
+    pub options: Given,
+}
+
+/// The type of a request's field.
+pub trait Parameter: Sized {
+    const TYPE: Type = Type::Scalar(Scalar::Text);
+    const OCCURS: Occurs = Occurs::Optional;
+
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self>;
+}
+
+impl Parameter for String {
+    const OCCURS: Occurs = Occurs::Once;
+
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
+        arguments.texts.remove(name).ok_or_else(|| missing(arguments.operation, name))
+    }
+}
+
+impl Parameter for Option<String> {
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
+        Ok(arguments.texts.remove(name))
+    }
+}
+
+impl Parameter for Option<u64> {
+    const TYPE: Type = Type::Scalar(Scalar::Int64);
+
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
+        let Some(text) = arguments.texts.remove(name) else { return Ok(None) };
+        match text.parse::<i64>() {
+            Ok(count @ 0..) => Ok(Some(count as u64)),
+            _ => Err(bad_count(name, &text, i64::MAX as u64)),
+        }
+    }
+}
+
+impl Parameter for Option<Content<'_>> {
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
+        Ok(arguments.contents.remove(name))
+    }
+}
+
+impl Parameter for Given {
+    const TYPE: Type = Type::ReadOptions;
+
+    fn take(arguments: &mut Arguments, _name: &str) -> Result<Self> {
+        Ok(std::mem::take(&mut arguments.read_options))
+    }
+}
+
+impl Parameter for ChosenAnalysis {
+    const TYPE: Type = Type::Analysis;
+    const OCCURS: Occurs = Occurs::Once;
+
+    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
+        arguments.analysis.take().ok_or_else(|| missing(arguments.operation, name))
+    }
+}
+
+pub fn bad_count(name: &str, text: &str, most: u64) -> Error {
+    let message =
+        format!("`{name}` is {}; it must be a whole number from 0 to {most}", quoted(text));
+    Error::bad_option(name, message)
+}
+
+fn missing(operation: &str, name: &str) -> Error {
+    Error::new(Code::BadRequest, format!("{operation} needs `{name}`")).for_option(name)
+}

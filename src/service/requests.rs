@@ -1,0 +1,90 @@
+//! What the operations take.
+
+use std::io::Read;
+
+use super::arguments::{Arguments, ChosenAnalysis, Content, Parameter};
+use super::schema::{Field, Scalar, Type};
+use crate::error::Result;
+use crate::options::Given;
+
+/// A field is its public name, its Rust name and type, its scalar if that is not the type's own,
+/// and its help.
+macro_rules! requests {
+    ($(struct $type:ident $(<$life:lifetime>)? {
+        $($name:literal $field:ident: $kind:ty $(as $scalar:ident)? = $help:literal,)+
+    })*) => {$(
+        pub struct $type $(<$life>)? {
+            $(#[doc = $help] pub $field: $kind,)+
+        }
+
+        impl $(<$life>)? $type $(<$life>)? {
+            pub(super) const FIELDS: &'static [Field] = &[$(
+                field::<$kind>($name, $help)$(.with_scalar(Scalar::$scalar))?
+            ),+];
+
+            pub(super) fn read(mut arguments: Arguments) -> Result<Self> {
+                Ok(Self { $($field: Parameter::take(&mut arguments, $name)?,)+ })
+            }
+        }
+    )*};
+}
+
+requests! {
+    struct UploadMatrix<'a> {
+        "name" name: Option<String> = "The file's name, for messages and the report.",
+        "text" text: Option<Content<'a>> = "The file's content as text. Give this or data.",
+        "data" data: Option<Content<'a>> as Bytes = "The file's bytes, unchanged.",
+        "readOptions" read_options: Given = "Overrides the reader's guesses.",
+    }
+
+    struct UploadFile<'a> {
+        "name" name: Option<String> = "The file's name, for messages and the report.",
+        "text" text: Option<Content<'a>> = "The file's content as text. Give this or data.",
+        "data" data: Option<Content<'a>> as Bytes = "The file's bytes, unchanged.",
+    }
+
+    struct LaunchAnalysis {
+        "matrixId" matrix_id: String = "From uploadMatrix.",
+        "analysis" chosen: ChosenAnalysis = "Exactly one analysis's element, holding its options. It may be empty.",
+        "email" email: Option<String> = "Gets one message, with a link, when the job ends. Refused unless the server has mail set up.",
+    }
+
+    struct JobId {
+        "jobId" job_id: String = "From launchAnalysis.",
+    }
+
+    struct GetFile {
+        "jobId" job_id: String = "From launchAnalysis.",
+        "name" name: String = "As getResults lists it.",
+        "offset" offset: Option<u64> = "The first byte wanted; by default 0.",
+        "length" length: Option<u64> = "How many bytes; by default, and at most, 6 MiB.",
+    }
+
+    struct UploadId {
+        "id" id: String = "A matrixId or fileId.",
+    }
+}
+
+impl<'a> UploadMatrix<'a> {
+    pub fn from_bytes(name: Option<&str>, bytes: impl Read + 'a, read_options: Given) -> Self {
+        let UploadFile { name, text, data } = UploadFile::from_bytes(name, bytes);
+        Self { name, text, data, read_options }
+    }
+}
+
+impl<'a> UploadFile<'a> {
+    pub fn from_bytes(name: Option<&str>, bytes: impl Read + 'a) -> Self {
+        let data = Some(Content::Bytes(Box::new(bytes)));
+        Self { name: name.map(str::to_owned), text: None, data }
+    }
+}
+
+const fn field<T: Parameter>(name: &'static str, help: &'static str) -> Field {
+    Field { name, kind: T::TYPE, occurs: T::OCCURS, help }
+}
+
+impl Field {
+    const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self { kind: Type::Scalar(scalar), ..self }
+    }
+}
