@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use super::settings::Place;
+use super::settings::CommonSettings;
 use super::stdout;
 use crate::error::{Code, Error, Result, counted, quoted};
 use crate::job::{Ending, JobFolder, Key, Store, bytes_in};
@@ -11,7 +11,7 @@ use crate::job::{Ending, JobFolder, Key, Store, bytes_in};
 #[derive(clap::Args)]
 pub struct Admin {
     #[command(flatten)]
-    pub place: Place,
+    pub common: CommonSettings,
     #[command(subcommand)]
     task: Task,
 }
@@ -40,14 +40,15 @@ enum Task {
 
 impl Admin {
     pub fn run(self) -> Result<()> {
-        let store = Store::visit(&self.place.data_dir)?;
+        let store = Store::visit(&self.common.data_dir)?;
         let report = match &self.task {
             Task::List => list(&store)?,
             Task::Cancel { job } => {
                 store.job(&find(&store, job)?).end(Ending::Cancelled)?.name().to_owned()
             }
             Task::Delete { job } => {
-                delete(&store, &find(&store, job)?).map(|()| "deleted".to_owned())?
+                delete(&store, &find(&store, job)?)?;
+                "deleted".to_owned()
             }
             Task::Prune { older_than } => {
                 let (jobs, uploads) = store.prune(*older_than)?;
@@ -59,28 +60,23 @@ impl Admin {
 }
 
 fn list(store: &Store) -> Result<String> {
-    let row = |key: Key| {
+    let mut rows = Vec::new();
+    for key in store.job_keys()? {
         let job = store.job(&key);
-        let request = job.request().ok();
-        let (submitted, user, analysis) = request
-            .map_or((0, "-".into(), "-".into()), |job| (job.submitted, job.user, job.analysis));
+        let (submitted, user, analysis) = match job.request() {
+            Ok(request) => (request.submitted, request.user, request.analysis),
+            Err(_) => (0, "-".into(), "-".into()),
+        };
         let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_micros(submitted));
-        (
+        let bytes = bytes_in(job.path());
+        rows.push((
             submitted,
-            format!(
-                "\n{key}\t{}\t{time}\t{user}\t{analysis}\t{}",
-                state(&job),
-                bytes_in(job.path())
-            ),
-        )
-    };
-    let mut rows: Vec<_> = store.job_keys()?.into_iter().map(row).collect();
+            format!("\n{key}\t{}\t{time}\t{user}\t{analysis}\t{bytes}", state(&job)),
+        ));
+    }
     rows.sort();
-    Ok(rows
-        .into_iter()
-        .fold("key\tstate\tsubmitted\tuser\tanalysis\tbytes".to_owned(), |table, (_, row)| {
-            table + &row
-        }))
+    let rows: String = rows.into_iter().map(|(_, row)| row).collect();
+    Ok(format!("key\tstate\tsubmitted\tuser\tanalysis\tbytes{rows}"))
 }
 
 fn state(job: &JobFolder) -> &'static str {
@@ -108,7 +104,8 @@ fn find(store: &Store, wanted: &str) -> Result<Key> {
 }
 
 fn delete(store: &Store, key: &Key) -> Result<()> {
-    let (job, start) = (store.job(key), Instant::now());
+    let job = store.job(key);
+    let start = Instant::now();
     // A damaged ending stops its worker as well.
     job.end(Ending::Cancelled).ok();
     while job.has_live_worker() {

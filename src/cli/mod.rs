@@ -78,8 +78,8 @@ fn parse() -> Result<Command> {
     };
     let parsed = parse(command());
     let config = match &parsed {
-        Command::Serve(serve) => &serve.place.config,
-        Command::Admin(admin) => &admin.place.config,
+        Command::Serve(serve) => &serve.common.config,
+        Command::Admin(admin) => &admin.common.config,
         _ => &None,
     };
     let Some(path) = config else { return Ok(parsed) };

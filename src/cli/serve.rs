@@ -10,11 +10,11 @@ use ipnet::IpNet;
 
 use super::mail::MailSettings;
 use super::runner::RunnerSettings;
-use super::settings::{Place, warn_of_unknown_variables};
+use super::settings::{CommonSettings, warn_of_unknown_variables};
 use crate::analysis::MAX_TOTAL_RUNS;
 use crate::error::{Error, Result};
 use crate::format::MAX_UNPACKED_BYTES;
-use crate::server::{self, Access, Door, Settings};
+use crate::server::{self, Access, Audience, ServerConfig};
 use crate::service::{Limits, Service};
 
 const MEGABYTE: u64 = 1_000_000;
@@ -22,7 +22,7 @@ const MEGABYTE: u64 = 1_000_000;
 #[derive(clap::Args)]
 pub struct Serve {
     #[command(flatten)]
-    pub place: Place,
+    pub common: CommonSettings,
     /// The address and port. With port 0 the system picks one, and the log shows it
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
@@ -102,7 +102,9 @@ impl Serve {
         warn_of_unknown_variables();
         // Workers inherit it, so nothing in the data folder is open to other users.
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
-        let (runner, door, own) = (self.workers.runner()?, self.access.door()?, &self.limits);
+        let runner = self.workers.runner()?;
+        let access = self.access.load()?;
+        let own = &self.limits;
         let (processes, threads, memory_bytes) = self.workers.resources();
         let limits = Limits {
             unpacked_bytes: own.max_unpacked_mb * MEGABYTE,
@@ -115,36 +117,36 @@ impl Serve {
             threads,
             retention: self.retention,
         };
-        let usual_rate = (!matches!(door.access, Access::ThisMachine)).then_some(1000);
-        let settings = Settings {
+        let usual_rate = (!matches!(access.audience, Audience::ThisMachine)).then_some(1000);
+        let config = ServerConfig {
             listen: self.listen,
-            door,
+            access,
             max_upload_bytes: own.max_upload_mb * MEGABYTE,
             max_xml_depth: own.max_xml_depth,
             max_connections: own.max_connections,
             max_requests_per_second: own.max_requests_per_second.or(usual_rate),
-            patience: own.client_timeout,
+            client_timeout: own.client_timeout,
         };
         let start = |listen| {
             let mailer = self.mail.mailer(self.access.public_url.as_deref(), listen)?;
-            Service::start(&self.place.data_dir, runner, limits, mailer)
+            Service::start(&self.common.data_dir, runner, limits, mailer)
         };
-        server::serve(start, settings)
+        server::serve(start, config)
     }
 }
 
 impl AccessSettings {
-    fn door(&self) -> Result<Door> {
-        let access = match (&self.token_file, self.public) {
+    fn load(&self) -> Result<Access> {
+        let audience = match (&self.token_file, self.public) {
             (Some(_), true) => {
                 return Err(Error::bad_option("public", "give `tokenFile` or `public`, not both"));
             }
-            (Some(path), false) => Access::from_token_file(path)?,
-            (None, true) => Access::Public,
-            (None, false) => Access::ThisMachine,
+            (Some(path), false) => Audience::from_token_file(path)?,
+            (None, true) => Audience::Public,
+            (None, false) => Audience::ThisMachine,
         };
-        Ok(Door {
-            access,
+        Ok(Access {
+            audience,
             public_url: self.public_url.clone(),
             proxies: self.trusted_proxy.clone(),
         })

@@ -11,7 +11,7 @@ use crate::options::unknown;
 
 /// What `serve` and `admin` share.
 #[derive(clap::Args)]
-pub struct Place {
+pub struct CommonSettings {
     /// A TOML file with any of the server's settings, named as their flags are
     #[arg(long, value_name = "FILE", global = true)]
     pub config: Option<PathBuf>,

@@ -36,7 +36,7 @@ use crate::options::Options;
 use crate::report::Report;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct Submission {
     pub analysis: String,
     pub options: Options,
     /// Microseconds since 1970. It orders the queue.
@@ -45,7 +45,7 @@ pub struct Request {
     pub user: String,
 }
 
-impl Request {
+impl Submission {
     pub fn analysis(&self) -> Result<&'static Analysis> {
         Analysis::named(&self.analysis).ok_or_else(|| {
             Error::internal(format!("this version has no analysis {}", self.analysis))
@@ -193,12 +193,12 @@ impl JobFolder {
         }
     }
 
-    pub fn request(&self) -> Result<Request> {
+    pub fn request(&self) -> Result<Submission> {
         record::read(&self.0.join("request.json"))?
             .ok_or_else(|| Error::internal("request.json is gone"))
     }
 
-    pub(super) fn write_request(&self, request: &Request) -> Result<()> {
+    pub(super) fn write_request(&self, request: &Submission) -> Result<()> {
         record::write_once(&self.0.join("request.json"), request)
     }
 

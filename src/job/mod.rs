@@ -14,7 +14,7 @@ mod store;
 mod turns;
 pub mod worker;
 
-pub use folder::{Ending, JobFolder, Notice, Request};
+pub use folder::{Ending, JobFolder, Notice, Submission};
 pub use id::{Id, Key};
 pub use queue::{Queue, State, no_such_job};
 pub use store::{NewJob, Store, Upload, bytes_in};

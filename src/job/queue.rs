@@ -47,7 +47,7 @@ struct Index {
     running: HashMap<Key, Running>,
     ended: HashMap<Key, Ending>,
     /// Those that ended since `take_ended` was last called.
-    news: Vec<Key>,
+    newly_ended: Vec<Key>,
 }
 
 struct Running {
@@ -62,7 +62,9 @@ impl Queue {
         let queue = Arc::new(Self { store, runner, slots, index });
         let weak = Arc::downgrade(&queue);
         thread::spawn(move || {
-            while weak.upgrade().map(|queue| queue.advance()).is_some() {
+            while let Some(queue) = weak.upgrade() {
+                queue.advance();
+                drop(queue);
                 thread::sleep(TICK);
             }
         });
@@ -75,8 +77,10 @@ impl Queue {
         if self.index().waiting.len() >= limit {
             self.look_at_waiting();
         }
-        let (user, index) = (&job.request.user, self.index());
-        if index.waiting.len() >= if index.waiting.has_any_of(user) { limit } else { 2 * limit } {
+        let user = &job.request.user;
+        let index = self.index();
+        let places = if index.waiting.has_any_of(user) { limit } else { 2 * limit };
+        if index.waiting.len() >= places {
             let message =
                 format!("the queue is at its limit of {limit} jobs (max-queued); try again later");
             return Err(Error::new(Code::LimitExceeded, message));
@@ -114,7 +118,7 @@ impl Queue {
     }
 
     /// How many jobs are in each state.
-    pub fn census(&self) -> [(&'static str, usize); 5] {
+    pub fn counts_by_state(&self) -> [(&'static str, usize); 5] {
         let index = self.index();
         let ended = |state: &'static str| {
             (state, index.ended.values().filter(|ending| ending.name() == state).count())
@@ -130,7 +134,7 @@ impl Queue {
 
     /// The jobs that have ended since the last call. The first call gives all.
     pub fn take_ended(&self) -> Vec<Key> {
-        std::mem::take(&mut self.index().news)
+        std::mem::take(&mut self.index().newly_ended)
     }
 
     /// Sees what an administrator has cancelled or deleted.
@@ -174,9 +178,10 @@ impl Queue {
     fn look_at_waiting(&self) {
         let keys = self.index().waiting.keys();
         let is_over = |job: JobFolder| job.ended_at().is_some() || !job.path().exists();
-        keys.iter()
-            .filter(|key| is_over(self.store.job(key)))
-            .for_each(|key| drop(self.state(key)));
+        for key in keys.iter().filter(|key| is_over(self.store.job(key))) {
+            // Asking for its state brings the index up to date.
+            self.state(key).ok();
+        }
     }
 
     fn advance(&self) {
@@ -186,8 +191,8 @@ impl Queue {
             .iter_mut()
             .filter_map(|(key, running)| Some((key.clone(), running.worker.poll()?)));
         for (key, exit) in exits.collect::<Vec<_>>() {
-            let (user, job) =
-                (index.running.remove(&key).expect("listed above").user, self.store.job(&key));
+            let user = index.running.remove(&key).expect("listed above").user;
+            let job = self.store.job(&key);
             match (job.ending().transpose(), exit) {
                 (Some(ending), _) => {
                     self.conclude(&mut index, &key, ending.unwrap_or_else(Ending::Failed))
@@ -222,7 +227,8 @@ impl Queue {
 
     fn begin(&self, key: &Key) -> Result<Box<dyn Worker>, Ending> {
         let job = self.store.job(key);
-        let (tries, saved) = (job.fruitless_tries(), job.saved().size());
+        let tries = job.fruitless_tries();
+        let saved = job.saved().size();
         if let Some(ending) = job.ending().map_err(Ending::Failed)? {
             return Err(ending);
         }
@@ -258,7 +264,8 @@ impl Queue {
 
 impl Index {
     fn rebuild(store: &Store, runner: &dyn Runner) -> Result<Self> {
-        let (mut index, mut waiting) = (Self::default(), Vec::new());
+        let mut index = Self::default();
+        let mut waiting = Vec::new();
         for key in store.job_keys()? {
             let job = store.job(&key);
             let mut take_up = || -> Result<()> {
@@ -268,9 +275,9 @@ impl Index {
                 }
                 let request = job.request()?;
                 match runner.adopt(&job) {
-                    Some(worker) => drop(
-                        index.running.insert(key.clone(), Running { user: request.user, worker }),
-                    ),
+                    Some(worker) => {
+                        index.running.insert(key.clone(), Running { user: request.user, worker });
+                    }
                     None => waiting.push((request.submitted, request.user, key.clone())),
                 }
                 Ok(())
@@ -282,8 +289,10 @@ impl Index {
             }
         }
         waiting.sort();
-        waiting.into_iter().for_each(|(_, user, key)| index.waiting.push(&user, key));
-        index.news = index.ended.keys().cloned().collect();
+        for (_, user, key) in waiting {
+            index.waiting.push(&user, key);
+        }
+        index.newly_ended = index.ended.keys().cloned().collect();
         info!(
             queued = index.waiting.len(),
             running = index.running.len(),
@@ -307,7 +316,9 @@ impl Index {
     fn cancel(&mut self, key: &Key, ending: Ending) {
         if !self.ended.contains_key(key) {
             self.waiting.remove(key);
-            self.running.get_mut(key).into_iter().for_each(|running| running.worker.stop());
+            if let Some(running) = self.running.get_mut(key) {
+                running.worker.stop();
+            }
             self.record(key, ending);
         }
     }
@@ -322,7 +333,7 @@ impl Index {
                 Ending::Failed(error) => error!(job = %key, "failed: {error}"),
                 ending => info!(job = %key, "{}", ending.name()),
             }
-            self.news.push(key.clone());
+            self.newly_ended.push(key.clone());
         }
         self.ended.insert(key.clone(), ending);
     }

@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 use tempfile::NamedTempFile;
 
 use super::record::{self, sync_parent};
-use super::{Id, JobFolder, Key, Notice, Request};
+use super::{Id, JobFolder, Key, Notice, Submission};
 use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ pub struct Store {
 }
 
 pub struct NewJob<'a> {
-    pub request: Request,
+    pub request: Submission,
     pub matrix: &'a Path,
     /// Further inputs, by their names in the job's folder.
     pub files: &'a [(String, PathBuf)],
@@ -178,7 +178,9 @@ impl Store {
             _ => error.into(),
         })?;
         File::open(draft.path().join("inputs"))?.sync_all()?;
-        job.notice.iter().try_for_each(|notice| draft.write_notice(notice))?;
+        if let Some(notice) = &job.notice {
+            draft.write_notice(notice)?;
+        }
         draft.write_request(&job.request)?;
         let folder = self.job(key);
         fs::rename(draft.path(), folder.path())?;

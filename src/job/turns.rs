@@ -71,8 +71,8 @@ impl Turns {
     /// From 1, if no more jobs come.
     pub fn position(&self, key: &Key) -> Option<usize> {
         let (user, _) = self.jobs.get(key)?;
-        let (rounds, own) =
-            (self.lines[user].iter().position(|other| other == key)?, self.turn(user));
+        let rounds = self.lines[user].iter().position(|other| other == key)?;
+        let own = self.turn(user);
         let ahead = |(other, line): (&String, &VecDeque<Key>)| {
             line.len().min(rounds + usize::from(self.turn(other) < own))
         };

@@ -13,7 +13,8 @@ pub fn bins(count: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone
 
 /// The size of a bin in words, or `None` when nothing is grouped.
 pub fn bin_size(count: usize) -> Option<String> {
-    let (least, most) = (count / MAX_BINS, count.div_ceil(MAX_BINS));
+    let least = count / MAX_BINS;
+    let most = count.div_ceil(MAX_BINS);
     match most {
         0 | 1 => None,
         _ if least == most => Some(most.to_string()),

@@ -140,7 +140,8 @@ impl Canvas {
         let footnote = font::LABEL.wrap(&self.notes.join(" "), measure);
         self.lines((left, bottom + 10.0), Anchor::Start, font::LABEL, &footnote);
 
-        let (x, y) = (MARGIN - self.bounds.left, MARGIN - self.bounds.top);
+        let x = MARGIN - self.bounds.left;
+        let y = MARGIN - self.bounds.top;
         let width = self.bounds.width() + 2.0 * MARGIN;
         let height = self.bounds.height() + 2.0 * MARGIN;
         let svg = format!(

@@ -62,7 +62,8 @@ impl Cells {
         value: &dyn Fn(usize, usize) -> f32,
     ) -> f64 {
         let (low, high) = self.scale.ends();
-        let (mut sum, mut count) = (0.0, 0_u32);
+        let mut sum = 0.0;
+        let mut count = 0_u32;
         for row in rows {
             for column in columns.clone() {
                 // Opposite infinities would add up to NaN, and pass for missing.
@@ -81,8 +82,10 @@ impl Cells {
     }
 
     fn draw_vector(&self, canvas: &mut Canvas, area: Rect) {
-        let (down, across) = (bins(self.rows).len(), bins(self.columns).len());
-        let (width, height) = (area.width() / across as f64, area.height() / down as f64);
+        let down = bins(self.rows).len();
+        let across = bins(self.columns).len();
+        let width = area.width() / across as f64;
+        let height = area.height() / down as f64;
         for (i, &shade) in self.shades.iter().enumerate() {
             let left = area.left + (i % across) as f64 * width;
             let top = area.top + (i / across) as f64 * height;
@@ -107,7 +110,8 @@ impl Cells {
     }
 
     fn png(&self) -> Result<Vec<u8>, png::EncodingError> {
-        let (down, across) = (bins(self.rows).len(), bins(self.columns).len());
+        let down = bins(self.rows).len();
+        let across = bins(self.columns).len();
         let palette = (0..=u8::MAX).flat_map(|shade| self.scale.rgb(shade).into_array());
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, across as u32, down as u32);

@@ -27,7 +27,8 @@ pub struct Heatmap<'a> {
 impl Heatmap<'_> {
     /// Lays the map out and draws it, reading each value once.
     pub fn draw(&self) -> Figure {
-        let (rows, columns) = (self.rows.labels.len(), self.columns.labels.len());
+        let rows = self.rows.labels.len();
+        let columns = self.columns.labels.len();
         let map = self.area();
         let mut canvas = Canvas::default();
         self.rows.draw_left(&mut canvas, map, "row");

@@ -88,7 +88,8 @@ impl<'a> Legends<'a> {
     }
 
     fn point(&mut self, bar: Rect, base: f64, rise: f64, colour: &str) {
-        let (left, half) = (bar.left, bar.width() / 2.0);
+        let left = bar.left;
+        let half = bar.width() / 2.0;
         let path = format!("M{left} {base}l{half} {rise}l{half} {}z", -rise);
         let area = Rect::new(left, base.min(base + rise), bar.width(), POINT);
         self.canvas.element(area, &format!(r#"<path d="{path}" fill="{colour}"/>"#));
@@ -100,7 +101,8 @@ impl<'a> Legends<'a> {
         let heading = lines.len() as f64 * LEGEND_TITLE.height();
         let heading = if lines.is_empty() { 0.0 } else { heading + 3.0 };
         if self.y > self.top && self.y + heading + height > self.bottom.max(self.top + COLUMN) {
-            (self.x, self.y) = (self.canvas.bounds().right + GAP, self.top);
+            self.x = self.canvas.bounds().right + GAP;
+            self.y = self.top;
         }
         self.canvas.lines((self.x, self.y), Anchor::Start, LEGEND_TITLE, &lines);
         let start = self.y + heading;

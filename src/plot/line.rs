@@ -75,7 +75,8 @@ impl LineChart<'_> {
             return;
         };
         let x = short(self.x.centre(index, area.width()));
-        let (top, bottom) = (area.top - 7.0, area.bottom);
+        let top = area.top - 7.0;
+        let bottom = area.bottom;
         let line =
             format!(r##"<path d="M{x} {top}V{bottom}" stroke="#666666" stroke-dasharray="3 3"/>"##);
         canvas.element(area, &line);

@@ -30,7 +30,8 @@ impl Profile<'_> {
                 let (low, high) = self.reach(bin, highlighted);
                 if low < high {
                     let left = area.left + i as f64 * band + gap;
-                    let (top, bottom) = (ticks.y(high, area), ticks.y(low, area));
+                    let top = ticks.y(high, area);
+                    let bottom = ticks.y(low, area);
                     canvas.fill(Rect { left, top, right: left + band - 2.0 * gap, bottom }, colour);
                 }
             }

@@ -9,7 +9,7 @@ use hyper::body::{Body, Incoming};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::Settings;
+use super::config::ServerConfig;
 use crate::error::{Code, Error, Result};
 
 /// A body that comes slower than this uses up the server's patience.
@@ -25,8 +25,8 @@ pub struct BodyReader {
 }
 
 impl BodyReader {
-    pub fn new(body: Incoming, settings: &Settings) -> Self {
-        let Settings { max_upload_bytes: limit, patience, .. } = *settings;
+    pub fn new(body: Incoming, config: &ServerConfig) -> Self {
+        let ServerConfig { max_upload_bytes: limit, client_timeout: patience, .. } = *config;
         Self { body, chunk: Bytes::new(), received: 0, limit, patience, patience_left: patience }
     }
 

@@ -1,7 +1,8 @@
 //! The HTTP server: connections, access, routing and limits. The work is the service's.
 
+mod access;
 mod body;
-mod door;
+mod config;
 mod download;
 mod routes;
 mod traffic;
@@ -21,69 +22,63 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_io_timeout::TimeoutStream;
 use tracing::{debug, info, warn};
 
-pub use door::{Access, Door};
+pub use access::{Access, Audience};
+pub use config::ServerConfig;
 
 use crate::error::{Code, Error, Result};
 use crate::service::Service;
+use routes::Server;
 use traffic::Traffic;
-
-pub struct Settings {
-    pub listen: SocketAddr,
-    pub door: Door,
-    pub max_upload_bytes: u64,
-    pub max_xml_depth: usize,
-    pub max_connections: usize,
-    /// Of each client.
-    pub max_requests_per_second: Option<u32>,
-    /// How long a client may keep the server waiting.
-    pub patience: Duration,
-}
-
-struct Server {
-    service: Arc<Service>,
-    settings: Settings,
-    traffic: Traffic,
-}
 
 /// Serves until SIGINT or SIGTERM. Workers go on, and the next server takes them up.
 pub fn serve(
     start_service: impl FnOnce(SocketAddr) -> Result<Arc<Service>>,
-    settings: Settings,
+    config: ServerConfig,
 ) -> Result<()> {
-    settings.door.check(settings.listen)?;
+    config.access.check(config.listen)?;
     // The usual soft limit of 1,024 open files is less than the connections need.
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
     // A thread for each connection, so that slow uploads cannot take them all.
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .max_blocking_threads(2 * settings.max_connections + 16)
+        .max_blocking_threads(2 * config.max_connections + 16)
         .enable_all()
         .build()?;
-    let served = runtime.block_on(async {
-        let listener = TcpListener::bind(settings.listen).await.map_err(|error| {
-            Error::bad_option("listen", format!("cannot listen on {}: {error}; give `listen` another address", settings.listen))
-        })?;
-        let listen = listener.local_addr()?;
-        let server = Server { service: start_service(listen)?, settings: Settings { listen, ..settings }, traffic: Traffic::default() };
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        info!("listening; the page is at http://{listen}/ and the WSDL is at http://{listen}/soap?wsdl");
-        tokio::select! {
-            () = accept(listener, Arc::new(server)) => {}
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-        info!("stopping; running jobs go on");
-        Ok(())
-    });
+    let served = runtime.block_on(serve_until_stopped(start_service, config));
     runtime.shutdown_background();
     served
+}
+
+async fn serve_until_stopped(
+    start_service: impl FnOnce(SocketAddr) -> Result<Arc<Service>>,
+    mut config: ServerConfig,
+) -> Result<()> {
+    let listener = TcpListener::bind(config.listen).await.map_err(|error| {
+        let cause = format!("cannot listen on {}: {error}", config.listen);
+        Error::bad_option("listen", format!("{cause}; give `listen` another address"))
+    })?;
+    let listen = listener.local_addr()?;
+    config.listen = listen;
+    let server = Server { service: start_service(listen)?, config, traffic: Traffic::default() };
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    info!(
+        "listening; the page is at http://{listen}/ and the WSDL is at http://{listen}/soap?wsdl"
+    );
+    tokio::select! {
+        () = accept(listener, Arc::new(server)) => {}
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+    info!("stopping; running jobs go on");
+    Ok(())
 }
 
 async fn accept(listener: TcpListener, server: Arc<Server>) {
     loop {
         match listener.accept().await {
             Ok((stream, peer)) => {
-                drop(tokio::spawn(converse(stream, peer.ip(), Arc::clone(&server))))
+                tokio::spawn(serve_connection(stream, peer.ip(), Arc::clone(&server)));
             }
             Err(error) => {
                 // Most often out of file descriptors, which closing connections will give back.
@@ -94,11 +89,11 @@ async fn accept(listener: TcpListener, server: Arc<Server>) {
     }
 }
 
-async fn converse(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
-    let Settings { max_connections, patience, ref door, .. } = server.settings;
-    let speaks_for_many = door::is_loopback(peer) || door.is_proxy(peer);
+async fn serve_connection(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
+    let ServerConfig { max_connections, client_timeout, ref access, .. } = server.config;
+    let speaks_for_many = access::is_loopback(peer) || access.is_proxy(peer);
     let share = if speaks_for_many { max_connections } else { max_connections.div_ceil(4) };
-    let Some(_seat) = server.traffic.seat(peer, max_connections, share) else {
+    let Some(_slot) = server.traffic.take_slot(peer, max_connections, share) else {
         server.traffic.note_reply(503, Duration::ZERO);
         tokio::time::timeout(Duration::from_millis(500), turn_away(stream, max_connections))
             .await
@@ -108,7 +103,7 @@ async fn converse(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
     // A reply's head and body go out separately, and must not wait for each other.
     stream.set_nodelay(true).ok();
     let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(patience));
+    stream.set_write_timeout(Some(client_timeout));
     let answer = service_fn(|request| {
         let answered = routes::answer(Arc::clone(&server), request, peer);
         async { Ok::<_, Infallible>(answered.await) }
@@ -116,7 +111,7 @@ async fn converse(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
     let mut connection = http1::Builder::new();
     connection
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(client_timeout)
         .half_close(true)
         .max_buf_size(1 << 17);
     if let Err(error) = connection.serve_connection(TokioIo::new(Box::pin(stream)), answer).await {
@@ -135,5 +130,6 @@ async fn turn_away(mut stream: TcpStream, limit: usize) -> std::io::Result<()> {
         .await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and lose the reply.
-    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
+    Ok(())
 }

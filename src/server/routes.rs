@@ -10,14 +10,15 @@ use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, Response, StatusCode};
 
-use super::Server;
+use super::access::{Audience, check_origin, text_of};
 use super::body::BodyReader;
-use super::door::{Access, check_origin, text_of};
+use super::config::ServerConfig;
 use super::download::{self, Body};
+use super::traffic::Traffic;
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
 use crate::service::requests::UploadMatrix;
-use crate::service::{Account, Described};
+use crate::service::{Account, Described, Service, StoredFile};
 use crate::soap::{self, Version};
 use crate::web;
 
@@ -36,6 +37,12 @@ const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
 const REPORT_POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'";
 
+pub struct Server {
+    pub service: Arc<Service>,
+    pub config: ServerConfig,
+    pub traffic: Traffic,
+}
+
 /// One request, on a thread that may block.
 struct Exchange<'a> {
     server: &'a Server,
@@ -49,10 +56,11 @@ pub async fn answer(
     request: Request<Incoming>,
     peer: IpAddr,
 ) -> Response<Body> {
-    let (start, traffic) = (Instant::now(), server.traffic.clone());
+    let start = Instant::now();
+    let traffic = server.traffic.clone();
     let answered = tokio::task::spawn_blocking(move || {
         let (head, body) = request.into_parts();
-        let mut body = BodyReader::new(body, &server.settings);
+        let mut body = BodyReader::new(body, &server.config);
         let query = form_urlencoded::parse(head.uri.query().unwrap_or("").as_bytes())
             .into_owned()
             .collect();
@@ -79,15 +87,16 @@ pub async fn answer(
 
 impl Exchange<'_> {
     fn admit(&self, body: &mut BodyReader) -> Result<Response<Body>> {
-        let (head, settings) = (self.head, &self.server.settings);
-        let base_url = settings.door.base_url(head, self.peer, settings.listen)?;
-        let (client, owner) = (settings.door.client(head, self.peer), settings.door.owner(head));
-        if let Some(rate) = settings.max_requests_per_second {
-            let payer = owner
-                .clone()
-                .ok()
-                .flatten()
-                .map_or_else(|| client.to_string(), |name| format!("token {name}"));
+        let head = self.head;
+        let config = &self.server.config;
+        let base_url = config.access.base_url(head, self.peer, config.listen)?;
+        let client = config.access.client(head, self.peer);
+        let owner = config.access.owner(head);
+        if let Some(rate) = config.max_requests_per_second {
+            let payer = match &owner {
+                Ok(Some(name)) => format!("token {name}"),
+                _ => client.to_string(),
+            };
             if let Err(error) = self.server.traffic.charge(payer, rate) {
                 return Ok(self.refusal(StatusCode::TOO_MANY_REQUESTS, error));
             }
@@ -139,48 +148,37 @@ impl Exchange<'_> {
                     account,
                     body,
                     self.soap_version(),
-                    self.server.settings.max_xml_depth,
+                    self.server.config.max_xml_depth,
                 );
                 let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
                 Ok(respond(status, reply.content_type, download::whole(reply.body)))
             }
-            ("POST", ["matrices"]) => {
-                if self.content_type().starts_with("multipart/") {
-                    let message = "send the file's bytes as the body, not as a form: curl --data-binary @FILE";
-                    return Err(Error::new(Code::BadRequest, message));
-                }
-                let (names, read_options): (Given, Given) =
-                    self.query.iter().cloned().partition(|(key, _)| key == "name");
-                let name = names.last().map(|(_, name)| name.as_str());
-                let reply =
-                    account.upload_matrix(UploadMatrix::from_bytes(name, body, read_options))?;
-                Ok(ok("application/json", serde_json::to_string(&reply.to_tree())? + "\n"))
-            }
-            ("GET", ["jobs", id, "files", name]) => {
-                let found = account.results(id)?.file(name)?;
-                let charset =
-                    if found.media_type().starts_with("text/") { "; charset=utf-8" } else { "" };
-                let kind = format!("{}{charset}", found.media_type());
-                let mut response =
-                    respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
-                response.headers_mut().insert(header::CONTENT_LENGTH, found.size.into());
-                if found.name == "report.html" {
-                    let policy = HeaderValue::from_static(REPORT_POLICY);
-                    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
-                }
-                Ok(response)
-            }
+            ("POST", ["matrices"]) => self.upload_matrix(account, body),
+            ("GET", ["jobs", id, "files", name]) => file(&account.results(id)?.file(name)?),
             ("GET", ["jobs", id, "results.zip"]) => Ok(respond(
                 StatusCode::OK,
                 "application/zip",
                 download::zip(account.results(id)?.files()?),
             )),
             _ => {
-                let needs_token = matches!(self.server.settings.door.access, Access::Tokens(_));
+                let needs_token = matches!(self.server.config.access.audience, Audience::Tokens(_));
                 let site = web::Site { account, needs_token };
                 page(site.answer(method, &segments, &self.query, self.content_type(), body)?)
             }
         }
+    }
+
+    fn upload_matrix(&self, account: &Account, body: &mut BodyReader) -> Result<Response<Body>> {
+        if self.content_type().starts_with("multipart/") {
+            let message =
+                "send the file's bytes as the body, not as a form: curl --data-binary @FILE";
+            return Err(Error::new(Code::BadRequest, message));
+        }
+        let (names, read_options): (Given, Given) =
+            self.query.iter().cloned().partition(|(key, _)| key == "name");
+        let name = names.last().map(|(_, name)| name.as_str());
+        let reply = account.upload_matrix(UploadMatrix::from_bytes(name, body, read_options))?;
+        Ok(ok("application/json", serde_json::to_string(&reply.to_tree())? + "\n"))
     }
 
     fn refusal(&self, status: StatusCode, error: Error) -> Response<Body> {
@@ -191,7 +189,7 @@ impl Exchange<'_> {
             if !error.is_refusal() {
                 tracing::error!("{error}");
             }
-            let base_url = self.server.settings.door.public_url.as_deref().unwrap_or("");
+            let base_url = self.server.config.access.public_url.as_deref().unwrap_or("");
             match text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
                 true => html(status, web::error_page(base_url, &error)),
                 false => json_error(status, &error),
@@ -221,11 +219,23 @@ impl Exchange<'_> {
     }
 }
 
-fn page(reply: web::Reply) -> Result<Response<Body>> {
-    Ok(match reply {
-        web::Reply::Page(text) => html(StatusCode::OK, text),
-        web::Reply::Refused(text, error) => html(status_of(&error), text),
-        web::Reply::SeeOther(path) => {
+fn file(found: &StoredFile) -> Result<Response<Body>> {
+    let charset = if found.media_type().starts_with("text/") { "; charset=utf-8" } else { "" };
+    let kind = format!("{}{charset}", found.media_type());
+    let mut response = respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_LENGTH, found.size.into());
+    if found.name == "report.html" {
+        headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(REPORT_POLICY));
+    }
+    Ok(response)
+}
+
+fn page(view: web::View) -> Result<Response<Body>> {
+    Ok(match view {
+        web::View::Page(text) => html(StatusCode::OK, text),
+        web::View::Refused(text, error) => html(status_of(&error), text),
+        web::View::SeeOther(path) => {
             let mut response = respond(StatusCode::SEE_OTHER, "text/plain", download::whole(""));
             response.headers_mut().insert(header::LOCATION, path.parse().map_err(Error::internal)?);
             response

@@ -23,11 +23,11 @@ struct Counts {
 }
 
 /// A place among the connections, until it is dropped.
-pub struct Seat(Traffic, IpAddr);
+pub struct Slot(Traffic, IpAddr);
 
 impl Traffic {
-    /// Unless its address has `share` seats already, or all are taken.
-    pub fn seat(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Seat> {
+    /// Unless its address has `share` slots already, or all are taken.
+    pub fn take_slot(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Slot> {
         let mut counts = self.counts();
         if counts.connections >= limit
             || counts.by_address.get(&peer).is_some_and(|&own| own >= share)
@@ -36,12 +36,14 @@ impl Traffic {
         }
         counts.connections += 1;
         *counts.by_address.entry(peer).or_default() += 1;
-        Some(Seat(self.clone(), peer))
+        Some(Slot(self.clone(), peer))
     }
 
     /// A client may run one second ahead of the rate.
     pub fn charge(&self, client: String, per_second: u32) -> Result<()> {
-        let (mut counts, now, second) = (self.counts(), Instant::now(), Duration::from_secs(1));
+        let mut counts = self.counts();
+        let now = Instant::now();
+        let second = Duration::from_secs(1);
         if counts.swept.is_none_or(|swept| now - swept > second) {
             counts.paid_until.retain(|_, until| *until > now);
             counts.swept = Some(now);
@@ -61,7 +63,8 @@ impl Traffic {
     pub fn note_reply(&self, status: u16, took: Duration) {
         let mut counts = self.counts();
         let (count, seconds) = counts.replies.entry(status).or_default();
-        (*count, *seconds) = (*count + 1, *seconds + took.as_secs_f64());
+        *count += 1;
+        *seconds += took.as_secs_f64();
     }
 
     /// In Prometheus's text format.
@@ -73,8 +76,9 @@ impl Traffic {
                 .collect();
             format!("# HELP bionmf_{name} {help}\n# TYPE bionmf_{name} {kind}\n{samples}")
         };
-        let jobs =
-            service.census().map(|(state, count)| (format!("{{state=\"{state}\"}}"), count as f64));
+        let jobs = service
+            .counts_by_state()
+            .map(|(state, count)| (format!("{{state=\"{state}\"}}"), count as f64));
         let counts = self.counts();
         let replies = |value: fn((u64, f64)) -> f64| {
             counts
@@ -118,7 +122,7 @@ impl Traffic {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Slot {
     fn drop(&mut self) {
         let mut counts = self.0.counts();
         counts.connections -= 1;

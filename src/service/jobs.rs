@@ -15,7 +15,7 @@ use crate::analysis::{
     ANALYSES, Analysis, FileOption, InputFile, Inputs, Needs, Wanted, locate_model,
 };
 use crate::error::{Code, Error, Result};
-use crate::job::{Ending, Id, NewJob, Notice, Request, State, Upload};
+use crate::job::{Ending, Id, NewJob, Notice, State, Submission, Upload};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::Given;
 
@@ -59,7 +59,7 @@ impl Account<'_> {
             files.push((name.to_owned(), path));
         }
         self.check_limits(analysis.check(&inputs, &options)?)?;
-        let request = Request {
+        let request = Submission {
             analysis: analysis.name.to_owned(),
             options,
             submitted: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros()
@@ -197,8 +197,8 @@ impl Account<'_> {
             Code::NotFinished => error.within(format!("`{option}`")).for_option(option),
             _ => Error::bad_option(option, format!("`{option}` is a job that has no results")),
         })?;
-        let (model, path) =
-            (File::open(locate_model(&results.path(), rank)?)?, folder.join(option));
+        let model = File::open(locate_model(&results.path(), rank)?)?;
+        let path = folder.join(option);
         let copy = File::create_new(&path)?;
         InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
         copy.sync_all()?;

@@ -59,8 +59,8 @@ impl Service {
         Ok(service)
     }
 
-    pub fn census(&self) -> [(&'static str, usize); 5] {
-        self.queue.census()
+    pub fn counts_by_state(&self) -> [(&'static str, usize); 5] {
+        self.queue.counts_by_state()
     }
 
     pub fn disk_bytes(&self) -> u64 {

@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 
 use super::data::in_brief;
-use super::fields::{Fields, hidden, words};
+use super::fields::{Fields, hidden};
 use super::form::{Attached, Form};
-use super::layout::{complaint, steps};
+use super::layout::{error_note, steps, words};
 use super::preprocessing::{self, is_option, plain_words};
-use super::{Reply, Site};
+use super::site::{Site, View};
 use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result};
 use crate::format::read_options;
@@ -15,7 +15,7 @@ use crate::options::{Declaration, Given, Kind, Options, Section};
 use crate::service::ChosenAnalysis;
 use crate::service::requests::{LaunchAnalysis, UploadFile, UploadMatrix};
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
+pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
     let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
     let prepared = match Options::parse(&preprocessing::options(), &form.those(is_option)) {
         Ok(options) => options.without_defaults(&preprocessing::options()),
@@ -50,19 +50,13 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
 
 fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Markup> {
     let mut options = analysis.declarations();
-    let (used, unused): (Given, Given) = prepared
-        .iter()
-        .cloned()
-        .partition(|(name, _)| options.iter().any(|option| option.name == name));
+    let declared = |name: &str| options.iter().find(|option| option.name == name);
+    let (mut used, unused): (Given, Given) =
+        prepared.iter().cloned().partition(|(name, _)| declared(name).is_some());
     // The others have fields of their own here, which are filled in.
-    let used = used
-        .into_iter()
-        .filter(|(name, _)| {
-            options
-                .iter()
-                .any(|option| option.name == name && option.section == Section::Preprocessing)
-        })
-        .collect();
+    used.retain(|(name, _)| {
+        declared(name).is_some_and(|option| option.section == Section::Preprocessing)
+    });
     if unused.iter().any(|(name, _)| name == "transpose") {
         return Ok(
             html! { form { p.warnings { "This analysis cannot transpose. Upload the file again, with " b { "Genes in" } " set to columns under “How to read the file”." } } },
@@ -89,7 +83,7 @@ fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Ma
             @if !unused.is_empty() {
                 p.warnings { "This analysis does not use these choices of step 2: " (unused.iter().map(|(name, _)| words(name)).collect::<Vec<_>>().join(", ")) "." }
             }
-            (complaint(analysis.name, fields.other_error(options.iter().map(|option| option.name))))
+            (error_note(analysis.name, fields.other_error(options.iter().map(|option| option.name))))
             (fields.grid(&of(Section::Main)))
             (fields.folded("More options", &of(Section::Rare)))
             (fields.folded("How to read the further matrices", &reading.iter().collect::<Vec<_>>()))
@@ -98,7 +92,7 @@ fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Ma
     })
 }
 
-pub fn launch(site: &Site, mut form: Form) -> Result<Reply> {
+pub fn launch(site: &Site, mut form: Form) -> Result<View> {
     let analysis = form
         .get("analysis")
         .and_then(Analysis::named)

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::fields::Fields;
 use super::form::{Attached, Form};
-use super::layout::{complaint, prose, steps};
-use super::{Reply, Site};
+use super::layout::{error_note, prose, steps};
+use super::site::{Site, View};
 use crate::error::{Code, Error, Result, counted};
 use crate::format::read_options;
 use crate::format::table::Field;
@@ -19,9 +19,9 @@ const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
 pub const SEVERAL_FILES: &str = "the chosen files";
 const CORNER: usize = 4;
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
-    let (fields, options) =
-        (Fields { site, prefix: "read", form, error: error.as_ref() }, read_options());
+pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
+    let fields = Fields { site, prefix: "read", form, error: error.as_ref() };
+    let options = read_options();
     let of_file = fields.other_error(options.iter().map(|option| option.name));
     let content = html! {
         div.narrow {
@@ -35,7 +35,7 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
                     p.help #file-help { "Text, Excel, GCT, RES, GEO series matrix, featureCounts or PCL; packed or not. For 10x, choose its three files, or their zip." }
                 }
                 div #refusable {
-                    (complaint("file", of_file))
+                    (error_note("file", of_file))
                     (fields.folded("How to read the file", &options.iter().collect::<Vec<_>>()))
                 }
                 div.actions { button.primary { "Upload" } }
@@ -49,7 +49,7 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
     Ok(site.show("Data", &content, error))
 }
 
-pub fn upload(site: &Site, mut form: Form) -> Result<Reply> {
+pub fn upload(site: &Site, mut form: Form) -> Result<View> {
     let stored = as_one(site, std::mem::take(&mut form.files)).and_then(|file| {
         let request = UploadMatrix::from_bytes(Some(&file.name), file.content, form.fields.clone());
         site.account.upload_matrix(request)
@@ -60,7 +60,7 @@ pub fn upload(site: &Site, mut form: Form) -> Result<Reply> {
     }
 }
 
-pub fn example(site: &Site) -> Result<Reply> {
+pub fn example(site: &Site) -> Result<View> {
     let matrix = UploadMatrix::from_bytes(Some("golub.tsv"), EXAMPLE.as_bytes(), Vec::new());
     let matrix = site.account.upload_matrix(matrix)?.matrix_id;
     let classes = UploadFile::from_bytes(Some("golub-classes.tsv"), EXAMPLE_CLASSES.as_bytes());
@@ -95,8 +95,10 @@ pub fn in_brief(matrix: &crate::matrix::Description) -> String {
 
 pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let found = matrix.description();
-    let (rows, columns) = (found.rows.min(CORNER), found.columns.min(CORNER));
-    let (corner, labels) = (matrix.select(&Vec::from_iter(0..rows))?, &found.first_labels);
+    let rows = found.rows.min(CORNER);
+    let columns = found.columns.min(CORNER);
+    let corner = matrix.select(&Vec::from_iter(0..rows))?;
+    let labels = &found.first_labels;
     let label = |side: &Option<Vec<String>>, word: &str, at: usize| {
         side.as_ref().map_or_else(|| format!("{word}{}", at + 1), |names| names[at].clone())
     };

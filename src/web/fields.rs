@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::Site;
 use super::form::Form;
-use super::layout::{complaint, prose};
+use super::layout::{error_note, prose, words};
+use super::site::Site;
 use crate::error::Error;
 use crate::options::{Declaration, Given, Kind, Value};
 
@@ -15,22 +15,6 @@ pub struct Fields<'a> {
     pub prefix: &'a str,
     pub form: &'a Form,
     pub error: Option<&'a Error>,
-}
-
-/// "Rank max" for `rankMax`.
-pub fn words(name: &str) -> String {
-    let word = |(at, word): (usize, &str)| match word {
-        "cpm" | "gct" | "w" | "h" => word.to_uppercase(),
-        _ if at == 0 => heck::AsTitleCase(word).to_string(),
-        _ => word.to_owned(),
-    };
-    heck::AsKebabCase(name)
-        .to_string()
-        .split('-')
-        .enumerate()
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 pub fn hidden(fields: &Given) -> Markup {
@@ -62,11 +46,13 @@ impl Fields<'_> {
     }
 
     pub fn field(&self, option: &Declaration, label: &str) -> Markup {
-        let (name, error) = (option.name, self.error_of(option.name));
+        let name = option.name;
+        let error = self.error_of(option.name);
         let id = format!("{}-{name}", self.prefix);
         let described =
             if error.is_some() { format!("{id}-error {id}-help") } else { format!("{id}-help") };
-        let (bad, invalid) = (error.is_some(), error.map(|_| "true"));
+        let bad = error.is_some();
+        let invalid = error.map(|_| "true");
         let value = self
             .form
             .get(name)
@@ -107,7 +93,7 @@ impl Fields<'_> {
                         input type="file" id=(id) name=(name) multiple[matches!(option.kind, Kind::Matrices)] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
                     }
                 }
-                (complaint(&id, error))
+                (error_note(&id, error))
                 p.help id={ (id) "-help" } { (prose(option.help)) }
             }
         }

@@ -48,7 +48,8 @@ impl Form {
             return Ok(form_urlencoded::parse(&text).into_owned().collect::<Given>().into());
         };
         // multer takes all that is ready, and holds whatever is not yet a file's content.
-        let (held, mut pause) = (AtomicUsize::new(0), false);
+        let held = AtomicUsize::new(0);
+        let mut pause = false;
         let chunks = futures_util::stream::poll_fn(|context| {
             pause = !pause;
             if pause {
@@ -67,7 +68,8 @@ impl Form {
         });
         let mut parts = multer::Multipart::new(chunks, boundary);
         futures_executor::block_on(async {
-            let (mut fields, mut files) = (Given::new(), Vec::new());
+            let mut fields = Given::new();
+            let mut files = Vec::new();
             while let Some(mut part) = parts.next_field().await.map_err(broken)? {
                 let field = part.name().unwrap_or("").to_owned();
                 let Some(name) =

@@ -4,7 +4,8 @@ use maud::{Markup, html};
 
 use super::data::in_brief;
 use super::form::Form;
-use super::{Reply, Site, layout, recipe};
+use super::site::{Site, View};
+use super::{layout, recipe};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, State};
 use crate::report::render;
@@ -15,16 +16,16 @@ use crate::service::{Launched, ResultFolder};
 const MAX_SHOWN_BYTES: u64 = 20 << 20;
 const MAX_LISTED_FILES: usize = 1000;
 
-struct Job<'a> {
+struct JobPage<'a> {
     site: &'a Site<'a>,
     path: String,
     /// Unless its records are damaged.
     launched: Option<Launched>,
 }
 
-pub fn page(site: &Site, id: &str) -> Result<Reply> {
+pub fn page(site: &Site, id: &str) -> Result<View> {
     let state = site.account.state(id)?;
-    let job = Job {
+    let job = JobPage {
         site,
         path: format!("/jobs/{}", id.trim()),
         launched: site.account.launched(id).ok(),
@@ -61,7 +62,7 @@ pub fn page(site: &Site, id: &str) -> Result<Reply> {
             (body)
         }
     };
-    Ok(Reply::Page(layout::page(
+    Ok(View::Page(layout::page(
         site.account.base_url,
         title,
         !matches!(state, State::Ended(_)),
@@ -69,7 +70,7 @@ pub fn page(site: &Site, id: &str) -> Result<Reply> {
     )))
 }
 
-pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<Reply> {
+pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
     let account = site.account;
     let request = JobId { job_id: id.to_owned() };
     match action {
@@ -97,7 +98,7 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<Reply> {
     }
 }
 
-impl Job<'_> {
+impl JobPage<'_> {
     fn link(&self, rest: &str) -> String {
         self.site.link(&format!("{}/{rest}", self.path), &Vec::new())
     }

@@ -2,7 +2,6 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::fields::words;
 use crate::error::{Code, Error, Part, parts};
 
 /// The path under which a proxy serves the site, if any.
@@ -74,6 +73,22 @@ pub fn steps(links: &[String]) -> Markup {
     }
 }
 
+/// "Rank max" for `rankMax`.
+pub fn words(name: &str) -> String {
+    let word = |(at, word): (usize, &str)| match word {
+        "cpm" | "gct" | "w" | "h" => word.to_uppercase(),
+        _ if at == 0 => heck::AsTitleCase(word).to_string(),
+        _ => word.to_owned(),
+    };
+    heck::AsKebabCase(name)
+        .to_string()
+        .split('-')
+        .enumerate()
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
 /// A message or a help text. An option between backticks is named as its field is.
 pub fn prose(text: &str) -> Markup {
     html! {
@@ -91,6 +106,6 @@ pub fn sentence(message: &str) -> Markup {
     html! { (prose(message)) @if !message.ends_with(['.', '?']) { "." } }
 }
 
-pub fn complaint(id: &str, error: Option<&Error>) -> Markup {
+pub fn error_note(id: &str, error: Option<&Error>) -> Markup {
     html! { @if let Some(error) = error { p.error id={ (id) "-error" } role="alert" { (sentence(&error.message)) } } }
 }

@@ -11,33 +11,19 @@ mod layout;
 mod preprocessing;
 mod programs;
 mod recipe;
+mod site;
 
 use std::io::Read;
 
 pub use layout::error_page;
+pub use site::{FORM_KEY, Site, View};
 
 use crate::error::{Code, Error, Result};
 use crate::options::Given;
-use crate::service::Account;
 use form::Form;
 
 pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; script-src 'self'; connect-src 'self'; \
                           frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-/// In the query of each form's address.
-pub const FORM_KEY: &str = "form";
-
-pub struct Site<'a> {
-    pub account: &'a Account<'a>,
-    pub needs_token: bool,
-}
-
-pub enum Reply {
-    Page(String),
-    /// A form again, with this error in it.
-    Refused(String, Error),
-    SeeOther(String),
-}
-
 /// Its media type and content.
 pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     Some(match path {
@@ -61,7 +47,7 @@ impl Site<'_> {
         query: &Given,
         content_type: &str,
         body: &mut (dyn Read + Send),
-    ) -> Result<Reply> {
+    ) -> Result<View> {
         let mut posted = || Form::read(body, content_type, self.account);
         let asked = || Form::from(query.clone());
         match (method, path) {
@@ -85,32 +71,6 @@ impl Site<'_> {
                     self.account.base_url
                 ),
             )),
-        }
-    }
-
-    fn link(&self, path: &str, query: &Given) -> String {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
-        format!(
-            "{}{path}{}{query}",
-            layout::root(self.account.base_url),
-            if query.is_empty() { "" } else { "?" }
-        )
-    }
-
-    /// Where a form is posted.
-    fn action(&self, path: &str) -> Result<String> {
-        Ok(self.link(path, &vec![(FORM_KEY.to_owned(), self.account.form_key()?)]))
-    }
-
-    fn go_to(&self, path: &str, query: &Given) -> Reply {
-        Reply::SeeOther(self.link(path, query))
-    }
-
-    fn show(&self, title: &str, content: &maud::Markup, error: Option<Error>) -> Reply {
-        let page = layout::page(self.account.base_url, title, false, content);
-        match error {
-            Some(error) => Reply::Refused(page, error),
-            None => Reply::Page(page),
         }
     }
 }

@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::data::understood;
 use super::fields::{Fields, hidden};
 use super::form::Form;
-use super::layout::{complaint, steps};
-use super::{Reply, Site};
+use super::layout::{error_note, steps};
+use super::site::{Site, View};
 use crate::error::{Error, Result, counted};
 use crate::options::{Declaration, Kind};
 use crate::preprocess::Steps;
@@ -48,12 +48,10 @@ pub fn plain_words(name: &str) -> &str {
     PLAIN_WORDS.iter().find(|(own, _)| *own == name).map_or(name, |(_, words)| words)
 }
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
+pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
     let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
-    let (fields, negative) = (
-        Fields { site, prefix: "step", form, error: error.as_ref() },
-        matrix.description().negative,
-    );
+    let fields = Fields { site, prefix: "step", form, error: error.as_ref() };
+    let negative = matrix.description().negative;
     let (mut choices, others): (Vec<_>, Vec<_>) =
         options().into_iter().partition(|option| matches!(option.kind, Kind::Choice(_)));
     let positive = choices.pop().expect("makePositive comes last");
@@ -89,12 +87,13 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<Reply> {
 
 fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {
     let (Kind::Choice(choices), name) = (&option.kind, option.name) else { return html! {} };
-    let (chosen, error) = (fields.form.get(name).unwrap_or(choices[0]), fields.error_of(name));
+    let chosen = fields.form.get(name).unwrap_or(choices[0]);
+    let error = fields.error_of(name);
     html! {
         fieldset {
             legend { (plain_words(name)) }
             p.help { (help) }
-            (complaint(name, error))
+            (error_note(name, error))
             @for &choice in choices {
                 label.radio { input type="radio" name=(name) value=(choice) checked[choice == chosen] autofocus[error.is_some() && choice == chosen]; span { (plain_words(choice)) " " small.help { (choice) } } }
             }

@@ -3,7 +3,7 @@
 use maud::html;
 
 use super::recipe::copyable;
-use super::{Reply, Site};
+use super::site::{Site, View};
 use crate::analysis::ANALYSES;
 use crate::service::OPERATIONS;
 
@@ -31,11 +31,9 @@ pub const CLIENTS: [Client; 3] = [
     },
 ];
 
-pub fn page(site: &Site) -> Reply {
-    let (wsdl, token) = (
-        format!("{}/soap?wsdl", site.account.base_url),
-        if site.needs_token { " BIONMF_TOKEN=YOUR-TOKEN" } else { "" },
-    );
+pub fn page(site: &Site) -> View {
+    let wsdl = format!("{}/soap?wsdl", site.account.base_url);
+    let token = if site.needs_token { " BIONMF_TOKEN=YOUR-TOKEN" } else { "" };
     let content = html! {
         div.narrow {
             h1 { "The web service" }

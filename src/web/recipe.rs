@@ -42,7 +42,8 @@ pub fn command(job: &Launched) -> String {
 
 /// In the order of the WSDL.
 pub fn request(job: &Launched) -> String {
-    let (element, mut options) = (job.analysis.element_name(), String::new());
+    let element = job.analysis.element_name();
+    let mut options = String::new();
     for option in job.analysis.declarations() {
         for (name, value) in job.options.iter().filter(|(name, _)| name == option.name) {
             let value = match option.kind {

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
+use super::interface::{Exit, Runner, Worker, WorkerCommand};
 use super::log::explain;
-use super::{Exit, Runner, Worker, WorkerCommand};
 use crate::error::Result;
 use crate::job::JobFolder;
 

@@ -38,7 +38,8 @@ struct WithoutSpace<R>(R);
 impl<R: Read> Read for WithoutSpace<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (count, mut kept) = (self.0.read(buffer)?, 0);
+            let count = self.0.read(buffer)?;
+            let mut kept = 0;
             for at in 0..count {
                 buffer[kept] = buffer[at];
                 kept += usize::from(!buffer[at].is_ascii_whitespace());

@@ -83,7 +83,8 @@ impl<R: Read> Source<R> {
     fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         while self.end - self.start < count {
             self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            self.end -= self.start;
+            self.start = 0;
             match self.input.read(&mut self.buffer[self.end..])? {
                 0 => break,
                 read => self.end += read,

@@ -62,7 +62,8 @@ fn parse(line: &str) -> Option<Listed> {
 
 /// Variables such as SQUEUE_PARTITION would hide our jobs.
 fn without_filters(program: &str) -> Command {
-    let (mut command, prefix) = (Command::new(program), format!("{}_", program.to_uppercase()));
+    let mut command = Command::new(program);
+    let prefix = format!("{}_", program.to_uppercase());
     for (name, _) in
         std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(&prefix))
     {

@@ -1,7 +1,7 @@
 //! Submits each worker to Slurm. A job is known there by its folder's name, so a restarted server
 //! finds it again.
 //!
-//! Slurm's commands can take minutes to answer, so each job is followed by a thread of its own.
+//! Slurm's commands can take minutes to answer, so each job is worker by a thread of its own.
 
 mod commands;
 
@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use super::interface::{Exit, Runner, Worker, WorkerCommand};
 use super::log::explain;
-use super::{Exit, Runner, Worker, WorkerCommand};
 use crate::error::Result;
 use crate::job::{Ending, JobFolder};
 use commands::{Answer, Listed, Listing};
@@ -31,10 +31,10 @@ pub struct Slurm {
 
 /// What the queue and a job's thread know of each other.
 #[derive(Clone, Default)]
-struct Followed(Arc<Mutex<News>>);
+struct SlurmWorker(Arc<Mutex<Shared>>);
 
 #[derive(Default)]
-struct News {
+struct Shared {
     held: Option<String>,
     exit: Option<Exit>,
     stop: bool,
@@ -47,17 +47,19 @@ impl Slurm {
 
     /// Submits it first, if `sbatch` is given.
     fn follow(&self, job: &JobFolder, sbatch: Option<Command>) -> Box<dyn Worker> {
-        let followed = Followed::default();
-        followed.news().held = Some("waiting for Slurm".to_owned());
-        let (own, job, listing) = (followed.clone(), job.clone(), Arc::clone(&self.listing));
+        let worker = SlurmWorker::default();
+        worker.shared().held = Some("waiting for Slurm".to_owned());
+        let own = worker.clone();
+        let job = job.clone();
+        let listing = Arc::clone(&self.listing);
         thread::spawn(move || {
             let exit = match sbatch.map(|mut command| commands::sbatch(&mut command)).transpose() {
                 Ok(id) => own.watch(&job, id, &listing),
                 Err(refusal) => Exit::Failed(format!("Slurm refused the job: {refusal}")),
             };
-            own.news().exit = Some(exit);
+            own.shared().exit = Some(exit);
         });
-        Box::new(followed)
+        Box::new(worker)
     }
 }
 
@@ -88,16 +90,18 @@ impl Runner for Slurm {
     }
 }
 
-impl Followed {
-    fn news(&self) -> MutexGuard<'_, News> {
-        self.0.lock().expect("no panic while the news is held")
+impl SlurmWorker {
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().expect("no panic while it is held")
     }
 
     /// Until the job has ended. Without its id, it is the latest of its name.
     fn watch(&self, job: &JobFolder, id: Option<u64>, listing: &Listing) -> Exit {
-        let (since, name) = (Instant::now(), name(job));
+        let since = Instant::now();
+        let name = name(job);
         let is_ours = |listed: &&Listed| listed.name == name && id.is_none_or(|id| id == listed.id);
-        let (mut cancelled, mut completed) = (false, None);
+        let mut cancelled = false;
+        let mut completed = None;
         loop {
             // A cancelled job's worker may still be writing; any other has finished by now.
             let ending = job.ending().ok().flatten();
@@ -107,7 +111,7 @@ impl Followed {
             let found: Answer<Option<Listed>> = listing
                 .after(since)
                 .map(|jobs| jobs.iter().filter(is_ours).max_by_key(|listed| listed.id).cloned());
-            let stop = self.news().stop || ending.is_some() || !job.path().exists();
+            let stop = self.shared().stop || ending.is_some() || !job.path().exists();
             let held = match found {
                 Err(cause) => Some(format!("Slurm does not answer: {cause}")),
                 Ok(None) => {
@@ -129,23 +133,23 @@ impl Followed {
                     })
                 }
             };
-            self.news().held = held.filter(|_| !job.has_live_worker());
+            self.shared().held = held.filter(|_| !job.has_live_worker());
             thread::sleep(PAUSE);
         }
     }
 }
 
-impl Worker for Followed {
+impl Worker for SlurmWorker {
     fn poll(&mut self) -> Option<Exit> {
-        self.news().exit.take()
+        self.shared().exit.take()
     }
 
     fn stop(&mut self) {
-        self.news().stop = true;
+        self.shared().stop = true;
     }
 
     fn held(&self) -> Option<String> {
-        self.news().held.clone()
+        self.shared().held.clone()
     }
 }
 

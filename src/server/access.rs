@@ -21,20 +21,20 @@ const FORWARDING: [&str; 6] =
     ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via"];
 const WAY_OUT: &str = "its administrator must give it --token-file, or --public to let anyone in";
 
-pub struct Door {
-    pub access: Access,
+pub struct Access {
+    pub audience: Audience,
     pub public_url: Option<String>,
     pub proxies: Vec<IpNet>,
 }
 
-pub enum Access {
+pub enum Audience {
     ThisMachine,
     Public,
     /// Each token's name, by its hash: comparing hashes tells an observer nothing.
     Tokens(HashMap<Vec<u8>, String>),
 }
 
-impl Access {
+impl Audience {
     /// Each line is a name and its token.
     pub fn from_token_file(path: &Path) -> Result<Self> {
         let refuse = |why: String| Error::bad_option("tokenFile", why).within(path.display());
@@ -65,12 +65,12 @@ impl Access {
     }
 }
 
-impl Door {
+impl Access {
     /// Refuses to open unguarded.
     pub fn check(&self, listen: SocketAddr) -> Result<()> {
         let reachable =
             !is_loopback(listen.ip()) || self.public_url.is_some() || !self.proxies.is_empty();
-        if reachable && matches!(self.access, Access::ThisMachine) {
+        if reachable && matches!(self.audience, Audience::ThisMachine) {
             let message = "other machines could reach this server, by `listen`, `publicUrl` or `trustedProxy`; give it \
                            `tokenFile`, or `public` to let anyone in";
             return Err(Error::bad_option("listen", message));
@@ -103,7 +103,7 @@ impl Door {
 
     /// The name of the request's token. None where there are no tokens.
     pub fn owner(&self, head: &Parts) -> Result<Option<&str>> {
-        let Access::Tokens(tokens) = &self.access else { return Ok(None) };
+        let Audience::Tokens(tokens) = &self.audience else { return Ok(None) };
         let name = token(head).and_then(|token| tokens.get(&hash(&token)));
         let message = "this server needs a valid token: as the password of HTTP Basic, with any user name, or as a Bearer token";
         name.map(|name| Some(name.as_str())).ok_or_else(|| Error::new(Code::Unauthorized, message))
@@ -128,7 +128,7 @@ impl Door {
                 url.host().is_some_and(|own| own.eq_ignore_ascii_case(authority.host()))
             })
         };
-        if matches!(self.access, Access::Public)
+        if matches!(self.audience, Audience::Public)
             && !is_local
             && !self.is_proxy(peer)
             && !self.public_url.as_ref().is_none_or(is_ours)
@@ -138,7 +138,7 @@ impl Door {
                 "this server answers only under the name in its public-url",
             ));
         }
-        if let Access::ThisMachine = self.access {
+        if let Audience::ThisMachine = self.audience {
             if FORWARDING.iter().any(|&header| head.headers.contains_key(header)) {
                 return Err(Error::new(
                     Code::Unauthorized,
@@ -178,9 +178,13 @@ pub fn check_origin(
                     .contains(&host(origin))
         }
     };
-    is_own.then_some(()).ok_or_else(|| {
-        Error::new(Code::Unauthorized, "requests from another site's pages are refused")
-    })
+    if !is_own {
+        return Err(Error::new(
+            Code::Unauthorized,
+            "requests from another site's pages are refused",
+        ));
+    }
+    Ok(())
 }
 
 pub fn text_of<'a>(head: &'a Parts, name: &str) -> Option<&'a str> {
