@@ -4,6 +4,7 @@
 //! reference page follow from that line.
 
 mod biclustering;
+mod consensus_fit;
 mod consensus_nmf;
 mod enrichment;
 mod factorise;

@@ -14,13 +14,23 @@ use super::{FLOOR, Isa, Model, Strip, TILE_ROWS};
 pub struct LaneSums {
     isa: Isa,
     rank: usize,
+    lanes: usize,
     strips: Vec<Strip>,
 }
 
 impl LaneSums {
     pub fn new(isa: Isa, rows: usize, rank: usize) -> Self {
         let lanes = dispatch!(isa, |simd| lanes_of(simd));
-        Self { isa, rank, strips: vec![Strip::ZERO; (rows * rank * lanes).div_ceil(TILE_ROWS)] }
+        let strips = vec![Strip::ZERO; (rows * rank * lanes).div_ceil(TILE_ROWS)];
+        Self { isa, rank, lanes, strips }
+    }
+
+    /// Grows until it has a sum for each of `totals`.
+    pub fn make_room_for(&mut self, totals: &[f64]) {
+        let needed = (totals.len() * self.lanes).div_ceil(TILE_ROWS);
+        if needed > self.strips.len() {
+            self.strips.resize(needed, Strip::ZERO);
+        }
     }
 
     /// Adds the leading sums to `totals`, and clears them.
@@ -92,9 +102,9 @@ impl Isa {
         }
     }
 
-    /// Adds the sums of L's columns to one row of `sums`.
-    pub fn column_sums(self, long: &[Strip], sums: &mut LaneSums, row: usize) {
-        dispatch!(self, |simd| column_sums(simd, long, sums, row))
+    /// Adds the sums of L's columns to the first row of `sums`.
+    pub fn column_sums(self, long: &[Strip], sums: &mut LaneSums) {
+        dispatch!(self, |simd| column_sums(simd, long, sums))
     }
 
     pub(super) fn pairs_in_registers(self) -> usize {
@@ -119,9 +129,9 @@ fn pairs_in_registers<S: Simd>(_: S) -> usize {
 }
 
 #[inline(always)]
-fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums, row: usize) {
+fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums) {
     let rank = sums.rank;
-    let sums = &mut sums.vectors::<S>()[row * rank..][..rank];
+    let sums = &mut sums.vectors::<S>()[..rank];
     for (a, sum) in sums.iter_mut().enumerate() {
         let mut total = *sum;
         for tile in long.chunks_exact(rank) {

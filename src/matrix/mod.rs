@@ -100,6 +100,7 @@ impl Cell {
         let labels = labels.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let error = Error::new(code, complaint);
         match self.place {
+            None if labels.is_empty() => error,
             None => error.within(labels),
             Some((line, field)) => {
                 let labels = if labels.is_empty() { labels } else { format!(" ({labels})") };

@@ -1,20 +1,18 @@
 //! Consensus NMF of several sources, such as arrays, PCR and proteomics, that share their samples.
 
-mod fit;
-
-use nalgebra::DMatrix;
-
-pub use fit::{Fit, Settings};
-
+use super::consensus_fit;
 use super::enrichment::{self, Enricher, numbered};
-use super::factorise::tables::{factor_names, write_clusters, write_h};
+use super::factorise::tables::{factor_names, write_clusters};
 use super::factorise::{self, Known, SampleAxis};
 use super::output::Output;
 use super::values::{refuse_extreme, refuse_missing};
 use super::{Analysis, Findings, Group, Inputs, Needs, SampleClass, Work};
-use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::prose::{listed, rounded, score};
+use crate::control::Control;
 use crate::error::{Code, Error, Result, counted, some_of};
-use crate::matrix::{Dense, Found, Lookup, Names, StoredMatrix};
+use crate::kernel::Isa;
+use crate::matrix::{Found, Lookup, Names, StoredMatrix};
+use crate::method::consensus_nmf::{self, ConsensusFit, ConsensusSettings};
 use crate::options::{Declaration, Kind, Options};
 use crate::stats::Markers;
 
@@ -47,7 +45,7 @@ fn options() -> Vec<Declaration> {
             .or(10),
     ];
     options.extend(factorise::class_options());
-    options.extend(Settings::declarations());
+    options.extend(consensus_fit::declarations());
     options.extend(enrichment::declarations());
     options
 }
@@ -123,16 +121,33 @@ impl<'a> Source<'a> {
         Ok(Self { title, matrix, names, columns })
     }
 
-    /// With the factor that undoes its scaling. All blocks get the same sum of squares, so that
-    /// none rules the start by its units or its size.
-    fn block(&self) -> Result<(DMatrix<f64>, f64)> {
+    fn load(&self, isa: Isa) -> Result<consensus_nmf::Source> {
         let values = self.matrix.to_dense()?;
-        let block = DMatrix::from_fn(values.rows(), self.columns.len(), |i, j| {
-            f64::from(values[(i, self.columns[j])])
-        });
-        let scale = block.norm() / 1000.0;
-        Ok((block / scale, scale))
+        let value = |i, j: usize| values[(i, self.columns[j])].into();
+        let source = consensus_nmf::Source::from_fn(values.rows(), self.columns.len(), isa, value);
+        Ok(source.with_unit_norm())
     }
+}
+
+/// The closest of `runs` fits, as one start often misses a factor.
+fn best_of(
+    sources: &[Source],
+    settings: &ConsensusSettings,
+    runs: usize,
+    control: &Control,
+) -> Result<ConsensusFit> {
+    let loaded: Vec<_> =
+        sources.iter().map(|source| source.load(Isa::fastest())).collect::<Result<_>>()?;
+    let mut best: Option<ConsensusFit> = None;
+    for run in 0..runs {
+        let fit = consensus_nmf::fit(&loaded, settings, run, |fraction| {
+            control.report((run as f64 + fraction) / runs as f64, consensus_fit::PROGRESS)
+        })?;
+        if best.as_ref().is_none_or(|best| fit.objective() < best.objective()) {
+            best = Some(fit);
+        }
+    }
+    Ok(best.expect("at least one run"))
 }
 
 fn run(work: &mut Work) -> Result<Findings> {
@@ -146,41 +161,29 @@ fn run(work: &mut Work) -> Result<Findings> {
         work.output.warnings.extend(warnings.map(|warning| format!("{}: {warning}", source.title)));
     }
     let enricher = Enricher::of(work, &names.genes)?;
-    let (blocks, scales): (Vec<_>, Vec<_>) =
-        sources.iter().map(Source::block).collect::<Result<_>>()?;
-    let (rank, seed) = (work.options.value("rank"), work.options.value::<usize>("seed") as u64);
-    let settings = Settings::of(&work.options, rank);
-    let mut fit = Fit::best_of(
-        &blocks,
-        &settings,
-        work.options.value("runs"),
-        seed,
-        &work.control.part(0.0, 0.95),
-    )?;
+    let settings = consensus_fit::settings(&work.options);
+    let runs = work.options.value("runs");
+    let fit = best_of(&sources, &settings, runs, &work.control.part(0.0, 0.95))?;
+    let (rank, h, errors) = (settings.rank, &fit.samples, &fit.relative_errors);
 
     let output = &mut work.output;
     output.report.heading("The sources");
-    let errors = fit.relative_errors(&blocks);
-    write_sources(&sources, &errors, output)?;
-    fit.w.iter_mut().zip(scales).for_each(|(w, scale)| *w *= scale);
+    write_sources(&sources, errors, output)?;
     let markers = write_markers(&sources, &fit, output)?;
     let files = (1..=sources.len()).map(|number| format!("w/{number}.tsv"));
-    let h = fit.write(
-        files.zip(sources.iter().map(|source| &source.names.genes[..])),
-        &names.samples,
-        output,
-    )?;
+    let files = files.zip(sources.iter().map(|source| &source.names.genes[..]));
+    consensus_fit::write_factors(&fit, files, &names.samples, output)?;
     let clusters = h.leading_columns();
-    write_clusters("clusters.tsv", (&names.samples, &h), &[], known.as_ref(), output)?;
+    write_clusters("clusters.tsv", (&names.samples, h), &[], known.as_ref(), output)?;
     output.report.heading("The shared factors");
     output.report.paragraph(&format!(
         "{} Each source's W is in the folder `w`, and its markers are in `markers.tsv`.",
-        fit.ending()
+        consensus_fit::ending(&fit)
     ));
-    let axis = SampleAxis::by_cluster(&names.samples, &h, &clusters, known.as_ref());
+    let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, known.as_ref());
     output.figure(
         "h-heatmap",
-        &axis.map_of_h("The consensus H", &h),
+        &axis.map_of_h("The consensus H", h),
         "How each sample is shared among the factors.",
     )?;
     known
@@ -230,16 +233,18 @@ fn write_sources(sources: &[Source], errors: &[f64], output: &mut Output) -> Res
 }
 
 /// Gives each factor's markers, as rows of the sources stacked.
-fn write_markers(sources: &[Source], fit: &Fit, output: &Output) -> Result<Vec<Vec<usize>>> {
+fn write_markers(
+    sources: &[Source],
+    fit: &ConsensusFit,
+    output: &Output,
+) -> Result<Vec<Vec<usize>>> {
     let mut table =
         output.table("markers.tsv", ["factor", "gene", "source", "specificity", "weight"])?;
-    let (mut all, mut first_row) = (vec![Vec::new(); fit.h.nrows()], 0);
-    for ((number, source), w) in (1usize..).zip(sources).zip(&fit.w) {
+    let (mut all, mut first_row) = (vec![Vec::new(); fit.samples.columns()], 0);
+    for ((number, source), w) in (1usize..).zip(sources).zip(&fit.genes) {
         // Sums would magnify a factor that this source lacks; the rows of H make the weights comparable.
-        let mean_sum = w.sum() / w.ncols() as f64;
-        let markers = Markers::of(&Dense::from_fn(w.nrows(), w.ncols(), |i, a| {
-            (w[(i, a)] / mean_sum) as f32
-        }));
+        let mean_sum = w.column_sums().iter().sum::<f64>() / w.columns() as f64;
+        let markers = Markers::of(&w.map(|_, weight| weight / mean_sum));
         for (factor, genes) in markers.genes.iter().enumerate() {
             for &gene in genes {
                 table.row(&[
@@ -247,45 +252,13 @@ fn write_markers(sources: &[Source], fit: &Fit, output: &Output) -> Result<Vec<V
                     &source.names.genes[gene],
                     &number,
                     &rounded(markers.scores[gene]),
-                    &(w[(gene, factor)] as f32),
+                    &w[(gene, factor)],
                 ])?;
                 all[factor].push(first_row + gene);
             }
         }
-        first_row += w.nrows();
+        first_row += w.rows();
     }
     table.finish()?;
     Ok(all)
-}
-
-impl Fit {
-    /// Writes each W, to its file with its genes, and `h.tsv`. Gives H transposed.
-    pub(super) fn write<'a>(
-        &self,
-        files: impl Iterator<Item = (String, &'a [String])>,
-        samples: &[String],
-        output: &Output,
-    ) -> Result<Dense> {
-        let factors = factor_names(self.h.nrows());
-        for ((file, genes), w) in files.zip(&self.w) {
-            let mut table = output.table(&file, headed("gene", &factors))?;
-            for (gene, row) in genes.iter().zip(w.row_iter()) {
-                table.labelled_row(gene, row.iter().map(|&weight| weight as f32))?;
-            }
-            table.finish()?;
-        }
-        let h = Dense::from_fn(samples.len(), factors.len(), |j, a| self.h[(a, j)] as f32);
-        write_h("h.tsv", &[&h], &factors, samples, output)?;
-        Ok(h)
-    }
-
-    pub(super) fn ending(&self) -> String {
-        match self.settled {
-            true => format!("H settled in {}.", counted(self.rounds, "round")),
-            false => format!(
-                "H still moved by more than `tolerance` after {}.",
-                counted(self.rounds, "round")
-            ),
-        }
-    }
 }

@@ -10,7 +10,7 @@ use super::{Analysis, Findings, Inputs, Needs, SampleClass, Work};
 use crate::analysis::prose::{listed, score};
 use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, StoredMatrix};
-use crate::method::nmf::{Algorithm, Projection, project, smoothed};
+use crate::method::nmf::{Algorithm, Basis, Projection};
 use crate::options::{Declaration, Kind, Options};
 use crate::preprocess::transposed;
 use join::Join;
@@ -195,12 +195,11 @@ fn project_all(
     matrix: &StoredMatrix,
     work: &Work,
 ) -> Result<Vec<Option<Projection>>> {
-    let (rank, loss) =
-        (model.w[0].len(), Algorithm::named(&model.algorithm).expect("checked on reading").loss());
-    let basis = smoothed(&model.w.concat(), rank, model.smoothing).into_owned();
-    let basis = nalgebra::DMatrix::from_row_slice(model.w.len(), rank, &basis).map(f64::from);
+    let loss = Algorithm::named(&model.algorithm).expect("checked on reading").loss();
+    let w = Dense::new(model.w[0].len(), model.w.concat());
     let (tolerance, max_iterations) =
         (work.options.value("tolerance"), work.options.value("maxIterations"));
+    let basis = Basis::new(&w, model.smoothing, loss, tolerance, max_iterations);
     let (samples, control) = (transposed(matrix, work.bench())?, work.control);
     let done = std::sync::atomic::AtomicUsize::new(0);
     let one = |j: usize| {
@@ -209,9 +208,7 @@ fn project_all(
             0.95 * count as f64 / samples.rows() as f64,
             format!("{count} of {} samples done", samples.rows()),
         )?;
-        let sample = samples.select(&[j])?;
-        let is_enough = sample.values().iter().filter(|value| !value.is_nan()).count() >= rank;
-        Ok(project(&basis, sample.values(), loss, tolerance, max_iterations).filter(|_| is_enough))
+        Ok(basis.project(samples.select(&[j])?.values()))
     };
     (0..samples.rows()).into_par_iter().map(one).collect()
 }

@@ -9,7 +9,7 @@ mod procedure;
 #[cfg(test)]
 mod tests;
 
-use super::consensus_nmf::Settings;
+use super::consensus_fit;
 use super::enrichment::{self, Enricher};
 use super::factorise::Known;
 use super::{Analysis, Findings, Inputs, Needs, Work};
@@ -82,7 +82,7 @@ fn options() -> Vec<Declaration> {
         Declaration::integer("rank", 1, 500, "The number of clusters; by default that of the groups.").rare(),
         Declaration::choice("scale", &["none", "unit"], "With unit, all genes vary alike in the NMF, which helps if their variances differ widely.").rare(),
     ];
-    options.extend(Settings::declarations());
+    options.extend(consensus_fit::declarations());
     options.extend(enrichment::declarations());
     options
 }
@@ -184,11 +184,10 @@ fn run(work: &mut Work) -> Result<Findings> {
     let enricher = Enricher::of(work, &tested.genes)?;
 
     let (z, options) = (logs.centred.select_rows(&logs.tested), &work.options);
-    let (ordering, settings) =
-        (options.choice("ordering", &ORDERINGS), Settings::of(options, options.value("rank")));
+    let ordering = options.choice("ordering", &ORDERINGS);
+    let settings = consensus_fit::settings(options);
     let unit_scale = options.value::<&str>("scale") == "unit";
-    let lists =
-        ordering.lists(&z, &settings, unit_scale, rule.seed, &work.control.part(0.0, 0.4))?;
+    let lists = ordering.lists(&z, &settings, unit_scale, &work.control.part(0.0, 0.4))?;
     let anova = Anova::of(&z, &plan.design);
     let verdict = rule.decide(&anova, &lists.genes, &work.control.part(0.4, 0.9))?;
     let (procedure, guarantee) = (options.value::<&str>("procedure"), rule.guarantee(ordering));

@@ -2,11 +2,13 @@
 
 use nalgebra::DMatrix;
 
-use crate::analysis::consensus_nmf::{Fit, Settings};
+use crate::analysis::consensus_fit;
 use crate::control::Control;
 use crate::error::Result;
+use crate::kernel::Isa;
 use crate::matrix::{largest, leading_eigenpairs};
-use crate::stats::{random_stream, rising};
+use crate::method::consensus_nmf::{self, ConsensusFit, ConsensusSettings, Source};
+use crate::stats::rising;
 
 pub const ORDERINGS: [(&str, Ordering); 4] = [
     ("cnmf", Ordering::Consensus),
@@ -28,7 +30,7 @@ pub struct Lists {
     pub genes: Vec<Vec<usize>>,
     pub loadings: Vec<f64>,
     /// If an NMF made them.
-    pub fit: Option<Fit>,
+    pub fit: Option<ConsensusFit>,
 }
 
 impl Ordering {
@@ -36,9 +38,8 @@ impl Ordering {
     pub fn lists(
         self,
         z: &DMatrix<f64>,
-        settings: &Settings,
+        settings: &ConsensusSettings,
         unit_scale: bool,
-        seed: u64,
         control: &Control,
     ) -> Result<Lists> {
         let unit_rows = || {
@@ -65,15 +66,18 @@ impl Ordering {
                 } else {
                     z.map(f64::exp2)
                 };
-                let lowered = (self == Self::Consensus).then(|| raised.map(f64::recip));
-                let blocks: Vec<_> = [raised].into_iter().chain(lowered).collect();
-                let fit = Fit::of(
-                    &blocks,
-                    settings,
-                    &mut random_stream(seed, settings.rank, 0),
-                    control,
-                )?;
-                let lists = Lists::by_loading(&fit.w[0].sup(&fit.w[blocks.len() - 1]));
+                let (genes, samples) = z.shape();
+                let isa = Isa::fastest();
+                let mut sources = vec![Source::from_fn(genes, samples, isa, |i, j| raised[(i, j)])];
+                if self == Self::Consensus {
+                    let lowered = |i, j| raised[(i, j)].recip();
+                    sources.push(Source::from_fn(genes, samples, isa, lowered));
+                }
+                let progress = |fraction| control.report(fraction, consensus_fit::PROGRESS);
+                let fit = consensus_nmf::fit(&sources, settings, 0, progress)?;
+                let loading =
+                    |i, a| fit.genes.iter().map(|w| f64::from(w[(i, a)])).fold(0.0, f64::max);
+                let lists = Lists::by_loading(&DMatrix::from_fn(genes, settings.rank, loading));
                 Lists { fit: Some(fit), ..lists }
             }
         })

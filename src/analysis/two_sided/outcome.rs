@@ -6,11 +6,11 @@ use super::Plan;
 use super::anova::Anova;
 use super::ordering::Lists;
 use super::procedure::Verdict;
-use crate::analysis::Group;
 use crate::analysis::enrichment::{Enricher, List};
 use crate::analysis::gene_map::GeneMap;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{rounded, significant_digits};
+use crate::analysis::{Group, consensus_fit};
 use crate::error::Result;
 use crate::matrix::{Names, largest};
 use crate::plot::{Figure, Scatter};
@@ -73,10 +73,10 @@ impl Outcome<'_> {
         if let Some(fit) = &self.lists.fit {
             let files =
                 ["w-up.tsv", "w-down.tsv"].map(|file| (file.to_owned(), &self.tested.genes[..]));
-            fit.write(files.into_iter(), &self.names.samples, output)?;
+            consensus_fit::write_factors(fit, files, &self.names.samples, output)?;
             output.report.paragraph(&format!(
                 "The NMF did not see the labels. {} It is in `h.tsv`.",
-                fit.ending()
+                consensus_fit::ending(fit)
             ));
         }
         if let Some(enricher) = enricher {

@@ -8,9 +8,9 @@ use super::anova::{Anova, Design};
 use super::logs::{Input, Logs};
 use super::ordering::Ordering;
 use super::procedure::{Procedure, Rule};
-use crate::analysis::consensus_nmf::Settings;
 use crate::control::Control;
 use crate::matrix::Dense;
+use crate::method::consensus_nmf::ConsensusSettings;
 use crate::stats::{normal, random_stream, rising};
 
 fn design() -> Design {
@@ -37,10 +37,10 @@ fn simulated(seed: u64) -> DMatrix<f64> {
 /// The share of sets with a false gene, and the power upwards and downwards.
 fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 3] {
     let (design, control, mut rates) = (design(), Control::default(), [0.0; 3]);
-    let settings = Settings { rank: 3, max_iterations: 60, tolerance: 1e-6 };
     for seed in 0..sets {
         let z = simulated(seed);
-        let lists = ordering.lists(&z, &settings, false, seed, &control).unwrap();
+        let settings = ConsensusSettings { rank: 3, max_iterations: 60, tolerance: 1e-6, seed };
+        let lists = ordering.lists(&z, &settings, false, &control).unwrap();
         let rule = Rule { procedure, alpha: 0.05, eta: 1.0, permutations: 199, seed };
         let called =
             rule.decide(&Anova::of(&z, &design), &lists.genes, &control).unwrap().significant;

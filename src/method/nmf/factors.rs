@@ -7,8 +7,10 @@ use std::borrow::Cow;
 
 use nalgebra::DMatrix;
 
-use super::Problem;
-use super::sweep::Workspace;
+use super::panel::Panel;
+use super::problem::{Problem, Side};
+use super::sums::{Sum, Totals};
+use super::sweep::Sweeper;
 use crate::kernel::{FLOOR, Loss, Strip, TILE_ROWS};
 use crate::matrix::Dense;
 
@@ -19,44 +21,34 @@ pub struct Factors<'a> {
     pub short: Vec<f32>,
     /// The theta of nsNMF, and otherwise 0. A sweep sees S already smoothed.
     pub smoothing: f64,
-    pub(super) workspace: Workspace,
+    /// The factor that the solvers must leave as it is, if any.
+    pub fixed: Option<Side>,
+    sweeper: Sweeper<'a>,
 }
 
 impl<'a> Factors<'a> {
-    /// L starts as zeros.
-    pub fn new(problem: &'a Problem, short: Vec<f32>, threaded: bool) -> Self {
-        let rank = short.len() / problem.width();
-        let long = vec![Strip::ZERO; problem.block.len().div_ceil(TILE_ROWS) * rank];
+    /// Both start as zeros.
+    pub fn new(problem: &'a Problem, rank: usize, threaded: bool) -> Self {
         Self {
             problem,
             rank,
-            long,
-            short,
+            long: vec![Strip::ZERO; problem.tiles() * rank],
+            short: vec![0.0; problem.width() * rank],
             smoothing: 0.0,
-            workspace: Workspace::new(problem, rank, threaded),
+            fixed: None,
+            sweeper: Sweeper::new(problem, rank, threaded),
         }
+    }
+
+    /// Shows `visit` every panel. It may change L, and add to the `wanted` sums and the loss.
+    pub fn sweep(&mut self, wanted: &[Sum], visit: impl Fn(&mut Panel) + Sync) -> Totals {
+        let short = smoothed(&self.short, self.rank, self.smoothing);
+        self.sweeper.sweep(&mut self.long, &short, wanted, &visit)
     }
 
     /// This block of L, row by row.
     pub fn long_block(&self) -> Vec<f32> {
         (0..self.problem.block.len()).flat_map(|i| self.long_row(i)).collect()
-    }
-
-    pub fn set_long_block(&mut self, rows: impl Iterator<Item = f32>) {
-        let rank = self.rank;
-        for (at, value) in rows.enumerate() {
-            let (i, a) = (at / rank, at % rank);
-            self.long[i / TILE_ROWS * rank + a].0[i % TILE_ROWS] = value;
-        }
-    }
-
-    pub fn scale_long(&mut self, scales: &[f32]) {
-        self.problem.isa.scale(&mut self.long, scales);
-    }
-
-    pub fn scale_short(&mut self, scales: &[f32]) {
-        let entries = self.short.iter_mut().zip(scales.iter().cycle());
-        entries.for_each(|(entry, scale)| *entry = (*entry * scale).max(FLOOR));
     }
 
     /// Row `i` of this block of L.
@@ -65,79 +57,109 @@ impl<'a> Factors<'a> {
         tile.iter().map(move |strip| strip.0[i % TILE_ROWS])
     }
 
+    /// The entries come row by row, and are raised to the floor.
+    pub fn set_long_block(&mut self, entries: impl IntoIterator<Item = f32>) {
+        let rank = self.rank;
+        for (at, entry) in entries.into_iter().enumerate() {
+            let (i, a) = (at / rank, at % rank);
+            self.long[i / TILE_ROWS * rank + a].0[i % TILE_ROWS] = entry.max(FLOOR);
+        }
+    }
+
+    /// The same for S.
+    pub fn set_short(&mut self, entries: impl IntoIterator<Item = f32>) {
+        for (own, entry) in self.short.iter_mut().zip(entries) {
+            *own = entry.max(FLOOR);
+        }
+    }
+
+    pub fn scale_long(&mut self, scales: &[f32]) {
+        self.problem.isa.scale(&mut self.long, scales);
+    }
+
+    pub fn scale_short(&mut self, scales: &[f32]) {
+        for (entry, scale) in self.short.iter_mut().zip(scales.iter().cycle()) {
+            *entry = (*entry * scale).max(FLOOR);
+        }
+    }
+
     /// The sum of each column of L, over all blocks.
     pub fn long_sums(&mut self) -> Vec<f64> {
-        self.sweep(1, |panel| panel.add_column_sums(0)).sums
+        self.sweep(&[Sum::ColumnSums], |panel| panel.add_column_sums()).column_sums
     }
 
     pub fn short_sums(&self) -> Vec<f64> {
-        let mut sums = vec![0.0; self.rank];
-        for row in self.short.chunks_exact(self.rank) {
-            sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value));
-        }
-        sums
+        column_sums(&self.short, self.rank)
     }
 
     /// The sum of each column of W.
     pub fn gene_sums(&mut self) -> Vec<f64> {
-        if self.problem.genes_are_long { self.long_sums() } else { self.short_sums() }
+        match self.problem.gene_side {
+            Side::Long => self.long_sums(),
+            Side::Short => self.short_sums(),
+        }
     }
 
     /// On the scaled data, over all blocks.
     pub fn loss(&mut self, loss: Loss) -> f64 {
-        let swept = self.sweep(0, |panel| panel.add_loss(loss)).loss;
+        let swept = self.sweep(&[], |panel| panel.add_loss(loss)).loss;
         if self.problem.is_sparse() { (swept + self.loss_of_zeros(loss)).max(0.0) } else { swept }
     }
 
-    /// In f64, since most of it cancels.
-    fn loss_of_zeros(&self, loss: Loss) -> f64 {
-        let moments = |rows: &[f32]| {
-            let rows = DMatrix::from_iterator(
-                self.rank,
-                rows.len() / self.rank,
-                rows.iter().map(|&x| f64::from(x)),
-            );
-            let mut moments =
-                DMatrix::zeros(self.rank, if loss == Loss::Frobenius { self.rank } else { 1 });
-            rows.column_iter().for_each(|row| match loss {
-                Loss::KullbackLeibler => moments += row,
-                Loss::Frobenius => moments.ger(0.5f64.sqrt(), &row, &row, 1.0),
-            });
-            moments
-        };
-        let mut total = [moments(&self.long_block()).dot(&moments(&smoothed(
-            &self.short,
-            self.rank,
-            self.smoothing,
-        )))];
-        self.problem.comm.sum(&mut total);
-        total[0]
+    /// The squared error |V - L S'|^2 / 2 in V's own units, and the error relative to |V|.
+    pub fn errors(&mut self) -> (f64, f64) {
+        let Problem { scale, sum_of_squares, .. } = *self.problem;
+        let squares = self.loss(Loss::Frobenius) * scale * scale;
+        (squares, (2.0 * squares / sum_of_squares).sqrt())
     }
 
     /// W and H', from all blocks, with zeros for the genes and samples that were left out.
     pub fn collect(&self) -> (Dense, Dense) {
-        let (problem, rank) = (self.problem, self.rank);
-
-        let blocks =
-            problem.comm.gather(bytemuck::cast_slice(&self.long_block()).to_vec()).concat();
-        let long: Vec<f32> =
-            blocks.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
-        let [long, short] =
-            [(&problem.long, &long), (&problem.short, &self.short)].map(|(side, rows)| {
-                let mut values = vec![0.0; side.total * rank];
-                for (&position, row) in side.kept.iter().zip(rows.chunks_exact(rank)) {
-                    values[position * rank..][..rank].copy_from_slice(row);
-                }
-                Dense::new(rank, values)
-            });
-        if problem.genes_are_long { (long, short) } else { (short, long) }
+        let problem = self.problem;
+        let own = bytemuck::cast_slice(&self.long_block()).to_vec();
+        let blocks = problem.comm.gather(own).concat();
+        let long: Vec<f32> = blocks.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect();
+        let long = problem.long.spread(&long, self.rank);
+        let short = problem.short.spread(&self.short, self.rank);
+        problem.oriented(long, short)
     }
+
+    /// The loss if V were all zeros. In f64, since most of it cancels.
+    fn loss_of_zeros(&self, loss: Loss) -> f64 {
+        let rank = self.rank;
+        let moments = |rows: &[f32]| match loss {
+            Loss::KullbackLeibler => DMatrix::from_vec(rank, 1, column_sums(rows, rank)),
+            Loss::Frobenius => {
+                let mut gram = DMatrix::zeros(rank, rank);
+                for row in widened(rows, rank).column_iter() {
+                    gram.ger(0.5f64.sqrt(), &row, &row, 1.0);
+                }
+                gram
+            }
+        };
+        let short = smoothed(&self.short, rank, self.smoothing);
+        let mut total = [moments(&self.long_block()).dot(&moments(&short))];
+        self.problem.comm.sum(&mut total);
+        total[0]
+    }
+}
+
+/// A factor's rows as the columns of a matrix in f64.
+pub fn widened(rows: &[f32], rank: usize) -> DMatrix<f64> {
+    DMatrix::from_iterator(rank, rows.len() / rank, rows.iter().map(|&entry| entry.into()))
+}
+
+/// An entry at the floor stands for 0.
+pub fn unfloored(entry: f64) -> f64 {
+    if entry > FLOOR.into() { entry } else { 0.0 }
 }
 
 /// Multiplies a factor's row by nsNMF's matrix (1 - theta) I + (theta / rank) 11'.
 pub fn smooth(row: &mut [f64], theta: f64) {
     let mean = row.iter().sum::<f64>() / row.len() as f64;
-    row.iter_mut().for_each(|entry| *entry = (1.0 - theta) * *entry + theta * mean);
+    for entry in row {
+        *entry = (1.0 - theta) * *entry + theta * mean;
+    }
 }
 
 /// The same for each row of a factor.
@@ -146,6 +168,18 @@ pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Cow<'_, [f32]> {
         return rows.into();
     }
     let mut wide: Vec<f64> = rows.iter().map(|&entry| entry.into()).collect();
-    wide.chunks_exact_mut(rank).for_each(|row| smooth(row, theta));
+    for row in wide.chunks_exact_mut(rank) {
+        smooth(row, theta);
+    }
     wide.into_iter().map(|entry| entry as f32).collect()
+}
+
+fn column_sums(rows: &[f32], rank: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; rank];
+    for row in rows.chunks_exact(rank) {
+        for (sum, &entry) in sums.iter_mut().zip(row) {
+            *sum += f64::from(entry);
+        }
+    }
+    sums
 }

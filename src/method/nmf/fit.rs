@@ -3,41 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::factors::{Factors, smoothed};
-use super::stop::{ITERATIONS_PER_CHECK, Watch};
-use super::{Algorithm, Ending, Problem, Start, Stop, start};
+use super::problem::Problem;
+use super::settings::{FitSettings, Run, Scaling};
+use super::start;
+use super::stop::{Ending, iterate_until};
 use crate::error::Result;
 use crate::kernel::Loss;
 use crate::matrix::Dense;
-
-/// What all the runs of a job share.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FitSettings {
-    pub algorithm: Algorithm,
-    /// Counts only if the algorithm smooths.
-    pub smoothing: f64,
-    pub start: Start,
-    pub stop: Stop,
-    pub scaling: Scaling,
-    pub seed: u64,
-}
-
-/// W H does not say how a factor's size is shared between W and H, yet clusters are read from H.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Scaling {
-    /// Each column of W sums to 1, so H is how much of each sample a factor explains.
-    UnitSum,
-    /// As the updates left them.
-    Raw,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Run {
-    pub rank: usize,
-    /// From 0.
-    pub number: usize,
-    /// Whether threads share its passes over V. The result is the same.
-    pub threaded: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fit {
@@ -64,32 +36,21 @@ pub fn fit(
     problem: &Problem,
     settings: &FitSettings,
     run: Run,
-    mut progress: impl FnMut(usize) -> Result<()>,
+    progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
-    factors.smoothing = if settings.algorithm.smooths() { settings.smoothing } else { 0.0 };
-    let mut iterate = settings.algorithm.solver();
-    let mut watch = Watch::default();
-    let (mut iterations, mut ending) = (0, None);
-    while ending.is_none() && iterations < settings.stop.max_iterations {
-        iterate(&mut factors);
-        iterations += 1;
-        if iterations % ITERATIONS_PER_CHECK == 0 {
-            ending = watch.check(&mut factors, settings);
-        }
-        progress(iterations)?;
-    }
-    Ok(finish(factors, settings, iterations, ending.unwrap_or(Ending::IterationLimit)))
+    let FitSettings { algorithm, stop, scaling, .. } = *settings;
+    let (iterations, ending) = iterate_until(&mut factors, algorithm, stop, scaling, progress)?;
+    Ok(finish(factors, settings, iterations, ending))
 }
 
 fn finish(mut factors: Factors, settings: &FitSettings, iterations: usize, ending: Ending) -> Fit {
-    let Problem { scale, sum_of_squares, .. } = *factors.problem;
-    let squares = factors.loss(Loss::Frobenius) * scale * scale;
+    let scale = factors.problem.scale;
+    let (squares, relative_error) = factors.errors();
     let objective = match settings.algorithm.loss() {
         Loss::KullbackLeibler => factors.loss(Loss::KullbackLeibler).max(0.0) * scale,
         Loss::Frobenius => squares,
     };
-    let relative_error = (2.0 * squares / sum_of_squares).sqrt();
 
     let (genes, samples) = factors.collect();
     let divisors = match settings.scaling {

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use crate::comm::Comm;
+use crate::comm::{Alone, Comm};
 use crate::error::{Code, Error, Result};
 use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
-use crate::matrix::{Entry, Stats, StoredMatrix};
+use crate::matrix::{Dense, Entry, Stats, StoredMatrix};
 
 /// Smaller values, beside a mean of 1, would only breed denormals.
 const NEGLIGIBLE: f32 = 1e-20;
@@ -18,19 +18,19 @@ pub struct Problem<'a> {
     pub(super) isa: Isa,
     pub(super) comm: &'a dyn Comm,
     pub(super) values: Values,
-    pub(super) long: Side,
-    pub(super) short: Side,
-    pub(super) genes_are_long: bool,
+    pub(super) long: Axis,
+    pub(super) short: Axis,
+    pub(super) gene_side: Side,
     /// This process's part of `long.kept`.
     pub(super) block: Range<usize>,
     /// The mean of V, by which the tiles are divided.
-    pub(super) scale: f64,
+    pub(in crate::method) scale: f64,
     /// Of all blocks, in V's own units.
-    pub(super) sum_of_squares: f64,
+    pub(in crate::method) sum_of_squares: f64,
     /// How many cells a pass visits, in all blocks.
     pub(super) entries: u64,
     pub(super) has_missing: bool,
-    /// Of the kept genes, in V's own units.
+    /// Of the kept genes, in V's own units. Only missing cells need them.
     gene_means: Vec<f64>,
 }
 
@@ -44,125 +44,176 @@ pub(super) enum Values {
     },
 }
 
+/// A side of V, and its factor: L or S.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Long,
+    Short,
+}
+
 /// The genes or the samples.
 #[derive(Clone)]
-pub(super) struct Side {
+pub(super) struct Axis {
     /// The positions in the stored matrix of those that take part.
     pub kept: Vec<usize>,
-    pub total: usize,
+    total: usize,
 }
 
 impl<'a> Problem<'a> {
-    /// `matrix` has no negative value.
     pub fn load(matrix: &StoredMatrix, isa: Isa, comm: &'a dyn Comm) -> Result<Self> {
-        let (row_stats, column_stats) = (matrix.row_stats()?, matrix.column_stats()?);
-        let (genes, samples) = (Side::of(&row_stats), Side::of(&column_stats));
+        let description = matrix.description();
+        if let Some(cell) = &description.first_negative {
+            let complaint = format!("{} is negative; NMF needs values of 0 or more", cell.text);
+            return Err(cell.refuse(Code::UnsuitableData, complaint));
+        }
+        let row_stats = matrix.row_stats()?;
+        let (genes, samples) = (Axis::of(&row_stats), Axis::of(&matrix.column_stats()?));
         if genes.kept.is_empty() {
             return Err(Error::new(Code::UnsuitableData, "every value is zero or missing"));
         }
         let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
-        let genes_are_long = genes.kept.len() >= samples.kept.len();
-        let (long, short) = if genes_are_long { (genes, samples) } else { (samples, genes) };
-        let cells = long.kept.len() as u64 * short.kept.len() as u64;
-        let block = block_of(long.kept.len(), comm);
-        let mut problem = Self {
-            isa,
-            comm,
-            values: Values::Tiles(Vec::new()),
-            long,
-            short,
-            genes_are_long,
-            block,
-            scale: 1.0,
-            sum_of_squares: row_stats.iter().map(Stats::sum_of_squares).sum(),
-            entries: if matrix.description().is_sparse() {
-                matrix.description().nonzero
-            } else {
-                cells
-            },
-            has_missing: false,
-            gene_means,
+        let mut problem = match genes.kept.len() >= samples.kept.len() {
+            true => Self::empty(genes, samples, Side::Long, isa, comm),
+            false => Self::empty(samples, genes, Side::Short, isa, comm),
         };
+        problem.gene_means = gene_means;
+        problem.sum_of_squares = row_stats.iter().map(Stats::sum_of_squares).sum();
         // The zeros that are left out must not count towards the mean.
         let mut observed = [problem.cells()];
-        if matrix.description().missing > 0 {
+        if description.missing > 0 {
             observed[0] = 0.0;
             problem.scan_block(matrix, |_, _, value| observed[0] += f64::from(!value.is_nan()))?;
             comm.sum(&mut observed);
         }
         problem.has_missing = observed[0] < problem.cells();
-        problem.scale = matrix.description().sum / observed[0];
-        problem.values = match matrix.description().is_sparse() {
-            true => problem.read_entries(matrix)?,
-            false => Values::Tiles(problem.read_tiles(matrix)?),
-        };
+        problem.scale = description.sum / observed[0];
+        if description.is_sparse() {
+            problem.entries = description.nonzero;
+            problem.values = problem.read_entries(matrix)?;
+        } else {
+            problem.values = problem.read_tiles(matrix)?;
+        }
         Ok(problem)
     }
 
-    pub(super) fn width(&self) -> usize {
+    /// A whole V in one process, with the genes as its long side and nothing left out. No value is
+    /// missing or negative, and not all are zero.
+    pub fn from_fn(
+        genes: usize,
+        samples: usize,
+        isa: Isa,
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        let whole = |total| Axis { kept: (0..total).collect(), total };
+        let mut problem = Self::empty(whole(genes), whole(samples), Side::Long, isa, &Alone);
+        let cells = || (0..genes).flat_map(|i| (0..samples).map(move |j| (i, j)));
+        let mut sum = 0.0;
+        for (i, j) in cells() {
+            let value = value(i, j);
+            sum += value;
+            problem.sum_of_squares += value * value;
+        }
+        problem.scale = sum / problem.cells();
+        let (mut tiles, inverse) = (problem.blank_tiles(), problem.scale.recip());
+        for (i, j) in cells() {
+            *cell(&mut tiles, samples, i, j) = tile_value(value(i, j) * inverse);
+        }
+        problem.values = Values::Tiles(tiles);
+        problem
+    }
+
+    /// The shape alone.
+    fn empty(long: Axis, short: Axis, gene_side: Side, isa: Isa, comm: &'a dyn Comm) -> Self {
+        Self {
+            isa,
+            comm,
+            values: Values::Tiles(Vec::new()),
+            gene_side,
+            block: block_of(long.kept.len(), comm),
+            scale: 1.0,
+            sum_of_squares: 0.0,
+            entries: long.kept.len() as u64 * short.kept.len() as u64,
+            has_missing: false,
+            gene_means: Vec::new(),
+            long,
+            short,
+        }
+    }
+
+    /// Of the long side, in all blocks.
+    pub fn length(&self) -> usize {
+        self.long.kept.len()
+    }
+
+    pub fn width(&self) -> usize {
         self.short.kept.len()
+    }
+
+    /// In this block.
+    pub(super) fn tiles(&self) -> usize {
+        self.block.len().div_ceil(TILE_ROWS)
+    }
+
+    pub(super) fn cells(&self) -> f64 {
+        self.length() as f64 * self.width() as f64
     }
 
     pub(super) fn is_sparse(&self) -> bool {
         matches!(self.values, Values::Sparse { .. })
     }
 
-    pub(super) fn cells(&self) -> f64 {
-        self.long.kept.len() as f64 * self.width() as f64
+    pub(super) fn kept_in_block(&self) -> &[usize] {
+        &self.long.kept[self.block.clone()]
+    }
+
+    /// Turns a pair for the genes and the samples into one for the long and the short side, or back.
+    pub(super) fn oriented<T>(&self, first: T, second: T) -> (T, T) {
+        match self.gene_side {
+            Side::Long => (first, second),
+            Side::Short => (second, first),
+        }
     }
 
     pub(super) fn filled_with_gene_means(&self) -> Self {
-        let (mut filled, width) = (Self { has_missing: false, ..self.clone() }, self.width());
+        let mut filled = Self { has_missing: false, ..self.clone() };
         let Values::Tiles(tiles) = &mut filled.values else { return filled };
-        for (i, j) in (0..self.block.len()).flat_map(|i| (0..width).map(move |j| (i, j))) {
-            let cell = &mut tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS];
-            if cell.is_sign_negative() {
-                let gene = if self.genes_are_long { self.block.start + i } else { j };
-                *cell = (self.gene_means[gene] / self.scale) as f32;
+        for i in 0..self.block.len() {
+            for j in 0..self.width() {
+                let cell = cell(tiles, self.width(), i, j);
+                if cell.is_sign_negative() {
+                    let (gene, _) = self.oriented(self.block.start + i, j);
+                    *cell = (self.gene_means[gene] / self.scale) as f32;
+                }
             }
         }
         filled
     }
 
-    fn read_tiles(&self, matrix: &StoredMatrix) -> Result<Vec<Strip>> {
-        let (width, inverse) = (self.width(), 1.0 / self.scale);
-        let mut tiles =
-            vec![Strip([MISSING; TILE_ROWS]); self.block.len().div_ceil(TILE_ROWS) * width];
+    fn blank_tiles(&self) -> Vec<Strip> {
+        vec![Strip([MISSING; TILE_ROWS]); self.tiles() * self.width()]
+    }
+
+    fn read_tiles(&self, matrix: &StoredMatrix) -> Result<Values> {
+        let (width, inverse) = (self.width(), self.scale.recip());
+        let mut tiles = self.blank_tiles();
         self.scan_block(matrix, |i, j, value| {
-            tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS] =
-                match (f64::from(value) * inverse) as f32 {
-                    value if value.is_nan() => MISSING,
-                    value if value < NEGLIGIBLE => 0.0,
-                    value => value,
-                };
+            *cell(&mut tiles, width, i, j) = tile_value(f64::from(value) * inverse);
         })?;
-        Ok(tiles)
+        Ok(Values::Tiles(tiles))
     }
 
     /// Once to count each row's entries, and once to place them.
     fn read_entries(&self, matrix: &StoredMatrix) -> Result<Values> {
-        let [long, short] = [(&self.long, self.block.clone()), (&self.short, 0..self.width())].map(
-            |(side, part)| {
-                let mut places = vec![None; side.total];
-                (0u32..).zip(&side.kept[part]).for_each(|(place, &at)| places[at] = Some(place));
-                places
-            },
-        );
-        let rows = if self.genes_are_long {
-            span(&self.long.kept[self.block.clone()])
-        } else {
-            0..matrix.rows()
-        };
+        let long = places(self.kept_in_block(), self.long.total);
+        let short = places(&self.short.kept, self.short.total);
+        let (genes, _) = self.oriented(self.kept_in_block(), &self.short.kept);
         let scan = |visit: &mut dyn FnMut(usize, Entry)| {
-            matrix.scan_entries(rows.clone(), |row, entries| {
-                for &Entry { column, value } in entries {
-                    let (i, j) = if self.genes_are_long {
-                        (row, column as usize)
-                    } else {
-                        (column as usize, row)
-                    };
-                    let value = (f64::from(value) / self.scale) as f32;
-                    if let (Some(i), Some(column), true) = (long[i], short[j], value >= NEGLIGIBLE)
+            matrix.scan_entries(span(genes), |row, entries| {
+                for entry in entries {
+                    let (i, j) = self.oriented(row, entry.column as usize);
+                    let value = (f64::from(entry.value) / self.scale) as f32;
+                    if let (Some(i), Some(column)) = (long[i], short[j])
+                        && value >= NEGLIGIBLE
                     {
                         visit(i as usize, Entry { column, value });
                     }
@@ -172,10 +223,15 @@ impl<'a> Problem<'a> {
         };
         let mut starts = vec![0; self.block.len() + 1];
         scan(&mut |i, _| starts[i + 1] += 1)?;
-        (1..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
-        let (mut next, mut entries) =
-            (starts.clone(), vec![Entry { column: 0, value: 0.0 }; starts[self.block.len()]]);
-        scan(&mut |i, entry| (entries[next[i]], next[i]) = (entry, next[i] + 1))?;
+        for i in 1..starts.len() {
+            starts[i] += starts[i - 1];
+        }
+        let mut entries = vec![Entry { column: 0, value: 0.0 }; starts[self.block.len()]];
+        let mut next = starts.clone();
+        scan(&mut |i, entry| {
+            entries[next[i]] = entry;
+            next[i] += 1;
+        })?;
         Ok(Values::Sparse { starts, entries })
     }
 
@@ -185,8 +241,7 @@ impl<'a> Problem<'a> {
         matrix: &StoredMatrix,
         mut visit: impl FnMut(usize, usize, f32),
     ) -> Result<()> {
-        let (long, short) = (&self.long.kept[self.block.clone()], &self.short.kept[..]);
-        let (rows, columns) = if self.genes_are_long { (long, short) } else { (short, long) };
+        let (rows, columns) = self.oriented(self.kept_in_block(), &self.short.kept);
         let first_column = span(columns).start;
         let mut next_row = 0;
         matrix.scan(span(rows), span(columns), |row, values| {
@@ -194,7 +249,7 @@ impl<'a> Problem<'a> {
                 return Ok(());
             }
             for (at, &column) in columns.iter().enumerate() {
-                let (i, j) = if self.genes_are_long { (next_row, at) } else { (at, next_row) };
+                let (i, j) = self.oriented(next_row, at);
                 visit(i, j, values[column - first_column]);
             }
             next_row += 1;
@@ -203,13 +258,41 @@ impl<'a> Problem<'a> {
     }
 }
 
-impl Side {
+impl Axis {
     fn of(stats: &[Stats]) -> Self {
-        Self {
-            kept: (0..stats.len()).filter(|&at| !stats[at].is_empty()).collect(),
-            total: stats.len(),
-        }
+        let kept = (0..stats.len()).filter(|&at| !stats[at].is_empty()).collect();
+        Self { kept, total: stats.len() }
     }
+
+    /// A factor with these rows for those that were kept, and zeros for the rest.
+    pub fn spread(&self, rows: &[f32], rank: usize) -> Dense {
+        let mut values = vec![0.0; self.total * rank];
+        for (&position, row) in self.kept.iter().zip(rows.chunks_exact(rank)) {
+            values[position * rank..][..rank].copy_from_slice(row);
+        }
+        Dense::new(rank, values)
+    }
+}
+
+fn cell(tiles: &mut [Strip], width: usize, i: usize, j: usize) -> &mut f32 {
+    &mut tiles[i / TILE_ROWS * width + j].0[i % TILE_ROWS]
+}
+
+fn tile_value(scaled: f64) -> f32 {
+    match scaled as f32 {
+        value if value.is_nan() => MISSING,
+        value if value < NEGLIGIBLE => 0.0,
+        value => value,
+    }
+}
+
+/// For each of `total` positions, its place among `kept`.
+fn places(kept: &[usize], total: usize) -> Vec<Option<u32>> {
+    let mut places = vec![None; total];
+    for (place, &position) in (0..).zip(kept) {
+        places[position] = Some(place);
+    }
+    places
 }
 
 fn span(kept: &[usize]) -> Range<usize> {

@@ -1,10 +1,25 @@
-//! One new sample's column of H, with W held fixed. It does not depend on any other sample.
+//! One new sample's column of H, with W held fixed.
+//!
+//! A sample is a problem of its own, on just the genes that it has. So it cannot depend on any
+//! other sample, and least squares stays exact where cells are missing.
 
-use nalgebra::{DMatrix, DVector};
+use super::algorithm::Algorithm;
+use super::factors::{Factors, smoothed, unfloored};
+use super::problem::Problem;
+use super::settings::{Scaling, Stop, StopRule};
+use super::solver::Solver;
+use super::stop::{Ending, iterate_until};
+use crate::kernel::{Isa, Loss};
+use crate::matrix::Dense;
 
-use super::algorithm::Nnls;
-use super::stop::ITERATIONS_PER_CHECK;
-use crate::kernel::Loss;
+/// The W of a finished fit, and how to fit a sample to it.
+pub struct Basis {
+    /// Genes x rank, already smoothed.
+    w: Dense,
+    loss: Loss,
+    stop: Stop,
+    isa: Isa,
+}
 
 pub struct Projection {
     pub weights: Vec<f64>,
@@ -13,61 +28,64 @@ pub struct Projection {
     pub settled: bool,
 }
 
-/// Uses the genes that the sample has and the basis (genes x rank) knows. Gives none if those are
-/// all zero.
-pub fn project(
-    basis: &DMatrix<f64>,
-    sample: &[f32],
-    loss: Loss,
-    tolerance: f64,
-    max_iterations: usize,
-) -> Option<Projection> {
-    let used: Vec<usize> =
-        (0..sample.len()).filter(|&i| !sample[i].is_nan() && basis.row(i).sum() > 0.0).collect();
-    let (w, v) = (
-        basis.select_rows(&used),
-        DVector::from_iterator(used.len(), used.iter().map(|&i| f64::from(sample[i]))),
-    );
-    if v.sum() <= 0.0 {
-        return None;
+impl Basis {
+    /// `smoothing` is the theta of nsNMF, and otherwise 0. The last two count for the divergence.
+    pub fn new(
+        w: &Dense,
+        smoothing: f64,
+        loss: Loss,
+        tolerance: f64,
+        max_iterations: usize,
+    ) -> Self {
+        let w = Dense::new(w.columns(), smoothed(w.values(), w.columns(), smoothing).into());
+        let stop = Stop { rule: StopRule::Objective { tolerance }, max_iterations };
+        Self { w, loss, stop, isa: Isa::fastest() }
     }
-    let (h, settled) = match loss {
-        Loss::Frobenius => {
-            let mut h = DVector::zeros(w.ncols());
-            Nnls::new(&w.tr_mul(&w)).improve(h.as_mut_slice(), w.tr_mul(&v).as_slice());
-            (h, true)
-        }
-        Loss::KullbackLeibler => lower_divergence(&w, &v, tolerance, max_iterations),
-    };
-    Some(Projection {
-        relative_error: (&v - &w * &h).norm() / v.norm(),
-        weights: h.data.into(),
-        settled,
-    })
-}
 
-/// `h <- h * W'(v / Wh) / W'1`, from equal weights.
-fn lower_divergence(
-    w: &DMatrix<f64>,
-    v: &DVector<f64>,
-    tolerance: f64,
-    max_iterations: usize,
-) -> (DVector<f64>, bool) {
-    let sums = w.row_sum_tr().map(|sum| sum.max(f64::MIN_POSITIVE));
-    let (mut h, mut before) = (DVector::repeat(w.ncols(), 1.0), None);
-    for iteration in 0..max_iterations {
-        let fitted = w * &h;
-        if iteration % ITERATIONS_PER_CHECK == 0 {
-            let now =
-                v.zip_map(&fitted, |v, p| if v > 0.0 { v * (v / p).ln() - v + p } else { p }).sum();
-            let stalled =
-                before.replace(now).is_some_and(|before| before - now <= tolerance * before);
-            if stalled || now <= 1e-13 * v.sum() {
-                return (h, true);
-            }
+    /// Uses the genes that the sample has and the basis knows. Gives none if those are all zero,
+    /// or if the sample has fewer values than the rank.
+    pub fn project(&self, sample: &[f32]) -> Option<Projection> {
+        let rank = self.w.columns();
+        let mut genes: Vec<usize> = (0..sample.len()).filter(|&i| !sample[i].is_nan()).collect();
+        let has_enough = genes.len() >= rank;
+        genes.retain(|&i| self.w.row(i).iter().any(|&entry| entry > 0.0));
+        if !has_enough || genes.iter().all(|&i| sample[i] <= 0.0) {
+            return None;
         }
-        let ratio = v.zip_map(&fitted, |v, p| if v > 0.0 { v / p } else { 0.0 });
-        h = h.component_mul(&w.tr_mul(&ratio)).component_div(&sums);
+
+        // Each column of W is brought to mean 1, like V. One that has nothing on these genes is left
+        // out, or the floor would make it a flat factor.
+        let mean_of = |a: usize| {
+            genes.iter().map(|&i| f64::from(self.w[(i, a)])).sum::<f64>() / genes.len() as f64
+        };
+        let means: Vec<f64> = (0..rank).map(mean_of).collect();
+        let present: Vec<usize> = (0..rank).filter(|&a| means[a] > 0.0).collect();
+        let scaled = |i: usize, a: usize| (f64::from(self.w[(i, a)]) / means[a]) as f32;
+        let problem = Problem::from_fn(genes.len(), 1, self.isa, |i, _| sample[genes[i]].into());
+        let mut factors = Factors::new(&problem, present.len(), false);
+        factors
+            .set_long_block(genes.iter().flat_map(|&i| present.iter().map(move |&a| scaled(i, a))));
+        factors.fixed = Some(problem.gene_side);
+
+        let settled = match self.loss {
+            Loss::Frobenius => {
+                Solver::new(Algorithm::Als).iterate(&mut factors);
+                true
+            }
+            Loss::KullbackLeibler => {
+                // Equal weights, in W's own units.
+                let total: f64 = means.iter().sum();
+                factors.set_short(present.iter().map(|&a| (means[a] / total) as f32));
+                let ended =
+                    iterate_until(&mut factors, Algorithm::Kl, self.stop, Scaling::Raw, |_| Ok(()));
+                matches!(ended, Ok((_, Ending::StableObjective)))
+            }
+        };
+        let mut weights = vec![0.0; rank];
+        for (&a, &entry) in present.iter().zip(&factors.short) {
+            weights[a] = unfloored(entry.into()) * problem.scale / means[a];
+        }
+        let (_, relative_error) = factors.errors();
+        Some(Projection { weights, relative_error, settled })
     }
-    (h, false)
 }

@@ -1,35 +1,20 @@
-//! When a run ends.
+//! Iterating until a rule says that the run has ended.
 
 use serde::{Deserialize, Serialize};
 
-use super::FitSettings;
+use super::algorithm::Algorithm;
 use super::factors::Factors;
-use super::fit::Scaling;
+use super::problem::Side;
+use super::settings::{Scaling, Stop, StopRule};
+use super::solver::Solver;
+use crate::error::Result;
+use crate::kernel::Loss;
 use crate::matrix::largest;
 
 pub const ITERATIONS_PER_CHECK: usize = 10;
 
 /// An objective this small a cell, on data of mean 1, is f32's rounding: the fit is exact.
 const EXACT: f64 = 1e-13;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stop {
-    pub rule: StopRule,
-    pub max_iterations: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum StopRule {
-    /// No sample has changed cluster for more than this many checks in a row.
-    Connectivity {
-        checks: usize,
-    },
-    /// The objective changed by at most this share of itself since the last check.
-    Objective {
-        tolerance: f64,
-    },
-    Never,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
@@ -48,36 +33,65 @@ impl Ending {
     }
 }
 
+/// Gives the number of iterations, and why they ended. Every process gets the same answer.
+pub fn iterate_until(
+    factors: &mut Factors,
+    algorithm: Algorithm,
+    stop: Stop,
+    scaling: Scaling,
+    mut progress: impl FnMut(usize) -> Result<()>,
+) -> Result<(usize, Ending)> {
+    let mut solver = Solver::new(algorithm);
+    let mut history = History::default();
+    for iteration in 1..=stop.max_iterations {
+        solver.iterate(factors);
+        progress(iteration)?;
+        if iteration % ITERATIONS_PER_CHECK != 0 {
+            continue;
+        }
+        match stop.rule {
+            StopRule::Connectivity { checks } => {
+                if history.checks_without_change(factors, scaling) > checks {
+                    return Ok((iteration, Ending::StableClusters));
+                }
+            }
+            StopRule::Objective { tolerance } => {
+                if history.objective_has_settled(factors, algorithm.loss(), tolerance) {
+                    return Ok((iteration, Ending::StableObjective));
+                }
+            }
+            StopRule::Never => {}
+        }
+    }
+    Ok((stop.max_iterations, Ending::IterationLimit))
+}
+
 /// What one run's checks have seen so far.
 #[derive(Default)]
-pub struct Watch {
+struct History {
     clusters: Option<Vec<usize>>,
     unchanged: usize,
     objective: Option<f64>,
 }
 
-impl Watch {
-    /// Gives every process the same answer.
-    pub fn check(&mut self, factors: &mut Factors, settings: &FitSettings) -> Option<Ending> {
-        match settings.stop.rule {
-            StopRule::Connectivity { checks } => {
-                let clusters = Some(local_clusters(factors, settings.scaling));
-                let mut changed = [f64::from(u8::from(clusters != self.clusters))];
-                factors.problem.comm.sum(&mut changed);
-                self.clusters = clusters;
-                self.unchanged = if changed[0] > 0.0 { 0 } else { self.unchanged + 1 };
-                (self.unchanged > checks).then_some(Ending::StableClusters)
-            }
-            StopRule::Objective { tolerance } => {
-                let now = factors.loss(settings.algorithm.loss());
-                let before = self.objective.replace(now);
-                let settled =
-                    before.is_some_and(|before| (before - now).abs() <= tolerance * before);
-                (settled || now <= EXACT * factors.problem.cells())
-                    .then_some(Ending::StableObjective)
-            }
-            StopRule::Never => None,
-        }
+impl History {
+    fn checks_without_change(&mut self, factors: &mut Factors, scaling: Scaling) -> usize {
+        let clusters = Some(local_clusters(factors, scaling));
+        let mut changed = [f64::from(clusters != self.clusters)];
+        factors.problem.comm.sum(&mut changed);
+        self.clusters = clusters;
+        self.unchanged = if changed[0] > 0.0 { 0 } else { self.unchanged + 1 };
+        self.unchanged
+    }
+
+    fn objective_has_settled(&mut self, factors: &mut Factors, loss: Loss, tolerance: f64) -> bool {
+        let now = factors.loss(loss);
+        let has_settled = self.objective.replace(now).is_some_and(|before| {
+            // With one side fixed nothing is rescaled, so a rise can only be rounding.
+            let change = if factors.fixed.is_some() { before - now } else { (before - now).abs() };
+            change <= tolerance * before
+        });
+        has_settled || now <= EXACT * factors.problem.cells()
     }
 }
 
@@ -88,7 +102,7 @@ fn local_clusters(factors: &mut Factors, scaling: Scaling) -> Vec<usize> {
         Scaling::Raw => vec![1.0; factors.rank],
     };
     let weigh = |(entry, weight): (f32, &f64)| f64::from(entry) * weight;
-    if factors.problem.genes_are_long {
+    if factors.problem.gene_side == Side::Long {
         let rows = factors.short.chunks_exact(factors.rank);
         rows.map(|row| largest(row.iter().copied().zip(&weights).map(weigh))).collect()
     } else {

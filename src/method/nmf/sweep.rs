@@ -8,23 +8,19 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::factors::{Factors, smoothed};
-use super::panel::{Panel, Sparse};
+use super::panel::Panel;
 use super::problem::{Problem, Values};
-use crate::kernel::{LaneSums, Padded, Rows, Strip, TILE_ROWS};
+use super::sums::{PartialSums, Sum, Totals};
+use crate::kernel::{Padded, Rows, Strip, TILE_ROWS};
 
-/// What the panels of all processes added up.
-pub struct Totals {
-    /// Row by row, `rank` to a row.
-    pub sums: Vec<f64>,
-    pub loss: f64,
-}
-
-/// Buffers that are kept from one pass to the next, one set for each thread at work.
-pub struct Workspace {
+/// How one run's passes are cut up, and the buffers that they keep between them.
+pub struct Sweeper<'a> {
+    problem: &'a Problem<'a>,
+    rank: usize,
     threaded: bool,
     panel_tiles: usize,
     chunk_tiles: usize,
+    /// One for each thread that has been at work.
     idle: Mutex<Vec<Scratch>>,
 }
 
@@ -32,103 +28,12 @@ struct Scratch {
     cells: Vec<Strip>,
     numerator: Vec<Strip>,
     denominator: Vec<Strip>,
-    sums: LaneSums,
-    sum_rows: usize,
-    sparse_sums: Padded,
+    sums: PartialSums,
 }
 
-impl Factors<'_> {
-    /// Shows `visit` every panel. It may change L, and add to the first `sum_rows` rows of sums.
-    pub fn sweep(&mut self, sum_rows: usize, visit: impl Fn(&mut Panel) + Sync) -> Totals {
-        self.sweep_with(sum_rows, &visit)
-    }
-
-    fn sweep_with(&mut self, sum_rows: usize, visit: &(dyn Fn(&mut Panel) + Sync)) -> Totals {
-        let (problem, rank, workspace) = (self.problem, self.rank, &self.workspace);
-        let (short, width) = (&*smoothed(&self.short, rank, self.smoothing), problem.width());
-        let padded = Padded::of(if problem.is_sparse() { short } else { &[] }, rank);
-        let sparse_rows = if problem.is_sparse() && sum_rows >= width { width } else { 0 };
-        let Workspace { panel_tiles, chunk_tiles, .. } = *workspace;
-        // The loss rides at the end of the sums, to share their allreduce.
-        let no_totals = || vec![0.0; sum_rows * rank + 1];
-        let add_chunk = |chunk: usize, long: &mut [Strip], totals: &mut [f64]| {
-            let (mut scratch, mut loss) =
-                (workspace.take(problem, rank, sum_rows - sparse_rows), 0.0);
-            for (first, long) in (chunk * chunk_tiles..)
-                .step_by(panel_tiles)
-                .zip(long.chunks_mut(panel_tiles * rank))
-            {
-                let end = first + long.len() / rank;
-                let (values, sparse) = match &problem.values {
-                    Values::Tiles(tiles) => (&tiles[first * width..end * width], None),
-                    Values::Sparse { starts, entries } => {
-                        let rows = Rows {
-                            starts: &starts
-                                [first * TILE_ROWS..starts.len().min(end * TILE_ROWS + 1)],
-                            entries,
-                        };
-                        (
-                            &[][..],
-                            Some(Sparse {
-                                rows,
-                                short: &padded,
-                                sums: &mut scratch.sparse_sums,
-                                sum_rows: sparse_rows,
-                            }),
-                        )
-                    }
-                };
-                visit(&mut Panel {
-                    isa: problem.isa,
-                    rank,
-                    values,
-                    short,
-                    cells: &mut scratch.cells[..values.len()],
-                    numerator: &mut scratch.numerator[..long.len()],
-                    denominator: &mut scratch.denominator[..long.len()],
-                    long,
-                    sums: &mut scratch.sums,
-                    sparse,
-                    loss: &mut loss,
-                });
-            }
-            scratch.sparse_sums.drain_into(&mut totals[..sparse_rows * rank]);
-            scratch.sums.drain_into(&mut totals[sparse_rows * rank..sum_rows * rank]);
-            totals[sum_rows * rank] += loss;
-            workspace.idle.lock().expect("no panic in a sweep").push(scratch);
-        };
-
-        let mut totals = no_totals();
-        if workspace.threaded {
-            let chunks = self.long.par_chunks_mut(chunk_tiles * rank).enumerate().with_max_len(1);
-            let parts = chunks.map(|(chunk, long)| {
-                let mut part = no_totals();
-                add_chunk(chunk, long, &mut part);
-                part
-            });
-            let parts: Vec<Vec<f64>> = parts.collect();
-            totals.par_chunks_mut(1 << 13).enumerate().for_each(|(piece, totals)| {
-                parts.iter().for_each(|part| {
-                    totals
-                        .iter_mut()
-                        .zip(&part[piece << 13..])
-                        .for_each(|(total, part)| *total += part)
-                });
-            });
-        } else {
-            self.long
-                .chunks_mut(chunk_tiles * rank)
-                .enumerate()
-                .for_each(|(chunk, long)| add_chunk(chunk, long, &mut totals));
-        }
-        problem.comm.sum(&mut totals);
-        Totals { loss: totals.pop().expect("the loss"), sums: totals }
-    }
-}
-
-impl Workspace {
-    pub fn new(problem: &Problem, rank: usize, threaded: bool) -> Self {
-        let (tiles, width) = (problem.block.len().div_ceil(TILE_ROWS), problem.width());
+impl<'a> Sweeper<'a> {
+    pub fn new(problem: &'a Problem, rank: usize, threaded: bool) -> Self {
+        let (tiles, width) = (problem.tiles(), problem.width());
         // Each chunk ends in adding up width x rank sums, which its own work must dwarf.
         let chunks = match &problem.values {
             Values::Sparse { entries, .. } => {
@@ -144,25 +49,84 @@ impl Workspace {
             (1024.., ..=3) => 1,
             _ => (rank / 2).clamp(4, 24),
         };
-        Self {
-            threaded,
-            panel_tiles,
-            chunk_tiles: tiles.div_ceil(chunks.max(1)).max(1),
-            idle: Mutex::default(),
+        let chunk_tiles = tiles.div_ceil(chunks.max(1)).max(1);
+        Self { problem, rank, threaded, panel_tiles, chunk_tiles, idle: Mutex::default() }
+    }
+
+    /// Shows `visit` every panel. It may change L, and add to the `wanted` sums and the loss.
+    pub fn sweep(
+        &self,
+        long: &mut [Strip],
+        short: &[f32],
+        wanted: &[Sum],
+        visit: &(dyn Fn(&mut Panel) + Sync),
+    ) -> Totals {
+        let (problem, rank) = (self.problem, self.rank);
+        let padded_short = problem.is_sparse().then(|| Padded::of(short, rank));
+        let add_chunk = |chunk: usize, long: &mut [Strip], totals: &mut Totals| {
+            let mut scratch = self.take_scratch();
+            scratch.sums.make_room_for(totals);
+            for (panel, long) in long.chunks_mut(self.panel_tiles * rank).enumerate() {
+                let first = chunk * self.chunk_tiles + panel * self.panel_tiles;
+                let (values, rows) = self.values_of(first, first + long.len() / rank);
+                visit(&mut Panel {
+                    isa: problem.isa,
+                    rank,
+                    values,
+                    sparse: rows.zip(padded_short.as_ref()),
+                    short,
+                    cells: &mut scratch.cells[..values.len()],
+                    numerator: &mut scratch.numerator[..long.len()],
+                    denominator: &mut scratch.denominator[..long.len()],
+                    long,
+                    sums: &mut scratch.sums,
+                });
+            }
+            scratch.sums.drain_into(totals);
+            self.idle.lock().expect("no panic in a sweep").push(scratch);
+        };
+
+        let mut totals = Totals::zeros(wanted, problem.width(), rank);
+        if self.threaded {
+            let chunks = long.par_chunks_mut(self.chunk_tiles * rank).enumerate().with_max_len(1);
+            let parts = chunks.map(|(chunk, long)| {
+                let mut part = Totals::zeros(wanted, problem.width(), rank);
+                add_chunk(chunk, long, &mut part);
+                part
+            });
+            totals.add_in_order(&parts.collect::<Vec<_>>());
+        } else {
+            for (chunk, long) in long.chunks_mut(self.chunk_tiles * rank).enumerate() {
+                add_chunk(chunk, long, &mut totals);
+            }
+        }
+        totals.sum_over(problem.comm);
+        totals
+    }
+
+    /// The tiles of V from `first` up to `end`, or else the same rows of a sparse V.
+    fn values_of(&self, first: usize, end: usize) -> (&[Strip], Option<Rows<'_>>) {
+        let width = self.problem.width();
+        match &self.problem.values {
+            Values::Tiles(tiles) => (&tiles[first * width..end * width], None),
+            Values::Sparse { starts, entries } => {
+                let starts = &starts[first * TILE_ROWS..starts.len().min(end * TILE_ROWS + 1)];
+                (&[], Some(Rows { starts, entries }))
+            }
         }
     }
 
-    fn take(&self, problem: &Problem, rank: usize, sum_rows: usize) -> Scratch {
-        let idle = self.idle.lock().expect("no panic in a sweep").pop();
-        let (dense_width, sparse_width) =
-            if problem.is_sparse() { (0, problem.width()) } else { (problem.width(), 0) };
-        idle.filter(|scratch| scratch.sum_rows >= sum_rows).unwrap_or_else(|| Scratch {
-            cells: vec![Strip::ZERO; self.panel_tiles * dense_width],
-            numerator: vec![Strip::ZERO; self.panel_tiles * rank],
-            denominator: vec![Strip::ZERO; self.panel_tiles * rank],
-            sums: LaneSums::new(problem.isa, sum_rows, rank),
-            sum_rows,
-            sparse_sums: Padded::zeros(sparse_width, rank),
-        })
+    fn take_scratch(&self) -> Scratch {
+        if let Some(scratch) = self.idle.lock().expect("no panic in a sweep").pop() {
+            return scratch;
+        }
+        let (width, is_sparse) = (self.problem.width(), self.problem.is_sparse());
+        let strips = |columns| vec![Strip::ZERO; self.panel_tiles * columns];
+        Scratch {
+            cells: strips(if is_sparse { 0 } else { width }),
+            numerator: strips(self.rank),
+            denominator: strips(self.rank),
+            sums: PartialSums::new(self.problem.isa, self.rank, is_sparse.then_some(width)),
+        }
     }
 }

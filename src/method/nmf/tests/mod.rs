@@ -230,6 +230,13 @@ fn empty_gene_and_sample_change_nothing_else() {
 }
 
 #[test]
+fn negative_value_is_refused() {
+    let matrix = StoredMatrix::from_dense(&Dense::new(2, vec![1.0, 2.0, -0.5, 4.0])).unwrap();
+    let error = Problem::load(&matrix, Isa::fastest(), &Alone).err().unwrap();
+    assert!(error.message.starts_with("-0.5 is negative"), "{error}");
+}
+
+#[test]
 fn connectivity_stops_at_420_iterations_at_the_earliest() {
     let blocks = Dense::from_fn(40, 6, |i, j| if (i < 20) == (j < 3) { 100.0 } else { 0.0 });
     let Convergence { iterations, ending, .. } =

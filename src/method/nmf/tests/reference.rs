@@ -3,6 +3,10 @@
 use nalgebra::DVector;
 
 use super::*;
+use crate::kernel::Loss;
+use crate::method::nmf::factors::widened;
+use crate::method::nmf::problem::Side;
+use crate::method::nmf::solver::Solver;
 
 const EPSILON: f64 = f64::EPSILON;
 
@@ -144,6 +148,69 @@ fn each_algorithm_agrees_with_f64_over_its_first_iterations() {
                 fit.convergence
             );
         }
+    }
+}
+
+#[test]
+fn either_side_can_be_held_while_the_other_agrees_with_f64() {
+    const RANK: usize = 3;
+    let cases = [(70, 19), (19, 70)].map(|shape| [(shape, Side::Long), (shape, Side::Short)]);
+    for (algorithm, missing) in every_algorithm() {
+        for ((genes, samples), fixed) in cases.concat() {
+            let values = data(genes, samples, missing);
+            let matrix = StoredMatrix::from_dense(&values).unwrap();
+            let problem = Problem::load(&matrix, Isa::fastest(), &Alone).unwrap();
+            let settings = FitSettings { algorithm, ..settings(StopRule::Never, 0) };
+            let run = Run { rank: RANK, number: 0, threaded: false };
+            let mut factors = start::begin(&problem, &settings, run);
+            factors.fixed = Some(fixed);
+            let held_and_free = |factors: &Factors| {
+                let long = widened(&factors.long_block(), RANK).transpose();
+                let short = widened(&factors.short, RANK).transpose();
+                if fixed == Side::Long { (long, short) } else { (short, long) }
+            };
+            let (held, mut expected) = held_and_free(&factors);
+            let v = wide(&values) / problem.scale;
+            let v = if fixed == problem.gene_side { v.transpose() } else { v };
+            let (mut solver, mut step) = (Solver::new(algorithm), 1.0);
+            for _ in 0..2 {
+                solver.iterate(&mut factors);
+                expected = update(algorithm.name(), &v, &expected, &held, &mut step);
+            }
+            let (still_held, free) = held_and_free(&factors);
+            let case = format!("{algorithm:?}, {genes} x {samples}, {missing} missing, {fixed:?}");
+            assert_eq!(still_held, held, "{case}");
+            let off = (free - &expected).norm() / expected.norm();
+            assert!(off < 1e-5, "{case}: {off} off");
+        }
+    }
+}
+
+#[test]
+fn projection_agrees_with_f64_on_the_genes_that_a_sample_has() {
+    const ITERATIONS: usize = 15;
+    // The last factor has nothing but the second gene, which the sample lacks.
+    let full = data(90, 4, 0.0);
+    let w = Dense::from_fn(90, 5, |i, a| if a < 4 { full[(i, a)] } else { f32::from(i == 1) });
+    let value = |i: usize| (3.0 * w[(i, 1)] + w[(i, 3)] - w[(i, 2)]).max(0.0);
+    let sample: Vec<f32> = (0..90).map(|i| if i % 4 == 1 { f32::NAN } else { value(i) }).collect();
+    let genes: Vec<usize> = (0..90).filter(|i| i % 4 != 1).collect();
+    let used = wide(&full).select_rows(&genes);
+    let v = DVector::from_iterator(genes.len(), genes.iter().map(|&i| f64::from(sample[i])));
+
+    let least_squares = best_subset(&used.tr_mul(&used), &used.tr_mul(&v));
+    assert_eq!(least_squares[2], 0.0, "a bound is met");
+    let mut divergence = DVector::repeat(4, 1.0);
+    for _ in 0..ITERATIONS {
+        let ratio = v.component_div(&(&used * &divergence));
+        divergence.component_mul_assign(&used.tr_mul(&ratio).component_div(&used.row_sum_tr()));
+    }
+    for (loss, h) in [(Loss::Frobenius, least_squares), (Loss::KullbackLeibler, divergence)] {
+        let got = Basis::new(&w, 0.0, loss, 0.0, ITERATIONS).project(&sample).unwrap();
+        let off = (DVector::from_row_slice(&got.weights[..4]) - &h).norm() / h.norm();
+        assert!(off < 1e-5, "{loss:?}: {off} off");
+        assert_eq!((got.weights[2] == 0.0, got.weights[4]), (h[2] == 0.0, 0.0));
+        assert!((got.relative_error - (&used * h - &v).norm() / v.norm()).abs() < 1e-5);
     }
 }
 

@@ -1,19 +1,8 @@
-//! The registry of algorithms. Each is an objective, and an iteration that lowers it.
-
-mod divergence;
-mod gradient;
-mod least_squares;
-mod nnls;
+//! The algorithms that a user can name, and what each can do. `solver` has their updates.
 
 use serde::{Deserialize, Serialize};
 
-pub use nnls::Nnls;
-
-use super::factors::Factors;
-use crate::kernel::{FLOOR, Loss};
-
-/// One iteration: it updates L, then S from the new L. It may remember the one before.
-type Solver = Box<dyn FnMut(&mut Factors)>;
+use crate::kernel::Loss;
 
 /// An objective, and the update that lowers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,26 +74,5 @@ impl Algorithm {
     /// Whether the model is W S H, with a smoothing matrix S.
     pub fn smooths(self) -> bool {
         self == Self::Nsnmf
-    }
-
-    pub(super) fn solver(self) -> Solver {
-        match self {
-            Self::Kl => Box::new(divergence::iterate),
-            Self::Kl1999 | Self::Nsnmf => Box::new(divergence::iterate_normalised),
-            Self::Frobenius => Box::new(least_squares::multiplicative),
-            Self::Hals => Box::new(least_squares::hals),
-            Self::Als => Box::new(least_squares::exact),
-            Self::ProjectedGradient => Box::new(gradient::solver()),
-        }
-    }
-}
-
-/// `short *= numerator / denominator`, from the sums of a sweep. The denominator may be one row.
-fn multiply_short(short: &mut [f32], sums: &[f64]) {
-    let (numerator, denominator) = sums.split_at(short.len());
-    for (entry, (above, below)) in
-        short.iter_mut().zip(numerator.iter().zip(denominator.iter().cycle()))
-    {
-        *entry = ((f64::from(*entry) * above / below.max(FLOOR.into())) as f32).max(FLOOR);
     }
 }

@@ -1,0 +1,74 @@
+//! What a factorisation is asked to do.
+
+use serde::{Deserialize, Serialize};
+
+use super::algorithm::Algorithm;
+use crate::matrix::Dense;
+
+/// What all the runs of a job share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FitSettings {
+    pub algorithm: Algorithm,
+    /// Counts only if the algorithm smooths.
+    pub smoothing: f64,
+    pub start: Start,
+    pub stop: Stop,
+    pub scaling: Scaling,
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub rank: usize,
+    /// From 0.
+    pub number: usize,
+    /// Whether threads share its passes over V. The result is the same.
+    pub threaded: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    /// Uniform on (0, 1], scaled so that the mean of W H is the mean of V.
+    Random,
+    /// From V's leading singular vectors (Boutsidis and Gallopoulos 2008).
+    Nndsvd(Zeros),
+    /// W and H transposed, for all of V's genes and samples. Neither is all zero.
+    Supplied { genes: Dense, samples: Dense },
+}
+
+/// What becomes of the many zeros of NNDSVD.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Zeros {
+    Kept,
+    Mean,
+    /// Uniform, up to a hundredth of the mean.
+    Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    pub rule: StopRule,
+    pub max_iterations: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum StopRule {
+    /// No sample has changed cluster for more than this many checks in a row.
+    Connectivity {
+        checks: usize,
+    },
+    /// The objective changed by at most this share of itself since the last check.
+    Objective {
+        tolerance: f64,
+    },
+    Never,
+}
+
+/// W H does not say how a factor's size is shared between W and H, yet clusters are read from H.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scaling {
+    /// Each column of W sums to 1, so H is how much of each sample a factor explains.
+    UnitSum,
+    /// As the updates left them.
+    Raw,
+}

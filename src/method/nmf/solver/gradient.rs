@@ -1,0 +1,104 @@
+//! Alternating projected gradient for the squared error (Lin 2007).
+//!
+//! With A and G as in `least_squares`, and X the factor transposed: the gradient is g = G X - A,
+//! and a step of size s moves by D = max(0, X - s g) - X. One size serves all rows, so the
+//! processes that share L add up each test, and its update cannot be done a panel at a time.
+
+use nalgebra::DMatrix;
+
+use super::least_squares::{NormalEquations, set_balanced_short, short_gram, times};
+use crate::comm::{Alone, Comm};
+use crate::kernel::FLOOR;
+use crate::method::nmf::factors::{Factors, widened};
+use crate::method::nmf::problem::Side;
+
+const MOST_STEPS: usize = 20;
+const MOST_TRIALS: usize = 20;
+
+/// The last one that was tried for each factor.
+pub struct StepSizes {
+    long: f64,
+    short: f64,
+}
+
+impl StepSizes {
+    pub const FIRST: Self = Self { long: 1.0, short: 1.0 };
+}
+
+struct Trial {
+    step: DMatrix<f64>,
+    lowers_enough: bool,
+    squared_length: f64,
+}
+
+pub fn iterate(factors: &mut Factors, sizes: &mut StepSizes) {
+    if factors.fixed != Some(Side::Long) {
+        long_step(factors, &mut sizes.long);
+    }
+    if factors.fixed != Some(Side::Short) {
+        short_step(factors, &mut sizes.short);
+    }
+}
+
+fn long_step(factors: &mut Factors, size: &mut f64) {
+    let mut long = widened(&factors.long_block(), factors.rank);
+    // L is safe in `long`, so its tiles can carry A out of the sweep.
+    factors.sweep(&[], |panel| panel.replace_long_by_product());
+    let products = widened(&factors.long_block(), factors.rank);
+    descend(&mut long, &products, &short_gram(factors), size, factors.problem.comm);
+    factors.set_long_block(long.iter().map(|&entry| entry as f32));
+}
+
+fn short_step(factors: &mut Factors, size: &mut f64) {
+    let totals = factors.sweep(NormalEquations::SUMS, NormalEquations::add_sums);
+    let NormalEquations { products, gram } = NormalEquations::of(totals, factors.rank);
+    let mut short = widened(&factors.short, factors.rank);
+    descend(&mut short, &products, &gram, size, &Alone);
+    set_balanced_short(factors, short, &gram);
+}
+
+/// Steps until the projected gradient has fallen tenfold.
+fn descend(
+    x: &mut DMatrix<f64>,
+    products: &DMatrix<f64>,
+    gram: &DMatrix<f64>,
+    size: &mut f64,
+    comm: &dyn Comm,
+) {
+    let mut first_slope = None;
+    for _ in 0..MOST_STEPS {
+        let gradient = times(gram, x) - products;
+        let free = gradient.iter().zip(x.iter()).filter(|&(&g, &x)| g < 0.0 || x > FLOOR.into());
+        let mut slope = [free.map(|(g, _)| g * g).sum::<f64>()];
+        comm.sum(&mut slope);
+        if slope[0] <= 0.01 * *first_slope.get_or_insert(slope[0]) {
+            return;
+        }
+        let try_size = |size: f64| {
+            let step = x.zip_map(&gradient, |x, g| (x - size * g).max(0.0) - x);
+            let excess = 0.99 * gradient.dot(&step) + step.dot(&times(gram, &step)) / 2.0;
+            let mut sums = [excess, step.norm_squared()];
+            comm.sum(&mut sums);
+            let [excess, squared_length] = sums;
+            Trial { step, lowers_enough: excess <= 0.0, squared_length }
+        };
+        let mut trial = try_size(*size);
+        let growing = trial.lowers_enough;
+        for _ in 1..MOST_TRIALS {
+            if growing {
+                let further = try_size(*size * 10.0);
+                if !further.lowers_enough || further.squared_length == trial.squared_length {
+                    break;
+                }
+                *size *= 10.0;
+                trial = further;
+            } else if !trial.lowers_enough {
+                *size /= 10.0;
+                trial = try_size(*size);
+            }
+        }
+        if trial.lowers_enough {
+            *x += trial.step;
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Updates for the squared error |V - L S'|^2 / 2.
+//!
+//! ```text
+//!              for L                   for S
+//! products A   V S    length x rank    V' L   width x rank
+//! Gram G       S' S   rank x rank      L' L   rank x rank
+//! ```
+//!
+//! Each row x of a factor lowers x G x'/2 - a x' over x >= 0, where a is its row of A. The
+//! algorithms differ in how far they go.
+
+use nalgebra::DMatrix;
+
+use super::half_steps::{HalfSteps, multiply_short};
+use super::nnls::Nnls;
+use crate::kernel::{FLOOR, Isa, LaneSums, Strip, TILE_ROWS};
+use crate::method::nmf::factors::{Factors, widened};
+use crate::method::nmf::panel::Panel;
+use crate::method::nmf::sums::{Sum, Totals};
+
+/// Columns of L and S may differ this much in length before they are evened out.
+const IMBALANCE: f64 = 1e4;
+
+/// Of HALS, on one side in one iteration.
+const MOST_ROUNDS: usize = 20;
+
+pub struct LeastSquares {
+    rule: Rule,
+    /// S' S
+    gram: DMatrix<f64>,
+    narrow_gram: Vec<f32>,
+}
+
+enum Rule {
+    Multiplicative,
+    Hals { long_rounds: usize, short_rounds: usize },
+    Exact,
+}
+
+/// The multiplicative update where cells are missing. With M 1 where V is observed and 0
+/// elsewhere, the denominators are (M * L S') S and (M * L S')' L.
+pub struct MaskedLeastSquares;
+
+/// A and G for S. Like S itself, A is transposed here: one column for each of its rows.
+pub struct NormalEquations {
+    pub products: DMatrix<f64>,
+    pub gram: DMatrix<f64>,
+}
+
+impl LeastSquares {
+    /// `x <- x * a / (x G)` (Lee and Seung 2001).
+    pub fn multiplicative(factors: &Factors) -> Self {
+        Self::new(Rule::Multiplicative, factors)
+    }
+
+    /// One factor at a time goes to its own minimum (Cichocki et al. 2007). A round of that costs
+    /// far less than A does, so each A serves several (Gillis and Glineur 2012).
+    pub fn hals(factors: &Factors) -> Self {
+        let problem = factors.problem;
+        let rounds = |rows: usize| {
+            let entries_in_a_row = (problem.entries / rows as u64) as usize;
+            MOST_ROUNDS.min(1 + entries_in_a_row / (2 * factors.rank))
+        };
+        let (long_rounds, short_rounds) = (rounds(problem.length()), rounds(problem.width()));
+        Self::new(Rule::Hals { long_rounds, short_rounds }, factors)
+    }
+
+    /// Each row goes to its exact minimum (Kim and Park 2008).
+    pub fn exact(factors: &Factors) -> Self {
+        Self::new(Rule::Exact, factors)
+    }
+
+    fn new(rule: Rule, factors: &Factors) -> Self {
+        let gram = short_gram(factors);
+        Self { rule, narrow_gram: narrow(&gram), gram }
+    }
+
+    fn solve_long(&self, panel: &mut Panel) {
+        let rank = panel.rank;
+        let mut solver = Nnls::new(&self.gram);
+        let (mut row, mut products) = (vec![0.0; rank], vec![0.0; rank]);
+        let tiles = panel.long.chunks_exact_mut(rank).zip(panel.numerator.chunks_exact(rank));
+        for (long, numerator) in tiles {
+            for i in 0..TILE_ROWS {
+                for a in 0..rank {
+                    row[a] = long[a].0[i].into();
+                    products[a] = numerator[a].0[i].into();
+                }
+                solver.improve(&mut row, &products);
+                for a in 0..rank {
+                    long[a].0[i] = (row[a] as f32).max(FLOOR);
+                }
+            }
+        }
+    }
+}
+
+impl HalfSteps for LeastSquares {
+    fn update_long(&self, panel: &mut Panel) {
+        let (isa, rank) = (panel.isa, panel.rank);
+        panel.values_times_short();
+        match self.rule {
+            Rule::Multiplicative => {
+                isa.times_short(panel.long, &self.narrow_gram, rank, panel.denominator);
+                panel.multiply_long();
+            }
+            Rule::Hals { long_rounds, .. } => {
+                for _ in 0..long_rounds {
+                    isa.descend_by_factor(panel.long, panel.numerator, &self.narrow_gram, rank);
+                }
+            }
+            Rule::Exact => self.solve_long(panel),
+        }
+    }
+
+    fn sums(&self) -> &'static [Sum] {
+        NormalEquations::SUMS
+    }
+
+    fn add_sums(&self, panel: &mut Panel) {
+        NormalEquations::add_sums(panel);
+    }
+
+    fn update_short(&self, factors: &mut Factors, totals: Totals) {
+        let equations = NormalEquations::of(totals, factors.rank);
+        let mut short = widened(&factors.short, factors.rank);
+        match self.rule {
+            Rule::Multiplicative => equations.multiply(&mut short),
+            Rule::Hals { short_rounds, .. } => {
+                equations.descend(&mut short, short_rounds, factors.problem.isa)
+            }
+            Rule::Exact => equations.solve(&mut short),
+        }
+        set_balanced_short(factors, short, &equations.gram);
+    }
+}
+
+impl HalfSteps for MaskedLeastSquares {
+    fn update_long(&self, panel: &mut Panel) {
+        panel.values_times_short();
+        panel.fit_observed_cells();
+        panel.cells_times_short();
+        panel.multiply_long();
+    }
+
+    fn sums(&self) -> &'static [Sum] {
+        &[Sum::Numerator, Sum::Denominator]
+    }
+
+    fn add_sums(&self, panel: &mut Panel) {
+        panel.fit_observed_cells();
+        panel.add_values_times_long();
+        panel.add_cells_times_long();
+    }
+
+    fn update_short(&self, factors: &mut Factors, totals: Totals) {
+        multiply_short(&mut factors.short, &totals.numerator, &totals.denominator);
+    }
+}
+
+impl NormalEquations {
+    pub const SUMS: &[Sum] = &[Sum::Numerator, Sum::Gram];
+
+    pub fn add_sums(panel: &mut Panel) {
+        panel.add_values_times_long();
+        panel.add_gram();
+    }
+
+    pub fn of(totals: Totals, rank: usize) -> Self {
+        let width = totals.numerator.len() / rank;
+        Self {
+            products: DMatrix::from_vec(rank, width, totals.numerator),
+            gram: DMatrix::from_vec(rank, rank, totals.gram),
+        }
+    }
+
+    /// The multiplicative update of S, transposed.
+    pub fn multiply(&self, short: &mut DMatrix<f64>) {
+        let denominator = times(&self.gram, short);
+        short.zip_zip_apply(&self.products, &denominator, |entry, above, below| {
+            *entry = *entry * above / below.max(FLOOR.into());
+        });
+    }
+
+    /// Rounds of HALS, for which S is laid out like L.
+    fn descend(&self, short: &mut DMatrix<f64>, rounds: usize, isa: Isa) {
+        let rank = short.nrows();
+        let gram = narrow(&self.gram);
+        let mut tiles = tiled(short.as_slice(), rank, |entry| entry as f32);
+        let products = tiled(self.products.as_slice(), rank, |entry| entry as f32);
+        for (rows, products) in tiles.chunks_mut(4 * rank).zip(products.chunks(4 * rank)) {
+            for _ in 0..rounds {
+                isa.descend_by_factor(rows, products, &gram, rank);
+            }
+        }
+        let entry = |a: usize, j: usize| tiles[j / TILE_ROWS * rank + a].0[j % TILE_ROWS].into();
+        *short = DMatrix::from_fn(rank, short.ncols(), entry);
+    }
+
+    fn solve(&self, short: &mut DMatrix<f64>) {
+        let rank = short.nrows();
+        let mut solver = Nnls::new(&self.gram);
+        let rows = short.as_mut_slice().chunks_exact_mut(rank);
+        for (row, products) in rows.zip(self.products.as_slice().chunks_exact(rank)) {
+            solver.improve(row, products);
+        }
+    }
+}
+
+/// Takes a new S, transposed.
+///
+/// A factor that fell to the floor in L comes back as a huge one in S, and would soon overflow. So
+/// the two are evened out, by a power of two, which changes no digit.
+pub fn set_balanced_short(
+    factors: &mut Factors,
+    mut short: DMatrix<f64>,
+    long_gram: &DMatrix<f64>,
+) {
+    short.apply(|entry| *entry = entry.max(FLOOR.into()));
+    let mut scales = vec![1.0; factors.rank];
+    for (a, scale) in scales.iter_mut().enumerate() {
+        let imbalance = short.row(a).norm() / long_gram[(a, a)].sqrt();
+        if factors.fixed.is_none() && !(IMBALANCE.recip()..IMBALANCE).contains(&imbalance) {
+            *scale = (imbalance.log2() / 2.0).round().exp2() as f32;
+            short.row_mut(a).unscale_mut((*scale).into());
+        }
+    }
+    factors.set_short(short.as_slice().iter().map(|&entry| entry as f32));
+    if scales.iter().any(|&scale| scale != 1.0) {
+        factors.scale_long(&scales);
+    }
+}
+
+/// S' S
+pub fn short_gram(factors: &Factors) -> DMatrix<f64> {
+    let (isa, rank) = (factors.problem.isa, factors.rank);
+    let mut gram = DMatrix::zeros(rank, rank);
+    let mut sums = LaneSums::new(isa, rank, rank);
+    for tiles in tiled(&factors.short, rank, |entry| entry).chunks(16 * rank) {
+        isa.times_long(tiles, tiles, &mut sums, 0);
+        sums.drain_into(gram.as_mut_slice());
+    }
+    gram
+}
+
+/// `gram * rows`, column by column. nalgebra's whole product picks its own instruction set.
+pub fn times(gram: &DMatrix<f64>, rows: &DMatrix<f64>) -> DMatrix<f64> {
+    let rank = gram.nrows();
+    let mut product = DMatrix::zeros(rank, rows.ncols());
+    let outs = product.as_mut_slice().chunks_exact_mut(rank);
+    for (out, row) in outs.zip(rows.as_slice().chunks_exact(rank)) {
+        for (column, weight) in gram.as_slice().chunks_exact(rank).zip(row) {
+            for (sum, entry) in out.iter_mut().zip(column) {
+                *sum += entry * weight;
+            }
+        }
+    }
+    product
+}
+
+/// Rows like those of S, laid out like L.
+fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
+    let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];
+    for (j, row) in rows.chunks_exact(rank).enumerate() {
+        for (strip, &entry) in tiles[j / TILE_ROWS * rank..].iter_mut().zip(row) {
+            strip.0[j % TILE_ROWS] = narrow(entry);
+        }
+    }
+    tiles
+}
+
+fn narrow(matrix: &DMatrix<f64>) -> Vec<f32> {
+    matrix.iter().map(|&entry| entry as f32).collect()
+}
