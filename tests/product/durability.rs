@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rand::{RngExt, SeedableRng};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
@@ -191,5 +192,27 @@ fn data_folder_of_format_1_opens_whole() {
     server.wait_until(
         &server.launch(id("dense"), "projection", &format!("basis={}", id("finished"))),
         "finished",
+    );
+}
+
+/// Its job has `report.json` and `abridged.json`. It is never made again either.
+#[test]
+fn stored_report_is_shown_with_its_figures() {
+    let mut server = Server::start();
+    let ids = server.restore("data-format-1-report.zip");
+    let id = ids["finished"].as_str().unwrap();
+    let job = format!("<jobId>{id}</jobId>");
+    assert_eq!(server.call("getResults", &job).get("rank/adjustedRand"), "1");
+
+    let figure = BASE64_STANDARD.encode(server.download(&job, "k2/consensus.svg").body);
+    assert_mentions(
+        &server.get(&format!("/jobs/{id}")).text(),
+        &[
+            "The samples fall into 2 classes",
+            "out of the fit: &quot;silent&quot;",
+            "<li>Took log2(x + 1).</li>",
+            "<td>g0, g3, g1, g2, g4</td>",
+            &format!("data:image/svg+xml;base64,{figure}"),
+        ],
     );
 }
