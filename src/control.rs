@@ -82,6 +82,7 @@ impl Control {
     }
 }
 
+#[cfg(feature = "app")]
 impl Progress {
     /// The message, with the time left once enough is done to guess it.
     pub fn describe(&self, elapsed: Duration) -> String {

@@ -57,6 +57,7 @@ impl Code {
         Code::Internal,
     ];
 
+    #[cfg(feature = "app")]
     pub fn name(self) -> String {
         heck::AsLowerCamelCase(format!("{self:?}")).to_string()
     }
@@ -207,6 +208,7 @@ impl From<serde_json::Error> for Error {
     }
 }
 
+#[cfg(feature = "app")]
 impl From<csv::Error> for Error {
     fn from(error: csv::Error) -> Self {
         match error.into_kind() {

@@ -1,12 +1,44 @@
-//! bioNMF finds structure in gene-expression matrices.
+//! Non-negative matrix factorisation (NMF), made for gene expression.
 //!
-//! Data goes one way: bytes, a stored [`matrix`], a [`job`]'s folder, a worker, a result folder,
-//! a reply. A module uses only those of the groups above its own.
+//! [`Nmf`] holds the settings. It fits a matrix V of genes x samples, which is a [`DMatrix`] or a
+//! [`Matrix`] of slices, and gives a [`Factorisation`] V ~ W H. With W held fixed, it gives a
+//! [`Projection`] of new samples.
+//!
+//! ```
+//! use bionmf::{DMatrix, Nmf};
+//!
+//! // Two groups of samples, each with its own high genes.
+//! let v = DMatrix::from_fn(100, 8, |i, j| if (i < 50) == (j < 4) { 9.0 } else { 1.0 });
+//! let nmf = Nmf::new(2).seed(1);
+//! let fit = nmf.fit(&v)?;
+//! assert_eq!(fit.w().shape(), (100, 2));
+//! assert_eq!(fit.h().shape(), (2, 8));
+//! assert!(fit.relative_error() < 0.01);
+//!
+//! // A new sample like those of the second group.
+//! let new = DMatrix::from_fn(100, 1, |i, _| if i < 50 { 2.0 } else { 17.0 });
+//! let placed = nmf.project(fit.w(), &new)?;
+//! assert!(placed.h()[(1, 0)] > placed.h()[(0, 0)]);
+//! # Ok::<(), bionmf::Error>(())
+//! ```
+//!
+//! The seed decides the result, whatever the number of threads. A call writes no file and shares
+//! nothing with other calls.
+//!
+//! # Features
+//!
+//! - `app`, the default, builds the `bionmf` command and its server. The library does not need it.
+//! - `mpi` lets that command share a job among processes.
+
+// Data goes one way: bytes, a stored matrix, a job's folder, a worker, a result folder, a reply.
+// A module uses only those of the groups above its own.
 
 pub mod error;
 
 pub mod control;
+#[cfg(feature = "app")]
 pub mod machine;
+#[cfg(feature = "app")]
 pub mod options;
 
 pub mod matrix;
@@ -14,26 +46,51 @@ pub mod matrix;
 pub mod comm;
 pub mod kernel;
 
+#[cfg(feature = "app")]
 pub mod executor;
 
 pub mod method;
 
+#[cfg(feature = "app")]
 pub mod format;
+#[cfg(feature = "app")]
 pub mod plot;
+#[cfg(feature = "app")]
 pub mod preprocess;
+#[cfg(feature = "app")]
 pub mod report;
 pub mod stats;
 
+#[cfg(feature = "app")]
 pub mod analysis;
 
+#[cfg(feature = "app")]
 pub mod job;
 
+#[cfg(feature = "app")]
 pub mod service;
 
+#[cfg(feature = "app")]
 pub mod soap;
 
+#[cfg(feature = "app")]
 pub mod web;
 
+#[cfg(feature = "app")]
 pub mod server;
 
+#[cfg(feature = "app")]
 pub mod cli;
+
+mod library;
+
+pub use kernel::Loss;
+pub use library::{Error, Factorisation, Matrix, Nmf, Projection};
+pub use method::nmf::Algorithm;
+#[doc(no_inline)]
+pub use nalgebra::DMatrix;
+
+/// So that the page's example is tested.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

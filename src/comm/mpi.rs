@@ -65,8 +65,9 @@ impl Comm for World {
             } else {
                 vec![0; length as usize]
             };
-            part.chunks_mut(PIECE)
-                .for_each(|piece| world().process_at_rank(index as i32).broadcast_into(piece));
+            for piece in part.chunks_mut(PIECE) {
+                world().process_at_rank(index as i32).broadcast_into(piece);
+            }
             part
         };
         lengths.into_iter().enumerate().map(from).collect()
@@ -76,10 +77,9 @@ impl Comm for World {
         let world = world();
         if self.index() > 0 {
             // An empty piece marks the end.
-            bytes
-                .chunks(PIECE)
-                .chain([&[][..]])
-                .for_each(|piece| world.process_at_rank(0).send(piece));
+            for piece in bytes.chunks(PIECE).chain([&[][..]]) {
+                world.process_at_rank(0).send(piece);
+            }
             return Vec::new();
         }
         let from = |index| {

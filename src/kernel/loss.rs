@@ -3,7 +3,8 @@
 use super::isa::dispatch;
 use super::{Isa, Strip, TILE_ROWS};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// An objective: how far the fitted values p are from the observed values v.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
     /// sum(v ln(v/p) - v + p)
     KullbackLeibler,

@@ -27,7 +27,9 @@ impl Relative {
         let mut rows = short.to_vec();
         for row in rows.chunks_exact_mut(rank) {
             let inverse = row[0].recip();
-            row.iter_mut().for_each(|entry| *entry *= inverse);
+            for entry in row {
+                *entry *= inverse;
+            }
         }
         Self(rows)
     }

@@ -48,10 +48,9 @@ impl Padded {
 
     pub fn of(rows: &[f32], rank: usize) -> Self {
         let mut padded = Self::zeros(rows.len() / rank, rank);
-        padded
-            .rows_mut()
-            .zip(rows.chunks_exact(rank))
-            .for_each(|(own, row)| own.copy_from_slice(row));
+        for (own, row) in padded.rows_mut().zip(rows.chunks_exact(rank)) {
+            own.copy_from_slice(row);
+        }
         padded
     }
 
@@ -59,10 +58,9 @@ impl Padded {
     pub fn drain_into(&mut self, totals: &mut [f64]) {
         let rank = self.rank;
         for (row, totals) in self.rows_mut().zip(totals.chunks_exact_mut(rank)) {
-            totals
-                .iter_mut()
-                .zip(row)
-                .for_each(|(total, sum)| *total += f64::from(std::mem::take(sum)));
+            for (total, sum) in totals.iter_mut().zip(row) {
+                *total += f64::from(std::mem::take(sum));
+            }
         }
     }
 
@@ -104,7 +102,8 @@ impl Isa {
                 strips.each_mut().map(|all| bytemuck::cast_slice_mut(all));
             for_octets!(self, model, |simd, N| fit_row::<_, N>(simd, model, i, entries, fitted));
             for ((value, zero), entry) in values.iter_mut().zip(zeros).zip(entries) {
-                (*value, *zero) = (entry.value, 0.0);
+                *value = entry.value;
+                *zero = 0.0;
             }
             let [values, zeros, fitted] = &strips;
             total += self.loss(loss, values, fitted) - self.loss(loss, zeros, fitted);

@@ -51,7 +51,9 @@ fn check_kernels(tiles: usize, width: usize, rank: usize, seed: u64) {
     });
     // Rows are divided by their first entries, which a long run may have brought to the floor.
     if rank > 1 {
-        short.iter_mut().step_by(3 * rank).for_each(|first| *first = FLOOR);
+        for first in short.iter_mut().step_by(3 * rank) {
+            *first = FLOOR;
+        }
         long[0].0[..TILE_ROWS / 2].fill(FLOOR);
     }
     let (starts, entries) = entries_of(&values, width);

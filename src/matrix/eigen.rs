@@ -1,7 +1,7 @@
 //! The leading eigenpairs of a large symmetric matrix, by the Lanczos method.
 //!
-//! A full decomposition costs size^3. This takes at most about a hundred products with a vector, and never
-//! needs the matrix itself.
+//! A full decomposition costs size^3. This takes at most about a hundred products with a vector,
+//! and never needs the matrix itself.
 
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};

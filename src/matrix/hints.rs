@@ -5,6 +5,14 @@ use super::{Description, Labels, Stats};
 /// log2 of a billion.
 const LARGEST_LOGARITHM: f32 = 30.0;
 
+const COUNTS: &str = "The values look like raw counts. Deeper samples will weigh more, unless \
+    `cpm` evens them out.";
+const LOG_RATIOS: &str = "The values look like log ratios, or already standardised. Do not take \
+    logarithms again; NMF needs `makePositive`.";
+const LOGARITHMS: &str = "The values look like logarithms already, so leave `log2` off.";
+const TRANSPOSED: &str = "The matrix looks transposed. Genes must be rows; if they are columns \
+    here, set `transpose`, or read it with `genesIn` columns.";
+
 pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<String> {
     let min = columns.iter().map(|stats| stats.min).fold(f32::INFINITY, f32::min);
     let max = columns.iter().map(|stats| stats.max).fold(f32::NEG_INFINITY, f32::max);
@@ -12,24 +20,18 @@ pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<St
     let values = if matrix.rows * matrix.columns < 50 {
         None
     } else if matrix.whole && min == 0.0 && max >= 10.0 {
-        Some(
-            "The values look like raw counts. Deeper samples will weigh more, unless `cpm` evens them out.",
-        )
+        Some(COUNTS)
     } else if is_small && min < 0.0 {
-        Some(
-            "The values look like log ratios, or already standardised. Do not take logarithms again; NMF needs `makePositive`.",
-        )
+        Some(LOG_RATIOS)
     } else if is_small && max > 4.0 {
-        Some("The values look like logarithms already, so leave `log2` off.")
+        Some(LOGARITHMS)
     } else {
         None
     };
-    let [(genes_down, samples_down), (genes_across, samples_across)] =
-        [&labels.rows, &labels.columns]
-            .map(|side| (mostly(side, is_gene), mostly(side, is_sample)));
+    let is_upright = mostly(&labels.rows, is_gene) || mostly(&labels.columns, is_sample);
+    let is_across = mostly(&labels.columns, is_gene) || mostly(&labels.rows, is_sample);
     let is_wide = matrix.columns >= 200 && matrix.columns >= 5 * matrix.rows;
-    let transposed = !genes_down && !samples_across && (genes_across || samples_down || is_wide);
-    let transposed = transposed.then_some("The matrix looks transposed. Genes must be rows; if they are columns here, set `transpose`, or read it with `genesIn` columns.");
+    let transposed = (!is_upright && (is_across || is_wide)).then_some(TRANSPOSED);
     values.into_iter().chain(transposed).map(str::to_owned).collect()
 }
 

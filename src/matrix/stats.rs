@@ -74,7 +74,8 @@ impl Running {
             self.observed += count;
             self.sum -= count as f64 * self.origin;
             self.squares += count as f64 * self.origin * self.origin;
-            (self.min, self.max) = (self.min.min(0.0), self.max.max(0.0));
+            self.min = self.min.min(0.0);
+            self.max = self.max.max(0.0);
         }
     }
 
@@ -97,7 +98,9 @@ mod tests {
     #[test]
     fn small_variance_survives_a_large_mean() {
         let mut running = Running::NONE;
-        (0..3000).for_each(|i| running.add(16_000_000.0 + (i % 3) as f32));
+        for i in 0..3000 {
+            running.add(16_000_000.0 + (i % 3) as f32);
+        }
         let stats = running.finish();
         assert_eq!((stats.mean(), stats.deviance), (16_000_001.0, 2000.0));
     }

@@ -15,15 +15,14 @@
 //! All but the values come last, since a streaming writer knows them only at the end.
 
 use std::fs::File;
-use std::io::Seek;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use super::medium::Medium;
 use super::{Dense, Description, Labels, Names, Stats};
 use crate::error::{Error, Result};
 
@@ -65,7 +64,7 @@ impl Entry {
 
 #[derive(Clone)]
 pub struct StoredMatrix {
-    file: Arc<File>,
+    medium: Arc<Medium>,
     /// If it has one.
     path: Option<PathBuf>,
     trailer: Trailer,
@@ -88,20 +87,21 @@ impl Shared {
 
 impl StoredMatrix {
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: Some(std::path::absolute(path)?), ..Self::from_file(File::open(path)?)? })
+        let matrix = Self::from_medium(Medium::File(File::open(path)?))?;
+        Ok(Self { path: Some(std::path::absolute(path)?), ..matrix })
     }
 
-    pub(super) fn from_file(file: File) -> Result<Self> {
+    pub(super) fn from_medium(medium: Medium) -> Result<Self> {
         let damaged = || Error::internal("a stored matrix is damaged, or from a later version");
-        let end = file.metadata()?.len().checked_sub(8).ok_or_else(damaged)?;
-        if read::<u8>(&file, 0, HEADER.len())? != HEADER {
+        let end = medium.size()?.checked_sub(8).ok_or_else(damaged)?;
+        if medium.read::<u8>(0, HEADER.len())? != HEADER {
             return Err(damaged());
         }
-        let length = read::<u64>(&file, end, 1)?[0];
+        let length = medium.read::<u64>(end, 1)?[0];
         let start = end.checked_sub(length).ok_or_else(damaged)?;
-        let trailer = serde_json::from_slice(&read(&file, start, length as usize)?);
+        let trailer = serde_json::from_slice(&medium.read(start, length as usize)?);
         let matrix =
-            Self { file: Arc::new(file), path: None, trailer: trailer.map_err(|_| damaged())? };
+            Self { medium: Arc::new(medium), path: None, trailer: trailer.map_err(|_| damaged())? };
         if matrix.labels_offset() + matrix.trailer.label_bytes as u64 != start {
             return Err(damaged());
         }
@@ -114,8 +114,7 @@ impl StoredMatrix {
             return Ok(Shared::Own(path.clone()));
         }
         let mut copy = tempfile::Builder::new().suffix(".matrix").tempfile_in(folder)?;
-        (&*self.file).rewind()?;
-        std::io::copy(&mut &*self.file, copy.as_file_mut())?;
+        self.medium.copy_to(copy.as_file_mut())?;
         // Closing it is what makes NFS show it whole to other nodes.
         Ok(Shared::Copy(copy.into_temp_path()))
     }
@@ -137,7 +136,7 @@ impl StoredMatrix {
     }
 
     pub fn labels(&self) -> Result<Labels> {
-        let bytes = read(&self.file, self.labels_offset(), self.trailer.label_bytes)?;
+        let bytes = self.medium.read(self.labels_offset(), self.trailer.label_bytes)?;
         Ok(serde_json::from_slice(&bytes)?)
     }
 
@@ -151,11 +150,11 @@ impl StoredMatrix {
     }
 
     pub fn row_stats(&self) -> Result<Vec<Stats>> {
-        read(&self.file, self.stats_offset(0), self.rows())
+        self.medium.read(self.stats_offset(0), self.rows())
     }
 
     pub fn column_stats(&self) -> Result<Vec<Stats>> {
-        read(&self.file, self.stats_offset(self.rows()), self.columns())
+        self.medium.read(self.stats_offset(self.rows()), self.columns())
     }
 
     /// Shows `visit` each of `rows` with its index, cut to `columns`. Holds about a megabyte.
@@ -171,9 +170,13 @@ impl StoredMatrix {
         if self.storage() == Storage::Sparse {
             let mut values = vec![0f32; self.columns()];
             return self.scan_sparse(rows, &mut |row, entries| {
-                entries.iter().for_each(|entry| values[entry.column as usize] = entry.value);
+                for entry in entries {
+                    values[entry.column as usize] = entry.value;
+                }
                 visit(row, &values[columns.clone()])?;
-                entries.iter().for_each(|entry| values[entry.column as usize] = 0.0);
+                for entry in entries {
+                    values[entry.column as usize] = 0.0;
+                }
                 Ok(())
             });
         }
@@ -183,7 +186,7 @@ impl StoredMatrix {
         for first in rows.clone().step_by(batch) {
             let values = &mut values[..batch.min(rows.end - first) * columns.len()];
             let offset = self.value_offset(first * self.columns() + columns.start);
-            self.file.read_exact_at(bytemuck::cast_slice_mut(values), offset)?;
+            self.medium.read_into(offset, values)?;
             for (row, values) in (first..).zip(values.chunks_exact(columns.len())) {
                 visit(row, values)?;
             }
@@ -241,14 +244,14 @@ impl StoredMatrix {
         let entry_offset = |at: u64| self.value_offset(2 * at as usize);
         let index =
             entry_offset(self.description().nonzero) + (rows.start * size_of::<u64>()) as u64;
-        let all_starts: Vec<u64> = read(&self.file, index, rows.len() + 1)?;
+        let all_starts: Vec<u64> = self.medium.read(index, rows.len() + 1)?;
         let (mut row, mut starts) = (rows.start, &all_starts[..]);
         while let [first, ends @ ..] = starts
             && !ends.is_empty()
         {
             let count = ends.partition_point(|end| end - first <= 1 << 17).max(1);
             let entries: Vec<Entry> =
-                read(&self.file, entry_offset(*first), (starts[count] - first) as usize)?;
+                self.medium.read(entry_offset(*first), (starts[count] - first) as usize)?;
             for pair in starts[..=count].windows(2) {
                 visit(row, &entries[(pair[0] - first) as usize..(pair[1] - first) as usize])?;
                 row += 1;
@@ -273,12 +276,6 @@ impl StoredMatrix {
     fn labels_offset(&self) -> u64 {
         self.stats_offset(self.rows() + self.columns())
     }
-}
-
-fn read<T: Pod>(file: &File, offset: u64, count: usize) -> Result<Vec<T>> {
-    let mut items = vec![T::zeroed(); count];
-    file.read_exact_at(bytemuck::cast_slice_mut(&mut items), offset)?;
-    Ok(items)
 }
 
 #[cfg(test)]
@@ -325,8 +322,10 @@ mod tests {
     #[test]
     fn file_cut_short_is_called_damaged() {
         let stored = StoredMatrix::from_dense(&Dense::from_fn(9, 9, |_, _| 1.0)).unwrap();
-        stored.file.set_len(200).unwrap();
-        let error = StoredMatrix::from_file(stored.file.try_clone().unwrap()).err().unwrap();
+        let Medium::File(file) = &*stored.medium else { panic!("it is in a file") };
+        file.set_len(200).unwrap();
+        let cut_short = Medium::File(file.try_clone().unwrap());
+        let error = StoredMatrix::from_medium(cut_short).err().unwrap();
         assert!(error.message.contains("damaged"), "{error}");
     }
 }

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 
 use super::hints::hints;
+use super::medium::Medium;
 use super::stats::Running;
 use super::stored::{HEADER, Trailer};
 use super::{Cell, Dense, Description, Entry, Labels, Stats, Storage, StoredMatrix};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::options::Given;
 
 pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
@@ -26,7 +26,7 @@ pub struct Place<'a> {
 }
 
 pub struct Writer {
-    file: BufWriter<File>,
+    out: BufWriter<Medium>,
     storage: Storage,
     description: Description,
     labels: Labels,
@@ -45,12 +45,39 @@ impl Writer {
         columns: usize,
         labels: Option<Vec<String>>,
     ) -> Result<Self> {
+        Self::on(Medium::File(file), storage, columns, labels)
+    }
+
+    /// Without labels. `rows`, and the `entries` of sparse storage, only size its memory.
+    pub fn in_memory(
+        storage: Storage,
+        rows: usize,
+        columns: usize,
+        entries: usize,
+    ) -> Result<Self> {
+        const TRAILER_BYTES: usize = 4096;
+        let value_bytes = match storage {
+            Storage::Dense => rows * columns * size_of::<f32>(),
+            Storage::Sparse => entries * size_of::<Entry>() + rows * size_of::<u64>(),
+        };
+        let bytes = value_bytes + (rows + columns) * size_of::<Stats>() + TRAILER_BYTES;
+        Self::on(Medium::Memory(Vec::with_capacity(bytes)), storage, columns, None)
+    }
+
+    fn on(
+        medium: Medium,
+        storage: Storage,
+        columns: usize,
+        labels: Option<Vec<String>>,
+    ) -> Result<Self> {
         check_shape(0, columns as u64)?;
-        labels.iter().flatten().try_for_each(|label| check_label(label))?;
-        let mut file = BufWriter::with_capacity(1 << 18, file);
-        file.write_all(&HEADER)?;
+        for label in labels.iter().flatten() {
+            check_label(label)?;
+        }
+        let mut out = BufWriter::with_capacity(1 << 18, medium);
+        out.write_all(&HEADER)?;
         Ok(Self {
-            file,
+            out,
             storage,
             description: Description { columns, whole: true, ..Description::default() },
             labels: Labels { rows: None, columns: labels },
@@ -89,22 +116,26 @@ impl Writer {
         }
         self.description.nonzero += values.iter().filter(|&&value| value != 0.0).count() as u64;
         self.account(label, values.iter().copied().enumerate(), 0, place)?;
-        Ok(self.file.write_all(bytemuck::cast_slice(values))?)
+        Ok(self.out.write_all(bytemuck::cast_slice(values))?)
     }
 
     /// The entries are in the order of their columns.
     pub fn push_entries(&mut self, label: Option<&str>, entries: &[Entry]) -> Result<()> {
         if self.storage == Storage::Dense {
             let mut values = vec![0.0; self.description.columns];
-            entries.iter().for_each(|entry| values[entry.column as usize] = entry.value);
+            for entry in entries {
+                values[entry.column as usize] = entry.value;
+            }
             return self.push(label, &values, None);
         }
-        entries.iter().for_each(|entry| self.column_entries[entry.column as usize] += 1);
+        for entry in entries {
+            self.column_entries[entry.column as usize] += 1;
+        }
         self.description.nonzero += entries.len() as u64;
         self.row_starts.push(self.description.nonzero);
         let cells = entries.iter().map(|entry| (entry.column as usize, entry.value));
         self.account(label, cells, self.description.columns - entries.len(), None)?;
-        Ok(self.file.write_all(bytemuck::cast_slice(entries))?)
+        Ok(self.out.write_all(bytemuck::cast_slice(entries))?)
     }
 
     /// Notes a row's label and statistics. Besides its `cells`, it has so many `zeros`.
@@ -160,37 +191,39 @@ impl Writer {
         labels: Option<&[String]>,
         check: impl Fn() -> Result<()>,
     ) -> Result<()> {
-        let (rows, columns, label) =
-            (matrix.rows(), matrix.columns(), |j: usize| labels.map(|labels| labels[j].as_str()));
+        let (rows, columns) = (matrix.rows(), matrix.columns());
+        let label = |j: usize| labels.map(|labels| labels[j].as_str());
         if matrix.storage() == Storage::Sparse {
             let mut turned = vec![Vec::new(); columns];
             matrix.scan_entries(0..rows, |i, entries| {
-                entries.iter().for_each(|&entry| {
-                    turned[entry.column as usize].push(Entry { column: i as u32, ..entry })
-                });
+                for &entry in entries {
+                    turned[entry.column as usize].push(Entry { column: i as u32, ..entry });
+                }
                 check()
             })?;
-            return turned
-                .iter()
-                .enumerate()
-                .try_for_each(|(j, entries)| self.push_entries(label(j), entries));
+            for (j, entries) in turned.iter().enumerate() {
+                self.push_entries(label(j), entries)?;
+            }
+            return Ok(());
         }
         let band = TRANSPOSED_AT_ONCE.div_ceil(rows).min(columns);
         let mut turned = vec![0.0; band * rows];
         for first in (0..columns).step_by(band) {
             let wanted = first..columns.min(first + band);
             matrix.scan(0..rows, wanted.clone(), |i, values| {
-                values.iter().enumerate().for_each(|(j, &value)| turned[j * rows + i] = value);
+                for (j, &value) in values.iter().enumerate() {
+                    turned[j * rows + i] = value;
+                }
                 check()
             })?;
-            wanted
-                .zip(turned.chunks_exact(rows))
-                .try_for_each(|(j, values)| self.push(label(j), values, None))?;
+            for (j, values) in wanted.zip(turned.chunks_exact(rows)) {
+                self.push(label(j), values, None)?;
+            }
         }
         Ok(())
     }
 
-    pub fn note_options(&mut self, given: Given) {
+    pub fn note_options(&mut self, given: Vec<(String, String)>) {
         self.description.read_with = given;
     }
 
@@ -201,7 +234,7 @@ impl Writer {
         mut warnings: Vec<String>,
     ) -> Result<StoredMatrix> {
         if self.storage == Storage::Sparse {
-            self.file.write_all(bytemuck::cast_slice(&self.row_starts))?;
+            self.out.write_all(bytemuck::cast_slice(&self.row_starts))?;
             for (column, &entries) in self.column_stats.iter_mut().zip(&self.column_entries) {
                 column.add_zeros(self.row_stats.len() as u64 - u64::from(entries));
             }
@@ -231,12 +264,12 @@ impl Writer {
         let labels = serde_json::to_vec(&self.labels)?;
         let trailer = Trailer { storage: self.storage, label_bytes: labels.len(), description };
         let trailer = serde_json::to_vec(&trailer)?;
-        self.file.write_all(bytemuck::cast_slice(&self.row_stats))?;
-        self.file.write_all(bytemuck::cast_slice(&column_stats))?;
-        self.file.write_all(&labels)?;
-        self.file.write_all(&trailer)?;
-        self.file.write_all(&(trailer.len() as u64).to_le_bytes())?;
-        StoredMatrix::from_file(self.file.into_inner().map_err(|error| error.into_error())?)
+        self.out.write_all(bytemuck::cast_slice(&self.row_stats))?;
+        self.out.write_all(bytemuck::cast_slice(&column_stats))?;
+        self.out.write_all(&labels)?;
+        self.out.write_all(&trailer)?;
+        self.out.write_all(&(trailer.len() as u64).to_le_bytes())?;
+        StoredMatrix::from_medium(self.out.into_inner().map_err(|error| error.into_error())?)
     }
 }
 
@@ -248,7 +281,9 @@ impl StoredMatrix {
 
     pub fn store(dense: &Dense, storage: Storage) -> Result<Self> {
         let mut writer = Writer::new(tempfile::tempfile()?, storage, dense.columns(), None)?;
-        dense.each_row().try_for_each(|row| writer.push(None, row, None))?;
+        for row in dense.each_row() {
+            writer.push(None, row, None)?;
+        }
         writer.finish(None, "memory", Vec::new())
     }
 }

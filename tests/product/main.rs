@@ -11,6 +11,7 @@ mod formats;
 mod generated;
 mod gfa;
 mod jobs;
+mod library;
 mod limits;
 mod mail;
 #[cfg(feature = "mpi")]

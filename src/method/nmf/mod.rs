@@ -15,8 +15,10 @@ mod solver;
 mod start;
 mod stop;
 mod sums;
+#[cfg(feature = "app")]
 mod survey;
 mod sweep;
+#[cfg(feature = "app")]
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -29,4 +31,5 @@ pub use projection::{Basis, Projection};
 pub use settings::{FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros};
 pub(super) use solver::{HalfSteps, LeastSquares, NormalEquations};
 pub use stop::Ending;
+#[cfg(feature = "app")]
 pub use survey::{Plan, RankSurvey, Split, survey};

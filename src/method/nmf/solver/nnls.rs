@@ -5,7 +5,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::kernel::FLOOR;
+use crate::method::nmf::factors::unfloored;
 
 pub struct Nnls<'a> {
     gram: &'a DMatrix<f64>,
@@ -31,7 +31,9 @@ impl<'a> Nnls<'a> {
 
     /// Moves `x` to the minimum of x'Gx/2 - products'x over x >= 0.
     pub fn improve(&mut self, x: &mut [f64], products: &[f64]) {
-        x.iter_mut().filter(|entry| **entry <= FLOOR.into()).for_each(|entry| *entry = 0.0);
+        for entry in x.iter_mut() {
+            *entry = unfloored(*entry);
+        }
         self.free.clear();
         self.free.extend((0..x.len()).filter(|&a| x[a] > 0.0));
         // The bound only ends a cycle that rounding has caused.
@@ -86,10 +88,8 @@ impl<'a> Nnls<'a> {
         self.factorised.clone_from(&self.free);
         target.clear();
         for i in 0..count {
-            target.push(
-                (products[self.free[i]] - dot(&lower[i * stride..][..i], target))
-                    / lower[i * stride + i],
-            );
+            let known = dot(&lower[i * stride..][..i], target);
+            target.push((products[self.free[i]] - known) / lower[i * stride + i]);
         }
         for i in (0..count).rev() {
             let known: f64 = (i + 1..count).map(|j| lower[j * stride + i] * target[j]).sum();

@@ -53,7 +53,9 @@ fn best_subset(gram: &Matrix, products: &DVector<f64>) -> DVector<f64> {
             .lu()
             .solve(&products.select_rows(&free))?;
         let mut x = DVector::zeros(products.len());
-        free.iter().zip(&part).for_each(|(&a, &value)| x[a] = value);
+        for (&a, &value) in free.iter().zip(&part) {
+            x[a] = value;
+        }
         (x.min() >= 0.0).then_some(x)
     };
     let cost = |x: &DVector<f64>| x.dot(&(gram * x)) / 2.0 - x.dot(products);

@@ -1,0 +1,241 @@
+//! The builder: settings, their checks, and the two things that it does.
+
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+use super::error::{Error, refused};
+use super::matrix::Matrix;
+use super::results::{Factorisation, Projection};
+use crate::comm::Alone;
+use crate::kernel::Isa;
+use crate::matrix::{Dense, StoredMatrix, Writer};
+use crate::method::nmf::{
+    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros, fit,
+};
+
+const MAX_RANK: usize = 500;
+
+/// The settings of a non-negative matrix factorisation. One serves any number of matrices.
+///
+/// The defaults are those of `bionmf run standard-nmf`, but for the seed and the threads.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Nmf {
+    rank: usize,
+    algorithm: Algorithm,
+    smoothing: f64,
+    start: Start,
+    seed: u64,
+    runs: usize,
+    max_iterations: usize,
+    tolerance: f64,
+    threads: usize,
+}
+
+impl Nmf {
+    /// For `rank` factors: at most 500, and fewer than both the genes and the samples.
+    pub fn new(rank: usize) -> Self {
+        Self {
+            rank,
+            algorithm: Algorithm::Kl,
+            smoothing: 0.5,
+            start: Start::Random,
+            seed: 0,
+            runs: 1,
+            max_iterations: 2000,
+            tolerance: 1e-6,
+            threads: 1,
+        }
+    }
+
+    /// How the factors are fitted; by default [`Algorithm::Kl`].
+    pub fn algorithm(self, algorithm: Algorithm) -> Self {
+        Self { algorithm, ..self }
+    }
+
+    /// The theta of [`Algorithm::Nsnmf`], from 0 to 1; by default 0.5. Its model is W S H, where
+    /// S = (1 - theta) I + (theta / rank) 11'.
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// Starts from the leading singular vectors (NNDSVD), in place of random numbers.
+    pub fn nndsvd(self) -> Self {
+        Self { start: Start::Nndsvd(Zeros::Kept), ..self }
+    }
+
+    /// Decides the random starts, and so the result; by default 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// How many random starts to fit; by default 1. The fit of lowest objective is kept.
+    pub fn runs(self, runs: usize) -> Self {
+        Self { runs, ..self }
+    }
+
+    /// The most iterations of one run; by default 2000.
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// A run ends once 10 iterations change its objective by at most this share; by default 1e-6.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// By default 1: the calling thread does the work. With more, each call has a pool of its own,
+    /// and 0 means one for each core. The result is the same.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Factorises a matrix of genes x samples: a `&DMatrix`, or a [`Matrix`] of slices.
+    ///
+    /// # Errors
+    ///
+    /// For a negative or infinite value, a missing one that the algorithm cannot leave out, a
+    /// matrix that is empty or all zeros, or a setting out of range.
+    pub fn fit<'a, T: Copy + Into<f64> + 'a>(
+        &self,
+        matrix: impl Into<Matrix<'a, T>>,
+    ) -> Result<Factorisation, Error> {
+        self.check()?;
+        let (stored, first_missing) = matrix.into().store()?;
+        if let Some((row, column)) = first_missing
+            && !self.algorithm.is_multiplicative()
+        {
+            return Err(Error::MissingValue { row, column, algorithm: self.algorithm });
+        }
+        self.fit_stored(stored)
+    }
+
+    /// Fits H for new samples with `w` held fixed. Their rows are the genes of `w`, in its order.
+    ///
+    /// Each sample is fitted alone, on the cells that it has; fill an absent gene's row with NaN.
+    /// Under the squared error the answer is the exact non-negative least squares.
+    ///
+    /// # Errors
+    ///
+    /// For a negative or infinite value, an empty matrix, a setting out of range, or a `w` whose
+    /// shape is not genes x rank.
+    pub fn project<'a, T: Copy + Into<f64> + 'a>(
+        &self,
+        w: &DMatrix<f32>,
+        samples: impl Into<Matrix<'a, T>>,
+    ) -> Result<Projection, Error> {
+        self.check()?;
+        let (stored, _) = samples.into().store()?;
+        self.project_stored(&self.basis(w, stored.rows())?, &stored)
+    }
+
+    fn fit_stored(&self, matrix: StoredMatrix) -> Result<Factorisation, Error> {
+        let problem = Problem::load(&matrix, Isa::fastest(), &Alone).map_err(refused)?;
+        drop(matrix);
+        if self.rank >= problem.width() {
+            return Err(Error::BadSetting(format!(
+                "the rank is {}; it must be below {}, the number of genes or samples that are not \
+                 all zero",
+                self.rank,
+                problem.width()
+            )));
+        }
+        let rule = StopRule::Objective { tolerance: self.tolerance };
+        let settings = FitSettings {
+            algorithm: self.algorithm,
+            smoothing: self.smoothing,
+            start: self.start.clone(),
+            stop: Stop { rule, max_iterations: self.max_iterations },
+            scaling: Scaling::UnitSum,
+            seed: self.seed,
+        };
+        let best = self.on_threads(|threaded| {
+            let run = |number| {
+                fit(&problem, &settings, Run { rank: self.rank, number, threaded }, |_| Ok(()))
+            };
+            let mut best: Fit = run(0)?;
+            for number in 1..self.runs {
+                let next = run(number)?;
+                if next.convergence.objective < best.convergence.objective {
+                    best = next;
+                }
+            }
+            Ok(best)
+        })?;
+        Ok(Factorisation::of(&best.in_sample_order()))
+    }
+
+    fn basis(&self, w: &DMatrix<f32>, genes: usize) -> Result<Basis, Error> {
+        let (rank, (rows, columns)) = (self.rank, w.shape());
+        if (rows, columns) != (genes, rank) {
+            return Err(Error::BadSetting(format!(
+                "W is {rows} x {columns}; it must be {genes} x {rank}, with a row for each row of \
+                 the samples and a column for each factor"
+            )));
+        }
+        if let Some(at) = w.iter().position(|&entry| entry < 0.0 || !entry.is_finite()) {
+            let (row, column, entry) = (at % rows, at / rows, w[at]);
+            return Err(Error::BadSetting(format!(
+                "W, row {row}, column {column}: {entry} is not a weight; each must be finite, and 0 \
+                 or more"
+            )));
+        }
+        let w = Dense::from_fn(rows, columns, |i, a| w[(i, a)]);
+        let smoothing = if self.algorithm.smooths() { self.smoothing } else { 0.0 };
+        Ok(Basis::new(&w, smoothing, self.algorithm.loss(), self.tolerance, self.max_iterations))
+    }
+
+    fn project_stored(&self, basis: &Basis, matrix: &StoredMatrix) -> Result<Projection, Error> {
+        let fits = self.on_threads(|threaded| {
+            let samples = transposed(matrix)?;
+            let project = |j| Ok(basis.project(samples.select(&[j])?.values()));
+            match threaded {
+                true => (0..samples.rows()).into_par_iter().map(project).collect(),
+                false => (0..samples.rows()).map(project).collect::<crate::error::Result<Vec<_>>>(),
+            }
+        })?;
+        Ok(Projection::of(&fits, self.rank))
+    }
+
+    /// `work` hears whether it is in a pool. If not it must not call rayon, which would start the
+    /// global one.
+    fn on_threads<R: Send>(
+        &self,
+        work: impl FnOnce(bool) -> crate::error::Result<R> + Send,
+    ) -> Result<R, Error> {
+        if self.threads == 1 {
+            return work(false).map_err(refused);
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        let pool = pool.map_err(|error| {
+            let threads = self.threads;
+            Error::BadSetting(format!("{threads} threads could not start ({error}); ask for fewer"))
+        })?;
+        pool.install(|| work(true)).map_err(refused)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let Self { rank, smoothing, runs, max_iterations, tolerance, .. } = *self;
+        let complaint = if !(1..=MAX_RANK).contains(&rank) {
+            format!("the rank is {rank}; it must be from 1 to {MAX_RANK}")
+        } else if !(0.0..=1.0).contains(&smoothing) {
+            format!("smoothing is {smoothing}; it must be from 0 to 1")
+        } else if !(0.0..=1.0).contains(&tolerance) {
+            format!("tolerance is {tolerance}; it must be from 0 to 1")
+        } else if runs == 0 {
+            "runs is 0; it must be at least 1".to_owned()
+        } else if max_iterations == 0 {
+            "max_iterations is 0; it must be at least 1".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(Error::BadSetting(complaint))
+    }
+}
+
+fn transposed(matrix: &StoredMatrix) -> crate::error::Result<StoredMatrix> {
+    let entries = matrix.description().nonzero as usize;
+    let mut writer = Writer::in_memory(matrix.storage(), matrix.columns(), matrix.rows(), entries)?;
+    writer.push_transposed(matrix, None, || Ok(()))?;
+    writer.finish(None, "memory", Vec::new())
+}
