@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -39,15 +39,25 @@ impl Control {
 
     /// For a piece of work whose caller does the reporting. It can still be cancelled.
     pub fn silent(&self) -> Self {
-        Self { progress: Arc::default(), ..self.clone() }
+        Self { cancelled: self.cancel_flag(), ..Self::default() }
     }
 
     /// Fails once the work is cancelled, so each report is also a place to stop.
     pub fn report(&self, fraction: f64, message: impl Into<String>) -> Result<()> {
-        let mut progress = self.progress.lock().expect("no panic while reporting");
+        self.progress().message = message.into();
+        self.advance(fraction)
+    }
+
+    /// The same, for work that leaves the words to its caller.
+    pub fn advance(&self, fraction: f64) -> Result<()> {
+        let mut progress = self.progress();
         progress.fraction = progress.fraction.max(self.start + fraction.min(1.0) * self.length);
-        progress.message = message.into();
         self.check()
+    }
+
+    /// How far the whole work is.
+    pub fn fraction(&self) -> f64 {
+        self.progress().fraction
     }
 
     pub fn check(&self) -> Result<()> {
@@ -73,12 +83,16 @@ impl Control {
             scope.spawn(move || {
                 let pause = Duration::from_millis(200);
                 while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    let progress = self.progress.lock().expect("no panic while reporting").clone();
+                    let progress = self.progress().clone();
                     watcher(progress);
                 }
             });
             work()
         })
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().expect("no panic while reporting")
     }
 }
 
@@ -105,7 +119,7 @@ mod tests {
         let whole = Control::default();
         whole.part(0.5, 1.0).part(0.0, 0.5).report(0.5, "a").unwrap();
         whole.report(0.1, "b").unwrap();
-        assert_eq!(whole.progress.lock().unwrap().fraction, 0.625);
+        assert_eq!(whole.fraction(), 0.625);
     }
 
     #[test]

@@ -13,7 +13,9 @@ pub struct Needs {
     /// Processes can divide these among them.
     pub divisible_bytes: u64,
     pub bytes_per_thread: u64,
-    /// Ranks times runs, where there are such.
+    /// For each of the `runs` that is under way, which is one a thread at most.
+    pub bytes_per_run: u64,
+    /// Of all ranks; or restarts, or chains.
     pub runs: usize,
 }
 
@@ -24,6 +26,7 @@ impl Needs {
             self.bytes,
             self.divisible_bytes / processes as u64,
             self.bytes_per_thread.saturating_mul(threads as u64),
+            self.bytes_per_run.saturating_mul(threads.min(self.runs) as u64),
         ];
         let needed = parts.into_iter().fold(BASE_BYTES, u64::saturating_add);
         if needed <= memory {

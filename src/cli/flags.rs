@@ -8,8 +8,8 @@ use std::path::Path;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::{Part, Result, parts};
-use crate::format::{Importer, read_options};
-use crate::options::{Declaration, Given, Kind, Options};
+use crate::format::{Importer, ReadOptions, read_options};
+use crate::options::{Declaration, Given, Kind};
 
 /// The flags that say how to read a matrix file.
 pub struct ReadFlags(Given);
@@ -53,10 +53,7 @@ pub fn with_flags(message: &str) -> String {
 
 impl ReadFlags {
     pub fn importer<'a>(&self, scratch: &'a Path) -> Result<Importer<'a>> {
-        Ok(Importer {
-            options: Options::parse(&read_options(), &self.0)?,
-            ..Importer::new(scratch)
-        })
+        Ok(Importer { options: ReadOptions::declare().parse(&self.0)?, ..Importer::new(scratch) })
     }
 }
 

@@ -22,7 +22,7 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::analysis::Team;
+use crate::analysis::with_team;
 use crate::error::{Code, Result};
 use crate::job::{JobFolder, worker};
 
@@ -113,7 +113,7 @@ impl Command {
             }
             Command::Xmotif(xmotif) => xmotif.run(),
             Command::Worker { folder, threads } => {
-                Team::lead(threads, |team| worker::work(&JobFolder::at(folder), team))
+                with_team(threads, |team| worker::work(&JobFolder::at(folder), team))
             }
         }
     }

@@ -6,8 +6,8 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use crate::analysis::Saved;
 use crate::error::{Error, Result};
+use crate::executor::Saved;
 
 const DRAFT: &str = ".bionmf-draft";
 /// The draft, once it is whole.

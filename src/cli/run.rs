@@ -8,13 +8,12 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
 use super::{progress, stdout};
-use crate::analysis::{
-    ANALYSES, Analysis, FileOption, InputFile, Inputs, Summary, Team, Wanted, locate_model,
-};
+use crate::analysis::{ANALYSES, Analysis, Summary, locate_model, seed_option, with_team};
 use crate::control::Control;
 use crate::error::{Code, Error, Result};
+use crate::executor::{Executor, Team};
 use crate::format::{self, Importer};
-use crate::options::{Given, Kind};
+use crate::options::{Arguments, FileOption, Given, InputFile, Kind, Wanted};
 
 /// Its subcommands come from the registry.
 pub struct Run {
@@ -54,7 +53,7 @@ impl Run {
     }
 
     pub fn run(self) -> Result<()> {
-        Team::lead(self.common.threads, |team| self.lead(team))
+        with_team(self.common.threads, |team| self.lead(team))
     }
 
     /// Fills the folder, showing progress, until done or interrupted.
@@ -76,43 +75,54 @@ impl Run {
     }
 
     fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {
-        let mut options =
+        let mut arguments =
             self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())?;
         let out = OutFolder::claim(&self.common.out)?;
         if !self.given.iter().any(|(name, _)| name == "seed") {
-            options.set("seed", out.seed(options.value("seed"))?);
+            let seed = seed_option().read(&arguments).map(|drawn| out.seed(drawn)).transpose()?;
+            seed_option().record(&seed, &mut arguments.values);
         }
         let draft = out.draft();
         let importer = Importer { control: control.clone(), ..self.common.read.importer(&draft)? };
         control.report(0.0, "reading the matrix")?;
-        let mut inputs = Inputs::new(importer.path(&self.common.matrices[0])?);
-        for FileOption { name, given, wanted } in self.analysis.file_options(&options) {
+        let matrix = importer.path(&self.common.matrices[0])?;
+        self.attach_inputs(&mut arguments, &importer, &out)?;
+
+        let executor = Executor { team, saved: Some(&out.saved) };
+        let done = self.analysis.plan(&matrix, &arguments)?.execute(&draft, executor, control);
+        let (summary, _) = done.map_err(|mut error| {
+            if error.code == Code::Cancelled && out.saved.size() > 0 {
+                error.message += "; the same command goes on from the finished runs";
+            }
+            error
+        })?;
+        out.publish()?;
+        Ok(summary)
+    }
+
+    fn attach_inputs(
+        &self,
+        arguments: &mut Arguments,
+        importer: &Importer,
+        out: &OutFolder,
+    ) -> Result<()> {
+        for FileOption { name, given, wanted } in
+            arguments.file_options(&self.analysis.declarations())
+        {
             let path = match (PathBuf::from(given), wanted) {
                 (path, Wanted::Matrix) => {
-                    inputs.add_matrix(name, importer.path(&path)?, &mut options);
+                    arguments.attach_matrix(name, importer.path(&path)?);
                     continue;
                 }
                 (folder, Wanted::Model(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
-                (path, _) => path,
+                (path, Wanted::Model(_) | Wanted::File) => path,
             };
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
             let file =
                 InputFile::store(format::open(&path)?, Some(&file_name), out.scratch_file()?)?;
-            inputs.add(name, file, &mut options);
+            arguments.attach_file(name, file);
         }
-        let (summary, _) = self
-            .analysis
-            .execute(&inputs, options, (&draft, Some(&out.saved)), team, control)
-            .map_err(|error| {
-                let remark = if out.saved.size() > 0 && error.code == Code::Cancelled {
-                    "; the same command goes on from the finished runs"
-                } else {
-                    ""
-                };
-                Error { message: format!("{error}{remark}"), ..error }
-            })?;
-        out.publish()?;
-        Ok(summary)
+        Ok(())
     }
 
     fn further_matrices(&self) -> Result<Given> {

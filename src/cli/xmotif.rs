@@ -10,10 +10,11 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use super::flags::{self, ReadFlags, with_flags};
 use super::run::Run;
 use super::stdout;
-use crate::analysis::{Analysis, FileOption, InputFile, Team, motifs_without_matrix};
+use crate::analysis::{Analysis, motifs_without_matrix, seed_option, with_team};
 use crate::error::{Error, Result};
+use crate::executor::Team;
 use crate::format;
-use crate::options::{Declaration, Given};
+use crate::options::{Arguments, Declaration, FileOption, Given, InputFile};
 
 /// An option, its short flag, and its name here.
 const FLAGS: [(&str, Option<char>, &str); 14] = [
@@ -53,7 +54,7 @@ pub struct Xmotif {
     /// The folder for the motifs' HTML pages
     #[arg(short = 'D', long, value_name = "DIR", requires = "geneSets")]
     enrichment_directory: Option<PathBuf>,
-    /// Threads for leave-one-out [default: one for each core]
+    /// Threads for the search [default: one for each core]
     #[arg(long, value_name = "N", value_parser = super::count())]
     threads: Option<usize>,
     #[command(flatten)]
@@ -68,21 +69,22 @@ struct Flags(Given);
 impl Xmotif {
     pub fn run(self) -> Result<()> {
         let threads = self.threads;
-        Team::lead(threads, |team| self.lead(team))
+        with_team(threads, |team| self.lead(team))
             .map_err(|error| Error { message: renamed(&error.message), ..error })
     }
 
     fn lead(self, team: &Team) -> Result<()> {
         let copies = self.copies();
         self.check_destinations(&copies)?;
-        let (scratch, mut given) = (tempfile::tempdir()?, self.options.0);
+        let scratch = tempfile::tempdir()?;
+        let mut given = self.options.0;
         given.push(("leaveOneOut".to_owned(), self.loocv_file.is_some().to_string()));
         let (warnings, answer) = match self.gene_expression_file {
             Some(matrix) => {
                 let summary =
                     Run::new(analysis(), matrix, scratch.path().to_owned(), self.read, given)
                         .summarise(team)?;
-                let seed: usize = summary.options.value("seed");
+                let seed = seed_option().read(&Arguments::new(summary.options)).unwrap_or_default();
                 (summary.warnings, Some(format!("{} The random seed was {seed}.", summary.answer)))
             }
             None => (without_matrix(&given, scratch.path())?, None),
@@ -93,7 +95,9 @@ impl Xmotif {
                 with_flags(&renamed(&warning.replace("; see left-out.tsv", "")))
             );
         }
-        answer.iter().for_each(|answer| eprintln!("{answer}"));
+        if let Some(answer) = answer {
+            eprintln!("{answer}");
+        }
         for (result, destination) in &copies {
             copy(&scratch.path().join(result), destination)?;
         }
@@ -136,9 +140,8 @@ impl Xmotif {
 
     /// A search can be long, so what would fail at its end is refused first.
     fn check_destinations(&self, copies: &[(String, PathBuf)]) -> Result<()> {
-        let options = analysis().parse(&self.options.0)?;
-        let inputs =
-            analysis().file_options(&options).into_iter().map(|file| PathBuf::from(file.given));
+        let inputs = analysis().parse(&self.options.0)?.file_options(&declarations());
+        let inputs = inputs.into_iter().map(|file| PathBuf::from(file.given));
         let mut taken: Vec<PathBuf> = inputs
             .chain(self.gene_expression_file.clone())
             .filter_map(|path| path.canonicalize().ok())
@@ -179,16 +182,16 @@ fn declarations() -> Vec<Declaration> {
 }
 
 fn without_matrix(given: &Given, folder: &Path) -> Result<Vec<String>> {
-    let (options, mut files) = (analysis().parse(given)?, std::collections::BTreeMap::new());
-    for FileOption { name, given, .. } in analysis().file_options(&options) {
+    let mut arguments = analysis().parse(given)?;
+    for FileOption { name, given, .. } in arguments.file_options(&declarations()) {
         let file = InputFile::store(
             format::open(Path::new(&given))?,
             Some(&given),
             tempfile::tempfile_in(folder)?,
         )?;
-        files.insert(name.to_owned(), file);
+        arguments.attach_file(name, file);
     }
-    motifs_without_matrix(&files, &options, folder)
+    motifs_without_matrix(&arguments, folder)
 }
 
 fn copy(result: &Path, destination: &Path) -> Result<()> {

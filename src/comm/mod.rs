@@ -43,7 +43,16 @@ impl dyn Comm + '_ {
         self.gather(encode(value)).iter().map(|bytes| decode(bytes)).collect()
     }
 
-    /// The same for the first process. What the others get is of no use.
+    /// From the first process, while the others call `receive_from_first`.
+    pub fn send_to_all(&self, value: &impl Serialize) {
+        self.gather(encode(value));
+    }
+
+    pub fn receive_from_first<T: DeserializeOwned>(&self) -> T {
+        decode(&self.gather(Vec::new())[0])
+    }
+
+    /// Every process's value, for the first process. What the others get is of no use.
     pub fn collect_on_first<T: Serialize + DeserializeOwned>(&self, value: T) -> Vec<T> {
         if self.processes() == 1 {
             return vec![value];

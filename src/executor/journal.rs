@@ -1,57 +1,85 @@
-//! Finished runs on disk, so that an interrupted survey goes on from them.
+//! Finished units on disk, so that an interrupted job goes on from them.
 //!
-//! Each process of each attempt appends to a file of its own. A record is its length as u64, its
-//! CRC-32, and MessagePack. Reading stops at the first that is cut short or damaged.
+//! Each process of each attempt appends to a file of its own, `<stage>-<random>.runs`. A record is
+//! its length as u64, its CRC-32, and MessagePack. Reading stops at the first that is cut short or
+//! damaged.
 
 use std::fs::{self, File};
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use flate2::{Crc, CrcWriter};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
 const ENDING: &str = "runs";
+const HEAD_BYTES: usize = 12;
 
+#[derive(Serialize, Deserialize)]
 pub struct Journal {
     folder: PathBuf,
+    /// Tells this work from any other of the same job.
+    stage: String,
+    #[serde(skip)]
     file: Option<File>,
 }
 
 impl Journal {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), file: None }
+    pub fn new(folder: PathBuf, stage: String) -> Self {
+        Self { folder, stage, file: None }
     }
 
-    /// It grows with each run that is saved.
+    /// Of all stages. It grows with each unit that is saved.
     pub fn size(folder: &Path) -> u64 {
         files(folder).filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum()
     }
 
+    /// A record may be most of a job's memory, so it is streamed, and its head is written last.
     pub fn append(&mut self, record: &impl Serialize) -> Result<()> {
-        let bytes = rmp_serde::to_vec(record).map_err(Error::internal)?;
         let file = match self.file.take() {
             Some(file) => file,
             None => {
-                File::create_new(self.folder.join(format!("{}.{ENDING}", uuid::Uuid::new_v4())))?
+                let name = format!("{}-{}.{ENDING}", self.stage, uuid::Uuid::new_v4());
+                File::create_new(self.folder.join(name))?
             }
         };
-        let head = [&(bytes.len() as u64).to_le_bytes()[..], &checksum(&bytes)].concat();
-        Ok(self.file.insert(file).write_all(&[head, bytes].concat())?)
+        let mut file = &*self.file.insert(file);
+        let start = file.stream_position()?;
+        file.write_all(&[0; HEAD_BYTES])?;
+        let mut body = BufWriter::new(CrcWriter::new(file));
+        rmp_serde::encode::write(&mut body, record).map_err(with_cause)?;
+        body.flush()?;
+        let checksum = body.get_ref().crc().sum();
+        let length = file.stream_position()? - start - HEAD_BYTES as u64;
+        let head = [&length.to_le_bytes()[..], &checksum.to_le_bytes()].concat();
+        Ok(file.write_all_at(&head, start)?)
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> {
-        files(&self.folder).filter_map(|path| File::open(path).ok()).flat_map(|file| {
-            let mut file = BufReader::new(file);
-            std::iter::from_fn(move || {
-                let (mut length, mut sum, mut bytes) = ([0; 8], [0; 4], Vec::new());
-                file.read_exact(&mut length).and_then(|()| file.read_exact(&mut sum)).ok()?;
-                file.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
-                (checksum(&bytes) == sum).then(|| rmp_serde::from_slice(&bytes).ok())?
-            })
-        })
+        let is_own = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.stage))
+        };
+        let files = files(&self.folder).filter(is_own).filter_map(|path| File::open(path).ok());
+        files.map(BufReader::new).flat_map(|mut file| std::iter::from_fn(move || next(&mut file)))
     }
+}
+
+fn next<T: DeserializeOwned>(file: &mut impl Read) -> Option<T> {
+    let mut length = [0; 8];
+    let mut checksum = [0; 4];
+    let mut body = Vec::new();
+    file.read_exact(&mut length).ok()?;
+    file.read_exact(&mut checksum).ok()?;
+    file.take(u64::from_le_bytes(length)).read_to_end(&mut body).ok()?;
+    let mut crc = Crc::new();
+    crc.update(&body);
+    if crc.sum().to_le_bytes() != checksum {
+        return None;
+    }
+    rmp_serde::from_slice(&body).ok()
 }
 
 fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -59,8 +87,10 @@ fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     paths.filter(|path| path.extension().is_some_and(|ending| ending == ENDING))
 }
 
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let mut crc = flate2::Crc::new();
-    crc.update(bytes);
-    crc.sum().to_le_bytes()
+/// The encoder's own words would hide a full disk.
+fn with_cause(error: rmp_serde::encode::Error) -> Error {
+    match error {
+        rmp_serde::encode::Error::InvalidValueWrite(cause) => std::io::Error::from(cause).into(),
+        other => Error::internal(other),
+    }
 }

@@ -10,9 +10,11 @@ pub mod genepattern;
 mod groups;
 mod lines;
 mod market;
+pub mod motifs;
 mod ontology;
 mod options;
 mod packing;
+mod punctuation;
 mod rows;
 pub mod table;
 #[cfg(test)]
@@ -28,14 +30,13 @@ pub use bundle::open;
 pub use groups::{Groups, Subjects, read_groups};
 pub use lines::{Lines, MAX_LINE_BYTES};
 pub use ontology::{Ontology, Term};
-pub use options::read_options;
+pub use options::{ReadOptions, read_options};
 pub use packing::{MAX_PACKING_RATIO, MAX_UNPACKED_BYTES};
 pub use rows::{cell, each_row, heading, other_fields, widest};
 
 use crate::control::Control;
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Labels, StoredMatrix, Writer};
-use crate::options::Options;
 use bundle::Bundle;
 use delimited::Origin;
 use lines::decoded;
@@ -46,7 +47,7 @@ pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
-    pub options: Options,
+    pub options: ReadOptions,
     /// For files with no name.
     pub scratch: &'a Path,
     pub max_unpacked_bytes: u64,
@@ -63,9 +64,8 @@ struct Parsed {
 impl<'a> Importer<'a> {
     /// With every option at its default.
     pub fn new(scratch: &'a Path) -> Self {
-        let options = Options::parse(&read_options(), &Vec::new()).expect("no options");
         Self {
-            options,
+            options: ReadOptions::default(),
             scratch,
             max_unpacked_bytes: MAX_UNPACKED_BYTES,
             control: Control::default(),
@@ -133,7 +133,7 @@ impl<'a> Importer<'a> {
     }
 
     fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
-        let member = bundle.choose(self.options.get("member"))?;
+        let member = bundle.choose(self.options.member.as_deref())?;
         let labels = self.labels(&mut bundle, &member, unpacker)?;
         let read = match bundle.open(&member, unpacker)? {
             Content::Plain(stream) => self.plain(stream, || Ok(labels), destination),
@@ -148,11 +148,11 @@ impl<'a> Importer<'a> {
         let mut names = |file: String, field: usize| {
             let text = bundle
                 .open_plain(&file, unpacker)
-                .and_then(|stream| decoded(stream, self.options.get("encoding")));
+                .and_then(|stream| decoded(stream, self.options.encoding.as_deref()));
             text.and_then(|text| market::read_names(text, field))
                 .map_err(|error| blame(error, Some(&file)))
         };
-        let field = self.options.get("labelColumn").unwrap_or(1) - 1;
+        let field = self.options.label_field().unwrap_or(0);
         Ok(Labels {
             rows: genes.map(|file| names(file, field)).transpose()?,
             columns: barcodes.map(|file| names(file, 0)).transpose()?,
@@ -165,13 +165,15 @@ impl<'a> Importer<'a> {
         labels: impl FnOnce() -> Result<Labels>,
         destination: File,
     ) -> Result<Parsed> {
-        let mut text: Stream =
-            Box::new(decoded(Cancellable(stream, &self.control), self.options.get("encoding"))?);
+        let mut text: Stream = Box::new(decoded(
+            Cancellable(stream, &self.control),
+            self.options.encoding.as_deref(),
+        )?);
         let start = peek(&mut text, 256)?;
         let banner = start.trim_ascii_start().get(..market::BANNER.len());
         let text = std::io::BufReader::with_capacity(1 << 16, text);
         if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER))
-            && self.options.get("format") == Some("auto")
+            && !self.options.is_plain_table
         {
             market::read(text, labels()?, self.scratch, destination)
         } else {
@@ -185,13 +187,14 @@ impl<'a> Importer<'a> {
         destination: File,
         parse: impl FnOnce(File) -> Result<Parsed>,
     ) -> Result<StoredMatrix> {
-        let parsed = match self.options.value("genesIn") {
-            "columns" => parse(tempfile::tempfile_in(self.scratch)?)
-                .and_then(|parsed| self.turned(parsed, destination)),
-            _ => parse(destination),
+        let parsed = if self.options.genes_are_columns {
+            let unturned = parse(tempfile::tempfile_in(self.scratch)?);
+            unturned.and_then(|parsed| self.turned(parsed, destination))
+        } else {
+            parse(destination)
         };
         let Parsed { mut writer, format, warnings } = parsed.map_err(|error| blame(error, name))?;
-        writer.note_options(self.options.without_defaults(&read_options()));
+        writer.note_options(ReadOptions::declare().given(&self.options));
         writer.finish(name, format, warnings)
     }
 
@@ -230,9 +233,10 @@ pub fn with_text<T>(
     let unpacker = Unpacker::new(&scratch, limit);
     match unpacker.open(source)? {
         Content::Plain(stream) => read(&mut decoded(stream, None)?),
-        Content::Zip(archive) if workbook::is_workbook(&archive) => {
-            read(&mut decoded(workbook::to_text(archive, &Options::default(), &unpacker)?.0, None)?)
-        }
+        Content::Zip(archive) if workbook::is_workbook(&archive) => read(&mut decoded(
+            workbook::to_text(archive, &ReadOptions::default(), &unpacker)?.0,
+            None,
+        )?),
         Content::Zip(archive) => {
             let mut bundle = Bundle::Zip(archive);
             let [name] = &bundle.names()?[..] else {

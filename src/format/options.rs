@@ -1,74 +1,66 @@
-//! The options of the reader.
+//! The options of the reader. Each overrides one of its guesses.
 
-use crate::options::{Declaration, Kind};
+use super::punctuation::{Mark, SEPARATORS, Separator};
+use crate::options::{Arguments, Declaration, choice, flag, integer, options, text};
 
-/// Each overrides one of the reader's guesses.
+options! {
+    pub struct ReadOptions() {
+        /// With columns, a file that has one line a sample is turned as it is read. Prefer this to
+        /// `transpose`, which only some analyses have.
+        genes_are_columns: bool = choice("genesIn", &[("rows", false), ("columns", true)]).or(false),
+        /// With table, a file is read as plain delimited text, whatever format it resembles.
+        is_plain_table: bool = choice("format", &[("auto", false), ("table", true)]).or(false),
+        /// What stands between the cells of a line.
+        separator: Option<Separator> = choice("separator", &separators()).or(None),
+        /// The decimal mark. The other mark then groups thousands.
+        decimal: Option<Mark> = choice("decimal", &MARKS).or(None),
+        /// Whether the table's first line names the samples. Told from the file by default.
+        header: Option<bool> = flag("header"),
+        /// Whether the first column names the genes. Told from the file by default.
+        row_labels: Option<bool> = flag("rowLabels"),
+        /// The column, from 1, that names the genes, where there are several: 2 takes the symbols
+        /// of a GCT or of 10x's features.
+        label_column: Option<usize> = integer("labelColumn", 1, 1000),
+        /// The column, from 1, where the samples begin. Those before it name or describe the genes.
+        /// Told from the file by default.
+        first_sample_column: Option<usize> = integer("firstSampleColumn", 1, 1000),
+        /// How many lines stand above the table. Titles and comments are found by default.
+        skip_lines: Option<usize> = integer("skipLines", 0, 1_000_000),
+        /// The text's encoding, such as windows-1252. By default UTF-8, or UTF-16 with a byte order
+        /// mark.
+        encoding: Option<String> = text("encoding"),
+        /// A workbook's sheet, by name or by number. By default the first.
+        sheet: Option<String> = text("sheet"),
+        /// The matrix's file, in a zip archive or folder that holds several.
+        member: Option<String> = text("member"),
+    }
+}
+
+const MARKS: [(&str, Option<Mark>); 3] =
+    [("auto", None), ("point", Some(Mark::Point)), ("comma", Some(Mark::Comma))];
+
 pub fn read_options() -> Vec<Declaration> {
-    vec![
-        Declaration::choice(
-            "genesIn",
-            &["rows", "columns"],
-            "With columns, a file that has one line a sample is turned as it is read. Prefer this to `transpose`, which only some analyses have.",
-        ),
-        Declaration::choice(
-            "format",
-            &["auto", "table"],
-            "With table, a file is read as plain delimited text, whatever format it resembles.",
-        ),
-        Declaration::choice(
-            "separator",
-            &["auto", "tab", "semicolon", "comma", "space"],
-            "What stands between the cells of a line.",
-        ),
-        Declaration::choice(
-            "decimal",
-            &["auto", "point", "comma"],
-            "The decimal mark. The other mark then groups thousands.",
-        ),
-        Declaration::new(
-            "header",
-            Kind::Flag,
-            "Whether the table's first line names the samples. Told from the file by default.",
-        ),
-        Declaration::new(
-            "rowLabels",
-            Kind::Flag,
-            "Whether the first column names the genes. Told from the file by default.",
-        ),
-        Declaration::integer(
-            "labelColumn",
-            1,
-            1000,
-            "The column, from 1, that names the genes, where there are several: 2 takes the symbols of a GCT or of 10x's features.",
-        ),
-        Declaration::integer(
-            "firstSampleColumn",
-            1,
-            1000,
-            "The column, from 1, where the samples begin. Those before it name or describe the \
-             genes. Told from the file by default.",
-        ),
-        Declaration::integer(
-            "skipLines",
-            0,
-            1_000_000,
-            "How many lines stand above the table. Titles and comments are found by default.",
-        ),
-        Declaration::new(
-            "encoding",
-            Kind::Text,
-            "The text's encoding, such as windows-1252. By default UTF-8, or UTF-16 with a byte \
-             order mark.",
-        ),
-        Declaration::new(
-            "sheet",
-            Kind::Text,
-            "A workbook's sheet, by name or by number. By default the first.",
-        ),
-        Declaration::new(
-            "member",
-            Kind::Text,
-            "The matrix's file, in a zip archive or folder that holds several.",
-        ),
-    ]
+    ReadOptions::declare().declarations
+}
+
+impl ReadOptions {
+    /// The field of the genes' names, from 0.
+    pub fn label_field(&self) -> Option<usize> {
+        self.label_column.map(|column| column - 1)
+    }
+
+    pub fn first_sample_field(&self) -> Option<usize> {
+        self.first_sample_column.map(|column| column - 1)
+    }
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self::declare().read(&Arguments::default())
+    }
+}
+
+fn separators() -> Vec<(&'static str, Option<Separator>)> {
+    let named = SEPARATORS.map(|separator| (separator.name, Some(separator)));
+    [("auto", None)].into_iter().chain(named).collect()
 }

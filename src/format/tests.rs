@@ -5,14 +5,13 @@ use std::io::{Cursor, Write};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Importer, read_options};
+use super::{Importer, ReadOptions};
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Labels, StoredMatrix};
-use crate::options::Options;
 
 pub fn read_with(bytes: &[u8], given: &[(&str, &str)]) -> Result<StoredMatrix> {
     let given = given.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-    let (options, scratch) = (Options::parse(&read_options(), &given)?, std::env::temp_dir());
+    let (options, scratch) = (ReadOptions::declare().parse(&given)?, std::env::temp_dir());
     Importer { options, ..Importer::new(&scratch) }.stream(bytes, None, tempfile::tempfile()?)
 }
 

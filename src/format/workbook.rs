@@ -9,8 +9,9 @@ use zip::CompressionMethod;
 use zip::write::SimpleFileOptions;
 
 use super::packing::{Archive, Unpacker, damaged};
+use super::punctuation::Mark;
 use crate::error::{Code, Error, Result, quoted, some_of};
-use crate::options::Options;
+use crate::format::options::ReadOptions;
 
 /// Excel's own limits.
 const MAX_ROWS: u32 = 1 << 20;
@@ -27,12 +28,12 @@ pub fn is_workbook(archive: &Archive) -> bool {
 /// The text, and the warnings.
 pub fn to_text(
     archive: Archive,
-    options: &Options,
+    options: &ReadOptions,
     unpacker: &Unpacker,
 ) -> Result<(File, Vec<String>)> {
     let mut workbook = Xlsx::new(BufReader::new(unpacked(archive, unpacker)?)).map_err(damaged)?;
     let mut warnings = Vec::new();
-    let sheet = choose_sheet(&workbook, options.get("sheet"), &mut warnings)?;
+    let sheet = choose_sheet(&workbook, options.sheet.as_deref(), &mut warnings)?;
     let (height, width) = measure(&mut workbook, &sheet)?;
     unpacker.count(u64::from(height) * u64::from(width))?;
 
@@ -40,7 +41,7 @@ pub fn to_text(
         .delimiter(b'\t')
         .from_writer(tempfile::tempfile_in(unpacker.scratch)?);
     let (mut line, mut row) = (vec![String::new(); width as usize], 0);
-    let mark = if options.get("decimal") == Some("comma") { "," } else { "." };
+    let mark = if options.decimal == Some(Mark::Comma) { "," } else { "." };
     let mut cells = workbook.worksheet_cells_reader(&sheet).map_err(damaged)?;
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
         let ((i, j), content) = (cell.get_position(), shown(cell.get_value(), mark));

@@ -28,11 +28,12 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::record;
-use crate::analysis::{Analysis, InputFile, Inputs, Saved, Summary};
+use crate::analysis::{Analysis, Summary};
 use crate::control::Progress;
 use crate::error::{Error, Result};
+use crate::executor::Saved;
 use crate::matrix::StoredMatrix;
-use crate::options::Options;
+use crate::options::{Arguments, InputFile, Options};
 use crate::report::Report;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,19 +111,15 @@ impl JobFolder {
             .try_for_each(|(option, file)| fs::hard_link(file, self.0.join("inputs").join(option)))
     }
 
-    pub fn inputs(&self) -> Result<Inputs> {
-        let mut inputs = Inputs::new(StoredMatrix::open(&self.matrix())?);
+    pub fn attach_inputs(&self, arguments: &mut Arguments) -> Result<()> {
         for (name, path) in self.further_inputs()? {
-            match name.split_once('.') {
-                Some((option, _)) => inputs
-                    .matrices
-                    .entry(option.to_owned())
-                    .or_default()
-                    .push(StoredMatrix::open(&path)?),
-                None => drop(inputs.files.insert(name, InputFile::open(&path)?)),
+            if let Some((option, _)) = name.split_once('.') {
+                arguments.attach_matrix(option, StoredMatrix::open(&path)?);
+            } else {
+                arguments.attach_file(&name, InputFile::open(&path)?);
             }
         }
-        Ok(inputs)
+        Ok(())
     }
 
     pub fn further_inputs(&self) -> Result<BTreeMap<String, PathBuf>> {

@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use super::abridge::abridge;
 use super::folder::{Ending, JobFolder};
-use crate::analysis::Team;
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
+use crate::executor::{Executor, Team};
+use crate::matrix::StoredMatrix;
 
 /// Fails only if it cannot even write the job's ending.
 pub fn work(job: &JobFolder, team: &Team) -> Result<()> {
@@ -46,16 +47,13 @@ pub fn work(job: &JobFolder, team: &Team) -> Result<()> {
 fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
     let request = job.request()?;
     let analysis = request.analysis()?;
-    let inputs = job.inputs()?;
     // A job queued before an upgrade lacks the options that came with it.
-    let options = analysis.parse(&request.options.given())?;
-    let (summary, report) = analysis.execute(
-        &inputs,
-        options,
-        (&job.new_draft()?, Some(&job.saved())),
-        team,
-        control,
-    )?;
+    let mut arguments = analysis.parse(&request.options.given())?;
+    job.attach_inputs(&mut arguments)?;
+    let matrix = StoredMatrix::open(&job.matrix())?;
+    let executor = Executor { team, saved: Some(&job.saved()) };
+    let (summary, report) =
+        analysis.plan(&matrix, &arguments)?.execute(&job.new_draft()?, executor, control)?;
     let summary = abridge(summary);
     job.publish_draft(&summary, &report)?;
     Ok(summary.answer)

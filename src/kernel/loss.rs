@@ -1,10 +1,12 @@
 //! The objectives over the observed cells: each cell's term in f32, their sum in f64.
 
+use serde::{Deserialize, Serialize};
+
 use super::isa::dispatch;
 use super::{Isa, Strip, TILE_ROWS};
 
 /// An objective: how far the fitted values p are from the observed values v.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Loss {
     /// sum(v ln(v/p) - v + p)
     KullbackLeibler,

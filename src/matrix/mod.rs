@@ -18,5 +18,5 @@ pub use description::{Cell, Description, Labels, Names};
 pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use stats::Stats;
-pub use stored::{Entry, Storage, StoredMatrix};
+pub use stored::{Entry, Shared, Storage, StoredMatrix};
 pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_shape};

@@ -1,5 +1,12 @@
 //! The mathematics, one folder a method. Typed settings go in and typed results come out.
 
+pub mod biclustering;
+pub mod classification;
 pub mod consensus_nmf;
+pub mod enrichment;
+pub mod factor_summary;
 pub mod gfa;
 pub mod nmf;
+pub mod psmf;
+pub mod two_sided;
+pub mod xmotif;

@@ -11,16 +11,14 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
 use normalise::Shift;
 use positive::MakePositive;
+pub use stage::Scratch;
 use stage::Stage;
 pub use steps::{MAX_FILLED_BYTES, Steps};
 
-use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::matrix::{Found, Lookup, StoredMatrix};
 
@@ -53,16 +51,23 @@ pub struct Recipe {
     least: Option<f64>,
 }
 
-/// Where steps keep their matrices, and how they are cancelled.
-#[derive(Clone, Copy)]
-pub struct Bench<'a> {
-    pub folder: &'a Path,
-    pub control: &'a Control,
+impl Prepared {
+    fn new(stage: Stage, unnormalised: StoredMatrix, recipe: Recipe) -> Self {
+        let Stage { matrix, done, warnings, zeroed, .. } = stage;
+        Self { matrix, unnormalised, recipe, done, warnings, zeroed }
+    }
+
+    /// The name that each row had in the input. Folding makes two rows of one, side by side.
+    pub fn input_genes(&self) -> Vec<String> {
+        let Recipe { genes, kept, .. } = &self.recipe;
+        let folds = self.matrix.rows() / kept.len();
+        kept.iter().flat_map(|&at| vec![genes[at].clone(); folds]).collect()
+    }
 }
 
 impl Steps {
-    pub fn apply(&self, matrix: &StoredMatrix, bench: Bench) -> Result<Prepared> {
-        let mut stage = self.begin(matrix, bench)?;
+    pub fn apply(&self, matrix: &StoredMatrix, scratch: Scratch) -> Result<Prepared> {
+        let mut stage = self.begin(matrix, scratch)?;
         let shares = if self.cpm { depth::mean_shares(&stage.matrix)? } else { Vec::new() };
         self.rescale(&mut stage, &shares)?;
         let genes = stage.names.genes.clone();
@@ -90,12 +95,12 @@ impl Steps {
                 .push("`makePositive` did nothing, as no value was negative.".to_owned()),
         }
         let recipe = Recipe { steps: self.clone(), genes, kept, shares, shifts, least };
-        Ok(stage.finish(unnormalised, recipe))
+        Ok(Prepared::new(stage, unnormalised, recipe))
     }
 
-    fn begin<'a>(&self, matrix: &StoredMatrix, bench: Bench<'a>) -> Result<Stage<'a>> {
+    fn begin<'a>(&self, matrix: &StoredMatrix, scratch: Scratch<'a>) -> Result<Stage<'a>> {
         self.check(matrix.description())?;
-        let mut stage = Stage::new(matrix, bench)?;
+        let mut stage = Stage::new(matrix, scratch)?;
         if self.transpose {
             stage.transpose()?;
             stage.done.push(
@@ -126,9 +131,9 @@ impl Recipe {
         &self,
         matrix: &StoredMatrix,
         rows: &[Option<usize>],
-        bench: Bench,
+        scratch: Scratch,
     ) -> Result<Prepared> {
-        let mut stage = self.steps.begin(matrix, bench)?;
+        let mut stage = self.steps.begin(matrix, scratch)?;
         let shares = self.shares_of(&stage.names.genes);
         self.steps.rescale(&mut stage, &shares)?;
         if rows.contains(&None) && self.steps.normalise.is_by_sample() {
@@ -152,7 +157,7 @@ impl Recipe {
                 counted(below, "value")
             ));
         }
-        Ok(stage.finish(unnormalised, self.clone()))
+        Ok(Prepared::new(stage, unnormalised, self.clone()))
     }
 
     /// The mean share of each of these genes; 0 for one that the fit did not have.
@@ -178,8 +183,8 @@ impl Recipe {
 }
 
 /// The same values with rows and columns swapped.
-pub fn transposed(matrix: &StoredMatrix, bench: Bench) -> Result<StoredMatrix> {
-    let mut stage = Stage::new(matrix, bench)?;
+pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatrix> {
+    let mut stage = Stage::new(matrix, scratch)?;
     stage.transpose()?;
     Ok(stage.matrix)
 }

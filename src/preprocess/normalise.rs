@@ -60,7 +60,11 @@ impl Normalise {
                 _ => self.measure(stage, along, measure)?,
             };
             stage.map("normalise", |i, j, x| {
-                let Shift(centre, spread) = shifts[[0, i, j][along as usize]];
+                let Shift(centre, spread) = match along {
+                    Along::All => shifts[0],
+                    Along::Genes => shifts[i],
+                    Along::Samples => shifts[j],
+                };
                 if spread == 0.0 { 0.0 } else { (x - centre) / spread }
             })?;
             stage.done.push(sentence.to_owned());
@@ -77,7 +81,12 @@ impl Normalise {
 
     /// How many shifts it learns.
     pub fn learnt(self, genes: usize) -> usize {
-        self.passes().iter().map(|&(along, ..)| [1, genes, 0][along as usize]).sum()
+        let count = |&(along, ..): &Pass| match along {
+            Along::All => 1,
+            Along::Genes => genes,
+            Along::Samples => 0,
+        };
+        self.passes().iter().map(count).sum()
     }
 
     fn passes(self) -> &'static [Pass] {

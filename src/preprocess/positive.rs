@@ -33,16 +33,16 @@ pub fn refuse_negative(matrix: &Description, remedy: &str) -> Result<()> {
 }
 
 impl MakePositive {
-    pub const ALL: [(&str, MakePositive); 5] = [
-        ("none", Self::None),
-        ("subtract-min", Self::SubtractMin),
-        ("exponentiate", Self::Exponentiate),
-        ("fold-rows", Self::FoldRows),
-        ("fold-columns", Self::FoldColumns),
-    ];
-
-    pub fn folds(self) -> bool {
-        matches!(self, Self::FoldRows | Self::FoldColumns)
+    pub fn choices(may_fold: bool) -> Vec<(&'static str, Self)> {
+        let mut choices = vec![
+            ("none", Self::None),
+            ("subtract-min", Self::SubtractMin),
+            ("exponentiate", Self::Exponentiate),
+        ];
+        if may_fold {
+            choices.extend([("fold-rows", Self::FoldRows), ("fold-columns", Self::FoldColumns)]);
+        }
+        choices
     }
 
     /// `least` is the least value, and `after` the step that came before.

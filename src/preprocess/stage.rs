@@ -1,8 +1,17 @@
 //! The matrix between two steps, and the ways to stream it into the next.
 
-use super::{Bench, Prepared, Recipe};
+use std::path::Path;
+
+use crate::control::Control;
 use crate::error::{Code, Result};
 use crate::matrix::{Cell, Entry, Names, Storage, StoredMatrix, Writer};
+
+/// Where steps keep their matrices, and how they are cancelled.
+#[derive(Clone, Copy)]
+pub struct Scratch<'a> {
+    pub folder: &'a Path,
+    pub control: &'a Control,
+}
 
 pub struct Stage<'a> {
     pub matrix: StoredMatrix,
@@ -10,24 +19,19 @@ pub struct Stage<'a> {
     pub done: Vec<String>,
     pub warnings: Vec<String>,
     pub zeroed: Vec<(&'static str, String)>,
-    bench: Bench<'a>,
+    scratch: Scratch<'a>,
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(matrix: &StoredMatrix, bench: Bench<'a>) -> Result<Self> {
+    pub fn new(matrix: &StoredMatrix, scratch: Scratch<'a>) -> Result<Self> {
         Ok(Self {
             matrix: matrix.clone(),
             names: matrix.names()?,
             done: vec![],
             warnings: vec![],
             zeroed: vec![],
-            bench,
+            scratch,
         })
-    }
-
-    pub fn finish(self, unnormalised: StoredMatrix, recipe: Recipe) -> Prepared {
-        let Self { matrix, done, warnings, zeroed, .. } = self;
-        Prepared { matrix, unnormalised, recipe, done, warnings, zeroed }
     }
 
     pub fn least(&self) -> Result<Option<f64>> {
@@ -47,15 +51,22 @@ impl<'a> Stage<'a> {
     /// Changes each observed value, given its row and column. An overflow is blamed on `option`.
     pub fn map(&mut self, option: &str, change: impl Fn(usize, usize, f64) -> f64) -> Result<()> {
         let names = self.names.clone();
+        let overflow = |i: usize, j: usize, old: f32| {
+            let gene = Some(names.genes[i].clone());
+            let cell = Cell { gene, sample: Some(names.samples[j].clone()), ..Cell::default() };
+            let complaint = format!(
+                "{old} overflows in this step; give `{option}` another value, or scale the data \
+                 down first"
+            );
+            cell.refuse(Code::UnsuitableData, complaint).for_option(option)
+        };
         self.rewrite(names.clone(), |matrix, push| {
             let mut changed = vec![0.0; matrix.columns()];
             matrix.scan_all(|i, values| {
                 for (j, (new, &old)) in changed.iter_mut().zip(values).enumerate() {
                     *new = if old.is_nan() { old } else { change(i, j, old.into()) as f32 + 0.0 };
                     if !new.is_finite() && !old.is_nan() {
-                        let cell = Cell { gene: Some(names.genes[i].clone()), sample: Some(names.samples[j].clone()), ..Cell::default() };
-                        let complaint = format!("{old} overflows in this step; give `{option}` another value, or scale the data down first");
-                        return Err(cell.refuse(Code::UnsuitableData, complaint).for_option(option));
+                        return Err(overflow(i, j, old));
                     }
                 }
                 push(&changed)
@@ -106,7 +117,7 @@ impl<'a> Stage<'a> {
     pub fn transpose(&mut self) -> Result<()> {
         let Names { genes: samples, samples: genes } = self.names.clone();
         self.advance(Names { genes, samples }, self.matrix.storage(), |stage, genes, writer| {
-            writer.push_transposed(&stage.matrix, Some(genes), || stage.bench.control.check())
+            writer.push_transposed(&stage.matrix, Some(genes), || stage.scratch.control.check())
         })
     }
 
@@ -140,11 +151,11 @@ impl<'a> Stage<'a> {
         push: fn(&mut Writer, Option<&str>, &[T]) -> Result<()>,
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[T]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        self.bench.control.report(0.0, "preprocessing")?;
+        self.scratch.control.report(0.0, "preprocessing")?;
         self.advance(names, storage, |stage, genes, writer| {
             let mut genes = genes.iter();
             fill(&stage.matrix, &mut |row| {
-                stage.bench.control.check()?;
+                stage.scratch.control.check()?;
                 push(writer, genes.next().map(String::as_str), row)
             })
         })
@@ -157,7 +168,7 @@ impl<'a> Stage<'a> {
         storage: Storage,
         fill: impl FnOnce(&Self, &[String], &mut Writer) -> Result<()>,
     ) -> Result<()> {
-        let file = tempfile::tempfile_in(self.bench.folder)?;
+        let file = tempfile::tempfile_in(self.scratch.folder)?;
         let mut writer =
             Writer::new(file, storage, names.samples.len(), Some(names.samples.clone()))?;
         fill(self, &names.genes, &mut writer)?;

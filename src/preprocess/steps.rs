@@ -6,63 +6,36 @@ use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
 use crate::error::{Code, Error, Result};
 use crate::matrix::{Description, MAX_ROWS};
-use crate::options::{Declaration, Kind, Options, Section};
+use crate::options::{choice, flag, integer, options};
 
 /// Of a sparse matrix that a step makes dense.
 pub const MAX_FILLED_BYTES: u64 = 2_000_000_000;
 
-/// In the order in which they are done.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Steps {
-    pub transpose: bool,
-    pub(super) cpm: bool,
-    pub(super) log2: bool,
-    pub(super) top_genes: Option<usize>,
-    pub(super) normalise: Normalise,
-    pub(super) make_positive: MakePositive,
+options! {
+    /// In the order in which they are done. Folding doubles the genes or samples, which only some
+    /// analyses can make sense of.
+    #[derive(Debug, Serialize, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Steps(may_fold: bool) {
+        /// Swap rows and columns first, for a matrix that is already uploaded with its samples as
+        /// rows. For a new file, set `genesIn` to columns instead.
+        transpose: bool = flag("transpose").or(false),
+        /// Scale each sample to counts per million.
+        cpm: bool = flag("cpm").or(false),
+        /// Take log2(x + 1).
+        log2: bool = flag("log2").or(false),
+        /// Keep only this many genes: those of largest variance.
+        top_genes: Option<usize> = integer("topGenes", 2, MAX_ROWS),
+        /// Centre or scale the genes (rows) or samples (columns). It makes negative values, so it
+        /// needs `makePositive`.
+        normalise: Normalise = choice("normalise", &Normalise::ALL).or(Normalise::None),
+        /// What to do if there are negative values. With none they are refused.
+        make_positive: MakePositive =
+            choice("makePositive", &MakePositive::choices(may_fold)).or(MakePositive::None),
+    }
 }
 
 impl Steps {
-    /// Folding doubles the genes or samples, which only some analyses can make sense of.
-    pub fn declarations(folding: bool) -> Vec<Declaration> {
-        let flag = |name, help| Declaration::new(name, Kind::Flag, help).or(false);
-        let ways = MakePositive::ALL.into_iter().filter(|(_, way)| folding || !way.folds());
-        [
-            flag("transpose", "Swap rows and columns first, for a matrix that is already uploaded with its samples as rows. For a new file, set `genesIn` to columns instead."),
-            flag("cpm", "Scale each sample to counts per million."),
-            flag("log2", "Take log2(x + 1)."),
-            Declaration::integer(
-                "topGenes",
-                2,
-                MAX_ROWS as i64,
-                "Keep only this many genes: those of largest variance.",
-            ),
-            Declaration::choice(
-                "normalise",
-                &Normalise::ALL.map(|(name, _)| name),
-                "Centre or scale the genes (rows) or samples (columns). It makes negative values, so it \
-                 needs `makePositive`.",
-            ),
-            Declaration::choice(
-                "makePositive",
-                &ways.map(|(name, _)| name).collect::<Vec<_>>(),
-                "What to do if there are negative values. With none they are refused.",
-            ),
-        ].map(|option| Declaration { section: Section::Preprocessing, ..option }).into()
-    }
-
-    pub fn from_options(options: &Options) -> Self {
-        Self {
-            transpose: options.value("transpose"),
-            cpm: options.value("cpm"),
-            log2: options.value("log2"),
-            top_genes: options.get("topGenes"),
-            normalise: options.choice("normalise", &Normalise::ALL),
-            make_positive: options.choice("makePositive", &MakePositive::ALL),
-        }
-    }
-
     /// Refuses negative input that no step can take.
     pub(super) fn check(&self, matrix: &Description) -> Result<()> {
         for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2")] {

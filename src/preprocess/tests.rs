@@ -1,27 +1,27 @@
 //! Each step against a hand calculation.
 
 use super::*;
+use crate::control::Control;
 use crate::matrix::Dense;
-use crate::options::Options;
 
 const NA: f32 = f32::NAN;
 
 fn steps(options: &str) -> Steps {
     let pairs = options.split_whitespace().map(|pair| pair.split_once('=').unwrap());
     let given = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    Steps::from_options(&Options::parse(&Steps::declarations(true), &given).unwrap())
+    Steps::declare(true).parse(&given).unwrap()
 }
 
 fn stored<const N: usize>(rows: &[[f32; N]]) -> StoredMatrix {
     StoredMatrix::from_dense(&Dense::new(N, rows.concat())).unwrap()
 }
 
-fn on_bench<T>(work: impl FnOnce(Bench) -> T) -> T {
-    work(Bench { folder: &std::env::temp_dir(), control: &Control::default() })
+fn with_scratch<T>(work: impl FnOnce(Scratch) -> T) -> T {
+    work(Scratch { folder: &std::env::temp_dir(), control: &Control::default() })
 }
 
 fn prepare<const N: usize>(rows: &[[f32; N]], options: &str) -> Result<Prepared> {
-    on_bench(|bench| steps(options).apply(&stored(rows), bench))
+    with_scratch(|scratch| steps(options).apply(&stored(rows), scratch))
 }
 
 #[track_caller]
@@ -90,7 +90,8 @@ fn steps_run_in_their_order() {
 #[test]
 fn transposing_in_bands_loses_nothing() {
     let dense = Dense::from_fn(2100, 2050, |i, j| (i * 2050 + j) as f32);
-    let turned = on_bench(|bench| transposed(&StoredMatrix::from_dense(&dense).unwrap(), bench));
+    let turned =
+        with_scratch(|scratch| transposed(&StoredMatrix::from_dense(&dense).unwrap(), scratch));
     assert!(
         turned.unwrap().to_dense().unwrap() == Dense::from_fn(2050, 2100, |j, i| dense[(i, j)])
     );
@@ -111,7 +112,8 @@ fn new_samples_get_the_genes_statistics_of_the_first() {
         .unwrap()
         .recipe;
     let new = stored(&[[9.0, 19.0], [4.0, 2.0]]);
-    let repeated = on_bench(|bench| recipe.repeat(&new, &[Some(1), Some(0), None], bench)).unwrap();
+    let repeated =
+        with_scratch(|scratch| recipe.repeat(&new, &[Some(1), Some(0), None], scratch)).unwrap();
     assert_values(&repeated.matrix, &[[7.0, 5.0], [0.0, 9.0], [NA, NA]]);
     assert!(repeated.warnings[0].contains("Raised 1 value"));
 }

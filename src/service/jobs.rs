@@ -11,13 +11,11 @@ use super::mail::check_address;
 use super::replies::{Analyses, Deleted, Job, Status};
 use super::requests::{JobId, LaunchAnalysis};
 use super::uploads::not_found;
-use crate::analysis::{
-    ANALYSES, Analysis, FileOption, InputFile, Inputs, Needs, Wanted, locate_model,
-};
+use crate::analysis::{ANALYSES, Analysis, Needs, locate_model};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, Id, NewJob, Notice, State, Submission, Upload};
 use crate::matrix::{Description, StoredMatrix};
-use crate::options::Given;
+use crate::options::{FileOption, Given, InputFile, Wanted};
 
 /// A job as it was asked for.
 pub struct Launched {
@@ -36,17 +34,17 @@ impl Account<'_> {
         let ChosenAnalysis { analysis, options: given } = request.chosen;
         let service = self.service;
         let id = Id::random();
-        let mut options = analysis.parse(&given)?;
+        let mut arguments = analysis.parse(&given)?;
         let address =
             request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
         let matrix = self.find(Upload::Matrix, &request.matrix_id, "matrixId")?;
-        let mut inputs = Inputs::new(StoredMatrix::open(&matrix)?);
+        let stored = StoredMatrix::open(&matrix)?;
         let (scratch, mut files) = (tempfile::tempdir_in(service.store.scratch())?, Vec::new());
-        for FileOption { name, given, wanted } in analysis.file_options(&options) {
+        for FileOption { name, given, wanted } in arguments.file_options(&analysis.declarations()) {
             if let Wanted::Matrix = wanted {
                 let path = self.find(Upload::Matrix, &given, name)?;
-                inputs.add_matrix(name, StoredMatrix::open(&path)?, &mut options);
-                files.push((format!("{name}.{:03}", inputs.matrices[name].len()), path));
+                let number = arguments.attach_matrix(name, StoredMatrix::open(&path)?);
+                files.push((format!("{name}.{number:03}"), path));
                 continue;
             }
             let path = match (self.find(Upload::File, &given, name), wanted) {
@@ -55,13 +53,13 @@ impl Account<'_> {
                 }
                 (path, _) => path?,
             };
-            inputs.add(name, InputFile::open(&path)?, &mut options);
+            arguments.attach_file(name, InputFile::open(&path)?);
             files.push((name.to_owned(), path));
         }
-        self.check_limits(analysis.check(&inputs, &options)?)?;
+        self.check_limits(analysis.plan(&stored, &arguments)?.needs())?;
         let request = Submission {
             analysis: analysis.name.to_owned(),
-            options,
+            options: arguments.values,
             submitted: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros()
                 as u64,
             user: match self.owner {

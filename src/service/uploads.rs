@@ -7,12 +7,11 @@ use super::account::Account;
 use super::arguments::Content;
 use super::replies::{Deleted, UploadedFile, UploadedMatrix};
 use super::requests::{UploadFile, UploadId, UploadMatrix};
-use crate::analysis::InputFile;
 use crate::error::{Code, Error, Result};
-use crate::format::{Importer, read_options};
+use crate::format::{Importer, ReadOptions};
 use crate::job::{Id, Key, Upload};
 use crate::matrix::StoredMatrix;
-use crate::options::Options;
+use crate::options::InputFile;
 
 pub const MAX_NAME_BYTES: usize = 255;
 
@@ -28,7 +27,7 @@ impl Account<'_> {
         };
         let scratch = self.service.store.scratch();
         let importer = Importer {
-            options: Options::parse(&read_options(), &given)?,
+            options: ReadOptions::declare().parse(&given)?,
             max_unpacked_bytes: self.service.limits.unpacked_bytes,
             ..Importer::new(&scratch)
         };

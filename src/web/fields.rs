@@ -71,7 +71,8 @@ impl Fields<'_> {
                 input type=(kind) id=(id) name=(name) value=[&value] inputmode=[mode] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
             }
         };
-        let is_box = matches!(option.kind, Kind::Flag) && option.default == Some(false.into());
+        let is_box =
+            matches!(option.kind, Kind::Flag) && option.default == Some(Value::Flag(false));
         html! {
             div.field.tick[is_box] {
                 @if is_box {

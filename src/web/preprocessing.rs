@@ -37,7 +37,7 @@ const PLAIN_WORDS: [(&str, &str); 18] = [
 ];
 
 pub fn options() -> Vec<Declaration> {
-    Steps::declarations(true)
+    Steps::declare(true).in_section(crate::options::Section::Preprocessing).declarations
 }
 
 pub fn is_option(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Kills, interruptions and a full disk lose nothing; and what is stored is looked after.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -10,14 +10,9 @@ use rand::{RngExt, SeedableRng};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
 use crate::support::data::planted;
+use crate::support::journal::{journals, saved_units};
 use crate::support::server::{ENDLESS, Server};
 use crate::support::{BINARY, Run, assert_mentions, wait_for};
-
-fn journals(folder: &Path) -> Vec<PathBuf> {
-    let files =
-        walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    files.filter(|path| path.extension().is_some_and(|ending| ending == "runs")).collect()
-}
 
 /// KILLS sets how many.
 #[test]
@@ -78,13 +73,10 @@ fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
     let mut first = run("m.tsv").stderr(Stdio::null()).spawn().unwrap();
     let size = |path: &PathBuf| fs::metadata(path).unwrap().len();
     let journal = wait_for("saved runs", || journals(&out).pop());
-    let start = wait_for("a saved run", || Some(size(&journal)).filter(|&size| size > 0));
-    wait_for("more", || (size(&journal) > start + 500).then_some(()));
+    wait_for("a few", || (saved_units(&out) > 2).then_some(()));
     first.kill().and_then(|()| first.wait()).unwrap();
     fs::File::options().write(true).open(&journal).unwrap().set_len(size(&journal) - 9).unwrap();
-    let saved = bionmf::executor::Journal::new(journal.parent().unwrap())
-        .read::<serde::de::IgnoredAny>()
-        .count();
+    let saved = saved_units(journal.parent().unwrap());
     assert!((1..100).contains(&saved) && !out.join("summary.json").exists());
 
     let refused = run("other.tsv").output().unwrap();
@@ -99,10 +91,7 @@ fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
         wait_for("a new journal", || journals(&out).into_iter().find(|path| *path != journal));
     fs::hard_link(new, folder.path().join("new.runs")).unwrap();
     assert!(second.wait().unwrap().success());
-    assert_eq!(
-        bionmf::executor::Journal::new(folder.path()).read::<serde::de::IgnoredAny>().count(),
-        100 - saved
-    );
+    assert_eq!(saved_units(folder.path()), 100 - saved);
     let resumed = Run { folder, status: None, stdout: String::new(), stderr: String::new() };
     let seed = &resumed.summary()["options"]["seed"];
     assert!(resumed.tables() == Run::done(&text, &format!("{flags} --seed {seed}")).tables());

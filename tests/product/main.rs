@@ -20,6 +20,8 @@ mod pipes;
 mod pitfalls;
 mod projection;
 mod psmf;
+#[cfg(feature = "mpi")]
+mod resuming;
 mod settings;
 #[cfg(feature = "mpi")]
 mod slurm;

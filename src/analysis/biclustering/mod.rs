@@ -1,157 +1,108 @@
-//! Biclustering (Carmona-Saez et al. 2006): each sparse factor's genes, and the samples where they are high.
+//! Biclustering: each sparse factor's genes, and the samples where they are high.
 
-mod bicluster;
+mod present;
 
-use super::enrichment::{Enricher, List};
-use super::factorise::{self, GeneRule, Keep, Purpose, Rank, Study};
+use std::collections::BTreeMap;
+
+use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
+use super::entry::Analysis;
+use super::needs::Needs;
 use super::output::Output;
-use super::{Analysis, Findings, Group, Work};
-use crate::analysis::prose::{listed, score};
-use crate::error::{Result, counted};
-use crate::options::Declaration;
-use bicluster::Bicluster;
+use super::plan::{Context, Findings, Plan};
+use crate::control::Control;
+use crate::error::Result;
+use crate::executor::{UnitKind, unit_kind};
+use crate::matrix::StoredMatrix;
+use crate::method::biclustering::{Bicluster, SampleRule};
+use crate::method::nmf::{GeneRule, Keep, Survey};
+use crate::options::{Declared, choice, options};
+use present::RankBiclusters;
+
+pub const ANALYSIS: Analysis = Analysis::new::<BiclusterPlan>(
+    "biclustering",
+    "Biclustering",
+    "Which groups of genes are high together, and in which samples?",
+);
+
+options! {
+    pub struct BiclusterOptions() {
+        study: StudyOptions = StudyOptions::declare(Purpose::Biclusters),
+        /// A bicluster's genes: its factor's markers, or its leading genes by weight up to the
+        /// first that weighs as much in another factor, as in the original bioNMF.
+        gene_rule: GeneRule = choice("geneRule", &GENE_RULES).or(GeneRule::Markers).rare(),
+        /// A bicluster's samples: those where its genes are clearly raised, or those whose largest
+        /// factor it is, as in the original bioNMF.
+        sample_rule: SampleRule = choice("sampleRule", &SAMPLE_RULES).or(SampleRule::Raised).rare(),
+    }
+}
 
 const GENE_RULES: [(&str, GeneRule); 2] =
     [("markers", GeneRule::Markers), ("leading", GeneRule::Leading)];
+const SAMPLE_RULES: [(&str, SampleRule); 2] =
+    [("raised", SampleRule::Raised), ("leading", SampleRule::Leading)];
 
-pub const ANALYSIS: Analysis = Analysis {
-    name: "biclustering",
-    title: "Biclustering",
-    about: "Which groups of genes are high together, and in which samples?",
-    options,
-    check: |inputs, options| {
-        factorise::check(inputs, options, Purpose::Biclusters).map(|scope| scope.needs)
-    },
-    run,
-};
-
-fn options() -> Vec<Declaration> {
-    let mut options = factorise::declarations(Purpose::Biclusters);
-    options.push(Declaration::choice(
-        "geneRule",
-        &GENE_RULES.map(|(name, _)| name),
-        "A bicluster's genes: its factor's markers, or its leading genes by weight up to the first that \
-         weighs as much in another factor, as in the original bioNMF.",
-    ).rare());
-    options.push(Declaration::choice(
-        "sampleRule",
-        &["raised", "leading"],
-        "A bicluster's samples: those where its genes are clearly raised, or those whose largest factor it is, as in the original bioNMF.",
-    ).rare());
-    options
+struct BiclusterPlan {
+    study: StudyPlan,
+    gene_rule: GeneRule,
+    sample_rule: SampleRule,
 }
 
-fn run(work: &mut Work) -> Result<Findings> {
-    let keep = Keep { genes: Some(work.options.choice("geneRule", &GENE_RULES)), factors: false };
-    let mut study = Study::run(work, Purpose::Biclusters, keep)?;
-    // The biclusters' genes are tested in place of the markers.
-    let enricher = study.enricher.take();
-    let options = work.options.clone();
-    study.write_ranks(work, |rank, output| {
-        let biclusters = Bicluster::all(rank, &study.prepared.matrix, &options)?;
-        write(&study, rank, &biclusters, output)?;
-        enricher.iter().try_for_each(|enricher| enrich(enricher, rank, &biclusters, output))
-    })?;
-
-    let mut biclusters = Bicluster::all(study.featured(), &study.prepared.matrix, &options)?;
-    biclusters.retain(|b| !b.is_background());
-    let sizes =
-        listed(biclusters.iter().map(|b| format!("{} x {}", b.genes.len(), b.members().count())));
-    let mut found = match biclusters.len() {
-        0 => "no bicluster".to_owned(),
-        count => format!("{}, of {sizes} genes x samples", counted(count, "bicluster")),
-    };
-    if study.featured().classes.is_some() && !biclusters.is_empty() {
-        let consistent = biclusters.iter().filter(|b| b.is_consistent() == Some(true)).count();
-        found += &format!("; consistent across runs: {consistent}");
-    }
-    let answer = match study.recommended().is_some() || study.featured().classes.is_none() {
-        true => format!("Found {found}."),
-        false => {
-            format!(
-                "{} Rank {} gives {found}.",
-                study.selection.without_rank,
-                study.featured().survey.rank
-            )
-        }
-    };
-    let group = |b: &Bicluster| {
-        Group::new(
-            format!("bicluster{}", b.number()),
-            &study.names,
-            b.genes.iter().copied(),
-            b.members(),
-        )
-        .scored("consistency", b.consistency)
-    };
-    let groups = biclusters.iter().map(group).collect();
-    Ok(Findings { groups, ..study.findings(answer) })
+struct Biclusters {
+    study: Study,
+    by_rank: BTreeMap<usize, Vec<Bicluster>>,
 }
 
-fn write(study: &Study, rank: &Rank, biclusters: &[Bicluster], output: &mut Output) -> Result<()> {
-    let (k, names, fit) = (rank.survey.rank, &study.names, &rank.meaning.fit);
-    let real = || biclusters.iter().filter(|b| !b.is_background());
-    let mut table = output.table(
-        &format!("k{k}/biclusters.tsv"),
-        ["bicluster", "kind", "name", "weight", "position"],
-    )?;
-    for b in real() {
-        for &i in &b.genes {
-            table.row(&[
-                &b.number(),
-                &"gene",
-                &names.genes[i],
-                &fit.genes[(i, b.factor)],
-                &(study.prepared.recipe.kept[i] + 1),
-            ])?;
-        }
-        for j in b.members() {
-            table.row(&[
-                &b.number(),
-                &"sample",
-                &names.samples[j],
-                &fit.samples[(j, b.factor)],
-                &(j + 1),
-            ])?;
-        }
-    }
-    table.finish()?;
+impl Plan for BiclusterPlan {
+    type Options = BiclusterOptions;
+    type Computed = Biclusters;
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
-    let (file, header) = (
-        format!("k{k}/consistency.tsv"),
-        ["bicluster", "genes", "samples", "consistency", "consistent"],
-    );
-    let (mut table, mut shown) = (output.table(&file, header)?, Vec::new());
-    for b in real() {
-        let (counts, consistent) = (
-            [b.number(), b.genes.len(), b.members().count()],
-            b.is_consistent().map(|is| is.to_string()),
-        );
-        table.row(&[&counts[0], &counts[1], &counts[2], &b.consistency, &consistent])?;
-        shown.push(
-            counts
-                .iter()
-                .map(usize::to_string)
-                .chain([score(b.consistency), consistent.unwrap_or_default()])
-                .collect(),
-        );
+    fn declare() -> Declared<BiclusterOptions> {
+        BiclusterOptions::declare()
     }
-    table.finish()?;
-    output.report.paragraph(&format!(
-        "`k{k}/biclusters.tsv` lists each bicluster's genes and samples. Its consistency is the share of \
-         runs that found three quarters of its genes together."
-    ));
-    output.preview(&file, &header, shown.into_iter());
-    study.draw_at(rank, output, |output| real().try_for_each(|b| b.write(study, output)))
-}
 
-fn enrich(
-    enricher: &Enricher,
-    rank: &Rank,
-    biclusters: &[Bicluster],
-    output: &mut Output,
-) -> Result<()> {
-    let real = biclusters.iter().filter(|b| !b.is_background());
-    let lists: Vec<List> = real.map(|b| (b.number().to_string(), b.genes.clone())).collect();
-    enricher.write(&format!("k{}/enrichment.tsv", rank.survey.rank), &lists, output).map(drop)
+    fn new(matrix: &StoredMatrix, options: BiclusterOptions) -> Result<Self> {
+        let BiclusterOptions { study, gene_rule, sample_rule } = options;
+        Ok(Self {
+            study: StudyPlan::new(matrix, study, Purpose::Biclusters)?,
+            gene_rule,
+            sample_rule,
+        })
+    }
+
+    fn needs(&self) -> Needs {
+        self.study.needs
+    }
+
+    fn compute(&self, context: &Context) -> Result<Biclusters> {
+        let keep = Keep { genes: Some(self.gene_rule), factors: false };
+        let study = Study::compute(&self.study, keep, context)?;
+        let mut by_rank = BTreeMap::new();
+        for rank in &study.ranks {
+            let matrix = &study.prepared.matrix;
+            let found = Bicluster::all(&rank.survey, &rank.factors, matrix, self.sample_rule)?;
+            by_rank.insert(rank.survey.rank, found);
+        }
+        Ok(Biclusters { study, by_rank })
+    }
+
+    fn options_used(&self, found: &Biclusters) -> BiclusterOptions {
+        let Self { gene_rule, sample_rule, .. } = *self;
+        BiclusterOptions { study: found.study.options.clone(), gene_rule, sample_rule }
+    }
+
+    fn present(
+        &self,
+        found: &Biclusters,
+        output: &mut Output,
+        control: &Control,
+    ) -> Result<Findings> {
+        let Biclusters { study, by_rank } = found;
+        let findings = study.present(&self.study, output, control, |rank, output| {
+            RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
+        })?;
+        let rank = study.featured();
+        let featured = RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] };
+        Ok(Findings { answer: featured.answer(), groups: featured.groups(), ..findings })
+    }
 }

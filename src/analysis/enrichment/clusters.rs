@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
 
-use super::List;
+use crate::analysis::common::enrichment::GeneList;
 use crate::error::{Code, Error, Result, some_of};
 use crate::format::{Numbered, cell, each_row, heading, other_fields, widest};
 use crate::matrix::largest;
@@ -14,7 +14,7 @@ const HEADINGS: [&str; 8] =
     ["direction", "cluster", "factor", "bicluster", "group", "list", "class", "module"];
 
 pub struct Clusters {
-    pub lists: Vec<List>,
+    pub lists: Vec<GeneList>,
     /// Names that the matrix lacks.
     pub strangers: Vec<String>,
 }
@@ -27,10 +27,9 @@ impl Clusters {
             Ok(())
         })?;
         let mut by_name = HashMap::<String, Vec<usize>>::new();
-        genes
-            .iter()
-            .enumerate()
-            .for_each(|(row, gene)| by_name.entry(gene.to_lowercase()).or_default().push(row));
+        for (row, gene) in genes.iter().enumerate() {
+            by_name.entry(gene.to_lowercase()).or_default().push(row);
+        }
         let find = |name: &str| -> Vec<usize> {
             let alike = by_name.get(&name.to_lowercase()).cloned().unwrap_or_default();
             let same: Vec<usize> =

@@ -1,84 +1,98 @@
 //! A new batch of samples: a stored model predicts the views and cells that it lacks.
 
 use super::cells::Cells;
+use super::figures;
 use super::model::Model;
+use super::options::GfaOptions;
 use super::views::{self, Joined, Source, overlap, places, unsuitable};
-use super::{figures, options, size};
 use crate::analysis::output::Output;
+use crate::analysis::plan::Findings;
 use crate::analysis::prose::listed;
-use crate::analysis::{Findings, Inputs, Needs, Work};
+use crate::control::Control;
 use crate::error::{Error, Result, counted, quoted, some_of};
-use crate::method::gfa::{Draw, Grid, Predictor, Side, infer_batch};
-use crate::options::Options;
+use crate::matrix::StoredMatrix;
+use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
+use crate::options::InputFile;
 
 /// Of the error on a batch's observed cells, against the noise of the basis.
 const MOST_UNLIKE: f64 = 2.0;
 
-pub fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
-    let (model, joined) = read(inputs, options)?;
-    let (samples, features) = (joined.samples.len() as f64, joined.features() as f64);
-    let count = model.draws[0].parts.len() as f64 + 2.0;
-    let each = if model.sparse_scores {
-        6.0 * (samples + features)
-    } else {
-        2.0 * (features + samples * count)
-    };
-    let values = 8.0 * samples * features + model.draws.len() as f64 * count * each;
-    size::within_memory(&joined, 4.0 * values, "split the batch")
+/// The new samples, with their scores in each draw.
+pub struct Placed {
+    /// In the user's units.
+    side: Side,
+    draws: Vec<Draw>,
+    spread: Option<Spread>,
 }
 
-pub fn run(work: &mut Work) -> Result<Findings> {
-    let (model, joined) = read(work.inputs, &work.options)?;
-    let modes = std::slice::from_ref(&joined);
-    work.options.set("scores", if model.sparse_scores { "sparse" } else { "dense" });
-    work.options.set("normalisation", model.normalisation.as_str());
-    let settings = options::settings(&mut work.options.clone(), modes)?;
-    let side = views::load(modes)?.remove(0);
-    joined.report(&mut work.output)?;
-    report_features(&joined, &mut work.output)?;
-    work.control.report(0.0, "placing the new samples")?;
-    let (draws, spread) =
-        infer_batch(&model.draws, &model.constants.apply(&side), &settings, work.control)?;
-
-    let samples = joined.samples.len();
-    let predictor = Predictor { draws: &draws, samples, crossing: None, spread: spread.as_ref() };
-    work.output.report.heading("The new batch");
-    let cells = Cells { joined: &joined, side: &side, constants: &model.constants, predictor };
-    let fit = cells.write(work, &work.control.part(0.1, 0.9))?;
-    warn_of_misfit(&model, &joined, &side, &fit, &mut work.output);
-    figures::data(&joined, &side.values, &fit, &mut work.output)?;
-    let names = model.components.iter().map(|(name, _)| name.as_str());
-    let mut table = work.output.table("scores.tsv", ["sample"].into_iter().chain(names))?;
-    let scores: Vec<_> =
-        model.components.iter().map(|&(_, k)| Draw::mean_scores(&draws, k)).collect();
-    for (n, name) in joined.samples.iter().enumerate() {
-        table.labelled_row(name, scores.iter().map(|scores| scores[n]))?;
+impl Placed {
+    pub fn of(
+        model: &Model,
+        side: Side,
+        settings: &GfaSettings,
+        control: &Control,
+    ) -> Result<Self> {
+        control.report(0.0, "placing the new samples")?;
+        let (draws, spread) =
+            infer_batch(&model.draws, &model.constants.apply(&side), settings, control)?;
+        Ok(Self { side, draws, spread })
     }
-    table.finish()?;
 
-    let (given, absent): (Vec<_>, Vec<_>) =
-        joined.views.iter().partition(|view| view.source.is_some());
-    let [given, absent] = [given, absent].map(|views| listed(views.iter().map(|view| &view.name)));
-    let predicted = if absent.is_empty() { "the missing cells" } else { &absent };
-    let answer =
-        format!("Predicted {predicted} for {}, from {given}.", counted(samples, "new sample"));
-    Ok(Findings { answer, ..Findings::default() })
+    /// `level` is the probability that a missing cell's interval holds.
+    pub fn present(
+        &self,
+        model: &Model,
+        joined: &Joined,
+        level: f64,
+        output: &mut Output,
+        control: &Control,
+    ) -> Result<Findings> {
+        let Self { side, draws, spread } = self;
+        report_features(joined, output)?;
+        output.report.heading("The new batch");
+        let samples = joined.samples.len();
+        let predictor = Predictor { draws, samples, crossing: None, spread: spread.as_ref() };
+        let cells = Cells { joined, side, constants: &model.constants, predictor };
+        let fit = cells.write(level, output, &control.part(0.1, 0.9))?;
+        warn_of_misfit(model, joined, side, &fit, output);
+        figures::data(joined, &side.values, &fit, output)?;
+
+        let names = model.components.iter().map(|(name, _)| name.as_str());
+        let mut table = output.table("scores.tsv", ["sample"].into_iter().chain(names))?;
+        let scores: Vec<_> =
+            model.components.iter().map(|&(_, k)| Draw::mean_scores(draws, k)).collect();
+        for (n, name) in joined.samples.iter().enumerate() {
+            table.labelled_row(name, scores.iter().map(|scores| scores[n]))?;
+        }
+        table.finish()?;
+
+        let (given, absent): (Vec<_>, Vec<_>) =
+            joined.views.iter().partition(|view| view.source.is_some());
+        let [given, absent] =
+            [given, absent].map(|views| listed(views.iter().map(|view| &view.name)));
+        let predicted = if absent.is_empty() { "the missing cells" } else { &absent };
+        let answer =
+            format!("Predicted {predicted} for {}, from {given}.", counted(samples, "new sample"));
+        Ok(Findings { answer, ..Findings::default() })
+    }
 }
 
-/// The batch, laid out as the model's views.
-fn read(inputs: &Inputs, options: &Options) -> Result<(Model<'static>, Joined)> {
-    if inputs.matrices.contains_key("featureView") {
-        return Err(Error::bad_option(
-            "featureView",
-            "a new batch cannot have a second mode; leave out `featureView` or `basis`",
-        ));
+/// The model, and the batch laid out as its views.
+pub fn join(
+    basis: &InputFile,
+    matrices: &[&StoredMatrix],
+    options: &GfaOptions,
+) -> Result<(Model<'static>, Joined)> {
+    if !options.feature_views.is_empty() {
+        let message = "a new batch cannot have a second mode; leave out `featureView` or `basis`";
+        return Err(Error::bad_option("featureView", message));
     }
-    let model = inputs.read("basis", |source| Model::read(source))?.expect("a batch has a basis");
-    let (matrices, mut joined) = (views::matrices(inputs), Joined::default());
-    let names = views::view_names(&matrices);
+    let model = basis.read(|source| Model::read(source))?;
+    let mut joined = Joined::default();
+    let names = views::view_names(matrices);
     let taken = matrices.iter().zip(&names).map(|(matrix, name)| joined.take_samples(matrix, name));
     let taken: Vec<(Vec<String>, Source)> = taken.collect::<Result<_>>()?;
-    let chosen = match options.get("batchViews") {
+    let chosen = match &options.batch_views {
         Some(text) => stated_views(text, model.views.len(), taken.len())?,
         None => (0..taken.len())
             .map(|at| likest_view(&model, &taken, at, &names[at]))
@@ -160,7 +174,9 @@ fn report_features(joined: &Joined, output: &mut Output) -> Result<()> {
         })?;
         let mut absent: Vec<Option<&str>> =
             view.features.iter().map(|name| Some(&**name)).collect();
-        source.features.iter().flatten().for_each(|&place| absent[place] = None);
+        for &place in source.features.iter().flatten() {
+            absent[place] = None;
+        }
         let absent: Vec<&str> = absent.into_iter().flatten().collect();
         output.set_aside("feature", &absent, "in the basis only; predicted", |count, names| {
             format!("The batch lacks {count} of {name}, whose cells are predicted: {names}")
@@ -173,14 +189,7 @@ fn report_features(joined: &Joined, output: &mut Output) -> Result<()> {
 fn warn_of_misfit(model: &Model, joined: &Joined, side: &Side, fit: &Grid, output: &mut Output) {
     let noise = Draw::noise_deviations(&model.draws);
     for view in &joined.views {
-        let errors = view.span.clone().flat_map(|d| {
-            let unit = f64::from(noise[d]) * model.constants.deviations[d];
-            side.values.column(d).zip(fit.column(d)).map(move |(y, f)| f64::from(y - f) / unit)
-        });
-        let (count, squares) = errors
-            .filter(|error| !error.is_nan())
-            .fold((0.0, 0.0), |sum, e| (sum.0 + 1.0, sum.1 + e * e));
-        let ratio = f64::sqrt(squares / count);
+        let ratio = misfit(&side.values, fit, view.span.clone(), &noise, &model.constants);
         if ratio > MOST_UNLIKE {
             output.warnings.push(format!(
                 "The basis misses the batch's values in {} by {ratio:.1} times its noise. Do not trust the predictions, and check that the values are on the scale of the basis's input.",

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use super::views::{Joined, View};
-use crate::analysis::Work;
 use crate::analysis::output::Output;
 use crate::control::Control;
 use crate::error::Result;
@@ -22,9 +21,8 @@ pub struct Cells<'a> {
 
 impl Cells<'_> {
     /// Gives the reconstruction.
-    pub fn write(&self, work: &mut Work, control: &Control) -> Result<Grid> {
-        let (values, level, output) =
-            (&self.side.values, work.options.value("interval"), &mut work.output);
+    pub fn write(&self, level: f64, output: &mut Output, control: &Control) -> Result<Grid> {
+        let values = &self.side.values;
         let mut fit = Grid::filled(values.rows(), values.columns, f32::NAN);
         let mut rows = Vec::new();
         for view in self.joined.own_views() {
@@ -56,9 +54,11 @@ impl Cells<'_> {
         output: &Output,
         control: &Control,
     ) -> Result<usize> {
-        let ([sample, feature], values) = (self.joined.nouns(), &self.side.values);
+        let [sample, feature] = self.joined.nouns();
+        let values = &self.side.values;
         let header = [feature, sample, "estimate", "lower", "upper"];
-        let (mut table, mut count) = (output.table(&file("intervals", view), header)?, 0);
+        let mut table = output.table(&file("intervals", view), header)?;
+        let mut count = 0;
         for first in view.span.clone().step_by(FEATURES_AT_ONCE) {
             control.report(first as f64 / values.columns as f64, "predicting the missing cells")?;
             let one = |d: usize| {

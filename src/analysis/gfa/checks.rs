@@ -1,19 +1,12 @@
 //! How far to trust a fit: convergence, the number of components, and agreement among chains.
 
-use super::Fitted;
-use super::chains::Sampled;
+use super::components::Fitted;
+use super::fit::Sampled;
 use super::views::Joined;
-use crate::analysis::Work;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, listed, rounded};
-use crate::control::Control;
 use crate::error::{Result, counted, quoted};
-use crate::matrix::largest;
-use crate::method::gfa::{
-    Chain, Component, Draw, LEAST_DRAWS, Robust, Settings, Side, drifting_share, effect,
-    robust_components,
-};
-use crate::options::Options;
+use crate::method::gfa::{Chain, Draw, LEAST_DRAWS, effect};
 use crate::plot::{Axis, LineChart, Series, borrowed};
 
 /// Three times what chance gives.
@@ -23,74 +16,33 @@ const MOST_UNEVEN: f64 = 10.0;
 const TRACE_POINTS: usize = 100;
 const TRACES_SHOWN: usize = 8;
 
-pub struct Survey {
-    /// For each chain and mode.
-    pub components: Vec<Vec<Vec<Component>>>,
-    /// For each mode, if there are several chains.
-    robust: Vec<Vec<Robust>>,
-    /// The chain that is reported: the one with the most robust components and the fewest others,
-    /// and among those the likeliest.
-    pub chosen: usize,
-}
-
-impl Survey {
-    pub fn of(
-        chains: &[Chain],
-        sides: &[Side],
-        options: &Options,
-        control: &Control,
-    ) -> Result<Self> {
-        let found = |chain: &Chain| {
-            chain.draws.iter().zip(sides).map(|(draws, side)| Component::all(draws, side)).collect()
-        };
-        let components: Vec<Vec<Vec<Component>>> = chains.iter().map(found).collect();
-        let compare = |mode: usize| {
-            let indices =
-                components.iter().map(|own| own[mode].iter().map(|one| one.index).collect());
-            let all: Vec<_> =
-                chains.iter().map(|chain| &chain.draws[mode][..]).zip(indices).collect();
-            robust_components(
-                &all,
-                options.value("robustCorrelation"),
-                options.value("robustShare"),
-                control,
-            )
-        };
-        let robust: Vec<_> =
-            (0..sides.len()).filter(|_| chains.len() > 1).map(compare).collect::<Result<_>>()?;
-        let merit = |chain: usize| {
-            let matched =
-                robust.iter().flatten().flat_map(Robust::matches).filter(|found| found.0 == chain);
-            let all = components[chain].iter().map(Vec::len).sum::<usize>();
-            let kept = &chains[chain].trace[options.value::<usize>("burnIn")..];
-            (2 * matched.count() as i64 - all as i64, kept.iter().map(|sweep| sweep.0).sum::<f64>())
-        };
-        let chosen = largest((0..chains.len()).map(merit));
-        Ok(Self { components, robust, chosen })
-    }
-}
-
 /// The priors of the loadings expect values near 1.
-pub fn warn_of_scales(joined: &Joined, normalised: &Side, output: &mut Output) {
-    let sizes = normalised.variances().into_iter().zip(&joined.views);
-    let sizes = sizes.map(|(sum, view)| ((sum / view.features.len() as f64).sqrt(), &view.name));
-    for (size, name) in sizes.filter(|(size, _)| !(MOST_UNEVEN.recip()..MOST_UNEVEN).contains(size))
-    {
-        output.warnings.push(match size > 0.0 {
-            true => format!("After normalising, {} has a standard deviation of {size:.1e}, where the priors expect about 1, so its components may be missed or split. Set `normalisation` to scaleSources.", quoted(name)),
-            false => format!("No feature of {} varies, so it can share nothing.", quoted(name)),
+pub fn warn_of_scales(joined: &Joined, variances: &[f64], output: &mut Output) {
+    for (view, variance) in joined.views.iter().zip(variances) {
+        let (name, size) = (quoted(&view.name), variance.sqrt());
+        if (MOST_UNEVEN.recip()..MOST_UNEVEN).contains(&size) {
+            continue;
+        }
+        output.warnings.push(if size > 0.0 {
+            format!(
+                "After normalising, {name} has a standard deviation of {size:.1e}, where the priors \
+                 expect about 1, so its components may be missed or split. Set `normalisation` to \
+                 scaleSources."
+            )
+        } else {
+            format!("No feature of {name} varies, so it can share nothing.")
         });
     }
 }
 
 pub fn write(
     sampled: &Sampled,
-    survey: &Survey,
     modes: &[Fitted],
-    settings: &Settings,
-    work: &mut Work,
+    checks_convergence: bool,
+    output: &mut Output,
 ) -> Result<()> {
-    let (output, schedule) = (&mut work.output, settings.schedule);
+    let Sampled { settings, comparison, .. } = sampled;
+    let schedule = settings.schedule;
     output.report.heading("The sampler");
     let left: Vec<usize> = modes.iter().map(|mode| mode.draws[0].parts.len()).collect();
     let mut said = format!(
@@ -109,31 +61,32 @@ pub fn write(
         }
     }
     output.report.paragraph(&said);
-    let is_checked = work.options.value::<bool>("convergenceCheck");
-    let drifting = if is_checked { check_convergence(modes, output) } else { None };
+    if checks_convergence {
+        report_convergence(sampled.drifting, output);
+    }
     write_trace(&sampled.chains, schedule.burn_in, output)?;
-    for (at, robust) in survey.robust.iter().enumerate() {
-        write_robust(&modes[at], at, robust, &sampled.chains, survey, output)?;
+    for at in 0..comparison.robust.len() {
+        write_robust(&modes[at], at, sampled, output)?;
     }
     let diagnostics = serde_json::json!({
         "initialComponents": settings.components,
         "finalComponents": left,
-        "robustComponents": survey.robust.iter().map(Vec::len).collect::<Vec<_>>(),
-        "reportedChain": survey.chosen + 1,
+        "robustComponents": comparison.robust.iter().map(Vec::len).collect::<Vec<_>>(),
+        "reportedChain": comparison.chosen + 1,
         "draws": schedule.saved(),
-        "gewekeShare": drifting,
+        "gewekeShare": sampled.drifting.map(rounded),
         "samplingSeconds": rounded(sampled.seconds),
     });
     output.json("diagnostics.json", &diagnostics)
 }
 
-fn check_convergence(modes: &[Fitted], output: &mut Output) -> Option<f64> {
-    if modes[0].draws.len() < LEAST_DRAWS {
-        output.warnings.push(format!("Convergence was not checked, which takes {LEAST_DRAWS} draws. Raise `draws` or `sweeps`."));
-        return None;
-    }
-    let shares = modes.iter().map(|mode| drifting_share(mode.draws, mode.joined.samples.len()));
-    let share = shares.sum::<f64>() / modes.len() as f64;
+fn report_convergence(drifting: Option<f64>, output: &mut Output) {
+    let Some(share) = drifting else {
+        output.warnings.push(format!(
+            "Convergence was not checked, which takes {LEAST_DRAWS} draws. Raise `draws` or `sweeps`."
+        ));
+        return;
+    };
     let found = format!(
         "In {:.1}% of the cells, the fit differs between the first and the last quarter of the draws; chance gives 5%.",
         100.0 * share
@@ -142,7 +95,6 @@ fn check_convergence(modes: &[Fitted], output: &mut Output) -> Option<f64> {
     if share > MOST_DRIFTING {
         output.warnings.push(format!("The chain may not have converged. {found} Raise `sweeps`."));
     }
-    Some(rounded(share))
 }
 
 fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<()> {
@@ -174,14 +126,9 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
     output.figure("figures/trace", &chart.draw(), caption)
 }
 
-fn write_robust(
-    mode: &Fitted,
-    at: usize,
-    all: &[Robust],
-    chains: &[Chain],
-    survey: &Survey,
-    output: &mut Output,
-) -> Result<()> {
+fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output) -> Result<()> {
+    let Sampled { chains, comparison, .. } = sampled;
+    let all = &comparison.robust[at];
     let header = ["robust", "component", "chain", "index", "correlation", "matched"];
     let (mut table, mut rows) = (output.table(&mode.file("robust.tsv"), header)?, Vec::new());
     let mut unmatched: Vec<&String> = mode.names.iter().collect();
@@ -189,7 +136,7 @@ fn write_robust(
         let name = format!("r{number}");
         let own = robust
             .matches()
-            .find(|found| found.0 == survey.chosen)
+            .find(|found| found.0 == comparison.chosen)
             .map(|found| mode.names[found.1].clone());
         unmatched.retain(|&other| Some(other) != own.as_ref());
         for (chain, best) in (1usize..).zip(&robust.0) {
@@ -200,7 +147,7 @@ fn write_robust(
         }
         let file = mode.file(&format!("robust/{name}.tsv"));
         let draws = |(chain, component): (usize, usize)| {
-            (&chains[chain].draws[at][..], survey.components[chain][at][component].index)
+            (&chains[chain].draws[at][..], comparison.components[chain][at][component].index)
         };
         write_effect(&file, mode, &robust.matches().map(draws).collect::<Vec<_>>(), output)?;
         let count = format!("{} of {}", robust.matches().count(), chains.len());
@@ -209,7 +156,7 @@ fn write_robust(
     output.report.subheading(["Robust components", "Robust components of the second mode"][at]);
     output.report.paragraph(&format!(
         "The chains agree on {}; `{}` has the matches. The other results are from chain {}, which agrees best with the rest.",
-        counted(all.len(), "component"), mode.file("robust.tsv"), survey.chosen + 1,
+        counted(all.len(), "component"), mode.file("robust.tsv"), comparison.chosen + 1,
     ));
     if !rows.is_empty() {
         output.report.table(&["robust", "component", "chains", "mean effect"], &rows);

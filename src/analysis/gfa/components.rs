@@ -1,15 +1,28 @@
 //! The components as tables, and in words: which views share what.
 
-use super::Fitted;
-use crate::analysis::Group;
+use super::fit::Sampled;
+use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, listed, rounded};
+use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::matrix::Names;
-use crate::method::gfa::{Component, Draw, Settings, Sparsity};
+use crate::method::gfa::{Component, Constants, Draw, GfaSettings, Side, Sparsity};
 
 /// The answer names so many sets of views; the report has them all.
 const MOST_IN_ANSWER: usize = 12;
+
+/// One mode of the chain that is reported.
+pub struct Fitted<'a> {
+    pub joined: &'a Joined,
+    /// In the user's units.
+    pub side: &'a Side,
+    pub constants: &'a Constants,
+    pub draws: &'a [Draw],
+    pub components: &'a [Component],
+    /// Of the components.
+    pub names: Vec<String>,
+}
 
 pub fn answer(modes: &[Fitted]) -> String {
     if modes.iter().all(|mode| mode.components.is_empty()) {
@@ -21,7 +34,9 @@ pub fn answer(modes: &[Fitted]) -> String {
             format!("{} {}", members.len(), mode.sharing(views))
         };
         let mut phrases: Vec<String> = sets.iter().take(MOST_IN_ANSWER).map(phrase).collect();
-        phrases.extend((sets.len() > MOST_IN_ANSWER).then(|| "more in the report".to_owned()));
+        if sets.len() > MOST_IN_ANSWER {
+            phrases.push("more in the report".to_owned());
+        }
         let count = counted(mode.components.len(), "component");
         if sets.is_empty() { count } else { format!("{count}: {}", phrases.join("; ")) }
     };
@@ -29,21 +44,40 @@ pub fn answer(modes: &[Fitted]) -> String {
     format!("Found {}.{}", found(&modes[0]), second.unwrap_or_default())
 }
 
-impl Fitted<'_> {
-    pub fn write_components(&self, settings: &Settings, output: &mut Output) -> Result<Vec<Group>> {
+impl<'a> Fitted<'a> {
+    /// The components are numbered on through both modes.
+    pub fn all(modes: &'a [Joined], sampled: &'a Sampled) -> Vec<Self> {
+        let chosen = sampled.comparison.chosen;
+        let mut numbers = 1..;
+        let fitted = |(mode, joined): (usize, _)| {
+            let components = &sampled.comparison.components[chosen][mode];
+            Self {
+                joined,
+                side: &sampled.sides[mode],
+                constants: &sampled.constants[mode],
+                draws: &sampled.chains[chosen].draws[mode],
+                components,
+                names: numbers.by_ref().take(components.len()).map(|n| format!("c{n}")).collect(),
+            }
+        };
+        modes.iter().enumerate().map(fitted).collect()
+    }
+
+    pub fn write_components(
+        &self,
+        settings: &GfaSettings,
+        output: &mut Output,
+    ) -> Result<Vec<Group>> {
         self.write_by_view("activity.tsv", |component, view| component.activity[view], output)?;
         self.write_by_view("explained.tsv", |component, view| component.explained[view], output)?;
-        let inclusion = |component: &Component, view: usize| {
-            let on = &component.loadings_on[self.side.views[view].clone()];
-            on.iter().copied().map(f64::from).sum::<f64>() / on.len() as f64
-        };
+        let inclusion = |one: &Component, view: usize| one.inclusion(self.side.views[view].clone());
         self.write_by_view("inclusion.tsv", inclusion, output)?;
         self.write_factors(output)?;
         let is_sparse = settings.sparse_scores || settings.sparsity != Sparsity::Group;
         if is_sparse {
             self.write_biclusters(output)?;
         }
-        self.describe(is_sparse, output)?;
+        self.describe(is_sparse, output);
         Ok(self.groups())
     }
 
@@ -53,7 +87,7 @@ impl Fitted<'_> {
     }
 
     pub fn file(&self, name: &str) -> String {
-        format!("{}{name}", self.folder)
+        if self.joined.is_second { format!("mode2/{name}") } else { name.to_owned() }
     }
 
     pub fn view_names(&self, views: impl IntoIterator<Item = usize>) -> Vec<String> {
@@ -119,7 +153,7 @@ impl Fitted<'_> {
         let header = ["component", "views", "strength", "samples", "features"];
         let mut list = output.table(&self.file("components.tsv"), header)?;
         for (name, component) in self.named() {
-            let [samples, features] = members(component).map(|members| members.len());
+            let (samples, features) = (component.samples().len(), component.features().len());
             let views = self.view_names(component.views()).join(", ");
             list.row(&[name, &views, &(component.strength as f32), &samples, &features])?;
         }
@@ -129,15 +163,14 @@ impl Fitted<'_> {
     fn write_biclusters(&self, output: &Output) -> Result<()> {
         let header = ["bicluster", "kind", "view", "name", "weight", "probability"];
         let mut table = output.table(&self.file("biclusters.tsv"), header)?;
-        let ([sample, feature], all) =
-            (self.joined.nouns(), Vec::from_iter(self.joined.each_feature()));
+        let [sample, feature] = self.joined.nouns();
+        let all = Vec::from_iter(self.joined.each_feature());
         for (name, one) in self.named() {
-            let [samples, features] = members(one);
-            for n in samples {
+            for n in one.samples() {
                 let (own, view) = (&self.joined.samples[n], None::<String>);
                 table.row(&[name, &sample, &view, own, &one.scores[n], &one.scores_on[n]])?;
             }
-            for d in features {
+            for d in one.features() {
                 let (view, own) = all[d];
                 table.row(&[
                     name,
@@ -152,12 +185,12 @@ impl Fitted<'_> {
         table.finish()
     }
 
-    fn describe(&self, is_sparse: bool, output: &mut Output) -> Result<()> {
+    fn describe(&self, is_sparse: bool, output: &mut Output) {
         let second = if self.joined.is_second { " in the second mode" } else { "" };
         output.report.heading(&format!("Which views share what{second}"));
         if self.components.is_empty() {
             output.report.paragraph("No component is left: no structure found.");
-            return Ok(());
+            return;
         }
         let sentence = |(views, members): (Vec<usize>, Vec<usize>)| {
             let share = |&view: &usize| {
@@ -176,7 +209,7 @@ impl Fitted<'_> {
         output.report.list(&self.sets_of_views().into_iter().map(sentence).collect::<Vec<_>>());
         let all: Vec<&str> = self.joined.each_feature().map(|(_, name)| name).collect();
         let row = |(name, component): (&String, &Component)| {
-            let [samples, features] = members(component);
+            let (samples, features) = (component.samples(), component.features());
             let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
             let views = self.view_names(component.views()).join(", ");
             let sizes = [samples.len(), features.len()].map(|count| count.to_string());
@@ -192,7 +225,6 @@ impl Fitted<'_> {
             "The strongest comes first. A component's sign is arbitrary, and dense ones in the same views can be any rotation of each other. Files: {}.",
             listed(files)
         ));
-        self.draw_activity(output)
     }
 
     fn groups(&self) -> Vec<Group> {
@@ -201,7 +233,8 @@ impl Fitted<'_> {
         let (genes, samples) = if is_second { (samples, features) } else { (features, samples) };
         let names = Names { genes, samples };
         let group = |(name, component): (&String, &Component)| {
-            let [samples, features] = members(component).map(Vec::into_iter);
+            let samples = component.samples().into_iter();
+            let features = component.features().into_iter();
             let (genes, samples) =
                 if is_second { (samples, features) } else { (features, samples) };
             let name = format!("{name}: {}", self.sharing(&Vec::from_iter(component.views())));
@@ -209,14 +242,4 @@ impl Fitted<'_> {
         };
         self.named().map(group).collect()
     }
-}
-
-/// The samples and the features that are on in most draws, the largest first.
-fn members(component: &Component) -> [Vec<usize>; 2] {
-    let Component { scores, scores_on, loadings, loadings_on, .. } = component;
-    [(scores, scores_on), (loadings, loadings_on)].map(|(values, on)| {
-        let mut members: Vec<usize> = (0..on.len()).filter(|&at| on[at] > 0.5).collect();
-        members.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
-        members
-    })
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::Fitted;
+use super::components::Fitted;
+use super::options::FigureOptions;
 use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::matrix::largest;
 use crate::method::gfa::{Component, Grid, effect};
-use crate::options::Options;
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
 use crate::stats::Tree;
 
@@ -93,8 +93,16 @@ pub fn data(joined: &Joined, values: &Grid, fit: &Grid, output: &mut Output) -> 
     Ok(())
 }
 
+pub fn draw_components(mode: &Fitted, options: &FigureOptions, output: &mut Output) -> Result<()> {
+    if mode.components.is_empty() {
+        return Ok(());
+    }
+    mode.draw_activity(output)?;
+    mode.draw_factors(options, output)
+}
+
 impl Fitted<'_> {
-    pub fn draw_activity(&self, output: &mut Output) -> Result<()> {
+    fn draw_activity(&self, output: &mut Output) -> Result<()> {
         let size = |view: usize, at: usize| {
             let loadings = &self.components[at].loadings[self.side.views[view].clone()];
             loadings.iter().map(|loading| loading.abs()).sum::<f32>() / loadings.len() as f32
@@ -111,17 +119,14 @@ impl Fitted<'_> {
         output.figure(&self.file("figures/activity"), &map.draw(None), caption)
     }
 
-    pub fn draw_factors(&self, options: &Options, output: &mut Output) -> Result<()> {
-        if self.components.is_empty() {
-            return Ok(());
-        }
+    fn draw_factors(&self, options: &FigureOptions, output: &mut Output) -> Result<()> {
         let second = if self.joined.is_second { " of the second mode" } else { "" };
         output.report.heading(&format!("Factors and effects{second}"));
-        let order = |places: Range<usize>, pick: fn(&Component) -> &Vec<f32>| match options
-            .value("figureOrder")
-        {
-            "clustered" => clustered(places, &self.components.iter().map(pick).collect::<Vec<_>>()),
-            _ => places.collect(),
+        let order = |places: Range<usize>, pick: fn(&Component) -> &Vec<f32>| {
+            if !options.are_clustered {
+                return places.collect();
+            }
+            clustered(places, &self.components.iter().map(pick).collect::<Vec<_>>())
         };
         let samples = order(0..self.joined.samples.len(), |component| &component.scores);
         let by_view: Vec<Vec<usize>> = self
@@ -148,7 +153,7 @@ impl Fitted<'_> {
         let caption =
             format!("W, normalised; `{}` has it in the views' units.", self.file("loadings.tsv"));
         output.figure(&self.file("figures/loadings"), &loadings.draw(None), &caption)?;
-        (0..self.components.len().min(options.value("effects")))
+        (0..self.components.len().min(options.effects))
             .try_for_each(|at| self.draw_effect(at, &samples, &by_view, options, output))
     }
 
@@ -157,7 +162,7 @@ impl Fitted<'_> {
         at: usize,
         samples: &[usize],
         by_view: &[Vec<usize>],
-        options: &Options,
+        options: &FigureOptions,
         output: &mut Output,
     ) -> Result<()> {
         let of_feature = |d: usize| {
@@ -167,13 +172,12 @@ impl Fitted<'_> {
         };
         let cells = (0..self.joined.features()).flat_map(of_feature).collect();
         let effect = Grid { columns: samples.len(), cells };
-        let samples = strongest(samples, options.get("effectSamples"), |n| {
-            effect.column(n).map(f32::abs).sum()
-        });
+        let samples =
+            strongest(samples, options.effect_samples, |n| effect.column(n).map(f32::abs).sum());
         let size = |d: usize| effect.row(d).iter().map(|value| value.abs()).sum();
         let features: Vec<usize> = by_view
             .iter()
-            .flat_map(|view| strongest(view, options.get("effectFeatures"), size))
+            .flat_map(|view| strongest(view, options.effect_features, size))
             .collect();
         let (name, value) =
             (&self.names[at], |n: usize, d: usize| effect.at(features[d], samples[n]));

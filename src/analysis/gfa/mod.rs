@@ -6,138 +6,122 @@ mod chains;
 mod checks;
 mod components;
 mod figures;
+mod fit;
 mod model;
 mod options;
+mod present;
 mod size;
 mod views;
 
-pub(super) use chains::ChainsOrder;
-
-use super::{Analysis, Findings, Inputs, Needs, Work};
-use crate::error::{Error, Result, counted};
-use crate::method::gfa::{
-    Component, Constants, Draw, Grid, Predictor, Priors, Settings, Side, has_uneven_noise,
-    normalise,
-};
-use crate::options::Options;
+use super::entry::Analysis;
+use super::needs::Needs;
+use super::output::Output;
+use super::plan::{Context, Findings, Plan};
+use crate::control::Control;
+use crate::error::Result;
+use crate::executor::{UnitKind, unit_kind};
+use crate::matrix::StoredMatrix;
+use crate::method::gfa::GfaSettings;
+use crate::options::Declared;
+use batch::Placed;
+use chains::Chains;
+use fit::Sampled;
 use model::Model;
+use options::GfaOptions;
 use views::Joined;
 
-pub const ANALYSIS: Analysis = Analysis {
-    name: "gfa",
-    title: "Group Factor Analysis",
-    about: "Which patterns do several data sources over the same samples share, which are private, and what are the missing values?",
-    options: options::declarations,
-    check,
-    run: |work| if work.inputs.files.contains_key("basis") { batch::run(work) } else { fit(work) },
-};
+pub const ANALYSIS: Analysis = Analysis::new::<GfaPlan>(
+    "gfa",
+    "Group Factor Analysis",
+    "Which patterns do several data sources over the same samples share, which are private, and \
+     what are the missing values?",
+);
 
-/// The share of the progress bar that sampling takes.
-const SAMPLING: f64 = 0.9;
-
-/// One mode of the chain that is reported.
-struct Fitted<'a> {
-    joined: &'a Joined,
-    /// In the user's units.
-    side: &'a Side,
-    constants: &'a Constants,
-    draws: &'a [Draw],
-    components: &'a [Component],
-    /// Of the components.
-    names: Vec<String>,
-    /// Where its files go, with the slash.
-    folder: &'static str,
+struct GfaPlan {
+    options: GfaOptions,
+    modes: Vec<Joined>,
+    settings: GfaSettings,
+    /// If the matrices are a new batch, the model that predicts them.
+    basis: Option<Model<'static>>,
+    needs: Needs,
 }
 
-fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
-    if inputs.files.contains_key("basis") {
-        return batch::check(inputs, options);
-    }
-    let modes = views::join(inputs)?;
-    size::of_fit(&modes, &options::settings(&mut options.clone(), &modes)?, options.value("chains"))
+enum Computed {
+    Fit(Sampled),
+    Batch(Placed),
 }
 
-fn fit(work: &mut Work) -> Result<Findings> {
-    let modes = views::join(work.inputs)?;
-    work.control.report(0.0, "loading the views")?;
-    let sides = views::load(&modes)?;
-    modes.iter().try_for_each(|joined| joined.report(&mut work.output))?;
-    let (normalised, constants) =
-        normalise(&sides, options::normalisation(&mut work.options, &sides[0]));
-    checks::warn_of_scales(&modes[0], &normalised[0], &mut work.output);
-    // As wide as the data, so that it matters only for a feature that is hardly observed.
-    let offset_precision = normalised[0].mean_square().max(1e-6).recip();
-    let settle = |options: &mut Options| {
-        let settings = options::settings(options, &modes)?;
-        Ok::<_, Error>(Settings {
-            priors: Priors { offset_precision, ..settings.priors },
-            ..settings
-        })
-    };
-    if work.options.get("tauPer") == Some("auto") {
-        let pilot = || work.control.report(0.0, "measuring the noise");
-        let is_uneven = modes.len() == 1
-            && has_uneven_noise(&normalised[0], settle(&mut work.options.clone())?, pilot)?;
-        work.options.set("tauPer", if is_uneven { "feature" } else { "view" });
-    }
-    let settings = settle(&mut work.options)?;
+impl Plan for GfaPlan {
+    type Options = GfaOptions;
+    type Computed = Computed;
+    const UNITS: &[UnitKind] = &[unit_kind::<Chains>()];
 
-    let sampled = chains::sample_all(work, &normalised, &settings)?;
-    let control = work.control.part(SAMPLING, 1.0);
-    control.report(0.0, "comparing the chains")?;
-    let survey = checks::Survey::of(&sampled.chains, &normalised, &work.options, &control)?;
-    let chain = &sampled.chains[survey.chosen];
-    let mut numbers = 1..;
-    let fitted: Vec<Fitted> = (0..modes.len())
-        .map(|mode| {
-            let components = &survey.components[survey.chosen][mode];
-            let names = components.iter().zip(&mut numbers).map(|(_, number)| format!("c{number}"));
-            Fitted {
-                joined: &modes[mode],
-                side: &sides[mode],
-                constants: &constants[mode],
-                draws: &chain.draws[mode],
-                components,
-                names: names.collect(),
-                folder: ["", "mode2/"][mode],
+    fn declare() -> Declared<GfaOptions> {
+        GfaOptions::declare()
+    }
+
+    fn new(matrix: &StoredMatrix, mut options: GfaOptions) -> Result<Self> {
+        let views: Vec<&StoredMatrix> = [matrix].into_iter().chain(&options.views).collect();
+        let (modes, basis) = match &options.basis {
+            Some(file) => {
+                let (model, joined) = batch::join(file, &views, &options)?;
+                options.sparse_scores = model.sparse_scores;
+                options.normalisation = Some(model.normalisation);
+                (vec![joined], Some(model))
             }
-        })
-        .collect();
-
-    let mut findings = Findings { answer: components::answer(&fitted), ..Findings::default() };
-    for mode in &fitted {
-        findings.groups.extend(mode.write_components(&settings, &mut work.output)?);
-        control.report(0.05, "drawing the figures")?;
-        mode.draw_factors(&work.options, &mut work.output)?;
-    }
-    work.output.report.heading("The data and its missing cells");
-    let mut fits: Vec<Grid> = Vec::new();
-    for (at, mode) in fitted.iter().enumerate() {
-        let crossing = fitted.get(at + 1).map(|second| (second.draws, second.joined.samples.len()));
-        let samples = mode.joined.samples.len();
-        let cells = cells::Cells {
-            joined: mode.joined,
-            side: mode.side,
-            constants: mode.constants,
-            predictor: Predictor { draws: mode.draws, samples, crossing, spread: None },
+            None => (views::join(&views, &options.feature_views)?, None),
         };
-        fits.push(cells.write(work, &control.part(0.1, 0.8))?);
+        let settings = options.settings(&modes)?;
+        let needs = match &basis {
+            Some(model) => size::of_batch(&modes[0], model)?,
+            None => size::of_fit(&modes, &settings, options.chains)?,
+        };
+        let needs = Needs { runs: options.chains, ..needs };
+        Ok(Self { options, modes, settings, basis, needs })
     }
-    for (mode, fit) in fitted.iter().zip(&fits) {
-        control.report(0.8, "drawing the figures")?;
-        figures::data(mode.joined, &mode.side.values, fit, &mut work.output)?;
-    }
-    checks::write(&sampled, &survey, &fitted, &settings, work)?;
-    work.output.json("model.json", &Model::of(&fitted, &settings, &work.options))?;
 
-    findings.preprocessing.push(format!(
-        "Joined {} by name, over {}.",
-        counted(modes[0].views.len(), "view"),
-        counted(modes[0].samples.len(), "sample")
-    ));
-    findings.preprocessing.push(format!(
-        "Normalised by {}, which is undone in the results.",
-        work.options.value::<&str>("normalisation")
-    ));
-    Ok(findings)
+    fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    fn compute(&self, context: &Context) -> Result<Computed> {
+        context.control.report(0.0, "loading the views")?;
+        let mut sides = views::load(&self.modes)?;
+        let settings = GfaSettings { seed: context.seed, ..self.settings.clone() };
+        match &self.basis {
+            Some(model) => {
+                Placed::of(model, sides.remove(0), &settings, context.control).map(Computed::Batch)
+            }
+            None => Sampled::of(sides, settings, &self.options, context).map(Computed::Fit),
+        }
+    }
+
+    fn options_used(&self, computed: &Computed) -> GfaOptions {
+        match computed {
+            Computed::Fit(sampled) => {
+                self.options.as_used(&sampled.settings, sampled.normalisation)
+            }
+            Computed::Batch(_) => self.options.clone(),
+        }
+    }
+
+    fn present(
+        &self,
+        computed: &Computed,
+        output: &mut Output,
+        control: &Control,
+    ) -> Result<Findings> {
+        for joined in &self.modes {
+            joined.report(output)?;
+        }
+        match computed {
+            Computed::Fit(sampled) => {
+                present::write(&self.modes, sampled, &self.options, output, control)
+            }
+            Computed::Batch(placed) => {
+                let model = self.basis.as_ref().expect("a batch has a basis");
+                placed.present(model, &self.modes[0], self.options.interval, output, control)
+            }
+        }
+    }
 }

@@ -5,10 +5,10 @@ use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
-use super::Fitted;
+use super::components::Fitted;
+use super::fit::Sampled;
 use crate::error::{Code, Error, Result};
-use crate::method::gfa::{Constants, Draw, Settings};
-use crate::options::Options;
+use crate::method::gfa::{Constants, Draw, Normalisation};
 
 const FORMAT: u32 = 1;
 
@@ -19,7 +19,7 @@ pub struct Model<'a> {
     /// With a second, only the first is stored.
     modes: usize,
     pub sparse_scores: bool,
-    pub normalisation: String,
+    pub normalisation: Normalisation,
     /// Each one's name and features.
     pub views: Vec<(String, Vec<String>)>,
     /// Each reported one's name, and its place in the draws.
@@ -29,13 +29,13 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub(super) fn of(modes: &[Fitted<'a>], settings: &Settings, options: &Options) -> Self {
+    pub fn of(modes: &[Fitted<'a>], sampled: &Sampled) -> Self {
         let Fitted { joined, names, components, constants, draws, .. } = &modes[0];
         Self {
             gfa_format: FORMAT,
             modes: modes.len(),
-            sparse_scores: settings.sparse_scores,
-            normalisation: options.value::<&str>("normalisation").to_owned(),
+            sparse_scores: sampled.settings.sparse_scores,
+            normalisation: sampled.normalisation,
             views: joined
                 .views
                 .iter()

@@ -1,15 +1,16 @@
 //! The memory that a model will take, and the refusal of one that does not fit.
 
+use super::model::Model;
 use super::views::Joined;
-use crate::analysis::Needs;
+use crate::analysis::needs::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::machine;
-use crate::method::gfa::Settings;
+use crate::method::gfa::GfaSettings;
 
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
 const USUALLY_LEFT: usize = 20;
 
-pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Needs> {
+pub fn of_fit(modes: &[Joined], settings: &GfaSettings, chains: usize) -> Result<Needs> {
     let running = chains.min(machine::cores()) as f64;
     let mut values = 4.0 * (chains * settings.schedule.sweeps) as f64;
     for (mode, &count) in modes.iter().zip(&settings.components) {
@@ -32,6 +33,18 @@ pub fn of_fit(modes: &[Joined], settings: &Settings, chains: usize) -> Result<Ne
     )
 }
 
+pub fn of_batch(joined: &Joined, model: &Model) -> Result<Needs> {
+    let (samples, features) = (joined.samples.len() as f64, joined.features() as f64);
+    let count = model.draws[0].parts.len() as f64 + 2.0;
+    let each = if model.sparse_scores {
+        6.0 * (samples + features)
+    } else {
+        2.0 * (features + samples * count)
+    };
+    let values = 8.0 * samples * features + model.draws.len() as f64 * count * each;
+    within_memory(joined, 4.0 * values, "split the batch")
+}
+
 /// A sample that has part of a view may be a pattern of its own. The rest differ in whole views.
 fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
     let mut patterns = (mode.views.len() as f64).exp2();
@@ -50,7 +63,7 @@ fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
     Ok(patterns.min(mode.samples.len() as f64))
 }
 
-pub fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {
+fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {
     let available = machine::memory_bytes();
     if bytes as u64 <= available {
         return Ok(Needs { bytes: bytes as u64, ..Needs::default() });

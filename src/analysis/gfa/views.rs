@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::analysis::Inputs;
 use crate::analysis::output::Output;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
@@ -41,29 +40,22 @@ pub struct Source {
     pub features: Vec<Option<usize>>,
 }
 
-/// The matrix, and those of the option `view`.
-pub fn matrices(inputs: &Inputs) -> Vec<&StoredMatrix> {
-    [&inputs.matrix].into_iter().chain(inputs.matrices.get("view").into_iter().flatten()).collect()
-}
-
 /// Reads only names and stored statistics.
-pub fn join(inputs: &Inputs) -> Result<Vec<Joined>> {
-    let (first, second) = (matrices(inputs), inputs.matrices.get("featureView"));
-    let all: Vec<&StoredMatrix> =
-        first.iter().copied().chain(second.into_iter().flatten()).collect();
+pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Joined>> {
+    let all: Vec<&StoredMatrix> = first.iter().copied().chain(second).collect();
     let mut names = view_names(&all).into_iter().zip(1..);
     let mut modes = vec![Joined::default()];
-    for (matrix, (name, number)) in first.into_iter().zip(&mut names) {
+    for (matrix, (name, number)) in first.iter().zip(&mut names) {
         let (features, source) = modes[0].take_samples(matrix, &name)?;
         modes[0].push(name, number, features, Some(source));
     }
     modes[0].refuse_strangers()?;
-    if let Some(matrices) = second {
+    if !second.is_empty() {
         let shared = &modes[0].views[0];
         let mut mode =
             Joined { samples: shared.features.clone(), views: Vec::new(), is_second: true };
         mode.push(shared.name.clone(), 1, modes[0].samples.clone(), None);
-        for (matrix, (name, number)) in matrices.iter().zip(names) {
+        for (matrix, (name, number)) in second.iter().zip(names) {
             let (features, source) = mode.pair_by_features(matrix, &name)?;
             mode.push(name, number, features, Some(source));
         }
@@ -87,7 +79,9 @@ pub fn load(modes: &[Joined]) -> Result<Vec<Side>> {
     let mut sides: Vec<Side> = Vec::new();
     for mode in modes {
         let mut values = Grid::filled(mode.samples.len(), mode.features(), f32::NAN);
-        sides.first().iter().for_each(|first| values.mirror(&first.values));
+        if let Some(first) = sides.first() {
+            values.mirror(&first.values);
+        }
         for View { source, span, .. } in &mode.views {
             let Some(source) = source else { continue };
             source.matrix.scan_all(|i, row| {
@@ -247,8 +241,11 @@ impl Joined {
             }
             let lacking: Vec<&str> =
                 view.lacking(self).into_iter().map(|n| &*self.samples[n]).collect();
-            output.set_aside(noun, &lacking, &format!("not in {}; predicted there", view.name), |count, names| {
-                format!("{name} lacks {count}, whose cells count as missing and are predicted: {names}")
+            let reason = format!("not in {}; predicted there", view.name);
+            output.set_aside(noun, &lacking, &reason, |count, names| {
+                format!(
+                    "{name} lacks {count}, whose cells count as missing and are predicted: {names}"
+                )
             })?;
             let unplaced = source.samples.iter().filter(|(_, place)| place.is_none());
             let unplaced: Vec<&str> = unplaced.map(|(name, _)| &**name).collect();

@@ -1,16 +1,20 @@
 //! Heat maps and profiles of V, W and H, all in one order of genes and one of samples.
 
-use crate::analysis::factorise::{Rank, SampleAxis, Study, by_leading_factor, factor_numbers};
+use crate::analysis::common::sample_axis::{
+    H_CAPTION, SampleAxis, by_leading_factor, factor_numbers,
+};
+use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
 use crate::error::Result;
-use crate::matrix::{Dense, StoredMatrix};
+use crate::matrix::Dense;
+use crate::method::factor_summary::means_by_factor;
 use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series, borrowed};
 
 pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     let (k, names, matrix) = (rank.survey.rank, &study.names, &study.prepared.matrix);
-    let (w, h) = (&rank.meaning.fit.genes, &rank.meaning.fit.samples);
+    let (w, h) = (&rank.factors.fit.genes, &rank.factors.fit.samples);
     let samples =
-        SampleAxis::by_cluster(&names.samples, h, &rank.meaning.clusters, study.known.as_ref());
+        SampleAxis::by_cluster(&names.samples, h, &rank.factors.clusters, study.known.as_ref());
     let (shares, leaders) = (w.row_shares(), w.leading_columns());
     let genes = by_leading_factor(&shares, &leaders);
 
@@ -18,11 +22,11 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         output.table(&format!("k{k}/figure-order.tsv"), ["kind", "name", "position", "factor"])?;
     for (kind, order, names, factors) in [
         ("gene", &genes, &names.genes, &leaders),
-        ("sample", &samples.order, &names.samples, &rank.meaning.clusters),
+        ("sample", &samples.order, &names.samples, &rank.factors.clusters),
     ] {
-        order.iter().try_for_each(|&at| {
-            table.row(&[&kind, &names[at], &(at + 1), &factors[at].map(|a| a + 1)])
-        })?;
+        for &at in order {
+            table.row(&[&kind, &names[at], &(at + 1), &factors[at].map(|a| a + 1)])?;
+        }
     }
     table.finish()?;
 
@@ -39,15 +43,11 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         square: false,
     }
     .draw();
-    let (sample_labels, means) = (samples.labels(), means_by_factor(matrix, &leaders, k)?);
-    let [by_gene, by_sample] = [("Gene", &gene_labels), ("Sample", &sample_labels)]
-        .map(|(title, labels)| Axis { title, labels });
+    let means = means_by_factor(matrix, &leaders, k)?;
+    let by_gene = Axis { title: "Gene", labels: &gene_labels };
+    let by_sample = Axis { title: "Sample", labels: &samples.labels() };
     for (stem, figure, caption) in [
-        (
-            "h-heatmap",
-            samples.map_of_h(&format!("H at rank {k}"), h),
-            "How each sample is shared among the factors.",
-        ),
+        ("h-heatmap", samples.map_of_h(&format!("H at rank {k}"), h), H_CAPTION),
         (
             "h-profile",
             profile(&format!("Profiles of H at rank {k}"), by_sample, "Weight", h, &samples.order),
@@ -63,7 +63,8 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
             "v-heatmap",
             samples.map_of_genes(
                 &format!("V in the order of rank {k}"),
-                (matrix, names),
+                matrix,
+                names,
                 &genes,
                 None,
             )?,
@@ -96,19 +97,4 @@ fn profile(title: &str, x: Axis, y_title: &str, factor: &Dense, order: &[usize])
     let series =
         (1..).zip(&lines).map(|(a, values)| Series { name: format!("Factor {a}"), values });
     LineChart { title, x, y_title, series: series.collect(), y_include: &[0.0], mark: None }.draw()
-}
-
-/// Samples by factors; NaN where a factor leads no observed gene.
-fn means_by_factor(matrix: &StoredMatrix, leaders: &[Option<usize>], rank: usize) -> Result<Dense> {
-    let genes = |a: usize| leaders.iter().filter(|&&leader| leader == Some(a)).count() as f64;
-    let mut sums: Vec<_> = (0..rank).map(|a| vec![(0.0, genes(a)); matrix.columns()]).collect();
-    matrix.scan_entries(0..matrix.rows(), |i, entries| {
-        let Some(a) = leaders[i] else { return Ok(()) };
-        for entry in entries {
-            let (sum, count) = &mut sums[a][entry.column as usize];
-            if entry.value.is_nan() { *count -= 1.0 } else { *sum += f64::from(entry.value) }
-        }
-        Ok(())
-    })?;
-    Ok(Dense::from_fn(matrix.columns(), rank, |j, a| (sums[a][j].0 / sums[a][j].1) as f32))
 }

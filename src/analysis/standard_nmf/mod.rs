@@ -2,84 +2,134 @@
 
 mod figures;
 
-use super::factorise::tables::{factor_names, write_factors};
-use super::factorise::{self, Keep, Purpose, Study, Survey};
+use super::common::factor_tables::{factor_names, write_factors};
+use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
+use super::entry::Analysis;
+use super::needs::Needs;
 use super::output::Output;
-use super::{Analysis, Findings, Inputs, Needs, Work};
+use super::plan::{Context, Findings, Plan};
+use crate::control::Control;
 use crate::error::{Code, Error, Result};
+use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::Names;
-use crate::method::nmf::Fit;
-use crate::options::{Declaration, Options};
+use crate::matrix::StoredMatrix;
+use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
+use crate::options::{Declared, choice, options};
 
 /// In the factors of all the runs that are kept.
 pub const MAX_KEPT_VALUES: usize = 500_000_000;
 
-pub const ANALYSIS: Analysis = Analysis {
-    name: "standard-nmf",
-    title: "Standard NMF",
-    about: "Which few patterns of genes add up to the data, and how much of each does a sample hold?",
-    options,
-    check,
-    run,
-};
+pub const ANALYSIS: Analysis = Analysis::new::<StandardPlan>(
+    "standard-nmf",
+    "Standard NMF",
+    "Which few patterns of genes add up to the data, and how much of each does a sample hold?",
+);
 
-fn options() -> Vec<Declaration> {
-    let mut options = factorise::declarations(Purpose::Fit);
-    options.push(Declaration::choice(
-        "keep",
-        &["best", "all", "combined"],
-        "Besides the best run: with all, each run's W and H; with combined, one W and one H that hold \
-         every run's factors, so that recurring ones can be clustered.",
-    ).rare());
-    options
+options! {
+    pub struct StandardOptions() {
+        study: StudyOptions = StudyOptions::declare(Purpose::Fit),
+        /// Besides the best run: with all, each run's W and H; with combined, one W and one H that
+        /// hold every run's factors, so that recurring ones can be clustered.
+        kept: KeptRuns = choice("keep", &KEPT_RUNS).or(KeptRuns::Best).rare(),
+    }
 }
 
-fn check(inputs: &Inputs, options: &Options) -> Result<Needs> {
-    let scope = factorise::check(inputs, options, Purpose::Fit)?;
-    let values =
-        scope.ranks.sum::<usize>() * scope.runs * (inputs.matrix.rows() + inputs.matrix.columns());
-    if options.value::<&str>("keep") == "best" {
-        return Ok(scope.needs);
-    }
-    if values > MAX_KEPT_VALUES {
-        let message = format!(
-            "all the runs' factors are {values} numbers, past the limit of {MAX_KEPT_VALUES}; ask for fewer `runs`, or set `keep` to best"
-        );
-        return Err(Error::new(Code::LimitExceeded, message).for_option("keep"));
-    }
-    Ok(Needs { bytes: scope.needs.bytes + 4 * values as u64, ..scope.needs })
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeptRuns {
+    Best,
+    All,
+    Combined,
 }
 
-fn run(work: &mut Work) -> Result<Findings> {
-    let keep = work.options.value::<&str>("keep").to_owned();
-    let study = Study::run(work, Purpose::Fit, Keep { factors: keep != "best", genes: None })?;
-    study.write_ranks(work, |rank, output| {
-        write_kept(&keep, &rank.survey, &study.names, output)?;
-        study.draw_at(rank, output, |output| figures::draw(&study, rank, output))
-    })?;
-    let Survey { rank, best, .. } = &study.featured().survey;
+const KEPT_RUNS: [(&str, KeptRuns); 3] =
+    [("best", KeptRuns::Best), ("all", KeptRuns::All), ("combined", KeptRuns::Combined)];
+
+struct StandardPlan {
+    study: StudyPlan,
+    kept: KeptRuns,
+}
+
+impl Plan for StandardPlan {
+    type Options = StandardOptions;
+    type Computed = Study;
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
+
+    fn declare() -> Declared<StandardOptions> {
+        StandardOptions::declare()
+    }
+
+    fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<Self> {
+        let mut study = StudyPlan::new(matrix, options.study, Purpose::Fit)?;
+        if options.kept != KeptRuns::Best {
+            let values =
+                study.scope.factors() * study.scope.runs * (matrix.rows() + matrix.columns());
+            if values > MAX_KEPT_VALUES {
+                let message = format!(
+                    "all the runs' factors are {values} numbers, past the limit of \
+                     {MAX_KEPT_VALUES}; ask for fewer `runs`, or set `keep` to best"
+                );
+                return Err(Error::new(Code::LimitExceeded, message).for_option("keep"));
+            }
+            study.needs.bytes += 4 * values as u64;
+        }
+        Ok(Self { study, kept: options.kept })
+    }
+
+    fn needs(&self) -> Needs {
+        self.study.needs
+    }
+
+    fn compute(&self, context: &Context) -> Result<Study> {
+        let keep = Keep { factors: self.kept != KeptRuns::Best, genes: None };
+        Study::compute(&self.study, keep, context)
+    }
+
+    fn options_used(&self, study: &Study) -> StandardOptions {
+        StandardOptions { study: study.options.clone(), kept: self.kept }
+    }
+
+    fn present(&self, study: &Study, output: &mut Output, control: &Control) -> Result<Findings> {
+        let findings = study.present(&self.study, output, control, |rank, output| {
+            study.enrich_markers(rank, output)?;
+            write_kept(self.kept, &rank.survey, &study.names, output)?;
+            study.draw_at(rank, output, |output| figures::draw(study, rank, output))
+        })?;
+        Ok(Findings { answer: answer(study), ..findings })
+    }
+}
+
+fn answer(study: &Study) -> String {
+    let RankSurvey { rank, best, .. } = &study.featured().survey;
     let error = best.convergence.relative_error;
     let fit = format!(
         "explains {:.1}% of the data's sum of squares (relative error {error:.4}).",
         100.0 * (1.0 - error * error)
     );
-    let answer = match study.recommended() {
-        _ if study.ranks.len() == 1 => format!("Rank {rank} {fit}"),
-        Some(_) => format!("Rank {rank} is recommended. It {fit}"),
-        None => format!("{} Rank {rank} {fit}", study.selection.without_rank),
-    };
-    Ok(study.findings(answer))
+    if study.ranks.len() == 1 {
+        format!("Rank {rank} {fit}")
+    } else if study.recommended().is_some() {
+        format!("Rank {rank} is recommended. It {fit}")
+    } else {
+        format!("{} Rank {rank} {fit}", study.without_rank())
+    }
 }
 
-fn write_kept(keep: &str, survey: &Survey, names: &Names, output: &Output) -> Result<()> {
-    let (rank, factors) = (survey.rank, factor_names(survey.rank));
-    let fits: Vec<&Fit> = survey.digests.iter().filter_map(|digest| digest.fit.as_ref()).collect();
-    if keep == "combined" {
-        let of_run = |run| factors.iter().map(move |factor| format!("run{run}_{factor}"));
-        let factors: Vec<String> = (1..=fits.len()).flat_map(of_run).collect();
-        return write_factors(&format!("k{rank}/combined-"), &fits, &factors, names, output);
+fn write_kept(kept: KeptRuns, survey: &RankSurvey, names: &Names, output: &Output) -> Result<()> {
+    let rank = survey.rank;
+    let factors = factor_names(rank);
+    let fits: Vec<&Fit> = survey.runs.iter().filter_map(|run| run.fit.as_ref()).collect();
+    match kept {
+        KeptRuns::Best => {}
+        KeptRuns::All => {
+            for (run, fit) in (1..).zip(fits) {
+                write_factors(&format!("k{rank}/run{run}/"), &[fit], &factors, names, output)?;
+            }
+        }
+        KeptRuns::Combined => {
+            let of_run = |run| factors.iter().map(move |factor| format!("run{run}_{factor}"));
+            let factors: Vec<String> = (1..=fits.len()).flat_map(of_run).collect();
+            write_factors(&format!("k{rank}/combined-"), &fits, &factors, names, output)?;
+        }
     }
-    (1..).zip(fits).try_for_each(|(run, fit)| {
-        write_factors(&format!("k{rank}/run{run}/"), &[fit], &factors, names, output)
-    })
+    Ok(())
 }

@@ -2,59 +2,70 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::Read;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::classifier::Pattern;
-use super::motif::Motif;
-use super::options::gene_url;
-use crate::analysis::enrichment::{Background, Enricher, Hit, List, Tested};
-use crate::analysis::inputs::{Files, read_file};
+use super::options::XmotifOptions;
+use crate::analysis::common::enrichment::{Background, Enricher, GeneList};
 use crate::analysis::output::Output;
 use crate::analysis::prose::significant_digits;
+use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::format::each_row;
 use crate::matrix::Names;
-use crate::options::Options;
+use crate::method::enrichment::{ListTests, TermTest};
+use crate::method::xmotif::{Motif, Pattern};
 use crate::report::Report;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-pub struct Pages<'a> {
-    names: &'a Names,
+pub struct Pages {
+    names: Names,
     enricher: Enricher,
-    /// A gene's name to show and its description, by its id in lower case.
-    information: HashMap<String, [String; 2]>,
+    information: Option<Information>,
     url: Option<String>,
 }
 
-impl<'a> Pages<'a> {
+/// A gene's name to show and its description, by its id in lower case.
+type Information = HashMap<String, [String; 2]>;
+
+impl Pages {
     /// None without `geneSets`.
     pub fn read(
-        files: &Files,
-        options: &Options,
-        names: &'a Names,
+        options: &XmotifOptions,
+        names: &Names,
         background: Background,
-        output: &mut Output,
+        control: &Control,
     ) -> Result<Option<Self>> {
-        let Some(enricher) = Enricher::read(files, options, &names.genes, background, output)?
+        let Some(enricher) =
+            Enricher::read(&options.enrichment, &names.genes, background, control)?
         else {
             return Ok(None);
         };
-        let mut information = HashMap::new();
-        let given = read_file(files, "geneInfo", |source| {
-            each_row(source, |_, cells| {
-                let cell = |at: usize| cells.get(at).copied().unwrap_or_default().to_owned();
-                information.entry(cells[0].to_lowercase()).or_insert([cell(1), cell(2)]);
-                Ok(())
-            })
-        })?;
-        if given.is_some()
-            && !names.genes.iter().any(|gene| information.contains_key(&gene.to_lowercase()))
+        let information =
+            options.gene_info.as_ref().map(|file| file.read(read_information)).transpose()?;
+        Ok(Some(Self {
+            names: names.clone(),
+            enricher,
+            information,
+            url: options.gene_url.clone(),
+        }))
+    }
+
+    pub fn report_unmatched(&self, output: &mut Output) -> Result<()> {
+        self.enricher.report_unmatched(output)?;
+        if self.information.is_some() && self.names.genes.iter().all(|id| self.about(id).is_none())
         {
-            output.warnings.push("`geneInfo` has no line that starts with one of the genes, so the pages show their ids alone.".to_owned());
+            let warning = "`geneInfo` has no line that starts with one of the genes, so the pages \
+                           show their ids alone.";
+            output.warnings.push(warning.to_owned());
         }
-        Ok(Some(Self { names, enricher, information, url: gene_url(options)?.map(str::to_owned) }))
+        Ok(())
+    }
+
+    fn about(&self, id: &str) -> Option<&[String; 2]> {
+        self.information.as_ref()?.get(&id.to_lowercase())
     }
 
     /// Writes `enrichment.tsv` and the folder `pages`. Without a matrix there are no `patterns`.
@@ -65,7 +76,7 @@ impl<'a> Pages<'a> {
         classes: &[String],
         output: &mut Output,
     ) -> Result<()> {
-        let lists: Vec<List> =
+        let lists: Vec<GeneList> =
             motifs.iter().map(|motif| (motif.id.clone(), motif.genes.clone())).collect();
         let enriched = self.enricher.write("enrichment.tsv", &lists, output)?;
         output.report.paragraph("`pages/index.html` leads to a page for each motif.");
@@ -78,10 +89,11 @@ impl<'a> Pages<'a> {
                 output.path(&format!("pages/{file}"))?,
                 self.page(motif, pattern, class, tested).html(&motif.id),
             )?;
-            let best = tested.hits.first().map(|hit| {
-                [format!("{} {}", hit.term.id, hit.term.name), significant_digits(hit.q)]
+            let best = tested.terms.first().map(|hit| {
+                let term = self.enricher.term(hit);
+                [format!("{} {}", term.id, term.name), significant_digits(hit.q)]
             });
-            let counts = [motif.samples.len(), motif.genes.len(), tested.hits.len()]
+            let counts = [motif.samples.len(), motif.genes.len(), tested.terms.len()]
                 .map(|count| count.to_string());
             rows.push(
                 [&[motif.id.clone(), class.to_owned()][..], &counts, &best.unwrap_or_default()]
@@ -104,7 +116,7 @@ impl<'a> Pages<'a> {
         motif: &Motif,
         pattern: Option<&Pattern>,
         class: &str,
-        tested: &Tested,
+        tested: &ListTests,
     ) -> Report {
         let mut page = Report::default();
         let class =
@@ -113,24 +125,24 @@ impl<'a> Pages<'a> {
             "{} in {}, with {}.{class}",
             counted(motif.genes.len(), "gene"),
             counted(motif.samples.len(), "sample"),
-            counted(tested.hits.len(), "enriched term")
+            counted(tested.terms.len(), "enriched term")
         ));
-        if !tested.hits.is_empty() {
+        if !tested.terms.is_empty() {
             page.heading("Enriched terms");
-            let row = |hit: &Hit| {
-                [&hit.cells(tested.size)[..], &[self.enricher.shared_names(hit)]].concat()
+            let row = |hit: &TermTest| {
+                [&self.enricher.shown(hit, tested.size)[..], &[self.enricher.shared_names(hit)]]
+                    .concat()
             };
             page.table(
-                &[&Hit::HEADER[..], &["genes"]].concat(),
-                &tested.hits.iter().map(row).collect::<Vec<_>>(),
+                &[&Enricher::HEADER[..], &["genes"]].concat(),
+                &tested.terms.iter().map(row).collect::<Vec<_>>(),
             );
         }
         page.heading("Genes");
         let (mut rows, mut links) = (Vec::new(), Vec::new());
         for (at, &gene) in motif.genes.iter().enumerate() {
             let id = &self.names.genes[gene];
-            let [name, description] =
-                self.information.get(&id.to_lowercase()).cloned().unwrap_or_default();
+            let [name, description] = self.about(id).cloned().unwrap_or_default();
             let name = if name.is_empty() { id.clone() } else { name };
             links.extend(
                 self.url
@@ -155,4 +167,14 @@ impl<'a> Pages<'a> {
         );
         page
     }
+}
+
+fn read_information(source: &mut dyn Read) -> Result<Information> {
+    let mut information = Information::new();
+    each_row(source, |_, cells| {
+        let cell = |at: usize| cells.get(at).copied().unwrap_or_default().to_owned();
+        information.entry(cells[0].to_lowercase()).or_insert([cell(1), cell(2)]);
+        Ok(())
+    })?;
+    Ok(information)
 }

@@ -8,8 +8,8 @@ use super::layout::{
 use super::number::{Content, content, value};
 use super::words::{is_annotation_heading, is_label_heading, is_total_heading};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::format::options::ReadOptions;
 use crate::format::table::unguarded;
-use crate::options::Options;
 
 /// `top.body` is all the data.
 struct Columns<'a> {
@@ -32,7 +32,7 @@ enum Role {
 pub fn lay_out(
     mut top: Top,
     header: bool,
-    options: &Options,
+    options: &ReadOptions,
     mut warnings: Vec<String>,
 ) -> Result<Layout> {
     let (first, fields) = (top.first, top.fields);
@@ -64,7 +64,7 @@ pub fn lay_out(
         let names = some_of(set_aside.iter().map(name));
         warnings.push(format!("Set aside {count} with no sample's values: {names}."));
     }
-    if header && with(&[Role::Labels]).is_empty() && options.get::<bool>("rowLabels").is_none() {
+    if header && with(&[Role::Labels]).is_empty() && options.row_labels.is_none() {
         warnings.push(format!("The genes have no names, as {} was read as a sample; set `rowLabels` to true if it names them.", columns.describe(value_fields[0])));
     }
     let sample_names = header.then(|| value_fields.iter().map(|&f| columns.name(f)).collect());
@@ -106,17 +106,17 @@ impl<'a> Columns<'a> {
         Ok(name.to_owned())
     }
 
-    fn roles(&self, options: &Options) -> Result<Vec<Role>> {
+    fn roles(&self, options: &ReadOptions) -> Result<Vec<Role>> {
         let top = &self.top;
-        let first_sample = options.get::<usize>("firstSampleColumn").map(|column| column - 1);
-        let chosen = options.get::<usize>("labelColumn").map(|column| column - 1);
+        let first_sample = options.first_sample_field();
+        let chosen = options.label_field();
         if chosen.is_some_and(|field| field >= top.fields) {
             return Err(Error::bad_option(
                 "labelColumn",
                 format!("`labelColumn` is past the table's {} columns", top.fields),
             ));
         }
-        let labels = match (options.get::<bool>("rowLabels"), first_sample) {
+        let labels = match (options.row_labels, first_sample) {
             _ if chosen.is_some() => chosen,
             (Some(labelled), _) => labelled.then_some(top.corner),
             (None, Some(first)) => (top.corner < first).then(|| self.past_row_numbers()),

@@ -5,9 +5,9 @@ use super::number::{Content, content};
 use super::records::Record;
 use super::words::is_among;
 use crate::error::{Code, Error, Result, counted, some_of};
+use crate::format::options::ReadOptions;
 use crate::format::table::unguarded;
 use crate::matrix::check_shape;
-use crate::options::Options;
 
 pub const SERIES_BEGIN: &[u8] = b"!series_matrix_table_begin";
 pub const SERIES_END: &[u8] = b"!series_matrix_table_end";
@@ -58,14 +58,13 @@ impl<'a> Known<'a> {
         }
     }
 
-    pub fn lay_out(self, lines: &[Record], options: &Options) -> Result<Layout> {
+    pub fn lay_out(self, lines: &[Record], options: &ReadOptions) -> Result<Layout> {
         let Self { format, header, .. } = self;
         check_shape(self.rows.unwrap_or(0), self.columns.unwrap_or(0))?;
-        let given = |name: &str| options.get::<usize>(name).map(|column| column - 1);
         let (label_field, fields) =
-            (given("labelColumn").unwrap_or(self.label_field), header.used_len());
-        let mut first_sample = given("firstSampleColumn").unwrap_or(self.first_sample);
-        if format == "featurecounts" && given("firstSampleColumn").is_none() {
+            (options.label_field().unwrap_or(self.label_field), header.used_len());
+        let mut first_sample = options.first_sample_field().unwrap_or(self.first_sample);
+        if format == "featurecounts" && options.first_sample_field().is_none() {
             // --extraAttributes puts more there.
             first_sample += (first_sample..fields)
                 .take_while(|&field| is_among("geneid entrez entrezid", header.cell(field)))
@@ -94,7 +93,7 @@ impl<'a> Known<'a> {
                 counted(declared, "sample"),
                 value_fields.len()
             );
-            if given("firstSampleColumn").is_none()
+            if options.first_sample_field().is_none()
                 && (format == "gct-1.3"
                     || declared == value_fields.len() as u64 + 1
                         && !is_among(DESCRIPTIONS, header.cell(1)))

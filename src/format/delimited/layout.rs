@@ -10,7 +10,7 @@ use super::number::{Content, content};
 use super::records::Record;
 use super::words::{is_label_heading, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::options::Options;
+use crate::format::options::ReadOptions;
 
 pub struct Layout {
     /// Unless it is a plain table.
@@ -45,9 +45,9 @@ pub fn numbers_in(record: &Record) -> usize {
 }
 
 impl Layout {
-    pub fn find(lines: &[Record], options: &Options) -> Result<Self> {
+    pub fn find(lines: &[Record], options: &ReadOptions) -> Result<Self> {
         let fields = common_width(lines)?;
-        let start = match options.get::<usize>("skipLines") {
+        let start = match options.skip_lines {
             Some(_) => 0,
             None => lines_above(lines, fields),
         };
@@ -60,7 +60,7 @@ impl Layout {
         let top = Top { first, body, corner, fields };
 
         let mut warnings = Vec::new();
-        let header = match options.get("header") {
+        let header = match options.header {
             Some(header) => header,
             None => top.has_header(&mut warnings)?,
         };

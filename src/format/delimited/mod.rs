@@ -19,15 +19,16 @@ use std::io::{BufRead, Read};
 
 use known::{Known, SERIES_END};
 use layout::{Layout, is_remark, wrong_length};
-use number::{Complaint, Content, Mark, Numbers, content};
+use number::{Complaint, Content, Numbers, content};
 use records::{Record, Records};
 use words::{is_date, is_odd_name, is_summary_row};
 
 use super::Parsed;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::format::options::ReadOptions;
+use crate::format::punctuation::TAB;
 use crate::format::table::unguarded;
 use crate::matrix::{Cell, Place, Storage, Writer};
-use crate::options::Options;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -48,24 +49,22 @@ struct Noticed {
 
 pub fn read(
     mut text: impl BufRead,
-    options: &Options,
+    options: &ReadOptions,
     origin: Origin,
     destination: File,
 ) -> Result<Parsed> {
     let opening = opening::read(&mut text, options)?;
-    let wanted = if origin == Origin::Workbook { "tab" } else { options.value("separator") };
+    let wanted = if origin == Origin::Workbook { Some(TAB) } else { options.separator };
     let (separator, lines) = opening::split(&opening, wanted)?;
-    let layout = match Known::recognise(&lines, opening.is_series)
-        .filter(|_| options.get("format") == Some("auto"))
-    {
-        Some(known) => known.lay_out(&lines, options)?,
-        None => Layout::find(&lines, options)?,
-    };
-    let numbers = match options.value("decimal") {
-        "point" => Numbers::given(Mark::Point),
-        "comma" => Numbers::given(Mark::Comma),
-        _ if origin == Origin::Workbook => Numbers::OF_WORKBOOK,
-        _ => {
+    let layout =
+        match Known::recognise(&lines, opening.is_series).filter(|_| !options.is_plain_table) {
+            Some(known) => known.lay_out(&lines, options)?,
+            None => Layout::find(&lines, options)?,
+        };
+    let numbers = match options.decimal {
+        Some(mark) => Numbers::given(mark),
+        None if origin == Origin::Workbook => Numbers::OF_WORKBOOK,
+        None => {
             let data = lines
                 .iter()
                 .filter(|line| line.line >= layout.first_data_line)

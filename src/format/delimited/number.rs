@@ -4,15 +4,10 @@
 //! file decides; where it cannot, the user must.
 
 use crate::error::Code;
+use crate::format::punctuation::Mark;
 
 const MISSING: [&str; 13] =
     ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", "missing", ".", "-", "?"];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
-    Point,
-    Comma,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content {

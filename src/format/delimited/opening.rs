@@ -6,10 +6,11 @@ use std::io::BufRead;
 use super::known::{Known, SERIES_BEGIN, SERIES_END};
 use super::layout::numbers_in;
 use super::number::{Content, content};
-use super::records::{Record, Records, SEPARATORS, Separator};
+use super::records::{Record, Records};
 use crate::error::{Error, Result};
 use crate::format::lines::{MAX_LINE_BYTES, read_line};
-use crate::options::Options;
+use crate::format::options::ReadOptions;
+use crate::format::punctuation::{SEPARATORS, Separator};
 
 /// The lines that the layout is judged by.
 pub struct Opening {
@@ -20,8 +21,8 @@ pub struct Opening {
 }
 
 /// Enough whole lines: many if they are short, a few if they are long.
-pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
-    let mut lines_before = options.get::<usize>("skipLines").unwrap_or(0) as u64;
+pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
+    let mut lines_before = options.skip_lines.unwrap_or(0) as u64;
     for _ in 0..lines_before {
         text.skip_until(b'\n')?;
     }
@@ -42,7 +43,7 @@ pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
         in_preamble |= !is_series
             && (starts(b"!series_") || starts(b"!sample_"))
             && !starts(SERIES_END)
-            && options.get("format") == Some("auto");
+            && !options.is_plain_table;
         if in_preamble {
             (is_series, in_preamble) = (starts(SERIES_BEGIN), !starts(SERIES_BEGIN));
             (lines, lines_before) = (0, number);
@@ -71,9 +72,10 @@ pub fn read(text: &mut impl BufRead, options: &Options) -> Result<Opening> {
 
 /// Takes the first separator that makes a table, or else the one that gives most numbers.
 /// Descriptions are full of spaces, commas and numbers, so a count alone would mislead.
-pub fn split(opening: &Opening, wanted: &str) -> Result<(Separator, Vec<Record>)> {
+pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator, Vec<Record>)> {
     let mut best = (None, SEPARATORS[0], Vec::new());
-    for separator in SEPARATORS.into_iter().filter(|s| wanted == "auto" || wanted == s.name) {
+    for separator in SEPARATORS.into_iter().filter(|&own| wanted.is_none_or(|wanted| wanted == own))
+    {
         let mut records = Records::new(&opening.bytes[..], separator, opening.lines_before);
         let (mut lines, mut record) = (Vec::new(), Record::default());
         while records.next_into(&mut record)? {

@@ -6,22 +6,8 @@ use csv_core::ReadFieldResult;
 
 use crate::error::{Code, Error, Result};
 use crate::format::lines::{MAX_LINE_BYTES, read_line};
+use crate::format::punctuation::Separator;
 use crate::matrix::MAX_COLUMNS;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Separator {
-    pub name: &'static str,
-    pub format: &'static str,
-    pub byte: u8,
-}
-
-/// In the order that settles a tie.
-pub const SEPARATORS: [Separator; 4] = [
-    Separator { name: "tab", format: "tab-separated", byte: b'\t' },
-    Separator { name: "semicolon", format: "semicolon-separated", byte: b';' },
-    Separator { name: "comma", format: "comma-separated", byte: b',' },
-    Separator { name: "space", format: "space-separated", byte: b' ' },
-];
 
 #[derive(Clone, Default)]
 pub struct Record {

@@ -15,7 +15,7 @@ use super::nmf::{Factors, HalfSteps, LeastSquares, NormalEquations, Problem, unf
 use crate::error::Result;
 use crate::kernel::{FLOOR, Isa};
 use crate::matrix::Dense;
-use crate::stats::random_stream;
+use crate::stats::{Markers, random_stream};
 
 type Matrix = DMatrix<f64>;
 
@@ -68,6 +68,16 @@ impl Source {
 }
 
 impl ConsensusFit {
+    /// Of each source.
+    pub fn markers(&self) -> Vec<Markers> {
+        // Unit sums would magnify a factor that a source lacks; H makes the weights comparable.
+        let markers = |w: &Dense| {
+            let mean_sum = w.column_sums().iter().sum::<f64>() / w.columns() as f64;
+            Markers::of(&w.map(|_, weight| weight / mean_sum))
+        };
+        self.genes.iter().map(markers).collect()
+    }
+
     /// By which runs are compared: the sum of the squared relative errors.
     pub fn objective(&self) -> f64 {
         self.relative_errors.iter().map(|error| error * error).sum()

@@ -1,13 +1,17 @@
 //! The scores of new samples under a stored model, from their observed cells alone.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::data::{Layout, Side};
+use super::grid::Grid;
 use super::mode::{Factor, Mode};
+use super::normalise::Constants;
 use super::posterior::{Draw, Part};
 use super::predict::Spread;
 use super::random::Random;
-use super::settings::Settings;
+use super::settings::GfaSettings;
 use crate::control::Control;
 use crate::error::Result;
 
@@ -20,7 +24,7 @@ const KEPT: [usize; 5] = [12, 14, 16, 18, 20];
 pub fn infer_batch(
     draws: &[Draw],
     batch: &Side,
-    settings: &Settings,
+    settings: &GfaSettings,
     control: &Control,
 ) -> Result<(Vec<Draw>, Option<Spread>)> {
     let layout = Layout::of(batch);
@@ -58,4 +62,26 @@ pub fn infer_batch(
     }
     let spread = (!settings.sparse_scores).then_some(Spread { patterns, covariances });
     Ok((draws.into_iter().flatten().collect(), spread))
+}
+
+/// The root mean square error of `fit` on the observed cells of some features, against their
+/// normalised `noise`. Both grids are in the user's units.
+pub fn misfit(
+    values: &Grid,
+    fit: &Grid,
+    features: Range<usize>,
+    noise: &[f32],
+    constants: &Constants,
+) -> f64 {
+    let mut squares = 0.0;
+    let mut count = 0.0;
+    for d in features {
+        let unit = f64::from(noise[d]) * constants.deviations[d];
+        let errors = values.column(d).zip(fit.column(d)).map(|(y, f)| f64::from(y - f) / unit);
+        for error in errors.filter(|error| !error.is_nan()) {
+            squares += error * error;
+            count += 1.0;
+        }
+    }
+    f64::sqrt(squares / count)
 }

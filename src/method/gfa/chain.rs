@@ -7,8 +7,8 @@ use super::guide::{self, Guide};
 use super::mode::Mode;
 use super::posterior::{Draw, sort_by_strength};
 use super::random::Random;
-use super::settings::Settings;
-use crate::error::{Code, Error, Result};
+use super::settings::GfaSettings;
+use crate::error::{Error, Result};
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
 const SWEEPS_PER_REFRESH: usize = 100;
@@ -21,6 +21,19 @@ pub struct Chain {
     pub trace: Vec<(f64, usize)>,
 }
 
+/// Why a chain did not reach its end.
+#[derive(Debug)]
+pub enum Halt {
+    /// By its caller.
+    Stopped(Error),
+    Overflow,
+    /// So many components remain that the draws would take these bytes, where there is less room.
+    NoRoom {
+        bytes: u64,
+        room: u64,
+    },
+}
+
 /// The one or two modes of a chain. Between steps, they agree on the shared view's residual.
 pub(super) struct Sampler<'a> {
     pub sides: &'a [Side],
@@ -28,13 +41,13 @@ pub(super) struct Sampler<'a> {
     pub random: Random,
 }
 
-/// Runs the chain of this number. `after_sweep` may stop it.
+/// Runs the chain of this number. `after_sweep` hears how many are done, and may stop it.
 pub fn sample(
     sides: &[Side],
-    settings: &Settings,
+    settings: &GfaSettings,
     number: usize,
-    after_sweep: impl Fn() -> Result<()>,
-) -> Result<Chain> {
+    after_sweep: impl Fn(usize) -> Result<()>,
+) -> Result<Chain, Halt> {
     let layouts: Vec<Layout> = sides.iter().map(Layout::of).collect();
     let mut sampler = Sampler::start(sides, &layouts, settings, Random::new(settings.seed, number));
     let schedule = settings.schedule;
@@ -44,11 +57,11 @@ pub fn sample(
         let caps = guide.as_ref().and_then(|guide| guide.caps(done));
         let likelihood = sampler.sweep(done == 1, done <= schedule.burn_in, caps);
         if !likelihood.is_finite() {
-            let message = "the sampler's numbers overflowed; choose a `normalisation` that scales \
-                           the values, and priors nearer the defaults";
-            return Err(Error::new(Code::UnsuitableData, message).for_option("normalisation"));
+            return Err(Halt::Overflow);
         }
-        guide.iter().for_each(|guide| guide.act(done, &mut sampler));
+        if let Some(guide) = &guide {
+            guide.act(done, &mut sampler);
+        }
         if done.is_multiple_of(SWEEPS_PER_REFRESH) {
             sampler.refresh();
         }
@@ -56,14 +69,12 @@ pub fn sample(
             sampler.check_room(settings)?;
         }
         if schedule.saves(done) {
-            chain
-                .draws
-                .iter_mut()
-                .zip(&sampler.modes)
-                .for_each(|(all, mode)| all.push(mode.to_draw()));
+            for (draws, mode) in chain.draws.iter_mut().zip(&sampler.modes) {
+                draws.push(mode.to_draw());
+            }
         }
         chain.trace.push((likelihood, sampler.modes.iter().map(|mode| mode.factors.len()).sum()));
-        after_sweep()?;
+        after_sweep(done).map_err(Halt::Stopped)?;
     }
     chain.draws.iter_mut().for_each(|draws| sort_by_strength(draws));
     Ok(chain)
@@ -73,7 +84,7 @@ impl<'a> Sampler<'a> {
     pub fn start(
         sides: &'a [Side],
         layouts: &'a [Layout],
-        settings: &'a Settings,
+        settings: &'a GfaSettings,
         random: Random,
     ) -> Self {
         let mode = |(side, layout): (&Side, _)| Mode::new(layout, settings, side.zero_filled());
@@ -123,19 +134,13 @@ impl<'a> Sampler<'a> {
     }
 
     /// Only now is the number of components known.
-    fn check_room(&self, settings: &Settings) -> Result<()> {
+    fn check_room(&self, settings: &GfaSettings) -> Result<(), Halt> {
         let values =
             |mode: &Mode| (mode.factors.len() + 2) * (mode.layout.samples + mode.layout.features());
         let bytes = 4 * settings.schedule.saved() * self.modes.iter().map(values).sum::<usize>();
         if bytes as u64 <= settings.draw_bytes {
             return Ok(());
         }
-        let message = format!(
-            "so many components remain that a chain's draws would take {} MB, and there is room \
-             for {} MB; lower `draws`, `chains` or `components`",
-            bytes >> 20,
-            settings.draw_bytes >> 20
-        );
-        Err(Error::new(Code::LimitExceeded, message).for_option("draws"))
+        Err(Halt::NoRoom { bytes: bytes as u64, room: settings.draw_bytes })
     }
 }

@@ -40,6 +40,12 @@ impl Side {
         self.values.map(|value| if value.is_nan() { 0.0 } else { value })
     }
 
+    /// The mean variance of each view's features.
+    pub fn view_variances(&self) -> Vec<f64> {
+        let sums = self.variances().into_iter().zip(&self.views);
+        sums.map(|(sum, view)| sum / view.len() as f64).collect()
+    }
+
     pub fn mean_square(&self) -> f64 {
         let observed = self.values.cells.iter().filter(|value| !value.is_nan()).count();
         total(&self.zero_filled().squares()) / observed as f64

@@ -14,6 +14,7 @@
 
 mod batch;
 mod chain;
+mod comparison;
 mod convergence;
 mod data;
 mod grid;
@@ -34,14 +35,16 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-pub use batch::infer_batch;
-pub use chain::{Chain, sample};
+pub use batch::{infer_batch, misfit};
+pub use chain::{Chain, Halt, sample};
+pub use comparison::ChainComparison;
 pub use convergence::{LEAST_DRAWS, drifting_share};
 pub use data::Side;
 pub use grid::Grid;
 pub use noise::has_uneven_noise;
 pub use normalise::{Constants, Normalisation, normalise};
 pub use posterior::{Component, Draw, effect};
+pub use predict::Spread;
 pub use predict::{Prediction, Predictor};
-pub use robust::{Robust, robust_components};
-pub use settings::{Gamma, NoisePrior, Per, Priors, Schedule, Settings, Sparsity};
+pub use robust::Robust;
+pub use settings::{Gamma, GfaSettings, NoisePrior, Per, Priors, Schedule, Sparsity};

@@ -10,14 +10,14 @@ use super::data::Layout;
 use super::grid::{Grid, dot, pieces, product, total};
 use super::posterior::{Draw, Part};
 use super::random::Random;
-use super::settings::Settings;
+use super::settings::GfaSettings;
 
 /// So little noise that every component finds something to fit at first.
 const FIRST_TAU: f32 = 1000.0;
 
 pub struct Mode<'a> {
     pub layout: &'a Layout,
-    pub settings: &'a Settings,
+    pub settings: &'a GfaSettings,
     pub residual: Grid,
     pub factors: Vec<Factor>,
     /// For each feature, like `tau`.
@@ -52,7 +52,7 @@ impl Factor {
 
 impl<'a> Mode<'a> {
     /// With no component yet.
-    pub fn new(layout: &'a Layout, settings: &'a Settings, residual: Grid) -> Self {
+    pub fn new(layout: &'a Layout, settings: &'a GfaSettings, residual: Grid) -> Self {
         let (offsets, tau) = (vec![0.0; layout.features()], vec![FIRST_TAU; layout.features()]);
         Self { layout, settings, residual, factors: Vec::new(), offsets, tau }
     }

@@ -2,7 +2,9 @@
 //!
 //! If it cannot, components are spent on the noisiest features, and noise looks like structure.
 
-use super::{Per, Schedule, Settings, Side, sample};
+use super::chain::{Halt, sample};
+use super::data::Side;
+use super::settings::{GfaSettings, Per, Schedule};
 use crate::error::Result;
 
 const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1 };
@@ -15,11 +17,12 @@ const NEGLIGIBLE: f64 = 1e-3;
 /// By the residual of a short chain, with `settings` for one level a view.
 pub fn has_uneven_noise(
     side: &Side,
-    settings: Settings,
-    after_sweep: impl Fn() -> Result<()>,
-) -> Result<bool> {
+    settings: GfaSettings,
+    after_sweep: impl Fn(usize) -> Result<()>,
+) -> Result<bool, Halt> {
     let components = vec![settings.components[0].min(PILOT_COMPONENTS)];
-    let settings = Settings { components, schedule: PILOT, noise_precision: Per::View, ..settings };
+    let settings =
+        GfaSettings { components, schedule: PILOT, noise_precision: Per::View, ..settings };
     let draw =
         sample(std::slice::from_ref(side), &settings, 0, after_sweep)?.draws.remove(0).remove(0);
     let floor = NEGLIGIBLE * side.mean_square();

@@ -5,11 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::data::Side;
 
 /// What shares a standard deviation. Each feature is centred first.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Normalisation {
+    #[serde(rename = "scaleOverall")]
     Overall,
+    #[serde(rename = "scaleSources")]
     Views,
+    #[serde(rename = "scaleFeatures")]
     Features,
+    #[serde(rename = "center")]
     CentreOnly,
 }
 
@@ -30,6 +34,16 @@ struct Crossing {
     features: usize,
     means: Vec<f64>,
     deviations: Vec<f64>,
+}
+
+impl Normalisation {
+    /// The priors suit only views of like size, so those that differ over threefold are evened out.
+    pub fn suited_to(side: &Side) -> Self {
+        let varying = || side.view_variances().into_iter().filter(|&variance| variance > 0.0);
+        let least = varying().fold(f64::MAX, f64::min);
+        let most = varying().fold(0.0, f64::max);
+        if most > 9.0 * least { Self::Views } else { Self::Overall }
+    }
 }
 
 impl Constants {

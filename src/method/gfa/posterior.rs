@@ -1,5 +1,7 @@
 //! A chain's saved draws, and what they say about each component.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::data::Side;
@@ -88,6 +90,22 @@ impl Component {
     }
 
     /// Those in which it is active in most draws.
+    /// The samples that are on in most draws, the largest first.
+    pub fn samples(&self) -> Vec<usize> {
+        mostly_on(&self.scores, &self.scores_on)
+    }
+
+    /// The same for the features.
+    pub fn features(&self) -> Vec<usize> {
+        mostly_on(&self.loadings, &self.loadings_on)
+    }
+
+    /// The share of these features' loadings that are on.
+    pub fn inclusion(&self, features: Range<usize>) -> f64 {
+        let on = &self.loadings_on[features];
+        on.iter().copied().map(f64::from).sum::<f64>() / on.len() as f64
+    }
+
     pub fn views(&self) -> impl Iterator<Item = usize> {
         (0..self.activity.len()).filter(|&view| self.activity[view] > 0.5)
     }
@@ -157,4 +175,10 @@ fn mean(draws: &[Draw], pick: impl Fn(&Draw) -> &Vec<f32>, map: impl Fn(f32) -> 
         sums.iter_mut().zip(pick(draw)).for_each(|(sum, &value)| *sum += map(value));
     }
     sums.iter().map(|sum| sum / draws.len() as f32).collect()
+}
+
+fn mostly_on(values: &[f32], on: &[f32]) -> Vec<usize> {
+    let mut members: Vec<usize> = (0..on.len()).filter(|&at| on[at] > 0.5).collect();
+    members.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+    members
 }

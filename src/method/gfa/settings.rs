@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Settings {
+pub struct GfaSettings {
     /// To start with, for each mode.
     pub components: Vec<usize>,
     pub sparsity: Sparsity,

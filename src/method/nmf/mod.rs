@@ -1,6 +1,6 @@
 //! Non-negative matrix factorisation: V (genes x samples) ~ W H.
 //!
-//! A [`Problem`] is this process's block of V. [`fit`] factorises it once; [`survey`] does so for
+//! A [`Problem`] is this process's block of V. [`fit`] factorises it once; a [`Survey`] does so for
 //! many ranks and runs. A result depends on the seed, the rank, the run's number and the
 //! instruction set, and never on the number of threads.
 
@@ -15,11 +15,8 @@ mod solver;
 mod start;
 mod stop;
 mod sums;
-#[cfg(feature = "app")]
 mod survey;
 mod sweep;
-#[cfg(feature = "app")]
-mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -31,5 +28,4 @@ pub use projection::{Basis, Projection};
 pub use settings::{FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros};
 pub(super) use solver::{HalfSteps, LeastSquares, NormalEquations};
 pub use stop::Ending;
-#[cfg(feature = "app")]
-pub use survey::{Plan, RankSurvey, Split, survey};
+pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey};

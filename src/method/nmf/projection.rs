@@ -3,6 +3,8 @@
 //! A sample is a problem of its own, on just the genes that it has. So it cannot depend on any
 //! other sample, and least squares stays exact where cells are missing.
 
+use serde::{Deserialize, Serialize};
+
 use super::algorithm::Algorithm;
 use super::factors::{Factors, smoothed, unfloored};
 use super::problem::Problem;
@@ -13,6 +15,7 @@ use crate::kernel::{Isa, Loss};
 use crate::matrix::Dense;
 
 /// The W of a finished fit, and how to fit a sample to it.
+#[derive(Serialize, Deserialize)]
 pub struct Basis {
     /// Genes x rank, already smoothed.
     w: Dense,
@@ -21,6 +24,7 @@ pub struct Basis {
     isa: Isa,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Projection {
     pub weights: Vec<f64>,
     /// |v - W h| / |v| over the genes used.
@@ -40,6 +44,10 @@ impl Basis {
         let w = Dense::new(w.columns(), smoothed(w.values(), w.columns(), smoothing).into());
         let stop = Stop { rule: StopRule::Objective { tolerance }, max_iterations };
         Self { w, loss, stop, isa: Isa::fastest() }
+    }
+
+    pub fn on(self, isa: Isa) -> Self {
+        Self { isa, ..self }
     }
 
     /// Uses the genes that the sample has and the basis knows. Gives none if those are all zero,

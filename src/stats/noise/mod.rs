@@ -76,7 +76,7 @@ pub fn directions_above_noise(
             Genes::Dense(genes) => genes.eigenvalues(count, shuffle, isa, control)?,
         };
         let share = done.fetch_add(1, Ordering::Relaxed) as f64 / NOISE_COPIES as f64;
-        control.report(share, "comparing with shuffled data")?;
+        control.advance(share)?;
         Ok(eigenvalues)
     };
     let spectra: Vec<Vec<f64>> =

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod data;
+pub mod journal;
 pub mod server;
 #[cfg(feature = "mpi")]
 pub mod slurm;

@@ -14,11 +14,11 @@ const REPEATS: usize = 8000;
 struct Case {
     side: Side,
     layout: Layout,
-    settings: Settings,
+    settings: GfaSettings,
 }
 
 impl Case {
-    fn new(settings: Settings) -> Self {
+    fn new(settings: GfaSettings) -> Self {
         let side = noise(5, &[2, 3], 9, &mut Random::new(3, 0));
         Self { layout: Layout::of(&side), side, settings }
     }
@@ -107,7 +107,7 @@ fn each(modes: &[Mode], pick: impl Fn(&Mode) -> f32) -> Vec<f32> {
 #[test]
 fn loadings_follow_the_marginal_likelihood() {
     for sparsity in [Sparsity::Group, Sparsity::Element] {
-        let case = Case::new(Settings { sparsity, ..settings(&[2]) });
+        let case = Case::new(GfaSettings { sparsity, ..settings(&[2]) });
         let (first, drawn) = (
             case.state().factors.remove(0),
             case.after(|mode, random| mode.draw_loadings(true, random)),
@@ -223,7 +223,7 @@ fn precisions_are_gamma_in_the_entries_that_are_on() {
         (Per::Feature, 2..3, 1.0, 2..3, 1.0),
     ] {
         let precision_per_sample = per == Per::Feature;
-        let case = Case::new(Settings {
+        let case = Case::new(GfaSettings {
             loading_precision: per,
             precision_per_sample,
             sparse_scores: true,
@@ -251,7 +251,7 @@ fn noise_precision_is_gamma_in_the_observed_cells() {
     for (per, features, is_informative) in
         [(Per::View, 2..5, false), (Per::Feature, 4..5, false), (Per::View, 2..5, true)]
     {
-        let mut case = Case::new(Settings { noise_precision: per, ..settings(&[2]) });
+        let mut case = Case::new(GfaSettings { noise_precision: per, ..settings(&[2]) });
         let cells = case.cells(|_, d| features.contains(&d), 0);
         let (count, misfit) =
             (cells.len() as f64, cells.iter().map(|cell| cell.2 * cell.2).sum::<f64>());
@@ -278,7 +278,7 @@ fn rates_are_the_conditional_means() {
         (Sparsity::Element, [0.75, 0.6]),
         (Sparsity::Shared, [5.0 / 7.0; 2]),
     ] {
-        let case = Case::new(Settings { sparsity, ..settings(&[2]) });
+        let case = Case::new(GfaSettings { sparsity, ..settings(&[2]) });
         let mut mode = case.state();
         mode.set_rates();
         assert_eq!((&mode.factors[0].r[..], mode.factors[0].rho), (&expected[..], 5.0 / 7.0));
@@ -288,7 +288,7 @@ fn rates_are_the_conditional_means() {
 #[test]
 fn shortcut_for_complete_data_changes_only_rounding() {
     let sides = [noise(20, &[17, 23], 0, &mut Random::new(1, 0))];
-    let settings = Settings { sparse_scores: true, ..settings(&[6]) };
+    let settings = GfaSettings { sparse_scores: true, ..settings(&[6]) };
     let residuals = [None, Some(Grid::filled(20, 40, 1.0))].map(|mask| {
         let layouts = [Layout { mask, ..Layout::of(&sides[0]) }];
         let mut sampler = Sampler::start(&sides, &layouts, &settings, Random::new(2, 0));

@@ -11,7 +11,7 @@ const SWEEPS: usize = 24_000;
 const R: f64 = 0.6;
 const RHO: f64 = 0.7;
 
-fn assert_prior_is_kept(mut settings: Settings, gap: usize) {
+fn assert_prior_is_kept(mut settings: GfaSettings, gap: usize) {
     settings.priors.loading_rate = [R * 1e9, (1.0 - R) * 1e9];
     settings.priors.score_rate = [RHO * 1e9, (1.0 - RHO) * 1e9];
     let mut random = Random::new(7, 0);
@@ -72,15 +72,15 @@ fn assert_prior_is_kept(mut settings: Settings, gap: usize) {
 #[test]
 fn group_sparse_sampler_keeps_the_prior() {
     assert_prior_is_kept(settings(&[2]), 0);
-    assert_prior_is_kept(Settings { noise_precision: Per::Feature, ..settings(&[2]) }, 7);
+    assert_prior_is_kept(GfaSettings { noise_precision: Per::Feature, ..settings(&[2]) }, 7);
 }
 
 #[test]
 fn biclustering_sampler_keeps_the_prior() {
-    let sparse = Settings { sparsity: Sparsity::Element, sparse_scores: true, ..settings(&[2]) };
+    let sparse = GfaSettings { sparsity: Sparsity::Element, sparse_scores: true, ..settings(&[2]) };
     assert_prior_is_kept(sparse.clone(), 7);
     assert_prior_is_kept(
-        Settings { loading_precision: Per::Feature, precision_per_sample: true, ..sparse },
+        GfaSettings { loading_precision: Per::Feature, precision_per_sample: true, ..sparse },
         0,
     );
 }

@@ -8,8 +8,8 @@ use super::random::Random;
 use super::*;
 
 /// With priors under which every moment that the tests take is finite.
-fn settings(components: &[usize]) -> Settings {
-    Settings {
+fn settings(components: &[usize]) -> GfaSettings {
+    GfaSettings {
         components: components.to_vec(),
         sparsity: Sparsity::Group,
         sparse_scores: false,

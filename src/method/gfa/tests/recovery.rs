@@ -22,16 +22,16 @@ fn planted(samples: usize, sizes: &[usize], noise_size: f32, gap: usize, seed: u
     side
 }
 
-fn usual(components: &[usize]) -> Settings {
+fn usual(components: &[usize]) -> GfaSettings {
     let mut settings = settings(components);
     settings.priors.noise = NoisePrior::Gamma(Gamma { shape: 0.001, rate: 0.001 });
     settings.priors.loading_precision = Gamma { shape: 10.0, rate: 1.0 };
     settings
 }
 
-fn found(side: Side, settings: &Settings) -> Vec<Vec<usize>> {
+fn found(side: Side, settings: &GfaSettings) -> Vec<Vec<usize>> {
     let (sides, _) = normalise(&[side], Normalisation::Overall);
-    let chain = sample(&sides, settings, 0, || Ok(())).unwrap();
+    let chain = sample(&sides, settings, 0, |_| Ok(())).unwrap();
     let components = Component::all(&chain.draws[0], &sides[0]);
     let mut views: Vec<Vec<usize>> = components.iter().map(|one| one.views().collect()).collect();
     views.sort();
@@ -67,16 +67,16 @@ fn uneven_noise_counts_only_if_it_is_not_negligible() {
             *cell += most * (1 + at % 5) as f32 / 5.0 * random.normal() as f32;
         }
         let (sides, _) = normalise(&[side], Normalisation::Overall);
-        assert_eq!(has_uneven_noise(&sides[0], usual(&[12]), || Ok(())).unwrap(), expected);
+        assert_eq!(has_uneven_noise(&sides[0], usual(&[12]), |_| Ok(())).unwrap(), expected);
     }
 }
 
 #[test]
 fn draws_that_would_not_fit_are_refused_after_burn_in() {
-    let settings = Settings { draw_bytes: 1000, ..usual(&[8]) };
+    let settings = GfaSettings { draw_bytes: 1000, ..usual(&[8]) };
     let refusal =
-        sample(&[planted(20, &[5, 5, 5], 0.3, 0, 1)], &settings, 0, || Ok(())).err().unwrap();
-    assert_eq!(refusal.option.as_deref(), Some("draws"));
+        sample(&[planted(20, &[5, 5, 5], 0.3, 0, 1)], &settings, 0, |_| Ok(())).err().unwrap();
+    assert!(matches!(refusal, Halt::NoRoom { bytes: 1001.., room: 1000 }), "{refusal:?}");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn steps_and_guide_keep_the_residual_true_in_both_modes() {
     let (layouts, guide) = (Vec::from_iter(sides.iter().map(Layout::of)), Guide::new(&sides, 100));
     for count in [1, 2] {
         for (sparsity, sparse_scores) in [(Sparsity::Group, false), (Sparsity::Element, true)] {
-            let settings = Settings { sparsity, sparse_scores, ..usual(&[10, 10]) };
+            let settings = GfaSettings { sparsity, sparse_scores, ..usual(&[10, 10]) };
             let mut sampler =
                 Sampler::start(&sides[..count], &layouts, &settings, Random::new(1, 0));
             for done in 1..=93 {

@@ -8,6 +8,7 @@ use rand::RngExt;
 use super::*;
 use crate::comm::{Alone, Comm, threads};
 use crate::control::Control;
+use crate::executor::{Executor, SharedMatrix, unit_kind};
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix};
 use crate::stats::random_stream;
@@ -187,25 +188,24 @@ fn blocks_agree_with_one_process_to_rounding() {
 #[test]
 fn threads_and_split_never_change_a_bit() {
     let matrix = StoredMatrix::from_dense(&data(3500, 9, 0.0)).unwrap();
-    let problem = Problem::load(&matrix, Isa::fastest(), &Alone).unwrap();
+    let survey = |split, executor: Executor| {
+        let survey = Survey {
+            matrix: SharedMatrix::new(&matrix, executor.team, &std::env::temp_dir()).unwrap(),
+            settings: settings(StopRule::Never, 30),
+            isa: Isa::fastest(),
+            split,
+            keep: Keep { factors: true, genes: None },
+        };
+        let fits = |rank: RankSurvey| {
+            (rank.best_run, Vec::from_iter(rank.runs.into_iter().map(|run| run.fit)))
+        };
+        Vec::from_iter(
+            survey.run(&(2..=3), 4, executor, &Control::default()).unwrap().into_iter().map(fits),
+        )
+    };
     let results =
         [(1, Split::Runs), (3, Split::Runs), (3, Split::Blocks)].map(|(threads, split)| {
-            let plan = Plan {
-                ranks: 2..=3,
-                runs: 4,
-                split,
-                journal: None,
-                settings: settings(StopRule::Never, 30),
-            };
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let surveys = pool.install(|| {
-                survey(&problem, &plan, &Alone, &Control::default(), |_, fit| Ok(fit.clone()))
-            });
-            surveys
-                .unwrap()
-                .into_iter()
-                .map(|rank| (rank.best_run, rank.digests))
-                .collect::<Vec<_>>()
+            Executor::alone(threads, unit_kind::<Survey>(), |executor| survey(split, executor))
         });
     assert!(results[0] == results[1] && results[0] == results[2]);
     assert!(results[0][0].1[0] != results[0][0].1[1], "runs start apart");

@@ -1,0 +1,54 @@
+//! The options, tables and words that the analyses which fit a consensus NMF share.
+
+use super::factor_tables::{factor_names, write_h};
+use crate::analysis::output::Output;
+use crate::analysis::prose::headed;
+use crate::error::{Result, counted};
+use crate::method::consensus_nmf::{ConsensusFit, ConsensusSettings};
+use crate::options::{integer, number, options};
+
+options! {
+    pub struct RoundOptions() {
+        /// The most rounds of the consensus.
+        max_iterations: usize = integer("maxIterations", 1, 1_000_000).or(60).rare(),
+        /// The consensus ends once no entry of H moves by more than this.
+        tolerance: f64 = number("tolerance", 0.0, 1.0).or(1e-6).rare(),
+    }
+}
+
+impl RoundOptions {
+    pub fn settings(&self, rank: usize, seed: u64) -> ConsensusSettings {
+        ConsensusSettings {
+            rank,
+            max_iterations: self.max_iterations,
+            tolerance: self.tolerance,
+            seed,
+        }
+    }
+}
+
+/// Writes each W, to its file with its genes, and `h.tsv`.
+pub fn write_factors<'a>(
+    fit: &ConsensusFit,
+    files: impl IntoIterator<Item = (String, &'a [String])>,
+    samples: &[String],
+    output: &Output,
+) -> Result<()> {
+    let factors = factor_names(fit.samples.columns());
+    for ((file, genes), w) in files.into_iter().zip(&fit.genes) {
+        let mut table = output.table(&file, headed("gene", &factors))?;
+        for (gene, row) in genes.iter().zip(w.each_row()) {
+            table.labelled_row(gene, row.iter().copied())?;
+        }
+        table.finish()?;
+    }
+    write_h("h.tsv", &[&fit.samples], &factors, samples, output)
+}
+
+pub fn ending(fit: &ConsensusFit) -> String {
+    let rounds = counted(fit.rounds, "round");
+    match fit.settled {
+        true => format!("H settled in {rounds}."),
+        false => format!("H still moved by more than `tolerance` after {rounds}."),
+    }
+}

@@ -1,0 +1,186 @@
+//! Tests lists of a matrix's genes for the terms of the user's annotations, and writes the tests.
+
+use super::options::{EnrichmentOptions, Listed};
+use super::universe::{Background, Universe};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{rounded, significant_digits};
+use crate::control::Control;
+use crate::error::{Result, counted};
+use crate::format::Term;
+use crate::method::enrichment::{ListTests, TermTest};
+
+/// Of each list, in a report.
+const SHOWN_TERMS: usize = 5;
+const COLUMNS: [&str; 12] = [
+    "cluster",
+    "term",
+    "overlap",
+    "p",
+    "q",
+    "name",
+    "namespace",
+    "listSize",
+    "termSize",
+    "universe",
+    "fold",
+    "genes",
+];
+
+pub struct Enricher {
+    pub options: EnrichmentOptions,
+    universe: Universe,
+    names: Vec<String>,
+    control: Control,
+}
+
+/// A name, and rows of the matrix.
+pub type GeneList = (String, Vec<usize>);
+
+impl Enricher {
+    /// Of the cells that [`Self::shown`] gives.
+    pub const HEADER: [&str; 7] = ["term", "name", "of the list", "term size", "fold", "p", "q"];
+
+    /// None without `geneSets`. `names` are those of the rows that lists are drawn from.
+    pub fn read(
+        options: &EnrichmentOptions,
+        names: &[String],
+        background: Background,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let Some(gene_sets) = &options.gene_sets else { return Ok(None) };
+        Ok(Some(Self {
+            universe: Universe::read(gene_sets, options, names, background)?,
+            options: options.clone(),
+            names: names.to_vec(),
+            control: control.clone(),
+        }))
+    }
+
+    /// Warns of what the annotations and the matrix do not have in common.
+    pub fn report_unmatched(&self, output: &mut Output) -> Result<()> {
+        output.warnings.extend(self.universe.warnings.iter().cloned());
+        let unmatched =
+            self.names.iter().zip(&self.universe.genes).filter(|(_, gene)| gene.is_none());
+        let unmatched: Vec<&str> = unmatched.map(|(name, _)| name.as_str()).collect();
+        let all = self.names.len();
+        let reason = "not in the enrichment tests: no annotation";
+        output.set_aside("gene", &unmatched, reason, |count, some| {
+            format!("Enrichment leaves out {count} of {all} for having no annotation: {some}")
+        })
+    }
+
+    pub fn tested_terms(&self) -> usize {
+        self.universe.index.tested.len()
+    }
+
+    pub fn term(&self, test: &TermTest) -> &Term {
+        &self.universe.terms[test.term]
+    }
+
+    /// What was read and what is tested, a sentence an item.
+    pub fn notes(&self) -> Vec<String> {
+        let tested = format!(
+            "The universe is {}, and each list is tested for {}.",
+            counted(self.universe.index.universe, "annotated gene"),
+            counted(self.tested_terms(), "term")
+        );
+        self.universe.notes.iter().cloned().chain([tested]).collect()
+    }
+
+    /// By rising p, and then by id.
+    pub fn test(&self, rows: &[usize]) -> ListTests {
+        let list = rows.iter().filter_map(|&row| Some((row, self.universe.genes[row]?)));
+        let mut tests = self.universe.index.test(list, self.options.correction);
+        let id = |test: &TermTest| &self.universe.terms[test.term].id;
+        tests.terms.sort_by(|a, b| a.p.total_cmp(&b.p).then_with(|| id(a).cmp(id(b))));
+        tests
+    }
+
+    /// Writes `file` and its part of the report. Gives each list's enriched terms. The lists are
+    /// tested one at a time, since all their tests together can outgrow the memory.
+    pub fn write(
+        &self,
+        file: &str,
+        lists: &[GeneList],
+        output: &mut Output,
+    ) -> Result<Vec<ListTests>> {
+        let is_enriched = |test: &TermTest| test.q <= self.options.alpha;
+        let is_listed = |test: &&TermTest| match self.options.listed {
+            Listed::Overlapping => !test.shared.is_empty(),
+            Listed::Enriched => is_enriched(test),
+            Listed::All => true,
+        };
+        let mut table = output.table(file, COLUMNS)?;
+        let mut enriched = Vec::new();
+        for (name, rows) in lists {
+            self.control.check()?;
+            let mut tests = self.test(rows);
+            for test in tests.terms.iter().filter(is_listed) {
+                let term = self.term(test);
+                table.row(&[
+                    name,
+                    &term.id,
+                    &test.shared.len(),
+                    &test.p,
+                    &test.q,
+                    &term.name,
+                    &term.namespace,
+                    &tests.size,
+                    &test.term_size,
+                    &self.universe.index.universe,
+                    &rounded(test.fold),
+                    &self.shared_names(test),
+                ])?;
+            }
+            tests.terms.retain(is_enriched);
+            tests.terms.shrink_to_fit();
+            enriched.push(tests);
+        }
+        table.finish()?;
+        self.report(file, lists, &enriched, output);
+        Ok(enriched)
+    }
+
+    pub fn shared_names(&self, test: &TermTest) -> String {
+        test.shared.iter().map(|&row| self.names[row].as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    /// As a report shows it.
+    pub fn shown(&self, test: &TermTest, list_size: usize) -> [String; 7] {
+        [
+            self.term(test).id.clone(),
+            self.term(test).name.clone(),
+            format!("{} of {list_size}", test.shared.len()),
+            test.term_size.to_string(),
+            format!("{:.1}", test.fold),
+            significant_digits(test.p),
+            significant_digits(test.q),
+        ]
+    }
+
+    fn report(&self, file: &str, lists: &[GeneList], enriched: &[ListTests], output: &mut Output) {
+        output.report.subheading("Enriched terms");
+        output.report.list(&self.notes());
+        let with_terms = enriched.iter().filter(|tests| !tests.terms.is_empty()).count();
+        output.report.paragraph(&format!(
+            "A term is enriched, with q at most {}, in {with_terms} of {}. `{file}` has the tests.",
+            self.options.alpha,
+            counted(lists.len(), "list")
+        ));
+        let mut rows = Vec::new();
+        for ((name, _), tests) in lists.iter().zip(enriched) {
+            for test in tests.terms.iter().take(SHOWN_TERMS) {
+                rows.push([name.clone()].into_iter().chain(self.shown(test, tests.size)).collect());
+            }
+        }
+        if !rows.is_empty() {
+            rows.truncate(1000);
+            output.report.table(&[&["list"], &Self::HEADER[..]].concat(), &rows);
+        }
+    }
+}
+
+/// Lists named 1, 2, and so on.
+pub fn numbered(lists: impl IntoIterator<Item = Vec<usize>>) -> Vec<GeneList> {
+    (1..).zip(lists).map(|(number, rows): (usize, _)| (number.to_string(), rows)).collect()
+}

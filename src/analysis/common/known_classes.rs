@@ -1,0 +1,132 @@
+//! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
+
+use crate::analysis::output::Output;
+use crate::analysis::prose::score;
+use crate::error::{Code, Error, Result, counted, some_of};
+use crate::format::{Groups, Subjects, read_groups};
+use crate::options::{InputFile, file, options, text};
+use crate::plot::{Track, borrowed};
+use crate::stats::Agreement;
+
+/// The help of `classes` where they are only shown and compared.
+pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
+                              with them: two columns, a sample sheet, or CLS.";
+
+options! {
+    pub struct ClassOptions(help: &'static str) {
+        file: Option<InputFile> = file("classes").help(help),
+        /// The heading of the column of classes, if that file has several.
+        column: Option<String> = text("classColumn").rare(),
+    }
+}
+
+#[derive(Clone)]
+pub struct KnownClasses(Groups);
+
+impl KnownClasses {
+    /// None without `classes`.
+    pub fn read(options: &ClassOptions, samples: &[String]) -> Result<Option<Self>> {
+        let Some(file) = &options.file else { return Ok(None) };
+        let column = ("classColumn", options.column.as_deref());
+        let subjects = Subjects { kind: "sample", names: samples, column };
+        Ok(Some(Self(file.read(|source| read_groups(source, subjects))?)))
+    }
+
+    pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
+        output.set_aside(
+            "sample",
+            &self.classless(samples),
+            "no known class",
+            |count, names| format!("`classes` gives no class for {count}: {names}"),
+        )?;
+        output.set_aside(
+            "name",
+            &borrowed(&self.0.strangers),
+            "in the class file only",
+            |count, names| format!("`classes` has {count} that the matrix lacks: {names}"),
+        )?;
+        output.warn_of_letter_case("classes", &self.0.names);
+        Ok(())
+    }
+
+    /// For samples that were each split into several, side by side.
+    pub fn repeated(&self, times: usize) -> Self {
+        let members = self.0.members.iter().flat_map(|&class| vec![class; times]).collect();
+        Self(Groups { members, ..self.0.clone() })
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.0.names
+    }
+
+    /// Each sample's class, for a method that needs them all.
+    pub fn of_every(&self, samples: &[String]) -> Result<Vec<usize>> {
+        if let Some(classes) = self.0.members.iter().copied().collect() {
+            return Ok(classes);
+        }
+        let strangers = match &self.0.strangers[..] {
+            [] => String::new(),
+            strangers => format!(", while the matrix lacks its {}", some_of(strangers)),
+        };
+        let message = format!(
+            "`classes` gives no class for {}{strangers}; add or respell their lines, or take them \
+             out of the matrix",
+            some_of(self.classless(samples))
+        );
+        Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+    }
+
+    fn classless<'a>(&self, samples: &'a [String]) -> Vec<&'a str> {
+        let classless = samples.iter().zip(&self.0.members).filter(|(_, class)| class.is_none());
+        classless.map(|(name, _)| name.as_str()).collect()
+    }
+
+    pub fn class_of(&self, sample: usize) -> Option<&str> {
+        self.0.name_of(sample)
+    }
+
+    pub fn track(&self, samples: impl Iterator<Item = usize>) -> Track<'static> {
+        Track {
+            name: "Known class",
+            categories: samples.map(|j| self.class_of(j).map(str::to_owned)).collect(),
+        }
+    }
+
+    pub fn agreement(&self, clusters: &[Option<usize>]) -> Agreement {
+        Agreement::of(
+            clusters.iter().zip(&self.0.members).filter_map(|(cluster, class)| cluster.zip(*class)),
+        )
+    }
+
+    /// The table of classes by clusters, as `file` and in the report.
+    pub fn write_agreement(
+        &self,
+        file: &str,
+        clusters: &[Option<usize>],
+        rank: usize,
+        output: &mut Output,
+    ) -> Result<()> {
+        let agreement = self.agreement(clusters);
+        let mut header = vec!["class".to_owned()];
+        header.extend((1..=rank).map(|a| format!("cluster{a}")));
+        let row = |(class, name): (usize, &String)| {
+            let counts =
+                (0..rank).map(|a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string());
+            [name.clone()].into_iter().chain(counts).collect::<Vec<_>>()
+        };
+        let mut table = output.table(file, &header)?;
+        for cells in self.0.names.iter().enumerate().map(row) {
+            table.labelled_row(&cells[0], borrowed(&cells[1..]))?;
+        }
+        table.finish()?;
+        output.report.paragraph(&format!(
+            "{} of {} with a known class are in the most common class of their cluster. The adjusted Rand \
+             index is {}, where 1 is the same grouping and 0 is chance.",
+            agreement.in_majority,
+            counted(agreement.samples, "sample"),
+            score(agreement.adjusted_rand),
+        ));
+        output.preview(file, &borrowed(&header), self.0.names.iter().enumerate().map(row));
+        Ok(())
+    }
+}

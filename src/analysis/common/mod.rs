@@ -1,0 +1,12 @@
+//! The parts that several analyses share.
+
+pub mod consensus_fit;
+pub mod enrichment;
+pub mod factor_tables;
+pub mod gene_map;
+pub mod known_classes;
+pub mod nmf_model;
+pub mod preprocessing;
+pub mod sample_axis;
+pub mod study;
+pub mod values;

@@ -1,0 +1,80 @@
+//! `model.json`: all that it takes to project new samples onto a fit.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::prose::listed;
+use crate::analysis::summary::Summary;
+use crate::error::{Error, Result};
+use crate::method::nmf::Algorithm;
+use crate::preprocess::Recipe;
+
+pub const MODEL_FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Model {
+    pub format: u32,
+    pub algorithm: Algorithm,
+    /// The theta of nsNMF, and otherwise 0.
+    pub smoothing: f64,
+    /// On the samples that it was fitted to.
+    pub relative_error: f64,
+    pub preprocessing: Recipe,
+    /// A row for each preprocessed gene.
+    pub w: Vec<Vec<f32>>,
+}
+
+impl Model {
+    pub fn rank(&self) -> usize {
+        self.w.first().map_or(0, Vec::len)
+    }
+
+    pub fn read(source: impl Read) -> Result<Self> {
+        let refuse = || {
+            Error::bad_file(
+                "this is no model.json from an NMF result's rank folder; one from Group Factor Analysis goes to gfa",
+            )
+        };
+        let model: Self = serde_json::from_reader(source).map_err(|_| refuse())?;
+        let rank = model.rank();
+        let is_whole = model.format == MODEL_FORMAT
+            && (0.0..=1.0).contains(&model.smoothing)
+            && model.preprocessing.rows() == Some(model.w.len())
+            && (1..=model.w.len()).contains(&rank)
+            && model
+                .w
+                .iter()
+                .all(|row| row.len() == rank && row.iter().all(|x| x.is_finite() && *x >= 0.0));
+        is_whole.then_some(model).ok_or_else(refuse)
+    }
+}
+
+/// The model in a rank's folder, or in a whole result folder: that of `rank`, or by default of the
+/// recommended or only one.
+pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
+    if folder.join("model.json").exists() {
+        return Ok(folder.join("model.json"));
+    }
+    let summary = fs::read(folder.join("summary.json"))
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
+    let Some(found) = summary.and_then(|summary| summary.ranks) else {
+        return Err(Error::bad_option(
+            "basis",
+            "`basis` holds no model.json; it must be a result of Sample Classification, Standard NMF or Biclustering, or for gfa one of gfa",
+        ));
+    };
+    let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();
+    let only = Some(ranks[0]).filter(|_| ranks.len() == 1);
+    match rank.or(found.recommended_rank).or(only).filter(|rank| ranks.contains(rank)) {
+        Some(rank) => Ok(folder.join(format!("k{rank}/model.json"))),
+        None => Err(Error::bad_option(
+            "basisRank",
+            format!("set `basisRank` to one of the basis's ranks: {}", listed(ranks)),
+        )),
+    }
+}

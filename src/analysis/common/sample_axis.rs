@@ -1,0 +1,110 @@
+//! Heat maps of expression and of H, which several analyses draw.
+
+use super::known_classes::KnownClasses;
+use crate::analysis::output::Output;
+use crate::error::Result;
+use crate::matrix::{Dense, Names, StoredMatrix};
+use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track, borrowed};
+
+pub const H_CAPTION: &str = "How each sample is shared among the factors.";
+/// More cells than this are not held in memory for the sake of a picture.
+const MAX_CELLS: usize = 1 << 22;
+
+/// The columns of a map: samples in some order, under their clusters and known classes.
+pub struct SampleAxis<'a> {
+    pub names: &'a [String],
+    pub order: Vec<usize>,
+    pub clusters: &'a [Option<usize>],
+    pub known: Option<&'a KnownClasses>,
+}
+
+impl<'a> SampleAxis<'a> {
+    /// By cluster, and the purest first within each. `h` is transposed.
+    pub fn by_cluster(
+        names: &'a [String],
+        h: &Dense,
+        clusters: &'a [Option<usize>],
+        known: Option<&'a KnownClasses>,
+    ) -> Self {
+        Self { names, order: by_leading_factor(&h.row_shares(), clusters), clusters, known }
+    }
+
+    pub fn labels(&self) -> Vec<&'a str> {
+        self.order.iter().map(|&j| self.names[j].as_str()).collect()
+    }
+
+    pub fn tracks(&self) -> Vec<Track<'a>> {
+        let categories =
+            self.order.iter().map(|&j| self.clusters[j].map(|c| (c + 1).to_string())).collect();
+        let known = self.known.map(|known| known.track(self.order.iter().copied()));
+        [Track { name: "Cluster", categories }].into_iter().chain(known).collect()
+    }
+
+    pub fn write_map_of_h(&self, title: &str, h: &Dense, output: &mut Output) -> Result<()> {
+        output.figure("h-heatmap", &self.map_of_h(title, h), H_CAPTION)
+    }
+
+    /// Each sample's shares of the factors.
+    pub fn map_of_h(&self, title: &str, h: &Dense) -> Figure {
+        let (shares, factors) = (h.row_shares(), factor_numbers(h.columns()));
+        Heatmap {
+            title,
+            rows: Axis { title: "Factor", labels: &borrowed(&factors) },
+            columns: Axis { title: "Sample", labels: &self.labels() },
+            value: &|a, j| shares[(self.order[j], a)],
+            scale: Scale::Sequential { min: 0.0, max: 1.0 },
+            scale_title: "Share of the sample",
+            tracks: self.tracks(),
+            profile: None,
+            square: false,
+        }
+        .draw()
+    }
+
+    /// Each gene is standardised, or the few highest would take the whole scale.
+    pub fn map_of_genes(
+        &self,
+        title: &str,
+        matrix: &StoredMatrix,
+        names: &Names,
+        genes: &[usize],
+        profile: Option<Profile>,
+    ) -> Result<Figure> {
+        let step = (genes.len() * matrix.columns()).div_ceil(MAX_CELLS).max(1);
+        let genes: Vec<usize> = genes.iter().copied().step_by(step).collect();
+        let (values, stats) = (matrix.select(&genes)?, matrix.row_stats()?);
+        let scales: Vec<(f64, f64)> = genes
+            .iter()
+            .map(|&i| (stats[i].mean(), stats[i].variance().sqrt().max(f64::MIN_POSITIVE)))
+            .collect();
+        let labels: Vec<&str> = genes.iter().map(|&i| names.genes[i].as_str()).collect();
+        let row_title = if step == 1 { "Gene".to_owned() } else { format!("Gene (one in {step})") };
+        let map = Heatmap {
+            title,
+            rows: Axis { title: &row_title, labels: &labels },
+            columns: Axis { title: "Sample", labels: &self.labels() },
+            value: &|i, j| {
+                ((f64::from(values[(i, self.order[j])]) - scales[i].0) / scales[i].1) as f32
+            },
+            scale: Scale::Diverging { limit: 2.5 },
+            scale_title: "Standard deviations from the gene's mean",
+            tracks: self.tracks(),
+            profile,
+            square: false,
+        };
+        Ok(map.draw())
+    }
+}
+
+/// Rows by their group, and then by falling share of it. Those with none come last.
+pub fn by_leading_factor(shares: &Dense, groups: &[Option<usize>]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..groups.len()).collect();
+    let share = |at: usize| groups[at].map_or(0.0, |a| shares[(at, a)]);
+    let group = |at: usize| groups[at].unwrap_or(usize::MAX);
+    order.sort_by(|&a, &b| group(a).cmp(&group(b)).then(share(b).total_cmp(&share(a))));
+    order
+}
+
+pub fn factor_numbers(rank: usize) -> Vec<String> {
+    (1..=rank).map(|a| a.to_string()).collect()
+}

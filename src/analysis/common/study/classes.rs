@@ -1,0 +1,148 @@
+//! One rank's tables of classes, its consensus map, and their part of the report.
+
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::output::Output;
+use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::summary::SampleClass;
+use crate::error::{Result, counted, some_of};
+use crate::matrix::Names;
+use crate::method::classification::{Classes, Member};
+use crate::plot::{Axis, Heatmap, Scale, Track};
+
+pub fn summarise(classes: &Classes, names: &Names) -> Vec<SampleClass> {
+    let summarise = |(sample, name): (usize, &String)| {
+        let member = classes.member_of(sample);
+        SampleClass {
+            name: name.clone(),
+            cluster: member.map(|member| member.cluster + 1),
+            confidence: member.map(|member| rounded(member.confidence())),
+        }
+    };
+    names.samples.iter().enumerate().map(summarise).collect()
+}
+
+pub fn write(
+    classes: &Classes,
+    names: &Names,
+    known: Option<&KnownClasses>,
+    output: &mut Output,
+) -> Result<()> {
+    let file = format!("k{}/clusters.tsv", classes.rank);
+    write_clusters(&file, classes, names, known, output)?;
+    write_consensus(classes, names, output)?;
+
+    let torn = classes.members.iter().filter(|member| member.cluster != member.consensus_cluster);
+    let torn: Vec<&String> = torn.map(|member| &names.samples[member.sample]).collect();
+    let agreement = match torn.len() {
+        0 => "agree on all".to_owned(),
+        count => format!("disagree on {}: {}", counted(count, "sample"), some_of(torn)),
+    };
+    output.report.paragraph(&format!(
+        "Clusters of {} samples. The best run and the consensus {agreement}.",
+        listed(classes.sizes())
+    ));
+    draw(classes, names, known, output)?;
+
+    let mut by_doubt: Vec<&Member> = classes.members.iter().collect();
+    by_doubt.sort_by(|a, b| a.confidence().total_cmp(&b.confidence()));
+    let row = |member: &Member| {
+        vec![
+            names.samples[member.sample].clone(),
+            (member.cluster + 1).to_string(),
+            (member.consensus_cluster + 1).to_string(),
+            score(member.confidence()),
+        ]
+    };
+    let header = ["sample, least sure first", "cluster", "consensus cluster", "confidence"];
+    output.preview(&file, &header, by_doubt.into_iter().map(row));
+    Ok(())
+}
+
+fn write_clusters(
+    file: &str,
+    classes: &Classes,
+    names: &Names,
+    known: Option<&KnownClasses>,
+    output: &Output,
+) -> Result<()> {
+    let header = [
+        "sample",
+        "cluster",
+        "confidence",
+        "stability",
+        "margin",
+        "consensusCluster",
+        "silhouette",
+    ];
+    let mut table = output.table(file, header.into_iter().chain(known.map(|_| "knownClass")))?;
+    for (sample, name) in names.samples.iter().enumerate() {
+        let member = classes.member_of(sample);
+        let number = |cluster: fn(&Member) -> usize| {
+            member.map_or("unassigned".into(), |member| (cluster(member) + 1).to_string())
+        };
+        let measure = |measure: fn(&Member) -> f64| member.map(measure).map(rounded);
+        table.cell(name)?;
+        table.cell(&number(|member| member.cluster))?;
+        table.cell(&measure(Member::confidence))?;
+        table.cell(&measure(|member| member.stability))?;
+        table.cell(&measure(|member| member.margin))?;
+        table.cell(&number(|member| member.consensus_cluster))?;
+        table.cell(&measure(|member| member.silhouette))?;
+        if let Some(known) = known {
+            table.cell(&known.class_of(sample))?;
+        }
+        table.row(&[])?;
+    }
+    table.finish()
+}
+
+fn write_consensus(classes: &Classes, names: &Names, output: &Output) -> Result<()> {
+    let Classes { rank, members, mapped, consensus, .. } = classes;
+    let labels: Vec<String> =
+        mapped.iter().map(|&at| names.samples[members[at].sample].clone()).collect();
+    let mut table = output.table(&format!("k{rank}/consensus.tsv"), headed("sample", &labels))?;
+    for (i, label) in labels.iter().enumerate() {
+        table.labelled_row(label, (0..labels.len()).map(|j| consensus.share(i, j) as f32))?;
+    }
+    table.finish()?;
+
+    let header = ["sample", "position", "cluster"];
+    let mut table = output.table(&format!("k{rank}/consensus-order.tsv"), header)?;
+    for &at in &classes.order {
+        let member = &members[mapped[at]];
+        table.row(&[&labels[at], &(member.sample + 1), &(member.cluster + 1)])?;
+    }
+    table.finish()
+}
+
+fn draw(
+    classes: &Classes,
+    names: &Names,
+    known: Option<&KnownClasses>,
+    output: &mut Output,
+) -> Result<()> {
+    let Classes { rank, members, mapped, consensus, order, .. } = classes;
+    let ordered = || order.iter().map(|&at| &members[mapped[at]]);
+    let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();
+    let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
+    let mut tracks = vec![Track { name: "Cluster", categories }];
+    tracks.extend(known.map(|known| known.track(ordered().map(|member| member.sample))));
+    let mut title = format!("Consensus at rank {rank}");
+    if mapped.len() < members.len() {
+        title += &format!(", in {} of {} samples drawn at random", mapped.len(), members.len());
+    }
+    let map = Heatmap {
+        title: &title,
+        rows: Axis { title: "Sample", labels: &labels },
+        columns: Axis { title: "Sample", labels: &labels },
+        value: &|i, j| consensus.share(order[i], order[j]) as f32,
+        scale: Scale::Sequential { min: 0.0, max: 1.0 },
+        scale_title: "Share of runs together",
+        tracks,
+        profile: None,
+        square: true,
+    };
+    let caption = "How often two samples shared a cluster, in the order of their average-linkage \
+                   tree. Sharp blocks are stable classes.";
+    output.figure(&format!("k{rank}/consensus"), &map.draw(), caption)
+}

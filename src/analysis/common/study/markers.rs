@@ -1,0 +1,129 @@
+//! One rank's tables of genes and factors, and their part of the report.
+
+use crate::analysis::output::Output;
+use crate::analysis::prose::{listed, rounded, score};
+use crate::analysis::summary::Group;
+use crate::error::Result;
+use crate::matrix::Names;
+use crate::method::factor_summary::FactorSummary;
+use crate::stats::{Markers, sparseness};
+
+const TOP_GENES: usize = 50;
+
+/// Each factor's markers and samples.
+pub fn groups(factors: &FactorSummary, names: &Names) -> Vec<Group> {
+    let group = |(a, genes): (usize, &Vec<usize>)| {
+        Group::new(format!("factor{}", a + 1), names, genes.iter().copied(), factors.samples_of(a))
+            .scored("varianceExplained", Some(factors.variance_explained[a]))
+    };
+    factors.markers.genes.iter().enumerate().map(group).collect()
+}
+
+pub fn write(
+    factors: &FactorSummary,
+    names: &Names,
+    is_featured: bool,
+    output: &mut Output,
+) -> Result<()> {
+    let rank = factors.fit.rank();
+    let top: Vec<Vec<usize>> = (0..rank).map(|a| factors.top_genes(a, TOP_GENES)).collect();
+    write_genes("markers", &factors.markers.genes, factors, names, output)?;
+    write_genes("top-genes", &top, factors, names, output)?;
+    write_factors(factors, &top, names, output)?;
+    explain_markers(&factors.markers, is_featured, output);
+
+    let unmeasured: Vec<&str> =
+        factors.unmeasured.iter().map(|&i| names.genes[i].as_str()).collect();
+    let reason = format!("not ranked at rank {rank}: missing in a whole cluster");
+    output.set_aside("gene", &unmeasured, &reason, |count, names| {
+        format!(
+            "At rank {rank}, left {count} out of the markers for being missing in a whole cluster: \
+             {names}"
+        )
+    })
+}
+
+fn write_genes(
+    stem: &str,
+    lists: &[Vec<usize>],
+    factors: &FactorSummary,
+    names: &Names,
+    output: &Output,
+) -> Result<()> {
+    let header = ["factor", "gene", "order", "specificity", "weight"];
+    let mut table = output.table(&format!("k{}/{stem}.tsv", lists.len()), header)?;
+    for (a, genes) in lists.iter().enumerate() {
+        for (order, &i) in (1usize..).zip(genes) {
+            let specificity = rounded(factors.markers.scores[i]);
+            table.row(&[
+                &(a + 1),
+                &names.genes[i],
+                &order,
+                &specificity,
+                &factors.fit.genes[(i, a)],
+            ])?;
+        }
+    }
+    table.finish()
+}
+
+fn write_factors(
+    factors: &FactorSummary,
+    top: &[Vec<usize>],
+    names: &Names,
+    output: &mut Output,
+) -> Result<()> {
+    let file = format!("k{}/factors.tsv", top.len());
+    let header =
+        ["factor", "varianceExplained", "geneSparseness", "sampleSparseness", "samples", "markers"];
+    let mut table = output.table(&file, header)?;
+    let mut shown = Vec::new();
+    for (a, top) in top.iter().enumerate() {
+        let explained = factors.variance_explained[a];
+        let of_genes = sparseness(factors.fit.genes.column(a)).map(rounded);
+        let of_samples = sparseness(factors.fit.samples.column(a)).map(rounded);
+        let samples = factors.samples_of(a).count();
+        let markers = factors.markers.genes[a].len();
+        table.row(&[&(a + 1), &rounded(explained), &of_genes, &of_samples, &samples, &markers])?;
+        let leaders: Vec<&str> = top.iter().take(5).map(|&i| names.genes[i].as_str()).collect();
+        shown.push(vec![
+            (a + 1).to_string(),
+            score(explained),
+            score(of_genes),
+            samples.to_string(),
+            markers.to_string(),
+            leaders.join(", "),
+        ]);
+    }
+    let header = ["factor", "variance explained", "sparseness", "samples", "markers", "top genes"];
+    output.preview(&file, &header, shown.into_iter());
+    table.finish()
+}
+
+fn explain_markers(markers: &Markers, is_featured: bool, output: &mut Output) {
+    let rank = markers.genes.len();
+    let specific = match markers.least_score {
+        Some(least) => format!("a specificity of at least {least:.3}"),
+        None => "twice the weight that it has in any other factor".to_owned(),
+    };
+    let rule = format!("{specific}, and a weight of at least {:.2e}", markers.least_weight);
+    output.report.paragraph(&format!(
+        "A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes in \
+         `k{rank}/top-genes.tsv`."
+    ));
+    let bare = (1..=rank).filter(|a| markers.genes[a - 1].is_empty());
+    let bare: Vec<String> = bare.map(|a| format!("factor {a}")).collect();
+    if rank == 1 || bare.is_empty() {
+        return;
+    }
+    let remark = format!(
+        "At rank {rank} there is no marker, which needs {rule}, for {}; k{rank}/top-genes.tsv ranks \
+         the genes all the same.",
+        listed(bare)
+    );
+    if is_featured {
+        output.warnings.push(remark);
+    } else {
+        output.report.paragraph(&remark);
+    }
+}

@@ -1,0 +1,20 @@
+//! A study of one matrix at one or more ranks: what Sample Classification, Standard NMF and
+//! Biclustering have in common. It is planned, computed and presented as they are.
+
+mod classes;
+mod compute;
+mod diagnostics;
+mod export;
+mod markers;
+mod options;
+mod plan;
+mod present;
+mod rank_choice;
+mod scope;
+mod split;
+mod supplied;
+
+pub use compute::{Rank, Study};
+pub use options::{Purpose, StudyOptions};
+pub use plan::StudyPlan;
+pub use scope::MAX_TOTAL_RUNS;

@@ -1,0 +1,155 @@
+//! The options that the NMF analyses share.
+
+use crate::analysis::common::enrichment::EnrichmentOptions;
+use crate::analysis::common::known_classes::{ClassOptions, TO_COMPARE};
+use crate::method::nmf::{Algorithm, Scaling, Split, Stop, StopRule, Zeros};
+use crate::options::{InputFile, Section, choice, file, flag, integer, number, options};
+use crate::preprocess::Steps;
+
+const MAX_RANK: usize = 500;
+pub const DEFAULT_RUNS: usize = 30;
+pub const DEFAULT_SMOOTHING: f64 = 0.5;
+
+/// Where the analyses differ.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// One rank and one run by default.
+    Fit,
+    /// Always several random starts.
+    Classes,
+    Biclusters,
+}
+
+options! {
+    pub struct StudyOptions(purpose: Purpose) {
+        rank: Option<usize> = integer("rank", 1, MAX_RANK).help(purpose.help_of_rank()),
+        /// The lowest rank of a range; by default 2.
+        rank_min: Option<usize> = integer("rankMin", 1, MAX_RANK),
+        /// The highest rank of a range; by default 5, or less if the matrix is that small. A rank
+        /// must be below both the number of genes and the number of samples.
+        rank_max: Option<usize> = integer("rankMax", 1, MAX_RANK),
+        runs: Option<usize> = integer("runs", 1, 10_000)
+            .with_default((purpose == Purpose::Classes).then_some(DEFAULT_RUNS))
+            .help(purpose.help_of_runs()),
+        classes: ClassOptions = ClassOptions::declare(TO_COMPARE),
+        enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
+        steps: Steps = Steps::declare(purpose == Purpose::Fit).in_section(Section::Preprocessing),
+        /// How the factors are fitted. The first three lower the Kullback-Leibler divergence, and
+        /// the rest the squared error. The last three take no missing values.
+        algorithm: Algorithm = choice("algorithm", &Algorithm::ALL.map(|one| (one.name(), one)))
+            .or(if purpose == Purpose::Biclusters { Algorithm::Nsnmf } else { Algorithm::Kl }),
+        /// The theta of nsnmf. More makes sparser factors.
+        smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare(),
+        /// Where a run starts. Only random starts can show how stable a rank is.
+        start: StartFrom = choice("start", &STARTS).or(StartFrom::Random).rare(),
+        /// W to start from, laid out like w.tsv.
+        start_w: Option<InputFile> = file("startW").rare().offered_if(purpose != Purpose::Classes),
+        /// H to start from, laid out like h.tsv.
+        start_h: Option<InputFile> = file("startH").rare().offered_if(purpose != Purpose::Classes),
+        /// With unit-sum each column of W sums to 1 before clusters are read from H. With none, H
+        /// is read as the updates left it, as in Brunet et al. (2004) and R's NMF.
+        scaling: Scaling = choice("scaling", &SCALINGS)
+            .or(Scaling::UnitSum)
+            .rare()
+            .offered_if(purpose != Purpose::Biclusters),
+        stopping: StopOptions = StopOptions::declare(purpose).rare(),
+        /// Also write GCT and CLS files, for GenePattern and GSEA: the preprocessed matrix, and
+        /// each rank's W, H and clusters.
+        write_gct: bool = flag("writeGct").or(false).rare(),
+        /// How the work is shared among processes and threads: as whole runs, or each run in blocks
+        /// of rows. With auto, the report says which and why.
+        split: Option<Split> = choice("split", &SPLITS).or(None).rare(),
+        /// The processor's vector instructions to use; with auto, its fastest. Name one to get the
+        /// same digits on unlike machines.
+        instruction_set: Option<&'static str> =
+            choice("instructionSet", &INSTRUCTION_SETS).or(None).rare(),
+    }
+}
+
+options! {
+    pub struct StopOptions(purpose: Purpose) {
+        /// When a run ends before `maxIterations`: when the samples' clusters have settled, when
+        /// the objective has, or never. A run is checked every 10 iterations.
+        on: StopOn = choice("stop", &STOPS)
+            .or(if purpose == Purpose::Fit { StopOn::Objective } else { StopOn::Connectivity }),
+        /// The most iterations of one run.
+        max_iterations: usize = integer("maxIterations", 1, 10_000_000).or(2000),
+        /// The connectivity rule ends a run once no sample has changed cluster for more than this
+        /// many checks in a row.
+        stable_checks: usize = integer("stableChecks", 1, 100_000).or(40),
+        /// The objective rule ends a run once the objective changes by at most this share between
+        /// two checks.
+        tolerance: f64 = number("tolerance", 0.0, 1.0).or(1e-6),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum StartFrom {
+    Random,
+    Nndsvd(Zeros),
+    Supplied,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum StopOn {
+    Connectivity,
+    Objective,
+    Never,
+}
+
+pub const STARTS: [(&str, StartFrom); 5] = [
+    ("random", StartFrom::Random),
+    ("nndsvd", StartFrom::Nndsvd(Zeros::Kept)),
+    ("nndsvd-mean", StartFrom::Nndsvd(Zeros::Mean)),
+    ("nndsvd-random", StartFrom::Nndsvd(Zeros::Random)),
+    ("supplied", StartFrom::Supplied),
+];
+const STOPS: [(&str, StopOn); 3] = [
+    ("connectivity", StopOn::Connectivity),
+    ("objective", StopOn::Objective),
+    ("never", StopOn::Never),
+];
+const SCALINGS: [(&str, Scaling); 2] = [("unit-sum", Scaling::UnitSum), ("none", Scaling::Raw)];
+const SPLITS: [(&str, Option<Split>); 3] =
+    [("auto", None), ("runs", Some(Split::Runs)), ("blocks", Some(Split::Blocks))];
+const INSTRUCTION_SETS: [(&str, Option<&str>); 5] = [
+    ("auto", None),
+    ("avx512", Some("avx512")),
+    ("avx2", Some("avx2")),
+    ("neon", Some("neon")),
+    ("scalar", Some("scalar")),
+];
+
+impl Purpose {
+    fn help_of_rank(self) -> &'static str {
+        match self {
+            Self::Fit => {
+                "The rank (number of factors); by default 2. Or give a range, to have one recommended."
+            }
+            Self::Classes | Self::Biclusters => {
+                "One rank (number of factors), in place of a range."
+            }
+        }
+    }
+
+    fn help_of_runs(self) -> &'static str {
+        match self {
+            Self::Fit => {
+                "How many random starts at each rank; by default 1, or 30 for a range of ranks."
+            }
+            Self::Classes => "How many random starts at each rank.",
+            Self::Biclusters => "How many starts at each rank; by default 30 if they are random.",
+        }
+    }
+}
+
+impl StopOptions {
+    pub fn stop(&self) -> Stop {
+        let rule = match self.on {
+            StopOn::Connectivity => StopRule::Connectivity { checks: self.stable_checks },
+            StopOn::Objective => StopRule::Objective { tolerance: self.tolerance },
+            StopOn::Never => StopRule::Never,
+        };
+        Stop { rule, max_iterations: self.max_iterations }
+    }
+}

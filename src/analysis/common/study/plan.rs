@@ -1,0 +1,44 @@
+//! What is settled of a study before its values are read.
+
+use super::options::{Purpose, StartFrom, StudyOptions};
+use super::scope::Scope;
+use super::supplied::SuppliedStart;
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::needs::Needs;
+use crate::error::Result;
+use crate::matrix::StoredMatrix;
+
+pub struct StudyPlan {
+    pub matrix: StoredMatrix,
+    pub needs: Needs,
+    /// As far as it can be foreseen. Preprocessing may leave fewer genes and samples.
+    pub scope: Scope,
+    pub(super) options: StudyOptions,
+    pub(super) purpose: Purpose,
+    pub(super) known: Option<KnownClasses>,
+    pub(super) supplied: Option<SuppliedStart>,
+}
+
+impl StudyPlan {
+    pub fn new(matrix: &StoredMatrix, mut options: StudyOptions, purpose: Purpose) -> Result<Self> {
+        let annotation_bytes = options.enrichment.check()?;
+        let foreseen = options.steps.foresee(matrix.description())?;
+        let supplied = SuppliedStart::of(&options)?;
+        let mut supplied_rank = None;
+        if supplied.is_some() {
+            options.start = StartFrom::Supplied;
+            // Its own rank is learnt only when it is read.
+            supplied_rank = options.rank.or(options.rank_max).or(options.rank_min).or(Some(1));
+        }
+        let mut known = None;
+        if options.classes.file.is_some() {
+            let names = matrix.names()?;
+            let samples = if options.steps.transpose { &names.genes } else { &names.samples };
+            known = KnownClasses::read(&options.classes, samples)?;
+        }
+        let scope = Scope::of(&foreseen, &options, purpose, supplied_rank)?;
+        let mut needs = scope.needs(&foreseen);
+        needs.bytes += annotation_bytes;
+        Ok(Self { matrix: matrix.clone(), needs, scope, options, purpose, known, supplied })
+    }
+}

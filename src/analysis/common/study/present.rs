@@ -1,0 +1,130 @@
+//! The files and the sections of the report that every study has.
+
+use super::compute::{Rank, Study};
+use super::plan::StudyPlan;
+use super::{classes, diagnostics, export, markers, rank_choice};
+use crate::analysis::common::enrichment::{GeneList, numbered};
+use crate::analysis::common::factor_tables::{factor_names, write_clusters, write_factors};
+use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model};
+use crate::analysis::output::Output;
+use crate::analysis::plan::Findings;
+use crate::control::Control;
+use crate::error::Result;
+use crate::method::nmf::RankSurvey;
+
+impl Study {
+    /// Writes the warnings, the choice of rank, and each rank's folder and section, the recommended
+    /// first. The analysis's `own` part of a rank follows the factors. The answer is left to it.
+    pub fn present(
+        &self,
+        plan: &StudyPlan,
+        output: &mut Output,
+        control: &Control,
+        own: impl Fn(&Rank, &mut Output) -> Result<()>,
+    ) -> Result<Findings> {
+        diagnostics::report(plan, self, output)?;
+        let summary = rank_choice::write(self, output)?;
+        let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
+        ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank());
+        for rank in ranks {
+            let k = rank.survey.rank;
+            control.report(0.98, format!("writing rank {k}"))?;
+            let remark = if self.recommended_rank() == Some(k) { " (recommended)" } else { "" };
+            output.report.heading(&format!("Rank {k}{remark}"));
+            markers::write(&rank.factors, &self.names, self.is_featured(rank), output)?;
+            own(rank, output)?;
+            self.write_rank(rank, output)?;
+        }
+        if self.options.write_gct {
+            export::write(self, output)?;
+        }
+        Ok(Findings {
+            sharing: Some(self.load.describe()),
+            preprocessing: self.prepared.done.clone(),
+            ranks: Some(summary),
+            groups: markers::groups(&self.featured().factors, &self.names),
+            ..Findings::default()
+        })
+    }
+
+    /// Tests each factor's markers for terms, if there are annotations.
+    pub fn enrich_markers(&self, rank: &Rank, output: &mut Output) -> Result<()> {
+        let lists = numbered(rank.factors.markers.genes.clone());
+        self.enrich(rank, &lists, output)
+    }
+
+    pub fn enrich(&self, rank: &Rank, lists: &[GeneList], output: &mut Output) -> Result<()> {
+        if let Some(enricher) = &self.enricher {
+            enricher.write(&format!("k{}/enrichment.tsv", rank.survey.rank), lists, output)?;
+        }
+        Ok(())
+    }
+
+    /// Does `draw`, whose figures the report shows only at the featured rank.
+    pub fn draw_at(
+        &self,
+        rank: &Rank,
+        output: &mut Output,
+        draw: impl FnOnce(&mut Output) -> Result<()>,
+    ) -> Result<()> {
+        if self.is_featured(rank) {
+            return draw(output);
+        }
+        let report = std::mem::take(&mut output.report);
+        draw(output)?;
+        output.report = report;
+        let k = rank.survey.rank;
+        output.report.paragraph(&format!("More figures of this rank are in the folder `k{k}`."));
+        Ok(())
+    }
+
+    fn is_featured(&self, rank: &Rank) -> bool {
+        rank.survey.rank == self.featured().survey.rank
+    }
+
+    fn write_rank(&self, rank: &Rank, output: &mut Output) -> Result<()> {
+        let RankSurvey { rank: k, best: fit, .. } = &rank.survey;
+        let known = self.known.as_ref();
+        write_factors(&format!("k{k}/"), &[fit], &factor_names(*k), &self.names, output)?;
+        write_runs(&rank.survey, output)?;
+        match &rank.classes {
+            Some(classes) => classes::write(classes, &self.names, known, output)?,
+            None => {
+                let file = format!("k{k}/clusters.tsv");
+                write_clusters(&file, &self.names.samples, &fit.samples, &[], known, output)?;
+            }
+        }
+        if let Some(known) = known {
+            let file = format!("k{k}/agreement.tsv");
+            known.write_agreement(&file, &rank.factors.clusters, *k, output)?;
+        }
+        let model = Model {
+            format: MODEL_FORMAT,
+            algorithm: self.options.algorithm,
+            smoothing: fit.smoothing,
+            relative_error: fit.convergence.relative_error,
+            preprocessing: self.prepared.recipe.clone(),
+            w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
+        };
+        output.json(&format!("k{k}/model.json"), &model)
+    }
+}
+
+fn write_runs(survey: &RankSurvey, output: &Output) -> Result<()> {
+    let header = ["run", "objective", "relativeError", "iterations", "stoppedBy", "best"];
+    let mut table = output.table(&format!("k{}/runs.tsv", survey.rank), header)?;
+    for (at, run) in survey.runs.iter().enumerate() {
+        let end = run.convergence;
+        let is_best = (at == survey.best_run).to_string();
+        let ending = end.ending.name();
+        table.row(&[
+            &(at + 1),
+            &end.objective,
+            &end.relative_error,
+            &end.iterations,
+            &ending,
+            &is_best,
+        ])?;
+    }
+    table.finish()
+}

@@ -1,0 +1,184 @@
+//! Which ranks and runs the options ask for, and whether the matrix allows them.
+
+use std::ops::RangeInclusive;
+
+use super::options::{DEFAULT_RUNS, Purpose, STARTS, StartFrom, StudyOptions};
+use crate::analysis::needs::Needs;
+use crate::error::{Code, Error, Result, counted};
+use crate::matrix::Description;
+use crate::method::classification::MAX_CONSENSUS_SAMPLES;
+use crate::method::nmf::{Algorithm, Zeros};
+use crate::options::spelling;
+
+/// Over all ranks.
+pub const MAX_TOTAL_RUNS: usize = 100_000;
+const DEFAULT_RANKS: RangeInclusive<usize> = 2..=5;
+
+pub struct Scope {
+    pub ranks: RangeInclusive<usize>,
+    pub runs: usize,
+    /// Whether the runs can show how stable a rank is.
+    pub consensus: bool,
+}
+
+impl Scope {
+    /// `matrix` is as preprocessing leaves it. A supplied start has a rank of its own.
+    pub fn of(
+        matrix: &Description,
+        options: &StudyOptions,
+        purpose: Purpose,
+        supplied_rank: Option<usize>,
+    ) -> Result<Self> {
+        check_values(matrix, options.algorithm)?;
+        let ranks = ranks(matrix, options, supplied_rank, purpose == Purpose::Fit)?;
+        let is_random = options.start == StartFrom::Random;
+        let needs_consensus = purpose == Purpose::Classes || ranks.start() < ranks.end();
+        let wants_many = is_random && (needs_consensus || purpose == Purpose::Biclusters);
+        let runs = options.runs.unwrap_or(if wants_many { DEFAULT_RUNS } else { 1 });
+
+        let start = spelling(&STARTS, options.start);
+        let way_out = if purpose == Purpose::Classes { "" } else { ", or give one `rank`" };
+        if needs_consensus && !is_random {
+            let message = format!(
+                "`start` is {start}, from which all runs agree whatever the data; a consensus needs \
+                 random{way_out}"
+            );
+            return Err(Error::bad_option("start", message));
+        }
+        if needs_consensus && runs == 1 {
+            let message = format!(
+                "`runs` is 1, but one run always agrees with itself; a consensus needs at least \
+                 2{way_out}"
+            );
+            return Err(Error::bad_option("runs", message));
+        }
+        if runs > 1 && !is_random && options.start != StartFrom::Nndsvd(Zeros::Random) {
+            let message = format!(
+                "`runs` is {runs}, but with `start` {start} they would all be the same; ask for 1"
+            );
+            return Err(Error::bad_option("runs", message));
+        }
+        let scope = Self { ranks, runs, consensus: runs > 1 && is_random };
+        if scope.total_runs() > MAX_TOTAL_RUNS {
+            let message = format!(
+                "ranks times `runs` is {}, past the limit of {MAX_TOTAL_RUNS}; ask for fewer of either",
+                scope.total_runs()
+            );
+            return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));
+        }
+        Ok(scope)
+    }
+
+    pub fn total_runs(&self) -> usize {
+        self.ranks.clone().count() * self.runs
+    }
+
+    /// Of one run at each rank.
+    pub fn factors(&self) -> usize {
+        self.ranks.clone().sum()
+    }
+
+    pub fn needs(&self, matrix: &Description) -> Needs {
+        let (genes, samples) = (matrix.rows as u64, matrix.columns as u64);
+        // Labels and statistics, and each rank's best fit in three forms.
+        let fits = (genes + samples) * (200 + 12 * self.factors() as u64);
+        let clusters = 2 * self.total_runs() as u64 * samples;
+        let mapped = if self.runs > 1 { samples.min(MAX_CONSENSUS_SAMPLES as u64) } else { 0 };
+        let per_factor = 16 * genes.max(samples) + 128 * genes.min(samples);
+        Needs {
+            bytes: fits + clusters + 8 * mapped * mapped,
+            divisible_bytes: matrix_bytes(matrix),
+            bytes_per_thread: per_factor * *self.ranks.end() as u64,
+            bytes_per_run: 0,
+            runs: self.total_runs(),
+        }
+    }
+}
+
+/// As the solver holds it. A sparse entry takes the room of two values.
+pub fn matrix_bytes(matrix: &Description) -> u64 {
+    if matrix.is_sparse() {
+        8 * matrix.nonzero
+    } else {
+        4 * matrix.rows as u64 * matrix.columns as u64
+    }
+}
+
+pub fn highest_rank(matrix: &Description) -> usize {
+    (matrix.rows - matrix.empty_rows).min(matrix.columns - matrix.empty_columns).saturating_sub(1)
+}
+
+fn check_values(matrix: &Description, algorithm: Algorithm) -> Result<()> {
+    if let Some(cell) = matrix.first_missing.as_ref().filter(|_| !algorithm.is_multiplicative()) {
+        let complaint = format!(
+            "the value is missing ({} in all), and {} cannot leave a cell out; set `algorithm` to frobenius or kl, which can",
+            counted(matrix.missing, "such cell"),
+            algorithm.name(),
+        );
+        return Err(cell.refuse(Code::UnsuitableData, complaint).for_option("algorithm"));
+    }
+    if matrix.sum > 1e37 {
+        let message = "the values add up to more than 1e37; divide them all by a power of ten";
+        return Err(Error::new(Code::UnsuitableData, message));
+    }
+    Ok(())
+}
+
+fn ranks(
+    matrix: &Description,
+    options: &StudyOptions,
+    supplied: Option<usize>,
+    one_by_default: bool,
+) -> Result<RangeInclusive<usize>> {
+    let highest = highest_rank(matrix);
+    let shape = format!(
+        "{} and {}{}",
+        counted(matrix.rows - matrix.empty_rows, "gene"),
+        counted(matrix.columns - matrix.empty_columns, "sample"),
+        if matrix.empty_rows + matrix.empty_columns > 0 {
+            " that are not all zero or missing"
+        } else {
+            ""
+        },
+    );
+    if highest == 0 {
+        let message = format!("the matrix has {shape}; factorising needs at least two of each");
+        return Err(Error::new(Code::UnsuitableData, message));
+    }
+    let allowed = |name: &str, rank: Option<usize>| match (rank, supplied) {
+        (Some(rank), _) if rank > highest => Err(Error::bad_option(
+            name,
+            format!("`{name}` is {rank}, but with {shape} it must be from 1 to {highest}"),
+        )),
+        (Some(rank), Some(own)) if rank != own => Err(Error::bad_option(
+            name,
+            format!(
+                "`{name}` is {rank}, but `startW` has {}; leave it out",
+                counted(own, "factor")
+            ),
+        )),
+        (rank, _) => Ok(rank),
+    };
+    let rank = allowed("rank", options.rank)?;
+    let min = allowed("rankMin", options.rank_min)?;
+    let max = allowed("rankMax", options.rank_max)?;
+    match (rank, min, max, supplied) {
+        (.., Some(rank)) if rank > highest => Err(Error::bad_option(
+            "startW",
+            format!("`startW` has {rank} factors, but with {shape} there can be {highest} at most"),
+        )),
+        (Some(rank), None, None, _) | (None, _, _, Some(rank)) => Ok(rank..=rank),
+        (Some(_), ..) => {
+            Err(Error::bad_option("rank", "give `rank`, or `rankMin` and `rankMax`, not both"))
+        }
+        (None, Some(min), Some(max), _) if min > max => Err(Error::bad_option(
+            "rankMin",
+            format!("`rankMin` is {min}; it must be from 1 to `rankMax`, which is {max}"),
+        )),
+        (None, None, None, _) if one_by_default => Ok(highest.min(2)..=highest.min(2)),
+        (None, min, max, _) => {
+            let max = max.unwrap_or(highest.min(*DEFAULT_RANKS.end()).max(min.unwrap_or(1)));
+            Ok(min.unwrap_or(max.min(*DEFAULT_RANKS.start()))..=max)
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Checks the sources' values, and joins their samples by name.
+
+use crate::analysis::common::values::{refuse_extreme, refuse_missing};
+use crate::error::{Code, Error, Result, some_of};
+use crate::matrix::{Lookup, Names, StoredMatrix};
+
+pub struct JoinedSource {
+    pub title: String,
+    pub matrix: StoredMatrix,
+    pub genes: Vec<String>,
+    /// Its column for each sample of the first source.
+    pub columns: Vec<usize>,
+}
+
+impl JoinedSource {
+    /// `samples` are those of the `first`.
+    pub fn all(
+        first: &StoredMatrix,
+        others: &[StoredMatrix],
+        samples: &[String],
+    ) -> Result<Vec<Self>> {
+        if others.is_empty() {
+            let message =
+                "consensus NMF needs a second matrix in `sources`; for one alone, use standard-nmf";
+            return Err(Error::bad_option("sources", message));
+        }
+        let source = |(number, matrix): (usize, &StoredMatrix)| {
+            let title =
+                matrix.description().name.clone().unwrap_or_else(|| format!("source {number}"));
+            Self::of(title.clone(), matrix, samples).map_err(|error| error.within(title))
+        };
+        (1..).zip([first].into_iter().chain(others)).map(source).collect()
+    }
+
+    fn of(title: String, matrix: &StoredMatrix, samples: &[String]) -> Result<Self> {
+        refuse_missing(matrix, "consensus NMF")?;
+        let complaint = "is negative; give each source on a scale that starts at 0";
+        refuse_extreme(matrix, |value| value < 0.0, complaint)?;
+        if matrix.description().nonzero == 0 {
+            return Err(Error::new(Code::UnsuitableData, "it has only zeros; leave it out"));
+        }
+        let Names { genes, samples: own } = matrix.names()?;
+        Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&own, samples)? })
+    }
+}
+
+/// Where each of `samples` is among a source's `own`.
+fn columns(own: &[String], samples: &[String]) -> Result<Vec<usize>> {
+    if own == samples {
+        return Ok((0..samples.len()).collect());
+    }
+    let found = Lookup::new(own.iter().map(String::as_str)).join(samples);
+    let columns: Vec<usize> = found.iter().filter_map(|found| found.place()).collect();
+    let absent = (0..samples.len()).filter(|&at| found[at].place().is_none());
+    let absent: Vec<&String> = absent.map(|at| &samples[at]).collect();
+    let extra: Vec<&String> =
+        (0..own.len()).filter(|at| !columns.contains(at)).map(|at| &own[at]).collect();
+    let problem = if !absent.is_empty() {
+        format!("it has no single column for {}", some_of(absent))
+    } else if !extra.is_empty() {
+        format!("the first matrix lacks its {}", some_of(extra))
+    } else {
+        return Ok(columns);
+    };
+    let message =
+        format!("{problem}; give every source the same samples, each once and under one name");
+    Err(Error::new(Code::UnsuitableData, message).for_option("sources"))
+}

@@ -1,0 +1,99 @@
+//! The table, the figure and the answer of an enrichment.
+
+use super::clusters::Clusters;
+use crate::analysis::common::enrichment::{Enricher, GeneList};
+use crate::analysis::output::Output;
+use crate::analysis::plan::Findings;
+use crate::analysis::summary::Group;
+use crate::error::{Result, counted};
+use crate::format::Term;
+use crate::matrix::Names;
+use crate::method::enrichment::ListTests;
+use crate::plot::{Axis, Figure, Heatmap, Scale, borrowed};
+
+/// Of each cluster, in the summary.
+const SUMMARISED_TERMS: usize = 20;
+const DRAWN: usize = 40;
+
+pub fn write(
+    clusters: &Clusters,
+    names: &Names,
+    enricher: &Enricher,
+    output: &mut Output,
+) -> Result<Findings> {
+    let Clusters { lists, strangers } = clusters;
+    output.set_aside(
+        "name",
+        &borrowed(strangers),
+        "in the file of clusters only",
+        |count, names| format!("`clusters` has {count} that the matrix lacks: {names}"),
+    )?;
+    output.warn_of_letter_case("clusters", lists.iter().map(|(name, _)| name));
+    enricher.report_unmatched(output)?;
+
+    output.report.heading("The lists");
+    let enriched = enricher.write("enrichment.tsv", lists, output)?;
+    if let Some(figure) = draw(enricher, lists, &enriched) {
+        output.figure("enrichment", &figure, "The leading terms of the clusters that have any.")?;
+    }
+    let mut groups = Vec::new();
+    for ((cluster, _), tests) in lists.iter().zip(&enriched) {
+        for test in tests.terms.iter().take(SUMMARISED_TERMS) {
+            let name = format!("{cluster}: {}", enricher.term(test).id);
+            let group = Group::new(name, names, test.shared.iter().copied(), std::iter::empty());
+            groups.push(group.scored("q", Some(test.q)));
+        }
+    }
+    let answer = format!(
+        "Found {} in {} of {}, testing {} in each.",
+        counted(enriched.iter().map(|tests| tests.terms.len()).sum::<usize>(), "enriched term"),
+        enriched.iter().filter(|tests| !tests.terms.is_empty()).count(),
+        counted(lists.len(), "cluster"),
+        counted(enricher.tested_terms(), "term"),
+    );
+    Ok(Findings { answer, groups, ..Findings::default() })
+}
+
+fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Option<Figure> {
+    let shown: Vec<usize> =
+        (0..lists.len()).filter(|&at| !enriched[at].terms.is_empty()).take(DRAWN).collect();
+    let each = DRAWN.checked_div(shown.len())?;
+    let mut terms = Vec::<&Term>::new();
+    for test in shown.iter().flat_map(|&at| enriched[at].terms.iter().take(each)) {
+        let term = enricher.term(test);
+        if terms.iter().all(|other| other.id != term.id) {
+            terms.push(term);
+        }
+    }
+    let strengths = |&at: &usize| {
+        let tests = enricher.test(&lists[at].1).terms;
+        let q = |term: &Term| {
+            tests.iter().find(|test| enricher.term(test).id == term.id).map_or(1.0, |test| test.q)
+        };
+        terms.iter().map(|term| -q(term).max(1e-300).log10() as f32).collect()
+    };
+    let strengths: Vec<Vec<f32>> = shown.iter().map(strengths).collect();
+    // An ontology's ids say nothing, and a GMT file's descriptions are often links.
+    let labels: Vec<&str> = terms
+        .iter()
+        .map(|term| if term.namespace.is_empty() { &term.id } else { &term.name }.as_str())
+        .collect();
+    let map = Heatmap {
+        title: "Enriched terms",
+        rows: Axis { title: "Term", labels: &labels },
+        columns: Axis {
+            title: "Cluster",
+            labels: &shown.iter().map(|&at| lists[at].0.as_str()).collect::<Vec<_>>(),
+        },
+        value: &|term, cluster| strengths[cluster][term],
+        scale: Scale::Sequential {
+            min: 0.0,
+            max: strengths.concat().into_iter().fold(2.0, f32::max).min(20.0),
+        },
+        scale_title: "−log10 q",
+        tracks: Vec::new(),
+        profile: None,
+        square: false,
+    };
+    Some(map.draw())
+}

@@ -1,0 +1,180 @@
+//! An analysis as the registry holds it, whatever its types, and the steps that all have in common.
+
+use std::io::Read;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::needs::Needs;
+use super::output::Output;
+use super::plan::{Context, Findings, Plan};
+use super::summary::{Sharing, Summary};
+use crate::control::Control;
+use crate::error::{Result, counted};
+use crate::executor::{Executor, UnitKind};
+use crate::matrix::StoredMatrix;
+use crate::options::{Arguments, Declaration, Declared, Given, Options, integer};
+use crate::report::Report;
+
+pub struct Analysis {
+    /// As on the command line; its SOAP element is the same in camelCase.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The question it answers, in a sentence.
+    pub about: &'static str,
+    pub(super) units: &'static [UnitKind],
+    declare: fn() -> Vec<Declaration>,
+    plan: fn(&StoredMatrix, &Arguments) -> Result<Box<dyn AnyPlan>>,
+}
+
+/// A job that is ready to run.
+pub struct Planned<'a> {
+    analysis: &'a Analysis,
+    matrix: &'a StoredMatrix,
+    arguments: &'a Arguments,
+    plan: Box<dyn AnyPlan>,
+}
+
+trait AnyPlan {
+    fn needs(&self) -> Needs;
+
+    /// Records the options that it used in `used`.
+    fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings>;
+}
+
+/// Every analysis has it.
+pub fn seed_option() -> Declared<Option<usize>> {
+    let help = "Decides every random choice: the same seed gives the same tables. By default one is \
+                drawn, and recorded with the results.";
+    integer("seed", 0, u32::MAX as usize).help(help).rare()
+}
+
+impl Analysis {
+    pub(super) const fn new<P: Plan>(
+        name: &'static str,
+        title: &'static str,
+        about: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            title,
+            about,
+            units: P::UNITS,
+            declare: || P::declare().declarations,
+            plan: |matrix, arguments| Ok(Box::new(P::new(matrix, P::declare().read(arguments))?)),
+        }
+    }
+
+    pub fn element_name(&self) -> String {
+        heck::AsLowerCamelCase(self.name).to_string()
+    }
+
+    pub fn declarations(&self) -> Vec<Declaration> {
+        [(self.declare)(), seed_option().declarations].concat()
+    }
+
+    /// Checks a user's options by themselves, and draws a seed if there is none. The inputs that
+    /// they name are still to be attached.
+    pub fn parse(&self, given: &Given) -> Result<Arguments> {
+        let mut arguments = Arguments::new(Options::parse(&self.declarations(), given)?);
+        let seed = seed_option().read(&arguments).or(Some(rand::random_range(0..1 << 31)));
+        seed_option().record(&seed, &mut arguments.values);
+        Ok(arguments)
+    }
+
+    pub fn plan<'a>(
+        &'a self,
+        matrix: &'a StoredMatrix,
+        arguments: &'a Arguments,
+    ) -> Result<Planned<'a>> {
+        Ok(Planned { analysis: self, matrix, arguments, plan: (self.plan)(matrix, arguments)? })
+    }
+}
+
+impl Planned<'_> {
+    pub fn needs(&self) -> Needs {
+        self.plan.needs()
+    }
+
+    /// Fills `folder`, which exists and is empty, on the current rayon pool.
+    pub fn execute(
+        self,
+        folder: &Path,
+        executor: Executor,
+        control: &Control,
+    ) -> Result<(Summary, Report)> {
+        let team = executor.team;
+        self.needs().check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
+        let has_units = !self.analysis.units.is_empty();
+        if let Some(saved) = executor.saved.filter(|_| has_units) {
+            saved.claim(&self.identity()?)?;
+        }
+        let seed = seed_option().read(self.arguments);
+        let mut options = Options::default();
+        seed_option().record(&seed, &mut options);
+
+        let input = self.matrix.description();
+        let mut output = Output::new(folder, input.warnings.clone());
+        let context =
+            Context { seed: seed.expect("drawn by parse") as u64, executor, control, folder };
+        let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
+            self.plan.run(&context, &mut output, &mut options)?;
+
+        let (processes, threads) = (team.processes(), team.threads());
+        let among =
+            format!("The work went to {processes} processes and {}.", counted(threads, "thread"));
+        let how = sharing.or((has_units && processes > 1).then_some(among));
+        let summary = Summary {
+            analysis: self.analysis.name.to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            answer,
+            input: input.into(),
+            options,
+            warnings: std::mem::take(&mut output.warnings),
+            sharing: how.map(|how| Sharing { processes, threads, how }),
+            preprocessing,
+            ranks,
+            groups,
+            samples,
+        };
+        let report = output.finish(self.analysis.title, &summary)?;
+        Ok((summary, report))
+    }
+
+    /// The same for two attempts at one job. A matrix's statistics stand for its values.
+    fn identity(&self) -> Result<Vec<u8>> {
+        let job = (env!("CARGO_PKG_VERSION"), self.analysis.name, &self.arguments.values);
+        let mut hash = Sha256::new_with_prefix(serde_json::to_vec(&job)?);
+        for matrix in [self.matrix].into_iter().chain(self.arguments.matrices()) {
+            hash.update(serde_json::to_vec(&matrix.labels()?)?);
+            hash.update(bytemuck::cast_slice(&matrix.row_stats()?));
+            hash.update(bytemuck::cast_slice(&matrix.column_stats()?));
+        }
+        for file in self.arguments.files() {
+            file.read(|source| add_to_hash(&mut hash, source))?;
+        }
+        Ok(hash.finalize().to_vec())
+    }
+}
+
+fn add_to_hash(hash: &mut Sha256, source: &mut dyn Read) -> Result<()> {
+    let mut piece = vec![0; 1 << 16];
+    loop {
+        match source.read(&mut piece)? {
+            0 => return Ok(()),
+            length => hash.update(&piece[..length]),
+        }
+    }
+}
+
+impl<P: Plan> AnyPlan for P {
+    fn needs(&self) -> Needs {
+        Plan::needs(self)
+    }
+
+    fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings> {
+        let computed = self.compute(context)?;
+        P::declare().record(&self.options_used(&computed), used);
+        self.present(&computed, output, context.control)
+    }
+}

@@ -1,0 +1,80 @@
+//! The three steps of every analysis: plan, compute, present.
+
+use std::path::Path;
+
+use super::needs::Needs;
+use super::output::Output;
+use super::summary::{Group, Ranks, SampleClass};
+use crate::control::Control;
+use crate::error::Result;
+use crate::executor::{Executor, SharedMatrix, UnitKind};
+use crate::kernel::Isa;
+use crate::matrix::StoredMatrix;
+use crate::options::Declared;
+use crate::preprocess::Scratch;
+
+/// An analysis whose options have been checked against its input.
+pub trait Plan: Sized + 'static {
+    type Options: 'static;
+    type Computed;
+
+    /// Every kind of unit that `compute` gives the executor.
+    const UNITS: &[UnitKind] = &[];
+
+    fn declare() -> Declared<Self::Options>;
+
+    /// Refuses what can be refused without reading the values, so it answers at once.
+    fn new(matrix: &StoredMatrix, options: Self::Options) -> Result<Self>;
+
+    fn needs(&self) -> Needs;
+
+    /// Calls the methods. It writes no result.
+    fn compute(&self, context: &Context) -> Result<Self::Computed>;
+
+    /// With the values that were chosen for the user.
+    fn options_used(&self, computed: &Self::Computed) -> Self::Options;
+
+    /// Writes the tables, the figures and the report.
+    fn present(
+        &self,
+        computed: &Self::Computed,
+        output: &mut Output,
+        control: &Control,
+    ) -> Result<Findings>;
+}
+
+/// What an analysis computes with.
+pub struct Context<'a> {
+    pub seed: u64,
+    pub executor: Executor<'a>,
+    pub control: &'a Control,
+    /// For files with no name.
+    pub folder: &'a Path,
+}
+
+/// An analysis's part of the summary.
+#[derive(Default)]
+pub struct Findings {
+    pub answer: String,
+    /// How the work was shared, where there is more to say than among how many.
+    pub sharing: Option<String>,
+    pub preprocessing: Vec<String>,
+    pub ranks: Option<Ranks>,
+    pub groups: Vec<Group>,
+    pub samples: Vec<SampleClass>,
+}
+
+impl<'a> Context<'a> {
+    pub fn scratch(&self) -> Scratch<'a> {
+        Scratch { folder: self.folder, control: self.control }
+    }
+
+    pub fn share(&self, matrix: &StoredMatrix) -> Result<SharedMatrix> {
+        SharedMatrix::new(matrix, self.executor.team, self.folder)
+    }
+
+    /// The fastest that all processes have.
+    pub fn isa(&self) -> Isa {
+        self.executor.team.instruction_sets()[0]
+    }
+}

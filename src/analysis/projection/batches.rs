@@ -1,0 +1,57 @@
+//! Batches of samples, as units for the executor. A sample's result does not depend on its batch.
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::plan::Context;
+use crate::comm::Comm;
+use crate::error::Result;
+use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
+use crate::matrix::StoredMatrix;
+use crate::method::nmf::{Basis, Projection};
+
+/// Enough to keep a cluster busy, and few enough that saving them costs nothing.
+const MOST_BATCHES: usize = 1024;
+
+#[derive(Serialize, Deserialize)]
+pub struct Batches {
+    basis: Basis,
+    /// A row each.
+    samples: SharedMatrix,
+}
+
+impl Batches {
+    /// None for a sample with too little on the basis's genes.
+    pub fn project(
+        basis: Basis,
+        samples: &StoredMatrix,
+        context: &Context,
+    ) -> Result<Vec<Option<Projection>>> {
+        let count = samples.rows();
+        let size = count.div_ceil(MOST_BATCHES);
+        let tasks = (0..count).step_by(size).map(|first| (first, count.min(first + size)));
+        let units = Self { basis: basis.on(context.isa()), samples: context.share(samples)? };
+        let finished = context.executor.run(&units, tasks, &context.control.part(0.0, 0.95))?;
+        Ok(finished.digests.into_values().flatten().collect())
+    }
+}
+
+impl Units for Batches {
+    const NOUNS: [&str; 2] = ["batch of samples", "batches of samples"];
+    /// The first sample, and the one after the last.
+    type Task = (usize, usize);
+    type Digest = Vec<Option<Projection>>;
+    type Whole = ();
+
+    fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
+        let samples = self.samples.open()?;
+        Ok(move |unit: Unit<Self::Task>| {
+            let (first, end) = unit.task;
+            let mut fits = Vec::new();
+            samples.scan(first..end, 0..samples.columns(), |_, values| {
+                fits.push(self.basis.project(values));
+                unit.control.check()
+            })?;
+            Ok((fits, ()))
+        })
+    }
+}

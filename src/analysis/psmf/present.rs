@@ -1,0 +1,285 @@
+//! The tables, figures and report of PSMF or SMF.
+
+use super::options::PsmfOptions;
+use crate::analysis::common::enrichment::{Enricher, GeneList};
+use crate::analysis::common::gene_map::GeneMap;
+use crate::analysis::common::sample_axis::factor_numbers;
+use crate::analysis::output::Output;
+use crate::analysis::plan::Findings;
+use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::summary::Group;
+use crate::error::{Result, counted};
+use crate::matrix::{Names, largest};
+use crate::method::psmf::{Profiles, PsmfFit};
+use crate::plot::{Axis, Heatmap, LineChart, Scale, Series, borrowed};
+
+pub struct Factorised {
+    pub profiles: Profiles,
+    /// Of the profiles.
+    pub names: Names,
+    /// The genes that had no profile.
+    pub left_out: Vec<String>,
+    pub enricher: Option<Enricher>,
+    pub fit: PsmfFit,
+    /// As [`PsmfFit::clusters`] gives them.
+    pub clusters: Vec<Vec<Vec<usize>>>,
+}
+
+impl Factorised {
+    pub fn present(&self, options: &PsmfOptions, output: &mut Output) -> Result<Findings> {
+        let reason = if options.centre { "constant" } else { "all 0" };
+        output.set_aside("gene", &borrowed(&self.left_out), reason, |count, names| {
+            format!("Gave no factor to {count} for being {reason}: {names}")
+        })?;
+        if let Some(enricher) = &self.enricher {
+            enricher.report_unmatched(output)?;
+        }
+        if !self.fit.converged {
+            let warning =
+                "The fit reached `maxIterations` before settling; raise it for a closer one.";
+            output.warnings.push(warning.to_owned());
+        }
+        self.write(output)?;
+
+        let factors = counted(self.fit.factors.nrows(), "factor");
+        let genes = counted(self.profiles.genes, "gene");
+        let mut answer = format!("Fitted {factors} to {genes}. {}", self.describe());
+        if let Some(enricher) = &self.enricher {
+            answer += &self.write_enrichment(enricher, output)?;
+        }
+        let mut preprocessing = Vec::new();
+        if options.log2 {
+            preprocessing.push("Took log2(x + 1).".to_owned());
+        }
+        if options.centre {
+            preprocessing.push("Subtracted each gene's mean.".to_owned());
+        }
+        Ok(Findings { answer, groups: self.groups(), preprocessing, ..Findings::default() })
+    }
+
+    fn describe(&self) -> String {
+        let having =
+            |count: usize| self.fit.genes.iter().filter(|gene| gene.parts.len() == count).count();
+        let counts = (1..=self.clusters.len()).filter(|&count| having(count) > 0);
+        format!(
+            "They use {}.",
+            listed(counts.map(|count| format!(
+                "{} in {}",
+                counted(count, "factor"),
+                counted(having(count), "gene")
+            )))
+        )
+    }
+
+    /// The genes of each primary factor.
+    fn groups(&self) -> Vec<Group> {
+        let group = |(number, genes): (usize, &Vec<usize>)| {
+            Group::new(
+                format!("factor{number}"),
+                &self.names,
+                genes.iter().copied(),
+                std::iter::empty(),
+            )
+        };
+        (1..).zip(&self.clusters[0]).map(group).collect()
+    }
+
+    fn write(&self, output: &mut Output) -> Result<()> {
+        self.write_genes(output)?;
+        output.report.heading("The factors");
+        self.write_factors(output)?;
+        output.report.heading("The genes");
+        output.report.paragraph("`assignments.tsv` has each gene's factors and weights, and `genes.tsv` its noise and how likely each number of factors is.");
+        self.draw_genes(output)?;
+        output.report.heading("The fit");
+        self.write_objective(output)
+    }
+
+    /// Gives a sentence on the share of enriched clusters at each place.
+    fn write_enrichment(&self, enricher: &Enricher, output: &mut Output) -> Result<String> {
+        output.report.heading("Functions");
+        let header = ["order", "clusters", "enriched", "share"];
+        let mut table = output.table("enriched-share.tsv", header)?;
+        let mut lists = Vec::<GeneList>::new();
+        let mut shown = Vec::new();
+        for (place, factors) in (1usize..).zip(&self.clusters) {
+            let used: Vec<(usize, &Vec<usize>)> =
+                (1..).zip(factors).filter(|(_, genes)| !genes.is_empty()).collect();
+            let is_enriched = |genes: &[usize]| {
+                enricher.test(genes).terms[0].p * enricher.tested_terms() as f64
+                    <= enricher.options.alpha
+            };
+            let enriched = used.iter().filter(|(_, genes)| is_enriched(genes)).count();
+            let share = (!used.is_empty()).then(|| enriched as f64 / used.len() as f64);
+            table.row(&[&place, &used.len(), &enriched, &share.map(rounded)])?;
+            shown.push(vec![
+                place.to_string(),
+                used.len().to_string(),
+                enriched.to_string(),
+                score(share),
+            ]);
+            lists
+                .extend(used.into_iter().map(|(factor, genes)| {
+                    (format!("order{place}-factor{factor}"), genes.clone())
+                }));
+        }
+        table.finish()?;
+        output.report.paragraph(&format!(
+            "The genes that have one factor in one place are a cluster. Here it counts as enriched if its best term passes {} after Bonferroni's correction.",
+            enricher.options.alpha
+        ));
+        let sentence = format!(
+            " Enriched for a term are {} of {} primary clusters.",
+            shown[0][2], shown[0][1]
+        );
+        output.preview("enriched-share.tsv", &header, shown.into_iter());
+        enricher.write("enrichment.tsv", &lists, output)?;
+        Ok(sentence)
+    }
+
+    fn write_genes(&self, output: &Output) -> Result<()> {
+        let mut parts = output
+            .table("assignments.tsv", ["gene", "order", "factor", "weight", "probability"])?;
+        let counts =
+            (1..=self.fit.genes[0].counts.len()).map(|count| format!("probabilityOf{count}"));
+        let mut genes = output.table(
+            "genes.tsv",
+            ["gene", "factors", "noise"].map(str::to_owned).into_iter().chain(counts),
+        )?;
+        for (name, gene) in self.names.genes.iter().zip(&self.fit.genes) {
+            for (order, part) in (1usize..).zip(&gene.parts) {
+                parts.row(&[
+                    name,
+                    &order,
+                    &(part.factor + 1),
+                    &(part.weight as f32),
+                    &part.probability.map(rounded),
+                ])?;
+            }
+            let numbers = [gene.parts.len() as f64, gene.noise]
+                .into_iter()
+                .chain(gene.counts.iter().copied());
+            genes.labelled_row(name, numbers.map(|number| number as f32))?;
+        }
+        parts.finish()?;
+        genes.finish()
+    }
+
+    fn write_factors(&self, output: &mut Output) -> Result<()> {
+        let (factors, numbers) = (&self.fit.factors, factor_numbers(self.fit.factors.nrows()));
+        let mut table = output.table("factors.tsv", headed("factor", &self.names.samples))?;
+        for (number, row) in numbers.iter().zip(factors.row_iter()) {
+            table.labelled_row(number, row.iter().map(|&value| value as f32))?;
+        }
+        table.finish()?;
+        let map = Heatmap {
+            title: "Factor profiles",
+            rows: Axis { title: "Factor", labels: &borrowed(&numbers) },
+            columns: Axis { title: "Sample", labels: &borrowed(&self.names.samples) },
+            value: &|factor, sample| factors[(factor, sample)] as f32,
+            scale: Scale::Diverging { limit: 3.0 },
+            scale_title: "Value",
+            tracks: Vec::new(),
+            profile: None,
+            square: false,
+        };
+        output.figure(
+            "factors",
+            &map.draw(),
+            "Each factor in each sample, as in `factors.tsv`.",
+        )?;
+
+        let mut table = output
+            .table("factor-use.tsv", ["factor", "primaryGenes", "furtherGenes", "variance"])?;
+        let (mut shown, mut unused) = (Vec::new(), Vec::new());
+        for (factor, (number, primary)) in numbers.iter().zip(&self.clusters[0]).enumerate() {
+            let further: usize = self.clusters[1..].iter().map(|place| place[factor].len()).sum();
+            table.row(&[
+                number,
+                &primary.len(),
+                &further,
+                &self.fit.variances.as_ref().map(|all| all[factor] as f32),
+            ])?;
+            let leaders: Vec<&str> =
+                primary.iter().take(5).map(|&gene| self.names.genes[gene].as_str()).collect();
+            shown.push(vec![
+                number.clone(),
+                primary.len().to_string(),
+                further.to_string(),
+                leaders.join(", "),
+            ]);
+            if primary.len() + further == 0 {
+                unused.push(number);
+            }
+        }
+        if !unused.is_empty() {
+            output
+                .warnings
+                .push(format!("No gene uses factor {}; fewer `factors` would do.", listed(unused)));
+        }
+        output.preview(
+            "factor-use.tsv",
+            &["factor", "primary in", "further in", "leading genes"],
+            shown.into_iter(),
+        );
+        table.finish()
+    }
+
+    fn draw_genes(&self, output: &mut Output) -> Result<()> {
+        let path = |gene: usize| {
+            self.fit.genes[gene].parts.iter().map(|part| (part.factor, part.weight < 0.0))
+        };
+        let mut genes = Vec::from_iter(0..self.fit.genes.len());
+        genes.sort_by(|&a, &b| path(a).cmp(path(b)));
+        let label = |gene: usize| {
+            let factors: Vec<String> =
+                path(gene).map(|(factor, _)| (factor + 1).to_string()).collect();
+            (format!("{}: {}", factors.join(", "), self.names.genes[gene]), gene)
+        };
+        let mut order = Vec::from_iter(0..self.profiles.samples);
+        order.sort_by_cached_key(|&sample| largest(self.fit.factors.column(sample).iter()));
+        let map = GeneMap {
+            title: "Genes by their factors",
+            row_title: "Factors and gene",
+            genes: genes.into_iter().map(label).collect(),
+            samples: &self.names.samples,
+            order: &order,
+            tracks: Vec::new(),
+        };
+        let caption = "Genes go by their primary factor and its sign, then their secondary, and so on; samples by their highest factor.";
+        output.figure(
+            "heatmap",
+            &map.draw(|gene, sample| self.profiles.gene(gene)[sample]),
+            caption,
+        )
+    }
+
+    fn write_objective(&self, output: &mut Output) -> Result<()> {
+        let (first, file, heading, title) = match self.fit.variances {
+            Some(_) => (2, "free-energy", "freeEnergy", "Free energy"),
+            None => (1, "squared-error", "squaredError", "Squared error"),
+        };
+        let iterations: Vec<String> = (first..)
+            .take(self.fit.objectives.len())
+            .map(|number: usize| number.to_string())
+            .collect();
+        let mut table = output.table(&format!("{file}.tsv"), ["iteration", heading])?;
+        for (iteration, value) in iterations.iter().zip(&self.fit.objectives) {
+            table.row(&[iteration, value])?;
+        }
+        table.finish()?;
+        let chart = LineChart {
+            title,
+            x: Axis { title: "Iteration", labels: &borrowed(&iterations) },
+            y_title: title,
+            series: vec![Series { name: String::new(), values: &self.fit.objectives }],
+            y_include: &[],
+            mark: None,
+        };
+        output.figure(
+            file,
+            &chart.draw(),
+            if self.fit.converged { "The fit settled." } else { "The fit had not settled." },
+        )
+    }
+}

@@ -1,0 +1,88 @@
+//! Takes logarithms, clusters the genes, and tests them.
+
+use nalgebra::DMatrix;
+
+use super::options::MAX_RANK;
+use super::plan::TestPlan;
+use crate::analysis::common::enrichment::{Background, Enricher};
+use crate::analysis::plan::Context;
+use crate::error::{Code, Error, Result};
+use crate::matrix::Names;
+use crate::method::two_sided::{Anova, Calls, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
+
+/// A row is one of the matrix's, and a gene one of those tested.
+pub struct Tested {
+    pub logs: Logs,
+    /// As [`Logs::common_shift`] gives it.
+    pub shift: Option<f64>,
+    /// Of the genes.
+    pub names: Names,
+    pub enricher: Option<Enricher>,
+    pub rank: usize,
+    pub lists: Lists,
+    pub anova: Anova,
+    pub calls: Calls,
+    /// Rows by groups.
+    pub means: DMatrix<f64>,
+}
+
+pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
+    let Context { seed, executor, control, .. } = *context;
+    let TestPlan { options, design, .. } = plan;
+    let logs = logs(plan)?;
+    let shift = logs.common_shift(&design.groups);
+    if let Some(factor) = shift.filter(|_| options.input.is_none()) {
+        let message = format!(
+            "{}; set `input` to counts to correct for that, or to linear if the difference is real",
+            describe_shift(factor)
+        );
+        return Err(Error::new(Code::UnsuitableData, message).for_option("input"));
+    }
+    let genes = logs.tested.iter().map(|&row| plan.names.genes[row].clone()).collect();
+    let names = Names { genes, samples: plan.names.samples.clone() };
+    let enricher = Enricher::read(&options.enrichment, &names.genes, Background::Rows, control)?;
+
+    control.report(0.0, "clustering the genes")?;
+    let z = logs.centred.select_rows(&logs.tested);
+    let rank = options.rank.unwrap_or(design.sizes.len().min(z.nrows()).min(MAX_RANK));
+    let rounds = options.rounds.settings(rank, seed);
+    let lists = options.ordering.lists(&z, &rounds, options.unit_scale, &control.part(0.0, 0.4))?;
+
+    let anova = Anova::of(z, design.clone());
+    let settings = TestSettings {
+        procedure: plan.procedure,
+        alpha: options.alpha,
+        eta: options.eta,
+        permutations: options.permutations,
+        seed,
+    };
+    let calls = settings.decide(&anova, &lists.genes, executor, &control.part(0.4, 0.9))?;
+    let means = design.means(&logs.centred);
+    Ok(Tested { logs, shift, names, enricher, rank, lists, anova, calls, means })
+}
+
+pub fn describe_shift(factor: f64) -> String {
+    format!(
+        "most genes are about {factor:.1} times as high in one group as in another, as when samples \
+         differ in depth"
+    )
+}
+
+fn logs(plan: &TestPlan) -> Result<Logs> {
+    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, plan.input) else {
+        let message = "every gene has a count of 0 in some sample, so the samples' depths cannot be \
+                       compared; remove nearly empty samples, or normalise the counts yourself and \
+                       set `input` to log2";
+        return Err(Error::new(Code::UnsuitableData, message).for_option("input"));
+    };
+    if logs.tested.is_empty() {
+        let message = format!(
+            "no gene can be tested: {} are constant, and {} have a mean count under \
+             {LEAST_MEAN_COUNT}; check `input`",
+            logs.constant.len(),
+            logs.scarce.len()
+        );
+        return Err(Error::new(Code::UnsuitableData, message));
+    }
+    Ok(logs)
+}

@@ -1,0 +1,59 @@
+//! The options of the two-sided test.
+
+use crate::analysis::common::consensus_fit::RoundOptions;
+use crate::analysis::common::enrichment::EnrichmentOptions;
+use crate::analysis::common::known_classes::ClassOptions;
+use crate::method::two_sided::{Input, Ordering, Procedure};
+use crate::options::{choice, integer, number, options, text};
+
+const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS. It is required.";
+
+options! {
+    pub struct TestOptions() {
+        classes: ClassOptions = ClassOptions::declare(CLASSES),
+        /// What the values are. Counts are corrected for depth. By default linear, but values that
+        /// look like counts or logarithms are then refused.
+        input: Option<Input> = choice("input", &INPUTS),
+        /// The group that up and down are measured from; by default the first in `classes`.
+        control: Option<String> = text("control"),
+        /// The error rate that the procedure holds to.
+        alpha: f64 = number("alpha", 0.0, 1.0).or(0.05),
+        /// How genes are called significant. The first two bound the chance of any false gene, and
+        /// bh their share. The rest test list by list, and mostly bound neither.
+        procedure: Procedure = choice("procedure", &PROCEDURES).or(Procedure::Permutation),
+        /// The first three procedures weigh a gene by its variance to this power; 0 weighs all
+        /// alike.
+        eta: f64 = number("eta", 0.0, 8.0).or(1.0).rare(),
+        /// How often the labels are shuffled.
+        permutations: usize = integer("permutations", 1, 10_000_000).or(999).rare(),
+        /// How genes are clustered and ordered, blind to the labels: by consensus NMF of X and 1/X,
+        /// NMF of X, SVD, or in one list by variance.
+        ordering: Ordering = choice("ordering", &ORDERINGS).or(Ordering::Consensus).rare(),
+        /// The number of clusters; by default that of the groups.
+        rank: Option<usize> = integer("rank", 1, MAX_RANK).rare(),
+        /// With unit, all genes vary alike in the NMF, which helps if their variances differ
+        /// widely.
+        unit_scale: bool = choice("scale", &[("none", false), ("unit", true)]).or(false).rare(),
+        rounds: RoundOptions = RoundOptions::declare(),
+        enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
+    }
+}
+
+pub const MAX_RANK: usize = 500;
+
+const INPUTS: [(&str, Input); 3] =
+    [("linear", Input::Linear), ("log2", Input::Log2), ("counts", Input::Counts)];
+pub const PROCEDURES: [(&str, Procedure); 6] = [
+    ("permutation", Procedure::Permutation),
+    ("holm", Procedure::Holm),
+    ("bh", Procedure::Bh),
+    ("sequential", Procedure::Sequential),
+    ("fisher", Procedure::Fisher),
+    ("cluster-bh", Procedure::ClusterBh),
+];
+const ORDERINGS: [(&str, Ordering); 4] = [
+    ("cnmf", Ordering::Consensus),
+    ("nmf", Ordering::Nmf),
+    ("svd", Ordering::Svd),
+    ("ss", Ordering::Squares),
+];

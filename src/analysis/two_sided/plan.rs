@@ -1,0 +1,165 @@
+//! What is settled of a two-sided test before the values are read.
+
+use super::options::TestOptions;
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::values::{refuse_extreme, refuse_missing};
+use crate::analysis::needs::Needs;
+use crate::error::{Code, Error, Result, quoted, some_of};
+use crate::matrix::{Names, StoredMatrix};
+use crate::method::two_sided::{Design, Input, Procedure};
+
+/// With fewer, the permutation test could hardly call a gene.
+const LEAST_PARTITIONS: f64 = 1000.0;
+/// Values that are all below this look like logarithms.
+const USUAL_LOG: f32 = 30.0;
+/// No number of the stored form has a larger logarithm.
+const LARGEST_LOG: f32 = 128.0;
+
+pub struct TestPlan {
+    pub matrix: StoredMatrix,
+    pub options: TestOptions,
+    pub names: Names,
+    pub input: Input,
+    pub known: KnownClasses,
+    pub design: Design,
+    /// The group that the others are compared with.
+    pub control: usize,
+    /// Not the one that was asked for, if the groups are too small for that.
+    pub procedure: Procedure,
+    pub needs: Needs,
+}
+
+impl TestPlan {
+    pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<Self> {
+        let names = matrix.names()?;
+        let Some(known) = KnownClasses::read(&options.classes, &names.samples)? else {
+            return Err(Error::bad_option(
+                "classes",
+                "the test needs `classes`: each sample's group",
+            ));
+        };
+        let design = design(&known, &names.samples)?;
+        let control = match &options.control {
+            Some(name) => find_control(name, known.names())?,
+            None => 0,
+        };
+        check_level(&options)?;
+        let most = matrix.rows().min(matrix.columns());
+        if let Some(rank) = options.rank.filter(|&rank| rank > most) {
+            let message = format!("`rank` is {rank}; this matrix allows from 1 to {most}");
+            return Err(Error::bad_option("rank", message));
+        }
+        let input = checked_input(matrix, options.input)?;
+        let procedure = match options.procedure {
+            Procedure::Permutation if design.partitions() < LEAST_PARTITIONS => Procedure::Holm,
+            asked => asked,
+        };
+
+        let (genes, groups) = (matrix.rows(), design.sizes.len());
+        let per_gene = 40 * (matrix.columns() + options.rank.unwrap_or(groups)) + 300;
+        let needs = Needs {
+            bytes: options.enrichment.check()? + (genes * per_gene) as u64,
+            bytes_per_thread: (8 * genes * (groups + 4)) as u64,
+            ..Needs::default()
+        };
+        Ok(Self {
+            matrix: matrix.clone(),
+            options,
+            names,
+            input,
+            known,
+            design,
+            control,
+            procedure,
+            needs,
+        })
+    }
+}
+
+fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
+    let groups = known.names();
+    let design = Design::new(known.of_every(samples)?, groups.len());
+    let small = groups.iter().zip(&design.sizes).filter(|(_, size)| **size < 2);
+    let small: Vec<&String> = small.map(|(name, _)| name).collect();
+    let message = if let [only] = groups {
+        format!(
+            "`classes` puts every sample in {}; the test needs at least two groups",
+            quoted(only)
+        )
+    } else if !small.is_empty() {
+        format!(
+            "`classes` has fewer than two samples in {}; merge such a group with another, or remove \
+             its sample",
+            some_of(small)
+        )
+    } else {
+        return Ok(design);
+    };
+    Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+}
+
+fn find_control(name: &str, groups: &[String]) -> Result<usize> {
+    let exact = groups.iter().position(|group| group == name);
+    let in_any_case = groups.iter().position(|group| group.eq_ignore_ascii_case(name));
+    exact.or(in_any_case).ok_or_else(|| {
+        let message =
+            format!("`control` is {}; it must be one of {}", quoted(name), some_of(groups));
+        Error::bad_option("control", message)
+    })
+}
+
+fn check_level(options: &TestOptions) -> Result<()> {
+    let TestOptions { alpha, permutations, procedure, .. } = *options;
+    if alpha == 0.0 {
+        return Err(Error::bad_option("alpha", "`alpha` is 0, which no gene could pass; raise it"));
+    }
+    if procedure == Procedure::Permutation && 1.0 / (permutations + 1) as f64 > alpha {
+        let message = format!(
+            "`permutations` is {permutations}, so no gene could reach an `alpha` of {alpha}; ask for \
+             at least {}",
+            (1.0 / alpha).ceil() - 1.0
+        );
+        return Err(Error::bad_option("permutations", message));
+    }
+    Ok(())
+}
+
+/// Refuses values that do not suit the scale.
+fn checked_input(matrix: &StoredMatrix, given: Option<Input>) -> Result<Input> {
+    refuse_missing(matrix, "the test")?;
+    if given.is_none() {
+        refuse_unlike_intensities(matrix)?;
+    }
+    let input = given.unwrap_or(Input::Linear);
+    let (is_bad, complaint): (fn(f32) -> bool, _) = match input {
+        Input::Linear => (
+            |x| x <= 0.0,
+            "has no logarithm; set `input` to counts or log2, or raise intensities to a positive floor",
+        ),
+        Input::Log2 => {
+            (|x| x.abs() > LARGEST_LOG, "is too large for a log2; set `input` to linear or counts")
+        }
+        Input::Counts => {
+            (|x| x < 0.0, "is no count; if the values are logarithms, set `input` to log2")
+        }
+    };
+    refuse_extreme(matrix, is_bad, complaint).map_err(|error| error.for_option("input"))?;
+    Ok(input)
+}
+
+/// A wrong guess of the scale would go unnoticed.
+fn refuse_unlike_intensities(matrix: &StoredMatrix) -> Result<()> {
+    let (look, likely) = if matrix.description().negative > 0 {
+        ("some values are negative, like logarithms", "log2")
+    } else if matrix.description().whole {
+        ("all values are whole numbers, like counts", "counts")
+    } else if matrix.column_stats()?.iter().all(|sample| sample.max < USUAL_LOG) {
+        ("all values are under 30, like logarithms", "log2")
+    } else {
+        return Ok(());
+    };
+    let message = format!(
+        "{look}; set `input` to {likely} if they are, or to linear if they are intensities"
+    );
+    Err(Error::new(Code::UnsuitableData, message).for_option("input"))
+}

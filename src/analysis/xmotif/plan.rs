@@ -1,0 +1,130 @@
+//! What is settled of a search for motifs before the values are read.
+
+use std::collections::BTreeSet;
+
+use super::options::{XmotifOptions, class_sizes};
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::needs::Needs;
+use crate::error::{Code, Error, Result, some_of};
+use crate::format::motifs::MotifFile;
+use crate::matrix::{Lookup, Names, StoredMatrix};
+use crate::method::xmotif::{MAX_SAMPLES, MotifSource};
+
+pub struct XmotifPlan {
+    pub matrix: StoredMatrix,
+    /// With the defaults that depend on there being classes.
+    pub options: XmotifOptions,
+    pub names: Names,
+    pub known: Option<KnownClasses>,
+    pub classes: Option<Vec<usize>>,
+    pub source: MotifSource,
+    pub batches: Vec<Batch>,
+    pub needs: Needs,
+}
+
+/// Further samples to classify.
+pub struct Batch {
+    pub matrix: StoredMatrix,
+    pub samples: Vec<String>,
+    /// Each training gene's.
+    pub rows: Vec<Option<usize>>,
+}
+
+impl XmotifPlan {
+    pub fn of(matrix: &StoredMatrix, mut options: XmotifOptions) -> Result<Self> {
+        let samples = matrix.columns();
+        if samples > MAX_SAMPLES {
+            let message = format!(
+                "the matrix has {samples} samples, past xMotif's limit of {MAX_SAMPLES}; give it a subset"
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        let names = matrix.names()?;
+        let known = KnownClasses::read(&options.classes, &names.samples)?;
+        let classes = known.as_ref().map(|known| known.of_every(&names.samples)).transpose()?;
+        let class_names = known.as_ref().map_or(&[][..], KnownClasses::names);
+        check_classifier(&options, class_names.len())?;
+        let source = match &options.motifs {
+            Some(file) => {
+                MotifSource::Given(file.read(|source| MotifFile::read(source)?.joined(&names))?)
+            }
+            None => {
+                let settings = options.settings(samples, classes.as_deref())?;
+                refuse_lone_samples(classes.as_deref().unwrap_or_default(), class_names)?;
+                options.search.seeding = Some(settings.seeding);
+                options.search.expansion = Some((settings.expansion, settings.within_class));
+                MotifSource::Search(settings)
+            }
+        };
+        let batches = options.predict.iter().map(|matrix| Batch::of(matrix, &names));
+        let batches = batches.collect::<Result<_>>()?;
+        let needs = needs(matrix, &options)?;
+        Ok(Self { matrix: matrix.clone(), options, names, known, classes, source, batches, needs })
+    }
+
+    pub fn class_names(&self) -> &[String] {
+        self.known.as_ref().map_or(&[], KnownClasses::names)
+    }
+}
+
+impl Batch {
+    fn of(matrix: &StoredMatrix, training: &Names) -> Result<Self> {
+        let Names { genes, samples } = matrix.names()?;
+        let rows: Vec<Option<usize>> = if training.genes == genes {
+            (0..genes.len()).map(Some).collect()
+        } else {
+            let found = Lookup::new(genes.iter().map(String::as_str)).join(&training.genes);
+            found.into_iter().map(|found| found.place()).collect()
+        };
+        if rows.iter().all(Option::is_none) {
+            let message = format!(
+                "`predict` has none of the matrix's genes: it has {}; give both the same kind of name",
+                some_of(&genes)
+            );
+            return Err(Error::new(Code::UnsuitableData, message).for_option("predict"));
+        }
+        Ok(Self { matrix: matrix.clone(), samples, rows })
+    }
+}
+
+fn check_classifier(options: &XmotifOptions, classes: usize) -> Result<()> {
+    let uses = [("leaveOneOut", options.leave_one_out), ("predict", !options.predict.is_empty())];
+    for (name, is_asked) in uses {
+        if is_asked && classes < 2 {
+            let message = format!(
+                "`{name}` uses the classifier, which needs `classes` with at least two classes"
+            );
+            return Err(Error::bad_option(name, message));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
+    let lone = names.iter().zip(class_sizes(classes)).filter(|&(_, size)| size == 1);
+    let lone: Vec<&String> = lone.map(|(name, _)| name).collect();
+    if lone.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "`classes` has one sample alone in {}; merge such a class with another, or remove its sample",
+        some_of(lone)
+    );
+    Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+}
+
+fn needs(matrix: &StoredMatrix, options: &XmotifOptions) -> Result<Needs> {
+    let (genes, samples) = (matrix.rows(), matrix.columns());
+    let batch_cells = options.predict.iter().map(|batch| batch.rows() * batch.columns());
+    let values = 4 * (genes * samples + batch_cells.max().unwrap_or(0));
+    // Genes with the same number of values share their tables.
+    let kinds = BTreeSet::from_iter(matrix.row_stats()?.iter().map(|row| row.observed)).len();
+    let tables = 16 * genes * samples + 4 * samples * samples * (kinds + 1) + 40_000 * kinds;
+    // As if one try in ten gave a motif of one gene in twenty.
+    let search = tables + options.tries * (genes / 4 + 8 * samples);
+    Ok(Needs {
+        bytes: options.check_pages()? + (values + search) as u64,
+        bytes_per_thread: if options.leave_one_out { search as u64 } else { 0 },
+        ..Needs::default()
+    })
+}

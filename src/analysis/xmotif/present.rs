@@ -1,0 +1,172 @@
+//! The motifs' tables and figures, and the answer.
+
+use super::compute::Found;
+use super::plan::XmotifPlan;
+use super::predictions;
+use crate::analysis::common::gene_map::GeneMap;
+use crate::analysis::output::Output;
+use crate::analysis::plan::Findings;
+use crate::analysis::prose::rounded;
+use crate::analysis::summary::Group;
+use crate::error::{Result, counted, some_of};
+use crate::format::motifs::write_motifs;
+use crate::method::xmotif::{Conserved, Motif, MotifSource, Pool};
+use crate::plot::Track;
+use crate::stats::mean_and_deviation;
+
+const DRAWN: usize = 4;
+
+pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Findings> {
+    if let Some(known) = &plan.known {
+        known.report_unmatched(&plan.names.samples, output)?;
+    }
+    output.warnings.extend(small_seeds(plan));
+    if let Some(pages) = &found.pages {
+        pages.report_unmatched(output)?;
+    }
+    write_motifs(&found.motifs, &plan.names, &output.path("motifs.tsv")?)?;
+    write_scores(plan, found, output)?;
+    write_intervals(plan, found, output)?;
+    for at in distinct(&found.motifs, plan.names.samples.len()) {
+        draw(plan, found, at, output)?;
+    }
+
+    let verb = match plan.source {
+        MotifSource::Search(_) => "Found",
+        MotifSource::Given(_) => "Loaded",
+    };
+    let mut answer = format!("{verb} {}.", counted(found.motifs.len(), "motif"));
+    if plan.classes.is_some() {
+        answer += &predictions::write_validation(plan, found, output)?;
+    }
+    let samples = predictions::write_batches(plan, found, output)?;
+    if !samples.is_empty() {
+        answer += &predictions::describe_batches(plan, &samples);
+    }
+    if let Some(pages) = &found.pages {
+        output.report.heading("Functions");
+        pages.write(&found.motifs, &found.classifier.patterns, plan.class_names(), output)?;
+    }
+    let group = |motif: &Motif| {
+        Group::new(
+            motif.id.clone(),
+            &plan.names,
+            motif.genes.iter().copied(),
+            motif.samples.iter().copied(),
+        )
+        .scored("stoufferZ", motif.score)
+    };
+    let groups = found.motifs.iter().map(group).collect();
+    Ok(Findings { answer, groups, samples, ..Findings::default() })
+}
+
+fn small_seeds(plan: &XmotifPlan) -> Option<String> {
+    let MotifSource::Search(settings) = &plan.source else { return None };
+    let classes = plan.classes.as_deref();
+    let mut small = Pool::all(plan.matrix.rows(), plan.matrix.columns(), classes, settings);
+    small.retain(|pool| pool.is_too_small);
+    if small.is_empty() || !settings.by_ranks {
+        return None;
+    }
+    let mut place = String::new();
+    if let Some(classes) = classes.filter(|_| settings.seeding.is_by_class()) {
+        let names = small.iter().map(|pool| &plan.class_names()[classes[pool.samples[0]]]);
+        place = format!(" from {}", some_of(names));
+    }
+    Some(format!(
+        "Seeds{place} have too few samples for any gene to pass `pValueThreshold` by ranks; try \
+         `pValueMethod` ttest, or fewer genes."
+    ))
+}
+
+fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<()> {
+    let header = ["motif", "class", "samples", "genes", "score"];
+    let mut table = output.table("scores.tsv", header)?;
+    let mut shown = Vec::new();
+    for (motif, pattern) in found.motifs.iter().zip(&found.classifier.patterns) {
+        let class = pattern.class.map(|class| plan.class_names()[class].clone());
+        let samples = motif.samples.len().to_string();
+        let genes = motif.genes.len().to_string();
+        table.row(&[&motif.id, &class, &samples, &genes, &motif.score.map(rounded)])?;
+        let score = motif.score.map_or(String::new(), |score| format!("{score:.1}"));
+        shown.push(vec![motif.id.clone(), class.unwrap_or_default(), samples, genes, score]);
+    }
+    if !shown.is_empty() {
+        output.report.heading("The motifs");
+        output.report.paragraph(
+            "`motifs.tsv` lists each motif's genes and samples, and `intervals.tsv` the genes' \
+             values there. A score only ranks the motifs: it is not corrected for the search.",
+        );
+        output.preview("scores.tsv", &header, shown.into_iter());
+    }
+    table.finish()
+}
+
+fn write_intervals(plan: &XmotifPlan, found: &Found, output: &Output) -> Result<()> {
+    let header = ["motif", "class", "gene", "min", "max", "mu", "s"];
+    let mut table = output.table("intervals.tsv", header)?;
+    for pattern in &found.classifier.patterns {
+        let class = pattern.class.map(|class| plan.class_names()[class].as_str());
+        for &Conserved { gene, interval: [min, max], mean, deviation } in &pattern.genes {
+            let name = &plan.names.genes[gene];
+            table.row(&[
+                &pattern.id,
+                &class,
+                name,
+                &min,
+                &max,
+                &(mean as f32),
+                &(deviation as f32),
+            ])?;
+        }
+    }
+    table.finish()
+}
+
+/// The first few motifs that are mostly made of samples that no earlier one of them has.
+fn distinct(motifs: &[Motif], samples: usize) -> Vec<usize> {
+    let mut seen = vec![false; samples];
+    let mut chosen = Vec::new();
+    for (at, Motif { samples, .. }) in motifs.iter().enumerate() {
+        let old = samples.iter().filter(|&&sample| seen[sample]).count();
+        if 2 * old < samples.len() && chosen.len() < DRAWN {
+            chosen.push(at);
+            for &sample in samples {
+                seen[sample] = true;
+            }
+        }
+    }
+    chosen
+}
+
+fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Result<()> {
+    let XmotifPlan { names, known, classes, .. } = plan;
+    let motif = &found.motifs[at];
+    let mut order = Vec::from_iter(0..names.samples.len());
+    order.sort_by_cached_key(|sample| {
+        (!motif.samples.contains(sample), classes.as_ref().map(|classes| classes[*sample]))
+    });
+    let height = |own: &Conserved| {
+        let (overall, _) = mean_and_deviation(found.values.row(own.gene).iter().map(|&x| x.into()));
+        (own.gene, (own.mean - overall) / own.deviation)
+    };
+    let mut heights: Vec<(usize, f64)> =
+        found.classifier.patterns[at].genes.iter().map(height).collect();
+    heights.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+    let membership = |sample: &usize| motif.samples.contains(sample).then(|| "member".to_owned());
+    let mut tracks =
+        vec![Track { name: "Motif", categories: order.iter().map(membership).collect() }];
+    tracks.extend(known.as_ref().map(|known| known.track(order.iter().copied())));
+    let map = GeneMap {
+        title: &motif.id,
+        row_title: "Gene",
+        genes: heights.iter().map(|&(gene, _)| (names.genes[gene].clone(), gene)).collect(),
+        samples: &names.samples,
+        order: &order,
+        tracks,
+    };
+    let figure = map.draw(|gene, sample| found.values[(gene, sample)].into());
+    let caption = "The motif's genes, from high to low, with its own samples first.";
+    output.figure(&format!("motif{}", at + 1), &figure, caption)
+}

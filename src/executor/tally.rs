@@ -1,0 +1,129 @@
+//! Progress over all units, in all processes.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use crate::comm::Comm;
+use crate::control::Control;
+use crate::error::{Result, counted};
+
+pub struct Tally<'a> {
+    control: &'a Control,
+    total: usize,
+    /// By an earlier attempt.
+    resumed: usize,
+    /// "30 runs done, on 2 threads"
+    words: String,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    started: usize,
+    /// By the order in which they started.
+    running: BTreeMap<usize, Control>,
+    others: Count,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    finished: f64,
+    /// The sum of the fractions of those that are under way.
+    partial: f64,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(
+        control: &'a Control,
+        [one, several]: [&str; 2],
+        total: usize,
+        resumed: usize,
+        processes: usize,
+    ) -> Self {
+        let noun = if total == 1 { one } else { several };
+        let among =
+            if processes > 1 { format!("{processes} processes of ") } else { String::new() };
+        let threads = counted(rayon::current_num_threads(), "thread");
+        let words = format!("{total} {noun} done, on {among}{threads}");
+        Self { control, total, resumed, words, state: Mutex::default() }
+    }
+
+    /// Does `work`, and reports on it from time to time.
+    pub fn watch<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.report()?;
+        // The units notice a cancelling themselves.
+        let done = self.control.watched(|_| self.report().unwrap_or_default(), work)?;
+        self.report()?;
+        Ok(done)
+    }
+
+    /// Does one unit, which gets a control of its own.
+    pub fn count<T>(&self, unit: impl FnOnce(Control) -> Result<T>) -> Result<T> {
+        self.control.check()?;
+        let control = self.control.silent();
+        let mut state = self.state();
+        let number = state.started;
+        state.started += 1;
+        state.running.insert(number, control.clone());
+        drop(state);
+        let done = unit(control)?;
+        self.state().running.remove(&number);
+        Ok(done)
+    }
+
+    /// Does this process's `units`, and trades counts with the others until all have done theirs.
+    pub fn alongside(
+        &self,
+        comm: &dyn Comm,
+        units: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<()> {
+        if comm.processes() == 1 {
+            return units();
+        }
+        std::thread::scope(|scope| {
+            let mut working = Some(scope.spawn(units));
+            loop {
+                if let Some(ended) = working.take_if(|thread| thread.is_finished()) {
+                    ended.join().expect("no panic in a unit")?;
+                }
+                let own = self.state().own();
+                let mut sums = [own.finished, own.partial, f64::from(working.is_some())];
+                comm.barrier();
+                comm.sum(&mut sums);
+                let [finished, partial, still_working] = sums;
+                self.state().others =
+                    Count { finished: finished - own.finished, partial: partial - own.partial };
+                if still_working == 0.0 {
+                    return Ok(());
+                }
+                self.control.check()?;
+                std::thread::sleep(Duration::from_millis(50));
+            }
+        })
+    }
+
+    /// The fraction is of this attempt's work, so that its pace gives the time left.
+    fn report(&self) -> Result<()> {
+        let state = self.state();
+        let own = state.own();
+        let finished = own.finished + state.others.finished;
+        let partial = own.partial + state.others.partial;
+        let fraction = (finished + partial) / (self.total - self.resumed).max(1) as f64;
+        let done = self.resumed + finished as usize;
+        self.control.report(fraction, format!("{done} of {}", self.words))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no panic in a unit")
+    }
+}
+
+impl State {
+    fn own(&self) -> Count {
+        Count {
+            finished: (self.started - self.running.len()) as f64,
+            partial: self.running.values().map(Control::fraction).sum(),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The samples' classes at one rank: the best run's clusters, and how firmly all runs back them.
+
+use crate::method::nmf::RankSurvey;
+use crate::stats::{Consensus, Tree, match_groups, mean, random_stream};
+
+/// Past this many samples, a random choice of so many stands for all in the consensus matrix.
+pub const MAX_CONSENSUS_SAMPLES: usize = 2000;
+
+pub struct Classes {
+    pub rank: usize,
+    /// The samples that have a cluster.
+    pub members: Vec<Member>,
+    /// The members that the consensus matrix and its tree are of: all, or a random choice.
+    pub mapped: Vec<usize>,
+    pub consensus: Consensus,
+    /// Places in `mapped`, as the tree orders them.
+    pub order: Vec<usize>,
+    /// Undefined when the runs treat every pair of samples alike.
+    pub scores: Option<Scores>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Scores {
+    pub cophenetic: f64,
+    pub dispersion: f64,
+    pub silhouette: f64,
+}
+
+pub struct Member {
+    pub sample: usize,
+    pub cluster: usize,
+    /// Its group when the consensus tree is cut, numbered like the clusters.
+    pub consensus_cluster: usize,
+    pub stability: f64,
+    pub margin: f64,
+    pub silhouette: f64,
+}
+
+impl Classes {
+    pub fn of(survey: &RankSurvey, seed: u64) -> Self {
+        let rank = survey.rank;
+        let runs: Vec<_> = survey.runs.iter().map(|run| &run.clusters).collect();
+        let all = Consensus::of(&runs);
+        let assigned = survey.best.clusters().into_iter().enumerate();
+        let (samples, clusters): (Vec<usize>, Vec<usize>) =
+            assigned.filter_map(|(sample, cluster)| Some((sample, cluster?))).unzip();
+
+        let mut random = random_stream(seed, 0, u32::MAX as usize);
+        let count = samples.len().min(MAX_CONSENSUS_SAMPLES);
+        let mut mapped = rand::seq::index::sample(&mut random, samples.len(), count).into_vec();
+        mapped.sort_unstable();
+        let consensus = all.among(&mapped);
+        let distance = |i, j| consensus.distance(i, j);
+        let tree = Tree::average_linkage(mapped.len(), distance);
+        let mut cut = vec![None; samples.len()];
+        for (&at, group) in mapped.iter().zip(tree.cut(rank)) {
+            cut[at] = Some(group);
+        }
+        let cut = match_groups(&all.extend(&cut), &clusters, rank);
+
+        let stability = all.stability(&clusters);
+        let silhouettes = all.silhouettes(&cut);
+        let member = |at: usize| Member {
+            sample: samples[at],
+            cluster: clusters[at],
+            consensus_cluster: cut[at],
+            stability: stability[at],
+            margin: margin(survey.best.samples.row(samples[at]), clusters[at]),
+            silhouette: silhouettes[at],
+        };
+        let scores = tree.cophenetic(distance).map(|cophenetic| Scores {
+            cophenetic,
+            dispersion: consensus.dispersion(),
+            silhouette: mean(&silhouettes),
+        });
+        let members = (0..samples.len()).map(member).collect();
+        Self { rank, members, mapped, order: tree.order().to_vec(), scores, consensus }
+    }
+
+    /// Of each cluster.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.rank];
+        for member in &self.members {
+            sizes[member.cluster] += 1;
+        }
+        sizes
+    }
+
+    pub fn member_of(&self, sample: usize) -> Option<&Member> {
+        let at = self.members.binary_search_by_key(&sample, |member| member.sample).ok()?;
+        Some(&self.members[at])
+    }
+}
+
+impl Member {
+    /// Runs can agree on an even mixture, and H can be sure in a run that others contradict.
+    pub fn confidence(&self) -> f64 {
+        self.stability * self.margin
+    }
+}
+
+/// 1 - second largest / largest.
+pub fn margin(weights: &[f32], cluster: usize) -> f64 {
+    let second =
+        (0..weights.len()).filter(|&a| a != cluster).map(|a| weights[a]).fold(0.0, f32::max);
+    1.0 - f64::from(second) / f64::from(weights[cluster])
+}

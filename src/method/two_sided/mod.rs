@@ -1,0 +1,16 @@
+//! Two-sided testing (after Fogel and Young 2008): the genes that go up or down between known
+//! groups. NMF of X alone favours raised genes, so they are clustered by X and 1/X together.
+
+mod anova;
+mod logs;
+mod ordering;
+mod procedure;
+mod step_down;
+#[cfg(test)]
+mod tests;
+
+pub use anova::{Anova, Design};
+pub use logs::{Depths, Input, LEAST_MEAN_COUNT, Logs};
+pub use ordering::{Lists, Ordering};
+pub use procedure::{Calls, Guarantee, Procedure, TestSettings};
+pub use step_down::Permutations;

@@ -1,0 +1,154 @@
+//! A job's options together with the further files and matrices that they name.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::declaration::{Declaration, Kind, Value};
+use super::values::Options;
+use crate::error::{Error, Result};
+use crate::matrix::StoredMatrix;
+
+const UNNAMED: &str = "an upload";
+
+#[derive(Default)]
+pub struct Arguments {
+    pub values: Options,
+    pub(super) files: BTreeMap<String, InputFile>,
+    /// Each option's in the order given.
+    pub(super) matrices: BTreeMap<String, Vec<StoredMatrix>>,
+}
+
+/// A user's file, kept as it came, since only an analysis can tell how to read it. Stored, it is a
+/// line of JSON and then its bytes.
+#[derive(Clone)]
+pub struct InputFile {
+    pub name: String,
+    /// The option that named it, once it is attached.
+    option: String,
+    file: Arc<File>,
+    start: u64,
+}
+
+/// An option that names a further input, which the command line or the service must find.
+pub struct FileOption {
+    pub name: &'static str,
+    /// A path, or an id.
+    pub given: String,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    File,
+    /// A file, or a result with the rank that was asked of it.
+    Model(Option<usize>),
+    Matrix,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    name: Option<String>,
+}
+
+impl Arguments {
+    pub fn new(values: Options) -> Self {
+        Self { values, ..Self::default() }
+    }
+
+    /// The inputs that are still to be attached.
+    pub fn file_options(&self, declared: &[Declaration]) -> Vec<FileOption> {
+        let given = self.values.given();
+        let mut files = Vec::new();
+        for &Declaration { name, ref kind, .. } in declared {
+            let wanted = match kind {
+                Kind::File => Wanted::File,
+                Kind::Model => {
+                    Wanted::Model(self.values.0.get(&format!("{name}Rank")).and_then(Value::count))
+                }
+                Kind::Matrices => Wanted::Matrix,
+                _ => continue,
+            };
+            let own = given.iter().filter(|(other, _)| other == name);
+            files.extend(own.map(|(_, given)| FileOption { name, given: given.clone(), wanted }));
+        }
+        files
+    }
+
+    /// The option's value becomes the file's name, since results must hold no id and no path.
+    pub fn attach_file(&mut self, option: &str, file: InputFile) {
+        self.values.0.insert(option.to_owned(), Value::Text(file.name.clone()));
+        self.files.insert(option.to_owned(), InputFile { option: option.to_owned(), ..file });
+    }
+
+    /// The same for a matrix. Gives its number among the option's, from 1.
+    pub fn attach_matrix(&mut self, option: &str, matrix: StoredMatrix) -> usize {
+        let matrices = self.matrices.entry(option.to_owned()).or_default();
+        matrices.push(matrix);
+        self.values.0.insert(option.to_owned(), names_of(matrices));
+        matrices.len()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &InputFile> {
+        self.files.values()
+    }
+
+    pub fn matrices(&self) -> impl Iterator<Item = &StoredMatrix> {
+        self.matrices.values().flatten()
+    }
+}
+
+pub(super) fn names_of(matrices: &[StoredMatrix]) -> Value {
+    let names = matrices.iter().map(|matrix| matrix.description().name.as_deref());
+    Value::List(names.map(|name| name.unwrap_or(UNNAMED).to_owned()).collect())
+}
+
+impl InputFile {
+    /// `file` is empty, and open for reading too.
+    pub fn store(mut content: impl Read, name: Option<&str>, mut file: File) -> Result<Self> {
+        let header = Header { format: 1, name: name.map(str::to_owned) };
+        writeln!(file, "{}", serde_json::to_string(&header)?)?;
+        io::copy(&mut content, &mut file)?;
+        file.rewind()?;
+        Self::from_file(file)
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_file(File::open(path)?)
+    }
+
+    pub fn option(&self) -> &str {
+        &self.option
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.file.metadata()?.len() - self.start)
+    }
+
+    /// What `read` makes of it. A refusal names the option and the file.
+    pub fn read<T>(&self, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+        (&*self.file).seek(io::SeekFrom::Start(self.start))?;
+        read(&mut BufReader::new(&*self.file)).map_err(|mut error| {
+            if !error.is_refusal() {
+                return error;
+            }
+            error.option.get_or_insert_with(|| self.option.clone());
+            error.within(format!("`{}` ({})", self.option, self.name))
+        })
+    }
+
+    fn from_file(file: File) -> Result<Self> {
+        let mut line = Vec::new();
+        let start = BufReader::new(&file).take(1 << 16).read_until(b'\n', &mut line)? as u64;
+        let Ok(Header { format: 1, name }) = serde_json::from_slice(&line) else {
+            return Err(Error::internal("a stored file is damaged, or from a later version"));
+        };
+        let name = name.unwrap_or_else(|| UNNAMED.to_owned());
+        Ok(Self { name, option: String::new(), file: Arc::new(file), start })
+    }
+}

@@ -1,0 +1,91 @@
+//! Checked values by name: the form in which options are stored and reported.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::declaration::{Declaration, Value};
+use crate::error::{Code, Error, Result, quoted};
+
+/// Of one option's matrices.
+pub const MAX_LISTED: usize = 100;
+
+/// Options as a user gave them: names and unchecked text.
+pub type Given = Vec<(String, String)>;
+
+/// Defaults are included. An option with no default may be absent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options(pub(super) BTreeMap<String, Value>);
+
+impl Options {
+    pub fn parse(declared: &[Declaration], given: &Given) -> Result<Self> {
+        let mut values = BTreeMap::new();
+        for (name, text) in given {
+            let Some(declaration) = declared.iter().find(|d| d.name == name) else {
+                let known: Vec<&str> = declared.iter().map(|d| d.name).collect();
+                return Err(unknown("option", name, &known));
+            };
+            match (values.get_mut(name), declaration.parse(text)?) {
+                (None, value) => {
+                    values.insert(name.clone(), value);
+                }
+                (Some(Value::List(list)), Value::List(more)) if list.len() < MAX_LISTED => {
+                    list.extend(more)
+                }
+                (Some(Value::List(_)), _) => {
+                    let message =
+                        format!("`{name}` is given more than the limit of {MAX_LISTED} times");
+                    return Err(Error::new(Code::LimitExceeded, message).for_option(name));
+                }
+                _ => return Err(Error::bad_option(name, format!("`{name}` is given twice"))),
+            }
+        }
+        for declaration in declared {
+            if let Some(default) = &declaration.default {
+                values.entry(declaration.name.to_owned()).or_insert_with(|| default.clone());
+            }
+        }
+        Ok(Self(values))
+    }
+
+    /// As a user would give them.
+    pub fn given(&self) -> Given {
+        let mut given = Given::new();
+        for (name, value) in &self.0 {
+            match value {
+                Value::List(list) => {
+                    given.extend(list.iter().map(|text| (name.clone(), text.clone())))
+                }
+                single => given.push((name.clone(), single.to_string())),
+            }
+        }
+        given
+    }
+
+    pub fn without_defaults(&self, declared: &[Declaration]) -> Given {
+        let is_default = |name: &str| {
+            declared
+                .iter()
+                .any(|option| option.name == name && option.default.as_ref() == self.0.get(name))
+        };
+        self.given().into_iter().filter(|(name, _)| !is_default(name)).collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value))
+    }
+}
+
+/// Refuses a name that is not among the `known`, offering the nearest.
+pub fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
+    let name: String = name.chars().take(100).collect();
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let remedy = match nearest.filter(|nearest| likeness(nearest) > 0.8) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "none is taken here".to_owned(),
+        None => format!("the choices are {}", known.join(", ")),
+    };
+    Error::new(Code::UnknownOption, format!("there is no {what} {}; {remedy}", quoted(&name)))
+        .for_option(&name)
+}
