@@ -4,12 +4,10 @@ use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use bionmf::comm::Alone;
-use bionmf::error::Result;
-use bionmf::format::Importer;
-use bionmf::kernel::Isa;
-use bionmf::method::nmf::{
-    Algorithm, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros, fit,
+use bionmf::Algorithm;
+use bionmf::internals::{
+    Alone, FitSettings, Importer, Isa, Problem, Result, Run, Scaling, Start, Stop, StopRule, Zeros,
+    fit,
 };
 use clap::Parser;
 use pulp::Simd;

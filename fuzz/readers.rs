@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use bionmf::format::{Importer, Subjects, read_groups};
+use bionmf::internals::{Importer, Subjects, read_groups};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let scratch = std::env::temp_dir();

@@ -4,8 +4,7 @@
 
 use std::io::Read;
 
-use bionmf::service::Content;
-use bionmf::soap::{Version, read_request};
+use bionmf::internals::{Content, Version, read_request};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?)) {

@@ -30,59 +30,49 @@
 //! - `app`, the default, builds the `bionmf` command and its server. The library does not need it.
 //! - `mpi` lets that command share a job among processes.
 
-// Data goes one way: bytes, a stored matrix, a job's folder, a worker, a result folder, a reply.
-// A module uses only those of the groups above its own.
+// Without the command, much of the mathematics has no caller.
+#![cfg_attr(not(feature = "app"), allow(unused))]
 
-pub mod error;
-
-pub mod control;
-#[cfg(feature = "app")]
-pub mod machine;
-#[cfg(feature = "app")]
-pub mod options;
-
-pub mod matrix;
-
-pub mod comm;
-pub mod kernel;
-
-#[cfg(feature = "app")]
-pub mod executor;
-
-pub mod method;
-
-#[cfg(feature = "app")]
-pub mod format;
-#[cfg(feature = "app")]
-pub mod plot;
-#[cfg(feature = "app")]
-pub mod preprocess;
-#[cfg(feature = "app")]
-pub mod report;
-pub mod stats;
-
-#[cfg(feature = "app")]
-pub mod analysis;
-
-#[cfg(feature = "app")]
-pub mod job;
-
-#[cfg(feature = "app")]
-pub mod service;
-
-#[cfg(feature = "app")]
-pub mod soap;
-
-#[cfg(feature = "app")]
-pub mod web;
-
-#[cfg(feature = "app")]
-pub mod server;
-
-#[cfg(feature = "app")]
-pub mod cli;
-
+// docs/architecture.md says which module may use which.
+mod comm;
+mod control;
+mod error;
+mod executor;
+mod kernel;
 mod library;
+mod machine;
+mod matrix;
+mod method;
+mod stats;
+
+#[cfg(feature = "app")]
+mod analysis;
+#[cfg(feature = "app")]
+mod cli;
+#[cfg(feature = "app")]
+mod format;
+#[cfg(feature = "app")]
+mod job;
+#[cfg(feature = "app")]
+mod options;
+#[cfg(feature = "app")]
+mod plot;
+#[cfg(feature = "app")]
+mod preprocess;
+#[cfg(feature = "app")]
+mod report;
+#[cfg(feature = "app")]
+mod server;
+#[cfg(feature = "app")]
+mod service;
+#[cfg(feature = "app")]
+mod soap;
+#[cfg(feature = "app")]
+mod web;
+
+#[cfg(feature = "app")]
+#[doc(hidden)]
+pub mod internals;
 
 pub use kernel::Loss;
 pub use library::{Error, Factorisation, Matrix, Nmf, Projection};

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    bionmf::cli::main()
+    bionmf::internals::main()
 }

@@ -23,14 +23,12 @@ mod two_sided;
 mod xmotif;
 
 pub use common::nmf_model::locate_model;
-pub use entry::{Analysis, Planned, seed_option};
+pub use common::study::MAX_TOTAL_RUNS;
+pub use entry::{Analysis, seed_option};
 pub use needs::Needs;
-pub use summary::{Group, RankSummary, Ranks, SampleClass, Sharing, Summary};
+pub use standard_nmf::MAX_KEPT_VALUES;
+pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 pub use xmotif::motifs_without_matrix;
-pub use {
-    crate::method::classification::MAX_CONSENSUS_SAMPLES, common::study::MAX_TOTAL_RUNS,
-    standard_nmf::MAX_KEPT_VALUES,
-};
 
 use crate::error::Result;
 use crate::executor::Team;

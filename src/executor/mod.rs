@@ -15,7 +15,6 @@ mod team;
 mod tests;
 mod units;
 
-pub use finished::Finished;
 pub use saved::Saved;
 pub use shared_matrix::SharedMatrix;
 pub use spread::{Executor, unit_kind};

@@ -3,5 +3,5 @@
 mod blocks;
 mod html;
 
-pub use blocks::{Block, Report};
+pub use blocks::Report;
 pub use html::{STYLE, render};

@@ -94,7 +94,7 @@ fn tables_are_byte_identical_at_any_thread_count_and_split() {
 #[test]
 fn each_instruction_set_finds_the_same_classes_and_is_recorded() {
     let matrix = planted(200, &[4, 5, 3], 2);
-    for isa in bionmf::kernel::Isa::available() {
+    for isa in bionmf::internals::Isa::available() {
         let run = Run::done(
             &matrix,
             &format!("sample-classification --rank 3 --runs 4 --instruction-set {}", isa.name()),

@@ -2,14 +2,12 @@
 //!
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
-use bionmf::analysis::{ANALYSES, MAX_CONSENSUS_SAMPLES, MAX_KEPT_VALUES};
-use bionmf::error::{Code, Error};
-use bionmf::format::{MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, read_options};
-use bionmf::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
-use bionmf::options::Declaration;
-use bionmf::service::schema::{Field, Occurs, Type};
-use bionmf::service::{self, Described, OPERATIONS};
-use bionmf::soap;
+use bionmf::internals::{
+    ANALYSES, Code, Declaration, Described, Error, Field, MAX_COLUMNS, MAX_CONSENSUS_SAMPLES,
+    MAX_FILE_CHUNK, MAX_KEPT_VALUES, MAX_LABEL_BYTES, MAX_LINE_BYTES, MAX_LISTED_FILES,
+    MAX_MARKUP_BYTES, MAX_NAME_BYTES, MAX_PACKING_RATIO, MAX_ROWS, MAX_TEXT_BYTES, OPERATIONS,
+    Occurs, Type, read_options, wsdl, xsd_name,
+};
 
 use crate::support::in_repository;
 
@@ -37,7 +35,7 @@ fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
 fn fields(fields: &[Field]) -> String {
     let row = |field: &Field| {
         let kind = match field.kind {
-            Type::Scalar(scalar) => soap::xsd_name(scalar).to_owned(),
+            Type::Scalar(scalar) => xsd_name(scalar).to_owned(),
             Type::Record(record) => format!("[{}](#{})", record.name, record.name.to_lowercase()),
             Type::ReadOptions => "[options](options.md#reading-a-matrix)".to_owned(),
             Type::Analysis => {
@@ -71,7 +69,7 @@ fn options(options: &[Declaration]) -> String {
 
 #[test]
 fn wsdl_is_current() {
-    assert_current("wsdl/bionmf.wsdl", &soap::wsdl("http://127.0.0.1:8080/soap"));
+    assert_current("wsdl/bionmf.wsdl", &wsdl("http://127.0.0.1:8080/soap"));
 }
 
 #[test]
@@ -136,7 +134,7 @@ fn options_reference_is_current() {
 
 #[test]
 fn settings_reference_is_current() {
-    let command = bionmf::cli::command();
+    let command = bionmf::internals::command();
     let row = |flag: &clap::Arg| {
         let defaults: Vec<String> = flag
             .get_default_values()
@@ -167,8 +165,8 @@ fn settings_reference_is_current() {
 #[test]
 fn limits_are_current() {
     let limits = [
-        format!("A request, apart from an upload's content | {} KiB", soap::MAX_MARKUP_BYTES >> 10),
-        format!("An upload's name | {} bytes", service::MAX_NAME_BYTES),
+        format!("A request, apart from an upload's content | {} KiB", MAX_MARKUP_BYTES >> 10),
+        format!("An upload's name | {} bytes", MAX_NAME_BYTES),
         format!("Rows of a matrix | {MAX_ROWS}"),
         format!("Columns of a matrix | {MAX_COLUMNS}"),
         format!("A label | {MAX_LABEL_BYTES} bytes"),
@@ -177,15 +175,15 @@ fn limits_are_current() {
         format!("A packed file, unpacked | 20 MB plus {MAX_PACKING_RATIO} times its size"),
         format!(
             "A sparse matrix that a step makes dense | {} GB",
-            bionmf::preprocess::MAX_FILLED_BYTES / 1_000_000_000
+            bionmf::internals::MAX_FILLED_BYTES / 1_000_000_000
         ),
-        format!("Matrices of one option | {}", bionmf::options::MAX_LISTED),
+        format!("Matrices of one option | {}", bionmf::internals::MAX_LISTED),
         format!("Numbers in the factors that `keep` keeps | {MAX_KEPT_VALUES}"),
         format!(
             "Samples in a consensus matrix; past that, a random choice | {MAX_CONSENSUS_SAMPLES}"
         ),
-        format!("One `getFile` reply | {} MiB of the file", service::MAX_FILE_CHUNK >> 20),
-        format!("Files that `getResults` lists | {}", service::MAX_LISTED_FILES),
+        format!("One `getFile` reply | {} MiB of the file", MAX_FILE_CHUNK >> 20),
+        format!("Files that `getResults` lists | {}", MAX_LISTED_FILES),
     ];
     assert_page_current("docs/server.md", &table("what | at most", limits));
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use bionmf::method::nmf::Algorithm;
+use bionmf::Algorithm;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::data::{planted, table};
@@ -95,7 +95,7 @@ fn refusal_is_said_once_with_its_status() {
 #[test]
 fn panic_in_one_process_ends_all() {
     if std::env::var_os("OMPI_COMM_WORLD_SIZE").is_some() {
-        let comm = bionmf::comm::join().unwrap();
+        let comm = bionmf::internals::join().unwrap();
         std::thread::scope(|scope| drop(scope.spawn(|| assert_ne!(comm.index(), 1)).join()));
         return comm.sum(&mut [0.0]);
     }

@@ -181,9 +181,7 @@ fn sample_that_filtering_empties_is_unassigned() {
 #[test]
 fn every_algorithm_stays_finite_and_repeatable_on_awkward_data() {
     let two = table(30, 8, |i, j| if j < 4 { i + 1 } else { 31 - i } * (j + 1));
-    for algorithm in
-        bionmf::method::nmf::Algorithm::ALL.into_iter().map(|algorithm| algorithm.name())
-    {
+    for algorithm in bionmf::Algorithm::ALL.into_iter().map(|algorithm| algorithm.name()) {
         for (matrix, flags) in [
             (&two, "--rank 5"),
             (&two, "--rank 5 --start nndsvd"),

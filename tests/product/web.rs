@@ -183,14 +183,14 @@ fn field_that_is_not_touched_sends_its_default_or_nothing() {
         server.url,
         server.upload(&planted(30, &[3, 3], 1))
     ));
-    for analysis in bionmf::analysis::ANALYSES {
+    for analysis in bionmf::internals::ANALYSES {
         for option in analysis
             .declarations()
             .iter()
-            .filter(|option| matches!(option.kind, bionmf::options::Kind::Choice(_)))
+            .filter(|option| matches!(option.kind, bionmf::internals::Kind::Choice(_)))
         {
             let field = format!("#{}-{}", analysis.name, option.name);
-            if option.section != bionmf::options::Section::Preprocessing {
+            if option.section != bionmf::internals::Section::Preprocessing {
                 assert_eq!(
                     browser.property(&field, "value"),
                     option.default.as_ref().map_or(String::new(), ToString::to_string),

@@ -65,8 +65,8 @@ pub fn write(
         report_convergence(sampled.drifting, output);
     }
     write_trace(&sampled.chains, schedule.burn_in, output)?;
-    for at in 0..comparison.robust.len() {
-        write_robust(&modes[at], at, sampled, output)?;
+    for (at, mode) in modes.iter().enumerate().take(comparison.robust.len()) {
+        write_robust(mode, at, sampled, output)?;
     }
     let diagnostics = serde_json::json!({
         "initialComponents": settings.components,

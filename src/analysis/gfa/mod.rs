@@ -47,7 +47,7 @@ struct GfaPlan {
 }
 
 enum Computed {
-    Fit(Sampled),
+    Fit(Box<Sampled>),
     Batch(Placed),
 }
 
@@ -92,7 +92,9 @@ impl Plan for GfaPlan {
             Some(model) => {
                 Placed::of(model, sides.remove(0), &settings, context.control).map(Computed::Batch)
             }
-            None => Sampled::of(sides, settings, &self.options, context).map(Computed::Fit),
+            None => {
+                Ok(Computed::Fit(Box::new(Sampled::of(sides, settings, &self.options, context)?)))
+            }
         }
     }
 

@@ -44,7 +44,5 @@ pub use grid::Grid;
 pub use noise::has_uneven_noise;
 pub use normalise::{Constants, Normalisation, normalise};
 pub use posterior::{Component, Draw, effect};
-pub use predict::Spread;
-pub use predict::{Prediction, Predictor};
-pub use robust::Robust;
+pub use predict::{Predictor, Spread};
 pub use settings::{Gamma, GfaSettings, NoisePrior, Per, Priors, Schedule, Sparsity};

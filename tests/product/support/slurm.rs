@@ -22,7 +22,7 @@ impl Cluster {
         let dir = folder.path().display().to_string();
         let user =
             String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
-        let (user, host) = (user.trim(), bionmf::machine::host_name());
+        let (user, host) = (user.trim(), bionmf::internals::host_name());
         let host = host.split('.').next().unwrap();
         let own = format!(
             "SlurmctldHost={host}(127.0.0.1)\nNodeName={host} NodeAddr=127.0.0.1 CPUs=2\nSlurmUser={user}\nSlurmdUser={user}\n\
