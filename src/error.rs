@@ -95,6 +95,14 @@ impl Error {
         Self::new(Code::BadFile, message)
     }
 
+    pub fn unsuitable(message: impl Into<String>) -> Self {
+        Self::new(Code::UnsuitableData, message)
+    }
+
+    pub fn past_limit(message: impl Into<String>) -> Self {
+        Self::new(Code::LimitExceeded, message)
+    }
+
     pub fn bad_option(option: &str, message: impl Into<String>) -> Self {
         Self::new(Code::BadOption, message).for_option(option)
     }

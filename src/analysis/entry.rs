@@ -5,9 +5,8 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
+use super::plan::{Context, Findings, Needs, Plan};
 use super::summary::{Sharing, Summary};
 use crate::control::Control;
 use crate::error::{Result, counted};
@@ -16,28 +15,28 @@ use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, Declaration, Declared, Given, Options, integer};
 use crate::report::Report;
 
+/// The constants and the constructor of a [`Plan`].
 pub struct Analysis {
-    /// As on the command line; its SOAP element is the same in camelCase.
     pub name: &'static str,
     pub title: &'static str,
-    /// The question it answers, in a sentence.
     pub about: &'static str,
     pub(super) units: &'static [UnitKind],
     declare: fn() -> Vec<Declaration>,
-    plan: fn(&StoredMatrix, &Arguments) -> Result<Box<dyn AnyPlan>>,
+    plan: fn(&StoredMatrix, &Arguments) -> Result<(BoxedPlan, Needs)>,
 }
+
+type BoxedPlan = Box<dyn AnyPlan>;
 
 /// A job that is ready to run.
 pub struct Planned<'a> {
     analysis: &'a Analysis,
     matrix: &'a StoredMatrix,
     arguments: &'a Arguments,
-    plan: Box<dyn AnyPlan>,
+    plan: BoxedPlan,
+    needs: Needs,
 }
 
 trait AnyPlan {
-    fn needs(&self) -> Needs;
-
     /// Records the options that it used in `used`.
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings>;
 }
@@ -50,18 +49,17 @@ pub fn seed_option() -> Declared<Option<usize>> {
 }
 
 impl Analysis {
-    pub(super) const fn new<P: Plan>(
-        name: &'static str,
-        title: &'static str,
-        about: &'static str,
-    ) -> Self {
+    pub(super) const fn of<P: Plan>() -> Self {
         Self {
-            name,
-            title,
-            about,
+            name: P::NAME,
+            title: P::TITLE,
+            about: P::ABOUT,
             units: P::UNITS,
-            declare: || P::declare().declarations,
-            plan: |matrix, arguments| Ok(Box::new(P::new(matrix, P::declare().read(arguments))?)),
+            declare: || P::DECLARE().declarations,
+            plan: |matrix, arguments| {
+                let (plan, needs) = P::new(matrix, P::DECLARE().read(arguments))?;
+                Ok((Box::new(plan), needs))
+            },
         }
     }
 
@@ -87,13 +85,14 @@ impl Analysis {
         matrix: &'a StoredMatrix,
         arguments: &'a Arguments,
     ) -> Result<Planned<'a>> {
-        Ok(Planned { analysis: self, matrix, arguments, plan: (self.plan)(matrix, arguments)? })
+        let (plan, needs) = (self.plan)(matrix, arguments)?;
+        Ok(Planned { analysis: self, matrix, arguments, plan, needs })
     }
 }
 
 impl Planned<'_> {
     pub fn needs(&self) -> Needs {
-        self.plan.needs()
+        self.needs
     }
 
     /// Fills `folder`, which exists and is empty, on the current rayon pool.
@@ -104,7 +103,7 @@ impl Planned<'_> {
         control: &Control,
     ) -> Result<(Summary, Report)> {
         let team = executor.team;
-        self.needs().check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
+        self.needs.check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
         let has_units = !self.analysis.units.is_empty();
         if let Some(saved) = executor.saved.filter(|_| has_units) {
             saved.claim(&self.identity()?)?;
@@ -114,7 +113,7 @@ impl Planned<'_> {
         seed_option().record(&seed, &mut options);
 
         let input = self.matrix.description();
-        let mut output = Output::new(folder, input.warnings.clone());
+        let mut output = Output::new(folder, input.warnings.clone(), control.clone());
         let context =
             Context { seed: seed.expect("drawn by parse") as u64, executor, control, folder };
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
@@ -168,13 +167,9 @@ fn add_to_hash(hash: &mut Sha256, source: &mut dyn Read) -> Result<()> {
 }
 
 impl<P: Plan> AnyPlan for P {
-    fn needs(&self) -> Needs {
-        Plan::needs(self)
-    }
-
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings> {
         let computed = self.compute(context)?;
-        P::declare().record(&self.options_used(&computed), used);
-        self.present(&computed, output, context.control)
+        P::DECLARE().record(&self.options_used(&computed), used);
+        self.present(&computed, output)
     }
 }

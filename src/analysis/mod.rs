@@ -10,7 +10,6 @@ mod consensus_nmf;
 mod enrichment;
 mod entry;
 mod gfa;
-mod needs;
 mod output;
 mod plan;
 mod projection;
@@ -25,7 +24,7 @@ mod xmotif;
 pub use common::nmf_model::locate_model;
 pub use common::study::MAX_TOTAL_RUNS;
 pub use entry::{Analysis, seed_option};
-pub use needs::Needs;
+pub use plan::Needs;
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 pub use xmotif::motifs_without_matrix;
@@ -34,16 +33,16 @@ use crate::error::Result;
 use crate::executor::Team;
 
 pub const ANALYSES: &[Analysis] = &[
-    sample_classification::ANALYSIS,
-    standard_nmf::ANALYSIS,
-    biclustering::ANALYSIS,
-    projection::ANALYSIS,
-    consensus_nmf::ANALYSIS,
-    two_sided::ANALYSIS,
-    psmf::ANALYSIS,
-    xmotif::ANALYSIS,
-    enrichment::ANALYSIS,
-    gfa::ANALYSIS,
+    Analysis::of::<sample_classification::ClassificationPlan>(),
+    Analysis::of::<standard_nmf::StandardPlan>(),
+    Analysis::of::<biclustering::BiclusterPlan>(),
+    Analysis::of::<projection::ProjectionPlan>(),
+    Analysis::of::<consensus_nmf::ConsensusPlan>(),
+    Analysis::of::<two_sided::TestPlan>(),
+    Analysis::of::<psmf::PsmfPlan>(),
+    Analysis::of::<xmotif::XmotifPlan>(),
+    Analysis::of::<enrichment::ListsPlan>(),
+    Analysis::of::<gfa::GfaPlan>(),
 ];
 
 impl Analysis {

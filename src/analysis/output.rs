@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::summary::Summary;
+use crate::control::Control;
 use crate::error::{Result, counted, some_of};
 use crate::format::table::Table;
 use crate::plot::Figure;
@@ -14,12 +15,15 @@ pub struct Output {
     pub warnings: Vec<String>,
     /// The middle of the report. The answer and the warnings go above it, the options below.
     pub report: Report,
+    /// Writing takes time too, so it reports its progress and can be cancelled.
+    pub control: Control,
     left_out: Option<Table>,
 }
 
 impl Output {
-    pub fn new(folder: &Path, warnings: Vec<String>) -> Self {
-        Self { folder: folder.to_owned(), warnings, report: Report::default(), left_out: None }
+    pub fn new(folder: &Path, warnings: Vec<String>, control: Control) -> Self {
+        let folder = folder.to_owned();
+        Self { folder, warnings, report: Report::default(), control, left_out: None }
     }
 
     pub fn table(

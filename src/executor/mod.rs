@@ -19,4 +19,4 @@ pub use saved::Saved;
 pub use shared_matrix::SharedMatrix;
 pub use spread::{Executor, unit_kind};
 pub use team::{Team, UnitKind};
-pub use units::{DoUnit, Standing, Unit, Units};
+pub use units::{DoUnit, Standing, Unit, Units, batches};

@@ -61,3 +61,9 @@ pub struct Standing {
     pub contest: usize,
     pub cost: f64,
 }
+
+/// `0..count` in at most `most` stretches, as tasks: each one's first, and the one after its last.
+pub fn batches(count: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    let size = count.div_ceil(most);
+    (0..count).step_by(size).map(move |first| (first, count.min(first + size)))
+}

@@ -35,7 +35,7 @@ impl Options {
                 (Some(Value::List(_)), _) => {
                     let message =
                         format!("`{name}` is given more than the limit of {MAX_LISTED} times");
-                    return Err(Error::new(Code::LimitExceeded, message).for_option(name));
+                    return Err(Error::past_limit(message).for_option(name));
                 }
                 _ => return Err(Error::bad_option(name, format!("`{name}` is given twice"))),
             }

@@ -5,11 +5,8 @@ mod present;
 use std::collections::BTreeMap;
 
 use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
@@ -17,12 +14,6 @@ use crate::method::biclustering::{Bicluster, SampleRule};
 use crate::method::nmf::{GeneRule, Keep, Survey};
 use crate::options::{Declared, choice, options};
 use present::RankBiclusters;
-
-pub const ANALYSIS: Analysis = Analysis::new::<BiclusterPlan>(
-    "biclustering",
-    "Biclustering",
-    "Which groups of genes are high together, and in which samples?",
-);
 
 options! {
     pub struct BiclusterOptions() {
@@ -41,13 +32,13 @@ const GENE_RULES: [(&str, GeneRule); 2] =
 const SAMPLE_RULES: [(&str, SampleRule); 2] =
     [("raised", SampleRule::Raised), ("leading", SampleRule::Leading)];
 
-struct BiclusterPlan {
+pub struct BiclusterPlan {
     study: StudyPlan,
     gene_rule: GeneRule,
     sample_rule: SampleRule,
 }
 
-struct Biclusters {
+pub struct Biclusters {
     study: Study,
     by_rank: BTreeMap<usize, Vec<Bicluster>>,
 }
@@ -55,23 +46,16 @@ struct Biclusters {
 impl Plan for BiclusterPlan {
     type Options = BiclusterOptions;
     type Computed = Biclusters;
+    const NAME: &str = "biclustering";
+    const TITLE: &str = "Biclustering";
+    const ABOUT: &str = "Which groups of genes are high together, and in which samples?";
+    const DECLARE: fn() -> Declared<BiclusterOptions> = BiclusterOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
-    fn declare() -> Declared<BiclusterOptions> {
-        BiclusterOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: BiclusterOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: BiclusterOptions) -> Result<(Self, Needs)> {
         let BiclusterOptions { study, gene_rule, sample_rule } = options;
-        Ok(Self {
-            study: StudyPlan::new(matrix, study, Purpose::Biclusters)?,
-            gene_rule,
-            sample_rule,
-        })
-    }
-
-    fn needs(&self) -> Needs {
-        self.study.needs
+        let (study, needs) = StudyPlan::new(matrix, study, Purpose::Biclusters)?;
+        Ok((Self { study, gene_rule, sample_rule }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Biclusters> {
@@ -91,14 +75,9 @@ impl Plan for BiclusterPlan {
         BiclusterOptions { study: found.study.options.clone(), gene_rule, sample_rule }
     }
 
-    fn present(
-        &self,
-        found: &Biclusters,
-        output: &mut Output,
-        control: &Control,
-    ) -> Result<Findings> {
+    fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
-        let findings = study.present(&self.study, output, control, |rank, output| {
+        let findings = study.present(&self.study, output, |rank, output| {
             RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
         })?;
         let rank = study.featured();

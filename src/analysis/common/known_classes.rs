@@ -2,7 +2,7 @@
 
 use crate::analysis::output::Output;
 use crate::analysis::prose::score;
-use crate::error::{Code, Error, Result, counted, some_of};
+use crate::error::{Error, Result, counted, some_of};
 use crate::format::{Groups, Subjects, read_groups};
 use crate::options::{InputFile, file, options, text};
 use crate::plot::{Track, borrowed};
@@ -73,7 +73,7 @@ impl KnownClasses {
              out of the matrix",
             some_of(self.classless(samples))
         );
-        Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+        Err(Error::unsuitable(message).for_option("classes"))
     }
 
     fn classless<'a>(&self, samples: &'a [String]) -> Vec<&'a str> {

@@ -5,27 +5,17 @@ mod runs;
 mod sources;
 
 use super::common::consensus_fit::RoundOptions;
-use super::common::enrichment::{Background, Enricher, EnrichmentOptions};
+use super::common::enrichment::{Enricher, EnrichmentOptions};
 use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::Names;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Names, StoredMatrix};
 use crate::options::{Declared, integer, matrices, options};
 use present::Consensus;
 use runs::Runs;
 use sources::JoinedSource;
-
-pub const ANALYSIS: Analysis = Analysis::new::<ConsensusPlan>(
-    "consensus-nmf",
-    "Consensus NMF",
-    "Which patterns of samples do several kinds of measurement agree on?",
-);
 
 options! {
     pub struct ConsensusOptions() {
@@ -41,25 +31,24 @@ options! {
     }
 }
 
-struct ConsensusPlan {
+pub struct ConsensusPlan {
     options: ConsensusOptions,
     sources: Vec<JoinedSource>,
     /// Of the sources stacked.
     names: Names,
     known: Option<KnownClasses>,
-    needs: Needs,
 }
 
 impl Plan for ConsensusPlan {
     type Options = ConsensusOptions;
     type Computed = Consensus;
+    const NAME: &str = "consensus-nmf";
+    const TITLE: &str = "Consensus NMF";
+    const ABOUT: &str = "Which patterns of samples do several kinds of measurement agree on?";
+    const DECLARE: fn() -> Declared<ConsensusOptions> = ConsensusOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Runs>()];
 
-    fn declare() -> Declared<ConsensusOptions> {
-        ConsensusOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: ConsensusOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: ConsensusOptions) -> Result<(Self, Needs)> {
         let samples = matrix.names()?.samples;
         let sources = JoinedSource::all(matrix, &options.sources, &samples)?;
         let genes: Vec<String> = sources.iter().flat_map(|source| source.genes.clone()).collect();
@@ -78,17 +67,12 @@ impl Plan for ConsensusPlan {
             runs: options.runs,
             ..Needs::default()
         };
-        Ok(Self { options, sources, names: Names { genes, samples }, known, needs })
-    }
-
-    fn needs(&self) -> Needs {
-        self.needs
+        Ok((Self { options, sources, names: Names { genes, samples }, known }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Consensus> {
         let ConsensusOptions { rank, runs, rounds, enrichment, .. } = &self.options;
-        let enricher =
-            Enricher::read(enrichment, &self.names.genes, Background::Rows, context.control)?;
+        let enricher = Enricher::read(enrichment, &self.names.genes)?;
         let units = Runs::new(&self.sources, rounds.settings(*rank, context.seed), context)?;
         let fit =
             context.executor.run(&units, 0..*runs, &context.control.part(0.0, 0.95))?.into_best();
@@ -99,7 +83,7 @@ impl Plan for ConsensusPlan {
         self.options.clone()
     }
 
-    fn present(&self, consensus: &Consensus, output: &mut Output, _: &Control) -> Result<Findings> {
+    fn present(&self, consensus: &Consensus, output: &mut Output) -> Result<Findings> {
         consensus.present(&self.sources, &self.names, self.known.as_ref(), output)
     }
 }

@@ -1,7 +1,7 @@
 //! Checks the sources' values, and joins their samples by name.
 
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
-use crate::error::{Code, Error, Result, some_of};
+use crate::error::{Error, Result, some_of};
 use crate::matrix::{Lookup, Names, StoredMatrix};
 
 pub struct JoinedSource {
@@ -37,7 +37,7 @@ impl JoinedSource {
         let complaint = "is negative; give each source on a scale that starts at 0";
         refuse_extreme(matrix, |value| value < 0.0, complaint)?;
         if matrix.description().nonzero == 0 {
-            return Err(Error::new(Code::UnsuitableData, "it has only zeros; leave it out"));
+            return Err(Error::unsuitable("it has only zeros; leave it out"));
         }
         let Names { genes, samples: own } = matrix.names()?;
         Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&own, samples)? })
@@ -64,5 +64,5 @@ fn columns(own: &[String], samples: &[String]) -> Result<Vec<usize>> {
     };
     let message =
         format!("{problem}; give every source the same samples, each once and under one name");
-    Err(Error::new(Code::UnsuitableData, message).for_option("sources"))
+    Err(Error::unsuitable(message).for_option("sources"))
 }

@@ -3,24 +3,15 @@
 mod clusters;
 mod present;
 
-use super::common::enrichment::{Background, Enricher, EnrichmentOptions};
-use super::entry::Analysis;
-use super::needs::Needs;
+use super::common::enrichment::{Enricher, EnrichmentOptions};
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
-use crate::error::{Code, Error, Result};
+use super::plan::{Context, Findings, Needs, Plan};
+use crate::error::{Error, Result};
 use crate::matrix::{Names, StoredMatrix};
 use crate::options::{Declared, InputFile, file, options, text};
 use clusters::Clusters;
 
 const MAX_CLUSTERS: usize = 10_000;
-
-pub const ANALYSIS: Analysis = Analysis::new::<ListsPlan>(
-    "enrichment",
-    "Enrichment",
-    "Which functions are more common in each list of genes than among the matrix's genes?",
-);
 
 options! {
     pub struct ListOptions() {
@@ -33,22 +24,22 @@ options! {
     }
 }
 
-struct ListsPlan {
+pub struct ListsPlan {
     options: ListOptions,
     names: Names,
     clusters: Clusters,
-    needs: Needs,
 }
 
 impl Plan for ListsPlan {
     type Options = ListOptions;
     type Computed = Enricher;
+    const NAME: &str = "enrichment";
+    const TITLE: &str = "Enrichment";
+    const ABOUT: &str =
+        "Which functions are more common in each list of genes than among the matrix's genes?";
+    const DECLARE: fn() -> Declared<ListOptions> = ListOptions::declare;
 
-    fn declare() -> Declared<ListOptions> {
-        ListOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: ListOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: ListOptions) -> Result<(Self, Needs)> {
         if options.enrichment.gene_sets.is_none() {
             let message = "enrichment needs `geneSets`: a GMT or GAF file";
             return Err(Error::bad_option("geneSets", message));
@@ -66,21 +57,15 @@ impl Plan for ListsPlan {
                  `clusterColumn` is the right one",
                 clusters.lists.len()
             );
-            return Err(Error::new(Code::LimitExceeded, message).for_option("clusters"));
+            return Err(Error::past_limit(message).for_option("clusters"));
         }
         let bytes = options.enrichment.check()? + 400 * matrix.rows() as u64;
-        Ok(Self { options, names, clusters, needs: Needs { bytes, ..Needs::default() } })
-    }
-
-    fn needs(&self) -> Needs {
-        self.needs
+        Ok((Self { options, names, clusters }, Needs { bytes, ..Needs::default() }))
     }
 
     fn compute(&self, context: &Context) -> Result<Enricher> {
         context.control.report(0.1, "reading the annotations")?;
-        let options = &self.options.enrichment;
-        let enricher =
-            Enricher::read(options, &self.names.genes, Background::Rows, context.control)?;
+        let enricher = Enricher::read(&self.options.enrichment, &self.names.genes)?;
         Ok(enricher.expect("the plan has gene sets"))
     }
 
@@ -88,13 +73,8 @@ impl Plan for ListsPlan {
         self.options.clone()
     }
 
-    fn present(
-        &self,
-        enricher: &Enricher,
-        output: &mut Output,
-        control: &Control,
-    ) -> Result<Findings> {
-        control.report(0.5, "testing the lists")?;
+    fn present(&self, enricher: &Enricher, output: &mut Output) -> Result<Findings> {
+        output.control.report(0.5, "testing the lists")?;
         present::write(&self.clusters, &self.names, enricher, output)
     }
 }

@@ -4,11 +4,10 @@ use super::cells::Cells;
 use super::figures;
 use super::model::Model;
 use super::options::GfaOptions;
-use super::views::{self, Joined, Source, overlap, places, unsuitable};
+use super::views::{self, Joined, Source, overlap, places};
 use crate::analysis::output::Output;
-use crate::analysis::plan::Findings;
+use crate::analysis::plan::{Context, Findings};
 use crate::analysis::prose::listed;
-use crate::control::Control;
 use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
@@ -30,8 +29,9 @@ impl Placed {
         model: &Model,
         side: Side,
         settings: &GfaSettings,
-        control: &Control,
+        context: &Context,
     ) -> Result<Self> {
+        let control = context.control;
         control.report(0.0, "placing the new samples")?;
         let (draws, spread) =
             infer_batch(&model.draws, &model.constants.apply(&side), settings, control)?;
@@ -45,7 +45,6 @@ impl Placed {
         joined: &Joined,
         level: f64,
         output: &mut Output,
-        control: &Control,
     ) -> Result<Findings> {
         let Self { side, draws, spread } = self;
         report_features(joined, output)?;
@@ -53,7 +52,7 @@ impl Placed {
         let samples = joined.samples.len();
         let predictor = Predictor { draws, samples, crossing: None, spread: spread.as_ref() };
         let cells = Cells { joined, side, constants: &model.constants, predictor };
-        let fit = cells.write(level, output, &control.part(0.1, 0.9))?;
+        let fit = cells.write(level, &output.control.part(0.1, 0.9), output)?;
         warn_of_misfit(model, joined, side, &fit, output);
         figures::data(joined, &side.values, &fit, output)?;
 
@@ -105,7 +104,7 @@ pub fn join(
         let view = &mut joined.views[at];
         let found = places(&view.features, &features, name)?;
         if found.iter().all(Option::is_none) {
-            return Err(unsuitable(format!(
+            return Err(Error::unsuitable(format!(
                 "the rows of {} are none of the features in `basis`, where {} has {}",
                 quoted(name),
                 quoted(&view.name),

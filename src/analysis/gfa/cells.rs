@@ -21,7 +21,7 @@ pub struct Cells<'a> {
 
 impl Cells<'_> {
     /// Gives the reconstruction.
-    pub fn write(&self, level: f64, output: &mut Output, control: &Control) -> Result<Grid> {
+    pub fn write(&self, level: f64, control: &Control, output: &mut Output) -> Result<Grid> {
         let values = &self.side.values;
         let mut fit = Grid::filled(values.rows(), values.columns, f32::NAN);
         let mut rows = Vec::new();

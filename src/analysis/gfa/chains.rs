@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::comm::Comm;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::executor::{DoUnit, Unit, Units};
 use crate::method::gfa::{Chain, GfaSettings, Halt, Side, sample};
 
@@ -36,7 +36,7 @@ impl From<Halt> for Error {
             Halt::Overflow => {
                 let message = "the sampler's numbers overflowed; choose a `normalisation` that \
                                scales the values, and priors nearer the defaults";
-                Error::new(Code::UnsuitableData, message).for_option("normalisation")
+                Error::unsuitable(message).for_option("normalisation")
             }
             Halt::NoRoom { bytes, room } => {
                 let message = format!(
@@ -45,7 +45,7 @@ impl From<Halt> for Error {
                     bytes >> 20,
                     room >> 20
                 );
-                Error::new(Code::LimitExceeded, message).for_option("draws")
+                Error::past_limit(message).for_option("draws")
             }
         }
     }

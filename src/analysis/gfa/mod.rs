@@ -13,11 +13,8 @@ mod present;
 mod size;
 mod views;
 
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
@@ -30,23 +27,15 @@ use model::Model;
 use options::GfaOptions;
 use views::Joined;
 
-pub const ANALYSIS: Analysis = Analysis::new::<GfaPlan>(
-    "gfa",
-    "Group Factor Analysis",
-    "Which patterns do several data sources over the same samples share, which are private, and \
-     what are the missing values?",
-);
-
-struct GfaPlan {
+pub struct GfaPlan {
     options: GfaOptions,
     modes: Vec<Joined>,
     settings: GfaSettings,
     /// If the matrices are a new batch, the model that predicts them.
     basis: Option<Model<'static>>,
-    needs: Needs,
 }
 
-enum Computed {
+pub enum Computed {
     Fit(Box<Sampled>),
     Batch(Placed),
 }
@@ -54,13 +43,14 @@ enum Computed {
 impl Plan for GfaPlan {
     type Options = GfaOptions;
     type Computed = Computed;
+    const NAME: &str = "gfa";
+    const TITLE: &str = "Group Factor Analysis";
+    const ABOUT: &str = "Which patterns do several data sources over the same samples share, which are private, and \
+     what are the missing values?";
+    const DECLARE: fn() -> Declared<GfaOptions> = GfaOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Chains>()];
 
-    fn declare() -> Declared<GfaOptions> {
-        GfaOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, mut options: GfaOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, mut options: GfaOptions) -> Result<(Self, Needs)> {
         let views: Vec<&StoredMatrix> = [matrix].into_iter().chain(&options.views).collect();
         let (modes, basis) = match &options.basis {
             Some(file) => {
@@ -77,25 +67,17 @@ impl Plan for GfaPlan {
             None => size::of_fit(&modes, &settings, options.chains)?,
         };
         let needs = Needs { runs: options.chains, ..needs };
-        Ok(Self { options, modes, settings, basis, needs })
-    }
-
-    fn needs(&self) -> Needs {
-        self.needs
+        Ok((Self { options, modes, settings, basis }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Computed> {
         context.control.report(0.0, "loading the views")?;
         let mut sides = views::load(&self.modes)?;
         let settings = GfaSettings { seed: context.seed, ..self.settings.clone() };
-        match &self.basis {
-            Some(model) => {
-                Placed::of(model, sides.remove(0), &settings, context.control).map(Computed::Batch)
-            }
-            None => {
-                Ok(Computed::Fit(Box::new(Sampled::of(sides, settings, &self.options, context)?)))
-            }
-        }
+        Ok(match &self.basis {
+            Some(model) => Computed::Batch(Placed::of(model, sides.remove(0), &settings, context)?),
+            None => Computed::Fit(Box::new(Sampled::of(sides, settings, &self.options, context)?)),
+        })
     }
 
     fn options_used(&self, computed: &Computed) -> GfaOptions {
@@ -107,22 +89,15 @@ impl Plan for GfaPlan {
         }
     }
 
-    fn present(
-        &self,
-        computed: &Computed,
-        output: &mut Output,
-        control: &Control,
-    ) -> Result<Findings> {
+    fn present(&self, computed: &Computed, output: &mut Output) -> Result<Findings> {
         for joined in &self.modes {
             joined.report(output)?;
         }
         match computed {
-            Computed::Fit(sampled) => {
-                present::write(&self.modes, sampled, &self.options, output, control)
-            }
+            Computed::Fit(sampled) => present::write(&self.modes, sampled, &self.options, output),
             Computed::Batch(placed) => {
                 let model = self.basis.as_ref().expect("a batch has a basis");
-                placed.present(model, &self.modes[0], self.options.interval, output, control)
+                placed.present(model, &self.modes[0], self.options.interval, output)
             }
         }
     }

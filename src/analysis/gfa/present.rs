@@ -9,7 +9,6 @@ use super::views::Joined;
 use super::{checks, figures};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::method::gfa::Predictor;
 use crate::options::spelling;
@@ -19,9 +18,8 @@ pub fn write(
     sampled: &Sampled,
     options: &GfaOptions,
     output: &mut Output,
-    control: &Control,
 ) -> Result<Findings> {
-    let control = control.part(SAMPLING, 1.0);
+    let control = output.control.part(SAMPLING, 1.0);
     checks::warn_of_scales(&modes[0], &sampled.view_variances, output);
     let fitted = Fitted::all(modes, sampled);
     let mut groups = Vec::new();
@@ -39,7 +37,7 @@ pub fn write(
         let predictor = Predictor { draws: mode.draws, samples, crossing, spread: None };
         let cells =
             Cells { joined: mode.joined, side: mode.side, constants: mode.constants, predictor };
-        fits.push(cells.write(options.interval, output, &control.part(0.1, 0.8))?);
+        fits.push(cells.write(options.interval, &control.part(0.1, 0.8), output)?);
     }
     for (mode, fit) in fitted.iter().zip(&fits) {
         control.report(0.8, "drawing the figures")?;

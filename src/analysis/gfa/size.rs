@@ -2,8 +2,8 @@
 
 use super::model::Model;
 use super::views::Joined;
-use crate::analysis::needs::Needs;
-use crate::error::{Code, Error, Result, counted};
+use crate::analysis::plan::Needs;
+use crate::error::{Error, Result, counted};
 use crate::machine;
 use crate::method::gfa::GfaSettings;
 
@@ -75,5 +75,5 @@ fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {
         bytes / f64::from(1 << 20),
         available >> 20,
     );
-    Err(Error::new(Code::LimitExceeded, message))
+    Err(Error::past_limit(message))
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::analysis::output::Output;
-use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
 use crate::method::gfa::{Grid, Side};
 
@@ -66,7 +66,7 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
         if mode.samples.len() < LEAST_SAMPLES {
             let noun = if mode.is_second { "paired feature" } else { "sample" };
             let count = counted(mode.samples.len(), noun);
-            return Err(unsuitable(format!(
+            return Err(Error::unsuitable(format!(
                 "the data has {count}, and at least {LEAST_SAMPLES} are needed; samples must be columns"
             )));
         }
@@ -111,7 +111,7 @@ pub fn places(known: &[String], names: &[String], view: &str) -> Result<Vec<Opti
     let place = |(found, name): (Found, &String)| match found {
         Found::At(at) => Ok(Some(at)),
         Found::Nowhere => Ok(None),
-        Found::Twice => Err(unsuitable(format!(
+        Found::Twice => Err(Error::unsuitable(format!(
             "{} cannot be joined by name, since {} occurs twice; make the names unique",
             quoted(view),
             quoted(name)
@@ -128,10 +128,6 @@ pub fn places(known: &[String], names: &[String], view: &str) -> Result<Vec<Opti
 pub fn overlap(known: &[String], names: &[String]) -> usize {
     let lookup = Lookup::new(known.iter().map(String::as_str));
     names.iter().filter(|name| lookup.has(name)).count()
-}
-
-pub fn unsuitable(message: String) -> Error {
-    Error::new(Code::UnsuitableData, message)
 }
 
 impl Joined {
@@ -174,7 +170,7 @@ impl Joined {
         let Names { genes, samples } = matrix.names()?;
         let is_unnamed = matrix.description().first_labels.columns.is_none();
         if is_unnamed && !self.samples.is_empty() && self.samples != samples {
-            return Err(unsuitable(format!(
+            return Err(Error::unsuitable(format!(
                 "the samples of {} have no names, and do not pair off with the earlier views' by position; give every view a header row",
                 quoted(name)
             )));
@@ -198,7 +194,7 @@ impl Joined {
                 quoted(name),
                 some_of(&self.samples)
             );
-            return Err(unsuitable(message).for_option("featureView"));
+            return Err(Error::unsuitable(message).for_option("featureView"));
         }
         Ok((features, Source::new(matrix, by_rows, paired, found)))
     }
@@ -223,7 +219,7 @@ impl Joined {
             names(source),
             names(own)
         );
-        Err(unsuitable(message).for_option("view"))
+        Err(Error::unsuitable(message).for_option("view"))
     }
 
     /// Passes on each matrix's warnings, and lists what the join added or left out.
@@ -277,7 +273,7 @@ impl View {
         if names.is_empty() {
             return Ok(());
         }
-        Err(unsuitable(format!(
+        Err(Error::unsuitable(format!(
             "{} has {} with no observed value, which nothing can predict; remove {}",
             quoted(&self.name),
             counted(names.len(), "feature"),

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::plan::Context;
 use crate::comm::Comm;
 use crate::error::Result;
-use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
+use crate::executor::{DoUnit, SharedMatrix, Unit, Units, batches};
+use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
 use crate::method::nmf::{Basis, Projection};
 
@@ -15,6 +16,7 @@ const MOST_BATCHES: usize = 1024;
 #[derive(Serialize, Deserialize)]
 pub struct Batches {
     basis: Basis,
+    isa: Isa,
     /// A row each.
     samples: SharedMatrix,
 }
@@ -26,10 +28,9 @@ impl Batches {
         samples: &StoredMatrix,
         context: &Context,
     ) -> Result<Vec<Option<Projection>>> {
-        let count = samples.rows();
-        let size = count.div_ceil(MOST_BATCHES);
-        let tasks = (0..count).step_by(size).map(|first| (first, count.min(first + size)));
-        let units = Self { basis: basis.on(context.isa()), samples: context.share(samples)? };
+        let tasks = batches(samples.rows(), MOST_BATCHES);
+        let isa = context.isa();
+        let units = Self { basis: basis.on(isa), isa, samples: context.share(samples)? };
         let finished = context.executor.run(&units, tasks, &context.control.part(0.0, 0.95))?;
         Ok(finished.digests.into_values().flatten().collect())
     }
@@ -37,7 +38,6 @@ impl Batches {
 
 impl Units for Batches {
     const NOUNS: [&str; 2] = ["batch of samples", "batches of samples"];
-    /// The first sample, and the one after the last.
     type Task = (usize, usize);
     type Digest = Vec<Option<Projection>>;
     type Whole = ();
@@ -53,5 +53,9 @@ impl Units for Batches {
             })?;
             Ok((fits, ()))
         })
+    }
+
+    fn variant(&self) -> String {
+        self.isa.name().to_owned()
     }
 }

@@ -71,5 +71,5 @@ impl Join {
 }
 
 fn unsuitable(message: String) -> Error {
-    Error::new(Code::UnsuitableData, message).for_option("basis")
+    Error::unsuitable(message).for_option("basis")
 }

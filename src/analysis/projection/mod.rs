@@ -6,27 +6,17 @@ mod present;
 
 use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::common::nmf_model::Model;
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::Dense;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Dense, StoredMatrix};
 use crate::method::nmf::Basis;
 use crate::options::{Declared, InputFile, integer, model, number, options};
 use crate::preprocess::transposed;
 use batches::Batches;
 use join::Join;
 use present::Projected;
-
-pub const ANALYSIS: Analysis = Analysis::new::<ProjectionPlan>(
-    "projection",
-    "Projection",
-    "How much of each factor of an earlier fit do new samples hold, and which class is each in?",
-);
 
 options! {
     pub struct ProjectionOptions() {
@@ -42,7 +32,7 @@ options! {
     }
 }
 
-struct ProjectionPlan {
+pub struct ProjectionPlan {
     matrix: StoredMatrix,
     options: ProjectionOptions,
     model: Model,
@@ -53,13 +43,13 @@ struct ProjectionPlan {
 impl Plan for ProjectionPlan {
     type Options = ProjectionOptions;
     type Computed = Projected;
+    const NAME: &str = "projection";
+    const TITLE: &str = "Projection";
+    const ABOUT: &str = "How much of each factor of an earlier fit do new samples hold, and which class is each in?";
+    const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Batches>()];
 
-    fn declare() -> Declared<ProjectionOptions> {
-        ProjectionOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: ProjectionOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: ProjectionOptions) -> Result<(Self, Needs)> {
         let Some(basis) = &options.basis else {
             return Err(Error::bad_option(
                 "basis",
@@ -76,12 +66,9 @@ impl Plan for ProjectionPlan {
         let join = Join::of(&model.preprocessing, matrix, rank)?;
         model.preprocessing.steps.transpose = join.transpose;
         let known = KnownClasses::read(&options.classes, &join.samples)?;
-        Ok(Self { matrix: matrix.clone(), options, model, join, known })
-    }
-
-    fn needs(&self) -> Needs {
-        let factors = (self.model.w.len() + self.join.samples.len()) * (self.model.rank() + 10);
-        Needs { bytes: 24 * factors as u64, ..Needs::default() }
+        let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
+        let needs = Needs { bytes, ..Needs::default() };
+        Ok((Self { matrix: matrix.clone(), options, model, join, known }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Projected> {
@@ -102,7 +89,7 @@ impl Plan for ProjectionPlan {
         ProjectionOptions { basis_rank: Some(self.model.rank()), ..self.options.clone() }
     }
 
-    fn present(&self, projected: &Projected, output: &mut Output, _: &Control) -> Result<Findings> {
+    fn present(&self, projected: &Projected, output: &mut Output) -> Result<Findings> {
         let missing = self.matrix.description().missing;
         projected.present(&self.model, &self.join, self.known.as_ref(), missing, output)
     }

@@ -3,46 +3,35 @@
 mod options;
 mod present;
 
-use super::common::enrichment::{Background, Enricher};
+use super::common::enrichment::Enricher;
 use super::common::values::{refuse_extreme, refuse_missing};
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::Names;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Names, StoredMatrix};
 use crate::method::psmf::{BATCH, CHUNK, Profiles, PsmfSettings, Restarts};
 use crate::options::Declared;
 use options::PsmfOptions;
 use present::Factorised;
 
-pub const ANALYSIS: Analysis = Analysis::new::<PsmfPlan>(
-    "psmf",
-    "Probabilistic Sparse Matrix Factorisation",
-    "Which few of many factors make up each gene's profile, and how surely?",
-);
-
-struct PsmfPlan {
+pub struct PsmfPlan {
     matrix: StoredMatrix,
     options: PsmfOptions,
     factors: usize,
     settings: PsmfSettings,
-    annotation_bytes: u64,
 }
 
 impl Plan for PsmfPlan {
     type Options = PsmfOptions;
     type Computed = Factorised;
+    const NAME: &str = "psmf";
+    const TITLE: &str = "Probabilistic Sparse Matrix Factorisation";
+    const ABOUT: &str = "Which few of many factors make up each gene's profile, and how surely?";
+    const DECLARE: fn() -> Declared<PsmfOptions> = PsmfOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Restarts>()];
 
-    fn declare() -> Declared<PsmfOptions> {
-        PsmfOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: PsmfOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: PsmfOptions) -> Result<(Self, Needs)> {
         let Some(factors) = options.factors else {
             let message = "PSMF needs `factors`: how many to find, such as 20";
             return Err(Error::bad_option("factors", message));
@@ -53,23 +42,20 @@ impl Plan for PsmfPlan {
         if options.log2 {
             refuse_extreme(matrix, |value| value < 0.0, "is negative; leave out `log2`")?;
         }
-        let annotation_bytes = options.enrichment.check()?;
-        Ok(Self { matrix: matrix.clone(), options, factors, settings, annotation_bytes })
-    }
 
-    fn needs(&self) -> Needs {
-        let (genes, samples) = (self.matrix.rows(), self.matrix.columns());
-        let (factors, slots) = (self.factors, self.settings.prior.len());
+        let (genes, samples) = (matrix.rows(), matrix.columns());
+        let slots = settings.prior.len();
         let of_fit = genes * (samples + slots * (factors + 20) + 40)
             + (BATCH + 6) * factors * (factors + samples);
         let of_chunk = CHUNK * (factors * (2 * slots + 6) + samples) + 4 * factors * factors;
-        Needs {
-            bytes: self.annotation_bytes + 8 * (genes * samples) as u64,
+        let needs = Needs {
+            bytes: options.enrichment.check()? + 8 * (genes * samples) as u64,
             bytes_per_thread: 8 * of_chunk as u64,
             bytes_per_run: 8 * of_fit as u64,
-            runs: self.options.restarts,
+            runs: options.restarts,
             ..Needs::default()
-        }
+        };
+        Ok((Self { matrix: matrix.clone(), options, factors, settings }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Factorised> {
@@ -78,12 +64,7 @@ impl Plan for PsmfPlan {
         check_factors(self.factors, profiles.genes)?;
         let mut names = self.matrix.names()?;
         let left_out = keep_genes(&mut names, &kept);
-        let enricher = Enricher::read(
-            &self.options.enrichment,
-            &names.genes,
-            Background::Rows,
-            context.control,
-        )?;
+        let enricher = Enricher::read(&self.options.enrichment, &names.genes)?;
 
         let settings = self.settings.clone();
         let units = Restarts {
@@ -108,13 +89,8 @@ impl Plan for PsmfPlan {
         }
     }
 
-    fn present(
-        &self,
-        found: &Factorised,
-        output: &mut Output,
-        control: &Control,
-    ) -> Result<Findings> {
-        control.report(0.97, "writing the results")?;
+    fn present(&self, found: &Factorised, output: &mut Output) -> Result<Findings> {
+        output.control.report(0.97, "writing the results")?;
         found.present(&self.options, output)
     }
 }

@@ -1,7 +1,7 @@
 //! The options of PSMF, and the settings that they stand for.
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::method::psmf::{Inference, Init, PsmfSettings};
 use crate::options::{choice, flag, integer, number, options, text};
 
@@ -43,7 +43,7 @@ impl PsmfOptions {
     pub fn settings(&self, factors: usize, samples: usize) -> Result<PsmfSettings> {
         if samples < 2 {
             let message = "the matrix has one sample, and PSMF needs at least two";
-            return Err(Error::new(Code::UnsuitableData, message));
+            return Err(Error::unsuitable(message));
         }
         let most = factors.min(samples - 1);
         let slots = self.max_factors_per_gene.unwrap_or(most.min(3));

@@ -4,26 +4,16 @@ mod figures;
 
 use super::common::factor_tables::{factor_names, write_factors};
 use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
-use crate::error::{Code, Error, Result};
+use super::plan::{Context, Findings, Needs, Plan};
+use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::Names;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Names, StoredMatrix};
 use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
 use crate::options::{Declared, choice, options};
 
 /// In the factors of all the runs that are kept.
 pub const MAX_KEPT_VALUES: usize = 500_000_000;
-
-pub const ANALYSIS: Analysis = Analysis::new::<StandardPlan>(
-    "standard-nmf",
-    "Standard NMF",
-    "Which few patterns of genes add up to the data, and how much of each does a sample hold?",
-);
 
 options! {
     pub struct StandardOptions() {
@@ -44,7 +34,7 @@ pub enum KeptRuns {
 const KEPT_RUNS: [(&str, KeptRuns); 3] =
     [("best", KeptRuns::Best), ("all", KeptRuns::All), ("combined", KeptRuns::Combined)];
 
-struct StandardPlan {
+pub struct StandardPlan {
     study: StudyPlan,
     kept: KeptRuns,
 }
@@ -52,14 +42,15 @@ struct StandardPlan {
 impl Plan for StandardPlan {
     type Options = StandardOptions;
     type Computed = Study;
+    const NAME: &str = "standard-nmf";
+    const TITLE: &str = "Standard NMF";
+    const ABOUT: &str =
+        "Which few patterns of genes add up to the data, and how much of each does a sample hold?";
+    const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
-    fn declare() -> Declared<StandardOptions> {
-        StandardOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<Self> {
-        let mut study = StudyPlan::new(matrix, options.study, Purpose::Fit)?;
+    fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<(Self, Needs)> {
+        let (study, mut needs) = StudyPlan::new(matrix, options.study, Purpose::Fit)?;
         if options.kept != KeptRuns::Best {
             let values =
                 study.scope.factors() * study.scope.runs * (matrix.rows() + matrix.columns());
@@ -68,15 +59,11 @@ impl Plan for StandardPlan {
                     "all the runs' factors are {values} numbers, past the limit of \
                      {MAX_KEPT_VALUES}; ask for fewer `runs`, or set `keep` to best"
                 );
-                return Err(Error::new(Code::LimitExceeded, message).for_option("keep"));
+                return Err(Error::past_limit(message).for_option("keep"));
             }
-            study.needs.bytes += 4 * values as u64;
+            needs.bytes += 4 * values as u64;
         }
-        Ok(Self { study, kept: options.kept })
-    }
-
-    fn needs(&self) -> Needs {
-        self.study.needs
+        Ok((Self { study, kept: options.kept }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Study> {
@@ -88,8 +75,8 @@ impl Plan for StandardPlan {
         StandardOptions { study: study.options.clone(), kept: self.kept }
     }
 
-    fn present(&self, study: &Study, output: &mut Output, control: &Control) -> Result<Findings> {
-        let findings = study.present(&self.study, output, control, |rank, output| {
+    fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
+        let findings = study.present(&self.study, output, |rank, output| {
             study.enrich_markers(rank, output)?;
             write_kept(self.kept, &rank.survey, &study.names, output)?;
             study.draw_at(rank, output, |output| figures::draw(study, rank, output))

@@ -4,9 +4,9 @@ use nalgebra::DMatrix;
 
 use super::options::MAX_RANK;
 use super::plan::TestPlan;
-use crate::analysis::common::enrichment::{Background, Enricher};
+use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::matrix::Names;
 use crate::method::two_sided::{Anova, Calls, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
 
@@ -36,11 +36,11 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
             "{}; set `input` to counts to correct for that, or to linear if the difference is real",
             describe_shift(factor)
         );
-        return Err(Error::new(Code::UnsuitableData, message).for_option("input"));
+        return Err(Error::unsuitable(message).for_option("input"));
     }
     let genes = logs.tested.iter().map(|&row| plan.names.genes[row].clone()).collect();
     let names = Names { genes, samples: plan.names.samples.clone() };
-    let enricher = Enricher::read(&options.enrichment, &names.genes, Background::Rows, control)?;
+    let enricher = Enricher::read(&options.enrichment, &names.genes)?;
 
     control.report(0.0, "clustering the genes")?;
     let z = logs.centred.select_rows(&logs.tested);
@@ -73,7 +73,7 @@ fn logs(plan: &TestPlan) -> Result<Logs> {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot be \
                        compared; remove nearly empty samples, or normalise the counts yourself and \
                        set `input` to log2";
-        return Err(Error::new(Code::UnsuitableData, message).for_option("input"));
+        return Err(Error::unsuitable(message).for_option("input"));
     };
     if logs.tested.is_empty() {
         let message = format!(
@@ -82,7 +82,7 @@ fn logs(plan: &TestPlan) -> Result<Logs> {
             logs.constant.len(),
             logs.scarce.len()
         );
-        return Err(Error::new(Code::UnsuitableData, message));
+        return Err(Error::unsuitable(message));
     }
     Ok(logs)
 }

@@ -6,11 +6,8 @@ mod options;
 mod plan;
 mod present;
 
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
-use crate::control::Control;
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
@@ -18,29 +15,19 @@ use crate::method::two_sided::Permutations;
 use crate::options::Declared;
 use compute::Tested;
 use options::TestOptions;
-use plan::TestPlan;
-
-pub const ANALYSIS: Analysis = Analysis::new::<TestPlan>(
-    "two-sided-test",
-    "Two-sided Test",
-    "Which genes go up or down between known groups of samples?",
-);
+pub use plan::TestPlan;
 
 impl Plan for TestPlan {
     type Options = TestOptions;
     type Computed = Tested;
+    const NAME: &str = "two-sided-test";
+    const TITLE: &str = "Two-sided Test";
+    const ABOUT: &str = "Which genes go up or down between known groups of samples?";
+    const DECLARE: fn() -> Declared<TestOptions> = TestOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Permutations>()];
 
-    fn declare() -> Declared<TestOptions> {
-        TestOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: TestOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
         Self::of(matrix, options)
-    }
-
-    fn needs(&self) -> Needs {
-        self.needs
     }
 
     fn compute(&self, context: &Context) -> Result<Tested> {
@@ -57,7 +44,7 @@ impl Plan for TestPlan {
         }
     }
 
-    fn present(&self, tested: &Tested, output: &mut Output, _: &Control) -> Result<Findings> {
+    fn present(&self, tested: &Tested, output: &mut Output) -> Result<Findings> {
         present::write(self, tested, output)
     }
 }

@@ -3,8 +3,8 @@
 use super::options::TestOptions;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
-use crate::analysis::needs::Needs;
-use crate::error::{Code, Error, Result, quoted, some_of};
+use crate::analysis::plan::Needs;
+use crate::error::{Error, Result, quoted, some_of};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::two_sided::{Design, Input, Procedure};
 
@@ -26,11 +26,10 @@ pub struct TestPlan {
     pub control: usize,
     /// Not the one that was asked for, if the groups are too small for that.
     pub procedure: Procedure,
-    pub needs: Needs,
 }
 
 impl TestPlan {
-    pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<Self> {
+    pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
         let names = matrix.names()?;
         let Some(known) = KnownClasses::read(&options.classes, &names.samples)? else {
             return Err(Error::bad_option(
@@ -62,17 +61,8 @@ impl TestPlan {
             bytes_per_thread: (8 * genes * (groups + 4)) as u64,
             ..Needs::default()
         };
-        Ok(Self {
-            matrix: matrix.clone(),
-            options,
-            names,
-            input,
-            known,
-            design,
-            control,
-            procedure,
-            needs,
-        })
+        let matrix = matrix.clone();
+        Ok((Self { matrix, options, names, input, known, design, control, procedure }, needs))
     }
 }
 
@@ -95,7 +85,7 @@ fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
     } else {
         return Ok(design);
     };
-    Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+    Err(Error::unsuitable(message).for_option("classes"))
 }
 
 fn find_control(name: &str, groups: &[String]) -> Result<usize> {
@@ -161,5 +151,5 @@ fn refuse_unlike_intensities(matrix: &StoredMatrix) -> Result<()> {
     let message = format!(
         "{look}; set `input` to {likely} if they are, or to linear if they are intensities"
     );
-    Err(Error::new(Code::UnsuitableData, message).for_option("input"))
+    Err(Error::unsuitable(message).for_option("input"))
 }

@@ -24,7 +24,7 @@ pub struct Found {
 
 pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
     let Context { seed, executor, control, .. } = *context;
-    let pages = Pages::read(&plan.options, &plan.names, Background::Rows, control)?;
+    let pages = Pages::read(&plan.options, &plan.names, Background::Rows)?;
     let samples = plan.matrix.columns();
     let mut training =
         Training { values: plan.matrix.to_dense()?, classes: plan.classes.clone(), seed };

@@ -11,10 +11,8 @@ mod present;
 use std::path::Path;
 
 use super::common::enrichment::Background;
-use super::entry::Analysis;
-use super::needs::Needs;
 use super::output::Output;
-use super::plan::{Context, Findings, Plan};
+use super::plan::{Context, Findings, Needs, Plan};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
@@ -25,29 +23,19 @@ use crate::options::{Arguments, Declared};
 use compute::Found;
 use options::XmotifOptions;
 use pages::Pages;
-use plan::XmotifPlan;
-
-pub const ANALYSIS: Analysis = Analysis::new::<XmotifPlan>(
-    "xmotif",
-    "xMotif",
-    "In which samples do some genes stay within narrow intervals, and do those tell the classes apart?",
-);
+pub use plan::XmotifPlan;
 
 impl Plan for XmotifPlan {
     type Options = XmotifOptions;
     type Computed = Found;
+    const NAME: &str = "xmotif";
+    const TITLE: &str = "xMotif";
+    const ABOUT: &str = "In which samples do some genes stay within narrow intervals, and do those tell the classes apart?";
+    const DECLARE: fn() -> Declared<XmotifOptions> = XmotifOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Tries>(), unit_kind::<Folds>()];
 
-    fn declare() -> Declared<XmotifOptions> {
-        XmotifOptions::declare()
-    }
-
-    fn new(matrix: &StoredMatrix, options: XmotifOptions) -> Result<Self> {
+    fn new(matrix: &StoredMatrix, options: XmotifOptions) -> Result<(Self, Needs)> {
         Self::of(matrix, options)
-    }
-
-    fn needs(&self) -> Needs {
-        self.needs
     }
 
     fn compute(&self, context: &Context) -> Result<Found> {
@@ -58,7 +46,7 @@ impl Plan for XmotifPlan {
         self.options.clone()
     }
 
-    fn present(&self, found: &Found, output: &mut Output, _: &Control) -> Result<Findings> {
+    fn present(&self, found: &Found, output: &mut Output) -> Result<Findings> {
         present::write(self, found, output)
     }
 }
@@ -71,11 +59,9 @@ pub fn motifs_without_matrix(arguments: &Arguments, folder: &Path) -> Result<Vec
         return Err(Error::bad_option("motifs", "without a matrix, `motifs` is needed"));
     };
     let MotifFile { motifs, names } = file.read(|source| MotifFile::read(source))?;
-    let mut output = Output::new(folder, Vec::new());
+    let mut output = Output::new(folder, Vec::new(), Control::default());
     write_motifs(&motifs, &names, &output.path("motifs.tsv")?)?;
-    if let Some(pages) =
-        Pages::read(&options, &names, Background::AllAnnotated, &Control::default())?
-    {
+    if let Some(pages) = Pages::read(&options, &names, Background::AllAnnotated)? {
         pages.report_unmatched(&mut output)?;
         pages.write(&motifs, &[], &[], &mut output)?;
         let warning = "With no matrix, the universe is every annotated gene, which makes terms look \

@@ -2,7 +2,7 @@
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::known_classes::ClassOptions;
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::matrix::StoredMatrix;
 use crate::method::xmotif::{Expansion, SearchSettings, Seeding};
 use crate::options::{
@@ -172,7 +172,7 @@ fn check_sizes(settings: &SearchSettings, samples: usize, pools: Option<&[usize]
     } else {
         return Ok(());
     };
-    Err(Error::new(Code::UnsuitableData, message).for_option(name))
+    Err(Error::unsuitable(message).for_option(name))
 }
 
 pub fn class_sizes(classes: &[usize]) -> Vec<usize> {

@@ -10,7 +10,6 @@ use super::options::XmotifOptions;
 use crate::analysis::common::enrichment::{Background, Enricher, GeneList};
 use crate::analysis::output::Output;
 use crate::analysis::prose::significant_digits;
-use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::format::each_row;
 use crate::matrix::Names;
@@ -36,21 +35,13 @@ impl Pages {
         options: &XmotifOptions,
         names: &Names,
         background: Background,
-        control: &Control,
     ) -> Result<Option<Self>> {
-        let Some(enricher) =
-            Enricher::read(&options.enrichment, &names.genes, background, control)?
-        else {
-            return Ok(None);
-        };
+        let enricher = Enricher::against(background, &options.enrichment, &names.genes)?;
+        let Some(enricher) = enricher else { return Ok(None) };
         let information =
             options.gene_info.as_ref().map(|file| file.read(read_information)).transpose()?;
-        Ok(Some(Self {
-            names: names.clone(),
-            enricher,
-            information,
-            url: options.gene_url.clone(),
-        }))
+        let url = options.gene_url.clone();
+        Ok(Some(Self { names: names.clone(), enricher, information, url }))
     }
 
     pub fn report_unmatched(&self, output: &mut Output) -> Result<()> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::options::{XmotifOptions, class_sizes};
 use crate::analysis::common::known_classes::KnownClasses;
-use crate::analysis::needs::Needs;
-use crate::error::{Code, Error, Result, some_of};
+use crate::analysis::plan::Needs;
+use crate::error::{Error, Result, some_of};
 use crate::format::motifs::MotifFile;
 use crate::matrix::{Lookup, Names, StoredMatrix};
 use crate::method::xmotif::{MAX_SAMPLES, MotifSource};
@@ -19,7 +19,6 @@ pub struct XmotifPlan {
     pub classes: Option<Vec<usize>>,
     pub source: MotifSource,
     pub batches: Vec<Batch>,
-    pub needs: Needs,
 }
 
 /// Further samples to classify.
@@ -31,13 +30,13 @@ pub struct Batch {
 }
 
 impl XmotifPlan {
-    pub fn of(matrix: &StoredMatrix, mut options: XmotifOptions) -> Result<Self> {
+    pub fn of(matrix: &StoredMatrix, mut options: XmotifOptions) -> Result<(Self, Needs)> {
         let samples = matrix.columns();
         if samples > MAX_SAMPLES {
             let message = format!(
                 "the matrix has {samples} samples, past xMotif's limit of {MAX_SAMPLES}; give it a subset"
             );
-            return Err(Error::new(Code::LimitExceeded, message));
+            return Err(Error::past_limit(message));
         }
         let names = matrix.names()?;
         let known = KnownClasses::read(&options.classes, &names.samples)?;
@@ -59,7 +58,8 @@ impl XmotifPlan {
         let batches = options.predict.iter().map(|matrix| Batch::of(matrix, &names));
         let batches = batches.collect::<Result<_>>()?;
         let needs = needs(matrix, &options)?;
-        Ok(Self { matrix: matrix.clone(), options, names, known, classes, source, batches, needs })
+        let matrix = matrix.clone();
+        Ok((Self { matrix, options, names, known, classes, source, batches }, needs))
     }
 
     pub fn class_names(&self) -> &[String] {
@@ -81,7 +81,7 @@ impl Batch {
                 "`predict` has none of the matrix's genes: it has {}; give both the same kind of name",
                 some_of(&genes)
             );
-            return Err(Error::new(Code::UnsuitableData, message).for_option("predict"));
+            return Err(Error::unsuitable(message).for_option("predict"));
         }
         Ok(Self { matrix: matrix.clone(), samples, rows })
     }
@@ -110,7 +110,7 @@ fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
         "`classes` has one sample alone in {}; merge such a class with another, or remove its sample",
         some_of(lone)
     );
-    Err(Error::new(Code::UnsuitableData, message).for_option("classes"))
+    Err(Error::unsuitable(message).for_option("classes"))
 }
 
 fn needs(matrix: &StoredMatrix, options: &XmotifOptions) -> Result<Needs> {

@@ -9,7 +9,7 @@ use super::anova::Anova;
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
-use crate::executor::{DoUnit, Executor, Unit, Units};
+use crate::executor::{DoUnit, Executor, Unit, Units, batches};
 use crate::stats::{random_stream, rising};
 
 /// Steps in the table of bounds on p.
@@ -35,10 +35,7 @@ pub fn by_permutation(
     control: &Control,
 ) -> Result<Vec<f64>> {
     let units = Permutations { anova: Cow::Borrowed(anova), weights: weights.to_vec(), seed };
-    let size = permutations.div_ceil(MOST_BATCHES);
-    let batches =
-        (0..permutations).step_by(size).map(|first| (first, permutations.min(first + size)));
-    let counts = executor.run(&units, batches, control)?.digests;
+    let counts = executor.run(&units, batches(permutations, MOST_BATCHES), control)?.digests;
     let p = |gene: usize| {
         let count: u32 = counts.values().map(|batch| batch[gene]).sum();
         f64::from(count + 1) / (permutations + 1) as f64
@@ -61,7 +58,6 @@ pub fn holm(anova: &Anova, weights: &[f64]) -> Vec<f64> {
 
 impl Units for Permutations<'_> {
     const NOUNS: [&'static str; 2] = ["batch of permutations", "batches of permutations"];
-    /// The first permutation, and the one after the last.
     type Task = (usize, usize);
     /// For each gene, how often it or a weaker one did as well as it really does.
     type Digest = Vec<u32>;

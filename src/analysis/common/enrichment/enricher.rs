@@ -4,7 +4,6 @@ use super::options::{EnrichmentOptions, Listed};
 use super::universe::{Background, Universe};
 use crate::analysis::output::Output;
 use crate::analysis::prose::{rounded, significant_digits};
-use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::format::Term;
 use crate::method::enrichment::{ListTests, TermTest};
@@ -30,7 +29,6 @@ pub struct Enricher {
     pub options: EnrichmentOptions,
     universe: Universe,
     names: Vec<String>,
-    control: Control,
 }
 
 /// A name, and rows of the matrix.
@@ -41,19 +39,18 @@ impl Enricher {
     pub const HEADER: [&str; 7] = ["term", "name", "of the list", "term size", "fold", "p", "q"];
 
     /// None without `geneSets`. `names` are those of the rows that lists are drawn from.
-    pub fn read(
+    pub fn read(options: &EnrichmentOptions, names: &[String]) -> Result<Option<Self>> {
+        Self::against(Background::Rows, options, names)
+    }
+
+    pub fn against(
+        background: Background,
         options: &EnrichmentOptions,
         names: &[String],
-        background: Background,
-        control: &Control,
     ) -> Result<Option<Self>> {
         let Some(gene_sets) = &options.gene_sets else { return Ok(None) };
-        Ok(Some(Self {
-            universe: Universe::read(gene_sets, options, names, background)?,
-            options: options.clone(),
-            names: names.to_vec(),
-            control: control.clone(),
-        }))
+        let universe = Universe::read(gene_sets, options, names, background)?;
+        Ok(Some(Self { universe, options: options.clone(), names: names.to_vec() }))
     }
 
     /// Warns of what the annotations and the matrix do not have in common.
@@ -113,7 +110,7 @@ impl Enricher {
         let mut table = output.table(file, COLUMNS)?;
         let mut enriched = Vec::new();
         for (name, rows) in lists {
-            self.control.check()?;
+            output.control.check()?;
             let mut tests = self.test(rows);
             for test in tests.terms.iter().filter(is_listed) {
                 let term = self.term(test);

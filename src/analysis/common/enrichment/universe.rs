@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::matching::Matcher;
 use super::options::EnrichmentOptions;
-use crate::error::{Code, Error, Result, counted, some_of};
+use crate::error::{Error, Result, counted, some_of};
 use crate::format::{Annotations, Ontology, Term, each_row};
 use crate::method::enrichment::TermIndex;
 use crate::options::InputFile;
@@ -73,7 +73,7 @@ impl Universe {
                  can be tested; change `minTermSize` or `maxTermSize`",
                 counted(members.len(), "gene")
             );
-            return Err(Error::new(Code::UnsuitableData, message).for_option("geneSets"));
+            return Err(Error::unsuitable(message).for_option("geneSets"));
         }
         Ok(Self { genes, terms, index, notes, warnings })
     }
@@ -101,7 +101,7 @@ fn direct_terms(
         let message = format!(
             "`ontology` has none of the terms of `geneSets`, which are {ids}; give the ontology that they come from, or none"
         );
-        return Err(Error::new(Code::UnsuitableData, message).for_option("ontology"));
+        return Err(Error::unsuitable(message).for_option("ontology"));
     }
     warnings.push(format!(
         "Dropped {} to terms that `ontology` lacks or calls obsolete: {ids}.",
@@ -155,7 +155,7 @@ fn match_rows(
             some_of(rows),
             some_of(&annotations.genes.names)
         );
-        return Err(Error::new(Code::UnsuitableData, message).for_option("geneSets"));
+        return Err(Error::unsuitable(message).for_option("geneSets"));
     }
     let recased: Vec<&String> = rows
         .iter()

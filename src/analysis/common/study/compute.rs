@@ -4,7 +4,7 @@ use super::options::{StartFrom, StudyOptions};
 use super::plan::StudyPlan;
 use super::scope::{Scope, matrix_bytes};
 use super::split::Load;
-use crate::analysis::common::enrichment::{Background, Enricher};
+use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
@@ -60,12 +60,7 @@ impl Study {
         let scope = Scope::of(matrix.description(), options, plan.purpose, supplied_rank)?;
         let folds = matrix.columns() / prepared.unnormalised.columns();
         let known = plan.known.as_ref().map(|known| known.repeated(folds));
-        let enricher = Enricher::read(
-            &options.enrichment,
-            &prepared.input_genes(),
-            Background::Rows,
-            control,
-        )?;
+        let enricher = Enricher::read(&options.enrichment, &prepared.input_genes())?;
 
         let isa = instruction_set(executor.team, options.instruction_set)?;
         let load = Load {

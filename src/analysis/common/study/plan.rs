@@ -4,13 +4,12 @@ use super::options::{Purpose, StartFrom, StudyOptions};
 use super::scope::Scope;
 use super::supplied::SuppliedStart;
 use crate::analysis::common::known_classes::KnownClasses;
-use crate::analysis::needs::Needs;
+use crate::analysis::plan::Needs;
 use crate::error::Result;
 use crate::matrix::StoredMatrix;
 
 pub struct StudyPlan {
     pub matrix: StoredMatrix,
-    pub needs: Needs,
     /// As far as it can be foreseen. Preprocessing may leave fewer genes and samples.
     pub scope: Scope,
     pub(super) options: StudyOptions,
@@ -20,7 +19,11 @@ pub struct StudyPlan {
 }
 
 impl StudyPlan {
-    pub fn new(matrix: &StoredMatrix, mut options: StudyOptions, purpose: Purpose) -> Result<Self> {
+    pub fn new(
+        matrix: &StoredMatrix,
+        mut options: StudyOptions,
+        purpose: Purpose,
+    ) -> Result<(Self, Needs)> {
         let annotation_bytes = options.enrichment.check()?;
         let foreseen = options.steps.foresee(matrix.description())?;
         let supplied = SuppliedStart::of(&options)?;
@@ -39,6 +42,6 @@ impl StudyPlan {
         let scope = Scope::of(&foreseen, &options, purpose, supplied_rank)?;
         let mut needs = scope.needs(&foreseen);
         needs.bytes += annotation_bytes;
-        Ok(Self { matrix: matrix.clone(), needs, scope, options, purpose, known, supplied })
+        Ok((Self { matrix: matrix.clone(), scope, options, purpose, known, supplied }, needs))
     }
 }

@@ -8,7 +8,6 @@ use crate::analysis::common::factor_tables::{factor_names, write_clusters, write
 use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::control::Control;
 use crate::error::Result;
 use crate::method::nmf::RankSurvey;
 
@@ -19,7 +18,6 @@ impl Study {
         &self,
         plan: &StudyPlan,
         output: &mut Output,
-        control: &Control,
         own: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
         diagnostics::report(plan, self, output)?;
@@ -28,7 +26,7 @@ impl Study {
         ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank());
         for rank in ranks {
             let k = rank.survey.rank;
-            control.report(0.98, format!("writing rank {k}"))?;
+            output.control.report(0.98, format!("writing rank {k}"))?;
             let remark = if self.recommended_rank() == Some(k) { " (recommended)" } else { "" };
             output.report.heading(&format!("Rank {k}{remark}"));
             markers::write(&rank.factors, &self.names, self.is_featured(rank), output)?;

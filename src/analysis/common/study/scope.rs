@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::options::{DEFAULT_RUNS, Purpose, STARTS, StartFrom, StudyOptions};
-use crate::analysis::needs::Needs;
+use crate::analysis::plan::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
 use crate::method::classification::MAX_CONSENSUS_SAMPLES;
@@ -64,7 +64,7 @@ impl Scope {
                 "ranks times `runs` is {}, past the limit of {MAX_TOTAL_RUNS}; ask for fewer of either",
                 scope.total_runs()
             );
-            return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));
+            return Err(Error::past_limit(message).for_option("runs"));
         }
         Ok(scope)
     }
@@ -119,7 +119,7 @@ fn check_values(matrix: &Description, algorithm: Algorithm) -> Result<()> {
     }
     if matrix.sum > 1e37 {
         let message = "the values add up to more than 1e37; divide them all by a power of ten";
-        return Err(Error::new(Code::UnsuitableData, message));
+        return Err(Error::unsuitable(message));
     }
     Ok(())
 }
@@ -143,7 +143,7 @@ fn ranks(
     );
     if highest == 0 {
         let message = format!("the matrix has {shape}; factorising needs at least two of each");
-        return Err(Error::new(Code::UnsuitableData, message));
+        return Err(Error::unsuitable(message));
     }
     let allowed = |name: &str, rank: Option<usize>| match (rank, supplied) {
         (Some(rank), _) if rank > highest => Err(Error::bad_option(
