@@ -29,8 +29,8 @@ impl Saved {
         }
         if self.size() > 0 {
             if self.refuses_other_work {
-                let message = "`out` holds an interrupted run with other input, options or version; \
-                               repeat that command to finish it, or delete the folder";
+                let message = "`out` holds an interrupted run with other input, options or \
+                               version; repeat that command to finish it, or delete the folder";
                 return Err(Error::bad_option("out", message));
             }
             fs::remove_dir_all(&self.folder)?;

@@ -64,7 +64,7 @@ impl Executor<'_> {
             do_share(units, order, &Alone, control)?
         };
         for part in parts {
-            finished.merge(part);
+            finished.merge(part?);
         }
         Ok(finished)
     }
@@ -109,13 +109,13 @@ fn assist<U: Units>(comm: &dyn Comm) -> Result<()> {
     Ok(())
 }
 
-/// Does this process's share. The first process gets everyone's results.
+/// Does this process's share. The first process gets everyone's results, or refusals.
 fn do_share<U: Units>(
     units: &U,
     order: Order<U::Task>,
     comm: &dyn Comm,
     control: &Control,
-) -> Result<Vec<Finished<U>>> {
+) -> Result<Vec<Result<Finished<U>>>> {
     let Order { tasks, resumed, journal } = order;
     let is_joint = units.is_joint();
     let (within_unit, across_units): (&dyn Comm, &dyn Comm) =
@@ -151,9 +151,9 @@ fn do_share<U: Units>(
             on_each_thread(&own, |task| do_task(&do_unit, task))
         }
     };
-    tally.watch(|| tally.alongside(across_units, do_own))?;
+    let refusal = tally.watch(|| tally.alongside(across_units, do_own))?;
     let (finished, _) = kept.into_inner().expect("no panic in a unit");
-    Ok(across_units.collect_on_first(finished))
+    Ok(across_units.collect_on_first(refusal.map_or(Ok(finished), Err)))
 }
 
 /// This process's tasks. They are dealt in sorted order, so that each process gets its share of

@@ -1,12 +1,13 @@
 //! Progress over all units, in all processes.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::comm::Comm;
 use crate::control::Control;
-use crate::error::{Result, counted};
+use crate::error::{Code, Error, Result, counted};
 
 pub struct Tally<'a> {
     control: &'a Control,
@@ -53,8 +54,9 @@ impl<'a> Tally<'a> {
     pub fn watch<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.report()?;
         // The units notice a cancelling themselves.
-        let done = self.control.watched(|_| self.report().unwrap_or_default(), work)?;
-        self.report()?;
+        let report = || self.report().unwrap_or_default();
+        let done = self.control.watched(|_| report(), work)?;
+        report();
         Ok(done)
     }
 
@@ -73,31 +75,49 @@ impl<'a> Tally<'a> {
     }
 
     /// Does this process's `units`, and trades counts with the others until all have done theirs.
+    ///
+    /// A unit's refusal is for the user, so it must reach the first process. It stops everyone's
+    /// units, and is given back. Any other failure ends this process, and so the others.
     pub fn alongside(
         &self,
         comm: &dyn Comm,
         units: impl FnOnce() -> Result<()> + Send,
-    ) -> Result<()> {
+    ) -> Result<Option<Error>> {
         if comm.processes() == 1 {
-            return units();
+            return units().map(|()| None);
         }
         std::thread::scope(|scope| {
             let mut working = Some(scope.spawn(units));
+            let mut refusal = None;
+            let mut is_stopping = false;
             loop {
                 if let Some(ended) = working.take_if(|thread| thread.is_finished()) {
-                    ended.join().expect("no panic in a unit")?;
+                    match ended.join().expect("no panic in a unit") {
+                        Err(_) if is_stopping => {}
+                        Err(error) if error.is_refusal() && error.code != Code::Cancelled => {
+                            refusal = Some(error)
+                        }
+                        other => other?,
+                    }
                 }
                 let own = self.state().own();
-                let mut sums = [own.finished, own.partial, f64::from(working.is_some())];
+                let [is_working, has_refusal] =
+                    [working.is_some(), refusal.is_some()].map(f64::from);
+                let mut sums = [own.finished, own.partial, is_working, has_refusal];
                 comm.barrier();
                 comm.sum(&mut sums);
-                let [finished, partial, still_working] = sums;
+                let [finished, partial, still_working, refusals] = sums;
                 self.state().others =
                     Count { finished: finished - own.finished, partial: partial - own.partial };
                 if still_working == 0.0 {
-                    return Ok(());
+                    return Ok(refusal);
                 }
-                self.control.check()?;
+                is_stopping = refusals > 0.0;
+                if is_stopping {
+                    self.control.cancel_flag().store(true, Ordering::Relaxed);
+                } else {
+                    self.control.check()?;
+                }
                 std::thread::sleep(Duration::from_millis(50));
             }
         })

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 #[derive(Default, Serialize, Deserialize)]
 struct Toys {
     fails_at: Option<usize>,
+    refuses_at: Option<usize>,
     variant: String,
     #[serde(skip)]
     done_here: Mutex<Vec<usize>>,
@@ -33,6 +34,9 @@ impl Units for Toys {
         Ok(|Unit { task, .. }: Unit<usize>| {
             if self.fails_at == Some(task) {
                 return Err(Error::internal("interrupted"));
+            }
+            if self.refuses_at == Some(task) {
+                return Err(Error::bad_option("toy", "refused"));
             }
             self.done_here.lock().unwrap().push(task);
             Ok((7 * task % 5, format!("toy {task}")))
@@ -174,6 +178,14 @@ fn units_in_turn_are_replayed_from_the_journal() {
     };
     let (first, second) = (chain(3).unwrap(), chain(5).unwrap());
     assert_eq!((&second[..3], second[4].0), (&first[..], 32));
+}
+
+#[test]
+fn refusal_in_any_process_reaches_the_first() {
+    for task in 1..=3 {
+        let toys = Toys { refuses_at: Some(task), ..Toys::default() };
+        assert_eq!(run(&toys, 3, 1, None), Err(Error::bad_option("toy", "refused")), "{task}");
+    }
 }
 
 #[test]
