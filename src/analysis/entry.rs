@@ -43,8 +43,8 @@ trait AnyPlan {
 
 /// Every analysis has it.
 pub fn seed_option() -> Declared<Option<usize>> {
-    let help = "Decides every random choice: the same seed gives the same tables. By default one is \
-                drawn, and recorded with the results.";
+    let help = "Decides every random choice: the same seed gives the same tables. By default one \
+                is drawn, and recorded with the results.";
     integer("seed", 0, u32::MAX as usize).help(help).rare()
 }
 

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::prose::headed;
 use super::summary::Summary;
 use crate::control::Control;
 use crate::error::{Result, counted, some_of};
-use crate::format::table::Table;
+use crate::format::table::{Field, Table};
 use crate::plot::Figure;
 use crate::report::Report;
 
@@ -34,12 +35,43 @@ impl Output {
         Table::create(&self.path(name)?, header)
     }
 
+    /// A whole table of `value(row, column)`.
+    pub fn matrix<T: Field>(
+        &self,
+        file: &str,
+        corner: &str,
+        [rows, columns]: [&[String]; 2],
+        value: impl Fn(usize, usize) -> T,
+    ) -> Result<()> {
+        let mut table = self.table(file, headed(corner, columns))?;
+        for (i, name) in rows.iter().enumerate() {
+            table.labelled_row(name, (0..columns.len()).map(|j| value(i, j)))?;
+        }
+        table.finish()
+    }
+
     pub fn json(&self, name: &str, content: &impl serde::Serialize) -> Result<()> {
         Ok(fs::write(self.path(name)?, serde_json::to_string(content)? + "\n")?)
     }
 
-    /// Lists data that was dropped or altered in `left-out.tsv`, and warns of it. `warning` gets
-    /// the count, such as "3 genes", and the first few names.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
+    /// Warns if there are any `names`. `warning` gets their count, such as "3 genes", and the
+    /// first few.
+    pub fn warn_of(
+        &mut self,
+        kind: &str,
+        names: &[&str],
+        warning: impl FnOnce(String, String) -> String,
+    ) {
+        if !names.is_empty() {
+            self.warn(warning(counted(names.len(), kind), some_of(names)));
+        }
+    }
+
+    /// The same for data that was dropped or altered, which it lists in `left-out.tsv`.
     pub fn set_aside(
         &mut self,
         kind: &str,
@@ -47,11 +79,18 @@ impl Output {
         reason: &str,
         warning: impl FnOnce(String, String) -> String,
     ) -> Result<()> {
-        if !names.is_empty() {
-            self.warnings
-                .push(warning(counted(names.len(), kind), some_of(names)) + "; see left-out.tsv.");
+        self.warn_of(kind, names, |count, names| warning(count, names) + "; see left-out.tsv.");
+        for name in names {
+            self.list_left_out(kind, name, None, reason)?;
         }
-        names.iter().try_for_each(|name| self.list_left_out(kind, name, None, reason))
+        Ok(())
+    }
+
+    pub fn warn_of_missing(&mut self, cells: u64) {
+        if cells > 0 {
+            let cells = counted(cells, "missing cell");
+            self.warn(format!("The fit ignores {cells}; none is read as zero."));
+        }
     }
 
     /// Such groups may be a slip, or meant, as the genotypes AA and Aa are.
@@ -60,16 +99,13 @@ impl Output {
         kinds: &str,
         names: impl IntoIterator<Item = &'n String>,
     ) {
-        let mut sorted = Vec::from_iter(names);
+        let mut sorted: Vec<&str> = names.into_iter().map(String::as_str).collect();
         sorted.sort_by_cached_key(|name| name.to_lowercase());
         let runs = sorted.chunk_by(|a, b| a.to_lowercase() == b.to_lowercase());
-        let alike: Vec<&&String> = runs.filter(|run| run.len() > 1).flatten().collect();
-        if !alike.is_empty() {
-            self.warnings.push(format!(
-                "Some {kinds} differ only in letter case, and are kept apart: {}.",
-                some_of(alike)
-            ));
-        }
+        let alike: Vec<&str> = runs.filter(|run| run.len() > 1).flatten().copied().collect();
+        self.warn_of(kinds, &alike, |_, names| {
+            format!("Some {kinds} differ only in letter case, and are kept apart: {names}.")
+        });
     }
 
     /// `at` is its place in the matrix, from 0.
@@ -101,8 +137,9 @@ impl Output {
         &mut self,
         file: &str,
         header: &[&str],
-        mut rows: impl Iterator<Item = Vec<String>>,
+        rows: impl IntoIterator<Item = Vec<String>>,
     ) {
+        let mut rows = rows.into_iter();
         let shown: Vec<Vec<String>> = rows.by_ref().take(200).collect();
         self.report.table(header, &shown);
         self.report.paragraph(&match rows.count() {

@@ -91,8 +91,8 @@ impl Needs {
             return Ok(());
         }
         let message = format!(
-            "the job needs about {} MB of memory a process, past the limit of {} MB; take fewer genes or samples, \
-             or use more machines",
+            "the job needs about {} MB of memory a process, past the limit of {} MB; take fewer \
+             genes or samples, or use more machines",
             needed.div_ceil(1_000_000),
             memory / 1_000_000
         );

@@ -1,5 +1,7 @@
 //! Numbers and lists as tables and reports show them.
 
+use std::fmt::Display;
+
 /// A score between 0 and 1, as a report shows it.
 pub fn score(value: impl Into<Option<f64>>) -> String {
     value.into().map_or("undefined".to_owned(), |value| format!("{value:.3}"))
@@ -27,4 +29,19 @@ pub fn rounded(score: f64) -> f64 {
 /// A p-value to three digits, as a report shows it.
 pub fn significant_digits(p: f64) -> String {
     if p >= 0.1 || p == 0.0 { format!("{p:.3}") } else { format!("{p:.2e}") }
+}
+
+/// A row of a report's table.
+pub fn shown(cells: &[&dyn Display]) -> Vec<String> {
+    cells.iter().map(ToString::to_string).collect()
+}
+
+/// The names at these places.
+pub fn pick<'a>(names: &[String], places: impl IntoIterator<Item = &'a usize>) -> Vec<&str> {
+    places.into_iter().map(|&at| names[at].as_str()).collect()
+}
+
+/// The names whose place passes the test.
+pub fn names_where(names: &[String], test: impl Fn(usize) -> bool) -> Vec<&str> {
+    (0..names.len()).filter(|&at| test(at)).map(|at| names[at].as_str()).collect()
 }

@@ -108,22 +108,15 @@ impl From<&Description> for Input {
 }
 
 impl Group {
-    pub fn new(
-        name: String,
-        names: &Names,
-        genes: impl Iterator<Item = usize>,
-        samples: impl Iterator<Item = usize>,
-    ) -> Self {
-        let genes: Vec<String> = genes.map(|i| names.genes[i].clone()).collect();
-        let samples: Vec<String> = samples.map(|j| names.samples[j].clone()).collect();
+    pub fn new(name: String, names: &Names, genes: &[usize], samples: &[usize]) -> Self {
         Self {
             name,
             measure: None,
             score: None,
             gene_count: genes.len(),
             sample_count: samples.len(),
-            genes,
-            samples,
+            genes: genes.iter().map(|&i| names.genes[i].clone()).collect(),
+            samples: samples.iter().map(|&j| names.samples[j].clone()).collect(),
         }
     }
 

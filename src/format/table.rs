@@ -92,6 +92,12 @@ impl Field for usize {
     }
 }
 
+impl Field for bool {
+    fn write_to(&self, text: &mut String) {
+        append(text, self);
+    }
+}
+
 /// The shortest digits that read back as the same number.
 macro_rules! float_field {
     ($($type:ty),*) => {$(

@@ -4,7 +4,7 @@ use crate::analysis::common::enrichment::GeneList;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
-use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::prose::{headed, listed, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::method::biclustering::Bicluster;
@@ -41,7 +41,7 @@ impl RankBiclusters<'_> {
     pub fn groups(&self) -> Vec<Group> {
         let group = |one: &Bicluster| {
             let name = format!("bicluster{}", one.factor + 1);
-            Group::new(name, &self.study.names, one.genes.iter().copied(), one.members())
+            Group::new(name, &self.study.names, &one.genes, &Vec::from_iter(one.members()))
                 .scored("consistency", self.consistency(one))
         };
         self.all.iter().map(group).collect()
@@ -77,18 +77,14 @@ impl RankBiclusters<'_> {
         let mut table = output.table(&format!("k{}/biclusters.tsv", self.k()), header)?;
         for one in self.all {
             let a = one.factor;
+            let number = a + 1;
             for &i in &one.genes {
                 let position = self.study.prepared.recipe.kept[i] + 1;
-                table.row(&[&(a + 1), &"gene", &names.genes[i], &fit.genes[(i, a)], &position])?;
+                table.row(&[&number, &"gene", &names.genes[i], &fit.genes[(i, a)], &position])?;
             }
             for j in one.members() {
-                table.row(&[
-                    &(a + 1),
-                    &"sample",
-                    &names.samples[j],
-                    &fit.samples[(j, a)],
-                    &(j + 1),
-                ])?;
+                let weight = fit.samples[(j, a)];
+                table.row(&[&number, &"sample", &names.samples[j], &weight, &(j + 1)])?;
             }
         }
         table.finish()
@@ -99,26 +95,19 @@ impl RankBiclusters<'_> {
         let file = format!("k{k}/consistency.tsv");
         let header = ["bicluster", "genes", "samples", "consistency", "consistent"];
         let mut table = output.table(&file, header)?;
-        let mut shown = Vec::new();
+        let mut rows = Vec::new();
         for one in self.all {
-            let [number, genes, samples] = [one.factor + 1, one.genes.len(), one.members().count()]
-                .map(|count| count.to_string());
+            let [number, genes, samples] = [one.factor + 1, one.genes.len(), one.members().count()];
             let consistency = self.consistency(one);
-            let is_consistent = self.is_consistent(one).map(|is| is.to_string());
-            table.row(&[&number, &genes, &samples, &consistency, &is_consistent])?;
-            shown.push(vec![
-                number,
-                genes,
-                samples,
-                score(consistency),
-                is_consistent.unwrap_or_default(),
-            ]);
+            table.row(&[&number, &genes, &samples, &consistency, &self.is_consistent(one)])?;
+            let verdict = self.is_consistent(one).map_or(String::new(), |is| is.to_string());
+            rows.push(shown(&[&number, &genes, &samples, &score(consistency), &verdict]));
         }
         output.report.paragraph(&format!(
-            "`k{k}/biclusters.tsv` lists each bicluster's genes and samples. Its consistency is the \
-             share of runs that found three quarters of its genes together."
+            "`k{k}/biclusters.tsv` lists each bicluster's genes and samples. Its consistency is \
+             the share of runs that found three quarters of its genes together."
         ));
-        output.preview(&file, &header, shown.into_iter());
+        output.preview(&file, &header, rows);
         table.finish()
     }
 
@@ -140,7 +129,7 @@ impl RankBiclusters<'_> {
         let mut table =
             output.table(&format!("{stem}-order.tsv"), ["sample", "weight", "member"])?;
         for (at, &j) in one.samples.iter().enumerate() {
-            table.row(&[&names.samples[j], &weights[at], &highlighted[at].to_string()])?;
+            table.row(&[&names.samples[j], &weights[at], &highlighted[at]])?;
         }
         table.finish()?;
 

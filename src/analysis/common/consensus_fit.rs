@@ -2,7 +2,6 @@
 
 use super::factor_tables::{factor_names, write_h};
 use crate::analysis::output::Output;
-use crate::analysis::prose::headed;
 use crate::error::{Result, counted};
 use crate::method::consensus_nmf::{ConsensusFit, ConsensusSettings};
 use crate::options::{integer, number, options};
@@ -18,12 +17,8 @@ options! {
 
 impl RoundOptions {
     pub fn settings(&self, rank: usize, seed: u64) -> ConsensusSettings {
-        ConsensusSettings {
-            rank,
-            max_iterations: self.max_iterations,
-            tolerance: self.tolerance,
-            seed,
-        }
+        let Self { max_iterations, tolerance } = *self;
+        ConsensusSettings { rank, max_iterations, tolerance, seed }
     }
 }
 
@@ -36,19 +31,15 @@ pub fn write_factors<'a>(
 ) -> Result<()> {
     let factors = factor_names(fit.samples.columns());
     for ((file, genes), w) in files.into_iter().zip(&fit.genes) {
-        let mut table = output.table(&file, headed("gene", &factors))?;
-        for (gene, row) in genes.iter().zip(w.each_row()) {
-            table.labelled_row(gene, row.iter().copied())?;
-        }
-        table.finish()?;
+        output.matrix(&file, "gene", [genes, &factors], |i, a| w[(i, a)])?;
     }
     write_h("h.tsv", &[&fit.samples], &factors, samples, output)
 }
 
 pub fn ending(fit: &ConsensusFit) -> String {
     let rounds = counted(fit.rounds, "round");
-    match fit.settled {
-        true => format!("H settled in {rounds}."),
-        false => format!("H still moved by more than `tolerance` after {rounds}."),
+    if fit.settled {
+        return format!("H settled in {rounds}.");
     }
+    format!("H still moved by more than `tolerance` after {rounds}.")
 }

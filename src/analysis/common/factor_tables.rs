@@ -12,6 +12,10 @@ pub fn factor_names(rank: usize) -> Vec<String> {
     (1..=rank).map(|a| format!("factor{a}")).collect()
 }
 
+pub fn cluster_name(cluster: Option<usize>) -> String {
+    cluster.map_or("unassigned".to_owned(), |cluster| (cluster + 1).to_string())
+}
+
 /// `w.tsv` and `h.tsv` after `prefix`, with the fits' factors side by side.
 pub fn write_factors(
     prefix: &str,
@@ -59,8 +63,7 @@ pub fn write_clusters(
         output.table(file, ["sample", "cluster", "margin"].into_iter().chain(headings))?;
     for (j, (name, cluster)) in samples.iter().zip(h.leading_columns()).enumerate() {
         table.cell(name)?;
-        table
-            .cell(&cluster.map_or("unassigned".to_owned(), |cluster| (cluster + 1).to_string()))?;
+        table.cell(&cluster_name(cluster))?;
         table.cell(&cluster.map(|cluster| rounded(margin(h.row(j), cluster))))?;
         for (_, values) in more {
             table.cell(&values[j].map(rounded))?;

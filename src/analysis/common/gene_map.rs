@@ -1,5 +1,6 @@
 //! A heat map of chosen genes, each standardised, or the few highest would take the whole scale.
 
+use crate::analysis::prose::pick;
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
 use crate::stats::mean_and_deviation;
 
@@ -25,24 +26,19 @@ impl GeneMap<'_> {
         let standardised = |&&(_, row): &&(String, usize)| -> Vec<f32> {
             let values: Vec<f64> = self.order.iter().map(|&sample| value(row, sample)).collect();
             let (mean, deviation) = mean_and_deviation(values.iter().copied());
-            values
-                .iter()
-                .map(|value| ((value - mean) / deviation.max(f64::MIN_POSITIVE)) as f32)
-                .collect()
+            let deviation = deviation.max(f64::MIN_POSITIVE);
+            values.iter().map(|value| ((value - mean) / deviation) as f32).collect()
         };
         let values: Vec<Vec<f32>> = genes.iter().map(standardised).collect();
         let row_title = match step {
             1 => self.row_title.to_owned(),
             _ => format!("{} (one in {step})", self.row_title),
         };
-        let samples: Vec<&str> = self.order.iter().map(|&at| self.samples[at].as_str()).collect();
+        let labels: Vec<&str> = genes.iter().map(|gene| gene.0.as_str()).collect();
         Heatmap {
             title: self.title,
-            rows: Axis {
-                title: &row_title,
-                labels: &genes.iter().map(|gene| gene.0.as_str()).collect::<Vec<_>>(),
-            },
-            columns: Axis { title: "Sample", labels: &samples },
+            rows: Axis { title: &row_title, labels: &labels },
+            columns: Axis { title: "Sample", labels: &pick(self.samples, self.order) },
             value: &|gene, sample| values[gene][sample],
             scale: Scale::Diverging { limit: 2.5 },
             scale_title: "Standard deviations from the gene's mean",

@@ -1,7 +1,7 @@
 //! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
 
 use crate::analysis::output::Output;
-use crate::analysis::prose::score;
+use crate::analysis::prose::{headed, names_where, score};
 use crate::error::{Error, Result, counted, some_of};
 use crate::format::{Groups, Subjects, read_groups};
 use crate::options::{InputFile, file, options, text};
@@ -33,18 +33,14 @@ impl KnownClasses {
     }
 
     pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
-        output.set_aside(
-            "sample",
-            &self.classless(samples),
-            "no known class",
-            |count, names| format!("`classes` gives no class for {count}: {names}"),
-        )?;
-        output.set_aside(
-            "name",
-            &borrowed(&self.0.strangers),
-            "in the class file only",
-            |count, names| format!("`classes` has {count} that the matrix lacks: {names}"),
-        )?;
+        let classless = self.classless(samples);
+        output.set_aside("sample", &classless, "no known class", |count, names| {
+            format!("`classes` gives no class for {count}: {names}")
+        })?;
+        let strangers = borrowed(&self.0.strangers);
+        output.set_aside("name", &strangers, "in the class file only", |count, names| {
+            format!("`classes` has {count} that the matrix lacks: {names}")
+        })?;
         output.warn_of_letter_case("classes", &self.0.names);
         Ok(())
     }
@@ -77,8 +73,7 @@ impl KnownClasses {
     }
 
     fn classless<'a>(&self, samples: &'a [String]) -> Vec<&'a str> {
-        let classless = samples.iter().zip(&self.0.members).filter(|(_, class)| class.is_none());
-        classless.map(|(name, _)| name.as_str()).collect()
+        names_where(samples, |sample| self.0.members[sample].is_none())
     }
 
     pub fn class_of(&self, sample: usize) -> Option<&str> {
@@ -86,10 +81,8 @@ impl KnownClasses {
     }
 
     pub fn track(&self, samples: impl Iterator<Item = usize>) -> Track<'static> {
-        Track {
-            name: "Known class",
-            categories: samples.map(|j| self.class_of(j).map(str::to_owned)).collect(),
-        }
+        let categories = samples.map(|j| self.class_of(j).map(str::to_owned)).collect();
+        Track { name: "Known class", categories }
     }
 
     pub fn agreement(&self, clusters: &[Option<usize>]) -> Agreement {
@@ -107,26 +100,21 @@ impl KnownClasses {
         output: &mut Output,
     ) -> Result<()> {
         let agreement = self.agreement(clusters);
-        let mut header = vec!["class".to_owned()];
-        header.extend((1..=rank).map(|a| format!("cluster{a}")));
-        let row = |(class, name): (usize, &String)| {
-            let counts =
-                (0..rank).map(|a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string());
-            [name.clone()].into_iter().chain(counts).collect::<Vec<_>>()
-        };
-        let mut table = output.table(file, &header)?;
-        for cells in self.0.names.iter().enumerate().map(row) {
-            table.labelled_row(&cells[0], borrowed(&cells[1..]))?;
-        }
-        table.finish()?;
+        let columns: Vec<String> = (1..=rank).map(|a| format!("cluster{a}")).collect();
+        let count = |class, a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string();
+        output.matrix(file, "class", [self.names(), &columns], count)?;
         output.report.paragraph(&format!(
-            "{} of {} with a known class are in the most common class of their cluster. The adjusted Rand \
-             index is {}, where 1 is the same grouping and 0 is chance.",
+            "{} of {} with a known class are in the most common class of their cluster. The \
+             adjusted Rand index is {}, where 1 is the same grouping and 0 is chance.",
             agreement.in_majority,
             counted(agreement.samples, "sample"),
             score(agreement.adjusted_rand),
         ));
-        output.preview(file, &borrowed(&header), self.0.names.iter().enumerate().map(row));
+        let row = |(class, name): (usize, &String)| {
+            [name.clone()].into_iter().chain((0..rank).map(|a| count(class, a))).collect()
+        };
+        let header = Vec::from_iter(headed("class", &columns));
+        output.preview(file, &header, self.names().iter().enumerate().map(row));
         Ok(())
     }
 }

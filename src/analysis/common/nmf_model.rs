@@ -34,21 +34,17 @@ impl Model {
     }
 
     pub fn read(source: impl Read) -> Result<Self> {
-        let refuse = || {
-            Error::bad_file(
-                "this is no model.json from an NMF result's rank folder; one from Group Factor Analysis goes to gfa",
-            )
-        };
+        let message = "this is no model.json from an NMF result's rank folder; one from Group \
+                       Factor Analysis goes to gfa";
+        let refuse = || Error::bad_file(message);
         let model: Self = serde_json::from_reader(source).map_err(|_| refuse())?;
         let rank = model.rank();
+        let is_weight = |x: &f32| x.is_finite() && *x >= 0.0;
         let is_whole = model.format == MODEL_FORMAT
             && (0.0..=1.0).contains(&model.smoothing)
             && model.preprocessing.rows() == Some(model.w.len())
             && (1..=model.w.len()).contains(&rank)
-            && model
-                .w
-                .iter()
-                .all(|row| row.len() == rank && row.iter().all(|x| x.is_finite() && *x >= 0.0));
+            && model.w.iter().all(|row| row.len() == rank && row.iter().all(is_weight));
         is_whole.then_some(model).ok_or_else(refuse)
     }
 }
@@ -65,7 +61,8 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let Some(found) = summary.and_then(|summary| summary.ranks) else {
         return Err(Error::bad_option(
             "basis",
-            "`basis` holds no model.json; it must be a result of Sample Classification, Standard NMF or Biclustering, or for gfa one of gfa",
+            "`basis` holds no model.json; it must be a result of Sample Classification, Standard \
+             NMF or Biclustering, or for gfa one of gfa",
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();

@@ -2,6 +2,7 @@
 
 use super::known_classes::KnownClasses;
 use crate::analysis::output::Output;
+use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::{Dense, Names, StoredMatrix};
 use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track, borrowed};
@@ -30,7 +31,7 @@ impl<'a> SampleAxis<'a> {
     }
 
     pub fn labels(&self) -> Vec<&'a str> {
-        self.order.iter().map(|&j| self.names[j].as_str()).collect()
+        pick(self.names, &self.order)
     }
 
     pub fn tracks(&self) -> Vec<Track<'a>> {
@@ -73,15 +74,13 @@ impl<'a> SampleAxis<'a> {
         let step = (genes.len() * matrix.columns()).div_ceil(MAX_CELLS).max(1);
         let genes: Vec<usize> = genes.iter().copied().step_by(step).collect();
         let (values, stats) = (matrix.select(&genes)?, matrix.row_stats()?);
-        let scales: Vec<(f64, f64)> = genes
-            .iter()
-            .map(|&i| (stats[i].mean(), stats[i].variance().sqrt().max(f64::MIN_POSITIVE)))
-            .collect();
-        let labels: Vec<&str> = genes.iter().map(|&i| names.genes[i].as_str()).collect();
+        let scale =
+            |&i: &usize| (stats[i].mean(), stats[i].variance().sqrt().max(f64::MIN_POSITIVE));
+        let scales: Vec<(f64, f64)> = genes.iter().map(scale).collect();
         let row_title = if step == 1 { "Gene".to_owned() } else { format!("Gene (one in {step})") };
         let map = Heatmap {
             title,
-            rows: Axis { title: &row_title, labels: &labels },
+            rows: Axis { title: &row_title, labels: &pick(&names.genes, &genes) },
             columns: Axis { title: "Sample", labels: &self.labels() },
             value: &|i, j| {
                 ((f64::from(values[(i, self.order[j])]) - scales[i].0) / scales[i].1) as f32

@@ -7,10 +7,11 @@ pub fn refuse_missing(matrix: &StoredMatrix, method: &str) -> Result<()> {
     let description = matrix.description();
     let Some(cell) = &description.first_missing else { return Ok(()) };
     let count = counted(description.missing, "such cell");
-    Err(cell.refuse(
-        Code::UnsuitableData,
-        format!("the value is missing ({count} in all), and {method} needs them all; fill them in, or remove their genes"),
-    ))
+    let complaint = format!(
+        "the value is missing ({count} in all), and {method} needs them all; fill them in, or \
+         remove their genes"
+    );
+    Err(cell.refuse(Code::UnsuitableData, complaint))
 }
 
 /// Refuses the first value that `is_bad`, which holds only below or above some limit. The message
@@ -24,7 +25,8 @@ pub fn refuse_extreme(
     else {
         return Ok(());
     };
-    let (values, mut names) = (matrix.select(&[row])?, matrix.names()?);
+    let values = matrix.select(&[row])?;
+    let mut names = matrix.names()?;
     let column = values.values().iter().position(|&value| is_bad(value));
     let column = column.ok_or_else(|| Error::internal("a row's statistics are not its own"))?;
     let cell = Cell {

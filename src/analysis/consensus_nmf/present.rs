@@ -8,7 +8,7 @@ use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, rounded, score};
+use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::{Group, SampleClass};
 use crate::error::{Result, counted};
 use crate::matrix::Names;
@@ -43,10 +43,8 @@ impl Consensus {
         }
         self.write_sources(sources, output)?;
         let markers = self.write_markers(sources, output)?;
-        let files = (1..)
-            .zip(sources)
-            .map(|(number, source)| (format!("w/{number}.tsv"), &source.genes[..]));
-        write_factors(&self.fit, files, &names.samples, output)?;
+        let file = |at: usize| (format!("w/{}.tsv", at + 1), &sources[at].genes[..]);
+        write_factors(&self.fit, (0..sources.len()).map(file), &names.samples, output)?;
 
         let h = &self.fit.samples;
         let rank = h.columns();
@@ -69,11 +67,11 @@ impl Consensus {
         let mut groups = Vec::new();
         for (factor, (name, genes)) in factor_names(rank).into_iter().zip(markers).enumerate() {
             let samples = (0..clusters.len()).filter(|&j| clusters[j] == Some(factor));
-            groups.push(Group::new(name, names, genes.into_iter(), samples));
+            groups.push(Group::new(name, names, &genes, &Vec::from_iter(samples)));
         }
         let answer = format!(
-            "At rank {rank}, the consensus of {} gives clusters of {} samples. The sources' relative \
-             errors are {}.",
+            "At rank {rank}, the consensus of {} gives clusters of {} samples. The sources' \
+             relative errors are {}.",
             counted(sources.len(), "source"),
             listed(groups.iter().map(|group| group.sample_count)),
             listed(self.fit.relative_errors.iter().map(|&error| score(error))),
@@ -84,23 +82,14 @@ impl Consensus {
 
     fn write_sources(&self, sources: &[JoinedSource], output: &mut Output) -> Result<()> {
         let mut table = output.table("sources.tsv", ["source", "name", "rows", "relativeError"])?;
-        let mut shown = Vec::new();
+        let mut rows = Vec::new();
         for ((number, source), &error) in (1usize..).zip(sources).zip(&self.fit.relative_errors) {
-            let rows = source.genes.len();
-            table.row(&[&number, &source.title, &rows, &rounded(error)])?;
-            shown.push(vec![
-                number.to_string(),
-                source.title.clone(),
-                rows.to_string(),
-                score(error),
-            ]);
+            let genes = source.genes.len();
+            table.row(&[&number, &source.title, &genes, &rounded(error)])?;
+            rows.push(shown(&[&number, &source.title, &genes, &score(error)]));
         }
         output.report.heading("The sources");
-        output.preview(
-            "sources.tsv",
-            &["source", "name", "rows", "relative error"],
-            shown.into_iter(),
-        );
+        output.preview("sources.tsv", &["source", "name", "rows", "relative error"], rows);
         table.finish()
     }
 
@@ -115,13 +104,8 @@ impl Consensus {
                 for &gene in genes {
                     let specificity = rounded(markers.scores[gene]);
                     let weight = self.fit.genes[at][(gene, factor)];
-                    table.row(&[
-                        &(factor + 1),
-                        &source.genes[gene],
-                        &(at + 1),
-                        &specificity,
-                        &weight,
-                    ])?;
+                    let name = &source.genes[gene];
+                    table.row(&[&(factor + 1), name, &(at + 1), &specificity, &weight])?;
                     stacked[factor].push(first_row + gene);
                 }
             }

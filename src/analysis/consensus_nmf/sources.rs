@@ -1,6 +1,7 @@
 //! Checks the sources' values, and joins their samples by name.
 
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
+use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, some_of};
 use crate::matrix::{Lookup, Names, StoredMatrix};
 
@@ -51,10 +52,8 @@ fn columns(own: &[String], samples: &[String]) -> Result<Vec<usize>> {
     }
     let found = Lookup::new(own.iter().map(String::as_str)).join(samples);
     let columns: Vec<usize> = found.iter().filter_map(|found| found.place()).collect();
-    let absent = (0..samples.len()).filter(|&at| found[at].place().is_none());
-    let absent: Vec<&String> = absent.map(|at| &samples[at]).collect();
-    let extra: Vec<&String> =
-        (0..own.len()).filter(|at| !columns.contains(at)).map(|at| &own[at]).collect();
+    let absent = names_where(samples, |at| found[at].place().is_none());
+    let extra = names_where(own, |at| !columns.contains(&at));
     let problem = if !absent.is_empty() {
         format!("it has no single column for {}", some_of(absent))
     } else if !extra.is_empty() {

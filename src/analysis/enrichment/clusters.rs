@@ -43,7 +43,8 @@ impl Clusters {
         let Some(first) = rows.iter().position(|row| !find(cell(row, gene_field)).is_empty())
         else {
             let message = format!(
-                "none of its names is among the matrix's genes, which are {}; it needs a line for each gene, with its name and its cluster",
+                "none of its names is among the matrix's genes, which are {}; it needs a line for \
+                 each gene, with its name and its cluster",
                 some_of(genes)
             );
             return Err(Error::bad_file(message));
@@ -55,30 +56,30 @@ impl Clusters {
         let cluster_of =
             |row: &[String]| cluster_field.map_or("1", |field| cell(row, field)).to_owned();
 
-        let (mut names, mut lists, mut strangers) = (Numbered::default(), Vec::new(), Vec::new());
+        let mut names = Numbered::default();
+        let mut lists = Vec::new();
+        let mut strangers = Vec::new();
         // Above the first match, a row is data only if its cluster comes again.
         let later: BTreeSet<String> = body.iter().map(|row| cluster_of(row)).collect();
         let above =
             above.iter().filter(|row| cluster_field.is_some() && later.contains(&cluster_of(row)));
         // Our own tables also list genes that are not significant, and samples.
         let says = |row: &[String], heading: &str, word: &str| {
-            header
-                .and_then(|header| header.iter().position(|own| own == heading))
-                .is_some_and(|field| cell(row, field).eq_ignore_ascii_case(word))
+            let field = header.and_then(|header| header.iter().position(|own| own == heading));
+            field.is_some_and(|field| cell(row, field).eq_ignore_ascii_case(word))
         };
-        for row in above
-            .chain(body)
-            .filter(|row| !says(row, "significant", "false") && !says(row, "kind", "sample"))
-        {
+        for row in above.chain(body) {
             let (gene, cluster) = (cell(row, gene_field), cluster_of(row));
-            if gene.is_empty()
-                || ["", "na", "unassigned"].contains(&cluster.to_lowercase().as_str())
-            {
+            let is_other = says(row, "significant", "false") || says(row, "kind", "sample");
+            let is_unassigned = ["", "na", "unassigned"].contains(&cluster.to_lowercase().as_str());
+            if gene.is_empty() || is_other || is_unassigned {
                 continue;
             }
             let (number, found) = (names.add(&cluster), find(gene));
             lists.resize(names.names.len(), Vec::new());
-            strangers.extend(found.is_empty().then(|| gene.to_owned()));
+            if found.is_empty() {
+                strangers.push(gene.to_owned());
+            }
             lists[number].extend(found);
         }
         if lists.is_empty() {
@@ -104,7 +105,10 @@ fn cluster_field(
     };
     found.map(Some).ok_or_else(|| {
         let headings = some_of(fields.iter().map(|&field| heading(header, field)));
-        let message = format!("it is not clear which column holds the clusters; set `clusterColumn` to one of {headings}");
+        let message = format!(
+            "it is not clear which column holds the clusters; set `clusterColumn` to one of \
+             {headings}"
+        );
         Error::new(Code::AmbiguousFile, message).for_option("clusterColumn")
     })
 }

@@ -22,12 +22,10 @@ pub fn write(
     output: &mut Output,
 ) -> Result<Findings> {
     let Clusters { lists, strangers } = clusters;
-    output.set_aside(
-        "name",
-        &borrowed(strangers),
-        "in the file of clusters only",
-        |count, names| format!("`clusters` has {count} that the matrix lacks: {names}"),
-    )?;
+    let strangers = borrowed(strangers);
+    output.set_aside("name", &strangers, "in the file of clusters only", |count, names| {
+        format!("`clusters` has {count} that the matrix lacks: {names}")
+    })?;
     output.warn_of_letter_case("clusters", lists.iter().map(|(name, _)| name));
     enricher.report_unmatched(output)?;
 
@@ -40,7 +38,7 @@ pub fn write(
     for ((cluster, _), tests) in lists.iter().zip(&enriched) {
         for test in tests.terms.iter().take(SUMMARISED_TERMS) {
             let name = format!("{cluster}: {}", enricher.term(test).id);
-            let group = Group::new(name, names, test.shared.iter().copied(), std::iter::empty());
+            let group = Group::new(name, names, &test.shared, &[]);
             groups.push(group.scored("q", Some(test.q)));
         }
     }
@@ -78,18 +76,14 @@ fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Opti
         .iter()
         .map(|term| if term.namespace.is_empty() { &term.id } else { &term.name }.as_str())
         .collect();
+    let clusters: Vec<&str> = shown.iter().map(|&at| lists[at].0.as_str()).collect();
+    let max = strengths.concat().into_iter().fold(2.0, f32::max).min(20.0);
     let map = Heatmap {
         title: "Enriched terms",
         rows: Axis { title: "Term", labels: &labels },
-        columns: Axis {
-            title: "Cluster",
-            labels: &shown.iter().map(|&at| lists[at].0.as_str()).collect::<Vec<_>>(),
-        },
+        columns: Axis { title: "Cluster", labels: &clusters },
         value: &|term, cluster| strengths[cluster][term],
-        scale: Scale::Sequential {
-            min: 0.0,
-            max: strengths.concat().into_iter().fold(2.0, f32::max).min(20.0),
-        },
+        scale: Scale::Sequential { min: 0.0, max },
         scale_title: "−log10 q",
         tracks: Vec::new(),
         profile: None,

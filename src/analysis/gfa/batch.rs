@@ -1,5 +1,7 @@
 //! A new batch of samples: a stored model predicts the views and cells that it lacks.
 
+use std::collections::HashSet;
+
 use super::cells::Cells;
 use super::figures;
 use super::model::Model;
@@ -7,7 +9,7 @@ use super::options::GfaOptions;
 use super::views::{self, Joined, Source, overlap, places};
 use crate::analysis::output::Output;
 use crate::analysis::plan::{Context, Findings};
-use crate::analysis::prose::listed;
+use crate::analysis::prose::{listed, names_where};
 use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
@@ -56,14 +58,10 @@ impl Placed {
         warn_of_misfit(model, joined, side, &fit, output);
         figures::data(joined, &side.values, &fit, output)?;
 
-        let names = model.components.iter().map(|(name, _)| name.as_str());
-        let mut table = output.table("scores.tsv", ["sample"].into_iter().chain(names))?;
-        let scores: Vec<_> =
-            model.components.iter().map(|&(_, k)| Draw::mean_scores(draws, k)).collect();
-        for (n, name) in joined.samples.iter().enumerate() {
-            table.labelled_row(name, scores.iter().map(|scores| scores[n]))?;
-        }
-        table.finish()?;
+        let mean_scores =
+            |(name, k): &(String, usize)| (name.clone(), Draw::mean_scores(draws, *k));
+        let (names, scores): (Vec<_>, Vec<_>) = model.components.iter().map(mean_scores).unzip();
+        output.matrix("scores.tsv", "sample", [&joined.samples, &names], |n, k| scores[k][n])?;
 
         let (given, absent): (Vec<_>, Vec<_>) =
             joined.views.iter().partition(|view| view.source.is_some());
@@ -94,7 +92,7 @@ pub fn join(
     let chosen = match &options.batch_views {
         Some(text) => stated_views(text, model.views.len(), taken.len())?,
         None => (0..taken.len())
-            .map(|at| likest_view(&model, &taken, at, &names[at]))
+            .map(|at| matching_view(&model, &taken, at, &names[at]))
             .collect::<Result<_>>()?,
     };
     for (number, (name, features)) in (1..).zip(&model.views) {
@@ -127,14 +125,18 @@ fn stated_views(text: &str, views: usize, matrices: usize) -> Result<Vec<usize>>
         |word: &str| word.trim().parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < views);
     let stated: Option<Vec<usize>> = text.split(',').map(view).collect();
     stated.filter(|stated| stated.len() == matrices).ok_or_else(|| {
-        let message = format!("`batchViews` is {}; it must have a number from 1 to {views} for each matrix, with commas between", quoted(text));
+        let message = format!(
+            "`batchViews` is {}; it must have a number from 1 to {views} for each matrix, with \
+             commas between",
+            quoted(text)
+        );
         Error::bad_option("batchViews", message)
     })
 }
 
 /// The one view that has any of the matrix's features, or else the one with exactly those. Views
 /// often name their features alike, and then a guess could be silently wrong.
-fn likest_view(
+fn matching_view(
     model: &Model,
     taken: &[(Vec<String>, Source)],
     at: usize,
@@ -154,7 +156,8 @@ fn likest_view(
         _ => Err(Error::bad_option(
             "batchViews",
             format!(
-                "by its features, {} could be any of the views {} in `basis`; say which with `batchViews`",
+                "by its features, {} could be any of the views {} in `basis`; say which with \
+                 `batchViews`",
                 quoted(name),
                 listed(rivals.iter().map(|view| view + 1))
             ),
@@ -166,17 +169,12 @@ fn report_features(joined: &Joined, output: &mut Output) -> Result<()> {
     for view in &joined.views {
         let (name, Some(source)) = (quoted(&view.name), &view.source) else { continue };
         let names = source.matrix.names()?.genes;
-        let unknown = names.iter().zip(&source.features).filter(|(_, place)| place.is_none());
-        let unknown: Vec<&str> = unknown.map(|(name, _)| &**name).collect();
+        let unknown = names_where(&names, |at| source.features[at].is_none());
         output.set_aside("feature", &unknown, "not in the basis", |count, names| {
             format!("Left out {count} that the basis does not have in {name}: {names}")
         })?;
-        let mut absent: Vec<Option<&str>> =
-            view.features.iter().map(|name| Some(&**name)).collect();
-        for &place in source.features.iter().flatten() {
-            absent[place] = None;
-        }
-        let absent: Vec<&str> = absent.into_iter().flatten().collect();
+        let present: HashSet<&usize> = source.features.iter().flatten().collect();
+        let absent = names_where(&view.features, |at| !present.contains(&at));
         output.set_aside("feature", &absent, "in the basis only; predicted", |count, names| {
             format!("The batch lacks {count} of {name}, whose cells are predicted: {names}")
         })?;
@@ -190,8 +188,10 @@ fn warn_of_misfit(model: &Model, joined: &Joined, side: &Side, fit: &Grid, outpu
     for view in &joined.views {
         let ratio = misfit(&side.values, fit, view.span.clone(), &noise, &model.constants);
         if ratio > MOST_UNLIKE {
-            output.warnings.push(format!(
-                "The basis misses the batch's values in {} by {ratio:.1} times its noise. Do not trust the predictions, and check that the values are on the scale of the basis's input.",
+            output.warn(format!(
+                "The basis misses the batch's values in {} by {ratio:.1} times its noise. Do not \
+                 trust the predictions, and check that the values are on the scale of the basis's \
+                 input.",
                 quoted(&view.name)
             ));
         }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::views::{Joined, View};
 use crate::analysis::output::Output;
+use crate::analysis::prose::shown;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::gfa::{Constants, Grid, Predictor, Side};
@@ -32,15 +33,16 @@ impl Cells<'_> {
             let files = ["predicted", "reconstruction", "intervals"].map(|kind| file(kind, view));
             write_view(&files[0], view, self.joined, filled, output)?;
             write_view(&files[1], view, self.joined, |n, d| fit.at(n, d), output)?;
-            let counts = [view.features.len(), missing].map(|count| count.to_string());
-            rows.push([&[view.name.clone()][..], &counts, &files].concat());
+            let counts = shown(&[&view.name, &view.features.len(), &missing]);
+            rows.push([&counts[..], &files].concat());
         }
         let features = format!("{}s", self.joined.nouns()[1]);
         let header =
             ["view", &features, "missing cells", "filled in", "the fit alone", "intervals"];
         output.report.table(&header, &rows);
         output.report.paragraph(&format!(
-            "A missing cell's estimate is the mean fit over the draws. Its interval allows for the noise, and holds the true value with probability {level} if the model is right."
+            "A missing cell's estimate is the mean fit over the draws. Its interval allows for the \
+             noise, and holds the true value with probability {level} if the model is right."
         ));
         Ok(fit)
     }
@@ -79,7 +81,8 @@ impl Cells<'_> {
                 }
             }
         }
-        table.finish().map(|()| count)
+        table.finish()?;
+        Ok(count)
     }
 }
 

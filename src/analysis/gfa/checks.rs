@@ -23,11 +23,11 @@ pub fn warn_of_scales(joined: &Joined, variances: &[f64], output: &mut Output) {
         if (MOST_UNEVEN.recip()..MOST_UNEVEN).contains(&size) {
             continue;
         }
-        output.warnings.push(if size > 0.0 {
+        output.warn(if size > 0.0 {
             format!(
-                "After normalising, {name} has a standard deviation of {size:.1e}, where the priors \
-                 expect about 1, so its components may be missed or split. Set `normalisation` to \
-                 scaleSources."
+                "After normalising, {name} has a standard deviation of {size:.1e}, where the \
+                 priors expect about 1, so its components may be missed or split. Set \
+                 `normalisation` to scaleSources."
             )
         } else {
             format!("No feature of {name} varies, so it can share nothing.")
@@ -46,7 +46,8 @@ pub fn write(
     output.report.heading("The sampler");
     let left: Vec<usize> = modes.iter().map(|mode| mode.draws[0].parts.len()).collect();
     let mut said = format!(
-        "Burn-in took {} of {} sweeps, and left {} of the {} components that it began with. The results are from {}.",
+        "Burn-in took {} of {} sweeps, and left {} of the {} components that it began with. The \
+         results are from {}.",
         schedule.burn_in,
         schedule.sweeps,
         listed(&left),
@@ -55,7 +56,10 @@ pub fn write(
     );
     for (&first, &left) in settings.components.iter().zip(&left) {
         if left == first {
-            output.warnings.push(format!("No component was pruned, so there may be more than {first}. Raise `components`, or use `informativeNoise`."));
+            output.warn(format!(
+                "No component was pruned, so there may be more than {first}. Raise `components`, \
+                 or use `informativeNoise`."
+            ));
         } else if first > 10 && left > 0 && 5 * left <= 2 * first {
             said += &format!(" `components` {} would do as well, and burn in sooner.", left + 5);
         }
@@ -82,18 +86,20 @@ pub fn write(
 
 fn report_convergence(drifting: Option<f64>, output: &mut Output) {
     let Some(share) = drifting else {
-        output.warnings.push(format!(
-            "Convergence was not checked, which takes {LEAST_DRAWS} draws. Raise `draws` or `sweeps`."
+        output.warn(format!(
+            "Convergence was not checked, which takes {LEAST_DRAWS} draws. Raise `draws` or \
+             `sweeps`."
         ));
         return;
     };
     let found = format!(
-        "In {:.1}% of the cells, the fit differs between the first and the last quarter of the draws; chance gives 5%.",
+        "In {:.1}% of the cells, the fit differs between the first and the last quarter of the \
+         draws; chance gives 5%.",
         100.0 * share
     );
     output.report.paragraph(&found);
     if share > MOST_DRIFTING {
-        output.warnings.push(format!("The chain may not have converged. {found} Raise `sweeps`."));
+        output.warn(format!("The chain may not have converged. {found} Raise `sweeps`."));
     }
 }
 
@@ -111,18 +117,18 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
     let thinned =
         |chain: &Chain| chain.trace[step - 1..].iter().step_by(step).map(|sweep| sweep.0).collect();
     let values: Vec<Vec<f64>> = chains.iter().take(TRACES_SHOWN).map(thinned).collect();
+    let series =
+        (1..).zip(&values).map(|(at, values)| Series { name: format!("chain {at}"), values });
     let chart = LineChart {
         title: "Log-likelihood",
         x: Axis { title: "Sweep", labels: &borrowed(&labels) },
         y_title: "Log-likelihood",
-        series: (1..)
-            .zip(&values)
-            .map(|(at, values)| Series { name: format!("chain {at}"), values })
-            .collect(),
+        series: series.collect(),
         y_include: &[],
         mark: Some(((burn_in / step).max(1) - 1, "end of burn-in")),
     };
-    let caption = "It should be level after burn-in. A guided burn-in steps up halfway, when the noise is let go. `trace.tsv` has every sweep.";
+    let caption = "It should be level after burn-in. A guided burn-in steps up halfway, when the \
+                   noise is let go. `trace.tsv` has every sweep.";
     output.figure("figures/trace", &chart.draw(), caption)
 }
 
@@ -130,17 +136,16 @@ fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output
     let Sampled { chains, comparison, .. } = sampled;
     let all = &comparison.robust[at];
     let header = ["robust", "component", "chain", "index", "correlation", "matched"];
-    let (mut table, mut rows) = (output.table(&mode.file("robust.tsv"), header)?, Vec::new());
+    let mut table = output.table(&mode.file("robust.tsv"), header)?;
+    let mut rows = Vec::new();
     let mut unmatched: Vec<&String> = mode.names.iter().collect();
     for (number, robust) in (1..).zip(all) {
         let name = format!("r{number}");
-        let own = robust
-            .matches()
-            .find(|found| found.0 == comparison.chosen)
-            .map(|found| mode.names[found.1].clone());
+        let own = robust.matches().find(|found| found.0 == comparison.chosen);
+        let own = own.map(|found| mode.names[found.1].clone());
         unmatched.retain(|&other| Some(other) != own.as_ref());
         for (chain, best) in (1usize..).zip(&robust.0) {
-            let matched = best.is_some_and(|best| best.is_matched).to_string();
+            let matched = best.is_some_and(|best| best.is_matched);
             let (index, correlation) =
                 best.map(|best| (best.component + 1, rounded(best.correlation))).unzip();
             table.row(&[&name, &own, &chain, &index, &correlation, &matched])?;
@@ -155,14 +160,21 @@ fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output
     }
     output.report.subheading(["Robust components", "Robust components of the second mode"][at]);
     output.report.paragraph(&format!(
-        "The chains agree on {}; `{}` has the matches. The other results are from chain {}, which agrees best with the rest.",
-        counted(all.len(), "component"), mode.file("robust.tsv"), comparison.chosen + 1,
+        "The chains agree on {}; `{}` has the matches. The other results are from chain {}, which \
+         agrees best with the rest.",
+        counted(all.len(), "component"),
+        mode.file("robust.tsv"),
+        comparison.chosen + 1,
     ));
     if !rows.is_empty() {
         output.report.table(&["robust", "component", "chains", "mean effect"], &rows);
     }
     if !unmatched.is_empty() {
-        output.warnings.push(format!("Too few chains agree on {}. Dense components in the same views can rotate into each other; any other is not to be trusted.", listed(unmatched)));
+        output.warn(format!(
+            "Too few chains agree on {}. Dense components in the same views can rotate into each \
+             other; any other is not to be trusted.",
+            listed(unmatched)
+        ));
     }
     table.finish()
 }
@@ -181,11 +193,9 @@ fn write_effect(
             matches.iter().map(|&(draws, index)| effect(draws, index, d)).collect();
         let mean =
             |n: usize| effects.iter().map(|effect| effect[n]).sum::<f32>() / effects.len() as f32;
+        let in_units = |n: usize| mean(n) * mode.constants.of(n, d).1 as f32;
         table.cell(&view.name)?;
-        table.labelled_row(
-            name,
-            (0..effects[0].len()).map(|n| mean(n) * mode.constants.of(n, d).1 as f32),
-        )?;
+        table.labelled_row(name, (0..effects[0].len()).map(in_units))?;
     }
     table.finish()
 }

@@ -3,7 +3,7 @@
 use super::fit::Sampled;
 use super::views::Joined;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{headed, listed, rounded};
+use crate::analysis::prose::{headed, listed, rounded, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::matrix::Names;
@@ -26,7 +26,9 @@ pub struct Fitted<'a> {
 
 pub fn answer(modes: &[Fitted]) -> String {
     if modes.iter().all(|mode| mode.components.is_empty()) {
-        return "There was no structure found: no component stands above the noise, so each missing cell is predicted by its feature's mean.".to_owned();
+        return "There was no structure found: no component stands above the noise, so each missing \
+                cell is predicted by its feature's mean."
+            .to_owned();
     }
     let found = |mode: &Fitted| {
         let sets = mode.sets_of_views();
@@ -126,21 +128,15 @@ impl<'a> Fitted<'a> {
         output: &Output,
     ) -> Result<()> {
         let views = self.view_names(0..self.joined.views.len());
-        let mut table = output.table(&self.file(file), headed("component", &views))?;
-        for (name, component) in self.named() {
-            table
-                .labelled_row(name, (0..views.len()).map(|view| rounded(value(component, view))))?;
-        }
-        table.finish()
+        let value = |k: usize, view| rounded(value(&self.components[k], view));
+        output.matrix(&self.file(file), "component", [&self.names, &views], value)
     }
 
     fn write_factors(&self, output: &Output) -> Result<()> {
         let [sample, feature] = self.joined.nouns();
-        let mut scores = output.table(&self.file("scores.tsv"), headed(sample, &self.names))?;
-        for (n, name) in self.joined.samples.iter().enumerate() {
-            scores
-                .labelled_row(name, self.components.iter().map(|component| component.scores[n]))?;
-        }
+        let score = |n: usize, k: usize| self.components[k].scores[n];
+        let file = self.file("scores.tsv");
+        output.matrix(&file, sample, [&self.joined.samples, &self.names], score)?;
         let header = ["view"].into_iter().chain(headed(feature, &self.names));
         let mut loadings = output.table(&self.file("loadings.tsv"), header)?;
         let mut noise = output.table(&self.file("noise.tsv"), ["view", feature, "sd"])?;
@@ -157,7 +153,9 @@ impl<'a> Fitted<'a> {
             let views = self.view_names(component.views()).join(", ");
             list.row(&[name, &views, &(component.strength as f32), &samples, &features])?;
         }
-        [scores, loadings, noise, list].into_iter().try_for_each(|table| table.finish())
+        loadings.finish()?;
+        noise.finish()?;
+        list.finish()
     }
 
     fn write_biclusters(&self, output: &Output) -> Result<()> {
@@ -172,14 +170,8 @@ impl<'a> Fitted<'a> {
             }
             for d in one.features() {
                 let (view, own) = all[d];
-                table.row(&[
-                    name,
-                    &feature,
-                    &view.name,
-                    &own,
-                    &self.loading(one, d),
-                    &one.loadings_on[d],
-                ])?;
+                let loading = self.loading(one, d);
+                table.row(&[name, &feature, &view.name, &own, &loading, &one.loadings_on[d]])?;
             }
         }
         table.finish()
@@ -212,8 +204,7 @@ impl<'a> Fitted<'a> {
             let (samples, features) = (component.samples(), component.features());
             let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
             let views = self.view_names(component.views()).join(", ");
-            let sizes = [samples.len(), features.len()].map(|count| count.to_string());
-            [&[name.clone(), views][..], &sizes, &[leading.join(", ")]].concat()
+            shown(&[name, &views, &samples.len(), &features.len(), &leading.join(", ")])
         };
         let [samples, features] = self.joined.nouns().map(|noun| format!("{noun}s"));
         let header = ["component", "views", &samples, &features, "largest loadings"];
@@ -222,7 +213,8 @@ impl<'a> Fitted<'a> {
         let files =
             files[..3 + usize::from(is_sparse)].iter().map(|file| format!("`{}`", self.file(file)));
         output.report.paragraph(&format!(
-            "The strongest comes first. A component's sign is arbitrary, and dense ones in the same views can be any rotation of each other. Files: {}.",
+            "The strongest comes first. A component's sign is arbitrary, and dense ones in the \
+             same views can be any rotation of each other. Files: {}.",
             listed(files)
         ));
     }
@@ -233,12 +225,11 @@ impl<'a> Fitted<'a> {
         let (genes, samples) = if is_second { (samples, features) } else { (features, samples) };
         let names = Names { genes, samples };
         let group = |(name, component): (&String, &Component)| {
-            let samples = component.samples().into_iter();
-            let features = component.features().into_iter();
+            let (samples, features) = (component.samples(), component.features());
             let (genes, samples) =
                 if is_second { (samples, features) } else { (features, samples) };
             let name = format!("{name}: {}", self.sharing(&Vec::from_iter(component.views())));
-            Group::new(name, &names, genes, samples).scored("strength", Some(component.strength))
+            Group::new(name, &names, &genes, &samples).scored("strength", Some(component.strength))
         };
         self.named().map(group).collect()
     }

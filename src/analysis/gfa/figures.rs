@@ -6,6 +6,7 @@ use super::components::Fitted;
 use super::options::FigureOptions;
 use super::views::Joined;
 use crate::analysis::output::Output;
+use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::largest;
 use crate::method::gfa::{Component, Grid, effect};
@@ -93,15 +94,15 @@ pub fn data(joined: &Joined, values: &Grid, fit: &Grid, output: &mut Output) -> 
     Ok(())
 }
 
-pub fn draw_components(mode: &Fitted, options: &FigureOptions, output: &mut Output) -> Result<()> {
-    if mode.components.is_empty() {
-        return Ok(());
-    }
-    mode.draw_activity(output)?;
-    mode.draw_factors(options, output)
-}
-
 impl Fitted<'_> {
+    pub fn draw_components(&self, options: &FigureOptions, output: &mut Output) -> Result<()> {
+        if self.components.is_empty() {
+            return Ok(());
+        }
+        self.draw_activity(output)?;
+        self.draw_factors(options, output)
+    }
+
     fn draw_activity(&self, output: &mut Output) -> Result<()> {
         let size = |view: usize, at: usize| {
             let loadings = &self.components[at].loadings[self.side.views[view].clone()];
@@ -115,26 +116,23 @@ impl Fitted<'_> {
             scale_title: "Mean |loading|",
             tracks: Vec::new(),
         };
-        let caption = "How large each component's loadings are in each view, after normalising. It is 0 where the component is off.";
+        let caption = "How large each component's loadings are in each view, after normalising. It \
+                       is 0 where the component is off.";
         output.figure(&self.file("figures/activity"), &map.draw(None), caption)
     }
 
     fn draw_factors(&self, options: &FigureOptions, output: &mut Output) -> Result<()> {
         let second = if self.joined.is_second { " of the second mode" } else { "" };
         output.report.heading(&format!("Factors and effects{second}"));
-        let order = |places: Range<usize>, pick: fn(&Component) -> &Vec<f32>| {
+        let order = |places: Range<usize>, part: fn(&Component) -> &Vec<f32>| {
             if !options.are_clustered {
                 return places.collect();
             }
-            clustered(places, &self.components.iter().map(pick).collect::<Vec<_>>())
+            clustered(places, &self.components.iter().map(part).collect::<Vec<_>>())
         };
         let samples = order(0..self.joined.samples.len(), |component| &component.scores);
-        let by_view: Vec<Vec<usize>> = self
-            .side
-            .views
-            .iter()
-            .map(|view| order(view.clone(), |component| &component.loadings))
-            .collect();
+        let of_view = |view: &Range<usize>| order(view.clone(), |component| &component.loadings);
+        let by_view: Vec<Vec<usize>> = self.side.views.iter().map(of_view).collect();
         let (features, components) = (by_view.concat(), ("component", borrowed(&self.names)));
 
         let scores = Map {
@@ -153,8 +151,10 @@ impl Fitted<'_> {
         let caption =
             format!("W, normalised; `{}` has it in the views' units.", self.file("loadings.tsv"));
         output.figure(&self.file("figures/loadings"), &loadings.draw(None), &caption)?;
-        (0..self.components.len().min(options.effects))
-            .try_for_each(|at| self.draw_effect(at, &samples, &by_view, options, output))
+        for at in 0..self.components.len().min(options.effects) {
+            self.draw_effect(at, &samples, &by_view, options, output)?;
+        }
+        Ok(())
     }
 
     fn draw_effect(
@@ -175,25 +175,19 @@ impl Fitted<'_> {
         let samples =
             strongest(samples, options.effect_samples, |n| effect.column(n).map(f32::abs).sum());
         let size = |d: usize| effect.row(d).iter().map(|value| value.abs()).sum();
-        let features: Vec<usize> = by_view
-            .iter()
-            .flat_map(|view| strongest(view, options.effect_features, size))
-            .collect();
-        let (name, value) =
-            (&self.names[at], |n: usize, d: usize| effect.at(features[d], samples[n]));
-        let map = self.over_features(
-            format!("Effect of {name}"),
-            self.sample_axis(&samples),
-            &features,
-            &value,
-            "Effect",
-        );
+        let of_view = |view: &Vec<usize>| strongest(view, options.effect_features, size);
+        let features: Vec<usize> = by_view.iter().flat_map(of_view).collect();
+        let name = &self.names[at];
+        let value = |n: usize, d: usize| effect.at(features[d], samples[n]);
+        let title = format!("Effect of {name}");
+        let map =
+            self.over_features(title, self.sample_axis(&samples), &features, &value, "Effect");
         let caption = format!("What {name} adds to each cell, in the views' units.");
         output.figure(&self.file(&format!("figures/effect-{name}")), &map.draw(None), &caption)
     }
 
     fn sample_axis(&self, samples: &[usize]) -> (&str, Vec<&str>) {
-        (self.joined.nouns()[0], samples.iter().map(|&n| &*self.joined.samples[n]).collect())
+        (self.joined.nouns()[0], pick(&self.joined.samples, samples))
     }
 
     /// With features as columns, under a bar that marks the views.
@@ -208,14 +202,8 @@ impl Fitted<'_> {
         let all = Vec::from_iter(self.joined.each_feature());
         let categories = features.iter().map(|&d| Some(all[d].0.name.clone())).collect();
         let columns = (self.joined.nouns()[1], features.iter().map(|&d| all[d].1).collect());
-        Map {
-            title,
-            rows,
-            columns,
-            value,
-            scale_title,
-            tracks: vec![Track { name: "View", categories }],
-        }
+        let tracks = vec![Track { name: "View", categories }];
+        Map { title, rows, columns, value, scale_title, tracks }
     }
 }
 

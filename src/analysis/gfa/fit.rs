@@ -71,10 +71,8 @@ impl Sampled {
         )?;
         let draws = &chains[comparison.chosen].draws;
         let drifting = (options.convergence_check && draws[0].len() >= LEAST_DRAWS).then(|| {
-            let shares = draws
-                .iter()
-                .zip(&sides)
-                .map(|(draws, side)| drifting_share(draws, side.values.rows()));
+            let shares = draws.iter().zip(&sides);
+            let shares = shares.map(|(draws, side)| drifting_share(draws, side.values.rows()));
             shares.sum::<f64>() / sides.len() as f64
         });
         Ok(Self {

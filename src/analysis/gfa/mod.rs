@@ -45,8 +45,8 @@ impl Plan for GfaPlan {
     type Computed = Computed;
     const NAME: &str = "gfa";
     const TITLE: &str = "Group Factor Analysis";
-    const ABOUT: &str = "Which patterns do several data sources over the same samples share, which are private, and \
-     what are the missing values?";
+    const ABOUT: &str = "Which patterns do several data sources over the same samples share, which \
+                         are private, and what are the missing values?";
     const DECLARE: fn() -> Declared<GfaOptions> = GfaOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Chains>()];
 

@@ -31,16 +31,13 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn of(modes: &[Fitted<'a>], sampled: &Sampled) -> Self {
         let Fitted { joined, names, components, constants, draws, .. } = &modes[0];
+        let views = joined.views.iter().map(|view| (view.name.clone(), view.features.clone()));
         Self {
             gfa_format: FORMAT,
             modes: modes.len(),
             sparse_scores: sampled.settings.sparse_scores,
             normalisation: sampled.normalisation,
-            views: joined
-                .views
-                .iter()
-                .map(|view| (view.name.clone(), view.features.clone()))
-                .collect(),
+            views: views.collect(),
             components: names.iter().cloned().zip(components.iter().map(|one| one.index)).collect(),
             constants: Constants::clone(constants),
             draws: Cow::Borrowed(draws),
@@ -49,7 +46,8 @@ impl<'a> Model<'a> {
 
     pub fn read(source: impl Read) -> Result<Self> {
         let model = serde_json::from_reader(BufReader::new(source)).ok().filter(Self::is_sound);
-        let message = "this is no model.json of Group Factor Analysis; one from an NMF goes to the projection analysis";
+        let message = "this is no model.json of Group Factor Analysis; one from an NMF goes to the \
+                       projection analysis";
         let model = model.ok_or_else(|| Error::bad_file(message))?;
         if model.modes > 1 {
             let message =

@@ -112,7 +112,7 @@ options! {
         /// The same for each view's features.
         effect_features: Option<usize> = integer("effectFeatures", 1, 1_000_000),
         /// Of the samples and features in the figures of factors and effects.
-        are_clustered: bool = choice("figureOrder", &[("clustered", true), ("input", false)]).or(true),
+        are_clustered: bool = choice("figureOrder", &FIGURE_ORDERS).or(true),
     }
 }
 
@@ -129,6 +129,7 @@ const TAU_PER: [(&str, Option<Per>); 3] =
     [("auto", None), ("view", Some(Per::View)), ("feature", Some(Per::Feature))];
 const ALPHA_PER: [(&str, Per); 3] =
     [("view", Per::View), ("all", Per::All), ("feature", Per::Feature)];
+const FIGURE_ORDERS: [(&str, bool); 2] = [("clustered", true), ("input", false)];
 
 fn parameter(name: &'static str) -> Declared<Option<f64>> {
     number(name, 1e-6, 1e6)
@@ -202,8 +203,8 @@ impl GfaOptions {
         let burn_in = self.burn_in.unwrap_or(sweeps / 2);
         if burn_in >= sweeps {
             let message = format!(
-                "`burnIn` is {burn_in}, which leaves none of the {sweeps} sweeps to draw from; lower \
-                 it, or raise `sweeps`"
+                "`burnIn` is {burn_in}, which leaves none of the {sweeps} sweeps to draw from; \
+                 lower it, or raise `sweeps`"
             );
             return Err(Error::bad_option("burnIn", message));
         }

@@ -26,7 +26,7 @@ pub fn write(
     for mode in &fitted {
         control.report(0.05, "drawing the figures")?;
         groups.extend(mode.write_components(&sampled.settings, output)?);
-        figures::draw_components(mode, &options.figures, output)?;
+        mode.draw_components(&options.figures, output)?;
     }
 
     output.report.heading("The data and its missing cells");

@@ -26,11 +26,8 @@ pub fn of_fit(modes: &[Joined], settings: &GfaSettings, chains: usize) -> Result
         values += (3.0 + 5.0 * running) * samples * features + running * state;
         values += (chains as f64 + 3.0) * draws + 2.0 * (chains as f64 * left).powi(2);
     }
-    within_memory(
-        &modes[0],
-        4.0 * values,
-        "filter the features, or lower `components`, `draws` or `chains`",
-    )
+    let remedy = "filter the features, or lower `components`, `draws` or `chains`";
+    within_memory(&modes[0], 4.0 * values, remedy)
 }
 
 pub fn of_batch(joined: &Joined, model: &Model) -> Result<Needs> {
@@ -53,9 +50,10 @@ fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
         let Some(source) = view.source.as_ref().or(first.views[0].source.as_ref()) else {
             continue;
         };
-        let (stats, features) = match source.samples_are_rows || view.source.is_none() {
-            true => (source.matrix.row_stats()?, source.matrix.columns()),
-            false => (source.matrix.column_stats()?, source.matrix.rows()),
+        let (stats, features) = if source.samples_are_rows || view.source.is_none() {
+            (source.matrix.row_stats()?, source.matrix.columns())
+        } else {
+            (source.matrix.column_stats()?, source.matrix.rows())
         };
         let partial = stats.iter().filter(|own| (1..features as u64).contains(&own.observed));
         patterns += partial.count() as f64;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::analysis::output::Output;
+use crate::analysis::prose::{names_where, pick};
 use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
 use crate::method::gfa::{Grid, Side};
@@ -49,7 +50,7 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
         let (features, source) = modes[0].take_samples(matrix, &name)?;
         modes[0].push(name, number, features, Some(source));
     }
-    modes[0].refuse_strangers()?;
+    modes[0].refuse_unlinked_views()?;
     if !second.is_empty() {
         let shared = &modes[0].views[0];
         let mut mode =
@@ -62,12 +63,15 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
         modes.push(mode);
     }
     for mode in &modes {
-        mode.views.iter().try_for_each(View::refuse_unobserved)?;
+        for view in &mode.views {
+            view.refuse_unobserved()?;
+        }
         if mode.samples.len() < LEAST_SAMPLES {
             let noun = if mode.is_second { "paired feature" } else { "sample" };
             let count = counted(mode.samples.len(), noun);
             return Err(Error::unsuitable(format!(
-                "the data has {count}, and at least {LEAST_SAMPLES} are needed; samples must be columns"
+                "the data has {count}, and at least {LEAST_SAMPLES} are needed; samples must be \
+                 columns"
             )));
         }
     }
@@ -95,10 +99,8 @@ pub fn load(modes: &[Joined]) -> Result<Vec<Side>> {
                 Ok(())
             })?;
         }
-        sides.push(Side {
-            values,
-            views: mode.views.iter().map(|view| view.span.clone()).collect(),
-        });
+        let views = mode.views.iter().map(|view| view.span.clone()).collect();
+        sides.push(Side { values, views });
     }
     Ok(sides)
 }
@@ -117,12 +119,8 @@ pub fn places(known: &[String], names: &[String], view: &str) -> Result<Vec<Opti
             quoted(name)
         ))),
     };
-    Lookup::new(known.iter().map(String::as_str))
-        .join(names)
-        .into_iter()
-        .zip(names)
-        .map(place)
-        .collect()
+    let found = Lookup::new(known.iter().map(String::as_str)).join(names);
+    found.into_iter().zip(names).map(place).collect()
 }
 
 pub fn overlap(known: &[String], names: &[String]) -> usize {
@@ -171,7 +169,8 @@ impl Joined {
         let is_unnamed = matrix.description().first_labels.columns.is_none();
         if is_unnamed && !self.samples.is_empty() && self.samples != samples {
             return Err(Error::unsuitable(format!(
-                "the samples of {} have no names, and do not pair off with the earlier views' by position; give every view a header row",
+                "the samples of {} have no names, and do not pair off with the earlier views' by \
+                 position; give every view a header row",
                 quoted(name)
             )));
         }
@@ -190,7 +189,8 @@ impl Joined {
         let found = places(&self.samples, &paired, name)?;
         if found.iter().all(Option::is_none) {
             let message = format!(
-                "{} has none of the first view's features as its rows or columns; they are named {}",
+                "{} has none of the first view's features as its rows or columns; they are named \
+                 {}",
                 quoted(name),
                 some_of(&self.samples)
             );
@@ -200,7 +200,7 @@ impl Joined {
     }
 
     /// Every view must be linked to the first by shared samples, if only through other views.
-    pub fn refuse_strangers(&self) -> Result<()> {
+    fn refuse_unlinked_views(&self) -> Result<()> {
         let mut apart: Vec<(&View, &Source)> =
             self.views.iter().filter_map(|view| Some((view, view.source.as_ref()?))).collect();
         let (first, source) = apart.remove(0);
@@ -210,12 +210,13 @@ impl Joined {
         {
             linked.extend(apart.remove(at).1.places());
         }
-        let Some((stranger, own)) = apart.first() else { return Ok(()) };
+        let Some((unlinked, own)) = apart.first() else { return Ok(()) };
         let names = |source: &Source| some_of(source.samples.iter().take(3).map(|(name, _)| name));
         let message = format!(
-            "{} and {} have no sample in common: the columns of one begin {}, and of the other {}. Samples must be columns, named alike in all views",
+            "{} and {} have no sample in common: the columns of one begin {}, and of the other {}. \
+             Samples must be columns, named alike in all views",
             quoted(&first.name),
-            quoted(&stranger.name),
+            quoted(&unlinked.name),
             names(source),
             names(own)
         );
@@ -231,12 +232,11 @@ impl Joined {
             let further = description.warnings.iter().filter(|&own| !output.warnings.contains(own));
             output.warnings.extend(further.map(|own| format!("{name}: {own}")).collect::<Vec<_>>());
             if view.number > 1 && !self.is_second && description.first_labels.columns.is_none() {
-                output.warnings.push(format!(
+                output.warn(format!(
                     "The samples of {name} have no names, so they were joined by position."
                 ));
             }
-            let lacking: Vec<&str> =
-                view.lacking(self).into_iter().map(|n| &*self.samples[n]).collect();
+            let lacking = pick(&self.samples, &view.lacking(self));
             let reason = format!("not in {}; predicted there", view.name);
             output.set_aside(noun, &lacking, &reason, |count, names| {
                 format!(
@@ -245,14 +245,10 @@ impl Joined {
             })?;
             let unplaced = source.samples.iter().filter(|(_, place)| place.is_none());
             let unplaced: Vec<&str> = unplaced.map(|(name, _)| &**name).collect();
-            output.set_aside(
-                noun,
-                &unplaced,
-                &format!("only in {}", view.name),
-                |count, names| {
-                    format!("Left out {count} of {name} that the first view lacks: {names}")
-                },
-            )?;
+            let reason = format!("only in {}", view.name);
+            output.set_aside(noun, &unplaced, &reason, |count, names| {
+                format!("Left out {count} of {name} that the first view lacks: {names}")
+            })?;
         }
         Ok(())
     }
@@ -268,8 +264,7 @@ impl View {
     fn refuse_unobserved(&self) -> Result<()> {
         let Some(Source { matrix, samples_are_rows, .. }) = &self.source else { return Ok(()) };
         let stats = if *samples_are_rows { matrix.column_stats()? } else { matrix.row_stats()? };
-        let unobserved = self.features.iter().zip(stats).filter(|(_, stats)| stats.observed == 0);
-        let names: Vec<&String> = unobserved.map(|(name, _)| name).collect();
+        let names = names_where(&self.features, |at| stats[at].observed == 0);
         if names.is_empty() {
             return Ok(());
         }

@@ -25,25 +25,23 @@ impl Join {
             std::cmp::Ordering::Equal => recipe.steps.transpose,
             order => order.is_lt(),
         };
-        let (labels, genes, samples) = match transpose {
-            true => (columns, names.samples, names.genes),
-            false => (rows, names.genes, names.samples),
+        let (labels, genes, samples) = if transpose {
+            (columns, names.samples, names.genes)
+        } else {
+            (rows, names.genes, names.samples)
         };
         if labels.is_none() && genes.len() != recipe.genes.len() {
             return Err(unsuitable(format!(
-                "the matrix has {} without names, but the basis was fitted to {}; name them, so that they can be matched",
+                "the matrix has {} without names, but the basis was fitted to {}; name them, so \
+                 that they can be matched",
                 counted(genes.len(), "gene"),
                 recipe.genes.len()
             )));
         }
         // The same list needs no join, so it may have repeats.
         if labels.is_none() || genes == recipe.genes {
-            return Ok(Self {
-                transpose,
-                rows: recipe.kept.iter().copied().map(Some).collect(),
-                samples,
-                by_position: labels.is_none(),
-            });
+            let rows = recipe.kept.iter().copied().map(Some).collect();
+            return Ok(Self { transpose, rows, samples, by_position: labels.is_none() });
         }
         let found = Lookup::new(genes.iter().map(String::as_str)).join(&recipe.genes);
         let row = |&at: &usize| match found[at] {
@@ -52,7 +50,8 @@ impl Join {
             Found::Twice => Err(Error::new(
                 Code::AmbiguousFile,
                 format!(
-                    "there is more than one gene {} in the matrix or the basis; make the names unique, or keep the basis's genes and order",
+                    "there is more than one gene {} in the matrix or the basis; make the names \
+                     unique, or keep the basis's genes and order",
                     quoted(&recipe.genes[at])
                 ),
             )),
@@ -61,7 +60,8 @@ impl Join {
         let matched = rows.iter().flatten().count();
         if matched < rank {
             return Err(unsuitable(format!(
-                "the matrix has {matched} of the basis's genes, too few for rank {rank}; its genes are {}, and those of the basis are {}; name them alike, perhaps by `labelColumn`",
+                "the matrix has {matched} of the basis's genes, too few for rank {rank}; its genes \
+                 are {}, and those of the basis are {}; name them alike, perhaps by `labelColumn`",
                 some_of(&genes),
                 some_of(&recipe.genes)
             )));

@@ -45,16 +45,15 @@ impl Plan for ProjectionPlan {
     type Computed = Projected;
     const NAME: &str = "projection";
     const TITLE: &str = "Projection";
-    const ABOUT: &str = "How much of each factor of an earlier fit do new samples hold, and which class is each in?";
+    const ABOUT: &str = "How much of each factor of an earlier fit do new samples hold, and which \
+                         class is each in?";
     const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Batches>()];
 
     fn new(matrix: &StoredMatrix, options: ProjectionOptions) -> Result<(Self, Needs)> {
         let Some(basis) = &options.basis else {
-            return Err(Error::bad_option(
-                "basis",
-                "projection needs `basis`: the fit to project onto",
-            ));
+            let message = "projection needs `basis`: the fit to project onto";
+            return Err(Error::bad_option("basis", message));
         };
         let mut model = basis.read(|source| Model::read(source))?;
         let rank = model.rank();

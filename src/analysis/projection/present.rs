@@ -1,16 +1,16 @@
 //! The tables, the figure and the warnings of a projection.
 
 use super::join::Join;
-use crate::analysis::common::factor_tables::{factor_names, write_clusters, write_h};
+use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::nmf_model::Model;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, score};
+use crate::analysis::prose::{listed, names_where, score, shown};
 use crate::analysis::summary::SampleClass;
-use crate::error::{Result, counted, some_of};
+use crate::error::{Result, counted};
 use crate::matrix::Dense;
 use crate::method::nmf::Projection;
 use crate::preprocess::{Prepared, Recipe};
@@ -43,10 +43,7 @@ impl Projected {
         let clusters = self.h.leading_columns();
         let usual = model.relative_error;
         report_unassigned(&samples, &clusters, output)?;
-        if missing > 0 {
-            let cells = counted(missing, "missing cell");
-            output.warnings.push(format!("The fit ignores {cells}; none is read as zero."));
-        }
+        output.warn_of_missing(missing);
         self.warn_of_poor_fits(&samples, usual, output);
 
         let shared = join.rows.iter().flatten().count();
@@ -79,21 +76,17 @@ impl Projected {
 
     fn warn_of_poor_fits(&self, samples: &[String], usual: f64, output: &mut Output) {
         let limit = (2.0 * usual + 0.05).min(1.0);
-        let is_unlike = |&j: &usize| self.error_of(j).is_some_and(|error| error > limit);
-        let unlike: Vec<&String> =
-            (0..samples.len()).filter(is_unlike).map(|j| &samples[j]).collect();
-        if !unlike.is_empty() {
-            output.warnings.push(format!(
-                "The basis does not fit {}, whose relative error is far above its own {usual:.3}: \
-                 {}. Do not trust their clusters, and check that the values are on the scale of the \
-                 basis's input.",
-                counted(unlike.len(), "sample"),
-                some_of(unlike)
-            ));
-        }
+        let unlike = names_where(samples, |j| self.error_of(j).is_some_and(|error| error > limit));
+        output.warn_of("sample", &unlike, |count, names| {
+            format!(
+                "The basis does not fit {count}, whose relative error is far above its own \
+                 {usual:.3}: {names}. Do not trust their clusters, and check that the values are \
+                 on the scale of the basis's input."
+            )
+        });
         let unsettled = self.fits.iter().flatten().filter(|fit| !fit.settled).count();
         if unsettled > 0 {
-            output.warnings.push(format!(
+            output.warn(format!(
                 "{} reached `maxIterations` before settling; raise it for a closer fit.",
                 counted(unsettled, "sample")
             ));
@@ -120,10 +113,8 @@ impl Projected {
         }
         order.finish()?;
 
-        let row = |j: usize| {
-            let cluster = clusters[j].map_or("unassigned".into(), |a| (a + 1).to_string());
-            vec![samples[j].clone(), cluster, score(self.error_of(j))]
-        };
+        let row =
+            |j: usize| shown(&[&samples[j], &cluster_name(clusters[j]), &score(self.error_of(j))]);
         let header = ["sample", "cluster", "relative error"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
         if let Some(known) = known {
@@ -140,8 +131,7 @@ fn report_join(recipe: &Recipe, join: &Join, output: &mut Output) -> Result<()> 
         format!("The matrix lacks {count} of the basis: {names}")
     })?;
     if join.by_position {
-        let warning = "The genes have no names, so they were matched to the basis by position.";
-        output.warnings.push(warning.to_owned());
+        output.warn("The genes have no names, so they were matched to the basis by position.");
     }
     Ok(())
 }
@@ -151,8 +141,7 @@ fn report_unassigned(
     clusters: &[Option<usize>],
     output: &mut Output,
 ) -> Result<()> {
-    let empty = samples.iter().zip(clusters).filter(|(_, cluster)| cluster.is_none());
-    let empty: Vec<&str> = empty.map(|(name, _)| name.as_str()).collect();
+    let empty = names_where(samples, |j| clusters[j].is_none());
     output.set_aside("sample", &empty, "too few values", |count, names| {
         format!(
             "No cluster is assigned to {count} with only zeros, or fewer values than the rank, on \

@@ -7,6 +7,7 @@ use super::common::enrichment::Enricher;
 use super::common::values::{refuse_extreme, refuse_missing};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
+use super::prose::names_where;
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
@@ -62,19 +63,14 @@ impl Plan for PsmfPlan {
         let PsmfOptions { log2, centre, inference, init, restarts, .. } = self.options;
         let (profiles, kept) = Profiles::read(&self.matrix, log2, centre)?;
         check_factors(self.factors, profiles.genes)?;
-        let mut names = self.matrix.names()?;
-        let left_out = keep_genes(&mut names, &kept);
+        let Names { genes: all, samples } = self.matrix.names()?;
+        let left_out = names_where(&all, |row| kept.binary_search(&row).is_err());
+        let left_out = left_out.into_iter().map(str::to_owned).collect();
+        let names = Names { genes: kept.iter().map(|&row| all[row].clone()).collect(), samples };
         let enricher = Enricher::read(&self.options.enrichment, &names.genes)?;
 
-        let settings = self.settings.clone();
-        let units = Restarts {
-            profiles,
-            factors: self.factors,
-            inference,
-            init,
-            settings,
-            seed: context.seed,
-        };
+        let (factors, settings) = (self.factors, self.settings.clone());
+        let units = Restarts { profiles, factors, inference, init, settings, seed: context.seed };
         let finished =
             context.executor.run(&units, 0..restarts, &context.control.part(0.0, 0.97))?;
         let fit = finished.into_best().arranged();
@@ -83,10 +79,8 @@ impl Plan for PsmfPlan {
     }
 
     fn options_used(&self, _: &Factorised) -> PsmfOptions {
-        PsmfOptions {
-            max_factors_per_gene: Some(self.settings.prior.len()),
-            ..self.options.clone()
-        }
+        let max_factors_per_gene = Some(self.settings.prior.len());
+        PsmfOptions { max_factors_per_gene, ..self.options.clone() }
     }
 
     fn present(&self, found: &Factorised, output: &mut Output) -> Result<Findings> {
@@ -103,17 +97,4 @@ fn check_factors(factors: usize, genes: usize) -> Result<()> {
         return Err(Error::bad_option("factors", message));
     }
     Ok(())
-}
-
-/// Gives the others.
-fn keep_genes(names: &mut Names, kept: &[usize]) -> Vec<String> {
-    let mut others = Vec::new();
-    for (row, gene) in std::mem::take(&mut names.genes).into_iter().enumerate() {
-        if kept.binary_search(&row).is_ok() {
-            names.genes.push(gene);
-        } else {
-            others.push(gene);
-        }
-    }
-    others
 }

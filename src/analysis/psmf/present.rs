@@ -6,7 +6,7 @@ use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::common::sample_axis::factor_numbers;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::matrix::{Names, largest};
@@ -35,9 +35,9 @@ impl Factorised {
             enricher.report_unmatched(output)?;
         }
         if !self.fit.converged {
-            let warning =
-                "The fit reached `maxIterations` before settling; raise it for a closer one.";
-            output.warnings.push(warning.to_owned());
+            output.warn(
+                "The fit reached `maxIterations` before settling; raise it for a closer one.",
+            );
         }
         self.write(output)?;
 
@@ -61,25 +61,15 @@ impl Factorised {
         let having =
             |count: usize| self.fit.genes.iter().filter(|gene| gene.parts.len() == count).count();
         let counts = (1..=self.clusters.len()).filter(|&count| having(count) > 0);
-        format!(
-            "They use {}.",
-            listed(counts.map(|count| format!(
-                "{} in {}",
-                counted(count, "factor"),
-                counted(having(count), "gene")
-            )))
-        )
+        let phrase =
+            |count| format!("{} in {}", counted(count, "factor"), counted(having(count), "gene"));
+        format!("They use {}.", listed(counts.map(phrase)))
     }
 
     /// The genes of each primary factor.
     fn groups(&self) -> Vec<Group> {
         let group = |(number, genes): (usize, &Vec<usize>)| {
-            Group::new(
-                format!("factor{number}"),
-                &self.names,
-                genes.iter().copied(),
-                std::iter::empty(),
-            )
+            Group::new(format!("factor{number}"), &self.names, genes, &[])
         };
         (1..).zip(&self.clusters[0]).map(group).collect()
     }
@@ -89,7 +79,10 @@ impl Factorised {
         output.report.heading("The factors");
         self.write_factors(output)?;
         output.report.heading("The genes");
-        output.report.paragraph("`assignments.tsv` has each gene's factors and weights, and `genes.tsv` its noise and how likely each number of factors is.");
+        output.report.paragraph(
+            "`assignments.tsv` has each gene's factors and weights, and `genes.tsv` its noise and \
+             how likely each number of factors is.",
+        );
         self.draw_genes(output)?;
         output.report.heading("The fit");
         self.write_objective(output)
@@ -101,7 +94,7 @@ impl Factorised {
         let header = ["order", "clusters", "enriched", "share"];
         let mut table = output.table("enriched-share.tsv", header)?;
         let mut lists = Vec::<GeneList>::new();
-        let mut shown = Vec::new();
+        let mut rows = Vec::new();
         for (place, factors) in (1usize..).zip(&self.clusters) {
             let used: Vec<(usize, &Vec<usize>)> =
                 (1..).zip(factors).filter(|(_, genes)| !genes.is_empty()).collect();
@@ -112,116 +105,81 @@ impl Factorised {
             let enriched = used.iter().filter(|(_, genes)| is_enriched(genes)).count();
             let share = (!used.is_empty()).then(|| enriched as f64 / used.len() as f64);
             table.row(&[&place, &used.len(), &enriched, &share.map(rounded)])?;
-            shown.push(vec![
-                place.to_string(),
-                used.len().to_string(),
-                enriched.to_string(),
-                score(share),
-            ]);
-            lists
-                .extend(used.into_iter().map(|(factor, genes)| {
-                    (format!("order{place}-factor{factor}"), genes.clone())
-                }));
+            rows.push(shown(&[&place, &used.len(), &enriched, &score(share)]));
+            for (factor, genes) in used {
+                lists.push((format!("order{place}-factor{factor}"), genes.clone()));
+            }
         }
         table.finish()?;
         output.report.paragraph(&format!(
-            "The genes that have one factor in one place are a cluster. Here it counts as enriched if its best term passes {} after Bonferroni's correction.",
+            "The genes that have one factor in one place are a cluster. Here it counts as enriched \
+             if its best term passes {} after Bonferroni's correction.",
             enricher.options.alpha
         ));
-        let sentence = format!(
-            " Enriched for a term are {} of {} primary clusters.",
-            shown[0][2], shown[0][1]
-        );
-        output.preview("enriched-share.tsv", &header, shown.into_iter());
+        let (all, enriched) = (&rows[0][1], &rows[0][2]);
+        let sentence = format!(" Enriched for a term are {enriched} of {all} primary clusters.");
+        output.preview("enriched-share.tsv", &header, rows);
         enricher.write("enrichment.tsv", &lists, output)?;
         Ok(sentence)
     }
 
     fn write_genes(&self, output: &Output) -> Result<()> {
-        let mut parts = output
-            .table("assignments.tsv", ["gene", "order", "factor", "weight", "probability"])?;
-        let counts =
-            (1..=self.fit.genes[0].counts.len()).map(|count| format!("probabilityOf{count}"));
-        let mut genes = output.table(
-            "genes.tsv",
-            ["gene", "factors", "noise"].map(str::to_owned).into_iter().chain(counts),
-        )?;
+        let header = ["gene", "order", "factor", "weight", "probability"];
+        let mut parts = output.table("assignments.tsv", header)?;
+        let mut header = ["gene", "factors", "noise"].map(str::to_owned).to_vec();
+        header.extend((1..=self.fit.genes[0].counts.len()).map(|n| format!("probabilityOf{n}")));
+        let mut genes = output.table("genes.tsv", header)?;
         for (name, gene) in self.names.genes.iter().zip(&self.fit.genes) {
             for (order, part) in (1usize..).zip(&gene.parts) {
-                parts.row(&[
-                    name,
-                    &order,
-                    &(part.factor + 1),
-                    &(part.weight as f32),
-                    &part.probability.map(rounded),
-                ])?;
+                let probability = part.probability.map(rounded);
+                let weight = part.weight as f32;
+                parts.row(&[name, &order, &(part.factor + 1), &weight, &probability])?;
             }
-            let numbers = [gene.parts.len() as f64, gene.noise]
-                .into_iter()
-                .chain(gene.counts.iter().copied());
-            genes.labelled_row(name, numbers.map(|number| number as f32))?;
+            let numbers = [&[gene.parts.len() as f64, gene.noise], &gene.counts[..]].concat();
+            genes.labelled_row(name, numbers.into_iter().map(|number| number as f32))?;
         }
         parts.finish()?;
         genes.finish()
     }
 
     fn write_factors(&self, output: &mut Output) -> Result<()> {
-        let (factors, numbers) = (&self.fit.factors, factor_numbers(self.fit.factors.nrows()));
-        let mut table = output.table("factors.tsv", headed("factor", &self.names.samples))?;
-        for (number, row) in numbers.iter().zip(factors.row_iter()) {
-            table.labelled_row(number, row.iter().map(|&value| value as f32))?;
-        }
-        table.finish()?;
+        let numbers = factor_numbers(self.fit.factors.nrows());
+        let value = |factor, sample| self.fit.factors[(factor, sample)] as f32;
+        output.matrix("factors.tsv", "factor", [&numbers, &self.names.samples], value)?;
         let map = Heatmap {
             title: "Factor profiles",
             rows: Axis { title: "Factor", labels: &borrowed(&numbers) },
             columns: Axis { title: "Sample", labels: &borrowed(&self.names.samples) },
-            value: &|factor, sample| factors[(factor, sample)] as f32,
+            value: &value,
             scale: Scale::Diverging { limit: 3.0 },
             scale_title: "Value",
             tracks: Vec::new(),
             profile: None,
             square: false,
         };
-        output.figure(
-            "factors",
-            &map.draw(),
-            "Each factor in each sample, as in `factors.tsv`.",
-        )?;
+        let caption = "Each factor in each sample, as in `factors.tsv`.";
+        output.figure("factors", &map.draw(), caption)?;
 
-        let mut table = output
-            .table("factor-use.tsv", ["factor", "primaryGenes", "furtherGenes", "variance"])?;
-        let (mut shown, mut unused) = (Vec::new(), Vec::new());
+        let header = ["factor", "primaryGenes", "furtherGenes", "variance"];
+        let mut table = output.table("factor-use.tsv", header)?;
+        let mut rows = Vec::new();
+        let mut unused = Vec::new();
         for (factor, (number, primary)) in numbers.iter().zip(&self.clusters[0]).enumerate() {
             let further: usize = self.clusters[1..].iter().map(|place| place[factor].len()).sum();
-            table.row(&[
-                number,
-                &primary.len(),
-                &further,
-                &self.fit.variances.as_ref().map(|all| all[factor] as f32),
-            ])?;
-            let leaders: Vec<&str> =
-                primary.iter().take(5).map(|&gene| self.names.genes[gene].as_str()).collect();
-            shown.push(vec![
-                number.clone(),
-                primary.len().to_string(),
-                further.to_string(),
-                leaders.join(", "),
-            ]);
+            let variance = self.fit.variances.as_ref().map(|all| all[factor] as f32);
+            table.row(&[number, &primary.len(), &further, &variance])?;
+            let leaders = pick(&self.names.genes, primary.iter().take(5)).join(", ");
+            rows.push(shown(&[number, &primary.len(), &further, &leaders]));
             if primary.len() + further == 0 {
                 unused.push(number);
             }
         }
         if !unused.is_empty() {
-            output
-                .warnings
-                .push(format!("No gene uses factor {}; fewer `factors` would do.", listed(unused)));
+            let unused = listed(unused);
+            output.warn(format!("No gene uses factor {unused}; fewer `factors` would do."));
         }
-        output.preview(
-            "factor-use.tsv",
-            &["factor", "primary in", "further in", "leading genes"],
-            shown.into_iter(),
-        );
+        let header = ["factor", "primary in", "further in", "leading genes"];
+        output.preview("factor-use.tsv", &header, rows);
         table.finish()
     }
 
@@ -246,12 +204,10 @@ impl Factorised {
             order: &order,
             tracks: Vec::new(),
         };
-        let caption = "Genes go by their primary factor and its sign, then their secondary, and so on; samples by their highest factor.";
-        output.figure(
-            "heatmap",
-            &map.draw(|gene, sample| self.profiles.gene(gene)[sample]),
-            caption,
-        )
+        let caption = "Genes go by their primary factor and its sign, then their secondary, and so \
+                       on; samples by their highest factor.";
+        let figure = map.draw(|gene, sample| self.profiles.gene(gene)[sample]);
+        output.figure("heatmap", &figure, caption)
     }
 
     fn write_objective(&self, output: &mut Output) -> Result<()> {
@@ -259,27 +215,21 @@ impl Factorised {
             Some(_) => (2, "free-energy", "freeEnergy", "Free energy"),
             None => (1, "squared-error", "squaredError", "Squared error"),
         };
-        let iterations: Vec<String> = (first..)
-            .take(self.fit.objectives.len())
-            .map(|number: usize| number.to_string())
-            .collect();
-        let mut table = output.table(&format!("{file}.tsv"), ["iteration", heading])?;
-        for (iteration, value) in iterations.iter().zip(&self.fit.objectives) {
-            table.row(&[iteration, value])?;
-        }
-        table.finish()?;
+        let objectives = &self.fit.objectives;
+        let iterations: Vec<String> =
+            (first..first + objectives.len()).map(|number| number.to_string()).collect();
+        let labels = [&iterations[..], &[heading.to_owned()]];
+        output.matrix(&format!("{file}.tsv"), "iteration", labels, |at, _| objectives[at])?;
         let chart = LineChart {
             title,
             x: Axis { title: "Iteration", labels: &borrowed(&iterations) },
             y_title: title,
-            series: vec![Series { name: String::new(), values: &self.fit.objectives }],
+            series: vec![Series { name: String::new(), values: objectives }],
             y_include: &[],
             mark: None,
         };
-        output.figure(
-            file,
-            &chart.draw(),
-            if self.fit.converged { "The fit settled." } else { "The fit had not settled." },
-        )
+        let caption =
+            if self.fit.converged { "The fit settled." } else { "The fit had not settled." };
+        output.figure(file, &chart.draw(), caption)
     }
 }

@@ -5,6 +5,7 @@ use crate::analysis::common::sample_axis::{
 };
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
+use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::Dense;
 use crate::method::factor_summary::means_by_factor;
@@ -30,10 +31,11 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     }
     table.finish()?;
 
-    let gene_labels: Vec<&str> = genes.iter().map(|&i| names.genes[i].as_str()).collect();
+    let gene_labels = pick(&names.genes, &genes);
+    let by_gene = Axis { title: "Gene", labels: &gene_labels };
     let map_of_w = Heatmap {
         title: &format!("W at rank {k}"),
-        rows: Axis { title: "Gene", labels: &gene_labels },
+        rows: by_gene,
         columns: Axis { title: "Factor", labels: &borrowed(&factor_numbers(k)) },
         value: &|i, a| shares[(genes[i], a)],
         scale: Scale::Sequential { min: 0.0, max: 1.0 },
@@ -44,46 +46,28 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     }
     .draw();
     let means = means_by_factor(matrix, &leaders, k)?;
-    let by_gene = Axis { title: "Gene", labels: &gene_labels };
     let by_sample = Axis { title: "Sample", labels: &samples.labels() };
-    for (stem, figure, caption) in [
-        ("h-heatmap", samples.map_of_h(&format!("H at rank {k}"), h), H_CAPTION),
-        (
-            "h-profile",
-            profile(&format!("Profiles of H at rank {k}"), by_sample, "Weight", h, &samples.order),
-            "How much of each factor a sample holds.",
-        ),
-        ("w-heatmap", map_of_w, "How each gene is shared among the factors."),
-        (
-            "w-profile",
-            profile(&format!("Profiles of W at rank {k}"), by_gene, "Weight", w, &genes),
-            "Each factor's weight on each gene.",
-        ),
-        (
-            "v-heatmap",
-            samples.map_of_genes(
-                &format!("V in the order of rank {k}"),
-                matrix,
-                names,
-                &genes,
-                None,
-            )?,
-            "The data as it was fitted, with genes and samples grouped by their largest factor.",
-        ),
-        (
-            "v-profile",
-            profile(
-                &format!("V by the factors of rank {k}"),
-                by_sample,
-                "Mean of the factor's genes",
-                &means,
-                &samples.order,
-            ),
-            "The data's mean over the genes that each factor leads.",
-        ),
-    ] {
-        output.figure(&format!("k{k}/{stem}"), &figure, caption)?;
-    }
+    let mut save = |stem: &str, figure: Figure, caption: &str| {
+        output.figure(&format!("k{k}/{stem}"), &figure, caption)
+    };
+
+    save("h-heatmap", samples.map_of_h(&format!("H at rank {k}"), h), H_CAPTION)?;
+    let figure =
+        profile(&format!("Profiles of H at rank {k}"), by_sample, "Weight", h, &samples.order);
+    save("h-profile", figure, "How much of each factor a sample holds.")?;
+
+    save("w-heatmap", map_of_w, "How each gene is shared among the factors.")?;
+    let figure = profile(&format!("Profiles of W at rank {k}"), by_gene, "Weight", w, &genes);
+    save("w-profile", figure, "Each factor's weight on each gene.")?;
+
+    let title = format!("V in the order of rank {k}");
+    let caption =
+        "The data as it was fitted, with genes and samples grouped by their largest factor.";
+    save("v-heatmap", samples.map_of_genes(&title, matrix, names, &genes, None)?, caption)?;
+    let title = format!("V by the factors of rank {k}");
+    let figure = profile(&title, by_sample, "Mean of the factor's genes", &means, &samples.order);
+    save("v-profile", figure, "The data's mean over the genes that each factor leads.")?;
+
     output.report.paragraph(&format!(
         "`k{k}/figure-order.tsv` has the genes and samples in the order drawn."
     ));

@@ -1,13 +1,11 @@
 //! Takes logarithms, clusters the genes, and tests them.
 
-use nalgebra::DMatrix;
-
 use super::options::MAX_RANK;
 use super::plan::TestPlan;
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
-use crate::matrix::Names;
+use crate::matrix::{Names, largest};
 use crate::method::two_sided::{Anova, Calls, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
 
 /// A row is one of the matrix's, and a gene one of those tested.
@@ -22,8 +20,9 @@ pub struct Tested {
     pub lists: Lists,
     pub anova: Anova,
     pub calls: Calls,
-    /// Rows by groups.
-    pub means: DMatrix<f64>,
+    /// Of each row: the other groups against the control, and the one of these largest in size.
+    pub differences: Vec<Vec<f64>>,
+    pub changes: Vec<f64>,
 }
 
 pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
@@ -57,22 +56,24 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
         seed,
     };
     let calls = settings.decide(&anova, &lists.genes, executor, &control.part(0.4, 0.9))?;
-    let means = design.means(&logs.centred);
-    Ok(Tested { logs, shift, names, enricher, rank, lists, anova, calls, means })
+    let differences = design.differences(&logs.centred, plan.control);
+    let change = |row: &Vec<f64>| row[largest(row.iter().map(|difference| difference.abs()))];
+    let changes = differences.iter().map(change).collect();
+    Ok(Tested { logs, shift, names, enricher, rank, lists, anova, calls, differences, changes })
 }
 
 pub fn describe_shift(factor: f64) -> String {
     format!(
-        "most genes are about {factor:.1} times as high in one group as in another, as when samples \
-         differ in depth"
+        "most genes are about {factor:.1} times as high in one group as in another, as when \
+         samples differ in depth"
     )
 }
 
 fn logs(plan: &TestPlan) -> Result<Logs> {
     let Some(logs) = Logs::of(&plan.matrix.to_dense()?, plan.input) else {
-        let message = "every gene has a count of 0 in some sample, so the samples' depths cannot be \
-                       compared; remove nearly empty samples, or normalise the counts yourself and \
-                       set `input` to log2";
+        let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
+                       be compared; remove nearly empty samples, or normalise the counts yourself \
+                       and set `input` to log2";
         return Err(Error::unsuitable(message).for_option("input"));
     };
     if logs.tested.is_empty() {

@@ -6,10 +6,9 @@ use crate::analysis::common::consensus_fit;
 use crate::analysis::common::enrichment::GeneList;
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{rounded, significant_digits};
+use crate::analysis::prose::{rounded, shown, significant_digits};
 use crate::analysis::summary::Group;
 use crate::error::Result;
-use crate::matrix::largest;
 use crate::plot::{Figure, Scatter};
 use crate::stats::rising;
 
@@ -25,13 +24,11 @@ impl GeneResults<'_> {
         let is_significant = |&gene: &usize| self.tested.calls.significant[gene];
         let significant: Vec<usize> =
             rising(&self.tested.anova.p).into_iter().filter(is_significant).collect();
-        let (up, down) = significant.iter().partition(|&&gene| self.change(self.row(gene)) > 0.0);
+        let (up, down) = significant.iter().partition(|&&gene| self.change(gene) > 0.0);
         let mut lists: Vec<GeneList> = vec![("up".to_owned(), up), ("down".to_owned(), down)];
         for (number, genes) in (1..).zip(&self.tested.lists.genes) {
-            lists.push((
-                format!("cluster{number}"),
-                genes.iter().copied().filter(is_significant).collect(),
-            ));
+            let genes = genes.iter().copied().filter(is_significant).collect();
+            lists.push((format!("cluster{number}"), genes));
         }
 
         output.report.heading("The genes");
@@ -40,22 +37,18 @@ impl GeneResults<'_> {
         output.figure("volcano", &self.volcano(&lists[..2]), caption)?;
         let places = self.places();
         self.write_genes(&places, output)?;
-        let shown = |&gene: &usize| {
-            vec![
-                self.tested.names.genes[gene].clone(),
-                self.direction(self.row(gene)).unwrap_or_default().to_owned(),
-                format!("{:.2}", self.change(self.row(gene))),
-                significant_digits(self.tested.anova.p[gene]),
-                self.adjusted(gene).map_or("NA".to_owned(), significant_digits),
-                places[gene].0.to_string(),
-            ]
+        let row = |&gene: &usize| {
+            let direction = direction(self.change(gene)).unwrap_or_default();
+            let change = format!("{:.2}", self.change(gene));
+            let p = significant_digits(self.tested.anova.p[gene]);
+            let adjusted = self.adjusted(gene).map_or("NA".to_owned(), significant_digits);
+            let name = &self.tested.names.genes[gene];
+            shown(&[name, &direction, &change, &p, &adjusted, &places[gene].0])
         };
         if !significant.is_empty() {
             let header =
                 ["significant gene", "direction", "log2 change", "p", "adjusted p", "cluster"];
-            output
-                .report
-                .table(&header, &significant.iter().take(200).map(shown).collect::<Vec<_>>());
+            output.report.table(&header, &Vec::from_iter(significant.iter().take(200).map(row)));
         }
         output.report.paragraph("`genes.tsv` has every gene.");
 
@@ -73,33 +66,12 @@ impl GeneResults<'_> {
         if let Some(enricher) = &self.tested.enricher {
             enricher.write("enrichment.tsv", &lists, output)?;
         }
-        let group = |(name, genes): GeneList| {
-            Group::new(name, &self.tested.names, genes.into_iter(), std::iter::empty())
-        };
+        let group = |(name, genes): GeneList| Group::new(name, &self.tested.names, &genes, &[]);
         Ok(lists.into_iter().map(group).collect())
     }
 
-    fn row(&self, gene: usize) -> usize {
-        self.tested.logs.tested[gene]
-    }
-
-    fn differences(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
-        let control = self.plan.control;
-        (0..self.tested.means.ncols())
-            .filter(move |&group| group != control)
-            .map(move |group| self.tested.means[(row, group)] - self.tested.means[(row, control)])
-    }
-
-    /// The difference from the control that is largest in size.
-    fn change(&self, row: usize) -> f64 {
-        let mut differences = self.differences(row);
-        differences.nth(largest(differences.clone().map(f64::abs))).expect("two groups")
-    }
-
-    fn direction(&self, row: usize) -> Option<&'static str> {
-        Some(self.change(row))
-            .filter(|&change| change != 0.0)
-            .map(|change| if change > 0.0 { "up" } else { "down" })
+    fn change(&self, gene: usize) -> f64 {
+        self.tested.changes[self.tested.logs.tested[gene]]
     }
 
     fn adjusted(&self, gene: usize) -> Option<f64> {
@@ -137,16 +109,15 @@ impl GeneResults<'_> {
         for (row, name) in self.plan.names.genes.iter().enumerate() {
             let gene = self.tested.logs.tested.binary_search(&row).ok();
             table.cell(name)?;
-            table.cell(&self.direction(row))?;
+            table.cell(&direction(self.tested.changes[row]))?;
             table.cell(&gene.map_or(1.0, |gene| self.tested.anova.p[gene]))?;
-            table
-                .cell(&gene.is_some_and(|gene| self.tested.calls.significant[gene]).to_string())?;
+            table.cell(&gene.is_some_and(|gene| self.tested.calls.significant[gene]))?;
             table.cell(&gene.and_then(|gene| self.adjusted(gene)))?;
             table.cell(&gene.map(|gene| self.tested.anova.f(gene) as f32))?;
             table.cell(&gene.map(|gene| places[gene].0))?;
             table.cell(&gene.map(|gene| self.tested.lists.loadings[gene] as f32))?;
             table.cell(&gene.map(|gene| places[gene].1))?;
-            for difference in self.differences(row) {
+            for &difference in &self.tested.differences[row] {
                 table.cell(&rounded(difference))?;
             }
             table.row(&[])?;
@@ -157,15 +128,11 @@ impl GeneResults<'_> {
     fn volcano(&self, directions: &[GeneList]) -> Figure {
         // A p of 0 is drawn as the least of the others.
         let least = self.tested.anova.p.iter().copied().filter(|&p| p > 0.0).fold(0.01, f64::min);
-        let point = |&gene: &usize| {
-            (self.change(self.row(gene)), -self.tested.anova.p[gene].max(least).log10())
-        };
-        let rest = (
-            "not significant".to_owned(),
-            (0..self.tested.logs.tested.len())
-                .filter(|&gene| !self.tested.calls.significant[gene])
-                .collect(),
-        );
+        let point =
+            |&gene: &usize| (self.change(gene), -self.tested.anova.p[gene].max(least).log10());
+        let mut rest = Vec::from_iter(0..self.tested.logs.tested.len());
+        rest.retain(|&gene| !self.tested.calls.significant[gene]);
+        let rest = ("not significant".to_owned(), rest);
         // Down comes before up to be blue, as in the heat maps.
         let classes = [&rest, &directions[1], &directions[0]].map(|(name, genes): &GeneList| {
             (format!("{name} ({})", genes.len()), genes.iter().map(point).collect())
@@ -175,29 +142,20 @@ impl GeneResults<'_> {
             2 => format!("log2 change, {} against {}", groups[1 - control], groups[control]),
             _ => format!("Largest log2 change against {}", groups[control]),
         };
-        Scatter {
-            title: "Volcano plot",
-            x_title: &x_title,
-            y_title: "−log10 p",
-            classes: classes.to_vec(),
-        }
-        .draw()
+        let classes = classes.to_vec();
+        Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", classes }.draw()
     }
 
     fn write_map(&self, significant: &[GeneList], output: &mut Output) -> Result<()> {
         let is_any = significant.iter().any(|(_, genes)| !genes.is_empty());
         let mut genes = Vec::new();
-        for ((number, all), (_, significant)) in
-            (1..).zip(&self.tested.lists.genes).zip(significant)
-        {
-            let mut shown =
-                if is_any { significant.clone() } else { all[..all.len().min(10)].to_vec() };
-            shown.sort_by_key(|&gene| self.change(self.row(gene)) < 0.0);
-            genes.extend(
-                shown
-                    .into_iter()
-                    .map(|gene| (format!("{number}: {}", self.tested.names.genes[gene]), gene)),
-            );
+        for (at, all) in self.tested.lists.genes.iter().enumerate() {
+            let mut drawn =
+                if is_any { significant[at].1.clone() } else { all[..all.len().min(10)].to_vec() };
+            drawn.sort_by_key(|&gene| self.change(gene) < 0.0);
+            for gene in drawn {
+                genes.push((format!("{}: {}", at + 1, self.tested.names.genes[gene]), gene));
+            }
         }
         let mut order = Vec::from_iter(0..self.plan.names.samples.len());
         order.sort_by_key(|&sample| self.plan.design.groups[sample]);
@@ -214,10 +172,12 @@ impl GeneResults<'_> {
             tracks: vec![self.plan.known.track(order.iter().copied())],
         };
         let figure = map.draw(|gene, sample| self.tested.anova.z[(gene, sample)]);
-        output.figure(
-            "heatmap",
-            &figure,
-            "Within a cluster, raised genes come before lowered ones, each by falling loading.",
-        )
+        let caption =
+            "Within a cluster, raised genes come before lowered ones, each by falling loading.";
+        output.figure("heatmap", &figure, caption)
     }
+}
+
+fn direction(change: f64) -> Option<&'static str> {
+    (change != 0.0).then_some(if change > 0.0 { "up" } else { "down" })
 }

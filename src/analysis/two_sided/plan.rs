@@ -4,6 +4,7 @@ use super::options::TestOptions;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
 use crate::analysis::plan::Needs;
+use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, quoted, some_of};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::two_sided::{Design, Input, Procedure};
@@ -32,10 +33,8 @@ impl TestPlan {
     pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
         let names = matrix.names()?;
         let Some(known) = KnownClasses::read(&options.classes, &names.samples)? else {
-            return Err(Error::bad_option(
-                "classes",
-                "the test needs `classes`: each sample's group",
-            ));
+            let message = "the test needs `classes`: each sample's group";
+            return Err(Error::bad_option("classes", message));
         };
         let design = design(&known, &names.samples)?;
         let control = match &options.control {
@@ -69,8 +68,7 @@ impl TestPlan {
 fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
     let groups = known.names();
     let design = Design::new(known.of_every(samples)?, groups.len());
-    let small = groups.iter().zip(&design.sizes).filter(|(_, size)| **size < 2);
-    let small: Vec<&String> = small.map(|(name, _)| name).collect();
+    let small = names_where(groups, |group| design.sizes[group] < 2);
     let message = if let [only] = groups {
         format!(
             "`classes` puts every sample in {}; the test needs at least two groups",
@@ -78,8 +76,8 @@ fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
         )
     } else if !small.is_empty() {
         format!(
-            "`classes` has fewer than two samples in {}; merge such a group with another, or remove \
-             its sample",
+            "`classes` has fewer than two samples in {}; merge such a group with another, or \
+             remove its sample",
             some_of(small)
         )
     } else {
@@ -105,8 +103,8 @@ fn check_level(options: &TestOptions) -> Result<()> {
     }
     if procedure == Procedure::Permutation && 1.0 / (permutations + 1) as f64 > alpha {
         let message = format!(
-            "`permutations` is {permutations}, so no gene could reach an `alpha` of {alpha}; ask for \
-             at least {}",
+            "`permutations` is {permutations}, so no gene could reach an `alpha` of {alpha}; ask \
+             for at least {}",
             (1.0 / alpha).ceil() - 1.0
         );
         return Err(Error::bad_option("permutations", message));
@@ -124,7 +122,8 @@ fn checked_input(matrix: &StoredMatrix, given: Option<Input>) -> Result<Input> {
     let (is_bad, complaint): (fn(f32) -> bool, _) = match input {
         Input::Linear => (
             |x| x <= 0.0,
-            "has no logarithm; set `input` to counts or log2, or raise intensities to a positive floor",
+            "has no logarithm; set `input` to counts or log2, or raise intensities to a positive \
+             floor",
         ),
         Input::Log2 => {
             (|x| x.abs() > LARGEST_LOG, "is too large for a log2; set `input` to linear or counts")

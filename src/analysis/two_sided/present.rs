@@ -6,6 +6,7 @@ use super::options::PROCEDURES;
 use super::plan::TestPlan;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
+use crate::analysis::prose::pick;
 use crate::error::{Result, counted, quoted};
 use crate::method::two_sided::{Depths, Guarantee, Input, LEAST_MEAN_COUNT, Logs};
 use crate::options::spelling;
@@ -17,15 +18,13 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
     plan.known.report_unmatched(&plan.names.samples, output)?;
     if let Some(factor) = tested.shift {
         let finding = describe_shift(factor);
-        output
-            .warnings
-            .push(format!("Normalise the samples first, unless this is real: {finding}."));
+        output.warn(format!("Normalise the samples first, unless this is real: {finding}."));
     }
     let preprocessing = write_logs(plan, &tested.logs, output)?;
     if plan.procedure != plan.options.procedure {
-        output.warnings.push(format!(
-            "The samples can be parted into such groups in only {} ways, too few for permutation, so \
-             holm ran instead. It assumes normal noise.",
+        output.warn(format!(
+            "The samples can be parted into such groups in only {} ways, too few for permutation, \
+             so holm ran instead. It assumes normal noise.",
             plan.design.partitions()
         ));
     }
@@ -50,8 +49,7 @@ fn write_logs(plan: &TestPlan, logs: &Logs, output: &mut Output) -> Result<Vec<S
     for (rows, reason) in
         [(&logs.constant, "the same value in every sample"), (&logs.scarce, &scarce)]
     {
-        let genes: Vec<&str> = rows.iter().map(|&row| plan.names.genes[row].as_str()).collect();
-        output.set_aside("gene", &genes, reason, |count, names| {
+        output.set_aside("gene", &pick(&plan.names.genes, rows), reason, |count, names| {
             format!("Did not test {count} with {reason}: {names}")
         })?;
     }
@@ -61,15 +59,12 @@ fn write_logs(plan: &TestPlan, logs: &Logs, output: &mut Output) -> Result<Vec<S
     };
     let basis = counted(genes, "gene");
     if *genes < FEW_GENES {
-        output.warnings.push(format!(
+        output.warn(format!(
             "The samples' depths rest on only {basis} with no zero count, so they may be off."
         ));
     }
-    let mut table = output.table("size-factors.tsv", ["sample", "sizeFactor"])?;
-    for (sample, factor) in plan.names.samples.iter().zip(size_factors) {
-        table.row(&[sample, factor])?;
-    }
-    table.finish()?;
+    let labels = [&plan.names.samples[..], &["sizeFactor".to_owned()]];
+    output.matrix("size-factors.tsv", "sample", labels, |j, _| size_factors[j])?;
     let divided = format!(
         "Divided each sample by its median-of-ratios size factor, from {basis}; see \
          `size-factors.tsv`."
@@ -102,9 +97,9 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         Guarantee::None => ("none", "nothing bounds the false genes".to_owned()),
     };
     if matches!(guarantee, Guarantee::WeakFwer | Guarantee::None) {
-        output.warnings.push(format!(
-            "With the {procedure} procedure, {meaning}. Take its genes as leads, or set `procedure` \
-             to permutation."
+        output.warn(format!(
+            "With the {procedure} procedure, {meaning}. Take its genes as leads, or set \
+             `procedure` to permutation."
         ));
     }
     let mut table =

@@ -30,7 +30,8 @@ impl Plan for XmotifPlan {
     type Computed = Found;
     const NAME: &str = "xmotif";
     const TITLE: &str = "xMotif";
-    const ABOUT: &str = "In which samples do some genes stay within narrow intervals, and do those tell the classes apart?";
+    const ABOUT: &str = "In which samples do some genes stay within narrow intervals, and do those \
+                         tell the classes apart?";
     const DECLARE: fn() -> Declared<XmotifOptions> = XmotifOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Tries>(), unit_kind::<Folds>()];
 
@@ -64,9 +65,10 @@ pub fn motifs_without_matrix(arguments: &Arguments, folder: &Path) -> Result<Vec
     if let Some(pages) = Pages::read(&options, &names, Background::AllAnnotated)? {
         pages.report_unmatched(&mut output)?;
         pages.write(&motifs, &[], &[], &mut output)?;
-        let warning = "With no matrix, the universe is every annotated gene, which makes terms look \
-                       more enriched than they are.";
-        output.warnings.push(warning.to_owned());
+        output.warn(
+            "With no matrix, the universe is every annotated gene, which makes terms look more \
+             enriched than they are.",
+        );
     }
     Ok(output.warnings)
 }

@@ -161,8 +161,8 @@ fn check_sizes(settings: &SearchSettings, samples: usize, pools: Option<&[usize]
         )
     } else if least + 2 > samples {
         format!(
-            "`{name}` is {least} and a motif leaves out at least 2 samples, but the matrix has only \
-             {samples}; lower it, or give more samples"
+            "`{name}` is {least} and a motif leaves out at least 2 samples, but the matrix has \
+             only {samples}; lower it, or give more samples"
         )
     } else if let Some(largest) = largest.filter(|&largest| largest < least) {
         format!(

@@ -9,11 +9,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::options::XmotifOptions;
 use crate::analysis::common::enrichment::{Background, Enricher, GeneList};
 use crate::analysis::output::Output;
-use crate::analysis::prose::significant_digits;
+use crate::analysis::prose::{shown, significant_digits};
 use crate::error::{Result, counted};
 use crate::format::each_row;
 use crate::matrix::Names;
-use crate::method::enrichment::{ListTests, TermTest};
+use crate::method::enrichment::ListTests;
 use crate::method::xmotif::{Motif, Pattern};
 use crate::report::Report;
 
@@ -48,9 +48,10 @@ impl Pages {
         self.enricher.report_unmatched(output)?;
         if self.information.is_some() && self.names.genes.iter().all(|id| self.about(id).is_none())
         {
-            let warning = "`geneInfo` has no line that starts with one of the genes, so the pages \
-                           show their ids alone.";
-            output.warnings.push(warning.to_owned());
+            output.warn(
+                "`geneInfo` has no line that starts with one of the genes, so the pages show their \
+                 ids alone.",
+            );
         }
         Ok(())
     }
@@ -71,34 +72,28 @@ impl Pages {
             motifs.iter().map(|motif| (motif.id.clone(), motif.genes.clone())).collect();
         let enriched = self.enricher.write("enrichment.tsv", &lists, output)?;
         output.report.paragraph("`pages/index.html` leads to a page for each motif.");
-        let (mut rows, mut links) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut links = Vec::new();
         for (at, (motif, tested)) in motifs.iter().zip(&enriched).enumerate() {
             let (file, pattern) = (format!("motif{}.html", at + 1), patterns.get(at));
             let class =
                 pattern.and_then(|pattern| pattern.class).map_or("", |class| &classes[class]);
-            fs::write(
-                output.path(&format!("pages/{file}"))?,
-                self.page(motif, pattern, class, tested).html(&motif.id),
-            )?;
+            let page = self.page(motif, pattern, class, tested);
+            fs::write(output.path(&format!("pages/{file}"))?, page.html(&motif.id))?;
             let best = tested.terms.first().map(|hit| {
                 let term = self.enricher.term(hit);
                 [format!("{} {}", term.id, term.name), significant_digits(hit.q)]
             });
-            let counts = [motif.samples.len(), motif.genes.len(), tested.terms.len()]
-                .map(|count| count.to_string());
-            rows.push(
-                [&[motif.id.clone(), class.to_owned()][..], &counts, &best.unwrap_or_default()]
-                    .concat(),
-            );
+            let [term, q] = best.unwrap_or_default();
+            let [samples, genes, terms] =
+                [motif.samples.len(), motif.genes.len(), tested.terms.len()];
+            rows.push(shown(&[&motif.id, &class, &samples, &genes, &terms, &term, &q]));
             links.push(file);
         }
         let mut index = Report::default();
         index.list(&self.enricher.notes());
-        index.linked_table(
-            &["motif", "class", "samples", "genes", "enriched terms", "best term", "q"],
-            &rows,
-            &links,
-        );
+        let header = ["motif", "class", "samples", "genes", "enriched terms", "best term", "q"];
+        index.linked_table(&header, &rows, &links);
         Ok(fs::write(output.path("pages/index.html")?, index.html("Motifs"))?)
     }
 
@@ -120,42 +115,34 @@ impl Pages {
         ));
         if !tested.terms.is_empty() {
             page.heading("Enriched terms");
-            let row = |hit: &TermTest| {
-                [&self.enricher.shown(hit, tested.size)[..], &[self.enricher.shared_names(hit)]]
-                    .concat()
-            };
-            page.table(
-                &[&Enricher::HEADER[..], &["genes"]].concat(),
-                &tested.terms.iter().map(row).collect::<Vec<_>>(),
-            );
+            let mut rows = Vec::new();
+            for hit in &tested.terms {
+                let genes = self.enricher.shared_names(hit);
+                rows.push([self.enricher.cells(hit, tested.size), vec![genes]].concat());
+            }
+            page.table(&[&Enricher::HEADER[..], &["genes"]].concat(), &rows);
         }
         page.heading("Genes");
-        let (mut rows, mut links) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut links = Vec::new();
         for (at, &gene) in motif.genes.iter().enumerate() {
             let id = &self.names.genes[gene];
             let [name, description] = self.about(id).cloned().unwrap_or_default();
             let name = if name.is_empty() { id.clone() } else { name };
-            links.extend(
-                self.url
-                    .as_ref()
-                    .map(|url| format!("{url}{}", utf8_percent_encode(&name, ESCAPED))),
-            );
-            let interval = pattern
-                .into_iter()
-                .flat_map(|pattern| pattern.genes[at].interval)
-                .map(|end| end.to_string());
-            rows.push([name, id.clone(), description].into_iter().chain(interval).collect());
+            if let Some(url) = &self.url {
+                links.push(format!("{url}{}", utf8_percent_encode(&name, ESCAPED)));
+            }
+            let mut row = vec![name, id.clone(), description];
+            if let Some(pattern) = pattern {
+                row.extend(pattern.genes[at].interval.map(|end| end.to_string()));
+            }
+            rows.push(row);
         }
         let header = ["gene", "id", "description", "from", "to"];
         page.linked_table(&header[..if pattern.is_some() { 5 } else { 3 }], &rows, &links);
         page.heading("Samples");
-        page.list(
-            &motif
-                .samples
-                .iter()
-                .map(|&sample| self.names.samples[sample].clone())
-                .collect::<Vec<_>>(),
-        );
+        let samples = motif.samples.iter().map(|&sample| self.names.samples[sample].clone());
+        page.list(&Vec::from_iter(samples));
         page
     }
 }

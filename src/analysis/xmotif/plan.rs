@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::options::{XmotifOptions, class_sizes};
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::plan::Needs;
+use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, some_of};
 use crate::format::motifs::MotifFile;
 use crate::matrix::{Lookup, Names, StoredMatrix};
@@ -34,7 +35,8 @@ impl XmotifPlan {
         let samples = matrix.columns();
         if samples > MAX_SAMPLES {
             let message = format!(
-                "the matrix has {samples} samples, past xMotif's limit of {MAX_SAMPLES}; give it a subset"
+                "the matrix has {samples} samples, past xMotif's limit of {MAX_SAMPLES}; give it a \
+                 subset"
             );
             return Err(Error::past_limit(message));
         }
@@ -78,7 +80,8 @@ impl Batch {
         };
         if rows.iter().all(Option::is_none) {
             let message = format!(
-                "`predict` has none of the matrix's genes: it has {}; give both the same kind of name",
+                "`predict` has none of the matrix's genes: it has {}; give both the same kind of \
+                 name",
                 some_of(&genes)
             );
             return Err(Error::unsuitable(message).for_option("predict"));
@@ -101,13 +104,14 @@ fn check_classifier(options: &XmotifOptions, classes: usize) -> Result<()> {
 }
 
 fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
-    let lone = names.iter().zip(class_sizes(classes)).filter(|&(_, size)| size == 1);
-    let lone: Vec<&String> = lone.map(|(name, _)| name).collect();
+    let sizes = class_sizes(classes);
+    let lone = names_where(names, |class| sizes.get(class) == Some(&1));
     if lone.is_empty() {
         return Ok(());
     }
     let message = format!(
-        "`classes` has one sample alone in {}; merge such a class with another, or remove its sample",
+        "`classes` has one sample alone in {}; merge such a class with another, or remove its \
+         sample",
         some_of(lone)
     );
     Err(Error::unsuitable(message).for_option("classes"))

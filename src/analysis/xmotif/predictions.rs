@@ -5,25 +5,21 @@ use std::fs::File;
 use std::io::Write;
 
 use super::compute::{Found, Predictions};
-use super::plan::{Batch, XmotifPlan};
+use super::plan::XmotifPlan;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{listed, rounded};
+use crate::analysis::prose::{listed, names_where, pick, rounded};
 use crate::analysis::summary::SampleClass;
-use crate::error::{Result, counted, some_of};
+use crate::error::Result;
 use crate::method::xmotif::MotifSource;
 
 /// Gives the accuracy, as sentences to add to the answer.
 pub fn write_validation(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<String> {
     let patterns = &found.classifier.patterns;
     let has_motif = |class: usize| patterns.iter().any(|pattern| pattern.class == Some(class));
-    let bare = plan.class_names().iter().enumerate().filter(|&(class, _)| !has_motif(class));
-    let bare: Vec<&String> = bare.map(|(_, name)| name).collect();
-    if !bare.is_empty() {
-        let bare = some_of(bare);
-        output
-            .warnings
-            .push(format!("No motif is of the class {bare}, so the classifier never predicts it."));
-    }
+    let bare = names_where(plan.class_names(), |class| !has_motif(class));
+    output.warn_of("class", &bare, |_, names| {
+        format!("No motif is of the class {names}, so the classifier never predicts it.")
+    });
     let right = write_accuracy("self-validation.tsv", plan, &found.own, output)?;
     output.report.heading("The classifier");
     output.report.paragraph(&format!(
@@ -37,9 +33,10 @@ pub fn write_validation(plan: &XmotifPlan, found: &Found, output: &mut Output) -
         return Ok(format!(" The classifier is right for {right} of its own training samples."));
     };
     if let MotifSource::Given(_) = plan.source {
-        let warning = "The loaded motifs were found with every sample, so the leave-one-out accuracy \
-                       is optimistic.";
-        output.warnings.push(warning.to_owned());
+        output.warn(
+            "The loaded motifs were found with every sample, so the leave-one-out accuracy is \
+             optimistic.",
+        );
     }
     let right = write_accuracy("leave-one-out.tsv", plan, left_out, output)?;
     output.report.paragraph(&format!(
@@ -54,10 +51,27 @@ pub fn write_batches(
     found: &Found,
     output: &mut Output,
 ) -> Result<Vec<SampleClass>> {
+    let usual = found.own.iter().flatten().map(|own| own.distance).fold(1.0, f64::max);
     let mut samples = Vec::new();
     for (number, (batch, predictions)) in (1..).zip(plan.batches.iter().zip(&found.batches)) {
-        output.warnings.extend(absent_genes(number, batch, plan, found));
-        output.warnings.extend(far_samples(number, batch, predictions, found));
+        let used = found.motifs.iter().flat_map(|motif| &motif.genes);
+        let absent = BTreeSet::from_iter(used.filter(|&&gene| batch.rows[gene].is_none()));
+        output.warn_of("gene", &pick(&plan.names.genes, absent), |count, names| {
+            format!(
+                "Matrix {number} of `predict` has no single row for {count} of the motifs, which \
+                 its distances leave out: {names}."
+            )
+        });
+        let is_far =
+            |at: usize| predictions[at].as_ref().is_some_and(|one| one.distance > 3.0 * usual);
+        output.warn_of("sample", &names_where(&batch.samples, is_far), |count, names| {
+            format!(
+                "Matrix {number} of `predict` has {count} over three times as far from every motif \
+                 as any training sample: {names}. Do not trust their classes, and check that the \
+                 values are on the training scale."
+            )
+        });
+
         let file = format!("predictions/{number}.tsv");
         write_table(&file, &batch.samples, predictions, None, plan.class_names(), output)?;
         let classes: Vec<Option<usize>> =
@@ -65,11 +79,8 @@ pub fn write_batches(
         let row = |(sample, &class): (&String, &Option<usize>)| {
             vec![sample.clone(), class_name(class, plan.class_names()).to_owned()]
         };
-        output.preview(
-            &file,
-            &["new sample", "predicted class"],
-            batch.samples.iter().zip(&classes).map(row),
-        );
+        let rows = batch.samples.iter().zip(&classes).map(row);
+        output.preview(&file, &["new sample", "predicted class"], rows);
         samples.extend(SampleClass::all(&batch.samples, &classes));
     }
     Ok(samples)
@@ -87,42 +98,6 @@ pub fn describe_batches(plan: &XmotifPlan, samples: &[SampleClass]) -> String {
         " Of the new samples it puts {}{rest}.",
         listed((1..).zip(plan.class_names()).map(placed))
     )
-}
-
-fn absent_genes(number: usize, batch: &Batch, plan: &XmotifPlan, found: &Found) -> Option<String> {
-    let used = found.motifs.iter().flat_map(|motif| &motif.genes);
-    let absent: BTreeSet<usize> =
-        used.copied().filter(|&gene| batch.rows[gene].is_none()).collect();
-    (!absent.is_empty()).then(|| {
-        format!(
-            "Matrix {number} of `predict` has no single row for {} of the motifs, which its \
-             distances leave out: {}.",
-            counted(absent.len(), "gene"),
-            some_of(absent.iter().map(|&gene| &plan.names.genes[gene]))
-        )
-    })
-}
-
-fn far_samples(
-    number: usize,
-    batch: &Batch,
-    predictions: &Predictions,
-    found: &Found,
-) -> Option<String> {
-    let usual = found.own.iter().flatten().map(|own| own.distance).fold(1.0, f64::max);
-    let is_far =
-        |&at: &usize| predictions[at].as_ref().is_some_and(|one| one.distance > 3.0 * usual);
-    let far: Vec<&String> =
-        (0..predictions.len()).filter(is_far).map(|at| &batch.samples[at]).collect();
-    (!far.is_empty()).then(|| {
-        format!(
-            "Matrix {number} of `predict` has {} over three times as far from every motif as any \
-             training sample: {}. Do not trust their classes, and check that the values are on the \
-             training scale.",
-            counted(far.len(), "sample"),
-            some_of(&far)
-        )
-    })
 }
 
 /// A table of the training samples, which ends on the accuracy. Gives "37 of 38".

@@ -20,7 +20,9 @@ pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Fi
     if let Some(known) = &plan.known {
         known.report_unmatched(&plan.names.samples, output)?;
     }
-    output.warnings.extend(small_seeds(plan));
+    if let Some(warning) = small_seeds(plan) {
+        output.warn(warning);
+    }
     if let Some(pages) = &found.pages {
         pages.report_unmatched(output)?;
     }
@@ -48,13 +50,8 @@ pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Fi
         pages.write(&found.motifs, &found.classifier.patterns, plan.class_names(), output)?;
     }
     let group = |motif: &Motif| {
-        Group::new(
-            motif.id.clone(),
-            &plan.names,
-            motif.genes.iter().copied(),
-            motif.samples.iter().copied(),
-        )
-        .scored("stoufferZ", motif.score)
+        Group::new(motif.id.clone(), &plan.names, &motif.genes, &motif.samples)
+            .scored("stoufferZ", motif.score)
     };
     let groups = found.motifs.iter().map(group).collect();
     Ok(Findings { answer, groups, samples, ..Findings::default() })
@@ -82,22 +79,22 @@ fn small_seeds(plan: &XmotifPlan) -> Option<String> {
 fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<()> {
     let header = ["motif", "class", "samples", "genes", "score"];
     let mut table = output.table("scores.tsv", header)?;
-    let mut shown = Vec::new();
+    let mut rows = Vec::new();
     for (motif, pattern) in found.motifs.iter().zip(&found.classifier.patterns) {
         let class = pattern.class.map(|class| plan.class_names()[class].clone());
         let samples = motif.samples.len().to_string();
         let genes = motif.genes.len().to_string();
         table.row(&[&motif.id, &class, &samples, &genes, &motif.score.map(rounded)])?;
         let score = motif.score.map_or(String::new(), |score| format!("{score:.1}"));
-        shown.push(vec![motif.id.clone(), class.unwrap_or_default(), samples, genes, score]);
+        rows.push(vec![motif.id.clone(), class.unwrap_or_default(), samples, genes, score]);
     }
-    if !shown.is_empty() {
+    if !rows.is_empty() {
         output.report.heading("The motifs");
         output.report.paragraph(
             "`motifs.tsv` lists each motif's genes and samples, and `intervals.tsv` the genes' \
              values there. A score only ranks the motifs: it is not corrected for the search.",
         );
-        output.preview("scores.tsv", &header, shown.into_iter());
+        output.preview("scores.tsv", &header, rows);
     }
     table.finish()
 }
@@ -109,15 +106,8 @@ fn write_intervals(plan: &XmotifPlan, found: &Found, output: &Output) -> Result<
         let class = pattern.class.map(|class| plan.class_names()[class].as_str());
         for &Conserved { gene, interval: [min, max], mean, deviation } in &pattern.genes {
             let name = &plan.names.genes[gene];
-            table.row(&[
-                &pattern.id,
-                &class,
-                name,
-                &min,
-                &max,
-                &(mean as f32),
-                &(deviation as f32),
-            ])?;
+            let [mean, deviation] = [mean as f32, deviation as f32];
+            table.row(&[&pattern.id, &class, name, &min, &max, &mean, &deviation])?;
         }
     }
     table.finish()
@@ -157,7 +147,9 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     let membership = |sample: &usize| motif.samples.contains(sample).then(|| "member".to_owned());
     let mut tracks =
         vec![Track { name: "Motif", categories: order.iter().map(membership).collect() }];
-    tracks.extend(known.as_ref().map(|known| known.track(order.iter().copied())));
+    if let Some(known) = known {
+        tracks.push(known.track(order.iter().copied()));
+    }
     let map = GeneMap {
         title: &motif.id,
         row_title: "Gene",

@@ -35,7 +35,8 @@ impl Design {
         Self { groups, sizes }
     }
 
-    /// The ways to part the samples into groups of these sizes. Swapping equal groups changes nothing.
+    /// The ways to part the samples into groups of these sizes. Swapping equal groups changes
+    /// nothing.
     pub fn partitions(&self) -> f64 {
         let mut sizes = self.sizes.clone();
         sizes.sort_unstable();
@@ -48,7 +49,7 @@ impl Design {
     }
 
     /// Genes by groups.
-    pub fn means(&self, z: &DMatrix<f64>) -> DMatrix<f64> {
+    fn means(&self, z: &DMatrix<f64>) -> DMatrix<f64> {
         let genes = z.nrows();
         let mut means = DMatrix::zeros(genes, self.sizes.len());
         for (sample, &group) in z.as_slice().chunks_exact(genes).zip(&self.groups) {
@@ -59,6 +60,16 @@ impl Design {
                 .for_each(|(mean, z)| *mean += share * z);
         }
         means
+    }
+
+    /// For each gene: every other group's mean, less that of the `control`.
+    pub fn differences(&self, z: &DMatrix<f64>, control: usize) -> Vec<Vec<f64>> {
+        let means = self.means(z);
+        let others = (0..self.sizes.len()).filter(|&group| group != control);
+        let of_gene = |gene| {
+            others.clone().map(|group| means[(gene, group)] - means[(gene, control)]).collect()
+        };
+        (0..z.nrows()).map(of_gene).collect()
     }
 
     pub(super) fn explained(&self, z: &DMatrix<f64>, squares: &[f64]) -> Vec<f64> {

@@ -3,7 +3,7 @@
 use super::options::{EnrichmentOptions, Listed};
 use super::universe::{Background, Universe};
 use crate::analysis::output::Output;
-use crate::analysis::prose::{rounded, significant_digits};
+use crate::analysis::prose::{names_where, pick, rounded, shown, significant_digits};
 use crate::error::{Result, counted};
 use crate::format::Term;
 use crate::method::enrichment::{ListTests, TermTest};
@@ -35,7 +35,7 @@ pub struct Enricher {
 pub type GeneList = (String, Vec<usize>);
 
 impl Enricher {
-    /// Of the cells that [`Self::shown`] gives.
+    /// Of the cells that [`Self::cells`] gives.
     pub const HEADER: [&str; 7] = ["term", "name", "of the list", "term size", "fold", "p", "q"];
 
     /// None without `geneSets`. `names` are those of the rows that lists are drawn from.
@@ -56,9 +56,7 @@ impl Enricher {
     /// Warns of what the annotations and the matrix do not have in common.
     pub fn report_unmatched(&self, output: &mut Output) -> Result<()> {
         output.warnings.extend(self.universe.warnings.iter().cloned());
-        let unmatched =
-            self.names.iter().zip(&self.universe.genes).filter(|(_, gene)| gene.is_none());
-        let unmatched: Vec<&str> = unmatched.map(|(name, _)| name.as_str()).collect();
+        let unmatched = names_where(&self.names, |row| self.universe.genes[row].is_none());
         let all = self.names.len();
         let reason = "not in the enrichment tests: no annotation";
         output.set_aside("gene", &unmatched, reason, |count, some| {
@@ -139,20 +137,15 @@ impl Enricher {
     }
 
     pub fn shared_names(&self, test: &TermTest) -> String {
-        test.shared.iter().map(|&row| self.names[row].as_str()).collect::<Vec<_>>().join(", ")
+        pick(&self.names, &test.shared).join(", ")
     }
 
     /// As a report shows it.
-    pub fn shown(&self, test: &TermTest, list_size: usize) -> [String; 7] {
-        [
-            self.term(test).id.clone(),
-            self.term(test).name.clone(),
-            format!("{} of {list_size}", test.shared.len()),
-            test.term_size.to_string(),
-            format!("{:.1}", test.fold),
-            significant_digits(test.p),
-            significant_digits(test.q),
-        ]
+    pub fn cells(&self, test: &TermTest, list_size: usize) -> Vec<String> {
+        let Term { id, name, .. } = self.term(test);
+        let overlap = format!("{} of {list_size}", test.shared.len());
+        let [p, q] = [test.p, test.q].map(significant_digits);
+        shown(&[id, name, &overlap, &test.term_size, &format!("{:.1}", test.fold), &p, &q])
     }
 
     fn report(&self, file: &str, lists: &[GeneList], enriched: &[ListTests], output: &mut Output) {
@@ -167,7 +160,7 @@ impl Enricher {
         let mut rows = Vec::new();
         for ((name, _), tests) in lists.iter().zip(enriched) {
             for test in tests.terms.iter().take(SHOWN_TERMS) {
-                rows.push([name.clone()].into_iter().chain(self.shown(test, tests.size)).collect());
+                rows.push([vec![name.clone()], self.cells(test, tests.size)].concat());
             }
         }
         if !rows.is_empty() {

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::matching::Matcher;
 use super::options::EnrichmentOptions;
+use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, counted, some_of};
 use crate::format::{Annotations, Ontology, Term, each_row};
 use crate::method::enrichment::TermIndex;
@@ -39,19 +40,17 @@ impl Universe {
         let codes = options.exclude_evidence.as_deref().unwrap_or("").split([',', ' ', ';']);
         let excluded: Vec<&str> = codes.filter(|code| !code.is_empty()).chain(["ND"]).collect();
         let annotations = gene_sets.read(|source| Annotations::read(source, &excluded))?;
-        let mut notes = vec![describe(&annotations)];
         let mut warnings = Vec::new();
         if !annotations.repeated.is_empty() {
-            warnings.push(format!(
-                "`geneSets` has several lines for {}; they were merged.",
-                some_of(&annotations.repeated)
-            ));
+            let terms = some_of(&annotations.repeated);
+            warnings.push(format!("`geneSets` has several lines for {terms}; they were merged."));
         }
-        let ontology = match &options.ontology {
-            Some(file) => Some(file.read(|source| Ontology::read(source))?),
-            None => None,
-        };
-        notes.extend(ontology.as_ref().map(describe_ontology));
+        let read_ontology = |file: &InputFile| file.read(|source| Ontology::read(source));
+        let ontology = options.ontology.as_ref().map(read_ontology).transpose()?;
+        let mut notes = vec![describe(&annotations)];
+        if let Some(ontology) = &ontology {
+            notes.push(describe_ontology(ontology));
+        }
         let direct = direct_terms(&annotations, ontology.as_ref(), &mut warnings)?;
         let aliases = read_aliases(options.gene_aliases.as_ref(), rows)?;
         let genes = match_rows(&aliases, &annotations, &direct, rows, &mut warnings)?;
@@ -85,7 +84,8 @@ fn direct_terms(
     ontology: Option<&Ontology>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Vec<usize>>> {
-    let (mut direct, mut unknown) = (vec![Vec::new(); annotations.genes.names.len()], Vec::new());
+    let mut direct = vec![Vec::new(); annotations.genes.names.len()];
+    let mut unknown = Vec::new();
     for &(gene, term) in &annotations.pairs {
         let id = &annotations.terms.names[term];
         match ontology.map_or(Some(term), |ontology| ontology.find(id)) {
@@ -99,7 +99,8 @@ fn direct_terms(
     let ids = some_of(BTreeSet::from_iter(&unknown));
     if unknown.len() == annotations.pairs.len() {
         let message = format!(
-            "`ontology` has none of the terms of `geneSets`, which are {ids}; give the ontology that they come from, or none"
+            "`ontology` has none of the terms of `geneSets`, which are {ids}; give the ontology \
+             that they come from, or none"
         );
         return Err(Error::unsuitable(message).for_option("ontology"));
     }
@@ -150,22 +151,19 @@ fn match_rows(
         .collect();
     if found.iter().all(Option::is_none) {
         let message = format!(
-            "`geneSets`, read as {}, annotates none of the genes. They are {}, and it has {}; give annotations with the same kind of name, or `geneAliases`",
+            "`geneSets`, read as {}, annotates none of the genes. They are {}, and it has {}; give \
+             annotations with the same kind of name, or `geneAliases`",
             annotations.format,
             some_of(rows),
             some_of(&annotations.genes.names)
         );
         return Err(Error::unsuitable(message).for_option("geneSets"));
     }
-    let recased: Vec<&String> = rows
-        .iter()
-        .zip(&found)
-        .filter(|(_, found)| matches!(found, Some((_, true))))
-        .map(|(row, _)| row)
-        .collect();
+    let recased = names_where(rows, |row| matches!(found[row], Some((_, true))));
     if !recased.is_empty() {
         warnings.push(format!(
-            "Matched {} to `geneSets` only by ignoring letter case, so check that the species is the same: {}.",
+            "Matched {} to `geneSets` only by ignoring letter case, so check that the species is \
+             the same: {}.",
             counted(recased.len(), "gene"),
             some_of(recased)
         ));

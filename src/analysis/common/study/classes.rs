@@ -1,8 +1,9 @@
 //! One rank's tables of classes, its consensus map, and their part of the report.
 
+use crate::analysis::common::factor_tables::cluster_name;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{headed, listed, rounded, score};
+use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::SampleClass;
 use crate::error::{Result, counted, some_of};
 use crate::matrix::Names;
@@ -46,12 +47,9 @@ pub fn write(
     let mut by_doubt: Vec<&Member> = classes.members.iter().collect();
     by_doubt.sort_by(|a, b| a.confidence().total_cmp(&b.confidence()));
     let row = |member: &Member| {
-        vec![
-            names.samples[member.sample].clone(),
-            (member.cluster + 1).to_string(),
-            (member.consensus_cluster + 1).to_string(),
-            score(member.confidence()),
-        ]
+        let name = &names.samples[member.sample];
+        let confidence = score(member.confidence());
+        shown(&[name, &(member.cluster + 1), &(member.consensus_cluster + 1), &confidence])
     };
     let header = ["sample, least sure first", "cluster", "consensus cluster", "confidence"];
     output.preview(&file, &header, by_doubt.into_iter().map(row));
@@ -77,16 +75,13 @@ fn write_clusters(
     let mut table = output.table(file, header.into_iter().chain(known.map(|_| "knownClass")))?;
     for (sample, name) in names.samples.iter().enumerate() {
         let member = classes.member_of(sample);
-        let number = |cluster: fn(&Member) -> usize| {
-            member.map_or("unassigned".into(), |member| (cluster(member) + 1).to_string())
-        };
         let measure = |measure: fn(&Member) -> f64| member.map(measure).map(rounded);
         table.cell(name)?;
-        table.cell(&number(|member| member.cluster))?;
+        table.cell(&cluster_name(member.map(|member| member.cluster)))?;
         table.cell(&measure(Member::confidence))?;
         table.cell(&measure(|member| member.stability))?;
         table.cell(&measure(|member| member.margin))?;
-        table.cell(&number(|member| member.consensus_cluster))?;
+        table.cell(&cluster_name(member.map(|member| member.consensus_cluster)))?;
         table.cell(&measure(|member| member.silhouette))?;
         if let Some(known) = known {
             table.cell(&known.class_of(sample))?;
@@ -100,11 +95,8 @@ fn write_consensus(classes: &Classes, names: &Names, output: &Output) -> Result<
     let Classes { rank, members, mapped, consensus, .. } = classes;
     let labels: Vec<String> =
         mapped.iter().map(|&at| names.samples[members[at].sample].clone()).collect();
-    let mut table = output.table(&format!("k{rank}/consensus.tsv"), headed("sample", &labels))?;
-    for (i, label) in labels.iter().enumerate() {
-        table.labelled_row(label, (0..labels.len()).map(|j| consensus.share(i, j) as f32))?;
-    }
-    table.finish()?;
+    let share = |i, j| consensus.share(i, j) as f32;
+    output.matrix(&format!("k{rank}/consensus.tsv"), "sample", [&labels, &labels], share)?;
 
     let header = ["sample", "position", "cluster"];
     let mut table = output.table(&format!("k{rank}/consensus-order.tsv"), header)?;
@@ -126,7 +118,9 @@ fn draw(
     let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();
     let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
     let mut tracks = vec![Track { name: "Cluster", categories }];
-    tracks.extend(known.map(|known| known.track(ordered().map(|member| member.sample))));
+    if let Some(known) = known {
+        tracks.push(known.track(ordered().map(|member| member.sample)));
+    }
     let mut title = format!("Consensus at rank {rank}");
     if mapped.len() < members.len() {
         title += &format!(", in {} of {} samples drawn at random", mapped.len(), members.len());

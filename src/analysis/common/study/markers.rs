@@ -1,7 +1,7 @@
 //! One rank's tables of genes and factors, and their part of the report.
 
 use crate::analysis::output::Output;
-use crate::analysis::prose::{listed, rounded, score};
+use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::matrix::Names;
@@ -13,7 +13,7 @@ const TOP_GENES: usize = 50;
 /// Each factor's markers and samples.
 pub fn groups(factors: &FactorSummary, names: &Names) -> Vec<Group> {
     let group = |(a, genes): (usize, &Vec<usize>)| {
-        Group::new(format!("factor{}", a + 1), names, genes.iter().copied(), factors.samples_of(a))
+        Group::new(format!("factor{}", a + 1), names, genes, &Vec::from_iter(factors.samples_of(a)))
             .scored("varianceExplained", Some(factors.variance_explained[a]))
     };
     factors.markers.genes.iter().enumerate().map(group).collect()
@@ -32,8 +32,7 @@ pub fn write(
     write_factors(factors, &top, names, output)?;
     explain_markers(&factors.markers, is_featured, output);
 
-    let unmeasured: Vec<&str> =
-        factors.unmeasured.iter().map(|&i| names.genes[i].as_str()).collect();
+    let unmeasured = pick(&names.genes, &factors.unmeasured);
     let reason = format!("not ranked at rank {rank}: missing in a whole cluster");
     output.set_aside("gene", &unmeasured, &reason, |count, names| {
         format!(
@@ -55,13 +54,8 @@ fn write_genes(
     for (a, genes) in lists.iter().enumerate() {
         for (order, &i) in (1usize..).zip(genes) {
             let specificity = rounded(factors.markers.scores[i]);
-            table.row(&[
-                &(a + 1),
-                &names.genes[i],
-                &order,
-                &specificity,
-                &factors.fit.genes[(i, a)],
-            ])?;
+            let weight = factors.fit.genes[(i, a)];
+            table.row(&[&(a + 1), &names.genes[i], &order, &specificity, &weight])?;
         }
     }
     table.finish()
@@ -77,7 +71,7 @@ fn write_factors(
     let header =
         ["factor", "varianceExplained", "geneSparseness", "sampleSparseness", "samples", "markers"];
     let mut table = output.table(&file, header)?;
-    let mut shown = Vec::new();
+    let mut rows = Vec::new();
     for (a, top) in top.iter().enumerate() {
         let explained = factors.variance_explained[a];
         let of_genes = sparseness(factors.fit.genes.column(a)).map(rounded);
@@ -85,18 +79,12 @@ fn write_factors(
         let samples = factors.samples_of(a).count();
         let markers = factors.markers.genes[a].len();
         table.row(&[&(a + 1), &rounded(explained), &of_genes, &of_samples, &samples, &markers])?;
-        let leaders: Vec<&str> = top.iter().take(5).map(|&i| names.genes[i].as_str()).collect();
-        shown.push(vec![
-            (a + 1).to_string(),
-            score(explained),
-            score(of_genes),
-            samples.to_string(),
-            markers.to_string(),
-            leaders.join(", "),
-        ]);
+        let leaders = pick(&names.genes, top.iter().take(5)).join(", ");
+        let [explained, of_genes] = [Some(explained), of_genes].map(score);
+        rows.push(shown(&[&(a + 1), &explained, &of_genes, &samples, &markers, &leaders]));
     }
     let header = ["factor", "variance explained", "sparseness", "samples", "markers", "top genes"];
-    output.preview(&file, &header, shown.into_iter());
+    output.preview(&file, &header, rows);
     table.finish()
 }
 
@@ -108,8 +96,8 @@ fn explain_markers(markers: &Markers, is_featured: bool, output: &mut Output) {
     };
     let rule = format!("{specific}, and a weight of at least {:.2e}", markers.least_weight);
     output.report.paragraph(&format!(
-        "A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes in \
-         `k{rank}/top-genes.tsv`."
+        "A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes \
+         in `k{rank}/top-genes.tsv`."
     ));
     let bare = (1..=rank).filter(|a| markers.genes[a - 1].is_empty());
     let bare: Vec<String> = bare.map(|a| format!("factor {a}")).collect();
@@ -117,12 +105,12 @@ fn explain_markers(markers: &Markers, is_featured: bool, output: &mut Output) {
         return;
     }
     let remark = format!(
-        "At rank {rank} there is no marker, which needs {rule}, for {}; k{rank}/top-genes.tsv ranks \
-         the genes all the same.",
+        "At rank {rank} there is no marker, which needs {rule}, for {}; k{rank}/top-genes.tsv \
+         ranks the genes all the same.",
         listed(bare)
     );
     if is_featured {
-        output.warnings.push(remark);
+        output.warn(remark);
     } else {
         output.report.paragraph(&remark);
     }

@@ -9,7 +9,7 @@ use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::error::Result;
-use crate::method::nmf::RankSurvey;
+use crate::method::nmf::{Convergence, RankSurvey};
 
 impl Study {
     /// Writes the warnings, the choice of rank, and each rank's folder and section, the recommended
@@ -112,17 +112,10 @@ fn write_runs(survey: &RankSurvey, output: &Output) -> Result<()> {
     let header = ["run", "objective", "relativeError", "iterations", "stoppedBy", "best"];
     let mut table = output.table(&format!("k{}/runs.tsv", survey.rank), header)?;
     for (at, run) in survey.runs.iter().enumerate() {
-        let end = run.convergence;
-        let is_best = (at == survey.best_run).to_string();
-        let ending = end.ending.name();
-        table.row(&[
-            &(at + 1),
-            &end.objective,
-            &end.relative_error,
-            &end.iterations,
-            &ending,
-            &is_best,
-        ])?;
+        let Convergence { objective, relative_error: error, iterations, ending, .. } =
+            run.convergence;
+        let is_best = at == survey.best_run;
+        table.row(&[&(at + 1), &objective, &error, &iterations, &ending.name(), &is_best])?;
     }
     table.finish()
 }

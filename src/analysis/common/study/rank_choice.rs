@@ -43,7 +43,8 @@ impl Study {
             format!("The data has structure, but no stable classes at rank {lowest}; try a range.")
         } else if could_be_higher(self, choice) {
             format!(
-                "The data has structure, but no stable classes up to rank {highest}; try higher ranks."
+                "The data has structure, but no stable classes up to rank {highest}; try higher \
+                 ranks."
             )
         } else {
             "No clear structure: the samples do not fall into classes at the ranks tried.".into()
@@ -53,12 +54,10 @@ impl Study {
 
 /// Writes `ranks.tsv`, `noise.tsv` and the curves, and their part of the report.
 pub fn write(study: &Study, output: &mut Output) -> Result<Ranks> {
+    let reason = study.choice.as_ref().map(|choice| reason(study, choice));
     let summary = Ranks {
         recommended_rank: study.recommended_rank(),
-        reason: study
-            .choice
-            .as_ref()
-            .map_or(NO_CONSENSUS.to_owned(), |choice| reason(study, choice)),
+        reason: reason.unwrap_or_else(|| NO_CONSENSUS.to_owned()),
         groups_rank: Some(study.featured().survey.rank),
         ranks: study.ranks.iter().map(|rank| summarise(rank, study)).collect(),
     };
@@ -135,9 +134,9 @@ fn warn(study: &Study, choice: &RankChoice, summary: &Ranks, output: &mut Output
     let unscored = summary.ranks.iter().filter(|r| r.cophenetic.is_none());
     let unscored: Vec<usize> = unscored.map(|r| r.rank).collect();
     if !unscored.is_empty() {
-        output.warnings.push(format!(
-            "The consensus scores are undefined at rank {}, as the runs treat every pair of samples \
-             alike there. Such a rank is never recommended.",
+        output.warn(format!(
+            "The consensus scores are undefined at rank {}, as the runs treat every pair of \
+             samples alike there. Such a rank is never recommended.",
             listed(unscored)
         ));
     }
@@ -147,13 +146,12 @@ fn warn(study: &Study, choice: &RankChoice, summary: &Ranks, output: &mut Output
     }
     let recommended = summary.recommended_rank;
     if could_be_higher(study, choice) && recommended.is_none_or(|rank| rank == highest) {
-        let warning =
-            "The best rank may lie above the highest tried; raise `rankMax` to look further.";
-        output.warnings.push(warning.into());
+        output.warn(
+            "The best rank may lie above the highest tried; raise `rankMax` to look further.",
+        );
     }
     if lowest > 2 && recommended == Some(lowest) {
-        let warning = "The recommended rank is the lowest tried; lower `rankMin` to look further.";
-        output.warnings.push(warning.into());
+        output.warn("The recommended rank is the lowest tried; lower `rankMin` to look further.");
     }
 }
 
@@ -208,7 +206,7 @@ fn write_noise(directions: &[Direction], output: &Output) -> Result<()> {
     for (at, direction) in directions.iter().enumerate() {
         let eigenvalue = format!("{:.4}", direction.eigenvalue);
         let noise = format!("{:.4}", direction.noise);
-        table.row(&[&(at + 1), &eigenvalue, &noise, &direction.stands_out().to_string()])?;
+        table.row(&[&(at + 1), &eigenvalue, &noise, &direction.stands_out()])?;
     }
     table.finish()
 }
@@ -221,10 +219,8 @@ fn draw(summary: &Ranks, output: &mut Output) -> Result<()> {
         let values =
             |measure: Measure| ranks.iter().map(|r| measure(r).unwrap_or(f64::NAN)).collect();
         let values: Vec<Vec<f64>> = measures.iter().map(|(_, measure)| values(*measure)).collect();
-        let series = measures
-            .iter()
-            .zip(&values)
-            .map(|((name, _), values)| Series { name: name.to_string(), values });
+        let names = measures.iter().map(|(name, _)| name.to_string());
+        let series = names.zip(&values).map(|(name, values)| Series { name, values });
         let x = Axis { title: "Rank", labels: &borrowed(&labels) };
         let mark = marked.map(|at| (at, "recommended"));
         LineChart { title, x, y_title, series: series.collect(), y_include, mark }.draw()

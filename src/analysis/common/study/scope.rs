@@ -40,8 +40,8 @@ impl Scope {
         let way_out = if purpose == Purpose::Classes { "" } else { ", or give one `rank`" };
         if needs_consensus && !is_random {
             let message = format!(
-                "`start` is {start}, from which all runs agree whatever the data; a consensus needs \
-                 random{way_out}"
+                "`start` is {start}, from which all runs agree whatever the data; a consensus \
+                 needs random{way_out}"
             );
             return Err(Error::bad_option("start", message));
         }
@@ -61,7 +61,8 @@ impl Scope {
         let scope = Self { ranks, runs, consensus: runs > 1 && is_random };
         if scope.total_runs() > MAX_TOTAL_RUNS {
             let message = format!(
-                "ranks times `runs` is {}, past the limit of {MAX_TOTAL_RUNS}; ask for fewer of either",
+                "ranks times `runs` is {}, past the limit of {MAX_TOTAL_RUNS}; ask for fewer of \
+                 either",
                 scope.total_runs()
             );
             return Err(Error::past_limit(message).for_option("runs"));
@@ -111,7 +112,8 @@ pub fn highest_rank(matrix: &Description) -> usize {
 fn check_values(matrix: &Description, algorithm: Algorithm) -> Result<()> {
     if let Some(cell) = matrix.first_missing.as_ref().filter(|_| !algorithm.is_multiplicative()) {
         let complaint = format!(
-            "the value is missing ({} in all), and {} cannot leave a cell out; set `algorithm` to frobenius or kl, which can",
+            "the value is missing ({} in all), and {} cannot leave a cell out; set `algorithm` to \
+             frobenius or kl, which can",
             counted(matrix.missing, "such cell"),
             algorithm.name(),
         );
@@ -131,33 +133,28 @@ fn ranks(
     one_by_default: bool,
 ) -> Result<RangeInclusive<usize>> {
     let highest = highest_rank(matrix);
-    let shape = format!(
-        "{} and {}{}",
-        counted(matrix.rows - matrix.empty_rows, "gene"),
-        counted(matrix.columns - matrix.empty_columns, "sample"),
-        if matrix.empty_rows + matrix.empty_columns > 0 {
-            " that are not all zero or missing"
-        } else {
-            ""
-        },
-    );
+    let genes = counted(matrix.rows - matrix.empty_rows, "gene");
+    let samples = counted(matrix.columns - matrix.empty_columns, "sample");
+    let mut shape = format!("{genes} and {samples}");
+    if matrix.empty_rows + matrix.empty_columns > 0 {
+        shape += " that are not all zero or missing";
+    }
     if highest == 0 {
         let message = format!("the matrix has {shape}; factorising needs at least two of each");
         return Err(Error::unsuitable(message));
     }
-    let allowed = |name: &str, rank: Option<usize>| match (rank, supplied) {
-        (Some(rank), _) if rank > highest => Err(Error::bad_option(
-            name,
-            format!("`{name}` is {rank}, but with {shape} it must be from 1 to {highest}"),
-        )),
-        (Some(rank), Some(own)) if rank != own => Err(Error::bad_option(
-            name,
-            format!(
+    let allowed = |name: &str, asked: Option<usize>| {
+        let message = match (asked, supplied) {
+            (Some(rank), _) if rank > highest => {
+                format!("`{name}` is {rank}, but with {shape} it must be from 1 to {highest}")
+            }
+            (Some(rank), Some(own)) if rank != own => format!(
                 "`{name}` is {rank}, but `startW` has {}; leave it out",
                 counted(own, "factor")
             ),
-        )),
-        (rank, _) => Ok(rank),
+            _ => return Ok(asked),
+        };
+        Err(Error::bad_option(name, message))
     };
     let rank = allowed("rank", options.rank)?;
     let min = allowed("rankMin", options.rank_min)?;

@@ -84,15 +84,8 @@ mod tests {
     #[test]
     fn blocks_are_for_few_runs_of_a_large_matrix_or_one_that_does_not_fit() {
         let split = |runs, values: u64, processes| {
-            Load {
-                asked: None,
-                runs,
-                bytes: 4 * values,
-                processes,
-                threads: 8,
-                memory_each: 1 << 30,
-            }
-            .split()
+            let bytes = 4 * values;
+            Load { asked: None, runs, bytes, processes, threads: 8, memory_each: 1 << 30 }.split()
         };
         assert_eq!(
             [split(120, 10_000_000, 4), split(1, 190_000, 4), split(8, 100, 1)],

@@ -77,30 +77,25 @@ fn order(
     wanted: &[String],
     kind: &str,
 ) -> Result<Vec<usize>> {
-    match labels.filter(|labels| labels != wanted) {
-        None if count == wanted.len() => Ok((0..count).collect()),
-        None => Err(Error::bad_file(format!(
-            "it has {}, but the preprocessed matrix has {}",
-            counted(count, kind),
-            wanted.len()
-        ))),
-        Some(labels) => {
-            let place = |(found, name): (Found, &String)| match found {
-                Found::At(at) => Ok(at),
-                Found::Nowhere => {
-                    Err(Error::bad_file(format!("it lacks the {kind} {}; add it", quoted(name))))
-                }
-                Found::Twice => Err(Error::bad_file(format!(
-                    "there is more than one {kind} {}; keep the order of the matrix",
-                    quoted(name)
-                ))),
-            };
-            Lookup::new(labels.iter().map(String::as_str))
-                .join(wanted)
-                .into_iter()
-                .zip(wanted)
-                .map(place)
-                .collect()
+    let Some(labels) = labels.filter(|labels| labels != wanted) else {
+        if count == wanted.len() {
+            return Ok((0..count).collect());
         }
-    }
+        let own = counted(count, kind);
+        let message = format!("it has {own}, but the preprocessed matrix has {}", wanted.len());
+        return Err(Error::bad_file(message));
+    };
+    let place = |(found, name): (Found, &String)| {
+        let message = match found {
+            Found::At(at) => return Ok(at),
+            Found::Nowhere => format!("it lacks the {kind} {}; add it", quoted(name)),
+            Found::Twice => format!(
+                "there is more than one {kind} {}; keep the order of the matrix",
+                quoted(name)
+            ),
+        };
+        Err(Error::bad_file(message))
+    };
+    let found = Lookup::new(labels.iter().map(String::as_str)).join(wanted);
+    found.into_iter().zip(wanted).map(place).collect()
 }
