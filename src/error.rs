@@ -141,7 +141,8 @@ pub fn parts(message: &str) -> Vec<Part<'_>> {
     if message.matches('`').count() % 2 == 1 {
         return vec![Part::Text(message)];
     }
-    let (mut parts, mut in_quotes) = (Vec::new(), false);
+    let mut parts = Vec::new();
+    let mut in_quotes = false;
     for (at, piece) in message.split('`').enumerate() {
         if at % 2 == 0 {
             parts.push(Part::Text(piece));

@@ -1,5 +1,5 @@
-//! Biclusters from sparse factors (Carmona-Saez et al. 2006): each factor's genes, the samples where
-//! they are high, and how many runs found them together.
+//! Biclusters from sparse factors (Carmona-Saez et al. 2006): each factor's genes, the samples
+//! where they are high, and how many runs found them together.
 
 use std::collections::HashSet;
 

@@ -15,8 +15,9 @@ pub struct Agreement {
 
 impl Agreement {
     pub fn of(pairs: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        let (mut counts, mut clusters, mut classes) =
-            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let mut counts = BTreeMap::new();
+        let mut clusters = BTreeMap::new();
+        let mut classes = BTreeMap::new();
         let mut largest: BTreeMap<usize, usize> = BTreeMap::new();
         for (cluster, class) in pairs {
             let count = counts.entry((cluster, class)).or_insert(0);

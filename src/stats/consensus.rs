@@ -90,7 +90,8 @@ impl Consensus {
     fn group_means(&self, groups: Vec<Option<usize>>) -> impl Iterator<Item = Vec<Option<f64>>> {
         let count = groups.iter().flatten().max().map_or(1, |last| last + 1);
         let clusters = self.labels.iter().max().map_or(0, |&last| usize::from(last) + 1);
-        let (mut sizes, mut together) = (vec![0u64; count], vec![0u64; groups.len() * count]);
+        let mut sizes = vec![0u64; count];
+        let mut together = vec![0u64; groups.len() * count];
         groups.iter().flatten().for_each(|&group| sizes[group] += 1);
         for run in 0..self.runs {
             let mut table = vec![0u64; clusters * count];

@@ -31,13 +31,17 @@ impl Tree {
         distance: impl Fn(usize, usize) -> f64,
     ) -> Self {
         let mut condensed = Vec::with_capacity(count * count.saturating_sub(1) / 2);
-        (0..count).for_each(|i| condensed.extend((i + 1..count).map(|j| distance(i, j) as f32)));
+        for i in 0..count {
+            condensed.extend((i + 1..count).map(|j| distance(i, j) as f32));
+        }
         let dendrogram = kodama::linkage(&mut condensed, count, method);
         let steps = dendrogram.steps();
 
         // Nodes are the leaves, then one for each step.
         let mut lowest: Vec<usize> = (0..count).collect();
-        steps.iter().for_each(|step| lowest.push(lowest[step.cluster1].min(lowest[step.cluster2])));
+        for step in steps {
+            lowest.push(lowest[step.cluster1].min(lowest[step.cluster2]));
+        }
         let mut starts = vec![0; lowest.len()];
         let mut merges = Vec::new();
         for (at, step) in steps.iter().enumerate().rev() {
@@ -45,7 +49,8 @@ impl Tree {
             branches.sort_by_key(|&node| lowest[node]);
             let start = starts[count + at];
             let middle = start + dendrogram.cluster_size(branches[0]);
-            (starts[branches[0]], starts[branches[1]]) = (start, middle);
+            starts[branches[0]] = start;
+            starts[branches[1]] = middle;
             let height = step.dissimilarity.into();
             merges.push(Merge { left: start..middle, right: middle..start + step.size, height });
         }
@@ -74,7 +79,9 @@ impl Tree {
     /// The correlation of each pair's distance with the height at which it joins. Undefined when
     /// all distances are the same.
     pub fn cophenetic(&self, distance: impl Fn(usize, usize) -> f64) -> Option<f64> {
-        let (mut count, mut mean, mut moments) = (0.0, [0.0; 2], [0.0; 3]);
+        let mut count = 0.0;
+        let mut mean = [0.0; 2];
+        let mut moments = [0.0; 3];
         for merge in &self.merges {
             for &i in &self.order[merge.left.clone()] {
                 for &j in &self.order[merge.right.clone()] {

@@ -9,7 +9,8 @@ const TWO_GROUPS: f64 = 0.8;
 
 /// A threshold above this would pass only genes that are in one factor alone.
 const HIGHEST_THRESHOLD: f64 = 0.9;
-/// Where this share of the genes have twice their next weight, there is no background to stand out from.
+/// Where this share of the genes have twice their next weight, there is no background to stand out
+/// from.
 const NEARLY_ALL: f64 = 0.9;
 /// About 56 to 44 between two factors. Less marks nothing, however it stands out.
 const LOWEST_THRESHOLD: f64 = 0.01;
@@ -80,10 +81,14 @@ pub fn top_genes(w: &Dense, factor: usize, count: usize) -> Vec<usize> {
 
 /// Hoyer (2004): 1 for one entry alone, 0 for all alike. Undefined for zeros or a single entry.
 pub fn sparseness(values: impl Iterator<Item = f32>) -> Option<f64> {
-    let (mut count, mut sum, mut squares) = (0.0f64, 0.0, 0.0);
-    values
-        .map(f64::from)
-        .for_each(|x| (count, sum, squares) = (count + 1.0, sum + x, squares + x * x));
+    let mut count = 0.0f64;
+    let mut sum = 0.0;
+    let mut squares = 0.0f64;
+    for x in values.map(f64::from) {
+        count += 1.0;
+        sum += x;
+        squares += x * x;
+    }
     (count > 1.0 && squares > 0.0)
         .then(|| ((count.sqrt() - sum / squares.sqrt()) / (count.sqrt() - 1.0)).max(0.0))
 }

@@ -7,10 +7,12 @@ pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<
     groups.iter().zip(reference).for_each(|(group, other)| overlaps[group * count + other] += 1);
     let mut pairs: Vec<usize> = (0..count * count).collect();
     pairs.sort_by_key(|&pair| std::cmp::Reverse(overlaps[pair]));
-    let (mut numbers, mut taken) = (vec![None; count], vec![false; count]);
+    let mut numbers = vec![None; count];
+    let mut taken = vec![false; count];
     for (group, other) in pairs.into_iter().map(|pair| (pair / count, pair % count)) {
         if numbers[group].is_none() && !taken[other] {
-            (numbers[group], taken[other]) = (Some(other), true);
+            numbers[group] = Some(other);
+            taken[other] = true;
         }
     }
     groups.iter().map(|&group| numbers[group].expect("every group is paired")).collect()

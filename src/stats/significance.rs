@@ -52,7 +52,8 @@ pub fn upper_quantile(p: f64) -> f64 {
 
 /// The q-values of Benjamini and Hochberg (1995), in the order of `p`.
 pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
-    let (mut q, mut least) = (vec![1.0; p.len()], 1f64);
+    let mut q = vec![1.0; p.len()];
+    let mut least = 1f64;
     for (place, at) in rising(p).into_iter().enumerate().rev() {
         least = least.min(p[at] * p.len() as f64 / (place + 1) as f64);
         q[at] = least;

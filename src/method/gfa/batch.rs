@@ -46,11 +46,14 @@ pub fn infer_batch(
             mode.draw_dense_scores(|| 0.0);
             return Ok((vec![mode.to_draw()], mode.score_covariances()));
         }
-        let (mut random, mut kept) = (Random::new(settings.seed, at), Vec::new());
+        let mut random = Random::new(settings.seed, at);
+        let mut kept = Vec::new();
         mode.draw_dense_scores(|| random.normal());
         for step in 1..=STEPS {
             mode.draw_sparse_scores(&mut random);
-            kept.extend(KEPT.contains(&step).then(|| mode.to_draw()));
+            if KEPT.contains(&step) {
+                kept.push(mode.to_draw());
+            }
         }
         Ok((kept, Vec::new()))
     };
@@ -58,7 +61,9 @@ pub fn infer_batch(
     let (draws, covariances): (Vec<_>, Vec<_>) = inferred.into_iter().unzip();
     let mut patterns = vec![0; layout.samples];
     for (at, pattern) in layout.patterns.iter().enumerate() {
-        pattern.samples.iter().for_each(|&sample| patterns[sample] = at);
+        for &sample in &pattern.samples {
+            patterns[sample] = at;
+        }
     }
     let spread = (!settings.sparse_scores).then_some(Spread { patterns, covariances });
     Ok((draws.into_iter().flatten().collect(), spread))

@@ -22,7 +22,8 @@ pub fn drifting_share(draws: &[Draw], samples: usize) -> f64 {
 
 /// Each sample's mean and variance, by Welford's updates.
 fn moments(fits: impl ExactSizeIterator<Item = Vec<f32>>, samples: usize) -> Vec<(f64, f64)> {
-    let (mut moments, freedom) = (vec![(0.0, 0.0); samples], fits.len() as f64 - 1.0);
+    let mut moments = vec![(0.0, 0.0); samples];
+    let freedom = fits.len() as f64 - 1.0;
     for (seen, fit) in fits.enumerate() {
         for ((mean, variance), value) in moments.iter_mut().zip(fit) {
             let step = f64::from(value) - *mean;
@@ -41,8 +42,8 @@ fn differ((first, a): (f64, f64), (second, b): (f64, f64), count: f64) -> bool {
     gap > critical_t((count - 1.0) * (a + b).powi(2) / (a * a + b * b)) * ((a + b) / count).sqrt()
 }
 
-/// The 97.5% point of Student's t, as a series in 1 / freedom. The last term is not the series' own:
-/// it stands for the rest, and makes the sum exact at one degree of freedom.
+/// The 97.5% point of Student's t, as a series in 1 / freedom. The last term is not the series'
+/// own: it stands for the rest, and makes the sum exact at one degree of freedom.
 fn critical_t(freedom: f64) -> f64 {
     const TERMS: [f64; 7] =
         [1.959_964, 2.372_271, 2.822_499, 2.555_85, 1.589_534, 0.732_9, 0.673_2];

@@ -83,7 +83,8 @@ impl Grid {
 
     /// For each vector, which has a weight for each column: the weighted sum along each row.
     pub(super) fn along(&self, weights: &[impl AsRef<[f32]>]) -> Vec<Vec<f32>> {
-        let (mut sums, arch) = (vec![vec![0.0; self.rows()]; weights.len()], Arch::new());
+        let mut sums = vec![vec![0.0; self.rows()]; weights.len()];
+        let arch = Arch::new();
         for piece in pieces(self.columns, weights.len()) {
             for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
                 for (sum, weights) in sums.iter_mut().zip(weights) {
@@ -106,7 +107,8 @@ impl Grid {
         sums
     }
 
-    /// Takes away each left vector times its right one, and then clears the cells that `mask` lacks.
+    /// Takes away each left vector times its right one, and then clears the cells that `mask`
+    /// lacks.
     pub(super) fn subtract(
         &mut self,
         lefts: &[impl AsRef<[f32]>],
@@ -211,12 +213,17 @@ mod tests {
 
     #[test]
     fn products_taken_in_pieces_are_those_of_plain_loops() {
-        let (mut random, rows, columns, count) = (Random::new(1, 0), 3, 1300, 120);
+        let mut random = Random::new(1, 0);
+        let rows = 3;
+        let columns = 1300;
+        let count = 120;
         assert_eq!(pieces(columns, count).count(), 3);
         let grid = Grid { columns, cells: random.normals(rows * columns) };
         let [lefts, rights] = [rows, columns]
             .map(|length| Vec::from_iter((0..count).map(|_| random.normals(length))));
-        let (down, along, mut rest) = (grid.down(&lefts), grid.along(&rights), grid.clone());
+        let down = grid.down(&lefts);
+        let along = grid.along(&rights);
+        let mut rest = grid.clone();
         rest.subtract(&lefts, &rights, Some(&grid.map(|cell| f32::from(cell > 0.0))));
         let assert_sum = |found: f32, terms: Vec<f32>| {
             assert!((f64::from(found) - total(&terms)).abs() < 1e-3, "{found} {}", total(&terms));

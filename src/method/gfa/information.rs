@@ -1,8 +1,8 @@
 //! The conditional precision of a sample's dense scores: P = I + W' tau W, over the features that
 //! it has.
 //!
-//! Few cells are missing as a rule, so P is that of all features, less its gaps' share. The sums are
-//! in f64, since one feature that a sample lacks may outweigh all that it has.
+//! Few cells are missing as a rule, so P is that of all features, less its gaps' share. The sums
+//! are in f64, since one feature that a sample lacks may outweigh all that it has.
 
 use nalgebra::{Cholesky, DMatrix, Dyn};
 use pulp::{Arch, Simd, WithSimd};
@@ -77,7 +77,8 @@ impl WithSimd for Products<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
         let Information { count, padded, ref loadings, .. } = *self.information;
-        let (mut sums, mut rows) = (vec![0.0; padded * padded], Vec::with_capacity(BATCH * padded));
+        let mut sums = vec![0.0; padded * padded];
+        let mut rows = Vec::with_capacity(BATCH * padded);
         for batch in self.features.chunks(BATCH) {
             rows.clear();
             for &d in batch {

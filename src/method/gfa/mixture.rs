@@ -37,7 +37,8 @@ impl Mixture {
         let ends = self.0.iter().map(|(mean, sd)| (mean - 9.0 * sd, mean + 9.0 * sd));
         let (mut low, mut high) = ends.fold((at, at), |a, b| (a.0.min(b.0), a.1.max(b.1)));
         for _ in 0..100 {
-            let (mut below, mut density) = (0.0, 0.0);
+            let mut below = 0.0;
+            let mut density = 0.0;
             for (mean, sd) in &self.0 {
                 let z = (at - mean) / sd;
                 below += libm::erfc(-z / SQRT_2) / 2.0;

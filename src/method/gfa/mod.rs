@@ -6,9 +6,9 @@
 //! ```
 //!
 //! The views lie side by side in a [`Side`], samples as rows. A loading w, and in a sparse model a
-//! score x, is either exactly 0 or normal, so its indicator needs no storage of its own. Data paired
-//! in two modes has a second side, whose rows are the first view's features and whose first view
-//! is that view transposed.
+//! score x, is either exactly 0 or normal, so its indicator needs no storage of its own. Data
+//! paired in two modes has a second side, whose rows are the first view's features and whose first
+//! view is that view transposed.
 //!
 //! [`sample`] runs one [`Chain`]. Its draws give [`Component`]s, [`Predictor`]s and the checks.
 

@@ -114,7 +114,7 @@ impl<'a> Mode<'a> {
     }
 }
 
-pub fn any_on(values: &[f32]) -> bool {
+fn any_on(values: &[f32]) -> bool {
     values.iter().any(|&value| value != 0.0)
 }
 
@@ -145,7 +145,9 @@ pub fn weighted_gram(vectors: &[impl AsRef<[f32]>], weights: &[f32]) -> DMatrix<
 pub fn factorised(matrix: DMatrix<f64>) -> Cholesky<f64, Dyn> {
     let eased = |ease: f64| {
         let mut eased = matrix.clone();
-        (0..matrix.nrows()).for_each(|k| eased[(k, k)] += ease * (matrix[(k, k)] + 1e-20));
+        for k in 0..matrix.nrows() {
+            eased[(k, k)] += ease * (matrix[(k, k)] + 1e-20);
+        }
         eased.cholesky()
     };
     let found = [0.0, 1e-6, 1e-4, 1e-2].into_iter().find_map(eased);

@@ -102,7 +102,9 @@ pub fn normalise(sides: &[Side], how: Normalisation) -> (Vec<Side>, Vec<Constant
         let normalised = constants.apply(&sides[0]).values;
         let moments = |sample| {
             let mut moments = Moments::default();
-            normalised.row(sample)[..shared].iter().for_each(|&cell| moments.add(cell.into()));
+            for &cell in &normalised.row(sample)[..shared] {
+                moments.add(cell.into());
+            }
             moments
         };
         (0..samples).map(moments).collect::<Vec<_>>()

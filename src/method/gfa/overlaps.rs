@@ -9,7 +9,8 @@ use super::data::Layout;
 use super::grid::{Grid, add_scaled, product};
 use super::mode::gram;
 
-/// With missing cells each pair takes a product with the mask, which soon outweighs the passes saved.
+/// With missing cells each pair takes a product with the mask, which soon outweighs the passes
+/// saved.
 const MASKED_BATCH: usize = 4;
 
 pub enum Overlaps {

@@ -52,7 +52,9 @@ impl Draw {
     /// The fit of one feature, for each sample.
     pub(super) fn fit(&self, feature: usize, samples: usize) -> Vec<f32> {
         let mut fit = vec![self.offsets[feature]; samples];
-        self.parts.iter().for_each(|part| add_scaled(&mut fit, part.w[feature], &part.x));
+        for part in &self.parts {
+            add_scaled(&mut fit, part.w[feature], &part.x);
+        }
         fit
     }
 
@@ -113,10 +115,12 @@ impl Component {
     fn of(draws: &[Draw], index: usize, side: &Side, variances: &[f64]) -> Self {
         let is_on = |value: f32| f32::from(value != 0.0);
         let loadings_on = mean(draws, |draw| &draw.parts[index].w, is_on);
-        let (mut activity, mut explained) = (Vec::new(), Vec::new());
+        let mut activity = Vec::new();
+        let mut explained = Vec::new();
         for (view, variance) in side.views.iter().zip(variances) {
             let is_grouped = loadings_on[view.clone()].windows(2).all(|pair| pair[0] == pair[1]);
-            let (mut active, mut signal) = (0.0, 0.0);
+            let mut active = 0.0;
+            let mut signal = 0.0;
             for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[index]) {
                 let counts = |d: usize| w[d] != 0.0 && (is_grouped || loadings_on[d] > SURELY_ON);
                 active += f64::from(view.clone().any(counts));

@@ -36,7 +36,9 @@ impl Predictor<'_> {
     pub fn feature(&self, feature: usize, wanted: &[usize], level: f64) -> Prediction {
         let fits: Vec<Vec<f32>> = (0..self.draws.len()).map(|at| self.fit(at, feature)).collect();
         let mut estimates = vec![0.0; self.samples];
-        fits.iter().for_each(|fit| add_scaled(&mut estimates, (fits.len() as f32).recip(), fit));
+        for fit in &fits {
+            add_scaled(&mut estimates, (fits.len() as f32).recip(), fit);
+        }
         if wanted.is_empty() {
             return Prediction { estimates, intervals: Vec::new() };
         }
@@ -55,7 +57,9 @@ impl Predictor<'_> {
         let mut fit = self.draws[at].fit(feature, self.samples);
         if let Some((others, _)) = self.crossing.filter(|&(_, shared)| feature < shared) {
             add_scaled(&mut fit, 1.0, &others[at].offsets);
-            others[at].parts.iter().for_each(|part| add_scaled(&mut fit, part.x[feature], &part.w));
+            for part in &others[at].parts {
+                add_scaled(&mut fit, part.x[feature], &part.w);
+            }
         }
         fit
     }

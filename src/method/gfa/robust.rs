@@ -32,8 +32,8 @@ pub fn robust_components(
         (0..indices.len()).map(move |component| (chain, component))
     };
     let all: Vec<(usize, usize)> = chains.iter().enumerate().flat_map(places).collect();
-    let (mut products, mut sums) =
-        (DMatrix::zeros(all.len(), all.len()), DVector::zeros(all.len()));
+    let mut products = DMatrix::zeros(all.len(), all.len());
+    let mut sums = DVector::zeros(all.len());
     let mut cells = 0;
     for feature in 0..chains[0].0[0].tau.len() {
         control.check()?;
@@ -47,7 +47,8 @@ pub fn robust_components(
     products.ger(-(cells as f64).recip(), &sums, &sums, 1.0);
     let correlation = |a, b| products[(a, b)] / f64::sqrt(products[(a, a)] * products[(b, b)]);
 
-    let (mut used, mut found) = (vec![false; all.len()], Vec::new());
+    let mut used = vec![false; all.len()];
+    let mut found = Vec::new();
     for own in 0..all.len() {
         if used[own] {
             continue;
@@ -62,7 +63,9 @@ pub fn robust_components(
             best.iter().flatten().copied().filter(|&at| is_matched(at)).collect();
         // Alone it would agree only with itself, which for two chains is already half.
         if matched.len() >= 2 && matched.len() as f64 >= least_share * chains.len() as f64 {
-            matched.iter().for_each(|&other| used[other] = true);
+            for &other in &matched {
+                used[other] = true;
+            }
             let described = |other: usize| Match {
                 component: all[other].1,
                 correlation: correlation(own, other),

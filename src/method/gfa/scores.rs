@@ -49,7 +49,8 @@ impl Mode<'_> {
         let weighted = self.weighted_loadings();
         for (batch, weighted) in self.factors.chunks_mut(size).zip(weighted.chunks(size)) {
             let ws: Vec<Vec<f32>> = batch.iter().map(|factor| factor.w.clone()).collect();
-            let (overlaps, mut changes) = (Overlaps::along(layout, &ws, weighted), Vec::new());
+            let overlaps = Overlaps::along(layout, &ws, weighted);
+            let mut changes = Vec::new();
             for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(weighted)) {
                 overlaps.allow_for(&changes, &mut pulls);
                 let information = overlaps.own(changes.len());

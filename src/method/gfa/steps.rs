@@ -34,7 +34,8 @@ impl Mode<'_> {
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
         for batch in self.factors.chunks_mut(size) {
             let xs: Vec<Vec<f32>> = batch.iter().map(|factor| factor.x.clone()).collect();
-            let (overlaps, mut changes) = (Overlaps::down(layout, &xs), Vec::new());
+            let overlaps = Overlaps::down(layout, &xs);
+            let mut changes = Vec::new();
             for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(&xs)) {
                 overlaps.allow_for(&changes, &mut sums);
                 let squares = overlaps.own(changes.len());

@@ -18,7 +18,8 @@ pub fn fit(
     loop {
         let iteration = objectives.len() + 1;
         control.advance(iteration as f64 / settings.max_iterations as f64)?;
-        let (gram, mut genes) = (&factors * factors.transpose(), Vec::new());
+        let gram = &factors * factors.transpose();
+        let mut genes = Vec::new();
         let choose = |x: &Matrix, _: &mut ()| -> Vec<Gene> {
             let gene = |(x, products)| greedy(x, products, &gram, settings.prior.len());
             columns(x).zip(columns(&(&factors * x))).map(gene).collect()
@@ -63,8 +64,8 @@ fn greedy(x: &[f64], products: &[f64], gram: &Matrix, count: usize) -> Gene {
 /// Z = solve(Y'Y, Y'X). A factor that no gene uses keeps its profile.
 fn update_factors(profiles: &Profiles, genes: &[Gene], factors: &mut Matrix) -> Result<()> {
     let count = factors.nrows();
-    let (mut gram, mut pull) =
-        (Matrix::zeros(count, count), Matrix::zeros(profiles.samples, count));
+    let mut gram = Matrix::zeros(count, count);
+    let mut pull = Matrix::zeros(profiles.samples, count);
     for (at, gene) in genes.iter().enumerate() {
         for part in &gene.parts {
             pull.column_mut(part.factor).axpy(part.weight, &profiles.gene(at), 1.0);

@@ -117,7 +117,8 @@ impl Profiles {
 }
 
 impl PsmfFit {
-    /// Puts each gene's factors in falling order of size, and turns factors so that their weights sum above 0.
+    /// Puts each gene's factors in falling order of size, and turns factors so that their weights
+    /// sum above 0.
     pub fn arranged(mut self) -> Self {
         let lengths: Vec<f64> = self.factors.row_iter().map(|row| row.norm()).collect();
         let mut sums = vec![0.0; lengths.len()];
@@ -163,7 +164,9 @@ pub fn refit(parts: &mut [Part], gram: &Matrix, products: &[f64]) {
     let mut own = Matrix::from_fn(count, count, |a, b| gram[(parts[a].factor, parts[b].factor)]);
     // Two factors may be the same, and an unused one is all 0.
     let ridge = 1e-12 * own.trace().max(1.0);
-    (0..count).for_each(|at| own[(at, at)] += ridge);
+    for at in 0..count {
+        own[(at, at)] += ridge;
+    }
     let wanted = DVector::from_fn(count, |at, _| products[parts[at].factor]);
     let weights = own.cholesky().expect("positive definite by its ridge").solve(&wanted);
     parts.iter_mut().zip(&weights).for_each(|(part, &weight)| part.weight = weight);

@@ -50,7 +50,8 @@ fn spread_centres(
     random: &mut impl Rng,
     control: &Control,
 ) -> Result<Matrix> {
-    let (mut centres, mut distances) = (Matrix::zeros(count, unit.samples), vec![4.0; unit.genes]);
+    let mut centres = Matrix::zeros(count, unit.samples);
+    let mut distances = vec![4.0; unit.genes];
     for mut row in centres.row_iter_mut() {
         control.check()?;
         // The weights are all 0 once every gene is the same as some centre.
@@ -88,8 +89,8 @@ fn settle(unit: &Profiles, centres: &mut Matrix, control: &Control) -> Result<f6
         if nearest.iter().map(|own| own.0).eq(before.iter().map(|own| own.0)) {
             break;
         }
-        let (mut sums, mut sizes) =
-            (Matrix::zeros(unit.samples, centres.nrows()), vec![0; centres.nrows()]);
+        let mut sums = Matrix::zeros(unit.samples, centres.nrows());
+        let mut sizes = vec![0; centres.nrows()];
         for (gene, &(centre, _)) in nearest.iter().enumerate() {
             sums.column_mut(centre).axpy(1.0, &unit.gene(gene), 1.0);
             sizes[centre] += 1;

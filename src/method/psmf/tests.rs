@@ -12,8 +12,9 @@ use crate::stats::{normal, random_stream};
 /// Six factors in 30 samples, and each gene's own, the primary first.
 fn planted(genes: usize, seed: u64) -> (Profiles, Matrix, Vec<Vec<usize>>) {
     let mut random = random_stream(seed, 999, 0);
-    let (factors, mut values, mut truth) =
-        (Matrix::from_fn(6, 30, |_, _| normal(&mut random)), Vec::new(), Vec::new());
+    let factors = Matrix::from_fn(6, 30, |_, _| normal(&mut random));
+    let mut values = Vec::new();
+    let mut truth = Vec::new();
     for _ in 0..genes {
         let mut own = vec![random.random_range(0..6)];
         let mut x = factors.row(own[0]) * random.random_range(1.0..2.0);
@@ -58,15 +59,19 @@ fn plain_energies(
         )
     };
     let mut genes: Vec<_> = (0..profiles.genes).map(begin).collect();
-    let (mut phi, mut energies) = (DVector::zeros(c), Vec::new());
+    let mut phi = DVector::zeros(c);
+    let mut energies = Vec::new();
     for _ in 0..iterations {
         let k = &zeta * zeta.transpose() + Matrix::from_diagonal(&phi) * t;
-        let (mut big_a, mut big_b) = (Matrix::identity(c, c), &zeta * 0.0);
+        let mut big_a = Matrix::identity(c, c);
+        let mut big_b = &zeta * 0.0;
         let mut energy = 0.5 * (0..c).map(|f| k[(f, f)] - t - t * phi[f].ln()).sum::<f64>();
         for (g, (v, rho, psi)) in genes.iter_mut().enumerate() {
             let (x, a) =
                 (profiles.gene(g), |rho: &DVector<f64>, n: usize| rho.rows_range(n..).sum());
-            let (b, mut w, mut kl) = (&zeta * x, Vec::new(), Vec::new());
+            let b = &zeta * x;
+            let mut w = Vec::new();
+            let mut kl = Vec::new();
             for n in 0..slots {
                 let h = (0..slots)
                     .filter(|&m| m != n)
@@ -99,7 +104,8 @@ fn plain_energies(
             }
         }
         energies.push(energy);
-        (phi, zeta) = (big_a.diagonal().map(f64::recip), big_a.try_inverse().unwrap() * big_b);
+        phi = big_a.diagonal().map(f64::recip);
+        zeta = big_a.try_inverse().unwrap() * big_b;
         for f in 0..c {
             let scale = (t / (zeta.row(f).norm_squared() + t * phi[f])).sqrt();
             zeta.row_mut(f).scale_mut(scale);

@@ -14,7 +14,8 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::matrix::largest;
 
-/// A probability this many nats below the largest is 0: it would change no digit, and ends in slow denormals.
+/// A probability this many nats below the largest is 0: it would change no digit, and ends in slow
+/// denormals.
 const NEGLIGIBLE: f64 = 50.0;
 
 struct Factors {
@@ -44,7 +45,8 @@ struct Slot {
     earlier: Matrix,
     /// w
     squares: Matrix,
-    /// Of each gene: what the slot adds to the expected squared error, and sigma's divergence from uniform.
+    /// Of each gene: what the slot adds to the expected squared error, and sigma's divergence from
+    /// uniform.
     costs: Vec<(f64, f64)>,
 }
 
@@ -65,7 +67,8 @@ pub fn fit(
     let mut factors = Factors::new(start, vec![0.0; count], vec![1.0; count]);
     let mut posteriors: Vec<Posterior> =
         profiles.chunks.iter().map(|x| Posterior::new(x, count, &settings.prior)).collect();
-    let (mut objectives, mut converged) = (Vec::<f64>::new(), false);
+    let mut objectives = Vec::<f64>::new();
+    let mut converged = false;
     for iteration in 1..=settings.max_iterations {
         control.advance(iteration as f64 / settings.max_iterations as f64)?;
         let mut sums = Sums {
@@ -110,14 +113,16 @@ impl Factors {
         Self { moments: &zeta * zeta.transpose() + spread, zeta, phi, rescaled }
     }
 
-    /// The weights have no prior, so each factor can then take the scale that its own prior likes best.
+    /// The weights have no prior, so each factor can then take the scale that its own prior likes
+    /// best.
     fn solved(Sums { precision, pull, .. }: Sums) -> Result<Self> {
         let mut phi: Vec<f64> = precision.diagonal().iter().map(|entry| entry.recip()).collect();
         let solver = precision
             .cholesky()
             .ok_or_else(|| Error::internal("PSMF's equations for the factors have no solution"))?;
-        let (mut zeta, samples, mut rescaled) =
-            (solver.solve(&pull), pull.ncols() as f64, Vec::new());
+        let mut zeta = solver.solve(&pull);
+        let samples = pull.ncols() as f64;
+        let mut rescaled = Vec::new();
         for (mut row, phi) in zeta.row_iter_mut().zip(&mut phi) {
             let scale = (samples / (row.norm_squared() + samples * *phi)).sqrt();
             row *= scale;
@@ -166,7 +171,8 @@ impl Posterior {
             .map(|(gene, x)| self.update_gene(gene, x.norm_squared(), x.len(), &slots, prior))
             .sum();
 
-        let (mut pairs, mut all) = (Matrix::zeros(count, count), Matrix::zeros(count, x.ncols()));
+        let mut pairs = Matrix::zeros(count, count);
+        let mut all = Matrix::zeros(count, x.ncols());
         let mut diagonal = DVector::zeros(count);
         for (at, slot) in slots.iter().enumerate() {
             let share = |gene: usize| self.in_use(at, gene) / self.variances[gene];
@@ -204,8 +210,9 @@ impl Posterior {
         let pulls = later.map_or_else(|| left.clone(), |later| &left - moments * later);
 
         let inverses: Vec<f64> = moments.diagonal().iter().map(|entry| entry.recip()).collect();
-        let (mut squares, mut costs, mut sigma) =
-            (Matrix::zeros(count, genes), Vec::new(), vec![0.0; count]);
+        let mut squares = Matrix::zeros(count, genes);
+        let mut costs = Vec::new();
+        let mut sigma = vec![0.0; count];
         let outputs = self.slots[at]
             .as_mut_slice()
             .chunks_exact_mut(count)
@@ -223,7 +230,8 @@ impl Posterior {
             let mut error = 0.0;
             for c in 0..count {
                 let weight = h[c] * inverses[c];
-                (v[c], w[c]) = (sigma[c] * weight, sigma[c] * weight * weight);
+                v[c] = sigma[c] * weight;
+                w[c] = sigma[c] * weight * weight;
                 error += v[c] * (h[c] - 2.0 * left[c]);
             }
             self.picks[at][gene] = (pick, sigma[pick]);
@@ -254,7 +262,8 @@ impl Posterior {
         // A slot's update divides by its chance of being in use.
         let sum: f64 = rho.iter().map(|rho| rho.max(1e-12)).sum();
         rho.iter_mut().for_each(|rho| *rho = rho.max(1e-12) / sum);
-        let (mut error, mut divergence) = (0.0, 0.0);
+        let mut error = 0.0;
+        let mut divergence = 0.0;
         for ((rho, prior), total) in rho.iter().zip(prior).zip(&totals) {
             error += rho * total.0;
             divergence += rho * ((rho / prior).ln() + total.1);
@@ -265,7 +274,8 @@ impl Posterior {
             + divergence
     }
 
-    /// The likeliest number of slots, each with its likeliest factor, and their weights fitted anew.
+    /// The likeliest number of slots, each with its likeliest factor, and their weights fitted
+    /// anew.
     fn genes(&self, gram: &Matrix, products: &Matrix) -> Vec<Gene> {
         let read = |(gene, (counts, products)): (usize, (&[f64], &[f64]))| {
             let mut picks: Vec<(usize, f64)> =
@@ -286,7 +296,9 @@ impl Posterior {
 /// Turns logarithms into probabilities. Gives the likeliest, and the sum of p ln p.
 fn exponentiate(values: &mut [f64]) -> (usize, f64) {
     let likeliest = largest(values.iter().copied());
-    let (top, mut sum, mut weighted) = (values[likeliest], 0.0, 0.0);
+    let top = values[likeliest];
+    let mut sum = 0.0;
+    let mut weighted = 0.0;
     for value in values.iter_mut() {
         let below = *value - top;
         *value = if below > -NEGLIGIBLE { below.exp() } else { 0.0 };

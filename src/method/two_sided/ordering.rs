@@ -36,7 +36,9 @@ impl Ordering {
     ) -> Result<Lists> {
         let unit_rows = || {
             let mut unit = z.clone();
-            unit.row_iter_mut().for_each(|mut row| row.unscale_mut(row.norm()));
+            for mut row in unit.row_iter_mut() {
+                row.unscale_mut(row.norm());
+            }
             unit
         };
         Ok(match self {

@@ -42,7 +42,9 @@ fn simulated(seed: u64) -> DMatrix<f64> {
 
 /// The share of sets with a false gene, and the power upwards and downwards.
 fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 3] {
-    let (design, control, mut rates) = (design(), Control::default(), [0.0; 3]);
+    let design = design();
+    let control = Control::default();
+    let mut rates = [0.0; 3];
     for seed in 0..sets {
         let z = simulated(seed);
         let settings = ConsensusSettings { rank: 3, max_iterations: 60, tolerance: 1e-6, seed };
@@ -54,7 +56,9 @@ fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 3] {
         .unwrap()
         .significant;
         rates[0] += f64::from(called[40..].contains(&true));
-        (0..40).for_each(|gene| rates[1 + gene / 10 % 2] += f64::from(called[gene]) / 20.0);
+        for gene in 0..40 {
+            rates[1 + gene / 10 % 2] += f64::from(called[gene]) / 20.0;
+        }
     }
     rates.map(|sum| sum / sets as f64)
 }
@@ -75,7 +79,8 @@ fn sequential_testing_of_clusters_buys_power_with_false_genes() {
 
 /// The count that has `chance` of the distribution below it.
 fn poisson(mean: f64, mut chance: f64) -> f32 {
-    let (mut count, mut own) = (0.0, (-mean).exp());
+    let mut count = 0.0;
+    let mut own = (-mean).exp();
     while chance > own && own > 0.0 {
         chance -= own;
         count += 1.0;
@@ -119,7 +124,8 @@ fn step_down_equals_its_definition() {
     let (z, design) = (simulated(1), design());
     let anova = Anova::of(z.clone(), design.clone());
     let q = anova.weighted_p(&anova.squares);
-    let (order, mut counts) = (rising(&q), [1.0; 200]);
+    let order = rising(&q);
+    let mut counts = [1.0; 200];
     for number in 0..49 {
         let mut shuffled = design.clone();
         shuffled.groups.shuffle(&mut random_stream(7, 0, number));

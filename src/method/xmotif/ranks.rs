@@ -1,8 +1,9 @@
 //! The rank test: the chance that k random samples of n span at most a ranks is
 //! ((n - a) C(a-1, k-1) + C(a, k)) / C(n, k).
 //!
-//! A set's span follows from its two lowest and two highest ranks whichever sample leaves it. So one
-//! pass over the genes serves every change, and only the few genes that could pass are seen again.
+//! A set's span follows from its two lowest and two highest ranks whichever sample leaves it. So
+//! one pass over the genes serves every change, and only the few genes that could pass are seen
+//! again.
 
 use std::sync::OnceLock;
 
@@ -18,7 +19,8 @@ pub const MAX_SAMPLES: usize = 5000;
 const BEYOND: i16 = 2 * MAX_SAMPLES as i16;
 
 pub struct Ranks {
-    /// For each sample and gene: how many of the gene's values are below it, and how many not above.
+    /// For each sample and gene: how many of the gene's values are below it, and how many not
+    /// above.
     low: Vec<Vec<i16>>,
     high: Vec<Vec<i16>>,
     presence: Presence,
@@ -40,10 +42,8 @@ struct Ends {
 impl Ranks {
     pub fn new(values: &Dense, cut: Cut) -> Self {
         let samples = values.columns();
-        let (mut low, mut high) = (
-            vec![vec![-BEYOND; values.rows()]; samples],
-            vec![vec![BEYOND; values.rows()]; samples],
-        );
+        let mut low = vec![vec![-BEYOND; values.rows()]; samples];
+        let mut high = vec![vec![BEYOND; values.rows()]; samples];
         for (gene, row) in values.each_row().enumerate() {
             let mut order: Vec<usize> =
                 (0..samples).filter(|&sample| !row[sample].is_nan()).collect();
@@ -51,8 +51,10 @@ impl Ranks {
             let mut below = 0;
             for tied in order.chunk_by(|&a, &b| row[a] == row[b]) {
                 let through = below + tied.len() as i16;
-                tied.iter()
-                    .for_each(|&sample| (low[sample][gene], high[sample][gene]) = (below, through));
+                for &sample in tied {
+                    low[sample][gene] = below;
+                    high[sample][gene] = through;
+                }
                 below = through;
             }
         }
@@ -60,18 +62,18 @@ impl Ranks {
         Self { low, high, presence: Presence::of(values), cut, binomials, tables }
     }
 
-    /// Samples by samples: the cosine of their ranks, each gene's centred. A missing value is central.
+    /// Samples by samples: the cosine of their ranks, each gene's centred. A missing value is
+    /// central.
     pub fn likeness(&self) -> DMatrix<f32> {
         let Presence { counts, kinds } = &self.presence;
-        let mut centred = DMatrix::from_fn(kinds.len(), self.low.len(), |gene, sample| match self
-            .low[sample][gene]
-        {
+        let centred_rank = |gene: usize, sample: usize| match self.low[sample][gene] {
             ..0 => 0.0,
             low => f32::from(low + self.high[sample][gene]) / counts[kinds[gene]] as f32 - 1.0,
-        });
-        centred
-            .column_iter_mut()
-            .for_each(|mut sample| sample.unscale_mut(sample.norm().max(1e-9)));
+        };
+        let mut centred = DMatrix::from_fn(kinds.len(), self.low.len(), centred_rank);
+        for mut sample in centred.column_iter_mut() {
+            sample.unscale_mut(sample.norm().max(1e-9));
+        }
         centred.transpose() * centred
     }
 
@@ -135,26 +137,24 @@ impl GeneTest for Ranks {
             };
             match change {
                 Change::None => {
-                    growing.iter().for_each(|ends| test(ends, ends.high[0] - ends.low[0]))
+                    for ends in &growing {
+                        test(ends, ends.high[0] - ends.low[0]);
+                    }
                 }
                 Change::Add(sample) => {
                     let (low, high) = (&self.low[sample], &self.high[sample]);
-                    growing.iter().for_each(|ends| {
-                        test(
-                            ends,
-                            ends.high[0].max(high[ends.gene]) - ends.low[0].min(low[ends.gene]),
-                        )
-                    });
+                    for ends in &growing {
+                        let top = ends.high[0].max(high[ends.gene]);
+                        test(ends, top - ends.low[0].min(low[ends.gene]));
+                    }
                 }
                 Change::Remove(sample) => {
                     let (low, high) = (&self.low[sample], &self.high[sample]);
                     let without = |ends: [i16; 2], own: i16| ends[usize::from(ends[0] == own)];
-                    shrinking.iter().for_each(|ends| {
-                        test(
-                            ends,
-                            without(ends.high, high[ends.gene]) - without(ends.low, low[ends.gene]),
-                        )
-                    });
+                    for ends in &shrinking {
+                        let top = without(ends.high, high[ends.gene]);
+                        test(ends, top - without(ends.low, low[ends.gene]));
+                    }
                 }
             }
             visit(change, &mut passing);
@@ -171,10 +171,12 @@ fn two_outermost(
     outer: impl Fn(i16, i16) -> i16,
     inner: impl Fn(i16, i16) -> i16,
 ) -> [Vec<i16>; 2] {
-    let (mut first, mut second) = (vec![none; ranks[0].len()], vec![none; ranks[0].len()]);
+    let mut first = vec![none; ranks[0].len()];
+    let mut second = vec![none; ranks[0].len()];
     for &sample in members {
         for ((first, second), &rank) in first.iter_mut().zip(&mut second).zip(&ranks[sample]) {
-            (*first, *second) = (outer(*first, rank), outer(*second, inner(*first, rank)));
+            *second = outer(*second, inner(*first, rank));
+            *first = outer(*first, rank);
         }
     }
     [first, second]

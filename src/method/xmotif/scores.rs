@@ -75,11 +75,13 @@ impl Presence {
     }
 }
 
-/// Stouffer's Z of the genes. With `best_prefix`, only the strongest genes that make it greatest are kept.
+/// Stouffer's Z of the genes. With `best_prefix`, only the strongest genes that make it greatest
+/// are kept.
 pub fn select(genes: &mut Vec<Scored>, best_prefix: bool) -> f64 {
     if best_prefix {
         genes.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (mut sum, mut best) = (0.0, (0, f64::NEG_INFINITY));
+        let mut sum = 0.0;
+        let mut best = (0, f64::NEG_INFINITY);
         for (count, (_, z)) in (1..).zip(genes.iter()) {
             sum += z;
             let score = sum / (count as f64).sqrt();

@@ -118,8 +118,8 @@ impl<'a> Grower<'a> {
                 (members.len() + 2 < samples && may_join(&sample)).then_some(Change::Add(sample))
             }
         };
-        let (changes, mut best) =
-            (Vec::from_iter((0..samples).filter_map(change)), (Change::None, motif.score? + 1e-9));
+        let changes = Vec::from_iter((0..samples).filter_map(change));
+        let mut best = (Change::None, motif.score? + 1e-9);
         self.test.passing(members, &changes, &mut |change, genes| {
             let score = select(genes, self.settings.stouffer);
             if genes.len() >= self.settings.min_genes && score > best.1 {
@@ -130,7 +130,8 @@ impl<'a> Grower<'a> {
     }
 
     fn motif_of(&self, samples: Vec<usize>) -> Option<Motif> {
-        let (mut genes, mut score) = (Vec::new(), None);
+        let mut genes = Vec::new();
+        let mut score = None;
         self.test.passing(&samples, &[Change::None], &mut |_, passing| {
             score = Some(select(passing, self.settings.stouffer));
             genes = passing.iter().map(|&(gene, _)| gene).collect();

@@ -29,7 +29,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// One for each class, or one of all samples. Those with too few samples for any seed are left out.
+    /// One for each class, or one of all samples. Those with too few samples for any seed are left
+    /// out.
     pub fn all(
         genes: usize,
         samples: usize,
@@ -109,9 +110,11 @@ impl Seeds {
     }
 }
 
-/// Each next sample is the one most like those so far, which strays less than going by the first alone.
+/// Each next sample is the one most like those so far, which strays less than going by the first
+/// alone.
 fn neighbours(likeness: &DMatrix<f32>, first: usize, size: usize) -> Vec<usize> {
-    let (mut seed, mut sums) = (vec![first], nalgebra::DVector::zeros(likeness.nrows()));
+    let mut seed = vec![first];
+    let mut sums = nalgebra::DVector::zeros(likeness.nrows());
     while seed.len() < size {
         let last = seed[seed.len() - 1];
         sums += likeness.column(last);

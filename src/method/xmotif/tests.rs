@@ -47,12 +47,15 @@ fn plain_t_p(inside: &[f64], outside: &[f64]) -> f64 {
 
 #[test]
 fn every_change_scores_as_its_set_would_afresh_with_ties_and_gaps() {
-    let (cut, mut compared) = (Cut { genes: 2, limit: 0.5 }, 0);
+    let cut = Cut { genes: 2, limit: 0.5 };
+    let mut compared = 0;
     for seed in 0..12 {
         let mut random = random_stream(seed, 0, 0);
-        let values = Dense::from_fn(60, 14, |gene, _| match random.random_bool(0.04) {
-            true => f32::NAN,
-            false => (normal(&mut random) * (gene % 5) as f64).round() as f32,
+        let values = Dense::from_fn(60, 14, |gene, _| {
+            if random.random_bool(0.04) {
+                return f32::NAN;
+            }
+            (normal(&mut random) * (gene % 5) as f64).round() as f32
         });
         let members = Vec::from_iter(0..4 + seed as usize % 7);
         let toggled = (0..14).map(|sample| {

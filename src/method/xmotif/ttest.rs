@@ -1,7 +1,8 @@
 //! The pooled t-test of a set of samples against the others.
 //!
 //! With a gene's n values centred and scaled to length 1, a set of k whose sum is s explains the
-//! share s^2 n / (k (n - k)) of its variance. For one n, z is a smooth function of that share alone.
+//! share s^2 n / (k (n - k)) of its variance. For one n, z is a smooth function of that share
+//! alone.
 
 use super::scores::{Change, Cut, GeneTest, Presence, Scored};
 use crate::matrix::Dense;
@@ -29,7 +30,8 @@ struct Curve {
 
 impl TTest {
     pub fn new(values: &Dense, cut: Cut) -> Self {
-        let (presence, mut unit) = (Presence::of(values), vec![Vec::new(); values.columns()]);
+        let presence = Presence::of(values);
+        let mut unit = vec![Vec::new(); values.columns()];
         for (row, &kind) in values.each_row().zip(&presence.kinds) {
             let (mean, deviation) = mean_and_deviation(row.iter().map(|&value| value.into()));
             let length = deviation * (presence.counts[kind] as f64 - 1.0).sqrt();
@@ -50,9 +52,12 @@ impl GeneTest for TTest {
         changes: &[Change],
         visit: &mut dyn FnMut(Change, &mut Vec<Scored>),
     ) {
-        let add = |(sum, missing): (f64, i32), value: f64, sign: i32| match value.is_nan() {
-            true => (sum, missing + sign),
-            false => (sum + f64::from(sign) * value, missing),
+        let add = |(sum, missing): (f64, i32), value: f64, sign: i32| {
+            if value.is_nan() {
+                (sum, missing + sign)
+            } else {
+                (sum + f64::from(sign) * value, missing)
+            }
         };
         let mut sums = vec![(0.0, 0); self.presence.kinds.len()];
         for &sample in members {
@@ -86,7 +91,8 @@ impl GeneTest for TTest {
 
 impl Curve {
     fn new(present: usize, cut: Cut) -> Self {
-        let (mut least, mut above) = (0.0, 1.0);
+        let mut least = 0.0;
+        let mut above = 1.0;
         for _ in 0..52 {
             let middle = (least + above) / 2.0;
             *(if cut.passes(anova_p(middle, present, 2)) { &mut above } else { &mut least }) =

@@ -51,7 +51,8 @@ impl<'a> DenseGenes<'a> {
         control: &Control,
     ) -> Result<Vec<f64>> {
         let samples = self.weights.len();
-        let (mut moments, mut gene) = (Moments::new(isa, samples), vec![0.0; samples]);
+        let mut moments = Moments::new(isa, samples);
+        let mut gene = vec![0.0; samples];
         self.matrix.scan_all(|i, values| {
             let Some((mean, inverse)) = self.scales[i] else { return Ok(()) };
             for (cell, root) in gene.iter_mut().zip(roots(values, self.weights)) {
@@ -101,7 +102,8 @@ impl Moments {
 
     /// A tile is laid out both as the kernel's X and as its S, so X S is a block of X'X.
     fn add_batch(&mut self) {
-        let (samples, mut block) = (self.sums.len(), [Strip::ZERO; TILE_ROWS]);
+        let samples = self.sums.len();
+        let mut block = [Strip::ZERO; TILE_ROWS];
         for (right, short) in self.batch.iter().enumerate().filter(|(_, tile)| !tile.is_empty()) {
             for (left, cells) in self.batch.iter().enumerate().skip(right) {
                 self.isa.times_short(cells, bytemuck::cast_slice(short), TILE_ROWS, &mut block);

@@ -26,7 +26,8 @@ pub const NOISE_MARGIN: f64 = 1.02;
 /// Past this many samples, a random choice of so many stands for all.
 pub const NOISE_SAMPLES: usize = 2000;
 
-/// Products are summed in f32, so a smaller eigenvalue, or share of a sample's squares, is rounding.
+/// Products are summed in f32, so a smaller eigenvalue, or share of a sample's squares, is
+/// rounding.
 const ROUNDING: f64 = 1e-4;
 
 enum Genes<'a> {
@@ -65,9 +66,10 @@ pub fn directions_above_noise(
     let weights: Vec<(usize, f64)> =
         samples.iter().map(|&j| (j, stats[j].mean().recip())).collect();
     let done = AtomicUsize::new(0);
-    let genes = match matrix.description().is_sparse() {
-        true => Genes::Sparse(SparseGenes::of(matrix, &weights)?),
-        false => Genes::Dense(DenseGenes::of(matrix, &weights)?),
+    let genes = if matrix.description().is_sparse() {
+        Genes::Sparse(SparseGenes::of(matrix, &weights)?)
+    } else {
+        Genes::Dense(DenseGenes::of(matrix, &weights)?)
     };
     let spectrum = |copy: usize| {
         let shuffle = (copy > 0).then(|| stream(copy));
@@ -90,7 +92,8 @@ pub fn directions_above_noise(
 
 /// The first `count` eigenvalues of the samples' correlation matrix.
 ///
-/// With X the genes: `times` multiplies by X'X, whose diagonal is `squares`; `sums` are X's columns'.
+/// With X the genes: `times` multiplies by X'X, whose diagonal is `squares`; `sums` are X's
+/// columns'.
 fn of_correlations(
     times: impl Fn(&DVector<f64>) -> DVector<f64>,
     squares: DVector<f64>,

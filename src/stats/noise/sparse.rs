@@ -20,9 +20,12 @@ pub struct SparseGenes {
 
 impl SparseGenes {
     pub fn of(matrix: &StoredMatrix, weights: &[(usize, f64)]) -> Result<Self> {
-        let (mut places, mut genes, count) =
-            (vec![None; matrix.columns()], Vec::new(), weights.len() as f64);
-        (0u32..).zip(weights).for_each(|(place, &(j, weight))| places[j] = Some((place, weight)));
+        let mut places = vec![None; matrix.columns()];
+        let mut genes = Vec::new();
+        let count = weights.len() as f64;
+        for (place, &(j, weight)) in (0u32..).zip(weights) {
+            places[j] = Some((place, weight));
+        }
         matrix.scan_entries(0..matrix.rows(), |_, entries| {
             let root = |entry: &Entry| {
                 places[entry.column as usize]
@@ -56,13 +59,14 @@ impl SparseGenes {
         }
         // The sum over the genes of each one's weight times what `of` makes of its values.
         let combined = |weight: &dyn Fn(&Entries, f64) -> f64, of: fn(f64) -> f64| {
-            let (mut sums, mut all) = (DVector::zeros(samples), 0.0);
+            let mut sums = DVector::zeros(samples);
+            let mut all = 0.0;
             for (entries, constant) in &genes {
                 let (weight, zero) = (weight(entries, *constant), of(-constant));
                 all += weight * zero;
-                entries.iter().for_each(|&(j, value)| {
-                    sums[j as usize] += weight * (of(f64::from(value) - constant) - zero)
-                });
+                for &(j, value) in entries {
+                    sums[j as usize] += weight * (of(f64::from(value) - constant) - zero);
+                }
             }
             sums.add_scalar(all)
         };

@@ -20,7 +20,9 @@ pub fn revive(mode: &mut Mode, limit: usize, random: &mut Random) {
             let (sums, squares) =
                 (mode.residual.down(&[&x]).remove(0), layout.observed_down(&product(&x, &x)));
             let mut w = vec![0.0; layout.features()];
-            features.clone().for_each(|d| w[d] = sums[d] / (squares[d] + 1.0));
+            for d in features.clone() {
+                w[d] = sums[d] / (squares[d] + 1.0);
+            }
             mode.add(x, w);
         }
     }
@@ -31,8 +33,11 @@ fn leading_scores(mode: &Mode, features: &Range<usize>, random: &mut Random) -> 
     let layout = mode.layout;
     let present = layout.presence(features).iter().filter(|&&share| share > 0.0).count() as f32;
     let mut weights = vec![0.0; layout.features()];
-    features.clone().for_each(|d| weights[d] = mode.tau[d] * present / layout.counts[d].max(1.0));
-    let (mut x, mut value) = (random.normals(layout.samples), 0.0);
+    for d in features.clone() {
+        weights[d] = mode.tau[d] * present / layout.counts[d].max(1.0);
+    }
+    let mut x = random.normals(layout.samples);
+    let mut value = 0.0;
     for _ in 0..POWER_STEPS {
         let w = product(&weights, &mode.residual.down(&[&x])[0]);
         x = mode.residual.along(&[w]).remove(0);

@@ -18,7 +18,8 @@ const MOST_VARIANCE: f64 = 0.15;
 
 pub fn merge(mode: &mut Mode, random: &mut Random) {
     loop {
-        let (mut covariances, mut unexplained) = (mode.score_covariances(), None);
+        let mut covariances = mode.score_covariances();
+        let mut unexplained = None;
         while let Some((copy, weights)) = redundant(mode, &covariances) {
             unexplained.get_or_insert_with(|| mode.unexplained());
             condition(mode, &mut covariances, copy, &weights);
@@ -41,7 +42,9 @@ fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVecto
         let mut precisions = vec![0.0; layout.samples];
         for (pattern, covariance) in layout.patterns.iter().zip(covariances) {
             let precision = weights.dot(&(covariance * weights)).recip() as f32;
-            pattern.samples.iter().for_each(|&sample| precisions[sample] = precision);
+            for &sample in &pattern.samples {
+                precisions[sample] = precision;
+            }
         }
         precisions
     };

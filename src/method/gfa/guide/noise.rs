@@ -21,7 +21,8 @@ pub fn variance(values: &Grid, view: Range<usize>) -> f64 {
         .collect();
     let mut missing = 0;
     for cell in vectors.iter_mut().flatten().filter(|cell| cell.is_nan()) {
-        (*cell, missing) = (0.0, missing + 1);
+        *cell = 0.0;
+        missing += 1;
     }
     let (count, products) = (vectors.len(), gram(&vectors, &vectors));
     if count == 0 || !products.sum().is_finite() {

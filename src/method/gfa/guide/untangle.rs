@@ -83,7 +83,9 @@ impl Regression {
         self.active.iter().find_map(|&pivot| {
             let (combination, statistic) = self.weakest_near(pivot, &activity, features)?;
             let mut change = DMatrix::identity(scores.len(), scores.len());
-            combination.others.iter().for_each(|&(j, weight)| change[(pivot, j)] = -weight);
+            for &(j, weight) in &combination.others {
+                change[(pivot, j)] = -weight;
+            }
             let mut fewer = activity.clone();
             fewer[pivot][self.view] = false;
             let after = entanglement(&(change.tr_mul(&products) * change), &fewer);
@@ -120,7 +122,9 @@ impl Regression {
 }
 
 fn switch_off(mode: &mut Mode, view: usize, &Combination { pivot, ref others }: &Combination) {
-    others.iter().for_each(|&(j, weight)| shear(&mut mode.factors, pivot, j, weight));
+    for &(j, weight) in others {
+        shear(&mut mode.factors, pivot, j, weight);
+    }
     let features = mode.layout.views[view].clone();
     let mut lost = vec![0.0; mode.layout.features()];
     lost[features.clone()].swap_with_slice(&mut mode.factors[pivot].w[features.clone()]);

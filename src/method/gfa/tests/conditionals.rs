@@ -28,11 +28,16 @@ impl Case {
         let mut mode = Mode::new(&self.layout, &self.settings, self.side.zero_filled());
         for _ in 0..2 {
             let mut factor = Factor::new(random.normals(5), random.normals(5), 2);
-            (factor.x[3], factor.w[4], factor.r, factor.rho) = (0.0, 0.0, vec![0.4, 0.6], 0.7);
-            (factor.alpha, factor.beta) = (vec![2.0, 2.0, 3.0, 3.0, 3.0], vec![1.5; 5]);
+            factor.x[3] = 0.0;
+            factor.w[4] = 0.0;
+            factor.r = vec![0.4, 0.6];
+            factor.rho = 0.7;
+            factor.alpha = vec![2.0, 2.0, 3.0, 3.0, 3.0];
+            factor.beta = vec![1.5; 5];
             mode.factors.push(factor);
         }
-        (mode.tau, mode.offsets) = (vec![0.5, 0.5, 0.8, 0.8, 0.8], vec![0.3; 5]);
+        mode.tau = vec![0.5, 0.5, 0.8, 0.8, 0.8];
+        mode.offsets = vec![0.3; 5];
         mode.explain(self.side.zero_filled());
         mode
     }
@@ -165,7 +170,9 @@ fn dense_scores_have_the_full_covariance_and_ignore_missing_cells() {
         values: Grid { columns: 4, cells: vec![1.0, 2.0, 3.0, f32::NAN] },
         views: vec![0..3, 3..4],
     };
-    let (layout, settings, mut random) = (Layout::of(&side), settings(&[2]), Random::new(1, 0));
+    let layout = Layout::of(&side);
+    let settings = settings(&[2]);
+    let mut random = Random::new(1, 0);
     let mut mode = Mode { tau: vec![1.0; 4], ..Mode::new(&layout, &settings, side.zero_filled()) };
     mode.add(vec![0.5], vec![2.0, 1.0, 0.0, 9.0]);
     mode.add(vec![-1.0], vec![2.0, 0.5, 1.0, 9.0]);
@@ -188,14 +195,17 @@ fn dense_scores_have_the_full_covariance_and_ignore_missing_cells() {
 
 #[test]
 fn score_covariances_are_of_the_observed_features_whichever_are_missing() {
-    let (mut random, settings) = (Random::new(1, 0), settings(&[3]));
+    let mut random = Random::new(1, 0);
+    let settings = settings(&[3]);
     let mut side = noise(12, &[20, 9], 7, &mut random);
     // One sample lacks a view, one most of it, and some the feature that outweighs all others.
     side.values.row_mut(0)[20..].fill(f32::NAN);
     side.values.row_mut(1)[..17].fill(f32::NAN);
     let layout = Layout::of(&side);
     let mut mode = Mode::new(&layout, &settings, side.zero_filled());
-    (0..3).for_each(|_| mode.add(random.normals(12), random.normals(29)));
+    for _ in 0..3 {
+        mode.add(random.normals(12), random.normals(29));
+    }
     mode.tau = (0..29).map(|d| if d == 1 { 1e8 } else { 1.0 + d as f32 }).collect();
     let all = layout.patterns.iter().zip(mode.score_covariances());
     let lacking: Vec<_> = all.filter(|(pattern, _)| pattern.gaps.contains(&1)).collect();
@@ -292,7 +302,9 @@ fn shortcut_for_complete_data_changes_only_rounding() {
     let residuals = [None, Some(Grid::filled(20, 40, 1.0))].map(|mask| {
         let layouts = [Layout { mask, ..Layout::of(&sides[0]) }];
         let mut sampler = Sampler::start(&sides, &layouts, &settings, Random::new(2, 0));
-        (0..3).for_each(|sweep| assert!(sampler.sweep(sweep == 0, false, None).is_finite()));
+        for sweep in 0..3 {
+            assert!(sampler.sweep(sweep == 0, false, None).is_finite());
+        }
         DVector::from_vec(sampler.modes.remove(0).residual.cells)
     });
     assert!((&residuals[0] - &residuals[1]).amax() < 1e-4);
@@ -303,7 +315,8 @@ fn overlaps_give_the_sums_that_a_fresh_pass_would() {
     let mut random = Random::new(1, 0);
     for gap in [0, 4] {
         let side = noise(9, &[6, 5], gap, &mut random);
-        let (layout, mut residual) = (Layout::of(&side), side.zero_filled());
+        let layout = Layout::of(&side);
+        let mut residual = side.zero_filled();
         let [xs, changes] =
             [9, 11].map(|length| Vec::from_iter((0..4).map(|_| random.normals(length))));
         let mut sums = residual.down(&xs).remove(3);

@@ -62,7 +62,8 @@ fn noise_leaves_no_component() {
 #[test]
 fn uneven_noise_counts_only_if_it_is_not_negligible() {
     for (most, expected) in [(1.0, true), (0.01, false)] {
-        let (mut side, mut random) = (planted(60, &[30, 20, 25], 0.0, 7, 1), Random::new(2, 0));
+        let mut side = planted(60, &[30, 20, 25], 0.0, 7, 1);
+        let mut random = Random::new(2, 0);
         for (at, cell) in side.values.cells.iter_mut().enumerate() {
             *cell += most * (1 + at % 5) as f32 / 5.0 * random.normal() as f32;
         }
