@@ -1,6 +1,6 @@
 //! Which genes mark which factor of W (Kim and Park 2007), and how sparse a factor is.
 
-use super::median;
+use super::averages::median;
 use crate::matrix::{Dense, largest};
 
 /// Scores whose best split in two explains this share of their variance are two groups. A uniform

@@ -29,6 +29,7 @@ mod posterior;
 mod predict;
 mod random;
 mod robust;
+mod sampler;
 mod scores;
 mod settings;
 mod steps;

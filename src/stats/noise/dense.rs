@@ -4,12 +4,12 @@ use nalgebra::{DMatrix, DVector};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::of_correlations;
+use super::correlations::of_correlations;
 use crate::control::Control;
 use crate::error::Result;
 use crate::kernel::{Isa, Strip, TILE_ROWS};
 use crate::matrix::StoredMatrix;
-use crate::stats::mean_and_deviation;
+use crate::stats::averages::mean_and_deviation;
 
 /// So many genes' products are summed in f32, and those sums in f64.
 const GENES_PER_BATCH: usize = 128;

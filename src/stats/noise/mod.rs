@@ -4,12 +4,12 @@
 //! run. So the eigenvalues of the samples' correlation matrix are set against those of copies in
 //! which each gene is shuffled by itself, which keeps its values and breaks every pattern.
 
+mod correlations;
 mod dense;
 mod sparse;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use nalgebra::DVector;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use crate::control::Control;
 use crate::error::Result;
 use crate::kernel::Isa;
-use crate::matrix::{StoredMatrix, leading_eigenpairs};
+use crate::matrix::StoredMatrix;
 use dense::DenseGenes;
 use sparse::SparseGenes;
 
@@ -25,10 +25,6 @@ pub const NOISE_COPIES: usize = 39;
 pub const NOISE_MARGIN: f64 = 1.02;
 /// Past this many samples, a random choice of so many stands for all.
 pub const NOISE_SAMPLES: usize = 2000;
-
-/// Products are summed in f32, so a smaller eigenvalue, or share of a sample's squares, is
-/// rounding.
-const ROUNDING: f64 = 1e-4;
 
 enum Genes<'a> {
     Dense(DenseGenes<'a>),
@@ -88,28 +84,4 @@ pub fn directions_above_noise(
         noise: spectra[1..].iter().map(|copy| copy[at]).fold(0.0, f64::max),
     };
     Ok((0..count.min(samples.len())).map(direction).collect())
-}
-
-/// The first `count` eigenvalues of the samples' correlation matrix.
-///
-/// With X the genes: `times` multiplies by X'X, whose diagonal is `squares`; `sums` are X's
-/// columns'.
-fn of_correlations(
-    times: impl Fn(&DVector<f64>) -> DVector<f64>,
-    squares: DVector<f64>,
-    sums: DVector<f64>,
-    genes: f64,
-    count: usize,
-) -> Vec<f64> {
-    let means = &sums / genes.max(1.0);
-    let scales = squares.zip_map(&sums.component_mul(&means), |squares, of_mean| {
-        let spread = squares - of_mean;
-        if spread > (ROUNDING * squares).max(1e-9) { spread.sqrt().recip() } else { 0.0 }
-    });
-    let correlations = |x: &DVector<f64>| {
-        let x = x.component_mul(&scales);
-        (times(&x) - &means * sums.dot(&x)).component_mul(&scales)
-    };
-    let cleaned = |(value, _)| if value < ROUNDING { 0.0 } else { value };
-    leading_eigenpairs(sums.len(), count, correlations).into_iter().map(cleaned).collect()
 }

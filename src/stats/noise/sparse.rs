@@ -4,7 +4,7 @@ use nalgebra::DVector;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::of_correlations;
+use super::correlations::of_correlations;
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
 

@@ -15,10 +15,10 @@ mod untangle;
 
 use nalgebra::DVector;
 
-use super::chain::Sampler;
 use super::data::Side;
 use super::grid::{add_scaled, dot, total};
 use super::mode::{Factor, Mode, factorised, gram};
+use super::sampler::Sampler;
 use super::settings::Sparsity;
 
 /// The least noise variance at first, against its estimate from the singular values.
@@ -67,7 +67,12 @@ impl Guide {
             }
             mode.draw_precisions(random);
         });
-        sampler.settle_shared_view();
+        // Each mode gets the part of the shared view that it explains better.
+        if let [first, second] = &mut sampler.modes[..] {
+            hand_over(first, second);
+            hand_over(second, first);
+            sampler.refresh();
+        }
     }
 }
 
@@ -87,7 +92,7 @@ fn centre(mode: &mut Mode) {
 
 /// A component that only the shared view has may copy one of the other mode's, which then stays
 /// out of that view. So the part of its loadings that follows the other's scores goes over.
-pub fn hand_over(from: &mut Mode, to: &mut Mode) {
+fn hand_over(from: &mut Mode, to: &mut Mode) {
     /// A coefficient's square, in standard errors.
     const CLEAR: f64 = 25.0;
     let (shared, others) = from.layout.views.split_first().expect("a shared view");

@@ -2,10 +2,10 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::super::chain::Sampler;
 use super::super::data::Layout;
 use super::super::mode::{Factor, Mode};
 use super::super::overlaps::Overlaps;
+use super::super::sampler::Sampler;
 use super::*;
 
 const REPEATS: usize = 8000;

@@ -1,8 +1,8 @@
 //! The joint-distribution test (Geweke 2004). Drawing new data from the model before each sweep
 //! must leave every parameter with its prior distribution, whose moments are known.
 
-use super::super::chain::Sampler;
 use super::super::data::Layout;
+use super::super::sampler::Sampler;
 use super::*;
 
 const SWEEPS: usize = 24_000;

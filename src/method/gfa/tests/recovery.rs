@@ -1,8 +1,8 @@
 //! Whole chains on planted structure.
 
-use super::super::chain::Sampler;
 use super::super::data::Layout;
 use super::super::guide::Guide;
+use super::super::sampler::Sampler;
 use super::*;
 
 const PATTERN: [&[usize]; 5] = [&[0], &[0, 1], &[0, 1, 2], &[1, 2], &[2]];
