@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 /// Makes text safe as content or as a double-quoted attribute, in both XML and HTML.
 pub fn escape(text: &str) -> String {
-    html_escape::encode_double_quoted_attribute(&printable(text)).into_owned()
+    quick_xml::escape::partial_escape(printable(text)).replace('"', "&quot;")
 }
 
 pub fn printable(text: &str) -> String {

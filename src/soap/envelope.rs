@@ -1,8 +1,6 @@
 //! Envelopes and faults, in the SOAP version that the client spoke.
 
-use quick_xml::escape::escape;
-use xml::writer::XmlEvent;
-use yaserde::ser::Serializer;
+use quick_xml::escape::{escape, partial_escape};
 
 use crate::error::Error;
 use crate::service::{Described, Tree};
@@ -45,10 +43,9 @@ impl<E: Into<Error>> From<E> for Fault {
 
 impl Envelope {
     pub fn success(version: Version, operation: &str, reply: &Tree) -> Self {
-        let result = content(reply);
-        let body = format!(
-            r#"<{operation}Response xmlns="{NAMESPACE}"><result>{result}</result></{operation}Response>"#
-        );
+        let result = element("result", reply);
+        let body =
+            format!(r#"<{operation}Response xmlns="{NAMESPACE}">{result}</{operation}Response>"#);
         Self::new(version, 200, &body)
     }
 
@@ -102,43 +99,27 @@ impl Envelope {
     }
 }
 
-/// A record's elements, without one around them.
-fn content(record: &Tree) -> String {
-    let mut writer = Serializer::new_for_inner(Vec::new());
-    write_content(record, &mut writer).expect("writing to memory");
-    String::from_utf8(writer.into_inner()).expect("made of text")
+/// Nothing for an absent value, and one for each item of a list.
+fn element(name: &str, value: &Tree) -> String {
+    match value {
+        Tree::Absent => String::new(),
+        Tree::List(items) => items.iter().map(|item| element(name, item)).collect(),
+        single => format!("<{name}>{}</{name}>", content(single)),
+    }
 }
 
-fn write_content(tree: &Tree, writer: &mut Serializer<Vec<u8>>) -> xml::writer::Result<()> {
-    match tree {
-        Tree::Text(text) => writer.write(text.as_str()),
-        Tree::Integer(count) => writer.write(count.to_string().as_str()),
-        Tree::Number(number) => writer.write(number.to_string().as_str()),
-        Tree::Record(fields) => {
-            fields.iter().try_for_each(|(name, value)| write_field(name, value, writer))
-        }
+fn content(value: &Tree) -> String {
+    match value {
+        Tree::Text(text) => partial_escape(text).into_owned(),
+        Tree::Integer(count) => count.to_string(),
+        Tree::Number(number) => number.to_string(),
+        Tree::Record(fields) => fields.iter().map(|(name, value)| element(name, value)).collect(),
         Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
     }
 }
 
-fn write_field(
-    name: &str,
-    value: &Tree,
-    writer: &mut Serializer<Vec<u8>>,
-) -> xml::writer::Result<()> {
-    match value {
-        Tree::Absent => Ok(()),
-        Tree::List(items) => items.iter().try_for_each(|item| write_field(name, item, writer)),
-        single => {
-            writer.write(XmlEvent::start_element(name))?;
-            write_content(single, writer)?;
-            writer.write(XmlEvent::end_element())
-        }
-    }
-}
-
-/// A label may hold characters that XML cannot, and that yaserde writes as they are.
+/// A label may hold characters that XML cannot.
 fn legal(xml: &str) -> String {
-    let is_illegal = |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
+    let is_illegal = |c| c < ' ' && !"\t\n\r".contains(c) || c == '\u{fffe}' || c == '\u{ffff}';
     xml.replace(is_illegal, "\u{fffd}").replace('\r', "&#13;")
 }
