@@ -9,7 +9,7 @@ use bionmf::internals::{Content, Version, read_request};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?)) {
         Ok(call) => {
-            let Ok(arguments) = call.into_arguments() else { return };
+            let Ok(arguments) = call.into_parameters() else { return };
             if let Some(chosen) = arguments.analysis {
                 chosen.analysis.parse(&chosen.options).ok();
             }

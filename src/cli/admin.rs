@@ -69,10 +69,8 @@ fn list(store: &Store) -> Result<String> {
         };
         let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_micros(submitted));
         let bytes = bytes_in(job.path());
-        rows.push((
-            submitted,
-            format!("\n{key}\t{}\t{time}\t{user}\t{analysis}\t{bytes}", state(&job)),
-        ));
+        let row = format!("\n{key}\t{}\t{time}\t{user}\t{analysis}\t{bytes}", state(&job));
+        rows.push((submitted, row));
     }
     rows.sort();
     let rows: String = rows.into_iter().map(|(_, row)| row).collect();
@@ -110,9 +108,8 @@ fn delete(store: &Store, key: &Key) -> Result<()> {
     job.end(Ending::Cancelled).ok();
     while job.has_live_worker() {
         if start.elapsed() > Duration::from_secs(20) {
-            return Err(Error::internal(
-                "the job is cancelled, but its worker has not ended; try again later",
-            ));
+            let message = "the job is cancelled, but its worker has not ended; try again later";
+            return Err(Error::internal(message));
         }
         thread::sleep(Duration::from_millis(50));
     }

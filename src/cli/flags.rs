@@ -1,10 +1,12 @@
-//! Declared options as flags.
+//! Declared options as flags, and the parsers that other flags share.
 //!
-//! clap only collects their text. The declarations check it, so that a refusal reads the same here
-//! as over SOAP.
+//! clap only collects an option's text. The declarations check it, so that a refusal reads the
+//! same here as over SOAP.
 
 use std::path::Path;
+use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::{Part, Result, parts};
@@ -32,14 +34,27 @@ pub fn argument(option: &Declaration) -> Arg {
 }
 
 pub fn given(declared: &[Declaration], matches: &ArgMatches) -> Given {
-    let texts = |name: &'static str| {
-        matches
-            .get_many::<String>(name)
-            .into_iter()
-            .flatten()
-            .map(move |text| (name.to_owned(), text.clone()))
-    };
-    declared.iter().flat_map(|option| texts(option.name)).collect()
+    let mut given = Given::new();
+    for option in declared {
+        for text in matches.get_many::<String>(option.name).unwrap_or_default() {
+            given.push((option.name.to_owned(), text.clone()));
+        }
+    }
+    given
+}
+
+pub fn count() -> RangedU64ValueParser<usize> {
+    up_to(65_536)
+}
+
+pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(1)..Duration::from_secs(100 * 365 * 86_400);
+    let time = humantime::parse_duration(text).ok().filter(|time| allowed.contains(time));
+    time.ok_or("it must be like 90s, 12h or 30days, from a second to 99 years")
 }
 
 /// Rewrites each `optionName` of a message as `--option-name`. Users' text, in quotes, stays.
@@ -59,9 +74,8 @@ impl ReadFlags {
 
 impl Args for ReadFlags {
     fn augment_args(command: Command) -> Command {
-        command.args(
-            read_options().iter().map(|option| argument(option).help_heading("Reading the matrix")),
-        )
+        let flag = |option| argument(option).help_heading("Reading the matrix");
+        command.args(read_options().iter().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

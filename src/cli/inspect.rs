@@ -20,7 +20,8 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let matrix = self.read.importer(&std::env::temp_dir())?.path(&self.matrix)?;
-        let (found, labels) = (matrix.description(), matrix.labels()?);
+        let found = matrix.description();
+        let labels = matrix.labels()?;
         if self.json {
             let json = serde_json::json!({
                 "format": found.format,
@@ -46,8 +47,7 @@ impl Inspect {
         ];
         lines.extend(found.warnings.iter().map(|warning| ("warning", with_flags(warning))));
         lines.extend(found.hints.iter().map(|hint| ("hint", with_flags(hint))));
-        stdout::print(String::from_iter(
-            lines.iter().map(|(kind, text)| format!("{kind:10}{text}\n")),
-        ))
+        let text: String = lines.iter().map(|(kind, text)| format!("{kind:10}{text}\n")).collect();
+        stdout::print(text)
     }
 }

@@ -17,9 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::analysis::with_team;
@@ -83,26 +81,20 @@ fn parse() -> Result<Command> {
         _ => &None,
     };
     let Some(path) = config else { return Ok(parsed) };
-    let serve = settings::with_file(
-        command().find_subcommand("serve").expect("declared above").clone(),
-        path,
-    )?;
-    let data_dir = serve
-        .get_arguments()
-        .find(|flag| flag.get_id() == "data_dir")
-        .expect("declared above")
-        .clone();
-    Ok(parse(
-        command()
-            .mut_subcommand("serve", |_| serve)
-            .mut_subcommand("admin", |admin| admin.mut_arg("data_dir", |_| data_dir)),
-    ))
+    let serve = command().find_subcommand("serve").expect("declared above").clone();
+    let serve = settings::with_file(serve, path)?;
+    let data_dir = serve.get_arguments().find(|flag| flag.get_id() == "data_dir");
+    let data_dir = data_dir.expect("declared above").clone();
+    let with_file = command()
+        .mut_subcommand("serve", |_| serve)
+        .mut_subcommand("admin", |admin| admin.mut_arg("data_dir", |_| data_dir));
+    Ok(parse(with_file))
 }
 
 impl Command {
     fn run(self) -> Result<()> {
         match self {
-            Command::Serve(serve) => serve.run(),
+            Command::Serve(serve) => serve.run(&command()),
             Command::Run(run) => run.run(),
             Command::Inspect(inspect) => inspect.run(),
             Command::Admin(admin) => admin.run(),
@@ -117,20 +109,4 @@ impl Command {
             }
         }
     }
-}
-
-fn count() -> RangedU64ValueParser<usize> {
-    up_to(65_536)
-}
-
-fn up_to(most: usize) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=most as u64)
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let allowed = Duration::from_secs(1)..Duration::from_secs(100 * 365 * 86_400);
-    humantime::parse_duration(text)
-        .ok()
-        .filter(|time| allowed.contains(time))
-        .ok_or("it must be like 90s, 12h or 30days, from a second to 99 years")
 }

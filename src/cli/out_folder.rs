@@ -63,11 +63,8 @@ impl OutFolder {
     /// The seed of the interrupted run, if there is one. If not, `drawn` is kept for the next.
     pub fn seed(&self, drawn: usize) -> Result<usize> {
         let path = self.saved.folder.join("seed");
-        if let Some(seed) = fs::read_to_string(&path)
-            .ok()
-            .and_then(|text| text.parse().ok())
-            .filter(|_| self.saved.size() > 0)
-        {
+        let earlier = fs::read_to_string(&path).ok().and_then(|text| text.parse().ok());
+        if let Some(seed) = earlier.filter(|_| self.saved.size() > 0) {
             return Ok(seed);
         }
         fs::create_dir_all(&self.saved.folder)?;
@@ -87,7 +84,9 @@ fn move_up(folder: &Path) -> Result<()> {
         fs::read_dir(&whole)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
     names.retain(|name| !folder.join(name).exists());
     names.sort_by_key(|name| name == "summary.json");
-    names.iter().try_for_each(|name| fs::rename(whole.join(name), folder.join(name)))?;
+    for name in &names {
+        fs::rename(whole.join(name), folder.join(name))?;
+    }
     fs::remove_dir_all(folder.join(SAVED)).ok();
     Ok(fs::remove_dir_all(whole)?)
 }

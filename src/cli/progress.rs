@@ -12,7 +12,8 @@ pub fn on_stderr() -> impl FnMut(Progress) + Send {
     let style = ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}")
         .expect("a valid template");
     let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
-    let (start, mut next_line) = (Instant::now(), Duration::from_millis(500));
+    let start = Instant::now();
+    let mut next_line = Duration::from_millis(500);
     move |progress| {
         let elapsed = start.elapsed();
         let message = progress.describe(elapsed);

@@ -31,7 +31,7 @@ struct Common {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Threads for each process [default: its share of the cores]
-    #[arg(long, value_name = "N", value_parser = super::count())]
+    #[arg(long, value_name = "N", value_parser = flags::count())]
     threads: Option<usize>,
     #[command(flatten)]
     read: ReadFlags,
@@ -45,11 +45,8 @@ impl Run {
         read: ReadFlags,
         given: Given,
     ) -> Self {
-        Self {
-            analysis,
-            common: Common { matrices: vec![matrix], out, threads: None, read },
-            given,
-        }
+        let common = Common { matrices: vec![matrix], out, threads: None, read };
+        Self { analysis, common, given }
     }
 
     pub fn run(self) -> Result<()> {
@@ -69,7 +66,9 @@ impl Run {
 
     fn lead(&self, team: &Team) -> Result<()> {
         let summary = self.summarise(team)?;
-        summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", with_flags(warning)));
+        for warning in &summary.warnings {
+            eprintln!("warning: {}", with_flags(warning));
+        }
         let report = self.common.out.join("report.html");
         stdout::print(format!("{}\nThe report is {}\n", summary.answer, report.display()))
     }
@@ -126,21 +125,16 @@ impl Run {
     }
 
     fn further_matrices(&self) -> Result<Given> {
-        let option = self
-            .analysis
-            .declarations()
-            .into_iter()
-            .find(|option| matches!(option.kind, Kind::Matrices));
-        let given = |path: &PathBuf| match &option {
+        let options = self.analysis.declarations();
+        let option = options.iter().find(|option| matches!(option.kind, Kind::Matrices));
+        let given = |path: &PathBuf| match option {
             Some(option) => Ok((option.name.to_owned(), path.to_string_lossy().into_owned())),
-            None => Err(Error::new(
-                Code::BadRequest,
-                format!(
-                    "{} takes one matrix, but {} is a second",
-                    self.analysis.name,
-                    path.display()
-                ),
-            )),
+            None => {
+                let name = self.analysis.name;
+                let message =
+                    format!("{name} takes one matrix, but {} is a second", path.display());
+                Err(Error::new(Code::BadRequest, message))
+            }
         };
         self.common.matrices[1..].iter().map(given).collect()
     }
@@ -169,11 +163,8 @@ impl FromArgMatches for Run {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let (name, matches) = matches.subcommand().expect("clap requires one");
         let analysis = Analysis::named(name).expect("clap knows no others");
-        Ok(Self {
-            analysis,
-            common: Common::from_arg_matches(matches)?,
-            given: flags::given(&analysis.declarations(), matches),
-        })
+        let given = flags::given(&analysis.declarations(), matches);
+        Ok(Self { analysis, common: Common::from_arg_matches(matches)?, given })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

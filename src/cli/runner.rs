@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 
+use super::flags::count;
 use crate::comm::HAS_MPI;
 use crate::error::{Error, Result};
 use crate::job::runner::{Local, Runner, Slurm, WorkerCommand};
@@ -14,13 +15,13 @@ pub struct RunnerSettings {
     #[arg(long, value_enum, default_value = "local")]
     runner: RunnerName,
     /// How many jobs run at once, or are in Slurm's hands. By default 1, or 100 with Slurm
-    #[arg(long, value_name = "N", value_parser = super::count())]
+    #[arg(long, value_name = "N", value_parser = count())]
     jobs: Option<usize>,
     /// MPI processes for each job. By default the launcher decides, or 1 with Slurm
-    #[arg(long, value_name = "N", value_parser = super::count())]
+    #[arg(long, value_name = "N", value_parser = count())]
     processes: Option<usize>,
     /// Threads for each process. By default its share of the cores, or 1 with Slurm
-    #[arg(long, value_name = "N", value_parser = super::count())]
+    #[arg(long, value_name = "N", value_parser = count())]
     threads: Option<usize>,
     /// The program that starts MPI processes, such as mpirun or srun
     #[arg(long, value_name = "PROGRAM", default_value = "mpirun")]
@@ -58,28 +59,23 @@ impl RunnerSettings {
     pub fn resources(&self) -> (usize, usize, Option<u64>) {
         let is_local = self.runner == RunnerName::Local;
         let threads = self.threads.unwrap_or(if is_local { machine::cores() } else { 1 });
-        (
-            self.processes.unwrap_or(1),
-            threads,
-            is_local.then(|| machine::memory_bytes() / self.jobs() as u64),
-        )
+        let memory = is_local.then(|| machine::memory_bytes() / self.jobs() as u64);
+        (self.processes.unwrap_or(1), threads, memory)
     }
 
     pub fn runner(&self) -> Result<Box<dyn Runner>> {
         let several = self.processes.is_some_and(|processes| processes > 1);
         if several && self.runner == RunnerName::Local {
-            return Err(Error::bad_option(
-                "processes",
-                "`processes` needs `runner` mpi or slurm; the local runner uses `threads`",
-            ));
+            let message =
+                "`processes` needs `runner` mpi or slurm; the local runner uses `threads`";
+            return Err(Error::bad_option("processes", message));
         }
         let of_slurm =
             [&self.slurm_partition, &self.slurm_account, &self.slurm_time, &self.slurm_flags];
         if self.runner != RunnerName::Slurm && of_slurm.iter().any(|setting| setting.is_some()) {
-            return Err(Error::bad_option(
-                "runner",
-                "Slurm's settings need `runner` slurm; without it, jobs would run on this machine",
-            ));
+            let message =
+                "Slurm's settings need `runner` slurm; without it, jobs would run on this machine";
+            return Err(Error::bad_option("runner", message));
         }
         let mut launcher = Vec::new();
         if several || self.runner == RunnerName::Mpi {
@@ -90,8 +86,8 @@ impl RunnerSettings {
             // Open MPI would tie each of one or two processes to a single core, threads and all.
             let unbound = if self.launcher.ends_with("mpirun") { "--bind-to none" } else { "" };
             launcher.push(self.launcher.clone());
-            launcher
-                .extend(words("launcherFlags", self.launcher_flags.as_deref().unwrap_or(unbound))?);
+            let flags = self.launcher_flags.as_deref().unwrap_or(unbound);
+            launcher.extend(words("launcherFlags", flags)?);
         }
         let command = WorkerCommand {
             program: std::env::current_exe()?,
@@ -112,10 +108,8 @@ impl RunnerSettings {
             .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)))
             .collect();
         flags.extend(words("slurmFlags", self.slurm_flags.as_deref().unwrap_or(""))?);
-        Ok(Box::new(Slurm::new(
-            WorkerCommand { threads: self.threads.or(Some(1)), ..command },
-            flags,
-        )))
+        let command = WorkerCommand { threads: self.threads.or(Some(1)), ..command };
+        Ok(Box::new(Slurm::new(command, flags)))
     }
 }
 

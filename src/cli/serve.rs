@@ -8,6 +8,7 @@ use std::time::Duration;
 use hyper::Uri;
 use ipnet::IpNet;
 
+use super::flags::{count, duration, up_to};
 use super::mail::MailSettings;
 use super::runner::RunnerSettings;
 use super::settings::{CommonSettings, warn_of_unknown_variables};
@@ -27,7 +28,7 @@ pub struct Serve {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
     /// Delete a job this long after it ends, and an upload this long after it came, such as `30days`. By default all is kept
-    #[arg(long, value_name = "TIME", value_parser = super::duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
     retention: Option<Duration>,
     #[command(flatten)]
     access: AccessSettings,
@@ -63,7 +64,8 @@ struct LimitSettings {
     #[arg(long, value_name = "N", default_value_t = 2000, value_parser = megabytes())]
     max_upload_mb: u64,
     /// What an upload may unpack to
-    #[arg(long, value_name = "N", default_value_t = MAX_UNPACKED_BYTES / MEGABYTE, value_parser = megabytes())]
+    #[arg(long, value_name = "N", value_parser = megabytes())]
+    #[arg(default_value_t = MAX_UNPACKED_BYTES / MEGABYTE)]
     max_unpacked_mb: u64,
     /// What the data folder may hold before uploads and launches are refused
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = megabytes())]
@@ -72,34 +74,35 @@ struct LimitSettings {
     #[arg(long, value_name = "N", value_parser = megabytes())]
     max_job_memory_mb: Option<u64>,
     /// A job's ranks times runs, or its restarts or chains
-    #[arg(long, value_name = "N", default_value_t = MAX_TOTAL_RUNS, value_parser = super::up_to(MAX_TOTAL_RUNS))]
+    #[arg(long, value_name = "N", value_parser = up_to(MAX_TOTAL_RUNS))]
+    #[arg(default_value_t = MAX_TOTAL_RUNS)]
     max_runs: usize,
     /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice this
-    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = super::up_to(1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = up_to(1_000_000))]
     max_queued: usize,
     /// How deep a SOAP request's elements may nest
-    #[arg(long, value_name = "N", default_value_t = 32, value_parser = super::up_to(500))]
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = up_to(500))]
     max_xml_depth: usize,
     /// Open connections. One address may hold a quarter, unless it is this machine or a trusted proxy
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = super::count())]
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count())]
     max_connections: usize,
     /// Of each token or address. By default 1000, or any number while only this machine is let in
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_requests_per_second: Option<u32>,
     /// How long a client may stall, or fall behind 1,000 bytes a second
-    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = super::duration)]
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
     client_timeout: Duration,
 }
 
 impl Serve {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, command: &clap::Command) -> Result<()> {
         tracing_subscriber::fmt()
             .with_writer(std::io::stderr)
             .with_ansi(std::io::stderr().is_terminal())
             .with_target(false)
             .log_internal_errors(false)
             .init();
-        warn_of_unknown_variables();
+        warn_of_unknown_variables(command);
         // Workers inherit it, so nothing in the data folder is open to other users.
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
         let runner = self.workers.runner()?;
@@ -145,11 +148,8 @@ impl AccessSettings {
             (None, true) => Audience::Public,
             (None, false) => Audience::ThisMachine,
         };
-        Ok(Access {
-            audience,
-            public_url: self.public_url.clone(),
-            proxies: self.trusted_proxy.clone(),
-        })
+        let public_url = self.public_url.clone();
+        Ok(Access { audience, public_url, proxies: self.trusted_proxy.clone() })
     }
 }
 

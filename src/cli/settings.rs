@@ -20,13 +20,9 @@ pub struct CommonSettings {
     pub data_dir: PathBuf,
 }
 
-pub fn warn_of_unknown_variables() {
-    let command = super::command();
-    let known: Vec<_> = command
-        .get_subcommands()
-        .flat_map(Command::get_arguments)
-        .filter_map(Arg::get_env)
-        .collect();
+pub fn warn_of_unknown_variables(command: &Command) {
+    let flags = command.get_subcommands().flat_map(Command::get_arguments);
+    let known: Vec<_> = flags.filter_map(Arg::get_env).collect();
     for (name, _) in std::env::vars_os().filter(|(name, _)| !known.contains(&&**name)) {
         let name = name.to_string_lossy();
         if name.starts_with("BIONMF_") && !["BIONMF_URL", "BIONMF_TOKEN"].contains(&&*name) {

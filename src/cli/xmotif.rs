@@ -55,7 +55,7 @@ pub struct Xmotif {
     #[arg(short = 'D', long, value_name = "DIR", requires = "geneSets")]
     enrichment_directory: Option<PathBuf>,
     /// Threads for the search [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = super::count())]
+    #[arg(long, value_name = "N", value_parser = flags::count())]
     threads: Option<usize>,
     #[command(flatten)]
     options: Flags,
@@ -81,19 +81,16 @@ impl Xmotif {
         given.push(("leaveOneOut".to_owned(), self.loocv_file.is_some().to_string()));
         let (warnings, answer) = match self.gene_expression_file {
             Some(matrix) => {
-                let summary =
-                    Run::new(analysis(), matrix, scratch.path().to_owned(), self.read, given)
-                        .summarise(team)?;
+                let run = Run::new(analysis(), matrix, scratch.path().to_owned(), self.read, given);
+                let summary = run.summarise(team)?;
                 let seed = seed_option().read(&Arguments::new(summary.options)).unwrap_or_default();
                 (summary.warnings, Some(format!("{} The random seed was {seed}.", summary.answer)))
             }
             None => (without_matrix(&given, scratch.path())?, None),
         };
         for warning in warnings {
-            eprintln!(
-                "warning: {}",
-                with_flags(&renamed(&warning.replace("; see left-out.tsv", "")))
-            );
+            let warning = renamed(&warning.replace("; see left-out.tsv", ""));
+            eprintln!("warning: {}", with_flags(&warning));
         }
         if let Some(answer) = answer {
             eprintln!("{answer}");
@@ -116,11 +113,8 @@ impl Xmotif {
 
     /// Each result file that was asked for, and where it goes.
     fn copies(&self) -> Vec<(String, PathBuf)> {
-        let classifier = self
-            .output_file
-            .as_ref()
-            .filter(|_| self.build_classifier)
-            .map(|file| file.with_added_extension("classifier.tsv"));
+        let classifier = self.output_file.as_ref().filter(|_| self.build_classifier);
+        let classifier = classifier.map(|file| file.with_added_extension("classifier.tsv"));
         let named = [
             ("motifs.tsv", self.output_file.clone()),
             ("intervals.tsv", classifier),
@@ -147,10 +141,8 @@ impl Xmotif {
             .filter_map(|path| path.canonicalize().ok())
             .collect();
         let refuse = |path: &Path, why: &str| {
-            Err(Error::bad_option(
-                "out",
-                format!("{} {why}; name another place for that result", path.display()),
-            ))
+            let message = format!("{} {why}; name another place for that result", path.display());
+            Err(Error::bad_option("out", message))
         };
         for (_, path) in copies {
             let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -184,11 +176,8 @@ fn declarations() -> Vec<Declaration> {
 fn without_matrix(given: &Given, folder: &Path) -> Result<Vec<String>> {
     let mut arguments = analysis().parse(given)?;
     for FileOption { name, given, .. } in arguments.file_options(&declarations()) {
-        let file = InputFile::store(
-            format::open(Path::new(&given))?,
-            Some(&given),
-            tempfile::tempfile_in(folder)?,
-        )?;
+        let source = format::open(Path::new(&given))?;
+        let file = InputFile::store(source, Some(&given), tempfile::tempfile_in(folder)?)?;
         arguments.attach_file(name, file);
     }
     motifs_without_matrix(&arguments, folder)
@@ -240,7 +229,6 @@ impl FromArgMatches for Flags {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        self.0 = flags::given(&declarations(), matches);
-        Ok(())
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
 }

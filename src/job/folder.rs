@@ -106,9 +106,10 @@ impl JobFolder {
     ) -> std::io::Result<()> {
         fs::hard_link(matrix, self.matrix())?;
         fs::create_dir(self.0.join("inputs"))?;
-        files
-            .iter()
-            .try_for_each(|(option, file)| fs::hard_link(file, self.0.join("inputs").join(option)))
+        for (option, file) in files {
+            fs::hard_link(file, self.0.join("inputs").join(option))?;
+        }
+        Ok(())
     }
 
     pub fn attach_inputs(&self, arguments: &mut Arguments) -> Result<()> {
@@ -256,9 +257,10 @@ impl JobFolder {
     }
 
     fn discard_results(&self) -> Result<()> {
-        ["draft", "results", "report.json", "abridged.json"]
-            .iter()
-            .try_for_each(|name| remove(self.0.join(name)))
+        for name in ["draft", "results", "report.json", "abridged.json"] {
+            remove(self.0.join(name))?;
+        }
+        Ok(())
     }
 
     fn draft(&self) -> PathBuf {

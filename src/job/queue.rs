@@ -186,28 +186,22 @@ impl Queue {
 
     fn advance(&self) {
         let mut index = self.index();
-        let exits = index
-            .running
-            .iter_mut()
-            .filter_map(|(key, running)| Some((key.clone(), running.worker.poll()?)));
-        for (key, exit) in exits.collect::<Vec<_>>() {
+        let poll = |(key, job): (&Key, &mut Running)| Some((key.clone(), job.worker.poll()?));
+        let exits: Vec<(Key, Exit)> = index.running.iter_mut().filter_map(poll).collect();
+        for (key, exit) in exits {
             let user = index.running.remove(&key).expect("listed above").user;
             let job = self.store.job(&key);
-            match (job.ending().transpose(), exit) {
-                (Some(ending), _) => {
-                    self.conclude(&mut index, &key, ending.unwrap_or_else(Ending::Failed))
-                }
+            let ending = match (job.ending().transpose(), exit) {
+                (Some(ending), _) => ending.unwrap_or_else(Ending::Failed),
                 (None, Exit::Interrupted(cause)) if job.fruitless_tries() < TRIES => {
                     info!(job = %key, "queued again: {cause}");
                     index.waiting.push_first(&user, key);
+                    continue;
                 }
-                (None, Exit::Interrupted(cause)) => {
-                    self.conclude(&mut index, &key, given_up(&cause))
-                }
-                (None, Exit::Failed(cause)) => {
-                    self.conclude(&mut index, &key, Ending::Failed(Error::internal(cause)))
-                }
-            }
+                (None, Exit::Interrupted(cause)) => given_up(&cause),
+                (None, Exit::Failed(cause)) => Ending::Failed(Error::internal(cause)),
+            };
+            self.conclude(&mut index, &key, ending);
         }
         while index.running.len() < self.slots
             && let Some((user, key)) = index.next()
@@ -303,13 +297,8 @@ impl Index {
     }
 
     fn next(&mut self) -> Option<(String, Key)> {
-        let held = |user: &str| {
-            self.running
-                .values()
-                .filter(|job| job.user == user && job.worker.held().is_some())
-                .count()
-        };
-        self.waiting.pop(|user| held(user) < MOST_HELD)
+        let held = self.running.values().filter(|job| job.worker.held().is_some());
+        self.waiting.pop(|user| held.clone().filter(|job| job.user == user).count() < MOST_HELD)
     }
 
     /// Its ending is on disk by now.

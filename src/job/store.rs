@@ -59,18 +59,16 @@ impl Store {
         let marker = root.join(MARKER);
         if record::read::<String>(&marker)?.is_none() {
             if ["uploads", "jobs", "scratch"].iter().any(|name| root.join(name).exists()) {
-                return Err(refuse(
-                    "holds other things than bioNMF's; give `dataDir` a new folder",
-                ));
+                let why = "holds other things than bioNMF's; give `dataDir` a new folder";
+                return Err(refuse(why));
             }
             record::write_once(&marker, &Id::random().reveal())?;
         }
         let lock = File::create(root.join("server.lock"))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
-                return Err(refuse(
-                    "is in use by another server; stop it, or give `dataDir` another folder",
-                ));
+                let why = "is in use by another server; stop it, or give `dataDir` another folder";
+                return Err(refuse(why));
             }
             locked => locked.map_err(Error::internal)?,
         }
@@ -86,16 +84,13 @@ impl Store {
 
     /// For an administrator, beside any server.
     pub fn visit(root: &Path) -> Result<Self> {
-        let refuse =
-            |why: String| Error::bad_option("dataDir", format!("{} {why}", root.display()));
+        let refuse = |why: &str| Error::bad_option("dataDir", format!("{} {why}", root.display()));
         let marker = fs::metadata(root.join(MARKER)).map_err(|error| {
-            refuse(format!("is no data folder of bioNMF's ({error}); set `dataDir`"))
+            refuse(&format!("is no data folder of bioNMF's ({error}); set `dataDir`"))
         })?;
         // The server could not read what another user wrote.
         if marker.uid() != rustix::process::geteuid().as_raw() {
-            return Err(refuse(
-                "belongs to another user; run this as the server's user".to_owned(),
-            ));
+            return Err(refuse("belongs to another user; run this as the server's user"));
         }
         // A backup leaves it out.
         DirBuilder::new().recursive(true).mode(0o700).create(root.join("scratch"))?;
@@ -213,9 +208,7 @@ impl Store {
 
 /// A file with several names counts by this one's share.
 pub fn bytes_in(folder: &Path) -> u64 {
-    let files = walkdir::WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| fs::symlink_metadata(entry.path()).ok());
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let files = entries.filter_map(|entry| fs::symlink_metadata(entry.path()).ok());
     files.filter(|file| file.is_file()).map(|file| file.len() / file.nlink().max(1)).sum()
 }

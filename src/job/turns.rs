@@ -41,12 +41,8 @@ impl Turns {
 
     /// The next job among the users that are `ready`, with its user.
     pub fn pop(&mut self, ready: impl Fn(&str) -> bool) -> Option<(String, Key)> {
-        let user = self
-            .lines
-            .keys()
-            .filter(|user| ready(user))
-            .min_by_key(|user| self.turn(user))?
-            .clone();
+        let users = self.lines.keys().filter(|user| ready(user));
+        let user = users.min_by_key(|user| self.turn(user))?.clone();
         let key = self.lines[&user][0].clone();
         self.remove(&key);
         self.clock += 1;
@@ -90,10 +86,15 @@ mod tests {
 
     #[test]
     fn users_take_turns_in_the_order_that_positions_foretell() {
-        let (mut turns, key) = (Turns::default(), |name: &str| Key::of(name, None));
-        ["a1", "a2", "a3", "a4"].iter().for_each(|name| turns.push("a", key(name)));
+        let key = |name: &str| Key::of(name, None);
+        let mut turns = Turns::default();
+        for name in ["a1", "a2", "a3", "a4"] {
+            turns.push("a", key(name));
+        }
         turns.pop(|_| true);
-        ["b1", "c1", "b2"].iter().for_each(|name| turns.push(&name[..1], key(name)));
+        for name in ["b1", "c1", "b2"] {
+            turns.push(&name[..1], key(name));
+        }
         let order = ["b1", "c1", "a2", "b2", "a3", "a4"].map(key);
         assert_eq!(order.clone().map(|key| turns.position(&key).unwrap()), [1, 2, 3, 4, 5, 6]);
         assert_eq!(order, std::array::from_fn(|_| turns.pop(|_| true).unwrap().1));

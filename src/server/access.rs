@@ -41,8 +41,8 @@ impl Audience {
         let text = std::fs::read_to_string(path)
             .map_err(|error| refuse(format!("cannot be read: {error}")))?;
         let mut tokens = HashMap::new();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim))
-        {
+        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        for (number, line) in (1..).zip(lines) {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 _ if line.is_empty() || line.starts_with('#') => {}
                 [name, token] if token.len() >= SHORTEST_TOKEN => {
@@ -58,10 +58,9 @@ impl Audience {
             }
         }
         if tokens.is_empty() {
-            Err(refuse("it holds no token".to_owned()))
-        } else {
-            Ok(Self::Tokens(tokens))
+            return Err(refuse("it holds no token".to_owned()));
         }
+        Ok(Self::Tokens(tokens))
     }
 }
 
@@ -124,33 +123,24 @@ impl Access {
         let is_local =
             name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(is_loopback);
         let is_ours = |url: &String| {
-            url.parse::<Uri>().is_ok_and(|url| {
-                url.host().is_some_and(|own| own.eq_ignore_ascii_case(authority.host()))
-            })
+            let is_same = |own: &str| own.eq_ignore_ascii_case(authority.host());
+            url.parse::<Uri>().is_ok_and(|url| url.host().is_some_and(is_same))
         };
-        if matches!(self.audience, Audience::Public)
-            && !is_local
-            && !self.is_proxy(peer)
-            && !self.public_url.as_ref().is_none_or(is_ours)
-        {
-            return Err(Error::new(
-                Code::Unauthorized,
-                "this server answers only under the name in its public-url",
-            ));
-        }
-        if let Audience::ThisMachine = self.audience {
-            if FORWARDING.iter().any(|&header| head.headers.contains_key(header)) {
-                return Err(Error::new(
-                    Code::Unauthorized,
-                    format!("this server takes no requests through a proxy; {WAY_OUT}"),
-                ));
+        let is_known =
+            is_local || self.is_proxy(peer) || self.public_url.as_ref().is_none_or(is_ours);
+        let is_forwarded = FORWARDING.iter().any(|&header| head.headers.contains_key(header));
+        let refuse = |why| Err(Error::new(Code::Unauthorized, format!("this server {why}")));
+        match self.audience {
+            Audience::Public if !is_known => {
+                return refuse("answers only under the name in its public-url".to_owned());
             }
-            if !is_local {
-                return Err(Error::new(
-                    Code::Unauthorized,
-                    format!("this server answers only as localhost; for other names, {WAY_OUT}"),
-                ));
+            Audience::ThisMachine if is_forwarded => {
+                return refuse(format!("takes no requests through a proxy; {WAY_OUT}"));
             }
+            Audience::ThisMachine if !is_local => {
+                return refuse(format!("answers only as localhost; for other names, {WAY_OUT}"));
+            }
+            _ => {}
         }
         let scheme = if forwarded("x-forwarded-proto") == Some("https") { "https" } else { "http" };
         Ok(self.public_url.clone().unwrap_or_else(|| format!("{scheme}://{host}")))
@@ -179,10 +169,8 @@ pub fn check_origin(
         }
     };
     if !is_own {
-        return Err(Error::new(
-            Code::Unauthorized,
-            "requests from another site's pages are refused",
-        ));
+        let message = "requests from another site's pages are refused";
+        return Err(Error::new(Code::Unauthorized, message));
     }
     Ok(())
 }

@@ -31,9 +31,8 @@ pub fn file(file: File) -> Body {
 pub fn zip(files: Vec<StoredFile>) -> Body {
     let (sender, mut receiver) = mpsc::channel(4);
     tokio::task::spawn_blocking(move || {
-        if let Err(error) =
-            pack(&files, BufWriter::with_capacity(CHUNK_BYTES, Chunks(sender.clone())))
-        {
+        let out = BufWriter::with_capacity(CHUNK_BYTES, Chunks(sender.clone()));
+        if let Err(error) = pack(&files, out) {
             sender.blocking_send(Err(error)).ok();
         }
     });
@@ -58,9 +57,8 @@ struct Chunks(mpsc::Sender<io::Result<Bytes>>);
 
 impl Write for Chunks {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0
-            .blocking_send(Ok(Bytes::copy_from_slice(bytes)))
-            .map_err(|_| io::ErrorKind::BrokenPipe)?;
+        let chunk = Bytes::copy_from_slice(bytes);
+        self.0.blocking_send(Ok(chunk)).map_err(|_| io::ErrorKind::BrokenPipe)?;
         Ok(bytes.len())
     }
 

@@ -95,9 +95,8 @@ async fn serve_connection(stream: TcpStream, peer: IpAddr, server: Arc<Server>) 
     let share = if speaks_for_many { max_connections } else { max_connections.div_ceil(4) };
     let Some(_slot) = server.traffic.take_slot(peer, max_connections, share) else {
         server.traffic.note_reply(503, Duration::ZERO);
-        tokio::time::timeout(Duration::from_millis(500), turn_away(stream, max_connections))
-            .await
-            .ok();
+        let refusal = turn_away(stream, max_connections);
+        tokio::time::timeout(Duration::from_millis(500), refusal).await.ok();
         return;
     };
     // A reply's head and body go out separately, and must not wait for each other.
@@ -124,10 +123,12 @@ async fn turn_away(mut stream: TcpStream, limit: usize) -> std::io::Result<()> {
         "the server is at its limit of {limit} connections (max-connections), or a quarter of that from one address; try again"
     );
     let body = serde_json::json!(Error::new(Code::LimitExceeded, message)).to_string();
-    let head = "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-type: application/json";
-    stream
-        .write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
-        .await?;
+    let reply = format!(
+        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\
+         content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.write_all(reply.as_bytes()).await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and lose the reply.
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;

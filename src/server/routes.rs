@@ -61,9 +61,8 @@ pub async fn answer(
     let answered = tokio::task::spawn_blocking(move || {
         let (head, body) = request.into_parts();
         let mut body = BodyReader::new(body, &server.config);
-        let query = form_urlencoded::parse(head.uri.query().unwrap_or("").as_bytes())
-            .into_owned()
-            .collect();
+        let query = head.uri.query().unwrap_or("");
+        let query = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         let exchange = Exchange { server: &server, head: &head, peer, query };
         let response = exchange
             .admit(&mut body)
@@ -72,10 +71,8 @@ pub async fn answer(
         response
     });
     let bug = |_| {
-        json_error(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            &Error::internal("a bug in bioNMF stopped this request"),
-        )
+        let error = Error::internal("a bug in bioNMF stopped this request");
+        json_error(StatusCode::INTERNAL_SERVER_ERROR, &error)
     };
     let mut response = answered.await.unwrap_or_else(bug);
     for (name, value) in SAFETY_HEADERS {
@@ -113,20 +110,14 @@ impl Exchange<'_> {
         if let Some((kind, content)) = web::asset(head.uri.path()).filter(|_| method == "GET") {
             return Ok(ok(kind, content));
         }
-        let account = match owner {
-            Ok(owner) => Account {
-                service: &self.server.service,
-                owner,
-                address: client,
-                base_url: &base_url,
-            },
+        let owner = match owner {
+            Ok(owner) => owner,
             Err(error) => return Ok(self.refusal(StatusCode::UNAUTHORIZED, error)),
         };
-        check_origin(head, &base_url, || {
-            account
-                .form_key()
-                .is_ok_and(|key| self.query.contains(&(web::FORM_KEY.to_owned(), key)))
-        })?;
+        let service = &self.server.service;
+        let account = Account { service, owner, address: client, base_url: &base_url };
+        let is_sent = |key| self.query.contains(&(web::FORM_KEY.to_owned(), key));
+        check_origin(head, &base_url, || account.form_key().is_ok_and(is_sent))?;
         self.route(method, &account, body)
     }
 
@@ -138,30 +129,22 @@ impl Exchange<'_> {
     ) -> Result<Response<Body>> {
         let path = percent_encoding::percent_decode_str(self.head.uri.path()).decode_utf8_lossy();
         let segments: Vec<&str> = path.splitn(5, '/').skip(1).collect();
+        let Server { service, config, traffic } = self.server;
         match (method, &segments[..]) {
-            ("GET", ["metrics"]) => Ok(ok(
-                "text/plain; version=0.0.4",
-                self.server.traffic.metrics(&self.server.service),
-            )),
+            ("GET", ["metrics"]) => Ok(ok("text/plain; version=0.0.4", traffic.metrics(service))),
             ("POST", ["soap"]) => {
-                let reply = soap::answer(
-                    account,
-                    body,
-                    self.soap_version(),
-                    self.server.config.max_xml_depth,
-                );
+                let reply = soap::answer(account, body, self.soap_version(), config.max_xml_depth);
                 let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
                 Ok(respond(status, reply.content_type, download::whole(reply.body)))
             }
             ("POST", ["matrices"]) => self.upload_matrix(account, body),
             ("GET", ["jobs", id, "files", name]) => file(&account.results(id)?.file(name)?),
-            ("GET", ["jobs", id, "results.zip"]) => Ok(respond(
-                StatusCode::OK,
-                "application/zip",
-                download::zip(account.results(id)?.files()?),
-            )),
+            ("GET", ["jobs", id, "results.zip"]) => {
+                let zip = download::zip(account.results(id)?.files()?);
+                Ok(respond(StatusCode::OK, "application/zip", zip))
+            }
             _ => {
-                let needs_token = matches!(self.server.config.access.audience, Audience::Tokens(_));
+                let needs_token = matches!(config.access.audience, Audience::Tokens(_));
                 let site = web::Site { account, needs_token };
                 page(site.answer(method, &segments, &self.query, self.content_type(), body)?)
             }
@@ -190,19 +173,18 @@ impl Exchange<'_> {
                 tracing::error!("{error}");
             }
             let base_url = self.server.config.access.public_url.as_deref().unwrap_or("");
-            match text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
-                true => html(status, web::error_page(base_url, &error)),
-                false => json_error(status, &error),
+            if text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
+                html(status, web::error_page(base_url, &error))
+            } else {
+                json_error(status, &error)
             }
         };
-        let advice = match status {
-            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Basic realm=\"bioNMF\"")),
-            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
-            _ => None,
+        let (name, advice) = match status {
+            StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Basic realm=\"bioNMF\""),
+            StatusCode::TOO_MANY_REQUESTS => (header::RETRY_AFTER, "1"),
+            _ => return response,
         };
-        response
-            .headers_mut()
-            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.headers_mut().insert(name, HeaderValue::from_static(advice));
         response
     }
 
@@ -211,11 +193,8 @@ impl Exchange<'_> {
     }
 
     fn soap_version(&self) -> Version {
-        if self.content_type().starts_with("application/soap+xml") {
-            Version::Soap12
-        } else {
-            Version::Soap11
-        }
+        let is_newer = self.content_type().starts_with("application/soap+xml");
+        if is_newer { Version::Soap12 } else { Version::Soap11 }
     }
 }
 
@@ -256,18 +235,14 @@ fn status_of(error: &Error) -> StatusCode {
 
 fn html(status: StatusCode, text: String) -> Response<Body> {
     let mut response = respond(status, "text/html; charset=utf-8", download::whole(text));
-    response
-        .headers_mut()
-        .insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(web::POLICY));
+    let policy = HeaderValue::from_static(web::POLICY);
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
     response
 }
 
 fn json_error(status: StatusCode, error: &Error) -> Response<Body> {
-    respond(
-        status,
-        "application/json",
-        download::whole(serde_json::json!(error).to_string() + "\n"),
-    )
+    let text = serde_json::json!(error).to_string() + "\n";
+    respond(status, "application/json", download::whole(text))
 }
 
 fn ok(content_type: &str, text: impl Into<bytes::Bytes>) -> Response<Body> {

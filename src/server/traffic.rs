@@ -29,9 +29,8 @@ impl Traffic {
     /// Unless its address has `share` slots already, or all are taken.
     pub fn take_slot(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Slot> {
         let mut counts = self.counts();
-        if counts.connections >= limit
-            || counts.by_address.get(&peer).is_some_and(|&own| own >= share)
-        {
+        let own = counts.by_address.get(&peer).copied().unwrap_or(0);
+        if counts.connections >= limit || own >= share {
             return None;
         }
         counts.connections += 1;
@@ -69,57 +68,34 @@ impl Traffic {
 
     /// In Prometheus's text format.
     pub fn metrics(&self, service: &Service) -> String {
-        let family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
-            let samples: String = samples
-                .iter()
-                .map(|(labels, value)| format!("bionmf_{name}{labels} {value}\n"))
-                .collect();
-            format!("# HELP bionmf_{name} {help}\n# TYPE bionmf_{name} {kind}\n{samples}")
-        };
-        let jobs = service
-            .counts_by_state()
-            .map(|(state, count)| (format!("{{state=\"{state}\"}}"), count as f64));
+        let jobs = service.counts_by_state();
         let counts = self.counts();
-        let replies = |value: fn((u64, f64)) -> f64| {
-            counts
-                .replies
-                .iter()
-                .map(|(status, &sums)| (format!("{{code=\"{status}\"}}"), value(sums)))
-                .collect()
-        };
-        [
-            family("jobs", "gauge", "Stored jobs, by state.", jobs.into()),
-            family(
-                "data_bytes",
-                "gauge",
-                "What the data folder holds.",
-                vec![(String::new(), service.disk_bytes() as f64)],
-            ),
-            family(
-                "connections",
-                "gauge",
-                "Open connections.",
-                vec![(String::new(), counts.connections as f64)],
-            ),
-            family(
-                "requests_total",
-                "counter",
-                "Requests answered, by HTTP status.",
-                replies(|sums| sums.0 as f64),
-            ),
-            family(
-                "request_seconds_total",
-                "counter",
-                "The time that they took.",
-                replies(|sums| sums.1),
-            ),
-        ]
-        .concat()
+        let mut text = metric_head("jobs", "gauge", "Stored jobs, by state.");
+        for (state, count) in jobs {
+            text += &format!("bionmf_jobs{{state=\"{state}\"}} {count}\n");
+        }
+        text += &metric_head("data_bytes", "gauge", "What the data folder holds.");
+        text += &format!("bionmf_data_bytes {}\n", service.disk_bytes());
+        text += &metric_head("connections", "gauge", "Open connections.");
+        text += &format!("bionmf_connections {}\n", counts.connections);
+        text += &metric_head("requests_total", "counter", "Requests answered, by HTTP status.");
+        for (status, (count, _)) in &counts.replies {
+            text += &format!("bionmf_requests_total{{code=\"{status}\"}} {count}\n");
+        }
+        text += &metric_head("request_seconds_total", "counter", "The time that they took.");
+        for (status, (_, seconds)) in &counts.replies {
+            text += &format!("bionmf_request_seconds_total{{code=\"{status}\"}} {seconds}\n");
+        }
+        text
     }
 
     fn counts(&self) -> MutexGuard<'_, Counts> {
         self.0.lock().expect("no panic while counting")
     }
+}
+
+fn metric_head(name: &str, kind: &str, help: &str) -> String {
+    format!("# HELP bionmf_{name} {help}\n# TYPE bionmf_{name} {kind}\n")
 }
 
 impl Drop for Slot {

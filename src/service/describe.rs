@@ -106,7 +106,7 @@ macro_rules! describe {
     )*};
 }
 
-/// Declares structs and describes them. A field is its public name, its Rust name and type, and its help.
+/// The same for new structs. A field is its public name, its Rust name and type, and its help.
 macro_rules! replies {
     ($(struct $type:ident { $($name:literal $field:ident: $kind:ty = $help:literal,)* })*) => {$(
         pub struct $type {

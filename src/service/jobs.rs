@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::account::Account;
-use super::arguments::ChosenAnalysis;
 use super::mail::check_address;
+use super::parameters::ChosenAnalysis;
 use super::replies::{Analyses, Deleted, Job, Status};
 use super::requests::{JobId, LaunchAnalysis};
 use super::uploads::not_found;
@@ -39,7 +39,8 @@ impl Account<'_> {
             request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
         let matrix = self.find(Upload::Matrix, &request.matrix_id, "matrixId")?;
         let stored = StoredMatrix::open(&matrix)?;
-        let (scratch, mut files) = (tempfile::tempdir_in(service.store.scratch())?, Vec::new());
+        let scratch = tempfile::tempdir_in(service.store.scratch())?;
+        let mut files = Vec::new();
         for FileOption { name, given, wanted } in arguments.file_options(&analysis.declarations()) {
             if let Wanted::Matrix = wanted {
                 let path = self.find(Upload::Matrix, &given, name)?;
@@ -57,11 +58,11 @@ impl Account<'_> {
             files.push((name.to_owned(), path));
         }
         self.check_limits(analysis.plan(&stored, &arguments)?.needs())?;
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let request = Submission {
             analysis: analysis.name.to_owned(),
             options: arguments.values,
-            submitted: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros()
-                as u64,
+            submitted: now.as_micros() as u64,
             user: match self.owner {
                 Some(owner) => owner.to_owned(),
                 None => service.store.sign(&self.address.to_string())?[..8].to_owned(),
@@ -74,35 +75,29 @@ impl Account<'_> {
     }
 
     pub fn get_status(&self, JobId { job_id }: JobId) -> Result<Status> {
-        let state = self.state(&job_id)?;
-        let (name, progress, message) = match &state {
-            State::Queued { position } => {
-                ("queued", 0.0, format!("number {position} in the queue"))
-            }
-            State::Held(reason) => ("queued", 0.0, reason.clone()),
-            State::Running(progress) if progress.message.is_empty() => {
-                ("running", 0.0, "starting".to_owned())
-            }
-            State::Running(progress) => ("running", progress.fraction, progress.message.clone()),
-            State::Ended(Ending::Finished { answer }) => ("finished", 1.0, answer.clone()),
-            State::Ended(Ending::Cancelled) => ("cancelled", 0.0, "cancelled".to_owned()),
-            State::Ended(Ending::Failed(error)) => ("failed", 0.0, error.message.clone()),
-        };
-        Ok(Status {
-            state: name,
+        let status = |state, progress: f64, message| Status {
+            state,
             progress: (progress * 1000.0).floor() / 1000.0,
             message,
-            queue_position: if let State::Queued { position } = state {
-                Some(position)
-            } else {
-                None
-            },
+            queue_position: None,
             expires: self.expires(&job_id),
-            code: if let State::Ended(Ending::Failed(error)) = state {
-                Some(error.code.name())
-            } else {
-                None
-            },
+            code: None,
+        };
+        Ok(match self.state(&job_id)? {
+            State::Queued { position } => {
+                let message = format!("number {position} in the queue");
+                Status { queue_position: Some(position), ..status("queued", 0.0, message) }
+            }
+            State::Held(reason) => status("queued", 0.0, reason),
+            State::Running(progress) if progress.message.is_empty() => {
+                status("running", 0.0, "starting".to_owned())
+            }
+            State::Running(progress) => status("running", progress.fraction, progress.message),
+            State::Ended(Ending::Finished { answer }) => status("finished", 1.0, answer),
+            State::Ended(Ending::Cancelled) => status("cancelled", 0.0, "cancelled".to_owned()),
+            State::Ended(Ending::Failed(error)) => {
+                Status { code: Some(error.code.name()), ..status("failed", 0.0, error.message) }
+            }
         })
     }
 
@@ -141,11 +136,8 @@ impl Account<'_> {
         let request = job.request()?;
         let analysis = request.analysis()?;
         let matrix = StoredMatrix::open(&job.matrix())?.description().clone();
-        Ok(Launched {
-            analysis,
-            matrix,
-            options: request.options.without_defaults(&analysis.declarations()),
-        })
+        let options = request.options.without_defaults(&analysis.declarations());
+        Ok(Launched { analysis, matrix, options })
     }
 
     /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others by theirs.

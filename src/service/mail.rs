@@ -65,24 +65,17 @@ impl Mailer {
         if let Some((user, password)) = smtp.login {
             builder = builder.credentials(Credentials::new(user, password));
         }
-        Ok(Self {
-            transport: builder.timeout(Some(Duration::from_secs(30))).build(),
-            from: smtp.from,
-            base_url,
-        })
+        let transport = builder.timeout(Some(Duration::from_secs(30))).build();
+        Ok(Self { transport, from: smtp.from, base_url })
     }
 
     /// Sends the mail of each job that `ended` names, for as long as the queue lasts.
     pub(super) fn deliver(&self, store: &Store, queue: &Weak<Queue>, ended: &Receiver<Key>) {
         let mut pending = Vec::new();
         while let Some(queue) = queue.upgrade() {
-            pending.extend(ended.try_iter().map(|key| Pending {
-                key,
-                tries: 0,
-                due: Instant::now(),
-            }));
-            pending
-                .retain_mut(|mail| mail.due > Instant::now() || self.attempt(mail, store, &queue));
+            let now = Instant::now();
+            pending.extend(ended.try_iter().map(|key| Pending { key, tries: 0, due: now }));
+            pending.retain_mut(|mail| mail.due > now || self.attempt(mail, store, &queue));
             drop(queue);
             thread::sleep(Duration::from_millis(100));
         }
@@ -109,11 +102,8 @@ impl Mailer {
 
     /// A failure says whether another try could help, and why it failed.
     fn send(&self, notice: &Notice, ending: &str) -> Result<(), (bool, String)> {
-        let happened = if ending == "cancelled" {
-            "was cancelled".to_owned()
-        } else {
-            format!("has {ending}")
-        };
+        let verb = if ending == "cancelled" { "was" } else { "has" };
+        let happened = format!("{verb} {ending}");
         let to: Address =
             notice.address.parse().map_err(|_| (false, "the address is damaged".to_owned()))?;
         let text = format!(
@@ -124,8 +114,7 @@ impl Mailer {
             .from(self.from.clone())
             .to(to.into())
             .message_id(None)
-            .subject(format!("Your bioNMF job {happened}"));
-        let message = message
+            .subject(format!("Your bioNMF job {happened}"))
             .header(ContentType::TEXT_PLAIN)
             .body(text)
             .map_err(|error| (false, error.to_string()))?;

@@ -4,13 +4,13 @@
 //! [`OPERATIONS`] describes them all, for the faces and their schemas.
 
 mod account;
-mod arguments;
 mod describe;
 mod disk;
 mod jobs;
 mod lifecycle;
 mod mail;
 mod operations;
+mod parameters;
 pub mod replies;
 pub mod requests;
 mod results;
@@ -18,11 +18,11 @@ pub mod schema;
 mod uploads;
 
 pub use account::Account;
-pub use arguments::{Arguments, ChosenAnalysis, Content};
 pub use describe::{Described, Tree};
 pub use jobs::Launched;
 pub use lifecycle::{Limits, Service};
 pub use mail::{Mailer, Security, Smtp};
 pub use operations::{OPERATIONS, Operation};
+pub use parameters::{ChosenAnalysis, Content, Parameters};
 pub use results::{MAX_FILE_CHUNK, MAX_LISTED_FILES, ResultFolder, StoredFile};
 pub use uploads::MAX_NAME_BYTES;

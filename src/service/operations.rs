@@ -1,8 +1,8 @@
 //! The table of operations, by which a face describes them and calls them by name.
 
 use super::account::Account;
-use super::arguments::Arguments;
 use super::describe::{Described, Tree};
+use super::parameters::Parameters;
 use super::replies::{
     Analyses, Deleted, FilePart, Job, JobResults, Status, UploadedFile, UploadedMatrix,
 };
@@ -15,7 +15,7 @@ pub struct Operation {
     pub about: &'static str,
     pub takes: &'static [Field],
     pub gives: Type,
-    pub call: fn(&Account, Arguments) -> Result<Tree>,
+    pub call: fn(&Account, Parameters) -> Result<Tree>,
 }
 
 /// Its public name, its method of `Account`, and what it does.
@@ -26,9 +26,7 @@ macro_rules! operation {
             about: $about,
             takes: $request::FIELDS,
             gives: $reply::TYPE,
-            call: |account, arguments| {
-                Ok($reply::to_tree(&account.$method($request::read(arguments)?)?))
-            },
+            call: |account, given| Ok(account.$method($request::read(given)?)?.to_tree()),
         }
     };
 }

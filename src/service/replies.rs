@@ -6,7 +6,7 @@ use super::describe::{Described, Tree, describe, field, replies, type_of};
 use super::schema::{Record, Type};
 use crate::analysis::{Analysis, Group, RankSummary, Ranks, SampleClass, Summary};
 use crate::error::Error;
-use crate::options::{Declaration, Kind};
+use crate::options::{Declaration, Kind, Value};
 
 pub struct JobResults {
     /// With its long lists cut short.
@@ -152,10 +152,11 @@ impl JobResults {
     }
 
     fn options(&self) -> Vec<UsedOption> {
-        let options = self.summary.options.iter();
-        options
-            .map(|(name, value)| UsedOption { name: name.to_owned(), value: value.to_string() })
-            .collect()
+        let used = |(name, value): (&str, &Value)| UsedOption {
+            name: name.to_owned(),
+            value: value.to_string(),
+        };
+        self.summary.options.iter().map(used).collect()
     }
 }
 

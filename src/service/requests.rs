@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::arguments::{Arguments, ChosenAnalysis, Content, Parameter};
+use super::parameters::{ChosenAnalysis, Content, Parameter, Parameters};
 use super::schema::{Field, Scalar, Type};
 use crate::error::Result;
 use crate::options::Given;
@@ -22,8 +22,8 @@ macro_rules! requests {
                 field::<$kind>($name, $help)$(.with_scalar(Scalar::$scalar))?
             ),+];
 
-            pub(super) fn read(mut arguments: Arguments) -> Result<Self> {
-                Ok(Self { $($field: Parameter::take(&mut arguments, $name)?,)+ })
+            pub(super) fn read(mut parameters: Parameters) -> Result<Self> {
+                Ok(Self { $($field: Parameter::take(&mut parameters, $name)?,)+ })
             }
         }
     )*};
@@ -56,8 +56,8 @@ requests! {
     struct GetFile {
         "jobId" job_id: String = "From launchAnalysis.",
         "name" name: String = "As getResults lists it.",
-        "offset" offset: Option<u64> = "The first byte wanted; by default 0.",
-        "length" length: Option<u64> = "How many bytes; by default, and at most, 6 MiB.",
+        "offset" offset: Option<i64> = "The first byte wanted; by default 0.",
+        "length" length: Option<i64> = "How many bytes; by default, and at most, 6 MiB.",
     }
 
     struct UploadId {

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use super::account::Account;
-use super::arguments::bad_count;
+use super::parameters::bad_count;
 use super::replies::{FilePart, JobResults, ResultFile};
 use super::requests::{GetFile, JobId};
 use crate::error::{Code, Error, Result, quoted};
@@ -46,21 +46,22 @@ impl Account<'_> {
 
     pub fn get_file(&self, request: GetFile) -> Result<FilePart> {
         let StoredFile { path, size, .. } = self.results(&request.job_id)?.file(&request.name)?;
-        let offset = request.offset.unwrap_or(0);
-        if offset > size {
-            return Err(bad_count("offset", &offset.to_string(), size));
-        }
-        let length = request.length.unwrap_or(MAX_FILE_CHUNK).min(MAX_FILE_CHUNK);
+        let count = |name, given: i64, most| match given {
+            0.. if given <= most => Ok(given as u64),
+            _ => Err(bad_count(name, &given.to_string(), most)),
+        };
+        let offset = count("offset", request.offset.unwrap_or(0), size as i64)?;
+        let length = count("length", request.length.unwrap_or(i64::MAX), i64::MAX)?;
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(offset))?;
         let mut data = Vec::new();
-        file.take(length).read_to_end(&mut data)?;
+        file.take(length.min(MAX_FILE_CHUNK)).read_to_end(&mut data)?;
         Ok(FilePart { data, size })
     }
 
     /// A failed job answers with the error that failed it.
     pub fn results(&self, job_id: &str) -> Result<ResultFolder> {
-        match self.service.queue.state(&self.job_key(job_id))? {
+        match self.state(job_id)? {
             State::Ended(Ending::Finished { .. }) => Ok(ResultFolder(self.folder(job_id)?)),
             State::Ended(Ending::Failed(error)) => Err(error),
             State::Ended(Ending::Cancelled) => {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use super::account::Account;
-use super::arguments::Content;
+use super::parameters::Content;
 use super::replies::{Deleted, UploadedFile, UploadedMatrix};
 use super::requests::{UploadFile, UploadId, UploadMatrix};
 use crate::error::{Code, Error, Result};

@@ -56,32 +56,24 @@ impl Envelope {
         let text = escape(&error.message);
         let fields = content(&error.to_tree());
         let detail = format!(r#"<error xmlns="{NAMESPACE}">{fields}</error>"#);
-        match version {
-            Version::Soap11 => {
-                let code =
-                    protocol_code.unwrap_or(if error.is_refusal() { "Client" } else { "Server" });
-                // SOAP 1.1 keeps the detail for faults of the Body.
-                let detail = if protocol_code.is_none() {
-                    format!("<detail>{detail}</detail>")
-                } else {
-                    String::new()
-                };
-                let fault = format!(
-                    "<faultcode>soap:{code}</faultcode><faultstring>{text}</faultstring>{detail}"
-                );
-                Self::new(version, 500, &format!("<soap:Fault>{fault}</soap:Fault>"))
-            }
-            Version::Soap12 => {
-                let code =
-                    protocol_code.unwrap_or(if error.is_refusal() { "Sender" } else { "Receiver" });
-                let fault = format!(
-                    "<soap:Fault><soap:Code><soap:Value>soap:{code}</soap:Value></soap:Code>\
-                     <soap:Reason><soap:Text xml:lang=\"en\">{text}</soap:Text></soap:Reason>\
-                     <soap:Detail>{detail}</soap:Detail></soap:Fault>"
-                );
-                Self::new(version, if code == "Sender" { 400 } else { 500 }, &fault)
-            }
-        }
+        let [client, server] = match version {
+            Version::Soap11 => ["Client", "Server"],
+            Version::Soap12 => ["Sender", "Receiver"],
+        };
+        let code = protocol_code.unwrap_or(if error.is_refusal() { client } else { server });
+        let brief = format!("<faultcode>soap:{code}</faultcode><faultstring>{text}</faultstring>");
+        let fault = match version {
+            // SOAP 1.1 keeps the detail for faults of the Body.
+            Version::Soap11 if protocol_code.is_some() => brief,
+            Version::Soap11 => format!("{brief}<detail>{detail}</detail>"),
+            Version::Soap12 => format!(
+                "<soap:Code><soap:Value>soap:{code}</soap:Value></soap:Code>\
+                 <soap:Reason><soap:Text xml:lang=\"en\">{text}</soap:Text></soap:Reason>\
+                 <soap:Detail>{detail}</soap:Detail>"
+            ),
+        };
+        let status = if code == "Sender" { 400 } else { 500 };
+        Self::new(version, status, &format!("<soap:Fault>{fault}</soap:Fault>"))
     }
 
     fn new(version: Version, status: u16, content: &str) -> Self {

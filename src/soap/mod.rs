@@ -26,7 +26,7 @@ pub fn answer(
     let call = request::read(body, &mut version, max_depth, &|| account.scratch_file());
     let answered = call.and_then(|call| {
         let operation = call.operation;
-        let reply = (operation.call)(account, call.into_arguments()?)?;
+        let reply = (operation.call)(account, call.into_parameters()?)?;
         Ok(Envelope::success(version, operation.name, &reply))
     });
     answered.unwrap_or_else(|fault| Envelope::fault(version, fault))

@@ -2,15 +2,16 @@
 
 use std::io;
 
+use quick_xml::escape::partial_escape;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::envelope::NAMESPACE;
-use crate::analysis::ANALYSES;
+use crate::analysis::{ANALYSES, Analysis};
 use crate::error::Error;
 use crate::format::read_options;
 use crate::options::{Declaration, Kind};
 use crate::service::schema::{Field, Occurs, Scalar, Type};
-use crate::service::{Described, OPERATIONS};
+use crate::service::{Described, OPERATIONS, Operation};
 
 /// Prefix and name. SOAP 1.1 comes first, as older clients take the first port they find.
 const BINDINGS: [(&str, &str); 2] = [("soap", "BioNmfSoap"), ("soap12", "BioNmfSoap12")];
@@ -75,7 +76,7 @@ fn schema() -> Node {
         .iter()
         .flat_map(|analysis| options_types(&type_name(analysis.name), analysis.declarations()));
     schema
-        .add([element("error", "tns:ErrorDetail", "")])
+        .add([element("error", "tns:ErrorDetail", Occurs::Once, "")])
         .add(record_types)
         .add(options_types("Read", read_options()))
         .add(analysis_types)
@@ -96,22 +97,16 @@ fn elements(fields: &[Field]) -> Node {
             Type::Record(record) => format!("tns:{}", record.name),
             Type::ReadOptions => "tns:ReadOptions".to_owned(),
             Type::Analysis => {
-                return Node::new("xsd:choice").add(ANALYSES.iter().map(|analysis| {
-                    element(
-                        &analysis.element_name(),
-                        &format!("tns:{}Options", type_name(analysis.name)),
-                        analysis.about,
-                    )
-                }));
+                return Node::new("xsd:choice").add(ANALYSES.iter().map(analysis_element));
             }
         };
-        let element = element(field.name, &kind, field.help);
-        match field.occurs {
-            Occurs::Once => element,
-            Occurs::Optional => element.with("minOccurs", "0"),
-            Occurs::Repeated => element.with("minOccurs", "0").with("maxOccurs", "unbounded"),
-        }
+        element(field.name, &kind, field.occurs, field.help)
     }))
+}
+
+fn analysis_element(analysis: &Analysis) -> Node {
+    let kind = format!("tns:{}Options", type_name(analysis.name));
+    element(&analysis.element_name(), &kind, Occurs::Once, analysis.about)
 }
 
 /// Defaults are only described: a client that filled them in would hide what the user chose.
@@ -136,18 +131,12 @@ fn options_types(owner: &str, options: Vec<Declaration>) -> Vec<Node> {
             }
         };
         let help = format!("{} {}", option.help, option.takes()).replace('`', "");
-        let once = element(option.name, &kind, &help).with("minOccurs", "0");
-        elements.push(if let Kind::Matrices = option.kind {
-            once.with("maxOccurs", "unbounded")
-        } else {
-            once
-        });
+        let repeats = matches!(option.kind, Kind::Matrices);
+        let occurs = if repeats { Occurs::Repeated } else { Occurs::Optional };
+        elements.push(element(option.name, &kind, occurs, &help));
     }
-    types.insert(
-        0,
-        named("xsd:complexType", &format!("{owner}Options"))
-            .add([Node::new("xsd:sequence").add(elements)]),
-    );
+    let sequence = Node::new("xsd:sequence").add(elements);
+    types.insert(0, named("xsd:complexType", &format!("{owner}Options")).add([sequence]));
     types
 }
 
@@ -183,37 +172,41 @@ fn binding((prefix, name): (&str, &str)) -> Node {
     let style = soap("binding")
         .with("style", "document")
         .with("transport", "http://schemas.xmlsoap.org/soap/http");
-    named("wsdl:binding", name).with("type", "tns:BioNmf").add([style]).add(OPERATIONS.iter().map(
-        |operation| {
-            let fault = named("wsdl:fault", "BioNmfFault")
-                .add([soap("fault").with("name", "BioNmfFault").with("use", "literal")]);
-            named("wsdl:operation", operation.name)
-                .add([
-                    soap("operation")
-                        .with("soapAction", &format!("{NAMESPACE}#{}", operation.name)),
-                    Node::new("wsdl:input").add([soap("body").with("use", "literal")]),
-                    Node::new("wsdl:output").add([soap("body").with("use", "literal")]),
-                ])
-                // Axis 1.4 with WSDL4J 1.6 rejects a whole WSDL that has a soap12:fault.
-                .add((prefix == "soap").then_some(fault))
-        },
-    ))
+    let operation = |operation: &Operation| {
+        let action = format!("{NAMESPACE}#{}", operation.name);
+        let fault = named("wsdl:fault", "BioNmfFault")
+            .add([soap("fault").with("name", "BioNmfFault").with("use", "literal")]);
+        named("wsdl:operation", operation.name)
+            .add([soap("operation").with("soapAction", &action)])
+            .add([Node::new("wsdl:input").add([soap("body").with("use", "literal")])])
+            .add([Node::new("wsdl:output").add([soap("body").with("use", "literal")])])
+            // Axis 1.4 with WSDL4J 1.6 rejects a whole WSDL that has a soap12:fault.
+            .add((prefix == "soap").then_some(fault))
+    };
+    let operations = OPERATIONS.iter().map(operation);
+    named("wsdl:binding", name).with("type", "tns:BioNmf").add([style]).add(operations)
 }
 
 fn service(endpoint: &str) -> Node {
     let about = "Finds structure in gene-expression matrices. Upload a matrix, launch an analysis, \
                  ask for its status until it has finished, and get the results.";
-    named("wsdl:service", "BioNmfService").add([Node::new("wsdl:documentation").saying(about)]).add(
-        BINDINGS.map(|(prefix, name)| {
-            let address = Node::new(&format!("{prefix}:address")).with("location", endpoint);
-            named("wsdl:port", name).with("binding", &format!("tns:{name}")).add([address])
-        }),
-    )
+    let ports = BINDINGS.map(|(prefix, name)| {
+        let address = Node::new(&format!("{prefix}:address")).with("location", endpoint);
+        named("wsdl:port", name).with("binding", &format!("tns:{name}")).add([address])
+    });
+    let documentation = Node::new("wsdl:documentation").saying(about);
+    named("wsdl:service", "BioNmfService").add([documentation]).add(ports)
 }
 
-fn element(name: &str, kind: &str, help: &str) -> Node {
+fn element(name: &str, kind: &str, occurs: Occurs, help: &str) -> Node {
     let annotation = Node::new("xsd:annotation").add([Node::new("xsd:documentation").saying(help)]);
-    named("xsd:element", name).with("type", kind).add((!help.is_empty()).then_some(annotation))
+    let element = named("xsd:element", name).with("type", kind);
+    let element = if help.is_empty() { element } else { element.add([annotation]) };
+    match occurs {
+        Occurs::Once => element,
+        Occurs::Optional => element.with("minOccurs", "0"),
+        Occurs::Repeated => element.with("minOccurs", "0").with("maxOccurs", "unbounded"),
+    }
 }
 
 fn named(tag: &str, name: &str) -> Node {
@@ -259,9 +252,7 @@ impl Node {
                 self.children.iter().try_for_each(|child| child.write(writer))
             })?;
         } else if !self.text.is_empty() {
-            element.write_text_content(BytesText::from_escaped(
-                quick_xml::escape::partial_escape(&self.text),
-            ))?;
+            element.write_text_content(BytesText::from_escaped(partial_escape(&self.text)))?;
         } else {
             element.write_empty()?;
         }

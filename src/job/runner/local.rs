@@ -80,10 +80,10 @@ impl Worker for Started {
             self.child.kill().ok();
         }
         let status = self.child.try_wait().transpose()?;
-        Some(status.map_or_else(
-            |error| Exit::Failed(error.to_string()),
-            |status| exit(status, &self.job, self.died),
-        ))
+        Some(match status {
+            Ok(status) => exit(status, &self.job, self.died),
+            Err(error) => Exit::Failed(error.to_string()),
+        })
     }
 
     /// Gently first, so that `mpirun` can end its processes and free their shared memory.

@@ -1,4 +1,4 @@
-//! An operation's element, and the service's arguments that it stands for.
+//! An operation's element, and the service's parameters that it stands for.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -8,7 +8,7 @@ use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result, quoted};
 use crate::options::{Given, unknown};
 use crate::service::schema::Type;
-use crate::service::{Arguments, ChosenAnalysis, Content, Operation};
+use crate::service::{ChosenAnalysis, Content, Operation, Parameters};
 
 pub struct Call {
     pub operation: &'static Operation,
@@ -53,26 +53,26 @@ impl Call {
         Ok(Self { operation, fields })
     }
 
-    pub fn into_arguments(mut self) -> Result<Arguments> {
-        let mut arguments = Arguments { operation: self.operation.name, ..Arguments::default() };
+    pub fn into_parameters(mut self) -> Result<Parameters> {
+        let mut parameters = Parameters { operation: self.operation.name, ..Parameters::default() };
         for field in self.operation.takes {
             match field.kind {
-                Type::ReadOptions => arguments.read_options = self.options(field.name)?,
-                Type::Analysis => arguments.analysis = Some(self.analysis()?),
+                Type::ReadOptions => parameters.read_options = self.options(field.name)?,
+                Type::Analysis => parameters.analysis = Some(self.analysis()?),
                 Type::Scalar(_) | Type::Record(_) => {
                     let Some(element) = self.fields.iter_mut().find(|own| own.name == field.name)
                     else {
                         continue;
                     };
                     if let Some(content) = element.take_content() {
-                        arguments.contents.insert(field.name, content);
+                        parameters.contents.insert(field.name, content);
                     } else if let Some(text) = element.plain_text()? {
-                        arguments.texts.insert(field.name, text.to_owned());
+                        parameters.texts.insert(field.name, text.to_owned());
                     }
                 }
             }
         }
-        Ok(arguments)
+        Ok(parameters)
     }
 
     /// The options inside an element.
@@ -84,7 +84,9 @@ impl Call {
         }
         let mut given = Vec::new();
         for option in &element.children {
-            given.extend(option.plain_text()?.map(|text| (option.name.clone(), text.to_owned())));
+            if let Some(text) = option.plain_text()? {
+                given.push((option.name.clone(), text.to_owned()));
+            }
         }
         Ok(given)
     }

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, BufWriter, Read, Seek};
 
 use base64::Engine;
 use quick_xml::XmlVersion;
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::call::{Call, Element};
@@ -53,9 +54,8 @@ impl<'a, R: Read> Parser<'a, R> {
                 "Body" => {
                     while let Some(tag) = self.next_child()? {
                         if request.replace(self.operation(&tag)?).is_some() {
-                            return Err(
-                                bad_request("the Body holds more than one operation").into()
-                            );
+                            let message = "the Body holds more than one operation";
+                            return Err(bad_request(message).into());
                         }
                     }
                 }
@@ -64,8 +64,8 @@ impl<'a, R: Read> Parser<'a, R> {
                 }
             }
         }
-        Ok(request
-            .ok_or_else(|| bad_request("the Envelope has no Body with an operation in it"))?)
+        request
+            .ok_or_else(|| bad_request("the Envelope has no Body with an operation in it").into())
     }
 
     /// The service knows no header, so it must refuse those addressed to it that it may not skip.
@@ -75,14 +75,10 @@ impl<'a, R: Read> Parser<'a, R> {
             let is_ours = role
                 .is_none_or(|role| role.ends_with("/next") || role.ends_with("/ultimateReceiver"));
             if is_ours && is_true(attribute(&tag, "mustUnderstand")?) {
-                let message = format!(
-                    "the header {} is not understood; leave it out",
-                    quoted(local_name(&tag))
-                );
-                return Err(Fault {
-                    error: bad_request(message),
-                    protocol_code: Some("MustUnderstand"),
-                });
+                let name = quoted(local_name(&tag));
+                let error =
+                    bad_request(format!("the header {name} is not understood; leave it out"));
+                return Err(Fault { error, protocol_code: Some("MustUnderstand") });
             }
             self.element(&tag, 3)?;
         }
@@ -94,10 +90,8 @@ impl<'a, R: Read> Parser<'a, R> {
         let mut fields = Vec::new();
         while let Some(tag) = self.next_child()? {
             // SOAP::Lite makes up names for unnamed arguments.
-            let by_position = operation
-                .takes
-                .get(fields.len())
-                .filter(|_| local_name(&tag).starts_with("c-gensym"));
+            let is_unnamed = local_name(&tag).starts_with("c-gensym");
+            let by_position = operation.takes.get(fields.len()).filter(|_| is_unnamed);
             if by_position.is_some_and(|field| matches!(field.kind, Type::Analysis)) {
                 let message = "the second argument needs the analysis's name; in Perl, write \
                                SOAP::Data->name(sampleClassification => \\%options)";
@@ -108,9 +102,8 @@ impl<'a, R: Read> Parser<'a, R> {
                 && operation.takes.iter().any(|field| field.name == name);
             // Each content costs a file, so repeats must not get that far.
             if fields.iter().any(|field: &Element| field.name == name) {
-                return Err(
-                    bad_request(format!("{} is given twice", quoted(name))).for_option(name)
-                );
+                let message = format!("{} is given twice", quoted(name));
+                return Err(bad_request(message).for_option(name));
             }
             let field = if is_content { self.content(&tag)? } else { self.element(&tag, 4)? };
             fields.push(Element { name: name.to_owned(), ..field });
@@ -120,10 +113,9 @@ impl<'a, R: Read> Parser<'a, R> {
 
     fn element(&mut self, tag: &BytesStart, depth: usize) -> Result<Element> {
         if depth > self.max_depth {
-            return Err(Error::new(
-                Code::LimitExceeded,
-                format!("elements are nested past the limit of {} (max-xml-depth)", self.max_depth),
-            ));
+            let limit = self.max_depth;
+            let message = format!("elements are nested past the limit of {limit} (max-xml-depth)");
+            return Err(Error::new(Code::LimitExceeded, message));
         }
         let mut element = opened(tag)?;
         loop {
@@ -153,9 +145,9 @@ impl<'a, R: Read> Parser<'a, R> {
                 Event::End(_) => break,
                 Event::Eof => return Err(cut_short()),
                 _ => {
-                    return Err(malformed(
-                        "an upload's content holds an element; write < as &lt;, and turn MTOM off",
-                    ));
+                    let why =
+                        "an upload's content holds an element; write < as &lt;, and turn MTOM off";
+                    return Err(malformed(why));
                 }
             }
         }
@@ -173,10 +165,8 @@ impl<'a, R: Read> Parser<'a, R> {
                 Piece::Open(tag) => return Ok(Some(tag)),
                 Piece::Text(text) if text.trim().is_empty() => {}
                 Piece::Text(text) => {
-                    return Err(bad_request(format!(
-                        "{} stands where an element should",
-                        quoted(&text)
-                    )));
+                    let message = format!("{} stands where an element should", quoted(&text));
+                    return Err(bad_request(message));
                 }
                 Piece::Close => return Ok(None),
                 Piece::End => return Err(cut_short()),
@@ -193,9 +183,7 @@ impl<'a, R: Read> Parser<'a, R> {
                 Event::CData(text) => Piece::Text(text.xml10_content().into_owned()),
                 Event::GeneralRef(name) => {
                     let reference = format!("&{};", name.xml10_content());
-                    Piece::Text(
-                        quick_xml::escape::unescape(&reference).map_err(malformed)?.into_owned(),
-                    )
+                    Piece::Text(unescape(&reference).map_err(malformed)?.into_owned())
                 }
                 Event::DocType(_) => {
                     return Err(bad_request("a SOAP request may not have a DOCTYPE; remove it"));
@@ -234,10 +222,8 @@ fn opened(tag: &BytesStart) -> Result<Element> {
 
 /// The root's namespace can only be declared on the root.
 fn version_of(root: &BytesStart) -> Result<Version, Fault> {
-    let declaration = root
-        .name()
-        .prefix()
-        .map_or("xmlns".to_owned(), |prefix| format!("xmlns:{}", prefix.into_inner()));
+    let prefix = root.name().prefix().map(|prefix| prefix.into_inner());
+    let declaration = prefix.map_or("xmlns".to_owned(), |prefix| format!("xmlns:{prefix}"));
     let find = |name: &str| root.try_get_attribute(name).map_err(malformed);
     // After a late `soapversion`, SOAP::Lite declares its prefix but leaves it off the Envelope.
     let unused = if declaration == "xmlns" { find("xmlns:soap")? } else { None };
@@ -267,11 +253,10 @@ fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>> {
     // The check for repeated attributes takes quadratic time.
     for found in tag.attributes().with_checks(false) {
         let found = found.map_err(malformed)?;
-        if found.key.local_name().into_inner() == name && found.key.as_namespace_binding().is_none()
-        {
-            return Ok(Some(
-                found.normalized_value(XmlVersion::default()).map_err(malformed)?.into_owned(),
-            ));
+        let key = found.key;
+        if key.local_name().into_inner() == name && key.as_namespace_binding().is_none() {
+            let value = found.normalized_value(XmlVersion::default()).map_err(malformed)?;
+            return Ok(Some(value.into_owned()));
         }
     }
     Ok(None)

@@ -5,6 +5,8 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use quick_xml::escape::unescape;
+
 use crate::error::{Code, Error, Result};
 
 /// All of a request but an upload's content.
@@ -20,13 +22,8 @@ pub struct Source<R> {
 
 impl<R: Read> Source<R> {
     pub fn new(input: R) -> Self {
-        Self {
-            input,
-            buffer: vec![0; 1 << 16].into(),
-            start: 0,
-            end: 0,
-            markup_left: MAX_MARKUP_BYTES,
-        }
+        let buffer = vec![0; 1 << 16].into();
+        Self { input, buffer, start: 0, end: 0, markup_left: MAX_MARKUP_BYTES }
     }
 
     /// Copies text, references and CDATA sections, up to the next tag or comment.
@@ -46,9 +43,7 @@ impl<R: Read> Source<R> {
                     let end =
                         end.ok_or_else(|| malformed("a lone & in the content; write &amp;"))?;
                     let reference = str::from_utf8(&ahead[..=end]).map_err(malformed)?;
-                    out.write_all(
-                        quick_xml::escape::unescape(reference).map_err(malformed)?.as_bytes(),
-                    )?;
+                    out.write_all(unescape(reference).map_err(malformed)?.as_bytes())?;
                     self.start += end + 1;
                 }
                 Some(_) => {
@@ -124,8 +119,6 @@ impl<R: Read> Read for Source<R> {
 
 pub fn malformed(cause: impl std::fmt::Display) -> Error {
     let cause: String = cause.to_string().chars().take(200).collect();
-    Error::new(
-        Code::BadRequest,
-        format!("the request is not well-formed XML in UTF-8 or UTF-16: {cause}"),
-    )
+    let message = format!("the request is not well-formed XML in UTF-8 or UTF-16: {cause}");
+    Error::new(Code::BadRequest, message)
 }

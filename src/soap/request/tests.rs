@@ -26,7 +26,7 @@ fn refusal(xml: &str) -> Fault {
 
 fn content_of(call: Call) -> String {
     let mut contents: Vec<Content> =
-        call.into_arguments().unwrap().contents.into_values().collect();
+        call.into_parameters().unwrap().contents.into_values().collect();
     assert_eq!(contents.len(), 1);
     let (Content::Text(content) | Content::Bytes(content)) = contents.remove(0);
     std::io::read_to_string(content).unwrap()
@@ -50,10 +50,10 @@ fn each_clients_way_of_launching_reads_the_same() {
             <n:rankMax> 4 </n:rankMax> <n:runs/> </n:sampleClassification> <n:matrixId>m</n:matrixId> </n:launchAnalysis>"#,
         r#"<t:launchAnalysis xmlns:t="urn:bionmf:v1"><c-gensym3 xsi:type="xsd:int">m</c-gensym3><sampleClassification><rankMin xsi:nil="true"/><rankMax xsi:type="xsd:base64Binary">NA==</rankMax></sampleClassification></t:launchAnalysis>"#,
     ] {
-        let arguments = parse(body).into_arguments().unwrap();
-        let ChosenAnalysis { analysis, options: given } = arguments.analysis.unwrap();
+        let parameters = parse(body).into_parameters().unwrap();
+        let ChosenAnalysis { analysis, options: given } = parameters.analysis.unwrap();
         assert_eq!(
-            (arguments.texts["matrixId"].as_str(), analysis.name),
+            (parameters.texts["matrixId"].as_str(), analysis.name),
             ("m", "sample-classification")
         );
         assert_eq!(given, [("rankMax".to_owned(), "4".to_owned())], "{body}");

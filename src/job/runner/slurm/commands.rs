@@ -52,32 +52,26 @@ fn parse(line: &str) -> Option<Listed> {
     let [id, state, name, reason] = line.splitn(4, '|').collect::<Vec<_>>()[..] else {
         return None;
     };
-    Some(Listed {
-        id: id.parse().ok()?,
-        name: name.into(),
-        state: state.into(),
-        reason: reason.into(),
-    })
+    let id = id.parse().ok()?;
+    Some(Listed { id, name: name.into(), state: state.into(), reason: reason.into() })
 }
 
 /// Variables such as SQUEUE_PARTITION would hide our jobs.
 fn without_filters(program: &str) -> Command {
     let mut command = Command::new(program);
     let prefix = format!("{}_", program.to_uppercase());
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(&prefix))
-    {
-        command.env_remove(name);
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with(&prefix) {
+            command.env_remove(name);
+        }
     }
     command
 }
 
 fn output(command: &mut Command) -> Answer<String> {
     let program = command.get_program().display().to_string();
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| format!("{program} cannot be run: {error}"))?;
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.map_err(|error| format!("{program} cannot be run: {error}"))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
     if output.status.success() {
         Ok(text(&output.stdout))

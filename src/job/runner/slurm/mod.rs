@@ -1,7 +1,7 @@
 //! Submits each worker to Slurm. A job is known there by its folder's name, so a restarted server
 //! finds it again.
 //!
-//! Slurm's commands can take minutes to answer, so each job is worker by a thread of its own.
+//! Slurm's commands can take minutes to answer, so each job is followed by a thread of its own.
 
 mod commands;
 
@@ -71,13 +71,8 @@ impl Runner for Slurm {
             .arg(format!("--ntasks={}", self.command.processes.unwrap_or(1)))
             .arg(format!("--cpus-per-task={}", self.command.threads.unwrap_or(1)))
             .args(&self.sbatch_flags)
-            .args([
-                "--parsable",
-                "--no-requeue",
-                "--output=worker.log",
-                "--error=worker.log",
-                "--open-mode=truncate",
-            ])
+            .args(["--parsable", "--no-requeue"])
+            .args(["--output=worker.log", "--error=worker.log", "--open-mode=truncate"])
             .arg(format!("--job-name={}", name(job)))
             .arg("--chdir")
             .args([job.path(), &script(job)])

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::options::Given;
 
 #[derive(Default)]
-pub struct Arguments {
+pub struct Parameters {
     pub operation: &'static str,
     /// Numbers too, as they were written.
     pub texts: HashMap<&'static str, String>,
@@ -35,46 +35,44 @@ pub trait Parameter: Sized {
     const TYPE: Type = Type::Scalar(Scalar::Text);
     const OCCURS: Occurs = Occurs::Optional;
 
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self>;
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self>;
 }
 
 impl Parameter for String {
     const OCCURS: Occurs = Occurs::Once;
 
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
-        arguments.texts.remove(name).ok_or_else(|| missing(arguments.operation, name))
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self> {
+        parameters.texts.remove(name).ok_or_else(|| missing(parameters.operation, name))
     }
 }
 
 impl Parameter for Option<String> {
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
-        Ok(arguments.texts.remove(name))
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self> {
+        Ok(parameters.texts.remove(name))
     }
 }
 
-impl Parameter for Option<u64> {
+/// Signed, so that the operation can refuse a negative one with the range that it takes.
+impl Parameter for Option<i64> {
     const TYPE: Type = Type::Scalar(Scalar::Int64);
 
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
-        let Some(text) = arguments.texts.remove(name) else { return Ok(None) };
-        match text.parse::<i64>() {
-            Ok(count @ 0..) => Ok(Some(count as u64)),
-            _ => Err(bad_count(name, &text, i64::MAX as u64)),
-        }
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self> {
+        let parse = |text: String| text.parse().map_err(|_| bad_count(name, &text, i64::MAX));
+        parameters.texts.remove(name).map(parse).transpose()
     }
 }
 
 impl Parameter for Option<Content<'_>> {
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
-        Ok(arguments.contents.remove(name))
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self> {
+        Ok(parameters.contents.remove(name))
     }
 }
 
 impl Parameter for Given {
     const TYPE: Type = Type::ReadOptions;
 
-    fn take(arguments: &mut Arguments, _name: &str) -> Result<Self> {
-        Ok(std::mem::take(&mut arguments.read_options))
+    fn take(parameters: &mut Parameters, _name: &str) -> Result<Self> {
+        Ok(std::mem::take(&mut parameters.read_options))
     }
 }
 
@@ -82,12 +80,12 @@ impl Parameter for ChosenAnalysis {
     const TYPE: Type = Type::Analysis;
     const OCCURS: Occurs = Occurs::Once;
 
-    fn take(arguments: &mut Arguments, name: &str) -> Result<Self> {
-        arguments.analysis.take().ok_or_else(|| missing(arguments.operation, name))
+    fn take(parameters: &mut Parameters, name: &str) -> Result<Self> {
+        parameters.analysis.take().ok_or_else(|| missing(parameters.operation, name))
     }
 }
 
-pub fn bad_count(name: &str, text: &str, most: u64) -> Error {
+pub fn bad_count(name: &str, text: &str, most: i64) -> Error {
     let message =
         format!("`{name}` is {}; it must be a whole number from 0 to {most}", quoted(text));
     Error::bad_option(name, message)
