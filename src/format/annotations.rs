@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::io::Read;
 
-use super::each_row;
+use super::rows::each_row;
 use crate::error::{Error, Result, counted};
 
 const GAF_COLUMNS: usize = 15;
+
+/// A gene's number and a term's.
+type Pair = (usize, usize);
 
 /// Names, numbered in the order in which they first came.
 #[derive(Default)]
@@ -24,8 +27,8 @@ pub struct Annotations {
     pub terms: Numbered,
     /// Of each term, in a GMT file.
     pub descriptions: Vec<String>,
-    /// Gene and term, sorted and each once, without those that were skipped.
-    pub pairs: Vec<(usize, usize)>,
+    /// Sorted and each once, without those that were skipped.
+    pub pairs: Vec<Pair>,
     /// Annotations as the file lists them, the skipped ones too.
     pub listed: usize,
     /// Pairs of gene and term among those.
@@ -53,14 +56,15 @@ impl Numbered {
 impl Annotations {
     /// GAF lines with one of the `excluded` evidence codes are skipped.
     pub fn read(source: impl Read, excluded: &[&str]) -> Result<Self> {
-        let (mut read, mut rows) = (Self::default(), Vec::<Vec<String>>::new());
+        let mut read = Self::default();
+        let mut rows: Vec<Vec<String>> = Vec::new();
         let mut skipped = Vec::new();
         each_row(source, |line, cells| {
             let is_gaf = cells.len() >= GAF_COLUMNS && is_go_term(cells[4]);
             // A title or a row of headings may stand above the first annotation.
             if is_gaf && rows.len() <= 1 {
                 read.format = "GAF";
-                skipped.extend(read.add_gaf_line(cells, excluded));
+                read.add_gaf_line(cells, excluded, &mut skipped);
             } else if is_gaf {
                 let message = format!(
                     "line {line} is GAF, but the lines above it are not; mend them, or start them with !"
@@ -93,9 +97,9 @@ impl Annotations {
         Ok(read)
     }
 
-    /// Gives its pair back if the line is skipped.
-    fn add_gaf_line(&mut self, cells: &[&str], excluded: &[&str]) -> Option<(usize, usize)> {
-        let (gene, term) = (self.genes.add(cells[1]), self.terms.add(&cells[4].to_uppercase()));
+    fn add_gaf_line(&mut self, cells: &[&str], excluded: &[&str], skipped: &mut Vec<Pair>) {
+        let gene = self.genes.add(cells[1]);
+        let term = self.terms.add(&cells[4].to_uppercase());
         if gene == self.other_names.len() {
             let names = [cells[2]].into_iter().chain(cells[10].split('|'));
             self.other_names.push(names.map(|name| name.trim().to_owned()).collect());
@@ -103,13 +107,13 @@ impl Annotations {
         self.listed += 1;
         if cells[3].split('|').any(|qualifier| qualifier.trim().eq_ignore_ascii_case("NOT")) {
             self.negated += 1;
+            skipped.push((gene, term));
         } else if excluded.iter().any(|code| code.eq_ignore_ascii_case(cells[6])) {
             self.excluded += 1;
+            skipped.push((gene, term));
         } else {
             self.pairs.push((gene, term));
-            return None;
         }
-        Some((gene, term))
     }
 
     fn add_sets(&mut self, rows: &[Vec<String>]) {

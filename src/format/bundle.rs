@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::packing::{Archive, Content, Stream, Unpacker, damaged};
+use super::packing::{Archive, Stream, Unpacked, Unpacker, damaged};
 use crate::error::{Code, Error, Result, quoted, some_of};
 
 pub enum Bundle {
@@ -40,8 +40,8 @@ impl Bundle {
             Some(asked) => *name == asked || name.ends_with(&format!("/{asked}")),
             None => names.len() == 1 || stem(name).ends_with(".mtx"),
         };
-        let (code, problem) = match (&names.iter().filter(is_wanted).collect::<Vec<_>>()[..], asked)
-        {
+        let wanted: Vec<&String> = names.iter().filter(is_wanted).collect();
+        let (code, problem) = match (&wanted[..], asked) {
             ([one], _) => return Ok((*one).clone()),
             _ if names.is_empty() => return Err(Error::bad_file("it holds no file")),
             ([], Some(asked)) => (Code::BadOption, format!("it holds no {}", quoted(asked))),
@@ -53,23 +53,22 @@ impl Bundle {
 
     /// The files with the names of `matrix`'s rows, and of its columns.
     pub fn companions(&self, matrix: &str) -> Result<[Option<String>; 2]> {
-        let (names, own) = (self.names()?, stem(matrix));
+        let names = self.names()?;
+        let own = stem(matrix);
         let Some(own) = own.strip_suffix(".mtx") else { return Ok([None, None]) };
         let prefix = own.strip_suffix("matrix").unwrap_or(own);
         let is_named = |name: &String, word: &str| {
-            let rest = stem(name)
-                .strip_prefix(prefix)
-                .map(|rest| rest.trim_start_matches(['_', '.', '-']).to_owned());
-            rest.is_some_and(|rest| {
-                [".tsv", ".txt"].iter().any(|ending| rest == format!("{word}{ending}"))
-            })
+            let name = stem(name);
+            let Some(rest) = name.strip_prefix(prefix) else { return false };
+            let ending = rest.trim_start_matches(['_', '.', '-']).strip_prefix(word);
+            matches!(ending, Some(".tsv" | ".txt"))
         };
         Ok(COMPANIONS.map(|words| {
             words.iter().find_map(|word| names.iter().find(|name| is_named(name, word))).cloned()
         }))
     }
 
-    pub fn open<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Content<'a>> {
+    pub fn open<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Unpacked<'a>> {
         match self {
             Bundle::Folder(folder) => unpacker.open(open(&folder.join(name))?),
             Bundle::Zip(archive) => {
@@ -80,8 +79,8 @@ impl Bundle {
 
     pub fn open_plain<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Stream<'a>> {
         match self.open(name, unpacker)? {
-            Content::Plain(stream) => Ok(stream),
-            Content::Zip(_) => Err(nested()),
+            Unpacked::Plain(stream) => Ok(stream),
+            Unpacked::Zip(_) => Err(nested()),
         }
     }
 }

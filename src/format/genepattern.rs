@@ -56,9 +56,7 @@ pub fn cls(clusters: &[Option<usize>]) -> String {
 
 /// GCT has no quoting, and a spreadsheet would take a leading quotation mark for some.
 fn label(name: &str) -> String {
-    let mut text = String::new();
-    name.replace(['\t', '\n', '\r'], " ").replace('"', "'").write_to(&mut text);
-    text
+    name.replace(['\t', '\n', '\r'], " ").replace('"', "'").to_text()
 }
 
 #[cfg(test)]

@@ -5,9 +5,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 
-use super::{Numbered, cell, heading, other_fields, read_text};
+use super::annotations::Numbered;
+use super::rows::{cell, heading, other_fields};
+use super::table::unguarded;
+use super::text::read_text;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::format::table::unguarded;
 use crate::matrix::{Found, Lookup};
 
 const GROUP_HEADINGS: [&str; 8] =
@@ -57,18 +59,11 @@ impl Groups {
 
 /// `samples classes 1`, then `#` and the classes' names, then a label for each sample.
 fn read_cls(text: &str) -> Result<Option<Groups>> {
-    let words = |line: &'_ str| -> Vec<String> {
-        line.split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect()
-    };
     let mut lines = text.split(['\n', '\r']).filter(|line| !words(line).is_empty());
     let (first, second) = (lines.next().unwrap_or(""), lines.next().unwrap_or(""));
     if first.trim().eq_ignore_ascii_case("#numeric") {
-        return Err(Error::bad_file(
-            "it is a numeric CLS file, which holds profiles; give one with classes",
-        ));
+        let message = "it is a numeric CLS file, which holds profiles; give one with classes";
+        return Err(Error::bad_file(message));
     }
     let counts: Option<Vec<usize>> = words(first).iter().map(|word| word.parse().ok()).collect();
     let (Some(&[samples, _, 1]), Some(names)) =
@@ -76,33 +71,35 @@ fn read_cls(text: &str) -> Result<Option<Groups>> {
     else {
         return Ok(None);
     };
-    let (names, labels) = (words(names), lines.flat_map(words).collect::<Vec<_>>());
+    let names = words(names);
+    let labels: Vec<String> = lines.flat_map(words).collect();
     if labels.len() != samples {
-        return Err(Error::bad_file(format!(
-            "its first line says {samples} samples, but it has {}",
-            counted(labels.len(), "label")
-        )));
+        let count = counted(labels.len(), "label");
+        let message = format!("its first line says {samples} samples, but it has {count}");
+        return Err(Error::bad_file(message));
     }
-    let (known, mut seen) = (Lookup::new(names.iter().map(String::as_str)), HashSet::new());
+    let mut seen = HashSet::new();
     let distinct: Vec<String> =
         labels.iter().filter(|&label| seen.insert(label)).cloned().collect();
-    let by_name = |found: Found| if let Found::At(at) = found { Some(at) } else { None };
+    let found = Lookup::new(names.iter().map(String::as_str)).join(&distinct);
+    let by_name: Option<Vec<usize>> = found.into_iter().map(Found::place).collect();
     let numbered = |label: &String| label.parse().ok().filter(|&at: &usize| at < names.len());
     // Labels are the names, or count from 0, or else take the names in order of appearance.
-    let classes: Option<Vec<usize>> =
-        (known.join(&distinct).into_iter().map(by_name).collect::<Option<_>>())
-            .or_else(|| distinct.iter().map(numbered).collect())
-            .or_else(|| (distinct.len() == names.len()).then(|| (0..names.len()).collect()));
+    let classes = by_name
+        .or_else(|| distinct.iter().map(numbered).collect())
+        .or_else(|| (distinct.len() == names.len()).then(|| (0..names.len()).collect()));
     let Some(classes) = classes else {
-        return Err(Error::bad_file(format!(
-            "it names {} classes, but uses the labels {}",
-            names.len(),
-            some_of(&distinct)
-        )));
+        let message =
+            format!("it names {} classes, but uses the labels {}", names.len(), some_of(&distinct));
+        return Err(Error::bad_file(message));
     };
     let classes: BTreeMap<&String, usize> = distinct.iter().zip(classes).collect();
     let members = labels.iter().map(|label| Some(classes[label])).collect();
     Ok(Some(Groups { names, members, strangers: Vec::new() }))
+}
+
+fn words(line: &str) -> Vec<String> {
+    line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
@@ -119,19 +116,11 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
         rows.iter().position(|row| wanted.has(cell(row, name_field))).expect("a match");
     let width = rows[first_match].len();
     // Above the data stand titles, which are narrower, and then perhaps a header.
-    let start = rows
-        .iter()
-        .position(|row| row.len() + 1 >= width && row.len() > 1)
-        .unwrap_or(0)
-        .min(first_match);
-    let start = if rows[start].len() < width
-        && rows.get(start + 1).is_some_and(|row| row.len() >= width)
-        && start + 1 < first_match
-    {
-        start + 1
-    } else {
-        start
-    };
+    let is_wide = |row: &Vec<String>| row.len() + 1 >= width && row.len() > 1;
+    let mut start = rows.iter().position(is_wide).unwrap_or(0).min(first_match);
+    if start + 1 < first_match && rows[start].len() < width && rows[start + 1].len() >= width {
+        start += 1;
+    }
     let mut body = rows.split_off(start);
     let is_repeated =
         |field: usize| body[1..].iter().any(|row| cell(row, field) == cell(&body[0], field));
@@ -140,12 +129,15 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     let header = (start < first_match && !is_stranger).then(|| {
         let mut header = body.remove(0);
         // R leaves out the heading of the row names.
-        header.splice(0..0, (header.len() + 1 == width).then(String::new));
+        if header.len() + 1 == width {
+            header.insert(0, String::new());
+        }
         header
     });
     let group_field = group_field(&body, header.as_deref(), name_field, subjects.column)?;
 
-    let (mut pairs, mut first) = (Vec::new(), BTreeMap::new());
+    let mut pairs = Vec::new();
+    let mut first = BTreeMap::new();
     for row in body.iter().filter(|row| !cell(row, name_field).is_empty()) {
         let (name, group) = (cell(row, name_field), cell(row, group_field));
         match first.insert(name, group) {
@@ -153,30 +145,23 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
             Some(other) if other == group => {}
             Some(other) => {
                 let [name, group, other] = [name, group, other].map(quoted);
-                return Err(Error::bad_file(format!(
-                    "it puts {name} in both {other} and {group}; keep one"
-                )));
+                let message = format!("it puts {name} in both {other} and {group}; keep one");
+                return Err(Error::bad_file(message));
             }
         }
     }
     let mut owners = vec![None; pairs.len()];
-    for (member, found) in
-        Lookup::new(pairs.iter().map(|pair| pair.0)).join(names).into_iter().enumerate()
-    {
+    let listed = Lookup::new(pairs.iter().map(|pair| pair.0));
+    for (member, found) in listed.join(names).into_iter().enumerate() {
         match found {
             Found::At(at) => owners[at] = Some(member),
             Found::Nowhere => {}
-            Found::Twice => {
-                let message = format!(
-                    "the matrix has more than one {kind} {}, so they cannot be joined by name; rename them",
-                    quoted(&names[member])
-                );
-                return Err(Error::new(Code::AmbiguousFile, message));
-            }
+            Found::Twice => return Err(named_twice(kind, &quoted(&names[member]))),
         }
     }
-    let (mut groups, mut members, mut strangers) =
-        (Numbered::default(), vec![None; names.len()], Vec::new());
+    let mut groups = Numbered::default();
+    let mut members = vec![None; names.len()];
+    let mut strangers = Vec::new();
     for ((name, group), owner) in pairs.into_iter().zip(owners) {
         let is_group = !NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(group));
         match owner {
@@ -190,6 +175,13 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     Ok(Groups { names: groups.names, members, strangers })
 }
 
+pub fn named_twice(kind: &str, names: &str) -> Error {
+    let message = format!(
+        "the matrix has more than one {kind} {names}, so they cannot be joined by name; rename them"
+    );
+    Error::new(Code::AmbiguousFile, message)
+}
+
 /// The rows under the separator that makes most names match, and the field that holds those.
 fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
     let mut best = (0, None);
@@ -199,7 +191,8 @@ fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
             .has_headers(false)
             .flexible(true)
             .from_reader(text.as_bytes());
-        let (mut rows, mut matches) = (Rows::new(), Vec::<HashSet<String>>::new());
+        let mut rows = Rows::new();
+        let mut matches: Vec<HashSet<String>> = Vec::new();
         for record in reader.records() {
             let record = record?;
             let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
@@ -207,12 +200,14 @@ fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
                 cells.take(1000).map(|cell| unguarded(cell.trim()).to_owned()).collect();
             row.truncate(row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
             matches.resize_with(matches.len().max(row.len()), HashSet::new);
-            for (cell, matches) in
-                row.iter().zip(&mut matches).filter(|(cell, _)| row.len() > 1 && wanted.has(cell))
-            {
-                matches.insert(cell.clone());
+            for (cell, matches) in row.iter().zip(&mut matches) {
+                if row.len() > 1 && wanted.has(cell) {
+                    matches.insert(cell.clone());
+                }
             }
-            rows.extend((!row.is_empty()).then_some(row));
+            if !row.is_empty() {
+                rows.push(row);
+            }
         }
         let most =
             matches.iter().map(HashSet::len).enumerate().rev().max_by_key(|&(_, count)| count);
@@ -231,13 +226,9 @@ fn group_field(
 ) -> Result<usize> {
     let fields = other_fields(body, name_field);
     let headed = |names: &[&str]| -> Vec<usize> {
-        fields
-            .iter()
-            .copied()
-            .filter(|&field| {
-                names.iter().any(|name| heading(header, field).eq_ignore_ascii_case(name))
-            })
-            .collect()
+        let is_among =
+            |heading: String| names.iter().any(|name| heading.eq_ignore_ascii_case(name));
+        fields.iter().copied().filter(|&field| is_among(heading(header, field))).collect()
     };
     let candidates = match wanted {
         Some(wanted) => headed(&[wanted]),
@@ -247,14 +238,12 @@ fn group_field(
     if let [field] = candidates[..] {
         return Ok(field);
     }
-    let problem = wanted
-        .map_or("more than one column could hold the groups".to_owned(), |wanted| {
-            format!("it has no column {}", quoted(wanted))
-        });
-    let message = format!(
-        "{problem}; set `{option}` to one of {}",
-        some_of(fields.iter().map(|&field| heading(header, field)))
-    );
+    let problem = match wanted {
+        Some(wanted) => format!("it has no column {}", quoted(wanted)),
+        None => "more than one column could hold the groups".to_owned(),
+    };
+    let headings = some_of(fields.iter().map(|&field| heading(header, field)));
+    let message = format!("{problem}; set `{option}` to one of {headings}");
     Err(Error::new(Code::AmbiguousFile, message).for_option(option))
 }
 
@@ -264,10 +253,8 @@ mod tests {
 
     fn join(text: &str, names: &[&str], column: Option<&str>) -> Result<Groups> {
         let names: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
-        read_groups(
-            text.as_bytes(),
-            Subjects { kind: "sample", names: &names, column: ("classColumn", column) },
-        )
+        let subjects = Subjects { kind: "sample", names: &names, column: ("classColumn", column) };
+        read_groups(text.as_bytes(), subjects)
     }
 
     fn classes(text: &str, column: Option<&str>) -> String {

@@ -8,11 +8,10 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Parsed;
 use super::lines::Lines;
+use super::parsed::Parsed;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::check_shape;
-use crate::matrix::{Cell, Entry, Labels, MAX_LABEL_BYTES, MAX_ROWS, Storage, Writer};
+use crate::matrix::{Cell, Entry, Labels, MAX_LABEL_BYTES, MAX_ROWS, Storage, Writer, check_shape};
 
 pub const BANNER: &[u8] = b"%%MatrixMarket";
 
@@ -40,7 +39,8 @@ struct Header {
 
 /// One field of each line of a file of names.
 pub fn read_names(text: impl BufRead, field: usize) -> Result<Vec<String>> {
-    let (mut lines, mut names) = (Lines::new(text), Vec::new());
+    let mut lines = Lines::new(text);
+    let mut names = Vec::new();
     while let Some((number, line)) = lines.next_text()? {
         let name = line.split('\t').nth(field).map(|name| name.trim().trim_matches('"'));
         let Some(name) = name else {
@@ -81,18 +81,16 @@ pub fn read(
         sample: name(&labels.columns, j),
         ..Cell::default()
     };
-    header.read_entries(
-        &mut lines,
-        |i, j| cell(orient(i, j)),
-        |i, j, value| {
-            let (row, column) = orient(i, j);
-            let triple = Triple { row: row as u32, entry: Entry { column: column as u32, value } };
-            Ok(bands[row / band_rows].write_all(bytemuck::bytes_of(&triple))?)
-        },
-    )?;
+    let spool = |i, j, value| {
+        let (row, column) = orient(i, j);
+        let triple = Triple { row: row as u32, entry: Entry { column: column as u32, value } };
+        Ok(bands[row / band_rows].write_all(bytemuck::bytes_of(&triple))?)
+    };
+    header.read_entries(&mut lines, |i, j| cell(orient(i, j)), spool)?;
 
     let mut writer = Writer::new(destination, Storage::Sparse, columns, labels.columns.clone())?;
-    let (mut entries, mut repeats) = (Vec::<Entry>::new(), 0);
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut repeats = 0;
     for band in bands {
         let triples = sorted(band)?;
         let mut triples = triples.iter().peekable();
@@ -101,33 +99,33 @@ pub fn read(
             while let Some(&Triple { entry, .. }) =
                 triples.next_if(|triple| triple.row as usize == row)
             {
-                match entries.last_mut().filter(|last| last.column == entry.column) {
-                    Some(last) if (last.value + entry.value).is_infinite() => {
-                        return Err(Error::bad_file(
-                            "entries of one cell add up to more than 3.4e38",
-                        ));
-                    }
-                    Some(last) => (last.value, repeats) = (last.value + entry.value, repeats + 1),
-                    None => entries.push(entry),
+                let Some(last) = entries.last_mut().filter(|last| last.column == entry.column)
+                else {
+                    entries.push(entry);
+                    continue;
+                };
+                last.value += entry.value;
+                repeats += 1;
+                if last.value.is_infinite() {
+                    return Err(Error::bad_file("entries of one cell add up to more than 3.4e38"));
                 }
             }
             entries.retain(|entry| entry.value != 0.0);
             writer.push_entries(labels.rows.as_ref().map(|names| names[row].as_str()), &entries)?;
         }
     }
-    let warnings = [
-        turned.then(|| {
-            "The names of the genes fit the file's columns, so it was transposed.".to_owned()
-        }),
-        (repeats > 0).then(|| {
-            format!(
-                "Found {} for a cell that had one, and added them up.",
-                counted(repeats, "value")
-            )
-        }),
-    ];
+    let mut warnings = Vec::new();
+    if turned {
+        warnings.push(
+            "The names of the genes fit the file's columns, so it was transposed.".to_owned(),
+        );
+    }
+    if repeats > 0 {
+        let count = counted(repeats, "value");
+        warnings.push(format!("Found {count} for a cell that had one, and added them up."));
+    }
     let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
-    Ok(Parsed { writer, format, warnings: warnings.into_iter().flatten().collect() })
+    Ok(Parsed { writer, format, warnings })
 }
 
 fn sorted(band: BufWriter<File>) -> Result<Vec<Triple>> {
@@ -168,15 +166,12 @@ impl Header {
         let sizes: Option<Vec<u64>> = words(&line).map(whole).collect();
         let is_array = layout == "array";
         let (rows, columns, entries) = match (sizes.as_deref(), is_array) {
-            (Some(&[rows @ 1..=u64::MAX, columns @ 1..=u64::MAX]), true) => (rows, columns, None),
-            (Some(&[rows @ 1..=u64::MAX, columns @ 1..=u64::MAX, entries]), false) => {
-                (rows, columns, Some(entries))
-            }
+            (Some(&[rows @ (1..), columns @ (1..)]), true) => (rows, columns, None),
+            (Some(&[rows @ (1..), columns @ (1..), count]), false) => (rows, columns, Some(count)),
             _ => {
-                return Err(Error::bad_file(format!(
-                    "line {number} must give the numbers of rows, columns and entries"
-                ))
-                .at_line(number));
+                let message =
+                    format!("line {number} must give the numbers of rows, columns and entries");
+                return Err(Error::bad_file(message).at_line(number));
             }
         };
         check_shape(rows.max(columns), rows.min(columns))?;
@@ -188,7 +183,8 @@ impl Header {
             Some(1.0) => rows * (rows + 1) / 2,
             Some(_) => rows * (rows - 1) / 2,
         };
-        let (rows, columns, entries) = (rows as usize, columns as usize, entries.unwrap_or(listed));
+        let entries = entries.unwrap_or(listed);
+        let [rows, columns] = [rows, columns].map(|count| count as usize);
         Ok(Self { rows, columns, entries, is_array, is_pattern: field == "pattern", mirror })
     }
 
@@ -198,16 +194,16 @@ impl Header {
         let fits = |shape: [usize; 2]| {
             counts.iter().zip(shape).all(|(count, size)| count.is_none_or(|count| count == size))
         };
-        [[self.rows, self.columns], [self.columns, self.rows]].into_iter().position(fits).map(|at| at == 1).ok_or_else(|| {
-            let [genes, samples] = counts.map(|count| count.unwrap_or(0));
-            Error::bad_file(format!(
-                "it is {} by {}, but the files beside it name {} and {}; they must have one line each, and no header",
-                self.rows,
-                self.columns,
-                counted(genes, "gene"),
-                counted(samples, "barcode"),
-            ))
-        })
+        let Self { rows, columns, .. } = *self;
+        if fits([rows, columns]) || fits([columns, rows]) {
+            return Ok(!fits([rows, columns]));
+        }
+        let genes = counted(counts[0].unwrap_or(0), "gene");
+        let barcodes = counted(counts[1].unwrap_or(0), "barcode");
+        Err(Error::bad_file(format!(
+            "it is {rows} by {columns}, but the files beside it name {genes} and {barcodes}; they \
+             must have one line each, and no header"
+        )))
     }
 
     /// Gives `take` each value that is not 0, with its row and column from 0.
@@ -220,18 +216,17 @@ impl Header {
         let first_row = |j: usize| self.mirror.map_or(0, |mirror| j + usize::from(mirror < 0.0));
         let mut in_order =
             (0..self.columns).flat_map(|j| (first_row(j)..self.rows).map(move |i| (i, j)));
+        let declared = self.entries;
         let mut count = 0;
         while let Some((number, line)) = lines.next_bytes()? {
             if line.starts_with(b"%") {
                 continue;
             }
             count += 1;
-            if count > self.entries {
-                return Err(Error::bad_file(format!(
-                    "it declares {} entries, but line {number} is one more",
-                    self.entries
-                ))
-                .at_line(number));
+            if count > declared {
+                let message =
+                    format!("it declares {declared} entries, but line {number} is one more");
+                return Err(Error::bad_file(message).at_line(number));
             }
             let mut words = words(line);
             let mut index = |size: usize| {
@@ -254,26 +249,22 @@ impl Header {
             let value =
                 fast_float2::parse::<f32, _>(word).ok().or((word == b"NA").then_some(f32::NAN));
             let Some(value) = value.filter(|value| !value.is_infinite()) else {
-                let cell =
-                    Cell { place: Some((number, if self.is_array { 1 } else { 3 })), ..cell(i, j) };
-                return Err(cell.refuse(
-                    Code::BadFile,
-                    format!("{} is not a finite number", quoted(&String::from_utf8_lossy(word))),
-                ));
+                let place = Some((number, if self.is_array { 1 } else { 3 }));
+                let complaint =
+                    format!("{} is not a finite number", quoted(&String::from_utf8_lossy(word)));
+                return Err(Cell { place, ..cell(i, j) }.refuse(Code::BadFile, complaint));
             };
             if value != 0.0 {
                 take(i, j, value)?;
-                self.mirror
-                    .filter(|_| i != j)
-                    .map(|mirror| take(j, i, mirror * value))
-                    .transpose()?;
+                if let Some(mirror) = self.mirror.filter(|_| i != j) {
+                    take(j, i, mirror * value)?;
+                }
             }
         }
-        if count < self.entries {
-            return Err(Error::bad_file(format!(
-                "it declares {} entries, but ends after {count}; copy it again",
-                self.entries
-            )));
+        if count < declared {
+            let message =
+                format!("it declares {declared} entries, but ends after {count}; copy it again");
+            return Err(Error::bad_file(message));
         }
         Ok(())
     }

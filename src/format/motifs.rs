@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::Path;
 
 use super::annotations::Numbered;
+use super::groups::named_twice;
 use super::rows::each_row;
 use super::table::Field;
-use crate::error::{Code, Error, Result, quoted, some_of};
+use crate::error::{Error, Result, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names};
 use crate::method::xmotif::Motif;
 
@@ -19,8 +20,9 @@ pub struct MotifFile {
 
 impl MotifFile {
     pub fn read(source: impl Read) -> Result<Self> {
-        let (mut motifs, mut genes, mut samples) =
-            (Vec::new(), Numbered::default(), Numbered::default());
+        let mut motifs = Vec::new();
+        let mut genes = Numbered::default();
+        let mut samples = Numbered::default();
         each_row(source, |line, cells| {
             let [own_genes, own_samples] = lists(cells).map_err(|problem| {
                 Error::bad_file(format!("line {line} {problem}")).at_line(line)
@@ -41,8 +43,8 @@ impl MotifFile {
         let genes = places("gene", &self.names.genes, &matrix.genes)?;
         let samples = places("sample", &self.names.samples, &matrix.samples)?;
         for motif in &mut self.motifs {
-            motif.genes.iter_mut().for_each(|gene| *gene = genes[*gene]);
-            motif.samples.iter_mut().for_each(|sample| *sample = samples[*sample]);
+            motif.genes = motif.genes.iter().map(|&gene| genes[gene]).collect();
+            motif.samples = motif.samples.iter().map(|&sample| samples[sample]).collect();
         }
         Ok(self.motifs)
     }
@@ -50,20 +52,11 @@ impl MotifFile {
 
 pub fn write_motifs(motifs: &[Motif], names: &Names, path: &Path) -> Result<()> {
     let mut file = csv::WriterBuilder::new().delimiter(b'\t').flexible(true).from_path(path)?;
-    let guarded = |name: &String| {
-        let mut cell = String::new();
-        name.write_to(&mut cell);
-        cell
-    };
     for motif in motifs {
-        let members = motif
-            .genes
-            .iter()
-            .map(|&gene| &names.genes[gene])
-            .chain(motif.samples.iter().map(|&sample| &names.samples[sample]));
-        file.write_record(
-            [motif.id.clone(), "black".to_owned()].into_iter().chain(members.map(guarded)),
-        )?;
+        let mut cells = vec![motif.id.clone(), "black".to_owned()];
+        cells.extend(motif.genes.iter().map(|&gene| names.genes[gene].to_text()));
+        cells.extend(motif.samples.iter().map(|&sample| names.samples[sample].to_text()));
+        file.write_record(cells)?;
     }
     Ok(file.flush()?)
 }
@@ -80,8 +73,8 @@ fn lists<'a>(cells: &[&'a str]) -> Result<[Vec<&'a str>; 2], String> {
             quoted(cells[0])
         ));
     };
-    let (samples, genes, names) =
-        (samples as usize, genes as usize, cells.get(2..).unwrap_or_default());
+    let [samples, genes] = [samples, genes].map(|count| count as usize);
+    let names = cells.get(2..).unwrap_or_default();
     let words =
         |list: &'a str| Vec::from_iter(list.split([' ', ',']).filter(|word| !word.is_empty()));
     match names {
@@ -101,9 +94,8 @@ fn lists<'a>(cells: &[&'a str]) -> Result<[Vec<&'a str>; 2], String> {
 fn places(kind: &str, names: &[String], among: &[String]) -> Result<Vec<usize>> {
     let found = Lookup::new(among.iter().map(String::as_str)).join(names);
     let those = |wanted: Found| {
-        some_of(
-            names.iter().zip(&found).filter(|(_, found)| **found == wanted).map(|(name, _)| name),
-        )
+        let those = names.iter().zip(&found).filter(|(_, found)| **found == wanted);
+        some_of(those.map(|(name, _)| name))
     };
     if found.contains(&Found::Nowhere) {
         let message = format!(
@@ -113,11 +105,7 @@ fn places(kind: &str, names: &[String], among: &[String]) -> Result<Vec<usize>> 
         return Err(Error::bad_file(message));
     }
     if found.contains(&Found::Twice) {
-        let message = format!(
-            "the matrix has more than one {kind} {}, so they cannot be joined by name; rename them",
-            those(Found::Twice)
-        );
-        return Err(Error::new(Code::AmbiguousFile, message));
+        return Err(named_twice(kind, &those(Found::Twice)));
     }
     Ok(found.iter().filter_map(|found| found.place()).collect())
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use super::lines::Lines;
 use super::rows::MAX_ANNOTATION_BYTES;
-use super::{Lines, with_text};
+use super::text::with_text;
 use crate::error::{Error, Result, quoted};
 
 #[derive(Default)]
@@ -56,8 +57,8 @@ impl Ontology {
 
     /// Walks depth first on a stack of its own, as a chain may be as long as the file.
     fn refuse_cycles(&self) -> Result<()> {
-        let (mut done, mut on_path) =
-            (vec![false; self.terms.len()], vec![false; self.terms.len()]);
+        let mut done = vec![false; self.terms.len()];
+        let mut on_path = vec![false; self.terms.len()];
         for start in 0..self.terms.len() {
             let mut path = vec![(start, self.parents[start].iter())];
             while let Some((term, parents)) = path.last_mut() {
@@ -72,7 +73,8 @@ impl Ontology {
                     }
                     Some(&parent) => path.push((parent, self.parents[parent].iter())),
                     None => {
-                        (done[*term], on_path[*term]) = (true, false);
+                        done[*term] = true;
+                        on_path[*term] = false;
                         path.pop();
                     }
                 }
@@ -83,18 +85,18 @@ impl Ontology {
 }
 
 fn stanzas(mut lines: Lines<impl std::io::BufRead>) -> Result<Vec<Term>> {
-    let (mut terms, mut in_term) = (Vec::<Term>::new(), false);
+    let mut terms: Vec<Term> = Vec::new();
+    let mut in_term = false;
     while let Some((_, line)) = lines.next_text()? {
         let line = line.trim();
         if line.starts_with('[') {
             in_term = line.eq_ignore_ascii_case("[Term]");
-            terms.extend(in_term.then(Term::default));
+            if in_term {
+                terms.push(Term::default());
+            }
         }
-        let (Some(term), Some((tag, value))) =
-            (terms.last_mut().filter(|_| in_term), line.split_once(':'))
-        else {
-            continue;
-        };
+        let Some(term) = terms.last_mut().filter(|_| in_term) else { continue };
+        let Some((tag, value)) = line.split_once(':') else { continue };
         let mut words =
             value.split([' ', '\t', '!', '{']).filter(|word| !word.is_empty()).map(str::to_owned);
         match tag.trim_end().to_ascii_lowercase().as_str() {

@@ -37,7 +37,7 @@ const OTHERS: [(usize, &[u8], &str); 9] = [
 pub type Stream<'a> = Box<dyn Read + 'a>;
 pub type Archive = ZipArchive<BufReader<File>>;
 
-pub enum Content<'a> {
+pub enum Unpacked<'a> {
     Plain(Stream<'a>),
     Zip(Archive),
 }
@@ -56,11 +56,11 @@ impl<'a> Unpacker<'a> {
         Self { scratch, limit, received: Cell::new(0), unpacked: Cell::new(0) }
     }
 
-    pub fn open<'s>(&'s self, source: impl Read + 's) -> Result<Content<'s>> {
+    pub fn open<'s>(&'s self, source: impl Read + 's) -> Result<Unpacked<'s>> {
         self.look_into(Box::new(Received(source, &self.received)))
     }
 
-    pub fn look_into<'s>(&'s self, mut stream: Stream<'s>) -> Result<Content<'s>> {
+    pub fn look_into<'s>(&'s self, mut stream: Stream<'s>) -> Result<Unpacked<'s>> {
         for _ in 0..=MAX_GZIP_LAYERS {
             let start = peek(&mut stream, 512)?;
             let is_at = |at: usize, magic: &[u8]| {
@@ -73,23 +73,21 @@ impl<'a> Unpacker<'a> {
                 let mut copy = tempfile::tempfile_in(self.scratch)?;
                 io::copy(&mut stream, &mut copy)?;
                 copy.rewind()?;
-                return Ok(Content::Zip(ZipArchive::new(BufReader::new(copy)).map_err(damaged)?));
+                return Ok(Unpacked::Zip(ZipArchive::new(BufReader::new(copy)).map_err(damaged)?));
             } else if let Some((.., what)) = OTHERS.iter().find(|(at, magic, _)| is_at(*at, magic))
             {
                 return Err(Error::bad_file(format!("this is {what}")));
             } else {
-                return Ok(Content::Plain(stream));
+                return Ok(Unpacked::Plain(stream));
             }
         }
-        Err(Error::new(
-            Code::LimitExceeded,
-            format!("it is gzipped more than {MAX_GZIP_LAYERS} times over; unpack it"),
-        ))
+        let message = format!("it is gzipped more than {MAX_GZIP_LAYERS} times over; unpack it");
+        Err(Error::new(Code::LimitExceeded, message))
     }
 
     /// For the output of a decompressor, whose own errors mean a damaged file.
     pub fn metered<'s>(&'s self, unpacked: impl Read + 's) -> Stream<'s> {
-        Box::new(Unpacked(unpacked, self))
+        Box::new(Metered(unpacked, self))
     }
 
     pub fn count(&self, bytes: u64) -> Result<()> {
@@ -136,14 +134,12 @@ impl<R: Read> Read for Received<'_, R> {
     }
 }
 
-struct Unpacked<'a, R>(R, &'a Unpacker<'a>);
+struct Metered<'a, R>(R, &'a Unpacker<'a>);
 
-impl<R: Read> Read for Unpacked<'_, R> {
+impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self
-            .0
-            .read(buffer)
-            .map_err(|error| error.downcast::<Error>().unwrap_or_else(damaged))?;
+        let blame = |error: io::Error| error.downcast::<Error>().unwrap_or_else(damaged);
+        let count = self.0.read(buffer).map_err(blame)?;
         self.1.count(count as u64)?;
         Ok(count)
     }

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 
-use super::{Lines, with_text};
+use super::lines::Lines;
+use super::table::unguarded;
+use super::text::with_text;
 use crate::error::Result;
-use crate::format::table::unguarded;
 
 /// Of a file of annotations or names, unpacked.
 pub const MAX_ANNOTATION_BYTES: u64 = 2 << 30;
@@ -20,11 +21,14 @@ pub fn each_row(
 ) -> Result<()> {
     let is_data = |line: &str| !line.trim_start_matches('"').starts_with(['!', '#']);
     with_text(source, MAX_ANNOTATION_BYTES, |text| {
-        let (mut lines, mut first) = (Lines::new(text), Vec::new());
+        let mut lines = Lines::new(text);
+        let mut first = Vec::new();
         while first.len() < FIRST_LINES
             && let Some((number, line)) = lines.next_text()?
         {
-            first.extend(is_data(line).then(|| (number, line.to_owned())));
+            if is_data(line) {
+                first.push((number, line.to_owned()));
+            }
         }
         let count = |separator: u8| {
             first.iter().filter(|(_, line)| line.contains(separator as char)).count()
@@ -74,14 +78,13 @@ fn split(line: &str, separator: u8, visit: impl FnOnce(&[&str]) -> Result<()>) -
     if cells.iter().any(|cell| cell.starts_with('"')) && line.matches('"').count().is_multiple_of(2)
     {
         let mut reader = csv::ReaderBuilder::new();
-        reader
-            .delimiter(separator)
-            .has_headers(false)
-            .from_reader(line.as_bytes())
-            .read_record(&mut record)?;
+        reader.delimiter(separator).has_headers(false);
+        reader.from_reader(line.as_bytes()).read_record(&mut record)?;
         cells = record.iter().collect();
     }
-    cells.iter_mut().for_each(|cell| *cell = unguarded(cell.trim()));
+    for cell in &mut cells {
+        *cell = unguarded(cell.trim());
+    }
     match cells.iter().rposition(|cell| !cell.is_empty()) {
         Some(last) => visit(&cells[..=last]),
         None => Ok(()),

@@ -17,19 +17,29 @@ pub struct Table {
 /// What a table's cell can hold.
 pub trait Field {
     fn write_to(&self, text: &mut String);
+
+    fn to_text(&self) -> String {
+        let mut text = String::new();
+        self.write_to(&mut text);
+        text
+    }
 }
 
 impl Table {
     pub fn create(path: &Path, header: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let file = csv::WriterBuilder::new().delimiter(b'\t').from_path(path)?;
         let mut table = Self { file, text: String::new() };
-        header.into_iter().try_for_each(|name| table.cell(&name.as_ref()))?;
+        for name in header {
+            table.cell(&name.as_ref())?;
+        }
         table.row(&[])?;
         Ok(table)
     }
 
     pub fn row(&mut self, cells: &[&dyn Field]) -> Result<()> {
-        cells.iter().try_for_each(|&cell| self.cell(cell))?;
+        for &cell in cells {
+            self.cell(cell)?;
+        }
         Ok(self.file.write_record(None::<&[u8]>)?)
     }
 
@@ -39,7 +49,9 @@ impl Table {
         values: impl IntoIterator<Item = impl Field>,
     ) -> Result<()> {
         self.cell(&label)?;
-        values.into_iter().try_for_each(|value| self.cell(&value))?;
+        for value in values {
+            self.cell(&value)?;
+        }
         self.row(&[])
     }
 
@@ -128,12 +140,6 @@ impl<T: Field> Field for Option<T> {
 mod tests {
     use super::*;
 
-    fn written(field: impl Field) -> String {
-        let mut text = String::new();
-        field.write_to(&mut text);
-        text
-    }
-
     #[test]
     fn formula_is_written_as_text_and_read_back_whole() {
         for (label, cell) in [
@@ -144,14 +150,14 @@ mod tests {
             ("-7", "-7"),
             ("'tis", "'tis"),
         ] {
-            assert_eq!(written(label), cell);
+            assert_eq!(label.to_text(), cell);
             assert_eq!(unguarded(cell), label);
         }
     }
 
     #[test]
     fn numbers_are_short() {
-        let cells = [0.0f32, 0.25, 2.5e-16, 3e20, f32::NAN].map(written);
+        let cells = [0.0f32, 0.25, 2.5e-16, 3e20, f32::NAN].map(|value| value.to_text());
         assert_eq!(cells, ["0", "0.25", "2.5e-16", "3e20", "NA"]);
     }
 }

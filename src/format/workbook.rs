@@ -8,10 +8,10 @@ use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 use zip::CompressionMethod;
 use zip::write::SimpleFileOptions;
 
+use super::options::ReadOptions;
 use super::packing::{Archive, Unpacker, damaged};
 use super::punctuation::Mark;
 use crate::error::{Code, Error, Result, quoted, some_of};
-use crate::format::options::ReadOptions;
 
 /// Excel's own limits.
 const MAX_ROWS: u32 = 1 << 20;
@@ -40,11 +40,13 @@ pub fn to_text(
     let mut text = csv::WriterBuilder::new()
         .delimiter(b'\t')
         .from_writer(tempfile::tempfile_in(unpacker.scratch)?);
-    let (mut line, mut row) = (vec![String::new(); width as usize], 0);
+    let mut line = vec![String::new(); width as usize];
+    let mut row = 0;
     let mark = if options.decimal == Some(Mark::Comma) { "," } else { "." };
     let mut cells = workbook.worksheet_cells_reader(&sheet).map_err(damaged)?;
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let ((i, j), content) = (cell.get_position(), shown(cell.get_value(), mark));
+        let (i, j) = cell.get_position();
+        let content = shown(cell.get_value(), mark);
         if content.is_empty() {
             continue;
         }
@@ -55,7 +57,8 @@ pub fn to_text(
             text.write_record(line.iter_mut().map(std::mem::take))?;
         }
         unpacker.count(content.len() as u64)?;
-        (row, line[j as usize]) = (i, content);
+        row = i;
+        line[j as usize] = content;
     }
     text.write_record(line)?;
     let mut text = text.into_inner().map_err(|error| error.into_error())?;
@@ -63,7 +66,7 @@ pub fn to_text(
     Ok((text, warnings))
 }
 
-/// A copy with no compression, made within the limits: the sizes that an archive declares need not be true.
+/// An uncompressed copy, made within the limits, since an archive may declare false sizes.
 fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
     let mut copy = zip::ZipWriter::new(BufWriter::new(tempfile::tempfile_in(unpacker.scratch)?));
     let stored =
@@ -71,8 +74,9 @@ fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
     for at in 0..archive.len() {
         let part = archive.by_index(at).map_err(damaged)?;
         let name = part.name().map_err(damaged)?.into_owned();
-        let (is_sheet, mut part, mut start) =
-            (name.starts_with("xl/worksheets/"), unpacker.metered(part), Vec::new());
+        let is_sheet = name.starts_with("xl/worksheets/");
+        let mut part = unpacker.metered(part);
+        let mut start = Vec::new();
         copy.start_file(name, stored).map_err(damaged)?;
         part.by_ref().take(4096).read_to_end(&mut start)?;
         // calamine refuses a sheet whose extent is whole rows, as older LibreOffice writes it.
@@ -80,10 +84,8 @@ fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
             start[at + 1] = b'_';
         }
         if io::copy(&mut start.as_slice().chain(part), &mut copy)? > MAX_PART_BYTES && !is_sheet {
-            let message = format!(
-                "its labels pass the limit of {} MiB; save it as text",
-                MAX_PART_BYTES >> 20
-            );
+            let limit = MAX_PART_BYTES >> 20;
+            let message = format!("its labels pass the limit of {limit} MiB; save it as text");
             return Err(Error::new(Code::LimitExceeded, message));
         }
     }
@@ -99,19 +101,10 @@ fn choose_sheet(
     let names = || sheets.iter().map(|sheet| sheet.name.clone());
     if let Some(asked) = asked {
         let numbered = || names().nth(asked.parse::<usize>().ok()?.checked_sub(1)?);
-        return names()
-            .find(|name| name.to_lowercase() == asked.to_lowercase())
-            .or_else(numbered)
-            .ok_or_else(|| {
-                Error::bad_option(
-                    "sheet",
-                    format!(
-                        "`sheet` is {}, but the workbook has {}",
-                        quoted(asked),
-                        some_of(names())
-                    ),
-                )
-            });
+        let named = names().find(|name| name.to_lowercase() == asked.to_lowercase());
+        let message =
+            format!("`sheet` is {}, but the workbook has {}", quoted(asked), some_of(names()));
+        return named.or_else(numbered).ok_or(Error::bad_option("sheet", message));
     }
     let first = sheets.iter().find(|sheet| sheet.visible == SheetVisible::Visible);
     let first = first.ok_or_else(|| damaged("it has no sheet"))?.name.clone();
@@ -125,7 +118,8 @@ fn choose_sheet(
 
 /// Up to the last row and column with anything in them.
 fn measure(workbook: &mut Workbook, sheet: &str) -> Result<(u32, u32)> {
-    let (mut cells, mut size) = (workbook.worksheet_cells_reader(sheet).map_err(damaged)?, (1, 1));
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut size = (1, 1);
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         let (i, j) = cell.pos;
         if i >= MAX_ROWS || j >= MAX_COLUMNS {
@@ -134,12 +128,12 @@ fn measure(workbook: &mut Workbook, sheet: &str) -> Result<(u32, u32)> {
         if cell.value != DataRef::Empty {
             size = (size.0.max(i + 1), size.1.max(j + 1));
         } else if cell.formula.is_some() {
+            let [line, column] = [i, j].map(|at| u64::from(at) + 1);
             let message = format!(
-                "line {}, column {} is a formula with no stored result; open the workbook in a spreadsheet, and save it",
-                i + 1,
-                j + 1
+                "line {line}, column {column} is a formula with no stored result; open the \
+                 workbook in a spreadsheet, and save it"
             );
-            return Err(Error::bad_file(message).at_cell((i + 1).into(), (j + 1).into()));
+            return Err(Error::bad_file(message).at_cell(line, column));
         }
     }
     Ok(size)

@@ -22,10 +22,8 @@ impl Dense {
         columns: usize,
         mut value: impl FnMut(usize, usize) -> f32,
     ) -> Self {
-        Self::new(
-            columns,
-            (0..rows * columns).map(|at| value(at / columns, at % columns)).collect(),
-        )
+        let values = (0..rows * columns).map(|at| value(at / columns, at % columns));
+        Self::new(columns, values.collect())
     }
 
     pub fn rows(&self) -> usize {

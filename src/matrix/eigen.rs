@@ -20,7 +20,8 @@ pub fn leading_eigenpairs(
     let steps = size.min(3 * count + 80);
     // Any start will do; a fixed one keeps the result free of the job's seed.
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    let (mut basis, mut images) = (DMatrix::zeros(size, steps), DMatrix::zeros(size, steps));
+    let mut basis = DMatrix::zeros(size, steps);
+    let mut images = DMatrix::zeros(size, steps);
     let mut next = DVector::zeros(size);
     for step in 0..steps {
         let direction = loop {

@@ -24,13 +24,12 @@ impl Found {
 
 impl<'a> Lookup<'a> {
     pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+        let mut exact = HashMap::new();
+        let mut loose = HashMap::new();
+        let repeat = |found: &mut Found| *found = Found::Twice;
         for (at, name) in names.into_iter().enumerate() {
-            exact.entry(name).and_modify(|found| *found = Found::Twice).or_insert(Found::At(at));
-            loose
-                .entry(loosened(name))
-                .and_modify(|found| *found = Found::Twice)
-                .or_insert(Found::At(at));
+            exact.entry(name).and_modify(repeat).or_insert(Found::At(at));
+            loose.entry(loosened(name)).and_modify(repeat).or_insert(Found::At(at));
         }
         Self { exact, loose }
     }

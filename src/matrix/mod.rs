@@ -6,7 +6,6 @@
 mod dense;
 mod description;
 mod eigen;
-mod hints;
 mod lookup;
 mod medium;
 mod stats;

@@ -108,7 +108,7 @@ impl StoredMatrix {
         Ok(matrix)
     }
 
-    /// Gives it a path by which other processes can open it: its own, or that of a copy in `folder`.
+    /// A path by which other processes can open it: its own, or that of a copy in `folder`.
     pub fn share(&self, folder: &Path) -> Result<Shared> {
         if let Some(path) = &self.path {
             return Ok(Shared::Own(path.clone()));
@@ -245,7 +245,8 @@ impl StoredMatrix {
         let index =
             entry_offset(self.description().nonzero) + (rows.start * size_of::<u64>()) as u64;
         let all_starts: Vec<u64> = self.medium.read(index, rows.len() + 1)?;
-        let (mut row, mut starts) = (rows.start, &all_starts[..]);
+        let mut row = rows.start;
+        let mut starts = &all_starts[..];
         while let [first, ends @ ..] = starts
             && !ends.is_empty()
         {

@@ -1,15 +1,13 @@
 //! Streams rows into the stored form, holding only their labels and statistics.
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-
-use super::hints::hints;
 use super::medium::Medium;
 use super::stats::Running;
 use super::stored::{HEADER, Trailer};
-use super::{Cell, Dense, Description, Entry, Labels, Stats, Storage, StoredMatrix};
+use super::{Cell, Description, Entry, Labels, Stats, Storage, StoredMatrix};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufWriter, Write};
 
 pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
@@ -228,10 +226,21 @@ impl Writer {
     }
 
     pub fn finish(
+        self,
+        name: Option<&str>,
+        format: &str,
+        warnings: Vec<String>,
+    ) -> Result<StoredMatrix> {
+        self.finish_with_hints(name, format, warnings, |_, _, _| Vec::new())
+    }
+
+    /// `hints` is also shown the statistics of the columns.
+    pub fn finish_with_hints(
         mut self,
         name: Option<&str>,
         format: &str,
         mut warnings: Vec<String>,
+        hints: fn(&Description, &Labels, &[Stats]) -> Vec<String>,
     ) -> Result<StoredMatrix> {
         if self.storage == Storage::Sparse {
             self.out.write_all(bytemuck::cast_slice(&self.row_starts))?;
@@ -273,13 +282,14 @@ impl Writer {
     }
 }
 
+#[cfg(test)]
 impl StoredMatrix {
     /// Stores values without labels, in a temporary file.
-    pub fn from_dense(dense: &Dense) -> Result<Self> {
+    pub fn from_dense(dense: &super::Dense) -> Result<Self> {
         Self::store(dense, Storage::Dense)
     }
 
-    pub fn store(dense: &Dense, storage: Storage) -> Result<Self> {
+    pub fn store(dense: &super::Dense, storage: Storage) -> Result<Self> {
         let mut writer = Writer::new(tempfile::tempfile()?, storage, dense.columns(), None)?;
         for row in dense.each_row() {
             writer.push(None, row, None)?;
@@ -311,14 +321,13 @@ fn check_label(label: &str) -> Result<()> {
 }
 
 fn repeated(kind: &str, labels: Option<&[String]>) -> Option<String> {
-    let (mut seen, mut reported) = (HashSet::new(), HashSet::new());
+    let mut seen = HashSet::new();
+    let mut reported = HashSet::new();
     let repeats = labels?.iter().filter(|&label| !seen.insert(label) && reported.insert(label));
     let repeats: Vec<&String> = repeats.collect();
-    (!repeats.is_empty()).then(|| {
-        format!(
-            "Found {} used more than once: {}. All are kept, in the order of the file.",
-            counted(repeats.len(), &format!("{kind} name")),
-            some_of(repeats)
-        )
-    })
+    let count = counted(repeats.len(), &format!("{kind} name"));
+    let names = (!repeats.is_empty()).then(|| some_of(repeats))?;
+    Some(format!(
+        "Found {count} used more than once: {names}. All are kept, in the order of the file."
+    ))
 }

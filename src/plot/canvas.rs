@@ -73,10 +73,8 @@ impl Canvas {
     /// Fills a rectangle without smoothing, which would show seams between neighbours.
     pub fn fill(&mut self, area: Rect, colour: &str) {
         let path = area.path();
-        self.element(
-            area,
-            &format!(r#"<path d="{path}" fill="{colour}" shape-rendering="crispEdges"/>"#),
-        );
+        let markup = format!(r#"<path d="{path}" fill="{colour}" shape-rendering="crispEdges"/>"#);
+        self.element(area, &markup);
     }
 
     /// Draws a thin outline just outside a rectangle, where it hides no data.
@@ -84,19 +82,16 @@ impl Canvas {
         let outer =
             Rect::new(area.left - 0.25, area.top - 0.25, area.width() + 0.5, area.height() + 0.5);
         let path = outer.path();
-        self.element(
-            area,
-            &format!(r#"<path d="{path}" fill="none" stroke="{INK}" stroke-width=".5"/>"#),
-        );
+        let markup = format!(r#"<path d="{path}" fill="none" stroke="{INK}" stroke-width=".5"/>"#);
+        self.element(area, &markup);
     }
 
     /// Draws a thin line rightwards or downwards.
     pub fn rule(&mut self, (left, top): (f64, f64), (right, bottom): (f64, f64), colour: &str) {
         let [x1, y1, x2, y2] = [left, top, right, bottom].map(short);
-        self.element(
-            Rect { left, top, right, bottom },
-            &format!(r#"<path d="M{x1} {y1}L{x2} {y2}" stroke="{colour}" stroke-width=".7"/>"#),
-        );
+        let markup =
+            format!(r#"<path d="M{x1} {y1}L{x2} {y2}" stroke="{colour}" stroke-width=".7"/>"#);
+        self.element(Rect { left, top, right, bottom }, &markup);
     }
 
     /// Writes one line, centred vertically on `y`.

@@ -60,8 +60,12 @@ impl<'a> Legends<'a> {
             let value = ticks::number(low);
             let key = |shade| Key::Swatch(scale.colour(shade));
             let mut entries = vec![(key(HIGHEST / 2), value.as_str())];
-            entries.extend(beyond[0].then(|| (key(0), "less")));
-            entries.extend(beyond[1].then(|| (key(HIGHEST), "more")));
+            if beyond[0] {
+                entries.push((key(0), "less"));
+            }
+            if beyond[1] {
+                entries.push((key(HIGHEST), "more"));
+            }
             return self.list(title, &entries);
         }
 

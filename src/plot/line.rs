@@ -151,7 +151,8 @@ mod tests {
     #[test]
     fn long_series_is_small_but_keeps_its_spikes() {
         let mut values: Vec<f64> = (0..50_000).map(|i| f64::from(i).sin()).collect();
-        (values[12_345], values[12_346]) = (9.0, -9.0);
+        values[12_345] = 9.0;
+        values[12_346] = -9.0;
         assert!(runs(&values)[0].windows(2).any(|pair| pair == [12_345, 12_346]));
         let figure = chart(&borrowed(&names("gene", 50_000)), &values, 3).draw();
         assert!(figure.svg().len() < 100_000, "{} bytes", figure.svg().len());

@@ -37,12 +37,8 @@ impl Scatter<'_> {
             canvas.text(place, Anchor::Middle, LABEL, label);
         }
         let place = (area.width() / 2.0, canvas.bounds().bottom + LABEL_OFFSET);
-        canvas.lines(
-            place,
-            Anchor::Middle,
-            AXIS_TITLE,
-            &AXIS_TITLE.wrap(self.x_title, area.width()),
-        );
+        let title = AXIS_TITLE.wrap(self.x_title, area.width());
+        canvas.lines(place, Anchor::Middle, AXIS_TITLE, &title);
 
         let mut entries = Vec::new();
         for (index, (name, points)) in self.classes.iter().enumerate() {
@@ -51,7 +47,8 @@ impl Scatter<'_> {
             let pixels: BTreeSet<(i32, i32)> = points.iter().map(pixel).collect();
             let path: String = pixels.iter().map(|(x, y)| format!("M{x} {y}h.01")).collect();
             if !path.is_empty() {
-                canvas.element(area, &format!(r#"<path d="{path}" stroke="{colour}" stroke-width="4" stroke-linecap="round"/>"#));
+                let dots = r#"stroke-width="4" stroke-linecap="round""#;
+                canvas.element(area, &format!(r#"<path d="{path}" stroke="{colour}" {dots}/>"#));
             }
             entries.push((Key::Swatch(colour), name.as_str()));
         }

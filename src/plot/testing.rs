@@ -81,10 +81,8 @@ fn text_boxes(group: &Group) -> Vec<(String, Rect)> {
     let boxes = group.children().iter().flat_map(|node| match node {
         Node::Group(group) => text_boxes(group),
         Node::Text(text) => {
-            vec![(
-                text.chunks().iter().map(|chunk| chunk.text()).collect(),
-                text.abs_bounding_box(),
-            )]
+            let line = text.chunks().iter().map(|chunk| chunk.text()).collect();
+            vec![(line, text.abs_bounding_box())]
         }
         _ => Vec::new(),
     });

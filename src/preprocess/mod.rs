@@ -74,25 +74,18 @@ impl Steps {
         let mut kept: Vec<usize> = (0..genes.len()).collect();
         if let Some(count) = self.top_genes {
             kept = stage.most_variable(count)?;
-            stage.select(
-                &kept.iter().copied().map(Some).collect::<Vec<_>>(),
-                kept.iter().map(|&at| genes[at].clone()).collect(),
-            )?;
-            stage.done.push(format!(
-                "Kept the {} of largest variance, of {}.",
-                counted(kept.len(), "gene"),
-                genes.len()
-            ));
+            let rows: Vec<_> = kept.iter().copied().map(Some).collect();
+            stage.select(&rows, kept.iter().map(|&at| genes[at].clone()).collect())?;
+            let count = counted(kept.len(), "gene");
+            stage.done.push(format!("Kept the {count} of largest variance, of {}.", genes.len()));
         }
         let unnormalised = stage.matrix.clone();
         let shifts = self.normalise.apply(&mut stage, None)?;
         let least = stage.least()?.filter(|&least| least < 0.0);
-        match least {
-            Some(least) => self.make_positive.apply(&mut stage, least, self.normalise)?,
-            None if self.make_positive == MakePositive::None => {}
-            None => stage
-                .warnings
-                .push("`makePositive` did nothing, as no value was negative.".to_owned()),
+        if let Some(least) = least {
+            self.make_positive.apply(&mut stage, least, self.normalise)?;
+        } else if self.make_positive != MakePositive::None {
+            stage.warnings.push("`makePositive` did nothing, as no value was negative.".to_owned());
         }
         let recipe = Recipe { steps: self.clone(), genes, kept, shares, shifts, least };
         Ok(Prepared::new(stage, unnormalised, recipe))
@@ -103,9 +96,8 @@ impl Steps {
         let mut stage = Stage::new(matrix, scratch)?;
         if self.transpose {
             stage.transpose()?;
-            stage.done.push(
-                "Transposed the matrix, so that the file's columns are the genes.".to_owned(),
-            );
+            let sentence = "Transposed the matrix, so that the file's columns are the genes.";
+            stage.done.push(sentence.to_owned());
         }
         Ok(stage)
     }
@@ -152,10 +144,9 @@ impl Recipe {
         let below = stage.matrix.description().negative;
         if below > 0 {
             stage.map("makePositive", |_, _, x| x.max(0.0))?;
-            stage.warnings.push(format!(
-                "Raised {} to 0 that fell below all of the basis's data.",
-                counted(below, "value")
-            ));
+            let count = counted(below, "value");
+            let warning = format!("Raised {count} to 0 that fell below all of the basis's data.");
+            stage.warnings.push(warning);
         }
         Ok(Prepared::new(stage, unnormalised, self.clone()))
     }

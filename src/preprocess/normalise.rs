@@ -148,9 +148,8 @@ impl Normalise {
                 return Err(Error::new(Code::UnsuitableData, message).for_option("normalise"));
             }
             let count = counted(flat.len(), &format!("constant {kind}"));
-            stage
-                .warnings
-                .push(format!("Normalising turned {count} into zeros: {}.", some_of(&flat)));
+            let names = some_of(&flat);
+            stage.warnings.push(format!("Normalising turned {count} into zeros: {names}."));
             stage.zeroed.extend(flat.into_iter().map(|name| (kind, name.clone())));
         }
         Ok(shifts)

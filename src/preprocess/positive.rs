@@ -26,10 +26,8 @@ pub enum MakePositive {
 pub fn refuse_negative(matrix: &Description, remedy: &str) -> Result<()> {
     let Some(cell) = &matrix.first_negative else { return Ok(()) };
     let count = counted(matrix.negative, "such cell");
-    Err(cell.refuse(
-        Code::UnsuitableData,
-        format!("{} is negative ({count} in all); {remedy}", cell.text),
-    ))
+    let complaint = format!("{} is negative ({count} in all); {remedy}", cell.text);
+    Err(cell.refuse(Code::UnsuitableData, complaint))
 }
 
 impl MakePositive {
@@ -67,25 +65,20 @@ impl MakePositive {
                 "Replaced each value x by e^x.".to_owned()
             }
             Self::FoldRows => {
-                let names = Names {
-                    genes: doubled(&stage.names.genes),
-                    samples: stage.names.samples.clone(),
-                };
+                let names = Names { genes: doubled(&stage.names.genes), ..stage.names.clone() };
                 stage.rewrite(names, |matrix, push| {
                     matrix.scan_all(|_, values| {
-                        (0..2).try_for_each(|sign| {
-                            push(&values.iter().map(|&x| halves(x)[sign]).collect::<Vec<_>>())
-                        })
+                        let (up, down): (Vec<_>, Vec<_>) =
+                            values.iter().map(|&x| halves(x).into()).unzip();
+                        push(&up)?;
+                        push(&down)
                     })
                 })?;
                 "Split each gene in two: its positive values (_up) and its negative ones (_down)."
                     .to_owned()
             }
             Self::FoldColumns => {
-                let names = Names {
-                    genes: stage.names.genes.clone(),
-                    samples: doubled(&stage.names.samples),
-                };
+                let names = Names { samples: doubled(&stage.names.samples), ..stage.names.clone() };
                 stage.rewrite(names, |matrix, push| {
                     matrix.scan_all(|_, values| {
                         push(&values.iter().flat_map(|&x| halves(x)).collect::<Vec<_>>())

@@ -92,25 +92,27 @@ impl<'a> Stage<'a> {
         change: impl Fn(usize, usize, f64) -> f64,
     ) -> Result<()> {
         let names = Names { genes, samples: self.names.samples.clone() };
-        self.rewrite_entries(names, |matrix, push| {
+        // By entries, so that a sparse matrix stays so.
+        self.write(names, self.matrix.storage(), Writer::push_entries, |matrix, push| {
             let absent: Vec<Entry> = (0..matrix.columns() as u32)
                 .map(|column| Entry { column, value: f32::NAN })
                 .collect();
             let mut changed = Vec::new();
-            rows.chunk_by(|a, b| a.is_some() && a.map(|row| row + 1) == *b).try_for_each(|run| {
-                match run[0] {
-                    None => push(&absent),
-                    Some(first) => matrix.scan_entries(first..first + run.len(), |i, entries| {
-                        entries.clone_into(&mut changed);
-                        for entry in changed.iter_mut().filter(|entry| !entry.value.is_nan()) {
-                            entry.value =
-                                change(i, entry.column as usize, entry.value.into()) as f32;
-                        }
-                        changed.retain(|entry| entry.value != 0.0);
-                        push(&changed)
-                    }),
-                }
-            })
+            for run in rows.chunk_by(|a, b| a.is_some() && a.map(|row| row + 1) == *b) {
+                let Some(first) = run[0] else {
+                    push(&absent)?;
+                    continue;
+                };
+                matrix.scan_entries(first..first + run.len(), |i, entries| {
+                    entries.clone_into(&mut changed);
+                    for entry in changed.iter_mut().filter(|entry| !entry.value.is_nan()) {
+                        entry.value = change(i, entry.column as usize, entry.value.into()) as f32;
+                    }
+                    changed.retain(|entry| entry.value != 0.0);
+                    push(&changed)
+                })?;
+            }
+            Ok(())
         })
     }
 
@@ -127,21 +129,9 @@ impl<'a> Stage<'a> {
         names: Names,
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        self.write(
-            names,
-            Storage::Dense,
-            |writer, label, values| writer.push(label, values, None),
-            fill,
-        )
-    }
-
-    /// The same by entries, so that a sparse matrix stays so.
-    fn rewrite_entries(
-        &mut self,
-        names: Names,
-        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[Entry]) -> Result<()>) -> Result<()>,
-    ) -> Result<()> {
-        self.write(names, self.matrix.storage(), Writer::push_entries, fill)
+        let push =
+            |writer: &mut Writer, label: Option<&str>, row: &[f32]| writer.push(label, row, None);
+        self.write(names, Storage::Dense, push, fill)
     }
 
     fn write<T>(

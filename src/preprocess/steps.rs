@@ -64,14 +64,17 @@ impl Steps {
         }
         let [(mut rows, mut empty_rows), (mut columns, mut empty_columns)] = sides;
         if let Some(count) = self.top_genes.filter(|&count| count < rows) {
-            (rows, empty_rows) = (count, empty_rows.saturating_sub(rows - count));
+            empty_rows = empty_rows.saturating_sub(rows - count);
+            rows = count;
         }
-        if normalised || matrix.negative > 0 {
-            (empty_rows, empty_columns) = (0, 0);
+        let fills = normalised || matrix.negative > 0;
+        if fills {
+            empty_rows = 0;
+            empty_columns = 0;
             rows *= if self.make_positive == MakePositive::FoldRows { 2 } else { 1 };
             columns *= if self.make_positive == MakePositive::FoldColumns { 2 } else { 1 };
         }
-        let (cells, fills) = (rows as u64 * columns as u64, normalised || matrix.negative > 0);
+        let cells = rows as u64 * columns as u64;
         if fills && matrix.is_sparse() && 4 * cells > MAX_FILLED_BYTES {
             let option = if normalised { "normalise" } else { "makePositive" };
             let message = format!(

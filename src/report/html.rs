@@ -102,7 +102,9 @@ fn table(header: &[String], rows: &[Vec<String>], links: &[String]) -> Markup {
         // The tab stop lets a keyboard scroll the box.
         div.table tabindex="0" { table {
             thead {
-                tr { @for (j, name) in header.iter().enumerate() { th class=[class(j)] { (printable(name)) } } } "\n"
+                tr { @for (j, name) in header.iter().enumerate() {
+                    th class=[class(j)] { (printable(name)) }
+                } } "\n"
             }
             tbody { "\n"
                 @for (i, row) in rows.iter().enumerate() {
@@ -173,7 +175,8 @@ mod tests {
     #[test]
     fn consecutive_figures_share_a_row_even_across_appends() {
         let figure = figure("f");
-        let (mut first, mut second) = (Report::default(), Report::default());
+        let mut first = Report::default();
+        let mut second = Report::default();
         first.figure("f.svg", &figure, "");
         second.figure("f.svg", &figure, "");
         second.paragraph("between");

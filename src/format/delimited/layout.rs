@@ -44,8 +44,9 @@ pub fn numbers_in(record: &Record) -> usize {
     record.cells().filter(|cell| content(cell) == Content::Number).count()
 }
 
-impl Layout {
-    pub fn find(lines: &[Record], options: &ReadOptions) -> Result<Self> {
+impl<'a> Top<'a> {
+    /// Also gives whether its first line is a header, and the warnings.
+    pub fn find(lines: &'a [Record], options: &ReadOptions) -> Result<(Self, bool, Vec<String>)> {
         let fields = common_width(lines)?;
         let start = match options.skip_lines {
             Some(_) => 0,
@@ -73,16 +74,12 @@ impl Layout {
                     .into_owned()
             };
             let skipped = some_of(lines[..start].iter().map(text));
-            warnings.push(format!(
-                "Passed over {} above the table: {skipped}.",
-                counted(start, "line")
-            ));
+            let count = counted(start, "line");
+            warnings.push(format!("Passed over {count} above the table: {skipped}."));
         }
-        super::columns::lay_out(top, header, options, warnings)
+        Ok((top, header, warnings))
     }
-}
 
-impl<'a> Top<'a> {
     /// R's `write.table` leaves out the heading of the gene names. A spreadsheet that saves such
     /// a file again pads the header at its end.
     pub fn lacks_corner(&self) -> bool {
@@ -178,9 +175,10 @@ pub fn wrong_length(record: &Record, fields: usize) -> Error {
     let line = record.line;
     let found = if record.len() < fields { record.len() } else { record.used_len() };
     let unclosed = record.cells().any(|cell| cell.contains(&b'\n'));
-    let remedy = match unclosed {
-        true => "close the quotation mark that it opens",
-        false => "give each line one cell a sample, and write NA for a missing value",
+    let remedy = if unclosed {
+        "close the quotation mark that it opens"
+    } else {
+        "give each line one cell a sample, and write NA for a missing value"
     };
     let start = quoted(&String::from_utf8_lossy(record.cell(0)));
     let found = counted(found, "field");

@@ -3,12 +3,12 @@
 //! The first lines are held to work out the layout. The rest streams through.
 
 mod columns;
-mod known;
 mod layout;
 mod number;
 mod opening;
 mod records;
 mod short;
+mod table_format;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -17,13 +17,13 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, Read};
 
-use known::{Known, SERIES_END};
-use layout::{Layout, is_remark, wrong_length};
+use layout::{Layout, Top, is_remark, wrong_length};
 use number::{Complaint, Content, Numbers, content};
 use records::{Record, Records};
+use table_format::{SERIES_END, TableFormat};
 use words::{is_date, is_odd_name, is_summary_row};
 
-use super::Parsed;
+use super::parsed::Parsed;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::options::ReadOptions;
 use crate::format::punctuation::TAB;
@@ -38,7 +38,7 @@ pub enum Origin {
 
 /// What the rows had besides their values.
 #[derive(Default)]
-struct Noticed {
+struct RowNotes {
     /// The labels of rows that sum up others, which are left out.
     summaries: BTreeSet<String>,
     dates: Vec<String>,
@@ -56,35 +56,32 @@ pub fn read(
     let opening = opening::read(&mut text, options)?;
     let wanted = if origin == Origin::Workbook { Some(TAB) } else { options.separator };
     let (separator, lines) = opening::split(&opening, wanted)?;
-    let layout =
-        match Known::recognise(&lines, opening.is_series).filter(|_| !options.is_plain_table) {
-            Some(known) => known.lay_out(&lines, options)?,
-            None => Layout::find(&lines, options)?,
-        };
+    let format = TableFormat::recognise(&lines, opening.is_series);
+    let layout = match format.filter(|_| !options.is_plain_table) {
+        Some(format) => format.lay_out(&lines, options)?,
+        None => {
+            let (top, header, warnings) = Top::find(&lines, options)?;
+            columns::lay_out(top, header, options, warnings)?
+        }
+    };
     let numbers = match options.decimal {
         Some(mark) => Numbers::given(mark),
         None if origin == Origin::Workbook => Numbers::OF_WORKBOOK,
         None => {
-            let data = lines
-                .iter()
-                .filter(|line| line.line >= layout.first_data_line)
-                .skip(layout.annotations);
-            Numbers::guessed(data.flat_map(|line| {
-                layout
-                    .value_fields
-                    .iter()
-                    .take_while(|&&field| field < line.len())
-                    .map(|&field| line.cell(field))
+            let data = lines.iter().filter(|line| line.line >= layout.first_data_line);
+            Numbers::guessed(data.skip(layout.annotations).flat_map(|line| {
+                let fields = layout.value_fields.iter().take_while(|&&field| field < line.len());
+                fields.map(|&field| line.cell(field))
             }))
         }
     };
     drop(lines);
     let records =
         Records::new(opening.bytes.as_slice().chain(text), separator, opening.lines_before);
-    let (writer, noticed) = copy_rows(records, &layout, numbers, destination)?;
+    let (writer, notes) = copy_rows(records, &layout, numbers, destination)?;
     let refuse = |message: &str| Err(Error::bad_file(message));
     match (opening.is_series, writer.rows()) {
-        (true, _) if !noticed.series_ended => {
+        (true, _) if !notes.series_ended => {
             return refuse("this GEO series matrix is cut short; download it again");
         }
         (true, 0) => {
@@ -95,34 +92,37 @@ pub fn read(
         (false, 0) => return refuse("the table has a header, but no genes under it"),
         _ => {}
     }
-    let warnings = [layout.warnings.clone(), noticed.warnings(&layout, writer.rows())].concat();
+    let warnings = [layout.warnings.clone(), notes.warnings(&layout, writer.rows())].concat();
     Ok(Parsed { writer, format: layout.format.unwrap_or(separator.format), warnings })
 }
 
-impl Noticed {
+impl RowNotes {
     fn warnings(self, layout: &Layout, rows: usize) -> Vec<String> {
-        let (mut warnings, held) = (Vec::new(), rows + self.summaries.len());
+        let mut warnings = Vec::new();
+        let held = rows + self.summaries.len();
         if let Some(declared) = layout.declared_rows.filter(|&declared| declared != held as u64) {
+            let declared = counted(declared, "gene");
             warnings.push(format!(
-                "The file declares {}, but holds {held}; check that it is whole.",
-                counted(declared, "gene")
+                "The file declares {declared}, but holds {held}; check that it is whole."
             ));
         }
         if self.summaries.contains("N_unmapped")
             && layout.sample_names.is_none()
             && layout.value_fields.len() == 3
         {
-            warnings.push("This looks like STAR's counts of one sample, whose three columns are ways to count strands.".to_owned());
+            let warning = "This looks like STAR's counts of one sample, whose three columns are \
+                           ways to count strands.";
+            warnings.push(warning.to_owned());
         }
         if !self.summaries.is_empty() {
-            warnings.push(format!(
-                "Set aside {}: {}.",
-                counted(self.summaries.len(), "summary row"),
-                some_of(self.summaries)
-            ));
+            let count = counted(self.summaries.len(), "summary row");
+            warnings.push(format!("Set aside {count}: {}.", some_of(self.summaries)));
         }
         for line in self.odd_lines {
-            warnings.push(format!("Line {line} was read as a gene, but has no gene's name; remove it if it is a total or a heading."));
+            warnings.push(format!(
+                "Line {line} was read as a gene, but has no gene's name; remove it if it is a \
+                 total or a heading."
+            ));
         }
         if !self.dates.is_empty() && self.dates.len() * 2 < rows {
             warnings.push(format!(
@@ -139,20 +139,22 @@ fn copy_rows(
     layout: &Layout,
     mut numbers: Numbers,
     destination: File,
-) -> Result<(Writer, Noticed)> {
+) -> Result<(Writer, RowNotes)> {
     let columns = layout.value_fields.len();
     let mut writer =
         Writer::new(destination, Storage::Dense, columns, layout.sample_names.clone())?;
     let fields: Vec<u64> = layout.value_fields.iter().map(|&field| field as u64 + 1).collect();
-    let (mut record, mut values) = (Record::default(), vec![0.0; columns]);
-    let (mut annotations, mut noticed) = (layout.annotations, Noticed::default());
+    let mut record = Record::default();
+    let mut values = vec![0.0; columns];
+    let mut annotations = layout.annotations;
+    let mut notes = RowNotes::default();
     let mut numbers_in_text = vec![0; layout.text_fields.len()];
     while records.next_into(&mut record)? {
         if record.line < layout.first_data_line {
             continue;
         }
         if record.cell(0).eq_ignore_ascii_case(SERIES_END) {
-            noticed.series_ended = true;
+            notes.series_ended = true;
             continue;
         }
         if annotations > 0 || is_remark(&record, layout.fields) {
@@ -172,19 +174,18 @@ fn copy_rows(
         let name =
             label.map(|label| if label.is_empty() { record.text(0).unwrap_or("") } else { label });
         if let Some(summary) = name.filter(|name| is_summary_row(name)) {
-            noticed.summaries.insert(summary.chars().take(100).collect());
+            notes.summaries.insert(summary.chars().take(100).collect());
             continue;
         }
-        noticed.dates.extend(label.filter(|label| is_date(label)).map(str::to_owned));
+        if let Some(date) = label.filter(|label| is_date(label)) {
+            notes.dates.push(date.to_owned());
+        }
         let refuse = |field: usize, column: Option<usize>, complaint: Complaint| {
+            let names = layout.sample_names.as_ref();
             let cell = Cell {
                 place: Some((record.line, field as u64 + 1)),
                 gene: label.map(str::to_owned),
-                sample: layout
-                    .sample_names
-                    .as_ref()
-                    .zip(column)
-                    .map(|(names, at)| names[at].clone()),
+                sample: names.zip(column).map(|(names, at)| names[at].clone()),
                 text: String::from_utf8_lossy(record.cell(field)).into_owned(),
             };
             let error =
@@ -195,11 +196,8 @@ fn copy_rows(
             layout.blank_fields.iter().find(|&&field| !record.cell(field).is_empty())
         {
             let reason = "stands in a column with no heading; name the column, or remove it";
-            return Err(refuse(
-                field,
-                None,
-                Complaint { code: Code::BadFile, option: None, reason },
-            ));
+            let complaint = Complaint { code: Code::BadFile, option: None, reason };
+            return Err(refuse(field, None, complaint));
         }
         let is_plain = numbers.takes_points(&record);
         for (column, (value, &field)) in values.iter_mut().zip(&layout.value_fields).enumerate() {
@@ -216,11 +214,11 @@ fn copy_rows(
         }
         // A spreadsheet's AutoSum has no name.
         if label == Some("") && writer.rows() > 1 && writer.is_sum_so_far(&values) {
-            noticed.summaries.insert(format!("line {}", record.line));
+            notes.summaries.insert(format!("line {}", record.line));
             continue;
         }
-        if label.is_some_and(is_odd_name) && noticed.odd_lines.len() < 3 {
-            noticed.odd_lines.push(record.line);
+        if label.is_some_and(is_odd_name) && notes.odd_lines.len() < 3 {
+            notes.odd_lines.push(record.line);
         }
         writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
     }
@@ -232,5 +230,5 @@ fn copy_rows(
         );
         return Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"));
     }
-    Ok((writer, noticed))
+    Ok((writer, notes))
 }

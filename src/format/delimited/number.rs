@@ -43,7 +43,8 @@ impl Numbers {
 
     /// The majority of the cells that can be read in only one way decides.
     pub fn guessed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Self {
-        let (mut votes, mut grouped) = ([0, 0], [false, false]);
+        let mut votes = [0, 0];
+        let mut grouped = [false, false];
         let mut doubt_points = false;
         for cell in cells {
             doubt_points |=

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
-use super::known::{Known, SERIES_BEGIN, SERIES_END};
 use super::layout::numbers_in;
 use super::number::{Content, content};
 use super::records::{Record, Records};
+use super::table_format::{SERIES_BEGIN, SERIES_END, TableFormat};
 use crate::error::{Error, Result};
 use crate::format::lines::{MAX_LINE_BYTES, read_line};
 use crate::format::options::ReadOptions;
@@ -26,8 +26,11 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
     for _ in 0..lines_before {
         text.skip_until(b'\n')?;
     }
-    let (mut opening, mut lines, mut number) = (Vec::new(), 0, lines_before);
-    let (mut in_preamble, mut is_series) = (false, false);
+    let mut opening = Vec::new();
+    let mut lines = 0;
+    let mut number = lines_before;
+    let mut in_preamble = false;
+    let mut is_series = false;
     while lines < 500
         && (lines < 6 && opening.len() < MAX_LINE_BYTES || lines < 3 || opening.len() < 1 << 19)
     {
@@ -45,8 +48,10 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
             && !starts(SERIES_END)
             && !options.is_plain_table;
         if in_preamble {
-            (is_series, in_preamble) = (starts(SERIES_BEGIN), !starts(SERIES_BEGIN));
-            (lines, lines_before) = (0, number);
+            is_series = starts(SERIES_BEGIN);
+            in_preamble = !is_series;
+            lines = 0;
+            lines_before = number;
             opening.clear();
         } else if lines == 0 && line == b"\n" {
             lines_before = number;
@@ -77,12 +82,13 @@ pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator,
     for separator in SEPARATORS.into_iter().filter(|&own| wanted.is_none_or(|wanted| wanted == own))
     {
         let mut records = Records::new(&opening.bytes[..], separator, opening.lines_before);
-        let (mut lines, mut record) = (Vec::new(), Record::default());
+        let mut lines = Vec::new();
+        let mut record = Record::default();
         while records.next_into(&mut record)? {
             lines.push(std::mem::take(&mut record));
         }
         let split: Vec<&Record> = lines.iter().filter(|line| !line.is_comment()).collect();
-        if is_table(&split) || Known::recognise(&lines, opening.is_series).is_some() {
+        if is_table(&split) || TableFormat::recognise(&lines, opening.is_series).is_some() {
             return Ok((separator, lines));
         }
         let numbers = Some(split.into_iter().map(numbers_in).sum::<usize>());

@@ -34,8 +34,8 @@ impl Record {
     /// Its value, if it is a short plain decimal with a point or none.
     #[inline]
     pub fn short_decimal(&self, field: usize) -> Option<f32> {
-        let (before, end) =
-            (*self.ends.get(field.checked_sub(1)?)? as usize, *self.ends.get(field)? as usize);
+        let before = *self.ends.get(field.checked_sub(1)?)? as usize;
+        let end = *self.ends.get(field)? as usize;
         let is_negative = self.bytes.get(before + 1) == Some(&b'-');
         let length = (end - before - 1).checked_sub(usize::from(is_negative))?;
         let size = super::short::decimal(*self.bytes[..end].last_chunk()?, length)?;
@@ -108,11 +108,10 @@ impl<R: BufRead> Records<R> {
             }
             // With room for annotations.
             if record.len() > 2 * MAX_COLUMNS {
-                let message = format!(
-                    "line {} has more than the limit of {MAX_COLUMNS} columns",
-                    record.line
-                );
-                return Err(Error::new(Code::LimitExceeded, message).at_line(record.line));
+                let line = record.line;
+                let message =
+                    format!("line {line} has more than the limit of {MAX_COLUMNS} columns");
+                return Err(Error::new(Code::LimitExceeded, message).at_line(line));
             }
             if record.used_len() > 0 {
                 return Ok(true);
@@ -127,19 +126,21 @@ impl<R: BufRead> Records<R> {
 
     /// Splits the line in `record`, and takes more lines while a quotation mark is open.
     fn unquote(&mut self, record: &mut Record) -> Result<()> {
-        let (mut line, mut field_start) = (std::mem::take(&mut record.bytes), 0);
+        let mut line = std::mem::take(&mut record.bytes);
+        let mut field_start = 0;
         while line != b"\n" || !record.bytes.is_empty() {
-            let (mut rest, mut length) = (&line[..], record.bytes.len());
+            let mut rest = &line[..];
+            let mut length = record.bytes.len();
             record.bytes.resize(length + line.len() + 1, 0);
             loop {
                 let (result, read, written) =
                     self.quoted.read_field(rest, &mut record.bytes[length..]);
-                (rest, length) = (&rest[read..], length + written);
-                let ReadFieldResult::Field { record_end } = result else {
-                    if result == ReadFieldResult::End {
-                        return Ok(());
-                    }
-                    break;
+                rest = &rest[read..];
+                length += written;
+                let record_end = match result {
+                    ReadFieldResult::Field { record_end } => record_end,
+                    ReadFieldResult::End => return Ok(()),
+                    ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => break,
                 };
                 if self.separator != b' ' || length > field_start {
                     record.ends.push(length as u32);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 const FRESH: Duration = Duration::from_secs(3);
 
 /// What a command said was wrong.
-pub type Answer<T> = Result<T, String>;
+pub type CommandResult<T> = Result<T, String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
@@ -21,7 +21,7 @@ pub struct Listed {
 #[derive(Default)]
 pub struct Listing(Mutex<Option<(Instant, Jobs)>>);
 
-type Jobs = Answer<Arc<[Listed]>>;
+type Jobs = CommandResult<Arc<[Listed]>>;
 
 impl Listing {
     /// This user's jobs as of some time after `since`. Slurm forgets an ended one after minutes.
@@ -32,14 +32,14 @@ impl Listing {
     }
 }
 
-pub fn sbatch(command: &mut Command) -> Answer<u64> {
+pub fn sbatch(command: &mut Command) -> CommandResult<u64> {
     let printed = output(command)?;
     // With --parsable: the id, and perhaps a semicolon and the cluster.
     let id = printed.lines().last().and_then(|line| line.split(';').next()?.trim().parse().ok());
     id.ok_or_else(|| format!("sbatch printed no job id, but: {printed}"))
 }
 
-pub fn scancel(id: u64) -> Answer<()> {
+pub fn scancel(id: u64) -> CommandResult<()> {
     output(without_filters("scancel").arg(id.to_string())).map(drop)
 }
 
@@ -68,7 +68,7 @@ fn without_filters(program: &str) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Answer<String> {
+fn output(command: &mut Command) -> CommandResult<String> {
     let program = command.get_program().display().to_string();
     let output = command.stdin(Stdio::null()).output();
     let output = output.map_err(|error| format!("{program} cannot be run: {error}"))?;

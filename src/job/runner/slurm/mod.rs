@@ -15,7 +15,7 @@ use super::interface::{Exit, Runner, Worker, WorkerCommand};
 use super::log::explain;
 use crate::error::Result;
 use crate::job::{Ending, JobFolder};
-use commands::{Answer, Listed, Listing};
+use commands::{CommandResult, Listed, Listing};
 
 /// The command goes in as arguments, so no text is ever read by the shell.
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
@@ -103,7 +103,7 @@ impl SlurmWorker {
             if ending.as_ref().is_some_and(|ending| *ending != Ending::Cancelled) {
                 return Exit::Failed(String::new());
             }
-            let found: Answer<Option<Listed>> = listing
+            let found: CommandResult<Option<Listed>> = listing
                 .after(since)
                 .map(|jobs| jobs.iter().filter(is_ours).max_by_key(|listed| listed.id).cloned());
             let stop = self.shared().stop || ending.is_some() || !job.path().exists();

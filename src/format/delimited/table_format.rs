@@ -1,5 +1,6 @@
 //! The formats of the field that are tables. Each says for itself which columns are samples.
 
+use super::columns::unnamed;
 use super::layout::{Layout, no_numbers, numbers_in, whole_number};
 use super::number::{Content, content};
 use super::records::Record;
@@ -13,7 +14,7 @@ pub const SERIES_BEGIN: &[u8] = b"!series_matrix_table_begin";
 pub const SERIES_END: &[u8] = b"!series_matrix_table_end";
 
 /// A format's own account of its table.
-pub struct Known<'a> {
+pub struct TableFormat<'a> {
     format: &'static str,
     header: &'a Record,
     /// Lines between the header and the genes.
@@ -26,15 +27,12 @@ pub struct Known<'a> {
     columns: Option<u64>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> TableFormat<'a> {
     /// With the wrong separator, no header fits.
     pub fn recognise(lines: &'a [Record], is_series: bool) -> Option<Self> {
         if is_series {
-            return Some(Self::new(
-                "geo-series-matrix",
-                lines.first().filter(|header| header.len() > 1)?,
-                1,
-            ));
+            let header = lines.first().filter(|header| header.len() > 1)?;
+            return Some(Self::new("geo-series-matrix", header, 1));
         }
         // Past any titles, and comments such as featureCounts's.
         let starts = lines
@@ -61,8 +59,8 @@ impl<'a> Known<'a> {
     pub fn lay_out(self, lines: &[Record], options: &ReadOptions) -> Result<Layout> {
         let Self { format, header, .. } = self;
         check_shape(self.rows.unwrap_or(0), self.columns.unwrap_or(0))?;
-        let (label_field, fields) =
-            (options.label_field().unwrap_or(self.label_field), header.used_len());
+        let label_field = options.label_field().unwrap_or(self.label_field);
+        let fields = header.used_len();
         let mut first_sample = options.first_sample_field().unwrap_or(self.first_sample);
         if format == "featurecounts" && options.first_sample_field().is_none() {
             // --extraAttributes puts more there.
@@ -85,18 +83,13 @@ impl<'a> Known<'a> {
             return Err(no_numbers());
         }
         let mut warnings = Vec::new();
-        if let Some(declared) =
-            self.columns.filter(|&declared| declared != value_fields.len() as u64)
-        {
-            let problem = format!(
-                "declares {}, but its header names {}",
-                counted(declared, "sample"),
-                value_fields.len()
-            );
-            if options.first_sample_field().is_none()
-                && (format == "gct-1.3"
-                    || declared == value_fields.len() as u64 + 1
-                        && !is_among(DESCRIPTIONS, header.cell(1)))
+        let named = value_fields.len() as u64;
+        if let Some(declared) = self.columns.filter(|&declared| declared != named) {
+            let problem =
+                format!("declares {}, but its header names {named}", counted(declared, "sample"));
+            let lacks_description =
+                declared == named + 1 && !is_among(DESCRIPTIONS, header.cell(1));
+            if options.first_sample_field().is_none() && (format == "gct-1.3" || lacks_description)
             {
                 let message =
                     format!("it {problem}; mend its second line, or set `firstSampleColumn`");
@@ -112,14 +105,12 @@ impl<'a> Known<'a> {
         let aside: Vec<_> =
             aside.map(|field| String::from_utf8_lossy(header.cell(field))).collect();
         if aside.len() > 1 || !text_fields.is_empty() {
-            warnings.push(format!(
-                "Set aside {} with no sample's values: {}.",
-                counted(aside.len(), "column"),
-                some_of(aside)
-            ));
+            let count = counted(aside.len(), "column");
+            warnings
+                .push(format!("Set aside {count} with no sample's values: {}.", some_of(aside)));
         }
         let name = |&field: &usize| match unguarded(header.text(field)?) {
-            "" => Err(super::columns::unnamed(header.line, field)),
+            "" => Err(unnamed(header.line, field)),
             name => Ok(name.to_owned()),
         };
         Ok(Layout {
@@ -141,7 +132,7 @@ impl<'a> Known<'a> {
 const DESCRIPTIONS: &str = "description descriptions desc";
 
 /// The version; the counts of genes and samples, and in 1.3 of annotations of each; the header.
-fn gct(lines: &[Record]) -> Option<Known<'_>> {
+fn gct(lines: &[Record]) -> Option<TableFormat<'_>> {
     let [version, counts, header, ..] = lines else { return None };
     let counts = counts.cells().flat_map(|cell| cell.split(u8::is_ascii_whitespace));
     let counts: Vec<u64> =
@@ -151,17 +142,17 @@ fn gct(lines: &[Record]) -> Option<Known<'_>> {
         (b"#1.3", &[_, _, described, annotations]) => ("gct-1.3", described, annotations),
         _ => return None,
     };
-    let known = Known::new(format, header, (described as usize).saturating_add(1));
-    (header.used_len() > 1).then_some(Known {
+    let plain = TableFormat::new(format, header, (described as usize).saturating_add(1));
+    (header.used_len() > 1).then_some(TableFormat {
         annotations: annotations as usize,
         rows: Some(counts[0]),
         columns: Some(counts[1]),
-        ..known
+        ..plain
     })
 }
 
 /// The header; a line on the samples, which may be blank; the count of genes.
-fn res(lines: &[Record]) -> Option<Known<'_>> {
+fn res(lines: &[Record]) -> Option<TableFormat<'_>> {
     let header = &lines[0];
     if !is_among("description", header.cell(0)) || !is_among("accession", header.cell(1)) {
         return None;
@@ -170,18 +161,19 @@ fn res(lines: &[Record]) -> Option<Known<'_>> {
         whole_number(line.cell(0)).filter(|_| (1..4).all(|field| line.cell(field).is_empty()))
     };
     let (annotations, rows) = (1..3).find_map(|at| Some((at, Some(count(lines.get(at)?)?))))?;
-    Some(Known { annotations, label_field: 1, step: 2, rows, ..Known::new("res", header, 2) })
+    let plain = TableFormat::new("res", header, 2);
+    Some(TableFormat { annotations, label_field: 1, step: 2, rows, ..plain })
 }
 
-fn feature_counts(lines: &[Record]) -> Option<Known<'_>> {
+fn feature_counts(lines: &[Record]) -> Option<TableFormat<'_>> {
     let mut headings = "geneid chr start end strand length".split(' ').enumerate();
     headings
         .all(|(field, word)| is_among(word, lines[0].cell(field)))
-        .then(|| Known::new("featurecounts", &lines[0], 6))
+        .then(|| TableFormat::new("featurecounts", &lines[0], 6))
 }
 
 /// PCL, and the CDT that clustering makes of it. Lines up to EWEIGHT describe the samples.
-fn cluster(lines: &[Record]) -> Option<Known<'_>> {
+fn cluster(lines: &[Record]) -> Option<TableFormat<'_>> {
     let header = &lines[0];
     let weights =
         (1..header.len().min(50)).rfind(|&field| is_among("gweight gorder", header.cell(field)))?;
@@ -189,6 +181,10 @@ fn cluster(lines: &[Record]) -> Option<Known<'_>> {
     let last = lines.iter().take(50).rposition(|line| {
         is_among("aid eweight eorder", line.cell(0)) && line.cell(weights).is_empty()
     });
-    let known = Known::new(if is_clustered { "cdt" } else { "pcl" }, header, weights + 1);
-    Some(Known { annotations: last.unwrap_or(0), label_field: usize::from(is_clustered), ..known })
+    let plain = TableFormat::new(if is_clustered { "cdt" } else { "pcl" }, header, weights + 1);
+    Some(TableFormat {
+        annotations: last.unwrap_or(0),
+        label_field: usize::from(is_clustered),
+        ..plain
+    })
 }

@@ -1,6 +1,6 @@
 //! What a matrix's values and labels suggest: counts, logarithms, or genes as columns.
 
-use super::{Description, Labels, Stats};
+use crate::matrix::{Description, Labels, Stats};
 
 /// log2 of a billion.
 const LARGEST_LOGARITHM: f32 = 30.0;
@@ -41,16 +41,12 @@ fn mostly(labels: &Option<Vec<String>>, test: fn(&str) -> bool) -> bool {
 }
 
 fn is_gene(label: &str) -> bool {
-    label.ends_with("_AT")
-        || ["ENSG", "ENST", "ENSMUS", "ILMN_", "FBGN", "GENE"]
-            .iter()
-            .any(|start| label.starts_with(start))
+    let starts = ["ENSG", "ENST", "ENSMUS", "ILMN_", "FBGN", "GENE"];
+    label.ends_with("_AT") || starts.iter().any(|start| label.starts_with(start))
 }
 
 fn is_sample(label: &str) -> bool {
     let is_barcode = label.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
-    is_barcode
-        || ["GSM", "SRR", "ERR", "TCGA", "GTEX", "SAMPLE", "PATIENT"]
-            .iter()
-            .any(|start| label.starts_with(start))
+    let starts = ["GSM", "SRR", "ERR", "TCGA", "GTEX", "SAMPLE", "PATIENT"];
+    is_barcode || starts.iter().any(|start| label.starts_with(start))
 }

@@ -1,0 +1,52 @@
+//! The text of a file other than a matrix, with its packing taken off.
+
+use std::io::{BufRead, Read};
+
+use super::bundle::Bundle;
+use super::lines::{decoded, not_text};
+use super::options::ReadOptions;
+use super::packing::{Unpacked, Unpacker};
+use super::workbook;
+use crate::error::{Code, Error, Result};
+
+/// Of a file that is read whole, such as one of classes.
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
+
+/// Shows `read` the text. The file may be gzipped, zipped, or a workbook.
+pub fn with_text<T>(
+    source: impl Read,
+    limit: u64,
+    read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
+) -> Result<T> {
+    let scratch = std::env::temp_dir();
+    let unpacker = Unpacker::new(&scratch, limit);
+    match unpacker.open(source)? {
+        Unpacked::Plain(stream) => read(&mut decoded(stream, None)?),
+        Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
+            let (text, _) = workbook::to_text(archive, &ReadOptions::default(), &unpacker)?;
+            read(&mut decoded(text, None)?)
+        }
+        Unpacked::Zip(archive) => {
+            let mut bundle = Bundle::Zip(archive);
+            let [name] = &bundle.names()?[..] else {
+                return Err(Error::bad_file("it is an archive of several files; unpack it"));
+            };
+            read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
+        }
+    }
+}
+
+/// A small file's whole text.
+pub fn read_text(source: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    let limit = MAX_TEXT_BYTES as u64;
+    with_text(source, 4 * limit, |text| Ok(text.take(limit + 1).read_to_end(&mut bytes)?))?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        let message = format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        not_text(memchr::memchr_iter(b'\n', valid).count() as u64 + 1)
+    })
+}
