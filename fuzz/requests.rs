@@ -9,11 +9,11 @@ use bionmf::internals::{Content, Version, read_request};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?)) {
         Ok(call) => {
-            let Ok(arguments) = call.into_parameters() else { return };
-            if let Some(chosen) = arguments.analysis {
+            let Ok(parameters) = call.into_parameters() else { return };
+            if let Some(chosen) = parameters.analysis {
                 chosen.analysis.parse(&chosen.options).ok();
             }
-            for content in arguments.contents.into_values() {
+            for content in parameters.contents.into_values() {
                 let (Content::Text(mut content) | Content::Bytes(mut content)) = content;
                 content.read_to_end(&mut Vec::new()).ok();
             }

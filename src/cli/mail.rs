@@ -45,7 +45,8 @@ impl MailSettings {
             host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
         if self.smtp_user.is_some() && self.smtp_security == Security::None && !is_local {
             return refuse(
-                "the password would cross the network in the clear; set `smtpSecurity` to starttls or tls",
+                "the password would cross the network in the clear; set `smtpSecurity` to starttls \
+                 or tls",
             );
         }
         if public_url.is_none() && listen.ip().is_unspecified() {

@@ -63,7 +63,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    // Past a limit on file size, a write then fails as on a full disk, and does not end the process.
+    // Past a limit on file size, a write then fails as on a full disk, and the process lives on.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default()).ok();
     let Err(error) = parse().and_then(Command::run) else { return ExitCode::SUCCESS };
     eprintln!("error: {}", flags::with_flags(&error.message));

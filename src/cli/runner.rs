@@ -26,7 +26,8 @@ pub struct RunnerSettings {
     /// The program that starts MPI processes, such as mpirun or srun
     #[arg(long, value_name = "PROGRAM", default_value = "mpirun")]
     launcher: String,
-    /// Its flags, quoted as for a shell, though none is run. By default, for mpirun, `--bind-to none`
+    /// Its flags, quoted as for a shell, though none is run. By default, for mpirun,
+    /// `--bind-to none`
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     launcher_flags: Option<String>,
     /// The Slurm partition
@@ -80,7 +81,8 @@ impl RunnerSettings {
         let mut launcher = Vec::new();
         if several || self.runner == RunnerName::Mpi {
             if !HAS_MPI {
-                let message = "this bionmf was built without MPI; build it with `cargo build --release --features mpi`";
+                let message = "this bionmf was built without MPI; build it with `cargo build \
+                    --release --features mpi`";
                 return Err(Error::bad_option("runner", message));
             }
             // Open MPI would tie each of one or two processes to a single core, threads and all.

@@ -27,7 +27,8 @@ pub struct Serve {
     /// The address and port. With port 0 the system picks one, and the log shows it
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
-    /// Delete a job this long after it ends, and an upload this long after it came, such as `30days`. By default all is kept
+    /// Delete a job this long after it ends, and an upload this long after it came, such as
+    /// `30days`. By default all is kept
     #[arg(long, value_name = "TIME", value_parser = duration)]
     retention: Option<Duration>,
     #[command(flatten)]
@@ -43,13 +44,15 @@ pub struct Serve {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Access")]
 struct AccessSettings {
-    /// A file with a line for each user: a name and a token. Requests then need a token, except for /health, the WSDL and the page's static files
+    /// A file with a line for each user: a name and a token. Requests then need a token, except for
+    /// /health, the WSDL and the page's static files
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// Let in anyone who can reach the server, with no token
     #[arg(long)]
     public: bool,
-    /// Where users reach the server, if through a proxy. The WSDL, links and mail then give this address
+    /// Where users reach the server, if through a proxy. The WSDL, links and mail then give this
+    /// address
     #[arg(long, value_name = "URL", value_parser = public_url)]
     public_url: Option<String>,
     /// An address or network whose X-Forwarded-For, -Host and -Proto count. It may be repeated
@@ -70,20 +73,23 @@ struct LimitSettings {
     /// What the data folder may hold before uploads and launches are refused
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = megabytes())]
     max_disk_mb: u64,
-    /// The estimated memory of each of a job's processes. By default this machine's, over `jobs`; with MPI or Slurm, the worker checks its own node's
+    /// The estimated memory of each of a job's processes. By default this machine's, over `jobs`;
+    /// with MPI or Slurm, the worker checks its own node's
     #[arg(long, value_name = "N", value_parser = megabytes())]
     max_job_memory_mb: Option<u64>,
     /// A job's ranks times runs, or its restarts or chains
     #[arg(long, value_name = "N", value_parser = up_to(MAX_TOTAL_RUNS))]
     #[arg(default_value_t = MAX_TOTAL_RUNS)]
     max_runs: usize,
-    /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice this
+    /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice
+    /// this
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = up_to(1_000_000))]
     max_queued: usize,
     /// How deep a SOAP request's elements may nest
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = up_to(500))]
     max_xml_depth: usize,
-    /// Open connections. One address may hold a quarter, unless it is this machine or a trusted proxy
+    /// Open connections. One address may hold a quarter, unless it is this machine or a trusted
+    /// proxy
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count())]
     max_connections: usize,
     /// Of each token or address. By default 1000, or any number while only this machine is let in

@@ -67,12 +67,14 @@ impl Annotations {
                 read.add_gaf_line(cells, excluded, &mut skipped);
             } else if is_gaf {
                 let message = format!(
-                    "line {line} is GAF, but the lines above it are not; mend them, or start them with !"
+                    "line {line} is GAF, but the lines above it are not; mend them, or start them \
+                     with !"
                 );
                 return Err(Error::bad_file(message).at_line(line));
             } else if read.format == "GAF" {
                 let message = format!(
-                    "line {line} has {}, but a GAF line has at least {GAF_COLUMNS}, with a GO term in the fifth; mend or remove it",
+                    "line {line} has {}, but a GAF line has at least {GAF_COLUMNS}, with a GO term \
+                     in the fifth; mend or remove it",
                     counted(cells.len(), "column")
                 );
                 return Err(Error::bad_file(message).at_line(line));
@@ -85,7 +87,8 @@ impl Annotations {
             read.add_sets(&rows);
         }
         if read.listed == 0 {
-            let message = "it has no annotation; give GMT, GAF, or two columns of gene and term, parted by tabs";
+            let message = "it has no annotation; give GMT, GAF, or two columns of gene and term, \
+                parted by tabs";
             return Err(Error::bad_file(message));
         }
         read.pairs.sort_unstable();
@@ -153,7 +156,8 @@ mod tests {
 
     fn gaf(gene: &str, qualifier: &str, term: &str, evidence: &str) -> String {
         format!(
-            "DB\t{gene}\tS\t{qualifier}\t{term}\tref\t{evidence}\t\tP\t\t\tgene\ttaxon:1\t2020\tDB\t\t\n"
+            "DB\t{gene}\tS\t{qualifier}\t{term}\tref\t{evidence}\t\tP\t\t\t\
+             gene\ttaxon:1\t2020\tDB\t\t\n"
         )
     }
 

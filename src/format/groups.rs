@@ -107,8 +107,8 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     let wanted = Lookup::new(names.iter().map(String::as_str));
     let Some((mut rows, name_field)) = split(text, &wanted)? else {
         return Err(Error::bad_file(format!(
-            "none of its names is among the matrix's {kind}s, which are {}; it needs a line for each, with \
-             its name and its group",
+            "none of its names is among the matrix's {kind}s, which are {}; it needs a line for \
+             each, with its name and its group",
             some_of(names)
         )));
     };

@@ -49,7 +49,8 @@ pub fn read_names(text: impl BufRead, field: usize) -> Result<Vec<String>> {
         };
         if names.len() > MAX_ROWS || name.len() > MAX_LABEL_BYTES {
             let message = format!(
-                "line {number} passes the limit of {MAX_ROWS} names, of {MAX_LABEL_BYTES} bytes each"
+                "line {number} passes the limit of {MAX_ROWS} names, of {MAX_LABEL_BYTES} bytes \
+                 each"
             );
             return Err(Error::new(Code::LimitExceeded, message));
         }
@@ -152,7 +153,8 @@ impl Header {
         ] = banner.split_whitespace().collect::<Vec<_>>()[..]
         else {
             return Err(Error::bad_file(format!(
-                "line 1 is {}; it must declare a matrix of real numbers, as in \"%%MatrixMarket matrix coordinate real general\"",
+                "line 1 is {}; it must declare a matrix of real numbers, as in \"%%MatrixMarket \
+                 matrix coordinate real general\"",
                 quoted(&banner)
             )));
         };

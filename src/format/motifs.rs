@@ -69,7 +69,8 @@ fn lists<'a>(cells: &[&'a str]) -> Result<[Vec<&'a str>; 2], String> {
         .and_then(|rest| rest.split('_').map(|count| count.parse().ok()).collect());
     let Some(&[_, samples @ (1..), genes @ (1..)]) = counts.as_deref() else {
         return Err(format!(
-            "starts with {}, but a motif starts with an id such as itemset1_3_5, for 3 samples and 5 genes",
+            "starts with {}, but a motif starts with an id such as itemset1_3_5, for 3 samples and \
+             5 genes",
             quoted(cells[0])
         ));
     };
@@ -85,7 +86,8 @@ fn lists<'a>(cells: &[&'a str]) -> Result<[Vec<&'a str>; 2], String> {
             Ok([words(first), words(second)])
         }
         _ => Err(format!(
-            "does not have the {genes} genes and then {samples} samples that {} counts; mend the id or the lists",
+            "does not have the {genes} genes and then {samples} samples that {} counts; mend the \
+             id or the lists",
             quoted(cells[0])
         )),
     }

@@ -126,7 +126,8 @@ mod tests {
     fn only_is_a_and_part_of_make_parents() {
         let text = "! note\n[Term]\nid: A\nis_a: B2 {x=1} ! b\nrelationship: regulates D\n\
             [Term]\nid: B\nalt_id: B2\nrelationship: part_of C ! c\nis_a: elsewhere\n\
-            [Term]\nid: C\n[Term]\nid: D\n[Term]\nid: E\nis_obsolete: true\n[Typedef]\nid: F\nis_a: A\n";
+            [Term]\nid: C\n[Term]\nid: D\n[Term]\nid: E\nis_obsolete: true\n\
+            [Typedef]\nid: F\nis_a: A\n";
         let ontology = Ontology::read(text.as_bytes()).unwrap();
         assert_eq!(ontology.parents, [vec![1], vec![2], vec![], vec![], vec![]]);
         assert_eq!(["B2", "E", "F"].map(|id| ontology.find(id)), [Some(1), None, None]);
@@ -134,7 +135,8 @@ mod tests {
 
     #[test]
     fn cycle_is_refused_by_name() {
-        let text = "[Term]\nid: A\nis_a: B\n[Term]\nid: B\nis_a: C\n[Term]\nid: C\nrelationship: part_of B\n";
+        let text = "[Term]\nid: A\nis_a: B\n[Term]\nid: B\nis_a: C\n[Term]\nid: C\nrelationship: \
+            part_of B\n";
         let error = Ontology::read(text.as_bytes()).err().unwrap();
         assert!(error.message.contains("\"B\" is its own ancestor"), "{error}");
     }

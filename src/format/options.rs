@@ -7,7 +7,8 @@ options! {
     pub struct ReadOptions() {
         /// With columns, a file that has one line a sample is turned as it is read. Prefer this to
         /// `transpose`, which only some analyses have.
-        genes_are_columns: bool = choice("genesIn", &[("rows", false), ("columns", true)]).or(false),
+        genes_are_columns: bool =
+            choice("genesIn", &[("rows", false), ("columns", true)]).or(false),
         /// With table, a file is read as plain delimited text, whatever format it resembles.
         is_plain_table: bool = choice("format", &[("auto", false), ("table", true)]).or(false),
         /// What stands between the cells of a line.

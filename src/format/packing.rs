@@ -97,8 +97,8 @@ impl<'a> Unpacker<'a> {
             format!("it unpacks to more than the limit of {} MB", self.limit / 1_000_000)
         } else if total > SMALL_BYTES + MAX_PACKING_RATIO * self.received.get() {
             format!(
-                "it unpacks to more than the limit of {MAX_PACKING_RATIO} times its size; if it is nearly \
-                 all zeros, save it as Matrix Market"
+                "it unpacks to more than the limit of {MAX_PACKING_RATIO} times its size; if it is \
+                 nearly all zeros, save it as Matrix Market"
             )
         } else {
             return Ok(());

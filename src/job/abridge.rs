@@ -47,7 +47,7 @@ pub fn abridge(mut summary: Summary) -> Summary {
 struct Budget(usize);
 
 impl Budget {
-    /// Unless they do not all fit. Counts each text as it is escaped at worst, and what surrounds it.
+    /// Unless they do not all fit. A text counts as it is escaped at worst, with its tags.
     fn spend<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) -> bool {
         let escaped =
             |byte: u8| if byte.is_ascii_control() || b"<>&\"'".contains(&byte) { 6 } else { 1 };

@@ -129,7 +129,8 @@ impl Recipe {
         let shares = self.shares_of(&stage.names.genes);
         self.steps.rescale(&mut stage, &shares)?;
         if rows.contains(&None) && self.steps.normalise.is_by_sample() {
-            let warning = "Each sample was normalised on fewer genes than the basis's were, which can shift it.";
+            let warning = "Each sample was normalised on fewer genes than the basis's were, which \
+                can shift it.";
             stage.warnings.push(warning.to_owned());
         }
         stage.select(rows, self.kept.iter().map(|&at| self.genes[at].clone()).collect())?;

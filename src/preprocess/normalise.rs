@@ -142,7 +142,8 @@ impl Normalise {
         if let Some(name) = flat.first() {
             if (self, along) == (Self::ScaleColumnsNormaliseRows, Along::Samples) {
                 let message = format!(
-                    "sample {} has mean 0, so it cannot be divided by it; remove it, or give `normalise` another value",
+                    "sample {} has mean 0, so it cannot be divided by it; remove it, or give \
+                     `normalise` another value",
                     quoted(name)
                 );
                 return Err(Error::new(Code::UnsuitableData, message).for_option("normalise"));

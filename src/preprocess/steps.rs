@@ -78,8 +78,9 @@ impl Steps {
         if fills && matrix.is_sparse() && 4 * cells > MAX_FILLED_BYTES {
             let option = if normalised { "normalise" } else { "makePositive" };
             let message = format!(
-                "`{option}` would fill in this sparse matrix's zeros, which takes {} bytes, past the limit of \
-                 {MAX_FILLED_BYTES}; leave it out, or keep fewer genes with `topGenes`",
+                "`{option}` would fill in this sparse matrix's zeros, which takes {} bytes, past \
+                 the limit of {MAX_FILLED_BYTES}; leave it out, or keep fewer genes with \
+                 `topGenes`",
                 4 * cells
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option(option));

@@ -52,7 +52,8 @@ impl Audience {
                 }
                 _ => {
                     return Err(refuse(format!(
-                        "line {number} must be a name, a space, and a token of at least {SHORTEST_TOKEN} characters"
+                        "line {number} must be a name, a space, and a token of at least \
+                         {SHORTEST_TOKEN} characters"
                     )));
                 }
             }
@@ -70,8 +71,8 @@ impl Access {
         let reachable =
             !is_loopback(listen.ip()) || self.public_url.is_some() || !self.proxies.is_empty();
         if reachable && matches!(self.audience, Audience::ThisMachine) {
-            let message = "other machines could reach this server, by `listen`, `publicUrl` or `trustedProxy`; give it \
-                           `tokenFile`, or `public` to let anyone in";
+            let message = "other machines could reach this server, by `listen`, `publicUrl` or \
+                `trustedProxy`; give it `tokenFile`, or `public` to let anyone in";
             return Err(Error::bad_option("listen", message));
         }
         Ok(())
@@ -81,7 +82,7 @@ impl Access {
         self.proxies.iter().any(|proxy| proxy.contains(&peer.to_canonical()))
     }
 
-    /// Each proxy adds the address that it heard from, so all before the last stranger may be made up.
+    /// Each proxy adds the address that it heard from, so all before the last stranger may lie.
     pub fn client(&self, head: &Parts, peer: IpAddr) -> IpAddr {
         let values = head.headers.get_all("x-forwarded-for").iter().rev();
         let mut hops = values
@@ -104,7 +105,8 @@ impl Access {
     pub fn owner(&self, head: &Parts) -> Result<Option<&str>> {
         let Audience::Tokens(tokens) = &self.audience else { return Ok(None) };
         let name = token(head).and_then(|token| tokens.get(&hash(&token)));
-        let message = "this server needs a valid token: as the password of HTTP Basic, with any user name, or as a Bearer token";
+        let message = "this server needs a valid token: as the password of HTTP Basic, with any \
+            user name, or as a Bearer token";
         name.map(|name| Some(name.as_str())).ok_or_else(|| Error::new(Code::Unauthorized, message))
     }
 

@@ -52,7 +52,8 @@ impl BodyReader {
         self.patience_left = self.patience_left.saturating_sub(start.elapsed());
         let next = next.map_err(|_| {
             let message = format!(
-                "the request fell more than the limit of {} s (client-timeout) behind {LEAST_BYTES_PER_SECOND} bytes a second",
+                "the request fell more than the limit of {} s (client-timeout) behind \
+                 {LEAST_BYTES_PER_SECOND} bytes a second",
                 self.patience.as_secs()
             );
             Error::new(Code::LimitExceeded, message)
@@ -73,8 +74,8 @@ impl BodyReader {
     fn check_size(&self) -> Result<()> {
         if self.received.saturating_add(self.body.size_hint().lower()) > self.limit {
             let message = format!(
-                "the request is larger than this server's limit of {} MB; its administrator can raise \
-                 --max-upload-mb",
+                "the request is larger than this server's limit of {} MB; its administrator can \
+                 raise --max-upload-mb",
                 self.limit / 1_000_000
             );
             return Err(Error::new(Code::LimitExceeded, message));

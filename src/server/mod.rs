@@ -120,7 +120,8 @@ async fn serve_connection(stream: TcpStream, peer: IpAddr, server: Arc<Server>) 
 
 async fn turn_away(mut stream: TcpStream, limit: usize) -> std::io::Result<()> {
     let message = format!(
-        "the server is at its limit of {limit} connections (max-connections), or a quarter of that from one address; try again"
+        "the server is at its limit of {limit} connections (max-connections), or a quarter of that \
+         from one address; try again"
     );
     let body = serde_json::json!(Error::new(Code::LimitExceeded, message)).to_string();
     let reply = format!(

@@ -1,4 +1,4 @@
-//! Which request goes where. An error is a fault at `/soap`, a page for a browser, and JSON otherwise.
+//! Which request goes where. An error is a fault at `/soap`, a page for a browser, or else JSON.
 
 use std::fs::File;
 use std::net::IpAddr;

@@ -51,7 +51,8 @@ impl Traffic {
         let next = now.max(*until) + second / per_second;
         if next > now + second {
             let message = format!(
-                "more than the limit of {per_second} requests a second came (max-requests-per-second); wait, and ask less often"
+                "more than the limit of {per_second} requests a second came \
+                 (max-requests-per-second); wait, and ask less often"
             );
             return Err(Error::new(Code::LimitExceeded, message));
         }

@@ -51,7 +51,8 @@ impl Disk {
             return Ok(());
         }
         let message = format!(
-            "the server's data would pass its limit of {} MB (max-disk-mb); delete jobs and uploads that you no longer need",
+            "the server's data would pass its limit of {} MB (max-disk-mb); delete jobs and \
+             uploads that you no longer need",
             self.limit / 1_000_000
         );
         Err(Error::new(Code::LimitExceeded, message))

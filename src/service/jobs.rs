@@ -140,7 +140,8 @@ impl Account<'_> {
         Ok(Launched { analysis, matrix, options })
     }
 
-    /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others by theirs.
+    /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others
+    /// by theirs.
     pub fn restore_inputs(&self, job_id: &str) -> Result<(String, Given)> {
         let job = self.folder(job_id)?;
         let mut given = self.launched(job_id)?.options;
@@ -165,7 +166,8 @@ impl Account<'_> {
         let limits = &self.service.limits;
         if needs.runs > limits.runs {
             let message = format!(
-                "the number of runs in all is {}, past this server's limit of {} (max-runs); ask for fewer",
+                "the number of runs in all is {}, past this server's limit of {} (max-runs); ask \
+                 for fewer",
                 needs.runs, limits.runs
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));

@@ -1,4 +1,4 @@
-//! Starts the service: its store, its queue, and the threads that look after them until it is dropped.
+//! Starts the service: its store, its queue, and the threads that look after them while it lasts.
 
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};

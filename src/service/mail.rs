@@ -107,7 +107,8 @@ impl Mailer {
         let to: Address =
             notice.address.parse().map_err(|_| (false, "the address is damaged".to_owned()))?;
         let text = format!(
-            "Your job {happened}. Its page is at:\n\n{}/jobs/{}\n\nKeep the link to yourself: it can also delete the job.\n",
+            "Your job {happened}. Its page is at:\n\n{}/jobs/{}\n\nKeep the link to yourself: it \
+             can also delete the job.\n",
             self.base_url, notice.job_id
         );
         let message = Message::builder()
@@ -119,7 +120,7 @@ impl Mailer {
             .body(text)
             .map_err(|error| (false, error.to_string()))?;
         self.transport.send(&message).map(drop).map_err(|error| match error.status() {
-            // The server's own words may quote the address. 53x is about our login, which may be mended.
+            // Its own words may quote the address. 53x is about our login, which may be mended.
             Some(code) => (
                 !error.is_permanent() || u16::from(code) / 10 == 53,
                 format!("the mail server answered {code}"),

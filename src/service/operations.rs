@@ -46,7 +46,8 @@ pub const OPERATIONS: &[Operation] = &[
     },
     operation! {
         "getStatus", get_status(JobId) -> Status,
-        "Tells where a job stands. Ask about once a second until it has finished, failed or been cancelled."
+        "Tells where a job stands. Ask about once a second until it has finished, failed or been \
+         cancelled."
     },
     operation! {
         "getResults", get_results(JobId) -> JobResults,

@@ -24,7 +24,8 @@ replies! {
         "missing" missing: u64 = "Missing cells.",
         "negative" negative: u64 = "Negative cells.",
         "format" format: String = "What the file was read as.",
-        "warning" warnings: Vec<String> = "What the reader passed over or had to guess, and hints from the values.",
+        "warning" warnings: Vec<String> =
+            "What the reader passed over or had to guess, and hints from the values.",
         "rowName" row_names: Vec<String> = "The first ten genes, if they have names.",
         "columnName" column_names: Vec<String> = "The first ten samples, likewise.",
     }
@@ -41,8 +42,10 @@ replies! {
         "state" state: &'static str = "queued, running, finished, failed or cancelled.",
         "progress" progress: f64 = "From 0 to 1.",
         "message" message: String = "What the job is doing, its answer, or why it failed.",
-        "queuePosition" queue_position: Option<usize> = "While in the server's own queue: 1 is next.",
-        "expires" expires: Option<SystemTime> = "When an ended job will be deleted; absent if it is kept until deleteJob.",
+        "queuePosition" queue_position: Option<usize> =
+            "While in the server's own queue: 1 is next.",
+        "expires" expires: Option<SystemTime> =
+            "When an ended job will be deleted; absent if it is kept until deleteJob.",
         "code" code: Option<String> = "Of a failed job: its error's code.",
     }
 
@@ -60,7 +63,8 @@ replies! {
 
     struct FilePart {
         "data" data: Vec<u8> = "The bytes asked for.",
-        "size" size: u64 = "Of the whole file. Ask again from a later offset until you have that many bytes.",
+        "size" size: u64 =
+            "Of the whole file. Ask again from a later offset until you have that many bytes.",
     }
 
     struct Deleted {
@@ -77,37 +81,51 @@ describe! {
         "analysis": results.summary.analysis => "The analysis's name.",
         "version": results.summary.version => "Of the bioNMF that did the job.",
         "answer": results.summary.answer => "The main result, in words.",
-        "recommendedRank": results.survey().and_then(|survey| survey.recommended_rank) => "Absent without clear structure.",
-        "reason": results.survey().map(|survey| survey.reason.clone()) => "Why that rank, or why none.",
-        "rank": results.survey().map_or(Vec::new(), |survey| survey.ranks.clone()) => "Each rank that was fitted.",
-        "groupsRank": results.survey().and_then(|survey| survey.groups_rank) => "The rank whose factors the groups are: the recommended one, or else the lowest.",
-        "group": results.summary.groups => "Genes and samples that belong together: each factor's markers and samples, or each bicluster's.",
-        "sample": results.summary.samples => "Of a projection: each new sample's cluster, unless they are too many.",
-        "preprocessing": results.summary.preprocessing => "What was done to the matrix first, a sentence a step.",
+        "recommendedRank": results.survey().and_then(|survey| survey.recommended_rank) =>
+            "Absent without clear structure.",
+        "reason": results.survey().map(|survey| survey.reason.clone()) =>
+            "Why that rank, or why none.",
+        "rank": results.survey().map_or(Vec::new(), |survey| survey.ranks.clone()) =>
+            "Each rank that was fitted.",
+        "groupsRank": results.survey().and_then(|survey| survey.groups_rank) =>
+            "The rank whose factors the groups are: the recommended one, or else the lowest.",
+        "group": results.summary.groups => "Genes and samples that belong together: each factor's \
+            markers and samples, or each bicluster's.",
+        "sample": results.summary.samples =>
+            "Of a projection: each new sample's cluster, unless they are too many.",
+        "preprocessing": results.summary.preprocessing =>
+            "What was done to the matrix first, a sentence a step.",
         "option": results.options() => "Every option as it was used, the seed too.",
         "warning": results.summary.warnings => "What to know before trusting the answer.",
         "file": results.files => "The tables, figures and report.",
-        "unlistedFiles": results.unlisted_files => "How many more files there are, when too many to list. The zip has all.",
+        "unlistedFiles": results.unlisted_files =>
+            "How many more files there are, when too many to list. The zip has all.",
         "zipUrl": results.zip_url => "All the files as one zip.",
     }
 
     RankSummary as "Rank", |rank| {
         "rank": rank.rank => "The number of factors.",
         "objective": rank.objective => "Of the best run.",
-        "relativeError": rank.relative_error => "Of the best run: the norm of V - WH over that of V.",
+        "relativeError": rank.relative_error =>
+            "Of the best run: the norm of V - WH over that of V.",
         "varianceExplained": rank.variance_explained => "1 - relativeError squared.",
         "meanIterations": rank.mean_iterations => "Over the runs.",
-        "cophenetic": rank.cophenetic => "1 when all runs agree. Absent where undefined, like the next two.",
+        "cophenetic": rank.cophenetic =>
+            "1 when all runs agree. Absent where undefined, like the next two.",
         "dispersion": rank.dispersion => "1 when all runs agree.",
         "silhouette": rank.silhouette => "The mean over the samples.",
-        "adjustedRand": rank.adjusted_rand => "With known classes: 1 if the clusters are the same, near 0 by chance.",
-        "purity": rank.purity => "With known classes: the share of samples in the most common class of their cluster.",
-        "sample": rank.samples => "Each sample's class. Absent where the reply would grow too large; the rank's clusters.tsv always has them.",
+        "adjustedRand": rank.adjusted_rand =>
+            "With known classes: 1 if the clusters are the same, near 0 by chance.",
+        "purity": rank.purity =>
+            "With known classes: the share of samples in the most common class of their cluster.",
+        "sample": rank.samples => "Each sample's class. Absent where the reply would grow too \
+            large; the rank's clusters.tsv always has them.",
     }
 
     SampleClass as "Sample", |sample| {
         "name": sample.name => "Its label.",
-        "cluster": sample.cluster => "From 1. Absent for a sample with only zeros and missing values.",
+        "cluster": sample.cluster =>
+            "From 1. Absent for a sample with only zeros and missing values.",
         "confidence": sample.confidence => "From 0 to 1. Absent without a consensus.",
     }
 
@@ -117,7 +135,8 @@ describe! {
         "score": group.score => "Absent where undefined.",
         "geneCount": group.gene_count => "How many genes it has.",
         "sampleCount": group.sample_count => "How many samples it has.",
-        "gene": group.genes => "The strongest first. Cut short where the reply would grow too large; the tables have them all.",
+        "gene": group.genes => "The strongest first. Cut short where the reply would grow too \
+            large; the tables have them all.",
         "sample": group.samples => "Cut short likewise.",
     }
 
@@ -130,11 +149,13 @@ describe! {
 
     Declaration as "OptionInfo", |option| {
         "name": option.name => "Its element's name.",
-        "type": kind_name(&option.kind) => "integer, number, boolean, choice, text, file, model or matrices.",
+        "type": kind_name(&option.kind) =>
+            "integer, number, boolean, choice, text, file, model or matrices.",
         "minimum": range(&option.kind).map(|(min, _)| min) => "Of an integer or number.",
         "maximum": range(&option.kind).map(|(_, max)| max) => "Of an integer or number.",
         "choice": choices(&option.kind) => "The values of a choice.",
-        "default": option.default.as_ref().map(ToString::to_string) => "Absent if it has none, or the data decide.",
+        "default": option.default.as_ref().map(ToString::to_string) =>
+            "Absent if it has none, or the data decide.",
         "help": option.help => "What it does.",
     }
 

@@ -45,8 +45,10 @@ requests! {
 
     struct LaunchAnalysis {
         "matrixId" matrix_id: String = "From uploadMatrix.",
-        "analysis" chosen: ChosenAnalysis = "Exactly one analysis's element, holding its options. It may be empty.",
-        "email" email: Option<String> = "Gets one message, with a link, when the job ends. Refused unless the server has mail set up.",
+        "analysis" chosen: ChosenAnalysis =
+            "Exactly one analysis's element, holding its options. It may be empty.",
+        "email" email: Option<String> = "Gets one message, with a link, when the job ends. Refused \
+            unless the server has mail set up.",
     }
 
     struct JobId {

@@ -87,7 +87,8 @@ impl Account<'_> {
     ) -> Result<(String, T)> {
         if name.is_some_and(|name| name.len() > MAX_NAME_BYTES) {
             let message = format!(
-                "`name` is longer than the limit of {MAX_NAME_BYTES} bytes; the content goes in `text` or `data`"
+                "`name` is longer than the limit of {MAX_NAME_BYTES} bytes; the content goes in \
+                 `text` or `data`"
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("name"));
         }

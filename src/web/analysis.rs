@@ -26,19 +26,24 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
         Err(_) => plain_words(if value == "true" { name } else { value }).to_owned(),
     };
     // What was typed for one analysis is not another's, but known classes serve all.
-    let common = Form::from(
-        form.those(|name| ["matrix", "classes", "email"].contains(&name) || is_option(name)),
-    );
+    let is_common = |name: &str| ["matrix", "classes", "email"].contains(&name) || is_option(name);
+    let common = Form::from(form.those(is_common));
     let chosen = form.get("analysis").and_then(Analysis::named).unwrap_or(&ANALYSES[0]);
+    let back = site.link_with("/preprocessing", &form.those(|name| name != "email"));
     let content = html! {
         div.narrow {
-            (steps(&[site.link("/", &Vec::new()), site.link("/preprocessing", &form.those(|name| name != "email"))]))
+            (steps(&[site.link("/"), back]))
             h1 { "What do you want to know?" }
-            p.lead { (in_brief(matrix.description())) "." @for one in &prepared { " " (step(one)) "." } }
+            p.lead {
+                (in_brief(matrix.description())) "." @for one in &prepared { " " (step(one)) "." }
+            }
             @for analysis in ANALYSES {
                 @let is_chosen = analysis.name == chosen.name;
-                @let fields = Fields { site, prefix: analysis.name, form: if is_chosen { form } else { &common }, error: error.as_ref().filter(|_| is_chosen) };
-                details.analysis name="analysis" id=(analysis.name) open[is_chosen && form.get("analysis").is_some()] {
+                @let is_open = is_chosen && form.get("analysis").is_some();
+                @let form = if is_chosen { form } else { &common };
+                @let error = error.as_ref().filter(|_| is_chosen);
+                @let fields = Fields { site, prefix: analysis.name, form, error };
+                details.analysis name="analysis" id=(analysis.name) open[is_open] {
                     summary { strong { (analysis.title) } span { (analysis.about) } }
                     (own_form(analysis, &fields, &prepared)?)
                 }
@@ -58,32 +63,34 @@ fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Ma
         declared(name).is_some_and(|option| option.section == Section::Preprocessing)
     });
     if unused.iter().any(|(name, _)| name == "transpose") {
-        return Ok(
-            html! { form { p.warnings { "This analysis cannot transpose. Upload the file again, with " b { "Genes in" } " set to columns under “How to read the file”." } } },
-        );
+        return Ok(html! { form { p.warnings {
+            "This analysis cannot transpose. Upload the file again, with " b { "Genes in" }
+            " set to columns under “How to read the file”."
+        } } });
     }
-    let reading = if options.iter().any(|option| matches!(option.kind, Kind::Matrices)) {
-        read_options()
-    } else {
-        Vec::new()
-    };
+    let takes_matrices = options.iter().any(|option| matches!(option.kind, Kind::Matrices));
+    let reading = if takes_matrices { read_options() } else { Vec::new() };
     if fields.site.account.sends_mail() {
-        options.push(Declaration::new(
-            "email",
-            Kind::Text,
-            "Optional. It gets one message with the link, when the job ends.",
-        ));
+        let help = "Optional. It gets one message with the link, when the job ends.";
+        options.push(Declaration::new("email", Kind::Text, help));
     }
     let of = |section: Section| {
         options.iter().filter(|option| option.section == section).collect::<Vec<_>>()
     };
+    let action = fields.site.action("/launch")?;
+    let mut carried = fields.form.those(|name| name == "matrix");
+    carried.push(("analysis".into(), analysis.name.into()));
+    carried.extend(used);
+    let unused: Vec<String> = unused.iter().map(|(name, _)| words(name)).collect();
     Ok(html! {
-        form.upload method="post" enctype="multipart/form-data" action=(fields.site.action("/launch")?) {
-            (hidden(&[fields.form.those(|name| name == "matrix"), vec![("analysis".into(), analysis.name.into())], used].concat()))
+        form.upload method="post" enctype="multipart/form-data" action=(action) {
+            (hidden(&carried))
             @if !unused.is_empty() {
-                p.warnings { "This analysis does not use these choices of step 2: " (unused.iter().map(|(name, _)| words(name)).collect::<Vec<_>>().join(", ")) "." }
+                p.warnings {
+                    "This analysis does not use these choices of step 2: " (unused.join(", ")) "."
+                }
             }
-            (error_note(analysis.name, fields.other_error(options.iter().map(|option| option.name))))
+            (error_note(analysis.name, fields.other_error(&options)))
             (fields.grid(&of(Section::Main)))
             (fields.folded("More options", &of(Section::Rare)))
             (fields.folded("How to read the further matrices", &reading.iter().collect::<Vec<_>>()))
@@ -93,22 +100,16 @@ fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Ma
 }
 
 pub fn launch(site: &Site, mut form: Form) -> Result<View> {
-    let analysis = form
-        .get("analysis")
-        .and_then(Analysis::named)
-        .ok_or_else(|| Error::new(Code::BadRequest, "choose an analysis"))?;
+    let analysis = form.get("analysis").and_then(Analysis::named);
+    let analysis = analysis.ok_or_else(|| Error::new(Code::BadRequest, "choose an analysis"))?;
     let options = analysis.declarations();
     let kind =
         |name: &str| options.iter().find(|option| option.name == name).map(|option| &option.kind);
     for (name, value) in &mut form.fields {
         if let Some(Kind::Model) = kind(name) {
             // The id in a job's address.
-            *value = value
-                .rsplit("/jobs/")
-                .next()
-                .and_then(|rest| rest.split(['/', '?', '#']).next())
-                .unwrap_or("")
-                .to_owned();
+            let rest = value.rsplit("/jobs/").next().unwrap_or("");
+            *value = rest.split(['/', '?', '#']).next().unwrap_or("").to_owned();
         }
     }
     // A job's address comes after the kept model, and replaces it.
@@ -137,7 +138,7 @@ pub fn launch(site: &Site, mut form: Form) -> Result<View> {
         })
     };
     match launched {
-        Ok(job) => Ok(site.go_to(&format!("/jobs/{}", job.job_id), &Vec::new())),
+        Ok(job) => Ok(site.go_to(&format!("/jobs/{}", job.job_id), &[])),
         Err(error) if is_of_step_2(&error) => preprocessing::page(site, &form, Some(error)),
         Err(error) => page(site, &form, Some(error)),
     }
@@ -158,9 +159,8 @@ fn keep(
         }
         Some(Kind::File | Kind::Model) => {
             fields.retain(|(other, _)| *other != field);
-            site.account
-                .upload_file(UploadFile::from_bytes(Some(&name), content))
-                .map(|file| file.file_id)
+            let request = UploadFile::from_bytes(Some(&name), content);
+            site.account.upload_file(request).map(|file| file.file_id)
         }
         _ => Err(Error::new(Code::BadRequest, "a file came for a field that takes none")),
     };

@@ -22,17 +22,25 @@ const CORNER: usize = 4;
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
     let fields = Fields { site, prefix: "read", form, error: error.as_ref() };
     let options = read_options();
-    let of_file = fields.other_error(options.iter().map(|option| option.name));
+    let of_file = fields.other_error(&options);
+    let action = site.action("/upload")?;
     let content = html! {
         div.narrow {
             (steps(&[]))
             h1 { "Find the structure in your expression data" }
-            p.lead { "Give a table with one row a gene and one column a sample. Get classes of samples, the genes that mark them, and how far to trust both." }
-            form.upload method="post" enctype="multipart/form-data" action=(site.action("/upload")?) {
+            p.lead {
+                "Give a table with one row a gene and one column a sample. Get classes of samples, \
+                 the genes that mark them, and how far to trust both."
+            }
+            form.upload method="post" enctype="multipart/form-data" action=(action) {
                 div.drop {
                     label for="file" { "Drop a file here, or choose one" }
-                    input #file type="file" name="file" multiple required aria-describedby="file-help" autofocus[of_file.is_some()];
-                    p.help #file-help { "Text, Excel, GCT, RES, GEO series matrix, featureCounts or PCL; packed or not. For 10x, choose its three files, or their zip." }
+                    input #file type="file" name="file" multiple required
+                        aria-describedby="file-help" autofocus[of_file.is_some()];
+                    p.help #file-help {
+                        "Text, Excel, GCT, RES, GEO series matrix, featureCounts or PCL; packed or \
+                         not. For 10x, choose its three files, or their zip."
+                    }
                 }
                 div #refusable {
                     (error_note("file", of_file))
@@ -41,7 +49,11 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
                 div.actions { button.primary { "Upload" } }
             }
             form.example method="post" action=(site.action("/example")?) {
-                p { "No file at hand? The leukaemia study of Golub et al. (1999) has 5,000 genes in 38 samples. " a href=(site.link("/golub.tsv", &Vec::new())) download { "See its file." } }
+                p {
+                    "No file at hand? The leukaemia study of Golub et al. (1999) has 5,000 genes \
+                     in 38 samples. "
+                    a href=(site.link("/golub.tsv")) download { "See its file." }
+                }
                 button #example { "Use the example" }
             }
         }
@@ -55,7 +67,7 @@ pub fn upload(site: &Site, mut form: Form) -> Result<View> {
         site.account.upload_matrix(request)
     });
     match stored {
-        Ok(matrix) => Ok(site.go_to("/preprocessing", &vec![("matrix".into(), matrix.matrix_id)])),
+        Ok(matrix) => Ok(site.go_to("/preprocessing", &[("matrix".into(), matrix.matrix_id)])),
         Err(error) => page(site, &form, Some(error)),
     }
 }
@@ -65,7 +77,7 @@ pub fn example(site: &Site) -> Result<View> {
     let matrix = site.account.upload_matrix(matrix)?.matrix_id;
     let classes = UploadFile::from_bytes(Some("golub-classes.tsv"), EXAMPLE_CLASSES.as_bytes());
     let classes = site.account.upload_file(classes)?.file_id;
-    Ok(site.go_to("/preprocessing", &vec![("matrix".into(), matrix), ("classes".into(), classes)]))
+    Ok(site.go_to("/preprocessing", &[("matrix".into(), matrix), ("classes".into(), classes)]))
 }
 
 /// Several files are read as their zip would be.
@@ -98,27 +110,32 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let rows = found.rows.min(CORNER);
     let columns = found.columns.min(CORNER);
     let corner = matrix.select(&Vec::from_iter(0..rows))?;
-    let labels = &found.first_labels;
     let label = |side: &Option<Vec<String>>, word: &str, at: usize| {
         side.as_ref().map_or_else(|| format!("{word}{}", at + 1), |names| names[at].clone())
     };
-    let shown = |value: f32| {
-        let mut text = String::new();
-        value.write_to(&mut text);
-        text
-    };
+    let missing = counted(found.missing, "missing value");
+    let negative = counted(found.negative, "negative one");
+    let remarks = found.remarks();
     Ok(html! {
-        p.lead { (in_brief(found)) ". Read as " (found.format) ", with " (counted(found.missing, "missing value")) " and " (counted(found.negative, "negative one")) "." }
-        div.table tabindex="0" role="region" aria-label="The corner of the table" {
-            table {
-                thead { tr { th {} @for j in 0..columns { th.number { (label(&labels.columns, "column", j)) } } @if columns < found.columns { th { "…" } } } }
-                tbody {
-                    @for i in 0..rows {
-                        tr { td { (label(&labels.rows, "row", i)) } @for j in 0..columns { td.number { (shown(corner[(i, j)])) } } @if columns < found.columns { td { "…" } } }
-                    }
-                }
-            }
+        p.lead {
+            (in_brief(found)) ". Read as " (found.format) ", with " (missing) " and " (negative) "."
         }
-        @if !found.remarks().is_empty() { aside.warnings { ul { @for remark in found.remarks() { li { (prose(&remark)) } } } } }
+        div.table tabindex="0" role="region" aria-label="The corner of the table" { table {
+            thead { tr {
+                th {}
+                @for j in 0..columns {
+                    th.number { (label(&found.first_labels.columns, "column", j)) }
+                }
+                @if columns < found.columns { th { "…" } }
+            } }
+            tbody { @for i in 0..rows { tr {
+                td { (label(&found.first_labels.rows, "row", i)) }
+                @for j in 0..columns { td.number { (corner[(i, j)].to_text()) } }
+                @if columns < found.columns { td { "…" } }
+            } } }
+        } }
+        @if !remarks.is_empty() {
+            aside.warnings { ul { @for remark in &remarks { li { (prose(remark)) } } } }
+        }
     })
 }

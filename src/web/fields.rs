@@ -27,8 +27,8 @@ impl Fields<'_> {
     }
 
     /// The error, unless one of these fields shows it.
-    pub fn other_error<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> Option<&Error> {
-        self.error.filter(|_| !names.any(|name| self.error_of(name).is_some()))
+    pub fn other_error(&self, options: &[Declaration]) -> Option<&Error> {
+        self.error.filter(|_| options.iter().all(|option| self.error_of(option.name).is_none()))
     }
 
     /// Open if any of them is at fault, or changed.
@@ -38,60 +38,64 @@ impl Fields<'_> {
         };
         let open =
             options.iter().any(|option| self.error_of(option.name).is_some() || is_changed(option));
-        html! { @if !options.is_empty() { details.more open[open] { summary { (summary) } (self.grid(options)) } } }
+        html! { @if !options.is_empty() {
+            details.more open[open] { summary { (summary) } (self.grid(options)) }
+        } }
     }
 
     pub fn grid(&self, options: &[&Declaration]) -> Markup {
-        html! { div.fields { @for option in options { (self.field(option, &words(option.name))) } } }
+        let field = |option: &Declaration| self.field(option, &words(option.name));
+        html! { div.fields { @for option in options { (field(option)) } } }
     }
 
     pub fn field(&self, option: &Declaration, label: &str) -> Markup {
         let name = option.name;
         let error = self.error_of(option.name);
         let id = format!("{}-{name}", self.prefix);
-        let described =
+        let help =
             if error.is_some() { format!("{id}-error {id}-help") } else { format!("{id}-help") };
         let bad = error.is_some();
         let invalid = error.map(|_| "true");
-        let value = self
-            .form
-            .get(name)
-            .map(str::to_owned)
-            .or(option.default.as_ref().map(Value::to_string));
+        let default = option.default.as_ref().map(Value::to_string);
+        let value = self.form.get(name).or(default.as_deref());
         let select = |choices: &[(&str, &str)]| {
             html! {
-                select id=(id) name=(name) aria-describedby=(described) aria-invalid=[invalid] autofocus[bad] {
-                    @for (choice, shown) in choices { option value=(choice) selected[value.as_deref() == Some(choice)] { (shown) } }
+                select id=(id) name=(name) aria-describedby=(help) aria-invalid=[invalid]
+                    autofocus[bad] {
+                    @if default.is_none() { option value="" { "automatic" } }
+                    @for (choice, shown) in choices {
+                        option value=(choice) selected[value == Some(choice)] { (shown) }
+                    }
                 }
             }
         };
         // Not type=number, which would drop what was typed and keep our message from showing.
         let text = |kind: &str, mode: Option<&str>| {
             html! {
-                input type=(kind) id=(id) name=(name) value=[&value] inputmode=[mode] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
+                input type=(kind) id=(id) name=(name) value=[value] inputmode=[mode]
+                    aria-describedby=(help) aria-invalid=[invalid] autofocus[bad];
             }
         };
-        let is_box =
-            matches!(option.kind, Kind::Flag) && option.default == Some(Value::Flag(false));
+        let is_box = option.default == Some(Value::Flag(false));
+        let is_several = matches!(option.kind, Kind::Matrices);
         html! {
             div.field.tick[is_box] {
                 @if is_box {
-                    input type="checkbox" id=(id) name=(name) value="true" checked[value.as_deref() == Some("true")] aria-describedby=(described) autofocus[bad];
+                    input type="checkbox" id=(id) name=(name) value="true"
+                        checked[value == Some("true")] aria-describedby=(help) autofocus[bad];
                 }
                 label for=(id) { (label) }
                 @match &option.kind {
                     Kind::Flag if is_box => {}
-                    Kind::Flag => (select(&[("", "automatic"), ("true", "yes"), ("false", "no")][usize::from(option.default.is_some())..])),
-                    Kind::Choice(choices) => {
-                        @let unset = option.default.is_none().then_some(("", "automatic"));
-                        (select(&unset.into_iter().chain(choices.iter().map(|&choice| (choice, choice))).collect::<Vec<_>>()))
-                    }
+                    Kind::Flag => (select(&[("true", "yes"), ("false", "no")])),
+                    Kind::Choice(names) => (select(&Vec::from_iter(names.iter().map(|&n| (n, n))))),
                     Kind::Integer { min: 0.., .. } => (text("text", Some("numeric"))),
                     Kind::Text if name == "email" => (text("email", None)),
                     Kind::Integer { .. } | Kind::Number { .. } | Kind::Text => (text("text", None)),
                     Kind::File | Kind::Model | Kind::Matrices => {
                         (self.kept(option))
-                        input type="file" id=(id) name=(name) multiple[matches!(option.kind, Kind::Matrices)] aria-describedby=(described) aria-invalid=[invalid] autofocus[bad];
+                        input type="file" id=(id) name=(name) multiple[is_several]
+                            aria-describedby=(help) aria-invalid=[invalid] autofocus[bad];
                     }
                 }
                 (error_note(&id, error))
@@ -103,20 +107,22 @@ impl Fields<'_> {
     /// A browser cannot fill a file's field again, so the files that came before are listed.
     fn kept(&self, option: &Declaration) -> Markup {
         let account = self.site.account;
-        let name_of = |id: &str| {
-            account
-                .file_name(id)
-                .or_else(|| account.matrix(id, "").ok()?.description().name.clone())
-        };
+        let matrix_name = |id: &str| account.matrix(id, "").ok()?.description().name.clone();
+        let name_of = |id: &str| account.file_name(id).or_else(|| matrix_name(id));
         let given: Vec<(&str, Option<String>)> =
             self.form.all(option.name).map(|id| (id, name_of(id))).collect();
         let job = given.iter().find(|(_, name)| name.is_none()).map(|(id, _)| id);
         html! {
             @for (id, name) in &given {
-                @if let Some(name) = name { label.kept { input type="checkbox" name=(option.name) value=(id) checked; (name) } }
+                @if let Some(name) = name {
+                    label.kept {
+                        input type="checkbox" name=(option.name) value=(id) checked; (name)
+                    }
+                }
             }
             @if let Kind::Model = option.kind {
-                input type="text" name=(option.name) value=[job] placeholder="A finished job's address" aria-label="A finished job's address";
+                input type="text" name=(option.name) value=[job]
+                    placeholder="A finished job's address" aria-label="A finished job's address";
                 p.help { "or its model.json:" }
             }
         }

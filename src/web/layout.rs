@@ -80,13 +80,8 @@ pub fn words(name: &str) -> String {
         _ if at == 0 => heck::AsTitleCase(word).to_string(),
         _ => word.to_owned(),
     };
-    heck::AsKebabCase(name)
-        .to_string()
-        .split('-')
-        .enumerate()
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let name = heck::AsKebabCase(name).to_string();
+    name.split('-').enumerate().map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// A message or a help text. An option between backticks is named as its field is.
@@ -107,5 +102,6 @@ pub fn sentence(message: &str) -> Markup {
 }
 
 pub fn error_note(id: &str, error: Option<&Error>) -> Markup {
-    html! { @if let Some(error) = error { p.error id={ (id) "-error" } role="alert" { (sentence(&error.message)) } } }
+    let Some(error) = error else { return html! {} };
+    html! { p.error id={ (id) "-error" } role="alert" { (sentence(&error.message)) } }
 }

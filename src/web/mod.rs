@@ -1,4 +1,4 @@
-//! The web page: a second face of the service. It is plain forms and links, which a script only improves.
+//! The web page: a face of the service. It is plain forms and links, which a script only improves.
 //!
 //! Nothing is kept between the steps but uploads: each page carries the choices so far.
 
@@ -22,8 +22,10 @@ use crate::error::{Code, Error, Result};
 use crate::options::Given;
 use form::Form;
 
-pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; script-src 'self'; connect-src 'self'; \
-                          frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; \
+    script-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; \
+    frame-ancestors 'none'";
+
 /// Its media type and content.
 pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     Some(match path {
@@ -32,10 +34,10 @@ pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
         "/page.js" => ("text/javascript", include_str!("page.js")),
         "/icon.svg" => ("image/svg+xml", include_str!("icon.svg")),
         "/golub.tsv" => ("text/tab-separated-values", data::EXAMPLE),
-        _ => (
-            "text/plain; charset=utf-8",
-            programs::CLIENTS.iter().find(|client| client.path == path)?.text,
-        ),
+        _ => {
+            let client = programs::CLIENTS.iter().find(|client| client.path == path)?;
+            ("text/plain; charset=utf-8", client.text)
+        }
     })
 }
 
@@ -52,7 +54,7 @@ impl Site<'_> {
         let asked = || Form::from(query.clone());
         match (method, path) {
             ("GET", [""]) => data::page(self, &Form::default(), None),
-            ("GET", ["upload" | "launch"]) => Ok(self.go_to("/", &Given::new())),
+            ("GET", ["upload" | "launch"]) => Ok(self.go_to("/", &[])),
             ("POST", ["upload"]) => match posted() {
                 Ok(form) => data::upload(self, form),
                 Err(error) => data::page(self, &Form::default(), Some(error)),
@@ -64,13 +66,12 @@ impl Site<'_> {
             ("GET", ["jobs", id]) => job::page(self, id),
             ("POST", ["jobs", id, action]) => job::act(self, id, action, &posted()?),
             ("GET", ["service"]) => Ok(programs::page(self)),
-            _ => Err(Error::new(
-                Code::NotFound,
-                format!(
-                    "nothing answers {method} here; the WSDL is at {}/soap?wsdl",
-                    self.account.base_url
-                ),
-            )),
+            _ => {
+                let base_url = self.account.base_url;
+                let message =
+                    format!("nothing answers {method} here; the WSDL is at {base_url}/soap?wsdl");
+                Err(Error::new(Code::NotFound, message))
+            }
         }
     }
 }

@@ -36,6 +36,11 @@ const PLAIN_WORDS: [(&str, &str); 18] = [
     ("makePositive", "Make positive"),
 ];
 
+const HAS_NEGATIVES: &str =
+    "NMF adds parts up, so it needs values of 0 or more. Choose a way to get there.";
+const LEAVES_NEGATIVES: &str = "This comes last, and leaves negative values.";
+const NEEDS_POSITIVES: &str = "NMF needs values of 0 or more, so choose one of these too.";
+
 pub fn options() -> Vec<Declaration> {
     Steps::declare(true).in_section(crate::options::Section::Preprocessing).declarations
 }
@@ -61,22 +66,27 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
     });
     let content = html! {
         div.narrow {
-            (steps(&[site.link("/", &Vec::new())]))
+            (steps(&[site.link("/")]))
             h1 { "Is this your data?" }
             (understood(&matrix)?)
-            form action=(site.link("/analysis", &Vec::new())) {
+            form action=(site.link("/analysis")) {
                 (hidden(&form.those(|name| !is_option(name))))
                 @if negative > 0 {
                     h2 { "It has " (counted(negative, "negative value")) }
-                    (radios(&fields, &positive, "NMF adds parts up, so it needs values of 0 or more. Choose a way to get there."))
+                    (radios(&fields, &positive, HAS_NEGATIVES))
                 }
                 h2 { "Prepare it" }
-                p { "All of this is optional. For RNA-seq counts, a good start is CPM, the logarithm and the top 2000 genes." }
-                div.fields { @for option in &others { (fields.field(option, plain_words(option.name))) } }
+                p {
+                    "All of this is optional. For RNA-seq counts, a good start is CPM, the \
+                     logarithm and the top 2000 genes."
+                }
+                div.fields {
+                    @for option in &others { (fields.field(option, plain_words(option.name))) }
+                }
                 details.more open[open] {
                     summary { "Centre or standardise" }
-                    @for option in &choices { (radios(&fields, option, "This comes last, and leaves negative values.")) }
-                    @if negative == 0 { (radios(&fields, &positive, "NMF needs values of 0 or more, so choose one of these too.")) }
+                    @for option in &choices { (radios(&fields, option, LEAVES_NEGATIVES)) }
+                    @if negative == 0 { (radios(&fields, &positive, NEEDS_POSITIVES)) }
                 }
                 div.actions { button.primary #continue { "Continue" } }
             }
@@ -95,7 +105,11 @@ fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {
             p.help { (help) }
             (error_note(name, error))
             @for &choice in choices {
-                label.radio { input type="radio" name=(name) value=(choice) checked[choice == chosen] autofocus[error.is_some() && choice == chosen]; span { (plain_words(choice)) " " small.help { (choice) } } }
+                label.radio {
+                    input type="radio" name=(name) value=(choice) checked[choice == chosen]
+                        autofocus[error.is_some() && choice == chosen];
+                    span { (plain_words(choice)) " " small.help { (choice) } }
+                }
             }
         }
     }

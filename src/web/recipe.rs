@@ -17,27 +17,19 @@ pub fn command(job: &Launched) -> String {
         shlex::try_quote(&word.replace(char::is_control, " ")).map(String::from).unwrap_or_default()
     };
     let file = job.matrix.name.as_deref().filter(|&name| name != SEVERAL_FILES).unwrap_or("MATRIX");
+    let declarations = job.analysis.declarations();
     let is_model = |name: &str| {
-        job.analysis
-            .declarations()
-            .iter()
-            .any(|option| option.name == name && matches!(option.kind, Kind::Model))
+        declarations.iter().any(|option| option.name == name && matches!(option.kind, Kind::Model))
     };
-    let mut words = vec![format!(
-        "bionmf run {} {}{} --out results",
-        job.analysis.name,
-        if file.starts_with('-') { "./" } else { "" },
-        quote(file)
-    )];
+    let folder = if file.starts_with('-') { "./" } else { "" };
+    let mut command =
+        format!("bionmf run {} {folder}{} --out results", job.analysis.name, quote(file));
     for (name, value) in job.matrix.read_with.iter().chain(&job.options) {
-        words.push(format!(
-            "--{}{}{}",
-            heck::AsKebabCase(name),
-            if value.starts_with('-') { "=" } else { " " },
-            quote(if is_model(name) { "EARLIER-RESULTS" } else { value })
-        ));
+        let joint = if value.starts_with('-') { "=" } else { " " };
+        let value = quote(if is_model(name) { "EARLIER-RESULTS" } else { value });
+        command += &format!(" --{}{joint}{value}", heck::AsKebabCase(name));
     }
-    words.join(" ")
+    command
 }
 
 /// In the order of the WSDL.

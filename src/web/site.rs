@@ -2,7 +2,6 @@
 
 use super::layout;
 use crate::error::{Error, Result};
-use crate::options::Given;
 use crate::service::Account;
 
 /// In the query of each form's address.
@@ -21,22 +20,22 @@ pub enum View {
 }
 
 impl Site<'_> {
-    pub(super) fn link(&self, path: &str, query: &Given) -> String {
+    pub(super) fn link(&self, path: &str) -> String {
+        format!("{}{path}", layout::root(self.account.base_url))
+    }
+
+    pub(super) fn link_with(&self, path: &str, query: &[(String, String)]) -> String {
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
-        format!(
-            "{}{path}{}{query}",
-            layout::root(self.account.base_url),
-            if query.is_empty() { "" } else { "?" }
-        )
+        if query.is_empty() { self.link(path) } else { format!("{}?{query}", self.link(path)) }
     }
 
     /// Where a form is posted.
     pub(super) fn action(&self, path: &str) -> Result<String> {
-        Ok(self.link(path, &vec![(FORM_KEY.to_owned(), self.account.form_key()?)]))
+        Ok(self.link_with(path, &[(FORM_KEY.to_owned(), self.account.form_key()?)]))
     }
 
-    pub(super) fn go_to(&self, path: &str, query: &Given) -> View {
-        View::SeeOther(self.link(path, query))
+    pub(super) fn go_to(&self, path: &str, query: &[(String, String)]) -> View {
+        View::SeeOther(self.link_with(path, query))
     }
 
     pub(super) fn show(&self, title: &str, content: &maud::Markup, error: Option<Error>) -> View {

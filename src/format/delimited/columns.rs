@@ -65,7 +65,11 @@ pub fn lay_out(
         warnings.push(format!("Set aside {count} with no sample's values: {names}."));
     }
     if header && with(&[Role::Labels]).is_empty() && options.row_labels.is_none() {
-        warnings.push(format!("The genes have no names, as {} was read as a sample; set `rowLabels` to true if it names them.", columns.describe(value_fields[0])));
+        let column = columns.describe(value_fields[0]);
+        warnings.push(format!(
+            "The genes have no names, as {column} was read as a sample; set `rowLabels` to true if \
+             it names them."
+        ));
     }
     let sample_names = header.then(|| value_fields.iter().map(|&f| columns.name(f)).collect());
     Ok(Layout {
@@ -86,8 +90,8 @@ pub fn lay_out(
 pub fn unnamed(line: u64, field: usize) -> Error {
     let column = field as u64 + 1;
     let message = format!(
-        "line {line}, column {column} is empty above a sample's values; name the sample, or move the \
-         names if they have slipped"
+        "line {line}, column {column} is empty above a sample's values; name the sample, or move \
+         the names if they have slipped"
     );
     Error::bad_file(message).at_cell(line, column)
 }

@@ -86,7 +86,8 @@ pub fn read(
         }
         (true, 0) => {
             return refuse(
-                "this GEO series matrix has no values, as is usual for sequencing; take the counts from the series's supplementary files",
+                "this GEO series matrix has no values, as is usual for sequencing; take the counts \
+                 from the series's supplementary files",
             );
         }
         (false, 0) => return refuse("the table has a header, but no genes under it"),

@@ -69,7 +69,8 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
         return Err(Error::bad_file("the file is empty"));
     }
     if opening.contains(&0) {
-        let message = "this is not plain text; export it as tab-separated text, or set `encoding` if it is UTF-16";
+        let message = "this is not plain text; export it as tab-separated text, or set `encoding` \
+            if it is UTF-16";
         return Err(Error::bad_file(message));
     }
     Ok(Opening { bytes: opening, lines_before, is_series })

@@ -4,11 +4,13 @@
 
 /// Headings of a column of gene names.
 const LABELS: &str = "gene genes geneid genename genesymbol id ids idref name names symbol probe \
-    probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid index uid ncbi";
+    probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid \
+    index uid ncbi";
 
 /// Headings of what describes a gene.
 const MEASURES: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pvalue padj adjpval fdr \
-    description gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames strand";
+    description gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames \
+    strand";
 
 /// These could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";

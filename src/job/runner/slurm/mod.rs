@@ -153,7 +153,8 @@ fn exit(state: &str, job: &JobFolder) -> Option<Exit> {
     let failed = |cause: &str| Some(Exit::Failed(cause.to_owned()));
     match state {
         "TIMEOUT" | "DEADLINE" => failed(
-            "Slurm ended the job at its time limit; ask for fewer ranks or runs, or have the limit raised",
+            "Slurm ended the job at its time limit; ask for fewer ranks or runs, or have the limit \
+             raised",
         ),
         "OUT_OF_MEMORY" => failed("Slurm ended the job for using more memory than it was given"),
         "CANCELLED" => failed("the job was cancelled in Slurm, not through this service"),
