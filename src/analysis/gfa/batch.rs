@@ -6,7 +6,7 @@ use super::cells::Cells;
 use super::figures;
 use super::model::Model;
 use super::options::GfaOptions;
-use super::views::{self, Joined, Source, overlap, places};
+use super::views::{self, Joined, Placement, Source, overlap, places};
 use crate::analysis::output::Output;
 use crate::analysis::plan::{Context, Findings};
 use crate::analysis::prose::{listed, names_where};
@@ -88,7 +88,7 @@ pub fn join(
     let mut joined = Joined::default();
     let names = views::view_names(matrices);
     let taken = matrices.iter().zip(&names).map(|(matrix, name)| joined.take_samples(matrix, name));
-    let taken: Vec<(Vec<String>, Source)> = taken.collect::<Result<_>>()?;
+    let taken: Vec<Placement> = taken.collect::<Result<_>>()?;
     let chosen = match &options.batch_views {
         Some(text) => stated_views(text, model.views.len(), taken.len())?,
         None => (0..taken.len())
@@ -136,12 +136,7 @@ fn stated_views(text: &str, views: usize, matrices: usize) -> Result<Vec<usize>>
 
 /// The one view that has any of the matrix's features, or else the one with exactly those. Views
 /// often name their features alike, and then a guess could be silently wrong.
-fn matching_view(
-    model: &Model,
-    taken: &[(Vec<String>, Source)],
-    at: usize,
-    name: &str,
-) -> Result<usize> {
+fn matching_view(model: &Model, taken: &[Placement], at: usize, name: &str) -> Result<usize> {
     let own = &taken[at].0;
     let shared: Vec<usize> =
         model.views.iter().map(|(_, features)| overlap(features, own)).collect();

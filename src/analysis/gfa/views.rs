@@ -41,6 +41,9 @@ pub struct Source {
     pub features: Vec<Option<usize>>,
 }
 
+/// A matrix's features, and where its values go.
+pub type Placement = (Vec<String>, Source);
+
 /// Reads only names and stored statistics.
 pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Joined>> {
     let all: Vec<&StoredMatrix> = first.iter().copied().chain(second).collect();
@@ -159,12 +162,8 @@ impl Joined {
         self.views.push(View { name, number, features, span, source });
     }
 
-    /// Adds those of the matrix's columns that are new. Gives its features' names too.
-    pub fn take_samples(
-        &mut self,
-        matrix: &StoredMatrix,
-        name: &str,
-    ) -> Result<(Vec<String>, Source)> {
+    /// Adds those of the matrix's columns that are new.
+    pub fn take_samples(&mut self, matrix: &StoredMatrix, name: &str) -> Result<Placement> {
         let Names { genes, samples } = matrix.names()?;
         let is_unnamed = matrix.description().first_labels.columns.is_none();
         if is_unnamed && !self.samples.is_empty() && self.samples != samples {
@@ -182,7 +181,7 @@ impl Joined {
         Ok((genes, Source::new(matrix, false, samples, found)))
     }
 
-    fn pair_by_features(&self, matrix: &StoredMatrix, name: &str) -> Result<(Vec<String>, Source)> {
+    fn pair_by_features(&self, matrix: &StoredMatrix, name: &str) -> Result<Placement> {
         let Names { genes: rows, samples: columns } = matrix.names()?;
         let by_rows = overlap(&self.samples, &rows) >= overlap(&self.samples, &columns);
         let (paired, features) = if by_rows { (rows, columns) } else { (columns, rows) };

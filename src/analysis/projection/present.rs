@@ -42,7 +42,13 @@ impl Projected {
         let known = known.map(|known| known.repeated(samples.len() / join.samples.len()));
         let clusters = self.h.leading_columns();
         let usual = model.relative_error;
-        report_unassigned(&samples, &clusters, output)?;
+        let empty = names_where(&samples, |j| clusters[j].is_none());
+        output.set_aside("sample", &empty, "too few values", |count, names| {
+            format!(
+                "No cluster is assigned to {count} with only zeros, or fewer values than the rank, \
+                 on the basis's genes: {names}"
+            )
+        })?;
         output.warn_of_missing(missing);
         self.warn_of_poor_fits(&samples, usual, output);
 
@@ -134,18 +140,4 @@ fn report_join(recipe: &Recipe, join: &Join, output: &mut Output) -> Result<()> 
         output.warn("The genes have no names, so they were matched to the basis by position.");
     }
     Ok(())
-}
-
-fn report_unassigned(
-    samples: &[String],
-    clusters: &[Option<usize>],
-    output: &mut Output,
-) -> Result<()> {
-    let empty = names_where(samples, |j| clusters[j].is_none());
-    output.set_aside("sample", &empty, "too few values", |count, names| {
-        format!(
-            "No cluster is assigned to {count} with only zeros, or fewer values than the rank, on \
-             the basis's genes: {names}"
-        )
-    })
 }

@@ -78,22 +78,14 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
     let procedure = spelling(&PROCEDURES, plan.procedure);
     let guarantee = plan.procedure.guarantee(plan.options.ordering);
     let any_false = format!("the chance of any false gene is at most {alpha}");
+    let share = format!("the expected share of false genes is at most {alpha}");
+    let unpaired = "if the samples are neither paired nor in batches";
+    let normal = "if the noise is normal and alike in all groups";
     let (name, meaning) = match guarantee {
-        Guarantee::StrongFwer => (
-            "strong-fwer",
-            format!("{any_false}, if the samples are neither paired nor in batches"),
-        ),
-        Guarantee::StrongFwerNormal => (
-            "strong-fwer-normal",
-            format!("{any_false}, if the noise is normal and alike in all groups"),
-        ),
+        Guarantee::StrongFwer => ("strong-fwer", format!("{any_false}, {unpaired}")),
+        Guarantee::StrongFwerNormal => ("strong-fwer-normal", format!("{any_false}, {normal}")),
         Guarantee::WeakFwer => ("weak-fwer", format!("{any_false} only if no gene at all differs")),
-        Guarantee::Fdr => (
-            "fdr",
-            format!(
-                "the expected share of false genes is at most {alpha}, if genes are independent"
-            ),
-        ),
+        Guarantee::Fdr => ("fdr", format!("{share}, if genes are independent")),
         Guarantee::None => ("none", "nothing bounds the false genes".to_owned()),
     };
     if matches!(guarantee, Guarantee::WeakFwer | Guarantee::None) {

@@ -145,10 +145,8 @@ fn match_rows(
     let matcher = Matcher::new(annotations);
     let annotated =
         |name: &String| matcher.find(name).filter(|&(gene, _)| !direct[gene].is_empty());
-    let found: Vec<Option<(usize, bool)>> = rows
-        .iter()
-        .map(|row| annotated(row).or_else(|| aliases_of(row).find_map(annotated)))
-        .collect();
+    let find = |row| annotated(row).or_else(|| aliases_of(row).find_map(annotated));
+    let found: Vec<Option<(usize, bool)>> = rows.iter().map(find).collect();
     if found.iter().all(Option::is_none) {
         let message = format!(
             "`geneSets`, read as {}, annotates none of the genes. They are {}, and it has {}; give \
@@ -172,11 +170,8 @@ fn match_rows(
 }
 
 fn plain_terms(annotations: &Annotations) -> Vec<Term> {
-    let term = |(at, id): (usize, &String)| Term {
-        id: id.clone(),
-        name: annotations.descriptions.get(at).cloned().unwrap_or_default(),
-        ..Term::default()
-    };
+    let name = |at: usize| annotations.descriptions.get(at).cloned().unwrap_or_default();
+    let term = |(at, id): (_, &String)| Term { id: id.clone(), name: name(at), ..Term::default() };
     annotations.terms.names.iter().enumerate().map(term).collect()
 }
 

@@ -1,7 +1,7 @@
 //! One rank's tables of classes, its consensus map, and their part of the report.
 
+use super::compute::Study;
 use crate::analysis::common::factor_tables::cluster_name;
-use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::SampleClass;
@@ -22,14 +22,10 @@ pub fn summarise(classes: &Classes, names: &Names) -> Vec<SampleClass> {
     names.samples.iter().enumerate().map(summarise).collect()
 }
 
-pub fn write(
-    classes: &Classes,
-    names: &Names,
-    known: Option<&KnownClasses>,
-    output: &mut Output,
-) -> Result<()> {
+pub fn write(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
+    let names = &study.names;
     let file = format!("k{}/clusters.tsv", classes.rank);
-    write_clusters(&file, classes, names, known, output)?;
+    write_clusters(&file, classes, study, output)?;
     write_consensus(classes, names, output)?;
 
     let torn = classes.members.iter().filter(|member| member.cluster != member.consensus_cluster);
@@ -42,7 +38,7 @@ pub fn write(
         "Clusters of {} samples. The best run and the consensus {agreement}.",
         listed(classes.sizes())
     ));
-    draw(classes, names, known, output)?;
+    draw(classes, study, output)?;
 
     let mut by_doubt: Vec<&Member> = classes.members.iter().collect();
     by_doubt.sort_by(|a, b| a.confidence().total_cmp(&b.confidence()));
@@ -56,13 +52,8 @@ pub fn write(
     Ok(())
 }
 
-fn write_clusters(
-    file: &str,
-    classes: &Classes,
-    names: &Names,
-    known: Option<&KnownClasses>,
-    output: &Output,
-) -> Result<()> {
+fn write_clusters(file: &str, classes: &Classes, study: &Study, output: &Output) -> Result<()> {
+    let known = study.known.as_ref();
     let header = [
         "sample",
         "cluster",
@@ -73,7 +64,7 @@ fn write_clusters(
         "silhouette",
     ];
     let mut table = output.table(file, header.into_iter().chain(known.map(|_| "knownClass")))?;
-    for (sample, name) in names.samples.iter().enumerate() {
+    for (sample, name) in study.names.samples.iter().enumerate() {
         let member = classes.member_of(sample);
         let measure = |measure: fn(&Member) -> f64| member.map(measure).map(rounded);
         table.cell(name)?;
@@ -107,12 +98,8 @@ fn write_consensus(classes: &Classes, names: &Names, output: &Output) -> Result<
     table.finish()
 }
 
-fn draw(
-    classes: &Classes,
-    names: &Names,
-    known: Option<&KnownClasses>,
-    output: &mut Output,
-) -> Result<()> {
+fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
+    let Study { names, known, .. } = study;
     let Classes { rank, members, mapped, consensus, order, .. } = classes;
     let ordered = || order.iter().map(|&at| &members[mapped[at]]);
     let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();

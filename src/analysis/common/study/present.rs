@@ -86,7 +86,7 @@ impl Study {
         write_factors(&format!("k{k}/"), &[fit], &factor_names(*k), &self.names, output)?;
         write_runs(&rank.survey, output)?;
         match &rank.classes {
-            Some(classes) => classes::write(classes, &self.names, known, output)?,
+            Some(classes) => classes::write(classes, self, output)?,
             None => {
                 let file = format!("k{k}/clusters.tsv");
                 write_clusters(&file, &self.names.samples, &fit.samples, &[], known, output)?;
