@@ -121,7 +121,7 @@ impl Planned<'_> {
 
         let (processes, threads) = (team.processes(), team.threads());
         let among =
-            format!("The work went to {processes} processes and {}.", counted(threads, "thread"));
+            format!("The job had {processes} processes and {}.", counted(threads, "thread"));
         let how = sharing.or((has_units && processes > 1).then_some(among));
         let summary = Summary {
             analysis: self.analysis.name.to_owned(),

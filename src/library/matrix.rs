@@ -58,7 +58,8 @@ impl<'a, T: Copy + Into<f64>> Matrix<'a, T> {
         };
         let mut writer = Writer::in_memory(storage, self.rows, self.columns, self.values.len())
             .map_err(refused)?;
-        let (mut entries, mut first_missing) = (Vec::new(), None);
+        let mut entries = Vec::new();
+        let mut first_missing = None;
         for row in 0..self.rows {
             entries.clear();
             for at in 0..self.row_length(row) {

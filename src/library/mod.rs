@@ -1,7 +1,7 @@
 //! What other Rust programs call: NMF of a matrix in memory.
 //!
 //! It checks its input and then takes the command line's own path, so it gives the same digits.
-//! No signature here names a type of the crate's insides.
+//! `Algorithm` and `Loss` are the only types that it shares with the crate's insides.
 
 mod error;
 mod matrix;

@@ -189,9 +189,10 @@ impl Nmf {
         let fits = self.on_threads(|threaded| {
             let samples = transposed(matrix)?;
             let project = |j| Ok(basis.project(samples.select(&[j])?.values()));
-            match threaded {
-                true => (0..samples.rows()).into_par_iter().map(project).collect(),
-                false => (0..samples.rows()).map(project).collect::<crate::error::Result<Vec<_>>>(),
+            if threaded {
+                (0..samples.rows()).into_par_iter().map(project).collect()
+            } else {
+                (0..samples.rows()).map(project).collect::<crate::error::Result<Vec<_>>>()
             }
         })?;
         Ok(Projection::of(&fits, self.rank))
@@ -224,6 +225,8 @@ impl Nmf {
             format!("tolerance is {tolerance}; it must be from 0 to 1")
         } else if runs == 0 {
             "runs is 0; it must be at least 1".to_owned()
+        } else if runs > 1 && self.start != Start::Random {
+            format!("runs is {runs}, but every run from nndsvd is the same; leave one of them out")
         } else if max_iterations == 0 {
             "max_iterations is 0; it must be at least 1".to_owned()
         } else {

@@ -294,7 +294,8 @@ fn soap_job_takes_further_views_and_serves_as_a_basis() {
 
     let endless = server.launch(&a, "gfa", "sweeps=10000000");
     wait_for("sampling", || {
-        server.wait_until(&endless, "running").get("message").contains("sweeps done").then_some(())
+        let status = server.wait_until(&endless, "running");
+        status.get("message").contains("0 of 1 chain done").then_some(())
     });
     server.call("cancelJob", &endless);
     server.wait_until(&endless, "cancelled");

@@ -142,6 +142,7 @@ fn bad_shape_or_setting_is_refused_with_a_remedy() {
         (Nmf::new(0).fit(&values).err(), "from 1 to 500"),
         (Nmf::new(3).fit(&values).err(), "it must be below 3"),
         (Nmf::new(1).runs(0).fit(&values).err(), "runs is 0"),
+        (Nmf::new(1).nndsvd().runs(2).fit(&values).err(), "every run from nndsvd is the same"),
         (Nmf::new(1).tolerance(f64::NAN).fit(&values).err(), "tolerance is NaN"),
         (one.project(&DMatrix::repeat(5, 1, 1.0), &values).err(), "it must be 4 x 1"),
         (one.project(&DMatrix::repeat(4, 1, -1.0), &values).err(), "W, row 0, column 0: -1"),

@@ -72,7 +72,7 @@ impl Algorithm {
     }
 
     /// Whether the model is W S H, with a smoothing matrix S.
-    pub fn smooths(self) -> bool {
+    pub(crate) fn smooths(self) -> bool {
         self == Self::Nsnmf
     }
 }

@@ -72,9 +72,10 @@ impl<'a> Problem<'a> {
             return Err(Error::new(Code::UnsuitableData, "every value is zero or missing"));
         }
         let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
-        let mut problem = match genes.kept.len() >= samples.kept.len() {
-            true => Self::empty(genes, samples, Side::Long, isa, comm),
-            false => Self::empty(samples, genes, Side::Short, isa, comm),
+        let mut problem = if genes.kept.len() >= samples.kept.len() {
+            Self::empty(genes, samples, Side::Long, isa, comm)
+        } else {
+            Self::empty(samples, genes, Side::Short, isa, comm)
         };
         problem.gene_means = gene_means;
         problem.sum_of_squares = row_stats.iter().map(Stats::sum_of_squares).sum();

@@ -23,9 +23,10 @@ pub fn begin<'a>(problem: &'a Problem, settings: &FitSettings, run: Run) -> Fact
         Start::Random => uniform(problem, settings.seed, run),
         Start::Supplied { genes, samples } => supplied(problem, genes, samples),
         Start::Nndsvd(zeros) => {
-            let mut guess = match problem.has_missing {
-                true => nndsvd(&problem.filled_with_gene_means(), run),
-                false => nndsvd(problem, run),
+            let mut guess = if problem.has_missing {
+                nndsvd(&problem.filled_with_gene_means(), run)
+            } else {
+                nndsvd(problem, run)
             };
             let chances = uniform(problem, settings.seed, run);
             let is_multiplicative = settings.algorithm.is_multiplicative();

@@ -124,7 +124,8 @@ impl Purpose {
     fn help_of_rank(self) -> &'static str {
         match self {
             Self::Fit => {
-                "The rank (number of factors); by default 2. Or give a range, to have one recommended."
+                "The rank (number of factors); by default 2. Or give a range, to have one \
+                 recommended."
             }
             Self::Classes | Self::Biclusters => {
                 "One rank (number of factors), in place of a range."
