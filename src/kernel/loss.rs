@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::isa::dispatch;
 use super::{Isa, Strip, TILE_ROWS};
+use crate::matrix::Entry;
+
+/// So many terms are added in f32 before their sum is widened.
+const STRIPS_IN_F32: usize = 8;
 
 /// An objective: how far the fitted values p are from the observed values v.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,15 +25,46 @@ impl Isa {
             Loss::Frobenius => dispatch!(self, |_simd| total::<false>(values, fitted)),
         }
     }
+
+    /// What entries add to the loss over zeros in their places, given each one's v / p.
+    pub(super) fn loss_over_zeros(self, loss: Loss, entries: &[Entry], ratios: &[f32]) -> f64 {
+        match loss {
+            Loss::KullbackLeibler => dispatch!(self, |_simd| excess::<true>(entries, ratios)),
+            Loss::Frobenius => dispatch!(self, |_simd| excess::<false>(entries, ratios)),
+        }
+    }
+}
+
+#[inline(always)]
+fn excess<const DIVERGENCE: bool>(entries: &[Entry], ratios: &[f32]) -> f64 {
+    let mut sums = [0.0; TILE_ROWS];
+    for (entries, ratios) in entries.chunks(TILE_ROWS).zip(ratios.chunks(TILE_ROWS)) {
+        for (sum, (entry, &ratio)) in sums.iter_mut().zip(entries.iter().zip(ratios)) {
+            let v = entry.value;
+            let term = if DIVERGENCE {
+                v * (ln_of_ratio(ratio, 1.0) - 1.0)
+            } else {
+                v * (0.5 * v - v / ratio)
+            };
+            *sum += f64::from(term);
+        }
+    }
+    sums.iter().sum()
 }
 
 #[inline(always)]
 fn total<const DIVERGENCE: bool>(values: &[Strip], fitted: &[Strip]) -> f64 {
     let mut sums = [0.0; TILE_ROWS];
-    for (values, fitted) in values.iter().zip(fitted) {
-        for (sum, (&v, &p)) in sums.iter_mut().zip(values.0.iter().zip(&fitted.0)) {
-            let term = if DIVERGENCE { divergence(v, p) } else { 0.5 * (v - p) * (v - p) };
-            *sum += f64::from(if v.is_sign_positive() { term } else { 0.0 });
+    for (values, fitted) in values.chunks(STRIPS_IN_F32).zip(fitted.chunks(STRIPS_IN_F32)) {
+        let mut parts = [0.0; TILE_ROWS];
+        for (values, fitted) in values.iter().zip(fitted) {
+            for (part, (&v, &p)) in parts.iter_mut().zip(values.0.iter().zip(&fitted.0)) {
+                let term = if DIVERGENCE { divergence(v, p) } else { 0.5 * (v - p) * (v - p) };
+                *part += if v.is_sign_positive() { term } else { 0.0 };
+            }
+        }
+        for (sum, part) in sums.iter_mut().zip(parts) {
+            *sum += f64::from(part);
         }
     }
     sums.iter().sum()
@@ -38,24 +73,24 @@ fn total<const DIVERGENCE: bool>(values: &[Strip], fitted: &[Strip]) -> f64 {
 /// In this form nothing large cancels when the fit is close.
 #[inline(always)]
 fn divergence(v: f32, p: f32) -> f32 {
-    let ratio = v / p;
-    p * (ratio * ln(ratio) - (ratio - 1.0))
+    v * ln_of_ratio(v, p) - (v - p)
 }
 
-/// A logarithm without branches, finite at 0 so that 0 ln 0 is 0.
+/// ln(v / p) with no branch and one division. It is finite for a v of 0, so that 0 ln 0 is 0.
 ///
-/// With x = 2^e m and m within a factor sqrt 2 of 1, ln m = 2 atanh((m-1)/(m+1)), whose series
-/// reaches f32's precision in five terms.
+/// With v = 2^e u, and u within a factor 1.5 of p, ln(u / p) = 2 atanh((u - p) / (u + p)), whose
+/// series reaches f32's precision in five terms.
 #[inline(always)]
-fn ln(x: f32) -> f32 {
-    let lowest = std::f32::consts::FRAC_1_SQRT_2.to_bits();
-    let shifted = x.to_bits().wrapping_sub(lowest);
-    let exponent = (shifted as i32 >> 23) as f32;
-    let mantissa = f32::from_bits((shifted & 0x007f_ffff).wrapping_add(lowest));
-    let s = (mantissa - 1.0) / (mantissa + 1.0);
+fn ln_of_ratio(v: f32, p: f32) -> f32 {
+    /// The difference between the bits of a number and of its double.
+    const OCTAVE: u32 = 1 << 23;
+    let octaves = v.to_bits().wrapping_sub(p.to_bits()).wrapping_add(OCTAVE / 2) & !(OCTAVE - 1);
+    let u = f32::from_bits(v.to_bits().wrapping_sub(octaves));
+    let s = (u - p) / (u + p);
     let t = s * s;
-    let series = 2.0 + t * (2.0 / 3.0 + t * (2.0 / 5.0 + t * (2.0 / 7.0 + t * (2.0 / 9.0))));
-    exponent * std::f32::consts::LN_2 + s * series
+    let series =
+        2.0 + t * (2.0 / 3.0) + t * t * (2.0 / 5.0 + t * (2.0 / 7.0) + t * t * (2.0 / 9.0));
+    octaves as i32 as f32 * (std::f32::consts::LN_2 / OCTAVE as f32) + s * series
 }
 
 #[cfg(test)]
@@ -64,11 +99,12 @@ mod tests {
 
     #[test]
     fn logarithm_is_right_to_a_few_bits_over_the_whole_range() {
-        for step in -80_000..80_000 {
-            let x = (f64::from(step) * 1e-3).exp() as f32;
-            let exact = f64::from(x).ln();
-            let error = (f64::from(ln(x)) - exact).abs();
-            assert!(error <= 3.0 * f64::from(f32::EPSILON) * exact.abs(), "ln {x}: off by {error}");
+        for step in -60_000..60_000 {
+            let p = (f64::from(step % 997) * 0.02).exp() as f32;
+            let v = (f64::from(step) * 1e-3).exp() as f32 * p;
+            let exact = (f64::from(v) / f64::from(p)).ln();
+            let error = (f64::from(ln_of_ratio(v, p)) - exact).abs();
+            assert!(error <= 3.0 * f64::from(f32::EPSILON) * exact.abs(), "{v} / {p}: {error} off");
         }
     }
 

@@ -8,7 +8,7 @@ use pulp::Simd;
 
 use super::isa::{dispatch, with_constant};
 use super::vector::Vector;
-use super::{FLOOR, Isa, Loss, MISSING, Strip, TILE_ROWS};
+use super::{FLOOR, Isa, Loss, Strip, TILE_ROWS};
 use crate::matrix::Entry;
 
 const OCTETS: [usize; 10] = [1, 2, 3, 4, 5, 7, 10, 13, 24, 64];
@@ -92,27 +92,18 @@ impl Isa {
 
     /// What the entries add to the loss, over what zeros in their places would.
     pub fn sparse_loss(self, loss: Loss, model: SparseModel) -> f64 {
-        let (mut strips, mut total) = ([const { Vec::new() }; 3], 0.0);
-        for (i, entries) in model.rows.each() {
-            for (strips, padding) in strips.iter_mut().zip([MISSING, MISSING, 1.0]) {
-                strips.clear();
-                strips.resize(entries.len().div_ceil(TILE_ROWS), Strip([padding; TILE_ROWS]));
-            }
-            let [values, zeros, fitted] =
-                strips.each_mut().map(|all| bytemuck::cast_slice_mut(all));
-            for_octets!(self, model, |simd, N| fit_row::<_, N>(simd, model, i, entries, fitted));
-            for ((value, zero), entry) in values.iter_mut().zip(zeros).zip(entries) {
-                *value = entry.value;
-                *zero = 0.0;
-            }
-            let [values, zeros, fitted] = &strips;
-            total += self.loss(loss, values, fitted) - self.loss(loss, zeros, fitted);
-        }
-        total
+        let entries = model.rows.all();
+        let mut ratios = vec![0.0; entries.len()];
+        for_octets!(self, model, |simd, N| find_ratios::<_, N>(simd, model, &mut ratios));
+        self.loss_over_zeros(loss, entries, &ratios)
     }
 }
 
 impl<'a> Rows<'a> {
+    fn all(self) -> &'a [Entry] {
+        &self.entries[self.starts[0]..self.starts[self.starts.len() - 1]]
+    }
+
     #[inline(always)]
     fn each(self) -> impl Iterator<Item = (usize, &'a [Entry])> {
         self.starts.windows(2).map(move |ends| &self.entries[ends[0]..ends[1]]).enumerate()
@@ -180,16 +171,21 @@ fn times_long<S: Vector, const N: usize, const RATIO: bool>(
 }
 
 #[inline(always)]
-fn fit_row<S: Simd, const N: usize>(
-    simd: S,
-    model: SparseModel,
-    i: usize,
-    entries: &[Entry],
-    out: &mut [f32],
-) {
-    let (long, short) = (model.row::<N>(i), model.short.values.as_chunks::<N>().0);
-    for (out, entry) in out.iter_mut().zip(entries) {
-        *out = fitted(simd, &long, &short[entry.column as usize]);
+fn find_ratios<S: Vector, const N: usize>(simd: S, model: SparseModel, out: &mut [f32]) {
+    let short = model.short.values.as_chunks::<N>().0;
+    let mut next = 0;
+    for (i, entries) in model.rows.each() {
+        for_each_cell::<S, N, true>(
+            simd,
+            entries,
+            &model.row::<N>(i),
+            short,
+            #[inline(always)]
+            |_, ratio| {
+                out[next] = ratio;
+                next += 1;
+            },
+        );
     }
 }
 
