@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::prose::headed;
 use super::summary::Summary;
 use crate::control::Control;
@@ -10,6 +12,9 @@ use crate::error::{Result, counted, some_of};
 use crate::format::table::{Field, Table};
 use crate::plot::Figure;
 use crate::report::Report;
+
+/// Each takes some 10 MB while it is drawn.
+const MOST_PICTURES_AT_ONCE: usize = 4;
 
 pub struct Output {
     folder: PathBuf,
@@ -19,12 +24,21 @@ pub struct Output {
     /// Writing takes time too, so it reports its progress and can be cancelled.
     pub control: Control,
     left_out: Option<Table>,
+    /// The PNG files that are still to be drawn.
+    pictures: Vec<(PathBuf, Figure)>,
 }
 
 impl Output {
     pub fn new(folder: &Path, warnings: Vec<String>, control: Control) -> Self {
         let folder = folder.to_owned();
-        Self { folder, warnings, report: Report::default(), control, left_out: None }
+        Self {
+            folder,
+            warnings,
+            report: Report::default(),
+            control,
+            left_out: None,
+            pictures: Vec::new(),
+        }
     }
 
     pub fn table(
@@ -123,11 +137,14 @@ impl Output {
         self.left_out.insert(table).row(&[&kind, &name, &at.map(|at| at + 1), &reason])
     }
 
-    /// Shows it in the report, and saves it as `stem.svg` and `stem.png`.
+    /// Shows it in the report, and saves it as `stem.svg` and, by `finish`, as `stem.png`.
     pub fn figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
         let [svg, png] = [format!("{stem}.svg"), format!("{stem}.png")];
         fs::write(self.path(&svg)?, figure.svg())?;
-        fs::write(self.path(&png)?, figure.png()?)?;
+        self.pictures.push((self.path(&png)?, figure.clone()));
+        if self.pictures.len() >= rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE) {
+            self.draw_pictures()?;
+        }
         self.report.figure(&svg, figure, &format!("{caption} Files: `{svg}`, `{png}`."));
         Ok(())
     }
@@ -153,6 +170,7 @@ impl Output {
         if let Some(table) = self.left_out.take() {
             table.finish()?;
         }
+        self.draw_pictures()?;
         let input = &summary.input;
         let mut report = Report::default();
         report.answer(&summary.answer);
@@ -189,5 +207,10 @@ impl Output {
         let path = self.folder.join(name);
         fs::create_dir_all(path.parent().expect("a name inside the folder"))?;
         Ok(path)
+    }
+
+    fn draw_pictures(&mut self) -> Result<()> {
+        let pictures = self.pictures.par_drain(..);
+        Ok(pictures.try_for_each(|(path, figure)| fs::write(path, figure.png()?))?)
     }
 }

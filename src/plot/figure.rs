@@ -26,6 +26,8 @@ impl Figure {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, pixmap.width(), pixmap.height());
         encoder.set_color(png::ColorType::Rgb);
+        // The default level takes a tenth of a short job, and the fastest makes files far larger.
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         // Rows mostly repeat the one above, so trying other filters only costs time.
         encoder.set_filter(png::Filter::Up);
         let mut writer = encoder.write_header()?;

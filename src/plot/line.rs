@@ -45,7 +45,7 @@ impl LineChart<'_> {
 
         let mut entries = Vec::new();
         for (index, series) in self.series.iter().enumerate() {
-            let pen = Pen { index, markers: count <= MAX_MARKERS };
+            let pen = Pen { index, points: count };
             let place = |i| (self.x.centre(i, area.width()), ticks.y(series.values[i], area));
             let runs: Vec<Vec<_>> = runs(&series.values[..count.min(series.values.len())])
                 .into_iter()
@@ -88,9 +88,6 @@ impl LineChart<'_> {
         canvas.lines((middle, above), Anchor::Middle, LABEL, &lines);
     }
 }
-
-/// With more points than this, markers would hide the lines.
-const MAX_MARKERS: usize = 50;
 
 /// The indices to join, split at gaps. Keeping both extremes of each bin keeps every spike.
 fn runs(values: &[f64]) -> Vec<Vec<usize>> {

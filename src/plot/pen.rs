@@ -7,35 +7,49 @@ use super::colour;
 pub struct Pen {
     /// The place of the series in its chart.
     pub index: usize,
-    /// Whether every point gets a marker. A point without neighbours always does.
-    pub markers: bool,
+    /// How many points the chart has across.
+    pub points: usize,
 }
 
 impl Pen {
     /// Joins the points of each run. They all lie within `area`.
     pub fn draw(self, canvas: &mut Canvas, area: Rect, runs: &[Vec<(f64, f64)>]) {
-        self.stroke(canvas, area, runs);
-        let marked = runs.iter().filter(|run| self.markers || run.len() == 1);
+        let width = if self.is_crowded() { HAIRLINE } else { self.width() };
+        self.stroke(canvas, area, runs, width);
+        let marked = runs.iter().filter(|run| self.has_markers() || run.len() == 1);
         self.mark(canvas, area, marked.flatten());
     }
 
     /// Draws a sample across `area`, for a legend.
     pub fn draw_sample(self, canvas: &mut Canvas, area: Rect) {
         let y = area.top + area.height() / 2.0;
-        self.stroke(canvas, area, &[vec![(area.left, y), (area.right, y)]]);
-        if self.markers {
+        self.stroke(canvas, area, &[vec![(area.left, y), (area.right, y)]], self.width());
+        if self.has_markers() {
             self.mark(canvas, area, [(area.left + area.width() / 2.0, y)].iter());
         }
     }
 
-    fn stroke(self, canvas: &mut Canvas, area: Rect, runs: &[Vec<(f64, f64)>]) {
+    /// Otherwise only a point without neighbours gets one, since more would hide the lines.
+    fn has_markers(self) -> bool {
+        self.points <= 50
+    }
+
+    /// Then a wide line would cover those before it, and dashes would only look like noise.
+    fn is_crowded(self) -> bool {
+        self.points > 300
+    }
+
+    fn width(self) -> f64 {
+        if self.has_markers() { 1.5 } else { 1.2 }
+    }
+
+    fn stroke(self, canvas: &mut Canvas, area: Rect, runs: &[Vec<(f64, f64)>], width: f64) {
         let mut path = String::new();
         for (i, &(x, y)) in runs.iter().flat_map(|run| run.iter().enumerate()) {
             path += &format!("{}{} {}", if i == 0 { 'M' } else { 'L' }, short(x), short(y));
         }
         let colour = colour::category(self.index);
-        let dash = DASHES[self.index % DASHES.len()];
-        let width = if self.markers { 1.5 } else { 1.2 };
+        let dash = if self.is_crowded() { "none" } else { DASHES[self.index % DASHES.len()] };
         let line = format!(
             r#"<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"
  stroke-dasharray="{dash}" stroke-linejoin="round"/>"#
@@ -53,6 +67,8 @@ impl Pen {
     }
 }
 
+/// One pixel of the PNG. Up to that, a line is drawn many times faster.
+const HAIRLINE: f64 = 0.5;
 /// Four dashes and five markers make twenty pairs, which is as many as a legend lists.
 const DASHES: [&str; 4] = ["none", "6 3", "2 2", "8 2 2 2"];
 /// Circle, square, triangle, diamond and inverted triangle, as path data from their centres.

@@ -68,15 +68,16 @@ impl Markers {
 /// that weighs as much in another.
 pub fn leading_genes(w: &Dense) -> Vec<Vec<usize>> {
     let lead = |a: usize| {
-        ranked(w.rows(), |i| w[(i, a)]).into_iter().take_while(|&i| excess(w, i, a) > 0.0).collect()
+        let genes = ranked(0..w.rows(), w.rows(), |i| w[(i, a)]);
+        genes.into_iter().take_while(|&i| excess(w, i, a) > 0.0).collect()
     };
     (0..w.columns()).map(lead).collect()
 }
 
 /// The genes whose weight in `factor` is furthest above their weight in any other.
 pub fn top_genes(w: &Dense, factor: usize, count: usize) -> Vec<usize> {
-    let genes = ranked(w.rows(), |i| excess(w, i, factor)).into_iter();
-    genes.filter(|&i| w[(i, factor)] > 0.0).take(count).collect()
+    let present = (0..w.rows()).filter(|&i| w[(i, factor)] > 0.0);
+    ranked(present, count, |i| excess(w, i, factor))
 }
 
 /// Hoyer (2004): 1 for one entry alone, 0 for all alike. Undefined for zeros or a single entry.
@@ -103,10 +104,20 @@ fn excess(w: &Dense, gene: usize, factor: usize) -> f32 {
     w[(gene, factor)] - others.map(|(_, &x)| x).fold(0.0, f32::max)
 }
 
-fn ranked(count: usize, key: impl Fn(usize) -> f32) -> Vec<usize> {
-    let (keys, mut order): (Vec<f32>, Vec<usize>) = (0..count).map(|i| (key(i), i)).unzip();
-    order.sort_by(|&a, &b| keys[b].total_cmp(&keys[a]));
-    order
+/// The `most` genes of highest key. In a tie the earlier goes first.
+fn ranked(
+    genes: impl Iterator<Item = usize>,
+    most: usize,
+    key: impl Fn(usize) -> f32,
+) -> Vec<usize> {
+    let mut keyed: Vec<(f32, usize)> = genes.map(|i| (key(i), i)).collect();
+    let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    if most < keyed.len() {
+        keyed.select_nth_unstable_by(most, order);
+        keyed.truncate(most);
+    }
+    keyed.sort_unstable_by(order);
+    keyed.into_iter().map(|(_, i)| i).collect()
 }
 
 /// 1 - entropy / its maximum.
