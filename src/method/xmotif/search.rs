@@ -14,6 +14,10 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::Dense;
 
+/// With more samples than this, a step of the search makes several changes. With one at a time,
+/// its time grows with the square of their number.
+const FEW_SAMPLES: usize = 50;
+
 pub struct Grower<'a> {
     values: &'a Dense,
     classes: Option<&'a [usize]>,
@@ -87,15 +91,10 @@ impl<'a> Grower<'a> {
             }
             Expansion::Search | Expansion::OnlyAdd => {
                 let kept = if self.settings.expansion == Expansion::OnlyAdd { seed } else { &[] };
-                while let Some((change, score)) = self.best_change(&motif, may_join, kept) {
+                while let Some((samples, score)) = self.step(&motif, may_join, kept) {
                     control.check()?;
+                    motif.samples = samples;
                     motif.score = Some(score);
-                    match change {
-                        Change::Add(sample) => motif
-                            .samples
-                            .insert(motif.samples.partition_point(|&other| other < sample), sample),
-                        _ => motif.samples.retain(|&sample| change != Change::Remove(sample)),
-                    }
                 }
                 return Ok(self.motif_of(motif.samples));
             }
@@ -103,13 +102,40 @@ impl<'a> Grower<'a> {
         Ok(Some(motif))
     }
 
-    /// The one that gains most, if any gains.
-    fn best_change(
+    /// The samples after the better half of the changes that gain, or their quarter and so on,
+    /// if together they beat the best one alone; and their score. None if no change gains.
+    fn step(
         &self,
         motif: &Motif,
         may_join: impl Fn(&usize) -> bool,
         kept: &[usize],
-    ) -> Option<(Change, f64)> {
+    ) -> Option<(Vec<usize>, f64)> {
+        let gains = self.gainful_changes(motif, may_join, kept);
+        let &(_, best_alone) = gains.first()?;
+        let after =
+            |count: usize| changed(&motif.samples, gains[..count].iter().map(|gain| gain.0));
+        let sizes = self.settings.min_samples..=self.values.columns() - 2;
+        let mut count = if self.values.columns() > FEW_SAMPLES { gains.len() / 2 } else { 1 };
+        while count > 1 {
+            let samples = after(count);
+            if sizes.contains(&samples.len())
+                && let Some(Motif { samples, score: Some(score), .. }) = self.motif_of(samples)
+                && score > best_alone
+            {
+                return Some((samples, score));
+            }
+            count /= 2;
+        }
+        Some((after(1), best_alone))
+    }
+
+    /// Each with the score that it would give, the best first.
+    fn gainful_changes(
+        &self,
+        motif: &Motif,
+        may_join: impl Fn(&usize) -> bool,
+        kept: &[usize],
+    ) -> Vec<(Change, f64)> {
         let (members, samples) = (&motif.samples, self.values.columns());
         let change = |sample: usize| match members.binary_search(&sample) {
             Ok(_) => (members.len() > self.settings.min_samples && !kept.contains(&sample))
@@ -119,14 +145,16 @@ impl<'a> Grower<'a> {
             }
         };
         let changes = Vec::from_iter((0..samples).filter_map(change));
-        let mut best = (Change::None, motif.score? + 1e-9);
+        let mut gains = Vec::new();
         self.test.passing(members, &changes, &mut |change, genes| {
             let score = select(genes, self.settings.stouffer);
-            if genes.len() >= self.settings.min_genes && score > best.1 {
-                best = (change, score);
+            let does_gain = motif.score.is_some_and(|now| score > now + 1e-9);
+            if does_gain && genes.len() >= self.settings.min_genes {
+                gains.push((change, score));
             }
         });
-        Some(best).filter(|best| best.0 != Change::None)
+        gains.sort_by(|a, b| b.1.total_cmp(&a.1));
+        gains
     }
 
     fn motif_of(&self, samples: Vec<usize>) -> Option<Motif> {
@@ -144,4 +172,18 @@ impl<'a> Grower<'a> {
             score,
         })
     }
+}
+
+/// In matrix order.
+fn changed(members: &[usize], changes: impl Iterator<Item = Change>) -> Vec<usize> {
+    let mut samples = members.to_vec();
+    for change in changes {
+        match change {
+            Change::None => {}
+            Change::Add(sample) => samples.push(sample),
+            Change::Remove(sample) => samples.retain(|&other| other != sample),
+        }
+    }
+    samples.sort_unstable();
+    samples
 }

@@ -5,7 +5,10 @@ use rand::RngExt;
 use super::motif::{commonest, interval};
 use super::ranks::{Ranks, span_p};
 use super::scores::{Change, Cut, GeneTest, select};
+use super::search::Grower;
+use super::settings::{Expansion, SearchSettings, Seeding};
 use super::ttest::TTest;
+use crate::control::Control;
 use crate::matrix::Dense;
 use crate::stats::{Binomials, anova_p, normal, random_stream};
 
@@ -112,4 +115,34 @@ fn stouffer_keeps_the_best_prefix() {
 fn ties_go_to_the_first_class_and_gaps_stay_out_of_intervals() {
     assert_eq!(commonest(&[0, 1, 0, 1, 0], &[1, 2, 3, 4]), Some(1));
     assert_eq!(interval(&[2.0, f32::NAN, -1.0, 9.0], &[0, 1, 2]), [-1.0, 2.0]);
+}
+
+#[test]
+fn search_among_many_samples_ends_at_the_planted_set() {
+    let mut random = random_stream(1, 0, 0);
+    let values = Dense::from_fn(120, 300, |gene, sample| {
+        let is_planted = gene < 30 && sample % 3 == 0;
+        (normal(&mut random) + if is_planted { 9.0 } else { 0.0 }) as f32
+    });
+    for by_ranks in [true, false] {
+        let settings = SearchSettings {
+            seeding: Seeding::All,
+            seed_size: None,
+            by_ranks,
+            threshold: 0.05,
+            stouffer: false,
+            expansion: Expansion::Search,
+            within_class: false,
+            tries: 1,
+            min_genes: 2,
+            min_samples: 3,
+        };
+        let seed = Vec::from_iter((0..60).step_by(3));
+        let grower = Grower::new(&values, None, &settings);
+        let motif = grower.grow(&seed, &Control::default()).unwrap().unwrap();
+        assert_eq!(motif.genes, Vec::from_iter(0..30));
+        assert!(motif.samples.iter().all(|sample| sample % 3 == 0));
+        // The t-test's p soon falls below the least that counts, and then nothing more gains.
+        assert!(motif.samples.len() == 100 || !by_ranks && motif.samples.len() > 60);
+    }
 }
