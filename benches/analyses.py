@@ -52,7 +52,7 @@ def psmf() -> None:
     seconds = []
     for analysis, flags, short, long in [
         ("psmf", "--factors 50 --init random --tolerance 0", 2, 22),
-        ("standard-nmf", "--rank 50 --stop never", 10, 410),
+        ("standard-nmf", "--rank 50 --stop never --acceleration false", 10, 410),
     ]:
         times = [run(analysis, matrix, f"{flags} --max-iterations {n}")[1] for n in (short, long)]
         seconds.append((times[1] - times[0]) / (long - short))

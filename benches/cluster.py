@@ -4,7 +4,18 @@ from collections.abc import Iterator
 
 from measure import Row, our_job, planted
 
-ONE_FIT = ["--rank", 10, "--runs", 1, "--stop", "never", "--split", "blocks"]
+ONE_FIT = [
+    "--rank",
+    10,
+    "--runs",
+    1,
+    "--stop",
+    "never",
+    "--split",
+    "blocks",
+    "--acceleration",
+    "false",
+]
 
 
 def mpirun(processes: int) -> list[object]:

@@ -15,6 +15,7 @@ CASES = {
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,
+    "acceleration": scaling.acceleration,
     "threads": scaling.threads,
     "two-processes": cluster.two_processes,
     "mpi-memory": cluster.memory,

@@ -24,6 +24,9 @@ struct Arguments {
     /// Time whole fits, of only as many iterations as reach this relative error
     #[arg(long)]
     error: Option<f64>,
+    /// Without acceleration
+    #[arg(long)]
+    plain: bool,
     /// Start as scikit-learn does by default
     #[arg(long)]
     nndsvd: bool,
@@ -61,6 +64,7 @@ fn measure(problem: &Problem, rank: usize, asked: &Arguments) -> serde_json::Val
     let run = |max_iterations| {
         let settings = FitSettings {
             algorithm: Algorithm::named(&asked.algorithm).expect("an algorithm"),
+            accelerated: !asked.plain,
             smoothing: 0.5,
             start: if asked.nndsvd { Start::Nndsvd(Zeros::Mean) } else { Start::Random },
             stop: Stop { rule: StopRule::Never, max_iterations },

@@ -48,7 +48,7 @@ def kl(name: str, path: Path, rank: int, iterations: int, rounds: int) -> Iterat
         )
         return seconds(model.fit, values)
 
-    flags = [path, "--ranks", rank, "--iterations", max(iterations, 10)]
+    flags = [path, "--ranks", rank, "--iterations", max(iterations, 10), "--plain"]
     matrices, fits, whole, first = layouts(path), [], [], []
     # In turns, and each side's fastest, so that a busy spell favours neither.
     for _ in range(rounds):
@@ -122,7 +122,7 @@ def least_squares_iterations() -> Iterator[Row]:
         ("20,000 x 500", planted(20_000, 500), 10, 20_000 * 500),
         ("sparse", sparse_data(), 20, 10_000_000),
     ]:
-        flags = [path, "--ranks", rank, "--algorithm", "hals", "--iterations", 20]
+        flags = [path, "--ranks", rank, "--algorithm", "hals", "--iterations", 20, "--plain"]
         for fit in with_avx2(our_fits(*flags)[0], path, flags):
             remark = pace(fit, 4 * values * rank)
             yield Row(f"`hals` iteration, {name}, k = {rank}", fit["iteration"], remark=remark)

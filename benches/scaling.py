@@ -1,25 +1,36 @@
-"""How time and memory follow threads, ranks and size."""
+"""How time and memory follow acceleration, threads, ranks and size."""
 
 from collections.abc import Iterator
 
-from measure import GOLUB, Row, cells, our_fits, our_job, planted
+from measure import GOLUB, Row, all_data, cells, our_fits, our_job, planted
 
 RANKS = [1, 2, 3, 5, 6, 7, 10, 13, 20, 40, 100]
+
+
+def acceleration() -> Iterator[Row]:
+    for work, job in [
+        ("Standard NMF, ALL, k = 10", [all_data()]),
+        ("The same with `hals`", [all_data(), "--algorithm", "hals"]),
+    ]:
+        fast, plain = (
+            our_job("standard-nmf", *job, "--rank", 10, "--acceleration", is_on)[0]
+            for is_on in ("true", "false")
+        )
+        yield Row(work, fast, "no acceleration", plain)
 
 
 def threads() -> Iterator[Row]:
     one, two = (our_job("sample-classification", GOLUB, threads=n)[0] for n in (1, 2))
     yield Row("Golub job on two threads", two, "one thread", one)
-    fit = [planted(20_000, 500), "--ranks", 10, "--iterations", 100, "--threads"]
+    fit = [planted(20_000, 500), "--ranks", 10, "--iterations", 100, "--plain", "--threads"]
     one, two = (our_fits(*fit, n)[0]["iteration"] for n in (1, 2))
     yield Row("KL iteration on two threads, 20,000 x 500, k = 10", two, "one thread", one)
 
 
 def ranks() -> Iterator[Row]:
+    flags = ["--ranks", ",".join(map(str, RANKS)), "--iterations", 6, "--plain"]
     for genes, samples in [(20_000, 500), (500, 20_000), (3000, 3000)]:
-        fits = our_fits(
-            planted(genes, samples), "--ranks", ",".join(map(str, RANKS)), "--iterations", 6
-        )
+        fits = our_fits(planted(genes, samples), *flags)
         rates = [
             8e-9 * genes * samples * k / fit["iteration"]
             for k, fit in zip(RANKS, fits, strict=True)
@@ -34,6 +45,7 @@ def ranks() -> Iterator[Row]:
 
 def sizes() -> Iterator[Row]:
     job = ["--rank", 5, "--runs", 4, "--stop", "never", "--max-iterations", 100]
+    job += ["--acceleration", "false"]
     (small, _), (large, peak) = (
         our_job("sample-classification", planted(6000, 500, n), *job) for n in (1, 10)
     )

@@ -123,6 +123,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "app")]
     fn time_left_follows_the_pace_so_far() {
         let progress = Progress { fraction: 0.25, message: "fitting".into() };
         assert_eq!(progress.describe(Duration::from_secs(30)), "fitting, about 1m 30s left");

@@ -238,6 +238,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "app")]
     fn code_has_one_name_in_soap_and_json() {
         for code in Code::ALL {
             assert_eq!(serde_json::to_value(code).unwrap(), code.name());

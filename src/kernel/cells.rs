@@ -107,7 +107,7 @@ fn descend<S: Vector>(
 
 /// Unlike `f32::max`, one instruction.
 #[inline(always)]
-fn floored(x: f32) -> f32 {
+pub(super) fn floored(x: f32) -> f32 {
     if x > FLOOR { x } else { FLOOR }
 }
 

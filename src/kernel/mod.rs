@@ -18,6 +18,7 @@
 mod cells;
 mod isa;
 mod loss;
+mod momentum;
 mod products;
 mod ratio;
 mod sparse;

@@ -93,6 +93,7 @@ impl Vector for pulp::x86::V4 {
 
     /// At small ranks the divider is the bottleneck, so it takes one vector while the multipliers
     /// take the other: a 14-bit reciprocal and one Newton step, good to the last bit or two.
+    /// The choice cannot follow the processor, or digits would differ within one instruction set.
     #[inline(always)]
     fn divide(self, x: Pair<Self>, y: Pair<Self>) -> Pair<Self> {
         let inverse = pulp::cast(self.avx512f._mm512_rcp14_ps(pulp::cast(y[1])));

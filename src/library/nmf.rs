@@ -10,7 +10,8 @@ use crate::comm::Alone;
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros, fit,
+    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros,
+    default_max_iterations, fit,
 };
 
 const MAX_RANK: usize = 500;
@@ -23,11 +24,12 @@ const MAX_RANK: usize = 500;
 pub struct Nmf {
     rank: usize,
     algorithm: Algorithm,
+    acceleration: bool,
     smoothing: f64,
     start: Start,
     seed: u64,
     runs: usize,
-    max_iterations: usize,
+    max_iterations: Option<usize>,
     tolerance: f64,
     threads: usize,
 }
@@ -38,11 +40,12 @@ impl Nmf {
         Self {
             rank,
             algorithm: Algorithm::Kl,
+            acceleration: true,
             smoothing: 0.5,
             start: Start::Random,
             seed: 0,
             runs: 1,
-            max_iterations: 2000,
+            max_iterations: None,
             tolerance: 1e-6,
             threads: 1,
         }
@@ -51,6 +54,12 @@ impl Nmf {
     /// How the factors are fitted; by default [`Algorithm::Kl`].
     pub fn algorithm(self, algorithm: Algorithm) -> Self {
         Self { algorithm, ..self }
+    }
+
+    /// Whether to add momentum, where the algorithm [has a rule for it](Algorithm::accelerates); by
+    /// default it is added. Without, the updates are the published ones.
+    pub fn acceleration(self, acceleration: bool) -> Self {
+        Self { acceleration, ..self }
     }
 
     /// The theta of [`Algorithm::Nsnmf`], from 0 to 1; by default 0.5. Its model is W S H, where
@@ -74,9 +83,9 @@ impl Nmf {
         Self { runs, ..self }
     }
 
-    /// The most iterations of one run; by default 2000.
+    /// The most iterations of one run; by default 10,000 if it is accelerated, and otherwise 2000.
     pub fn max_iterations(self, max_iterations: usize) -> Self {
-        Self { max_iterations, ..self }
+        Self { max_iterations: Some(max_iterations), ..self }
     }
 
     /// A run ends once 10 iterations change its objective by at most this share; by default 1e-6.
@@ -140,12 +149,12 @@ impl Nmf {
                 problem.width()
             )));
         }
-        let rule = StopRule::Objective { tolerance: self.tolerance };
         let settings = FitSettings {
             algorithm: self.algorithm,
+            accelerated: self.acceleration,
             smoothing: self.smoothing,
             start: self.start.clone(),
-            stop: Stop { rule, max_iterations: self.max_iterations },
+            stop: self.stop(self.acceleration),
             scaling: Scaling::UnitSum,
             seed: self.seed,
         };
@@ -182,7 +191,8 @@ impl Nmf {
         }
         let w = Dense::from_fn(rows, columns, |i, a| w[(i, a)]);
         let smoothing = if self.algorithm.smooths() { self.smoothing } else { 0.0 };
-        Ok(Basis::new(&w, smoothing, self.algorithm.loss(), self.tolerance, self.max_iterations))
+        let max_iterations = self.stop(false).max_iterations;
+        Ok(Basis::new(&w, smoothing, self.algorithm.loss(), self.tolerance, max_iterations))
     }
 
     fn project_stored(&self, basis: &Basis, matrix: &StoredMatrix) -> Result<Projection, Error> {
@@ -196,6 +206,12 @@ impl Nmf {
             }
         })?;
         Ok(Projection::of(&fits, self.rank))
+    }
+
+    fn stop(&self, acceleration: bool) -> Stop {
+        let rule = StopRule::Objective { tolerance: self.tolerance };
+        let usual = default_max_iterations(self.algorithm, acceleration, rule);
+        Stop { rule, max_iterations: self.max_iterations.unwrap_or(usual) }
     }
 
     /// `work` hears whether it is in a pool. If not it must not call rayon, which would start the
@@ -227,7 +243,7 @@ impl Nmf {
             "runs is 0; it must be at least 1".to_owned()
         } else if runs > 1 && self.start != Start::Random {
             format!("runs is {runs}, but every run from nndsvd is the same; leave one of them out")
-        } else if max_iterations == 0 {
+        } else if max_iterations == Some(0) {
             "max_iterations is 0; it must be at least 1".to_owned()
         } else {
             return Ok(());

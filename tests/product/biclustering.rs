@@ -62,7 +62,9 @@ fn submatrix_holds_the_values_from_before_normalising() {
 
 #[test]
 fn golub_gives_the_reference_counts_under_both_gene_rules() {
-    for (rule, expected) in [("markers", [95.0, 174.0, 238.0]), ("leading", [2.0, 9.0, 16.0])] {
+    // One gene can end a leading list, so that rule needs the reference's own updates and stop.
+    let leading = "leading --acceleration false --stop connectivity";
+    for (rule, expected) in [("markers", [95.0, 174.0, 238.0]), (leading, [2.0, 9.0, 16.0])] {
         let run =
             Run::done(&golub(), &format!("biclustering --rank 3 --runs 5 --gene-rule {rule}"));
         let mut counts = run.table("k3/consistency.tsv").numbers("genes");

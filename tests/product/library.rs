@@ -33,6 +33,7 @@ fn fit_has_the_digits_of_the_command_line() {
             nmf().algorithm(Algorithm::Nsnmf).smoothing(0.2),
             "--algorithm nsnmf --smoothing 0.2",
         ),
+        (&dense, nmf().acceleration(false), "--acceleration false"),
         (&gaps, nmf().max_iterations(35), "--max-iterations 35"),
         (&table(90, 70, |i, j| counts[(i, j)]), nmf().tolerance(1e-3), "--tolerance 1e-3"),
     ] {

@@ -47,7 +47,8 @@ fn blocks_agree_with_a_plain_run_to_rounding() {
         for (processes, genes, samples) in [(1, 70, 9), (2, 333, 13), (3, 31, 170), (4, 40, 9)] {
             let matrix = awkward(genes, samples, algorithm.is_multiplicative() && processes != 2);
             let flags = format!(
-                "sample-classification --algorithm {} --rank 3 --runs 2 --stop never --max-iterations 100",
+                "sample-classification --algorithm {} --rank 3 --runs 2 --stop never --max-iterations 100 \
+                 --acceleration false",
                 algorithm.name()
             );
             let plain = Run::done(&matrix, &flags);
@@ -64,6 +65,20 @@ fn blocks_agree_with_a_plain_run_to_rounding() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn accelerated_blocks_reach_the_fit_of_one_process() {
+    for algorithm in ["kl", "nsnmf", "hals"] {
+        let matrix = planted(333, &[4, 4, 5], 1);
+        let flags = format!("standard-nmf --algorithm {algorithm} --rank 3 --split blocks");
+        let runs = [Run::done(&matrix, &flags), Run::attempt_on(3, &matrix, &flags).succeeded()];
+        let [one, three] =
+            runs.each_ref().map(|run| run.table("k3/runs.tsv").numbers("objective")[0]);
+        assert!((three / one - 1.0).abs() < 1e-5, "{algorithm}: {three}, not {one}");
+        let [one, three] = runs.map(|run| run.table("k3/clusters.tsv").numbers("cluster"));
+        assert_eq!(three, one);
     }
 }
 

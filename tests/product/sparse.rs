@@ -88,7 +88,7 @@ fn fifty_thousand_cells_are_classified_in_little_memory() {
             .iter()
             .all(|column| right(&clusters.column(column), &classes) > 49_500)
     );
-    assert_eq!(run.summary()["recommendedRank"], 3);
+    assert_eq!(run.summary()["recommendedRank"], 3, "{}", run.text("k3/runs.tsv"));
     assert_eq!(run.table("k3/consensus-order.tsv").rows.len(), 2000);
     assert_mentions(&run.text("k3/consensus.svg"), &["2000 of 50000"]);
 }

@@ -1,7 +1,7 @@
 //! Standard NMF: the algorithms, starts and preprocessing as a user meets them.
 
 use nalgebra::DMatrix;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::data::{golub, low_rank, planted, table};
 use crate::support::{Run, Table, assert_mentions};
@@ -95,7 +95,10 @@ fn hidden_fifth_of_exact_data_comes_back() {
 
 #[test]
 fn supplied_start_goes_on_where_a_run_stopped_whatever_its_order() {
-    let (matrix, flags) = (planted(50, &[4, 4], 1), "standard-nmf --stop never --max-iterations");
+    let (matrix, flags) = (
+        planted(50, &[4, 4], 1),
+        "standard-nmf --acceleration false --stop never --max-iterations",
+    );
     let [half, whole] = [10, 20].map(|count| Run::done(&matrix, &format!("{flags} {count}")));
     let (w, h) = (half.text("k2/w.tsv"), half.text("k2/h.tsv"));
     let mut lines: Vec<&str> = w.lines().collect();
@@ -116,6 +119,38 @@ fn supplied_start_goes_on_where_a_run_stopped_whatever_its_order() {
     go_on(&w, "--start-h h --rank 3").assert_refused(&["--rank is 3", "2 factors"]);
     go_on(&lines[..50].join("\n"), "--start-h h")
         .assert_refused(&["--start-w (w): it lacks the gene \"g1\""]);
+}
+
+#[test]
+fn stopping_follows_the_options_that_are_given_and_is_recorded() {
+    let matrix = planted(60, &[4, 4], 1);
+    for (flags, expected) in [
+        ("", json!([true, "objective", 40, 10_000])),
+        ("--acceleration false", json!([false, "objective", 40, 2000])),
+        ("--stable-checks 3", json!([true, "connectivity", 3, 2000])),
+        ("--stable-checks 3 --stop objective", json!([true, "objective", 3, 10_000])),
+        ("--stop connectivity", json!([true, "connectivity", 40, 2000])),
+    ] {
+        let run = Run::done(&matrix, &format!("standard-nmf {flags}"));
+        let options = &run.summary()["options"];
+        let used =
+            ["acceleration", "stop", "stableChecks", "maxIterations"].map(|name| &options[name]);
+        assert_eq!(json!(used), expected, "{flags}");
+        assert_eq!(run.table("k2/runs.tsv").column("stoppedBy"), [&expected[1]]);
+    }
+}
+
+#[test]
+fn default_jobs_on_few_counts_settle_before_the_limit() {
+    let expected = low_rank(96, 21, 5, 1);
+    let counts = table(96, 21, |i, j| {
+        let wobble = ((i * 31 + j * 17 + i * j) % 7) as f64 / 3.0 - 1.0;
+        (30.0 * expected[(i, j)] + 2.0 * wobble * (30.0 * expected[(i, j)]).sqrt()).round().max(0.0)
+    });
+    for flags in ["standard-nmf --rank-max 6", "sample-classification", "biclustering"] {
+        let run = Run::done(&counts, flags);
+        assert!(!run.stderr.contains("--max-iterations"), "{flags}: {}", run.stderr);
+    }
 }
 
 #[test]

@@ -28,13 +28,17 @@ fn tutorial_works_as_pasted() {
             .output()
             .unwrap();
         assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
-        assert_eq!(words(&String::from_utf8(output.stdout).unwrap()), words(shown), "{command}");
+        let printed = String::from_utf8(output.stdout).unwrap();
+        let [got, expected] = [&printed, shown].map(|text| Vec::from_iter(text.split_whitespace()));
+        let all_agree = got.iter().zip(&expected).all(|(got, expected)| agree(got, expected));
+        assert!(got.len() == expected.len() && all_agree, "{command} printed:\n{printed}");
     }
 }
 
-/// Decimals may differ a little on another instruction set; nothing else may.
-fn words(text: &str) -> Vec<&str> {
-    let is_decimal =
-        |word: &str| word.contains('.') && word.parse::<f64>().is_ok() && !word.ends_with('.');
-    text.split_whitespace().map(|word| if is_decimal(word) { "a decimal" } else { word }).collect()
+/// On another instruction set, a weight or a large count of genes may differ a little.
+fn agree(got: &str, expected: &str) -> bool {
+    match (got.parse::<f64>(), expected.parse::<f64>()) {
+        (Ok(got), Ok(expected)) => (got - expected).abs() <= 0.02 * expected,
+        _ => got == expected,
+    }
 }

@@ -182,7 +182,7 @@ fn consensus(proposals: &[Matrix], h: &Matrix) -> Matrix {
 fn update_w(part: &mut Factors, h: &Matrix) -> NormalEquations {
     part.set_short(narrow(h));
     let totals = LeastSquares::multiplicative(part).fused_pass(part);
-    NormalEquations::of(totals, h.nrows())
+    NormalEquations::of(&totals, h.nrows())
 }
 
 /// An entry that was 0 can come back from the floor; one that ends under it is 0.

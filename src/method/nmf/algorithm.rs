@@ -71,6 +71,15 @@ impl Algorithm {
         }
     }
 
+    /// Whether it has a rule for momentum, which [`Nmf::acceleration`](crate::Nmf::acceleration)
+    /// turns on and off.
+    pub fn accelerates(self) -> bool {
+        match self {
+            Self::Kl | Self::Kl1999 | Self::Nsnmf | Self::Hals => true,
+            Self::Frobenius | Self::Als | Self::ProjectedGradient => false,
+        }
+    }
+
     /// Whether the model is W S H, with a smoothing matrix S.
     pub(crate) fn smooths(self) -> bool {
         self == Self::Nsnmf

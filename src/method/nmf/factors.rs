@@ -149,6 +149,24 @@ pub fn widened(rows: &[f32], rank: usize) -> DMatrix<f64> {
     DMatrix::from_iterator(rank, rows.len() / rank, rows.iter().map(|&entry| entry.into()))
 }
 
+/// Rows like those of S, laid out like L.
+pub fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
+    let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];
+    for (j, row) in rows.chunks_exact(rank).enumerate() {
+        for (strip, &entry) in tiles[j / TILE_ROWS * rank..].iter_mut().zip(row) {
+            strip.0[j % TILE_ROWS] = narrow(entry);
+        }
+    }
+    tiles
+}
+
+/// The entries of such tiles row by row, and then their padding.
+pub fn untiled(tiles: &[Strip], rank: usize) -> impl Iterator<Item = f32> {
+    let tiles = tiles.chunks_exact(rank);
+    tiles
+        .flat_map(|tile| (0..TILE_ROWS).flat_map(move |i| tile.iter().map(move |strip| strip.0[i])))
+}
+
 /// An entry at the floor stands for 0.
 pub fn unfloored(entry: f64) -> f64 {
     if entry > FLOOR.into() { entry } else { 0.0 }

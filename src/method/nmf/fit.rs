@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::factors::{Factors, smoothed};
 use super::problem::Problem;
 use super::settings::{FitSettings, Run, Scaling};
+use super::solver::Solver;
 use super::start;
 use super::stop::{Ending, iterate_until};
 use crate::error::Result;
@@ -40,7 +41,12 @@ pub fn fit(
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
     let FitSettings { algorithm, stop, scaling, .. } = *settings;
-    let (iterations, ending) = iterate_until(&mut factors, algorithm, stop, scaling, progress)?;
+    let solver = if settings.accelerated && algorithm.accelerates() {
+        Solver::accelerated(algorithm, &mut factors)
+    } else {
+        Solver::plain(algorithm)
+    };
+    let (iterations, ending) = iterate_until(&mut factors, solver, stop, scaling, progress)?;
     Ok(finish(factors, settings, iterations, ending))
 }
 

@@ -25,7 +25,9 @@ pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit};
 pub use problem::Problem;
 pub use projection::{Basis, Projection};
-pub use settings::{FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros};
+pub use settings::{
+    FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
+};
 pub(super) use solver::{HalfSteps, LeastSquares, NormalEquations};
 pub use stop::Ending;
 pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey};

@@ -77,15 +77,16 @@ impl Basis {
 
         let settled = match self.loss {
             Loss::Frobenius => {
-                Solver::new(Algorithm::Als).iterate(&mut factors);
+                Solver::plain(Algorithm::Als).iterate(&mut factors);
                 true
             }
             Loss::KullbackLeibler => {
                 // Equal weights, in W's own units.
                 let total: f64 = means.iter().sum();
                 factors.set_short(present.iter().map(|&a| (means[a] / total) as f32));
+                let solver = Solver::plain(Algorithm::Kl);
                 let ended =
-                    iterate_until(&mut factors, Algorithm::Kl, self.stop, Scaling::Raw, |_| Ok(()));
+                    iterate_until(&mut factors, solver, self.stop, Scaling::Raw, |_| Ok(()));
                 matches!(ended, Ok((_, Ending::StableObjective)))
             }
         };

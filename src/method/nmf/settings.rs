@@ -9,6 +9,8 @@ use crate::matrix::Dense;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FitSettings {
     pub algorithm: Algorithm,
+    /// Counts only if the algorithm accelerates.
+    pub accelerated: bool,
     /// Counts only if the algorithm smooths.
     pub smoothing: f64,
     pub start: Start,
@@ -62,6 +64,25 @@ pub enum StopRule {
         tolerance: f64,
     },
     Never,
+}
+
+impl Stop {
+    /// A guess, for the progress bar. Most runs that stop on the objective end far below the limit.
+    pub fn share_done(&self, iterations: usize) -> f64 {
+        let of_limit = iterations as f64 / self.max_iterations as f64;
+        match self.rule {
+            StopRule::Objective { .. } => {
+                of_limit.max(iterations as f64 / (iterations + 150) as f64)
+            }
+            StopRule::Connectivity { .. } | StopRule::Never => of_limit,
+        }
+    }
+}
+
+/// An accelerated fit seldom gets near its limit, except on small tables, where it costs little.
+pub fn default_max_iterations(algorithm: Algorithm, acceleration: bool, rule: StopRule) -> usize {
+    let ends_itself = matches!(rule, StopRule::Objective { .. });
+    if acceleration && algorithm.accelerates() && ends_itself { 10_000 } else { 2000 }
 }
 
 /// W H does not say how a factor's size is shared between W and H, yet clusters are read from H.

@@ -2,13 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::algorithm::Algorithm;
 use super::factors::Factors;
 use super::problem::Side;
 use super::settings::{Scaling, Stop, StopRule};
-use super::solver::Solver;
+use super::solver::{Solver, Stretch};
 use crate::error::Result;
-use crate::kernel::Loss;
 use crate::matrix::largest;
 
 pub const ITERATIONS_PER_CHECK: usize = 10;
@@ -36,12 +34,12 @@ impl Ending {
 /// Gives the number of iterations, and why they ended. Every process gets the same answer.
 pub fn iterate_until(
     factors: &mut Factors,
-    algorithm: Algorithm,
+    mut solver: Solver,
     stop: Stop,
     scaling: Scaling,
     mut progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<(usize, Ending)> {
-    let mut solver = Solver::new(algorithm);
+    let wants_objective = matches!(stop.rule, StopRule::Objective { .. });
     let mut history = History::default();
     for iteration in 1..=stop.max_iterations {
         solver.iterate(factors);
@@ -49,19 +47,24 @@ pub fn iterate_until(
         if iteration % ITERATIONS_PER_CHECK != 0 {
             continue;
         }
+        let stretch = solver.end_stretch(factors, wants_objective);
         match stop.rule {
+            _ if stretch == Stretch::Undone => {}
             StopRule::Connectivity { checks } => {
                 if history.checks_without_change(factors, scaling) > checks {
                     return Ok((iteration, Ending::StableClusters));
                 }
             }
             StopRule::Objective { tolerance } => {
-                if history.objective_has_settled(factors, algorithm.loss(), tolerance) {
+                if history.objective_has_settled(factors, stretch, tolerance) {
                     return Ok((iteration, Ending::StableObjective));
                 }
             }
             StopRule::Never => {}
         }
+    }
+    if !stop.max_iterations.is_multiple_of(ITERATIONS_PER_CHECK) {
+        solver.end_stretch(factors, false);
     }
     Ok((stop.max_iterations, Ending::IterationLimit))
 }
@@ -71,7 +74,8 @@ pub fn iterate_until(
 struct History {
     clusters: Option<Vec<usize>>,
     unchanged: usize,
-    objective: Option<f64>,
+    /// Whether the last accelerated stretch gained no more than the tolerance.
+    was_quiet: bool,
 }
 
 impl History {
@@ -84,14 +88,29 @@ impl History {
         self.unchanged
     }
 
-    fn objective_has_settled(&mut self, factors: &mut Factors, loss: Loss, tolerance: f64) -> bool {
-        let now = factors.loss(loss);
-        let has_settled = self.objective.replace(now).is_some_and(|before| {
-            // With one side fixed nothing is rescaled, so a rise can only be rounding.
-            let change = if factors.fixed.is_some() { before - now } else { (before - now).abs() };
-            change <= tolerance * before
-        });
-        has_settled || now <= EXACT * factors.problem.cells()
+    fn objective_has_settled(
+        &mut self,
+        factors: &Factors,
+        stretch: Stretch,
+        tolerance: f64,
+    ) -> bool {
+        let exact = EXACT * factors.problem.cells();
+        match stretch {
+            Stretch::Plain { after, .. } | Stretch::Kept { after, .. } if after <= exact => true,
+            Stretch::Plain { before: Some(before), after } => {
+                // With one side fixed nothing is rescaled, so a rise can only be rounding.
+                let change =
+                    if factors.fixed.is_some() { before - after } else { (before - after).abs() };
+                change <= tolerance * before
+            }
+            // One quiet stretch may only mean that the momentum has just been restarted.
+            Stretch::Kept { before, after } => {
+                let is_quiet = before - after <= tolerance * before;
+                std::mem::replace(&mut self.was_quiet, is_quiet) && is_quiet
+            }
+            Stretch::Stuck => true,
+            Stretch::Plain { before: None, .. } | Stretch::Unmeasured | Stretch::Undone => false,
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub enum Sum {
 }
 
 /// Each is stored row by row, and is empty unless it was asked for.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Totals {
     /// V' L, or Q' L for the divergence: width x rank.
     pub numerator: Vec<f64>,
@@ -52,6 +52,11 @@ impl Totals {
             gram: zeros(Sum::Gram, rank),
             loss: 0.0,
         }
+    }
+
+    /// Of the divergence's update of S. With nothing missing it is one row, which serves all.
+    pub fn divergence_denominator(&self) -> &[f64] {
+        if self.denominator.is_empty() { &self.column_sums } else { &self.denominator }
     }
 
     /// Adds the parts in their order. Threads share the places of a long sum.

@@ -119,11 +119,11 @@ impl Units for Survey {
 
     fn prepare<'a>(&'a self, comm: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
         let problem = Problem::load(&self.matrix.open()?, self.isa, comm)?;
-        let most = self.settings.stop.max_iterations as f64;
         Ok(move |unit: Unit<Self::Task>| {
             let (rank, number) = unit.task;
             let run = Run { rank, number, threaded: unit.has_spare_threads };
-            let progress = |iterations| unit.control.advance(iterations as f64 / most);
+            let progress =
+                |iterations| unit.control.advance(self.settings.stop.share_done(iterations));
             let mut fit = fit(&problem, &self.settings, run, progress)?;
             if !matches!(self.settings.start, Start::Supplied { .. }) {
                 fit = fit.in_sample_order();

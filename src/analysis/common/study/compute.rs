@@ -73,9 +73,10 @@ impl Study {
         };
         let settings = FitSettings {
             algorithm: options.algorithm,
+            accelerated: options.acceleration,
             smoothing: options.smoothing,
             start,
-            stop: options.stopping.stop(),
+            stop: options.stop(),
             scaling: options.scaling,
             seed,
         };
@@ -158,6 +159,7 @@ fn instruction_set(team: &Team, name: Option<&str>) -> Result<Isa> {
 fn options_used(given: &StudyOptions, scope: &Scope, survey: &Survey) -> StudyOptions {
     let mut used = given.clone();
     used.runs = Some(scope.runs);
+    used.stopping = given.stopping.completed(survey.settings.stop);
     used.split = Some(survey.split);
     used.instruction_set = Some(survey.isa.name());
     let (lowest, highest) = scope.ranks.clone().into_inner();

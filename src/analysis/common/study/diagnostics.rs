@@ -1,7 +1,7 @@
 //! Warnings about a study: data left out, runs cut short, and factors that do nothing.
 
 use super::compute::{Rank, Study};
-use super::options::{DEFAULT_SMOOTHING, StopOn};
+use super::options::DEFAULT_SMOOTHING;
 use super::plan::StudyPlan;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::output::Output;
@@ -9,7 +9,7 @@ use crate::analysis::prose::{listed, pick};
 use crate::error::{Result, counted};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::classification::MAX_CONSENSUS_SAMPLES;
-use crate::method::nmf::Ending;
+use crate::method::nmf::{Ending, StopRule};
 
 pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()> {
     let Study { options, prepared, .. } = study;
@@ -66,16 +66,16 @@ fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output) ->
 }
 
 fn warn_of_runs_cut_short(study: &Study, output: &mut Output) {
-    let stopping = &study.options.stopping;
+    let stop = study.options.stop();
     let runs = study.ranks.iter().flat_map(|rank| &rank.survey.runs);
     let cut_short =
         runs.clone().filter(|run| run.convergence.ending == Ending::IterationLimit).count();
-    if cut_short > 0 && stopping.on != StopOn::Never {
+    if cut_short > 0 && stop.rule != StopRule::Never {
         output.warn(format!(
             "{cut_short} of {} reached `maxIterations` ({}) before settling; raise it for a closer \
              fit. Each rank's runs.tsv shows which.",
             counted(runs.count(), "run"),
-            stopping.max_iterations,
+            stop.max_iterations,
         ));
     }
 }

@@ -2,12 +2,15 @@
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::known_classes::{ClassOptions, TO_COMPARE};
-use crate::method::nmf::{Algorithm, Scaling, Split, Stop, StopRule, Zeros};
+use crate::method::nmf::{
+    Algorithm, Scaling, Split, Stop, StopRule, Zeros, default_max_iterations,
+};
 use crate::options::{InputFile, Section, choice, file, flag, integer, number, options};
 use crate::preprocess::Steps;
 
 const MAX_RANK: usize = 500;
 pub const DEFAULT_RUNS: usize = 30;
+const DEFAULT_STABLE_CHECKS: usize = 40;
 pub const DEFAULT_SMOOTHING: f64 = 0.5;
 
 /// Where the analyses differ.
@@ -38,6 +41,9 @@ options! {
         /// the rest the squared error. The last three take no missing values.
         algorithm: Algorithm = choice("algorithm", &Algorithm::ALL.map(|one| (one.name(), one)))
             .or(if purpose == Purpose::Biclusters { Algorithm::Nsnmf } else { Algorithm::Kl }),
+        /// Whether to add momentum to kl, kl-1999, nsnmf and hals, which then need several times
+        /// fewer iterations. Turn it off to get the updates as they were published.
+        acceleration: bool = flag("acceleration").or(true).rare(),
         /// The theta of nsnmf. More makes sparser factors.
         smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare(),
         /// Where a run starts. Only random starts can show how stable a rank is.
@@ -52,7 +58,7 @@ options! {
             .or(Scaling::UnitSum)
             .rare()
             .offered_if(purpose != Purpose::Biclusters),
-        stopping: StopOptions = StopOptions::declare(purpose).rare(),
+        stopping: StopOptions = StopOptions::declare().rare(),
         /// Also write GCT and CLS files, for GenePattern and GSEA: the preprocessed matrix, and
         /// each rank's W, H and clusters.
         write_gct: bool = flag("writeGct").or(false).rare(),
@@ -67,16 +73,17 @@ options! {
 }
 
 options! {
-    pub struct StopOptions(purpose: Purpose) {
+    pub struct StopOptions() {
         /// When a run ends before `maxIterations`: when the samples' clusters have settled, when
-        /// the objective has, or never. A run is checked every 10 iterations.
-        on: StopOn = choice("stop", &STOPS)
-            .or(if purpose == Purpose::Fit { StopOn::Objective } else { StopOn::Connectivity }),
-        /// The most iterations of one run.
-        max_iterations: usize = integer("maxIterations", 1, 10_000_000).or(2000),
+        /// the objective has, or never. By default it is the objective, unless `stableChecks` is
+        /// given. A run is checked every 10 iterations.
+        on: Option<StopOn> = choice("stop", &STOPS),
+        /// The most iterations of one run; by default 10000 if it is accelerated and stops on the
+        /// objective, and otherwise 2000.
+        max_iterations: Option<usize> = integer("maxIterations", 1, 10_000_000),
         /// The connectivity rule ends a run once no sample has changed cluster for more than this
-        /// many checks in a row.
-        stable_checks: usize = integer("stableChecks", 1, 100_000).or(40),
+        /// many checks in a row; by default 40.
+        stable_checks: Option<usize> = integer("stableChecks", 1, 100_000),
         /// The objective rule ends a run once the objective changes by at most this share between
         /// two checks.
         tolerance: f64 = number("tolerance", 0.0, 1.0).or(1e-6),
@@ -144,13 +151,37 @@ impl Purpose {
     }
 }
 
-impl StopOptions {
+impl StudyOptions {
     pub fn stop(&self) -> Stop {
-        let rule = match self.on {
-            StopOn::Connectivity => StopRule::Connectivity { checks: self.stable_checks },
-            StopOn::Objective => StopRule::Objective { tolerance: self.tolerance },
+        let StopOptions { stable_checks, tolerance, max_iterations, .. } = self.stopping;
+        let rule = match self.stopping.rule() {
+            StopOn::Connectivity => {
+                StopRule::Connectivity { checks: stable_checks.unwrap_or(DEFAULT_STABLE_CHECKS) }
+            }
+            StopOn::Objective => StopRule::Objective { tolerance },
             StopOn::Never => StopRule::Never,
         };
-        Stop { rule, max_iterations: self.max_iterations }
+        let usual = default_max_iterations(self.algorithm, self.acceleration, rule);
+        Stop { rule, max_iterations: max_iterations.unwrap_or(usual) }
+    }
+}
+
+impl StopOptions {
+    /// With the values that were left open, as `stop` has them.
+    pub fn completed(&self, stop: Stop) -> Self {
+        Self {
+            on: Some(self.rule()),
+            max_iterations: Some(stop.max_iterations),
+            stable_checks: self.stable_checks.or(Some(DEFAULT_STABLE_CHECKS)),
+            tolerance: self.tolerance,
+        }
+    }
+
+    fn rule(&self) -> StopOn {
+        match (self.on, self.stable_checks) {
+            (Some(named), _) => named,
+            (None, Some(_)) => StopOn::Connectivity,
+            (None, None) => StopOn::Objective,
+        }
     }
 }

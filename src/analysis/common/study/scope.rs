@@ -85,7 +85,7 @@ impl Scope {
         let fits = (genes + samples) * (200 + 12 * self.factors() as u64);
         let clusters = 2 * self.total_runs() as u64 * samples;
         let mapped = if self.runs > 1 { samples.min(MAX_CONSENSUS_SAMPLES as u64) } else { 0 };
-        let per_factor = 16 * genes.max(samples) + 128 * genes.min(samples);
+        let per_factor = 20 * genes.max(samples) + 140 * genes.min(samples);
         Needs {
             bytes: fits + clusters + 8 * mapped * mapped,
             divisible_bytes: matrix_bytes(matrix),

@@ -10,6 +10,8 @@
 //!
 //! With nothing missing, each row of a denominator is the column sums of S or of L.
 
+use std::borrow::Cow;
+
 use super::half_steps::{HalfSteps, multiply_short};
 use crate::kernel::Relative;
 use crate::method::nmf::factors::{Factors, smooth, smoothed};
@@ -66,12 +68,12 @@ impl HalfSteps for Divergence {
         }
     }
 
-    fn update_short(&self, factors: &mut Factors, totals: Totals) {
-        let mut numerator = totals.numerator;
-        let mut denominator = if self.masked { totals.denominator } else { totals.column_sums };
+    fn update_short(&self, factors: &mut Factors, totals: &Totals) {
+        let mut numerator = Cow::from(&totals.numerator);
+        let mut denominator = Cow::from(totals.divergence_denominator());
         if factors.smoothing != 0.0 {
             for sums in [&mut numerator, &mut denominator] {
-                for row in sums.chunks_exact_mut(factors.rank) {
+                for row in sums.to_mut().chunks_exact_mut(factors.rank) {
                     smooth(row, factors.smoothing);
                 }
             }
@@ -84,7 +86,7 @@ impl HalfSteps for Divergence {
 /// this is nsNMF (Pascual-Montano et al. 2006); without, Lee and Seung's first form.
 ///
 /// It takes two passes, since the sums of W must be known before H is updated.
-pub fn iterate_normalised(factors: &mut Factors) {
+pub fn iterate_normalised(factors: &mut Factors) -> Totals {
     let steps = Divergence::of(factors);
     // A fixed W must not be rescaled, and a fixed H could not make up for it.
     if factors.fixed.is_some() {
@@ -95,10 +97,11 @@ pub fn iterate_normalised(factors: &mut Factors) {
         let sums = factors.long_sums();
         factors.scale_long(&inverses(&sums));
     }
-    steps.short_step(factors);
+    let totals = steps.short_step(factors);
     if factors.problem.gene_side == Side::Short {
         factors.scale_short(&inverses(&factors.short_sums()));
     }
+    totals
 }
 
 fn inverses(sums: &[f64]) -> Vec<f32> {

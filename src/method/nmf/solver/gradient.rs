@@ -11,6 +11,7 @@ use crate::comm::{Alone, Comm};
 use crate::kernel::FLOOR;
 use crate::method::nmf::factors::{Factors, widened};
 use crate::method::nmf::problem::Side;
+use crate::method::nmf::sums::Totals;
 
 const MOST_STEPS: usize = 20;
 const MOST_TRIALS: usize = 20;
@@ -31,13 +32,14 @@ struct Trial {
     squared_length: f64,
 }
 
-pub fn iterate(factors: &mut Factors, sizes: &mut StepSizes) {
+pub fn iterate(factors: &mut Factors, sizes: &mut StepSizes) -> Totals {
     if factors.fixed != Some(Side::Long) {
         long_step(factors, &mut sizes.long);
     }
-    if factors.fixed != Some(Side::Short) {
-        short_step(factors, &mut sizes.short);
+    if factors.fixed == Some(Side::Short) {
+        return Totals::default();
     }
+    short_step(factors, &mut sizes.short)
 }
 
 fn long_step(factors: &mut Factors, size: &mut f64) {
@@ -49,12 +51,13 @@ fn long_step(factors: &mut Factors, size: &mut f64) {
     factors.set_long_block(long.iter().map(|&entry| entry as f32));
 }
 
-fn short_step(factors: &mut Factors, size: &mut f64) {
+fn short_step(factors: &mut Factors, size: &mut f64) -> Totals {
     let totals = factors.sweep(NormalEquations::SUMS, NormalEquations::add_sums);
-    let NormalEquations { products, gram } = NormalEquations::of(totals, factors.rank);
+    let NormalEquations { products, gram } = NormalEquations::of(&totals, factors.rank);
     let mut short = widened(&factors.short, factors.rank);
     descend(&mut short, &products, &gram, size, &Alone);
     set_balanced_short(factors, short, &gram);
+    totals
 }
 
 /// Steps until the projected gradient has fallen tenfold.

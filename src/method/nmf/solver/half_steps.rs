@@ -18,14 +18,15 @@ pub trait HalfSteps: Sync {
 
     fn add_sums(&self, panel: &mut Panel);
 
-    fn update_short(&self, factors: &mut Factors, totals: Totals);
+    fn update_short(&self, factors: &mut Factors, totals: &Totals);
 
-    /// Updates each side that is not held fixed.
-    fn iterate(&self, factors: &mut Factors) {
+    /// Updates each side that is not held fixed. Gives the sums that S was updated from, if it was.
+    fn iterate(&self, factors: &mut Factors) -> Totals {
         match factors.fixed {
             None => {
                 let totals = self.fused_pass(factors);
-                self.update_short(factors, totals);
+                self.update_short(factors, &totals);
+                totals
             }
             Some(Side::Short) => self.long_step(factors),
             Some(Side::Long) => self.short_step(factors),
@@ -40,13 +41,14 @@ pub trait HalfSteps: Sync {
         })
     }
 
-    fn long_step(&self, factors: &mut Factors) {
-        factors.sweep(&[], |panel| self.update_long(panel));
+    fn long_step(&self, factors: &mut Factors) -> Totals {
+        factors.sweep(&[], |panel| self.update_long(panel))
     }
 
-    fn short_step(&self, factors: &mut Factors) {
+    fn short_step(&self, factors: &mut Factors) -> Totals {
         let totals = factors.sweep(self.sums(), |panel| self.add_sums(panel));
-        self.update_short(factors, totals);
+        self.update_short(factors, &totals);
+        totals
     }
 }
 

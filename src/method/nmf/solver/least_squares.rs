@@ -13,22 +13,27 @@ use nalgebra::DMatrix;
 
 use super::half_steps::{HalfSteps, multiply_short};
 use super::nnls::Nnls;
-use crate::kernel::{FLOOR, Isa, LaneSums, Strip, TILE_ROWS};
-use crate::method::nmf::factors::{Factors, widened};
+use crate::kernel::{FLOOR, Isa, LaneSums, TILE_ROWS};
+use crate::method::nmf::factors::{Factors, tiled, untiled, widened};
 use crate::method::nmf::panel::Panel;
 use crate::method::nmf::sums::{Sum, Totals};
 
 /// Columns of L and S may differ this much in length before they are evened out.
 const IMBALANCE: f64 = 1e4;
 
-/// Of HALS, on one side in one iteration.
-const MOST_ROUNDS: usize = 20;
-
 pub struct LeastSquares {
     rule: Rule,
     /// S' S
     gram: DMatrix<f64>,
     narrow_gram: Vec<f32>,
+}
+
+/// How near HALS takes each side to its minimum in one iteration.
+#[derive(Clone, Copy)]
+pub enum Effort {
+    Usual,
+    /// Momentum pays only if each side comes close.
+    Thorough,
 }
 
 enum Rule {
@@ -55,11 +60,14 @@ impl LeastSquares {
 
     /// One factor at a time goes to its own minimum (Cichocki et al. 2007). A round of that costs
     /// far less than A does, so each A serves several (Gillis and Glineur 2012).
-    pub fn hals(factors: &Factors) -> Self {
+    pub fn hals(factors: &Factors, effort: Effort) -> Self {
         let problem = factors.problem;
         let rounds = |rows: usize| {
             let entries_in_a_row = (problem.entries / rows as u64) as usize;
-            MOST_ROUNDS.min(1 + entries_in_a_row / (2 * factors.rank))
+            match effort {
+                Effort::Usual => (1 + entries_in_a_row / (2 * factors.rank)).min(20),
+                Effort::Thorough => (1 + 2 * entries_in_a_row / factors.rank).min(100),
+            }
         };
         let (long_rounds, short_rounds) = (rounds(problem.length()), rounds(problem.width()));
         Self::new(Rule::Hals { long_rounds, short_rounds }, factors)
@@ -121,7 +129,7 @@ impl HalfSteps for LeastSquares {
         NormalEquations::add_sums(panel);
     }
 
-    fn update_short(&self, factors: &mut Factors, totals: Totals) {
+    fn update_short(&self, factors: &mut Factors, totals: &Totals) {
         let equations = NormalEquations::of(totals, factors.rank);
         let mut short = widened(&factors.short, factors.rank);
         match self.rule {
@@ -153,7 +161,7 @@ impl HalfSteps for MaskedLeastSquares {
         panel.add_cells_times_long();
     }
 
-    fn update_short(&self, factors: &mut Factors, totals: Totals) {
+    fn update_short(&self, factors: &mut Factors, totals: &Totals) {
         multiply_short(&mut factors.short, &totals.numerator, &totals.denominator);
     }
 }
@@ -166,11 +174,11 @@ impl NormalEquations {
         panel.add_gram();
     }
 
-    pub fn of(totals: Totals, rank: usize) -> Self {
+    pub fn of(totals: &Totals, rank: usize) -> Self {
         let width = totals.numerator.len() / rank;
         Self {
-            products: DMatrix::from_vec(rank, width, totals.numerator),
-            gram: DMatrix::from_vec(rank, rank, totals.gram),
+            products: DMatrix::from_column_slice(rank, width, &totals.numerator),
+            gram: DMatrix::from_column_slice(rank, rank, &totals.gram),
         }
     }
 
@@ -193,8 +201,9 @@ impl NormalEquations {
                 isa.descend_by_factor(rows, products, &gram, rank);
             }
         }
-        let entry = |a: usize, j: usize| tiles[j / TILE_ROWS * rank + a].0[j % TILE_ROWS].into();
-        *short = DMatrix::from_fn(rank, short.ncols(), entry);
+        for (entry, descended) in short.iter_mut().zip(untiled(&tiles, rank)) {
+            *entry = descended.into();
+        }
     }
 
     fn solve(&self, short: &mut DMatrix<f64>) {
@@ -256,17 +265,6 @@ pub fn times(gram: &DMatrix<f64>, rows: &DMatrix<f64>) -> DMatrix<f64> {
         }
     }
     product
-}
-
-/// Rows like those of S, laid out like L.
-fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
-    let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];
-    for (j, row) in rows.chunks_exact(rank).enumerate() {
-        for (strip, &entry) in tiles[j / TILE_ROWS * rank..].iter_mut().zip(row) {
-            strip.0[j % TILE_ROWS] = narrow(entry);
-        }
-    }
-    tiles
 }
 
 fn narrow(matrix: &DMatrix<f64>) -> Vec<f32> {

@@ -1,42 +1,75 @@
 //! The iteration of each algorithm. It updates L and then S, but never the side that is held fixed.
 
+mod accelerated;
 mod divergence;
 mod gradient;
 mod half_steps;
 mod least_squares;
+mod momentum;
 mod nnls;
+mod updates;
 
 pub use half_steps::HalfSteps;
 pub use least_squares::{LeastSquares, NormalEquations};
 
 use super::algorithm::Algorithm;
 use super::factors::Factors;
-use divergence::Divergence;
-use gradient::StepSizes;
-use least_squares::MaskedLeastSquares;
+use accelerated::Accelerated;
+use least_squares::Effort;
+use updates::Updates;
 
 /// An algorithm, and what it remembers from one iteration to the next.
-pub struct Solver {
-    algorithm: Algorithm,
-    step_sizes: StepSizes,
+pub enum Solver {
+    Plain { updates: Updates, last_objective: Option<f64> },
+    Accelerated(Accelerated),
+}
+
+/// What the iterations between two checks did to the objective.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stretch {
+    Unmeasured,
+    /// The first one's start is not measured.
+    Plain {
+        before: Option<f64>,
+        after: f64,
+    },
+    /// By the guard of an accelerated solver.
+    Kept {
+        before: f64,
+        after: f64,
+    },
+    /// Momentum raised it, so the factors are back where they were.
+    Undone,
+    /// Even plain updates raised it, and were undone: only rounding is left.
+    Stuck,
 }
 
 impl Solver {
-    pub fn new(algorithm: Algorithm) -> Self {
-        Self { algorithm, step_sizes: StepSizes::FIRST }
+    pub fn plain(algorithm: Algorithm) -> Self {
+        Self::Plain { updates: Updates::new(algorithm), last_objective: None }
+    }
+
+    /// For an algorithm that `accelerates`, from `factors` as they are. Neither side may be fixed.
+    pub fn accelerated(algorithm: Algorithm, factors: &mut Factors) -> Self {
+        Self::Accelerated(Accelerated::new(Updates::new(algorithm), factors))
     }
 
     pub fn iterate(&mut self, factors: &mut Factors) {
-        match self.algorithm {
-            Algorithm::Kl => Divergence::of(factors).iterate(factors),
-            Algorithm::Kl1999 | Algorithm::Nsnmf => divergence::iterate_normalised(factors),
-            Algorithm::Frobenius if factors.problem.has_missing => {
-                MaskedLeastSquares.iterate(factors)
+        match self {
+            Self::Plain { updates, .. } => drop(updates.iterate(factors, Effort::Usual)),
+            Self::Accelerated(accelerated) => accelerated.iterate(factors),
+        }
+    }
+
+    /// Ends a stretch of iterations. Plain updates find the objective only if it is wanted.
+    pub fn end_stretch(&mut self, factors: &mut Factors, is_wanted: bool) -> Stretch {
+        match self {
+            Self::Plain { .. } if !is_wanted => Stretch::Unmeasured,
+            Self::Plain { updates, last_objective } => {
+                let after = factors.loss(updates.algorithm.loss());
+                Stretch::Plain { before: last_objective.replace(after), after }
             }
-            Algorithm::Frobenius => LeastSquares::multiplicative(factors).iterate(factors),
-            Algorithm::Hals => LeastSquares::hals(factors).iterate(factors),
-            Algorithm::Als => LeastSquares::exact(factors).iterate(factors),
-            Algorithm::ProjectedGradient => gradient::iterate(factors, &mut self.step_sizes),
+            Self::Accelerated(accelerated) => accelerated.end_stretch(factors),
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix};
 use crate::stats::random_stream;
 
+mod accelerated;
 mod reference;
 mod sparse;
 
@@ -33,6 +34,7 @@ fn settings(rule: StopRule, max_iterations: usize) -> FitSettings {
     let stop = Stop { rule, max_iterations };
     FitSettings {
         algorithm: Algorithm::Kl,
+        accelerated: false,
         smoothing: 0.5,
         start: Start::Random,
         stop,
@@ -191,7 +193,7 @@ fn threads_and_split_never_change_a_bit() {
     let survey = |split, executor: Executor| {
         let survey = Survey {
             matrix: SharedMatrix::new(&matrix, executor.team, &std::env::temp_dir()).unwrap(),
-            settings: settings(StopRule::Never, 30),
+            settings: FitSettings { accelerated: true, ..settings(StopRule::Never, 30) },
             isa: Isa::fastest(),
             split,
             keep: Keep { factors: true, genes: None },
@@ -247,8 +249,11 @@ fn connectivity_stops_at_420_iterations_at_the_earliest() {
 #[test]
 fn long_run_on_sparse_data_breeds_no_denormal() {
     let blocks = Dense::from_fn(64, 8, |i, j| if i % 4 == j % 4 { 1.0 + i as f32 } else { 1e-30 });
-    let fit = fit_alone(&blocks, &settings(StopRule::Never, 1000), 6);
-    assert!(fit.genes.values().iter().chain(fit.samples.values()).all(|x| (x * x).is_normal()));
+    for accelerated in [false, true] {
+        let fit =
+            fit_alone(&blocks, &FitSettings { accelerated, ..settings(StopRule::Never, 1000) }, 6);
+        assert!(fit.genes.values().iter().chain(fit.samples.values()).all(|x| (x * x).is_normal()));
+    }
 }
 
 proptest! {

@@ -174,7 +174,7 @@ fn either_side_can_be_held_while_the_other_agrees_with_f64() {
             let (held, mut expected) = held_and_free(&factors);
             let v = wide(&values) / problem.scale;
             let v = if fixed == problem.gene_side { v.transpose() } else { v };
-            let (mut solver, mut step) = (Solver::new(algorithm), 1.0);
+            let (mut solver, mut step) = (Solver::plain(algorithm), 1.0);
             for _ in 0..2 {
                 solver.iterate(&mut factors);
                 expected = update(algorithm.name(), &v, &expected, &held, &mut step);

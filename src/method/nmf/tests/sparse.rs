@@ -4,7 +4,7 @@ use super::*;
 use crate::kernel::{MISSING, Strip, TILE_ROWS};
 use crate::method::nmf::problem::Values;
 
-fn scattered(genes: usize, samples: usize) -> Dense {
+pub fn scattered(genes: usize, samples: usize) -> Dense {
     let mut random = random_stream(7, 0, genes);
     Dense::from_fn(genes, samples, |i, j| {
         let chance = if i % 3 == j % 3 { 0.2 } else { 0.02 };
@@ -48,7 +48,9 @@ fn every_algorithm_and_start_fits_sparse_rows_as_it_does_tiles() {
         for (algorithm, start) in
             Algorithm::ALL.into_iter().map(|algorithm| (algorithm, Start::Random)).chain(nndsvd)
         {
-            let settings = FitSettings { algorithm, start, ..settings(StopRule::Never, 3) };
+            let accelerated = rank == 9;
+            let settings =
+                FitSettings { algorithm, accelerated, start, ..settings(StopRule::Never, 3) };
             let on = |problem, threaded| {
                 fit(problem, &settings, Run { rank, number: 0, threaded }, |_| Ok(())).unwrap()
             };
