@@ -8,14 +8,10 @@ RANKS = [1, 2, 3, 5, 6, 7, 10, 13, 20, 40, 100]
 
 
 def acceleration() -> Iterator[Row]:
-    for work, job in [
-        ("Standard NMF, ALL, k = 10", [all_data()]),
-        ("The same with `hals`", [all_data(), "--algorithm", "hals"]),
-    ]:
-        fast, plain = (
-            our_job("standard-nmf", *job, "--rank", 10, "--acceleration", is_on)[0]
-            for is_on in ("true", "false")
-        )
+    for algorithm in ("kl", "hals"):
+        job = ["standard-nmf", all_data(), "--rank", 10, "--algorithm", algorithm]
+        fast, plain = (our_job(*job, "--acceleration", is_on)[0] for is_on in ("true", "false"))
+        work = f"`{algorithm}` job to its own stop, ALL, k = 10"
         yield Row(work, fast, "no acceleration", plain)
 
 
