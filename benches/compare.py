@@ -4,6 +4,7 @@ import sys
 import warnings
 
 import cluster
+import jobs
 import peers
 import reading
 import scaling
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_info
 
 CASES = {
     "golub-job": peers.golub_job,
+    "jobs": jobs.whole_jobs,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,

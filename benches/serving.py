@@ -20,9 +20,9 @@ PAUSE = 0.1
 
 
 @contextmanager
-def server(folder: str) -> Iterator[tuple[str, int]]:
+def server(folder: str, *flags: str) -> Iterator[tuple[str, int]]:
     """Its address and process id, once it listens."""
-    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data-dir", folder]
+    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data-dir", folder, *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             lines = (re.search(r"http://([^/]+)/soap", line) for line in process.stderr or [])
