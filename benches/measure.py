@@ -14,6 +14,8 @@ import scipy
 
 BINARY = "target/release/bionmf"
 GOLUB = Path("examples/golub.tsv")
+# As Brunet et al. did it, and as R's NMF does.
+GOLUB_JOB = ("sample-classification", GOLUB, "--prepare", "none", "--rank-max", 5)
 
 
 class Row(NamedTuple):

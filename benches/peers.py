@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy
 import sklearn
-from measure import GOLUB, Row, all_data, cells, our_fits, our_job, output, planted, seconds
+from measure import GOLUB, GOLUB_JOB, Row, all_data, cells, our_fits, our_job, output, planted, seconds
 from sklearn.decomposition import NMF
 
 SKLEARN = f"scikit-learn {sklearn.__version__}"
@@ -130,9 +130,9 @@ def least_squares_iterations() -> Iterator[Row]:
 
 def golub_job() -> Iterator[Row]:
     """The peer takes minutes, so ours is the median of jobs before and after it."""
-    jobs = [our_job("sample-classification", GOLUB) for _ in range(3)]
+    jobs = [our_job(*GOLUB_JOB) for _ in range(3)]
     theirs = float(output("Rscript", "benches/golub-job.R", GOLUB))
-    jobs += [our_job("sample-classification", GOLUB) for _ in range(3)]
+    jobs += [our_job(*GOLUB_JOB) for _ in range(3)]
     times, megabytes = np.transpose(jobs)
     remark = f"{megabytes.max():.0f} MB at most"
     yield Row("Golub job, k = 2..5, 30 runs", np.median(times), "R NMF `brunet`", theirs, remark)

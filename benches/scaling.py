@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import GOLUB, Row, all_data, cells, our_fits, our_job, planted
+from measure import GOLUB_JOB, Row, all_data, cells, our_fits, our_job, planted
 
 RANKS = [1, 2, 3, 5, 6, 7, 10, 13, 20, 40, 100]
 
@@ -16,7 +16,7 @@ def acceleration() -> Iterator[Row]:
 
 
 def threads() -> Iterator[Row]:
-    one, two = (our_job("sample-classification", GOLUB, threads=n)[0] for n in (1, 2))
+    one, two = (our_job(*GOLUB_JOB, threads=n)[0] for n in (1, 2))
     yield Row("Golub job on two threads", two, "one thread", one)
     fit = [planted(20_000, 500), "--ranks", 10, "--iterations", 100, "--plain", "--threads"]
     one, two = (our_fits(*fit, n)[0]["iteration"] for n in (1, 2))

@@ -175,6 +175,11 @@ pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     }
 }
 
+/// A value of a matrix, for a message. Past seven digits, single precision has only the first ones.
+pub fn cell_value(value: f32) -> String {
+    if value.abs() < 1e7 { value.to_string() } else { format!("about {value:e}") }
+}
+
 /// "1 gene", "2 genes".
 pub fn counted(count: impl fmt::Display, noun: &str) -> String {
     let count = count.to_string();

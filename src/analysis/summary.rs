@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::matrix::{Description, Names};
+use crate::method::classification::Verdict;
 use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +65,11 @@ pub struct Input {
 #[serde(rename_all = "camelCase")]
 pub struct Ranks {
     pub recommended_rank: Option<usize>,
+    /// Of Sample Classification, like the supported ranks, which include the recommended one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supported_ranks: Option<Vec<usize>>,
     /// Why that rank, or why none.
     pub reason: String,
     /// The rank whose factors the summary's groups are.
@@ -88,6 +94,14 @@ pub struct RankSummary {
     /// Against the known classes, like the purity.
     pub adjusted_rand: Option<f64>,
     pub purity: Option<f64>,
+    /// Of Sample Classification: how well the clusters lie apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub separation: Option<f64>,
+    /// Of the other analyses, like the stability of the least stable factor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out_gain: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub factor_stability: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<SampleClass>,
 }

@@ -66,11 +66,18 @@ impl Run {
 
     fn lead(&self, team: &Team) -> Result<()> {
         let summary = self.summarise(team)?;
+        for step in &summary.preprocessing {
+            eprintln!("{step}");
+        }
         for warning in &summary.warnings {
             eprintln!("warning: {}", with_flags(warning));
         }
         let report = self.common.out.join("report.html");
-        stdout::print(format!("{}\nThe report is {}\n", summary.answer, report.display()))
+        stdout::print(format!(
+            "{}\nThe report is {}\n",
+            with_flags(&summary.answer),
+            report.display()
+        ))
     }
 
     fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {

@@ -24,6 +24,17 @@ pub struct Groups {
     pub members: Vec<Option<usize>>,
     /// The file's names that matched none.
     pub strangers: Vec<String>,
+    /// The heading of the groups, if the file has headings.
+    pub heading: Option<String>,
+    /// The further columns of a sample sheet.
+    pub others: Vec<Column>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub heading: String,
+    /// Of each of the names that it was joined to.
+    pub cells: Vec<Option<String>>,
 }
 
 /// What a file is joined to.
@@ -95,7 +106,7 @@ fn read_cls(text: &str) -> Result<Option<Groups>> {
     };
     let classes: BTreeMap<&String, usize> = distinct.iter().zip(classes).collect();
     let members = labels.iter().map(|label| Some(classes[label])).collect();
-    Ok(Some(Groups { names, members, strangers: Vec::new() }))
+    Ok(Some(Groups { names, members, ..Groups::default() }))
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -141,7 +152,7 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     for row in body.iter().filter(|row| !cell(row, name_field).is_empty()) {
         let (name, group) = (cell(row, name_field), cell(row, group_field));
         match first.insert(name, group) {
-            None => pairs.push((name, group)),
+            None => pairs.push((name, row)),
             Some(other) if other == group => {}
             Some(other) => {
                 let [name, group, other] = [name, group, other].map(quoted);
@@ -161,18 +172,36 @@ fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     }
     let mut groups = Numbered::default();
     let mut members = vec![None; names.len()];
+    let mut own_rows = vec![None; names.len()];
     let mut strangers = Vec::new();
-    for ((name, group), owner) in pairs.into_iter().zip(owners) {
-        let is_group = !NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(group));
-        match owner {
-            Some(member) => members[member] = is_group.then(|| groups.add(group)),
-            None => strangers.push(name.to_owned()),
-        }
+    for ((name, row), owner) in pairs.into_iter().zip(owners) {
+        let Some(member) = owner else {
+            strangers.push(name.to_owned());
+            continue;
+        };
+        members[member] = filled(row, group_field).map(|group| groups.add(group));
+        own_rows[member] = Some(row);
     }
     if groups.names.is_empty() {
         return Err(Error::bad_file(format!("it gives no {kind} of the matrix a group")));
     }
-    Ok(Groups { names: groups.names, members, strangers })
+    let column = |field: usize| Column {
+        heading: heading(header.as_deref(), field),
+        cells: own_rows.iter().map(|&row| filled(row?, field).map(str::to_owned)).collect(),
+    };
+    let others = other_fields(&body, name_field).into_iter().filter(|&field| field != group_field);
+    Ok(Groups {
+        names: groups.names,
+        members,
+        strangers,
+        heading: header.as_deref().map(|header| cell(header, group_field).to_owned()),
+        others: others.map(column).collect(),
+    })
+}
+
+fn filled(row: &[String], field: usize) -> Option<&str> {
+    Some(cell(row, field))
+        .filter(|text| !NO_GROUP.iter().any(|word| word.eq_ignore_ascii_case(text)))
 }
 
 pub fn named_twice(kind: &str, names: &str) -> Error {
@@ -292,6 +321,9 @@ mod tests {
     fn sample_sheet_needs_its_column_named() {
         let sheet = "id\tsex\tbatch\ns-1\tF\t1\ns2\tM\t2\n=s3\tF\t2\n";
         assert_eq!(classes(sheet, Some("Batch")), "122");
+        let groups = join(sheet, &["s2", "s9", "s-1"], Some("batch")).unwrap();
+        let cells = vec![Some("M".to_owned()), None, Some("F".to_owned())];
+        assert_eq!(groups.others, [Column { heading: "sex".to_owned(), cells }]);
         for column in [None, Some("age")] {
             let error = join(sheet, &["s2"], column).unwrap_err();
             assert!(

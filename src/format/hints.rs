@@ -5,10 +5,10 @@ use crate::matrix::{Description, Labels, Stats};
 /// log2 of a billion.
 const LARGEST_LOGARITHM: f32 = 30.0;
 
-const COUNTS: &str = "The values look like raw counts. Deeper samples will weigh more, unless \
-    `cpm` evens them out.";
+const COUNTS: &str = "The values look like raw counts. Sample Classification evens out their \
+    depths by itself; in other analyses deeper samples will weigh more, unless `cpm` does that.";
 const LOG_RATIOS: &str = "The values look like log ratios, or already standardised. Do not take \
-    logarithms again; NMF needs `makePositive`.";
+    logarithms again. Standard NMF and Biclustering will need `makePositive`.";
 const LOGARITHMS: &str = "The values look like logarithms already, so leave `log2` off.";
 const TRANSPOSED: &str = "The matrix looks transposed. Genes must be rows; if they are columns \
     here, set `transpose`, or read it with `genesIn` columns.";

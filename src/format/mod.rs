@@ -24,7 +24,7 @@ mod workbook;
 
 pub use annotations::{Annotations, Numbered};
 pub use bundle::open;
-pub use groups::{Groups, Subjects, read_groups};
+pub use groups::{Column, Groups, Subjects, read_groups};
 pub use importer::Importer;
 pub use lines::MAX_LINE_BYTES;
 pub use ontology::{Ontology, Term};

@@ -62,6 +62,15 @@ impl FactorSummary {
     pub fn top_genes(&self, factor: usize, count: usize) -> Vec<usize> {
         top_genes(&self.ranked, factor, count)
     }
+
+    /// The leading genes among its markers, or among all genes if it has none.
+    pub fn top_markers(&self, factor: usize, count: usize) -> Vec<usize> {
+        let markers = BTreeSet::from_iter(&self.markers.genes[factor]);
+        let mut genes = self.top_genes(factor, self.ranked.rows());
+        genes.retain(|gene| markers.is_empty() || markers.contains(gene));
+        genes.truncate(count);
+        genes
+    }
 }
 
 impl IdleFactors {

@@ -3,10 +3,13 @@
 pub mod biclustering;
 pub mod classification;
 pub mod consensus_nmf;
+pub mod dominance;
 pub mod enrichment;
+pub mod factor_ranks;
 pub mod factor_summary;
 pub mod gfa;
 pub mod nmf;
+pub mod preparation;
 pub mod psmf;
 pub mod two_sided;
 pub mod xmotif;

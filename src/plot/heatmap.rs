@@ -7,7 +7,9 @@ use super::colour::{MISSING, Scale};
 use super::figure::Figure;
 use super::legend::{Key, Legends};
 use super::profile::Profile;
-use super::track::{Track, draw_tracks};
+use super::track::{Track, draw_tracks, list_tracks};
+use super::tree::draw_tree;
+use crate::stats::Fork;
 
 /// A matrix shown as colours. However large the matrix, the figure stays small.
 pub struct Heatmap<'a> {
@@ -19,6 +21,8 @@ pub struct Heatmap<'a> {
     pub scale: Scale,
     pub scale_title: &'a str,
     pub tracks: Vec<Track<'a>>,
+    /// Of the columns, or empty.
+    pub tree: &'a [Fork],
     pub profile: Option<Profile<'a>>,
     /// Makes the map as tall as it is wide, as for samples against samples.
     pub square: bool,
@@ -35,7 +39,8 @@ impl Heatmap<'_> {
         self.columns.draw_below(&mut canvas, map, "column");
         let cells = Cells::new(rows, columns, self.value, self.scale);
         cells.draw(&mut canvas, map);
-        let track_entries = draw_tracks(&mut canvas, map, columns, &self.tracks);
+        let track_entries = draw_tracks(&mut canvas, map, columns, &self.tracks, 0);
+        draw_tree(&mut canvas, map, self.tree);
         if let Some(profile) = &self.profile {
             profile.draw(&mut canvas, map, columns);
         }
@@ -45,11 +50,7 @@ impl Heatmap<'_> {
         if let Some(profile) = &self.profile {
             legends.list(profile.title, &profile.entries());
         }
-        for (track, entries) in self.tracks.iter().zip(&track_entries) {
-            if !entries.is_empty() {
-                legends.list(track.name, entries);
-            }
-        }
+        list_tracks(&mut legends, &self.tracks, &track_entries);
         let missing = cells.missing.then(|| (Key::Swatch(self.scale.colour(MISSING)), "missing"));
         legends.colour_bar(self.scale_title, self.scale, cells.beyond);
         legends.list("", missing.as_slice());
@@ -84,6 +85,7 @@ mod tests {
             scale_title: "Value",
             tracks: Vec::new(),
             profile: None,
+            tree: &[],
             square: false,
         }
     }
@@ -110,6 +112,7 @@ mod tests {
                 highlighted: &[true],
                 legend: [words; 2],
             }),
+            tree: &[],
             square: rows.len() == columns.len(),
         }
         .draw()

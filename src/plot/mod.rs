@@ -5,6 +5,7 @@
 //! numbers mean.
 
 mod axis;
+mod bands;
 mod bins;
 mod canvas;
 mod cells;
@@ -22,8 +23,10 @@ mod testing;
 mod text;
 mod ticks;
 mod track;
+mod tree;
 
 pub use axis::Axis;
+pub use bands::Bands;
 pub use colour::Scale;
 pub use figure::Figure;
 pub use heatmap::Heatmap;

@@ -10,11 +10,14 @@ use super::font::{AXIS_TITLE, LABEL};
 use super::legend::{Key, Legends};
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
+/// So many are drawn large.
+const FEW_POINTS: usize = 300;
+
 pub struct Scatter<'a> {
     pub title: &'a str,
     pub x_title: &'a str,
     pub y_title: &'a str,
-    /// Each with its name. The first is the background: grey, and under the others.
+    /// Each with its name, or with none to be left out of the legend. The first is the background: grey, and under the others.
     pub classes: Vec<(String, Vec<(f64, f64)>)>,
 }
 
@@ -40,6 +43,7 @@ impl Scatter<'_> {
         let title = AXIS_TITLE.wrap(self.x_title, area.width());
         canvas.lines(place, Anchor::Middle, AXIS_TITLE, &title);
 
+        let size = if points().count() > FEW_POINTS { 4 } else { 8 };
         let mut entries = Vec::new();
         for (index, (name, points)) in self.classes.iter().enumerate() {
             let colour = index.checked_sub(1).map_or("#b0b0b0".to_owned(), colour::category);
@@ -47,10 +51,12 @@ impl Scatter<'_> {
             let pixels: BTreeSet<(i32, i32)> = points.iter().map(pixel).collect();
             let path: String = pixels.iter().map(|(x, y)| format!("M{x} {y}h.01")).collect();
             if !path.is_empty() {
-                let dots = r#"stroke-width="4" stroke-linecap="round""#;
+                let dots = format!(r#"stroke-width="{size}" stroke-linecap="round""#);
                 canvas.element(area, &format!(r#"<path d="{path}" stroke="{colour}" {dots}/>"#));
             }
-            entries.push((Key::Swatch(colour), name.as_str()));
+            if !name.is_empty() {
+                entries.push((Key::Swatch(colour), name.as_str()));
+            }
         }
         Legends::beside(&mut canvas, area.top).list("", &entries);
         canvas.finish(self.title)

@@ -3,7 +3,9 @@
 //! Each step streams one stored matrix into the next, so none holds a matrix in memory. What the
 //! steps learn from the genes is kept in a [`Recipe`], which treats new samples alike.
 
+mod automatic;
 mod depth;
+mod measured;
 mod normalise;
 mod positive;
 mod stage;
@@ -13,25 +15,32 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+use automatic::Automatic;
+pub use automatic::Batches;
+pub use measured::{Measured, PrepareOptions, VALUE_SCALES};
 use normalise::Shift;
 use positive::MakePositive;
 pub use stage::Scratch;
-use stage::Stage;
+use stage::{Altered, Stage};
 pub use steps::{MAX_FILLED_BYTES, Steps};
 
 use crate::error::{Result, counted};
 use crate::matrix::{Found, Lookup, StoredMatrix};
 
+const TRANSPOSED: &str = "Transposed the matrix, so that the file's columns are the genes.";
+
 pub struct Prepared {
+    /// What the results cover.
     pub matrix: StoredMatrix,
+    /// Its rows at `recipe.kept`, where only those are fitted.
+    pub chosen: Option<StoredMatrix>,
     /// The same genes and samples before normalising, folding or shifting.
     pub unnormalised: StoredMatrix,
     pub recipe: Recipe,
     /// What was done, a sentence a step.
     pub done: Vec<String>,
     pub warnings: Vec<String>,
-    /// The constant genes and samples that normalising turned into zeros: kind and name.
-    pub zeroed: Vec<(&'static str, String)>,
+    pub altered: Vec<Altered>,
 }
 
 /// The steps, and what they learnt. It is stored in `model.json`.
@@ -49,17 +58,27 @@ pub struct Recipe {
     shifts: Vec<Shift>,
     /// The least value that had to be made positive, if any was negative.
     least: Option<f64>,
+    /// With it, no step but `transpose` is done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    automatic: Option<Automatic>,
 }
 
 impl Prepared {
     fn new(stage: Stage, unnormalised: StoredMatrix, recipe: Recipe) -> Self {
-        let Stage { matrix, done, warnings, zeroed, .. } = stage;
-        Self { matrix, unnormalised, recipe, done, warnings, zeroed }
+        let Stage { matrix, done, warnings, altered, .. } = stage;
+        Self { matrix, chosen: None, unnormalised, recipe, done, warnings, altered }
+    }
+
+    pub fn fitted(&self) -> &StoredMatrix {
+        self.chosen.as_ref().unwrap_or(&self.matrix)
     }
 
     /// The name that each row had in the input. Folding makes two rows of one, side by side.
     pub fn input_genes(&self) -> Vec<String> {
         let Recipe { genes, kept, .. } = &self.recipe;
+        if self.chosen.is_some() {
+            return genes.clone();
+        }
         let folds = self.matrix.rows() / kept.len();
         kept.iter().flat_map(|&at| vec![genes[at].clone(); folds]).collect()
     }
@@ -87,7 +106,7 @@ impl Steps {
         } else if self.make_positive != MakePositive::None {
             stage.warnings.push("`makePositive` did nothing, as no value was negative.".to_owned());
         }
-        let recipe = Recipe { steps: self.clone(), genes, kept, shares, shifts, least };
+        let recipe = Recipe { shares, shifts, least, ..Recipe::plain(self, genes, kept) };
         Ok(Prepared::new(stage, unnormalised, recipe))
     }
 
@@ -96,8 +115,7 @@ impl Steps {
         let mut stage = Stage::new(matrix, scratch)?;
         if self.transpose {
             stage.transpose()?;
-            let sentence = "Transposed the matrix, so that the file's columns are the genes.";
-            stage.done.push(sentence.to_owned());
+            stage.done.push(TRANSPOSED.to_owned());
         }
         Ok(stage)
     }
@@ -117,6 +135,19 @@ impl Steps {
 }
 
 impl Recipe {
+    /// One that has learnt nothing of the genes.
+    fn plain(steps: &Steps, genes: Vec<String>, kept: Vec<usize>) -> Self {
+        Self {
+            steps: steps.clone(),
+            genes,
+            kept,
+            shares: Vec::new(),
+            shifts: Vec::new(),
+            least: None,
+            automatic: None,
+        }
+    }
+
     /// Treats new samples as the first were. `rows` gives each kept gene's place among the new
     /// genes; one that has none becomes a row of missing cells.
     pub fn repeat(
@@ -126,14 +157,21 @@ impl Recipe {
         scratch: Scratch,
     ) -> Result<Prepared> {
         let mut stage = self.steps.begin(matrix, scratch)?;
-        let shares = self.shares_of(&stage.names.genes);
+        let kept = self.kept.iter().map(|&at| self.genes[at].clone()).collect();
+        if let Some(automatic) = &self.automatic {
+            let means = self.of_genes(&automatic.gene_means, &stage.names.genes);
+            automatic.repeat(&mut stage, &means, rows, kept)?;
+            let unnormalised = stage.matrix.clone();
+            return Ok(Prepared::new(stage, unnormalised, self.clone()));
+        }
+        let shares = self.of_genes(&self.shares, &stage.names.genes);
         self.steps.rescale(&mut stage, &shares)?;
         if rows.contains(&None) && self.steps.normalise.is_by_sample() {
             let warning = "Each sample was normalised on fewer genes than the basis's were, which \
                 can shift it.";
             stage.warnings.push(warning.to_owned());
         }
-        stage.select(rows, self.kept.iter().map(|&at| self.genes[at].clone()).collect())?;
+        stage.select(rows, kept)?;
         let unnormalised = stage.matrix.clone();
         self.steps.normalise.apply(&mut stage, Some(&self.shifts))?;
         match self.least {
@@ -152,23 +190,27 @@ impl Recipe {
         Ok(Prepared::new(stage, unnormalised, self.clone()))
     }
 
-    /// The mean share of each of these genes; 0 for one that the fit did not have.
-    fn shares_of(&self, genes: &[String]) -> Vec<f64> {
+    /// What was `learnt` of each of these genes; 0 for one that the fit did not have.
+    fn of_genes<T: Copy + Default>(&self, learnt: &[T], genes: &[String]) -> Vec<T> {
         let found = Lookup::new(self.genes.iter().map(String::as_str)).join(genes);
         let by_position = genes == self.genes || found.iter().all(|found| *found == Found::Nowhere);
-        let share = |(position, found)| match found {
-            _ if by_position => self.shares.get(position),
-            Found::At(at) => self.shares.get(at),
+        let own = |(position, found)| match found {
+            _ if by_position => learnt.get(position),
+            Found::At(at) => learnt.get(at),
             _ => None,
         };
-        found.into_iter().enumerate().map(|gene| share(gene).copied().unwrap_or(0.0)).collect()
+        found.into_iter().enumerate().map(|gene| own(gene).copied().unwrap_or_default()).collect()
     }
 
     /// How many rows its matrices have, or none if the recipe contradicts itself.
     pub fn rows(&self) -> Option<usize> {
         let fits = self.kept.iter().all(|&at| at < self.genes.len())
             && self.shares.len() == if self.steps.cpm { self.genes.len() } else { 0 }
-            && self.shifts.len() == self.steps.normalise.learnt(self.kept.len());
+            && self.shifts.len() == self.steps.normalise.learnt(self.kept.len())
+            && self
+                .automatic
+                .as_ref()
+                .is_none_or(|automatic| automatic.fits(self.genes.len(), self.kept.len()));
         let folded = self.least.is_some() && self.steps.make_positive == MakePositive::FoldRows;
         fits.then_some(self.kept.len() * if folded { 2 } else { 1 })
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::stage::Stage;
+use super::stage::{Altered, Stage};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::Stats;
 
@@ -151,7 +151,10 @@ impl Normalise {
             let count = counted(flat.len(), &format!("constant {kind}"));
             let names = some_of(&flat);
             stage.warnings.push(format!("Normalising turned {count} into zeros: {names}."));
-            stage.zeroed.extend(flat.into_iter().map(|name| (kind, name.clone())));
+            let reason = "constant, so normalised to zeros";
+            let altered =
+                |name: &String| Altered { kind, name: name.clone(), reason: reason.to_owned() };
+            stage.altered.extend(flat.into_iter().map(altered));
         }
         Ok(shifts)
     }

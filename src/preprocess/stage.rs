@@ -18,8 +18,15 @@ pub struct Stage<'a> {
     pub names: Names,
     pub done: Vec<String>,
     pub warnings: Vec<String>,
-    pub zeroed: Vec<(&'static str, String)>,
+    pub altered: Vec<Altered>,
     scratch: Scratch<'a>,
+}
+
+/// A gene, sample or cell whose values a step replaced.
+pub struct Altered {
+    pub kind: &'static str,
+    pub name: String,
+    pub reason: String,
 }
 
 impl<'a> Stage<'a> {
@@ -29,7 +36,7 @@ impl<'a> Stage<'a> {
             names: matrix.names()?,
             done: vec![],
             warnings: vec![],
-            zeroed: vec![],
+            altered: vec![],
             scratch,
         })
     }
@@ -132,6 +139,19 @@ impl<'a> Stage<'a> {
         let push =
             |writer: &mut Writer, label: Option<&str>, row: &[f32]| writer.push(label, row, None);
         self.write(names, Storage::Dense, push, fill)
+    }
+
+    /// The same by entries and under the same names, so that a sparse matrix stays so.
+    pub fn rewrite_entries(
+        &mut self,
+        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[Entry]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let storage = if self.matrix.description().is_sparse() {
+            Storage::Sparse
+        } else {
+            self.matrix.storage()
+        };
+        self.write(self.names.clone(), storage, Writer::push_entries, fill)
     }
 
     fn write<T>(

@@ -36,6 +36,15 @@ options! {
 }
 
 impl Steps {
+    /// Whether any step is asked for, other than `transpose`.
+    pub fn change_values(&self) -> bool {
+        self.cpm
+            || self.log2
+            || self.top_genes.is_some()
+            || self.normalise != Normalise::None
+            || self.make_positive != MakePositive::None
+    }
+
     /// Refuses negative input that no step can take.
     pub(super) fn check(&self, matrix: &Description) -> Result<()> {
         for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2")] {

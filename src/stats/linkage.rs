@@ -16,6 +16,13 @@ struct Merge {
     height: f64,
 }
 
+/// Where two branches join. Each is its place along the order, and its own height.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fork {
+    pub branches: [(f64, f64); 2],
+    pub height: f64,
+}
+
 impl Tree {
     pub fn average_linkage(count: usize, distance: impl Fn(usize, usize) -> f64) -> Self {
         Self::linked(kodama::Method::Average, count, distance)
@@ -62,6 +69,19 @@ impl Tree {
 
     pub fn order(&self) -> &[usize] {
         &self.order
+    }
+
+    /// For drawing, the lowest first. A fork stands midway between its branches.
+    pub fn forks(&self) -> Vec<Fork> {
+        // By the first leaf of the branch that so far ends there.
+        let mut tips: Vec<(f64, f64)> = (0..self.order.len()).map(|at| (at as f64, 0.0)).collect();
+        let mut forks = Vec::new();
+        for Merge { left, right, height } in &self.merges {
+            let branches = [tips[left.start], tips[right.start]];
+            tips[left.start] = (branches[0].0.midpoint(branches[1].0), *height);
+            forks.push(Fork { branches, height: *height });
+        }
+        forks
     }
 
     /// Each leaf's group, numbered from the left. Leaves at distance 0 are never parted, so there
@@ -117,6 +137,7 @@ mod tests {
         let tree = Tree::average_linkage(6, on_a_line);
         assert_eq!(tree.order(), [0, 2, 1, 3, 5, 4]);
         assert_eq!(tree.cut(3), [0, 1, 0, 1, 2, 1]);
+        assert_eq!(tree.forks()[2], Fork { branches: [(2.5, 1.0), (4.0, 0.0)], height: 3.5 });
         // d <- dist(c(10, 0, 11.5, 1, 30, 4)); cor(d, cophenetic(hclust(d, "average")))
         assert!((tree.cophenetic(on_a_line).unwrap() - 0.950983953).abs() < 1e-7);
     }

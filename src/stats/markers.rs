@@ -31,6 +31,10 @@ impl Markers {
         let scores: Vec<f64> = w.each_row().map(specificity).collect();
         let fitted: Vec<usize> =
             (0..w.rows()).filter(|&i| w.row(i).iter().any(|&x| x > 0.0)).collect();
+        if fitted.is_empty() {
+            let genes = vec![Vec::new(); w.columns()];
+            return Self { scores, least_score: None, least_weight: 0.0, genes };
+        }
         let mut sorted: Vec<f64> = fitted.iter().map(|&i| scores[i]).collect();
         let middle = median(&mut sorted);
         let deviation =
@@ -46,19 +50,26 @@ impl Markers {
             Some(gap) => (gap.min(gap.midpoint(tail)), weight / 10.0),
             None => (tail, weight),
         };
+        let marked = |least_score: Option<f64>| {
+            let mut genes = vec![Vec::new(); w.columns()];
+            for &i in &fitted {
+                let factor = largest(w.row(i).iter());
+                if least_score.map_or_else(|| leads_twofold(w, i), |least| scores[i] >= least)
+                    && f64::from(w[(i, factor)]) >= least_weight
+                {
+                    genes[factor].push(i);
+                }
+            }
+            genes
+        };
         let leading = fitted.iter().filter(|&&i| leads_twofold(w, i)).count();
         let least_score = Some(least_score.max(LOWEST_THRESHOLD)).filter(|&least| {
-            least <= HIGHEST_THRESHOLD && (leading as f64) < NEARLY_ALL * fitted.len() as f64
+            // Where most genes are markers the median is one too, and the threshold lies past them.
+            let leaves_one_bare = marked(Some(least)).iter().any(Vec::is_empty);
+            let most_leading = if leaves_one_bare { 0.5 } else { NEARLY_ALL };
+            least <= HIGHEST_THRESHOLD && (leading as f64) < most_leading * fitted.len() as f64
         });
-        let mut genes = vec![Vec::new(); w.columns()];
-        for i in fitted {
-            let factor = largest(w.row(i).iter());
-            if least_score.map_or_else(|| leads_twofold(w, i), |least| scores[i] >= least)
-                && f64::from(w[(i, factor)]) >= least_weight
-            {
-                genes[factor].push(i);
-            }
-        }
+        let mut genes = marked(least_score);
         genes.iter_mut().for_each(|genes| genes.sort_by(|&a, &b| scores[b].total_cmp(&scores[a])));
         Self { scores, least_score, least_weight, genes }
     }

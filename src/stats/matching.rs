@@ -1,8 +1,14 @@
 //! Gives two groupings of the same samples the same numbers, as far as they agree.
 
-/// `groups`, renumbered after the groups of `reference` that they overlap most. Both are numbered
-/// below `count`. The largest overlaps are paired first.
+/// `groups`, renumbered by [`group_numbers`].
 pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
+    let numbers = group_numbers(groups, reference, count);
+    groups.iter().map(|&group| numbers[group]).collect()
+}
+
+/// For each group, the group of `reference` that it overlaps most and that is still free. Both are
+/// numbered below `count`. The largest overlaps are paired first.
+pub fn group_numbers(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
     let mut overlaps = vec![0usize; count * count];
     groups.iter().zip(reference).for_each(|(group, other)| overlaps[group * count + other] += 1);
     let mut pairs: Vec<usize> = (0..count * count).collect();
@@ -15,7 +21,7 @@ pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<
             taken[other] = true;
         }
     }
-    groups.iter().map(|&group| numbers[group].expect("every group is paired")).collect()
+    numbers.into_iter().map(|number| number.expect("every group is paired")).collect()
 }
 
 #[cfg(test)]

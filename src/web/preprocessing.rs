@@ -36,8 +36,8 @@ const PLAIN_WORDS: [(&str, &str); 18] = [
     ("makePositive", "Make positive"),
 ];
 
-const HAS_NEGATIVES: &str =
-    "NMF adds parts up, so it needs values of 0 or more. Choose a way to get there.";
+const HAS_NEGATIVES: &str = "Sample Classification takes them as they are. For Standard NMF or \
+                             Biclustering, which need values of 0 or more, choose a way to get there.";
 const LEAVES_NEGATIVES: &str = "This comes last, and leaves negative values.";
 const NEEDS_POSITIVES: &str = "NMF needs values of 0 or more, so choose one of these too.";
 
@@ -77,8 +77,9 @@ pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
                 }
                 h2 { "Prepare it" }
                 p {
-                    "All of this is optional. For RNA-seq counts, a good start is CPM, the \
-                     logarithm and the top 2000 genes."
+                    "To classify samples, just continue: the values are then prepared for you, \
+                     unless you choose a step here. For Standard NMF or Biclustering of RNA-seq \
+                     counts, a good start is CPM, the logarithm and the top 2000 genes."
                 }
                 div.fields {
                     @for option in &others { (fields.field(option, plain_words(option.name))) }

@@ -10,7 +10,7 @@ use crate::support::{BINARY, Run, Table, assert_mentions, in_repository, wait_fo
 
 #[test]
 fn golub_matches_the_published_classes_and_the_objectives_of_r() {
-    let run = Run::done(&golub(), "sample-classification");
+    let run = Run::done(&golub(), "sample-classification --prepare none --rank-max 5");
     let known =
         Table::parse(&fs::read_to_string(in_repository("examples/golub-classes.tsv")).unwrap());
     let subtypes = known.column("class");
@@ -49,8 +49,7 @@ fn planted_classes_get_their_true_rank() {
             run.summary()["reason"]
         );
         let clusters = run.table(&format!("k{}/clusters.tsv", sizes.len()));
-        let expected: Vec<f64> = classes(sizes).iter().map(|&class| class as f64 + 1.0).collect();
-        assert_eq!(clusters.numbers("cluster"), expected);
+        assert_eq!(right(&clusters.column("cluster"), &classes(sizes)), clusters.rows.len());
     }
 }
 
@@ -71,7 +70,8 @@ fn noise_gets_no_rank() {
             Run::done(&planted(300, &[samples], seed as u64), "sample-classification --runs 10");
         assert_eq!(run.summary()["recommendedRank"], Value::Null, "{samples} samples, seed {seed}");
         assert_mentions(&run.stdout, &["No clear structure"]);
-        assert_eq!(run.table("ranks.tsv").column("rank"), ["2", "3", "4", "5"]);
+        assert_eq!(run.summary()["verdict"], "none");
+        assert_eq!(run.summary()["options"]["rankMax"], (samples / 2).min(8));
     }
 }
 
@@ -82,12 +82,14 @@ fn tables_are_byte_identical_at_any_thread_count_and_split() {
         Run::done(&matrix, &format!("sample-classification --seed 0 --runs 5 {flags}")).tables()
     };
     let alone = tables("--threads 1");
-    assert_eq!(alone.len(), 2 + 4 * 9);
+    assert_eq!(alone.len(), 2 + 3 * 9 + 1);
     for flags in ["--threads 3", "--threads 8", "--threads 3 --split blocks"] {
         assert!(tables(flags) == alone, "{flags}");
     }
-    let rank_three: Vec<_> =
-        tables("--rank 3").into_iter().filter(|(name, _)| name.starts_with("k3")).collect();
+    let rank_three: Vec<_> = tables("--rank 3")
+        .into_iter()
+        .filter(|(name, _)| name.starts_with("k3") && name != "k3/samples.tsv")
+        .collect();
     assert!(rank_three.len() == 9 && rank_three.iter().all(|table| alone.contains(table)));
 }
 
@@ -113,10 +115,17 @@ fn report_stands_alone_and_each_figure_is_also_a_file() {
     let report = run.text("report.html");
     let sources: Vec<&str> = report.split(" src=\"").skip(1).collect();
     assert!(
-        sources.len() == 4 && sources.iter().all(|source| source.starts_with("data:image/svg+xml"))
+        sources.len() == 7 && sources.iter().all(|source| source.starts_with("data:image/svg+xml"))
     );
     assert!(!report.contains("href=") && !report.contains("<script"));
-    for figure in ["rank-stability", "rank-error", "k2/consensus", "k3/consensus"] {
+    for figure in [
+        "rank-stability",
+        "rank-clusters",
+        "k2/markers",
+        "k2/samples",
+        "k2/consensus",
+        "k3/consensus",
+    ] {
         roxmltree::Document::parse(&run.text(&format!("{figure}.svg"))).unwrap();
         assert!(fs::read(run.path(&format!("{figure}.png"))).unwrap().starts_with(b"\x89PNG"));
     }

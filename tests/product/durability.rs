@@ -57,8 +57,10 @@ fn random_kills_of_server_and_workers_change_no_result() {
 #[test]
 fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
     let (folder, text) = (tempfile::tempdir().unwrap(), planted(2000, &[8, 8], 1));
-    let (out, flags) =
-        (folder.path().join("out"), "sample-classification --rank 3 --runs 100 --threads 1");
+    let (out, flags) = (
+        folder.path().join("out"),
+        "sample-classification --prepare none --rank 3 --runs 100 --threads 1",
+    );
     fs::write(folder.path().join("m.tsv"), &text).unwrap();
     fs::write(folder.path().join("other.tsv"), text.replace("g7\t", "g7\t1")).unwrap();
     let run = |matrix: &str| {

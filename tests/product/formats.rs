@@ -59,9 +59,11 @@ fn written_gct_and_cls_read_back_with_their_labels() {
 
     for classes in ["k2/clusters.cls", "k2/clusters.tsv"] {
         let files = [("m.tsv", &*first.text("matrix.gct")), ("classes", &*first.text(classes))];
-        let again =
-            Run::attempt_with(&files, "sample-classification --rank 2 --runs 3 --classes classes")
-                .succeeded();
+        let again = Run::attempt_with(
+            &files,
+            "sample-classification --rank 2 --runs 3 --prepare none --classes classes",
+        )
+        .succeeded();
         assert_eq!(again.text("k2/w.tsv"), first.text("k2/w.tsv"));
         assert_eq!(again.summary()["ranks"][0]["adjustedRand"], 1.0);
     }

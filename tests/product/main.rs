@@ -7,6 +7,7 @@ mod clients;
 mod deploy;
 mod durability;
 mod enrichment;
+mod factor_ranks;
 mod formats;
 mod generated;
 mod gfa;
@@ -32,6 +33,7 @@ mod support;
 mod tutorial;
 mod two_sided;
 mod uploads;
+mod verdicts;
 mod web;
 #[cfg(not(feature = "mpi"))]
 mod without_mpi;

@@ -38,7 +38,7 @@ fn missing_cells_are_masked_and_counted() {
         (2, 1) | (4, _) => String::new(),
         _ => exact(i, j).to_string(),
     };
-    let run = Run::done(&table(6, 4, cell), &format!("{QUICK} --rank 1"));
+    let run = Run::done(&table(6, 4, cell), &format!("{QUICK} --rank 1 --prepare none"));
     let fitted = run.table("k1/w.tsv").matrix() * run.table("k1/h.tsv").matrix();
     for (i, j) in [(0, 0), (1, 2), (2, 1)] {
         assert!((fitted[(i, j)] / exact(i, j) - 1.0).abs() < 1e-4, "{fitted}");
@@ -48,8 +48,10 @@ fn missing_cells_are_masked_and_counted() {
 }
 
 #[test]
-fn negative_cell_is_refused_by_name() {
-    let run = Run::attempt(&small(|i, j| (i == 1 && j == 2).then_some("-0.4")), QUICK);
+fn negative_cell_is_prepared_or_refused_by_name() {
+    let matrix = small(|i, j| (i == 1 && j == 2).then_some("-0.4"));
+    assert_mentions(&Run::done(&matrix, QUICK).stderr, &["the negative ones were read as 0"]);
+    let run = Run::attempt(&matrix, &format!("{QUICK} --prepare none"));
     run.assert_refused(&[
         "line 3, column 4 (gene \"g2\", sample \"s3\"): -0.4 is negative",
         "1 such cell",
@@ -117,7 +119,7 @@ fn impossible_rank_names_the_option_and_its_range() {
     ] {
         Run::attempt(&matrix, &format!("{QUICK} {flags}")).assert_refused(&words);
     }
-    assert_eq!(Run::done(&matrix, QUICK).summary()["options"]["rankMax"], 3);
+    assert_eq!(Run::done(&matrix, QUICK).summary()["options"]["rank"], 2);
     Run::attempt("gene\ts1\ng1\t1\ng2\t2\n", QUICK).assert_refused(&["1 sample", "at least two"]);
     Run::attempt(&small(|_, _| Some("0")), QUICK).assert_refused(&["0 genes", "not all zero"]);
 }
@@ -185,7 +187,7 @@ fn recommendation_states_its_rule_and_warns_at_the_end_of_the_range() {
     let run = Run::done(&matrix, "sample-classification --rank-max 4");
     assert_mentions(
         &run.summary()["reason"].to_string(),
-        &["3 directions above noise", "4 is the largest whose dispersion"],
+        &["one population", "Rank 4 is recommended because", "A near tie"],
     );
     assert!(!run.warnings().contains("rankMax"));
     let run = Run::done(&matrix, "sample-classification --rank-min 4 --rank-max 6");

@@ -23,7 +23,7 @@ fn job_gives_typed_results_and_the_tables_of_the_command_line() {
     let (server, matrix) = (Server::start(), planted(200, &[4, 3], 1));
     let job = finished_job(&server, &matrix, "runs=5");
     let results = server.call("getResults", &job);
-    assert_eq!((results.get("recommendedRank"), results.all("rank").len()), ("2", 4));
+    assert_eq!((results.get("recommendedRank"), results.all("rank").len()), ("2", 2));
     let classes: Vec<&str> =
         results.all("rank")[0].all("sample").iter().map(|sample| sample.get("cluster")).collect();
     assert_eq!(classes, ["1", "1", "1", "1", "2", "2", "2"]);
@@ -115,7 +115,7 @@ fn launch_refuses_at_once_with_the_words_of_the_command_line() {
     let negative = server.upload("gene\ta\tb\ng1\t1\t2\ng2\t-3\t4\n");
     let fault = server.fault(
         "launchAnalysis",
-        &launch_fields(&negative, "sampleClassification", ""),
+        &launch_fields(&negative, "sampleClassification", "prepare=none"),
         "unsuitableData",
     );
     assert_eq!((fault.get("detail/error/row"), fault.get("detail/error/column")), ("3", "2"));

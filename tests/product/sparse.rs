@@ -55,7 +55,7 @@ fn sparse_noise_gets_no_rank() {
         &market(600, 300, &cells(600, 300, 30, 0.0)),
         "sample-classification --rank-max 3 --runs 4",
     );
-    assert_eq!(run.table("noise.tsv").column("standsOut"), ["false"; 3]);
+    assert_eq!(run.summary()["verdict"], "none");
 }
 
 #[test]

@@ -91,6 +91,7 @@ fn bad_files_negative_values_and_markup_are_met_with_and_without_scripts() {
         browser.click("#continue");
         browser.type_into("#sample-classification summary", ENTER);
         browser.type_into("#sample-classification-rank", "2");
+        browser.click("#sample-classification-prepare [value=none]");
         browser
             .type_into("#sample-classification-classes", &file("known.csv", "s2,a\ns3,a\ns7,b\n"));
         browser.click(RUN);

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
 use crate::method::biclustering::{Bicluster, SampleRule};
+use crate::method::factor_ranks::Trials;
 use crate::method::nmf::{GeneRule, Keep, Survey};
 use crate::options::{Declared, choice, options};
 use present::RankBiclusters;
@@ -50,7 +51,7 @@ impl Plan for BiclusterPlan {
     const TITLE: &str = "Biclustering";
     const ABOUT: &str = "Which groups of genes are high together, and in which samples?";
     const DECLARE: fn() -> Declared<BiclusterOptions> = BiclusterOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
     fn new(matrix: &StoredMatrix, options: BiclusterOptions) -> Result<(Self, Needs)> {
         let BiclusterOptions { study, gene_rule, sample_rule } = options;
@@ -77,11 +78,15 @@ impl Plan for BiclusterPlan {
 
     fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
-        let findings = study.present(&self.study, output, |rank, output| {
+        let findings = study.present_factors(&self.study, output, |rank, output| {
             RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
         })?;
         let rank = study.featured();
         let featured = RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] };
-        Ok(Findings { answer: featured.answer(), groups: featured.groups(), ..findings })
+        Ok(Findings {
+            answer: featured.answer() + &study.dominance(),
+            groups: featured.groups(),
+            ..findings
+        })
     }
 }

@@ -44,6 +44,7 @@ impl GeneMap<'_> {
             scale_title: "Standard deviations from the gene's mean",
             tracks: self.tracks,
             profile: None,
+            tree: &[],
             square: false,
         }
         .draw()

@@ -1,5 +1,6 @@
 //! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
 
+use super::sheet_column::SheetColumn;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, names_where, score};
 use crate::error::{Error, Result, counted, some_of};
@@ -12,6 +13,9 @@ use crate::stats::Agreement;
 pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
                               with them: two columns, a sample sheet, or CLS.";
 
+/// Of a sheet's other columns. More would crowd out the map.
+const MOST_TRACKS: usize = 20;
+
 options! {
     pub struct ClassOptions(help: &'static str) {
         file: Option<InputFile> = file("classes").help(help),
@@ -21,7 +25,11 @@ options! {
 }
 
 #[derive(Clone)]
-pub struct KnownClasses(Groups);
+pub struct KnownClasses {
+    groups: Groups,
+    /// The sample sheet's other columns.
+    pub others: Vec<SheetColumn>,
+}
 
 impl KnownClasses {
     /// None without `classes`.
@@ -29,7 +37,9 @@ impl KnownClasses {
         let Some(file) = &options.file else { return Ok(None) };
         let column = ("classColumn", options.column.as_deref());
         let subjects = Subjects { kind: "sample", names: samples, column };
-        Ok(Some(Self(file.read(|source| read_groups(source, subjects))?)))
+        let mut groups = file.read(|source| read_groups(source, subjects))?;
+        let others = groups.others.drain(..).map(SheetColumn::of).collect();
+        Ok(Some(Self { groups, others }))
     }
 
     pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
@@ -37,30 +47,40 @@ impl KnownClasses {
         output.set_aside("sample", &classless, "no known class", |count, names| {
             format!("`classes` gives no class for {count}: {names}")
         })?;
-        let strangers = borrowed(&self.0.strangers);
+        let strangers = borrowed(&self.groups.strangers);
         output.set_aside("name", &strangers, "in the class file only", |count, names| {
             format!("`classes` has {count} that the matrix lacks: {names}")
         })?;
-        output.warn_of_letter_case("classes", &self.0.names);
+        output.warn_of_letter_case("classes", &self.groups.names);
         Ok(())
     }
 
     /// For samples that were each split into several, side by side.
     pub fn repeated(&self, times: usize) -> Self {
-        let members = self.0.members.iter().flat_map(|&class| vec![class; times]).collect();
-        Self(Groups { members, ..self.0.clone() })
+        let members = self.groups.members.iter().flat_map(|&class| vec![class; times]).collect();
+        let others = self.others.iter().map(|column| column.repeated(times)).collect();
+        Self { groups: Groups { members, ..self.groups.clone() }, others }
+    }
+
+    /// Of the column of classes.
+    pub fn heading(&self) -> &str {
+        self.groups.heading.as_deref().filter(|heading| !heading.is_empty()).unwrap_or("class")
+    }
+
+    pub fn members(&self) -> &[Option<usize>] {
+        &self.groups.members
     }
 
     pub fn names(&self) -> &[String] {
-        &self.0.names
+        &self.groups.names
     }
 
     /// Each sample's class, for a method that needs them all.
     pub fn of_every(&self, samples: &[String]) -> Result<Vec<usize>> {
-        if let Some(classes) = self.0.members.iter().copied().collect() {
+        if let Some(classes) = self.groups.members.iter().copied().collect() {
             return Ok(classes);
         }
-        let strangers = match &self.0.strangers[..] {
+        let strangers = match &self.groups.strangers[..] {
             [] => String::new(),
             strangers => format!(", while the matrix lacks its {}", some_of(strangers)),
         };
@@ -73,21 +93,27 @@ impl KnownClasses {
     }
 
     fn classless<'a>(&self, samples: &'a [String]) -> Vec<&'a str> {
-        names_where(samples, |sample| self.0.members[sample].is_none())
+        names_where(samples, |sample| self.groups.members[sample].is_none())
     }
 
     pub fn class_of(&self, sample: usize) -> Option<&str> {
-        self.0.name_of(sample)
+        self.groups.name_of(sample)
     }
 
-    pub fn track(&self, samples: impl Iterator<Item = usize>) -> Track<'static> {
-        let categories = samples.map(|j| self.class_of(j).map(str::to_owned)).collect();
-        Track { name: "Known class", categories }
+    /// The classes, and then the sheet's other columns.
+    pub fn tracks(&self, samples: impl Iterator<Item = usize> + Clone) -> Vec<Track<'_>> {
+        let categories = samples.clone().map(|j| self.class_of(j).map(str::to_owned)).collect();
+        let others = self.others.iter().filter(|column| column.tells_groups());
+        let others = others.take(MOST_TRACKS).map(|column| column.track(samples.clone()));
+        [Track { name: "Known class", categories }].into_iter().chain(others).collect()
     }
 
     pub fn agreement(&self, clusters: &[Option<usize>]) -> Agreement {
         Agreement::of(
-            clusters.iter().zip(&self.0.members).filter_map(|(cluster, class)| cluster.zip(*class)),
+            clusters
+                .iter()
+                .zip(&self.groups.members)
+                .filter_map(|(cluster, class)| cluster.zip(*class)),
         )
     }
 

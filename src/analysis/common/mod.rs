@@ -8,5 +8,6 @@ pub mod known_classes;
 pub mod nmf_model;
 pub mod preprocessing;
 pub mod sample_axis;
+pub mod sheet_column;
 pub mod study;
 pub mod values;

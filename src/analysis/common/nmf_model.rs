@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::method::nmf::Algorithm;
 use crate::preprocess::Recipe;
 
-pub const MODEL_FORMAT: u32 = 1;
+/// Format 2 may have an automatic preparation, which a reader of format 1 would pass over.
+pub const MODEL_FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,7 +25,7 @@ pub struct Model {
     /// On the samples that it was fitted to.
     pub relative_error: f64,
     pub preprocessing: Recipe,
-    /// A row for each preprocessed gene.
+    /// A row for each fitted gene.
     pub w: Vec<Vec<f32>>,
 }
 
@@ -40,7 +41,7 @@ impl Model {
         let model: Self = serde_json::from_reader(source).map_err(|_| refuse())?;
         let rank = model.rank();
         let is_weight = |x: &f32| x.is_finite() && *x >= 0.0;
-        let is_whole = model.format == MODEL_FORMAT
+        let is_whole = (1..=MODEL_FORMAT).contains(&model.format)
             && (0.0..=1.0).contains(&model.smoothing)
             && model.preprocessing.rows() == Some(model.w.len())
             && (1..=model.w.len()).contains(&rank)

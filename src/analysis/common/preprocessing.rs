@@ -6,8 +6,8 @@ use crate::preprocess::Prepared;
 
 pub fn report_preprocessing(prepared: &Prepared, output: &mut Output) -> Result<()> {
     output.warnings.extend(prepared.warnings.iter().cloned());
-    for (kind, name) in &prepared.zeroed {
-        output.list_left_out(kind, name, None, "constant, so normalised to zeros")?;
+    for altered in &prepared.altered {
+        output.list_left_out(altered.kind, &altered.name, None, &altered.reason)?;
     }
     Ok(())
 }

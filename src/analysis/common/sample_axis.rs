@@ -37,7 +37,7 @@ impl<'a> SampleAxis<'a> {
     pub fn tracks(&self) -> Vec<Track<'a>> {
         let categories =
             self.order.iter().map(|&j| self.clusters[j].map(|c| (c + 1).to_string())).collect();
-        let known = self.known.map(|known| known.track(self.order.iter().copied()));
+        let known = self.known.iter().flat_map(|known| known.tracks(self.order.iter().copied()));
         [Track { name: "Cluster", categories }].into_iter().chain(known).collect()
     }
 
@@ -57,6 +57,7 @@ impl<'a> SampleAxis<'a> {
             scale_title: "Share of the sample",
             tracks: self.tracks(),
             profile: None,
+            tree: &[],
             square: false,
         }
         .draw()
@@ -89,6 +90,7 @@ impl<'a> SampleAxis<'a> {
             scale_title: "Standard deviations from the gene's mean",
             tracks: self.tracks(),
             profile,
+            tree: &[],
             square: false,
         };
         Ok(map.draw())

@@ -87,6 +87,7 @@ fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Opti
         scale_title: "−log10 q",
         tracks: Vec::new(),
         profile: None,
+        tree: &[],
         square: false,
     };
     Some(map.draw())

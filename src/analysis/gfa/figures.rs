@@ -58,6 +58,7 @@ impl Map<'_> {
             scale_title: self.scale_title,
             tracks: self.tracks,
             profile: None,
+            tree: &[],
             square: false,
         };
         map.draw()

@@ -155,6 +155,7 @@ impl Factorised {
             scale_title: "Value",
             tracks: Vec::new(),
             profile: None,
+            tree: &[],
             square: false,
         };
         let caption = "Each factor in each sample, as in `factors.tsv`.";

@@ -1,49 +1,117 @@
 //! Sample Classification (Brunet et al. 2004): the classes that many runs of NMF agree on.
 
-use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
+mod batches;
+mod compute;
+mod figures;
+mod links;
+mod wording;
+
+use super::common::study::{Purpose, StudyOptions, StudyPlan, matrix_bytes};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use super::prose::listed;
+use super::prose::rounded;
+use super::summary::Ranks;
 use crate::error::Result;
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::StoredMatrix;
-use crate::method::nmf::{Keep, Survey};
-use crate::options::Declared;
+use crate::matrix::{Description, StoredMatrix};
+use crate::method::classification::SampleSpace;
+use crate::method::nmf::Survey;
+use crate::options::{Declared, options, text};
+use crate::preprocess::{Batches, PrepareOptions};
+use compute::Classified;
 
-pub struct ClassificationPlan(StudyPlan);
+options! {
+    pub struct ClassificationOptions() {
+        study: StudyOptions = StudyOptions::declare(Purpose::Classes),
+        preparing: PrepareOptions = PrepareOptions::declare(),
+        /// The heading of a column of `classes` that holds batches, such as studies or days. Their
+        /// effect is taken out before the fit.
+        batch_column: Option<String> = text("batchColumn"),
+    }
+}
+
+pub struct ClassificationPlan {
+    study: StudyPlan,
+    preparing: PrepareOptions,
+    batches: Option<Batches>,
+}
 
 impl Plan for ClassificationPlan {
-    type Options = StudyOptions;
-    type Computed = Study;
+    type Options = ClassificationOptions;
+    type Computed = Classified;
     const NAME: &str = "sample-classification";
     const TITLE: &str = "Sample Classification";
     const ABOUT: &str = "How many classes do the samples fall into, and which sample is in which?";
-    const DECLARE: fn() -> Declared<StudyOptions> = || StudyOptions::declare(Purpose::Classes);
+    const DECLARE: fn() -> Declared<ClassificationOptions> = ClassificationOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
-    fn new(matrix: &StoredMatrix, options: StudyOptions) -> Result<(Self, Needs)> {
-        let (study, needs) = StudyPlan::new(matrix, options, Purpose::Classes)?;
-        Ok((Self(study), needs))
+    fn new(matrix: &StoredMatrix, options: ClassificationOptions) -> Result<(Self, Needs)> {
+        let ClassificationOptions { study, mut preparing, batch_column } = options;
+        preparing.is_automatic &= !study.steps.change_values();
+        preparing.check(matrix.description())?;
+        let mut given = matrix.description().clone();
+        if preparing.is_automatic {
+            given = Description { negative: 0, first_negative: None, ..given };
+        }
+        let foreseen = study.steps.foresee(&given)?;
+        let (study, mut needs) = StudyPlan::foreseeing(matrix, &foreseen, study, Purpose::Classes)?;
+        needs.bytes += SampleSpace::bytes(&foreseen);
+        if preparing.is_automatic {
+            // One process works out W for all the genes.
+            needs.bytes += matrix_bytes(&foreseen);
+            needs.divisible_bytes = 0;
+        }
+        let read = |heading: String| batches::read(&heading, study.known.as_ref(), &preparing);
+        let batches = batch_column.map(read).transpose()?;
+        Ok((Self { study, preparing, batches }, needs))
     }
 
-    fn compute(&self, context: &Context) -> Result<Study> {
-        Study::compute(&self.0, Keep::default(), context)
+    fn compute(&self, context: &Context) -> Result<Classified> {
+        Classified::compute(self, context)
     }
 
-    fn options_used(&self, study: &Study) -> StudyOptions {
-        study.options.clone()
+    fn options_used(&self, found: &Classified) -> ClassificationOptions {
+        ClassificationOptions {
+            study: found.study.options.clone(),
+            preparing: PrepareOptions { input: Some(found.scale), ..self.preparing },
+            batch_column: self.batches.as_ref().map(|batches| batches.heading.clone()),
+        }
     }
 
-    fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
-        let findings =
-            study.present(&self.0, output, |rank, output| study.enrich_markers(rank, output))?;
-        let answer = match study.recommended().and_then(|rank| rank.classes.as_ref()) {
-            Some(classes) => {
-                let sizes = listed(classes.sizes());
-                format!("The samples fall into {} classes, of {sizes} samples.", classes.rank)
-            }
-            None => study.without_rank(),
+    fn present(&self, found: &Classified, output: &mut Output) -> Result<Findings> {
+        let Classified { study, choice, .. } = found;
+        let mut summary = Ranks {
+            verdict: Some(choice.verdict),
+            supported_ranks: Some(choice.supported.clone()),
+            ..study.summary(found.reason())
         };
-        Ok(Findings { answer, ..findings })
+        for (rank, candidate) in summary.ranks.iter_mut().zip(&found.candidates) {
+            rank.separation = Some(rounded(candidate.separation.silhouette));
+        }
+        study.present_overview(&self.study, &summary, output)?;
+        found.warn(output)?;
+        write_test(found, output)?;
+        figures::draw_ranks(study, output)?;
+        let findings = study.present_ranks(summary, output, |rank, output| {
+            let k = rank.survey.rank;
+            if k == study.featured().survey.rank || choice.supported.contains(&k) {
+                figures::draw_classes(found, rank, output)?;
+            }
+            found.links[&k].write(k, output)?;
+            study.enrich_markers(rank, output)
+        })?;
+        let removed = self.batches.as_ref().map(|batches| batches.heading.as_str());
+        Ok(Findings { answer: found.answer(removed), ..findings })
     }
+}
+
+fn write_test(found: &Classified, output: &Output) -> Result<()> {
+    let header = ["rank", "withinShare", "expectedShare", "gain", "step", "standsOut"];
+    let mut table = output.table("noise.tsv", header)?;
+    for cut in found.test.iter().flat_map(|test| &test.cuts) {
+        let [left, expected, gain, step] =
+            [cut.left, cut.expected, cut.gain, cut.step].map(rounded);
+        table.row(&[&cut.rank, &left, &expected, &gain, &step, &cut.is_supported()])?;
+    }
+    table.finish()
 }

@@ -42,6 +42,7 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         scale_title: "Share of the gene",
         tracks: Vec::new(),
         profile: None,
+        tree: &[],
         square: false,
     }
     .draw();

@@ -9,6 +9,7 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
+use crate::method::factor_ranks::Trials;
 use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
 use crate::options::{Declared, choice, options};
 
@@ -47,7 +48,7 @@ impl Plan for StandardPlan {
     const ABOUT: &str =
         "Which few patterns of genes add up to the data, and how much of each does a sample hold?";
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
     fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<(Self, Needs)> {
         let (study, mut needs) = StudyPlan::new(matrix, options.study, Purpose::Fit)?;
@@ -76,7 +77,7 @@ impl Plan for StandardPlan {
     }
 
     fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
-        let findings = study.present(&self.study, output, |rank, output| {
+        let findings = study.present_factors(&self.study, output, |rank, output| {
             study.enrich_markers(rank, output)?;
             write_kept(self.kept, &rank.survey, &study.names, output)?;
             study.draw_at(rank, output, |output| figures::draw(study, rank, output))
@@ -87,18 +88,17 @@ impl Plan for StandardPlan {
 
 fn answer(study: &Study) -> String {
     let RankSurvey { rank, best, .. } = &study.featured().survey;
-    let error = best.convergence.relative_error;
-    let fit = format!(
-        "explains {:.1}% of the data's sum of squares (relative error {error:.4}).",
-        100.0 * (1.0 - error * error)
-    );
-    if study.ranks.len() == 1 {
-        format!("Rank {rank} {fit}")
-    } else if study.recommended().is_some() {
-        format!("Rank {rank} is recommended. It {fit}")
-    } else {
-        format!("{} Rank {rank} {fit}", study.without_rank())
-    }
+    let fit =
+        format!("fits the values with a relative error of {:.4}.", best.convergence.relative_error);
+    let answer = match study.recommended_rank {
+        _ if study.ranks.len() == 1 => format!("Rank {rank} {fit}"),
+        Some(_) => format!(
+            "Rank {rank} is recommended: it is the highest whose factors are stable and help to \
+             predict new samples. It {fit}"
+        ),
+        None => format!("{} Rank {rank} {fit}", study.without_rank()),
+    };
+    answer + &study.dominance()
 }
 
 fn write_kept(kept: KeptRuns, survey: &RankSurvey, names: &Names, output: &Output) -> Result<()> {

@@ -3,8 +3,10 @@
 use crate::analysis::common::consensus_fit::RoundOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::known_classes::ClassOptions;
-use crate::method::two_sided::{Input, Ordering, Procedure};
+use crate::method::preparation::ValueScale;
+use crate::method::two_sided::{Ordering, Procedure};
 use crate::options::{choice, integer, number, options, text};
+use crate::preprocess::VALUE_SCALES;
 
 const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS. It is required.";
 
@@ -13,7 +15,7 @@ options! {
         classes: ClassOptions = ClassOptions::declare(CLASSES),
         /// What the values are. Counts are corrected for depth. By default linear, but values that
         /// look like counts or logarithms are then refused.
-        input: Option<Input> = choice("input", &INPUTS),
+        input: Option<ValueScale> = choice("input", &VALUE_SCALES),
         /// The group that up and down are measured from; by default the first in `classes`.
         control: Option<String> = text("control"),
         /// The error rate that the procedure holds to.
@@ -41,8 +43,6 @@ options! {
 
 pub const MAX_RANK: usize = 500;
 
-const INPUTS: [(&str, Input); 3] =
-    [("linear", Input::Linear), ("log2", Input::Log2), ("counts", Input::Counts)];
 pub const PROCEDURES: [(&str, Procedure); 6] = [
     ("permutation", Procedure::Permutation),
     ("holm", Procedure::Holm),

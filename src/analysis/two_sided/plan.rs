@@ -7,7 +7,8 @@ use crate::analysis::plan::Needs;
 use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, quoted, some_of};
 use crate::matrix::{Names, StoredMatrix};
-use crate::method::two_sided::{Design, Input, Procedure};
+use crate::method::preparation::ValueScale;
+use crate::method::two_sided::{Design, Procedure};
 
 /// With fewer, the permutation test could hardly call a gene.
 const LEAST_PARTITIONS: f64 = 1000.0;
@@ -20,7 +21,7 @@ pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
     pub names: Names,
-    pub input: Input,
+    pub input: ValueScale,
     pub known: KnownClasses,
     pub design: Design,
     /// The group that the others are compared with.
@@ -113,22 +114,22 @@ fn check_level(options: &TestOptions) -> Result<()> {
 }
 
 /// Refuses values that do not suit the scale.
-fn checked_input(matrix: &StoredMatrix, given: Option<Input>) -> Result<Input> {
+fn checked_input(matrix: &StoredMatrix, given: Option<ValueScale>) -> Result<ValueScale> {
     refuse_missing(matrix, "the test")?;
     if given.is_none() {
         refuse_unlike_intensities(matrix)?;
     }
-    let input = given.unwrap_or(Input::Linear);
+    let input = given.unwrap_or(ValueScale::Linear);
     let (is_bad, complaint): (fn(f32) -> bool, _) = match input {
-        Input::Linear => (
+        ValueScale::Linear => (
             |x| x <= 0.0,
             "has no logarithm; set `input` to counts or log2, or raise intensities to a positive \
              floor",
         ),
-        Input::Log2 => {
+        ValueScale::Log2 => {
             (|x| x.abs() > LARGEST_LOG, "is too large for a log2; set `input` to linear or counts")
         }
-        Input::Counts => {
+        ValueScale::Counts => {
             (|x| x < 0.0, "is no count; if the values are logarithms, set `input` to log2")
         }
     };

@@ -8,7 +8,8 @@ use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::pick;
 use crate::error::{Result, counted, quoted};
-use crate::method::two_sided::{Depths, Guarantee, Input, LEAST_MEAN_COUNT, Logs};
+use crate::method::preparation::ValueScale;
+use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Logs};
 use crate::options::spelling;
 
 /// Depths that rest on fewer genes get a warning.
@@ -54,7 +55,7 @@ fn write_logs(plan: &TestPlan, logs: &Logs, output: &mut Output) -> Result<Vec<S
         })?;
     }
     let Some(Depths { size_factors, genes }) = &logs.depths else {
-        let took_logs = plan.input == Input::Linear;
+        let took_logs = plan.input == ValueScale::Linear;
         return Ok(if took_logs { vec!["Took log2(x).".to_owned()] } else { Vec::new() });
     };
     let basis = counted(genes, "gene");

@@ -148,7 +148,7 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     let mut tracks =
         vec![Track { name: "Motif", categories: order.iter().map(membership).collect() }];
     if let Some(known) = known {
-        tracks.push(known.track(order.iter().copied()));
+        tracks.extend(known.tracks(order.iter().copied()));
     }
     let map = GeneMap {
         title: &motif.id,

@@ -1,7 +1,7 @@
 //! The samples' classes at one rank: the best run's clusters, and how firmly all runs back them.
 
 use crate::method::nmf::RankSurvey;
-use crate::stats::{Consensus, Tree, match_groups, mean, random_stream};
+use crate::stats::{Consensus, Fork, Tree, match_groups, mean, random_stream};
 
 /// Past this many samples, a random choice of so many stands for all in the consensus matrix.
 pub const MAX_CONSENSUS_SAMPLES: usize = 2000;
@@ -15,6 +15,7 @@ pub struct Classes {
     pub consensus: Consensus,
     /// Places in `mapped`, as the tree orders them.
     pub order: Vec<usize>,
+    pub forks: Vec<Fork>,
     /// Undefined when the runs treat every pair of samples alike.
     pub scores: Option<Scores>,
 }
@@ -74,7 +75,8 @@ impl Classes {
             silhouette: mean(&silhouettes),
         });
         let members = (0..samples.len()).map(member).collect();
-        Self { rank, members, mapped, order: tree.order().to_vec(), scores, consensus }
+        let (order, forks) = (tree.order().to_vec(), tree.forks());
+        Self { rank, members, mapped, order, forks, scores, consensus }
     }
 
     /// Of each cluster.

@@ -108,6 +108,11 @@ impl Fit {
         let clusters = self.clusters();
         let mut order: Vec<usize> = (0..self.rank()).collect();
         order.sort_by_key(|&a| clusters.iter().position(|&c| c == Some(a)).unwrap_or(usize::MAX));
+        self.reordered(&order)
+    }
+
+    /// With these factors, in this order.
+    pub fn reordered(&self, order: &[usize]) -> Fit {
         let reorder =
             |rows: &Dense| Dense::from_fn(rows.rows(), order.len(), |i, a| rows[(i, order[a])]);
         Fit { genes: reorder(&self.genes), samples: reorder(&self.samples), ..*self }

@@ -5,6 +5,7 @@
 //! instruction set, and never on the number of threads.
 
 mod algorithm;
+mod extension;
 mod factors;
 mod fit;
 mod panel;

@@ -56,7 +56,7 @@ pub enum Side {
 pub(super) struct Axis {
     /// The positions in the stored matrix of those that take part.
     pub kept: Vec<usize>,
-    total: usize,
+    pub total: usize,
 }
 
 impl<'a> Problem<'a> {
@@ -256,6 +256,15 @@ impl<'a> Problem<'a> {
             next_row += 1;
             Ok(())
         })
+    }
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Long => Self::Short,
+            Self::Short => Self::Long,
+        }
     }
 }
 

@@ -3,16 +3,10 @@
 use nalgebra::DMatrix;
 
 use crate::matrix::Dense;
+use crate::method::preparation::ValueScale;
 use crate::stats::{mean, median};
 
 pub const LEAST_MEAN_COUNT: f64 = 10.0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Input {
-    Linear,
-    Log2,
-    Counts,
-}
 
 pub struct Logs {
     /// Every gene by the samples.
@@ -34,14 +28,14 @@ pub struct Depths {
 
 impl Logs {
     /// None for counts whose depths cannot be compared, as every gene has a zero.
-    pub fn of(values: &Dense, input: Input) -> Option<Self> {
-        let depths = if input == Input::Counts { Some(Depths::of(values)?) } else { None };
+    pub fn of(values: &Dense, input: ValueScale) -> Option<Self> {
+        let depths = if input == ValueScale::Counts { Some(Depths::of(values)?) } else { None };
         let depth =
             |sample: usize| depths.as_ref().map_or(1.0, |depths| depths.size_factors[sample]);
         let log = |&x: &f64| match input {
-            Input::Linear => x.log2(),
-            Input::Log2 => x,
-            Input::Counts => (x + 1.0).log2(),
+            ValueScale::Linear => x.log2(),
+            ValueScale::Log2 => x,
+            ValueScale::Counts => (x + 1.0).log2(),
         };
         let mut centred = DMatrix::zeros(values.rows(), values.columns());
         let mut tested = Vec::new();
@@ -59,7 +53,7 @@ impl Logs {
                     *z = y - centre;
                 }
             }
-            if input == Input::Counts && mean(&x) < LEAST_MEAN_COUNT {
+            if input == ValueScale::Counts && mean(&x) < LEAST_MEAN_COUNT {
                 scarce.push(gene);
             } else if is_constant {
                 constant.push(gene);
@@ -120,7 +114,7 @@ mod tests {
     #[test]
     fn depth_is_taken_out_and_scarce_genes_are_set_aside() {
         let counts = Dense::new(2, vec![10.0, 40.0, 50.0, 200.0, 0.0, 3.0, 63.5, 62.0]);
-        let logs = Logs::of(&counts, Input::Counts).unwrap();
+        let logs = Logs::of(&counts, ValueScale::Counts).unwrap();
         let Depths { size_factors: depths, genes } = logs.depths.unwrap();
         assert!((depths[0] - 0.5).abs() < 1e-12 && (depths[1] - 2.0).abs() < 1e-12 && genes == 3);
         assert_eq!((logs.constant, logs.scarce, logs.tested), (vec![0, 1], vec![2], vec![3]));

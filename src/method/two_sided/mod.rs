@@ -10,7 +10,7 @@ mod step_down;
 mod tests;
 
 pub use anova::{Anova, Design};
-pub use logs::{Depths, Input, LEAST_MEAN_COUNT, Logs};
+pub use logs::{Depths, LEAST_MEAN_COUNT, Logs};
 pub use ordering::{Lists, Ordering};
 pub use procedure::{Calls, Guarantee, Procedure, TestSettings};
 pub use step_down::Permutations;

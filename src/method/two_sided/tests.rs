@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::anova::{Anova, Design};
-use super::logs::{Input, Logs};
+use super::logs::Logs;
 use super::ordering::Ordering;
 use super::procedure::{Procedure, TestSettings};
 use super::step_down::{Permutations, by_permutation, holm};
@@ -13,6 +13,7 @@ use crate::control::Control;
 use crate::executor::{Executor, unit_kind};
 use crate::matrix::Dense;
 use crate::method::consensus_nmf::ConsensusSettings;
+use crate::method::preparation::ValueScale;
 use crate::stats::{normal, random_stream, rising};
 
 fn alone<T: Send>(work: impl FnOnce(Executor) -> T + Send) -> T {
@@ -98,7 +99,7 @@ fn twofold_depth_gives_no_more_false_genes() {
             let level = 5.0 * 20f64.powf(gene as f64 / 200.0) * (1 + sample / 10) as f64;
             poisson(level * (0.25 * normal(&mut random)).exp(), random.random())
         });
-        let logs = Logs::of(&counts, Input::Counts).unwrap();
+        let logs = Logs::of(&counts, ValueScale::Counts).unwrap();
         let z = logs.centred.select_rows(&logs.tested);
         let rule = TestSettings {
             procedure: Procedure::Permutation,

@@ -106,7 +106,7 @@ fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
     let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
     let mut tracks = vec![Track { name: "Cluster", categories }];
     if let Some(known) = known {
-        tracks.push(known.track(ordered().map(|member| member.sample)));
+        tracks.extend(known.tracks(ordered().map(|member| member.sample)));
     }
     let mut title = format!("Consensus at rank {rank}");
     if mapped.len() < members.len() {
@@ -121,9 +121,10 @@ fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
         scale_title: "Share of runs together",
         tracks,
         profile: None,
+        tree: &classes.forks,
         square: true,
     };
-    let caption = "How often two samples shared a cluster, in the order of their average-linkage \
-                   tree. Sharp blocks are stable classes.";
+    let caption = "How often two samples shared a cluster, under their average-linkage tree. \
+                   Sharp blocks are stable classes.";
     output.figure(&format!("k{rank}/consensus"), &map.draw(), caption)
 }

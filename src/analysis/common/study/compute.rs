@@ -1,24 +1,28 @@
 //! Preprocesses the matrix, does the runs, and compares them.
 
-use super::options::{StartFrom, StudyOptions};
+use std::ops::RangeInclusive;
+
+use super::options::{Purpose, StartFrom, StudyOptions};
 use super::plan::StudyPlan;
 use super::scope::{Scope, matrix_bytes};
 use super::split::Load;
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::plan::Context;
+use crate::comm::Alone;
 use crate::error::{Error, Result};
 use crate::executor::Team;
 use crate::kernel::Isa;
-use crate::matrix::{Names, StoredMatrix};
-use crate::method::classification::{Classes, RankVerdict, choose_rank};
+use crate::matrix::Names;
+use crate::method::classification::{Classes, TESTED_RANKS, numbered_after};
+use crate::method::dominance::Dominant;
+use crate::method::factor_ranks::{FactorRanks, Trials};
 use crate::method::factor_summary::FactorSummary;
-use crate::method::nmf::{FitSettings, Keep, RankSurvey, Start, Survey};
+use crate::method::nmf::{Fit, FitSettings, Keep, Problem, RankSurvey, Start, Survey};
 use crate::preprocess::Prepared;
-use crate::stats::{Direction, directions_above_noise, random_stream};
 
-/// The share of a job's time, roughly, that is over when its runs are.
-const AFTER_RUNS: f64 = 0.93;
+/// The share of a job's time, roughly, that is over when its fits are.
+const AFTER_FITS: f64 = 0.93;
 
 /// A matrix that has been preprocessed and fitted at each rank.
 pub struct Study {
@@ -30,32 +34,35 @@ pub struct Study {
     pub known: Option<KnownClasses>,
     pub enricher: Option<Enricher>,
     pub ranks: Vec<Rank>,
-    /// If there is a consensus.
-    pub choice: Option<RankChoice>,
+    /// By the trials. Sample Classification has none, and sets its own.
+    pub recommended_rank: Option<usize>,
+    pub(super) trials: Option<FactorRanks>,
+    pub(super) dominant: Option<Dominant>,
     pub(super) load: Load,
 }
 
 pub struct Rank {
     pub survey: RankSurvey,
+    /// The best run with every gene, where only some were fitted.
+    extended: Option<Fit>,
     /// Of the best run.
     pub factors: FactorSummary,
     /// If there is a consensus.
     pub classes: Option<Classes>,
 }
 
-pub struct RankChoice {
-    pub directions: Vec<Direction>,
-    pub above_noise: usize,
-    pub verdict: RankVerdict,
-}
-
 impl Study {
+    /// With the options' own steps of preprocessing.
     pub fn compute(plan: &StudyPlan, keep: Keep, context: &Context) -> Result<Self> {
+        let prepared = plan.options.steps.apply(&plan.matrix, context.scratch())?;
+        Self::of(prepared, plan, keep, context)
+    }
+
+    pub fn of(prepared: Prepared, plan: &StudyPlan, keep: Keep, context: &Context) -> Result<Self> {
         let Context { seed, executor, control, .. } = *context;
         let options = &plan.options;
-        let prepared = options.steps.apply(&plan.matrix, context.scratch())?;
-        let matrix = &prepared.matrix;
-        let names = matrix.names()?;
+        let matrix = prepared.fitted();
+        let names = prepared.matrix.names()?;
         let (start, supplied_rank) = start(plan, &names, context)?;
         let scope = Scope::of(matrix.description(), options, plan.purpose, supplied_rank)?;
         let folds = matrix.columns() / prepared.unnormalised.columns();
@@ -83,28 +90,68 @@ impl Study {
         control.report(0.0, "loading the matrix")?;
         let shared = context.share(matrix)?;
         let survey = Survey { matrix: shared, settings, isa, split: load.split(), keep };
-        let surveys =
-            survey.run(&scope.ranks, scope.runs, executor, &control.part(0.0, AFTER_RUNS))?;
-
-        let mut ranks = Vec::new();
-        for survey in surveys {
-            control.report(AFTER_RUNS, format!("comparing the runs of rank {}", survey.rank))?;
-            let factors = FactorSummary::of(&survey.best, matrix)?;
-            let classes = scope.consensus.then(|| Classes::of(&survey, seed));
-            ranks.push(Rank { survey, factors, classes });
+        let after_runs = AFTER_FITS * scope.share_of_runs();
+        let fitted = fitted_ranks(&scope, &prepared);
+        let mut surveys =
+            survey.run(&fitted, scope.runs, executor, &control.part(0.0, after_runs))?;
+        if plan.purpose == Purpose::Classes {
+            for at in 1..surveys.len() {
+                surveys[at].best = numbered_after(&surveys[at].best, &surveys[at - 1].best);
+            }
         }
-        let choice =
-            scope.consensus.then(|| RankChoice::of(&ranks, matrix, isa, context)).transpose()?;
+        surveys.retain(|survey| scope.ranks.contains(&survey.rank));
         let options = options_used(options, &scope, &survey);
-        Ok(Self { options, prepared, names, known, enricher, ranks, choice, load })
-    }
 
-    pub fn recommended_rank(&self) -> Option<usize> {
-        self.choice.as_ref()?.verdict.rank()
+        let mut trials = None;
+        if scope.has_trials {
+            let best: Vec<&Fit> = surveys.iter().map(|survey| &survey.best).collect();
+            let units = Trials::new(survey.matrix, &survey.settings, isa)?;
+            trials = Some(FactorRanks::of(
+                &units,
+                &best,
+                executor,
+                &control.part(after_runs, AFTER_FITS),
+            )?);
+        }
+        let all_genes = prepared
+            .chosen
+            .as_ref()
+            .map(|_| Problem::load(&prepared.matrix, isa, &Alone))
+            .transpose()?;
+        let mut ranks = Vec::new();
+        for own in surveys {
+            control.report(AFTER_FITS, format!("comparing the runs of rank {}", own.rank))?;
+            let extend =
+                |all| own.best.extended(all, &prepared.recipe.kept, &survey.settings, control);
+            let extended = all_genes.as_ref().map(extend).transpose()?;
+            let factors =
+                FactorSummary::of(extended.as_ref().unwrap_or(&own.best), &prepared.matrix)?;
+            let classes = scope.consensus.then(|| Classes::of(&own, seed));
+            ranks.push(Rank { survey: own, extended, factors, classes });
+        }
+        let dominant = if prepared.chosen.is_none() { Dominant::of(matrix)? } else { None };
+        let recommended_rank = trials.as_ref().and_then(|trials| trials.recommended);
+        Ok(Self {
+            options,
+            prepared,
+            names,
+            known,
+            enricher,
+            ranks,
+            recommended_rank,
+            trials,
+            dominant,
+            load,
+        })
     }
 
     pub fn recommended(&self) -> Option<&Rank> {
-        self.ranks.iter().find(|rank| Some(rank.survey.rank) == self.recommended_rank())
+        self.ranks.iter().find(|rank| Some(rank.survey.rank) == self.recommended_rank)
+    }
+
+    /// The lowest and the highest rank.
+    pub fn range(&self) -> (usize, usize) {
+        (self.ranks[0].survey.rank, self.ranks[self.ranks.len() - 1].survey.rank)
     }
 
     /// The recommended rank, or else the lowest that has more than one factor.
@@ -114,19 +161,19 @@ impl Study {
     }
 }
 
-impl RankChoice {
-    fn of(ranks: &[Rank], matrix: &StoredMatrix, isa: Isa, context: &Context) -> Result<Self> {
-        let control = context.control.part(AFTER_RUNS, 0.97);
-        control.report(0.0, "comparing with shuffled data")?;
-        let highest = ranks[ranks.len() - 1].survey.rank;
-        let stream = |copy| random_stream(context.seed, 0, copy);
-        let directions = directions_above_noise(matrix, highest, stream, isa, &control)?;
-        let above_noise = directions.iter().take_while(|direction| direction.stands_out()).count();
-        let scored =
-            |rank: &Rank| Some((rank.survey.rank, rank.classes.as_ref()?.scores?.dispersion));
-        let dispersions: Vec<(usize, f64)> = ranks.iter().filter_map(scored).collect();
-        Ok(Self { directions, above_noise, verdict: choose_rank(&dispersions, above_noise) })
+impl Rank {
+    /// The best run, with a row of W for every gene of the results.
+    pub fn fit(&self) -> &Fit {
+        self.extended.as_ref().unwrap_or(&self.survey.best)
     }
+}
+
+/// A cluster is numbered after those of the rank below. Where runs are cheap the lower ranks are
+/// fitted unasked, so that a rank alone has the numbers that it has in a range.
+fn fitted_ranks(scope: &Scope, prepared: &Prepared) -> RangeInclusive<usize> {
+    let (lowest, highest) = scope.ranks.clone().into_inner();
+    let is_cheap = prepared.chosen.is_some() && lowest <= TESTED_RANKS;
+    if is_cheap { lowest.min(2)..=highest } else { lowest..=highest }
 }
 
 /// With its rank, if it has one of its own.

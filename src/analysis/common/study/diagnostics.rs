@@ -6,10 +6,12 @@ use super::plan::StudyPlan;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, pick};
-use crate::error::{Result, counted};
-use crate::matrix::{Names, StoredMatrix};
+use crate::error::{Result, cell_value, counted, quoted};
+use crate::matrix::Names;
 use crate::method::classification::MAX_CONSENSUS_SAMPLES;
+use crate::method::dominance::Dominant;
 use crate::method::nmf::{Ending, StopRule};
+use crate::preprocess::Prepared;
 
 pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()> {
     let Study { options, prepared, .. } = study;
@@ -17,7 +19,10 @@ pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()
         output.warn("`smoothing` did nothing, as `algorithm` is not nsnmf.");
     }
     report_preprocessing(prepared, output)?;
-    report_left_out(&prepared.matrix, &study.names, output)?;
+    report_left_out(prepared, &study.names, output)?;
+    if let Some(dominant) = study.dominant {
+        output.warn(format!("{} {}", describe(dominant, &study.names), remedy(dominant)));
+    }
     if let Some(known) = &plan.known {
         known.report_unmatched(&prepared.unnormalised.names()?.samples, output)?;
     }
@@ -25,11 +30,10 @@ pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()
         enricher.report_unmatched(output)?;
     }
     warn_of_runs_cut_short(study, output);
-    for rank in &study.ranks {
-        warn_of_idle_factors(rank, output);
-    }
+    // A range is meant to go past the data, so its other ranks need no warning.
+    warn_of_idle_factors(study.featured(), output);
     let samples = prepared.matrix.columns() - prepared.matrix.description().empty_columns;
-    if study.choice.is_some() && samples > MAX_CONSENSUS_SAMPLES {
+    if study.ranks[0].classes.is_some() && samples > MAX_CONSENSUS_SAMPLES {
         output.warn(format!(
             "The consensus matrices, their maps, the cophenetic coefficient and the dispersion are \
              of {MAX_CONSENSUS_SAMPLES} samples drawn at random. Clusters and their confidence are \
@@ -39,16 +43,50 @@ pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()
     Ok(())
 }
 
-fn report_left_out(matrix: &StoredMatrix, names: &Names, output: &mut Output) -> Result<()> {
-    let description = matrix.description();
-    output.warn_of_missing(description.missing);
-    if description.empty_rows + description.empty_columns == 0 {
-        return Ok(());
+impl Study {
+    /// A sentence for the answer, with its space, if one cell or sample outweighs the rest.
+    pub fn dominance(&self) -> String {
+        self.dominant
+            .map_or(String::new(), |dominant| format!(" {}", describe(dominant, &self.names)))
     }
+}
+
+fn describe(dominant: Dominant, names: &Names) -> String {
+    match dominant {
+        Dominant::Cell { gene, sample, value } => format!(
+            "One value, {} of gene {} in sample {}, outweighs the rest and dominates the fit.",
+            cell_value(value),
+            quoted(&names.genes[gene]),
+            quoted(&names.samples[sample])
+        ),
+        Dominant::Sample { sample, share } => format!(
+            "Sample {} has far larger values than the rest, with {:.0}% of the matrix's total, and \
+             dominates the fit.",
+            quoted(&names.samples[sample]),
+            100.0 * share
+        ),
+    }
+}
+
+fn remedy(dominant: Dominant) -> &'static str {
+    match dominant {
+        Dominant::Cell { .. } => {
+            "If it is a slip or a code, write NA in its place; if it is real, try `log2`."
+        }
+        Dominant::Sample { .. } => {
+            "To give every sample the same say, use `cpm`; or leave that sample out."
+        }
+    }
+}
+
+fn report_left_out(prepared: &Prepared, names: &Names, output: &mut Output) -> Result<()> {
+    output.warn_of_missing(prepared.matrix.description().missing);
+    // The automatic preparation makes zeros of every gene that does not vary, which is no news.
+    let genes = if prepared.chosen.is_some() { &prepared.unnormalised } else { &prepared.matrix };
     let unassigned = "H has zeros there, and no cluster is assigned";
     for (kind, stats, names, fate) in [
-        ("gene", matrix.row_stats()?, &names.genes, "W has zeros there"),
-        ("sample", matrix.column_stats()?, &names.samples, unassigned),
+        ("gene", genes.row_stats()?, &names.genes, "W has zeros there"),
+        ("sample", prepared.fitted().column_stats()?, &names.samples, unassigned),
     ] {
         let empty: Vec<usize> = (0..stats.len()).filter(|&at| stats[at].is_empty()).collect();
         for &at in &empty {

@@ -6,7 +6,6 @@ use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::format::genepattern::{Gct, cls};
 use crate::matrix::Names;
-use crate::method::nmf::RankSurvey;
 
 pub fn write(study: &Study, output: &Output) -> Result<()> {
     let Names { genes, samples } = &study.names;
@@ -14,14 +13,14 @@ pub fn write(study: &Study, output: &Output) -> Result<()> {
     study.prepared.matrix.scan_all(|i, values| matrix.row(&genes[i], values.iter().copied()))?;
     matrix.finish()?;
     for rank in &study.ranks {
-        let RankSurvey { rank: k, best: fit, .. } = &rank.survey;
-        let factors = factor_names(*k);
+        let (k, fit) = (rank.survey.rank, rank.fit());
+        let factors = factor_names(k);
         let mut w = Gct::create(&output.path(&format!("k{k}/w.gct"))?, genes.len(), &factors)?;
         for (gene, row) in genes.iter().zip(fit.genes.each_row()) {
             w.row(gene, row.iter().copied())?;
         }
         w.finish()?;
-        let mut h = Gct::create(&output.path(&format!("k{k}/h.gct"))?, *k, samples)?;
+        let mut h = Gct::create(&output.path(&format!("k{k}/h.gct"))?, k, samples)?;
         for (a, factor) in factors.iter().enumerate() {
             h.row(factor, fit.samples.column(a))?;
         }

@@ -4,6 +4,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
+use crate::format::table::Field;
 use crate::matrix::Names;
 use crate::method::factor_summary::FactorSummary;
 use crate::stats::{Markers, sparseness};
@@ -21,6 +22,7 @@ pub fn groups(factors: &FactorSummary, names: &Names) -> Vec<Group> {
 
 pub fn write(
     factors: &FactorSummary,
+    stabilities: Option<&[f64]>,
     names: &Names,
     is_featured: bool,
     output: &mut Output,
@@ -29,11 +31,16 @@ pub fn write(
     let top: Vec<Vec<usize>> = (0..rank).map(|a| factors.top_genes(a, TOP_GENES)).collect();
     write_genes("markers", &factors.markers.genes, factors, names, output)?;
     write_genes("top-genes", &top, factors, names, output)?;
-    write_factors(factors, &top, names, output)?;
+    write_factors(factors, stabilities, &top, names, output)?;
     explain_markers(&factors.markers, is_featured, output);
 
     let unmeasured = pick(&names.genes, &factors.unmeasured);
     let reason = format!("not ranked at rank {rank}: missing in a whole cluster");
+    if !is_featured {
+        return unmeasured
+            .iter()
+            .try_for_each(|gene| output.list_left_out("gene", gene, None, &reason));
+    }
     output.set_aside("gene", &unmeasured, &reason, |count, names| {
         format!(
             "At rank {rank}, left {count} out of the markers for being missing in a whole cluster: \
@@ -63,6 +70,7 @@ fn write_genes(
 
 fn write_factors(
     factors: &FactorSummary,
+    stabilities: Option<&[f64]>,
     top: &[Vec<usize>],
     names: &Names,
     output: &mut Output,
@@ -70,7 +78,8 @@ fn write_factors(
     let file = format!("k{}/factors.tsv", top.len());
     let header =
         ["factor", "varianceExplained", "geneSparseness", "sampleSparseness", "samples", "markers"];
-    let mut table = output.table(&file, header)?;
+    let last = stabilities.map(|_| "stability");
+    let mut table = output.table(&file, header.into_iter().chain(last))?;
     let mut rows = Vec::new();
     for (a, top) in top.iter().enumerate() {
         let explained = factors.variance_explained[a];
@@ -78,12 +87,23 @@ fn write_factors(
         let of_samples = sparseness(factors.fit.samples.column(a)).map(rounded);
         let samples = factors.samples_of(a).count();
         let markers = factors.markers.genes[a].len();
-        table.row(&[&(a + 1), &rounded(explained), &of_genes, &of_samples, &samples, &markers])?;
+        let stability = stabilities.map(|all| rounded(all[a]));
+        let (number, share) = (a + 1, rounded(explained));
+        let mut cells: Vec<&dyn Field> =
+            vec![&number, &share, &of_genes, &of_samples, &samples, &markers];
+        if let Some(stability) = &stability {
+            cells.push(stability);
+        }
+        table.row(&cells)?;
         let leaders = pick(&names.genes, top.iter().take(5)).join(", ");
-        let [explained, of_genes] = [Some(explained), of_genes].map(score);
-        rows.push(shown(&[&(a + 1), &explained, &of_genes, &samples, &markers, &leaders]));
+        let mut row =
+            shown(&[&number, &score(explained), &score(of_genes), &samples, &markers, &leaders]);
+        row.extend(stability.map(score));
+        rows.push(row);
     }
-    let header = ["factor", "variance explained", "sparseness", "samples", "markers", "top genes"];
+    let header =
+        ["factor", "share of the squares", "sparseness", "samples", "markers", "top genes"];
+    let header = Vec::from_iter(header.into_iter().chain(last));
     output.preview(&file, &header, rows);
     table.finish()
 }

@@ -28,9 +28,7 @@ options! {
         rank: Option<usize> = integer("rank", 1, MAX_RANK).help(purpose.help_of_rank()),
         /// The lowest rank of a range; by default 2.
         rank_min: Option<usize> = integer("rankMin", 1, MAX_RANK),
-        /// The highest rank of a range; by default 5, or less if the matrix is that small. A rank
-        /// must be below both the number of genes and the number of samples.
-        rank_max: Option<usize> = integer("rankMax", 1, MAX_RANK),
+        rank_max: Option<usize> = integer("rankMax", 1, MAX_RANK).help(purpose.help_of_rank_max()),
         runs: Option<usize> = integer("runs", 1, 10_000)
             .with_default((purpose == Purpose::Classes).then_some(DEFAULT_RUNS))
             .help(purpose.help_of_runs()),
@@ -136,6 +134,19 @@ impl Purpose {
             }
             Self::Classes | Self::Biclusters => {
                 "One rank (number of factors), in place of a range."
+            }
+        }
+    }
+
+    fn help_of_rank_max(self) -> &'static str {
+        match self {
+            Self::Classes => {
+                "The highest rank of a range; by default 8, or half the number of samples if that \
+                 is less. A rank must be below both the number of genes and the number of samples."
+            }
+            Self::Fit | Self::Biclusters => {
+                "The highest rank of a range; by default 5, or less if the matrix is that small. A \
+                 rank must be below both the number of genes and the number of samples."
             }
         }
     }

@@ -6,26 +6,37 @@ use super::supplied::SuppliedStart;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::plan::Needs;
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Description, StoredMatrix};
 
 pub struct StudyPlan {
     pub matrix: StoredMatrix,
     /// As far as it can be foreseen. Preprocessing may leave fewer genes and samples.
     pub scope: Scope,
-    pub(super) options: StudyOptions,
+    pub options: StudyOptions,
     pub(super) purpose: Purpose,
-    pub(super) known: Option<KnownClasses>,
+    pub known: Option<KnownClasses>,
     pub(super) supplied: Option<SuppliedStart>,
 }
 
 impl StudyPlan {
+    /// For a matrix that the options' own steps will preprocess.
     pub fn new(
         matrix: &StoredMatrix,
+        options: StudyOptions,
+        purpose: Purpose,
+    ) -> Result<(Self, Needs)> {
+        let foreseen = options.steps.foresee(matrix.description())?;
+        Self::foreseeing(matrix, &foreseen, options, purpose)
+    }
+
+    /// `foreseen` describes the matrix that will be fitted.
+    pub fn foreseeing(
+        matrix: &StoredMatrix,
+        foreseen: &Description,
         mut options: StudyOptions,
         purpose: Purpose,
     ) -> Result<(Self, Needs)> {
         let annotation_bytes = options.enrichment.check()?;
-        let foreseen = options.steps.foresee(matrix.description())?;
         let supplied = SuppliedStart::of(&options)?;
         let mut supplied_rank = None;
         if supplied.is_some() {
@@ -39,8 +50,8 @@ impl StudyPlan {
             let samples = if options.steps.transpose { &names.genes } else { &names.samples };
             known = KnownClasses::read(&options.classes, samples)?;
         }
-        let scope = Scope::of(&foreseen, &options, purpose, supplied_rank)?;
-        let mut needs = scope.needs(&foreseen);
+        let scope = Scope::of(foreseen, &options, purpose, supplied_rank)?;
+        let mut needs = scope.needs(foreseen);
         needs.bytes += annotation_bytes;
         Ok((Self { matrix: matrix.clone(), scope, options, purpose, known, supplied }, needs))
     }

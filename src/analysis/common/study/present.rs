@@ -2,35 +2,52 @@
 
 use super::compute::{Rank, Study};
 use super::plan::StudyPlan;
-use super::{classes, diagnostics, export, markers, rank_choice};
+use super::{classes, diagnostics, export, markers, rank_table};
 use crate::analysis::common::enrichment::{GeneList, numbered};
 use crate::analysis::common::factor_tables::{factor_names, write_clusters, write_factors};
 use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
+use crate::analysis::summary::Ranks;
 use crate::error::Result;
 use crate::method::nmf::{Convergence, RankSurvey};
 
 impl Study {
-    /// Writes the warnings, the choice of rank, and each rank's folder and section, the recommended
-    /// first. The analysis's `own` part of a rank follows the factors. The answer is left to it.
-    pub fn present(
+    /// Writes the warnings, and the ranks side by side. What else bears on the choice may follow.
+    pub fn present_overview(
         &self,
         plan: &StudyPlan,
+        summary: &Ranks,
+        output: &mut Output,
+    ) -> Result<()> {
+        diagnostics::report(plan, self, output)?;
+        rank_table::write(summary, self.ranks[0].classes.is_some(), output)
+    }
+
+    /// Writes each rank's folder and section, the recommended first. The analysis's `own` part
+    /// leads the section. The answer is left to it.
+    pub fn present_ranks(
+        &self,
+        summary: Ranks,
         output: &mut Output,
         own: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
-        diagnostics::report(plan, self, output)?;
-        let summary = rank_choice::write(self, output)?;
         let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
-        ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank());
+        ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank);
         for rank in ranks {
             let k = rank.survey.rank;
             output.control.report(0.98, format!("writing rank {k}"))?;
-            let remark = if self.recommended_rank() == Some(k) { " (recommended)" } else { "" };
+            let remark = if self.recommended_rank == Some(k) { " (recommended)" } else { "" };
             output.report.heading(&format!("Rank {k}{remark}"));
-            markers::write(&rank.factors, &self.names, self.is_featured(rank), output)?;
             own(rank, output)?;
+            let stabilities = self.trial_scores(k).map(|scores| &scores.stabilities[..]);
+            markers::write(
+                &rank.factors,
+                stabilities,
+                &self.names,
+                self.is_featured(rank),
+                output,
+            )?;
             self.write_rank(rank, output)?;
         }
         if self.options.write_gct {
@@ -83,7 +100,7 @@ impl Study {
     fn write_rank(&self, rank: &Rank, output: &mut Output) -> Result<()> {
         let RankSurvey { rank: k, best: fit, .. } = &rank.survey;
         let known = self.known.as_ref();
-        write_factors(&format!("k{k}/"), &[fit], &factor_names(*k), &self.names, output)?;
+        write_factors(&format!("k{k}/"), &[rank.fit()], &factor_names(*k), &self.names, output)?;
         write_runs(&rank.survey, output)?;
         match &rank.classes {
             Some(classes) => classes::write(classes, self, output)?,

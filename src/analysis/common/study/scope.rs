@@ -6,19 +6,24 @@ use super::options::{DEFAULT_RUNS, Purpose, STARTS, StartFrom, StudyOptions};
 use crate::analysis::plan::Needs;
 use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
-use crate::method::classification::MAX_CONSENSUS_SAMPLES;
+use crate::method::classification::{LEAST_CLASS, MAX_CONSENSUS_SAMPLES, TESTED_RANKS};
+use crate::method::factor_ranks::{TRIALS, trial_shape};
 use crate::method::nmf::{Algorithm, Zeros};
 use crate::options::spelling;
 
 /// Over all ranks.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
-const DEFAULT_RANKS: RangeInclusive<usize> = 2..=5;
+const LOWEST_RANK: usize = 2;
+/// By default. Sample Classification goes further, as its runs are on few genes.
+const HIGHEST_RANK: usize = 5;
 
 pub struct Scope {
     pub ranks: RangeInclusive<usize>,
     pub runs: usize,
     /// Whether the runs can show how stable a rank is.
     pub consensus: bool,
+    /// Whether the ranks are also tried on held-out samples.
+    pub has_trials: bool,
 }
 
 impl Scope {
@@ -30,7 +35,7 @@ impl Scope {
         supplied_rank: Option<usize>,
     ) -> Result<Self> {
         check_values(matrix, options.algorithm)?;
-        let ranks = ranks(matrix, options, supplied_rank, purpose == Purpose::Fit)?;
+        let ranks = ranks(matrix, options, supplied_rank, purpose)?;
         let is_random = options.start == StartFrom::Random;
         let needs_consensus = purpose == Purpose::Classes || ranks.start() < ranks.end();
         let wants_many = is_random && (needs_consensus || purpose == Purpose::Biclusters);
@@ -58,7 +63,9 @@ impl Scope {
             );
             return Err(Error::bad_option("runs", message));
         }
-        let scope = Self { ranks, runs, consensus: runs > 1 && is_random };
+        let consensus = runs > 1 && is_random;
+        let has_trials = consensus && purpose != Purpose::Classes && *ranks.end() > 1;
+        let scope = Self { ranks, runs, consensus, has_trials };
         if scope.total_runs() > MAX_TOTAL_RUNS {
             let message = format!(
                 "ranks times `runs` is {}, past the limit of {MAX_TOTAL_RUNS}; ask for fewer of \
@@ -74,6 +81,12 @@ impl Scope {
         self.ranks.clone().count() * self.runs
     }
 
+    /// Of the time that runs and trials take together, roughly.
+    pub fn share_of_runs(&self) -> f64 {
+        let trials = if self.has_trials { TRIALS / 2 } else { 0 };
+        self.runs as f64 / (self.runs + trials) as f64
+    }
+
     /// Of one run at each rank.
     pub fn factors(&self) -> usize {
         self.ranks.clone().sum()
@@ -86,13 +99,21 @@ impl Scope {
         let clusters = 2 * self.total_runs() as u64 * samples;
         let mapped = if self.runs > 1 { samples.min(MAX_CONSENSUS_SAMPLES as u64) } else { 0 };
         let per_factor = 20 * genes.max(samples) + 140 * genes.min(samples);
-        Needs {
+        let mut needs = Needs {
             bytes: fits + clusters + 8 * mapped * mapped,
             divisible_bytes: matrix_bytes(matrix),
             bytes_per_thread: per_factor * *self.ranks.end() as u64,
             bytes_per_run: 0,
             runs: self.total_runs(),
+        };
+        if self.has_trials {
+            let (tried_genes, tried_samples) = trial_shape(matrix.rows, matrix.columns);
+            let share = (tried_genes * tried_samples) as f64 / (genes * samples) as f64;
+            needs.bytes += (4 * TRIALS * self.factors() * tried_genes) as u64;
+            // Four fifths of the samples, twice while they are loaded.
+            needs.bytes_per_run = (1.6 * share * matrix_bytes(matrix) as f64) as u64;
         }
+        needs
     }
 }
 
@@ -130,7 +151,7 @@ fn ranks(
     matrix: &Description,
     options: &StudyOptions,
     supplied: Option<usize>,
-    one_by_default: bool,
+    purpose: Purpose,
 ) -> Result<RangeInclusive<usize>> {
     let highest = highest_rank(matrix);
     let genes = counted(matrix.rows - matrix.empty_rows, "gene");
@@ -172,10 +193,15 @@ fn ranks(
             "rankMin",
             format!("`rankMin` is {min}; it must be from 1 to `rankMax`, which is {max}"),
         )),
-        (None, None, None, _) if one_by_default => Ok(highest.min(2)..=highest.min(2)),
+        (None, None, None, _) if purpose == Purpose::Fit => Ok(highest.min(2)..=highest.min(2)),
         (None, min, max, _) => {
-            let max = max.unwrap_or(highest.min(*DEFAULT_RANKS.end()).max(min.unwrap_or(1)));
-            Ok(min.unwrap_or(max.min(*DEFAULT_RANKS.start()))..=max)
+            let whole_classes = (matrix.columns - matrix.empty_columns) / LEAST_CLASS;
+            let usual = match purpose {
+                Purpose::Classes => whole_classes.clamp(LOWEST_RANK, TESTED_RANKS),
+                Purpose::Fit | Purpose::Biclusters => HIGHEST_RANK,
+            };
+            let max = max.unwrap_or(highest.min(usual).max(min.unwrap_or(1)));
+            Ok(min.unwrap_or(max.min(LOWEST_RANK))..=max)
         }
     }
 }

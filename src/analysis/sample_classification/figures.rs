@@ -1,0 +1,101 @@
+//! The classes as pictures: their markers, the samples as points, and how they nest.
+
+use super::compute::Classified;
+use crate::analysis::common::sample_axis::SampleAxis;
+use crate::analysis::common::study::{Rank, Study};
+use crate::analysis::output::Output;
+use crate::analysis::prose::{pick, rounded};
+use crate::error::Result;
+use crate::plot::{Axis, Bands, Scatter, Track};
+
+/// In all classes, so that each can have its label.
+const SHOWN_MARKERS: usize = 60;
+/// More bands cannot be followed.
+const MOST_BANDS: usize = 30;
+
+pub fn draw_classes(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
+    draw_markers(&found.study, rank, output)?;
+    draw_samples(found, rank, output)
+}
+
+/// Each sample's cluster at each rank.
+pub fn draw_ranks(study: &Study, output: &mut Output) -> Result<()> {
+    if study.ranks.len() < 2 {
+        return Ok(());
+    }
+    let ranks = &study.ranks[..study.ranks.len().min(MOST_BANDS)];
+    let mut order: Vec<usize> = (0..study.names.samples.len()).collect();
+    let path = |&sample: &usize| {
+        let all = [study.featured()].into_iter().chain(ranks);
+        Vec::from_iter(all.map(|rank| rank.factors.clusters[sample]))
+    };
+    order.sort_by_cached_key(path);
+    let names: Vec<String> =
+        ranks.iter().map(|rank| format!("Rank {}", rank.survey.rank)).collect();
+    let mut bands = Vec::new();
+    for (rank, name) in ranks.iter().zip(&names) {
+        let number = |&sample: &usize| rank.factors.clusters[sample].map(|c| (c + 1).to_string());
+        bands.push(Track { name, categories: order.iter().map(number).collect() });
+    }
+    let figure = Bands {
+        title: "Clusters from rank to rank",
+        columns: Axis { title: "Sample", labels: &pick(&study.names.samples, &order) },
+        bands,
+        legend: "Cluster",
+        tracks: study.known.iter().flat_map(|known| known.tracks(order.iter().copied())).collect(),
+    };
+    let caption = "A cluster keeps its number and colour from rank to rank. Where the classes nest, \
+                   a new colour takes part of one old cluster; other changes are samples that move.";
+    output.figure("rank-clusters", &figure.draw(), caption)
+}
+
+fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
+    let (k, names, factors) = (rank.survey.rank, &study.names, &rank.factors);
+    let each = (SHOWN_MARKERS / k).clamp(1, 20);
+    let genes: Vec<usize> = (0..k).flat_map(|a| factors.top_markers(a, each)).collect();
+    if genes.is_empty() {
+        return Ok(());
+    }
+    let h = &rank.survey.best.samples;
+    let samples =
+        SampleAxis::by_cluster(&names.samples, h, &factors.clusters, study.known.as_ref());
+    let title = format!("Markers of the {k} clusters");
+    let map = samples.map_of_genes(&title, &study.prepared.matrix, names, &genes, None)?;
+    let caption = "The strongest markers of cluster 1, then of cluster 2, and so on, as they were \
+                   prepared. Within a cluster, its most typical samples are on the left.";
+    output.figure(&format!("k{k}/markers"), &map, caption)
+}
+
+fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
+    let (k, space) = (rank.survey.rank, &found.space);
+    let [across, up, ..] = space.shares[..] else { return Ok(()) };
+    let mut classes = vec![(String::new(), Vec::new())];
+    classes.extend((1..=k).map(|number| (format!("Cluster {number}"), Vec::new())));
+    let file = format!("k{k}/samples.tsv");
+    let mut table = output.table(&file, ["sample", "cluster", "component1", "component2"])?;
+    for (at, &sample) in space.samples.iter().enumerate() {
+        let Some(cluster) = rank.factors.clusters[sample] else { continue };
+        let point = (space.points[(at, 0)], space.points[(at, 1)]);
+        classes[if at < space.typical { cluster + 1 } else { 0 }].1.push(point);
+        let name = &found.study.names.samples[sample];
+        table.row(&[name, &(cluster + 1), &rounded(point.0), &rounded(point.1)])?;
+    }
+    table.finish()?;
+    if !classes[0].1.is_empty() {
+        classes[0].0 = "Outlying".to_owned();
+    }
+    let axis = |number: usize, share: f64| {
+        format!("Component {number} ({:.0}% of the variance)", 100.0 * share)
+    };
+    let mut title = format!("The samples at rank {k}");
+    if space.samples.len() < space.population {
+        title += &format!(", {} of {} drawn at random", space.samples.len(), space.population);
+    }
+    let figure =
+        Scatter { title: &title, x_title: &axis(1, across), y_title: &axis(2, up), classes };
+    let caption = format!(
+        "The first two principal components of the most variable genes' logarithms. Clusters that \
+         overlap here may lie apart in further ones. The points are in `{file}`."
+    );
+    output.figure(&format!("k{k}/samples"), &figure.draw(), &caption)
+}

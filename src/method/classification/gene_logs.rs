@@ -1,0 +1,100 @@
+//! The logarithms on which samples are compared, to tell whether they have classes.
+//!
+//! One normal population must stay normal here. So nothing is added before taking logarithms unless
+//! there are zeros, and genes that are seen in every sample come first: a floor bends the cloud.
+
+use nalgebra::DMatrix;
+
+use crate::error::Result;
+use crate::matrix::{Description, Entry};
+use crate::method::preparation::{Intensities, ValueScale, genes_needed, spread_of_logs};
+use crate::stats::mean;
+
+const USUAL_GENES: usize = 1000;
+/// Of sparse data, which needs more.
+const MOST_GENES: usize = 10_000;
+/// If fewer genes are seen in every sample, so many of the most often seen stand in.
+const LEAST_CANDIDATES: usize = 250;
+
+/// The most variable genes by `samples`, with each sample's mean over them taken out. A missing or
+/// wild cell is its gene's mean. `levels` has all the samples of the matrix.
+pub fn gene_logs(data: &Intensities, levels: &[f64], samples: &[usize]) -> Result<DMatrix<f64>> {
+    let mut places = vec![None; levels.len()];
+    for (place, &sample) in samples.iter().enumerate() {
+        places[sample] = Some(place);
+    }
+    let is_counts = data.reading.scale == ValueScale::Counts;
+    let offset = match (is_counts, data.has_zeros) {
+        (true, _) => 1.0,
+        (false, true) => data.faint,
+        (false, false) => 0.0,
+    };
+    // Without an offset, a stray zero is as good as missing.
+    let zero = if offset > 0.0 { offset } else { f64::NAN };
+    let least_seen = if is_counts { data.faint as f32 } else { 0.0 };
+    let is_among = |entry: &&Entry| places[entry.column as usize].is_some();
+    let evened = |entry: &Entry| f64::from(entry.value) / levels[entry.column as usize] + offset;
+
+    let mut genes = Vec::new();
+    data.scan(|gene, entries| {
+        let own = entries.iter().filter(is_among);
+        let entries = own.clone().count();
+        let zeros = if offset > 0.0 { samples.len() - entries } else { 0 };
+        let faint = own.clone().filter(|entry| entry.value < least_seen).count();
+        let spread = spread_of_logs(own.map(evened), zeros, zero);
+        genes.push(Gene { gene, entries, unseen: zeros + faint, spread });
+        Ok(())
+    })?;
+    let chosen = choose(genes, samples.len());
+
+    let mut logs = DMatrix::from_element(chosen.len(), samples.len(), zero.ln());
+    data.scan_rows(&chosen, |row, entries| {
+        for entry in entries {
+            if let Some(place) = places[entry.column as usize] {
+                logs[(row, place)] = evened(entry).ln();
+            }
+        }
+    })?;
+    centre(&mut logs);
+    Ok(logs)
+}
+
+/// How many genes [`gene_logs`] gives at most.
+pub fn most_genes(matrix: &Description) -> usize {
+    matrix.rows.min(if matrix.is_sparse() { MOST_GENES } else { USUAL_GENES })
+}
+
+struct Gene {
+    gene: usize,
+    /// In how many samples it is not 0, and in how many too faint to count as seen.
+    entries: usize,
+    unseen: usize,
+    spread: f64,
+}
+
+fn choose(mut genes: Vec<Gene>, samples: usize) -> Vec<usize> {
+    let needed =
+        |genes: &[Gene], least| genes_needed(genes.iter().map(|gene| gene.entries), least, samples);
+    genes.retain(|gene| gene.entries > 0 && gene.spread > 0.0);
+    genes.sort_by_key(|gene| gene.unseen);
+    let most_unseen =
+        genes[..needed(&genes, LEAST_CANDIDATES)].last().map_or(0, |gene| gene.unseen);
+    genes.retain(|gene| gene.unseen <= most_unseen);
+    genes.sort_by(|a, b| b.spread.total_cmp(&a.spread));
+    genes.truncate(needed(&genes, USUAL_GENES).min(MOST_GENES));
+    let mut chosen: Vec<usize> = genes.iter().map(|gene| gene.gene).collect();
+    chosen.sort_unstable();
+    chosen
+}
+
+/// The genes, and then the samples.
+fn centre(logs: &mut DMatrix<f64>) {
+    for mut gene in logs.row_iter_mut() {
+        let known: Vec<f64> = gene.iter().copied().filter(|log| log.is_finite()).collect();
+        let mean = mean(&known);
+        gene.apply(|log| *log = if log.is_finite() { *log - mean } else { 0.0 });
+    }
+    for mut sample in logs.column_iter_mut() {
+        sample.add_scalar_mut(-sample.mean());
+    }
+}

@@ -1,0 +1,180 @@
+//! The samples as points: their leading principal components, with the outlying ones set apart.
+//!
+//! It depends on the data alone, and on no seed.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::gene_logs::{gene_logs, most_genes};
+use crate::error::Result;
+use crate::matrix::{Description, leading_eigenpairs};
+use crate::method::preparation::Intensities;
+use crate::stats::{median, random_stream};
+
+/// Past this many samples, a fixed random choice of so many stands for all.
+const MOST_SAMPLES: usize = 500;
+const MOST_COMPONENTS: usize = 16;
+/// A mean squared logarithm under this is rounding.
+const ROUNDING: f64 = 1e-10;
+
+pub struct SampleSpace {
+    /// The samples that have a point, in order: first the typical ones, and then the outlying.
+    pub samples: Vec<usize>,
+    pub typical: usize,
+    /// How many samples could have had a point.
+    pub population: usize,
+    /// A row for each sample, and a column for each component: U S, for the typical ones.
+    pub points: DMatrix<f64>,
+    /// Each component's share of the typical samples' variance.
+    pub shares: Vec<f64>,
+    /// Of the typical samples.
+    pub(super) batches: Batches,
+}
+
+/// Each sample's batch, numbered from 0. Without batches all are in one.
+pub(super) struct Batches(Vec<usize>);
+
+impl SampleSpace {
+    /// `levels` and `batches` have all the samples of the matrix.
+    pub fn of(data: &Intensities, levels: &[f64], batches: Option<&[usize]>) -> Result<Self> {
+        let mut samples: Vec<usize> = (0..levels.len()).filter(|&j| levels[j] > 0.0).collect();
+        let population = samples.len();
+        if population > MOST_SAMPLES {
+            let drawn =
+                rand::seq::index::sample(&mut random_stream(0, 0, 0), population, MOST_SAMPLES);
+            samples = drawn.into_iter().map(|at| samples[at]).collect();
+            samples.sort_unstable();
+        }
+        let logs = gene_logs(data, levels, &samples)?.transpose();
+        let own_batches = samples.iter().map(|&j| batches.map_or(0, |batches| batches[j]));
+        let mut space = Self::of_logs(logs, Batches(own_batches.collect()));
+        space.samples = space.samples.iter().map(|&at| samples[at]).collect();
+        Ok(Self { population, ..space })
+    }
+
+    /// `logs` has a row for each sample.
+    pub(super) fn of_logs(mut logs: DMatrix<f64>, batches: Batches) -> Self {
+        batches.centre(&mut logs);
+        let all_products = &logs * logs.transpose();
+        let is_outlying = outlying(&all_products);
+        let (mut samples, outliers): (Vec<usize>, Vec<usize>) =
+            (0..logs.nrows()).partition(|&j| !is_outlying[j]);
+        let typical = samples.len();
+        let batches = Batches(samples.iter().map(|&j| batches.0[j]).collect());
+        let mut products = all_products.select_rows(&samples).select_columns(&samples);
+        batches.centre_both_ways(&mut products);
+        let total = products.trace();
+
+        let has_spread = total > ROUNDING * logs.len() as f64;
+        let count = MOST_COMPONENTS.min(typical.saturating_sub(batches.count()));
+        let mut components = Vec::new();
+        if has_spread {
+            even_noise(&mut products, &batches);
+            components = leading_eigenpairs(typical, count, |x| &products * x);
+            components.retain(|(variance, _)| *variance > ROUNDING * total);
+        }
+        // An outlying sample is placed by its products with the others.
+        let beyond = all_products.select_rows(&outliers).select_columns(&samples);
+        let centre = all_products.select_rows(&samples).select_columns(&samples).row_mean();
+        let mut points = DMatrix::zeros(logs.nrows(), components.len());
+        for (mut column, (variance, direction)) in points.column_iter_mut().zip(&components) {
+            let size = variance.sqrt();
+            let placed = (&beyond * direction).add_scalar(-(&centre * direction).x) / size;
+            column.rows_mut(0, typical).copy_from(&(direction * size));
+            column.rows_mut(typical, outliers.len()).copy_from(&placed);
+        }
+        let shares = components.iter().map(|(variance, _)| variance / total).collect();
+        samples.extend(outliers);
+        Self { population: samples.len(), samples, typical, points, shares, batches }
+    }
+
+    /// What it takes at its peak: the logarithms twice, and some copies of their products.
+    pub fn bytes(matrix: &Description) -> u64 {
+        let samples = matrix.columns.min(MOST_SAMPLES);
+        (size_of::<f64>() * samples * (2 * most_genes(matrix) + 6 * samples)) as u64
+    }
+
+    pub fn outliers(&self) -> &[usize] {
+        &self.samples[self.typical..]
+    }
+
+    pub(super) fn typical_points(&self) -> DMatrix<f64> {
+        self.points.rows(0, self.typical).into()
+    }
+}
+
+impl Batches {
+    #[cfg(test)]
+    pub fn new(batches: Vec<usize>) -> Self {
+        Self(batches)
+    }
+
+    /// Takes each batch's mean out of each column.
+    pub fn centre(&self, columns: &mut DMatrix<f64>) {
+        let sizes = self.sizes();
+        for mut column in columns.column_iter_mut() {
+            let mut sums = vec![0.0; sizes.len()];
+            for (value, &batch) in column.iter().zip(&self.0) {
+                sums[batch] += value;
+            }
+            for (value, &batch) in column.iter_mut().zip(&self.0) {
+                *value -= sums[batch] / sizes[batch];
+            }
+        }
+    }
+
+    fn centre_both_ways(&self, products: &mut DMatrix<f64>) {
+        self.centre(products);
+        products.transpose_mut();
+        self.centre(products);
+    }
+
+    fn count(&self) -> usize {
+        self.sizes().into_iter().filter(|&size| size > 0.0).count()
+    }
+
+    fn sizes(&self) -> Vec<f64> {
+        let mut sizes = vec![0.0; self.0.iter().max().map_or(0, |last| last + 1)];
+        for &batch in &self.0 {
+            sizes[batch] += 1.0;
+        }
+        sizes
+    }
+}
+
+/// A sample is outlying if even its nearest neighbour is far: well beyond the other samples'
+/// nearest, and further than the median pair, which replicates cannot shrink.
+fn outlying(products: &DMatrix<f64>) -> Vec<bool> {
+    let count = products.nrows();
+    if count < 4 {
+        return vec![false; count];
+    }
+    let distance = |i: usize, j: usize| {
+        (products[(i, i)] + products[(j, j)] - 2.0 * products[(i, j)]).max(0.0).sqrt()
+    };
+    let to_nearest =
+        |i: usize| (0..count).filter(|&j| j != i).map(|j| distance(i, j)).fold(f64::MAX, f64::min);
+    let nearest: Vec<f64> = (0..count).map(to_nearest).collect();
+    let usual = median(&mut nearest.clone());
+    let mut deviations: Vec<f64> = nearest.iter().map(|own| (own - usual).abs()).collect();
+    let deviation = 1.4826 * median(&mut deviations);
+    let mut pairs: Vec<f64> =
+        (0..count).flat_map(|i| (0..i).map(move |j| distance(i, j))).collect();
+    let limit = (usual + 4.0 * deviation).max(1.5 * usual).max(median(&mut pairs));
+    nearest.into_iter().map(|own| own > limit).collect()
+}
+
+/// A noisy sample would get a component of its own, and the quiet ones would look like a class. So
+/// the part of each sample's square that no other sample predicts is brought to the median.
+fn even_noise(products: &mut DMatrix<f64>, batches: &Batches) {
+    let count = products.nrows();
+    let mean_square = products.trace() / count as f64;
+    // Centring has left the batches' means with no variance, which is lent back for the inverse.
+    let mut centring = DMatrix::identity(count, count);
+    batches.centre(&mut centring);
+    let lent = (DMatrix::identity(count, count) * (1.0 + 1e-6) - centring) * mean_square;
+    let Some(factor) = (&*products + lent).cholesky() else { return };
+    let own: DVector<f64> = factor.inverse().diagonal().map(f64::recip);
+    let usual = median(&mut own.as_slice().to_vec());
+    products.set_diagonal(&(products.diagonal() - own.add_scalar(-usual)));
+    batches.centre_both_ways(products);
+}

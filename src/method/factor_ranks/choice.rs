@@ -1,0 +1,117 @@
+//! The rank to recommend: the highest that predicts better than the lower ones, with factors that
+//! all come back.
+
+use std::collections::BTreeMap;
+
+use super::stability::stabilities;
+use super::trials::{TRIALS, Trial, Trials};
+use crate::control::Control;
+use crate::error::Result;
+use crate::executor::Executor;
+use crate::matrix::Dense;
+use crate::method::nmf::Fit;
+use crate::stats::{anova_p, mean};
+
+/// By the usual reading, a silhouette under the first is no structure, and one over the second fair.
+const LEAST_STABILITY: f64 = 0.25;
+pub const RELIABLE_STABILITY: f64 = 0.5;
+const MOST_P: f64 = 0.05;
+/// What is left under this share of a sample's loss at the lowest rank is how the fits were stopped.
+const NEGLIGIBLE: f64 = 1e-3;
+
+pub struct FactorRanks {
+    /// From rank 2 up.
+    pub ranks: BTreeMap<usize, RankScores>,
+    pub recommended: Option<usize>,
+}
+
+pub struct RankScores {
+    /// The lower rank that it had to beat: the last that predicted better than its own rival.
+    pub rival: usize,
+    /// The share of that rank's loss that it saves, in a typical held-out sample.
+    pub gain: f64,
+    /// One-sided, by a paired t-test over the samples.
+    pub p: f64,
+    /// Of each factor of the job's own fit.
+    pub stabilities: Vec<f64>,
+}
+
+/// By sample.
+type Losses = BTreeMap<usize, f64>;
+
+impl FactorRanks {
+    /// `best` has the fit of each rank of a range, rising.
+    pub fn of(
+        trials: &Trials,
+        best: &[&Fit],
+        executor: Executor,
+        control: &Control,
+    ) -> Result<Self> {
+        let lowest = best[0].rank().max(2) - 1;
+        let ranks = lowest..=best[best.len() - 1].rank();
+        let tasks = (0..TRIALS).flat_map(|trial| ranks.clone().map(move |rank| (rank, trial)));
+        let done = executor.run(trials, tasks, control)?.digests;
+        let of_rank = |rank: usize| done.range((rank, 0)..(rank + 1, 0)).map(|(_, trial)| trial);
+
+        let first = losses(of_rank(lowest));
+        let mut rival = (lowest, first.clone());
+        let mut ranks = BTreeMap::new();
+        for fit in best.iter().filter(|fit| fit.rank() > 1) {
+            let (rank, w) = (fit.rank(), fit.basis());
+            let own = losses(of_rank(rank));
+            let (gain, p) = compare(&rival.1, &own, &first);
+            let w = Dense::from_fn(trials.genes.len(), rank, |i, a| w[(trials.genes[i], a)]);
+            let fits: Vec<&Dense> =
+                [&w].into_iter().chain(of_rank(rank).map(|trial| &trial.w)).collect();
+            let scores = RankScores { rival: rival.0, gain, p, stabilities: stabilities(&fits) };
+            if scores.predicts_better() {
+                rival = (rank, own);
+            }
+            ranks.insert(rank, scores);
+        }
+        // Where the gains end inside the range, that is evidence of its own for the last to gain.
+        let last_to_gain = Some(rival.0).filter(|rank| ranks.contains_key(&(rank + 1)));
+        let holds = |&(&rank, scores): &(&usize, &RankScores)| {
+            let least =
+                if Some(rank) == last_to_gain { LEAST_STABILITY } else { RELIABLE_STABILITY };
+            scores.predicts_better() && scores.least_stability() >= least
+        };
+        let recommended = ranks.iter().rfind(holds).map(|(&rank, _)| rank);
+        Ok(Self { ranks, recommended })
+    }
+}
+
+impl RankScores {
+    pub fn predicts_better(&self) -> bool {
+        self.p <= MOST_P
+    }
+
+    pub fn least_stability(&self) -> f64 {
+        self.stabilities.iter().copied().fold(1.0, f64::min)
+    }
+}
+
+fn losses<'a>(trials: impl Iterator<Item = &'a Trial>) -> Losses {
+    let mut losses = Losses::new();
+    for &(sample, loss) in trials.flat_map(|trial| &trial.losses) {
+        *losses.entry(sample).or_default() += loss;
+    }
+    losses
+}
+
+/// The gain and its p. Each sample counts by its ratio, so that the deepest cannot decide alone.
+fn compare(rival: &Losses, own: &Losses, first: &Losses) -> (f64, f64) {
+    let log_ratio = |(sample, first): (&usize, &f64)| {
+        let floor = NEGLIGIBLE * first;
+        ((rival[sample] + floor) / (own[sample] + floor)).ln()
+    };
+    let gains: Vec<f64> = first.iter().map(log_ratio).filter(|gain| gain.is_finite()).collect();
+    let squares: f64 = gains.iter().map(|gain| gain * gain).sum();
+    if gains.len() < 2 || squares == 0.0 {
+        return (0.0, 1.0);
+    }
+    let mean = mean(&gains);
+    // A one-sample t-test has the law of two groups with one sample more.
+    let both_sides = anova_p(gains.len() as f64 * mean * mean / squares, gains.len() + 1, 2);
+    (1.0 - (-mean).exp(), if mean > 0.0 { both_sides / 2.0 } else { 1.0 - both_sides / 2.0 })
+}

@@ -1,0 +1,192 @@
+//! One rank fitted to four fifths of the samples and tried on the rest, as units for the executor.
+//!
+//! A sample that was left out gets its H from three quarters of the genes, and the other quarter is
+//! predicted (bi-cross-validation). So no cell is masked in a fit, any
+//! algorithm will do, and sparse data stays sparse.
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::comm::{Alone, Comm};
+use crate::error::Result;
+use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
+use crate::kernel::{Isa, Loss};
+use crate::matrix::{Dense, Entry, Stats, Storage, StoredMatrix, Writer};
+use crate::method::nmf::{
+    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, StopRule, fit,
+};
+use crate::stats::random_stream;
+
+/// Of each rank: the samples are dealt into folds twice.
+pub const TRIALS: usize = 2 * SAMPLE_FOLDS;
+const SAMPLE_FOLDS: usize = 5;
+const GENE_FOLDS: usize = 4;
+/// Past these a random choice stands for all, so that a trial's cost is bounded.
+const MOST_GENES: usize = 20_000;
+const MOST_FITTED: usize = 2000;
+const MOST_PREDICTED: usize = 40;
+/// With this many genes, one fold of them tells enough.
+const MANY_GENES: usize = 1000;
+/// The share of the mean sample in a prediction, or one unforeseen count would cost without bound.
+const HEDGE: f64 = 0.01;
+/// Clear of the numbers of a job's own runs.
+const FIRST_RUN: usize = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Trials {
+    matrix: SharedMatrix,
+    settings: FitSettings,
+    isa: Isa,
+    /// Those that take part, rising.
+    pub(super) genes: Vec<usize>,
+    /// Of each of them.
+    gene_folds: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub w: Dense,
+    /// Each predicted sample, and the loss of its prediction.
+    pub losses: Vec<(usize, f64)>,
+}
+
+/// The genes and samples that one trial fits, at most.
+pub fn trial_shape(genes: usize, samples: usize) -> (usize, usize) {
+    (genes.min(MOST_GENES), samples.min(MOST_FITTED))
+}
+
+impl Trials {
+    pub fn new(matrix: SharedMatrix, settings: &FitSettings, isa: Isa) -> Result<Self> {
+        let mut random = random_stream(settings.seed, 0, 0);
+        let mut genes = non_empty(&matrix.open()?.row_stats()?);
+        genes.shuffle(&mut random);
+        genes.truncate(MOST_GENES);
+        genes.sort_unstable();
+        let mut gene_folds: Vec<usize> = (0..genes.len()).map(|at| at % GENE_FOLDS).collect();
+        gene_folds.shuffle(&mut random);
+
+        let mut settings =
+            FitSettings { start: Start::Random, scaling: Scaling::UnitSum, ..settings.clone() };
+        // Smoothing makes a fit worse on purpose, which a factor too many would mend.
+        if settings.algorithm.smooths() {
+            settings.algorithm = Algorithm::Kl;
+        }
+        // Leaving samples out moves a factor far more than these last digits do.
+        if let StopRule::Objective { tolerance } = &mut settings.stop.rule {
+            *tolerance = tolerance.max(1e-5);
+        }
+        Ok(Self { matrix, settings, isa, genes, gene_folds })
+    }
+
+    /// The samples to fit, and those to predict.
+    fn deal(&self, mut samples: Vec<usize>, trial: usize) -> (Vec<usize>, Vec<usize>) {
+        samples.shuffle(&mut random_stream(self.settings.seed, 0, 1 + trial / SAMPLE_FOLDS));
+        let folds = SAMPLE_FOLDS.min(samples.len());
+        let part = |is_left_out: bool, most: usize| {
+            let places =
+                (0..samples.len()).filter(|at| (at % folds == trial % folds) == is_left_out);
+            let mut part: Vec<usize> = places.take(most).map(|at| samples[at]).collect();
+            part.sort_unstable();
+            part
+        };
+        (part(false, MOST_FITTED), part(true, MOST_PREDICTED))
+    }
+
+    /// The `fitted` samples as a matrix, and each of the `predicted` as its genes' values.
+    fn read(
+        &self,
+        matrix: &StoredMatrix,
+        fitted: &[usize],
+        predicted: &[usize],
+    ) -> Result<(StoredMatrix, Vec<Vec<f32>>)> {
+        let storage =
+            if matrix.description().is_sparse() { Storage::Sparse } else { Storage::Dense };
+        let mut writer = Writer::in_memory(storage, self.genes.len(), fitted.len(), 0)?;
+        let mut places = vec![None; matrix.columns()];
+        for (place, &sample) in (0u32..).zip(fitted) {
+            places[sample] = Some(place);
+        }
+        let mut left_out = vec![vec![0.0; self.genes.len()]; predicted.len()];
+        let mut row = Vec::new();
+        matrix.scan_entries(0..matrix.rows(), |gene, entries| {
+            let Ok(at) = self.genes.binary_search(&gene) else { return Ok(()) };
+            row.clear();
+            for &Entry { column, value } in entries {
+                if let Some(column) = places[column as usize] {
+                    row.push(Entry { column, value });
+                } else if let Ok(sample) = predicted.binary_search(&(column as usize)) {
+                    left_out[sample][at] = value;
+                }
+            }
+            writer.push_entries(None, &row)
+        })?;
+        Ok((writer.finish(None, "trial", Vec::new())?, left_out))
+    }
+
+    /// The loss of each of the `samples`. `usual` has each gene's share of the mean sample.
+    fn predict(&self, fit: &Fit, usual: &[f64], samples: &[Vec<f32>]) -> Vec<f64> {
+        let (loss, w) = (self.settings.algorithm.loss(), &fit.genes);
+        let basis = Basis::new(w, 0.0, loss, 1e-4, 200).on(self.isa);
+        let of_fold = |sample: &[f32], fold: usize| -> f64 {
+            let hide = |(&value, &own): (&f32, &usize)| if own == fold { f32::NAN } else { value };
+            let shown: Vec<f32> = sample.iter().zip(&self.gene_folds).map(hide).collect();
+            let h = basis.project(&shown).map_or(Vec::new(), |projection| projection.weights);
+            let total: f64 = h.iter().sum();
+            let of_gene = |gene: usize| {
+                let value = f64::from(sample[gene]);
+                let fitted: f64 = w.row(gene).iter().zip(&h).map(|(&w, h)| f64::from(w) * h).sum();
+                match loss {
+                    Loss::Frobenius => (value - fitted).powi(2),
+                    Loss::KullbackLeibler => {
+                        divergence(value, (1.0 - HEDGE) * fitted + HEDGE * usual[gene] * total)
+                    }
+                }
+            };
+            let is_hidden = |&gene: &usize| self.gene_folds[gene] == fold && !sample[gene].is_nan();
+            (0..sample.len()).filter(is_hidden).map(of_gene).sum()
+        };
+        let folds = if self.genes.len() < MANY_GENES { GENE_FOLDS } else { 1 };
+        samples.iter().map(|sample| (0..folds).map(|fold| of_fold(sample, fold)).sum()).collect()
+    }
+}
+
+impl Units for Trials {
+    const NOUNS: [&str; 2] = ["trial on held-out samples", "trials on held-out samples"];
+    /// A rank, and the trial's number.
+    type Task = (usize, usize);
+    type Digest = Trial;
+    type Whole = ();
+
+    fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
+        let matrix = self.matrix.open()?;
+        let samples = non_empty(&matrix.column_stats()?);
+        let stats = matrix.row_stats()?;
+        let total: f64 = self.genes.iter().map(|&gene| stats[gene].mean()).sum();
+        let usual: Vec<f64> = self.genes.iter().map(|&gene| stats[gene].mean() / total).collect();
+        Ok(move |unit: Unit<Self::Task>| {
+            let (rank, trial) = unit.task;
+            let (fitted, predicted) = self.deal(samples.clone(), trial);
+            let (part, left_out) = self.read(&matrix, &fitted, &predicted)?;
+            let problem = Problem::load(&part, self.isa, &Alone)?;
+            drop(part);
+            let run = Run { rank, number: FIRST_RUN + trial, threaded: unit.has_spare_threads };
+            let progress = |done| unit.control.advance(self.settings.stop.share_done(done));
+            let fit = fit(&problem, &self.settings, run, progress)?;
+            let losses = predicted.into_iter().zip(self.predict(&fit, &usual, &left_out)).collect();
+            Ok((Trial { w: fit.genes, losses }, ()))
+        })
+    }
+
+    fn variant(&self) -> String {
+        self.isa.name().to_owned()
+    }
+}
+
+fn non_empty(stats: &[Stats]) -> Vec<usize> {
+    (0..stats.len()).filter(|&at| !stats[at].is_empty()).collect()
+}
+
+fn divergence(value: f64, fitted: f64) -> f64 {
+    let fitted = fitted.max(1e-12 * value);
+    if value > 0.0 { value * (value / fitted).ln() - value + fitted } else { fitted }
+}

@@ -1,0 +1,156 @@
+//! A matrix of any scale, read as intensities, with its wild cells marked.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::scale::{Quantiles, ValueScale};
+use crate::error::Result;
+use crate::matrix::{Entry, StoredMatrix};
+
+/// In doublings. Real values come in a crowd; past a gap this wide they are slips or codes.
+const WILD_GAP: f32 = 4.0;
+/// Counts under this are mostly chance.
+const FEW_COUNTS: f64 = 5.0;
+
+/// How a value becomes an intensity. It is stored in `model.json`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reading {
+    pub scale: ValueScale,
+    /// Logarithms with zeros and nothing below are of x + 1, and their zeros stay zeros.
+    plus_one: bool,
+    /// Values outside these are wild.
+    lowest: f32,
+    pub(super) highest: f32,
+}
+
+#[derive(Clone)]
+pub struct Intensities {
+    pub matrix: StoredMatrix,
+    pub reading: Reading,
+    /// Changes under this intensity are mostly noise.
+    pub faint: f64,
+    /// Whether more than a stray cell reads as 0.
+    pub has_zeros: bool,
+}
+
+impl Reading {
+    pub fn is_wild(&self, value: f32) -> bool {
+        value < self.lowest || value > self.highest
+    }
+
+    /// Never negative. Missing stays NaN.
+    pub fn intensity(&self, value: f32) -> f32 {
+        match self.scale {
+            ValueScale::Log2 if !self.plus_one => value.exp2(),
+            _ if value <= 0.0 => 0.0,
+            ValueScale::Log2 => value.exp2() - 1.0,
+            ValueScale::Linear | ValueScale::Counts => value,
+        }
+    }
+
+    /// Shows `visit` each gene's intensities that are not 0. Missing and wild cells are NaN.
+    pub fn scan(
+        &self,
+        matrix: &StoredMatrix,
+        genes: Range<usize>,
+        mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        let mut row = Vec::new();
+        self.scan_values(matrix, genes, |gene, values| {
+            let read = |entry: &Entry| Entry { value: self.trusted(entry.value), ..*entry };
+            row.clear();
+            row.extend(values.iter().map(read).filter(|entry| entry.value != 0.0));
+            visit(gene, &row)
+        })
+    }
+
+    /// Shows `visit` each gene's values as they are, but for zeros that read as 0.
+    pub fn scan_values(
+        &self,
+        matrix: &StoredMatrix,
+        genes: Range<usize>,
+        mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        if self.trusted(0.0) == 0.0 {
+            return matrix.scan_entries(genes, visit);
+        }
+        let mut row = Vec::new();
+        matrix.scan(genes, 0..matrix.columns(), |gene, values| {
+            row.clear();
+            row.extend((0..).zip(values).map(|(column, &value)| Entry { column, value }));
+            visit(gene, &row)
+        })
+    }
+
+    fn trusted(&self, value: f32) -> f32 {
+        if self.is_wild(value) { f32::NAN } else { self.intensity(value) }
+    }
+}
+
+impl Intensities {
+    pub fn of(matrix: &StoredMatrix, scale: ValueScale, values: &Quantiles) -> Result<Self> {
+        let is_log = scale == ValueScale::Log2;
+        let plus_one = is_log && values.has_zeros() && !values.has_negatives();
+        let mut genes = matrix.row_stats()?;
+        genes.retain(|gene| gene.observed > 0);
+        // A gene that is high in every sample, such as a ribosomal one, is not wild.
+        let usual_high = genes.iter().map(|gene| gene.min).fold(values.at(0.99), f32::max);
+        let usual_low = genes.iter().map(|gene| gene.max).fold(values.at(0.01), f32::min);
+        let maxima = genes.iter().map(|gene| gene.max);
+        let (lowest, highest) = if is_log {
+            let usual_low = if plus_one { 0.0 } else { usual_low };
+            let minima = genes.iter().map(|gene| -gene.min);
+            (-end_of_crowd(-usual_low, minima), end_of_crowd(usual_high, maxima))
+        } else {
+            (f32::MIN, end_of_crowd(usual_high.log2(), maxima.map(f32::log2)).exp2().min(f32::MAX))
+        };
+        let reading = Reading { scale, plus_one, lowest, highest };
+        let faint = match scale {
+            ValueScale::Counts => FEW_COUNTS,
+            ValueScale::Linear => values.of_positive(0.1).into(),
+            ValueScale::Log2 => reading.intensity(values.at(0.1)).into(),
+        };
+        let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
+        Ok(Self { matrix: matrix.clone(), reading, faint, has_zeros })
+    }
+
+    pub fn scan(&self, visit: impl FnMut(usize, &[Entry]) -> Result<()>) -> Result<()> {
+        self.reading.scan(&self.matrix, 0..self.matrix.rows(), visit)
+    }
+
+    /// The same for some `genes`. `visit` gets their places in that list.
+    pub fn scan_rows(&self, genes: &[usize], mut visit: impl FnMut(usize, &[Entry])) -> Result<()> {
+        for (place, &gene) in genes.iter().enumerate() {
+            self.reading.scan(&self.matrix, gene..gene + 1, |_, entries| {
+                visit(place, entries);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Each one's gene, sample and value.
+    pub fn wild_cells(&self) -> Result<Vec<(usize, usize, f32)>> {
+        let is_wild = |value: f32| self.reading.is_wild(value);
+        let mut cells = Vec::new();
+        for (gene, stats) in self.matrix.row_stats()?.iter().enumerate() {
+            if stats.observed > 0 && (is_wild(stats.min) || is_wild(stats.max)) {
+                let row = self.matrix.select(&[gene])?;
+                let wild = row.values().iter().enumerate().filter(|&(_, &value)| is_wild(value));
+                cells.extend(wild.map(|(sample, &value)| (gene, sample, value)));
+            }
+        }
+        Ok(cells)
+    }
+}
+
+/// Walks up the logarithms from `start` until the next is over `WILD_GAP` away, and gives that bound.
+fn end_of_crowd(start: f32, logs: impl Iterator<Item = f32>) -> f32 {
+    let mut above: Vec<f32> = logs.filter(|&log| log > start).collect();
+    above.sort_unstable_by(f32::total_cmp);
+    above
+        .into_iter()
+        .fold(start + WILD_GAP, |end, log| if log <= end { log + WILD_GAP } else { end })
+}

@@ -1,0 +1,126 @@
+//! Tells logarithms, intensities and counts apart.
+//!
+//! Taking intensities for logarithms ruins them, while the other mistake only dulls the contrast.
+//! So values are logarithms only where every sign says so.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::matrix::{Stats, StoredMatrix};
+
+/// No usual logarithm is larger: the highest, of proteomics and qPCR, end near 40.
+const LARGEST_LOG: f32 = 50.0;
+/// Between a matrix's low and high logarithms, that is a factor of thirty million.
+const WIDEST_LOGS: f32 = 25.0;
+/// Of the distance from the 90th percentile to the 99th, against that from the median to the 90th.
+/// Normal values have 0.8, exponential ones 1.4, and log-normal ones that vary e-fold 2.5.
+const LONG_TAIL: f32 = 2.0;
+const MOST_SAMPLED: u64 = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ValueScale {
+    Linear,
+    Log2,
+    Counts,
+}
+
+/// Why a scale cannot be told.
+#[derive(Debug, PartialEq)]
+pub enum ScaleDoubt {
+    /// Far below zero too often for intensities, and too large for logarithms.
+    LargeOfBothSigns,
+    /// Of two samples.
+    Mixed { logs: usize, intensities: usize },
+}
+
+/// Of the values that are neither 0 nor missing, from an even sample of them.
+pub struct Quantiles {
+    sorted: Vec<f32>,
+    zero_share: f64,
+}
+
+impl Quantiles {
+    pub fn of(matrix: &StoredMatrix) -> Result<Self> {
+        let description = matrix.description();
+        // A step that shares a factor with the number of columns would see only some of them.
+        let least_step = description.nonzero.div_ceil(MOST_SAMPLED).max(1) as usize;
+        let is_coprime = |&step: &usize| {
+            (2..=step).all(|d| !step.is_multiple_of(d) || !description.columns.is_multiple_of(d))
+        };
+        let step = (least_step..).find(is_coprime).expect("there are enough primes");
+        let mut sorted = Vec::new();
+        let mut skipped = 0;
+        matrix.scan_entries(0..matrix.rows(), |_, entries| {
+            let drawn = entries.iter().skip(skipped).step_by(step).map(|entry| entry.value);
+            sorted.extend(drawn.filter(|value| !value.is_nan()));
+            skipped = (skipped + step - entries.len() % step) % step;
+            Ok(())
+        })?;
+        sorted.sort_unstable_by(f32::total_cmp);
+        let cells = description.rows as f64 * description.columns as f64;
+        Ok(Self { sorted, zero_share: 1.0 - description.nonzero as f64 / cells })
+    }
+
+    /// 0 where there is no such value.
+    pub fn at(&self, share: f64) -> f32 {
+        quantile(&self.sorted, share)
+    }
+
+    pub fn of_positive(&self, share: f64) -> f32 {
+        quantile(&self.sorted[self.sorted.partition_point(|&value| value < 0.0)..], share)
+    }
+
+    /// Like the next, it is not swayed by a stray cell.
+    pub fn has_zeros(&self) -> bool {
+        self.zero_share >= 0.01
+    }
+
+    pub fn has_negatives(&self) -> bool {
+        self.at(0.01) < 0.0
+    }
+}
+
+impl ValueScale {
+    pub fn guess(matrix: &StoredMatrix, values: &Quantiles) -> Result<Result<Self, ScaleDoubt>> {
+        let [low, median, upper, high] = [0.01, 0.5, 0.9, 0.99].map(|share| values.at(share));
+        let is_small = high.max(-low) < LARGEST_LOG;
+        if values.has_negatives() {
+            // Subtracting a background leaves negative intensities, but few and small ones.
+            let is_background = median > 0.0 && -low < high / 2.0;
+            return Ok(match (is_small, is_background) {
+                (true, _) => Ok(Self::Log2),
+                (false, true) => Ok(Self::Linear),
+                (false, false) => Err(ScaleDoubt::LargeOfBothSigns),
+            });
+        }
+        if matrix.description().whole {
+            return Ok(Ok(if values.has_zeros() { Self::Counts } else { Self::Linear }));
+        }
+        let has_long_tail = high - upper > LONG_TAIL * (upper - median);
+        if is_small && high - low < WIDEST_LOGS && !has_long_tail {
+            return Ok(Ok(Self::Log2));
+        }
+        Ok(mixed_scales(&matrix.column_stats()?).map_or(Ok(Self::Linear), Err))
+    }
+}
+
+/// A sample of logarithms is small and even. A faint one of intensities is small, but skewed.
+fn mixed_scales(samples: &[Stats]) -> Option<ScaleDoubt> {
+    let is_even = |sample: &Stats| sample.variance().sqrt() < sample.mean() / 2.0;
+    let is_logs = |sample: &Stats| sample.max < WIDEST_LOGS && is_even(sample);
+    let logs = samples.iter().position(|sample| is_logs(sample) && sample.mean() > 2.0)?;
+    let mut means: Vec<f64> = samples.iter().map(Stats::mean).collect();
+    // One wild cell can lift the mean of one sample.
+    let highest = crate::matrix::largest(means.iter());
+    means[highest] = 0.0;
+    let intensities = means.iter().position(|&mean| mean > 4.0 * f64::from(WIDEST_LOGS))?;
+    Some(ScaleDoubt::Mixed { logs, intensities })
+}
+
+/// It rounds towards the middle, so that even among few values the most extreme is not taken.
+fn quantile(sorted: &[f32], share: f64) -> f32 {
+    let place = share * sorted.len().saturating_sub(1) as f64;
+    let place = if share < 0.5 { place.ceil() } else { place.floor() };
+    sorted.get(place as usize).copied().unwrap_or(0.0)
+}

@@ -1,0 +1,69 @@
+//! Several groupings of the same samples, one above another, in one set of colours.
+
+use super::axis::Axis;
+use super::canvas::{Canvas, Rect};
+use super::colour;
+use super::figure::Figure;
+use super::legend::{Key, Legends};
+use super::track::{Track, draw_tracks, list_tracks};
+
+pub struct Bands<'a> {
+    pub title: &'a str,
+    pub columns: Axis<'a>,
+    /// From the top. Their categories are numbers from 1.
+    pub bands: Vec<Track<'a>>,
+    pub legend: &'a str,
+    /// Above the bands, in colours of their own.
+    pub tracks: Vec<Track<'a>>,
+}
+
+const HEIGHT: f64 = 24.0;
+const GAP: f64 = 3.0;
+
+impl Bands<'_> {
+    pub fn draw(&self) -> Figure {
+        let columns = self.columns.labels.len();
+        let height = self.bands.len() as f64 * (HEIGHT + GAP);
+        let area = Rect::new(0.0, 0.0, self.columns.length(580, 84), height);
+        let mut canvas = Canvas::default();
+        self.columns.draw_below(&mut canvas, area, "column");
+        for (at, band) in self.bands.iter().enumerate() {
+            let place = Rect::new(0.0, at as f64 * (HEIGHT + GAP), area.width(), HEIGHT);
+            band.draw(&mut canvas, place, columns, &band.palette(0));
+        }
+        let count = self.bands.iter().flat_map(|band| band.palette(0)).map(|(_, at)| at + 1).max();
+        let count = count.unwrap_or(0);
+        let entries = draw_tracks(&mut canvas, area, columns, &self.tracks, count);
+
+        let top = canvas.bounds().top;
+        let mut legends = Legends::beside(&mut canvas, top);
+        let numbers: Vec<String> = (1..=count).map(|number| number.to_string()).collect();
+        let keys = (0..).map(|at| Key::Swatch(colour::category(at)));
+        legends.list(self.legend, &Vec::from_iter(keys.zip(numbers.iter().map(String::as_str))));
+        list_tracks(&mut legends, &self.tracks, &entries);
+        canvas.finish(self.title)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{Picture, assert_legible};
+    use super::*;
+
+    #[test]
+    fn a_number_has_one_colour_in_every_band_even_where_another_is_absent() {
+        let band = |numbers: [u8; 3]| Track {
+            name: "Rank",
+            categories: numbers.map(|n| Some(n.to_string())).into(),
+        };
+        let columns = Axis { title: "Sample", labels: &["a", "b", "c"] };
+        let bands = vec![band([1, 1, 3]), band([1, 2, 3])];
+        let figure =
+            Bands { title: "", columns, bands, legend: "Cluster", tracks: Vec::new() }.draw();
+        let picture = Picture::of(&figure);
+        let row = |y| [40.0, 120.0, 200.0].map(|x| picture.at(x, y));
+        assert_eq!(row(12.0), ["#0072b2", "#0072b2", "#009e73"]);
+        assert_eq!(row(39.0), ["#0072b2", "#e69f00", "#009e73"]);
+        assert_legible(&figure);
+    }
+}

@@ -1,0 +1,212 @@
+//! The preparation that Sample Classification chooses by itself, and repeats for new samples.
+
+use serde::{Deserialize, Serialize};
+
+use super::measured::Measured;
+use super::stage::{Altered, Scratch, Stage};
+use super::{Prepared, Recipe, Steps, TRANSPOSED};
+use crate::error::{Error, Result, cell_value, counted, quoted};
+use crate::matrix::StoredMatrix;
+use crate::method::preparation::{
+    Levels, Limits, Quantiles, Reading, Roots, ValueScale, genes_needed,
+};
+use crate::stats::median;
+
+/// New samples whose levels are off by more than this, and whose scale looks different, are so.
+const FAR_LEVEL: f64 = 8.0;
+const MOST_LISTED_CELLS: usize = 1000;
+
+/// What the preparation learnt. It is stored in `model.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Automatic {
+    reading: Reading,
+    /// Of every gene of the input.
+    pub(super) gene_means: Vec<f32>,
+    /// Of each kept gene.
+    limits: Vec<Limits>,
+}
+
+/// A column of the sample sheet, whose effect is to be taken out.
+pub struct Batches {
+    pub heading: String,
+    /// Each sample's, numbered from 0.
+    pub members: Vec<usize>,
+}
+
+struct Varying {
+    gene: usize,
+    limits: Limits,
+    spread: f64,
+    entries: usize,
+}
+
+impl Measured {
+    /// Prepares every gene, and chooses the most variable: at least `least`. None if the samples do
+    /// not differ in two genes. The values are as `steps` has turned them.
+    pub fn prepare(
+        &self,
+        steps: &Steps,
+        batches: Option<&Batches>,
+        least: usize,
+        scratch: Scratch,
+    ) -> Result<Option<Prepared>> {
+        let Self { data, levels, .. } = self;
+        let mut stage = Stage::new(&data.matrix, scratch)?;
+        let members = batches.map(|batches| &batches.members[..]);
+        let mut roots = Roots::new(data.reading, &levels.samples, members);
+        let mut varying = Vec::new();
+        stage.rewrite_entries(|matrix, push| {
+            data.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
+                let limits = roots.take(values, None);
+                let spread = roots.spread_of_logs(limits, data.faint);
+                let entries = roots.above_floor(limits);
+                if !limits.is_flat() {
+                    varying.push(Varying { gene, limits, spread, entries: entries.len() });
+                }
+                push(entries)
+            })
+        })?;
+        if varying.len() < 2 {
+            return Ok(None);
+        }
+        varying.sort_by(|a, b| b.spread.total_cmp(&a.spread));
+        varying.truncate(genes_needed(
+            varying.iter().map(|own| own.entries),
+            least,
+            data.matrix.columns(),
+        ));
+        varying.sort_by_key(|own| own.gene);
+        let (kept, limits): (Vec<usize>, Vec<Limits>) =
+            varying.into_iter().map(|own| (own.gene, own.limits)).unzip();
+
+        stage.done.extend(steps.transpose.then(|| TRANSPOSED.to_owned()));
+        stage.done.push(self.sentence(kept.len()));
+        stage.done.extend(batches.map(|batches| {
+            let heading = quoted(&batches.heading);
+            format!(
+                "Took the effect of {heading} out, by giving each gene one mean in every batch."
+            )
+        }));
+        self.note_wild_cells(&mut stage)?;
+
+        let (all, genes) = (stage.matrix.clone(), stage.names.genes.clone());
+        let rows: Vec<_> = kept.iter().copied().map(Some).collect();
+        stage.select(&rows, kept.iter().map(|&at| genes[at].clone()).collect())?;
+        let chosen = std::mem::replace(&mut stage.matrix, all);
+        let automatic =
+            Automatic { reading: data.reading, gene_means: levels.gene_means.clone(), limits };
+        let recipe = Recipe { automatic: Some(automatic), ..Recipe::plain(steps, genes, kept) };
+        let prepared = Prepared::new(stage, data.matrix.clone(), recipe);
+        Ok(Some(Prepared { chosen: Some(chosen), ..prepared }))
+    }
+
+    fn sentence(&self, chosen: usize) -> String {
+        let matrix = self.data.matrix.description();
+        let verb = if self.is_guessed { "look like" } else { "were given as" };
+        let (kind, first) = match self.data.reading.scale {
+            ValueScale::Log2 => (
+                "logarithms",
+                "they were turned back into intensities, the samples were brought to one level",
+            ),
+            ValueScale::Counts => ("counts", "the samples were brought to one depth"),
+            ValueScale::Linear if matrix.negative > 0 => (
+                "intensities",
+                "the negative ones were read as 0, the samples were brought to one level",
+            ),
+            ValueScale::Linear => ("intensities", "the samples were brought to one level"),
+        };
+        let genes = if chosen < matrix.rows {
+            format!("the {chosen} most variable of the {} genes", matrix.rows)
+        } else {
+            format!("all {chosen} genes")
+        };
+        format!(
+            "The values {verb} {kind}, so {first} and square roots were taken; the classes come \
+             from {genes}, each counted from its own low end."
+        )
+    }
+
+    fn note_wild_cells(&self, stage: &mut Stage) -> Result<()> {
+        let cells = self.data.wild_cells()?;
+        let Some(&(gene, sample, value)) = cells.first() else { return Ok(()) };
+        let (genes, samples) = (&stage.names.genes, &stage.names.samples);
+        let first = format!(
+            "{} of gene {} in sample {}",
+            cell_value(value),
+            quoted(&genes[gene]),
+            quoted(&samples[sample])
+        );
+        let found = match cells.len() {
+            1 => format!(
+                "One value, {first}, is far beyond all the others. It was cut back to its gene's range"
+            ),
+            count => format!(
+                "There are {count} values far beyond all the others, such as {first}. They were cut \
+                 back to their genes' ranges"
+            ),
+        };
+        stage.warnings.push(format!(
+            "{found}, and cannot decide the classes. Look for a slip of the keyboard or a code for \
+             a missing value; see left-out.tsv."
+        ));
+        for &(gene, sample, value) in cells.iter().take(MOST_LISTED_CELLS) {
+            let name = format!("{} in {}", genes[gene], samples[sample]);
+            let reason = format!("{} is far beyond the rest, so cut back", cell_value(value));
+            stage.altered.push(Altered { kind: "cell", name, reason });
+        }
+        Ok(())
+    }
+}
+
+impl Automatic {
+    /// Goes on to the genes at `rows`, prepared as the first samples' were. `means` has the known
+    /// mean of each present gene.
+    pub(super) fn repeat(
+        &self,
+        stage: &mut Stage,
+        means: &[f32],
+        rows: &[Option<usize>],
+        genes: Vec<String>,
+    ) -> Result<()> {
+        let levels = Levels::of(&stage.matrix, self.reading, Some(means))?.samples;
+        self.refuse_other_scale(&stage.matrix, &levels)?;
+        stage.select(rows, genes)?;
+        let mut roots = Roots::new(self.reading, &levels, None);
+        stage.rewrite_entries(|matrix, push| {
+            self.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
+                let limits = roots.take(values, Some(self.limits[gene]));
+                push(roots.above_floor(limits))
+            })
+        })?;
+        let count = counted(rows.len(), "gene");
+        stage.done.push(format!(
+            "Prepared the samples as those of the basis were: at their level, and as square roots \
+             within the ranges of its {count}."
+        ));
+        Ok(())
+    }
+
+    pub(super) fn fits(&self, genes: usize, kept: usize) -> bool {
+        let has_limits = self.limits.len() == kept && self.limits.iter().all(|own| own.is_valid());
+        has_limits && self.gene_means.len() == genes
+    }
+
+    fn refuse_other_scale(&self, matrix: &StoredMatrix, levels: &[f64]) -> Result<()> {
+        let was_logs = self.reading.scale == ValueScale::Log2;
+        let guess = ValueScale::guess(matrix, &Quantiles::of(matrix)?)?;
+        let differs = guess.is_ok_and(|scale| (scale == ValueScale::Log2) != was_logs);
+        let level = median(&mut levels.to_vec());
+        if !differs || (FAR_LEVEL.recip()..FAR_LEVEL).contains(&level) {
+            return Ok(());
+        }
+        let message = if was_logs {
+            "the basis was fitted to logarithms, but these values look like intensities or counts; \
+             take their logarithms in the same way"
+        } else {
+            "the basis was fitted to intensities or counts, but these values look like logarithms; \
+             give them as they were before those were taken"
+        };
+        Err(Error::unsuitable(message).for_option("basis"))
+    }
+}

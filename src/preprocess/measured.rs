@@ -1,0 +1,89 @@
+//! A matrix whose scale is settled, by the user or from its values, and whose samples have levels.
+
+use super::positive::refuse_negative;
+use crate::error::{Error, Result, quoted};
+use crate::matrix::{Description, StoredMatrix};
+use crate::method::preparation::{Intensities, Levels, Quantiles, ScaleDoubt, ValueScale};
+use crate::options::{choice, options};
+
+/// 2 to this power leaves room to add values up.
+const LARGEST_LOG: f32 = 100.0;
+
+pub const VALUE_SCALES: [(&str, ValueScale); 3] =
+    [("linear", ValueScale::Linear), ("log2", ValueScale::Log2), ("counts", ValueScale::Counts)];
+
+options! {
+    pub struct PrepareOptions() {
+        /// With auto, logarithms, intensities and counts are told apart and prepared for you. With
+        /// none, the values are fitted as they are. Any step of preprocessing that you name, other
+        /// than `transpose`, implies none.
+        is_automatic: bool = choice("prepare", &[("auto", true), ("none", false)]).or(true),
+        /// What the values are, if the guess is wrong: intensities or ratios, their logarithms, or
+        /// counts.
+        input: Option<ValueScale> = choice("input", &VALUE_SCALES),
+    }
+}
+
+pub struct Measured {
+    pub data: Intensities,
+    pub levels: Levels,
+    pub(super) is_guessed: bool,
+}
+
+impl PrepareOptions {
+    /// Refuses what the description alone can show.
+    pub fn check(&self, matrix: &Description) -> Result<()> {
+        if self.input != Some(ValueScale::Counts) {
+            return Ok(());
+        }
+        let remedy = "these are no counts, so set `input` to log2 or linear";
+        refuse_negative(matrix, remedy).map_err(|error| error.for_option("input"))
+    }
+
+    /// Where the values are fitted as they are, a scale that cannot be told is taken as linear.
+    pub fn measure(&self, matrix: &StoredMatrix) -> Result<Measured> {
+        let values = Quantiles::of(matrix)?;
+        let scale = match self
+            .input
+            .map_or_else(|| ValueScale::guess(matrix, &values), |given| Ok(Ok(given)))?
+        {
+            Ok(scale) => scale,
+            Err(_) if !self.is_automatic => ValueScale::Linear,
+            Err(doubt) => return Err(refusal(doubt, matrix, &values)?),
+        };
+        let high = values.at(0.99);
+        if scale == ValueScale::Log2 && high > LARGEST_LOG {
+            let message = format!(
+                "`input` is log2, but one value in a hundred is {high} or more, which is too large \
+                 for a logarithm; set `input` to linear or counts"
+            );
+            return Err(Error::unsuitable(message).for_option("input"));
+        }
+        let data = Intensities::of(matrix, scale, &values)?;
+        let levels = Levels::of(matrix, data.reading, None)?;
+        Ok(Measured { data, levels, is_guessed: self.input.is_none() })
+    }
+}
+
+fn refusal(doubt: ScaleDoubt, matrix: &StoredMatrix, values: &Quantiles) -> Result<Error> {
+    let message = match doubt {
+        ScaleDoubt::LargeOfBothSigns => format!(
+            "the scale of the values cannot be told: they run from about {} to {}, which is too far \
+             below 0 for intensities and too large for logarithms; give the values as they were \
+             before any centring, or set `input` to linear to read the negative ones as 0",
+            values.at(0.01),
+            values.at(0.99)
+        ),
+        ScaleDoubt::Mixed { logs, intensities } => {
+            let samples = matrix.names()?.samples;
+            format!(
+                "the scale of the values cannot be told: sample {} looks like logarithms, but {} \
+                 like intensities; put all samples on one scale, or set `input` to the one that \
+                 they are on",
+                quoted(&samples[logs]),
+                quoted(&samples[intensities])
+            )
+        }
+    };
+    Ok(Error::unsuitable(message).for_option("input"))
+}
