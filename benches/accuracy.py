@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
 
 BINARY = os.environ.get("BIONMF", Path(__file__).resolve().parent.parent / "target/release/bionmf")
-Values = NDArray[np.float64]
+Values: TypeAlias = NDArray[np.float64]
 Case = TypeVar("Case")
 Outcome = TypeVar("Outcome")
 

@@ -9,7 +9,18 @@ import numpy as np
 import pandas as pd
 import scipy
 import sklearn
-from measure import GOLUB, GOLUB_JOB, Row, all_data, cells, our_fits, our_job, output, planted, seconds
+from measure import (
+    GOLUB,
+    GOLUB_JOB,
+    Row,
+    all_data,
+    cells,
+    our_fits,
+    our_job,
+    output,
+    planted,
+    seconds,
+)
 from sklearn.decomposition import NMF
 
 SKLEARN = f"scikit-learn {sklearn.__version__}"

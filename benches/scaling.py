@@ -41,7 +41,7 @@ def ranks() -> Iterator[Row]:
 
 def sizes() -> Iterator[Row]:
     job = ["--rank", 5, "--runs", 4, "--stop", "never", "--max-iterations", 100]
-    job += ["--acceleration", "false"]
+    job += ["--acceleration", "false", "--prepare", "none"]
     (small, _), (large, peak) = (
         our_job("sample-classification", planted(6000, 500, n), *job) for n in (1, 10)
     )

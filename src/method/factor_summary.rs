@@ -63,11 +63,11 @@ impl FactorSummary {
         top_genes(&self.ranked, factor, count)
     }
 
-    /// The leading genes among its markers, or among all genes if it has none.
+    /// Its leading genes, the markers first.
     pub fn top_markers(&self, factor: usize, count: usize) -> Vec<usize> {
         let markers = BTreeSet::from_iter(&self.markers.genes[factor]);
         let mut genes = self.top_genes(factor, self.ranked.rows());
-        genes.retain(|gene| markers.is_empty() || markers.contains(gene));
+        genes.sort_by_cached_key(|gene| !markers.contains(gene));
         genes.truncate(count);
         genes
     }

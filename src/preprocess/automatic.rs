@@ -6,7 +6,7 @@ use super::measured::Measured;
 use super::stage::{Altered, Scratch, Stage};
 use super::{Prepared, Recipe, Steps, TRANSPOSED};
 use crate::error::{Error, Result, cell_value, counted, quoted};
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Stats, StoredMatrix};
 use crate::method::preparation::{
     Levels, Limits, Quantiles, Reading, Roots, ValueScale, genes_needed,
 };
@@ -15,6 +15,10 @@ use crate::stats::median;
 /// New samples whose levels are off by more than this, and whose scale looks different, are so.
 const FAR_LEVEL: f64 = 8.0;
 const MOST_LISTED_CELLS: usize = 1000;
+const LARGEST_PANEL: usize = 1000;
+const CYCLES: &str = "The values could be Ct values from qPCR, in which more means less expression. If \
+                      so, these classes and markers are wrong: give 40 - Ct in their place. If \
+                      not, set `input` to log2, and this warning goes.";
 
 /// What the preparation learnt. It is stored in `model.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,12 +58,12 @@ impl Measured {
         let Self { data, levels, .. } = self;
         let mut stage = Stage::new(&data.matrix, scratch)?;
         let members = batches.map(|batches| &batches.members[..]);
-        let mut roots = Roots::new(data.reading, &levels.samples, members);
+        let mut roots = Roots::of(data, &levels.samples, members);
         let mut varying = Vec::new();
         stage.rewrite_entries(|matrix, push| {
             data.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
                 let limits = roots.take(values, None);
-                let spread = roots.spread_of_logs(limits, data.faint);
+                let spread = roots.spread_of_logs(limits);
                 let entries = roots.above_floor(limits);
                 if !limits.is_flat() {
                     varying.push(Varying { gene, limits, spread, entries: entries.len() });
@@ -89,6 +93,7 @@ impl Measured {
             )
         }));
         self.note_wild_cells(&mut stage)?;
+        stage.warnings.extend(self.may_be_cycles()?.then(|| CYCLES.to_owned()));
 
         let (all, genes) = (stage.matrix.clone(), stage.names.genes.clone());
         let rows: Vec<_> = kept.iter().copied().map(Some).collect();
@@ -123,8 +128,17 @@ impl Measured {
         };
         format!(
             "The values {verb} {kind}, so {first} and square roots were taken; the classes come \
-             from {genes}, each counted from its own low end."
+             from {genes}."
         )
+    }
+
+    /// The threshold cycles of qPCR are logarithms too, but fall as a gene rises.
+    fn may_be_cycles(&self) -> Result<bool> {
+        let matrix = &self.data.matrix;
+        let is_log = self.is_guessed && self.data.reading.scale == ValueScale::Log2;
+        let is_late =
+            |sample: &Stats| sample.observed == 0 || (15.0..40.0).contains(&sample.mean());
+        Ok(is_log && matrix.rows() <= LARGEST_PANEL && matrix.column_stats()?.iter().all(is_late))
     }
 
     fn note_wild_cells(&self, stage: &mut Stage) -> Result<()> {
@@ -139,11 +153,11 @@ impl Measured {
         );
         let found = match cells.len() {
             1 => format!(
-                "One value, {first}, is far beyond all the others. It was cut back to its gene's range"
+                "One value, {first}, is far beyond all the others. It was replaced by its gene's mean"
             ),
             count => format!(
-                "There are {count} values far beyond all the others, such as {first}. They were cut \
-                 back to their genes' ranges"
+                "There are {count} values far beyond all the others, such as {first}. They were \
+                 replaced by their genes' means"
             ),
         };
         stage.warnings.push(format!(
@@ -152,7 +166,7 @@ impl Measured {
         ));
         for &(gene, sample, value) in cells.iter().take(MOST_LISTED_CELLS) {
             let name = format!("{} in {}", genes[gene], samples[sample]);
-            let reason = format!("{} is far beyond the rest, so cut back", cell_value(value));
+            let reason = format!("{} is far beyond the rest, so replaced", cell_value(value));
             stage.altered.push(Altered { kind: "cell", name, reason });
         }
         Ok(())
@@ -172,7 +186,7 @@ impl Automatic {
         let levels = Levels::of(&stage.matrix, self.reading, Some(means))?.samples;
         self.refuse_other_scale(&stage.matrix, &levels)?;
         stage.select(rows, genes)?;
-        let mut roots = Roots::new(self.reading, &levels, None);
+        let mut roots = Roots::new(self.reading, &levels);
         stage.rewrite_entries(|matrix, push| {
             self.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
                 let limits = roots.take(values, Some(self.limits[gene]));
@@ -181,8 +195,8 @@ impl Automatic {
         })?;
         let count = counted(rows.len(), "gene");
         stage.done.push(format!(
-            "Prepared the samples as those of the basis were: at their level, and as square roots \
-             within the ranges of its {count}."
+            "Brought the samples to the level of the basis's, and took square roots within the \
+             ranges that its {count} had."
         ));
         Ok(())
     }

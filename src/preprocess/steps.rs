@@ -45,6 +45,11 @@ impl Steps {
             || self.make_positive != MakePositive::None
     }
 
+    /// The same, but with any negative values shifted up.
+    pub fn shifting(&self) -> Self {
+        Self { make_positive: MakePositive::SubtractMin, ..self.clone() }
+    }
+
     /// Refuses negative input that no step can take.
     pub(super) fn check(&self, matrix: &Description) -> Result<()> {
         for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2")] {

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, Poisson};
 
 use crate::support::data::{low_rank, normal, planted, table};
-use crate::support::{Run, assert_mentions};
+use crate::support::{Run, Table, assert_mentions};
 
 /// Counts in which every sample mixes all the factors, and those have half their weight in common.
 fn look_alike_mixtures(rank: usize, seed: u64) -> String {
@@ -73,4 +73,12 @@ fn cell_or_sample_that_dominates_is_named_in_the_answer() {
     let wild = run(|i, j| if (i, j) == (9, 2) { 500.0 } else { 1.0 });
     assert_mentions(&wild.stdout, &["gene \"g10\" in sample \"s3\"", "dominates the fit"]);
     assert!(!run(|_, j| 1.0 + j as f64 / 5.0).stdout.contains("dominates"));
+}
+
+#[test]
+fn few_huge_genes_do_not_hide_stable_factors() {
+    let values = Table::parse(&planted(600, &[8, 8, 8], 1)).matrix();
+    let matrix = table(600, 24, |i, j| values[(i, j)] * if i % 100 == 9 { 60.0 } else { 1.0 });
+    let run = Run::done(&matrix, "standard-nmf --rank-max 4 --runs 4");
+    assert_eq!(run.summary()["recommendedRank"], 3, "{}", run.text("ranks.tsv"));
 }

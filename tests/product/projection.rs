@@ -2,7 +2,7 @@
 
 use crate::support::data::{low_rank, planted, table};
 use crate::support::server::{Server, launch_fields};
-use crate::support::{Run, Table, assert_mentions};
+use crate::support::{Run, Table, assert_mentions, in_repository};
 
 fn project(basis: &Run, folder: &str, matrix: &str) -> Run {
     Run::attempt(matrix, &format!("projection --basis {}", basis.path(folder).display()))
@@ -172,4 +172,15 @@ fn sample_that_the_basis_does_not_fit_is_named() {
         &["does not fit 1 sample", ": \"s2\". Do not", "fewer values than the rank"],
     );
     assert_eq!(run.table("clusters.tsv").column("cluster")[2], "unassigned");
+}
+
+/// The fixture is never made again. These are two of its own samples, and their columns of its H.
+#[test]
+fn model_of_format_2_prepares_new_samples_as_it_did_its_own() {
+    let model = in_repository("tests/fixtures/model-format-2.json");
+    let matrix =
+        "gene\ta\tf\ng1\t9.1\t5.5\ng2\t4.9\t9.0\ng3\t7.0\t7.3\ng4\t8.2\t5.9\ng5\t6.0\t8.1\n";
+    let h = Run::done(matrix, &format!("projection --basis {}", model.display())).table("h.tsv");
+    let expected = nalgebra::DMatrix::from_row_slice(2, 2, &[25.81, 0.24, 0.00, 26.20]);
+    assert!((h.matrix() - expected).norm() < 0.05, "{}", h.matrix());
 }

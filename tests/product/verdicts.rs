@@ -173,7 +173,7 @@ fn batch_that_outweighs_the_classes_is_named_and_can_be_taken_out() {
     assert_eq!(answer(&run), "The samples fall into 2 classes, of 12 and 12 samples.");
     assert_eq!(run.summary()["ranks"][0]["adjustedRand"], 1.0);
     attempt("--batch-column day").assert_refused(&["no column \"day\"", "\"Study\", \"age\""]);
-    attempt("--batch-column file").assert_refused(&["24 batches for 24 samples"]);
+    attempt("--batch-column file").assert_refused(&["a batch of its own, to \"s1\""]);
     attempt("--batch-column study --log2").assert_refused(&["automatic preparation"]);
     Run::attempt(&matrix, &format!("{QUICK} --batch-column study")).assert_refused(&["--classes"]);
 }
@@ -191,6 +191,40 @@ fn depth_makes_no_class_and_is_named_where_the_classes_follow_it() {
         &["2 classes", "follow the samples' depth"],
     );
     assert_eq!(Run::done(&counts(0.0), QUICK).summary()["verdict"], "none");
+}
+
+#[test]
+fn genes_that_are_on_or_off_make_clear_classes_as_counts_and_per_million() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let counts = DMatrix::from_fn(3000, 24, |i, j| {
+        let level = match i {
+            ..90 if i % 3 == j / 8 => 300.0,
+            ..1800 => 0.5,
+            _ => i as f64 / 10.0,
+        };
+        Poisson::new(level * (0.3 * normal(&mut random)).exp()).unwrap().sample(&mut random)
+    });
+    let per_million =
+        counts.map_with_location(|i, j, x| 1e6 * x / counts.column(j).sum() / (1 + i % 7) as f64);
+    for values in [&counts, &per_million, &per_million.map(|x| (x + 1.0).log2())] {
+        let run = Run::done(&text_of(values), &format!("{QUICK} --rank-max 4"));
+        assert_eq!(answer(&run), "The samples fall into 3 classes, of 8, 8 and 8 samples.");
+    }
+}
+
+#[test]
+fn sample_that_was_entered_twice_is_named_and_is_no_class() {
+    let once = logs(20, |_, _| 0.0);
+    let run = Run::done(&table(600, 21, |i, j| once[(i, j % 20)] as f32), QUICK);
+    assert_eq!(run.summary()["verdict"], "none");
+    assert_mentions(&run.warnings(), &["same values as an earlier one: \"s21\""]);
+}
+
+#[test]
+fn values_that_may_be_threshold_cycles_get_a_warning() {
+    let matrix = text_of(&logs(8, |_, _| 20.0));
+    assert_mentions(&Run::done(&matrix, QUICK).warnings(), &["40 - Ct"]);
+    assert!(!Run::done(&matrix, &format!("{QUICK} --input log2")).warnings().contains("Ct"));
 }
 
 #[test]

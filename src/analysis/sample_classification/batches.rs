@@ -1,15 +1,19 @@
 //! The column of the sample sheet that `batchColumn` names.
 
+use std::collections::BTreeMap;
+
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet_column::numbered;
+use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, quoted, some_of};
 use crate::preprocess::{Batches, PrepareOptions};
+use crate::stats::Agreement;
 
-/// Samples with no batch are taken as one more.
 pub fn read(
     heading: &str,
     known: Option<&KnownClasses>,
     preparing: &PrepareOptions,
+    samples: &[String],
 ) -> Result<Batches> {
     let refuse = |message: &str| Error::bad_option("batchColumn", message);
     if !preparing.is_automatic {
@@ -29,21 +33,37 @@ pub fn read(
         None => {
             let others = known.others.iter().map(|column| column.heading.as_str());
             return Err(refuse(&format!(
-                "`classes` has no column {}; set `batchColumn` to one of {}",
+                "`classes` has no column {} with anything in it; set `batchColumn` to one of {}",
                 quoted(heading),
                 some_of(others.chain([known.heading()]))
             )));
         }
     };
-    let count = members.iter().flatten().max().map_or(0, |last| last + 1);
-    if 2 * count > members.len() {
+    let mut sizes = BTreeMap::<usize, usize>::new();
+    for &batch in members.iter().flatten() {
+        *sizes.entry(batch).or_default() += 1;
+    }
+    // Taking out a batch of one would leave nothing of its sample.
+    let alone = names_where(samples, |j| members[j].is_none_or(|batch| sizes[&batch] < 2));
+    if !alone.is_empty() {
         return Err(refuse(&format!(
-            "the column {} has {count} batches for {} samples, so taking them out would leave \
-             nothing to compare; set `batchColumn` to a column whose batches have several samples",
+            "the column {} gives no batch, or a batch of its own, to {}; put each sample in a batch \
+             with others, or take it out of the matrix",
             quoted(heading),
-            members.len()
+            some_of(alone)
         )));
     }
-    let members = members.into_iter().map(|batch| batch.unwrap_or(count)).collect();
-    Ok(Batches { heading: heading.to_owned(), members })
+    Ok(Batches { heading: heading.to_owned(), members: members.into_iter().flatten().collect() })
+}
+
+/// A warning if no batch has two of the known classes, since their differences then go with it.
+pub fn confounding(batches: &Batches, known: &KnownClasses) -> Option<String> {
+    let pairs = batches.members.iter().zip(known.members());
+    let agreement = Agreement::of(pairs.filter_map(|(&batch, &class)| Some((batch, class?))));
+    let is_confounded = known.names().len() > 1 && agreement.in_majority == agreement.samples;
+    (is_confounded && batches.heading != known.heading()).then(|| format!(
+        "Each batch of {} holds only one of the known classes, so taking the batches out has also \
+         taken out the differences between those. No method can tell the two apart here.",
+        quoted(&batches.heading)
+    ))
 }

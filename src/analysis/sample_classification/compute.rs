@@ -14,12 +14,13 @@ use crate::method::nmf::Keep;
 use crate::method::preparation::ValueScale;
 use crate::preprocess::{Measured, Prepared, transposed};
 
-/// More genes add more noise than classes; see docs/sample-classification.md.
+/// More genes add more noise than classes; see docs/preprocessing.md.
 const CHOSEN_GENES: usize = 250;
 const GENES_PER_CLASS: usize = 10;
+const LEAST_GENES_FOR_DEPTH: usize = 50;
 
 const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene varies between them, \
-                              so the values were fitted as they are.";
+                              so the values were not prepared further.";
 
 pub struct Classified {
     pub study: Study,
@@ -54,8 +55,10 @@ impl Classified {
         let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
         study.recommended_rank = choice.recommended;
 
+        // In a small panel the markers themselves set a sample's level.
+        let depths = if upright.rows() >= LEAST_GENES_FOR_DEPTH { &levels[..] } else { &[] };
         let links_of = |rank: &Rank| {
-            (rank.survey.rank, Links::of(&rank.factors.clusters, study.known.as_ref(), levels))
+            (rank.survey.rank, Links::of(&rank.factors.clusters, study.known.as_ref(), depths))
         };
         let links = study.ranks.iter().map(links_of).collect();
         let scale = measured.data.reading.scale;
@@ -72,6 +75,8 @@ fn prepare(plan: &ClassificationPlan, measured: &Measured, context: &Context) ->
     if let Some(prepared) = measured.prepare(steps, plan.batches.as_ref(), genes, scratch)? {
         return Ok(prepared);
     }
+    let has_negatives = plan.study.matrix.description().negative > 0;
+    let steps = if has_negatives { &steps.shifting() } else { steps };
     let mut prepared = steps.apply(&plan.study.matrix, scratch)?;
     prepared.done.push(NOTHING_VARIES.to_owned());
     Ok(prepared)
@@ -80,7 +85,7 @@ fn prepare(plan: &ClassificationPlan, measured: &Measured, context: &Context) ->
 fn candidate(rank: &Rank, space: &SampleSpace) -> Candidate {
     let (k, clusters) = (rank.survey.rank, &rank.factors.clusters);
     let size = |cluster| {
-        rank.factors.samples_of(cluster).filter(|j| !space.outliers().contains(j)).count()
+        rank.factors.samples_of(cluster).filter(|j| !space.set_apart().contains(j)).count()
     };
     let smallest = (0..k).map(size).min().unwrap_or(0);
     Candidate { rank: k, smallest, separation: Separation::of(space, clusters, k) }

@@ -61,9 +61,11 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         SampleAxis::by_cluster(&names.samples, h, &factors.clusters, study.known.as_ref());
     let title = format!("Markers of the {k} clusters");
     let map = samples.map_of_genes(&title, &study.prepared.matrix, names, &genes, None)?;
-    let caption = "The strongest markers of cluster 1, then of cluster 2, and so on, as they were \
-                   prepared. Within a cluster, its most typical samples are on the left.";
-    output.figure(&format!("k{k}/markers"), &map, caption)
+    let caption = format!(
+        "The {each} leading genes of cluster 1, its markers first, then those of cluster 2, and so \
+         on. Within a cluster, its most typical samples are on the left."
+    );
+    output.figure(&format!("k{k}/markers"), &map, &caption)
 }
 
 fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
@@ -76,7 +78,7 @@ fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<
     for (at, &sample) in space.samples.iter().enumerate() {
         let Some(cluster) = rank.factors.clusters[sample] else { continue };
         let point = (space.points[(at, 0)], space.points[(at, 1)]);
-        classes[if at < space.typical { cluster + 1 } else { 0 }].1.push(point);
+        classes[if space.outliers().contains(&sample) { 0 } else { cluster + 1 }].1.push(point);
         let name = &found.study.names.samples[sample];
         table.row(&[name, &(cluster + 1), &rounded(point.0), &rounded(point.1)])?;
     }

@@ -12,6 +12,7 @@ use crate::stats::{Agreement, anova_p, association_p, explained_share, mean};
 const MOST_P: f64 = 0.05;
 /// A weaker link may be real, but does not explain the clusters.
 const LEAST_ADJUSTED_RAND: f64 = 0.2;
+const MATCHING: f64 = 0.8;
 /// Of the variance of the depths' logarithms, and between the deepest cluster and the shallowest.
 const LEAST_DEPTH_SHARE: f64 = 0.5;
 const LEAST_DEPTH_RATIO: f64 = 1.5;
@@ -40,6 +41,12 @@ impl Links {
             );
         }
         Self { columns, depth_ratio: depth_ratio(clusters, levels) }
+    }
+
+    pub fn match_the_classes(&self) -> bool {
+        self.columns
+            .first()
+            .is_some_and(|link| link.p <= MOST_P && link.adjusted_rand >= Some(MATCHING))
     }
 
     /// For the answer. `removed` is the heading of the batches that were taken out.

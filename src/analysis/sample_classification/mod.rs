@@ -61,7 +61,11 @@ impl Plan for ClassificationPlan {
             needs.bytes += matrix_bytes(&foreseen);
             needs.divisible_bytes = 0;
         }
-        let read = |heading: String| batches::read(&heading, study.known.as_ref(), &preparing);
+        let read = |heading: String| {
+            let names = matrix.names()?;
+            let samples = if study.options.steps.transpose { names.genes } else { names.samples };
+            batches::read(&heading, study.known.as_ref(), &preparing, &samples)
+        };
         let batches = batch_column.map(read).transpose()?;
         Ok((Self { study, preparing, batches }, needs))
     }
@@ -90,6 +94,9 @@ impl Plan for ClassificationPlan {
         }
         study.present_overview(&self.study, &summary, output)?;
         found.warn(output)?;
+        if let Some((batches, known)) = self.batches.as_ref().zip(study.known.as_ref()) {
+            output.warnings.extend(batches::confounding(batches, known));
+        }
         write_test(found, output)?;
         figures::draw_ranks(study, output)?;
         let findings = study.present_ranks(summary, output, |rank, output| {

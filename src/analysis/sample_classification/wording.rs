@@ -21,6 +21,12 @@ impl Classified {
             }
             sentences.extend(self.links[&rank].sentences(self.scale, removed));
         }
+        let matching = self.links.iter().find(|(_, links)| links.match_the_classes());
+        if let (Verdict::None, Some((rank, _))) = (self.choice.verdict, matching) {
+            sentences.push(format!(
+                "Even so, the clusters of rank {rank} match the classes that you gave."
+            ));
+        }
         let outliers = self.outliers();
         match outliers.len() {
             0 => {}
@@ -79,6 +85,11 @@ impl Classified {
                  cluster, which means little; check for a failed assay or a mix-up"
             )
         })?;
+        let copies = pick(&self.study.names.samples, self.space.copies());
+        output.set_aside("sample", &copies, "a copy of another, so left out of the verdict", |count, names| {
+  format!("The verdict leaves out {count} with the same values as an earlier one: {names}. Check \
+                 whether a sample was entered twice")
+})?;
         let scores = self.study.recommended().and_then(|rank| rank.classes.as_ref()?.scores);
         if scores.is_some_and(|scores| scores.dispersion < AGREEING_RUNS) {
             output.warn(
@@ -114,18 +125,28 @@ impl Classified {
     fn doubt(&self, doubt: Doubt) -> String {
         let samples = counted(self.space.typical, "sample");
         match doubt {
-            Doubt::Untestable => "the samples are too few, or too much alike, to be tested for classes".to_owned(),
+            Doubt::Untestable => {
+                "the samples are too few, or too much alike, to be tested for classes".to_owned()
+            }
             Doubt::OnePopulation if self.space.typical < FEW_SAMPLES => format!(
                 "the samples could be one population, though with {samples} only a very plain \
                  split can be told from chance"
             ),
-            Doubt::OnePopulation => "the samples are spread as one population could be, so any clusters may be chance".to_owned(),
-            Doubt::SmallClasses => "the samples are more than one population, but no rank tried gives classes of at least two samples each".to_owned(),
+            Doubt::OnePopulation => {
+                "the samples are spread as one population could be, so any clusters may be chance"
+                    .to_owned()
+            }
+            Doubt::SmallClasses => {
+                "no rank that was tried gives two classes or more, each of at least two samples"
+                    .to_owned()
+            }
             Doubt::FewSamples => format!("{samples} are too few to be sure"),
-            Doubt::CloseCall => "one population would now and then split as well".to_owned(),
+            Doubt::CloseCall => "groups this tight could still be chance".to_owned(),
             Doubt::WeakSplit => "fewer classes would do about as well".to_owned(),
-            Doubt::MoreClasses => "there seem to be more classes than the highest rank tried".to_owned(),
-Doubt::NoGap => "some of the classes shade into one another with no gap".to_owned(),
+            Doubt::MoreClasses => {
+                "there seem to be more classes than the highest rank tried".to_owned()
+            }
+            Doubt::NoGap => "some of the classes shade into one another with no gap".to_owned(),
         }
     }
 

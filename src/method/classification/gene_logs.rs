@@ -1,7 +1,8 @@
 //! The logarithms on which samples are compared, to tell whether they have classes.
 //!
 //! One normal population must stay normal here. So nothing is added before taking logarithms unless
-//! there are zeros, and genes that are seen in every sample come first: a floor bends the cloud.
+//! there are zeros. A floor bends the cloud, so genes that touch it are left out, unless they are
+//! plainly on in some samples and off in the others.
 
 use nalgebra::DMatrix;
 
@@ -15,6 +16,8 @@ const USUAL_GENES: usize = 1000;
 const MOST_GENES: usize = 10_000;
 /// If fewer genes are seen in every sample, so many of the most often seen stand in.
 const LEAST_CANDIDATES: usize = 250;
+/// Between off and on. A normal gene seldom has so wide a hole.
+const LEAST_SWITCH: f64 = 2.5;
 
 /// The most variable genes by `samples`, with each sample's mean over them taken out. A missing or
 /// wild cell is its gene's mean. `levels` has all the samples of the matrix.
@@ -33,7 +36,8 @@ pub fn gene_logs(data: &Intensities, levels: &[f64], samples: &[usize]) -> Resul
     let zero = if offset > 0.0 { offset } else { f64::NAN };
     let least_seen = if is_counts { data.faint as f32 } else { 0.0 };
     let is_among = |entry: &&Entry| places[entry.column as usize].is_some();
-    let evened = |entry: &Entry| f64::from(entry.value) / levels[entry.column as usize] + offset;
+    let intensity = |entry: &Entry| f64::from(entry.value) / levels[entry.column as usize];
+    let evened = |entry: &Entry| intensity(entry) + offset;
 
     let mut genes = Vec::new();
     data.scan(|gene, entries| {
@@ -41,8 +45,10 @@ pub fn gene_logs(data: &Intensities, levels: &[f64], samples: &[usize]) -> Resul
         let entries = own.clone().count();
         let zeros = if offset > 0.0 { samples.len() - entries } else { 0 };
         let faint = own.clone().filter(|entry| entry.value < least_seen).count();
-        let spread = spread_of_logs(own.map(evened), zeros, zero);
-        genes.push(Gene { gene, entries, unseen: zeros + faint, spread });
+        let spread = spread_of_logs(own.clone().map(evened), zeros, zero);
+        let unseen = zeros + faint;
+        let is_switched = unseen > 0 && has_step(own.map(intensity), zeros, data.faint);
+        genes.push(Gene { gene, entries, unseen, is_switched, spread });
         Ok(())
     })?;
     let chosen = choose(genes, samples.len());
@@ -69,7 +75,16 @@ struct Gene {
     /// In how many samples it is not 0, and in how many too faint to count as seen.
     entries: usize,
     unseen: usize,
+    is_switched: bool,
     spread: f64,
+}
+
+/// Whether the values jump by `LEAST_SWITCH`, with two samples or more on each side.
+fn has_step(values: impl Iterator<Item = f64>, zeros: usize, faint: f64) -> bool {
+    let mut sorted = vec![0.0; zeros.min(2)];
+    sorted.extend(values.filter(|value| !value.is_nan()));
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.windows(4).any(|four| four[2] + faint > LEAST_SWITCH * (four[1] + faint))
 }
 
 fn choose(mut genes: Vec<Gene>, samples: usize) -> Vec<usize> {
@@ -79,7 +94,7 @@ fn choose(mut genes: Vec<Gene>, samples: usize) -> Vec<usize> {
     genes.sort_by_key(|gene| gene.unseen);
     let most_unseen =
         genes[..needed(&genes, LEAST_CANDIDATES)].last().map_or(0, |gene| gene.unseen);
-    genes.retain(|gene| gene.unseen <= most_unseen);
+    genes.retain(|gene| gene.unseen <= most_unseen || gene.is_switched);
     genes.sort_by(|a, b| b.spread.total_cmp(&a.spread));
     genes.truncate(needed(&genes, USUAL_GENES).min(MOST_GENES));
     let mut chosen: Vec<usize> = genes.iter().map(|gene| gene.gene).collect();

@@ -10,6 +10,7 @@ mod sample_space;
 mod separation;
 #[cfg(test)]
 mod tests;
+mod unusual;
 
 pub use classes::{Classes, MAX_CONSENSUS_SAMPLES, Member, margin};
 pub use numbering::numbered_after;

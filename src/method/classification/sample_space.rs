@@ -5,6 +5,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::gene_logs::{gene_logs, most_genes};
+use super::unusual::{outlying, without_copies};
 use crate::error::Result;
 use crate::matrix::{Description, leading_eigenpairs};
 use crate::method::preparation::Intensities;
@@ -17,9 +18,11 @@ const MOST_COMPONENTS: usize = 16;
 const ROUNDING: f64 = 1e-10;
 
 pub struct SampleSpace {
-    /// The samples that have a point, in order: first the typical ones, and then the outlying.
+    /// The samples that have a point, in order: first the typical ones, then the outlying, and
+    /// then the copies.
     pub samples: Vec<usize>,
     pub typical: usize,
+    copies: usize,
     /// How many samples could have had a point.
     pub population: usize,
     /// A row for each sample, and a column for each component: U S, for the typical ones.
@@ -55,9 +58,17 @@ impl SampleSpace {
     pub(super) fn of_logs(mut logs: DMatrix<f64>, batches: Batches) -> Self {
         batches.centre(&mut logs);
         let all_products = &logs * logs.transpose();
-        let is_outlying = outlying(&all_products);
-        let (mut samples, outliers): (Vec<usize>, Vec<usize>) =
-            (0..logs.nrows()).partition(|&j| !is_outlying[j]);
+        let (distinct, copies) = without_copies(&all_products);
+        let is_outlying = outlying(&all_products.select_rows(&distinct).select_columns(&distinct));
+        let those = |wanted: bool| {
+            distinct
+                .iter()
+                .zip(&is_outlying)
+                .filter(move |pair| *pair.1 == wanted)
+                .map(|pair| *pair.0)
+        };
+        let mut samples: Vec<usize> = those(false).collect();
+        let apart: Vec<usize> = those(true).chain(copies.iter().copied()).collect();
         let typical = samples.len();
         let batches = Batches(samples.iter().map(|&j| batches.0[j]).collect());
         let mut products = all_products.select_rows(&samples).select_columns(&samples);
@@ -72,19 +83,27 @@ impl SampleSpace {
             components = leading_eigenpairs(typical, count, |x| &products * x);
             components.retain(|(variance, _)| *variance > ROUNDING * total);
         }
-        // An outlying sample is placed by its products with the others.
-        let beyond = all_products.select_rows(&outliers).select_columns(&samples);
+        // A sample that is set apart is placed by its products with the others.
+        let beyond = all_products.select_rows(&apart).select_columns(&samples);
         let centre = all_products.select_rows(&samples).select_columns(&samples).row_mean();
         let mut points = DMatrix::zeros(logs.nrows(), components.len());
         for (mut column, (variance, direction)) in points.column_iter_mut().zip(&components) {
             let size = variance.sqrt();
             let placed = (&beyond * direction).add_scalar(-(&centre * direction).x) / size;
             column.rows_mut(0, typical).copy_from(&(direction * size));
-            column.rows_mut(typical, outliers.len()).copy_from(&placed);
+            column.rows_mut(typical, apart.len()).copy_from(&placed);
         }
         let shares = components.iter().map(|(variance, _)| variance / total).collect();
-        samples.extend(outliers);
-        Self { population: samples.len(), samples, typical, points, shares, batches }
+        samples.extend(apart);
+        Self {
+            population: samples.len(),
+            samples,
+            typical,
+            copies: copies.len(),
+            points,
+            shares,
+            batches,
+        }
     }
 
     /// What it takes at its peak: the logarithms twice, and some copies of their products.
@@ -93,8 +112,17 @@ impl SampleSpace {
         (size_of::<f64>() * samples * (2 * most_genes(matrix) + 6 * samples)) as u64
     }
 
-    pub fn outliers(&self) -> &[usize] {
+    pub fn set_apart(&self) -> &[usize] {
         &self.samples[self.typical..]
+    }
+
+    pub fn outliers(&self) -> &[usize] {
+        &self.samples[self.typical..self.samples.len() - self.copies]
+    }
+
+    /// Each is all but the same as an earlier sample.
+    pub fn copies(&self) -> &[usize] {
+        &self.samples[self.samples.len() - self.copies..]
     }
 
     pub(super) fn typical_points(&self) -> DMatrix<f64> {
@@ -139,28 +167,6 @@ impl Batches {
         }
         sizes
     }
-}
-
-/// A sample is outlying if even its nearest neighbour is far: well beyond the other samples'
-/// nearest, and further than the median pair, which replicates cannot shrink.
-fn outlying(products: &DMatrix<f64>) -> Vec<bool> {
-    let count = products.nrows();
-    if count < 4 {
-        return vec![false; count];
-    }
-    let distance = |i: usize, j: usize| {
-        (products[(i, i)] + products[(j, j)] - 2.0 * products[(i, j)]).max(0.0).sqrt()
-    };
-    let to_nearest =
-        |i: usize| (0..count).filter(|&j| j != i).map(|j| distance(i, j)).fold(f64::MAX, f64::min);
-    let nearest: Vec<f64> = (0..count).map(to_nearest).collect();
-    let usual = median(&mut nearest.clone());
-    let mut deviations: Vec<f64> = nearest.iter().map(|own| (own - usual).abs()).collect();
-    let deviation = 1.4826 * median(&mut deviations);
-    let mut pairs: Vec<f64> =
-        (0..count).flat_map(|i| (0..i).map(move |j| distance(i, j))).collect();
-    let limit = (usual + 4.0 * deviation).max(1.5 * usual).max(median(&mut pairs));
-    nearest.into_iter().map(|own| own > limit).collect()
 }
 
 /// A noisy sample would get a component of its own, and the quiet ones would look like a class. So

@@ -120,7 +120,8 @@ fn far_sample_is_set_apart_but_one_without_a_replicate_is_not() {
     assert_eq!(space(population(20, 1, |j| if j == 7 { 5.0 } else { 1.0 })).outliers(), [7]);
     let distinct = population(12, 1, |_| 3.0);
     let twice = DMatrix::from_fn(22, GENES, |j, i| distinct[(j % 12, i)]);
-    assert_eq!(space(twice).outliers(), [0; 0]);
+    assert_eq!(space(&twice + population(22, 2, |_| 1.0) / 3.0).set_apart(), [0; 0]);
+    assert_eq!(space(twice).copies(), Vec::from_iter(12..22));
 }
 
 #[test]

@@ -70,7 +70,8 @@ impl FactorRanks {
             ranks.insert(rank, scores);
         }
         // Where the gains end inside the range, that is evidence of its own for the last to gain.
-        let last_to_gain = Some(rival.0).filter(|rank| ranks.contains_key(&(rank + 1)));
+        let last_to_gain = Some(rival.0)
+            .filter(|rank| ranks.get(&(rank + 1)).is_some_and(|next| next.gain <= 0.0));
         let holds = |&(&rank, scores): &(&usize, &RankScores)| {
             let least =
                 if Some(rank) == last_to_gain { LEAST_STABILITY } else { RELIABLE_STABILITY };

@@ -1,7 +1,8 @@
 //! How well each factor comes back in other fits.
 //!
 //! The fits' columns of W are matched one to one, by their cosines with the groups' running means.
-//! A factor's stability is then its group's mean silhouette.
+//! A factor's stability is then its group's mean silhouette. All is on the square roots of W, or a
+//! few huge genes that every factor has would decide.
 
 use nalgebra::DMatrix;
 use pathfinding::kuhn_munkres::kuhn_munkres;
@@ -13,8 +14,9 @@ const ROUNDS: usize = 3;
 
 /// Of each factor of the first of `fits`, from -1 to 1. There are at least two fits and two factors.
 pub fn stabilities(fits: &[&Dense]) -> Vec<f64> {
-    let widened = |w: &&Dense| DMatrix::from_fn(w.rows(), w.columns(), |i, a| f64::from(w[(i, a)]));
-    let mut fits: Vec<DMatrix<f64>> = fits.iter().map(widened).map(unit_columns).collect();
+    let roots =
+        |w: &&Dense| DMatrix::from_fn(w.rows(), w.columns(), |i, a| f64::from(w[(i, a)]).sqrt());
+    let mut fits: Vec<DMatrix<f64>> = fits.iter().map(roots).map(unit_columns).collect();
     let mut sums = fits[0].clone();
     for _ in 0..ROUNDS {
         let centres = unit_columns(sums);

@@ -6,9 +6,9 @@ use crate::stats::random_stream;
 
 #[test]
 fn stability_matches_a_hand_calculation_whatever_the_order_and_size_of_the_factors() {
-    // The first factors have a cosine of 0.6, and the second is the same in both fits.
+    // The first factors' roots have a cosine of 0.6, and the second is the same in both fits.
     let first = Dense::new(2, vec![1.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
-    let second = Dense::new(2, vec![0.0, 3.0, 0.0, 4.0, 7.0, 0.0]);
+    let second = Dense::new(2, vec![0.0, 9.0, 0.0, 16.0, 7.0, 0.0]);
     let found = stabilities(&[&first, &second]);
     assert!((found[0] - 0.6).abs() < 1e-9 && (found[1] - 1.0).abs() < 1e-9, "{found:?}");
 }

@@ -29,6 +29,8 @@ const MOST_PREDICTED: usize = 40;
 const MANY_GENES: usize = 1000;
 /// The share of the mean sample in a prediction, or one unforeseen count would cost without bound.
 const HEDGE: f64 = 0.01;
+/// The trials are the same in every job, so that its seed does not decide a close call.
+const SEED: u64 = 0;
 /// Clear of the numbers of a job's own runs.
 const FIRST_RUN: usize = 1 << 20;
 
@@ -57,7 +59,7 @@ pub fn trial_shape(genes: usize, samples: usize) -> (usize, usize) {
 
 impl Trials {
     pub fn new(matrix: SharedMatrix, settings: &FitSettings, isa: Isa) -> Result<Self> {
-        let mut random = random_stream(settings.seed, 0, 0);
+        let mut random = random_stream(SEED, 0, 0);
         let mut genes = non_empty(&matrix.open()?.row_stats()?);
         genes.shuffle(&mut random);
         genes.truncate(MOST_GENES);
@@ -65,8 +67,12 @@ impl Trials {
         let mut gene_folds: Vec<usize> = (0..genes.len()).map(|at| at % GENE_FOLDS).collect();
         gene_folds.shuffle(&mut random);
 
-        let mut settings =
-            FitSettings { start: Start::Random, scaling: Scaling::UnitSum, ..settings.clone() };
+        let mut settings = FitSettings {
+            start: Start::Random,
+            scaling: Scaling::UnitSum,
+            seed: SEED,
+            ..settings.clone()
+        };
         // Smoothing makes a fit worse on purpose, which a factor too many would mend.
         if settings.algorithm.smooths() {
             settings.algorithm = Algorithm::Kl;
@@ -80,7 +86,7 @@ impl Trials {
 
     /// The samples to fit, and those to predict.
     fn deal(&self, mut samples: Vec<usize>, trial: usize) -> (Vec<usize>, Vec<usize>) {
-        samples.shuffle(&mut random_stream(self.settings.seed, 0, 1 + trial / SAMPLE_FOLDS));
+        samples.shuffle(&mut random_stream(SEED, 0, 1 + trial / SAMPLE_FOLDS));
         let folds = SAMPLE_FOLDS.min(samples.len());
         let part = |is_left_out: bool, most: usize| {
             let places =

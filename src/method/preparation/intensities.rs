@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::scale::{Quantiles, ValueScale};
+use super::scale::{Quantiles, ValueScale, is_all_nines};
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
 
@@ -22,7 +22,7 @@ pub struct Reading {
     plus_one: bool,
     /// Values outside these are wild.
     lowest: f32,
-    pub(super) highest: f32,
+    highest: f32,
 }
 
 #[derive(Clone)]
@@ -95,9 +95,12 @@ impl Intensities {
         let plus_one = is_log && values.has_zeros() && !values.has_negatives();
         let mut genes = matrix.row_stats()?;
         genes.retain(|gene| gene.observed > 0);
+        let is_value = |value: &f32| !is_all_nines(*value);
         // A gene that is high in every sample, such as a ribosomal one, is not wild.
-        let usual_high = genes.iter().map(|gene| gene.min).fold(values.at(0.99), f32::max);
-        let usual_low = genes.iter().map(|gene| gene.max).fold(values.at(0.01), f32::min);
+        let usual_high =
+            genes.iter().map(|gene| gene.min).filter(is_value).fold(values.at(0.99), f32::max);
+        let usual_low =
+            genes.iter().map(|gene| gene.max).filter(is_value).fold(values.at(0.01), f32::min);
         let maxima = genes.iter().map(|gene| gene.max);
         let (lowest, highest) = if is_log {
             let usual_low = if plus_one { 0.0 } else { usual_low };
@@ -107,12 +110,14 @@ impl Intensities {
             (f32::MIN, end_of_crowd(usual_high.log2(), maxima.map(f32::log2)).exp2().min(f32::MAX))
         };
         let reading = Reading { scale, plus_one, lowest, highest };
+        let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
+        // Where there are zeros, the low values are single reads or background.
+        let share = if has_zeros { 0.5 } else { 0.1 };
         let faint = match scale {
             ValueScale::Counts => FEW_COUNTS,
-            ValueScale::Linear => values.of_positive(0.1).into(),
-            ValueScale::Log2 => reading.intensity(values.at(0.1)).into(),
+            ValueScale::Linear => values.of_positive(share).into(),
+            ValueScale::Log2 => reading.intensity(values.at(share)).into(),
         };
-        let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
         Ok(Self { matrix: matrix.clone(), reading, faint, has_zeros })
     }
 

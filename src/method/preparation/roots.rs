@@ -6,11 +6,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::intensities::Reading;
+use super::intensities::{Intensities, Reading};
 use crate::matrix::Entry;
 
 /// A gene that varies by less than this share of itself varies by rounding.
 const FLAT: f32 = 1e-5;
+
+/// Stands for a wild cell, until the mean of the others is known.
+const WILD: f32 = f32::INFINITY;
 
 /// Of a gene's roots. It is stored in `model.json`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,13 +21,14 @@ pub struct Limits(f32, f32);
 
 pub struct Roots<'a> {
     reading: Reading,
+    faint: f64,
     levels: &'a [f64],
     /// How many have a level.
     used_samples: usize,
     /// Each sample's, numbered from 0.
     batches: Option<&'a [usize]>,
     batch_sizes: Vec<usize>,
-    /// The gene in hand. Missing cells are NaN, and wild ones infinite.
+    /// The gene in hand. Missing cells are NaN.
     row: Vec<Entry>,
 }
 
@@ -39,33 +43,48 @@ impl Limits {
 }
 
 impl<'a> Roots<'a> {
-    pub fn new(reading: Reading, levels: &'a [f64], batches: Option<&'a [usize]>) -> Self {
+    /// For new samples, whose genes' limits are known.
+    pub fn new(reading: Reading, levels: &'a [f64]) -> Self {
+        let used_samples = levels.iter().filter(|&&level| level > 0.0).count();
+        Self {
+            reading,
+            faint: 0.0,
+            levels,
+            used_samples,
+            batches: None,
+            batch_sizes: Vec::new(),
+            row: Vec::new(),
+        }
+    }
+
+    pub fn of(data: &Intensities, levels: &'a [f64], batches: Option<&'a [usize]>) -> Self {
         let mut batch_sizes = Vec::new();
         for &batch in batches.into_iter().flatten() {
             batch_sizes.resize(batch_sizes.len().max(batch + 1), 0);
             batch_sizes[batch] += 1;
         }
-        let used_samples = levels.iter().filter(|&&level| level > 0.0).count();
-        Self { reading, levels, used_samples, batches, batch_sizes, row: Vec::new() }
+        Self { faint: data.faint, batches, batch_sizes, ..Self::new(data.reading, levels) }
     }
 
     /// Takes a gene in hand, as `Reading::scan_values` gives it. Without `known` limits it finds
     /// the gene's own.
     pub fn take(&mut self, values: &[Entry], known: Option<Limits>) -> Limits {
         self.row.clear();
+        let is_wild = |value: f32| known.is_none() && self.reading.is_wild(value);
         for &Entry { column, value } in values {
             let level = self.levels[column as usize];
             let root = match f64::from(self.reading.intensity(value)) {
                 _ if level == 0.0 && !value.is_nan() => 0.0,
-                _ if known.is_none() && self.reading.is_wild(value) => {
-                    f32::INFINITY.copysign(value - self.reading.highest)
-                }
+                _ if is_wild(value) => WILD,
                 intensity => (intensity / level).sqrt() as f32,
             };
             self.row.push(Entry { column, value: root });
         }
         if let Some(batches) = self.batches {
             self.even_batches(batches);
+        }
+        if known.is_none() {
+            self.replace_wild_cells();
         }
         let limits = known.unwrap_or_else(|| self.limits());
         for entry in &mut self.row {
@@ -74,8 +93,9 @@ impl<'a> Roots<'a> {
         limits
     }
 
-    /// Of the gene in hand, by which genes are chosen. `faint` keeps faint noise from leading.
-    pub fn spread_of_logs(&self, Limits(floor, _): Limits, faint: f64) -> f64 {
+    /// Of the gene in hand, by which genes are chosen. Faint noise is damped, or it would lead.
+    pub fn spread_of_logs(&self, Limits(floor, _): Limits) -> f64 {
+        let faint = self.faint;
         let intensities = self.row.iter().map(|entry| f64::from(entry.value).powi(2) + faint);
         let zeros = self.levels.len() - self.row.len();
         spread_of_logs(intensities, zeros, f64::from(floor).powi(2) + faint)
@@ -90,8 +110,20 @@ impl<'a> Roots<'a> {
         &self.row
     }
 
-    /// Scales each batch to the geometric mean of the batches' means. Zeros stay zeros, so a gene
-    /// that one batch lacks is gone from all.
+    fn replace_wild_cells(&mut self) {
+        if self.row.iter().all(|entry| entry.value != WILD) {
+            return;
+        }
+        let trusted = self.row.iter().map(|entry| entry.value).filter(|value| value.is_finite());
+        let count = self.levels.len() - (self.row.len() - trusted.clone().count());
+        let mean = trusted.sum::<f32>() / count.max(1) as f32;
+        for entry in self.row.iter_mut().filter(|entry| entry.value == WILD) {
+            entry.value = mean;
+        }
+    }
+
+    /// Scales each batch to the harmonic mean of the batches' means. Zeros cannot rise, so that is
+    /// low for a gene that a batch lacks. A lack may be chance, so a batch has at least one faint value.
     fn even_batches(&mut self, batches: &[usize]) {
         let mut counts = self.batch_sizes.clone();
         let mut sums = vec![0.0; counts.len()];
@@ -105,8 +137,9 @@ impl<'a> Roots<'a> {
         }
         let mean = |batch: usize| sums[batch] / counts[batch] as f64;
         let seen = (0..counts.len()).filter(|&batch| counts[batch] > 0);
-        let logs: f64 = seen.map(|batch| counts[batch] as f64 * mean(batch).ln()).sum();
-        let common = (logs / counts.iter().sum::<usize>() as f64).exp();
+        let inverse =
+            |batch: usize| (counts[batch] as f64).powi(2) / sums[batch].max(self.faint.sqrt());
+        let common = counts.iter().sum::<usize>() as f64 / seen.map(inverse).sum::<f64>();
         for entry in self.row.iter_mut().filter(|entry| entry.value.is_normal()) {
             entry.value *= (common / mean(batches[entry.column as usize])) as f32;
         }

@@ -15,6 +15,8 @@ const WIDEST_LOGS: f32 = 25.0;
 /// Of the distance from the 90th percentile to the 99th, against that from the median to the 90th.
 /// Normal values have 0.8, exponential ones 1.4, and log-normal ones that vary e-fold 2.5.
 const LONG_TAIL: f32 = 2.0;
+/// Counts go down to a few. Rounded intensities stop at a floor, or far above.
+const LOWEST_COUNTS: f32 = 10.0;
 const MOST_SAMPLED: u64 = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,7 @@ impl Quantiles {
             Ok(())
         })?;
         sorted.sort_unstable_by(f32::total_cmp);
+        drop_codes(&mut sorted);
         let cells = description.rows as f64 * description.columns as f64;
         Ok(Self { sorted, zero_share: 1.0 - description.nonzero as f64 / cells })
     }
@@ -95,14 +98,31 @@ impl ValueScale {
             });
         }
         if matrix.description().whole {
-            return Ok(Ok(if values.has_zeros() { Self::Counts } else { Self::Linear }));
+            return Ok(Ok(if low < LOWEST_COUNTS { Self::Counts } else { Self::Linear }));
         }
         let has_long_tail = high - upper > LONG_TAIL * (upper - median);
-        if is_small && high - low < WIDEST_LOGS && !has_long_tail {
+        // Values that end at 1 are shares or scores.
+        if is_small && high > 1.0 && high - low < WIDEST_LOGS && !has_long_tail {
             return Ok(Ok(Self::Log2));
         }
         Ok(mixed_scales(&matrix.column_stats()?).map_or(Ok(Self::Linear), Err))
     }
+}
+
+/// Such as 999 or -99.
+pub(super) fn is_all_nines(value: f32) -> bool {
+    (2..10).any(|digits| value.abs() == (10f64.powi(digits) - 1.0) as f32)
+}
+
+/// A code for missing values may be too common for percentiles to pass over. It is all nines, and
+/// further from the other values than those reach.
+fn drop_codes(sorted: &mut Vec<f32>) {
+    let (Some(&first), Some(&last)) = (sorted.first(), sorted.last()) else { return };
+    let is_suspect = |value: f32| (value == first || value == last) && is_all_nines(value);
+    let mut others = sorted.iter().copied().filter(|&value| !is_suspect(value));
+    let (Some(low), Some(high)) = (others.next(), others.next_back()) else { return };
+    let reach = low.abs().max(high.abs());
+    sorted.retain(|value| (low - reach..=high + reach).contains(value));
 }
 
 /// A sample of logarithms is small and even. A faint one of intensities is small, but skewed.

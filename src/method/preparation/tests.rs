@@ -30,7 +30,7 @@ fn read(values: &Dense, storage: Storage, scale: ValueScale) -> Intensities {
 fn prepared(data: &Intensities, batches: Option<&[usize]>) -> Dense {
     let matrix = &data.matrix;
     let levels = Levels::of(matrix, data.reading, None).unwrap();
-    let mut roots = Roots::new(data.reading, &levels.samples, batches);
+    let mut roots = Roots::of(data, &levels.samples, batches);
     let mut all = vec![0.0; matrix.rows() * matrix.columns()];
     let place = |gene: usize, values: &[_]| {
         let limits = roots.take(values, None);
@@ -60,6 +60,13 @@ fn usual_kinds_of_data_are_told_apart_even_with_a_wild_cell() {
         ("log ratios", drawn(0.0, 0.2, |x| x), Log2),
         ("ratios", drawn(0.0, 1.5, f64::exp2), Linear),
         ("less a background", drawn(7.0, 2.0, |x| x.exp2() - 30.0), Linear),
+        (
+            "whole, with 0 for missing",
+            drawn(24.0, 2.0, |x| if x < 22.0 { 0.0 } else { x.exp2().round() }),
+            Linear,
+        ),
+        ("shares", drawn(0.0, 2.0, |x| 1.0 / (1.0 + x.exp())), Linear),
+        ("logarithms with a code", drawn(7.0, 2.0, |x| if x < 4.0 { -999.0 } else { x }), Log2),
         ("counts", drawn(3.0, 3.0, |x| x.exp2().floor()), Counts),
         ("log2 of counts + 1", drawn(3.0, 3.0, |x| (x.exp2().floor() + 1.0).log2()), Log2),
     ] {
@@ -143,4 +150,14 @@ fn batches_that_differ_only_by_their_effect_come_out_the_same() {
         (0..400).map(apart).sum::<f32>()
     };
     assert!(difference(Some(&batches)) < 0.02 * difference(None));
+}
+
+#[test]
+fn rare_genes_outlast_batches_that_lack_them_by_chance() {
+    let mut random = random_stream(3, 0, 0);
+    let counts = Dense::from_fn(300, 200, |_, _| f32::from(random.random_bool(0.05)));
+    let batches: Vec<usize> = (0..200).map(|j| j % 10).collect();
+    let data = read(&counts, Storage::Sparse, ValueScale::Counts);
+    let entries = |batches| prepared(&data, batches).values().iter().filter(|&&x| x > 0.0).count();
+    assert_eq!(entries(Some(&batches)), entries(None));
 }
