@@ -67,7 +67,7 @@ impl Run {
     fn lead(&self, team: &Team) -> Result<()> {
         let summary = self.summarise(team)?;
         for step in &summary.preprocessing {
-            eprintln!("{step}");
+            eprintln!("{}", with_flags(step));
         }
         for warning in &summary.warnings {
             eprintln!("warning: {}", with_flags(warning));

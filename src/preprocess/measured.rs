@@ -43,13 +43,10 @@ impl PrepareOptions {
     /// Where the values are fitted as they are, a scale that cannot be told is taken as linear.
     pub fn measure(&self, matrix: &StoredMatrix) -> Result<Measured> {
         let values = Quantiles::of(matrix)?;
-        let scale = match self
-            .input
-            .map_or_else(|| ValueScale::guess(matrix, &values), |given| Ok(Ok(given)))?
-        {
-            Ok(scale) => scale,
-            Err(_) if !self.is_automatic => ValueScale::Linear,
-            Err(doubt) => return Err(refusal(doubt, matrix, &values)?),
+        let scale = match self.input {
+            Some(given) => given,
+            None if self.is_automatic => guess_scale(matrix, &values)?,
+            None => ValueScale::guess(matrix, &values)?.unwrap_or(ValueScale::Linear),
         };
         let high = values.at(0.99);
         if scale == ValueScale::Log2 && high > LARGEST_LOG {
@@ -62,6 +59,14 @@ impl PrepareOptions {
         let data = Intensities::of(matrix, scale, &values)?;
         let levels = Levels::of(matrix, data.reading, None)?;
         Ok(Measured { data, levels, is_guessed: self.input.is_none() })
+    }
+}
+
+/// Refuses values whose scale cannot be told.
+pub fn guess_scale(matrix: &StoredMatrix, values: &Quantiles) -> Result<ValueScale> {
+    match ValueScale::guess(matrix, values)? {
+        Ok(scale) => Ok(scale),
+        Err(doubt) => Err(refusal(doubt, matrix, values)?),
     }
 }
 

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use automatic::Automatic;
 pub use automatic::Batches;
-pub use measured::{Measured, PrepareOptions, VALUE_SCALES};
+pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 use normalise::Shift;
 use positive::MakePositive;
 pub use stage::Scratch;

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::enrichment::tenths;
 use crate::support::data::{normal, right, table};
 use crate::support::server::Server;
-use crate::support::{Run, assert_mentions};
+use crate::support::{Run, Table, assert_mentions};
 
 /// A gene's last digit tells its primary factor, of ten. The first 100 also have the next factor.
 fn planted() -> String {
@@ -61,10 +61,32 @@ fn factors_and_weights_rebuild_the_genes_alike_on_any_threads() {
 }
 
 #[test]
+fn logarithms_need_no_option_and_their_levels_hide_no_factor() {
+    let changes = Table::parse(&planted()).matrix();
+    let logs = table(changes.nrows(), 30, |i, j| changes[(i, j)] / 3.0 + 5.0 + (i % 7) as f64);
+    let parts = |flags: &str| {
+        Run::done(&logs, &format!("psmf --factors 10 {flags}")).table("assignments.tsv")
+    };
+    let primary: Vec<Vec<String>> =
+        parts("").rows.into_iter().filter(|row| row[1] == "1").collect();
+    let factors: Vec<&str> = primary.iter().map(|row| row[2].as_str()).collect();
+    assert!(right(&factors, &Vec::from_iter((0..factors.len()).map(|i| i % 10))) >= 297);
+    assert!((390..440).contains(&parts("").rows.len()));
+
+    let options = |matrix: &str, flags: &str| {
+        let summary = Run::done(matrix, &format!("psmf --max-iterations 3 {flags}")).summary();
+        format!("{} {}", summary["options"]["factors"], summary["options"]["centre"])
+    };
+    assert_eq!(
+        [options(&logs, ""), options(&logs, "--centre false"), options(&planted(), "")],
+        ["20 true", "20 false", "20 false"]
+    );
+}
+
+#[test]
 fn impossible_fits_are_refused_with_the_allowed_range() {
     let matrix = table(5, 3, |i, j| i as f64 - j as f64);
     for (flags, words) in [
-        ("", "needs --factors"),
         ("--factors 6", "at most the 5 genes"),
         ("--factors 4 --max-factors-per-gene 3", "at most 2"),
         ("--factors 4 --prior 1,0", "2 positive numbers"),

@@ -51,9 +51,27 @@ fn both_directions_are_found_alike_on_any_threads_and_flip_with_the_values() {
 #[test]
 fn depth_is_not_mistaken_for_a_change() {
     let counts = changed(|x, j| (x * if j < 8 { 1.0 } else { 2.0 }).round());
-    test(&counts, &[8, 8], "").assert_refused(&["like counts", "--input"]);
+    test(&counts, &[8, 8], "").assert_refused(&["differ in depth", "--input"]);
     let run = test(&counts, &[8, 8], "--input counts --control class2").succeeded();
     assert_eq!(calls(&run), "1down 2up ".repeat(10));
+}
+
+#[test]
+fn scale_and_control_need_no_option() {
+    let sheet = class_file(&[8, 8]).replace("class1", "tumour").replace("class2", "Normal");
+    let counts = changed(|x, j| (x / 10.0 * if j < 8 { 1.0 } else { 1.2 }).round());
+    for (matrix, scale) in [
+        (changed(|x, _| x.round()), "linear"),
+        (changed(|x, _| x.log2()), "log2"),
+        (counts, "counts"),
+    ] {
+        let files = [("m.tsv", &*matrix), ("c.tsv", &*sheet)];
+        let run =
+            Run::attempt_with(&files, "two-sided-test --classes c.tsv --alpha 0.005").succeeded();
+        let options = &run.summary()["options"];
+        assert_eq!([&options["input"], &options["control"]], [scale, "Normal"]);
+        assert_eq!(calls(&run), "1down 2up ".repeat(10), "{scale}");
+    }
 }
 
 #[test]
@@ -78,7 +96,8 @@ fn what_cannot_be_tested_is_refused_by_name() {
     test(&matrix, &[8, 7, 1], "").assert_refused(&["fewer than two samples in \"class3\""]);
     test(&matrix, &[8, 8], "--permutations 9").assert_refused(&["at least 199"]);
     test(&matrix, &[8, 8], "--input log2").assert_refused(&["too large for a log2"]);
-    test(&changed(|x, _| x.log2()), &[8, 8], "").assert_refused(&["like logarithms"]);
+    test(&changed(|x, j| if j < 3 { x.log2() } else { x }), &[8, 8], "")
+        .assert_refused(&["cannot be told", "--input"]);
     for (value, words) in [(0.0, "0 has no logarithm"), (f64::NAN, "missing")] {
         test(&changed(|x, j| if j == 2 { value } else { x }), &[8, 8], "")
             .assert_refused(&["\"g1\"", "\"s3\"", words]);

@@ -10,16 +10,22 @@ use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::names_where;
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::{Names, StoredMatrix};
+use crate::matrix::{Names, Stats, StoredMatrix};
 use crate::method::psmf::{BATCH, CHUNK, Profiles, PsmfSettings, Restarts};
 use crate::options::Declared;
 use options::PsmfOptions;
 use present::Factorised;
 
+const USUAL_FACTORS: usize = 20;
+const GENES_PER_FACTOR: usize = 10;
+/// Of the sum of squares. Beyond it, one factor fits a gene's level and little is left for others.
+const MOST_IN_LEVELS: f64 = 0.8;
+
 pub struct PsmfPlan {
     matrix: StoredMatrix,
     options: PsmfOptions,
     factors: usize,
+    centre: bool,
     settings: PsmfSettings,
 }
 
@@ -33,16 +39,19 @@ impl Plan for PsmfPlan {
     const UNITS: &[UnitKind] = &[unit_kind::<Restarts>()];
 
     fn new(matrix: &StoredMatrix, options: PsmfOptions) -> Result<(Self, Needs)> {
-        let Some(factors) = options.factors else {
-            let message = "PSMF needs `factors`: how many to find, such as 20";
-            return Err(Error::bad_option("factors", message));
-        };
+        let usual = (matrix.rows() / GENES_PER_FACTOR).clamp(1, USUAL_FACTORS);
+        let factors = options.factors.unwrap_or(usual);
         check_factors(factors, matrix.rows())?;
         let settings = options.settings(factors, matrix.columns())?;
         refuse_missing(matrix, "PSMF")?;
         if options.log2 {
             refuse_extreme(matrix, |value| value < 0.0, "is negative; leave out `log2`")?;
         }
+
+        let centre = match options.centre {
+            Some(given) => given,
+            None => options.log2 || is_mostly_levels(matrix)?,
+        };
 
         let (genes, samples) = (matrix.rows(), matrix.columns());
         let slots = settings.prior.len();
@@ -56,12 +65,12 @@ impl Plan for PsmfPlan {
             runs: options.restarts,
             ..Needs::default()
         };
-        Ok((Self { matrix: matrix.clone(), options, factors, settings }, needs))
+        Ok((Self { matrix: matrix.clone(), options, factors, centre, settings }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Factorised> {
-        let PsmfOptions { log2, centre, inference, init, restarts, .. } = self.options;
-        let (profiles, kept) = Profiles::read(&self.matrix, log2, centre)?;
+        let PsmfOptions { log2, inference, init, restarts, .. } = self.options;
+        let (profiles, kept) = Profiles::read(&self.matrix, log2, self.centre)?;
         check_factors(self.factors, profiles.genes)?;
         let Names { genes: all, samples } = self.matrix.names()?;
         let left_out = names_where(&all, |row| kept.binary_search(&row).is_err());
@@ -80,13 +89,25 @@ impl Plan for PsmfPlan {
 
     fn options_used(&self, _: &Factorised) -> PsmfOptions {
         let max_factors_per_gene = Some(self.settings.prior.len());
-        PsmfOptions { max_factors_per_gene, ..self.options.clone() }
+        PsmfOptions {
+            factors: Some(self.factors),
+            centre: Some(self.centre),
+            max_factors_per_gene,
+            ..self.options.clone()
+        }
     }
 
     fn present(&self, found: &Factorised, output: &mut Output) -> Result<Findings> {
         output.control.report(0.97, "writing the results")?;
-        found.present(&self.options, output)
+        found.present(self.options.log2, self.centre, output)
     }
+}
+
+fn is_mostly_levels(matrix: &StoredMatrix) -> Result<bool> {
+    let genes = matrix.row_stats()?;
+    let squares: f64 = genes.iter().map(Stats::sum_of_squares).sum();
+    let of_changes: f64 = genes.iter().map(|gene| gene.deviance).sum();
+    Ok(of_changes > 0.0 && squares - of_changes > MOST_IN_LEVELS * squares)
 }
 
 fn check_factors(factors: usize, genes: usize) -> Result<()> {

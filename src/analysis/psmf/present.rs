@@ -1,6 +1,5 @@
 //! The tables, figures and report of PSMF or SMF.
 
-use super::options::PsmfOptions;
 use crate::analysis::common::enrichment::{Enricher, GeneList};
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::common::sample_axis::factor_numbers;
@@ -26,8 +25,8 @@ pub struct Factorised {
 }
 
 impl Factorised {
-    pub fn present(&self, options: &PsmfOptions, output: &mut Output) -> Result<Findings> {
-        let reason = if options.centre { "constant" } else { "all 0" };
+    pub fn present(&self, log2: bool, centre: bool, output: &mut Output) -> Result<Findings> {
+        let reason = if centre { "constant" } else { "all 0" };
         output.set_aside("gene", &borrowed(&self.left_out), reason, |count, names| {
             format!("Gave no factor to {count} for being {reason}: {names}")
         })?;
@@ -48,10 +47,10 @@ impl Factorised {
             answer += &self.write_enrichment(enricher, output)?;
         }
         let mut preprocessing = Vec::new();
-        if options.log2 {
+        if log2 {
             preprocessing.push("Took log2(x + 1).".to_owned());
         }
-        if options.centre {
+        if centre {
             preprocessing.push("Subtracted each gene's mean.".to_owned());
         }
         Ok(Findings { answer, groups: self.groups(), preprocessing, ..Findings::default() })

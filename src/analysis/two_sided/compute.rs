@@ -1,15 +1,18 @@
 //! Takes logarithms, clusters the genes, and tests them.
 
 use super::options::MAX_RANK;
-use super::plan::TestPlan;
+use super::plan::{TestPlan, check_scale};
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
-use crate::matrix::{Names, largest};
+use crate::matrix::{Names, StoredMatrix, largest};
+use crate::method::preparation::{Quantiles, ValueScale};
 use crate::method::two_sided::{Anova, Calls, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
+use crate::preprocess::guess_scale;
 
 /// A row is one of the matrix's, and a gene one of those tested.
 pub struct Tested {
+    pub input: ValueScale,
     pub logs: Logs,
     /// As [`Logs::common_shift`] gives it.
     pub shift: Option<f64>,
@@ -28,9 +31,10 @@ pub struct Tested {
 pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let Context { seed, executor, control, .. } = *context;
     let TestPlan { options, design, .. } = plan;
-    let logs = logs(plan)?;
+    let input = options.input.map_or_else(|| guessed_scale(&plan.matrix), Ok)?;
+    let logs = logs(plan, input)?;
     let shift = logs.common_shift(&design.groups);
-    if let Some(factor) = shift.filter(|_| options.input.is_none()) {
+    if let Some(factor) = shift.filter(|_| options.input.is_none() && input == ValueScale::Linear) {
         let message = format!(
             "{}; set `input` to counts to correct for that, or to linear if the difference is real",
             describe_shift(factor)
@@ -59,7 +63,19 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let differences = design.differences(&logs.centred, plan.control);
     let change = |row: &Vec<f64>| row[largest(row.iter().map(|difference| difference.abs()))];
     let changes = differences.iter().map(change).collect();
-    Ok(Tested { logs, shift, names, enricher, rank, lists, anova, calls, differences, changes })
+    Ok(Tested {
+        input,
+        logs,
+        shift,
+        names,
+        enricher,
+        rank,
+        lists,
+        anova,
+        calls,
+        differences,
+        changes,
+    })
 }
 
 pub fn describe_shift(factor: f64) -> String {
@@ -69,8 +85,14 @@ pub fn describe_shift(factor: f64) -> String {
     )
 }
 
-fn logs(plan: &TestPlan) -> Result<Logs> {
-    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, plan.input) else {
+fn guessed_scale(matrix: &StoredMatrix) -> Result<ValueScale> {
+    let scale = guess_scale(matrix, &Quantiles::of(matrix)?)?;
+    check_scale(matrix, scale)?;
+    Ok(scale)
+}
+
+fn logs(plan: &TestPlan, input: ValueScale) -> Result<Logs> {
+    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, input) else {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
                        be compared; remove nearly empty samples, or normalise the counts yourself \
                        and set `input` to log2";

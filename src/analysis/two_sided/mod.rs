@@ -36,7 +36,7 @@ impl Plan for TestPlan {
 
     fn options_used(&self, tested: &Tested) -> TestOptions {
         TestOptions {
-            input: Some(self.input),
+            input: Some(tested.input),
             control: Some(self.known.names()[self.control].clone()),
             procedure: self.procedure,
             rank: Some(tested.rank),

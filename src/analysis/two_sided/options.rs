@@ -13,10 +13,11 @@ const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS.
 options! {
     pub struct TestOptions() {
         classes: ClassOptions = ClassOptions::declare(CLASSES),
-        /// What the values are. Counts are corrected for depth. By default linear, but values that
-        /// look like counts or logarithms are then refused.
+        /// What the values are. Counts are corrected for depth. By default that is told from the
+        /// values.
         input: Option<ValueScale> = choice("input", &VALUE_SCALES),
-        /// The group that up and down are measured from; by default the first in `classes`.
+        /// The group that up and down are measured from; by default the one that is named like a
+        /// control, such as normal, WT or untreated, or else the first in `classes`.
         control: Option<String> = text("control"),
         /// The error rate that the procedure holds to.
         alpha: f64 = number("alpha", 0.0, 1.0).or(0.05),

@@ -12,16 +12,28 @@ use crate::method::two_sided::{Design, Procedure};
 
 /// With fewer, the permutation test could hardly call a gene.
 const LEAST_PARTITIONS: f64 = 1000.0;
-/// Values that are all below this look like logarithms.
-const USUAL_LOG: f32 = 30.0;
 /// No number of the stored form has a larger logarithm.
 const LARGEST_LOG: f32 = 128.0;
+
+const CONTROL_WORDS: [&str; 12] = [
+    "control",
+    "controls",
+    "ctrl",
+    "normal",
+    "healthy",
+    "wt",
+    "wildtype",
+    "untreated",
+    "vehicle",
+    "dmso",
+    "mock",
+    "baseline",
+];
 
 pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
     pub names: Names,
-    pub input: ValueScale,
     pub known: KnownClasses,
     pub design: Design,
     /// The group that the others are compared with.
@@ -40,7 +52,7 @@ impl TestPlan {
         let design = design(&known, &names.samples)?;
         let control = match &options.control {
             Some(name) => find_control(name, known.names())?,
-            None => 0,
+            None => usual_control(known.names()),
         };
         check_level(&options)?;
         let most = matrix.rows().min(matrix.columns());
@@ -48,7 +60,10 @@ impl TestPlan {
             let message = format!("`rank` is {rank}; this matrix allows from 1 to {most}");
             return Err(Error::bad_option("rank", message));
         }
-        let input = checked_input(matrix, options.input)?;
+        refuse_missing(matrix, "the test")?;
+        if let Some(given) = options.input {
+            check_scale(matrix, given)?;
+        }
         let procedure = match options.procedure {
             Procedure::Permutation if design.partitions() < LEAST_PARTITIONS => Procedure::Holm,
             asked => asked,
@@ -62,7 +77,7 @@ impl TestPlan {
             ..Needs::default()
         };
         let matrix = matrix.clone();
-        Ok((Self { matrix, options, names, input, known, design, control, procedure }, needs))
+        Ok((Self { matrix, options, names, known, design, control, procedure }, needs))
     }
 }
 
@@ -85,6 +100,21 @@ fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
         return Ok(design);
     };
     Err(Error::unsuitable(message).for_option("classes"))
+}
+
+/// The one group that is named like a control, or else the first.
+fn usual_control(groups: &[String]) -> usize {
+    let is_control_word =
+        |word: &str| CONTROL_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word));
+    let is_named_so = |&group: &usize| {
+        let words: Vec<&str> =
+            groups[group].split(|letter: char| !letter.is_alphabetic()).collect();
+        is_control_word(&words.concat()) || words.into_iter().any(is_control_word)
+    };
+    match Vec::from_iter((0..groups.len()).filter(is_named_so))[..] {
+        [only] => only,
+        _ => 0,
+    }
 }
 
 fn find_control(name: &str, groups: &[String]) -> Result<usize> {
@@ -114,12 +144,7 @@ fn check_level(options: &TestOptions) -> Result<()> {
 }
 
 /// Refuses values that do not suit the scale.
-fn checked_input(matrix: &StoredMatrix, given: Option<ValueScale>) -> Result<ValueScale> {
-    refuse_missing(matrix, "the test")?;
-    if given.is_none() {
-        refuse_unlike_intensities(matrix)?;
-    }
-    let input = given.unwrap_or(ValueScale::Linear);
+pub fn check_scale(matrix: &StoredMatrix, input: ValueScale) -> Result<()> {
     let (is_bad, complaint): (fn(f32) -> bool, _) = match input {
         ValueScale::Linear => (
             |x| x <= 0.0,
@@ -133,23 +158,18 @@ fn checked_input(matrix: &StoredMatrix, given: Option<ValueScale>) -> Result<Val
             (|x| x < 0.0, "is no count; if the values are logarithms, set `input` to log2")
         }
     };
-    refuse_extreme(matrix, is_bad, complaint).map_err(|error| error.for_option("input"))?;
-    Ok(input)
+    refuse_extreme(matrix, is_bad, complaint).map_err(|error| error.for_option("input"))
 }
 
-/// A wrong guess of the scale would go unnoticed.
-fn refuse_unlike_intensities(matrix: &StoredMatrix) -> Result<()> {
-    let (look, likely) = if matrix.description().negative > 0 {
-        ("some values are negative, like logarithms", "log2")
-    } else if matrix.description().whole {
-        ("all values are whole numbers, like counts", "counts")
-    } else if matrix.column_stats()?.iter().all(|sample| sample.max < USUAL_LOG) {
-        ("all values are under 30, like logarithms", "log2")
-    } else {
-        return Ok(());
-    };
-    let message = format!(
-        "{look}; set `input` to {likely} if they are, or to linear if they are intensities"
-    );
-    Err(Error::unsuitable(message).for_option("input"))
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn control_is_the_one_group_named_like_one() {
+        let control =
+            |names: &str| super::usual_control(&Vec::from_iter(names.split(',').map(String::from)));
+        let second =
+            ["KO,WT", "treated,Untreated", "mutant,wild-type", "abnormal,Normal_2", "a,ctrl1,b"];
+        assert_eq!(second.map(control), [1; 5]);
+        assert_eq!(["a,b", "KO,WT male,WT female"].map(control), [0; 2]);
+    }
 }

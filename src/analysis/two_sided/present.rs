@@ -9,7 +9,7 @@ use crate::analysis::plan::Findings;
 use crate::analysis::prose::pick;
 use crate::error::{Result, counted, quoted};
 use crate::method::preparation::ValueScale;
-use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Logs};
+use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT};
 use crate::options::spelling;
 
 /// Depths that rest on fewer genes get a warning.
@@ -21,7 +21,16 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
         let finding = describe_shift(factor);
         output.warn(format!("Normalise the samples first, unless this is real: {finding}."));
     }
-    let preprocessing = write_logs(plan, &tested.logs, output)?;
+    let mut preprocessing = write_logs(plan, tested, output)?;
+    if plan.options.input.is_none() {
+        let kind = match tested.input {
+            ValueScale::Linear => "intensities",
+            ValueScale::Log2 => "logarithms",
+            ValueScale::Counts => "counts",
+        };
+        preprocessing
+            .insert(0, format!("The values look like {kind}; set `input` if they are not."));
+    }
     if plan.procedure != plan.options.procedure {
         output.warn(format!(
             "The samples can be parted into such groups in only {} ways, too few for permutation, \
@@ -45,7 +54,8 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
 }
 
 /// Gives the steps that were taken.
-fn write_logs(plan: &TestPlan, logs: &Logs, output: &mut Output) -> Result<Vec<String>> {
+fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Vec<String>> {
+    let logs = &tested.logs;
     let scarce = format!("a mean count under {LEAST_MEAN_COUNT}");
     for (rows, reason) in
         [(&logs.constant, "the same value in every sample"), (&logs.scarce, &scarce)]
@@ -55,7 +65,7 @@ fn write_logs(plan: &TestPlan, logs: &Logs, output: &mut Output) -> Result<Vec<S
         })?;
     }
     let Some(Depths { size_factors, genes }) = &logs.depths else {
-        let took_logs = plan.input == ValueScale::Linear;
+        let took_logs = tested.input == ValueScale::Linear;
         return Ok(if took_logs { vec!["Took log2(x).".to_owned()] } else { Vec::new() });
     };
     let basis = counted(genes, "gene");

@@ -100,9 +100,11 @@ impl ValueScale {
         if matrix.description().whole {
             return Ok(Ok(if low < LOWEST_COUNTS { Self::Counts } else { Self::Linear }));
         }
-        let has_long_tail = high - upper > LONG_TAIL * (upper - median);
-        // Values that end at 1 are shares or scores.
-        if is_small && high > 1.0 && high - low < WIDEST_LOGS && !has_long_tail {
+        // A few raised genes among even logarithms make a tail too, but not a high one.
+        let has_long_tail = high - upper > LONG_TAIL * (upper - median) && high > 3.0 * median;
+        // Shares end at 1, and ratios lie around it.
+        let is_relative = high <= 1.0 || median < 1.5 && !values.has_zeros();
+        if is_small && high - low < WIDEST_LOGS && !has_long_tail && !is_relative {
             return Ok(Ok(Self::Log2));
         }
         Ok(mixed_scales(&matrix.column_stats()?).map_or(Ok(Self::Linear), Err))

@@ -67,6 +67,12 @@ fn usual_kinds_of_data_are_told_apart_even_with_a_wild_cell() {
         ),
         ("shares", drawn(0.0, 2.0, |x| 1.0 / (1.0 + x.exp())), Linear),
         ("logarithms with a code", drawn(7.0, 2.0, |x| if x < 4.0 { -999.0 } else { x }), Log2),
+        ("narrow ratios", drawn(0.0, 0.1, f64::exp2), Linear),
+        (
+            "even logarithms, a few raised",
+            drawn(8.0, 0.0, |x| if x > 8.9 { x + 3.0 } else { x }),
+            Log2,
+        ),
         ("counts", drawn(3.0, 3.0, |x| x.exp2().floor()), Counts),
         ("log2 of counts + 1", drawn(3.0, 3.0, |x| (x.exp2().floor() + 1.0).log2()), Log2),
     ] {
