@@ -17,7 +17,8 @@ pub struct Scatter<'a> {
     pub title: &'a str,
     pub x_title: &'a str,
     pub y_title: &'a str,
-    /// Each with its name, or with none to be left out of the legend. The first is the background: grey, and under the others.
+    /// Each with its name, or with none to be left out of the legend. The first is the background:
+    /// grey, and under the others.
     pub classes: Vec<(String, Vec<(f64, f64)>)>,
 }
 

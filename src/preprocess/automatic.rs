@@ -16,9 +16,9 @@ use crate::stats::median;
 const FAR_LEVEL: f64 = 8.0;
 const MOST_LISTED_CELLS: usize = 1000;
 const LARGEST_PANEL: usize = 1000;
-const CYCLES: &str = "The values could be Ct values from qPCR, in which more means less expression. If \
-                      so, these classes and markers are wrong: give 40 - Ct in their place. If \
-                      not, set `input` to log2, and this warning goes.";
+const CYCLES: &str = "The values could be Ct values from qPCR, in which more means less \
+                      expression. If so, these classes and markers are wrong: give 40 - Ct in \
+                      their place. If not, set `input` to log2, and this warning goes.";
 
 /// What the preparation learnt. It is stored in `model.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -153,7 +153,8 @@ impl Measured {
         );
         let found = match cells.len() {
             1 => format!(
-                "One value, {first}, is far beyond all the others. It was replaced by its gene's mean"
+                "One value, {first}, is far beyond all the others. It was replaced by its gene's \
+                 mean"
             ),
             count => format!(
                 "There are {count} values far beyond all the others, such as {first}. They were \

@@ -73,9 +73,9 @@ pub fn guess_scale(matrix: &StoredMatrix, values: &Quantiles) -> Result<ValueSca
 fn refusal(doubt: ScaleDoubt, matrix: &StoredMatrix, values: &Quantiles) -> Result<Error> {
     let message = match doubt {
         ScaleDoubt::LargeOfBothSigns => format!(
-            "the scale of the values cannot be told: they run from about {} to {}, which is too far \
-             below 0 for intensities and too large for logarithms; give the values as they were \
-             before any centring, or set `input` to linear to read the negative ones as 0",
+            "the scale of the values cannot be told: they run from about {} to {}, which is too \
+             far below 0 for intensities and too large for logarithms; give the values as they \
+             were before any centring, or set `input` to linear to read the negative ones as 0",
             values.at(0.01),
             values.at(0.99)
         ),

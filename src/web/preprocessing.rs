@@ -37,7 +37,8 @@ const PLAIN_WORDS: [(&str, &str); 18] = [
 ];
 
 const HAS_NEGATIVES: &str = "Sample Classification takes them as they are. For Standard NMF or \
-                             Biclustering, which need values of 0 or more, choose a way to get there.";
+                             Biclustering, which need values of 0 or more, choose a way to get \
+                             there.";
 const LEAVES_NEGATIVES: &str = "This comes last, and leaves negative values.";
 const NEEDS_POSITIVES: &str = "NMF needs values of 0 or more, so choose one of these too.";
 

@@ -7,7 +7,8 @@ use crate::options::{choice, flag, integer, number, options, text};
 
 options! {
     pub struct PsmfOptions() {
-        /// How many factors there are in all; by default 20, or one for every ten genes if that is fewer.
+        /// How many factors there are in all; by default 20, or one for every ten genes if that is
+        /// fewer.
         factors: Option<usize> = integer("factors", 1, 1000),
         /// The most factors of one gene; by default 3, or less if factors or samples are that few.
         max_factors_per_gene: Option<usize> = integer("maxFactorsPerGene", 1, 10),
@@ -16,8 +17,8 @@ options! {
         inference: Inference = choice("method", &METHODS).or(Inference::Variational),
         /// First take log2(x + 1).
         log2: bool = flag("log2").or(false),
-        /// Then subtract each gene's mean, so that factors describe its changes and not its level. By
-        /// default that is done where the levels would drown the changes, as in logarithms.
+        /// Then subtract each gene's mean, so that factors describe its changes and not its level.
+        /// By default that is done where the levels would drown the changes, as in logarithms.
         centre: Option<bool> = flag("centre"),
         /// Where the factors start. From random profiles, planted factors are missed far more
         /// often.

@@ -47,8 +47,8 @@ pub fn read(
     let alone = names_where(samples, |j| members[j].is_none_or(|batch| sizes[&batch] < 2));
     if !alone.is_empty() {
         return Err(refuse(&format!(
-            "the column {} gives no batch, or a batch of its own, to {}; put each sample in a batch \
-             with others, or take it out of the matrix",
+            "the column {} gives no batch, or a batch of its own, to {}; put each sample in a \
+             batch with others, or take it out of the matrix",
             quoted(heading),
             some_of(alone)
         )));

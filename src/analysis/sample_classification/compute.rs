@@ -19,8 +19,8 @@ const CHOSEN_GENES: usize = 250;
 const GENES_PER_CLASS: usize = 10;
 const LEAST_GENES_FOR_DEPTH: usize = 50;
 
-const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene varies between them, \
-                              so the values were not prepared further.";
+const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene varies between \
+                              them, so the values were not prepared further.";
 
 pub struct Classified {
     pub study: Study,

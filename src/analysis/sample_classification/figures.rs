@@ -44,8 +44,9 @@ pub fn draw_ranks(study: &Study, output: &mut Output) -> Result<()> {
         legend: "Cluster",
         tracks: study.known.iter().flat_map(|known| known.tracks(order.iter().copied())).collect(),
     };
-    let caption = "A cluster keeps its number and colour from rank to rank. Where the classes nest, \
-                   a new colour takes part of one old cluster; other changes are samples that move.";
+    let caption = "A cluster keeps its number and colour from rank to rank. Where the classes \
+                   nest, a new colour takes part of one old cluster; other changes are samples \
+                   that move.";
     output.figure("rank-clusters", &figure.draw(), caption)
 }
 

@@ -60,7 +60,8 @@ impl Links {
                 Some(_) => "bear that in mind before you read them as biology",
             };
             sentences.push(format!(
-                "The clusters follow the sheet's column {heading} more closely than {classes}; {advice}."
+                "The clusters follow the sheet's column {heading} more closely than {classes}; \
+                 {advice}."
             ));
         }
         if let Some(ratio) = self.depth_ratio {
@@ -85,9 +86,9 @@ impl Links {
         }
         if self.columns.len() > 1 {
             output.report.paragraph(
-                "How closely the clusters follow each column of the sample sheet. The adjusted Rand \
-                 index is 1 for the same grouping and near 0 by chance, and p is the chance of so \
-                 close a match between unrelated groupings.",
+                "How closely the clusters follow each column of the sample sheet. The adjusted \
+                 Rand index is 1 for the same grouping and near 0 by chance, and p is the chance \
+                 of so close a match between unrelated groupings.",
             );
             let row = |link: &Link| {
                 vec![link.heading.clone(), score(link.adjusted_rand), significant_digits(link.p)]

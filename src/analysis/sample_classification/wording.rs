@@ -39,12 +39,14 @@ impl Classified {
 
     pub fn reason(&self) -> String {
         let Some(test) = &self.test else {
-            return "The samples cannot be tested for classes: that takes at least four, which differ in more than their level.".to_owned();
+            return "The samples cannot be tested for classes: that takes at least four, which \
+                    differ in more than their level."
+                .to_owned();
         };
         let mut sentences = vec![format!(
-            "The samples fall into groups that are up to {:.0}% tighter than those of one population \
-             with the same correlations between its genes. The chance of such a difference is \
-             {}{:.4}.",
+            "The samples fall into groups that are up to {:.0}% tighter than those of one \
+             population with the same correlations between its genes. The chance of such a \
+             difference is {}{:.4}.",
             100.0 * test.tightening(),
             if test.is_at_limit() { "at most " } else { "" },
             test.p
@@ -55,8 +57,8 @@ impl Classified {
             if self.candidates.len() > 1 {
                 sentences.push(format!(
                     "Rank {rank} is recommended because its clusters lie best apart, with a \
-                     separation of {:.2}. A near tie goes to fewer classes, unless more are plainly \
-                     apart.",
+                     separation of {:.2}. A near tie goes to fewer classes, unless more are \
+                     plainly apart.",
                     chosen.separation.silhouette
                 ));
             }
@@ -86,10 +88,13 @@ impl Classified {
             )
         })?;
         let copies = pick(&self.study.names.samples, self.space.copies());
-        output.set_aside("sample", &copies, "a copy of another, so left out of the verdict", |count, names| {
-  format!("The verdict leaves out {count} with the same values as an earlier one: {names}. Check \
-                 whether a sample was entered twice")
-})?;
+        let reason = "a copy of another, so left out of the verdict";
+        output.set_aside("sample", &copies, reason, |count, names| {
+            format!(
+                "The verdict leaves out {count} with the same values as an earlier one: {names}. \
+                 Check whether a sample was entered twice"
+            )
+        })?;
         let scores = self.study.recommended().and_then(|rank| rank.classes.as_ref()?.scores);
         if scores.is_some_and(|scores| scores.dispersion < AGREEING_RUNS) {
             output.warn(
@@ -161,10 +166,16 @@ impl Classified {
         let is_open =
             recommended == Some(highest) && test.cut(highest + 1).is_some_and(|cut| cut.gains());
         if is_open || test.cuts.iter().any(|cut| cut.rank > highest && cut.is_plain()) {
-            output.warn("The samples may hold more classes than the highest rank tried; raise `rankMax` to look further.");
+            output.warn(
+                "The samples may hold more classes than the highest rank tried; raise \
+                         `rankMax` to look further.",
+            );
         }
         if lowest > 2 && recommended.is_none_or(|rank| rank == lowest) {
-            output.warn("The samples may hold fewer classes than the lowest rank tried; lower `rankMin` to look further.");
+            output.warn(
+                "The samples may hold fewer classes than the lowest rank tried; lower \
+                         `rankMin` to look further.",
+            );
         }
     }
 }

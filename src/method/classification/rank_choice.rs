@@ -13,7 +13,8 @@ pub const LEAST_CLASS: usize = 2;
 pub const FEW_SAMPLES: usize = 10;
 const CLEAR_P: f64 = 0.005;
 const BORDERLINE_P: f64 = 0.05;
-/// With hundreds of samples, noise that is not quite normal is significant too, as in sparse counts.
+/// With hundreds of samples, noise that is not quite normal is significant too, as in sparse
+/// counts.
 const LEAST_TIGHTENING: f64 = 0.03;
 /// One-sided, at 5%.
 const LEAST_GAIN: f64 = 1.645;

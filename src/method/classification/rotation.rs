@@ -40,8 +40,8 @@ pub struct Cut {
 }
 
 impl RotationTest {
-    /// It cuts well past the `highest` rank that was fitted. None if the samples are too few for two
-    /// classes, or all alike.
+    /// It cuts well past the `highest` rank that was fitted. None if the samples are too few for
+    /// two classes, or all alike.
     pub fn of(space: &SampleSpace, highest: usize, control: &Control) -> Result<Option<Self>> {
         let points = space.typical_points();
         let highest = (highest + 1).max(2 * TESTED_RANKS).min(space.typical / 2);

@@ -12,11 +12,13 @@ use crate::matrix::Dense;
 use crate::method::nmf::Fit;
 use crate::stats::{anova_p, mean};
 
-/// By the usual reading, a silhouette under the first is no structure, and one over the second fair.
+/// By the usual reading, a silhouette under the first is no structure, and one over the second
+/// fair.
 const LEAST_STABILITY: f64 = 0.25;
 pub const RELIABLE_STABILITY: f64 = 0.5;
 const MOST_P: f64 = 0.05;
-/// What is left under this share of a sample's loss at the lowest rank is how the fits were stopped.
+/// What is left under this share of a sample's loss at the lowest rank is how the fits were
+/// stopped.
 const NEGLIGIBLE: f64 = 1e-3;
 
 pub struct FactorRanks {

@@ -12,7 +12,8 @@ use crate::matrix::Dense;
 
 const ROUNDS: usize = 3;
 
-/// Of each factor of the first of `fits`, from -1 to 1. There are at least two fits and two factors.
+/// Of each factor of the first of `fits`, from -1 to 1. There are at least two fits and two
+/// factors.
 pub fn stabilities(fits: &[&Dense]) -> Vec<f64> {
     let roots =
         |w: &&Dense| DMatrix::from_fn(w.rows(), w.columns(), |i, a| f64::from(w[(i, a)]).sqrt());

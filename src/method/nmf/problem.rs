@@ -167,7 +167,8 @@ impl<'a> Problem<'a> {
         &self.long.kept[self.block.clone()]
     }
 
-    /// Turns a pair for the genes and the samples into one for the long and the short side, or back.
+    /// Turns a pair for the genes and the samples into one for the long and the short side, or
+    /// back.
     pub(super) fn oriented<T>(&self, first: T, second: T) -> (T, T) {
         match self.gene_side {
             Side::Long => (first, second),

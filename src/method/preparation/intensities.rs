@@ -151,7 +151,8 @@ impl Intensities {
     }
 }
 
-/// Walks up the logarithms from `start` until the next is over `WILD_GAP` away, and gives that bound.
+/// Walks up the logarithms from `start` until the next is over `WILD_GAP` away, and gives that
+/// bound.
 fn end_of_crowd(start: f32, logs: impl Iterator<Item = f32>) -> f32 {
     let mut above: Vec<f32> = logs.filter(|&log| log > start).collect();
     above.sort_unstable_by(f32::total_cmp);

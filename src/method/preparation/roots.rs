@@ -123,7 +123,8 @@ impl<'a> Roots<'a> {
     }
 
     /// Scales each batch to the harmonic mean of the batches' means. Zeros cannot rise, so that is
-    /// low for a gene that a batch lacks. A lack may be chance, so a batch has at least one faint value.
+    /// low for a gene that a batch lacks. A lack may be chance, so a batch has at least one faint
+    /// value.
     fn even_batches(&mut self, batches: &[usize]) {
         let mut counts = self.batch_sizes.clone();
         let mut sums = vec![0.0; counts.len()];

@@ -106,12 +106,8 @@ impl Study {
         if scope.has_trials {
             let best: Vec<&Fit> = surveys.iter().map(|survey| &survey.best).collect();
             let units = Trials::new(survey.matrix, &survey.settings, isa)?;
-            trials = Some(FactorRanks::of(
-                &units,
-                &best,
-                executor,
-                &control.part(after_runs, AFTER_FITS),
-            )?);
+            let control = control.part(after_runs, AFTER_FITS);
+            trials = Some(FactorRanks::of(&units, &best, executor, &control)?);
         }
         let all_genes = prepared
             .chosen

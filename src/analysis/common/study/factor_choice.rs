@@ -11,8 +11,8 @@ use crate::method::factor_ranks::{FactorRanks, RELIABLE_STABILITY, RankScores};
 
 const NO_TRIALS: &str =
     "No rank is recommended, as that takes several random starts and a rank of 2 or more.";
-const METHOD: &str = "Each rank was fitted again ten times, to four fifths of the samples, and then \
-                      had to predict genes of the other fifth.";
+const METHOD: &str = "Each rank was fitted again ten times, to four fifths of the samples, and \
+                      then had to predict genes of the other fifth.";
 
 impl Study {
     /// All that Standard NMF and Biclustering have in common, but for the answer.
@@ -43,7 +43,8 @@ impl Study {
                 lowest - 1
             )
         } else {
-            "No clear structure: no rank tried predicts new samples better than one common pattern does."
+            "No clear structure: no rank tried predicts new samples better than one common \
+             pattern does."
                 .to_owned()
         }
     }
@@ -88,8 +89,9 @@ fn reason(trials: &FactorRanks) -> String {
     let scores = &trials.ranks[&rank];
     format!(
         "{METHOD} Rank {rank} is the highest that predicted better than the lower ones, and whose \
-         factors all came back. Its error was {:.1}% below that of rank {}. Its least stable factor \
-         has {:.2}, where 1 is the same genes every time and {RELIABLE_STABILITY} or more is reliable.",
+         factors all came back. Its error was {:.1}% below that of rank {}. Its least stable \
+         factor has {:.2}, where 1 is the same genes every time and {RELIABLE_STABILITY} or more \
+         is reliable.",
         100.0 * scores.gain,
         scores.rival,
         scores.least_stability(),
