@@ -30,6 +30,11 @@ impl Rect {
         self.bottom - self.top
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        let across = self.left < other.right && other.left < self.right;
+        across && self.top < other.bottom && other.top < self.bottom
+    }
+
     /// The outline as path data.
     pub fn path(self) -> String {
         let [left, top, right, bottom] = [self.left, self.top, self.right, self.bottom].map(short);

@@ -8,10 +8,12 @@ use super::colour;
 use super::figure::Figure;
 use super::font::{AXIS_TITLE, LABEL};
 use super::legend::{Key, Legends};
+use super::text::shorten;
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
 /// So many are drawn large.
 const FEW_POINTS: usize = 300;
+const LONGEST_LABEL: usize = 20;
 
 pub struct Scatter<'a> {
     pub title: &'a str,
@@ -20,6 +22,8 @@ pub struct Scatter<'a> {
     /// Each with its name, or with none to be left out of the legend. The first is the background:
     /// grey, and under the others.
     pub classes: Vec<(String, Vec<(f64, f64)>)>,
+    /// Names for some points. One that finds no room beside the earlier ones is left out.
+    pub labels: Vec<(&'a str, (f64, f64))>,
 }
 
 impl Scatter<'_> {
@@ -59,14 +63,39 @@ impl Scatter<'_> {
                 entries.push((Key::Swatch(colour), name.as_str()));
             }
         }
+        let labels = self.labels.iter().map(|&(name, (a, b))| (name, (x(a), up.y(b, area))));
+        draw_labels(&mut canvas, area, &Vec::from_iter(labels));
         Legends::beside(&mut canvas, area.top).list("", &entries);
         canvas.finish(self.title)
     }
 }
 
+/// Each goes to the first side of its point where it covers no other label, nor another's point.
+fn draw_labels(canvas: &mut Canvas, area: Rect, labels: &[(&str, (f64, f64))]) {
+    let dot = |&(_, (x, y)): &(&str, (f64, f64))| Rect::new(x - 2.0, y - 2.0, 4.0, 4.0);
+    let mut taken: Vec<Rect> = labels.iter().map(dot).collect();
+    for &(name, (x, y)) in labels {
+        let name = shorten(name, LONGEST_LABEL);
+        let (width, height) = (LABEL.width(&name) + 2.0, LABEL.height() + 1.0);
+        let [right, left, middle] = [x + 4.0, x - 4.0 - width, x - width / 2.0];
+        let [level, above, below] = [y - height / 2.0, y - 3.0 - height, y + 3.0];
+        let corners = [(right, level), (left, level), (middle, above), (middle, below)];
+        let places = corners.map(|(left, top)| Rect::new(left, top, width, height));
+        let is_free = |place: &Rect| {
+            let is_inside = place.left >= area.left && place.right <= area.right;
+            let is_inside = is_inside && place.bottom <= area.bottom;
+            is_inside && !taken.iter().any(|other| other.overlaps(*place))
+        };
+        if let Some(place) = places.into_iter().find(is_free) {
+            canvas.text((place.left + 1.0, place.top + height / 2.0), Anchor::Start, LABEL, &name);
+            taken.push(place);
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{AWKWARD, Picture, assert_legible};
+    use super::super::testing::{AWKWARD, Picture, assert_legible, texts};
     use super::*;
 
     #[test]
@@ -75,7 +104,10 @@ mod tests {
             (AWKWARD.to_owned(), [(0.0, 0.0), (8.0, 6.0), (4.0, 1.5)].repeat(9000)),
             ("up".to_owned(), vec![(2.0, 4.5)]),
         ];
-        let figure = Scatter { title: "Plot", x_title: AWKWARD, y_title: "y", classes }.draw();
+        let labels = [[("corner", (8.0, 6.0)); 9], [(AWKWARD, (0.0, 0.0)); 9]].concat();
+        let figure =
+            Scatter { title: "Plot", x_title: AWKWARD, y_title: "y", classes, labels }.draw();
+        assert!(texts(&figure).contains(&"corner".to_owned()));
         let picture = Picture::of(&figure);
         assert_eq!([picture.at(110.0, 85.0), picture.at(220.0, 255.0)], ["#0072b2", "#b0b0b0"]);
         assert!(figure.svg().len() < 10_000);

@@ -18,4 +18,4 @@ pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups};
 pub use random::{normal, random_stream};
-pub use significance::{Binomials, anova_p, benjamini_hochberg, rising, upper_quantile};
+pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};

@@ -38,10 +38,15 @@ impl Binomials {
 /// The p of a one-way ANOVA in which the groups explain this share of the sum of squares. For two
 /// groups it is that of the two-sided pooled t-test.
 pub fn anova_p(explained: f64, samples: usize, groups: usize) -> f64 {
+    f_test_p(explained, (groups - 1) as f64, (samples - groups) as f64)
+}
+
+/// The same where `tested` degrees of freedom explain the share, and `residual` ones the rest.
+pub fn f_test_p(explained: f64, tested: f64, residual: f64) -> f64 {
     match 1.0 - explained {
         // What is left of a perfect fit is rounding.
         left if left < 1e-14 => 0.0,
-        left => beta_reg((samples - groups) as f64 / 2.0, (groups - 1) as f64 / 2.0, left.min(1.0)),
+        left => beta_reg(residual / 2.0, tested / 2.0, left.min(1.0)),
     }
 }
 

@@ -36,7 +36,7 @@ fn both_directions_are_found_alike_on_any_threads_and_flip_with_the_values() {
             .succeeded();
     assert_eq!(run.table("genes.tsv").header[..4], ["gene", "direction", "p", "significant"]);
     assert_eq!(calls(&run), "1up 2down ".repeat(10));
-    assert_mentions(&run.stdout, &["10 go up and 10 go down", "strong-fwer:"]);
+    assert_mentions(&run.stdout, &["10 go up and 10 go down in \"class2\"", "any false gene"]);
     assert_eq!(run.table("enrichment.tsv").column("term")[..2], ["tenth1", "tenth2"]);
 
     let flipped = test(&changed(|x, _| 1e5 / x), &[8, 8], "--threads 3").succeeded();
@@ -102,6 +102,97 @@ fn what_cannot_be_tested_is_refused_by_name() {
         test(&changed(|x, j| if j == 2 { value } else { x }), &[8, 8], "")
             .assert_refused(&["\"g1\"", "\"s3\"", words]);
     }
+}
+
+/// Four donors, each treated and not. A donor moves each gene far more than the treatment, which
+/// doubles genes 1, 11, ... and halves genes 2, 12, ....
+fn paired() -> (String, String) {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    let donors = Vec::from_iter((0..4000).map(|_| normal(&mut random)));
+    let matrix = table(1000, 8, |i, j| {
+        let effect = if j % 2 == 1 && i % 10 < 2 { [1.0, -1.0][i % 10] } else { 0.0 };
+        8.0 + donors[4 * i + j / 2] + effect + 0.15 * normal(&mut random)
+    });
+    let line = |j: usize| {
+        format!("s{}\t{}\t{}\t{}\n", j + 1, ["control", "drug"][j % 2], j / 2, 30 + j / 2)
+    };
+    (matrix, format!("sample\tclass\tDonor\tage\n{}", String::from_iter((0..8).map(line))))
+}
+
+fn test_with_sheet(matrix: &str, sheet: &str, flags: &str) -> Run {
+    let files = [("m.tsv", matrix), ("c.tsv", sheet)];
+    Run::attempt_with(&files, &format!("two-sided-test --classes c.tsv --alpha 0.005 {flags}"))
+}
+
+#[test]
+fn pairs_and_moderation_find_what_four_donors_hide() {
+    let (matrix, sheet) = paired();
+    let run = |flags| test_with_sheet(&matrix, &sheet, flags).succeeded();
+    let by_donor = run("--block-column donor");
+    assert_eq!(calls(&by_donor), "1up 2down ".repeat(100));
+    assert!(calls(&run("--block-column donor --moderate false")).len() < 100);
+    let unpaired = run("");
+    assert_eq!(calls(&unpaired), "");
+    assert_mentions(&unpaired.warnings(), &["\"Donor\"", "blockColumn"]);
+    assert!(!by_donor.warnings().contains("blockColumn"));
+    let [blocks, words] = [by_donor, {
+        let worded = sheet.replace("l\t", "l\td").replace("g\t", "g\td");
+        test_with_sheet(&matrix, &worded, "--covariates donor").succeeded()
+    }];
+    assert_eq!(calls(&blocks), calls(&words));
+}
+
+#[test]
+fn covariate_takes_away_the_genes_that_only_follow_it() {
+    let age = |j: usize| (40 + 3 * (j % 12) + 30 * (j / 12)) as f64;
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let matrix = table(100, 24, |i, j| {
+        let effect = [2.0 * (j / 12) as f64, age(j) / 15.0].get(i % 10).copied();
+        8.0 + effect.unwrap_or(0.0) + 0.2 * normal(&mut random)
+    });
+    let line = |j: usize| format!("s{};{};{},0\n", j + 1, ["a", "b"][j / 12], age(j));
+    let sheet = format!("id;group;Age\n{}", String::from_iter((0..24).map(line)));
+    let run = |sheet: &str, flags| test_with_sheet(&matrix, sheet, flags);
+    assert_eq!(calls(&run(&sheet, "").succeeded()), "1up 2up ".repeat(10));
+    assert_eq!(calls(&run(&sheet, "--covariates age").succeeded()), "1up ".repeat(10));
+    run(&sheet.replace("43,0", "old"), "--covariates age").assert_refused(&["\"old\" for \"s2\""]);
+}
+
+#[test]
+fn model_that_cannot_be_fitted_is_refused_by_name() {
+    let (matrix, sheet) = paired();
+    let refused = |sheet: &str, flags, words: &[&str]| {
+        test_with_sheet(&matrix, sheet, flags).assert_refused(words);
+    };
+    refused(&sheet, "--block-column day", &["no column \"day\"", "\"Donor\", \"age\""]);
+    refused(&sheet, "--block-column donor --covariates age", &["\"age\"", "leave it out"]);
+    refused(&sheet.replace("drug\t2", "drug\t"), "--block-column donor", &["empty for \"s6\""]);
+    let apart = sheet.replace("drug\t", "drug\t1");
+    refused(&apart, "--block-column donor", &["\"drug\"", "cannot be told from", "\"Donor\""]);
+    refused(&sheet, "--moderate true --eta 1", &["--moderate"]);
+}
+
+#[test]
+fn each_group_is_compared_with_the_control() {
+    let mut random = ChaCha8Rng::seed_from_u64(4);
+    // Genes 1, 11, ... rise in the first group, and genes 2, 12, ... fall in the third.
+    let matrix = table(100, 24, |i, j| {
+        let effect =
+            2.0 * f64::from(i % 10 == 0 && j < 8) - 2.0 * f64::from(i % 10 == 1 && j >= 16);
+        8.0 + effect + 0.25 * normal(&mut random)
+    });
+    let sheet = class_file(&[8, 8, 8]).replace("class2", "WT");
+    let run = test_with_sheet(&matrix, &sheet, "").succeeded();
+    let each = "10 go up and 0 go down in \"class1\"; 0 go up and 10 go down in \"class3\"";
+    assert_mentions(&run.stdout, &["20 differ", "Against \"WT\"", each]);
+    let genes = run.table("genes.tsv");
+    assert_eq!(genes.column("directionIn")[..2], ["class1", "class3"]);
+    let adjusted = genes.numbers("adjustedP class3 - WT");
+    assert!(adjusted[0] > 0.05 && adjusted[1] <= 0.005);
+    assert!((genes.numbers("class3 - WT")[1] + 2.0).abs() < 0.4);
+    assert_mentions(&run.text("report.html"), &["class3: adjusted p", "down in class3"]);
+    let volcano = run.text("volcano.svg");
+    assert!((0..10).any(|ten| volcano.contains(&format!(">g{}<", 10 * ten + 1))));
 }
 
 #[test]

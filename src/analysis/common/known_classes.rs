@@ -3,7 +3,7 @@
 use super::sheet_column::SheetColumn;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, names_where, score};
-use crate::error::{Error, Result, counted, some_of};
+use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::format::{Groups, Subjects, read_groups};
 use crate::options::{InputFile, file, options, text};
 use crate::plot::{Track, borrowed};
@@ -65,6 +65,25 @@ impl KnownClasses {
     /// Of the column of classes.
     pub fn heading(&self) -> &str {
         self.groups.heading.as_deref().filter(|heading| !heading.is_empty()).unwrap_or("class")
+    }
+
+    /// One of the sheet's other columns, which `option` names.
+    pub fn column(&self, heading: &str, option: &str) -> Result<&SheetColumn> {
+        let is_named = |column: &&SheetColumn| column.heading.eq_ignore_ascii_case(heading.trim());
+        self.others.iter().find(is_named).ok_or_else(|| {
+            let remedy = match &self.others[..] {
+                [] => "add it, with a heading".to_owned(),
+                others => {
+                    let headings = some_of(others.iter().map(|column| &column.heading));
+                    format!("set `{option}` to one of {headings}")
+                }
+            };
+            let message = format!(
+                "besides the classes, `classes` has no column {} with anything in it; {remedy}",
+                quoted(heading.trim())
+            );
+            Error::bad_option(option, message)
+        })
     }
 
     pub fn members(&self) -> &[Option<usize>] {

@@ -40,6 +40,11 @@ impl SheetColumn {
         (2..self.categories.iter().flatten().count()).contains(&distinct(&self.categories).len())
     }
 
+    /// Each sample's cell as a number, if it is one.
+    pub fn numbers(&self) -> Vec<Option<f64>> {
+        self.cells.iter().map(|cell| number(cell.as_ref()?)).collect()
+    }
+
     /// Each sample's category, numbered from 0.
     pub fn members(&self) -> Vec<Option<usize>> {
         numbered(&self.categories)
@@ -63,9 +68,12 @@ fn distinct(cells: &[Option<String>]) -> Vec<&String> {
     BTreeSet::from_iter(cells.iter().flatten()).into_iter().collect()
 }
 
+fn number(text: &str) -> Option<f64> {
+    text.replace(',', ".").parse().ok().filter(|x: &f64| x.is_finite())
+}
+
 /// None unless the cells are a measure. A quarter goes by its range, such as "31 to 45".
 fn quarters(cells: &[Option<String>]) -> Option<Vec<Option<String>>> {
-    let number = |text: &str| text.replace(',', ".").parse::<f64>().ok().filter(|x| x.is_finite());
     let numbers = cells.iter().flatten().map(|text| Some((number(text)?, text)));
     let mut sorted: Vec<(f64, &String)> = numbers.collect::<Option<_>>()?;
     if distinct(cells).len() <= MOST_LABELS.min(sorted.len() / 2) {

@@ -25,19 +25,13 @@ pub fn read(
     let known = known.ok_or_else(|| {
         refuse("`batchColumn` names a column of a sample sheet; give that as `classes`")
     })?;
-    let is_named = |own: &str| own.eq_ignore_ascii_case(heading.trim());
-    let (heading, members) = match known.others.iter().find(|column| is_named(&column.heading)) {
-        Some(column) => (column.heading.as_str(), numbered(&column.cells)),
+    let (heading, members) = match known.column(heading, "batchColumn") {
+        Ok(column) => (column.heading.as_str(), numbered(&column.cells)),
         // A sheet may hold nothing but the batches.
-        None if is_named(known.heading()) => (known.heading(), known.members().to_vec()),
-        None => {
-            let others = known.others.iter().map(|column| column.heading.as_str());
-            return Err(refuse(&format!(
-                "`classes` has no column {} with anything in it; set `batchColumn` to one of {}",
-                quoted(heading),
-                some_of(others.chain([known.heading()]))
-            )));
+        Err(_) if known.heading().eq_ignore_ascii_case(heading.trim()) => {
+            (known.heading(), known.members().to_vec())
         }
+        Err(refusal) => return Err(refusal),
     };
     let mut sizes = BTreeMap::<usize, usize>::new();
     for &batch in members.iter().flatten() {

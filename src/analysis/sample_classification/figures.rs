@@ -94,8 +94,13 @@ fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<
     if space.samples.len() < space.population {
         title += &format!(", {} of {} drawn at random", space.samples.len(), space.population);
     }
-    let figure =
-        Scatter { title: &title, x_title: &axis(1, across), y_title: &axis(2, up), classes };
+    let figure = Scatter {
+        title: &title,
+        x_title: &axis(1, across),
+        y_title: &axis(2, up),
+        classes,
+        labels: Vec::new(),
+    };
     let caption = format!(
         "The first two principal components of the most variable genes' logarithms. Clusters that \
          overlap here may lie apart in further ones. The points are in `{file}`."

@@ -1,5 +1,7 @@
 //! Takes logarithms, clusters the genes, and tests them.
 
+use nalgebra::DMatrix;
+
 use super::options::MAX_RANK;
 use super::plan::{TestPlan, check_scale};
 use crate::analysis::common::enrichment::Enricher;
@@ -23,14 +25,35 @@ pub struct Tested {
     pub lists: Lists,
     pub anova: Anova,
     pub calls: Calls,
-    /// Of each row: the other groups against the control, and the one of these largest in size.
-    pub differences: Vec<Vec<f64>>,
-    pub changes: Vec<f64>,
+    /// Rows by compared groups: the log2 change against the control.
+    pub changes: DMatrix<f64>,
+}
+
+impl Tested {
+    /// The compared group in which a row changes most, and that change.
+    pub fn largest_change(&self, row: usize) -> (usize, f64) {
+        let changes = self.changes.row(row);
+        let at = largest(changes.iter().map(|change| change.abs()));
+        (at, changes[at])
+    }
+
+    pub fn change(&self, gene: usize) -> f64 {
+        self.largest_change(self.logs.tested[gene]).1
+    }
+
+    pub fn adjusted(&self, gene: usize) -> Option<f64> {
+        self.calls.adjusted.as_ref().map(|adjusted| adjusted[gene])
+    }
+
+    /// For one of the compared groups against the control.
+    pub fn adjusted_in(&self, compared: usize, gene: usize) -> Option<f64> {
+        self.calls.comparisons.get(compared).map_or(self.adjusted(gene), |own| Some(own[gene]))
+    }
 }
 
 pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let Context { seed, executor, control, .. } = *context;
-    let TestPlan { options, design, .. } = plan;
+    let (options, design) = (&plan.options, &plan.model.design);
     let input = options.input.map_or_else(|| guessed_scale(&plan.matrix), Ok)?;
     let logs = logs(plan, input)?;
     let shift = logs.common_shift(&design.groups);
@@ -47,35 +70,22 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
 
     control.report(0.0, "clustering the genes")?;
     let z = logs.centred.select_rows(&logs.tested);
-    let rank = options.rank.unwrap_or(design.sizes.len().min(z.nrows()).min(MAX_RANK));
+    let rank = options.rank.unwrap_or(plan.known.names().len().min(z.nrows()).min(MAX_RANK));
     let rounds = options.rounds.settings(rank, seed);
     let lists = options.ordering.lists(&z, &rounds, options.unit_scale, &control.part(0.0, 0.4))?;
 
-    let anova = Anova::of(z, design.clone());
+    let levels: Vec<f64> = logs.tested.iter().map(|&row| logs.levels[row]).collect();
+    let anova = Anova::of(z, design.clone(), plan.is_moderated.then_some(&levels));
     let settings = TestSettings {
         procedure: plan.procedure,
         alpha: options.alpha,
-        eta: options.eta,
+        eta: plan.eta,
         permutations: options.permutations,
         seed,
     };
     let calls = settings.decide(&anova, &lists.genes, executor, &control.part(0.4, 0.9))?;
-    let differences = design.differences(&logs.centred, plan.control);
-    let change = |row: &Vec<f64>| row[largest(row.iter().map(|difference| difference.abs()))];
-    let changes = differences.iter().map(change).collect();
-    Ok(Tested {
-        input,
-        logs,
-        shift,
-        names,
-        enricher,
-        rank,
-        lists,
-        anova,
-        calls,
-        differences,
-        changes,
-    })
+    let changes = design.changes(&logs.centred);
+    Ok(Tested { input, logs, shift, names, enricher, rank, lists, anova, calls, changes })
 }
 
 pub fn describe_shift(factor: f64) -> String {
@@ -92,7 +102,7 @@ fn guessed_scale(matrix: &StoredMatrix) -> Result<ValueScale> {
 }
 
 fn logs(plan: &TestPlan, input: ValueScale) -> Result<Logs> {
-    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, input) else {
+    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, input, &plan.model.design.nuisance) else {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
                        be compared; remove nearly empty samples, or normalise the counts yourself \
                        and set `input` to log2";

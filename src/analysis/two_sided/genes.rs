@@ -1,15 +1,13 @@
-//! The table and the figures of the tested genes.
+//! The tables of the tested genes.
 
 use super::compute::Tested;
 use super::plan::TestPlan;
 use crate::analysis::common::consensus_fit;
 use crate::analysis::common::enrichment::GeneList;
-use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{rounded, shown, significant_digits};
+use crate::analysis::prose::{pick, rounded, shown, significant_digits};
 use crate::analysis::summary::Group;
 use crate::error::Result;
-use crate::plot::{Figure, Scatter};
 use crate::stats::rising;
 
 /// A row is one of the matrix's, and a gene one of those tested.
@@ -18,13 +16,21 @@ pub struct GeneResults<'a> {
     pub tested: &'a Tested,
 }
 
+/// The genes whose adjusted p passes for one group against the control, the strongest first.
+pub struct Comparison<'a> {
+    pub group: &'a str,
+    pub up: Vec<usize>,
+    pub down: Vec<usize>,
+}
+
 impl GeneResults<'_> {
-    /// Gives the significant genes: those that go up, those that go down, and each cluster's.
-    pub fn write(&self, output: &mut Output) -> Result<Vec<Group>> {
+    /// Gives the significant genes: those that go up, those that go down, each cluster's, and
+    /// those of each of the `comparisons`.
+    pub fn write(&self, comparisons: &[Comparison], output: &mut Output) -> Result<Vec<Group>> {
         let is_significant = |&gene: &usize| self.tested.calls.significant[gene];
         let significant: Vec<usize> =
-            rising(&self.tested.anova.p).into_iter().filter(is_significant).collect();
-        let (up, down) = significant.iter().partition(|&&gene| self.change(gene) > 0.0);
+            rising(self.tested.anova.p()).into_iter().filter(is_significant).collect();
+        let (up, down) = significant.iter().partition(|&&gene| self.tested.change(gene) > 0.0);
         let mut lists: Vec<GeneList> = vec![("up".to_owned(), up), ("down".to_owned(), down)];
         for (number, genes) in (1..).zip(&self.tested.lists.genes) {
             let genes = genes.iter().copied().filter(is_significant).collect();
@@ -32,25 +38,16 @@ impl GeneResults<'_> {
         }
 
         output.report.heading("The genes");
-        let caption = "Each tested gene. Significance need not follow p alone, as most procedures \
-                       weigh or order the genes.";
+        let caption = "Each tested gene, with the names of the most significant.";
         output.figure("volcano", &self.volcano(&lists[..2]), caption)?;
+        if !comparisons.is_empty() {
+            let row = |own: &Comparison| shown(&[&own.group, &own.up.len(), &own.down.len()]);
+            let header = ["group against the control", "genes up", "genes down"];
+            output.report.table(&header, &Vec::from_iter(comparisons.iter().map(row)));
+        }
         let places = self.places();
         self.write_genes(&places, output)?;
-        let row = |&gene: &usize| {
-            let direction = direction(self.change(gene)).unwrap_or_default();
-            let change = format!("{:.2}", self.change(gene));
-            let p = significant_digits(self.tested.anova.p[gene]);
-            let adjusted = self.adjusted(gene).map_or("NA".to_owned(), significant_digits);
-            let name = &self.tested.names.genes[gene];
-            shown(&[name, &direction, &change, &p, &adjusted, &places[gene].0])
-        };
-        if !significant.is_empty() {
-            let header =
-                ["significant gene", "direction", "log2 change", "p", "adjusted p", "cluster"];
-            output.report.table(&header, &Vec::from_iter(significant.iter().take(200).map(row)));
-        }
-        output.report.paragraph("`genes.tsv` has every gene.");
+        self.show_genes(&significant, &places, output);
 
         output.report.heading("The clusters");
         self.write_map(&lists[2..], output)?;
@@ -63,6 +60,10 @@ impl GeneResults<'_> {
                 consensus_fit::ending(fit)
             ));
         }
+        for Comparison { group, up, down } in comparisons {
+            lists.push((format!("up in {group}"), up.clone()));
+            lists.push((format!("down in {group}"), down.clone()));
+        }
         if let Some(enricher) = &self.tested.enricher {
             enricher.write("enrichment.tsv", &lists, output)?;
         }
@@ -70,12 +71,25 @@ impl GeneResults<'_> {
         Ok(lists.into_iter().map(group).collect())
     }
 
-    fn change(&self, gene: usize) -> f64 {
-        self.tested.changes[self.tested.logs.tested[gene]]
+    /// None with two groups, whose one comparison is the test itself.
+    pub fn comparisons(&self) -> Vec<Comparison<'_>> {
+        let comparison = |(at, (adjusted, group)): (usize, (&Vec<f64>, _))| {
+            let mut genes = rising(&self.tested.anova.tests[1 + at].p);
+            genes.retain(|&gene| adjusted[gene] <= self.plan.options.alpha);
+            let is_up = |&gene: &usize| self.change_in(at, gene) > 0.0;
+            let (up, down) = genes.into_iter().partition(is_up);
+            Comparison { group, up, down }
+        };
+        let adjusted = self.tested.calls.comparisons.iter();
+        adjusted.zip(self.compared_groups()).enumerate().map(comparison).collect()
     }
 
-    fn adjusted(&self, gene: usize) -> Option<f64> {
-        self.tested.calls.adjusted.as_ref().map(|adjusted| adjusted[gene])
+    fn compared_groups(&self) -> Vec<&str> {
+        pick(self.plan.known.names(), &self.plan.model.design.compared)
+    }
+
+    fn change_in(&self, compared: usize, gene: usize) -> f64 {
+        self.tested.changes[(self.tested.logs.tested[gene], compared)]
     }
 
     /// Each gene's cluster and its position there, both from 1.
@@ -89,95 +103,74 @@ impl GeneResults<'_> {
         places
     }
 
-    fn write_genes(&self, places: &[(usize, usize)], output: &Output) -> Result<()> {
-        let (groups, control) = (self.plan.known.names(), self.plan.control);
-        let others = (0..groups.len()).filter(|&group| group != control);
-        let header = [
-            "gene",
-            "direction",
-            "p",
-            "significant",
-            "adjustedP",
-            "f",
-            "cluster",
-            "loading",
-            "position",
-        ];
-        let compared = others.map(|group| format!("{} - {}", groups[group], groups[control]));
-        let mut table =
-            output.table("genes.tsv", header.map(str::to_owned).into_iter().chain(compared))?;
-        for (row, name) in self.plan.names.genes.iter().enumerate() {
-            let gene = self.tested.logs.tested.binary_search(&row).ok();
-            table.cell(name)?;
-            table.cell(&direction(self.tested.changes[row]))?;
-            table.cell(&gene.map_or(1.0, |gene| self.tested.anova.p[gene]))?;
-            table.cell(&gene.is_some_and(|gene| self.tested.calls.significant[gene]))?;
-            table.cell(&gene.and_then(|gene| self.adjusted(gene)))?;
-            table.cell(&gene.map(|gene| self.tested.anova.f(gene) as f32))?;
-            table.cell(&gene.map(|gene| places[gene].0))?;
-            table.cell(&gene.map(|gene| self.tested.lists.loadings[gene] as f32))?;
-            table.cell(&gene.map(|gene| places[gene].1))?;
-            for &difference in &self.tested.differences[row] {
-                table.cell(&rounded(difference))?;
+    fn show_genes(&self, significant: &[usize], places: &[(usize, usize)], output: &mut Output) {
+        let (tested, groups) = (self.tested, self.compared_groups());
+        // With two groups, the one comparison would repeat the test.
+        let compared = if groups.len() > 1 { &groups[..] } else { &[] };
+        let digits = |p: Option<f64>| p.map_or("NA".to_owned(), significant_digits);
+        let row = |&gene: &usize| {
+            let (at, change) = tested.largest_change(tested.logs.tested[gene]);
+            let mut row = vec![
+                tested.names.genes[gene].clone(),
+                format!("{} in {}", direction(change).unwrap_or_default(), groups[at]),
+                format!("{change:.2}"),
+                significant_digits(tested.anova.p()[gene]),
+                digits(tested.adjusted(gene)),
+                places[gene].0.to_string(),
+            ];
+            for at in 0..compared.len() {
+                row.push(format!("{:.2}", self.change_in(at, gene)));
+                row.push(digits(tested.adjusted_in(at, gene)));
             }
-            table.row(&[])?;
+            row
+        };
+        let of_groups = compared
+            .iter()
+            .flat_map(|group| [format!("{group}: log2 change"), format!("{group}: adjusted p")]);
+        let of_groups: Vec<String> = of_groups.collect();
+        let mut header =
+            vec!["significant gene", "direction", "log2 change", "p", "adjusted p", "cluster"];
+        header.extend(of_groups.iter().map(String::as_str));
+        if !significant.is_empty() {
+            output.report.table(&header, &Vec::from_iter(significant.iter().take(200).map(row)));
+        }
+        output.report.paragraph("`genes.tsv` has every gene.");
+    }
+
+    fn write_genes(&self, places: &[(usize, usize)], output: &Output) -> Result<()> {
+        let (tested, groups) = (self.tested, self.compared_groups());
+        let control = &self.plan.known.names()[self.plan.model.design.control];
+        let header = "gene direction p significant adjustedP f cluster loading position".split(' ');
+        let mut header: Vec<String> = header.map(str::to_owned).collect();
+        header.extend(groups.iter().map(|group| format!("{group} - {control}")));
+        header.extend(groups.iter().map(|group| format!("adjustedP {group} - {control}")));
+        header.push("directionIn".to_owned());
+        let mut table = output.table("genes.tsv", header)?;
+        for (row, name) in self.plan.names.genes.iter().enumerate() {
+            let gene = tested.logs.tested.binary_search(&row).ok();
+            let (at, change) = tested.largest_change(row);
+            table.cell(name)?;
+            table.cell(&direction(change))?;
+            table.cell(&gene.map_or(1.0, |gene| tested.anova.p()[gene]))?;
+            table.cell(&gene.is_some_and(|gene| tested.calls.significant[gene]))?;
+            table.cell(&gene.and_then(|gene| tested.adjusted(gene)))?;
+            table.cell(&gene.map(|gene| tested.anova.tests[0].f(gene) as f32))?;
+            table.cell(&gene.map(|gene| places[gene].0))?;
+            table.cell(&gene.map(|gene| tested.lists.loadings[gene] as f32))?;
+            table.cell(&gene.map(|gene| places[gene].1))?;
+            for &change in tested.changes.row(row).iter() {
+                table.cell(&rounded(change))?;
+            }
+            for compared in 0..groups.len() {
+                table.cell(&gene.and_then(|gene| tested.adjusted_in(compared, gene)))?;
+            }
+            table.row(&[&direction(change).map(|_| groups[at])])?;
         }
         table.finish()
-    }
-
-    fn volcano(&self, directions: &[GeneList]) -> Figure {
-        // A p of 0 is drawn as the least of the others.
-        let least = self.tested.anova.p.iter().copied().filter(|&p| p > 0.0).fold(0.01, f64::min);
-        let point =
-            |&gene: &usize| (self.change(gene), -self.tested.anova.p[gene].max(least).log10());
-        let mut rest = Vec::from_iter(0..self.tested.logs.tested.len());
-        rest.retain(|&gene| !self.tested.calls.significant[gene]);
-        let rest = ("not significant".to_owned(), rest);
-        // Down comes before up to be blue, as in the heat maps.
-        let classes = [&rest, &directions[1], &directions[0]].map(|(name, genes): &GeneList| {
-            (format!("{name} ({})", genes.len()), genes.iter().map(point).collect())
-        });
-        let (groups, control) = (self.plan.known.names(), self.plan.control);
-        let x_title = match groups.len() {
-            2 => format!("log2 change, {} against {}", groups[1 - control], groups[control]),
-            _ => format!("Largest log2 change against {}", groups[control]),
-        };
-        let classes = classes.to_vec();
-        Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", classes }.draw()
-    }
-
-    fn write_map(&self, significant: &[GeneList], output: &mut Output) -> Result<()> {
-        let is_any = significant.iter().any(|(_, genes)| !genes.is_empty());
-        let mut genes = Vec::new();
-        for (at, all) in self.tested.lists.genes.iter().enumerate() {
-            let mut drawn =
-                if is_any { significant[at].1.clone() } else { all[..all.len().min(10)].to_vec() };
-            drawn.sort_by_key(|&gene| self.change(gene) < 0.0);
-            for gene in drawn {
-                genes.push((format!("{}: {}", at + 1, self.tested.names.genes[gene]), gene));
-            }
-        }
-        let mut order = Vec::from_iter(0..self.plan.names.samples.len());
-        order.sort_by_key(|&sample| self.plan.design.groups[sample]);
-        let map = GeneMap {
-            title: if is_any {
-                "Significant genes by cluster"
-            } else {
-                "Leading genes by cluster; none is significant"
-            },
-            row_title: "Cluster and gene",
-            genes,
-            samples: &self.plan.names.samples,
-            order: &order,
-            tracks: self.plan.known.tracks(order.iter().copied()),
-        };
-        let figure = map.draw(|gene, sample| self.tested.anova.z[(gene, sample)]);
-        let caption =
-            "Within a cluster, raised genes come before lowered ones, each by falling loading.";
-        output.figure("heatmap", &figure, caption)
     }
 }
 
 fn direction(change: f64) -> Option<&'static str> {
-    (change != 0.0).then_some(if change > 0.0 { "up" } else { "down" })
+    // Less is rounding.
+    (change.abs() > 1e-12).then_some(if change > 0.0 { "up" } else { "down" })
 }

@@ -1,10 +1,13 @@
 //! Two-sided testing: the genes that go up or down between known groups of samples.
 
 mod compute;
+mod control;
+mod figures;
 mod genes;
 mod options;
 mod plan;
 mod present;
+mod sheet;
 
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -37,7 +40,9 @@ impl Plan for TestPlan {
     fn options_used(&self, tested: &Tested) -> TestOptions {
         TestOptions {
             input: Some(tested.input),
-            control: Some(self.known.names()[self.control].clone()),
+            control: Some(self.known.names()[self.model.design.control].clone()),
+            moderate: Some(self.is_moderated),
+            eta: Some(self.eta),
             procedure: self.procedure,
             rank: Some(tested.rank),
             ..self.options.clone()

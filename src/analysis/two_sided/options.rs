@@ -5,7 +5,7 @@ use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::known_classes::ClassOptions;
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Ordering, Procedure};
-use crate::options::{choice, integer, number, options, text};
+use crate::options::{choice, flag, integer, number, options, text};
 use crate::preprocess::VALUE_SCALES;
 
 const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS. It is required.";
@@ -13,6 +13,12 @@ const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS.
 options! {
     pub struct TestOptions() {
         classes: ClassOptions = ClassOptions::declare(CLASSES),
+        /// The heading of the column of `classes` that holds pairs or batches, such as the donor.
+        /// Samples are then compared within their block.
+        block_column: Option<String> = text("blockColumn"),
+        /// The headings, with commas between them, of further columns of `classes` to correct for,
+        /// such as age or sex.
+        covariates: Option<String> = text("covariates"),
         /// What the values are. Counts are corrected for depth. By default that is told from the
         /// values.
         input: Option<ValueScale> = choice("input", &VALUE_SCALES),
@@ -24,9 +30,12 @@ options! {
         /// How genes are called significant. The first two bound the chance of any false gene, and
         /// bh their share. The rest test list by list, and mostly bound neither.
         procedure: Procedure = choice("procedure", &PROCEDURES).or(Procedure::Permutation),
-        /// The first three procedures weigh a gene by its variance to this power; 0 weighs all
-        /// alike.
-        eta: f64 = number("eta", 0.0, 8.0).or(1.0).rare(),
+        /// Whether a gene's variance borrows from the other genes', which finds far more in small
+        /// groups. By default it does in the first three procedures, unless `eta` is above 0.
+        moderate: Option<bool> = flag("moderate").rare(),
+        /// Without moderation, the first three procedures weigh a gene by its variance to this
+        /// power, by default 1. With it, this is 0, which weighs all alike.
+        eta: Option<f64> = number("eta", 0.0, 8.0).rare(),
         /// How often the labels are shuffled.
         permutations: usize = integer("permutations", 1, 10_000_000).or(999).rare(),
         /// How genes are clustered and ordered, blind to the labels: by consensus NMF of X and 1/X,

@@ -1,45 +1,28 @@
 //! What is settled of a two-sided test before the values are read.
 
 use super::options::TestOptions;
+use super::sheet::Model;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
 use crate::analysis::plan::Needs;
-use crate::analysis::prose::names_where;
-use crate::error::{Error, Result, quoted, some_of};
+use crate::error::{Error, Result};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::preparation::ValueScale;
-use crate::method::two_sided::{Design, Procedure};
+use crate::method::two_sided::{DIRECTIONS_AT_ONCE, Procedure};
 
-/// With fewer, the permutation test could hardly call a gene.
-const LEAST_PARTITIONS: f64 = 1000.0;
 /// No number of the stored form has a larger logarithm.
 const LARGEST_LOG: f32 = 128.0;
-
-const CONTROL_WORDS: [&str; 12] = [
-    "control",
-    "controls",
-    "ctrl",
-    "normal",
-    "healthy",
-    "wt",
-    "wildtype",
-    "untreated",
-    "vehicle",
-    "dmso",
-    "mock",
-    "baseline",
-];
 
 pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
     pub names: Names,
     pub known: KnownClasses,
-    pub design: Design,
-    /// The group that the others are compared with.
-    pub control: usize,
+    pub model: Model,
     /// Not the one that was asked for, if the groups are too small for that.
     pub procedure: Procedure,
+    pub is_moderated: bool,
+    pub eta: f64,
 }
 
 impl TestPlan {
@@ -49,11 +32,8 @@ impl TestPlan {
             let message = "the test needs `classes`: each sample's group";
             return Err(Error::bad_option("classes", message));
         };
-        let design = design(&known, &names.samples)?;
-        let control = match &options.control {
-            Some(name) => find_control(name, known.names())?,
-            None => usual_control(known.names()),
-        };
+        let model = Model::read(&known, &options, &names.samples)?;
+        let (is_moderated, eta) = moderation(&options)?;
         check_level(&options)?;
         let most = matrix.rows().min(matrix.columns());
         if let Some(rank) = options.rank.filter(|&rank| rank > most) {
@@ -64,67 +44,35 @@ impl TestPlan {
         if let Some(given) = options.input {
             check_scale(matrix, given)?;
         }
-        let procedure = match options.procedure {
-            Procedure::Permutation if design.partitions() < LEAST_PARTITIONS => Procedure::Holm,
-            asked => asked,
-        };
+        let design = &model.design;
+        let procedure = options.procedure.for_hypothesis(design, &design.hypotheses()[0]);
 
-        let (genes, groups) = (matrix.rows(), design.sizes.len());
-        let per_gene = 40 * (matrix.columns() + options.rank.unwrap_or(groups)) + 300;
+        let (genes, groups) = (matrix.rows(), known.names().len());
+        let per_gene = 40 * (matrix.columns() + options.rank.unwrap_or(groups)) + 80 * groups + 300;
         let needs = Needs {
             bytes: options.enrichment.check()? + (genes * per_gene) as u64,
-            bytes_per_thread: (8 * genes * (groups + 4)) as u64,
+            bytes_per_thread: (8 * genes * (groups + DIRECTIONS_AT_ONCE + 4)) as u64,
             ..Needs::default()
         };
         let matrix = matrix.clone();
-        Ok((Self { matrix, options, names, known, design, control, procedure }, needs))
+        Ok((Self { matrix, options, names, known, model, procedure, is_moderated, eta }, needs))
     }
 }
 
-fn design(known: &KnownClasses, samples: &[String]) -> Result<Design> {
-    let groups = known.names();
-    let design = Design::new(known.of_every(samples)?, groups.len());
-    let small = names_where(groups, |group| design.sizes[group] < 2);
-    let message = if let [only] = groups {
-        format!(
-            "`classes` puts every sample in {}; the test needs at least two groups",
-            quoted(only)
-        )
-    } else if !small.is_empty() {
-        format!(
-            "`classes` has fewer than two samples in {}; merge such a group with another, or \
-             remove its sample",
-            some_of(small)
-        )
-    } else {
-        return Ok(design);
-    };
-    Err(Error::unsuitable(message).for_option("classes"))
-}
-
-/// The one group that is named like a control, or else the first.
-fn usual_control(groups: &[String]) -> usize {
-    let is_control_word =
-        |word: &str| CONTROL_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word));
-    let is_named_so = |&group: &usize| {
-        let words: Vec<&str> =
-            groups[group].split(|letter: char| !letter.is_alphabetic()).collect();
-        is_control_word(&words.concat()) || words.into_iter().any(is_control_word)
-    };
-    match Vec::from_iter((0..groups.len()).filter(is_named_so))[..] {
-        [only] => only,
-        _ => 0,
+/// Whether the variances are moderated, and the power of the weights. Weights and lists both favour
+/// genes that vary much, and so does a moderated p; together they would pass false genes.
+fn moderation(options: &TestOptions) -> Result<(bool, f64)> {
+    let favours_variance =
+        options.procedure.goes_by_list() || options.eta.is_some_and(|eta| eta > 0.0);
+    match options.moderate {
+        Some(true) if favours_variance => Err(Error::bad_option(
+            "moderate",
+            "moderated variances would pass false genes with an `eta` above 0, or with a \
+             `procedure` that tests list by list; leave out `moderate`, or those",
+        )),
+        Some(true) | None if !favours_variance => Ok((true, 0.0)),
+        _ => Ok((false, options.eta.unwrap_or(1.0))),
     }
-}
-
-fn find_control(name: &str, groups: &[String]) -> Result<usize> {
-    let exact = groups.iter().position(|group| group == name);
-    let in_any_case = groups.iter().position(|group| group.eq_ignore_ascii_case(name));
-    exact.or(in_any_case).ok_or_else(|| {
-        let message =
-            format!("`control` is {}; it must be one of {}", quoted(name), some_of(groups));
-        Error::bad_option("control", message)
-    })
 }
 
 fn check_level(options: &TestOptions) -> Result<()> {
@@ -159,17 +107,4 @@ pub fn check_scale(matrix: &StoredMatrix, input: ValueScale) -> Result<()> {
         }
     };
     refuse_extreme(matrix, is_bad, complaint).map_err(|error| error.for_option("input"))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn control_is_the_one_group_named_like_one() {
-        let control =
-            |names: &str| super::usual_control(&Vec::from_iter(names.split(',').map(String::from)));
-        let second =
-            ["KO,WT", "treated,Untreated", "mutant,wild-type", "abnormal,Normal_2", "a,ctrl1,b"];
-        assert_eq!(second.map(control), [1; 5]);
-        assert_eq!(["a,b", "KO,WT male,WT female"].map(control), [0; 2]);
-    }
 }

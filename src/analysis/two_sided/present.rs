@@ -1,19 +1,21 @@
 //! What a two-sided test did to the values, what it guarantees, and its answer.
 
 use super::compute::{Tested, describe_shift};
-use super::genes::GeneResults;
+use super::genes::{Comparison, GeneResults};
 use super::options::PROCEDURES;
 use super::plan::TestPlan;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::pick;
-use crate::error::{Result, counted, quoted};
+use crate::error::{Result, counted, quoted, some_of};
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT};
 use crate::options::spelling;
 
 /// Depths that rest on fewer genes get a warning.
 const FEW_GENES: usize = 50;
+/// Of the groups, in the answer.
+const MOST_NAMED: usize = 5;
 
 pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Findings> {
     plan.known.report_unmatched(&plan.names.samples, output)?;
@@ -31,35 +33,92 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
         preprocessing
             .insert(0, format!("The values look like {kind}; set `input` if they are not."));
     }
-    if plan.procedure != plan.options.procedure {
-        output.warn(format!(
-            "The samples can be parted into such groups in only {} ways, too few for permutation, \
-             so holm ran instead. It assumes normal noise.",
-            plan.design.partitions()
-        ));
-    }
+    preprocessing.extend(write_model(plan, tested, output));
     if let Some(enricher) = &tested.enricher {
         enricher.report_unmatched(output)?;
     }
     let guarantee = write_guarantee(plan, output)?;
-    let groups = GeneResults { plan, tested }.write(output)?;
-    let answer = format!(
-        "Of {} tested, {} go up and {} go down against {}. {guarantee}",
-        counted(tested.names.genes.len(), "gene"),
-        groups[0].gene_count,
-        groups[1].gene_count,
-        quoted(&plan.known.names()[plan.control]),
-    );
+    let results = GeneResults { plan, tested };
+    let comparisons = results.comparisons();
+    let groups = results.write(&comparisons, output)?;
+    let counts = [groups[0].gene_count, groups[1].gene_count];
+    let answer = format!("{} {guarantee}", describe_counts(plan, tested, counts, &comparisons));
     Ok(Findings { answer, groups, preprocessing, ..Findings::default() })
+}
+
+fn describe_counts(
+    plan: &TestPlan,
+    tested: &Tested,
+    [up, down]: [usize; 2],
+    comparisons: &[Comparison],
+) -> String {
+    let (design, genes) = (&plan.model.design, counted(tested.names.genes.len(), "gene"));
+    let name = |group: usize| quoted(&plan.known.names()[group]);
+    let control = name(design.control);
+    if let [group] = design.compared[..] {
+        let group = name(group);
+        return format!(
+            "Of {genes} tested, {up} go up and {down} go down in {group} against {control}."
+        );
+    }
+    let overall = format!("Of {genes} tested, {} differ between the groups.", up + down);
+    if comparisons.len() > MOST_NAMED {
+        return format!("{overall} The report compares each group with {control}.");
+    }
+    let each = comparisons.iter().map(|Comparison { group, up, down }| {
+        format!("{} go up and {} go down in {}", up.len(), down.len(), quoted(group))
+    });
+    format!("{overall} Against {control}, {}.", Vec::from_iter(each).join("; "))
+}
+
+/// Gives what was corrected for, and how the noise was measured.
+fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<String> {
+    let (model, mut steps) = (&plan.model, Vec::new());
+    let blocks = &model.design.nuisance.blocks;
+    if let Some(heading) = model.block_heading.as_deref().map(quoted) {
+        let count = counted(blocks.len(), "block");
+        steps.push(format!("Compared the samples within each of the {count} of {heading}."));
+        let alone = pick(&plan.names.samples, blocks.iter().filter(|own| own.len() == 1).flatten());
+        output.warn_of("sample", &alone, |count, names| {
+            format!("The test leaves out {count} with no other of the same {heading}: {names}.")
+        });
+    }
+    if let Some(heading) = model.overlooked_blocks(&plan.known) {
+        output.warn(format!(
+            "The column {} of the sample sheet seems to hold pairs or batches, but the test took \
+             the samples as unrelated. Name it in `blockColumn` to compare within them.",
+            quoted(heading)
+        ));
+    }
+    if !model.covariate_headings.is_empty() {
+        steps.push(format!("Corrected each gene for {}.", some_of(&model.covariate_headings)));
+    }
+    if tested.anova.prior_freedom > 0.0 {
+        steps.push(format!(
+            "Moderated each gene's variance by those of genes with a like mean, which count as \
+             {:.1} more samples.",
+            tested.anova.prior_freedom
+        ));
+    }
+    if plan.procedure != plan.options.procedure {
+        output.warn(format!(
+            "The samples can be parted into such groups in only {} ways, too few for permutation, \
+             so holm ran instead. It assumes normal noise.",
+            model.design.partitions(&tested.anova.tests[0].hypothesis)
+        ));
+    }
+    steps
 }
 
 /// Gives the steps that were taken.
 fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Vec<String>> {
     let logs = &tested.logs;
     let scarce = format!("a mean count under {LEAST_MEAN_COUNT}");
-    for (rows, reason) in
-        [(&logs.constant, "the same value in every sample"), (&logs.scarce, &scarce)]
-    {
+    let constant = match plan.model.design.nuisance.dimension() {
+        1 => "the same value in every sample",
+        _ => "nothing but the effects of the blocks and covariates",
+    };
+    for (rows, reason) in [(&logs.constant, constant), (&logs.scarce, &scarce)] {
         output.set_aside("gene", &pick(&plan.names.genes, rows), reason, |count, names| {
             format!("Did not test {count} with {reason}: {names}")
         })?;
@@ -90,7 +149,10 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
     let guarantee = plan.procedure.guarantee(plan.options.ordering);
     let any_false = format!("the chance of any false gene is at most {alpha}");
     let share = format!("the expected share of false genes is at most {alpha}");
-    let unpaired = "if the samples are neither paired nor in batches";
+    let unpaired = match plan.model.block_heading {
+        Some(_) => "if the samples of a block are unrelated otherwise",
+        None => "if the samples are neither paired nor in batches",
+    };
     let normal = "if the noise is normal and alike in all groups";
     let (name, meaning) = match guarantee {
         Guarantee::StrongFwer => ("strong-fwer", format!("{any_false}, {unpaired}")),
@@ -109,5 +171,5 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         output.table("procedure.tsv", ["procedure", "guarantee", "alpha", "meaning"])?;
     table.row(&[&procedure, &name, &alpha, &meaning])?;
     table.finish()?;
-    Ok(format!("The {procedure} procedure's guarantee is {name}: {meaning}."))
+    Ok(format!("With the {procedure} procedure, {meaning}."))
 }

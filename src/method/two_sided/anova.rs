@@ -1,102 +1,77 @@
-//! Each gene's one-way ANOVA, and its weight (Westfall, Kropf and Finos 2004).
+//! Each gene's F test of each hypothesis, and its weight (Westfall, Kropf and Finos 2004).
 //!
-//! A weight depends on its gene's values but not on the labels, so it costs no level.
+//! A weight depends on its gene's values but not on the labels, so it costs no level. That holds
+//! only for plain variances: a moderated p is not independent of the gene's sum of squares.
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
-use statrs::function::factorial::ln_factorial;
 
-use crate::stats::{anova_p, mean};
-
-/// Each sample's group, from 0.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Design {
-    pub groups: Vec<usize>,
-    pub sizes: Vec<usize>,
-}
+use super::design::{Design, Hypothesis};
+use super::moderation::Prior;
+use crate::stats::{f_test_p, mean};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Anova {
-    /// Genes by samples. Each row sums to 0, and none is all 0.
+    /// Genes by samples, with the nuisance taken out. No row is all 0.
     pub z: DMatrix<f64>,
     pub design: Design,
-    /// Each gene's sum of squares, and the share of it that lies between the groups.
-    pub squares: Vec<f64>,
-    pub explained: Vec<f64>,
+    /// The degrees of freedom that moderation added.
+    pub prior_freedom: f64,
+    /// One for each of the design's hypotheses.
+    pub tests: Vec<Test>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Test {
+    pub hypothesis: Hypothesis,
+    /// Of the noise, the prior's included.
+    freedom: f64,
+    /// Each gene's sum of squares under the hypothesis, the prior's included.
+    squares: Vec<f64>,
+    /// The share of that in the hypothesis's directions.
+    explained: Vec<f64>,
     pub p: Vec<f64>,
 }
 
-impl Design {
-    pub fn new(groups: Vec<usize>, count: usize) -> Self {
-        let mut sizes = vec![0; count];
-        for &group in &groups {
-            sizes[group] += 1;
-        }
-        Self { groups, sizes }
-    }
-
-    /// The ways to part the samples into groups of these sizes. Swapping equal groups changes
-    /// nothing.
-    pub fn partitions(&self) -> f64 {
-        let mut sizes = self.sizes.clone();
-        sizes.sort_unstable();
-        let ln = |count: usize| ln_factorial(count as u64);
-        let alike: f64 = sizes
-            .chunk_by(|a, b| a == b)
-            .map(|equal| ln(equal.len()) + equal.len() as f64 * ln(equal[0]))
-            .sum();
-        (ln(self.groups.len()) - alike).exp().round()
-    }
-
-    /// Genes by groups.
-    fn means(&self, z: &DMatrix<f64>) -> DMatrix<f64> {
-        let genes = z.nrows();
-        let mut means = DMatrix::zeros(genes, self.sizes.len());
-        for (sample, &group) in z.as_slice().chunks_exact(genes).zip(&self.groups) {
-            let share = 1.0 / self.sizes[group] as f64;
-            means.as_mut_slice()[group * genes..][..genes]
-                .iter_mut()
-                .zip(sample)
-                .for_each(|(mean, z)| *mean += share * z);
-        }
-        means
-    }
-
-    /// For each gene: every other group's mean, less that of the `control`.
-    pub fn differences(&self, z: &DMatrix<f64>, control: usize) -> Vec<Vec<f64>> {
-        let means = self.means(z);
-        let others = (0..self.sizes.len()).filter(|&group| group != control);
-        let of_gene = |gene| {
-            others.clone().map(|group| means[(gene, group)] - means[(gene, control)]).collect()
+impl Anova {
+    /// With `levels`, which are the genes' means, the variances are moderated.
+    pub fn of(z: DMatrix<f64>, design: Design, levels: Option<&[f64]>) -> Self {
+        let hypotheses = design.hypotheses();
+        let between: Vec<Vec<f64>> =
+            hypotheses.iter().map(|own| row_squares((&z * &own.directions).as_view())).collect();
+        let total = row_squares(z.as_view());
+        let left = |(total, between): (&f64, &f64)| (total - between).max(0.0);
+        let residuals: Vec<f64> = total.iter().zip(&between[0]).map(left).collect();
+        let prior = match levels {
+            Some(levels) => Prior::fit(&residuals, design.residual_freedom(), levels),
+            None => Prior::none(z.nrows()),
         };
-        (0..z.nrows()).map(of_gene).collect()
+        let freedom = design.residual_freedom() as f64 + prior.freedom;
+        let test = |(hypothesis, between): (Hypothesis, Vec<f64>)| {
+            // Rounding must not pass for a change where only some other group differs.
+            let squares = (0..z.nrows()).map(|gene| {
+                (between[gene] + residuals[gene] + prior.squares[gene]).max(1e-14 * total[gene])
+            });
+            let squares = squares.collect();
+            let mut test = Test { hypothesis, freedom, squares, explained: vec![], p: vec![] };
+            test.explained = test.shares(between);
+            test.p = test.explained.iter().map(|&share| test.p_of(share)).collect();
+            test
+        };
+        let tests = hypotheses.into_iter().zip(between).map(test).collect();
+        Self { z, design, prior_freedom: prior.freedom, tests }
     }
 
-    pub(super) fn explained(&self, z: &DMatrix<f64>, squares: &[f64]) -> Vec<f64> {
-        let mut between = vec![0.0; squares.len()];
-        for (means, &size) in self.means(z).as_slice().chunks_exact(z.nrows()).zip(&self.sizes) {
-            between.iter_mut().zip(means).for_each(|(sum, mean)| *sum += size as f64 * mean * mean);
-        }
-        between.iter().zip(squares).map(|(between, all)| (between / all).min(1.0)).collect()
-    }
-
-    pub(super) fn p(&self, explained: f64) -> f64 {
-        anova_p(explained, self.groups.len(), self.sizes.len())
+    /// Of the hypothesis that all groups are alike.
+    pub fn p(&self) -> &[f64] {
+        &self.tests[0].p
     }
 }
 
-impl Anova {
-    pub fn of(z: DMatrix<f64>, design: Design) -> Self {
-        let squares: Vec<f64> = z.row_iter().map(|row| row.norm_squared()).collect();
-        let explained = design.explained(&z, &squares);
-        let p = explained.iter().map(|&share| design.p(share)).collect();
-        Self { z, design, squares, explained, p }
-    }
-
+impl Test {
     pub fn f(&self, gene: usize) -> f64 {
-        let (samples, groups, share) =
-            (self.design.groups.len(), self.design.sizes.len(), self.explained[gene]);
-        share / (groups - 1) as f64 / ((1.0 - share) / (samples - groups) as f64)
+        let share = self.explained[gene];
+        share / self.hypothesis.directions.ncols() as f64 / ((1.0 - share) / self.freedom)
     }
 
     /// The sums of squares to the power `eta`, scaled to a mean of 1.
@@ -111,4 +86,26 @@ impl Anova {
     pub fn weighted_p(&self, weights: &[f64]) -> Vec<f64> {
         self.p.iter().zip(weights).map(|(p, weight)| p / weight).collect()
     }
+
+    /// Each gene's sum of squares in some directions, as a share of its whole.
+    pub(super) fn shares(&self, mut between: Vec<f64>) -> Vec<f64> {
+        for (between, all) in between.iter_mut().zip(&self.squares) {
+            *between = (*between / all).min(1.0);
+        }
+        between
+    }
+
+    pub(super) fn p_of(&self, share: f64) -> f64 {
+        f_test_p(share, self.hypothesis.directions.ncols() as f64, self.freedom)
+    }
+}
+
+pub(super) fn row_squares(matrix: DMatrixView<f64>) -> Vec<f64> {
+    let mut sums = vec![0.0; matrix.nrows()];
+    for column in matrix.column_iter() {
+        for (sum, value) in sums.iter_mut().zip(column.as_slice()) {
+            *sum += value * value;
+        }
+    }
+    sums
 }

@@ -1,7 +1,9 @@
-//! From a user's values to each gene's logarithms, centred on their mean.
+//! From a user's values to each gene's logarithms, with the blocks and covariates taken out.
 
 use nalgebra::DMatrix;
 
+use super::anova::row_squares;
+use super::nuisance::Nuisance;
 use crate::matrix::Dense;
 use crate::method::preparation::ValueScale;
 use crate::stats::{mean, median};
@@ -11,6 +13,8 @@ pub const LEAST_MEAN_COUNT: f64 = 10.0;
 pub struct Logs {
     /// Every gene by the samples.
     pub centred: DMatrix<f64>,
+    /// Of each gene: the mean of its logarithms.
+    pub levels: Vec<f64>,
     /// The rows to test. The others are in one of the next two lists.
     pub tested: Vec<usize>,
     pub constant: Vec<usize>,
@@ -28,7 +32,7 @@ pub struct Depths {
 
 impl Logs {
     /// None for counts whose depths cannot be compared, as every gene has a zero.
-    pub fn of(values: &Dense, input: ValueScale) -> Option<Self> {
+    pub fn of(values: &Dense, input: ValueScale, nuisance: &Nuisance) -> Option<Self> {
         let depths = if input == ValueScale::Counts { Some(Depths::of(values)?) } else { None };
         let depth =
             |sample: usize| depths.as_ref().map_or(1.0, |depths| depths.size_factors[sample]);
@@ -38,22 +42,30 @@ impl Logs {
             ValueScale::Counts => (x + 1.0).log2(),
         };
         let mut centred = DMatrix::zeros(values.rows(), values.columns());
-        let mut tested = Vec::new();
-        let mut constant = Vec::new();
-        let mut scarce = Vec::new();
+        let mut levels = Vec::new();
+        let mut mean_values = Vec::new();
         for (gene, row) in values.each_row().enumerate() {
             let x: Vec<f64> =
                 row.iter().enumerate().map(|(sample, &x)| f64::from(x) / depth(sample)).collect();
             let y: Vec<f64> = x.iter().map(log).collect();
-            // Dividing by the depths can leave rounding errors in a constant.
-            let is_constant = y.iter().all(|other| (other - y[0]).abs() <= 1e-12 * y[0].abs());
-            if !is_constant {
-                let centre = mean(&y);
-                for (z, y) in centred.row_mut(gene).iter_mut().zip(&y) {
-                    *z = y - centre;
-                }
+            centred.row_mut(gene).copy_from_slice(&y);
+            levels.push(mean(&y));
+            mean_values.push(mean(&x));
+        }
+        let before = row_squares(centred.as_view());
+        nuisance.remove_from_rows(&mut centred);
+        let after = row_squares(centred.as_view());
+
+        let mut tested = Vec::new();
+        let mut constant = Vec::new();
+        let mut scarce = Vec::new();
+        for gene in 0..values.rows() {
+            // Rounding errors are all that is left of a constant.
+            let is_constant = after[gene] <= 1e-24 * before[gene];
+            if is_constant {
+                centred.row_mut(gene).fill(0.0);
             }
-            if input == ValueScale::Counts && mean(&x) < LEAST_MEAN_COUNT {
+            if input == ValueScale::Counts && mean_values[gene] < LEAST_MEAN_COUNT {
                 scarce.push(gene);
             } else if is_constant {
                 constant.push(gene);
@@ -61,7 +73,7 @@ impl Logs {
                 tested.push(gene);
             }
         }
-        Some(Self { centred, tested, constant, scarce, depths })
+        Some(Self { centred, levels, tested, constant, scarce, depths })
     }
 
     /// The factor by which most genes are higher in one group than in another, if that is plain.
@@ -114,7 +126,7 @@ mod tests {
     #[test]
     fn depth_is_taken_out_and_scarce_genes_are_set_aside() {
         let counts = Dense::new(2, vec![10.0, 40.0, 50.0, 200.0, 0.0, 3.0, 63.5, 62.0]);
-        let logs = Logs::of(&counts, ValueScale::Counts).unwrap();
+        let logs = Logs::of(&counts, ValueScale::Counts, &Nuisance::of_blocks(&[0, 0])).unwrap();
         let Depths { size_factors: depths, genes } = logs.depths.unwrap();
         assert!((depths[0] - 0.5).abs() < 1e-12 && (depths[1] - 2.0).abs() < 1e-12 && genes == 3);
         assert_eq!((logs.constant, logs.scarce, logs.tested), (vec![0, 1], vec![2], vec![3]));

@@ -2,15 +2,20 @@
 //! groups. NMF of X alone favours raised genes, so they are clustered by X and 1/X together.
 
 mod anova;
+mod design;
 mod logs;
+mod moderation;
+mod nuisance;
 mod ordering;
 mod procedure;
 mod step_down;
 #[cfg(test)]
 mod tests;
 
-pub use anova::{Anova, Design};
+pub use anova::Anova;
+pub use design::{Design, Flaw};
 pub use logs::{Depths, LEAST_MEAN_COUNT, Logs};
+pub use nuisance::Nuisance;
 pub use ordering::{Lists, Ordering};
 pub use procedure::{Calls, Guarantee, Procedure, TestSettings};
-pub use step_down::Permutations;
+pub use step_down::{DIRECTIONS_AT_ONCE, Permutations};

@@ -1,12 +1,18 @@
 //! The procedures that call genes significant, and what each guarantees.
 
-use super::anova::Anova;
+use std::borrow::Cow;
+
+use super::anova::{Anova, Test};
+use super::design::{Design, Hypothesis};
 use super::ordering::Ordering;
-use super::step_down::{by_permutation, holm};
+use super::step_down::{Permutations, holm};
 use crate::control::Control;
 use crate::error::Result;
 use crate::executor::Executor;
 use crate::stats::benjamini_hochberg;
+
+/// With fewer, the permutation test could hardly call a gene.
+const LEAST_PARTITIONS: f64 = 1000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Procedure {
@@ -30,6 +36,8 @@ pub struct Calls {
     pub significant: Vec<bool>,
     /// From the procedures that give one.
     pub adjusted: Option<Vec<f64>>,
+    /// With more than two groups: each gene's adjusted p for each group against the control.
+    pub comparisons: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +53,18 @@ pub enum Guarantee {
 }
 
 impl Procedure {
+    /// The one that runs in its place.
+    pub fn for_hypothesis(self, design: &Design, hypothesis: &Hypothesis) -> Self {
+        match self {
+            Self::Permutation if design.partitions(hypothesis) < LEAST_PARTITIONS => Self::Holm,
+            asked => asked,
+        }
+    }
+
+    pub fn goes_by_list(self) -> bool {
+        matches!(self, Self::Sequential | Self::Fisher | Self::ClusterBh)
+    }
+
     pub fn guarantee(self, ordering: Ordering) -> Guarantee {
         match self {
             Self::Permutation => Guarantee::StrongFwer,
@@ -64,19 +84,44 @@ impl TestSettings {
         executor: Executor,
         control: &Control,
     ) -> Result<Calls> {
-        let weights = anova.weights(self.eta);
-        let adjusted = match self.procedure {
-            Procedure::Permutation => {
-                by_permutation(anova, &weights, self.permutations, self.seed, executor, control)?
-            }
-            Procedure::Holm => holm(anova, &weights),
-            Procedure::Bh => benjamini_hochberg(&anova.weighted_p(&weights)),
-            Procedure::Sequential | Procedure::Fisher | Procedure::ClusterBh => {
-                return Ok(Calls { significant: self.by_list(&anova.p, lists), adjusted: None });
-            }
+        let mut adjusted = self.adjusted_p(anova, executor, control)?;
+        let mut comparisons = adjusted.split_off(1);
+        // The chance of any false gene is shared among the comparisons.
+        let sharing = if self.procedure == Procedure::Bh { 1 } else { comparisons.len() };
+        for p in comparisons.iter_mut().flatten() {
+            *p = (*p * sharing as f64).min(1.0);
+        }
+        if self.procedure.goes_by_list() {
+            let significant = self.by_list(anova.p(), lists);
+            return Ok(Calls { significant, adjusted: None, comparisons });
+        }
+        let significant = adjusted[0].iter().map(|&p| p <= self.alpha).collect();
+        Ok(Calls { significant, adjusted: adjusted.pop(), comparisons })
+    }
+
+    /// For each test. Holm's stands in where the procedure has none.
+    fn adjusted_p(
+        &self,
+        anova: &Anova,
+        executor: Executor,
+        control: &Control,
+    ) -> Result<Vec<Vec<f64>>> {
+        let Self { procedure, alpha, eta, permutations, seed } = *self;
+        let comparisons = anova.tests.len() - 1;
+        let can_share_alpha = comparisons as f64 <= alpha * (permutations + 1) as f64;
+        let is_permuted = |&at: &usize| {
+            let runs = procedure.for_hypothesis(&anova.design, &anova.tests[at].hypothesis);
+            runs == Procedure::Permutation && (at == 0 || can_share_alpha)
         };
-        let significant = adjusted.iter().map(|&p| p <= self.alpha).collect();
-        Ok(Calls { significant, adjusted: Some(adjusted) })
+        let permuted = Vec::from_iter((0..=comparisons).filter(is_permuted));
+        let units = Permutations { anova: Cow::Borrowed(anova), eta, seed };
+        let mut by_permutation = units.adjusted_p(&permuted, permutations, executor, control)?;
+        let adjusted = |(at, test)| match permuted.binary_search(&at) {
+            Ok(place) => std::mem::take(&mut by_permutation[place]),
+            Err(_) if procedure == Procedure::Bh => weighted_bh(test, eta),
+            Err(_) => holm(test, eta),
+        };
+        Ok(anova.tests.iter().enumerate().map(adjusted).collect())
     }
 
     fn by_list(&self, p: &[f64], lists: &[Vec<usize>]) -> Vec<bool> {
@@ -104,6 +149,10 @@ impl TestSettings {
         }
         significant
     }
+}
+
+fn weighted_bh(test: &Test, eta: f64) -> Vec<f64> {
+    benjamini_hochberg(&test.weighted_p(&test.weights(eta)))
 }
 
 #[cfg(test)]

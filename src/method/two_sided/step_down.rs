@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use rand::seq::SliceRandom;
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::anova::Anova;
+use super::anova::{Anova, Test, row_squares};
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
@@ -16,74 +16,102 @@ use crate::stats::{random_stream, rising};
 const BOUNDS: usize = 512;
 /// Each batch keeps a count for every gene.
 const MOST_BATCHES: usize = 64;
+/// So many shuffled directions share one pass over the matrix.
+pub const DIRECTIONS_AT_ONCE: usize = 16;
 
 /// A unit is a batch of permutations. Each has its own random stream, and only counts are added.
 #[derive(Serialize, Deserialize)]
 pub struct Permutations<'a> {
-    anova: Cow<'a, Anova>,
+    pub anova: Cow<'a, Anova>,
+    pub eta: f64,
+    pub seed: u64,
+}
+
+/// One test's genes, from the strongest.
+struct Ladder<'a> {
+    test: &'a Test,
     weights: Vec<f64>,
-    seed: u64,
+    weighted_p: Vec<f64>,
+    order: Vec<usize>,
 }
 
-/// Each gene's adjusted p.
-pub fn by_permutation(
-    anova: &Anova,
-    weights: &[f64],
-    permutations: usize,
-    seed: u64,
-    executor: Executor,
-    control: &Control,
-) -> Result<Vec<f64>> {
-    let units = Permutations { anova: Cow::Borrowed(anova), weights: weights.to_vec(), seed };
-    let counts = executor.run(&units, batches(permutations, MOST_BATCHES), control)?.digests;
-    let p = |gene: usize| {
-        let count: u32 = counts.values().map(|batch| batch[gene]).sum();
-        f64::from(count + 1) / (permutations + 1) as f64
-    };
-    Ok(never_falling(&rising(&anova.weighted_p(weights)), p))
-}
-
-/// Each gene's adjusted p.
-pub fn holm(anova: &Anova, weights: &[f64]) -> Vec<f64> {
-    let q = anova.weighted_p(weights);
-    let order = rising(&q);
-    let mut bound = vec![0.0; q.len()];
-    let mut remaining = 0.0;
-    for &gene in order.iter().rev() {
-        remaining += weights[gene];
-        bound[gene] = (q[gene] * remaining).min(1.0);
+impl Permutations<'_> {
+    /// For each of these tests, every gene's adjusted p.
+    pub fn adjusted_p(
+        &self,
+        tests: &[usize],
+        permutations: usize,
+        executor: Executor,
+        control: &Control,
+    ) -> Result<Vec<Vec<f64>>> {
+        if tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let most = (MOST_BATCHES / tests.len()).min(permutations.div_ceil(DIRECTIONS_AT_ONCE));
+        let tasks_of = |&test: &usize| batches(permutations, most.max(1)).map(move |at| (test, at));
+        let counts = executor.run(self, tests.iter().flat_map(tasks_of), control)?.digests;
+        let adjusted = |test: &usize| {
+            let own = Vec::from_iter(tasks_of(test).map(|task| &counts[&task]));
+            let p = |gene: usize| {
+                let count: u32 = own.iter().map(|batch| batch[gene]).sum();
+                f64::from(count + 1) / (permutations + 1) as f64
+            };
+            Ladder::of(&self.anova.tests[*test], self.eta).never_falling(p)
+        };
+        Ok(tests.iter().map(adjusted).collect())
     }
-    never_falling(&order, |gene| bound[gene])
+
+    /// Genes by the directions of these permutations, side by side.
+    fn projections(&self, test: usize, numbers: &[usize]) -> DMatrix<f64> {
+        let Anova { z, design, tests, .. } = &*self.anova;
+        let hypothesis = &tests[test].hypothesis;
+        let width = hypothesis.directions.ncols();
+        let mut directions = DMatrix::zeros(z.ncols(), width * numbers.len());
+        for (at, &number) in numbers.iter().enumerate() {
+            let shuffled = design.shuffled(hypothesis, &mut random_stream(self.seed, test, number));
+            directions.columns_mut(at * width, width).copy_from(&shuffled);
+        }
+        z * directions
+    }
+}
+
+/// Each gene's adjusted p.
+pub fn holm(test: &Test, eta: f64) -> Vec<f64> {
+    let ladder = Ladder::of(test, eta);
+    let mut bound = vec![0.0; ladder.order.len()];
+    let mut remaining = 0.0;
+    for &gene in ladder.order.iter().rev() {
+        remaining += ladder.weights[gene];
+        bound[gene] = (ladder.weighted_p[gene] * remaining).min(1.0);
+    }
+    ladder.never_falling(|gene| bound[gene])
 }
 
 impl Units for Permutations<'_> {
     const NOUNS: [&'static str; 2] = ["batch of permutations", "batches of permutations"];
-    type Task = (usize, usize);
+    /// A test, its first permutation, and the one after its last.
+    type Task = (usize, (usize, usize));
     /// For each gene, how often it or a weaker one did as well as it really does.
     type Digest = Vec<u32>;
     type Whole = ();
 
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
-        let Self { anova, weights, seed } = self;
-        let q = anova.weighted_p(weights);
-        let order = rising(&q);
-        let bound = |step: usize| anova.design.p((step + 1) as f64 / BOUNDS as f64);
-        let bounds: Vec<f64> = (0..=BOUNDS).map(bound).collect();
+        let ladder_and_bounds = |test: &'a Test| {
+            let bound = |step: usize| test.p_of((step + 1) as f64 / BOUNDS as f64);
+            (Ladder::of(test, self.eta), Vec::from_iter((0..=BOUNDS).map(bound)))
+        };
+        let ladders: Vec<_> = self.anova.tests.iter().map(ladder_and_bounds).collect();
         Ok(move |unit: Unit<Self::Task>| {
-            let (first, end) = unit.task;
-            let mut counts = vec![0; q.len()];
-            for number in first..end {
-                unit.control.advance((number - first) as f64 / (end - first) as f64)?;
-                let mut design = anova.design.clone();
-                design.groups.shuffle(&mut random_stream(*seed, 0, number));
-                let explained = design.explained(&anova.z, &anova.squares);
-                let mut least = f64::INFINITY;
-                for &gene in order.iter().rev() {
-                    // An exact p is slow, and matters only where it could be the least so far.
-                    if bounds[(explained[gene] * BOUNDS as f64) as usize] < least * weights[gene] {
-                        least = least.min(design.p(explained[gene]) / weights[gene]);
-                    }
-                    counts[gene] += u32::from(least <= q[gene] * (1.0 + 1e-9));
+            let (test, (first, end)) = unit.task;
+            let (ladder, bounds) = &ladders[test];
+            let width = ladder.test.hypothesis.directions.ncols();
+            let mut counts = vec![0; ladder.order.len()];
+            for numbers in Vec::from_iter(first..end).chunks(DIRECTIONS_AT_ONCE.div_ceil(width)) {
+                unit.control.advance((numbers[0] - first) as f64 / (end - first) as f64)?;
+                let projections = self.projections(test, numbers);
+                for at in 0..numbers.len() {
+                    let between = row_squares(projections.columns(at * width, width));
+                    ladder.count(&ladder.test.shares(between), bounds, &mut counts);
                 }
             }
             Ok((counts, ()))
@@ -91,13 +119,34 @@ impl Units for Permutations<'_> {
     }
 }
 
-/// The running maximum along `order`, for each gene.
-fn never_falling(order: &[usize], value: impl Fn(usize) -> f64) -> Vec<f64> {
-    let mut raised = vec![0.0; order.len()];
-    let mut most = 0f64;
-    for &gene in order {
-        most = most.max(value(gene));
-        raised[gene] = most;
+impl<'a> Ladder<'a> {
+    fn of(test: &'a Test, eta: f64) -> Self {
+        let weights = test.weights(eta);
+        let weighted_p = test.weighted_p(&weights);
+        Self { test, order: rising(&weighted_p), weights, weighted_p }
     }
-    raised
+
+    /// Counts one permutation, in which the groups explain these shares.
+    fn count(&self, explained: &[f64], bounds: &[f64], counts: &mut [u32]) {
+        let mut least = f64::INFINITY;
+        for &gene in self.order.iter().rev() {
+            let (share, weight) = (explained[gene], self.weights[gene]);
+            // An exact p is slow, and matters only where it could be the least so far.
+            if bounds[(share * BOUNDS as f64) as usize] < least * weight {
+                least = least.min(self.test.p_of(share) / weight);
+            }
+            counts[gene] += u32::from(least <= self.weighted_p[gene] * (1.0 + 1e-9));
+        }
+    }
+
+    /// The running maximum along the order, for each gene.
+    fn never_falling(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut raised = vec![0.0; self.order.len()];
+        let mut most = 0f64;
+        for &gene in &self.order {
+            most = most.max(value(gene));
+            raised[gene] = most;
+        }
+        raised
+    }
 }

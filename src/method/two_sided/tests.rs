@@ -1,27 +1,48 @@
-//! Error rates and power on simulated sets, and the step-down against its plain definition.
+//! Error rates and power on simulated sets, and the tests against their plain definitions.
 
-use nalgebra::DMatrix;
+use std::borrow::Cow;
+
+use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 
-use super::anova::{Anova, Design};
-use super::logs::Logs;
 use super::ordering::Ordering;
-use super::procedure::{Procedure, TestSettings};
-use super::step_down::{Permutations, by_permutation, holm};
+use super::step_down::holm;
+use super::{Anova, Calls, Design, Logs, Nuisance, Permutations, Procedure, TestSettings};
 use crate::control::Control;
 use crate::executor::{Executor, unit_kind};
 use crate::matrix::Dense;
 use crate::method::consensus_nmf::ConsensusSettings;
 use crate::method::preparation::ValueScale;
-use crate::stats::{normal, random_stream, rising};
+use crate::stats::{f_test_p, normal, random_stream, rising};
 
 fn alone<T: Send>(work: impl FnOnce(Executor) -> T + Send) -> T {
     Executor::alone(1, unit_kind::<Permutations>(), work)
 }
 
-fn design() -> Design {
-    Design::new((0..30).map(|sample| sample / 10).collect(), 3)
+fn design(
+    samples: usize,
+    group: impl Fn(usize) -> usize,
+    block: impl Fn(usize) -> usize,
+) -> Design {
+    let nuisance = Nuisance::of_blocks(&Vec::from_iter((0..samples).map(block)));
+    Design::new((0..samples).map(group).collect(), 0, nuisance).unwrap()
+}
+
+fn three_tens() -> Design {
+    design(30, |sample| sample / 10, |_| 0)
+}
+
+fn anova(mut logs: DMatrix<f64>, design: &Design, is_moderated: bool) -> Anova {
+    let levels = logs.column_mean();
+    design.nuisance.remove_from_rows(&mut logs);
+    Anova::of(logs, design.clone(), is_moderated.then_some(levels.as_slice()))
+}
+
+fn decide(anova: &Anova, procedure: Procedure, lists: &[Vec<usize>], seed: u64) -> Calls {
+    let rule = TestSettings { procedure, alpha: 0.05, eta: 0.0, permutations: 199, seed };
+    alone(|executor| rule.decide(anova, lists, executor, &Control::default())).unwrap()
 }
 
 /// Runs of ten genes correlate by 0.5. Of the first 40 genes, the odd tens go up by two standard
@@ -29,53 +50,122 @@ fn design() -> Design {
 fn simulated(seed: u64) -> DMatrix<f64> {
     let mut random = random_stream(seed, 999, 0);
     let shared = DMatrix::from_fn(20, 30, |_, _| normal(&mut random));
-    let mut z = DMatrix::from_fn(200, 30, |gene, sample| {
+    DMatrix::from_fn(200, 30, |gene, sample| {
         let effect = if gene < 40 && sample / 10 == 1 + gene / 20 {
             [2.0, -2.0][gene / 10 % 2]
         } else {
             0.0
         };
         0.25 * (effect + (shared[(gene / 10, sample)] + normal(&mut random)) / 2f64.sqrt())
-    });
-    z.row_iter_mut().for_each(|mut row| row.add_scalar_mut(-row.mean()));
-    z
+    })
 }
 
-/// The share of sets with a false gene, and the power upwards and downwards.
-fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 3] {
-    let design = design();
-    let control = Control::default();
-    let mut rates = [0.0; 3];
+/// The shares of sets with a false gene and with a false comparison, and the power upwards and
+/// downwards.
+fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 4] {
+    let mut rates = [0.0; 4];
     for seed in 0..sets {
-        let z = simulated(seed);
+        let anova = anova(simulated(seed), &three_tens(), !procedure.goes_by_list());
         let settings = ConsensusSettings { rank: 3, max_iterations: 60, tolerance: 1e-6, seed };
-        let lists = ordering.lists(&z, &settings, false, &control).unwrap();
-        let rule = TestSettings { procedure, alpha: 0.05, eta: 1.0, permutations: 199, seed };
-        let called = alone(|executor| {
-            rule.decide(&Anova::of(z.clone(), design.clone()), &lists.genes, executor, &control)
-        })
-        .unwrap()
-        .significant;
-        rates[0] += f64::from(called[40..].contains(&true));
+        let lists = ordering.lists(&anova.z, &settings, false, &Control::default()).unwrap();
+        let calls = decide(&anova, procedure, &lists.genes, seed);
+        rates[0] += f64::from(calls.significant[40..].contains(&true));
+        let is_false =
+            |at: usize, gene: usize| gene / 20 != at && calls.comparisons[at][gene] <= 0.05;
+        rates[1] += f64::from((0..200).any(|gene| is_false(0, gene) || is_false(1, gene)));
         for gene in 0..40 {
-            rates[1 + gene / 10 % 2] += f64::from(called[gene]) / 20.0;
+            rates[2 + gene / 10 % 2] += f64::from(calls.significant[gene]) / 20.0;
         }
     }
+    println!(
+        "false genes and comparisons, power up and down: {:.3?}",
+        rates.map(|sum| sum / sets as f64)
+    );
     rates.map(|sum| sum / sets as f64)
 }
 
 #[test]
 fn default_holds_its_level_and_finds_both_directions() {
-    let [error, up, down] = rates(1000, Procedure::Permutation, Ordering::Squares);
-    println!("family-wise error {error:.3}, power {up:.3} up and {down:.3} down");
-    assert!(error < 0.075 && up > 0.7 && down > 0.7, "{error} {up} {down}");
+    let [genes, comparisons, up, down] = rates(1000, Procedure::Permutation, Ordering::Squares);
+    assert!(genes < 0.075 && comparisons < 0.075 && up > 0.75 && down > 0.75);
 }
 
 #[test]
 fn sequential_testing_of_clusters_buys_power_with_false_genes() {
-    let [error, up, down] = rates(100, Procedure::Sequential, Ordering::Consensus);
-    println!("family-wise error {error:.3}, power {up:.3} up and {down:.3} down");
-    assert!(error > 0.15 && up > 0.78 && down > 0.78, "{error} {up} {down}");
+    let [genes, _, up, down] = rates(100, Procedure::Sequential, Ordering::Consensus);
+    assert!(genes > 0.15 && up > 0.78 && down > 0.78);
+}
+
+/// Of 1,000 sets in which no gene differs, both the default and `bh` may call a gene in one of 20.
+/// The bound is three standard errors above that.
+#[track_caller]
+fn assert_level_holds(name: &str, null_set: impl Fn(&mut ChaCha8Rng) -> Anova) {
+    let mut rates = [0.0; 2];
+    for seed in 0..1000 {
+        let anova = null_set(&mut random_stream(seed, 999, 0));
+        for (rate, procedure) in rates.iter_mut().zip([Procedure::Permutation, Procedure::Bh]) {
+            let called = decide(&anova, procedure, &[], seed).significant;
+            *rate += f64::from(called.contains(&true)) / 1000.0;
+        }
+    }
+    println!("{name}: a false gene in {rates:.3?} of the sets, by default and by bh");
+    assert!(rates.iter().all(|&rate| rate < 0.071), "{name}: {rates:?}");
+}
+
+/// Each block moves each gene by three times the usual noise.
+fn in_blocks(design: &Design, noise: &[f64], random: &mut ChaCha8Rng) -> DMatrix<f64> {
+    let mut logs = DMatrix::zeros(noise.len(), design.groups.len());
+    for (gene, noise) in noise.iter().enumerate() {
+        for block in &design.nuisance.blocks {
+            let level = 3.0 * normal(random);
+            for &sample in block {
+                logs[(gene, sample)] = level + noise * normal(random);
+            }
+        }
+    }
+    logs
+}
+
+#[test]
+fn level_holds_in_pairs_and_uneven_batches() {
+    for (name, design) in [
+        ("3 + 3", design(6, |j| j % 2, |_| 0)),
+        ("3 pairs", design(6, |j| j % 2, |j| j / 2)),
+        ("12 pairs", design(24, |j| j % 2, |j| j / 2)),
+        ("uneven batches", design(24, |j| j / 12, |j| usize::from((9..21).contains(&j)))),
+    ] {
+        assert_level_holds(name, |random| {
+            let noise = Vec::from_iter((0..200).map(|_| (0.3 * normal(random)).exp()));
+            anova(in_blocks(&design, &noise, random), &design, true)
+        });
+    }
+}
+
+#[test]
+fn level_holds_with_a_covariate_that_goes_with_the_groups() {
+    assert_level_holds("a covariate", |random| {
+        let ages = DVector::from_fn(20, |j, _| 50.0 + 10.0 * ((j % 2) as f64 + normal(random)));
+        let mut nuisance = Nuisance::of_blocks(&Vec::from_iter((0..20).map(|j| j / 10)));
+        assert!(nuisance.add_covariate(ages.clone()));
+        let design = Design::new((0..20).map(|j| j % 2).collect(), 0, nuisance).unwrap();
+        let slopes = DVector::from_fn(200, |_, _| 0.3 * normal(random));
+        anova(in_blocks(&design, &[1.0; 200], random) + slopes * ages.transpose(), &design, true)
+    });
+}
+
+#[test]
+fn few_noisy_genes_do_not_pass_as_changed() {
+    let design = design(6, |j| j % 2, |j| j / 2);
+    let noise = Vec::from_iter((0..2000).map(|gene| if gene % 50 == 0 { 4.0 } else { 1.0 }));
+    let has_false_gene = |&seed: &u64| {
+        let anova =
+            anova(in_blocks(&design, &noise, &mut random_stream(seed, 9, 0)), &design, true);
+        holm(&anova.tests[0], 0.0).iter().any(|&p| p <= 0.05)
+    };
+    let sets = (0..200).filter(has_false_gene).count();
+    println!("a few noisy genes: a false gene in {sets} of 200 sets");
+    // By the spread of the variances alone it is nine sets in ten.
+    assert!(sets < 30, "{sets}");
 }
 
 /// The count that has `chance` of the distribution below it.
@@ -91,54 +181,81 @@ fn poisson(mean: f64, mut chance: f64) -> f32 {
 }
 
 #[test]
-fn twofold_depth_gives_no_more_false_genes() {
-    let design = Design::new((0..20).map(|sample| sample / 10).collect(), 2);
-    let has_false_gene = |&seed: &u64| {
-        let mut random = random_stream(seed, 999, 0);
-        let counts = Dense::from_fn(200, 20, |gene, sample| {
-            let level = 5.0 * 20f64.powf(gene as f64 / 200.0) * (1 + sample / 10) as f64;
-            poisson(level * (0.25 * normal(&mut random)).exp(), random.random())
+fn level_holds_for_counts_of_twofold_depth() {
+    for (name, design) in [
+        ("counts, 10 + 10", design(20, |j| j % 2, |_| 0)),
+        ("counts, 3 pairs", design(6, |j| j % 2, |j| j / 2)),
+    ] {
+        assert_level_holds(name, |random| {
+            let logs = in_blocks(&design, &[2.5; 300], random) * 0.1;
+            let counts = Dense::from_fn(300, design.groups.len(), |gene, sample| {
+                let level = 5.0 * 20f64.powf(gene as f64 / 300.0) * (1 + sample % 2) as f64;
+                poisson(level * logs[(gene, sample)].exp2(), random.random())
+            });
+            let logs = Logs::of(&counts, ValueScale::Counts, &design.nuisance).unwrap();
+            let levels = Vec::from_iter(logs.tested.iter().map(|&gene| logs.levels[gene]));
+            Anova::of(logs.centred.select_rows(&logs.tested), design.clone(), Some(&levels))
         });
-        let logs = Logs::of(&counts, ValueScale::Counts).unwrap();
-        let z = logs.centred.select_rows(&logs.tested);
-        let rule = TestSettings {
-            procedure: Procedure::Permutation,
-            alpha: 0.05,
-            eta: 1.0,
-            permutations: 199,
-            seed,
-        };
-        alone(|executor| {
-            rule.decide(&Anova::of(z, design.clone()), &[], executor, &Control::default())
-        })
-        .unwrap()
-        .significant
-        .contains(&true)
-    };
-    let error = (0..1000).filter(has_false_gene).count() as f64 / 1000.0;
-    println!("family-wise error {error:.3}");
-    assert!(error < 0.075);
+    }
 }
 
 #[test]
-fn step_down_equals_its_definition() {
-    let (z, design) = (simulated(1), design());
-    let anova = Anova::of(z.clone(), design.clone());
-    let q = anova.weighted_p(&anova.squares);
+fn p_and_changes_equal_a_plain_regression() {
+    let (group, block) = (|j: usize| j * j % 5 % 3 + usize::from(j > 25), |j: usize| j / 11);
+    let age = |j: usize| (j * 7 % 13) as f64;
+    let mut nuisance = Nuisance::of_blocks(&Vec::from_iter((0..30).map(block)));
+    nuisance.add_covariate(DVector::from_fn(30, |j, _| age(j)));
+    let design = Design::new((0..30).map(group).collect(), 1, nuisance).unwrap();
+    let logs = simulated(1);
+    let anova = anova(logs.clone(), &design, false);
+
+    // Three blocks, the age, and groups 0 and 2.
+    let model = DMatrix::from_fn(30, 6, |j, term| match term {
+        0..3 => f64::from(block(j) == term),
+        3 => age(j),
+        _ => f64::from(group(j) == 2 * (term - 4)),
+    });
+    for gene in [0, 25, 100] {
+        let y = logs.row(gene).transpose();
+        let fit = |terms: &[usize]| {
+            let x = model.select_columns(terms);
+            let coefficients = x.tr_mul(&x).try_inverse().unwrap() * x.tr_mul(&y);
+            ((&y - x * &coefficients).norm_squared(), coefficients)
+        };
+        let (residual, coefficients) = fit(&[0, 1, 2, 3, 4, 5]);
+        let smaller: [&[usize]; 3] = [&[0, 1, 2, 3], &[0, 1, 2, 3, 5], &[0, 1, 2, 3, 4]];
+        for (test, terms) in anova.tests.iter().zip(smaller) {
+            let p = f_test_p(1.0 - residual / fit(terms).0, (6 - terms.len()) as f64, 24.0);
+            assert!((test.p[gene] / p - 1.0).abs() < 1e-8, "{} is not {p}", test.p[gene]);
+        }
+        let changes = design.changes(&logs).row(gene).transpose();
+        assert!((changes - coefficients.rows(4, 2)).amax() < 1e-12);
+    }
+}
+
+#[test]
+fn step_down_equals_its_definition_with_labels_shuffled_within_blocks() {
+    let blocked = design(30, |j| j / 10, |j| j % 2);
+    let observed = anova(simulated(1), &blocked, false);
+    let weights = observed.tests[0].weights(1.0);
+    let q = observed.tests[0].weighted_p(&weights);
     let order = rising(&q);
     let mut counts = [1.0; 200];
     for number in 0..49 {
-        let mut shuffled = design.clone();
-        shuffled.groups.shuffle(&mut random_stream(7, 0, number));
-        let permuted = Anova::of(z.clone(), shuffled).weighted_p(&anova.squares);
+        let mut random = random_stream(7, 0, number);
+        let mut labels = [0, 1].map(|odd| Vec::from_iter((0..15).map(|at| (2 * at + odd) / 10)));
+        for of_block in &mut labels {
+            of_block.shuffle(&mut random);
+        }
+        let shuffled = design(30, |j| labels[j % 2][j / 2], |j| j % 2);
+        let permuted = anova(simulated(1), &shuffled, false).tests[0].weighted_p(&weights);
         for (at, &gene) in order.iter().enumerate() {
             counts[at] += f64::from(order[at..].iter().any(|&later| permuted[later] <= q[gene]));
         }
     }
-    let adjusted = alone(|executor| {
-        by_permutation(&anova, &anova.weights(1.0), 49, 7, executor, &Control::default())
-    })
-    .unwrap();
+    let units = Permutations { anova: Cow::Borrowed(&observed), eta: 1.0, seed: 7 };
+    let adjusted = alone(|executor| units.adjusted_p(&[0], 49, executor, &Control::default()));
+    let adjusted = adjusted.unwrap().remove(0);
     for (at, &gene) in order.iter().enumerate() {
         assert_eq!(adjusted[gene], counts[..=at].iter().copied().fold(0.0, f64::max) / 50.0);
     }
@@ -146,17 +263,9 @@ fn step_down_equals_its_definition() {
 
 #[test]
 fn holm_multiplies_by_the_weight_that_is_left() {
-    let (z, design) = (simulated(1), design());
-    let anova =
-        Anova { p: vec![0.0625, 0.015625, 0.03125], ..Anova::of(z.clone(), design.clone()) };
-    assert_eq!(holm(&anova, &[1.0, 2.0, 1.0]), [0.0625, 0.03125, 0.0625]);
-}
-
-#[test]
-fn equal_groups_are_not_told_apart_in_counting_partitions() {
-    let partitions = |groups: &[usize]| Design::new(groups.to_vec(), groups[0] + 1).partitions();
-    assert_eq!(
-        [partitions(&[1, 1, 1, 0, 0, 0]), partitions(&[2, 2, 1, 1, 0, 0, 0])],
-        [10.0, 105.0]
-    );
+    let logs = DMatrix::from_fn(3, 4, |gene, j| [1.0, 2f64.sqrt(), 1.0][gene] * j as f64);
+    let mut test = anova(logs, &design(4, |j| j % 2, |_| 0), false).tests.remove(0);
+    test.p = vec![0.0625, 0.015625, 0.03125];
+    let adjusted = DVector::from_vec(holm(&test, 1.0));
+    assert!((adjusted - DVector::from_vec(vec![0.0625, 0.03125, 0.0625])).amax() < 1e-15);
 }

@@ -1,0 +1,69 @@
+//! The volcano plot and the heat map.
+
+use super::genes::GeneResults;
+use crate::analysis::common::enrichment::GeneList;
+use crate::analysis::common::gene_map::GeneMap;
+use crate::analysis::output::Output;
+use crate::error::Result;
+use crate::plot::{Figure, Scatter};
+
+/// Half of them go up, and half down.
+const MOST_LABELS: usize = 16;
+
+impl GeneResults<'_> {
+    pub fn volcano(&self, directions: &[GeneList]) -> Figure {
+        // A p of 0 is drawn as the least of the others.
+        let least = self.tested.anova.p().iter().copied().filter(|&p| p > 0.0).fold(0.01, f64::min);
+        let point = |&gene: &usize| {
+            (self.tested.change(gene), -self.tested.anova.p()[gene].max(least).log10())
+        };
+        let mut rest = Vec::from_iter(0..self.tested.logs.tested.len());
+        rest.retain(|&gene| !self.tested.calls.significant[gene]);
+        let rest = ("not significant".to_owned(), rest);
+        // Down comes before up to be blue, as in the heat maps.
+        let classes = [&rest, &directions[1], &directions[0]].map(|(name, genes): &GeneList| {
+            (format!("{name} ({})", genes.len()), genes.iter().map(point).collect())
+        });
+        let (groups, control) = (self.plan.known.names(), self.plan.model.design.control);
+        let x_title = match groups.len() {
+            2 => format!("log2 change, {} against {}", groups[1 - control], groups[control]),
+            _ => format!("Largest log2 change against {}", groups[control]),
+        };
+        let named = directions.iter().flat_map(|(_, genes)| genes.iter().take(MOST_LABELS / 2));
+        let label = |gene: &usize| (self.tested.names.genes[*gene].as_str(), point(gene));
+        let (classes, labels) = (classes.to_vec(), named.map(label).collect());
+        Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", classes, labels }
+            .draw()
+    }
+
+    pub fn write_map(&self, significant: &[GeneList], output: &mut Output) -> Result<()> {
+        let is_any = significant.iter().any(|(_, genes)| !genes.is_empty());
+        let mut genes = Vec::new();
+        for (at, all) in self.tested.lists.genes.iter().enumerate() {
+            let mut drawn =
+                if is_any { significant[at].1.clone() } else { all[..all.len().min(10)].to_vec() };
+            drawn.sort_by_key(|&gene| self.tested.change(gene) < 0.0);
+            for gene in drawn {
+                genes.push((format!("{}: {}", at + 1, self.tested.names.genes[gene]), gene));
+            }
+        }
+        let mut order = Vec::from_iter(0..self.plan.names.samples.len());
+        order.sort_by_key(|&sample| self.plan.model.design.groups[sample]);
+        let map = GeneMap {
+            title: if is_any {
+                "Significant genes by cluster"
+            } else {
+                "Leading genes by cluster; none is significant"
+            },
+            row_title: "Cluster and gene",
+            genes,
+            samples: &self.plan.names.samples,
+            order: &order,
+            tracks: self.plan.known.tracks(order.iter().copied()),
+        };
+        let figure = map.draw(|gene, sample| self.tested.anova.z[(gene, sample)]);
+        let caption =
+            "Within a cluster, raised genes come before lowered ones, each by falling loading.";
+        output.figure("heatmap", &figure, caption)
+    }
+}

@@ -1,0 +1,167 @@
+//! From the sample sheet to the model: groups, blocks and covariates.
+
+use nalgebra::DVector;
+
+use super::control::{find_control, usual_control};
+use super::options::TestOptions;
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet_column::{SheetColumn, numbered};
+use crate::analysis::prose::{listed, names_where};
+use crate::error::{Error, Result, quoted, some_of};
+use crate::method::two_sided::{Design, Flaw, Nuisance};
+
+/// Each has a test of every gene.
+const MOST_GROUPS: usize = 200;
+const BLOCK_WORDS: [&str; 7] = ["batch", "block", "donor", "pair", "patient", "subject", "litter"];
+
+pub struct Model {
+    pub design: Design,
+    /// As the sheet spells them.
+    pub block_heading: Option<String>,
+    pub covariate_headings: Vec<String>,
+}
+
+impl Model {
+    pub fn read(known: &KnownClasses, options: &TestOptions, samples: &[String]) -> Result<Self> {
+        let groups = known.of_every(samples)?;
+        check_groups(&groups, known.names())?;
+        let control = match &options.control {
+            Some(name) => find_control(name, known.names())?,
+            None => usual_control(known.names()),
+        };
+        let column = |heading: &str, option: &str| {
+            let column = known.column(heading, option)?;
+            refuse_empty_cells(column, option, samples)?;
+            Ok::<_, Error>(column)
+        };
+        let blocks = options.block_column.as_ref().map(|own| column(own, "blockColumn"));
+        let blocks = blocks.transpose()?;
+        let mut nuisance = Nuisance::of_blocks(&blocks.map_or(vec![0; samples.len()], categories));
+        let mut covariate_headings = Vec::new();
+        let headings = options.covariates.iter().flat_map(|list| list.split(','));
+        for heading in headings.filter(|heading| !heading.trim().is_empty()) {
+            let covariate = column(heading, "covariates")?;
+            add_covariate(covariate, samples, &mut nuisance)?;
+            covariate_headings.push(covariate.heading.clone());
+        }
+        let block_heading = blocks.map(|column| column.heading.clone());
+        let design = Design::new(groups, control, nuisance).map_err(|flaw| {
+            let columns =
+                listed(block_heading.iter().chain(&covariate_headings).map(|own| quoted(own)));
+            let option = if covariate_headings.is_empty() { "blockColumn" } else { "covariates" };
+            Error::unsuitable(describe_flaw(flaw, &columns, option, known)).for_option(option)
+        })?;
+        Ok(Self { design, block_heading, covariate_headings })
+    }
+
+    /// A column that seems to hold pairs or batches, where none was named.
+    pub fn overlooked_blocks<'a>(&self, known: &'a KnownClasses) -> Option<&'a str> {
+        let seems_so = |column: &&SheetColumn| {
+            if column.cells.contains(&None) || self.covariate_headings.contains(&column.heading) {
+                return false;
+            }
+            let nuisance = Nuisance::of_blocks(&categories(column));
+            let heading = column.heading.to_lowercase();
+            let is_pairs = nuisance.blocks.iter().all(|own| own.len() == known.names().len());
+            let is_named_so = BLOCK_WORDS.iter().any(|word| heading.contains(word));
+            (is_pairs || is_named_so && column.tells_groups())
+                && Design::new(self.design.groups.clone(), 0, nuisance).is_ok()
+        };
+        let column = known.others.iter().find(seems_so).filter(|_| self.block_heading.is_none());
+        column.map(|column| column.heading.as_str())
+    }
+}
+
+fn check_groups(groups: &[usize], names: &[String]) -> Result<()> {
+    let sizes = Nuisance::of_blocks(groups).blocks;
+    let small = names_where(names, |group| sizes.get(group).is_none_or(|own| own.len() < 2));
+    let message = if let [only] = names {
+        format!(
+            "`classes` puts every sample in {}; the test needs at least two groups",
+            quoted(only)
+        )
+    } else if !small.is_empty() {
+        format!(
+            "`classes` has fewer than two samples in {}; merge such a group with another, or \
+             remove its sample",
+            some_of(small)
+        )
+    } else if names.len() > MOST_GROUPS {
+        format!(
+            "`classes` has {} groups, past the limit of {MOST_GROUPS}; if they are pairs, name \
+             their column in `blockColumn`, and that of the groups in `classColumn`",
+            names.len()
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::unsuitable(message).for_option("classes"))
+}
+
+fn refuse_empty_cells(column: &SheetColumn, option: &str, samples: &[String]) -> Result<()> {
+    let lacking = names_where(samples, |sample| column.cells[sample].is_none());
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "the column {} of `classes` is empty for {}; fill it in, or take such samples out of the \
+         matrix",
+        quoted(&column.heading),
+        some_of(lacking)
+    );
+    Err(Error::unsuitable(message).for_option(option))
+}
+
+/// Of a column with no empty cell.
+fn categories(column: &SheetColumn) -> Vec<usize> {
+    numbered(&column.cells).into_iter().flatten().collect()
+}
+
+/// Numbers get a slope, and words a level each.
+fn add_covariate(column: &SheetColumn, samples: &[String], nuisance: &mut Nuisance) -> Result<()> {
+    let refuse = |problem: String| {
+        let message = format!("the column {} of `classes` {problem}", quoted(&column.heading));
+        Err(Error::unsuitable(message).for_option("covariates"))
+    };
+    let numbers = column.numbers();
+    let worded = Vec::from_iter((0..samples.len()).filter(|&sample| numbers[sample].is_none()));
+    let before = nuisance.dimension();
+    if worded.is_empty() {
+        let values = DVector::from_iterator(samples.len(), numbers.into_iter().flatten());
+        // A date or a count of reads may vary little for its size.
+        let values = values.unscale(values.amax().max(f64::MIN_POSITIVE));
+        nuisance.add_covariate(values.add_scalar(-values[0]));
+    } else if 2 * worded.len() < samples.len() {
+        let (sample, cell) = (&samples[worded[0]], column.cells[worded[0]].as_deref());
+        let [sample, cell] = [sample, cell.unwrap_or_default()].map(quoted);
+        return refuse(format!("holds numbers, but {cell} for {sample}; write a number there"));
+    } else {
+        for own in Nuisance::of_blocks(&categories(column)).blocks {
+            let indicator = |sample, _| f64::from(own.binary_search(&sample).is_ok());
+            nuisance.add_covariate(DVector::from_fn(samples.len(), indicator));
+        }
+    }
+    if nuisance.dimension() > before {
+        return Ok(());
+    }
+    refuse(
+        "does not vary, or only as the blocks and the other covariates do; leave it out of \
+         `covariates`"
+            .to_owned(),
+    )
+}
+
+fn describe_flaw(flaw: Flaw, columns: &str, option: &str, known: &KnownClasses) -> String {
+    match flaw {
+        Flaw::Confounded(group) => format!(
+            "the difference of the group {} from the others cannot be told from that of {columns}, \
+             as when each batch or donor has only one group; leave out `{option}`, and give one \
+             sample for each donor if they are donors",
+            quoted(&known.names()[group])
+        ),
+        Flaw::NoResiduals => format!(
+            "with {columns} taken out, too few samples are left to measure the noise; correct for \
+             less in `{option}`"
+        ),
+    }
+}

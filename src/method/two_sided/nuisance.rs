@@ -1,0 +1,76 @@
+//! What the samples differ in besides their group: pairs or batches, and covariates.
+
+use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
+
+/// A column is a mix of others if less than this share of its length is its own.
+const OWN_SHARE: f64 = 1e-7;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Nuisance {
+    /// The samples of each block. Without blocks, all are in one.
+    pub blocks: Vec<Vec<usize>>,
+    /// Orthonormal, and summing to 0 in every block.
+    covariates: Vec<DVector<f64>>,
+}
+
+impl Nuisance {
+    /// `members` is each sample's block, from 0 without gaps.
+    pub fn of_blocks(members: &[usize]) -> Self {
+        let mut blocks = vec![Vec::new(); members.iter().max().map_or(0, |last| last + 1)];
+        for (sample, &block) in members.iter().enumerate() {
+            blocks[block].push(sample);
+        }
+        Self { blocks, covariates: Vec::new() }
+    }
+
+    /// Gives false, and adds nothing, if the blocks and the earlier covariates already hold it.
+    pub fn add_covariate(&mut self, values: DVector<f64>) -> bool {
+        let Some(own) = self.own_direction(values, &[]) else { return false };
+        self.covariates.push(own);
+        true
+    }
+
+    pub fn has_covariates(&self) -> bool {
+        !self.covariates.is_empty()
+    }
+
+    /// The degrees of freedom that it takes.
+    pub fn dimension(&self) -> usize {
+        self.blocks.len() + self.covariates.len()
+    }
+
+    /// Leaves in each row of `genes` what the blocks and the covariates cannot explain.
+    pub fn remove_from_rows(&self, genes: &mut DMatrix<f64>) {
+        for block in &self.blocks {
+            let mut means = DVector::zeros(genes.nrows());
+            for &sample in block {
+                means.axpy(1.0 / block.len() as f64, &genes.column(sample), 1.0);
+            }
+            for &sample in block {
+                genes.column_mut(sample).axpy(-1.0, &means, 1.0);
+            }
+        }
+        for covariate in &self.covariates {
+            let slopes = &*genes * covariate;
+            genes.ger(-1.0, &slopes, covariate, 1.0);
+        }
+    }
+
+    /// The part of `values` that is at right angles to this and to the orthonormal `others`, with
+    /// length 1. None if there is no such part.
+    pub fn own_direction(
+        &self,
+        values: DVector<f64>,
+        others: &[DVector<f64>],
+    ) -> Option<DVector<f64>> {
+        let length = values.norm();
+        let mut row = DMatrix::from_row_slice(1, values.len(), values.as_slice());
+        self.remove_from_rows(&mut row);
+        let mut own = row.row(0).transpose();
+        for other in others {
+            own.axpy(-own.dot(other), other, 1.0);
+        }
+        own.try_normalize(OWN_SHARE * length)
+    }
+}
