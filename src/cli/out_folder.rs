@@ -72,6 +72,11 @@ impl OutFolder {
         Ok(drawn)
     }
 
+    /// For a job that its data rules out: its runs would only bar the folder to the mended one.
+    pub fn discard_saved(&self) {
+        fs::remove_dir_all(&self.saved.folder).ok();
+    }
+
     pub fn publish(self) -> Result<()> {
         fs::rename(self.draft(), self.path.join(WHOLE))?;
         move_up(&self.path)

@@ -96,6 +96,9 @@ impl Run {
 
         let executor = Executor { team, saved: Some(&out.saved) };
         let done = self.analysis.plan(&matrix, &arguments)?.execute(&draft, executor, control);
+        if done.as_ref().is_err_and(|error| error.code == Code::UnsuitableData) {
+            out.discard_saved();
+        }
         let (summary, _) = done.map_err(|mut error| {
             if error.code == Code::Cancelled && out.saved.size() > 0 {
                 error.message += "; the same command goes on from the finished runs";

@@ -42,7 +42,7 @@ pub struct Xmotif {
     /// Where the motifs go [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output_file: Option<PathBuf>,
-    /// Write the classifier to <OUTPUT-FILE>.classifier.tsv
+    /// Write the classifier to <OUTPUT-FILE>.classifier.tsv and <OUTPUT-FILE>.centroids.tsv
     #[arg(short = 'C', long, requires_all = ["output_file", "classes"])]
     build_classifier: bool,
     /// Classify the training samples; the results go here
@@ -93,7 +93,7 @@ impl Xmotif {
             eprintln!("warning: {}", with_flags(&warning));
         }
         if let Some(answer) = answer {
-            eprintln!("{answer}");
+            eprintln!("{}", with_flags(&renamed(&answer)));
         }
         for (result, destination) in &copies {
             copy(&scratch.path().join(result), destination)?;
@@ -114,10 +114,11 @@ impl Xmotif {
     /// Each result file that was asked for, and where it goes.
     fn copies(&self) -> Vec<(String, PathBuf)> {
         let classifier = self.output_file.as_ref().filter(|_| self.build_classifier);
-        let classifier = classifier.map(|file| file.with_added_extension("classifier.tsv"));
+        let beside = |ending: &str| classifier.map(|file| file.with_added_extension(ending));
         let named = [
             ("motifs.tsv", self.output_file.clone()),
-            ("intervals.tsv", classifier),
+            ("intervals.tsv", beside("classifier.tsv")),
+            ("centroids.tsv", beside("centroids.tsv")),
             ("self-validation.tsv", self.selfv_file.clone()),
             ("leave-one-out.tsv", self.loocv_file.clone()),
         ];

@@ -7,7 +7,7 @@ use std::fmt::{Display, Write};
 use std::fs::File;
 use std::path::Path;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub struct Table {
     file: csv::Writer<File>,
@@ -17,6 +17,10 @@ pub struct Table {
 /// What a table's cell can hold.
 pub trait Field {
     fn write_to(&self, text: &mut String);
+
+    fn is_infinite(&self) -> bool {
+        false
+    }
 
     fn to_text(&self) -> String {
         let mut text = String::new();
@@ -61,6 +65,12 @@ impl Table {
 
     /// One cell of a row that `row` will end.
     pub fn cell(&mut self, cell: &dyn Field) -> Result<()> {
+        if cell.is_infinite() {
+            return Err(Error::unsuitable(
+                "the values are so large that a result passes 3.4e38, the limit of single \
+                 precision; look for a wild cell, or divide the matrix by a large number",
+            ));
+        }
         self.text.clear();
         cell.write_to(&mut self.text);
         Ok(self.file.write_field(&self.text)?)
@@ -114,6 +124,10 @@ impl Field for bool {
 macro_rules! float_field {
     ($($type:ty),*) => {$(
         impl Field for $type {
+            fn is_infinite(&self) -> bool {
+                <$type>::is_infinite(*self)
+            }
+
             fn write_to(&self, text: &mut String) {
                 match self.abs() {
                     size if size.is_nan() => text.push_str("NA"),
@@ -128,6 +142,10 @@ macro_rules! float_field {
 float_field!(f32, f64);
 
 impl<T: Field> Field for Option<T> {
+    fn is_infinite(&self) -> bool {
+        self.as_ref().is_some_and(T::is_infinite)
+    }
+
     fn write_to(&self, text: &mut String) {
         match self {
             Some(value) => value.write_to(text),

@@ -2,18 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::measured::Measured;
+use super::measured::{Measured, refuse_other_scale};
 use super::stage::{Altered, Scratch, Stage};
 use super::{Prepared, Recipe, Steps, TRANSPOSED};
-use crate::error::{Error, Result, cell_value, counted, quoted};
-use crate::matrix::{Stats, StoredMatrix};
-use crate::method::preparation::{
-    Levels, Limits, Quantiles, Reading, Roots, ValueScale, genes_needed,
-};
-use crate::stats::median;
+use crate::error::{Result, cell_value, counted, quoted};
+use crate::matrix::Stats;
+use crate::method::preparation::{Levels, Limits, Reading, Roots, ValueScale, genes_needed};
 
-/// New samples whose levels are off by more than this, and whose scale looks different, are so.
-const FAR_LEVEL: f64 = 8.0;
 const MOST_LISTED_CELLS: usize = 1000;
 const LARGEST_PANEL: usize = 1000;
 const CYCLES: &str = "The values could be Ct values from qPCR, in which more means less \
@@ -185,7 +180,7 @@ impl Automatic {
         genes: Vec<String>,
     ) -> Result<()> {
         let levels = Levels::of(&stage.matrix, self.reading, Some(means))?.samples;
-        self.refuse_other_scale(&stage.matrix, &levels)?;
+        refuse_other_scale(self.reading, &stage.matrix, &levels, "basis")?;
         stage.select(rows, genes)?;
         let mut roots = Roots::new(self.reading, &levels);
         stage.rewrite_entries(|matrix, push| {
@@ -205,23 +200,5 @@ impl Automatic {
     pub(super) fn fits(&self, genes: usize, kept: usize) -> bool {
         let has_limits = self.limits.len() == kept && self.limits.iter().all(|own| own.is_valid());
         has_limits && self.gene_means.len() == genes
-    }
-
-    fn refuse_other_scale(&self, matrix: &StoredMatrix, levels: &[f64]) -> Result<()> {
-        let was_logs = self.reading.scale == ValueScale::Log2;
-        let guess = ValueScale::guess(matrix, &Quantiles::of(matrix)?)?;
-        let differs = guess.is_ok_and(|scale| (scale == ValueScale::Log2) != was_logs);
-        let level = median(&mut levels.to_vec());
-        if !differs || (FAR_LEVEL.recip()..FAR_LEVEL).contains(&level) {
-            return Ok(());
-        }
-        let message = if was_logs {
-            "the basis was fitted to logarithms, but these values look like intensities or counts; \
-             take their logarithms in the same way"
-        } else {
-            "the basis was fitted to intensities or counts, but these values look like logarithms; \
-             give them as they were before those were taken"
-        };
-        Err(Error::unsuitable(message).for_option("basis"))
     }
 }

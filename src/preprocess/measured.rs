@@ -3,11 +3,14 @@
 use super::positive::refuse_negative;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::{Description, StoredMatrix};
-use crate::method::preparation::{Intensities, Levels, Quantiles, ScaleDoubt, ValueScale};
+use crate::method::preparation::{Intensities, Levels, Quantiles, Reading, ScaleDoubt, ValueScale};
 use crate::options::{choice, options};
+use crate::stats::median;
 
 /// 2 to this power leaves room to add values up.
 const LARGEST_LOG: f32 = 100.0;
+/// New samples whose levels are off by more than this, and whose scale looks different, are so.
+const FAR_LEVEL: f64 = 8.0;
 
 pub const VALUE_SCALES: [(&str, ValueScale); 3] =
     [("linear", ValueScale::Linear), ("log2", ValueScale::Log2), ("counts", ValueScale::Counts)];
@@ -28,6 +31,13 @@ pub struct Measured {
     pub data: Intensities,
     pub levels: Levels,
     pub(super) is_guessed: bool,
+}
+
+impl Measured {
+    /// For an analysis that takes any values, and so refuses none for their scale.
+    pub fn leniently(matrix: &StoredMatrix, input: Option<ValueScale>) -> Result<Self> {
+        PrepareOptions { is_automatic: false, input }.measure(matrix)
+    }
 }
 
 impl PrepareOptions {
@@ -68,6 +78,31 @@ pub fn guess_scale(matrix: &StoredMatrix, values: &Quantiles) -> Result<ValueSca
         Ok(scale) => Ok(scale),
         Err(doubt) => Err(refusal(doubt, matrix, values)?),
     }
+}
+
+/// Refuses new samples, with these `levels`, that are logarithms where a fit's were not, or the
+/// other way round.
+pub(super) fn refuse_other_scale(
+    reading: Reading,
+    matrix: &StoredMatrix,
+    levels: &[f64],
+    option: &str,
+) -> Result<()> {
+    let was_logs = reading.scale == ValueScale::Log2;
+    let guess = ValueScale::guess(matrix, &Quantiles::of(matrix)?)?;
+    let differs = guess.is_ok_and(|scale| (scale == ValueScale::Log2) != was_logs);
+    let level = median(&mut levels.to_vec());
+    if !differs || (FAR_LEVEL.recip()..FAR_LEVEL).contains(&level) {
+        return Ok(());
+    }
+    let message = if was_logs {
+        "the model was fitted to logarithms, but the new values look like intensities or counts; \
+         take their logarithms in the same way"
+    } else {
+        "the model was fitted to intensities or counts, but the new values look like logarithms; \
+         give them as they were before those were taken"
+    };
+    Err(Error::unsuitable(message).for_option(option))
 }
 
 fn refusal(doubt: ScaleDoubt, matrix: &StoredMatrix, values: &Quantiles) -> Result<Error> {

@@ -5,6 +5,7 @@
 
 mod automatic;
 mod depth;
+mod logs;
 mod measured;
 mod normalise;
 mod positive;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use automatic::Automatic;
 pub use automatic::Batches;
+pub use logs::LogScale;
 pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 use normalise::Shift;
 use positive::MakePositive;
@@ -86,7 +88,9 @@ impl Prepared {
 
 impl Steps {
     pub fn apply(&self, matrix: &StoredMatrix, scratch: Scratch) -> Result<Prepared> {
-        let mut stage = self.begin(matrix, scratch)?;
+        self.check(matrix.description())?;
+        let mut stage = Stage::new(matrix, scratch)?;
+        self.turn(&mut stage)?;
         let shares = if self.cpm { depth::mean_shares(&stage.matrix)? } else { Vec::new() };
         self.rescale(&mut stage, &shares)?;
         let genes = stage.names.genes.clone();
@@ -110,14 +114,12 @@ impl Steps {
         Ok(Prepared::new(stage, unnormalised, recipe))
     }
 
-    fn begin<'a>(&self, matrix: &StoredMatrix, scratch: Scratch<'a>) -> Result<Stage<'a>> {
-        self.check(matrix.description())?;
-        let mut stage = Stage::new(matrix, scratch)?;
+    fn turn(&self, stage: &mut Stage) -> Result<()> {
         if self.transpose {
             stage.transpose()?;
             stage.done.push(TRANSPOSED.to_owned());
         }
-        Ok(stage)
+        Ok(())
     }
 
     fn rescale(&self, stage: &mut Stage, shares: &[f64]) -> Result<()> {
@@ -156,15 +158,19 @@ impl Recipe {
         rows: &[Option<usize>],
         scratch: Scratch,
     ) -> Result<Prepared> {
-        let mut stage = self.steps.begin(matrix, scratch)?;
+        let mut stage = Stage::new(matrix, scratch)?;
+        if self.automatic.is_none() && (self.least.is_none() || self.steps.cpm || self.steps.log2) {
+            positive::raise_stray_negatives(&mut stage)?;
+        }
+        self.steps.turn(&mut stage)?;
         let kept = self.kept.iter().map(|&at| self.genes[at].clone()).collect();
         if let Some(automatic) = &self.automatic {
-            let means = self.of_genes(&automatic.gene_means, &stage.names.genes);
+            let means = learnt_of(&self.genes, &automatic.gene_means, &stage.names.genes);
             automatic.repeat(&mut stage, &means, rows, kept)?;
             let unnormalised = stage.matrix.clone();
             return Ok(Prepared::new(stage, unnormalised, self.clone()));
         }
-        let shares = self.of_genes(&self.shares, &stage.names.genes);
+        let shares = learnt_of(&self.genes, &self.shares, &stage.names.genes);
         self.steps.rescale(&mut stage, &shares)?;
         if rows.contains(&None) && self.steps.normalise.is_by_sample() {
             let warning = "Each sample was normalised on fewer genes than the basis's were, which \
@@ -174,11 +180,8 @@ impl Recipe {
         stage.select(rows, kept)?;
         let unnormalised = stage.matrix.clone();
         self.steps.normalise.apply(&mut stage, Some(&self.shifts))?;
-        match self.least {
-            Some(least) => {
-                self.steps.make_positive.apply(&mut stage, least, self.steps.normalise)?
-            }
-            None => positive::refuse_negative(matrix.description(), positive::LIKE_THE_BASIS)?,
+        if let Some(least) = self.least {
+            self.steps.make_positive.apply(&mut stage, least, self.steps.normalise)?;
         }
         let below = stage.matrix.description().negative;
         if below > 0 {
@@ -188,18 +191,6 @@ impl Recipe {
             stage.warnings.push(warning);
         }
         Ok(Prepared::new(stage, unnormalised, self.clone()))
-    }
-
-    /// What was `learnt` of each of these genes; 0 for one that the fit did not have.
-    fn of_genes<T: Copy + Default>(&self, learnt: &[T], genes: &[String]) -> Vec<T> {
-        let found = Lookup::new(self.genes.iter().map(String::as_str)).join(genes);
-        let by_position = genes == self.genes || found.iter().all(|found| *found == Found::Nowhere);
-        let own = |(position, found)| match found {
-            _ if by_position => learnt.get(position),
-            Found::At(at) => learnt.get(at),
-            _ => None,
-        };
-        found.into_iter().enumerate().map(|gene| own(gene).copied().unwrap_or_default()).collect()
     }
 
     /// How many rows its matrices have, or none if the recipe contradicts itself.
@@ -221,4 +212,16 @@ pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatri
     let mut stage = Stage::new(matrix, scratch)?;
     stage.transpose()?;
     Ok(stage.matrix)
+}
+
+/// What was `learnt` of each of the `known` genes, for each of `genes`; 0 for one that is new.
+fn learnt_of<T: Copy + Default>(known: &[String], learnt: &[T], genes: &[String]) -> Vec<T> {
+    let found = Lookup::new(known.iter().map(String::as_str)).join(genes);
+    let by_position = genes == known || found.iter().all(|found| *found == Found::Nowhere);
+    let own = |(position, found)| match found {
+        _ if by_position => learnt.get(position),
+        Found::At(at) => learnt.get(at),
+        _ => None,
+    };
+    found.into_iter().enumerate().map(|gene| own(gene).copied().unwrap_or_default()).collect()
 }

@@ -1,4 +1,4 @@
-//! The ways to be rid of negative values. None clips them.
+//! The ways to be rid of negative values. None clips them, but for a few in new samples.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +9,8 @@ use crate::matrix::{Description, Names};
 
 pub const WAYS_OUT: &str = "set `makePositive` to subtract-min, to exponentiate (for logarithms), \
                             or in standard-nmf to fold-rows or fold-columns";
-pub const LIKE_THE_BASIS: &str =
-    "the basis was fitted to data with none, so give values on the same scale";
+/// Of the cells. Centred values have about half below 0.
+const MOST_STRAY: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -28,6 +28,25 @@ pub fn refuse_negative(matrix: &Description, remedy: &str) -> Result<()> {
     let count = counted(matrix.negative, "such cell");
     let complaint = format!("{} is negative ({count} in all); {remedy}", cell.text);
     Err(cell.refuse(Code::UnsuitableData, complaint))
+}
+
+/// For new samples of a fit that had no negative value. A few are the low end of the same scale.
+pub fn raise_stray_negatives(stage: &mut Stage) -> Result<()> {
+    let matrix = stage.matrix.description();
+    let cells = matrix.rows as u64 * matrix.columns as u64 - matrix.missing;
+    if matrix.negative as f64 > MOST_STRAY * cells as f64 {
+        let remedy = "the basis was fitted to data with none, so give values on the same scale";
+        return refuse_negative(matrix, remedy);
+    }
+    if matrix.negative > 0 {
+        let (count, least) = (counted(matrix.negative, "negative value"), stage.least()?);
+        stage.done.push(format!(
+            "Raised {count} of {cells} to 0, since the basis's data had none; the lowest was {}.",
+            least.unwrap_or_default() as f32
+        ));
+        stage.map_entries(|_, _, x| x.max(0.0))?;
+    }
+    Ok(())
 }
 
 impl MakePositive {

@@ -1,4 +1,4 @@
-//! Gives two groupings of the same samples the same numbers, as far as they agree.
+//! Groupings of samples: their members, and the same numbers for two, as far as they agree.
 
 /// `groups`, renumbered by [`group_numbers`].
 pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
@@ -22,6 +22,15 @@ pub fn group_numbers(groups: &[usize], reference: &[usize], count: usize) -> Vec
         }
     }
     numbers.into_iter().map(|number| number.expect("every group is paired")).collect()
+}
+
+/// The samples of each group, given each sample's group from 0.
+pub fn members_of(groups: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); groups.iter().max().map_or(0, |last| last + 1)];
+    for (sample, &group) in groups.iter().enumerate() {
+        members[group].push(sample);
+    }
+    members
 }
 
 #[cfg(test)]

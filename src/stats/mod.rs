@@ -16,6 +16,6 @@ pub use averages::{mean, mean_and_deviation, median};
 pub use consensus::{Consensus, Label};
 pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
-pub use matching::{group_numbers, match_groups};
+pub use matching::{group_numbers, match_groups, members_of};
 pub use random::{normal, random_stream};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};

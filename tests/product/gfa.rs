@@ -232,6 +232,68 @@ fn chains_agree_and_are_the_same_however_they_are_spread() {
     }
 }
 
+/// Intensities of unlike level in 48 samples. The first of the shared components follows a class.
+fn intensities(features: usize) -> [DMatrix<f64>; 2] {
+    let mut planter = Planter::new();
+    let mut scores = planter.normals(3, 48) * 0.5;
+    scores.row_mut(0).iter_mut().step_by(2).for_each(|score| *score += 2.5);
+    [[0, 1], [0, 2]].map(|active| {
+        let (levels, heights) = (planter.normals(1, 48), planter.normals(features, 1));
+        let logs = planter.view(features, &scores, &active);
+        logs.map_with_location(|i, j, log| (log + 2.0 * heights[i] + 0.5 * levels[j]).exp2())
+    })
+}
+
+#[test]
+fn raw_intensities_are_fitted_as_logarithms_and_given_back_in_their_units() {
+    let [a, b] = intensities(1100);
+    let mut slipped = holed(&a);
+    slipped[(5, 4)] = 1e12;
+    let line = |j: usize| format!("s{j}\t{}\t{}\n", ["x", "y"][j % 2], j / 24);
+    let sheet = format!("id\tclass\tday\n{}", String::from_iter((0..40).map(line)));
+    let files =
+        [("m.tsv", &*text("a", &slipped, 0..40)), ("b.tsv", &text("b", &b, 0..40)), ("c", &sheet)];
+    let flags = format!("{QUICK} --chains 2 --robust-effects false --view b.tsv --classes c");
+    let fit = Run::attempt_with(&files, &flags).succeeded();
+    assert_mentions(&fit.stdout, &["2 chains agree: 1 shared by m and b", "goes best with c1"]);
+    assert_mentions(&fit.stderr, &["taken as intensities", "1000 most variable", "\"a5 in s4\""]);
+    assert_eq!(activity(&fit.text("activity.tsv")), ["01", "10", "11"]);
+    assert_eq!(fit.table("loadings.tsv").rows.len(), 2200);
+    let q = fit.table("sheet.tsv").numbers("q");
+    assert!(q[0] < 1e-9 && q[1] > 0.05 && fit.text("figures/samples.svg").contains("Score of c2"));
+    let (_, coverage) = accuracy(&fit.table("intervals/1.tsv"), &a);
+    assert!((0.92..0.98).contains(&coverage), "{coverage}");
+
+    let predict = |values: &DMatrix<f64>| {
+        let basis = format!("gfa --basis {}", fit.path("").display());
+        Run::attempt(&text("b", &holed(values), 40..48), &basis)
+    };
+    let deeper = &b * 7.0;
+    let (_, coverage) = accuracy(&predict(&deeper).succeeded().table("intervals/2.tsv"), &deeper);
+    assert!((0.92..0.98).contains(&coverage), "{coverage}");
+    predict(&b.map(f64::log2)).assert_refused(&["look like logarithms"]);
+
+    let few = Run::attempt_with(&files, &format!("{flags} --top-genes 60")).succeeded();
+    assert_eq!(few.table("predicted/2.tsv").rows.len(), 60);
+    assert_mentions(&few.stdout, &["1 shared by m and b"]);
+}
+
+#[test]
+fn default_chains_stop_once_converged_and_agree_across_seeds_on_components_in_the_same_views() {
+    let [a, b] = Planter::pair();
+    let files = [("m.tsv", &*text("a", &a, 0..90)), ("b.tsv", &text("b", &b, 0..90))];
+    let [first, second] = [1, 2].map(|seed| {
+        Run::attempt_with(&files, &format!("gfa --view b.tsv --effects 0 --seed {seed}"))
+            .succeeded()
+    });
+    assert_eq!(first.table("components.tsv").column("robust"), ["true"; 4]);
+    assert_mentions(&first.text("diagnostics.json"), &["\"sweeps\":[1500,1500,1500,1500]"]);
+    let [first, second] = [first, second].map(|run| run.table("scores.tsv").matrix());
+    for (own, other) in first.column_iter().zip(second.column_iter()) {
+        assert!(own.normalize().dot(&other.normalize()).abs() > 0.97);
+    }
+}
+
 #[test]
 fn noise_has_no_structure() {
     let mut planter = Planter::new();
@@ -250,7 +312,9 @@ fn unusable_views_are_refused_by_name() {
         .assert_refused(&["\"m\" and \"b\" have no sample in common"]);
     run_pair(&first, &text("b", &b, [1, 2, 2].into_iter()), "")
         .assert_refused(&["\"s2\" occurs twice"]);
-    run_pair(&first, &first, "--burn-in 600").assert_refused(&["--burn-in is 600"]);
+    run_pair(&first, &text("b", &b, 0..40), "--burn-in 600").assert_refused(&["--burn-in is 600"]);
+    run_pair(&first, &text("copy", &a, (0..40).rev()), "")
+        .assert_refused(&["\"m\" and \"b\" hold the same values"]);
     b.row_mut(4).fill(f64::NAN);
     run_pair(&first, &text("b", &b, 0..40), "").assert_refused(&["no observed value", "\"b4\""]);
     Run::attempt(&first, "gfa --chains 1000 --sweeps 10000000 --draws 100000")
@@ -295,7 +359,7 @@ fn soap_job_takes_further_views_and_serves_as_a_basis() {
     let endless = server.launch(&a, "gfa", "sweeps=10000000");
     wait_for("sampling", || {
         let status = server.wait_until(&endless, "running");
-        status.get("message").contains("0 of 1 chain done").then_some(())
+        status.get("message").contains("0 of 4 chains done").then_some(())
     });
     server.call("cancelJob", &endless);
     server.wait_until(&endless, "cancelled");

@@ -4,6 +4,7 @@ mod access;
 mod biclustering;
 mod classification;
 mod clients;
+mod consensus;
 mod deploy;
 mod durability;
 mod enrichment;

@@ -1,6 +1,6 @@
 //! Projection onto a finished fit, from the command line and over SOAP.
 
-use crate::support::data::{low_rank, planted, table};
+use crate::support::data::{class_file, low_rank, planted, table};
 use crate::support::server::{Server, launch_fields};
 use crate::support::{Run, Table, assert_mentions, in_repository};
 
@@ -82,14 +82,8 @@ fn what_cannot_be_matched_is_refused() {
     project(&basis, "k2", &matrix.replace("\ng2\t", "\ng1\t"))
         .assert_refused(&["more than one gene \"g1\""]);
     project(&basis, "k2", "1.5\t2\n3.5\t4\n").assert_refused(&["2 genes without names"]);
-    project(
-        &basis,
-        "k2",
-        &(matrix.clone() + "x\t-1\t1\t1\t1\t1\t1\n")
-            .replace("\ng20\t", "\ny\t")
-            .replace("\nx", "\ng20"),
-    )
-    .assert_refused(&["-1 is negative"]);
+    project(&basis, "k2", &table(20, 6, |i, j| (i + j) as f64 % 3.0 - 1.0))
+        .assert_refused(&["-1 is negative"]);
     project(&basis, "summary.json", &matrix).assert_refused(&["no model.json"]);
     Run::attempt(&matrix, "projection").assert_refused(&["needs --basis"]);
 }
@@ -172,6 +166,67 @@ fn sample_that_the_basis_does_not_fit_is_named() {
         &["does not fit 1 sample", ": \"s2\". Do not", "fewer values than the rank"],
     );
     assert_eq!(run.table("clusters.tsv").column("cluster")[2], "unassigned");
+}
+
+#[test]
+fn one_deep_sample_does_not_set_the_standard() {
+    let values = Table::parse(&planted(300, &[7, 7, 7], 1)).matrix();
+    let matrix = table(300, 21, |i, j| values[(i, j)] * if j == 0 { 500.0 } else { 1.0 });
+    let fit = Run::done(&matrix, "standard-nmf --rank 3");
+    assert_eq!(project(&fit, "", &matrix).succeeded().warnings(), "");
+}
+
+/// Samples 1, 3, ... are one cohort, and 2, 4, ... another, whose cells go through `change`.
+fn cohorts(change: impl Fn(usize, f64) -> f64) -> [String; 2] {
+    let values = Table::parse(&planted(300, &[20, 20, 20], 1)).matrix();
+    [
+        table(300, 30, |i, j| values[(i, 2 * j)]),
+        table(300, 30, |i, j| change(i, values[(i, 2 * j + 1)])),
+    ]
+}
+
+#[test]
+fn second_cohort_gets_the_fits_classes_across_a_shift_of_platform() {
+    let platform = |i: usize, x: f64| x * [0.3, 0.7, 1.0, 2.0, 1.4, 4.0, 0.5][i % 7] - 3.0;
+    let [first, second] = cohorts(platform);
+    let names = class_file(&[10, 10, 10]);
+    for analysis in ["standard-nmf", "sample-classification --runs 5"] {
+        let files = [("m.tsv", &*first), ("c.tsv", &*names)];
+        let flags = format!("{analysis} --rank 3 --classes c.tsv");
+        let fit = Run::attempt_with(&files, &flags).succeeded();
+        let run = project(&fit, "", &second).succeeded();
+        let expected = [["class1"; 10], ["class2"; 10], ["class3"; 10]].concat();
+        assert_eq!(run.table("clusters.tsv").column("predictedClass"), expected, "{analysis}");
+        assert_mentions(&run.stdout, &["the fit of \"m.tsv\" (30 samples)", "(class2)"]);
+        assert!(!run.warnings().contains("Do not trust"), "{analysis}: {}", run.warnings());
+
+        let values = Table::parse(&cohorts(|_, x| x)[1]).matrix();
+        let mislabelled = table(300, 30, |i, j| values[((i * i * 7 + i / 3) % 300, j)]);
+        let run = project(&fit, "", &mislabelled).succeeded();
+        let fits = run.table("clusters.tsv").column("fits").concat();
+        assert!(fits.matches("false").count() >= 27, "{analysis}: {fits}");
+    }
+}
+
+#[test]
+fn rows_that_share_a_name_are_not_joined_by_position() {
+    let values = low_rank(40, 8, 2, 1);
+    let named = |cell: &dyn Fn(usize, usize) -> f64| table(40, 8, cell).replace("\ng2\t", "\ng1\t");
+    let fit = Run::done(&named(&|i, j| values[(i, j)]), "standard-nmf --rank 2");
+    let same = project(&fit, "", &named(&|i, j| values[(i, j)])).succeeded();
+    let swapped = named(&|i, j| values[(if i < 2 { 1 - i } else { i }, j)]);
+    assert_eq!(same.text("h.tsv"), project(&fit, "", &swapped).succeeded().text("h.tsv"));
+    assert_mentions(&same.warnings(), &["2 genes whose names repeat"]);
+}
+
+#[test]
+fn no_table_holds_an_infinity() {
+    let values = low_rank(40, 12, 2, 1);
+    let fit = Run::done(&table(40, 12, |i, j| values[(i, j)]), "standard-nmf --rank 2");
+    let huge = table(40, 12, |i, j| format!("{:e}", values[(i, j)] / values.max() * 3e38));
+    project(&fit, "", &huge).assert_refused(&["3.4e38"]);
+    let files = [("m.tsv", &*huge), ("b.tsv", &planted(30, &[6, 6], 1))];
+    Run::attempt_with(&files, "consensus-nmf --sources b.tsv").assert_refused(&["3.4e38"]);
 }
 
 /// The fixture is never made again. These are two of its own samples, and their columns of its H.

@@ -1,10 +1,10 @@
-//! Two-sided testing, and consensus NMF of several sources.
+//! Two-sided testing.
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::enrichment::tenths;
-use crate::support::data::{class_file, classes, normal, planted, right, table};
+use crate::support::data::{class_file, normal, planted, table};
 use crate::support::server::Server;
 use crate::support::{Run, assert_mentions};
 
@@ -193,27 +193,6 @@ fn each_group_is_compared_with_the_control() {
     assert_mentions(&run.text("report.html"), &["class3: adjusted p", "down in class3"]);
     let volcano = run.text("volcano.svg");
     assert!((0..10).any(|ten| volcano.contains(&format!(">g{}<", 10 * ten + 1))));
-}
-
-#[test]
-fn sources_are_joined_by_sample_name() {
-    let reversed = |line: &str| {
-        let mut cells: Vec<&str> = line.split('\t').collect();
-        cells[1..].reverse();
-        cells.join("\t") + "\n"
-    };
-    let (first, second) = (planted(200, &[4, 5, 6], 1), planted(60, &[4, 5, 6], 2));
-    let fit = |second: &str| {
-        Run::attempt_with(
-            &[("m.tsv", &first), ("b.tsv", second)],
-            "consensus-nmf --rank 3 --sources b.tsv",
-        )
-    };
-    let run = fit(&second).succeeded();
-    assert_eq!(right(&run.table("clusters.tsv").column("cluster"), &classes(&[4, 5, 6])), 15);
-    assert_eq!(run.tables(), fit(&second.lines().map(reversed).collect::<String>()).tables());
-    fit(&second.replace("s15", "other")).assert_refused(&["b.tsv", "\"s15\""]);
-    fit(&planted(9, &[16], 1)).assert_refused(&["b.tsv", "\"s16\""]);
 }
 
 #[test]

@@ -62,7 +62,8 @@ impl Folder {
     fn xmotif(&self, flags: &str, status: i32) -> [String; 2] {
         let output = Command::new(BINARY)
             .current_dir(&self.0)
-            .args(["xmotif", "--random-seed", "1"])
+            .arg("xmotif")
+            .args((!flags.contains("--random-seed")).then_some("--random-seed=1"))
             .args(flags.split(' '))
             .output()
             .unwrap();
@@ -119,6 +120,48 @@ fn original_flags_give_motifs_a_classifier_and_its_validation() {
     let [again, remarks] = folder.xmotif("-x out -g m -c c -l loo", 0);
     assert_eq!(again, folder.read("out"));
     assert_mentions(&remarks, &["optimistic", "60 of 60"]);
+}
+
+/// Intensities in samples of unlike level. The first class is so plain that it gives many motifs,
+/// and the third so faint and uneven that it gives none.
+fn uneven(seed: u64) -> String {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let levels = Vec::from_iter((0..60).map(|j| if j < 40 { 0.0 } else { normal(&mut random) }));
+    table(400, 60, |i, j| {
+        let raised = if i / 40 == j / 20 { [2.2, 1.2, 0.55][j / 20] } else { 0.0 };
+        (6.0 + (i % 7) as f64 + levels[j] + raised + 0.5 * normal(&mut random)).exp2()
+    })
+}
+
+#[test]
+fn classifier_covers_a_class_with_no_motif_and_is_steady_on_raw_intensities() {
+    let folder = Folder::new();
+    folder.write("m", &uneven(1));
+    let values = Table::parse(&uneven(2)).matrix();
+    folder.write("new", &table(400, 60, |i, j| values[(i, j)] * [0.2, 1.0, 5.0][j % 3]));
+    for seed in 1..=5 {
+        let flags = format!("-g m -c c -n 60 -o out -C --predict new --random-seed {seed}");
+        folder.xmotif(&flags, 0);
+        let predicted = Table::parse(&folder.read("new.predictions.tsv"));
+        let is_right = |&(j, class): &(usize, &str)| class == format!("class{}", j / 20 + 1);
+        let classes = predicted.column("predictedClass").into_iter().enumerate();
+        assert!(classes.filter(is_right).count() >= 59, "seed {seed}");
+    }
+    assert!(!folder.read("out.classifier.tsv").contains("class3"));
+    let weights = Table::parse(&folder.read("out.centroids.tsv")).numbers("weight");
+    assert!((weights.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+    folder.write("logs", &table(400, 60, |i, j| values[(i, j)].log2()));
+    let [_, refusal] = folder.xmotif("-g m -c c -n 60 --predict logs", 2);
+    assert_mentions(&refusal, &["look like logarithms"]);
+}
+
+#[test]
+fn without_a_motif_there_is_no_classifier_and_no_accuracy() {
+    let folder = Folder::new();
+    folder.write("m", &planted(0.0, 3, |x| x));
+    let [_, remarks] = folder.xmotif("-g m -c c -n 50 -l loo --predict m", 0);
+    assert_mentions(&remarks, &["Found 0 motifs. So there is no classifier."]);
+    assert!(!remarks.contains("right for") && !folder.read("loo").contains("accuracy"));
 }
 
 #[test]

@@ -54,7 +54,7 @@ pub fn write_clusters(
     file: &str,
     samples: &[String],
     h: &Dense,
-    more: &[(&str, Vec<Option<f64>>)],
+    more: &[(&str, Vec<Option<String>>)],
     known: Option<&KnownClasses>,
     output: &Output,
 ) -> Result<()> {
@@ -66,7 +66,7 @@ pub fn write_clusters(
         table.cell(&cluster_name(cluster))?;
         table.cell(&cluster.map(|cluster| rounded(margin(h.row(j), cluster))))?;
         for (_, values) in more {
-            table.cell(&values[j].map(rounded))?;
+            table.cell(&values[j])?;
         }
         if let Some(known) = known {
             table.cell(&known.class_of(j))?;

@@ -1,5 +1,6 @@
 //! The samples' known classes: joined by name, shown on the maps, and compared with the clusters.
 
+use super::nmf_model::ClusterClass;
 use super::sheet_column::SheetColumn;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, names_where, score};
@@ -134,6 +135,18 @@ impl KnownClasses {
                 .zip(&self.groups.members)
                 .filter_map(|(cluster, class)| cluster.zip(*class)),
         )
+    }
+
+    /// For each of the `rank` clusters, the class of over half its samples, if there is one.
+    pub fn majorities(&self, clusters: &[Option<usize>], rank: usize) -> Vec<Option<ClusterClass>> {
+        let counts = self.agreement(clusters).counts;
+        let majority = |cluster: usize| {
+            let mut own = counts.range((cluster, 0)..(cluster + 1, 0));
+            let of = own.clone().map(|(_, count)| count).sum();
+            let (&(_, class), &samples) = own.find(|&(_, &count)| 2 * count > of)?;
+            Some(ClusterClass { name: self.names()[class].clone(), samples, of })
+        };
+        (0..rank).map(majority).collect()
     }
 
     /// The table of classes by clusters, as `file` and in the report.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::prose::listed;
 use crate::analysis::summary::Summary;
 use crate::error::{Error, Result};
-use crate::method::nmf::Algorithm;
+use crate::matrix::Dense;
+use crate::method::nmf::{Algorithm, Basis, Misfit};
 use crate::preprocess::Recipe;
 
 /// Format 2 may have an automatic preparation, which a reader of format 1 would pass over.
@@ -27,11 +28,45 @@ pub struct Model {
     pub preprocessing: Recipe,
     /// A row for each fitted gene.
     pub w: Vec<Vec<f32>>,
+    /// Format 1 has none.
+    #[serde(default)]
+    pub training: Option<Training>,
+}
+
+/// What the fit knew of its own samples.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Training {
+    /// Of its matrix.
+    pub name: Option<String>,
+    pub samples: usize,
+    pub references: Vec<Misfit>,
+    /// Of each cluster.
+    pub classes: Vec<Option<ClusterClass>>,
+}
+
+/// The known class that most of a cluster's samples have.
+#[derive(Serialize, Deserialize)]
+pub struct ClusterClass {
+    pub name: String,
+    pub samples: usize,
+    /// The cluster's samples with any known class.
+    pub of: usize,
 }
 
 impl Model {
     pub fn rank(&self) -> usize {
         self.w.first().map_or(0, Vec::len)
+    }
+
+    /// `tolerance` and `max_iterations` are for one new sample.
+    pub fn basis(&self, tolerance: f64, max_iterations: usize) -> Basis {
+        let w = Dense::new(self.rank(), self.w.concat());
+        Basis::new(&w, self.smoothing, self.algorithm.loss(), tolerance, max_iterations)
+    }
+
+    pub fn class_of(&self, cluster: usize) -> Option<&ClusterClass> {
+        self.training.as_ref()?.classes.get(cluster)?.as_ref()
     }
 
     pub fn read(source: impl Read) -> Result<Self> {

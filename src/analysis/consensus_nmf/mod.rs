@@ -3,6 +3,7 @@
 mod present;
 mod runs;
 mod sources;
+mod support;
 
 use super::common::consensus_fit::RoundOptions;
 use super::common::enrichment::{Enricher, EnrichmentOptions};
@@ -12,10 +13,12 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
+use crate::method::classification::SampleSpace;
 use crate::options::{Declared, integer, matrices, options};
 use present::Consensus;
 use runs::Runs;
 use sources::JoinedSource;
+use support::Support;
 
 options! {
     pub struct ConsensusOptions() {
@@ -44,7 +47,8 @@ impl Plan for ConsensusPlan {
     type Computed = Consensus;
     const NAME: &str = "consensus-nmf";
     const TITLE: &str = "Consensus NMF";
-    const ABOUT: &str = "Which patterns of samples do several kinds of measurement agree on?";
+    const ABOUT: &str = "Which patterns of samples do several kinds of measurement agree on? \
+                         (This is not cNMF, which finds gene programs in single cells.)";
     const DECLARE: fn() -> Declared<ConsensusOptions> = ConsensusOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Runs>()];
 
@@ -61,8 +65,10 @@ impl Plan for ConsensusPlan {
             return Err(Error::bad_option("rank", message));
         }
         let known = KnownClasses::read(&options.classes, &samples)?;
+        let fit_bytes = (rows * (8 * samples.len() + 20 * rank)) as u64;
+        let test_bytes = sources.iter().map(|own| SampleSpace::bytes(own.matrix.description()));
         let needs = Needs {
-            bytes: options.enrichment.check()? + (rows * (8 * samples.len() + 20 * rank)) as u64,
+            bytes: options.enrichment.check()? + fit_bytes.max(test_bytes.sum()),
             bytes_per_run: (20 * rows * rank) as u64,
             runs: options.runs,
             ..Needs::default()
@@ -76,7 +82,8 @@ impl Plan for ConsensusPlan {
         let units = Runs::new(&self.sources, rounds.settings(*rank, context.seed), context)?;
         let fit =
             context.executor.run(&units, 0..*runs, &context.control.part(0.0, 0.95))?.into_best();
-        Ok(Consensus { markers: fit.markers(), fit, enricher })
+        let support = Support::of(&self.sources, &fit.samples, context.control)?;
+        Ok(Consensus { markers: fit.markers(), fit, support, enricher })
     }
 
     fn options_used(&self, _: &Consensus) -> ConsensusOptions {

@@ -1,6 +1,7 @@
 //! The tables, the figure and the answer of a Consensus NMF.
 
 use super::sources::JoinedSource;
+use super::support::Support;
 use crate::analysis::common::consensus_fit::{ending, write_factors};
 use crate::analysis::common::enrichment::{Enricher, numbered};
 use crate::analysis::common::factor_tables::{factor_names, write_clusters};
@@ -8,17 +9,20 @@ use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, rounded, score, shown};
+use crate::analysis::prose::{listed, pick, rounded, shown};
 use crate::analysis::summary::{Group, SampleClass};
-use crate::error::{Result, counted};
+use crate::error::Result;
 use crate::matrix::Names;
 use crate::method::consensus_nmf::ConsensusFit;
 use crate::stats::Markers;
+
+const SHOWN_MARKERS: usize = 8;
 
 pub struct Consensus {
     pub fit: ConsensusFit,
     /// Of each source.
     pub markers: Vec<Markers>,
+    pub support: Support,
     pub enricher: Option<Enricher>,
 }
 
@@ -41,7 +45,7 @@ impl Consensus {
         if let Some(enricher) = &self.enricher {
             enricher.report_unmatched(output)?;
         }
-        self.write_sources(sources, output)?;
+        self.support.write(sources, &self.fit.relative_errors, output)?;
         let markers = self.write_markers(sources, output)?;
         let file = |at: usize| (format!("w/{}.tsv", at + 1), &sources[at].genes[..]);
         write_factors(&self.fit, (0..sources.len()).map(file), &names.samples, output)?;
@@ -51,10 +55,9 @@ impl Consensus {
         let clusters = h.leading_columns();
         write_clusters("clusters.tsv", &names.samples, h, &[], known, output)?;
         output.report.heading("The shared factors");
-        output.report.paragraph(&format!(
-            "{} Each source's W is in the folder `w`, and its markers are in `markers.tsv`.",
-            ending(&self.fit)
-        ));
+        output
+            .report
+            .paragraph(&format!("{} Each source's W is in the folder `w`.", ending(&self.fit)));
         let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, known);
         axis.write_map_of_h("The consensus H", h, output)?;
         if let Some(known) = known {
@@ -69,38 +72,40 @@ impl Consensus {
             let samples = (0..clusters.len()).filter(|&j| clusters[j] == Some(factor));
             groups.push(Group::new(name, names, &genes, &Vec::from_iter(samples)));
         }
-        let answer = format!(
-            "At rank {rank}, the consensus of {} gives clusters of {} samples. The sources' \
-             relative errors are {}.",
-            counted(sources.len(), "source"),
-            listed(groups.iter().map(|group| group.sample_count)),
-            listed(self.fit.relative_errors.iter().map(|&error| score(error))),
-        );
+        let sizes = listed(groups.iter().map(|group| group.sample_count));
+        let verdict = self.support.verdict();
+        let answer = if self.support.has_agreement() {
+            format!("At rank {rank}, the consensus gives clusters of {sizes} samples. {verdict}")
+        } else {
+            format!("{verdict} So the clusters are no consensus, and should not be used.")
+        };
         let samples = SampleClass::all(&names.samples, &clusters);
         Ok(Findings { answer, groups, samples, ..Findings::default() })
     }
 
-    fn write_sources(&self, sources: &[JoinedSource], output: &mut Output) -> Result<()> {
-        let mut table = output.table("sources.tsv", ["source", "name", "rows", "relativeError"])?;
-        let mut rows = Vec::new();
-        for ((number, source), &error) in (1usize..).zip(sources).zip(&self.fit.relative_errors) {
-            let genes = source.genes.len();
-            table.row(&[&number, &source.title, &genes, &rounded(error)])?;
-            rows.push(shown(&[&number, &source.title, &genes, &score(error)]));
-        }
-        output.report.heading("The sources");
-        output.preview("sources.tsv", &["source", "name", "rows", "relative error"], rows);
-        table.finish()
-    }
-
     /// Gives each factor's markers, as rows of the sources stacked.
-    fn write_markers(&self, sources: &[JoinedSource], output: &Output) -> Result<Vec<Vec<usize>>> {
+    fn write_markers(
+        &self,
+        sources: &[JoinedSource],
+        output: &mut Output,
+    ) -> Result<Vec<Vec<usize>>> {
         let header = ["factor", "gene", "source", "specificity", "weight"];
         let mut table = output.table("markers.tsv", header)?;
         let mut stacked = vec![Vec::new(); self.fit.samples.columns()];
+        let mut rows = vec![Vec::new(); stacked.len()];
         let mut first_row = 0;
         for (at, (source, markers)) in sources.iter().zip(&self.markers).enumerate() {
             for (factor, genes) in markers.genes.iter().enumerate() {
+                let genes = if self.support.allows_markers(at, factor) { &genes[..] } else { &[] };
+                let leading = pick(&source.genes, genes.iter().take(SHOWN_MARKERS)).join(", ");
+                let support = self.support.describe(at, factor);
+                rows[factor].push(shown(&[
+                    &(factor + 1),
+                    &source.title,
+                    &support,
+                    &genes.len(),
+                    &leading,
+                ]));
                 for &gene in genes {
                     let specificity = rounded(markers.scores[gene]);
                     let weight = self.fit.genes[at][(gene, factor)];
@@ -112,6 +117,14 @@ impl Consensus {
             first_row += source.genes.len();
         }
         table.finish()?;
+        output.report.heading("Which source supports which factor");
+        output.report.paragraph(
+            "A source supports a factor if it predicts a good part of that factor's share in \
+             samples that are left out, and far more than with shuffled samples. Only then are its \
+             markers given. Files: `support.tsv`, `markers.tsv`.",
+        );
+        let header = ["factor", "source", "supported, and part predicted", "markers", "the first"];
+        output.report.table(&header, &rows.concat());
         Ok(stacked)
     }
 }

@@ -40,6 +40,11 @@ impl JoinedSource {
         if matrix.description().nonzero == 0 {
             return Err(Error::unsuitable("it has only zeros; leave it out"));
         }
+        if matrix.row_stats()?.iter().all(|gene| gene.min == gene.max) {
+            let message = "each of its rows is the same in every sample, so it has no pattern to \
+                           share; leave it out";
+            return Err(Error::unsuitable(message));
+        }
         let Names { genes, samples: own } = matrix.names()?;
         Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&own, samples)? })
     }

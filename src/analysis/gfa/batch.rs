@@ -3,15 +3,18 @@
 use std::collections::HashSet;
 
 use super::cells::Cells;
-use super::figures;
 use super::model::Model;
+use super::naming::view_names;
 use super::options::GfaOptions;
-use super::views::{self, Joined, Placement, Source, overlap, places};
+use super::scales::Scales;
+use super::views::{Joined, Placement, Source, overlap};
+use super::{figures, links};
+use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::plan::{Context, Findings};
 use crate::analysis::prose::{listed, names_where};
 use crate::error::{Error, Result, counted, quoted, some_of};
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Found, Lookup, StoredMatrix};
 use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
 use crate::options::InputFile;
 
@@ -21,7 +24,8 @@ const MOST_UNLIKE: f64 = 2.0;
 /// The new samples, with their scores in each draw.
 pub struct Placed {
     /// In the user's units.
-    side: Side,
+    given: Side,
+    scales: Scales,
     draws: Vec<Draw>,
     spread: Option<Spread>,
 }
@@ -29,15 +33,17 @@ pub struct Placed {
 impl Placed {
     pub fn of(
         model: &Model,
-        side: Side,
+        joined: &Joined,
+        given: Side,
         settings: &GfaSettings,
         context: &Context,
     ) -> Result<Self> {
         let control = context.control;
         control.report(0.0, "placing the new samples")?;
-        let (draws, spread) =
-            infer_batch(&model.draws, &model.constants.apply(&side), settings, control)?;
-        Ok(Self { side, draws, spread })
+        let scales = Scales::with_logs(joined, model.log_scales.clone(), "basis")?;
+        let normalised = model.constants.apply(&scales.apply(&given));
+        let (draws, spread) = infer_batch(&model.draws, &normalised, settings, control)?;
+        Ok(Self { given, scales, draws, spread })
     }
 
     /// `level` is the probability that a missing cell's interval holds.
@@ -46,31 +52,42 @@ impl Placed {
         model: &Model,
         joined: &Joined,
         level: f64,
+        known: Option<&KnownClasses>,
         output: &mut Output,
     ) -> Result<Findings> {
-        let Self { side, draws, spread } = self;
+        let Self { given, scales, draws, spread } = self;
+        let side = &scales.apply(given);
+        let preprocessing = scales.report(joined, output)?;
         report_features(joined, output)?;
         output.report.heading("The new batch");
         let samples = joined.samples.len();
         let predictor = Predictor { draws, samples, crossing: None, spread: spread.as_ref() };
-        let cells = Cells { joined, side, constants: &model.constants, predictor };
+        let cells = Cells { joined, given, scales, constants: &model.constants, predictor };
         let fit = cells.write(level, &output.control.part(0.1, 0.9), output)?;
         warn_of_misfit(model, joined, side, &fit, output);
-        figures::data(joined, &side.values, &fit, output)?;
+        figures::data(joined, scales, &side.values, &fit, output)?;
 
         let mean_scores =
             |(name, k): &(String, usize)| (name.clone(), Draw::mean_scores(draws, *k));
         let (names, scores): (Vec<_>, Vec<_>) = model.components.iter().map(mean_scores).unzip();
         output.matrix("scores.tsv", "sample", [&joined.samples, &names], |n, k| scores[k][n])?;
 
+        let mut link = String::new();
+        if let Some(known) = known {
+            let named = names.iter().zip(&scores).map(|(name, own)| (&**name, &**own));
+            link = links::write(&Vec::from_iter(named), names.len(), known, output)?;
+        }
+
         let (given, absent): (Vec<_>, Vec<_>) =
             joined.views.iter().partition(|view| view.source.is_some());
         let [given, absent] =
             [given, absent].map(|views| listed(views.iter().map(|view| &view.name)));
         let predicted = if absent.is_empty() { "the missing cells" } else { &absent };
-        let answer =
-            format!("Predicted {predicted} for {}, from {given}.", counted(samples, "new sample"));
-        Ok(Findings { answer, ..Findings::default() })
+        let answer = format!(
+            "Predicted {predicted} for {}, from {given}.{link}",
+            counted(samples, "new sample")
+        );
+        Ok(Findings { answer, preprocessing, ..Findings::default() })
     }
 }
 
@@ -86,7 +103,7 @@ pub fn join(
     }
     let model = basis.read(|source| Model::read(source))?;
     let mut joined = Joined::default();
-    let names = views::view_names(matrices);
+    let names = view_names(matrices);
     let taken = matrices.iter().zip(&names).map(|(matrix, name)| joined.take_samples(matrix, name));
     let taken: Vec<Placement> = taken.collect::<Result<_>>()?;
     let chosen = match &options.batch_views {
@@ -100,7 +117,9 @@ pub fn join(
     }
     for (((features, source), name), at) in taken.into_iter().zip(&names).zip(chosen) {
         let view = &mut joined.views[at];
-        let found = places(&view.features, &features, name)?;
+        // Rows that share a name cannot be told apart, so they are predicted like absent ones.
+        let found = Lookup::new(view.features.iter().map(String::as_str)).join(&features);
+        let found: Vec<Option<usize>> = found.into_iter().map(Found::place).collect();
         if found.iter().all(Option::is_none) {
             return Err(Error::unsuitable(format!(
                 "the rows of {} are none of the features in `basis`, where {} has {}",
@@ -166,7 +185,7 @@ fn report_features(joined: &Joined, output: &mut Output) -> Result<()> {
         let names = source.matrix.names()?.genes;
         let unknown = names_where(&names, |at| source.features[at].is_none());
         output.set_aside("feature", &unknown, "not in the basis", |count, names| {
-            format!("Left out {count} that the basis does not have in {name}: {names}")
+            format!("Left out {count} that the basis does not have, under a name of their own, in {name}: {names}")
         })?;
         let present: HashSet<&usize> = source.features.iter().flatten().collect();
         let absent = names_where(&view.features, |at| !present.contains(&at));

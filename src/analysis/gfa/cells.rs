@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::scales::Scales;
 use super::views::{Joined, View};
 use crate::analysis::output::Output;
 use crate::analysis::prose::shown;
@@ -15,24 +16,27 @@ const FEATURES_AT_ONCE: usize = 256;
 pub struct Cells<'a> {
     pub joined: &'a Joined,
     /// In the user's units.
-    pub side: &'a Side,
+    pub given: &'a Side,
+    pub scales: &'a Scales,
     pub constants: &'a Constants,
     pub predictor: Predictor<'a>,
 }
 
 impl Cells<'_> {
-    /// Gives the reconstruction.
+    /// Gives the reconstruction, on the scale that was fitted.
     pub fn write(&self, level: f64, control: &Control, output: &mut Output) -> Result<Grid> {
-        let values = &self.side.values;
+        let values = &self.given.values;
         let mut fit = Grid::filled(values.rows(), values.columns, f32::NAN);
         let mut rows = Vec::new();
         for view in self.joined.own_views() {
             let missing = self.predict(view, level, &mut fit, output, control)?;
-            let filled =
-                |n, d| Some(values.at(n, d)).filter(|x| !x.is_nan()).unwrap_or(fit.at(n, d));
+            let fitted = |n, d| self.scales.undo(view, n, fit.at(n, d));
+            let filled = |n, d| {
+                Some(values.at(n, d)).filter(|x| !x.is_nan()).unwrap_or_else(|| fitted(n, d))
+            };
             let files = ["predicted", "reconstruction", "intervals"].map(|kind| file(kind, view));
             write_view(&files[0], view, self.joined, filled, output)?;
-            write_view(&files[1], view, self.joined, |n, d| fit.at(n, d), output)?;
+            write_view(&files[1], view, self.joined, fitted, output)?;
             let counts = shown(&[&view.name, &view.features.len(), &missing]);
             rows.push([&counts[..], &files].concat());
         }
@@ -57,7 +61,7 @@ impl Cells<'_> {
         control: &Control,
     ) -> Result<usize> {
         let [sample, feature] = self.joined.nouns();
-        let values = &self.side.values;
+        let values = &self.given.values;
         let header = [feature, sample, "estimate", "lower", "upper"];
         let mut table = output.table(&file("intervals", view), header)?;
         let mut count = 0;
@@ -76,8 +80,10 @@ impl Cells<'_> {
                 count += missing.len();
                 for (n, bounds) in missing.into_iter().zip(prediction.intervals) {
                     let [lower, upper] = bounds.map(|bound| self.constants.undo(n, d, bound));
-                    let name = &view.features[d - view.span.start];
-                    table.row(&[name, &self.joined.samples[n], &fit.at(n, d), &lower, &upper])?;
+                    let cells = [fit.at(n, d), lower, upper];
+                    table.cell(&view.features[d - view.span.start])?;
+                    let in_units = cells.map(|cell| self.scales.undo(view, n, cell));
+                    table.labelled_row(&self.joined.samples[n], in_units)?;
                 }
             }
         }

@@ -23,7 +23,7 @@ impl Units for Chains {
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
         let sweeps = self.settings.schedule.sweeps as f64;
         Ok(move |unit: Unit<usize>| {
-            let after_sweep = |done| unit.control.advance(done as f64 / sweeps);
+            let after_sweep = |done| unit.control.advance((done as f64 / sweeps).min(1.0));
             Ok((sample(&self.sides, &self.settings, unit.task, after_sweep)?, ()))
         })
     }

@@ -2,15 +2,14 @@
 
 use super::components::Fitted;
 use super::fit::Sampled;
+use super::options::GfaOptions;
 use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, listed, rounded};
 use crate::error::{Result, counted, quoted};
-use crate::method::gfa::{Chain, Draw, LEAST_DRAWS, effect};
+use crate::method::gfa::{Chain, Component, Draw, LEAST_DRAWS, MOST_DRIFTING};
 use crate::plot::{Axis, LineChart, Series, borrowed};
 
-/// Three times what chance gives.
-const MOST_DRIFTING: f64 = 0.15;
 /// Of two views' standard deviations.
 const MOST_UNEVEN: f64 = 10.0;
 const TRACE_POINTS: usize = 100;
@@ -38,11 +37,11 @@ pub fn warn_of_scales(joined: &Joined, variances: &[f64], output: &mut Output) {
 pub fn write(
     sampled: &Sampled,
     modes: &[Fitted],
-    checks_convergence: bool,
+    options: &GfaOptions,
     output: &mut Output,
 ) -> Result<()> {
     let Sampled { settings, comparison, .. } = sampled;
-    let schedule = settings.schedule;
+    let &Chain { schedule, drifting, .. } = sampled.chosen();
     output.report.heading("The sampler");
     let left: Vec<usize> = modes.iter().map(|mode| mode.draws[0].parts.len()).collect();
     let mut said = format!(
@@ -65,20 +64,21 @@ pub fn write(
         }
     }
     output.report.paragraph(&said);
-    if checks_convergence {
-        report_convergence(sampled.drifting, output);
+    if options.convergence_check {
+        report_convergence(drifting, output);
     }
-    write_trace(&sampled.chains, schedule.burn_in, output)?;
+    write_trace(&sampled.chains, settings.schedule.burn_in, output)?;
     for (at, mode) in modes.iter().enumerate().take(comparison.robust.len()) {
-        write_robust(mode, at, sampled, output)?;
+        write_robust(mode, at, sampled, options.writes_robust_effects(), output)?;
     }
     let diagnostics = serde_json::json!({
         "initialComponents": settings.components,
         "finalComponents": left,
         "robustComponents": comparison.robust.iter().map(Vec::len).collect::<Vec<_>>(),
         "reportedChain": comparison.chosen + 1,
+        "sweeps": sampled.chains.iter().map(|chain| chain.trace.len()).collect::<Vec<_>>(),
         "draws": schedule.saved(),
-        "gewekeShare": sampled.drifting.map(rounded),
+        "gewekeShare": drifting.map(rounded),
         "samplingSeconds": rounded(sampled.seconds),
     });
     output.json("diagnostics.json", &diagnostics)
@@ -111,11 +111,14 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
         }
     }
     table.finish()?;
-    let (sweeps, step) = (chains[0].trace.len(), chains[0].trace.len().div_ceil(TRACE_POINTS));
+    let sweeps = chains.iter().map(|chain| chain.trace.len()).max().unwrap_or(0);
+    let step = sweeps.div_ceil(TRACE_POINTS);
     let labels: Vec<String> =
         (step..=sweeps).step_by(step).map(|sweep| sweep.to_string()).collect();
-    let thinned =
-        |chain: &Chain| chain.trace[step - 1..].iter().step_by(step).map(|sweep| sweep.0).collect();
+    let thinned = |chain: &Chain| {
+        let likelihood = |sweep: usize| chain.trace.get(sweep - 1).map_or(f64::NAN, |own| own.0);
+        (step..=sweeps).step_by(step).map(likelihood).collect()
+    };
     let values: Vec<Vec<f64>> = chains.iter().take(TRACES_SHOWN).map(thinned).collect();
     let series =
         (1..).zip(&values).map(|(at, values)| Series { name: format!("chain {at}"), values });
@@ -132,18 +135,21 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
     output.figure("figures/trace", &chart.draw(), caption)
 }
 
-fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output) -> Result<()> {
+fn write_robust(
+    mode: &Fitted,
+    at: usize,
+    sampled: &Sampled,
+    with_effects: bool,
+    output: &mut Output,
+) -> Result<()> {
     let Sampled { chains, comparison, .. } = sampled;
     let all = &comparison.robust[at];
     let header = ["robust", "component", "chain", "index", "correlation", "matched"];
     let mut table = output.table(&mode.file("robust.tsv"), header)?;
     let mut rows = Vec::new();
-    let mut unmatched: Vec<&String> = mode.names.iter().collect();
     for (number, robust) in (1..).zip(all) {
         let name = format!("r{number}");
-        let own = robust.matches().find(|found| found.0 == comparison.chosen);
-        let own = own.map(|found| mode.names[found.1].clone());
-        unmatched.retain(|&other| Some(other) != own.as_ref());
+        let own = robust.in_chain(comparison.chosen).map(|own| mode.names[own].clone());
         for (chain, best) in (1usize..).zip(&robust.0) {
             let matched = best.is_some_and(|best| best.is_matched);
             let (index, correlation) =
@@ -152,29 +158,28 @@ fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output
         }
         let file = mode.file(&format!("robust/{name}.tsv"));
         let draws = |(chain, component): (usize, usize)| {
-            (&chains[chain].draws[at][..], comparison.components[chain][at][component].index)
+            (&chains[chain].draws[at][..], &comparison.components[chain][at][component])
         };
-        write_effect(&file, mode, &robust.matches().map(draws).collect::<Vec<_>>(), output)?;
+        if with_effects {
+            write_effect(&file, mode, &robust.matches().map(draws).collect::<Vec<_>>(), output)?;
+        }
         let count = format!("{} of {}", robust.matches().count(), chains.len());
-        rows.push(vec![name, own.unwrap_or_else(|| "none".to_owned()), count, file]);
+        rows.push(vec![name, own.unwrap_or_else(|| "none".to_owned()), count]);
     }
     output.report.subheading(["Robust components", "Robust components of the second mode"][at]);
     output.report.paragraph(&format!(
-        "The chains agree on {}; `{}` has the matches. The other results are from chain {}, which \
+        "The chains agree on {}; `{}` has the matches. The components are those of chain {}, which \
          agrees best with the rest.",
         counted(all.len(), "component"),
         mode.file("robust.tsv"),
         comparison.chosen + 1,
     ));
     if !rows.is_empty() {
-        output.report.table(&["robust", "component", "chains", "mean effect"], &rows);
-    }
-    if !unmatched.is_empty() {
-        output.warn(format!(
-            "Too few chains agree on {}. Dense components in the same views can rotate into each \
-             other; any other is not to be trusted.",
-            listed(unmatched)
-        ));
+        output.report.table(&["robust", "component", "chains"], &rows);
+        if with_effects {
+            let folder = mode.file("robust");
+            output.report.paragraph(&format!("Their mean effects are in the folder `{folder}`."));
+        }
     }
     table.finish()
 }
@@ -183,14 +188,14 @@ fn write_robust(mode: &Fitted, at: usize, sampled: &Sampled, output: &mut Output
 fn write_effect(
     file: &str,
     mode: &Fitted,
-    matches: &[(&[Draw], usize)],
+    matches: &[(&[Draw], &Component)],
     output: &Output,
 ) -> Result<()> {
     let header = ["view"].into_iter().chain(headed(mode.joined.nouns()[1], &mode.joined.samples));
     let mut table = output.table(file, header)?;
     for (d, (view, name)) in mode.joined.each_feature().enumerate() {
         let effects: Vec<Vec<f32>> =
-            matches.iter().map(|&(draws, index)| effect(draws, index, d)).collect();
+            matches.iter().map(|(draws, own)| own.effect(draws, d)).collect();
         let mean =
             |n: usize| effects.iter().map(|effect| effect[n]).sum::<f32>() / effects.len() as f32;
         let in_units = |n: usize| mean(n) * mode.constants.of(n, d).1 as f32;

@@ -15,16 +15,18 @@ const MOST_IN_ANSWER: usize = 12;
 /// One mode of the chain that is reported.
 pub struct Fitted<'a> {
     pub joined: &'a Joined,
-    /// In the user's units.
+    /// On the scale that was fitted.
     pub side: &'a Side,
     pub constants: &'a Constants,
     pub draws: &'a [Draw],
     pub components: &'a [Component],
     /// Of the components.
     pub names: Vec<String>,
+    /// So many of them, the first, came back in other chains. None with one chain.
+    pub reproduced: Option<usize>,
 }
 
-pub fn answer(modes: &[Fitted]) -> String {
+pub fn answer(modes: &[Fitted], chains: usize) -> String {
     if modes.iter().all(|mode| mode.components.is_empty()) {
         return "There was no structure found: no component stands above the noise, so each missing \
                 cell is predicted by its feature's mean."
@@ -39,8 +41,25 @@ pub fn answer(modes: &[Fitted]) -> String {
         if sets.len() > MOST_IN_ANSWER {
             phrases.push("more in the report".to_owned());
         }
-        let count = counted(mode.components.len(), "component");
-        if sets.is_empty() { count } else { format!("{count}: {}", phrases.join("; ")) }
+        let (all, phrases) = (mode.components.len(), phrases.join("; "));
+        let (trusted, count) = (mode.trusted().len(), counted(all, "component"));
+        match mode.reproduced {
+            _ if all == 0 => count,
+            None => format!("{count}: {phrases}"),
+            Some(0) => format!(
+                "{count}, but none that comes back in enough of the {chains} chains to be \
+                 interpreted by itself: {phrases}"
+            ),
+            _ if trusted == all => {
+                format!("{count}, on which the {chains} chains agree: {phrases}")
+            }
+            _ => format!(
+                "{} on which the {chains} chains agree: {phrases}. The fit also uses {} that \
+                 the chains do not agree on",
+                counted(trusted, "component"),
+                counted(all - trusted, "other")
+            ),
+        }
     };
     let second = modes.get(1).map(|mode| format!(" The second mode has {}.", found(mode)));
     format!("Found {}.{}", found(&modes[0]), second.unwrap_or_default())
@@ -48,21 +67,22 @@ pub fn answer(modes: &[Fitted]) -> String {
 
 impl<'a> Fitted<'a> {
     /// The components are numbered on through both modes.
-    pub fn all(modes: &'a [Joined], sampled: &'a Sampled) -> Vec<Self> {
+    pub fn all(sampled: &'a Sampled) -> Vec<Self> {
         let chosen = sampled.comparison.chosen;
         let mut numbers = 1..;
         let fitted = |(mode, joined): (usize, _)| {
             let components = &sampled.comparison.components[chosen][mode];
             Self {
                 joined,
-                side: &sampled.sides[mode],
+                side: &sampled.views.sides[mode],
                 constants: &sampled.constants[mode],
                 draws: &sampled.chains[chosen].draws[mode],
                 components,
+                reproduced: sampled.comparison.reproduced(mode),
                 names: numbers.by_ref().take(components.len()).map(|n| format!("c{n}")).collect(),
             }
         };
-        modes.iter().enumerate().map(fitted).collect()
+        sampled.views.modes.iter().enumerate().map(fitted).collect()
     }
 
     pub fn write_components(
@@ -83,7 +103,7 @@ impl<'a> Fitted<'a> {
         Ok(self.groups())
     }
 
-    /// In the user's units.
+    /// On the scale that was fitted.
     pub fn loading(&self, component: &Component, feature: usize) -> f32 {
         component.loadings[feature] * self.constants.deviations[feature] as f32
     }
@@ -96,14 +116,24 @@ impl<'a> Fitted<'a> {
         views.into_iter().map(|view| self.joined.views[view].name.clone()).collect()
     }
 
-    fn named(&self) -> impl Iterator<Item = (&String, &Component)> {
+    /// Those that the answer is about: the reproduced ones, or all if there are none.
+    pub fn trusted(&self) -> &[Component] {
+        let count = self.reproduced.filter(|&count| count > 0);
+        &self.components[..count.unwrap_or(self.components.len())]
+    }
+
+    fn is_reproduced(&self, at: usize) -> Option<bool> {
+        self.reproduced.map(|count| at < count)
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = (&String, &Component)> {
         self.names.iter().zip(self.components)
     }
 
-    /// Each set of views with the components that are active in just those; the widest first.
+    /// Each set of views with the trusted components that are active in just those; the widest first.
     fn sets_of_views(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
         let mut sets = std::collections::BTreeMap::<Vec<usize>, Vec<usize>>::new();
-        for (at, component) in self.components.iter().enumerate() {
+        for (at, component) in self.trusted().iter().enumerate() {
             sets.entry(component.views().collect()).or_default().push(at);
         }
         let mut sets = Vec::from_iter(sets);
@@ -146,12 +176,19 @@ impl<'a> Fitted<'a> {
             loadings.labelled_row(name, self.components.iter().map(|one| self.loading(one, d)))?;
             noise.row(&[&view.name, &name, &(deviations[d] * self.constants.of(0, d).1 as f32)])?;
         }
-        let header = ["component", "views", "strength", "samples", "features"];
+        let header = ["component", "views", "strength", "samples", "features", "robust"];
         let mut list = output.table(&self.file("components.tsv"), header)?;
-        for (name, component) in self.named() {
+        for (at, (name, component)) in self.named().enumerate() {
             let (samples, features) = (component.samples().len(), component.features().len());
             let views = self.view_names(component.views()).join(", ");
-            list.row(&[name, &views, &(component.strength as f32), &samples, &features])?;
+            list.row(&[
+                name,
+                &views,
+                &(component.strength as f32),
+                &samples,
+                &features,
+                &self.is_reproduced(at),
+            ])?;
         }
         loadings.finish()?;
         noise.finish()?;
@@ -200,21 +237,23 @@ impl<'a> Fitted<'a> {
         };
         output.report.list(&self.sets_of_views().into_iter().map(sentence).collect::<Vec<_>>());
         let all: Vec<&str> = self.joined.each_feature().map(|(_, name)| name).collect();
-        let row = |(name, component): (&String, &Component)| {
+        let row = |(at, (name, component)): (usize, (&String, &Component))| {
             let (samples, features) = (component.samples(), component.features());
+            let is_back =
+                self.is_reproduced(at).map_or("untested", |is| if is { "yes" } else { "no" });
             let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
             let views = self.view_names(component.views()).join(", ");
-            shown(&[name, &views, &samples.len(), &features.len(), &leading.join(", ")])
+            shown(&[name, &is_back, &views, &samples.len(), &features.len(), &leading.join(", ")])
         };
         let [samples, features] = self.joined.nouns().map(|noun| format!("{noun}s"));
-        let header = ["component", "views", &samples, &features, "largest loadings"];
-        output.report.table(&header, &self.named().map(row).collect::<Vec<_>>());
+        let header = ["component", "comes back", "views", &samples, &features, "largest loadings"];
+        output.report.table(&header, &self.named().enumerate().map(row).collect::<Vec<_>>());
         let files = ["activity.tsv", "explained.tsv", "components.tsv", "biclusters.tsv"];
         let files =
             files[..3 + usize::from(is_sparse)].iter().map(|file| format!("`{}`", self.file(file)));
         output.report.paragraph(&format!(
-            "The strongest comes first. A component's sign is arbitrary, and dense ones in the \
-             same views can be any rotation of each other. Files: {}.",
+            "Those that come back in other chains lead, the strongest first. Do not interpret the \
+             others one by one. A component's sign is arbitrary. Files: {}.",
             listed(files)
         ));
     }

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::components::Fitted;
 use super::options::FigureOptions;
+use super::scales::Scales;
 use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::largest;
-use crate::method::gfa::{Component, Grid, effect};
+use crate::method::gfa::{Component, Grid};
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
 use crate::stats::Tree;
 
@@ -66,12 +67,18 @@ impl Map<'_> {
 }
 
 /// Each view has its own units, so it has its own pair of maps on one scale.
-pub fn data(joined: &Joined, values: &Grid, fit: &Grid, output: &mut Output) -> Result<()> {
+pub fn data(
+    joined: &Joined,
+    scales: &Scales,
+    values: &Grid,
+    fit: &Grid,
+    output: &mut Output,
+) -> Result<()> {
     let [sample, feature] = joined.nouns();
     for view in joined.own_views().iter().take(MOST_VIEWS_SHOWN) {
         let mut scale = None;
         for (kind, grid, caption) in [
-            ("data", values, "The values as given."),
+            ("data", values, "The values that were fitted."),
             ("reconstruction", fit, "The model's fit, without the noise."),
         ] {
             let map = Map {
@@ -79,7 +86,7 @@ pub fn data(joined: &Joined, values: &Grid, fit: &Grid, output: &mut Output) -> 
                 rows: (feature, borrowed(&view.features)),
                 columns: (sample, borrowed(&joined.samples)),
                 value: &|d, n| grid.at(n, view.span.start + d),
-                scale_title: "Value",
+                scale_title: if scales.of_view(view).is_some() { "log2 value" } else { "Value" },
                 tracks: Vec::new(),
             };
             if kind == "data" && view.source.is_none() {
@@ -167,8 +174,7 @@ impl Fitted<'_> {
         output: &mut Output,
     ) -> Result<()> {
         let of_feature = |d: usize| {
-            let normalised =
-                effect(self.draws, self.components[at].index, d).into_iter().enumerate();
+            let normalised = self.components[at].effect(self.draws, d).into_iter().enumerate();
             normalised.map(move |(n, value)| value * self.constants.of(n, d).1 as f32)
         };
         let cells = (0..self.joined.features()).flat_map(of_feature).collect();

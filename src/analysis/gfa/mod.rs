@@ -7,12 +7,16 @@ mod checks;
 mod components;
 mod figures;
 mod fit;
+mod links;
 mod model;
+mod naming;
 mod options;
 mod present;
+mod scales;
 mod size;
 mod views;
 
+use super::common::known_classes::KnownClasses;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
@@ -22,7 +26,7 @@ use crate::method::gfa::GfaSettings;
 use crate::options::Declared;
 use batch::Placed;
 use chains::Chains;
-use fit::Sampled;
+use fit::{Sampled, Views};
 use model::Model;
 use options::GfaOptions;
 use views::Joined;
@@ -31,6 +35,7 @@ pub struct GfaPlan {
     options: GfaOptions,
     modes: Vec<Joined>,
     settings: GfaSettings,
+    known: Option<KnownClasses>,
     /// If the matrices are a new batch, the model that predicts them.
     basis: Option<Model<'static>>,
 }
@@ -64,10 +69,11 @@ impl Plan for GfaPlan {
         let settings = options.settings(&modes)?;
         let needs = match &basis {
             Some(model) => size::of_batch(&modes[0], model)?,
-            None => size::of_fit(&modes, &settings, options.chains)?,
+            None => size::of_fit(&modes, &settings, &options)?,
         };
-        let needs = Needs { runs: options.chains, ..needs };
-        Ok((Self { options, modes, settings, basis }, needs))
+        let needs = Needs { runs: options.chains(), ..needs };
+        let known = KnownClasses::read(&options.classes, &modes[0].samples)?;
+        Ok((Self { options, modes, settings, known, basis }, needs))
     }
 
     fn compute(&self, context: &Context) -> Result<Computed> {
@@ -75,8 +81,17 @@ impl Plan for GfaPlan {
         let mut sides = views::load(&self.modes)?;
         let settings = GfaSettings { seed: context.seed, ..self.settings.clone() };
         Ok(match &self.basis {
-            Some(model) => Computed::Batch(Placed::of(model, sides.remove(0), &settings, context)?),
-            None => Computed::Fit(Box::new(Sampled::of(sides, settings, &self.options, context)?)),
+            Some(model) => Computed::Batch(Placed::of(
+                model,
+                &self.modes[0],
+                sides.remove(0),
+                &settings,
+                context,
+            )?),
+            None => {
+                let views = Views::of(&self.modes, sides, &self.options)?;
+                Computed::Fit(Box::new(Sampled::of(views, settings, &self.options, context)?))
+            }
         })
     }
 
@@ -93,11 +108,20 @@ impl Plan for GfaPlan {
         for joined in &self.modes {
             joined.report(output)?;
         }
+        let known = self.known.as_ref();
+        if let Some(known) = known {
+            known.report_unmatched(&self.modes[0].samples, output)?;
+        }
         match computed {
-            Computed::Fit(sampled) => present::write(&self.modes, sampled, &self.options, output),
+            Computed::Fit(sampled) => {
+                let steps = sampled.views.scales.report(&self.modes[0], output)?;
+                let mut findings = present::write(sampled, &self.options, known, output)?;
+                findings.preprocessing.splice(1..1, steps);
+                Ok(findings)
+            }
             Computed::Batch(placed) => {
                 let model = self.basis.as_ref().expect("a batch has a basis");
-                placed.present(model, &self.modes[0], self.options.interval, output)
+                placed.present(model, &self.modes[0], self.options.interval, known, output)
             }
         }
     }

@@ -9,8 +9,10 @@ use super::components::Fitted;
 use super::fit::Sampled;
 use crate::error::{Code, Error, Result};
 use crate::method::gfa::{Constants, Draw, Normalisation};
+use crate::preprocess::LogScale;
 
-const FORMAT: u32 = 1;
+/// Format 2 may have logarithms, which a reader of format 1 would pass over.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +26,9 @@ pub struct Model<'a> {
     pub views: Vec<(String, Vec<String>)>,
     /// Each reported one's name, and its place in the draws.
     pub components: Vec<(String, usize)>,
+    /// Of each view, or of none.
+    #[serde(default)]
+    pub log_scales: Vec<Option<LogScale>>,
     pub constants: Constants,
     pub draws: Cow<'a, [Draw]>,
 }
@@ -39,6 +44,7 @@ impl<'a> Model<'a> {
             normalisation: sampled.normalisation,
             views: views.collect(),
             components: names.iter().cloned().zip(components.iter().map(|one| one.index)).collect(),
+            log_scales: sampled.views.scales.logs.clone(),
             constants: Constants::clone(constants),
             draws: Cow::Borrowed(draws),
         }
@@ -61,7 +67,9 @@ impl<'a> Model<'a> {
         let features: usize = self.views.iter().map(|(_, features)| features.len()).sum();
         let count = self.draws.first().map_or(0, |draw| draw.parts.len());
         let Constants { means, deviations, .. } = &self.constants;
-        self.gfa_format == FORMAT
+        (1..=FORMAT).contains(&self.gfa_format)
+            && [0, self.views.len()].contains(&self.log_scales.len())
+            && self.log_scales.iter().flatten().all(LogScale::is_sound)
             && !self.draws.is_empty()
             && !self.views.is_empty()
             && self.views.iter().all(|(_, features)| !features.is_empty())

@@ -1,23 +1,45 @@
 //! The options, and the sampler's settings that they stand for.
 
 use super::views::Joined;
+use crate::analysis::common::known_classes::ClassOptions;
 use crate::error::{Error, Result};
 use crate::machine;
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{
     Gamma, GfaSettings, NoisePrior, Normalisation, Per, Priors, Schedule, Sparsity,
 };
+use crate::method::preparation::ValueScale;
 use crate::options::{
     Declared, InputFile, choice, flag, integer, matrices, model, number, options, text,
 };
+use crate::preprocess::VALUE_SCALES;
 
 /// The default number of components stops here, since a sweep costs its square.
 const MOST_BY_DEFAULT: usize = 100;
+const USUAL_CHAINS: usize = 4;
+/// More add time, and hardly change the scores.
+const FITTED_FEATURES: usize = 1000;
+const UNTIL_CONVERGED: Schedule =
+    Schedule { sweeps: 1500, burn_in: 1000, draws: 0, most_sweeps: 4500 };
+/// Where only the burn-in is given.
+const USUAL_SWEEPS: usize = 5000;
+
+const CLASSES: &str = "The samples' known classes, to colour their scores and to test against each \
+                       component: two columns, a sample sheet, or CLS.";
 
 options! {
     pub struct GfaOptions() {
         /// A further view: other features of the same samples, which are joined by name.
         views: Vec<StoredMatrix> = matrices("view"),
+        classes: ClassOptions = ClassOptions::declare(CLASSES),
+        /// With auto, a view of intensities or counts is fitted as logarithms, and the components
+        /// are found from each view's 1,000 most variable features. With none, all values are
+        /// fitted as they are.
+        is_automatic: bool = choice("prepare", &[("auto", true), ("none", false)]).or(true),
+        /// What the values of all views are, if the guess for one is wrong.
+        input: Option<ValueScale> = choice("input", &VALUE_SCALES),
+        /// Keep only so many features of each view, the most variable, and fit all of those.
+        top_genes: Option<usize> = integer("topGenes", 1, 100_000_000),
         /// Each feature is centred, and then divided by one standard deviation for all cells, one
         /// for each view, one for each feature, or none. With auto it is one for all, unless the
         /// views' differ over threefold.
@@ -28,10 +50,10 @@ options! {
         /// Whether a component holds every sample or only some. Sparse scores with element sparsity
         /// give biclusters.
         sparse_scores: bool = choice("scores", &[("dense", false), ("sparse", true)]).or(false),
-        /// Independent chains. Two or more show which components are robust.
-        chains: usize = integer("chains", 1, 1000).or(1),
-        /// Of each chain.
-        sweeps: usize = integer("sweeps", 20, 10_000_000).or(5000),
+        /// Independent chains, by default 4. Two or more show which components come back.
+        chains: Option<usize> = integer("chains", 1, 1000),
+        /// Of each chain. By default a chain stops once it has converged, after 1,500 to 4,500.
+        sweeps: Option<usize> = integer("sweeps", 20, 10_000_000),
         /// An earlier result of this analysis. The matrices are then a new batch, whose missing
         /// views and cells it predicts.
         basis: Option<InputFile> = model("basis"),
@@ -44,7 +66,7 @@ options! {
         /// To start with; burn-in drops those that are not needed. By default half of the samples
         /// or features, whichever are fewer, and at most 100.
         components: Option<usize> = integer("components", 1, 2000).rare(),
-        /// Sweeps before the first draw; by default half.
+        /// Sweeps before the first draw; by default half of `sweeps`, or without that 1,000.
         burn_in: Option<usize> = integer("burnIn", 10, 10_000_000).rare(),
         /// The most that a chain saves, evenly spaced.
         draws: usize = integer("draws", 1, 100_000).or(100).rare(),
@@ -59,7 +81,9 @@ options! {
         /// Two chains' components match if their effects correlate above this.
         robust_correlation: f64 = number("robustCorrelation", 0.0, 1.0).or(0.9).rare(),
         /// A component is robust if it matches in this share of the chains, and in two at least.
-        robust_share: f64 = number("robustShare", 0.0, 1.0).or(0.5).rare(),
+        robust_share: f64 = number("robustShare", 0.0, 1.0).or(0.75).rare(),
+        /// Writes each robust component's effect on every cell; by default if `chains` is given.
+        robust_effects: Option<bool> = flag("robustEffects").rare(),
         figures: FigureOptions = FigureOptions::declare().rare(),
     }
 }
@@ -136,6 +160,20 @@ fn parameter(name: &'static str) -> Declared<Option<f64>> {
 }
 
 impl GfaOptions {
+    pub fn chains(&self) -> usize {
+        self.chains.unwrap_or(USUAL_CHAINS)
+    }
+
+    pub fn writes_robust_effects(&self) -> bool {
+        self.robust_effects.unwrap_or(self.chains.is_some())
+    }
+
+    /// Of each view, in the chains. The second mode needs all of the first view's.
+    pub fn most_fitted(&self) -> usize {
+        let is_limited = self.is_automatic && self.feature_views.is_empty();
+        self.top_genes.unwrap_or(if is_limited { FITTED_FEATURES } else { usize::MAX })
+    }
+
     /// The seed, the offsets' prior and an automatic `tauPer` are left to be set from the data.
     pub fn settings(&self, modes: &[Joined]) -> Result<GfaSettings> {
         let priors = &self.priors;
@@ -149,8 +187,17 @@ impl GfaOptions {
             let message = "`batchViews` is for a new batch; give `basis` too";
             return Err(Error::bad_option("batchViews", message));
         }
+        if self.top_genes.is_some() && modes.len() == 2 {
+            let message = "`topGenes` cannot go with `featureView`, whose rows are the first \
+                           view's features; choose the features beforehand";
+            return Err(Error::bad_option("topGenes", message));
+        }
+        if self.input.is_some() && !self.is_automatic {
+            let message = "`input` is for the automatic preparation; leave out it or `prepare`";
+            return Err(Error::bad_option("input", message));
+        }
         let count = |mode: &Joined| {
-            let half = mode.samples.len().min(mode.features()).div_ceil(2);
+            let half = mode.samples.len().min(mode.features_up_to(self.most_fitted())).div_ceil(2);
             self.components.unwrap_or(half.min(MOST_BY_DEFAULT))
         };
         Ok(GfaSettings {
@@ -169,8 +216,9 @@ impl GfaOptions {
                 offset_precision: 1.0,
             },
             schedule: self.schedule()?,
+            checks_convergence: self.convergence_check,
             guided: self.guided,
-            draw_bytes: machine::memory_bytes() / 2 / (self.chains as u64 + 2),
+            draw_bytes: machine::memory_bytes() / 2 / (self.chains() as u64 + 2),
             seed: 0,
         })
     }
@@ -179,7 +227,12 @@ impl GfaOptions {
     pub fn as_used(&self, settings: &GfaSettings, normalisation: Normalisation) -> Self {
         let mut used = self.clone();
         used.normalisation = Some(normalisation);
-        used.burn_in = Some(settings.schedule.burn_in);
+        used.chains = Some(self.chains());
+        used.robust_effects = Some(self.writes_robust_effects());
+        if self.sweeps.or(self.burn_in).is_some() {
+            used.sweeps = Some(settings.schedule.sweeps);
+            used.burn_in = Some(settings.schedule.burn_in);
+        }
         if settings.components.iter().all(|&count| count == settings.components[0]) {
             used.components = Some(settings.components[0]);
         }
@@ -199,7 +252,10 @@ impl GfaOptions {
     }
 
     fn schedule(&self) -> Result<Schedule> {
-        let sweeps = self.sweeps;
+        if self.sweeps.or(self.burn_in).is_none() {
+            return Ok(Schedule { draws: self.draws, ..UNTIL_CONVERGED });
+        }
+        let sweeps = self.sweeps.unwrap_or(USUAL_SWEEPS);
         let burn_in = self.burn_in.unwrap_or(sweeps / 2);
         if burn_in >= sweeps {
             let message = format!(
@@ -208,7 +264,7 @@ impl GfaOptions {
             );
             return Err(Error::bad_option("burnIn", message));
         }
-        Ok(Schedule { sweeps, burn_in, draws: self.draws })
+        Ok(Schedule { sweeps, burn_in, draws: self.draws, most_sweeps: sweeps })
     }
 }
 

@@ -2,11 +2,12 @@
 
 use super::cells::Cells;
 use super::components::{self, Fitted};
-use super::fit::{SAMPLING, Sampled};
+use super::fit::{SAMPLING, Sampled, Views};
 use super::model::Model;
 use super::options::{GfaOptions, NORMALISATIONS};
 use super::views::Joined;
-use super::{checks, figures};
+use super::{checks, figures, links};
+use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::error::{Result, counted};
@@ -14,51 +15,76 @@ use crate::method::gfa::Predictor;
 use crate::options::spelling;
 
 pub fn write(
-    modes: &[Joined],
     sampled: &Sampled,
     options: &GfaOptions,
+    known: Option<&KnownClasses>,
     output: &mut Output,
 ) -> Result<Findings> {
+    let Views { modes, given, scales, .. } = &sampled.views;
     let control = output.control.part(SAMPLING, 1.0);
     checks::warn_of_scales(&modes[0], &sampled.view_variances, output);
-    let fitted = Fitted::all(modes, sampled);
+    let fitted = Fitted::all(sampled);
     let mut groups = Vec::new();
+    let mut answer = components::answer(&fitted, sampled.chains.len());
     for mode in &fitted {
         control.report(0.05, "drawing the figures")?;
         groups.extend(mode.write_components(&sampled.settings, output)?);
+        if let Some(known) = known.filter(|_| !mode.joined.is_second) {
+            let scores = Vec::from_iter(mode.named().map(|(name, one)| (&**name, &*one.scores)));
+            answer += &links::write(&scores, mode.trusted().len(), known, output)?;
+        }
         mode.draw_components(&options.figures, output)?;
     }
 
     output.report.heading("The data and its missing cells");
     let mut fits = Vec::new();
+    let pooled = Vec::from_iter((0..modes.len()).map(|mode| sampled.pooled_draws(mode)));
     for (at, mode) in fitted.iter().enumerate() {
-        let crossing = fitted.get(at + 1).map(|second| (second.draws, second.joined.samples.len()));
+        let crossing =
+            fitted.get(at + 1).map(|second| (&pooled[1][..], second.joined.samples.len()));
         let samples = mode.joined.samples.len();
-        let predictor = Predictor { draws: mode.draws, samples, crossing, spread: None };
-        let cells =
-            Cells { joined: mode.joined, side: mode.side, constants: mode.constants, predictor };
+        let predictor = Predictor { draws: &pooled[at], samples, crossing, spread: None };
+        let cells = Cells {
+            joined: mode.joined,
+            given: &given[at],
+            scales,
+            constants: mode.constants,
+            predictor,
+        };
         fits.push(cells.write(options.interval, &control.part(0.1, 0.8), output)?);
     }
     for (mode, fit) in fitted.iter().zip(&fits) {
         control.report(0.8, "drawing the figures")?;
-        figures::data(mode.joined, &mode.side.values, fit, output)?;
+        figures::data(mode.joined, scales, &mode.side.values, fit, output)?;
     }
-    checks::write(sampled, &fitted, options.convergence_check, output)?;
+    checks::write(sampled, &fitted, options, output)?;
     output.json("model.json", &Model::of(&fitted, sampled))?;
 
     let views = counted(modes[0].views.len(), "view");
     let samples = counted(modes[0].samples.len(), "sample");
     let normalisation = spelling(&NORMALISATIONS, Some(sampled.normalisation));
+    let mut preprocessing = vec![format!("Joined {views} by name, over {samples}.")];
+    preprocessing.extend(describe_choice(&modes[0], options));
+    preprocessing.push(format!("Normalised by {normalisation}, which is undone in the results."));
     Ok(Findings {
-        answer: components::answer(&fitted),
+        answer,
         sharing: Some(sharing(sampled)),
-        preprocessing: vec![
-            format!("Joined {views} by name, over {samples}."),
-            format!("Normalised by {normalisation}, which is undone in the results."),
-        ],
+        preprocessing,
         groups,
         ..Findings::default()
     })
+}
+
+fn describe_choice(joined: &Joined, options: &GfaOptions) -> Option<String> {
+    let most = options.most_fitted();
+    if options.top_genes.is_some() {
+        return Some(format!("Kept at most {most} features of each view, the most variable."));
+    }
+    (joined.features_up_to(most) < joined.features()).then(|| format!(
+        "Found the components from the {most} most variable features of each view, and then the \
+         loadings of all {} features.",
+        joined.features()
+    ))
 }
 
 fn sharing(sampled: &Sampled) -> String {

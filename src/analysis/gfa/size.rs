@@ -1,6 +1,7 @@
 //! The memory that a model will take, and the refusal of one that does not fit.
 
 use super::model::Model;
+use super::options::GfaOptions;
 use super::views::Joined;
 use crate::analysis::plan::Needs;
 use crate::error::{Error, Result, counted};
@@ -10,21 +11,26 @@ use crate::method::gfa::GfaSettings;
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
 const USUALLY_LEFT: usize = 20;
 
-pub fn of_fit(modes: &[Joined], settings: &GfaSettings, chains: usize) -> Result<Needs> {
+pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) -> Result<Needs> {
+    let chains = options.chains();
     let running = chains.min(machine::cores()) as f64;
-    let mut values = 4.0 * (chains * settings.schedule.sweeps) as f64;
+    let mut values = 4.0 * (chains * settings.schedule.most_sweeps) as f64;
     for (mode, &count) in modes.iter().zip(&settings.components) {
         let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
         // Burn-in holds a covariance of dense scores, in f64, for each pattern of missing cells.
         let holds_covariances = settings.guided && !settings.sparse_scores;
         let squares = 8.0 + if holds_covariances { most_patterns(mode, &modes[0])? } else { 0.0 };
-        let state = (8.0 * (samples + features) + 2.0 * squares * count as f64) * count as f64;
+        let fitted = mode.features_up_to(options.most_fitted()) as f64;
+        let reported = if options.top_genes.is_some() { fitted } else { features };
+        let state = (8.0 * (samples + fitted) + 2.0 * squares * count as f64) * count as f64;
         let left = (count.min(USUALLY_LEFT) + 2) as f64;
-        let draws = settings.schedule.saved() as f64 * left * (samples + features);
-        // The values as given, normalised and fitted; a mask, its gaps and a residual in each
-        // chain; and the chosen chain's draws once more as text.
-        values += (3.0 + 5.0 * running) * samples * features + running * state;
-        values += (chains as f64 + 3.0) * draws + 2.0 * (chains as f64 * left).powi(2);
+        let draws = |features: f64| settings.schedule.saved() as f64 * left * (samples + features);
+        // The values as given, prepared, normalised and fitted; a mask, its gaps and a residual in
+        // each chain; and draws for all features: the chosen chain's, as text too, and pooled.
+        values += samples * (4.0 * features + 5.0 * running * fitted) + running * state;
+        let kept = draws(if options.writes_robust_effects() { reported } else { fitted });
+        values +=
+            chains as f64 * kept + 4.0 * draws(reported) + 4.0 * (chains as f64 * left).powi(2);
     }
     let remedy = "filter the features, or lower `components`, `draws` or `chains`";
     within_memory(&modes[0], 4.0 * values, remedy)

@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 
+use super::naming::{refuse_copies, view_names};
 use crate::analysis::output::Output;
 use crate::analysis::prose::{names_where, pick};
 use crate::error::{Error, Result, counted, quoted, some_of};
@@ -14,13 +14,14 @@ use crate::method::gfa::{Grid, Side};
 
 const LEAST_SAMPLES: usize = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Joined {
     pub samples: Vec<String>,
     pub views: Vec<View>,
     pub is_second: bool,
 }
 
+#[derive(Clone)]
 pub struct View {
     pub name: String,
     /// In the names of its files, from 1.
@@ -32,6 +33,7 @@ pub struct View {
     pub source: Option<Source>,
 }
 
+#[derive(Clone)]
 pub struct Source {
     pub matrix: StoredMatrix,
     pub samples_are_rows: bool,
@@ -47,6 +49,7 @@ pub type Placement = (Vec<String>, Source);
 /// Reads only names and stored statistics.
 pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Joined>> {
     let all: Vec<&StoredMatrix> = first.iter().copied().chain(second).collect();
+    refuse_copies(first)?;
     let mut names = view_names(&all).into_iter().zip(1..);
     let mut modes = vec![Joined::default()];
     for (matrix, (name, number)) in first.iter().zip(&mut names) {
@@ -136,6 +139,11 @@ impl Joined {
         self.views.last().map_or(0, |view| view.span.end)
     }
 
+    /// With at most so many of each view.
+    pub fn features_up_to(&self, most: usize) -> usize {
+        self.views.iter().map(|view| view.features.len().min(most)).sum()
+    }
+
     /// What its samples are to the user, and its features.
     pub fn nouns(&self) -> [&'static str; 2] {
         if self.is_second { ["feature", "variable"] } else { ["sample", "feature"] }
@@ -160,6 +168,17 @@ impl Joined {
     ) {
         let span = self.features()..self.features() + features.len();
         self.views.push(View { name, number, features, span, source });
+    }
+
+    /// With only these features, which are in order. Its sources can no longer be loaded.
+    pub fn select(&self, features: &[usize]) -> Self {
+        let mut selected = Self { views: Vec::new(), ..self.clone() };
+        for View { name, number, features: names, span, source } in &self.views {
+            let own = features.iter().filter(|d| span.contains(d));
+            let own = own.map(|d| names[d - span.start].clone()).collect();
+            selected.push(name.clone(), *number, own, source.clone());
+        }
+        selected
     }
 
     /// Adds those of the matrix's columns that are new.
@@ -292,21 +311,7 @@ impl Source {
         }
     }
 
-    fn places(&self) -> impl Iterator<Item = usize> {
+    pub fn places(&self) -> impl Iterator<Item = usize> {
         self.samples.iter().filter_map(|(_, place)| *place)
     }
-}
-
-/// Their files' names without the endings, or view1, view2, ... unless those tell them apart.
-pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
-    let stem = |matrix: &&StoredMatrix| {
-        let name = matrix.description().name.as_deref()?;
-        let stem = Path::new(name.trim_end_matches(".gz")).file_stem()?.to_string_lossy();
-        Some(stem.chars().take(60).collect::<String>())
-    };
-    let stems: Vec<String> = matrices.iter().filter_map(stem).collect();
-    if stems.iter().collect::<HashSet<_>>().len() == matrices.len() {
-        return stems;
-    }
-    (1..=matrices.len()).map(|number| format!("view{number}")).collect()
 }

@@ -10,6 +10,8 @@ pub struct Join {
     /// Each of the basis's kept genes among the new ones.
     pub rows: Vec<Option<usize>>,
     pub samples: Vec<String>,
+    /// The basis's genes that were left out because they share their names.
+    pub repeated: Vec<usize>,
     pub by_position: bool,
 }
 
@@ -38,20 +40,24 @@ impl Join {
                 recipe.genes.len()
             )));
         }
-        // The same list needs no join, so it may have repeats.
-        if labels.is_none() || genes == recipe.genes {
+        if labels.is_none() {
             let rows = recipe.kept.iter().copied().map(Some).collect();
-            return Ok(Self { transpose, rows, samples, by_position: labels.is_none() });
+            return Ok(Self { transpose, rows, samples, repeated: Vec::new(), by_position: true });
         }
         let found = Lookup::new(genes.iter().map(String::as_str)).join(&recipe.genes);
+        // Even in the same list, the rows of one name may have changed places.
+        let mut repeated = recipe.kept.clone();
+        repeated.retain(|&at| found[at] == Found::Twice);
+        let may_leave_out = genes == recipe.genes && 2 * repeated.len() <= recipe.kept.len();
         let row = |&at: &usize| match found[at] {
             Found::At(row) => Ok(Some(row)),
             Found::Nowhere => Ok(None),
+            Found::Twice if may_leave_out => Ok(None),
             Found::Twice => Err(Error::new(
                 Code::AmbiguousFile,
                 format!(
                     "there is more than one gene {} in the matrix or the basis; make the names \
-                     unique, or keep the basis's genes and order",
+                     unique in both, perhaps by `labelColumn`",
                     quoted(&recipe.genes[at])
                 ),
             )),
@@ -66,7 +72,7 @@ impl Join {
                 some_of(&recipe.genes)
             )));
         }
-        Ok(Self { transpose, rows, samples, by_position: false })
+        Ok(Self { transpose, rows, samples, repeated, by_position: false })
     }
 }
 

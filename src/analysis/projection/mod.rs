@@ -3,6 +3,7 @@
 mod batches;
 mod join;
 mod present;
+mod trust;
 
 use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::common::nmf_model::Model;
@@ -11,12 +12,12 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, StoredMatrix};
-use crate::method::nmf::Basis;
 use crate::options::{Declared, InputFile, integer, model, number, options};
 use crate::preprocess::transposed;
 use batches::Batches;
 use join::Join;
 use present::Projected;
+use trust::Trust;
 
 options! {
     pub struct ProjectionOptions() {
@@ -74,14 +75,13 @@ impl Plan for ProjectionPlan {
         let Self { model, options, .. } = self;
         let prepared =
             model.preprocessing.repeat(&self.matrix, &self.join.rows, context.scratch())?;
-        let w = Dense::new(model.rank(), model.w.concat());
-        let loss = model.algorithm.loss();
-        let basis =
-            Basis::new(&w, model.smoothing, loss, options.tolerance, options.max_iterations);
+        let basis = model.basis(options.tolerance, options.max_iterations);
         let samples = transposed(&prepared.matrix, context.scratch())?;
-        let fits = Batches::project(basis, &samples, context)?;
+        let fits = Batches::project(basis.clone(), &samples, context)?;
         let weight = |j: usize, a: usize| fits[j].as_ref().map_or(0.0, |fit| fit.weights[a] as f32);
-        Ok(Projected { h: Dense::from_fn(fits.len(), model.rank(), weight), prepared, fits })
+        let h = Dense::from_fn(fits.len(), model.rank(), weight);
+        let trust = Trust::of(model, &basis, &prepared.matrix, &h)?;
+        Ok(Projected { prepared, fits, h, trust })
     }
 
     fn options_used(&self, _: &Projected) -> ProjectionOptions {

@@ -1,16 +1,18 @@
 //! The tables, the figure and the warnings of a projection.
 
 use super::join::Join;
+use super::trust::Trust;
 use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
 use crate::analysis::common::known_classes::KnownClasses;
-use crate::analysis::common::nmf_model::Model;
+use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, names_where, score, shown};
+use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
 use crate::analysis::summary::SampleClass;
-use crate::error::{Result, counted};
+use crate::error::{Result, counted, quoted};
+use crate::format::table::Field;
 use crate::matrix::Dense;
 use crate::method::nmf::Projection;
 use crate::preprocess::{Prepared, Recipe};
@@ -21,6 +23,7 @@ pub struct Projected {
     pub fits: Vec<Option<Projection>>,
     /// Transposed.
     pub h: Dense,
+    pub trust: Trust,
 }
 
 impl Projected {
@@ -41,7 +44,6 @@ impl Projected {
         let samples = self.prepared.matrix.names()?.samples;
         let known = known.map(|known| known.repeated(samples.len() / join.samples.len()));
         let clusters = self.h.leading_columns();
-        let usual = model.relative_error;
         let empty = names_where(&samples, |j| clusters[j].is_none());
         output.set_aside("sample", &empty, "too few values", |count, names| {
             format!(
@@ -50,23 +52,33 @@ impl Projected {
             )
         })?;
         output.warn_of_missing(missing);
-        self.warn_of_poor_fits(&samples, usual, output);
+        self.warn_of_poor_fits(&samples, output);
 
         let shared = join.rows.iter().flatten().count();
         let overlap = format!("{shared} of the basis's {}", counted(join.rows.len(), "gene"));
         output.report.heading("The new samples");
         output.report.paragraph(&format!(
-            "They share {overlap}. A sample whose relative error is far above the basis's own, \
-             {usual:.3}, is unlike all its classes."
+            "They share {overlap}. A sample's relative error is the share of it that the basis \
+             leaves unexplained. Its limit comes from the errors of the basis's own samples that \
+             are most like it."
         ));
-        self.write_samples(&samples, &clusters, known.as_ref(), output)?;
+        describe_classes(model, output);
+        self.write_samples(model, &samples, &clusters, known.as_ref(), output)?;
 
-        let rank = model.rank();
-        let size = |a| clusters.iter().filter(|&&cluster| cluster == Some(a)).count();
+        let size = |cluster| {
+            let count = clusters.iter().filter(|&&own| own == Some(cluster)).count();
+            let class = model.class_of(cluster).map(|class| format!(" ({})", class.name));
+            format!("{count} in cluster {}{}", cluster + 1, class.unwrap_or_default())
+        };
+        let doubt = match self.trust.unlike.len() {
+            0 => String::new(),
+            count => format!(" The basis does not fit {count} of them; see the warnings."),
+        };
         let answer = format!(
-            "Projected {} onto rank {rank}, using {overlap}; the clusters get {}.",
+            "Projected {} onto {}, using {overlap}. That puts {}.{doubt}",
             counted(samples.len(), "sample"),
-            listed((0..rank).map(size))
+            describe_fit(model),
+            listed((0..model.rank()).map(size))
         );
         Ok(Findings {
             answer,
@@ -80,16 +92,23 @@ impl Projected {
         Some(self.fits[sample].as_ref()?.relative_error)
     }
 
-    fn warn_of_poor_fits(&self, samples: &[String], usual: f64, output: &mut Output) {
-        let limit = (2.0 * usual + 0.05).min(1.0);
-        let unlike = names_where(samples, |j| self.error_of(j).is_some_and(|error| error > limit));
-        output.warn_of("sample", &unlike, |count, names| {
+    fn warn_of_poor_fits(&self, samples: &[String], output: &mut Output) {
+        output.warn_of("sample", &pick(samples, &self.trust.unlike), |count, names| {
             format!(
-                "The basis does not fit {count}, whose relative error is far above its own \
-                 {usual:.3}: {names}. Do not trust their clusters, and check that the values are \
-                 on the scale of the basis's input."
+                "The basis does not fit {count}, whose relative error is far above that of its own \
+                 samples: {names}. Do not trust their clusters, and check that the values are on \
+                 the scale of the basis's input."
             )
         });
+        if self.trust.shifted > 0 {
+            output.warn(format!(
+                "The new samples differ from the basis's in a way that most of them share, as on \
+                 another platform, which raises the relative error of {}. Among themselves they \
+                 vary as the basis's do, so their clusters can be used; take care with those that \
+                 have a small margin.",
+                counted(self.trust.shifted, "sample")
+            ));
+        }
         let unsettled = self.fits.iter().flatten().filter(|fit| !fit.settled).count();
         if unsettled > 0 {
             output.warn(format!(
@@ -101,6 +120,7 @@ impl Projected {
 
     fn write_samples(
         &self,
+        model: &Model,
         samples: &[String],
         clusters: &[Option<usize>],
         known: Option<&KnownClasses>,
@@ -108,8 +128,18 @@ impl Projected {
     ) -> Result<()> {
         let h = &self.h;
         write_h("h.tsv", &[h], &factor_names(h.columns()), samples, output)?;
-        let errors = (0..samples.len()).map(|j| self.error_of(j)).collect();
-        write_clusters("clusters.tsv", samples, h, &[("relativeError", errors)], known, output)?;
+        let class = |j: usize| Some(model.class_of(clusters[j]?)?.name.clone());
+        let fits =
+            |j: usize| self.trust.limits[j].map(|_| self.trust.unlike.binary_search(&j).is_err());
+        let column =
+            |cell: &dyn Fn(usize) -> Option<String>| (0..samples.len()).map(cell).collect();
+        let more = [
+            ("relativeError", column(&|j| Some(rounded(self.error_of(j)?).to_text()))),
+            ("errorLimit", column(&|j| Some(rounded(self.trust.limits[j]?).to_text()))),
+            ("fits", column(&|j| Some(fits(j)?.to_text()))),
+            ("predictedClass", column(&class)),
+        ];
+        write_clusters("clusters.tsv", samples, h, &more, known, output)?;
 
         let axis = SampleAxis::by_cluster(samples, h, clusters, known);
         axis.write_map_of_h("H of the new samples", h, output)?;
@@ -119,9 +149,12 @@ impl Projected {
         }
         order.finish()?;
 
-        let row =
-            |j: usize| shown(&[&samples[j], &cluster_name(clusters[j]), &score(self.error_of(j))]);
-        let header = ["sample", "cluster", "relative error"];
+        let row = |j: usize| {
+            let class = class(j).map_or(String::new(), |name| format!(" ({name})"));
+            let cluster = cluster_name(clusters[j]) + &class;
+            shown(&[&samples[j], &cluster, &score(self.error_of(j)), &score(self.trust.limits[j])])
+        };
+        let header = ["sample", "cluster", "relative error", "its usual limit"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
         if let Some(known) = known {
             known.write_agreement("agreement.tsv", clusters, h.columns(), output)?;
@@ -130,9 +163,38 @@ impl Projected {
     }
 }
 
+/// "the fit of "golub.tsv" (38 samples) at rank 3"
+fn describe_fit(model: &Model) -> String {
+    let source = model.training.as_ref().map(|Training { name, samples, .. }| {
+        let samples = counted(samples, "sample");
+        name.as_ref().map_or(samples.clone(), |name| format!("{} ({samples})", quoted(name)))
+    });
+    let source = source.map_or(String::new(), |source| format!(" of {source}"));
+    format!("the fit{source} at rank {}", model.rank())
+}
+
+fn describe_classes(model: &Model, output: &mut Output) {
+    let sentence = |cluster: usize| {
+        let ClusterClass { name, samples, of } = model.class_of(cluster)?;
+        let number = cluster + 1;
+        Some(format!(
+            "Cluster {number} goes by {name}, the class of {samples} of its {of} samples in the fit."
+        ))
+    };
+    let sentences = Vec::from_iter((0..model.rank()).filter_map(sentence));
+    if !sentences.is_empty() {
+        output.report.list(&sentences);
+    }
+}
+
 fn report_join(recipe: &Recipe, join: &Join, output: &mut Output) -> Result<()> {
     let absent = recipe.kept.iter().zip(&join.rows).filter(|(_, row)| row.is_none());
-    let absent: Vec<&str> = absent.map(|(&at, _)| recipe.genes[at].as_str()).collect();
+    let absent = absent.map(|(at, _)| at).filter(|at| join.repeated.binary_search(at).is_err());
+    let absent = pick(&recipe.genes, absent);
+    let repeated = pick(&recipe.genes, &join.repeated);
+    output.set_aside("gene", &repeated, "shares its name", |count, names| {
+        format!("Left out {count} whose names repeat, since they cannot be told apart: {names}")
+    })?;
     output.set_aside("gene", &absent, "in the basis only", |count, names| {
         format!("The matrix lacks {count} of the basis: {names}")
     })?;

@@ -11,13 +11,12 @@ use crate::method::classification::{
     Candidate, ClassChoice, RotationTest, SampleSpace, Separation,
 };
 use crate::method::nmf::Keep;
-use crate::method::preparation::ValueScale;
+use crate::method::preparation::{LEAST_GENES_FOR_LEVELS, ValueScale};
 use crate::preprocess::{Measured, Prepared, transposed};
 
 /// More genes add more noise than classes; see docs/preprocessing.md.
 const CHOSEN_GENES: usize = 250;
 const GENES_PER_CLASS: usize = 10;
-const LEAST_GENES_FOR_DEPTH: usize = 50;
 
 const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene varies between \
                               them, so the values were not prepared further.";
@@ -55,8 +54,7 @@ impl Classified {
         let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
         study.recommended_rank = choice.recommended;
 
-        // In a small panel the markers themselves set a sample's level.
-        let depths = if upright.rows() >= LEAST_GENES_FOR_DEPTH { &levels[..] } else { &[] };
+        let depths = if upright.rows() >= LEAST_GENES_FOR_LEVELS { &levels[..] } else { &[] };
         let links_of = |rank: &Rank| {
             (rank.survey.rank, Links::of(&rank.factors.clusters, study.known.as_ref(), depths))
         };

@@ -154,7 +154,9 @@ impl GeneResults<'_> {
             table.cell(&gene.map_or(1.0, |gene| tested.anova.p()[gene]))?;
             table.cell(&gene.is_some_and(|gene| tested.calls.significant[gene]))?;
             table.cell(&gene.and_then(|gene| tested.adjusted(gene)))?;
-            table.cell(&gene.map(|gene| tested.anova.tests[0].f(gene) as f32))?;
+            // A gene with no noise at all has no F.
+            let f = gene.map(|gene| tested.anova.tests[0].f(gene) as f32);
+            table.cell(&f.filter(|f| f.is_finite()))?;
             table.cell(&gene.map(|gene| places[gene].0))?;
             table.cell(&gene.map(|gene| tested.lists.loadings[gene] as f32))?;
             table.cell(&gene.map(|gene| places[gene].1))?;

@@ -9,6 +9,7 @@ use crate::analysis::common::sheet_column::{SheetColumn, numbered};
 use crate::analysis::prose::{listed, names_where};
 use crate::error::{Error, Result, quoted, some_of};
 use crate::method::two_sided::{Design, Flaw, Nuisance};
+use crate::stats::members_of;
 
 /// Each has a test of every gene.
 const MOST_GROUPS: usize = 200;
@@ -73,7 +74,7 @@ impl Model {
 }
 
 fn check_groups(groups: &[usize], names: &[String]) -> Result<()> {
-    let sizes = Nuisance::of_blocks(groups).blocks;
+    let sizes = members_of(groups);
     let small = names_where(names, |group| sizes.get(group).is_none_or(|own| own.len() < 2));
     let message = if let [only] = names {
         format!(
@@ -136,7 +137,7 @@ fn add_covariate(column: &SheetColumn, samples: &[String], nuisance: &mut Nuisan
         let [sample, cell] = [sample, cell.unwrap_or_default()].map(quoted);
         return refuse(format!("holds numbers, but {cell} for {sample}; write a number there"));
     } else {
-        for own in Nuisance::of_blocks(&categories(column)).blocks {
+        for own in members_of(&categories(column)) {
             let indicator = |sample, _| f64::from(own.binary_search(&sample).is_ok());
             nuisance.add_covariate(DVector::from_fn(samples.len(), indicator));
         }

@@ -6,7 +6,10 @@ use crate::analysis::common::enrichment::Background;
 use crate::analysis::plan::Context;
 use crate::error::Result;
 use crate::matrix::Dense;
-use crate::method::xmotif::{Classifier, Folds, Motif, MotifSource, Prediction, Training, Tries};
+use crate::method::xmotif::{
+    Classifier, Folds, Motif, MotifSource, Pattern, Prediction, Training, Tries,
+};
+use crate::preprocess::LogScale;
 
 /// Of each sample.
 pub type Predictions = Vec<Option<Prediction>>;
@@ -14,12 +17,20 @@ pub type Predictions = Vec<Option<Prediction>>;
 pub struct Found {
     pub values: Dense,
     pub motifs: Vec<Motif>,
+    pub patterns: Vec<Pattern>,
+    /// None without classes, or without a motif.
+    pub classified: Option<Classified>,
+    pub pages: Option<Pages>,
+}
+
+pub struct Classified {
     pub classifier: Classifier,
+    /// If it works on logarithms that it took itself.
+    pub scale: Option<LogScale>,
     /// Of the training samples.
     pub own: Predictions,
     pub left_out: Option<Predictions>,
     pub batches: Vec<Predictions>,
-    pub pages: Option<Pages>,
 }
 
 pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
@@ -39,20 +50,38 @@ pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
             motifs
         }
     };
-    let mut left_out = None;
-    if plan.options.leave_one_out {
-        let folds = Folds { training, source: plan.source.clone() };
-        let finished = executor.run(&folds, 0..samples, &control.part(searched, 1.0))?;
-        left_out = Some(finished.digests.into_values().collect());
-        training = folds.training;
-    }
+    let patterns = Pattern::all(&motifs, &training.values, plan.classes.as_deref());
+    let mut folds = Folds { training, source: plan.source.clone(), logs: None };
+    let control = control.part(searched, 1.0);
+    let classified =
+        classify(plan, &motifs, &mut folds, &Context { control: &control, ..*context })?;
+    Ok(Found { values: folds.training.values, motifs, patterns, classified, pages })
+}
 
-    let values = training.values;
-    let classifier = Classifier::new(&motifs, &values, plan.classes.as_deref());
-    let own = classifier.predict_all(&values, Some);
+fn classify(
+    plan: &XmotifPlan,
+    motifs: &[Motif],
+    folds: &mut Folds,
+    context: &Context,
+) -> Result<Option<Classified>> {
+    let Some(classes) = &plan.classes else { return Ok(None) };
+    let scale = LogScale::suited_to(&plan.matrix, plan.options.input)?;
+    folds.logs = scale.as_ref().map(|scale| scale.logs(&plan.matrix, "input")).transpose()?;
+    let logs = folds.logs.as_ref().unwrap_or(&folds.training.values);
+    let Some(classifier) = Classifier::new(motifs, logs, classes) else { return Ok(None) };
+    let own = classifier.predict_all(logs, Some);
     let mut batches = Vec::new();
     for batch in &plan.batches {
-        batches.push(classifier.predict_all(&batch.matrix.to_dense()?, |gene| batch.rows[gene]));
+        let logs = match &scale {
+            Some(scale) => scale.logs(&batch.matrix, "predict")?,
+            None => batch.matrix.to_dense()?,
+        };
+        batches.push(classifier.predict_all(&logs, |gene| batch.rows[gene]));
     }
-    Ok(Found { values, motifs, classifier, own, left_out, batches, pages })
+    let mut left_out = None;
+    if plan.options.leave_one_out {
+        let finished = context.executor.run(folds, 0..classes.len(), context.control)?;
+        left_out = Some(finished.digests.into_values().collect());
+    }
+    Ok(Some(Classified { classifier, scale, own, left_out, batches }))
 }

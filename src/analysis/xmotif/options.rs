@@ -4,10 +4,13 @@ use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::known_classes::ClassOptions;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::StoredMatrix;
+use crate::method::preparation::ValueScale;
 use crate::method::xmotif::{Expansion, SearchSettings, Seeding};
 use crate::options::{
     InputFile, choice, file, flag, integer, matrices, number, options, spelling, text,
 };
+use crate::preprocess::VALUE_SCALES;
+use crate::stats::members_of;
 
 const CLASSES: &str = "Each sample's class: two columns, a sample sheet, or CLS. Motifs are then \
                        sought within classes, and make a classifier.";
@@ -21,6 +24,9 @@ options! {
         leave_one_out: bool = flag("leaveOneOut").or(false),
         /// Further samples to classify. Their genes are matched by name.
         predict: Vec<StoredMatrix> = matrices("predict"),
+        /// What the values are, if the guess is wrong. The classifier takes logarithms of
+        /// intensities and counts; the search for motifs uses the values as they are.
+        input: Option<ValueScale> = choice("input", &VALUE_SCALES).rare(),
         search: SearchOptions = SearchOptions::declare().rare(),
         /// An earlier motifs.tsv, to use in place of a search.
         motifs: Option<InputFile> = file("motifs").rare(),
@@ -154,7 +160,7 @@ fn check_sizes(settings: &SearchSettings, samples: usize, pools: Option<&[usize]
         Some(size) => ("discriminantSize", size),
         None => ("minSamples", min_samples),
     };
-    let largest = pools.and_then(|pools| class_sizes(pools).into_iter().max());
+    let largest = pools.and_then(|pools| members_of(pools).iter().map(Vec::len).max());
     let message = if least < min_samples {
         format!(
             "`discriminantSize` is {least}, below `minSamples`, which is {min_samples}; raise it"
@@ -173,12 +179,4 @@ fn check_sizes(settings: &SearchSettings, samples: usize, pools: Option<&[usize]
         return Ok(());
     };
     Err(Error::unsuitable(message).for_option(name))
-}
-
-pub fn class_sizes(classes: &[usize]) -> Vec<usize> {
-    let mut sizes = vec![0; classes.iter().max().map_or(0, |last| last + 1)];
-    for &class in classes {
-        sizes[class] += 1;
-    }
-    sizes
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::options::{XmotifOptions, class_sizes};
+use super::options::XmotifOptions;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::plan::Needs;
 use crate::analysis::prose::names_where;
@@ -10,6 +10,7 @@ use crate::error::{Error, Result, some_of};
 use crate::format::motifs::MotifFile;
 use crate::matrix::{Lookup, Names, StoredMatrix};
 use crate::method::xmotif::{MAX_SAMPLES, MotifSource};
+use crate::stats::members_of;
 
 pub struct XmotifPlan {
     pub matrix: StoredMatrix,
@@ -72,16 +73,12 @@ impl XmotifPlan {
 impl Batch {
     fn of(matrix: &StoredMatrix, training: &Names) -> Result<Self> {
         let Names { genes, samples } = matrix.names()?;
-        let rows: Vec<Option<usize>> = if training.genes == genes {
-            (0..genes.len()).map(Some).collect()
-        } else {
-            let found = Lookup::new(genes.iter().map(String::as_str)).join(&training.genes);
-            found.into_iter().map(|found| found.place()).collect()
-        };
+        let found = Lookup::new(genes.iter().map(String::as_str)).join(&training.genes);
+        let rows: Vec<Option<usize>> = found.into_iter().map(|found| found.place()).collect();
         if rows.iter().all(Option::is_none) {
             let message = format!(
-                "`predict` has none of the matrix's genes: it has {}; give both the same kind of \
-                 name",
+                "`predict` has no single row for any of the matrix's genes: it has {}; give both \
+                 the same names, each once",
                 some_of(&genes)
             );
             return Err(Error::unsuitable(message).for_option("predict"));
@@ -104,8 +101,8 @@ fn check_classifier(options: &XmotifOptions, classes: usize) -> Result<()> {
 }
 
 fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
-    let sizes = class_sizes(classes);
-    let lone = names_where(names, |class| sizes.get(class) == Some(&1));
+    let members = members_of(classes);
+    let lone = names_where(names, |class| members.get(class).map(Vec::len) == Some(1));
     if lone.is_empty() {
         return Ok(());
     }
@@ -120,7 +117,8 @@ fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
 fn needs(matrix: &StoredMatrix, options: &XmotifOptions) -> Result<Needs> {
     let (genes, samples) = (matrix.rows(), matrix.columns());
     let batch_cells = options.predict.iter().map(|batch| batch.rows() * batch.columns());
-    let values = 4 * (genes * samples + batch_cells.max().unwrap_or(0));
+    // As they are, and their logarithms.
+    let values = 8 * (genes * samples + batch_cells.max().unwrap_or(0));
     // Genes with the same number of values share their tables.
     let kinds = BTreeSet::from_iter(matrix.row_stats()?.iter().map(|row| row.observed)).len();
     let tables = 16 * genes * samples + 4 * samples * samples * (kinds + 1) + 40_000 * kinds;

@@ -1,35 +1,41 @@
 //! What the classifier makes of its training samples and of new ones, as tables and words.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 
-use super::compute::{Found, Predictions};
+use super::compute::{Classified, Predictions};
 use super::plan::XmotifPlan;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, names_where, pick, rounded};
 use crate::analysis::summary::SampleClass;
-use crate::error::Result;
-use crate::method::xmotif::MotifSource;
+use crate::error::{Result, some_of};
+use crate::method::xmotif::{CLASS_GENES, MotifSource, Pattern, Voter};
 
 /// Gives the accuracy, as sentences to add to the answer.
-pub fn write_validation(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<String> {
-    let patterns = &found.classifier.patterns;
-    let has_motif = |class: usize| patterns.iter().any(|pattern| pattern.class == Some(class));
-    let bare = names_where(plan.class_names(), |class| !has_motif(class));
-    output.warn_of("class", &bare, |_, names| {
-        format!("No motif is of the class {names}, so the classifier never predicts it.")
-    });
+pub fn write_validation(
+    plan: &XmotifPlan,
+    patterns: &[Pattern],
+    found: &Classified,
+    output: &mut Output,
+) -> Result<String> {
     let right = write_accuracy("self-validation.tsv", plan, &found.own, output)?;
+    write_voters(plan, &found.classifier.voters, output)?;
     output.report.heading("The classifier");
     output.report.paragraph(&format!(
-        "A sample gets the class of its nearest motif. That is right for {right} training samples \
-         (`self-validation.tsv`), which flatters it."
+        "Each motif measures how far a sample is from each class on its own genes, and the class \
+         that is nearest over all wins (`centroids.tsv`). That is right for {right} training \
+         samples (`self-validation.tsv`), which flatters it."
     ));
+    let has_motif = |class: usize| patterns.iter().any(|pattern| pattern.class == Some(class));
+    let bare = names_where(plan.class_names(), |class| !has_motif(class));
+    if !bare.is_empty() {
+        output.report.paragraph(&format!(
+            "No motif is of {}. The classifier knows such a class by its {CLASS_GENES} most \
+             distinctive genes.",
+            some_of(bare)
+        ));
+    }
     let Some(left_out) = &found.left_out else {
-        if patterns.is_empty() {
-            return Ok(" So there is no classifier.".to_owned());
-        }
         return Ok(format!(" The classifier is right for {right} of its own training samples."));
     };
     if let MotifSource::Given(_) = plan.source {
@@ -45,28 +51,52 @@ pub fn write_validation(plan: &XmotifPlan, found: &Found, output: &mut Output) -
     Ok(format!(" The classifier is right for {right} samples when each is left out."))
 }
 
+/// Without a classifier, the tables that were asked for have no class. Gives a sentence to add to
+/// the answer.
+pub fn write_unclassified(plan: &XmotifPlan, output: &Output) -> Result<&'static str> {
+    let write = |file: &str, samples: &[String], truth| {
+        let none = samples.iter().map(|_| None).collect();
+        write_table(file, samples, &none, truth, plan.class_names(), output)
+    };
+    write("self-validation.tsv", &plan.names.samples, plan.classes.as_deref())?;
+    if plan.options.leave_one_out {
+        write("leave-one-out.tsv", &plan.names.samples, plan.classes.as_deref())?;
+    }
+    for (number, batch) in (1..).zip(&plan.batches) {
+        write(&format!("predictions/{number}.tsv"), &batch.samples, None)?;
+    }
+    write_voters(plan, &[], output)?;
+    Ok(match &plan.source {
+        MotifSource::Search(settings) if settings.by_ranks => {
+            " So there is no classifier. If the classes do differ, `pValueMethod` ttest may find \
+             motifs where ranks do not."
+        }
+        _ => " So there is no classifier.",
+    })
+}
+
 /// Gives the samples of all batches.
 pub fn write_batches(
     plan: &XmotifPlan,
-    found: &Found,
+    found: &Classified,
     output: &mut Output,
 ) -> Result<Vec<SampleClass>> {
     let usual = found.own.iter().flatten().map(|own| own.distance).fold(1.0, f64::max);
     let mut samples = Vec::new();
     for (number, (batch, predictions)) in (1..).zip(plan.batches.iter().zip(&found.batches)) {
-        let used = found.motifs.iter().flat_map(|motif| &motif.genes);
-        let absent = BTreeSet::from_iter(used.filter(|&&gene| batch.rows[gene].is_none()));
+        let used = found.classifier.voters.iter().map(|voter| &voter.gene);
+        let absent = used.filter(|&&gene| batch.rows[gene].is_none());
         output.warn_of("gene", &pick(&plan.names.genes, absent), |count, names| {
             format!(
-                "Matrix {number} of `predict` has no single row for {count} of the motifs, which \
-                 its distances leave out: {names}."
+                "Matrix {number} of `predict` has no single row for {count} of the classifier, \
+                 which its distances leave out: {names}."
             )
         });
         let is_far =
             |at: usize| predictions[at].as_ref().is_some_and(|one| one.distance > 3.0 * usual);
         output.warn_of("sample", &names_where(&batch.samples, is_far), |count, names| {
             format!(
-                "Matrix {number} of `predict` has {count} over three times as far from every motif \
+                "Matrix {number} of `predict` has {count} over three times as far from every class \
                  as any training sample: {names}. Do not trust their classes, and check that the \
                  values are on the training scale."
             )
@@ -98,6 +128,17 @@ pub fn describe_batches(plan: &XmotifPlan, samples: &[SampleClass]) -> String {
         " Of the new samples it puts {}{rest}.",
         listed((1..).zip(plan.class_names()).map(placed))
     )
+}
+
+fn write_voters(plan: &XmotifPlan, voters: &[Voter], output: &Output) -> Result<()> {
+    let means = plan.class_names().iter().map(|class| format!("mean {class}"));
+    let header = ["gene", "weight", "s"].map(str::to_owned).into_iter().chain(means);
+    let mut table = output.table("centroids.tsv", header)?;
+    for Voter { gene, weight, deviation, means } in voters {
+        let cells = [weight, deviation].into_iter().chain(means).map(|&cell| cell as f32);
+        table.labelled_row(&plan.names.genes[*gene], cells)?;
+    }
+    table.finish()
 }
 
 /// A table of the training samples, which ends on the accuracy. Gives "37 of 38".
@@ -133,7 +174,7 @@ fn write_table(
             sample,
             &truth.map(|truth| classes[truth[at]].as_str()),
             &class_name(prediction.map(|prediction| prediction.class), classes),
-            &prediction.map(|prediction| prediction.motif.as_str()),
+            &prediction.and_then(|prediction| prediction.motif.as_deref()),
             &prediction.map(|prediction| rounded(prediction.distance)),
         ])?;
     }

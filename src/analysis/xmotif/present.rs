@@ -12,6 +12,7 @@ use crate::error::{Result, counted, some_of};
 use crate::format::motifs::write_motifs;
 use crate::method::xmotif::{Conserved, Motif, MotifSource, Pool};
 use crate::plot::Track;
+use crate::preprocess::LogScale;
 use crate::stats::mean_and_deviation;
 
 const DRAWN: usize = 4;
@@ -38,23 +39,29 @@ pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Fi
         MotifSource::Given(_) => "Loaded",
     };
     let mut answer = format!("{verb} {}.", counted(found.motifs.len(), "motif"));
-    if plan.classes.is_some() {
-        answer += &predictions::write_validation(plan, found, output)?;
-    }
-    let samples = predictions::write_batches(plan, found, output)?;
-    if !samples.is_empty() {
-        answer += &predictions::describe_batches(plan, &samples);
+    let mut samples = Vec::new();
+    if let Some(classified) = &found.classified {
+        answer += &predictions::write_validation(plan, &found.patterns, classified, output)?;
+        samples = predictions::write_batches(plan, classified, output)?;
+        if !samples.is_empty() {
+            answer += &predictions::describe_batches(plan, &samples);
+        }
+    } else if plan.classes.is_some() {
+        answer += predictions::write_unclassified(plan, output)?;
     }
     if let Some(pages) = &found.pages {
         output.report.heading("Functions");
-        pages.write(&found.motifs, &found.classifier.patterns, plan.class_names(), output)?;
+        pages.write(&found.motifs, &found.patterns, plan.class_names(), output)?;
     }
     let group = |motif: &Motif| {
         Group::new(motif.id.clone(), &plan.names, &motif.genes, &motif.samples)
             .scored("stoufferZ", motif.score)
     };
     let groups = found.motifs.iter().map(group).collect();
-    Ok(Findings { answer, groups, samples, ..Findings::default() })
+    let scale = found.classified.iter().flat_map(|classified| &classified.scale);
+    let step = |scale: &LogScale| format!("For the classifier, the values {}.", scale.describe());
+    let preprocessing = scale.map(step).collect();
+    Ok(Findings { answer, groups, samples, preprocessing, ..Findings::default() })
 }
 
 fn small_seeds(plan: &XmotifPlan) -> Option<String> {
@@ -80,7 +87,7 @@ fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result
     let header = ["motif", "class", "samples", "genes", "score"];
     let mut table = output.table("scores.tsv", header)?;
     let mut rows = Vec::new();
-    for (motif, pattern) in found.motifs.iter().zip(&found.classifier.patterns) {
+    for (motif, pattern) in found.motifs.iter().zip(&found.patterns) {
         let class = pattern.class.map(|class| plan.class_names()[class].clone());
         let samples = motif.samples.len().to_string();
         let genes = motif.genes.len().to_string();
@@ -102,7 +109,7 @@ fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result
 fn write_intervals(plan: &XmotifPlan, found: &Found, output: &Output) -> Result<()> {
     let header = ["motif", "class", "gene", "min", "max", "mu", "s"];
     let mut table = output.table("intervals.tsv", header)?;
-    for pattern in &found.classifier.patterns {
+    for pattern in &found.patterns {
         let class = pattern.class.map(|class| plan.class_names()[class].as_str());
         for &Conserved { gene, interval: [min, max], mean, deviation } in &pattern.genes {
             let name = &plan.names.genes[gene];
@@ -140,8 +147,7 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
         let (overall, _) = mean_and_deviation(found.values.row(own.gene).iter().map(|&x| x.into()));
         (own.gene, (own.mean - overall) / own.deviation)
     };
-    let mut heights: Vec<(usize, f64)> =
-        found.classifier.patterns[at].genes.iter().map(height).collect();
+    let mut heights: Vec<(usize, f64)> = found.patterns[at].genes.iter().map(height).collect();
     heights.sort_by(|a, b| b.1.total_cmp(&a.1));
 
     let membership = |sample: &usize| motif.samples.contains(sample).then(|| "member".to_owned());

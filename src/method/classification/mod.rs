@@ -13,8 +13,9 @@ mod tests;
 mod unusual;
 
 pub use classes::{Classes, MAX_CONSENSUS_SAMPLES, Member, margin};
+pub use gene_logs::gene_logs;
 pub use numbering::numbered_after;
 pub use rank_choice::{Candidate, ClassChoice, Doubt, FEW_SAMPLES, LEAST_CLASS, Verdict};
 pub use rotation::{RotationTest, TESTED_RANKS};
-pub use sample_space::SampleSpace;
+pub use sample_space::{SampleSpace, drawn_samples};
 pub use separation::Separation;

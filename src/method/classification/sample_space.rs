@@ -39,14 +39,9 @@ pub(super) struct Batches(Vec<usize>);
 impl SampleSpace {
     /// `levels` and `batches` have all the samples of the matrix.
     pub fn of(data: &Intensities, levels: &[f64], batches: Option<&[usize]>) -> Result<Self> {
-        let mut samples: Vec<usize> = (0..levels.len()).filter(|&j| levels[j] > 0.0).collect();
+        let samples: Vec<usize> = (0..levels.len()).filter(|&j| levels[j] > 0.0).collect();
         let population = samples.len();
-        if population > MOST_SAMPLES {
-            let drawn =
-                rand::seq::index::sample(&mut random_stream(0, 0, 0), population, MOST_SAMPLES);
-            samples = drawn.into_iter().map(|at| samples[at]).collect();
-            samples.sort_unstable();
-        }
+        let samples = drawn_samples(samples);
         let logs = gene_logs(data, levels, &samples)?.transpose();
         let own_batches = samples.iter().map(|&j| batches.map_or(0, |batches| batches[j]));
         let mut space = Self::of_logs(logs, Batches(own_batches.collect()));
@@ -128,6 +123,17 @@ impl SampleSpace {
     pub(super) fn typical_points(&self) -> DMatrix<f64> {
         self.points.rows(0, self.typical).into()
     }
+}
+
+/// All of them, or a fixed random choice that stands for them.
+pub fn drawn_samples(samples: Vec<usize>) -> Vec<usize> {
+    if samples.len() <= MOST_SAMPLES {
+        return samples;
+    }
+    let drawn = rand::seq::index::sample(&mut random_stream(0, 0, 0), samples.len(), MOST_SAMPLES);
+    let mut drawn: Vec<usize> = drawn.into_iter().map(|at| samples[at]).collect();
+    drawn.sort_unstable();
+    drawn
 }
 
 impl Batches {

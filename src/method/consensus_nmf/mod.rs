@@ -4,6 +4,7 @@
 //! vote, whatever its size or scale. The rows of H have length 1. The updates are those of `nmf`
 //! for the squared error, with W_b as L and H' as S.
 
+mod support;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use crate::error::Result;
 use crate::kernel::{FLOOR, Isa};
 use crate::matrix::Dense;
 use crate::stats::{Markers, random_stream};
+pub use support::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
 
 type Matrix = DMatrix<f64>;
 

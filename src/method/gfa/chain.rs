@@ -2,24 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::axes::{Activity, Evidence};
+use super::convergence::{LEAST_DRAWS, MOST_DRIFTING, drifting_share};
 use super::data::{Layout, Side};
 use super::guide::Guide;
 use super::mode::Mode;
-use super::posterior::{Draw, sort_by_strength};
+use super::posterior::{Component, Draw};
 use super::random::Random;
 use super::sampler::Sampler;
-use super::settings::GfaSettings;
+use super::settings::{GfaSettings, Schedule};
 use crate::error::{Error, Result};
+use crate::stats::mean;
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
 const SWEEPS_PER_REFRESH: usize = 100;
+const DRAWS_PER_EVIDENCE: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Chain {
-    /// For each mode. The strongest component comes first.
+    /// For each mode.
     pub draws: Vec<Vec<Draw>>,
+    /// For each mode, if its components were turned. They then have faint loadings where they are off.
+    activity: Vec<Option<Activity>>,
     /// After each sweep, the log-likelihood and the number of components in all modes.
     pub trace: Vec<(f64, usize)>,
+    /// The one that it ended on.
+    pub schedule: Schedule,
+    /// The share of cells whose fit drifts, if that was checked.
+    pub drifting: Option<f64>,
 }
 
 /// Why a chain did not reach its end.
@@ -46,8 +56,17 @@ pub fn sample(
     let mut sampler = Sampler::start(sides, &layouts, settings, Random::new(settings.seed, number));
     let schedule = settings.schedule;
     let guide = settings.guided.then(|| Guide::new(sides, schedule.burn_in));
-    let mut chain = Chain { draws: vec![Vec::new(); sides.len()], trace: Vec::new() };
-    for done in 1..=schedule.sweeps {
+    let draws = vec![Vec::new(); sides.len()];
+    let mut chain = Chain {
+        draws,
+        activity: vec![None; sides.len()],
+        trace: Vec::new(),
+        schedule,
+        drifting: None,
+    };
+    let mut evidence = Vec::new();
+    while chain.trace.len() < chain.schedule.sweeps {
+        let done = chain.trace.len() + 1;
         let caps = guide.as_ref().and_then(|guide| guide.caps(done));
         let likelihood = sampler.sweep(done == 1, done <= schedule.burn_in, caps);
         if !likelihood.is_finite() {
@@ -62,16 +81,72 @@ pub fn sample(
         if done == schedule.burn_in {
             check_room(&sampler.modes, settings)?;
         }
-        if schedule.saves(done) {
+        if done == chain.schedule.burn_in + 1 && settings.has_dense_groups() {
+            evidence = sampler.modes.iter().map(Evidence::new).collect();
+        }
+        if chain.schedule.saves(done) {
+            if chain.draws[0].len().is_multiple_of(DRAWS_PER_EVIDENCE) {
+                for (evidence, mode) in evidence.iter_mut().zip(&sampler.modes) {
+                    evidence.add(mode);
+                }
+            }
             for (draws, mode) in chain.draws.iter_mut().zip(&sampler.modes) {
                 draws.push(mode.to_draw());
             }
         }
         chain.trace.push((likelihood, sampler.modes.iter().map(|mode| mode.factors.len()).sum()));
         after_sweep(done).map_err(Halt::Stopped)?;
+        if done == chain.schedule.sweeps && settings.checks_convergence {
+            chain.prolong_if_drifting(sides);
+        }
     }
-    chain.draws.iter_mut().for_each(|draws| sort_by_strength(draws));
+    for (mode, evidence) in evidence.iter().enumerate() {
+        chain.activity[mode] = evidence.turn(&mut chain.draws[mode]);
+    }
     Ok(chain)
+}
+
+impl Chain {
+    /// Those that are active in some view, for some sample, in most draws; the strongest first.
+    pub fn components(&self, mode: usize, side: &Side) -> Vec<Component> {
+        let mut all = self.components_at(0..self.draws[mode][0].parts.len(), mode, side);
+        all.retain(|one| one.views().next().is_some() && !one.samples().is_empty());
+        all.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        all
+    }
+
+    /// By their places in the draws.
+    pub fn components_at(
+        &self,
+        indices: impl Iterator<Item = usize>,
+        mode: usize,
+        side: &Side,
+    ) -> Vec<Component> {
+        let variances = side.variances();
+        let component = |index: usize| {
+            let active = self.activity[mode].as_ref().map(|activity| &activity[index][..]);
+            Component::of(&self.draws[mode], index, side, &variances, active)
+        };
+        indices.map(component).collect()
+    }
+
+    /// Of the sweeps that it drew from.
+    pub fn mean_likelihood(&self) -> f64 {
+        mean(&Vec::from_iter(self.trace[self.schedule.burn_in..].iter().map(|sweep| sweep.0)))
+    }
+
+    fn prolong_if_drifting(&mut self, sides: &[Side]) {
+        if self.draws[0].len() < LEAST_DRAWS {
+            return;
+        }
+        let share = |(draws, side): (&Vec<Draw>, &Side)| drifting_share(draws, side.values.rows());
+        let share = mean(&Vec::from_iter(self.draws.iter().zip(sides).map(share)));
+        self.drifting = Some(share);
+        if let Some(longer) = self.schedule.prolonged().filter(|_| share > MOST_DRIFTING) {
+            self.schedule = longer;
+            self.draws.iter_mut().for_each(Vec::clear);
+        }
+    }
 }
 
 /// Only now is the number of components known.

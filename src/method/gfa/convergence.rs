@@ -5,6 +5,8 @@ use rayon::prelude::*;
 use super::posterior::Draw;
 
 pub const LEAST_DRAWS: usize = 8;
+/// Three times what chance gives.
+pub const MOST_DRIFTING: f64 = 0.15;
 
 /// A standard deviation or a difference below this is none.
 const NOTHING: f64 = 1e-10;

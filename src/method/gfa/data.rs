@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grid::{Grid, total};
 use super::settings::Per;
+use crate::stats::{mean_and_deviation, rising};
 
 /// Views side by side, samples as rows. NaN is a missing cell.
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,6 +39,33 @@ pub(super) struct Pattern {
 impl Side {
     pub(super) fn zero_filled(&self) -> Grid {
         self.values.map(|value| if value.is_nan() { 0.0 } else { value })
+    }
+
+    /// In order: up to `count` features of each view, those with the largest sums of squares about
+    /// their means.
+    pub fn most_variable(&self, count: usize) -> Vec<usize> {
+        let calmness = |d: usize| {
+            let observed = self.values.column(d).filter(|value| !value.is_nan()).map(f64::from);
+            -mean_and_deviation(observed.clone()).1.powi(2) * observed.count() as f64
+        };
+        let of_view = |view: &Range<usize>| {
+            let mut kept = rising(&Vec::from_iter(view.clone().map(calmness)));
+            kept.truncate(count);
+            kept.sort_unstable();
+            Vec::from_iter(kept.into_iter().map(|at| view.start + at))
+        };
+        self.views.iter().flat_map(of_view).collect()
+    }
+
+    /// Only these features, which are in order.
+    pub fn select(&self, features: &[usize]) -> Self {
+        let place = |bound: usize| features.partition_point(|&d| d < bound);
+        let row = |n: usize| features.iter().map(move |&d| self.values.at(n, d));
+        let cells = (0..self.values.rows()).flat_map(row).collect();
+        Self {
+            values: Grid { columns: features.len(), cells },
+            views: self.views.iter().map(|view| place(view.start)..place(view.end)).collect(),
+        }
     }
 
     /// The mean variance of each view's features.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::run_once;
 
 const LANES: usize = 16;
+const TERMS: usize = 4;
 /// Numbers that a second-level cache holds with room to spare.
 const CACHED: usize = 1 << 16;
 
@@ -70,11 +71,26 @@ impl Grid {
 
     /// For each vector, which has a weight for each row: the weighted sum down each column.
     pub(super) fn down(&self, weights: &[impl AsRef<[f32]>]) -> Vec<Vec<f32>> {
-        let mut sums = vec![vec![0.0; self.columns]; weights.len()];
-        vectorised!(for piece in pieces(self.columns, weights.len()) {
-            for (at, row) in self.cells.chunks_exact(self.columns).enumerate() {
+        self.down_part(weights, 0..self.columns)
+    }
+
+    /// The same for some of the columns.
+    pub(super) fn down_part(
+        &self,
+        weights: &[impl AsRef<[f32]>],
+        part: Range<usize>,
+    ) -> Vec<Vec<f32>> {
+        let mut sums = vec![vec![0.0; part.len()]; weights.len()];
+        vectorised!(for piece in pieces(part.len(), weights.len()) {
+            let columns = part.start + piece.start..part.start + piece.end;
+            for first in (0..self.rows()).step_by(TERMS) {
                 for (sum, weights) in sums.iter_mut().zip(weights) {
-                    accumulate(&mut sum[piece.clone()], weights.as_ref()[at], &row[piece.clone()]);
+                    let term = |at: usize| (weights.as_ref()[at], &self.row(at)[columns.clone()]);
+                    accumulate_terms(
+                        &mut sum[piece.clone()],
+                        first..self.rows().min(first + TERMS),
+                        term,
+                    );
                 }
             }
         });
@@ -118,8 +134,9 @@ impl Grid {
         vectorised!(for piece in pieces(self.columns, rights.len()) {
             for (at, row) in self.cells.chunks_exact_mut(self.columns).enumerate() {
                 let row = &mut row[piece.clone()];
-                for (left, right) in lefts.iter().zip(rights) {
-                    accumulate(row, -left.as_ref()[at], &right.as_ref()[piece.clone()]);
+                let term = |k: usize| (-lefts[k].as_ref()[at], &rights[k].as_ref()[piece.clone()]);
+                for first in (0..lefts.len()).step_by(TERMS) {
+                    accumulate_terms(row, first..lefts.len().min(first + TERMS), term);
                 }
                 if let Some(mask) = mask {
                     for (cell, observed) in row.iter_mut().zip(&mask.row(at)[piece.clone()]) {
@@ -160,6 +177,28 @@ fn accumulate(sum: &mut [f32], weight: f32, term: &[f32]) {
         for (sum, term) in sum.iter_mut().zip(term) {
             *sum += weight * term;
         }
+    }
+}
+
+/// Adds the weighted terms in order. `TERMS` of them share one pass over the sum.
+#[inline(always)]
+fn accumulate_terms<'a>(
+    sum: &mut [f32],
+    numbers: Range<usize>,
+    term: impl Fn(usize) -> (f32, &'a [f32]),
+) {
+    if numbers.len() < TERMS {
+        for number in numbers {
+            let (weight, values) = term(number);
+            accumulate(sum, weight, values);
+        }
+        return;
+    }
+    let first = numbers.start;
+    let [(p, a), (q, b), (r, c), (s, d)] =
+        [term(first), term(first + 1), term(first + 2), term(first + 3)];
+    for ((((sum, a), b), c), d) in sum.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        *sum = *sum + p * a + q * b + r * c + s * d;
     }
 }
 

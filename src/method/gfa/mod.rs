@@ -12,11 +12,14 @@
 //!
 //! [`sample`] runs one [`Chain`]. Its draws give [`Component`]s, [`Predictor`]s and the checks.
 
+mod axes;
 mod batch;
 mod chain;
 mod comparison;
 mod convergence;
 mod data;
+mod diagonal;
+mod extension;
 mod grid;
 mod guide;
 mod information;
@@ -28,6 +31,7 @@ mod overlaps;
 mod posterior;
 mod predict;
 mod random;
+mod regression;
 mod robust;
 mod sampler;
 mod scores;
@@ -39,11 +43,12 @@ mod tests;
 pub use batch::{infer_batch, misfit};
 pub use chain::{Chain, Halt, sample};
 pub use comparison::ChainComparison;
-pub use convergence::{LEAST_DRAWS, drifting_share};
+pub use convergence::{LEAST_DRAWS, MOST_DRIFTING};
 pub use data::Side;
+pub use extension::extend;
 pub use grid::Grid;
 pub use noise::has_uneven_noise;
 pub use normalise::{Constants, Normalisation, normalise};
-pub use posterior::{Component, Draw, effect};
+pub use posterior::{Component, Draw};
 pub use predict::{Predictor, Spread};
 pub use settings::{Gamma, GfaSettings, NoisePrior, Per, Priors, Schedule, Sparsity};

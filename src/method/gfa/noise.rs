@@ -7,7 +7,7 @@ use super::data::Side;
 use super::settings::{GfaSettings, Per, Schedule};
 use crate::error::Result;
 
-const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1 };
+const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1, most_sweeps: 200 };
 const PILOT_COMPONENTS: usize = 20;
 /// Of the logarithms of the features' residual variances, beyond what chance gives.
 const MOST_VARIANCE: f64 = 0.03;

@@ -45,6 +45,7 @@ pub struct Component {
     pub activity: Vec<f64>,
     /// For each view, the share of its variance.
     pub explained: Vec<f64>,
+    /// The mean size of its scores, times that of its loadings.
     pub strength: f64,
 }
 
@@ -83,15 +84,6 @@ impl Draw {
 }
 
 impl Component {
-    /// Those that are active in some view, for some sample, in most draws.
-    pub fn all(draws: &[Draw], side: &Side) -> Vec<Self> {
-        let variances = side.variances();
-        let all = (0..draws[0].parts.len()).map(|index| Self::of(draws, index, side, &variances));
-        all.filter(|one| one.views().next().is_some() && one.scores_on.iter().any(|&on| on > 0.5))
-            .collect()
-    }
-
-    /// Those in which it is active in most draws.
     /// The samples that are on in most draws, the largest first.
     pub fn samples(&self) -> Vec<usize> {
         mostly_on(&self.scores, &self.scores_on)
@@ -108,16 +100,43 @@ impl Component {
         on.iter().copied().map(f64::from).sum::<f64>() / on.len() as f64
     }
 
+    /// Those in which it is active in most draws.
     pub fn views(&self) -> impl Iterator<Item = usize> {
         (0..self.activity.len()).filter(|&view| self.activity[view] > 0.5)
     }
 
-    fn of(draws: &[Draw], index: usize, side: &Side, variances: &[f64]) -> Self {
+    /// One feature of its effect, the mean of x w' over the draws, for each sample.
+    pub fn effect(&self, draws: &[Draw], feature: usize) -> Vec<f32> {
+        let mut effect = vec![0.0; self.scores.len()];
+        if self.loadings_on[feature] > 0.0 {
+            for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[self.index]) {
+                add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
+            }
+        }
+        effect
+    }
+
+    /// `variances` is as [`Side::variances`] gives it. With `within`, it is off in the other views.
+    pub(super) fn of(
+        draws: &[Draw],
+        index: usize,
+        side: &Side,
+        variances: &[f64],
+        within: Option<&[bool]>,
+    ) -> Self {
         let is_on = |value: f32| f32::from(value != 0.0);
-        let loadings_on = mean(draws, |draw| &draw.parts[index].w, is_on);
+        let mut loadings = mean(draws, |draw| &draw.parts[index].w, |loading| loading);
+        let mut loadings_on = mean(draws, |draw| &draw.parts[index].w, is_on);
         let mut activity = Vec::new();
         let mut explained = Vec::new();
-        for (view, variance) in side.views.iter().zip(variances) {
+        for (at, (view, variance)) in side.views.iter().zip(variances).enumerate() {
+            if within.is_some_and(|within| !within[at]) {
+                loadings[view.clone()].fill(0.0);
+                loadings_on[view.clone()].fill(0.0);
+                activity.push(0.0);
+                explained.push(0.0);
+                continue;
+            }
             let is_grouped = loadings_on[view.clone()].windows(2).all(|pair| pair[0] == pair[1]);
             let mut active = 0.0;
             let mut signal = 0.0;
@@ -134,43 +153,22 @@ impl Component {
                 0.0
             });
         }
+        let scores = Draw::mean_scores(draws, index);
         Self {
             index,
-            scores: Draw::mean_scores(draws, index),
-            loadings: mean(draws, |draw| &draw.parts[index].w, |loading| loading),
+            strength: mean_size(&scores) * mean_size(&loadings),
+            scores,
+            loadings,
             scores_on: mean(draws, |draw| &draw.parts[index].x, is_on),
             loadings_on,
             activity,
             explained,
-            strength: strength(draws, index),
         }
     }
 }
 
-/// One feature of a component's effect, the mean of x w' over the draws, for each sample.
-pub fn effect(draws: &[Draw], index: usize, feature: usize) -> Vec<f32> {
-    let mut effect = vec![0.0; draws[0].parts[index].x.len()];
-    for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[index]) {
-        add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
-    }
-    effect
-}
-
-pub(super) fn sort_by_strength(draws: &mut [Draw]) {
-    let strengths: Vec<f64> = (0..draws[0].parts.len()).map(|k| strength(draws, k)).collect();
-    for draw in draws {
-        let mut parts: Vec<_> = strengths.iter().zip(draw.parts.drain(..)).collect();
-        parts.sort_by(|a, b| b.0.total_cmp(a.0));
-        draw.parts.extend(parts.into_iter().map(|(_, part)| part));
-    }
-}
-
-/// The mean size of its mean scores, times that of its mean loadings.
-fn strength(draws: &[Draw], index: usize) -> f64 {
-    let size = |values: Vec<f32>| {
-        values.iter().map(|&value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
-    };
-    size(Draw::mean_scores(draws, index)) * size(mean(draws, |draw| &draw.parts[index].w, |w| w))
+fn mean_size(values: &[f32]) -> f64 {
+    values.iter().map(|&value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
 }
 
 fn mean(draws: &[Draw], pick: impl Fn(&Draw) -> &Vec<f32>, map: impl Fn(f32) -> f32) -> Vec<f32> {

@@ -1,13 +1,11 @@
 //! The components that several chains agree on. Order and sign differ between chains, so they are
-//! compared by their effects.
+//! compared by their effects: the mean scores times the mean loadings.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 
 use super::grid::total;
 use super::mode::gram;
-use super::posterior::{Draw, effect};
-use crate::control::Control;
-use crate::error::Result;
+use super::posterior::Component;
 
 /// For each chain, its likest unused component; none if it has none left.
 pub struct Robust(pub Vec<Option<Match>>);
@@ -20,30 +18,21 @@ pub struct Match {
     pub is_matched: bool,
 }
 
-/// Each chain is its draws, and the indices of its components. One is robust if its effect
-/// correlates above `least_correlation` with one in at least `least_share` of the chains.
+/// A component is robust if its effect correlates above `least_correlation` with one in at least
+/// `least_share` of the chains.
 pub fn robust_components(
-    chains: &[(&[Draw], Vec<usize>)],
+    chains: &[&[Component]],
     least_correlation: f64,
     least_share: f64,
-    control: &Control,
-) -> Result<Vec<Robust>> {
-    let places = |(chain, (_, indices)): (usize, &(_, Vec<usize>))| {
-        (0..indices.len()).map(move |component| (chain, component))
-    };
-    let all: Vec<(usize, usize)> = chains.iter().enumerate().flat_map(places).collect();
-    let mut products = DMatrix::zeros(all.len(), all.len());
-    let mut sums = DVector::zeros(all.len());
-    let mut cells = 0;
-    for feature in 0..chains[0].0[0].tau.len() {
-        control.check()?;
-        let row =
-            |&(chain, at): &(usize, usize)| effect(chains[chain].0, chains[chain].1[at], feature);
-        let rows: Vec<Vec<f32>> = all.iter().map(row).collect();
-        products += gram(&rows, &rows);
-        sums += DVector::from_iterator(all.len(), rows.iter().map(|row| total(row)));
-        cells += rows.first().map_or(0, Vec::len);
-    }
+) -> Vec<Robust> {
+    let places = |chain: usize| (0..chains[chain].len()).map(move |component| (chain, component));
+    let all: Vec<(usize, usize)> = (0..chains.len()).flat_map(places).collect();
+    let components = chains.iter().copied().flatten();
+    let xs = Vec::from_iter(components.clone().map(|own| &own.scores));
+    let ws = Vec::from_iter(components.map(|own| &own.loadings));
+    let mut products = gram(&xs, &xs).component_mul(&gram(&ws, &ws));
+    let sums = DVector::from_fn(all.len(), |at, _| total(xs[at]) * total(ws[at]));
+    let cells = xs.first().map_or(0, |x| x.len() * ws[0].len());
     products.ger(-(cells as f64).recip(), &sums, &sums, 1.0);
     let correlation = |a, b| products[(a, b)] / f64::sqrt(products[(a, a)] * products[(b, b)]);
 
@@ -74,15 +63,17 @@ pub fn robust_components(
             found.push(Robust(best.into_iter().map(|best| best.map(described)).collect()));
         }
     }
-    Ok(found)
+    found
 }
 
 impl Robust {
+    /// As which component a chain has it.
+    pub fn in_chain(&self, chain: usize) -> Option<usize> {
+        self.0[chain].filter(|found| found.is_matched).map(|found| found.component)
+    }
+
     /// Each chain that has it, and as which component.
     pub fn matches(&self) -> impl Iterator<Item = (usize, usize)> {
-        let matched = |(chain, found): (usize, &Option<Match>)| {
-            found.filter(|found| found.is_matched).map(|found| (chain, found.component))
-        };
-        self.0.iter().enumerate().filter_map(matched)
+        (0..self.0.len()).filter_map(|chain| Some((chain, self.in_chain(chain)?)))
     }
 }

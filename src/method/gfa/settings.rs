@@ -15,6 +15,7 @@ pub struct GfaSettings {
     pub precision_per_sample: bool,
     pub priors: Priors,
     pub schedule: Schedule,
+    pub checks_convergence: bool,
     /// Whether burn-in holds the noise up and makes the moves of `guide`.
     pub guided: bool,
     /// The most that one chain's draws may take.
@@ -72,9 +73,24 @@ pub struct Schedule {
     pub burn_in: usize,
     /// At most.
     pub draws: usize,
+    /// A chain that has not converged goes on, up to so many sweeps.
+    pub most_sweeps: usize,
+}
+
+impl GfaSettings {
+    /// Such components are defined only up to a rotation.
+    pub(super) fn has_dense_groups(&self) -> bool {
+        self.sparsity == Sparsity::Group && !self.sparse_scores
+    }
 }
 
 impl Schedule {
+    /// With all so far as burn-in, and twice as long to draw from. None past the most sweeps.
+    pub fn prolonged(&self) -> Option<Self> {
+        let sweeps = self.sweeps + 2 * (self.sweeps - self.burn_in);
+        (sweeps <= self.most_sweeps).then_some(Self { sweeps, burn_in: self.sweeps, ..*self })
+    }
+
     /// Whether the state after so many sweeps is a draw.
     pub fn saves(&self, done: usize) -> bool {
         done > self.burn_in && (done - self.burn_in).is_multiple_of(self.stride())

@@ -8,6 +8,7 @@ mod algorithm;
 mod extension;
 mod factors;
 mod fit;
+mod misfit;
 mod panel;
 mod problem;
 mod projection;
@@ -24,6 +25,7 @@ mod tests;
 pub use algorithm::Algorithm;
 pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit};
+pub use misfit::{Misfit, errors_within_cohort};
 pub use problem::Problem;
 pub use projection::{Basis, Projection};
 pub use settings::{

@@ -3,6 +3,7 @@
 //! A sample is a problem of its own, on just the genes that it has. So it cannot depend on any
 //! other sample, and least squares stays exact where cells are missing.
 
+use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::algorithm::Algorithm;
@@ -15,7 +16,7 @@ use crate::kernel::{Isa, Loss};
 use crate::matrix::Dense;
 
 /// The W of a finished fit, and how to fit a sample to it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Basis {
     /// Genes x rank, already smoothed.
     w: Dense,
@@ -48,6 +49,25 @@ impl Basis {
 
     pub fn on(self, isa: Isa) -> Self {
         Self { isa, ..self }
+    }
+
+    /// One gene of W h.
+    pub(super) fn rebuilt(&self, gene: usize, h: &[f32]) -> f64 {
+        self.w.row(gene).iter().zip(h).map(|(&w, &h)| f64::from(w) * f64::from(h)).sum()
+    }
+
+    /// |W h|² for each h.
+    pub(super) fn squared_lengths<'a>(
+        &self,
+        samples: impl Iterator<Item = &'a [f32]>,
+    ) -> impl Iterator<Item = f64> {
+        let w = DMatrix::from_row_slice(self.w.rows(), self.w.columns(), self.w.values());
+        let w = w.cast::<f64>();
+        let gram = w.tr_mul(&w);
+        samples.map(move |h| {
+            let h = DVector::from_row_slice(h).cast::<f64>();
+            h.dot(&(&gram * &h))
+        })
     }
 
     /// Uses the genes that the sample has and the basis knows. Gives none if those are all zero,

@@ -8,6 +8,9 @@ use super::scale::ValueScale;
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
 
+/// In a smaller panel, the markers themselves set a sample's level.
+pub const LEAST_GENES_FOR_LEVELS: usize = 50;
+
 pub struct Levels {
     /// What each sample's intensities are divided by; 0 for a sample with none.
     pub samples: Vec<f64>,

@@ -13,6 +13,6 @@ mod tests;
 
 pub use filled::genes_needed;
 pub use intensities::{Intensities, Reading};
-pub use levels::Levels;
+pub use levels::{LEAST_GENES_FOR_LEVELS, Levels};
 pub use roots::{Limits, Roots, spread_of_logs};
 pub use scale::{Quantiles, ScaleDoubt, ValueScale};

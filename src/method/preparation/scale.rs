@@ -15,6 +15,7 @@ const WIDEST_LOGS: f32 = 25.0;
 /// Of the distance from the 90th percentile to the 99th, against that from the median to the 90th.
 /// Normal values have 0.8, exponential ones 1.4, and log-normal ones that vary e-fold 2.5.
 const LONG_TAIL: f32 = 2.0;
+const SKEWED_TAIL: f32 = 1.2;
 /// Counts go down to a few. Rounded intensities stop at a floor, or far above.
 const LOWEST_COUNTS: f32 = 10.0;
 const MOST_SAMPLED: u64 = 100_000;
@@ -81,6 +82,12 @@ impl Quantiles {
 
     pub fn has_negatives(&self) -> bool {
         self.at(0.01) < 0.0
+    }
+
+    /// Whether they have the high tail of intensities, which normal values and shares lack.
+    pub fn are_skewed(&self) -> bool {
+        let [median, upper, high] = [0.5, 0.9, 0.99].map(|share| self.at(share));
+        high > 3.0 * median && high - upper > SKEWED_TAIL * (upper - median)
     }
 }
 

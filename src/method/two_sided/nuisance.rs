@@ -3,6 +3,8 @@
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
+use crate::stats::members_of;
+
 /// A column is a mix of others if less than this share of its length is its own.
 const OWN_SHARE: f64 = 1e-7;
 
@@ -17,11 +19,7 @@ pub struct Nuisance {
 impl Nuisance {
     /// `members` is each sample's block, from 0 without gaps.
     pub fn of_blocks(members: &[usize]) -> Self {
-        let mut blocks = vec![Vec::new(); members.iter().max().map_or(0, |last| last + 1)];
-        for (sample, &block) in members.iter().enumerate() {
-            blocks[block].push(sample);
-        }
-        Self { blocks, covariates: Vec::new() }
+        Self { blocks: members_of(members), covariates: Vec::new() }
     }
 
     /// Gives false, and adds nothing, if the blocks and the earlier covariates already hold it.

@@ -1,102 +1,121 @@
-//! Gives a sample the class of its nearest motif.
+//! Gives a sample the class that the motifs vote for.
 //!
-//! The distance is the root mean square, over the motif's genes, of how many standard deviations
-//! the sample lies from the motif's mean.
+//! Distances over different genes cannot be compared, so the nearest single motif is a matter of
+//! chance. Here every motif measures the sample against every class's mean, on its own genes, and
+//! the least sum wins. That comes to a nearest centroid, with genes weighted by their motifs.
 
 use serde::{Deserialize, Serialize};
 
-use super::motif::{Motif, commonest, interval};
+use super::motif::Motif;
+use super::pattern::{Pattern, deviations, mean_over, mean_square};
 use crate::matrix::Dense;
-use crate::stats::mean_and_deviation;
+use crate::stats::{median, members_of, rising};
+
+/// So many of its most distinctive genes vote for a class as one more motif, so that a class for
+/// which the search found none still has a say.
+pub const CLASS_GENES: usize = 50;
 
 pub struct Classifier {
-    /// Of each motif.
-    pub patterns: Vec<Pattern>,
+    pub voters: Vec<Voter>,
+    patterns: Vec<Pattern>,
 }
 
-/// A motif's values.
-pub struct Pattern {
-    pub id: String,
-    pub class: Option<usize>,
-    pub genes: Vec<Conserved>,
-}
-
-pub struct Conserved {
+pub struct Voter {
     pub gene: usize,
-    pub interval: [f32; 2],
-    /// Over the motif's samples.
-    pub mean: f64,
+    /// They sum to 1. Each class has an equal part, which its motifs share, and then their genes.
+    pub weight: f64,
     /// Over all training samples.
     pub deviation: f64,
+    /// Of each class.
+    pub means: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Prediction {
     pub class: usize,
-    pub motif: String,
+    /// The nearest of that class, if it has any.
+    pub motif: Option<String>,
+    /// From the class's means: the weighted root mean square, in standard deviations.
     pub distance: f64,
 }
 
 impl Classifier {
-    pub fn new(motifs: &[Motif], values: &Dense, classes: Option<&[usize]>) -> Self {
-        let deviations: Vec<f64> = values
-            .each_row()
-            .map(|row| mean_and_deviation(row.iter().map(|&value| value.into())).1)
-            .collect();
-        let pattern = |motif: &Motif| {
-            let conserved = |&gene: &usize| {
-                let row = values.row(gene);
-                let mean =
-                    mean_and_deviation(motif.samples.iter().map(|&sample| row[sample].into())).0;
-                Conserved {
-                    gene,
-                    interval: interval(row, &motif.samples),
-                    mean,
-                    deviation: deviations[gene],
-                }
-            };
-            let class = classes.and_then(|classes| commonest(classes, &motif.samples));
-            Pattern {
-                id: motif.id.clone(),
-                class,
-                genes: motif.genes.iter().map(conserved).collect(),
-            }
+    /// None without a motif.
+    pub fn new(motifs: &[Motif], logs: &Dense, classes: &[usize]) -> Option<Self> {
+        if motifs.is_empty() {
+            return None;
+        }
+        let patterns = Pattern::all(motifs, logs, Some(classes));
+        let members = members_of(classes);
+        let voter = |(gene, deviation): (usize, f64)| {
+            let means = members.iter().map(|own| mean_over(logs.row(gene), own)).collect();
+            Voter { gene, weight: 0.0, deviation, means }
         };
-        Self { patterns: motifs.iter().map(pattern).collect() }
+        let mut voters: Vec<Voter> = deviations(logs).into_iter().enumerate().map(voter).collect();
+        let present = Vec::from_iter((0..members.len()).filter(|&own| !members[own].is_empty()));
+        let is_usable = |voter: &Voter| {
+            voter.deviation > 0.0 && present.iter().all(|&class| voter.means[class].is_finite())
+        };
+        let usable = Vec::from_iter(voters.iter().map(is_usable));
+        for &class in &present {
+            let of_class = patterns.iter().filter(|pattern| pattern.class == Some(class));
+            let genes_of = |pattern: &Pattern| pattern.genes.iter().map(|own| own.gene).collect();
+            let mut lists: Vec<Vec<usize>> = of_class.map(genes_of).collect();
+            let mut own = by_distinctness(&voters, class, &members);
+            own.retain(|&gene| usable[gene]);
+            own.truncate(CLASS_GENES);
+            lists.push(own);
+            for list in &lists {
+                for &gene in list {
+                    voters[gene].weight += ((lists.len() * list.len()) as f64).recip();
+                }
+            }
+        }
+        voters.retain(|voter| voter.weight > 0.0 && usable[voter.gene]);
+        let total: f64 = voters.iter().map(|voter| voter.weight).sum();
+        for voter in &mut voters {
+            voter.weight /= total;
+        }
+        Some(Self { voters, patterns })
     }
 
-    /// `value` gives the sample's value of a gene, or NaN. None if no motif has a gene to go by.
+    /// `value` gives the sample's value of a gene, or NaN. None if it has no gene that votes.
     pub fn predict(&self, value: impl Fn(usize) -> f32) -> Option<Prediction> {
-        let measured = self
-            .patterns
-            .iter()
-            .filter_map(|pattern| Some((pattern, pattern.class?, pattern.distance(&value)?)));
-        let (pattern, class, distance) = measured.min_by(|a, b| a.2.total_cmp(&b.2))?;
-        Some(Prediction { class, motif: pattern.id.clone(), distance })
+        let to_class = |class: usize| {
+            let step =
+                |own: &Voter| (f64::from(value(own.gene)) - own.means[class]) / own.deviation;
+            Some((class, mean_square(self.voters.iter().map(|own| (own.weight, step(own))))?))
+        };
+        let classes = 0..self.voters.first()?.means.len();
+        let (class, square) = classes.filter_map(to_class).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let of_class = self.patterns.iter().filter(|pattern| pattern.class == Some(class));
+        let measured = of_class.filter_map(|pattern| Some((pattern, pattern.distance(&value)?)));
+        let nearest = measured.min_by(|a, b| a.1.total_cmp(&b.1));
+        let motif = nearest.map(|(pattern, _)| pattern.id.clone());
+        Some(Prediction { class, motif, distance: square.sqrt() })
     }
 
-    /// Of each sample. `row` gives a training gene's row in `values`.
+    /// Of each sample. `row` gives a training gene's row in `logs`.
     pub fn predict_all(
         &self,
-        values: &Dense,
+        logs: &Dense,
         row: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Option<Prediction>> {
-        let value = |gene, sample| row(gene).map_or(f32::NAN, |row| values[(row, sample)]);
-        (0..values.columns()).map(|sample| self.predict(|gene| value(gene, sample))).collect()
+        let value = |gene, sample| row(gene).map_or(f32::NAN, |row| logs[(row, sample)]);
+        (0..logs.columns()).map(|sample| self.predict(|gene| value(gene, sample))).collect()
     }
 }
 
-impl Pattern {
-    fn distance(&self, value: impl Fn(usize) -> f32) -> Option<f64> {
-        let mut squares = 0.0;
-        let mut count = 0;
-        for own in &self.genes {
-            let step = (f64::from(value(own.gene)) - own.mean) / own.deviation;
-            if step.is_finite() {
-                squares += step * step;
-                count += 1;
-            }
-        }
-        (count > 0).then(|| (squares / f64::from(count)).sqrt())
-    }
+/// The genes by how far the class's mean is from all samples', in standard deviations. A usual
+/// deviation is added, or a gene that hardly varies could lead.
+fn by_distinctness(voters: &[Voter], class: usize, members: &[Vec<usize>]) -> Vec<usize> {
+    let samples: usize = members.iter().map(Vec::len).sum();
+    let mut deviations = Vec::from_iter(voters.iter().map(|voter| voter.deviation));
+    let usual = median(&mut deviations);
+    let closeness = |voter: &Voter| {
+        let sums = voter.means.iter().zip(members).filter(|(_, own)| !own.is_empty());
+        let overall = sums.map(|(mean, own)| mean * own.len() as f64).sum::<f64>() / samples as f64;
+        -(voter.means[class] - overall).abs() / (voter.deviation + usual)
+    };
+    rising(&Vec::from_iter(voters.iter().map(closeness)))
 }

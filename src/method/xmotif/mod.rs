@@ -3,6 +3,7 @@
 
 mod classifier;
 mod motif;
+mod pattern;
 mod ranks;
 mod scores;
 mod search;
@@ -13,8 +14,9 @@ mod tests;
 mod ttest;
 mod units;
 
-pub use classifier::{Classifier, Conserved, Pattern, Prediction};
+pub use classifier::{CLASS_GENES, Classifier, Prediction, Voter};
 pub use motif::Motif;
+pub use pattern::{Conserved, Pattern};
 pub use ranks::MAX_SAMPLES;
 pub use seeds::Pool;
 pub use settings::{Expansion, SearchSettings, Seeding};

@@ -10,7 +10,7 @@ use super::ranks::{Ranks, span_p};
 use super::scores::Cut;
 use super::settings::{SearchSettings, Seeding};
 use crate::matrix::{Dense, largest};
-use crate::stats::Binomials;
+use crate::stats::{Binomials, members_of};
 
 pub struct Seeds {
     pools: Vec<Pool>,
@@ -42,12 +42,7 @@ impl Pool {
         let needed = (settings.min_samples..samples)
             .find(|&size| cut.passes(span_p(&binomials, samples, size, size)));
         let members: Vec<Vec<usize>> = match classes.filter(|_| settings.seeding.is_by_class()) {
-            Some(classes) => {
-                let count = classes.iter().max().map_or(0, |last| last + 1);
-                (0..count)
-                    .map(|class| (0..samples).filter(|&sample| classes[sample] == class).collect())
-                    .collect()
-            }
+            Some(classes) => members_of(classes),
             None => vec![(0..samples).collect()],
         };
         let pool = |members: Vec<usize>| {

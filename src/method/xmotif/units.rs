@@ -39,6 +39,8 @@ pub struct Tries {
 pub struct Folds {
     pub training: Training,
     pub source: MotifSource,
+    /// What the classifier works on, if not the values as they are.
+    pub logs: Option<Dense>,
 }
 
 impl Tries {
@@ -79,9 +81,7 @@ impl Units for Tries {
 impl Folds {
     fn predict(&self, out: usize, control: &Control) -> Result<Option<Prediction>> {
         let Training { values, classes, seed } = &self.training;
-        let others = Dense::from_fn(values.rows(), values.columns() - 1, |gene, at| {
-            values[(gene, at + usize::from(at >= out))]
-        });
+        let others = without_column(values, out);
         let classes = classes.as_ref().map(|all| [&all[..out], &all[out + 1..]].concat());
         let classes = classes.as_deref();
         let motifs = match &self.source {
@@ -97,7 +97,12 @@ impl Folds {
             }
             MotifSource::Given(motifs) => motifs.iter().map(|motif| without(motif, out)).collect(),
         };
-        Ok(Classifier::new(&motifs, &others, classes).predict(|gene| values[(gene, out)]))
+        let (logs, others) = match &self.logs {
+            Some(logs) => (logs, without_column(logs, out)),
+            None => (values, others),
+        };
+        let classifier = classes.and_then(|classes| Classifier::new(&motifs, &others, classes));
+        Ok(classifier.and_then(|classifier| classifier.predict(|gene| logs[(gene, out)])))
     }
 }
 
@@ -119,4 +124,10 @@ fn without(motif: &Motif, out: usize) -> Motif {
         samples: others.map(|&sample| sample - usize::from(sample > out)).collect(),
         ..motif.clone()
     }
+}
+
+fn without_column(values: &Dense, out: usize) -> Dense {
+    Dense::from_fn(values.rows(), values.columns() - 1, |gene, at| {
+        values[(gene, at + usize::from(at >= out))]
+    })
 }

@@ -28,6 +28,7 @@ const AFTER_FITS: f64 = 0.93;
 pub struct Study {
     /// With the values that were chosen for the user.
     pub options: StudyOptions,
+    pub(super) input_name: Option<String>,
     pub prepared: Prepared,
     /// Of the preprocessed matrix, like the known classes.
     pub names: Names,
@@ -129,6 +130,7 @@ impl Study {
         let recommended_rank = trials.as_ref().and_then(|trials| trials.recommended);
         Ok(Self {
             options,
+            input_name: plan.matrix.description().name.clone(),
             prepared,
             names,
             known,

@@ -5,12 +5,12 @@ use super::plan::StudyPlan;
 use super::{classes, diagnostics, export, markers, rank_table};
 use crate::analysis::common::enrichment::{GeneList, numbered};
 use crate::analysis::common::factor_tables::{factor_names, write_clusters, write_factors};
-use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model};
+use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model, Training};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::summary::Ranks;
 use crate::error::Result;
-use crate::method::nmf::{Convergence, RankSurvey};
+use crate::method::nmf::{Convergence, Misfit, RankSurvey};
 
 impl Study {
     /// Writes the warnings, and the ranks side by side. What else bears on the choice may follow.
@@ -113,14 +113,24 @@ impl Study {
             let file = format!("k{k}/agreement.tsv");
             known.write_agreement(&file, &rank.factors.clusters, *k, output)?;
         }
-        let model = Model {
+        let mut model = Model {
             format: MODEL_FORMAT,
             algorithm: self.options.algorithm,
             smoothing: fit.smoothing,
             relative_error: fit.convergence.relative_error,
             preprocessing: self.prepared.recipe.clone(),
             w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
+            training: None,
         };
+        let references =
+            Misfit::references(self.prepared.fitted(), &model.basis(0.0, 0), &fit.samples)?;
+        let classes = known.map(|known| known.majorities(&rank.factors.clusters, *k));
+        model.training = Some(Training {
+            name: self.input_name.clone(),
+            samples: self.names.samples.len(),
+            references,
+            classes: classes.unwrap_or_default(),
+        });
         output.json(&format!("k{k}/model.json"), &model)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::method::gfa::grid::{dot, product};
 use crate::method::gfa::mode::Mode;
 use crate::method::gfa::random::Random;
+use crate::method::gfa::regression::noise_edge;
 
 const POWER_STEPS: usize = 20;
 const MOST_AT_ONCE: usize = 5;
@@ -45,11 +46,4 @@ fn leading_scores(mode: &Mode, features: &Range<usize>, random: &mut Random) -> 
         x.iter_mut().for_each(|score| *score /= value as f32);
     }
     (value > noise_edge(present.into(), features.len() as f64)).then_some(x)
-}
-
-/// The squared singular value that unit noise of this shape passes about once in 500 times: the
-/// centre of its Tracy-Widom law, and three times the scale (Johnstone 2001).
-pub fn noise_edge(rows: f64, columns: f64) -> f64 {
-    let sum = rows.sqrt() + columns.sqrt();
-    sum * sum + 3.0 * sum * (rows.sqrt().recip() + columns.sqrt().recip()).cbrt()
 }

@@ -19,7 +19,6 @@ use super::data::Side;
 use super::grid::{add_scaled, dot, total};
 use super::mode::{Factor, Mode, factorised, gram};
 use super::sampler::Sampler;
-use super::settings::Sparsity;
 
 /// The least noise variance at first, against its estimate from the singular values.
 const NOISE_FACTOR: f64 = 1.5;
@@ -57,7 +56,7 @@ impl Guide {
             if !mode.settings.sparse_scores {
                 merge::merge(mode, random);
             }
-            if mode.settings.sparsity == Sparsity::Group && !mode.settings.sparse_scores {
+            if mode.settings.has_dense_groups() {
                 untangle::untangle(mode, random);
             } else {
                 sparse::part(mode);

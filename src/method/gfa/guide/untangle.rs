@@ -7,18 +7,20 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::births::noise_edge;
 use super::shear;
-use crate::method::gfa::grid::{add_scaled, dot, product, total};
+use crate::method::gfa::grid::{add_scaled, dot, product};
 use crate::method::gfa::mode::{Mode, factorised, gram, weighted_gram};
 use crate::method::gfa::random::Random;
+use crate::method::gfa::regression::Regression;
 
 /// For each component, the views in which it is active.
 type Activity = Vec<Vec<bool>>;
 
 pub fn untangle(mode: &mut Mode, random: &mut Random) {
     for view in 0..mode.layout.views.len() {
-        while let Some(idle) = Regression::of(mode, view).idle_combination(mode) {
+        while let Some(idle) =
+            Regression::of(mode, view, active_in(mode, view)).idle_combination(mode)
+        {
             switch_off(mode, view, &idle);
         }
     }
@@ -38,43 +40,7 @@ struct Combination {
     others: Vec<(usize, f64)>,
 }
 
-/// One view's least-squares loadings B on the components that are active in it.
-struct Regression {
-    view: usize,
-    active: Vec<usize>,
-    /// B' tau B
-    signal: DMatrix<f64>,
-    /// (X' X)^-1, to which the covariance of a feature's loadings is proportional.
-    spread: DMatrix<f64>,
-    /// The most that a combination may add to twice the negative log-posterior, if it is to go.
-    allowance: f64,
-}
-
 impl Regression {
-    fn of(mode: &Mode, view: usize) -> Self {
-        let features = &mode.layout.views[view];
-        let active = active_in(mode, view);
-        let xs: Vec<&[f32]> = active.iter().map(|&k| &mode.factors[k].x[..]).collect();
-        let presence = mode.layout.presence(features);
-        let spread = factorised(weighted_gram(&xs, &presence)).inverse();
-        let sums = mode.residual.down(&xs);
-        let fitted = |(at, &k): (usize, &usize)| {
-            let mut loadings = mode.factors[k].w[features.clone()].to_vec();
-            for (j, sums) in sums.iter().enumerate() {
-                add_scaled(&mut loadings, spread[(at, j)] as f32, &sums[features.clone()]);
-            }
-            loadings
-        };
-        let loadings: Vec<Vec<f32>> = active.iter().enumerate().map(fitted).collect();
-        let tau = &mode.tau[features.clone()];
-        let (samples, count) = (total(&presence), features.len() as f64);
-        // What the Gibbs step asks of a view that is off, unless noise could never give so much.
-        let prior = mode.settings.priors.loading_precision;
-        let asked = count * (total(tau) / count * samples * prior.rate / prior.shape).ln_1p();
-        let allowance = asked.min(noise_edge(samples, count));
-        Self { view, active, signal: weighted_gram(&loadings, tau), spread, allowance }
-    }
-
     fn idle_combination(&self, mode: &Mode) -> Option<Combination> {
         let (activity, scores) = (activity(mode), mode.scores());
         let products = gram(&scores, &scores);

@@ -32,7 +32,7 @@ fn usual(components: &[usize]) -> GfaSettings {
 fn found(side: Side, settings: &GfaSettings) -> Vec<Vec<usize>> {
     let (sides, _) = normalise(&[side], Normalisation::Overall);
     let chain = sample(&sides, settings, 0, |_| Ok(())).unwrap();
-    let components = Component::all(&chain.draws[0], &sides[0]);
+    let components = chain.components(0, &sides[0]);
     let mut views: Vec<Vec<usize>> = components.iter().map(|one| one.views().collect()).collect();
     views.sort();
     views

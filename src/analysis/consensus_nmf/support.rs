@@ -1,0 +1,201 @@
+//! Tests the sources against each other and the factors, and says what came of it.
+
+use nalgebra::DVector;
+
+use super::sources::JoinedSource;
+use crate::analysis::output::Output;
+use crate::analysis::prose::{listed, rounded, score, shown, significant_digits};
+use crate::control::Control;
+use crate::error::{Result, quoted};
+use crate::matrix::Dense;
+use crate::method::classification::{drawn_samples, gene_logs};
+use crate::method::consensus_nmf::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
+use crate::preprocess::Measured;
+
+/// Of the factors, in the answer.
+const MOST_NAMED: usize = 6;
+
+pub struct Support {
+    /// Of each source; none at all with too few samples.
+    sources: Vec<SourceSupport>,
+    titles: Vec<String>,
+    rank: usize,
+}
+
+impl Support {
+    /// `h` is transposed.
+    pub fn of(joined: &[JoinedSource], h: &Dense, control: &Control) -> Result<Self> {
+        let titles = joined.iter().map(|source| source.title.clone()).collect();
+        let mut support = Self { sources: Vec::new(), titles, rank: h.columns() };
+        let samples = drawn_samples((0..h.rows()).collect());
+        if samples.len() < LEAST_SAMPLES {
+            return Ok(support);
+        }
+        let mut likenesses = Vec::new();
+        for source in joined {
+            control.report(0.95, "comparing the sources")?;
+            let Measured { data, levels, .. } = Measured::leniently(&source.matrix, None)?;
+            let columns = Vec::from_iter(samples.iter().map(|&sample| source.columns[sample]));
+            likenesses.push(Likenesses::of(&gene_logs(&data, &levels.samples, &columns)?));
+        }
+        // A sample's depth is in all its factors, and the logarithms have none.
+        let shares = h.row_shares();
+        let share = |sample: usize, factor: usize| f64::from(shares[(sample, factor)].max(0.0));
+        let factor = |own| DVector::from_fn(samples.len(), |at, _| share(samples[at], own));
+        support.sources =
+            SourceSupport::all(&likenesses, &Vec::from_iter((0..h.columns()).map(factor)));
+        Ok(support)
+    }
+
+    /// A single factor has no pattern to test.
+    pub fn allows_markers(&self, source: usize, factor: usize) -> bool {
+        let is_supported = |own: &SourceSupport| own.factors[factor].is_supported;
+        self.rank == 1 || self.sources.get(source).is_none_or(is_supported)
+    }
+
+    pub fn has_agreement(&self) -> bool {
+        self.sources.is_empty() || !self.those(Standing::Agrees).is_empty()
+    }
+
+    /// Whole sentences, for the answer.
+    pub fn verdict(&self) -> String {
+        if self.sources.is_empty() {
+            return format!(
+                "With under {LEAST_SAMPLES} samples, it cannot be told whether the sources agree."
+            );
+        }
+        let agreeing = self.those(Standing::Agrees);
+        let mut sentences = vec![match agreeing.len() {
+            0 => "The sources share no pattern of samples beyond chance.".to_owned(),
+            1 => format!("Only {} agrees with the other sources beyond chance.", agreeing[0]),
+            _ => format!("The sources {} agree beyond chance.", listed(&agreeing)),
+        }];
+        sentences.extend(self.doubts());
+        if !agreeing.is_empty() && (2..=MOST_NAMED).contains(&self.rank) {
+            sentences.extend(self.describe_factors());
+        }
+        sentences.join(" ")
+    }
+
+    pub fn write(
+        &self,
+        joined: &[JoinedSource],
+        relative_errors: &[f64],
+        output: &mut Output,
+    ) -> Result<()> {
+        output.warnings.extend(self.doubts());
+        let header = ["source", "name", "rows", "relativeError", "verdict", "agreement", "p"];
+        let mut table = output.table("sources.tsv", header)?;
+        let mut rows = Vec::new();
+        for (at, (source, &error)) in joined.iter().zip(relative_errors).enumerate() {
+            let (own, genes) = (self.sources.get(at), source.genes.len());
+            let verdict = own.map_or("untested", |own| match own.standing {
+                Standing::Agrees => "agrees",
+                Standing::Apart => "apart",
+                Standing::Noise => "noise",
+            });
+            let (agreement, p) = own.map(|own| (rounded(own.agreement), own.p)).unzip();
+            let title = &source.title;
+            table.row(&[&(at + 1), title, &genes, &rounded(error), &verdict, &agreement, &p])?;
+            let p = p.map_or(String::new(), significant_digits);
+            rows.push(shown(&[title, &genes, &verdict, &score(agreement), &p, &score(error)]));
+        }
+        table.finish()?;
+        output.report.heading("The sources");
+        output.report.paragraph(
+            "The agreement is 1 if a source finds the same samples alike as the others do, and \
+             near 0 if not; p is the chance of so much with its samples shuffled. The relative \
+             error does not tell a good source from a bad one, since even noise is easy to fit.",
+        );
+        let header = ["source", "rows", "verdict", "agreement", "p", "relative error"];
+        output.preview("sources.tsv", &header, rows);
+        self.write_factors(output)
+    }
+
+    /// Whether the source shows the factor, for the report.
+    pub fn describe(&self, source: usize, factor: usize) -> String {
+        let Some(own) = self.sources.get(source) else { return "untested".to_owned() };
+        let own = own.factors[factor];
+        if own.is_supported {
+            format!("yes, {:.0}%", 100.0 * own.predicted)
+        } else {
+            "no".to_owned()
+        }
+    }
+
+    fn write_factors(&self, output: &Output) -> Result<()> {
+        let header = ["factor", "source", "name", "supported", "predicted", "p"];
+        let mut table = output.table("support.tsv", header)?;
+        for factor in 0..self.rank {
+            for (at, (source, title)) in self.sources.iter().zip(&self.titles).enumerate() {
+                let own = source.factors[factor];
+                let predicted = rounded(own.predicted);
+                table.row(&[
+                    &(factor + 1),
+                    &(at + 1),
+                    title,
+                    &own.is_supported,
+                    &predicted,
+                    &own.p,
+                ])?;
+            }
+        }
+        table.finish()
+    }
+
+    fn titles_where(&self, test: impl Fn(&SourceSupport) -> bool) -> Vec<String> {
+        let passing = self.sources.iter().zip(&self.titles).filter(|(own, _)| test(own));
+        passing.map(|(_, title)| quoted(title)).collect()
+    }
+
+    fn those(&self, standing: Standing) -> Vec<String> {
+        self.titles_where(|own| own.standing == standing)
+    }
+
+    /// A source cannot be blamed for not agreeing with noise.
+    fn doubts(&self) -> Vec<String> {
+        let [noise, apart] = [Standing::Noise, Standing::Apart].map(|own| self.those(own));
+        let mut doubts = Vec::new();
+        if !noise.is_empty() {
+            doubts.push(format!(
+                "There is nothing to tell {} from noise, which only blurs the factors; leave such \
+                 a source out.",
+                listed(&noise)
+            ));
+        }
+        if !apart.is_empty() && self.sources.len() - noise.len() > 1 {
+            doubts.push(format!(
+                "The patterns in {} are in no other source. Check that the samples are named \
+                 rightly there, since shuffled ones look like this.",
+                listed(&apart)
+            ));
+        }
+        doubts
+    }
+
+    /// A sentence for each set of factors that have the same sources.
+    fn describe_factors(&self) -> Vec<String> {
+        let mut sets: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
+        for factor in 0..self.rank {
+            let sources = self.titles_where(|own| own.factors[factor].is_supported);
+            match sets.iter_mut().find(|set| set.0 == sources) {
+                Some(set) => set.1.push(factor + 1),
+                None => sets.push((sources, vec![factor + 1])),
+            }
+        }
+        let sentence = |(sources, factors): (Vec<String>, Vec<usize>)| {
+            let subject = match factors[..] {
+                [only] => format!("Factor {only} is"),
+                _ => format!("Factors {} are", listed(factors)),
+            };
+            let sources = match &sources[..] {
+                [] => "no source".to_owned(),
+                [only] => format!("{only} alone"),
+                all if all.len() == self.titles.len() => "every source".to_owned(),
+                some => listed(some),
+            };
+            format!("{subject} supported by {sources}.")
+        };
+        sets.into_iter().map(sentence).collect()
+    }
+}

@@ -1,0 +1,49 @@
+//! What each view is called, and the refusal of one that is given twice.
+
+use std::path::Path;
+
+use crate::error::{Error, Result, quoted};
+use crate::matrix::{Stats, StoredMatrix};
+
+/// Their files' names without the endings. A view's number stands in for a name, and tells equal
+/// ones apart.
+pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
+    let stem = |matrix: &&StoredMatrix| {
+        let name = matrix.description().name.as_deref()?;
+        let stem = Path::new(name.trim_end_matches(".gz")).file_stem()?.to_string_lossy();
+        Some(stem.chars().take(60).collect::<String>())
+    };
+    let stems: Vec<Option<String>> = matrices.iter().map(stem).collect();
+    let name = |(number, own): (usize, &Option<String>)| match own {
+        None => format!("view{number}"),
+        Some(stem) if stems.iter().filter(|&other| other == own).count() == 1 => stem.clone(),
+        Some(stem) => format!("{stem} (view {number})"),
+    };
+    (1..).zip(&stems).map(name).collect()
+}
+
+/// A copy shares even its noise with the original, which would pass for dozens of components.
+pub fn refuse_copies(matrices: &[&StoredMatrix]) -> Result<()> {
+    let prints = matrices.iter().map(|matrix| fingerprint(matrix)).collect::<Result<Vec<_>>>()?;
+    let original =
+        |copy: usize| Some((prints[..copy].iter().position(|own| *own == prints[copy])?, copy));
+    let Some((original, copy)) = (0..prints.len()).find_map(original) else { return Ok(()) };
+    let names = view_names(matrices);
+    let message = format!(
+        "{} and {} hold the same values, so everything in them would seem shared; give each view \
+         once",
+        quoted(&names[original]),
+        quoted(&names[copy])
+    );
+    Err(Error::unsuitable(message).for_option("view"))
+}
+
+/// Each sample's name and statistics, whatever the order of the rows and the columns.
+fn fingerprint(matrix: &StoredMatrix) -> Result<Vec<(String, [u32; 4])>> {
+    let digest =
+        |own: Stats| [own.min, own.max, own.sum as f32, own.deviance as f32].map(f32::to_bits);
+    let digests = matrix.column_stats()?.into_iter().map(digest);
+    let mut samples = Vec::from_iter(matrix.names()?.samples.into_iter().zip(digests));
+    samples.sort_unstable();
+    Ok(samples)
+}

@@ -1,0 +1,124 @@
+//! The automatic preparation of the first mode's views, and the way back to their own units.
+
+use super::views::{Joined, Source, View};
+use crate::analysis::output::Output;
+use crate::error::{Result, cell_value, counted, quoted};
+use crate::method::gfa::Side;
+use crate::method::preparation::ValueScale;
+use crate::preprocess::{LogScale, Measured};
+
+/// A smaller value may be far out, but is no slip.
+const LEAST_WILD: f32 = 50.0;
+const MOST_LISTED_CELLS: usize = 1000;
+
+/// The default leaves every view as it is.
+#[derive(Default)]
+pub struct Scales {
+    /// Of each view, if logarithms are taken.
+    pub logs: Vec<Option<LogScale>>,
+    /// Of each such view, for each sample. One that it lacks is like the mean sample.
+    levels: Vec<Vec<f64>>,
+    wild_cells: Vec<WildCell>,
+}
+
+struct WildCell {
+    view: usize,
+    feature: usize,
+    sample: usize,
+    value: f32,
+}
+
+impl Scales {
+    pub fn suited_to(joined: &Joined, input: Option<ValueScale>) -> Result<Self> {
+        let mut logs = Vec::new();
+        let mut wild_cells = Vec::new();
+        for (at, source) in joined.views.iter().flat_map(|view| &view.source).enumerate() {
+            logs.push(LogScale::suited_to(&source.matrix, input)?);
+            wild_cells.extend(lone_wild_cells(at, source)?);
+        }
+        Ok(Self { wild_cells, ..Self::with_logs(joined, logs, "input")? })
+    }
+
+    /// For a new batch. A refusal blames `option`.
+    pub fn with_logs(joined: &Joined, logs: Vec<Option<LogScale>>, option: &str) -> Result<Self> {
+        let mut levels = vec![vec![1.0; joined.samples.len()]; logs.len()];
+        for ((view, scale), levels) in joined.views.iter().zip(&logs).zip(&mut levels) {
+            let (Some(source), Some(scale)) = (&view.source, scale) else { continue };
+            let own = scale.levels(&source.matrix, option);
+            let own = own.map_err(|error| error.within(quoted(&view.name)))?;
+            for (sample, level) in source.places().zip(own) {
+                levels[sample] = level;
+            }
+        }
+        Ok(Self { logs, levels, wild_cells: Vec::new() })
+    }
+
+    pub fn apply(&self, given: &Side) -> Side {
+        let mut side = given.clone();
+        for ((span, scale), levels) in given.views.iter().zip(&self.logs).zip(&self.levels) {
+            let Some(scale) = scale else { continue };
+            for (sample, &level) in levels.iter().enumerate() {
+                for cell in &mut side.values.row_mut(sample)[span.clone()] {
+                    *cell = scale.log(*cell, level);
+                }
+            }
+        }
+        for cell in &self.wild_cells {
+            side.values.row_mut(cell.sample)[given.views[cell.view].start + cell.feature] =
+                f32::NAN;
+        }
+        side
+    }
+
+    pub fn undo(&self, view: &View, sample: usize, value: f32) -> f32 {
+        let scale = self.of_view(view);
+        scale.map_or(value, |scale| scale.value(value, self.levels[view.number - 1][sample]))
+    }
+
+    /// Views of the second mode are numbered after all of these.
+    pub fn of_view(&self, view: &View) -> Option<&LogScale> {
+        self.logs.get(view.number - 1)?.as_ref()
+    }
+
+    /// Warns of wild cells, and gives the steps that were taken.
+    pub fn report(&self, joined: &Joined, output: &mut Output) -> Result<Vec<String>> {
+        let describe = |&WildCell { view, feature, sample, value }: &WildCell| {
+            let View { name, features, .. } = &joined.views[view];
+            let cell = format!("{} in {}", features[feature], joined.samples[sample]);
+            (cell, format!("{} is far beyond the rest of {name}", cell_value(value)))
+        };
+        if let Some((cell, reason)) = self.wild_cells.first().map(describe) {
+            output.warn(format!(
+                "The fit ignores {} as a slip of the keyboard or a code for a missing value. For \
+                 {}, {reason}; see left-out.tsv.",
+                counted(self.wild_cells.len(), "cell"),
+                quoted(&cell)
+            ));
+        }
+        for (cell, reason) in self.wild_cells.iter().take(MOST_LISTED_CELLS).map(describe) {
+            output.list_left_out("cell", &cell, None, &reason)?;
+        }
+        let step = |view: &View| {
+            Some(format!(
+                "The values of {} {}.",
+                quoted(&view.name),
+                self.of_view(view)?.describe()
+            ))
+        };
+        Ok(joined.views.iter().filter_map(step).collect())
+    }
+}
+
+/// Several in one feature may be a bicluster.
+fn lone_wild_cells(view: usize, source: &Source) -> Result<Vec<WildCell>> {
+    let cells = Measured::leniently(&source.matrix, None)?.data.wild_cells()?;
+    let places = Vec::from_iter(source.places());
+    let lone = cells.chunk_by(|a, b| a.0 == b.0).filter(|own| own.len() == 1).flatten();
+    let cell = |&(feature, column, value): &(usize, usize, f32)| WildCell {
+        view,
+        feature,
+        sample: places[column],
+        value,
+    };
+    Ok(lone.map(cell).filter(|cell| cell.value.abs() > LEAST_WILD).collect())
+}

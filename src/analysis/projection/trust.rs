@@ -1,0 +1,40 @@
+//! Which new samples the basis does not fit.
+
+use crate::analysis::common::nmf_model::Model;
+use crate::error::Result;
+use crate::matrix::{Dense, StoredMatrix};
+use crate::method::nmf::{Basis, Misfit, errors_within_cohort};
+
+/// Where this share of the new samples fit poorly, they may have a cause in common.
+const SOME: f64 = 0.05;
+
+pub struct Trust {
+    /// Of each sample: the most relative error that is usual for one like it.
+    pub limits: Vec<Option<f64>>,
+    /// The samples with more than that.
+    pub unlike: Vec<usize>,
+    /// How many more would be, but for a difference from the basis that the cohort shares.
+    pub shifted: usize,
+}
+
+impl Trust {
+    pub fn of(model: &Model, basis: &Basis, matrix: &StoredMatrix, h: &Dense) -> Result<Self> {
+        let misfits = Misfit::of_every(1, matrix, basis, h)?;
+        let references = model.training.as_ref().map_or(&[][..], |own| &own.references);
+        let limit = |misfit: Misfit| match references {
+            [] => (2.0 * model.relative_error + 0.05).min(1.0),
+            _ => misfit.limit(references, model.rank()),
+        };
+        let limits: Vec<Option<f64>> = misfits.iter().map(|misfit| misfit.map(limit)).collect();
+        let is_over = |sample: usize, error: f64| limits[sample].is_some_and(|most| error > most);
+        let fits_poorly = |&j: &usize| misfits[j].is_some_and(|own| is_over(j, own.error.into()));
+        let mut unlike = Vec::from_iter((0..misfits.len()).filter(fits_poorly));
+        let poor = unlike.len();
+        if poor as f64 >= SOME * misfits.len() as f64
+            && let Some(errors) = errors_within_cohort(matrix, basis, h, &misfits)?
+        {
+            unlike.retain(|&sample| is_over(sample, errors[sample]));
+        }
+        Ok(Self { shifted: poor - unlike.len(), limits, unlike })
+    }
+}

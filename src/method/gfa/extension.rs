@@ -1,0 +1,56 @@
+//! Loadings for every feature, where a chain was run on only the most variable.
+//!
+//! Given a draw's scores, the features are independent regressions. So a few Gibbs steps for each
+//! draw take the place of thousands.
+
+use super::data::{Layout, Side};
+use super::mode::{Factor, Mode};
+use super::posterior::Draw;
+use super::random::Random;
+use super::settings::{GfaSettings, Sparsity};
+use crate::control::Control;
+use crate::error::Result;
+
+const FIRST_STEPS: usize = 20;
+/// Each later draw starts from the one before.
+const STEPS: usize = 2;
+
+/// `draws` are of the side `fitted`, and the result is of `whole`.
+pub fn extend(
+    draws: &[Draw],
+    [fitted, whole]: [&Side; 2],
+    settings: &GfaSettings,
+    control: &Control,
+) -> Result<Vec<Draw>> {
+    let (layout, values) = (Layout::of(whole), whole.zero_filled());
+    let mut mode = Mode::new(&layout, settings, values.clone());
+    let idle =
+        Factor::new(vec![0.0; layout.samples], vec![0.0; layout.features()], whole.views.len());
+    mode.factors = vec![idle; draws[0].parts.len()];
+    let mut random = Random::new(settings.seed, usize::MAX);
+    let mut extended = Vec::new();
+    for draw in draws {
+        for (factor, part) in mode.factors.iter_mut().zip(&draw.parts) {
+            factor.x.clone_from(&part.x);
+            factor.beta.fill(part.beta);
+            factor.rho = part.rho;
+            if settings.sparsity == Sparsity::Group {
+                let is_on = fitted.views.iter().map(|view| part.w[view.start] != 0.0);
+                factor.r = is_on.map(f64::from).collect();
+            }
+        }
+        mode.explain(values.clone());
+        for _ in 0..if extended.is_empty() { FIRST_STEPS } else { STEPS } {
+            control.check()?;
+            mode.draw_loadings(true, &mut random);
+            if settings.sparsity != Sparsity::Group {
+                mode.set_rates();
+            }
+            mode.draw_precisions(&mut random);
+            mode.draw_offsets(&mut random);
+            mode.draw_noise(0, None, &mut random);
+        }
+        extended.push(mode.to_draw());
+    }
+    Ok(extended)
+}

@@ -1,0 +1,51 @@
+//! One view's least-squares loadings B on some components' scores, whether they are on or off.
+
+use nalgebra::DMatrix;
+
+use super::grid::{add_scaled, total};
+use super::mode::{Mode, factorised, weighted_gram};
+
+pub struct Regression {
+    pub view: usize,
+    pub active: Vec<usize>,
+    /// B, for each of those components.
+    pub loadings: Vec<Vec<f32>>,
+    /// B' tau B
+    pub signal: DMatrix<f64>,
+    /// (X' X)^-1, to which the covariance of a feature's loadings is proportional.
+    pub spread: DMatrix<f64>,
+    /// The largest Wald statistic at which a combination of the loadings counts as noise.
+    pub allowance: f64,
+}
+
+impl Regression {
+    pub fn of(mode: &Mode, view: usize, active: Vec<usize>) -> Self {
+        let features = &mode.layout.views[view];
+        let xs: Vec<&[f32]> = active.iter().map(|&k| &mode.factors[k].x[..]).collect();
+        let presence = mode.layout.presence(features);
+        let spread = factorised(weighted_gram(&xs, &presence)).inverse();
+        let sums = mode.residual.down_part(&xs, features.clone());
+        let fitted = |(at, &k): (usize, &usize)| {
+            let mut loadings = mode.factors[k].w[features.clone()].to_vec();
+            for (j, sums) in sums.iter().enumerate() {
+                add_scaled(&mut loadings, spread[(at, j)] as f32, sums);
+            }
+            loadings
+        };
+        let loadings: Vec<Vec<f32>> = active.iter().enumerate().map(fitted).collect();
+        let tau = &mode.tau[features.clone()];
+        let (samples, count) = (total(&presence), features.len() as f64);
+        // What the Gibbs step asks of a view that is off, unless noise could never give so much.
+        let prior = mode.settings.priors.loading_precision;
+        let asked = count * (total(tau) / count * samples * prior.rate / prior.shape).ln_1p();
+        let allowance = asked.min(noise_edge(samples, count));
+        Self { view, active, signal: weighted_gram(&loadings, tau), loadings, spread, allowance }
+    }
+}
+
+/// The squared singular value that unit noise of this shape passes about once in 500 times: the
+/// centre of its Tracy-Widom law, and three times the scale (Johnstone 2001).
+pub fn noise_edge(rows: f64, columns: f64) -> f64 {
+    let sum = rows.sqrt() + columns.sqrt();
+    sum * sum + 3.0 * sum * (rows.sqrt().recip() + columns.sqrt().recip()).cbrt()
+}

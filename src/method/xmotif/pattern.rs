@@ -1,0 +1,66 @@
+//! A motif's values, in the matrix's own units.
+
+use super::motif::{Motif, commonest, interval};
+use crate::matrix::Dense;
+use crate::stats::mean_and_deviation;
+
+pub struct Pattern {
+    pub id: String,
+    pub class: Option<usize>,
+    pub genes: Vec<Conserved>,
+}
+
+pub struct Conserved {
+    pub gene: usize,
+    pub interval: [f32; 2],
+    /// Over the motif's samples.
+    pub mean: f64,
+    /// Over all samples.
+    pub deviation: f64,
+}
+
+impl Pattern {
+    pub fn all(motifs: &[Motif], values: &Dense, classes: Option<&[usize]>) -> Vec<Self> {
+        let deviations = deviations(values);
+        let pattern = |motif: &Motif| {
+            let conserved = |&gene: &usize| Conserved {
+                gene,
+                interval: interval(values.row(gene), &motif.samples),
+                mean: mean_over(values.row(gene), &motif.samples),
+                deviation: deviations[gene],
+            };
+            Self {
+                id: motif.id.clone(),
+                class: classes.and_then(|classes| commonest(classes, &motif.samples)),
+                genes: motif.genes.iter().map(conserved).collect(),
+            }
+        };
+        motifs.iter().map(pattern).collect()
+    }
+
+    /// The mean square of a sample's steps from the motif's means, in standard deviations.
+    pub(super) fn distance(&self, value: impl Fn(usize) -> f32) -> Option<f64> {
+        let step = |own: &Conserved| (f64::from(value(own.gene)) - own.mean) / own.deviation;
+        mean_square(self.genes.iter().map(|own| (1.0, step(own))))
+    }
+}
+
+pub(super) fn deviations(values: &Dense) -> Vec<f64> {
+    let deviation = |row: &[f32]| mean_and_deviation(row.iter().map(|&value| value.into())).1;
+    values.each_row().map(deviation).collect()
+}
+
+pub(super) fn mean_over(row: &[f32], samples: &[usize]) -> f64 {
+    mean_and_deviation(samples.iter().map(|&sample| row[sample].into())).0
+}
+
+/// Of weighted steps, without those that are unknown. None if all are.
+pub(super) fn mean_square(steps: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let mut squares = 0.0;
+    let mut weights = 0.0;
+    for (weight, step) in steps.filter(|(_, step)| step.is_finite()) {
+        squares += weight * step * step;
+        weights += weight;
+    }
+    (weights > 0.0).then(|| squares / weights)
+}
