@@ -129,7 +129,8 @@ def timed(design: Any, sweeps: int) -> str:
     """A sweep by the clock, the whole job's CPU time and memory, and the components left."""
     with tempfile.TemporaryDirectory() as name:
         paths, out = write(Path(name), planted(design, 1)[1]), Path(name, "out")
-        flags = ["--out", out, "--seed", 1, "--threads", 1, "--sweeps", sweeps]
+        flags = ["--out", out, "--seed", 1, "--threads", 1, "--sweeps", sweeps, "--chains", 1]
+        flags += ["--prepare", "none"]
         before = sum(os.times()[2:4])
         _, megabytes = usage(sys.argv[1], "run", "gfa", *paths, *flags)
         seconds = sum(os.times()[2:4]) - before

@@ -109,10 +109,9 @@ def sources() -> None:
 def gfa() -> None:
     example = read(EXAMPLE)
     halves = [save(example[::2], "odd.tsv"), save(example[1::2], "even.tsv")]
-    activities = [read(run("gfa", *halves, seed=seed) / "activity.tsv") for seed in range(1, 6)]
-    print(
-        f"the example, shared components: {[int((a > 0.5).all(axis=1).sum()) for a in activities]}"
-    )
+    lists = [read(run("gfa", *halves, seed=seed) / "components.tsv") for seed in range(1, 6)]
+    shared = [int((found.robust & (found.views == "odd, even")).sum()) for found in lists]
+    print(f"the example, robust shared components: {shared}")
 
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     scores = [read(run("gfa", *VIEWS, seed=seed) / "scores.tsv").iloc[:, :5] for seed in (1, 2, 3)]

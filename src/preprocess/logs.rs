@@ -29,7 +29,9 @@ impl LogScale {
         let guess = ValueScale::guess(matrix, &values)?.ok();
         // Centred values have no logarithms, whatever the user says of their other matrices.
         let is_centred = values.has_negatives() && guess != Some(ValueScale::Linear);
-        let scale = input.or(guess.filter(|_| values.are_skewed())).filter(|_| !is_centred);
+        let are_shares = values.at(1.0) <= 1.0;
+        let scale =
+            input.or(guess.filter(|_| values.are_skewed() && !are_shares)).filter(|_| !is_centred);
         let Some(scale @ (ValueScale::Linear | ValueScale::Counts)) = scale else {
             return Ok(None);
         };
@@ -57,7 +59,7 @@ impl LogScale {
     /// Of the first samples or of new ones, which `option` named.
     pub fn levels(&self, matrix: &StoredMatrix, option: &str) -> Result<Vec<f64>> {
         let means = learnt_of(&self.genes, &self.gene_means, &matrix.names()?.genes);
-        let levels = if self.offset > 0.0 {
+        let levels = if self.has_offset() {
             Levels::of(matrix, self.reading, Some(&means))?.samples
         } else {
             self.geometric_levels(matrix, &means)?
@@ -69,7 +71,7 @@ impl LogScale {
 
     /// Missing stays NaN.
     pub fn log(&self, value: f32, level: f64) -> f32 {
-        let least = if self.offset > 0.0 { 0.0 } else { self.floor };
+        let least = if self.has_offset() { 0.0 } else { self.floor };
         let intensity = if value <= 0.0 { least } else { value };
         (f64::from(intensity) / level + f64::from(self.offset)).log2() as f32
     }
@@ -93,8 +95,13 @@ impl LogScale {
         };
         let evened = format!("the samples were brought to one {level} and ");
         let evened = if self.evens_levels() { &evened } else { "" };
-        let offset = if self.offset > 0.0 { format!(" + {}", self.offset) } else { String::new() };
+        let offset = if self.has_offset() { format!(" + {}", self.offset) } else { String::new() };
         format!("were taken as {kind}, so {evened}log2(x{offset}) was used")
+    }
+
+    /// As counts and other values with zeros have.
+    pub fn has_offset(&self) -> bool {
+        self.offset > 0.0
     }
 
     /// Whether one that was read from a file can be used.

@@ -1,6 +1,6 @@
 //! Consensus NMF of several sources.
 
-use crate::support::data::{classes, planted, right, table};
+use crate::support::data::{classes, planted, right, shallow_counts, table};
 use crate::support::{Run, Table, assert_mentions};
 
 #[test]
@@ -40,7 +40,7 @@ fn source_of_noise_or_of_shuffled_samples_is_named_and_gets_no_markers() {
     let shuffled = table(200, 24, |i, j| values[(i, j % 3 * 8 + j / 3)]);
     for (third, verdict, words) in [
         (shuffled, "apart", "The patterns in \"c.tsv\" are in no other source"),
-        (planted(200, &[24], 3), "noise", "nothing to tell \"c.tsv\" from noise"),
+        (planted(200, &[24], 3), "noise", "\"c.tsv\" look like pure noise"),
     ] {
         let run = fit(&first, &second, &third).succeeded();
         assert_eq!(run.table("sources.tsv").column("verdict"), ["agrees", "agrees", verdict]);
@@ -56,4 +56,11 @@ fn sources_with_nothing_in_them_have_no_consensus() {
     let run = fit(&first, &second, &third).succeeded();
     assert_mentions(&run.stdout, &["share no pattern", "should not be used"]);
     fit(&first, &second, &table(9, 24, |i, _| i + 1)).assert_refused(&["c.tsv", "every sample"]);
+}
+
+#[test]
+fn counts_that_share_only_their_depths_do_not_agree() {
+    let [first, second, third] = [1, 2, 3].map(shallow_counts);
+    let run = fit(&first, &second, &third).succeeded();
+    assert_eq!(run.table("sources.tsv").column("verdict"), ["noise"; 3]);
 }

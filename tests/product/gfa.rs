@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::support::browser::Browser;
-use crate::support::data::normal;
+use crate::support::data::{normal, shallow_counts};
 use crate::support::server::{Server, launch_fields};
 use crate::support::{BINARY, Run, Table, assert_mentions, wait_for};
 
@@ -292,6 +292,23 @@ fn default_chains_stop_once_converged_and_agree_across_seeds_on_components_in_th
     for (own, other) in first.column_iter().zip(second.column_iter()) {
         assert!(own.normalize().dot(&other.normalize()).abs() > 0.97);
     }
+}
+
+#[test]
+fn unrelated_views_of_few_samples_share_nothing() {
+    let mut planter = Planter::new();
+    for _ in 0..5 {
+        let scores = planter.normals(4, 24);
+        let [a, b] = [[0, 1], [2, 3]].map(|active| planter.view(200, &scores, &active));
+        let run = run_pair(&text("a", &a, 0..24), &text("b", &b, 0..24), "--chains 1").succeeded();
+        assert_eq!(activity(&run.text("activity.tsv")), ["01", "01", "10", "10"]);
+    }
+}
+
+#[test]
+fn counts_of_uneven_depth_have_no_structure() {
+    let run = run_pair(&shallow_counts(1), &shallow_counts(2), "--chains 2").succeeded();
+    assert_mentions(&run.stdout, &["no structure found"]);
 }
 
 #[test]

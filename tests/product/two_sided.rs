@@ -134,6 +134,9 @@ fn pairs_and_moderation_find_what_four_donors_hide() {
     let unpaired = run("");
     assert_eq!(calls(&unpaired), "");
     assert_mentions(&unpaired.warnings(), &["\"Donor\"", "blockColumn"]);
+    assert_mentions(&run("--covariates donor").warnings(), &["blockColumn"]);
+    let uneven = test_with_sheet(&matrix, &sheet.replace("drug\t3\t33", "drug\t9\t39"), "");
+    assert_mentions(&uneven.succeeded().warnings(), &["\"Donor\"", "blockColumn"]);
     assert!(!by_donor.warnings().contains("blockColumn"));
     let [blocks, words] = [by_donor, {
         let worded = sheet.replace("l\t", "l\td").replace("g\t", "g\td");

@@ -165,13 +165,13 @@ fn without_a_motif_there_is_no_classifier_and_no_accuracy() {
 }
 
 #[test]
-fn new_samples_on_another_scale_are_warned_of() {
+fn new_samples_on_another_scale_are_warned_of_and_those_at_another_level_are_not() {
     let folder = Folder::new();
-    folder.write("alike", &planted(3.0, 2, |x| x));
+    folder.write("alike", &planted(3.0, 2, |x| x + 5.0));
     folder.write("scaled", &planted(3.0, 2, |x| 100.0 * x));
     let [_, remarks] = folder.xmotif("-g m -c c -n 50 --predict alike --predict scaled", 0);
-    assert_mentions(&remarks, &["Matrix 2 of --predict has 60 samples over three times as far"]);
-    assert_eq!(remarks.matches("times as far").count(), 1, "{remarks}");
+    assert_mentions(&remarks, &["Matrix 2 of --predict has 60 samples much further"]);
+    assert_eq!(remarks.matches("much further").count(), 1, "{remarks}");
 }
 
 #[test]

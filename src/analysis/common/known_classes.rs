@@ -80,7 +80,7 @@ impl KnownClasses {
                 }
             };
             let message = format!(
-                "besides the classes, `classes` has no column {} with anything in it; {remedy}",
+                "`classes` has no column {}, or it is empty or holds the classes; {remedy}",
                 quoted(heading.trim())
             );
             Error::bad_option(option, message)

@@ -1,6 +1,7 @@
 //! The parts that several analyses share.
 
 pub mod consensus_fit;
+pub mod copies;
 pub mod enrichment;
 pub mod factor_tables;
 pub mod gene_map;

@@ -3,6 +3,7 @@
 use super::sources::JoinedSource;
 use super::support::Support;
 use crate::analysis::common::consensus_fit::{ending, write_factors};
+use crate::analysis::common::copies::first_copy;
 use crate::analysis::common::enrichment::{Enricher, numbered};
 use crate::analysis::common::factor_tables::{factor_names, write_clusters};
 use crate::analysis::common::known_classes::KnownClasses;
@@ -14,7 +15,7 @@ use crate::analysis::summary::{Group, SampleClass};
 use crate::error::Result;
 use crate::matrix::Names;
 use crate::method::consensus_nmf::ConsensusFit;
-use crate::stats::Markers;
+use crate::stats::{Markers, top_genes};
 
 const SHOWN_MARKERS: usize = 8;
 
@@ -42,6 +43,15 @@ impl Consensus {
             let warnings = source.matrix.description().warnings.iter();
             output.warnings.extend(warnings.map(|warning| format!("{}: {warning}", source.title)));
         }
+        let matrices = Vec::from_iter(sources.iter().map(|source| &source.matrix));
+        if let Some((original, copy)) = first_copy(&matrices)? {
+            output.warn(format!(
+                "Sources {} and {} hold the same values, so their agreement means nothing, and they \
+                 have two votes.",
+                original + 1,
+                copy + 1
+            ));
+        }
         if let Some(enricher) = &self.enricher {
             enricher.report_unmatched(output)?;
         }
@@ -55,9 +65,11 @@ impl Consensus {
         let clusters = h.leading_columns();
         write_clusters("clusters.tsv", &names.samples, h, &[], known, output)?;
         output.report.heading("The shared factors");
-        output
-            .report
-            .paragraph(&format!("{} Each source's W is in the folder `w`.", ending(&self.fit)));
+        output.report.paragraph(&format!(
+            "{} Each source's W is in the folder `w`. This is a consensus of several \
+             matrices; it is not cNMF, which pools many runs on one matrix of single cells.",
+            ending(&self.fit)
+        ));
         let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, known);
         axis.write_map_of_h("The consensus H", h, output)?;
         if let Some(known) = known {
@@ -74,7 +86,7 @@ impl Consensus {
         }
         let sizes = listed(groups.iter().map(|group| group.sample_count));
         let verdict = self.support.verdict();
-        let answer = if self.support.has_agreement() {
+        let answer = if self.support.is_usable() {
             format!("At rank {rank}, the consensus gives clusters of {sizes} samples. {verdict}")
         } else {
             format!("{verdict} So the clusters are no consensus, and should not be used.")
@@ -96,8 +108,14 @@ impl Consensus {
         let mut first_row = 0;
         for (at, (source, markers)) in sources.iter().zip(&self.markers).enumerate() {
             for (factor, genes) in markers.genes.iter().enumerate() {
-                let genes = if self.support.allows_markers(at, factor) { &genes[..] } else { &[] };
-                let leading = pick(&source.genes, genes.iter().take(SHOWN_MARKERS)).join(", ");
+                let is_supported = self.support.allows_markers(at, factor);
+                let genes = if is_supported { &genes[..] } else { &[] };
+                let mut leading = pick(&source.genes, genes.iter().take(SHOWN_MARKERS)).join(", ");
+                if is_supported && genes.is_empty() {
+                    let nearest = top_genes(&self.fit.genes[at], factor, SHOWN_MARKERS);
+                    leading =
+                        format!("none; nearest are {}", pick(&source.genes, &nearest).join(", "));
+                }
                 let support = self.support.describe(at, factor);
                 rows[factor].push(shown(&[
                     &(factor + 1),

@@ -10,6 +10,7 @@ use crate::error::{Result, quoted};
 use crate::matrix::Dense;
 use crate::method::classification::{drawn_samples, gene_logs};
 use crate::method::consensus_nmf::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
+use crate::method::preparation::ValueScale;
 use crate::preprocess::Measured;
 
 /// Of the factors, in the answer.
@@ -36,7 +37,10 @@ impl Support {
             control.report(0.95, "comparing the sources")?;
             let Measured { data, levels, .. } = Measured::leniently(&source.matrix, None)?;
             let columns = Vec::from_iter(samples.iter().map(|&sample| source.columns[sample]));
-            likenesses.push(Likenesses::of(&gene_logs(&data, &levels.samples, &columns)?));
+            let depths = Vec::from_iter(columns.iter().map(|&column| levels.samples[column]));
+            let has_low_counts = data.has_zeros || data.reading.scale == ValueScale::Counts;
+            let logs = gene_logs(&data, &levels.samples, &columns)?;
+            likenesses.push(Likenesses::of(&logs, has_low_counts.then_some(&depths)));
         }
         // A sample's depth is in all its factors, and the logarithms have none.
         let shares = h.row_shares();
@@ -53,21 +57,24 @@ impl Support {
         self.rank == 1 || self.sources.get(source).is_none_or(is_supported)
     }
 
-    pub fn has_agreement(&self) -> bool {
-        self.sources.is_empty() || !self.those(Standing::Agrees).is_empty()
+    /// Whether the clusters rest on anything, as far as could be told.
+    pub fn is_usable(&self) -> bool {
+        let supports = |own: &SourceSupport| {
+            own.standing == Standing::Agrees
+                && (self.rank == 1 || own.factors.iter().any(|own| own.is_supported))
+        };
+        self.is_untested() || self.sources.iter().any(supports)
     }
 
     /// Whole sentences, for the answer.
     pub fn verdict(&self) -> String {
-        if self.sources.is_empty() {
-            return format!(
-                "With under {LEAST_SAMPLES} samples, it cannot be told whether the sources agree."
-            );
+        if self.is_untested() {
+            return "There are too few samples or rows to tell whether the sources agree."
+                .to_owned();
         }
         let agreeing = self.those(Standing::Agrees);
         let mut sentences = vec![match agreeing.len() {
             0 => "The sources share no pattern of samples beyond chance.".to_owned(),
-            1 => format!("Only {} agrees with the other sources beyond chance.", agreeing[0]),
             _ => format!("The sources {} agree beyond chance.", listed(&agreeing)),
         }];
         sentences.extend(self.doubts());
@@ -93,6 +100,7 @@ impl Support {
                 Standing::Agrees => "agrees",
                 Standing::Apart => "apart",
                 Standing::Noise => "noise",
+                Standing::Untested => "untested",
             });
             let (agreement, p) = own.map(|own| (rounded(own.agreement), own.p)).unzip();
             let title = &source.title;
@@ -143,6 +151,10 @@ impl Support {
         table.finish()
     }
 
+    fn is_untested(&self) -> bool {
+        self.sources.iter().all(|own| own.standing == Standing::Untested)
+    }
+
     fn titles_where(&self, test: impl Fn(&SourceSupport) -> bool) -> Vec<String> {
         let passing = self.sources.iter().zip(&self.titles).filter(|(own, _)| test(own));
         passing.map(|(_, title)| quoted(title)).collect()
@@ -152,18 +164,17 @@ impl Support {
         self.titles_where(|own| own.standing == standing)
     }
 
-    /// A source cannot be blamed for not agreeing with noise.
     fn doubts(&self) -> Vec<String> {
         let [noise, apart] = [Standing::Noise, Standing::Apart].map(|own| self.those(own));
         let mut doubts = Vec::new();
         if !noise.is_empty() {
             doubts.push(format!(
-                "There is nothing to tell {} from noise, which only blurs the factors; leave such \
-                 a source out.",
+                "The values of {} look like pure noise, which only blurs the factors; leave such a \
+                 source out.",
                 listed(&noise)
             ));
         }
-        if !apart.is_empty() && self.sources.len() - noise.len() > 1 {
+        if !apart.is_empty() {
             doubts.push(format!(
                 "The patterns in {} are in no other source. Check that the samples are named \
                  rightly there, since shuffled ones look like this.",

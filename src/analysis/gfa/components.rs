@@ -5,12 +5,9 @@ use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, listed, rounded, shown};
 use crate::analysis::summary::Group;
-use crate::error::{Result, counted};
+use crate::error::Result;
 use crate::matrix::Names;
-use crate::method::gfa::{Component, Constants, Draw, GfaSettings, Side, Sparsity};
-
-/// The answer names so many sets of views; the report has them all.
-const MOST_IN_ANSWER: usize = 12;
+use crate::method::gfa::{Artefact, Component, Constants, Draw, GfaSettings, Side, Sparsity};
 
 /// One mode of the chain that is reported.
 pub struct Fitted<'a> {
@@ -22,47 +19,10 @@ pub struct Fitted<'a> {
     pub components: &'a [Component],
     /// Of the components.
     pub names: Vec<String>,
-    /// So many of them, the first, came back in other chains. None with one chain.
-    pub reproduced: Option<usize>,
-}
-
-pub fn answer(modes: &[Fitted], chains: usize) -> String {
-    if modes.iter().all(|mode| mode.components.is_empty()) {
-        return "There was no structure found: no component stands above the noise, so each missing \
-                cell is predicted by its feature's mean."
-            .to_owned();
-    }
-    let found = |mode: &Fitted| {
-        let sets = mode.sets_of_views();
-        let phrase = |(views, members): &(Vec<usize>, Vec<usize>)| {
-            format!("{} {}", members.len(), mode.sharing(views))
-        };
-        let mut phrases: Vec<String> = sets.iter().take(MOST_IN_ANSWER).map(phrase).collect();
-        if sets.len() > MOST_IN_ANSWER {
-            phrases.push("more in the report".to_owned());
-        }
-        let (all, phrases) = (mode.components.len(), phrases.join("; "));
-        let (trusted, count) = (mode.trusted().len(), counted(all, "component"));
-        match mode.reproduced {
-            _ if all == 0 => count,
-            None => format!("{count}: {phrases}"),
-            Some(0) => format!(
-                "{count}, but none that comes back in enough of the {chains} chains to be \
-                 interpreted by itself: {phrases}"
-            ),
-            _ if trusted == all => {
-                format!("{count}, on which the {chains} chains agree: {phrases}")
-            }
-            _ => format!(
-                "{} on which the {chains} chains agree: {phrases}. The fit also uses {} that \
-                 the chains do not agree on",
-                counted(trusted, "component"),
-                counted(all - trusted, "other")
-            ),
-        }
-    };
-    let second = modes.get(1).map(|mode| format!(" The second mode has {}.", found(mode)));
-    format!("Found {}.{}", found(&modes[0]), second.unwrap_or_default())
+    /// Whether each came back in other chains. None with one chain.
+    pub are_robust: Vec<Option<bool>>,
+    /// Of the last ones.
+    pub artefacts: &'a [Artefact],
 }
 
 impl<'a> Fitted<'a> {
@@ -78,7 +38,10 @@ impl<'a> Fitted<'a> {
                 constants: &sampled.constants[mode],
                 draws: &sampled.chains[chosen].draws[mode],
                 components,
-                reproduced: sampled.comparison.reproduced(mode),
+                are_robust: (0..components.len())
+                    .map(|at| sampled.comparison.is_robust(mode, at))
+                    .collect(),
+                artefacts: if mode == 0 { &sampled.comparison.artefacts } else { &[] },
                 names: numbers.by_ref().take(components.len()).map(|n| format!("c{n}")).collect(),
             }
         };
@@ -116,14 +79,11 @@ impl<'a> Fitted<'a> {
         views.into_iter().map(|view| self.joined.views[view].name.clone()).collect()
     }
 
-    /// Those that the answer is about: the reproduced ones, or all if there are none.
+    /// Those that the answer is about: the robust ones, or all if there are none; but no artefact.
     pub fn trusted(&self) -> &[Component] {
-        let count = self.reproduced.filter(|&count| count > 0);
-        &self.components[..count.unwrap_or(self.components.len())]
-    }
-
-    fn is_reproduced(&self, at: usize) -> Option<bool> {
-        self.reproduced.map(|count| at < count)
+        let all = self.components.len() - self.artefacts.len();
+        let robust = self.are_robust[..all].iter().filter(|&&own| own == Some(true)).count();
+        &self.components[..if robust > 0 { robust } else { all }]
     }
 
     pub fn named(&self) -> impl Iterator<Item = (&String, &Component)> {
@@ -131,7 +91,7 @@ impl<'a> Fitted<'a> {
     }
 
     /// Each set of views with the trusted components that are active in just those; the widest first.
-    fn sets_of_views(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
+    pub fn sets_of_views(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
         let mut sets = std::collections::BTreeMap::<Vec<usize>, Vec<usize>>::new();
         for (at, component) in self.trusted().iter().enumerate() {
             sets.entry(component.views().collect()).or_default().push(at);
@@ -141,7 +101,7 @@ impl<'a> Fitted<'a> {
         sets
     }
 
-    fn sharing(&self, views: &[usize]) -> String {
+    pub fn sharing(&self, views: &[usize]) -> String {
         let names = listed(self.view_names(views.iter().copied()));
         match (views.len(), self.joined.views.len()) {
             (_, 1) => format!("in {names}"),
@@ -187,7 +147,7 @@ impl<'a> Fitted<'a> {
                 &(component.strength as f32),
                 &samples,
                 &features,
-                &self.is_reproduced(at),
+                &self.are_robust[at],
             ])?;
         }
         loadings.finish()?;
@@ -240,7 +200,7 @@ impl<'a> Fitted<'a> {
         let row = |(at, (name, component)): (usize, (&String, &Component))| {
             let (samples, features) = (component.samples(), component.features());
             let is_back =
-                self.is_reproduced(at).map_or("untested", |is| if is { "yes" } else { "no" });
+                self.are_robust[at].map_or("untested", |is| if is { "yes" } else { "no" });
             let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
             let views = self.view_names(component.views()).join(", ");
             shown(&[name, &is_back, &views, &samples.len(), &features.len(), &leading.join(", ")])
@@ -252,7 +212,7 @@ impl<'a> Fitted<'a> {
         let files =
             files[..3 + usize::from(is_sparse)].iter().map(|file| format!("`{}`", self.file(file)));
         output.report.paragraph(&format!(
-            "Those that come back in other chains lead, the strongest first. Do not interpret the \
+            "Those that come back in other chains lead, the largest first. Do not interpret the \
              others one by one. A component's sign is arbitrary. Files: {}.",
             listed(files)
         ));

@@ -103,8 +103,13 @@ impl Sampled {
 
         control.report(SAMPLING, "comparing the chains")?;
         let Chains { sides, settings } = units;
-        let comparison =
-            ChainComparison::of(&chains, &sides, options.robust_correlation, options.robust_share);
+        let comparison = ChainComparison::of(
+            &chains,
+            &sides,
+            options.robust_correlation,
+            options.robust_share,
+            &views.scales.depths(),
+        );
         let mut sampled = Self {
             views,
             normalisation,

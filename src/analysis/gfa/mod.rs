@@ -1,5 +1,6 @@
 //! Group Factor Analysis: which patterns several views share, and what their missing values are.
 
+mod answer;
 mod batch;
 mod cells;
 mod chains;

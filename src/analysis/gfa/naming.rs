@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::analysis::common::copies::first_copy;
 use crate::error::{Error, Result, quoted};
-use crate::matrix::{Stats, StoredMatrix};
+use crate::matrix::StoredMatrix;
 
 /// Their files' names without the endings. A view's number stands in for a name, and tells equal
 /// ones apart.
@@ -24,10 +25,7 @@ pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
 
 /// A copy shares even its noise with the original, which would pass for dozens of components.
 pub fn refuse_copies(matrices: &[&StoredMatrix]) -> Result<()> {
-    let prints = matrices.iter().map(|matrix| fingerprint(matrix)).collect::<Result<Vec<_>>>()?;
-    let original =
-        |copy: usize| Some((prints[..copy].iter().position(|own| *own == prints[copy])?, copy));
-    let Some((original, copy)) = (0..prints.len()).find_map(original) else { return Ok(()) };
+    let Some((original, copy)) = first_copy(matrices)? else { return Ok(()) };
     let names = view_names(matrices);
     let message = format!(
         "{} and {} hold the same values, so everything in them would seem shared; give each view \
@@ -36,14 +34,4 @@ pub fn refuse_copies(matrices: &[&StoredMatrix]) -> Result<()> {
         quoted(&names[copy])
     );
     Err(Error::unsuitable(message).for_option("view"))
-}
-
-/// Each sample's name and statistics, whatever the order of the rows and the columns.
-fn fingerprint(matrix: &StoredMatrix) -> Result<Vec<(String, [u32; 4])>> {
-    let digest =
-        |own: Stats| [own.min, own.max, own.sum as f32, own.deviance as f32].map(f32::to_bits);
-    let digests = matrix.column_stats()?.into_iter().map(digest);
-    let mut samples = Vec::from_iter(matrix.names()?.samples.into_iter().zip(digests));
-    samples.sort_unstable();
-    Ok(samples)
 }

@@ -1,7 +1,8 @@
 //! A fit's results, in the order of its report.
 
+use super::answer::{answer, warn_of_artefacts};
 use super::cells::Cells;
-use super::components::{self, Fitted};
+use super::components::Fitted;
 use super::fit::{SAMPLING, Sampled, Views};
 use super::model::Model;
 use super::options::{GfaOptions, NORMALISATIONS};
@@ -25,7 +26,8 @@ pub fn write(
     checks::warn_of_scales(&modes[0], &sampled.view_variances, output);
     let fitted = Fitted::all(sampled);
     let mut groups = Vec::new();
-    let mut answer = components::answer(&fitted, sampled.chains.len());
+    warn_of_artefacts(&fitted[0], output);
+    let mut answer = answer(&fitted, sampled.chains.len());
     for mode in &fitted {
         control.report(0.05, "drawing the figures")?;
         groups.extend(mode.write_components(&sampled.settings, output)?);
@@ -78,7 +80,10 @@ pub fn write(
 fn describe_choice(joined: &Joined, options: &GfaOptions) -> Option<String> {
     let most = options.most_fitted();
     if options.top_genes.is_some() {
-        return Some(format!("Kept at most {most} features of each view, the most variable."));
+        return Some(format!(
+            "Kept at most {} of each view, the most variable.",
+            counted(most, "feature")
+        ));
     }
     (joined.features_up_to(most) < joined.features()).then(|| format!(
         "Found the components from the {most} most variable features of each view, and then the \

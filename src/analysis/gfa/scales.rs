@@ -75,6 +75,13 @@ impl Scales {
         scale.map_or(value, |scale| scale.value(value, self.levels[view.number - 1][sample]))
     }
 
+    /// The samples' levels in each view whose noise follows them.
+    pub fn depths(&self) -> Vec<&[f64]> {
+        let views = self.logs.iter().zip(&self.levels);
+        let counted = views.filter(|(scale, _)| scale.as_ref().is_some_and(LogScale::has_offset));
+        counted.map(|(_, levels)| &levels[..]).collect()
+    }
+
     /// Views of the second mode are numbered after all of these.
     pub fn of_view(&self, view: &View) -> Option<&LogScale> {
         self.logs.get(view.number - 1)?.as_ref()

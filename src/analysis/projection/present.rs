@@ -96,16 +96,16 @@ impl Projected {
         output.warn_of("sample", &pick(samples, &self.trust.unlike), |count, names| {
             format!(
                 "The basis does not fit {count}, whose relative error is far above that of its own \
-                 samples: {names}. Do not trust their clusters, and check that the values are on \
-                 the scale of the basis's input."
+                 samples: {names}. Do not trust such a sample's cluster, and check that the values \
+                 are on the scale of the basis's input."
             )
         });
         if self.trust.shifted > 0 {
             output.warn(format!(
                 "The new samples differ from the basis's in a way that most of them share, as on \
                  another platform, which raises the relative error of {}. Among themselves they \
-                 vary as the basis's do, so their clusters can be used; take care with those that \
-                 have a small margin.",
+                 vary as the basis's do, so their clusters are a fair guide, but the shift can move a \
+                 sample whose margin is small.",
                 counted(self.trust.shifted, "sample")
             ));
         }

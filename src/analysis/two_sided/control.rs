@@ -2,31 +2,21 @@
 
 use crate::error::{Error, Result, quoted, some_of};
 
-const CONTROL_WORDS: [&str; 12] = [
-    "control",
-    "controls",
-    "ctrl",
-    "normal",
-    "healthy",
-    "wt",
-    "wildtype",
-    "untreated",
-    "vehicle",
-    "dmso",
-    "mock",
-    "baseline",
-];
+const CONTROL_WORDS: &str = "baseline control controls ctl ctrl dmso healthy mock normal placebo \
+                             scramble scrambled sham shctrl sictrl uninfected untreated untrt \
+                             vehicle wildtype wt";
 
-/// The one group that is named like a control, or else the first.
+/// The one group that is named most like a control, or else the first.
 pub fn usual_control(groups: &[String]) -> usize {
     let is_control_word =
-        |word: &str| CONTROL_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word));
-    let is_named_so = |&group: &usize| {
-        let words: Vec<&str> =
-            groups[group].split(|letter: char| !letter.is_alphabetic()).collect();
-        is_control_word(&words.concat()) || words.into_iter().any(is_control_word)
+        |word: &str| CONTROL_WORDS.split(' ').any(|own| own.eq_ignore_ascii_case(word));
+    let likeness = |name: &String| {
+        let words: Vec<&str> = name.split(|letter: char| !letter.is_alphabetic()).collect();
+        let count = words.iter().filter(|word| is_control_word(word)).count();
+        count.max(is_control_word(&words.concat()).into())
     };
-    match Vec::from_iter((0..groups.len()).filter(is_named_so))[..] {
+    let most = groups.iter().map(likeness).max();
+    match Vec::from_iter((0..groups.len()).filter(|&at| Some(likeness(&groups[at])) == most))[..] {
         [only] => only,
         _ => 0,
     }
@@ -48,9 +38,15 @@ mod tests {
     fn control_is_the_one_group_named_like_one() {
         let control =
             |names: &str| super::usual_control(&Vec::from_iter(names.split(',').map(String::from)));
-        let second =
-            ["KO,WT", "treated,Untreated", "mutant,wild-type", "abnormal,Normal_2", "a,ctrl1,b"];
-        assert_eq!(second.map(control), [1; 5]);
+        let second = [
+            "KO,WT",
+            "treated,Untreated",
+            "mutant,wild-type",
+            "abnormal,Normal_2",
+            "a,ctrl1,b",
+            "WT_treated,WT_untreated",
+        ];
+        assert_eq!(second.map(control), [1; 6]);
         assert_eq!(["a,b", "KO,WT male,WT female"].map(control), [0; 2]);
     }
 }

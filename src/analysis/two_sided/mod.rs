@@ -5,6 +5,7 @@ mod control;
 mod figures;
 mod genes;
 mod options;
+mod overlooked;
 mod plan;
 mod present;
 mod sheet;

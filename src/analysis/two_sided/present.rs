@@ -3,6 +3,7 @@
 use super::compute::{Tested, describe_shift};
 use super::genes::{Comparison, GeneResults};
 use super::options::PROCEDURES;
+use super::overlooked::overlooked_blocks;
 use super::plan::TestPlan;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
@@ -57,18 +58,23 @@ fn describe_counts(
     let control = name(design.control);
     if let [group] = design.compared[..] {
         let group = name(group);
-        return format!(
-            "Of {genes} tested, {up} go up and {down} go down in {group} against {control}."
-        );
+        return format!("Of {genes} tested, {} in {group} against {control}.", moves(up, down));
     }
-    let overall = format!("Of {genes} tested, {} differ between the groups.", up + down);
+    let verb = if up + down == 1 { "differs" } else { "differ" };
+    let overall = format!("Of {genes} tested, {} {verb} between the groups.", up + down);
     if comparisons.len() > MOST_NAMED {
         return format!("{overall} The report compares each group with {control}.");
     }
     let each = comparisons.iter().map(|Comparison { group, up, down }| {
-        format!("{} go up and {} go down in {}", up.len(), down.len(), quoted(group))
+        format!("{} in {}", moves(up.len(), down.len()), quoted(group))
     });
     format!("{overall} Against {control}, {}.", Vec::from_iter(each).join("; "))
+}
+
+/// "3 go up and 1 goes down"
+fn moves(up: usize, down: usize) -> String {
+    let verb = |count: usize| if count == 1 { "goes" } else { "go" };
+    format!("{up} {} up and {down} {} down", verb(up), verb(down))
 }
 
 /// Gives what was corrected for, and how the noise was measured.
@@ -83,7 +89,7 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
             format!("The test leaves out {count} with no other of the same {heading}: {names}.")
         });
     }
-    if let Some(heading) = model.overlooked_blocks(&plan.known) {
+    if let Some(heading) = overlooked_blocks(plan, &tested.anova) {
         output.warn(format!(
             "The column {} of the sample sheet seems to hold pairs or batches, but the test took \
              the samples as unrelated. Name it in `blockColumn` to compare within them.",
@@ -106,6 +112,11 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
              so holm ran instead. It assumes normal noise.",
             model.design.partitions(&tested.anova.tests[0].hypothesis)
         ));
+    } else if tested.calls.has_holm_comparisons {
+        output.warn(
+            "Some groups were compared with the control by holm, which assumes normal noise, since \
+             there were too few samples or `permutations` to do that by permutation.",
+        );
     }
     steps
 }

@@ -13,7 +13,6 @@ use crate::stats::members_of;
 
 /// Each has a test of every gene.
 const MOST_GROUPS: usize = 200;
-const BLOCK_WORDS: [&str; 7] = ["batch", "block", "donor", "pair", "patient", "subject", "litter"];
 
 pub struct Model {
     pub design: Design,
@@ -53,23 +52,6 @@ impl Model {
             Error::unsuitable(describe_flaw(flaw, &columns, option, known)).for_option(option)
         })?;
         Ok(Self { design, block_heading, covariate_headings })
-    }
-
-    /// A column that seems to hold pairs or batches, where none was named.
-    pub fn overlooked_blocks<'a>(&self, known: &'a KnownClasses) -> Option<&'a str> {
-        let seems_so = |column: &&SheetColumn| {
-            if column.cells.contains(&None) || self.covariate_headings.contains(&column.heading) {
-                return false;
-            }
-            let nuisance = Nuisance::of_blocks(&categories(column));
-            let heading = column.heading.to_lowercase();
-            let is_pairs = nuisance.blocks.iter().all(|own| own.len() == known.names().len());
-            let is_named_so = BLOCK_WORDS.iter().any(|word| heading.contains(word));
-            (is_pairs || is_named_so && column.tells_groups())
-                && Design::new(self.design.groups.clone(), 0, nuisance).is_ok()
-        };
-        let column = known.others.iter().find(seems_so).filter(|_| self.block_heading.is_none());
-        column.map(|column| column.heading.as_str())
     }
 }
 
@@ -114,7 +96,7 @@ fn refuse_empty_cells(column: &SheetColumn, option: &str, samples: &[String]) ->
 }
 
 /// Of a column with no empty cell.
-fn categories(column: &SheetColumn) -> Vec<usize> {
+pub fn categories(column: &SheetColumn) -> Vec<usize> {
     numbered(&column.cells).into_iter().flatten().collect()
 }
 

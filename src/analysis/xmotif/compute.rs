@@ -5,11 +5,13 @@ use super::plan::XmotifPlan;
 use crate::analysis::common::enrichment::Background;
 use crate::analysis::plan::Context;
 use crate::error::Result;
-use crate::matrix::Dense;
+use crate::matrix::{Dense, StoredMatrix};
+use crate::method::preparation::LEAST_GENES_FOR_LEVELS;
 use crate::method::xmotif::{
     Classifier, Folds, Motif, MotifSource, Pattern, Prediction, Training, Tries,
 };
 use crate::preprocess::LogScale;
+use crate::stats::{mean_and_deviation, median};
 
 /// Of each sample.
 pub type Predictions = Vec<Option<Prediction>>;
@@ -66,16 +68,20 @@ fn classify(
 ) -> Result<Option<Classified>> {
     let Some(classes) = &plan.classes else { return Ok(None) };
     let scale = LogScale::suited_to(&plan.matrix, plan.options.input)?;
-    folds.logs = scale.as_ref().map(|scale| scale.logs(&plan.matrix, "input")).transpose()?;
-    let logs = folds.logs.as_ref().unwrap_or(&folds.training.values);
+    let logs_of = |matrix: &StoredMatrix, option: &str| match &scale {
+        Some(scale) => scale.logs(matrix, option),
+        None => matrix.to_dense(),
+    };
+    let logs = logs_of(&plan.matrix, "input")?;
+    let mean = |row: &[f32]| mean_and_deviation(row.iter().map(|&log| log.into())).0;
+    let means: Vec<f64> = logs.each_row().map(mean).collect();
+    let logs = folds.logs.insert(levelled(&logs, means.iter().copied().enumerate()));
     let Some(classifier) = Classifier::new(motifs, logs, classes) else { return Ok(None) };
     let own = classifier.predict_all(logs, Some);
     let mut batches = Vec::new();
     for batch in &plan.batches {
-        let logs = match &scale {
-            Some(scale) => scale.logs(&batch.matrix, "predict")?,
-            None => batch.matrix.to_dense()?,
-        };
+        let known = batch.rows.iter().zip(&means).filter_map(|(row, &mean)| Some(((*row)?, mean)));
+        let logs = levelled(&logs_of(&batch.matrix, "predict")?, known);
         batches.push(classifier.predict_all(&logs, |gene| batch.rows[gene]));
     }
     let mut left_out = None;
@@ -84,4 +90,16 @@ fn classify(
         left_out = Some(finished.digests.into_values().collect());
     }
     Ok(Some(Classified { classifier, scale, own, left_out, batches }))
+}
+
+/// Takes from each sample how far its genes lie above their `means` in the median. Those come with
+/// their rows.
+fn levelled(logs: &Dense, means: impl Iterator<Item = (usize, f64)> + Clone) -> Dense {
+    let level = |sample: usize| {
+        let steps = means.clone().map(|(row, mean)| f64::from(logs[(row, sample)]) - mean);
+        let mut steps = Vec::from_iter(steps.filter(|step| !step.is_nan()));
+        if steps.len() < LEAST_GENES_FOR_LEVELS { 0.0 } else { median(&mut steps) }
+    };
+    let levels = Vec::from_iter((0..logs.columns()).map(level));
+    logs.map(|sample, log| log - levels[sample])
 }

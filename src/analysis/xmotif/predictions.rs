@@ -81,7 +81,8 @@ pub fn write_batches(
     found: &Classified,
     output: &mut Output,
 ) -> Result<Vec<SampleClass>> {
-    let usual = found.own.iter().flatten().map(|own| own.distance).fold(1.0, f64::max);
+    // No training sample is far, and neither is one within a standard deviation of its class.
+    let most = found.own.iter().flatten().map(|own| 1.3 * own.distance).fold(1.3, f64::max);
     let mut samples = Vec::new();
     for (number, (batch, predictions)) in (1..).zip(plan.batches.iter().zip(&found.batches)) {
         let used = found.classifier.voters.iter().map(|voter| &voter.gene);
@@ -92,13 +93,12 @@ pub fn write_batches(
                  which its distances leave out: {names}."
             )
         });
-        let is_far =
-            |at: usize| predictions[at].as_ref().is_some_and(|one| one.distance > 3.0 * usual);
+        let is_far = |at: usize| predictions[at].as_ref().is_some_and(|one| one.distance > most);
         output.warn_of("sample", &names_where(&batch.samples, is_far), |count, names| {
             format!(
-                "Matrix {number} of `predict` has {count} over three times as far from every class \
-                 as any training sample: {names}. Do not trust their classes, and check that the \
-                 values are on the training scale."
+                "Matrix {number} of `predict` has {count} much further from every class than \
+                 any training sample: {names}. Do not trust such a sample's class, and check that \
+                 the values and the genes' names are like the training ones."
             )
         });
 

@@ -12,6 +12,8 @@ use crate::stats::random_stream;
 
 /// With fewer, not even two plain classes could pass.
 pub const LEAST_SAMPLES: usize = 10;
+/// With fewer, taking out a sample's level leaves too little.
+const LEAST_GENES: usize = 4;
 const SHUFFLES: usize = 999;
 const MOST_P: f64 = 0.01;
 /// Of a factor's variance over the samples, for a source to count as showing it.
@@ -27,6 +29,8 @@ pub enum Standing {
     Apart,
     /// Not even its own genes agree.
     Noise,
+    /// It has too few genes, or there is no other source to compare it with.
+    Untested,
 }
 
 pub struct SourceSupport {
@@ -48,21 +52,25 @@ pub struct FactorSupport {
 /// What is kept of a source's logarithms.
 pub struct Likenesses {
     products: DMatrix<f64>,
-    /// The p of the agreement between its odd and its even genes.
-    own_p: f64,
+    pattern: DMatrix<f64>,
+    /// The p of the agreement between its odd and its even genes, if it has enough.
+    own_p: Option<f64>,
 }
 
 impl Likenesses {
-    /// `logs` is genes by samples, centred both ways.
-    pub fn of(logs: &DMatrix<f64>) -> Self {
+    /// `logs` is genes by samples, centred both ways. Counts come with their samples' `depths`.
+    pub fn of(logs: &DMatrix<f64>, depths: Option<&[f64]>) -> Self {
+        let of_depth = depths.map_or(Vec::new(), depth_patterns);
         let half = |first: usize| {
             let mut own = logs.select_rows(&Vec::from_iter((first..logs.nrows()).step_by(2)));
             for mut sample in own.column_iter_mut() {
                 sample.add_scalar_mut(-sample.mean());
             }
-            pattern(&(own.transpose() * own))
+            pattern(&(own.transpose() * own), &of_depth)
         };
-        Self { products: logs.transpose() * logs, own_p: agreement(&half(0), &half(1)).1 }
+        let products = logs.transpose() * logs;
+        let own_p = (logs.nrows() >= LEAST_GENES).then(|| agreement(&half(0), &half(1)).1);
+        Self { pattern: pattern(&products, &of_depth), products, own_p }
     }
 
     /// Ridge regression, whose errors for left-out samples have a closed form.
@@ -93,24 +101,30 @@ impl Likenesses {
 impl SourceSupport {
     /// `factors` has each one's weight in the samples of the `sources`.
     pub fn all(sources: &[Likenesses], factors: &[DVector<f64>]) -> Vec<Self> {
-        let patterns = Vec::from_iter(sources.iter().map(|source| pattern(&source.products)));
-        let together: DMatrix<f64> = patterns.iter().sum();
-        let judge = |(source, own): (&Likenesses, &DMatrix<f64>)| {
-            let (agreement, p) = agreement(own, &(&together - own));
-            let standing = match [p, source.own_p].map(|p| p <= MOST_P) {
-                [true, _] => Standing::Agrees,
-                [false, true] => Standing::Apart,
-                [false, false] => Standing::Noise,
+        let together: DMatrix<f64> = sources.iter().map(|source| &source.pattern).sum();
+        let judge = |source: &Likenesses| {
+            let (agreement, p) = agreement(&source.pattern, &(&together - &source.pattern));
+            let standing = match source.own_p {
+                _ if p <= MOST_P => Standing::Agrees,
+                None => Standing::Untested,
+                Some(own_p) if own_p <= MOST_P => Standing::Apart,
+                Some(_) => Standing::Noise,
             };
             Self { standing, agreement, p, factors: source.support(factors) }
         };
-        let mut all: Vec<Self> = sources.iter().zip(&patterns).map(judge).collect();
+        let mut all: Vec<Self> = sources.iter().map(judge).collect();
+        // A source cannot be blamed for not agreeing with noise.
+        let has_patterns =
+            |own: &&mut Self| matches!(own.standing, Standing::Agrees | Standing::Apart);
+        if let [only] = &mut Vec::from_iter(all.iter_mut().filter(has_patterns))[..] {
+            only.standing = Standing::Untested;
+        }
         for factor in 0..factors.len() {
             let best = all.iter().map(|own| own.factors[factor].predicted).fold(0.0, f64::max);
             for Self { standing, factors, .. } in &mut all {
                 // What any other source shows of a factor is only its own pull on H.
                 factors[factor].is_supported &= match standing {
-                    Standing::Agrees => true,
+                    Standing::Agrees | Standing::Untested => true,
                     Standing::Apart => factors[factor].predicted == best,
                     Standing::Noise => false,
                 };
@@ -120,20 +134,40 @@ impl SourceSupport {
     }
 }
 
-/// How alike each two samples are, with length 1. What each sample has with all others is taken
-/// out (Székely and Rizzo 2014), since in noise too it follows the sample's noisiness.
-fn pattern(products: &DMatrix<f64>) -> DMatrix<f64> {
-    let count = products.nrows() as f64;
+/// How alike each two samples are, with length 1 and without the orthonormal patterns `apart`.
+fn pattern(products: &DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
     let sizes = products.diagonal().map(|square| square.sqrt().max(1e-4));
-    let mut cosines = products.map_with_location(|i, j, own| own / (sizes[i] * sizes[j]));
-    cosines.fill_diagonal(0.0);
-    let levels = cosines.column_sum() / (count - 2.0);
+    let cosines = products.map_with_location(|i, j, own| own / (sizes[i] * sizes[j]));
+    own_part(cosines, apart)
+}
+
+/// Low counts look alike in samples of like depth, in every source. A cubic in the depth's
+/// logarithm stands for that.
+fn depth_patterns(depths: &[f64]) -> Vec<DMatrix<f64>> {
+    let logs = DVector::from_iterator(depths.len(), depths.iter().map(|own| own.max(1e-6).ln()));
+    let logs = logs.add_scalar(-logs.mean());
+    let powers = [1, 2, 3].map(|power| logs.map(|log| log.powi(power)));
+    let mut patterns = Vec::new();
+    for (a, b) in (0..3).flat_map(|b| (0..=b).map(move |a| (a, b))) {
+        patterns.push(own_part((&powers[a] * powers[b].transpose()).symmetric_part(), &patterns));
+    }
+    patterns
+}
+
+/// What each sample has with all others is taken out too (Székely and Rizzo 2014), since even in
+/// noise it follows the sample's noisiness.
+fn own_part(mut pairs: DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
+    let count = pairs.nrows() as f64;
+    pairs.fill_diagonal(0.0);
+    let levels = pairs.column_sum() / (count - 2.0);
     let overall = levels.sum() / (count - 1.0);
-    let mut centred = cosines.map_with_location(|i, j, own| own - levels[i] - levels[j] + overall);
-    centred.fill_diagonal(0.0);
-    let length = centred.norm();
-    // Less is rounding, in a source that does not vary.
-    if length > 1e-3 { centred / length } else { centred * 0.0 }
+    let mut own = pairs.map_with_location(|i, j, own| own - levels[i] - levels[j] + overall);
+    own.fill_diagonal(0.0);
+    for other in apart {
+        own -= other * own.dot(other);
+    }
+    // Less is rounding, as in a source that does not vary.
+    own.try_normalize(1e-3).unwrap_or_else(|| own * 0.0)
 }
 
 /// The cosine of two patterns, and its p.
@@ -178,7 +212,7 @@ mod tests {
         });
         logs.row_iter_mut().for_each(|mut gene| gene.add_scalar_mut(-gene.mean()));
         logs.column_iter_mut().for_each(|mut sample| sample.add_scalar_mut(-sample.mean()));
-        Likenesses::of(&logs)
+        Likenesses::of(&logs, None)
     }
 
     #[test]

@@ -12,10 +12,13 @@ use super::grid::add_scaled;
 use super::mode::{Mode, gram};
 use super::posterior::Draw;
 use super::regression::Regression;
+use crate::matrix::largest;
 
 /// How much more the scores' correlations cost than the loadings' do in all views together. With
 /// less, the axes of real data differ more between chains.
 const STIFFNESS: f64 = 3.0;
+/// Times the share of a view's signal that scores unrelated to it would explain.
+const BEYOND_CHANCE: f64 = 4.0;
 /// Of the largest. Scores with a combination of less variance cannot be made orthogonal.
 const LEAST_VARIANCE: f64 = 1e-6;
 
@@ -70,6 +73,7 @@ impl Evidence {
     /// nothing to turn.
     pub fn turn(&self, draws: &mut [Draw]) -> Option<Activity> {
         let of_loadings = self.axes()?;
+        let samples = draws[0].parts[0].x.len();
         let of_scores = of_loadings.clone().try_inverse()?.transpose();
         for Draw { parts, .. } in draws {
             let xs = mixed(&Vec::from_iter(parts.iter().map(|part| &part.x[..])), &of_scores);
@@ -79,14 +83,11 @@ impl Evidence {
                 part.w = w;
             }
         }
-        let activity = |axis: DVector<f64>| {
-            let square = |matrix: &DMatrix<f64>| axis.dot(&(matrix * &axis));
-            let is_active = |own: &ViewSums| {
-                square(&own.signal) / square(&own.spread) > own.allowance / self.draws
-            };
-            self.views.iter().map(is_active).collect()
-        };
-        Some(of_loadings.column_iter().map(|axis| activity(axis.into_owned())).collect())
+        let by_view = Vec::from_iter(
+            self.views.iter().map(|own| own.active(&of_loadings, self.draws, samples)),
+        );
+        let views_of = |k: usize| by_view.iter().map(|active| active[k]).collect();
+        Some((0..of_loadings.ncols()).map(views_of).collect())
     }
 
     /// What the loadings are multiplied by. The scores then have a mean square of 1.
@@ -117,6 +118,48 @@ impl Evidence {
             axis *= square.sqrt();
         }
         Some(axes)
+    }
+}
+
+impl ViewSums {
+    /// Whether each axis stands above the view's noise, and is more than a chance copy of others.
+    fn active(&self, axes: &DMatrix<f64>, draws: f64, samples: usize) -> Vec<bool> {
+        let own = self.with_own_loadings(axes, draws);
+        let squares = (axes.tr_mul(&self.loadings) * axes).diagonal();
+        let by_chance = squares.sum() / (samples - 1) as f64;
+        let is_large = |k: usize| {
+            self.is_above_noise(&axes.column(k).into_owned(), draws)
+                && squares[k] > BEYOND_CHANCE * by_chance
+        };
+        (0..axes.ncols()).map(|k| own[k] || is_large(k)).collect()
+    }
+
+    /// Scores that correlate by chance leave a faint copy of one component's loadings in another,
+    /// which is no sharing. So the strongest goes first, and the others are judged without what
+    /// they have of it.
+    fn with_own_loadings(&self, axes: &DMatrix<f64>, draws: f64) -> Vec<bool> {
+        let mut is_active = vec![false; axes.ncols()];
+        let mut left = Vec::from_iter(axes.column_iter().map(|axis| axis.into_owned()).enumerate());
+        loop {
+            left.retain(|(_, axis)| self.is_above_noise(axis, draws));
+            if left.is_empty() {
+                return is_active;
+            }
+            let (k, strongest) = left.remove(largest(left.iter().map(|(_, axis)| self.wald(axis))));
+            is_active[k] = true;
+            let pull = &self.signal * &strongest;
+            for (_, axis) in &mut left {
+                axis.axpy(-axis.dot(&pull) / strongest.dot(&pull), &strongest, 1.0);
+            }
+        }
+    }
+
+    fn is_above_noise(&self, axis: &DVector<f64>, draws: f64) -> bool {
+        self.wald(axis) > self.allowance / draws
+    }
+
+    fn wald(&self, axis: &DVector<f64>) -> f64 {
+        axis.dot(&(&self.signal * axis)) / axis.dot(&(&self.spread * axis))
     }
 }
 

@@ -107,11 +107,11 @@ pub fn sample(
 }
 
 impl Chain {
-    /// Those that are active in some view, for some sample, in most draws; the strongest first.
+    /// Those that are active in some view, for some sample, in most draws; the largest first.
     pub fn components(&self, mode: usize, side: &Side) -> Vec<Component> {
         let mut all = self.components_at(0..self.draws[mode][0].parts.len(), mode, side);
         all.retain(|one| one.views().next().is_some() && !one.samples().is_empty());
-        all.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        all.sort_by(|a, b| b.size().total_cmp(&a.size()));
         all
     }
 

@@ -1,5 +1,6 @@
 //! What several chains found, side by side, and which of them to report.
 
+use super::artefacts::Artefact;
 use super::chain::Chain;
 use super::data::Side;
 use super::posterior::Component;
@@ -7,18 +8,28 @@ use super::robust::{Robust, robust_components};
 use crate::matrix::largest;
 
 pub struct ChainComparison {
-    /// For each chain and mode. In the chosen chain, the robust ones come first.
+    /// For each chain and mode. In the chosen chain, the robust ones come first, and the artefacts
+    /// last.
     pub components: Vec<Vec<Vec<Component>>>,
     /// For each mode, if there are several chains.
     pub robust: Vec<Vec<Robust>>,
     /// The chain with the most robust components and the fewest others, and among those the
     /// likeliest.
     pub chosen: usize,
+    /// Of the chosen chain's last components in the first mode.
+    pub artefacts: Vec<Artefact>,
 }
 
 impl ChainComparison {
-    /// `least_correlation` and `least_share` are as in [`robust_components`].
-    pub fn of(chains: &[Chain], sides: &[Side], least_correlation: f64, least_share: f64) -> Self {
+    /// `least_correlation` and `least_share` are as in [`robust_components`], and `depths` as in
+    /// [`Artefact::of`].
+    pub fn of(
+        chains: &[Chain],
+        sides: &[Side],
+        least_correlation: f64,
+        least_share: f64,
+        depths: &[&[f64]],
+    ) -> Self {
         let found = |chain: &Chain| {
             sides.iter().enumerate().map(|(mode, side)| chain.components(mode, side)).collect()
         };
@@ -36,28 +47,38 @@ impl ChainComparison {
             (matched as i64 - others, chains[chain].mean_likelihood())
         };
         let chosen = largest((0..chains.len()).map(merit));
-        let mut comparison = Self { components, robust, chosen };
-        for mode in 0..comparison.robust.len() {
-            comparison.lead_with_robust(mode);
+        let mut comparison = Self { components, robust, chosen, artefacts: Vec::new() };
+        let artefact = |own: &Component| {
+            let explained = own.explained.iter().copied().fold(0.0, f64::max);
+            Artefact::of(&own.scores, explained, depths)
+        };
+        for mode in 0..sides.len() {
+            comparison.put_in_order(mode, |own| mode == 0 && artefact(own).is_some());
         }
+        comparison.artefacts =
+            comparison.components[chosen][0].iter().filter_map(artefact).collect();
         comparison
     }
 
-    /// How many of the chosen chain's components are robust. None with one chain.
-    pub fn reproduced(&self, mode: usize) -> Option<usize> {
-        Some(self.robust.get(mode)?.iter().filter_map(|own| own.in_chain(self.chosen)).count())
+    /// None with one chain.
+    pub fn is_robust(&self, mode: usize, component: usize) -> Option<bool> {
+        let robust = self.robust.get(mode)?;
+        Some(robust.iter().any(|own| own.in_chain(self.chosen) == Some(component)))
     }
 
-    fn lead_with_robust(&mut self, mode: usize) {
-        let (chosen, robust) = (self.chosen, &mut self.robust[mode]);
-        let components = &mut self.components[chosen][mode];
-        let mut numbered = Vec::from_iter(components.drain(..).enumerate());
-        numbered.sort_by_key(|&(at, _)| robust.iter().all(|own| own.in_chain(chosen) != Some(at)));
-        for found in robust.iter_mut().filter_map(|own| own.0[chosen].as_mut()) {
-            let place = numbered.iter().position(|&(at, _)| at == found.component);
-            found.component = place.expect("the same components");
+    fn put_in_order(&mut self, mode: usize, is_artefact: impl Fn(&Component) -> bool) {
+        let chosen = self.chosen;
+        let mut numbered = Vec::from_iter(self.components[chosen][mode].drain(..).enumerate());
+        numbered.sort_by_cached_key(|(at, own)| {
+            (is_artefact(own), self.is_robust(mode, *at) != Some(true))
+        });
+        if let Some(robust) = self.robust.get_mut(mode) {
+            for found in robust.iter_mut().filter_map(|own| own.0[chosen].as_mut()) {
+                let place = numbered.iter().position(|&(at, _)| at == found.component);
+                found.component = place.expect("the same components");
+            }
+            robust.sort_by_key(|own| own.in_chain(chosen).unwrap_or(usize::MAX));
         }
-        robust.sort_by_key(|own| own.in_chain(chosen).unwrap_or(usize::MAX));
-        components.extend(numbered.into_iter().map(|(_, component)| component));
+        self.components[chosen][mode].extend(numbered.into_iter().map(|(_, own)| own));
     }
 }

@@ -12,6 +12,7 @@
 //!
 //! [`sample`] runs one [`Chain`]. Its draws give [`Component`]s, [`Predictor`]s and the checks.
 
+mod artefacts;
 mod axes;
 mod batch;
 mod chain;
@@ -40,6 +41,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+pub use artefacts::Artefact;
 pub use batch::{infer_batch, misfit};
 pub use chain::{Chain, Halt, sample};
 pub use comparison::ChainComparison;

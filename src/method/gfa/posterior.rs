@@ -37,6 +37,8 @@ pub struct Component {
     pub index: usize,
     pub scores: Vec<f32>,
     pub loadings: Vec<f32>,
+    /// With the faint ones in the views where it is off, which may be on in another chain.
+    pub(super) all_loadings: Vec<f32>,
     /// The share of draws in which each score, and each loading, is on.
     pub scores_on: Vec<f32>,
     pub loadings_on: Vec<f32>,
@@ -105,6 +107,11 @@ impl Component {
         (0..self.activity.len()).filter(|&view| self.activity[view] > 0.5)
     }
 
+    /// The sum of squares of its effect.
+    pub(super) fn size(&self) -> f64 {
+        dot(&self.scores, &self.scores) * dot(&self.all_loadings, &self.all_loadings)
+    }
+
     /// One feature of its effect, the mean of x w' over the draws, for each sample.
     pub fn effect(&self, draws: &[Draw], feature: usize) -> Vec<f32> {
         let mut effect = vec![0.0; self.scores.len()];
@@ -125,7 +132,8 @@ impl Component {
         within: Option<&[bool]>,
     ) -> Self {
         let is_on = |value: f32| f32::from(value != 0.0);
-        let mut loadings = mean(draws, |draw| &draw.parts[index].w, |loading| loading);
+        let all_loadings = mean(draws, |draw| &draw.parts[index].w, |loading| loading);
+        let mut loadings = all_loadings.clone();
         let mut loadings_on = mean(draws, |draw| &draw.parts[index].w, is_on);
         let mut activity = Vec::new();
         let mut explained = Vec::new();
@@ -156,9 +164,10 @@ impl Component {
         let scores = Draw::mean_scores(draws, index);
         Self {
             index,
-            strength: mean_size(&scores) * mean_size(&loadings),
+            strength: mean_size(&scores) * mean_size(&all_loadings),
             scores,
             loadings,
+            all_loadings,
             scores_on: mean(draws, |draw| &draw.parts[index].x, is_on),
             loadings_on,
             activity,

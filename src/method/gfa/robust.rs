@@ -29,7 +29,7 @@ pub fn robust_components(
     let all: Vec<(usize, usize)> = (0..chains.len()).flat_map(places).collect();
     let components = chains.iter().copied().flatten();
     let xs = Vec::from_iter(components.clone().map(|own| &own.scores));
-    let ws = Vec::from_iter(components.map(|own| &own.loadings));
+    let ws = Vec::from_iter(components.map(|own| &own.all_loadings));
     let mut products = gram(&xs, &xs).component_mul(&gram(&ws, &ws));
     let sums = DVector::from_fn(all.len(), |at, _| total(xs[at]) * total(ws[at]));
     let cells = xs.first().map_or(0, |x| x.len() * ws[0].len());

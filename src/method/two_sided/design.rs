@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use statrs::function::factorial::ln_factorial;
 
 use super::nuisance::Nuisance;
+use crate::stats::f_test_p;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Design {
@@ -71,6 +72,26 @@ impl Design {
     /// Genes by compared groups.
     pub fn changes(&self, logs: &DMatrix<f64>) -> DMatrix<f64> {
         logs * &self.contrasts
+    }
+
+    /// For each gene, the chance that it fits so much better than in a `smaller` design.
+    pub fn p_against(&self, smaller: &Self, genes: &DMatrix<f64>) -> Vec<f64> {
+        let (freedom, before) = (self.residual_freedom(), smaller.residual_freedom());
+        if freedom >= before {
+            return Vec::new();
+        }
+        let p = |(own, other): (f64, f64)| {
+            f_test_p((1.0 - own / other).max(0.0), (before - freedom) as f64, freedom as f64)
+        };
+        self.residuals(genes).into_iter().zip(smaller.residuals(genes)).map(p).collect()
+    }
+
+    /// Each gene's sum of squares.
+    fn residuals(&self, genes: &DMatrix<f64>) -> Vec<f64> {
+        let mut left = genes.clone();
+        self.nuisance.remove_from_rows(&mut left);
+        left -= &left * &self.basis * self.basis.transpose();
+        left.row_iter().map(|row| row.norm_squared()).collect()
     }
 
     /// That all groups are alike. With more than two, then also that each is like the control.

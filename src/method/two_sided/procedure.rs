@@ -38,6 +38,8 @@ pub struct Calls {
     pub adjusted: Option<Vec<f64>>,
     /// With more than two groups: each gene's adjusted p for each group against the control.
     pub comparisons: Vec<Vec<f64>>,
+    /// Whether Holm's bound stood in for permutation in any of those.
+    pub has_holm_comparisons: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +86,9 @@ impl TestSettings {
         executor: Executor,
         control: &Control,
     ) -> Result<Calls> {
-        let mut adjusted = self.adjusted_p(anova, executor, control)?;
+        let permuted = self.permuted_tests(anova);
+        let has_holm_comparisons = (1..anova.tests.len()).contains(&permuted.len());
+        let mut adjusted = self.adjusted_p(anova, &permuted, executor, control)?;
         let mut comparisons = adjusted.split_off(1);
         // The chance of any false gene is shared among the comparisons.
         let sharing = if self.procedure == Procedure::Bh { 1 } else { comparisons.len() };
@@ -93,29 +97,34 @@ impl TestSettings {
         }
         if self.procedure.goes_by_list() {
             let significant = self.by_list(anova.p(), lists);
-            return Ok(Calls { significant, adjusted: None, comparisons });
+            return Ok(Calls { significant, adjusted: None, comparisons, has_holm_comparisons });
         }
         let significant = adjusted[0].iter().map(|&p| p <= self.alpha).collect();
-        Ok(Calls { significant, adjusted: adjusted.pop(), comparisons })
+        Ok(Calls { significant, adjusted: adjusted.pop(), comparisons, has_holm_comparisons })
     }
 
-    /// For each test. Holm's stands in where the procedure has none.
-    fn adjusted_p(
-        &self,
-        anova: &Anova,
-        executor: Executor,
-        control: &Control,
-    ) -> Result<Vec<Vec<f64>>> {
-        let Self { procedure, alpha, eta, permutations, seed } = *self;
+    fn permuted_tests(&self, anova: &Anova) -> Vec<usize> {
+        let Self { procedure, alpha, permutations, .. } = *self;
         let comparisons = anova.tests.len() - 1;
         let can_share_alpha = comparisons as f64 <= alpha * (permutations + 1) as f64;
         let is_permuted = |&at: &usize| {
             let runs = procedure.for_hypothesis(&anova.design, &anova.tests[at].hypothesis);
             runs == Procedure::Permutation && (at == 0 || can_share_alpha)
         };
-        let permuted = Vec::from_iter((0..=comparisons).filter(is_permuted));
+        (0..=comparisons).filter(is_permuted).collect()
+    }
+
+    /// For each test. Holm's stands in where the procedure has none.
+    fn adjusted_p(
+        &self,
+        anova: &Anova,
+        permuted: &[usize],
+        executor: Executor,
+        control: &Control,
+    ) -> Result<Vec<Vec<f64>>> {
+        let Self { procedure, eta, permutations, seed, .. } = *self;
         let units = Permutations { anova: Cow::Borrowed(anova), eta, seed };
-        let mut by_permutation = units.adjusted_p(&permuted, permutations, executor, control)?;
+        let mut by_permutation = units.adjusted_p(permuted, permutations, executor, control)?;
         let adjusted = |(at, test)| match permuted.binary_search(&at) {
             Ok(place) => std::mem::take(&mut by_permutation[place]),
             Err(_) if procedure == Procedure::Bh => weighted_bh(test, eta),

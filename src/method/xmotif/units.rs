@@ -39,7 +39,7 @@ pub struct Tries {
 pub struct Folds {
     pub training: Training,
     pub source: MotifSource,
-    /// What the classifier works on, if not the values as they are.
+    /// What the classifier works on; by default the values as they are.
     pub logs: Option<Dense>,
 }
 

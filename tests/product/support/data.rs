@@ -68,3 +68,13 @@ pub fn low_rank(genes: usize, samples: usize, rank: usize, seed: u64) -> nalgebr
     };
     factor(genes) * factor(samples).transpose()
 }
+
+/// Poisson noise in 400 genes by 30 samples, whose depths run over a factor of forty.
+pub fn shallow_counts(seed: u64) -> String {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let levels: Vec<f64> = (0..400).map(|_| 8.0 * normal(&mut random).exp()).collect();
+    table(400, 30, |i, j| {
+        let depth = 40f64.powf((j * 7 % 30) as f64 / 30.0 - 0.5);
+        random.sample::<f64, _>(rand_distr::Poisson::new(levels[i] * depth).unwrap())
+    })
+}
