@@ -24,6 +24,7 @@ CASES = {
     "ranks": scaling.ranks,
     "sizes": scaling.sizes,
     "read-text": reading.read_text,
+    "read-cells": reading.read_cells,
     "load": serving.load,
     "start-up": serving.start_up,
 }

@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Err(error) => assert!(error.is_refusal(), "{error}"),
     }
     let names = ["s1", "s2", "s3"].map(String::from);
-    let subjects = Subjects { kind: "sample", names: &names, column: ("classColumn", None) };
+    let subjects =
+        Subjects { kind: "sample", names: &names, column: ("classColumn", None), cls_labels: None };
     if let Err(error) = read_groups(bytes, subjects) {
         assert!(error.is_refusal(), "{error}");
     }

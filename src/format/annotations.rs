@@ -1,10 +1,12 @@
-//! Which genes have which terms: GAF 2, GMT, or two columns of gene and term.
+//! Which genes have which terms: GAF 2, or a table of gene sets.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 
+use super::gene_sets::{GeneSet, GeneSets, is_go_term};
 use super::rows::each_row;
 use crate::error::{Error, Result, counted};
+use crate::matrix::Lookup;
 
 const GAF_COLUMNS: usize = 15;
 
@@ -25,7 +27,7 @@ pub struct Annotations {
     /// Of each gene, in a GAF file. The symbol comes first, then the synonyms.
     pub other_names: Vec<Vec<String>>,
     pub terms: Numbered,
-    /// Of each term, in a GMT file.
+    /// Of each term, in a table of gene sets.
     pub descriptions: Vec<String>,
     /// Sorted and each once, without those that were skipped.
     pub pairs: Vec<Pair>,
@@ -54,8 +56,9 @@ impl Numbered {
 }
 
 impl Annotations {
-    /// GAF lines with one of the `excluded` evidence codes are skipped.
-    pub fn read(source: impl Read, excluded: &[&str]) -> Result<Self> {
+    /// GAF lines with one of the `excluded` evidence codes are skipped. The matrix's `genes` tell
+    /// how a table lies.
+    pub fn read(source: impl Read, excluded: &[&str], genes: &[String]) -> Result<Self> {
         let mut read = Self::default();
         let mut rows: Vec<Vec<String>> = Vec::new();
         let mut skipped = Vec::new();
@@ -78,17 +81,18 @@ impl Annotations {
                     counted(cells.len(), "column")
                 );
                 return Err(Error::bad_file(message).at_line(line));
-            } else if cells.len() > 1 && !cells[0].is_empty() {
+            } else if cells.len() > 1 || !rows.is_empty() {
                 rows.push(cells.iter().map(|&cell| cell.to_owned()).collect());
             }
             Ok(())
         })?;
         if read.format != "GAF" {
-            read.add_sets(&rows);
+            let known = Lookup::new(genes.iter().map(String::as_str));
+            read.add_sets(GeneSets::of(&rows, &|name| !name.is_empty() && known.has(name)));
         }
         if read.listed == 0 {
-            let message = "it has no annotation; give GMT, GAF, or two columns of gene and term, \
-                parted by tabs";
+            let message = "it has no annotation; give GMT, GMX, GAF, or two columns of gene and \
+                           term, parted by tabs";
             return Err(Error::bad_file(message));
         }
         read.pairs.sort_unstable();
@@ -119,27 +123,48 @@ impl Annotations {
         }
     }
 
-    fn add_sets(&mut self, rows: &[Vec<String>]) {
-        let is_gmt = rows.iter().any(|row| row.len() > 2);
-        self.format = if is_gmt { "GMT" } else { "two columns of gene and term" };
-        for row in rows {
-            let (term, genes) = if is_gmt { (&row[0], &row[2..]) } else { (&row[1], &row[..1]) };
+    fn add_sets(&mut self, GeneSets { format, sets, lists_each_term_once }: GeneSets) {
+        self.format = format;
+        for GeneSet { term, description, genes } in sets {
             let number = self.terms.add(term);
-            if is_gmt && number < self.descriptions.len() {
-                self.repeated.push(term.clone());
-            } else if is_gmt {
-                self.descriptions.push(row[1].clone());
+            if number == self.descriptions.len() {
+                self.descriptions.push(description.to_owned());
+            } else if lists_each_term_once {
+                self.repeated.push(term.to_owned());
             }
-            for gene in genes.iter().filter(|gene| !gene.is_empty()) {
+            for gene in genes.into_iter().filter(|gene| !gene.is_empty()) {
                 self.pairs.push((self.genes.add(gene), number));
             }
         }
         self.listed = self.pairs.len();
     }
-}
 
-fn is_go_term(cell: &str) -> bool {
-    cell.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("GO:"))
+    /// A GAF file may give one symbol several ids. Such a symbol among `genes` becomes a gene of
+    /// its own, with the terms of them all.
+    pub fn pool_symbols(&mut self, genes: &[String]) {
+        let mut ids = BTreeMap::<String, Vec<usize>>::new();
+        for (gene, names) in self.other_names.iter().enumerate() {
+            ids.entry(names[0].clone()).or_default().push(gene);
+        }
+        let listed = self.pairs.len();
+        for symbol in genes {
+            let Some(ids) = ids.get(symbol).filter(|ids| ids.len() > 1) else { continue };
+            if self.genes.find(symbol).is_some() {
+                continue;
+            }
+            let pooled = self.genes.add(symbol);
+            self.other_names.push(vec![symbol.clone()]);
+            for &id in ids {
+                let start = self.pairs[..listed].partition_point(|pair| pair.0 < id);
+                let end = self.pairs[..listed].partition_point(|pair| pair.0 <= id);
+                let terms =
+                    Vec::from_iter(self.pairs[start..end].iter().map(|pair| (pooled, pair.1)));
+                self.pairs.extend(terms);
+            }
+        }
+        self.pairs.sort_unstable();
+        self.pairs.dedup();
+    }
 }
 
 #[cfg(test)]
@@ -147,7 +172,8 @@ mod tests {
     use super::*;
 
     fn pairs(text: &str) -> Vec<String> {
-        let read = Annotations::read(text.as_bytes(), &["ND"]).unwrap();
+        let read =
+            Annotations::read(text.as_bytes(), &["ND"], &["a", "b"].map(String::from)).unwrap();
         let name = |&(gene, term): &(usize, usize)| {
             format!("{} {}", read.genes.names[gene], read.terms.names[term])
         };
@@ -162,7 +188,7 @@ mod tests {
     }
 
     #[test]
-    fn three_formats_give_the_same_pairs() {
+    fn all_formats_give_the_same_pairs() {
         let lines = [
             gaf("a", "", "GO:1", "IDA"),
             gaf("a", "NOT|enables", "GO:1", "IDA"),
@@ -175,16 +201,30 @@ mod tests {
             &format!("!gaf-version: 2.2\n{}", lines.concat()),
             "My sets\nGO:1\tone set\ta\tb\ta\nGO:2\t\tb\t\n",
             "a,GO:1\nb,GO:1\nb,GO:2\n",
+            "term,gene\nGO:1,a\nGO:1,b\nGO:2,b\n",
+            "a\tGO:1\nb\tGO:1; GO:2\n",
+            "Gene ID\tGO term\tname\na\tGO:1\tone\nb\tGO:1\tone\nb\tGO:2\ttwo, or so\n",
+            "GO:1\tone\ta/b\nGO:2\ttwo\tb\n",
+            "GO:1\t\ta,1.0\tb,0.5\nGO:2\t\tb,1.0\n",
+            "GO:1\tGO:2\nna\tna\na\tb\nb\n",
         ] {
             assert_eq!(pairs(text), ["a GO:1", "b GO:1", "b GO:2"], "{text}");
         }
     }
 
     #[test]
+    fn symbol_with_several_ids_has_the_terms_of_all() {
+        let text = gaf("a", "", "GO:1", "IDA") + &gaf("b", "", "GO:2", "IDA");
+        let mut read = Annotations::read(text.as_bytes(), &[], &[]).unwrap();
+        read.pool_symbols(&["S".to_owned()]);
+        assert_eq!((read.genes.find("S"), &read.pairs[2..]), (Some(2), &[(2, 0), (2, 1)][..]));
+    }
+
+    #[test]
     fn broken_gaf_is_refused_at_its_line() {
         let text = gaf("a", "", "GO:1", "IDA") + "DB\tb\tS\t\tGO:";
-        assert_eq!(Annotations::read(text.as_bytes(), &[]).err().unwrap().row, Some(2));
+        assert_eq!(Annotations::read(text.as_bytes(), &[], &[]).err().unwrap().row, Some(2));
         let text = "DB\t\"a\nb\"\tS\n".to_owned() + &gaf("a", "", "GO:1", "IDA");
-        assert_eq!(Annotations::read(text.as_bytes(), &[]).err().unwrap().row, Some(3));
+        assert_eq!(Annotations::read(text.as_bytes(), &[], &[]).err().unwrap().row, Some(3));
     }
 }

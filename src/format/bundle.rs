@@ -1,54 +1,95 @@
-//! Several files that make one matrix: a folder, or a zip archive.
+//! Several files that make one matrix: a folder, or a zip or tar archive.
 
-use std::fs::{self, File};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::packing::{Archive, Stream, Unpacked, Unpacker, damaged};
+use super::selection::matching;
 use crate::error::{Code, Error, Result, quoted, some_of};
 
 pub enum Bundle {
-    Folder(PathBuf),
+    /// With how deep to look.
+    Folder(PathBuf, usize),
     Zip(Archive),
+    /// With each file's start and length.
+    Tar(File, BTreeMap<String, (u64, u64)>),
 }
+
+const MAX_FILES: usize = 100_000;
 
 /// The files beside a Matrix Market file that name its rows and its columns, as 10x writes them.
 const COMPANIONS: [&[&str]; 2] = [&["features", "genes"], &["barcodes"]];
 
 impl Bundle {
+    /// Links are passed over, and nothing is unpacked under its own name.
+    pub fn of_tar(file: File) -> Result<Self> {
+        let mut members = BTreeMap::new();
+        for entry in tar::Archive::new(&file).entries_with_seek().map_err(damaged)? {
+            let entry = entry.map_err(damaged)?;
+            if entry.raw_file_position().saturating_add(entry.size()) > file.metadata()?.len() {
+                return Err(damaged("a file in it is not whole"));
+            }
+            if entry.header().entry_type().is_file() {
+                let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                let place = (entry.raw_file_position(), entry.size());
+                members.insert(name.trim_start_matches("./").to_owned(), place);
+                check_count(members.len())?;
+            }
+        }
+        Ok(Self::Tar(file, members))
+    }
+
     /// Without the hidden files that systems add.
     pub fn names(&self) -> Result<Vec<String>> {
         let mut names: Vec<String> = match self {
             Bundle::Zip(archive) => archive.file_names().flatten().map(String::from).collect(),
-            Bundle::Folder(path) => {
-                let entries = fs::read_dir(path).map_err(|error| unreadable(path, error))?;
-                let files = entries.flatten().filter(|entry| !entry.path().is_dir());
-                files.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+            Bundle::Tar(_, members) => members.keys().cloned().collect(),
+            Bundle::Folder(path, depth) => {
+                let entries = walkdir::WalkDir::new(path).min_depth(1).max_depth(*depth);
+                let entries = entries.follow_links(true).into_iter().flatten();
+                let files = entries.filter(|entry| !entry.file_type().is_dir());
+                let name = |entry: walkdir::DirEntry| {
+                    Some(entry.path().strip_prefix(path).ok()?.to_str()?.to_owned())
+                };
+                files.filter_map(name).collect()
             }
         };
         names.retain(|name| {
-            let own = name.rsplit('/').next().unwrap_or("");
-            !own.is_empty() && !own.starts_with('.') && !name.starts_with("__MACOSX/")
+            let is_shown = |part: &str| !part.starts_with('.') && part != "__MACOSX";
+            !name.ends_with('/') && name.trim_start_matches("./").split('/').all(is_shown)
         });
         names.sort();
         Ok(names)
     }
 
-    /// The one that was asked for, or the only one, or the only Matrix Market one.
-    pub fn choose(&self, asked: Option<&str>) -> Result<String> {
+    /// Those that were asked for; or the only one, or the only one of single cells; or else all.
+    /// Files at the top hide those further down.
+    pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
         let names = self.names()?;
-        let is_wanted = |name: &&String| match asked {
-            Some(asked) => *name == asked || name.ends_with(&format!("/{asked}")),
-            None => names.len() == 1 || stem(name).ends_with(".mtx"),
+        check_count(names.len())?;
+        if names.is_empty() {
+            return Err(Error::bad_file("it holds no file"));
+        }
+        let those = |test: &dyn Fn(usize) -> bool| {
+            Vec::from_iter((0..names.len()).filter(|&at| test(at)).map(|at| names[at].clone()))
         };
-        let wanted: Vec<&String> = names.iter().filter(is_wanted).collect();
-        let (code, problem) = match (&wanted[..], asked) {
-            ([one], _) => return Ok((*one).clone()),
-            _ if names.is_empty() => return Err(Error::bad_file("it holds no file")),
-            ([], Some(asked)) => (Code::BadOption, format!("it holds no {}", quoted(asked))),
-            _ => (Code::AmbiguousFile, "it holds several files".to_owned()),
-        };
-        let message = format!("{problem}; set `member` to the matrix, one of {}", some_of(names));
-        Err(Error::new(code, message).for_option("member"))
+        if let Some(asked) = asked {
+            let found = matching(asked, &names)
+                .or_else(|_| matching(&format!("*/{asked}"), &names).map_err(drop));
+            let problem = format!("it holds no {}", quoted(asked));
+            let found = found.map_err(|()| choose_member(Code::BadOption, &problem, &names))?;
+            return Ok(those(&|at| found[at]));
+        }
+        let ends_in = |at: usize, ending: &str| stem(&names[at]).ends_with(ending);
+        let is_top = |at: usize| !names[at].contains('/');
+        let choices = [
+            those(&|at| is_top(at) && ends_in(at, ".mtx")),
+            those(&|at| ends_in(at, ".mtx")),
+            those(&|at| ends_in(at, ".h5ad")),
+        ];
+        Ok(choices.into_iter().find(|own| !own.is_empty()).unwrap_or(names))
     }
 
     /// The files with the names of `matrix`'s rows, and of its columns.
@@ -70,7 +111,12 @@ impl Bundle {
 
     pub fn open<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Unpacked<'a>> {
         match self {
-            Bundle::Folder(folder) => unpacker.open(open(&folder.join(name))?),
+            Bundle::Folder(folder, _) => unpacker.open_file(open(&folder.join(name))?),
+            Bundle::Tar(file, members) => {
+                let (start, length) = members[name];
+                file.seek(SeekFrom::Start(start))?;
+                unpacker.look_into(Box::new(file.take(length)))
+            }
             Bundle::Zip(archive) => {
                 unpacker.look_into(unpacker.metered(archive.by_name(name).map_err(damaged)?))
             }
@@ -80,9 +126,23 @@ impl Bundle {
     pub fn open_plain<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Stream<'a>> {
         match self.open(name, unpacker)? {
             Unpacked::Plain(stream) => Ok(stream),
-            Unpacked::Zip(_) => Err(nested()),
+            _ => Err(nested()),
         }
     }
+}
+
+pub fn choose_member(code: Code, problem: &str, names: &[String]) -> Error {
+    let message = format!("{problem}; set `member` to the matrix, one of {}", some_of(names));
+    Error::new(code, message).for_option("member")
+}
+
+fn check_count(files: usize) -> Result<()> {
+    if files > MAX_FILES {
+        return Err(Error::past_limit(format!(
+            "it holds more than the limit of {MAX_FILES} files"
+        )));
+    }
+    Ok(())
 }
 
 pub fn nested() -> Error {
@@ -101,6 +161,6 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::bad_file(format!("{} cannot be read: {cause}", path.display()))
 }
 
-fn stem(name: &str) -> String {
+pub fn stem(name: &str) -> String {
     name.to_lowercase().trim_end_matches(".gz").to_owned()
 }

@@ -6,14 +6,25 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 
 use super::annotations::Numbered;
+use super::cls::{ClsLabels, read_cls};
 use super::rows::{cell, heading, other_fields};
 use super::table::unguarded;
 use super::text::read_text;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup};
 
-const GROUP_HEADINGS: [&str; 8] =
-    ["class", "classes", "group", "condition", "cluster", "phenotype", "type", "label"];
+const GROUP_HEADINGS: [&str; 10] = [
+    "class",
+    "classes",
+    "group",
+    "condition",
+    "cluster",
+    "phenotype",
+    "type",
+    "label",
+    "cell_type",
+    "celltype",
+];
 const NO_GROUP: [&str; 6] = ["", "na", "n/a", "#n/a", "nan", "unassigned"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,13 +56,18 @@ pub struct Subjects<'a> {
     pub names: &'a [String],
     /// The option that names the column of groups, and its value.
     pub column: (&'a str, Option<&'a str>),
+    pub cls_labels: Option<ClsLabels>,
 }
 
 type Rows = Vec<Vec<String>>;
 
 pub fn read_groups(source: impl Read, subjects: Subjects) -> Result<Groups> {
-    let text = read_text(source)?;
-    match read_cls(&text)? {
+    // A no-break space looks like any other, and comes with text that was pasted.
+    let text = read_text(source)?.replace('\u{a0}', " ");
+    if text.trim().is_empty() {
+        return Err(Error::bad_file("the file is empty"));
+    }
+    match read_cls(&text, subjects.cls_labels)? {
         Some(groups) if groups.members.len() == subjects.names.len() => Ok(groups),
         Some(groups) => Err(Error::bad_file(format!(
             "it gives the classes of {}, but the matrix has {}; a CLS file goes by position",
@@ -68,59 +84,15 @@ impl Groups {
     }
 }
 
-/// `samples classes 1`, then `#` and the classes' names, then a label for each sample.
-fn read_cls(text: &str) -> Result<Option<Groups>> {
-    let mut lines = text.split(['\n', '\r']).filter(|line| !words(line).is_empty());
-    let (first, second) = (lines.next().unwrap_or(""), lines.next().unwrap_or(""));
-    if first.trim().eq_ignore_ascii_case("#numeric") {
-        let message = "it is a numeric CLS file, which holds profiles; give one with classes";
-        return Err(Error::bad_file(message));
-    }
-    let counts: Option<Vec<usize>> = words(first).iter().map(|word| word.parse().ok()).collect();
-    let (Some(&[samples, _, 1]), Some(names)) =
-        (counts.as_deref(), second.trim().strip_prefix('#'))
-    else {
-        return Ok(None);
-    };
-    let names = words(names);
-    let labels: Vec<String> = lines.flat_map(words).collect();
-    if labels.len() != samples {
-        let count = counted(labels.len(), "label");
-        let message = format!("its first line says {samples} samples, but it has {count}");
-        return Err(Error::bad_file(message));
-    }
-    let mut seen = HashSet::new();
-    let distinct: Vec<String> =
-        labels.iter().filter(|&label| seen.insert(label)).cloned().collect();
-    let found = Lookup::new(names.iter().map(String::as_str)).join(&distinct);
-    let by_name: Option<Vec<usize>> = found.into_iter().map(Found::place).collect();
-    let numbered = |label: &String| label.parse().ok().filter(|&at: &usize| at < names.len());
-    // Labels are the names, or count from 0, or else take the names in order of appearance.
-    let classes = by_name
-        .or_else(|| distinct.iter().map(numbered).collect())
-        .or_else(|| (distinct.len() == names.len()).then(|| (0..names.len()).collect()));
-    let Some(classes) = classes else {
-        let message =
-            format!("it names {} classes, but uses the labels {}", names.len(), some_of(&distinct));
-        return Err(Error::bad_file(message));
-    };
-    let classes: BTreeMap<&String, usize> = distinct.iter().zip(classes).collect();
-    let members = labels.iter().map(|label| Some(classes[label])).collect();
-    Ok(Some(Groups { names, members, ..Groups::default() }))
-}
-
-fn words(line: &str) -> Vec<String> {
-    line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
 fn read_sheet(text: &str, subjects: Subjects) -> Result<Groups> {
     let Subjects { kind, names, .. } = subjects;
     let wanted = Lookup::new(names.iter().map(String::as_str));
     let Some((mut rows, name_field)) = split(text, &wanted)? else {
         return Err(Error::bad_file(format!(
-            "none of its names is among the matrix's {kind}s, which are {}; it needs a line for \
-             each, with its name and its group",
-            some_of(names)
+            "none of its names is among the matrix's {kind}s, which are {}, while its own lines \
+             begin {}; it needs a line for each, with its name and its group",
+            some_of(names),
+            some_of(text.lines().filter(|line| !line.trim().is_empty()).take(4))
         )));
     };
     let first_match =
@@ -282,7 +254,12 @@ mod tests {
 
     fn join(text: &str, names: &[&str], column: Option<&str>) -> Result<Groups> {
         let names: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
-        let subjects = Subjects { kind: "sample", names: &names, column: ("classColumn", column) };
+        let subjects = Subjects {
+            kind: "sample",
+            names: &names,
+            column: ("classColumn", column),
+            cls_labels: None,
+        };
         read_groups(text.as_bytes(), subjects)
     }
 
@@ -305,7 +282,7 @@ mod tests {
             "A\ts-1\rB\ts2\rA\t=s3\r",
             "3 2 1\n# A B\n0 1 0 \n\n",
             "3\t2\t1\r\n#B A\r\nA B A\r\n",
-            "3 2 1\n# B A\n1 0 1\n",
+            "s2\tB\n=s3\tA\u{a0}\ns-1\tA\n",
             "3 2 1\n# A B\nx y x\n",
         ] {
             assert_eq!(classes(text, None), "ABA", "{text:?}");
@@ -340,6 +317,9 @@ mod tests {
             ("a\tX\nb\tY\n", &["a", "b", "a"], "more than one sample \"a\""),
             ("c\tX\n", &["a", "b"], "which are \"a\", \"b\""),
             ("3 2 1\n# A B\n0 1 0\n", &["a", "b"], "the matrix has 2"),
+            ("2 2 1\n# A B\n1 0\n", &["a", "b"], "`clsLabels`"),
+            ("\n", &["a"], "is empty"),
+            ("c\tX\n", &["a"], "lines begin \"c"),
             ("3 2 1\n# A B\n0 1\n", &["a", "b"], "says 3 samples"),
             ("#numeric\n#x\n1 2\n", &["a", "b"], "numeric CLS"),
         ] {

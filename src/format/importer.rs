@@ -1,23 +1,29 @@
 //! Reads a user's matrix into the stored form. The command line and every upload share it.
 //!
-//! A format is told by content. Packing comes off first, and what is left is a workbook, Matrix
-//! Market, or some kind of delimited text.
+//! A format is told by content. Packing comes off first, and what is left is a workbook, HDF5,
+//! Matrix Market, or some kind of delimited text.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
 use super::bundle::{self, Bundle, open};
 use super::delimited::{self, Origin};
 use super::hints::hints;
 use super::lines::decoded;
+use super::market::Companions;
 use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, peek};
 use super::parsed::Parsed;
-use super::{market, workbook};
+use super::selection::chosen_samples;
+use super::workbook::Sheet;
+use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::matrix::{Labels, StoredMatrix, Writer};
+use crate::matrix::{Entry, Labels, StoredMatrix, Writer};
+
+/// A folder of samples' folders, with one more above it.
+const FOLDER_DEPTH: usize = 3;
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -58,65 +64,92 @@ impl<'a> Importer<'a> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
         let destination = tempfile::tempfile_in(self.scratch)?;
         if path.is_dir() {
-            let folder = Bundle::Folder(path.to_owned());
+            let folder = Bundle::Folder(path.to_owned(), FOLDER_DEPTH);
             return self.store(name, destination, |file| self.bundle(folder, &unpacker, file));
         }
         let file = open(path)?;
-        let read = |destination| match unpacker.open(file)? {
+        let read = |destination| match unpacker.open_file(file)? {
             Unpacked::Plain(stream) => {
-                let mut beside = Bundle::Folder(std::path::absolute(path)?.with_file_name(""));
-                let labels = || self.labels(&mut beside, name.unwrap_or(""), &unpacker);
+                let mut beside = Bundle::Folder(std::path::absolute(path)?.with_file_name(""), 1);
+                let labels =
+                    || companions::read(&mut beside, name.unwrap_or(""), &self.options, &unpacker);
                 self.plain(stream, labels, destination)
             }
-            zip => self.content(zip, &unpacker, destination),
+            other => self.content(other, &unpacker, destination),
         };
         self.store(name, destination, read)
     }
 
     fn content(&self, content: Unpacked, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
+        let options = &self.options;
         match content {
-            Unpacked::Plain(stream) => self.plain(stream, || Ok(Labels::default()), destination),
-            Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
-                let (text, warnings) = workbook::to_text(archive, &self.options, unpacker)?;
-                let text = decoded(text, None)?;
-                let table = delimited::read(text, &self.options, Origin::Workbook, destination)?;
-                let warnings = [warnings, table.warnings].concat();
-                Ok(Parsed { format: "xlsx", warnings, ..table })
+            Unpacked::Plain(stream) => {
+                self.plain(stream, || Ok(Companions::default()), destination)
             }
+            Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
+                self.sheet(workbook::to_text(archive, options, unpacker)?, "xlsx", destination)
+            }
+            Unpacked::OldWorkbook(file) => {
+                self.sheet(workbook::old_to_text(file, options, unpacker)?, "xls", destination)
+            }
+            Unpacked::Hdf5(file) => hdf5::read(file, options, unpacker, &self.control, destination),
             Unpacked::Zip(archive) => self.bundle(Bundle::Zip(archive), unpacker, destination),
+            Unpacked::Tar(file) => self.bundle(Bundle::of_tar(file)?, unpacker, destination),
         }
     }
 
-    fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
-        let member = bundle.choose(self.options.member.as_deref())?;
-        let labels = self.labels(&mut bundle, &member, unpacker)?;
-        let read = match bundle.open(&member, unpacker)? {
-            Unpacked::Plain(stream) => self.plain(stream, || Ok(labels), destination),
-            Unpacked::Zip(archive) if !workbook::is_workbook(&archive) => Err(bundle::nested()),
-            workbook => self.content(workbook, unpacker, destination),
-        };
-        read.map_err(|error| blame(error, Some(&member)))
+    fn sheet(&self, sheet: Sheet, format: &'static str, destination: File) -> Result<Parsed> {
+        let text = decoded(sheet.text, None)?;
+        let table =
+            delimited::read(text, &self.options, Origin::Workbook, self.scratch, destination);
+        let table = table.map_err(|mut error| {
+            error.message.extend(sheet.remark.iter().map(|remark| format!(". {remark}")));
+            error
+        })?;
+        let warnings = sheet.remark.into_iter().chain(table.warnings).collect();
+        Ok(Parsed { format, warnings, ..table })
     }
 
-    fn labels(&self, bundle: &mut Bundle, matrix: &str, unpacker: &Unpacker) -> Result<Labels> {
-        let [genes, barcodes] = bundle.companions(matrix)?;
-        let mut read = |file: &str, field: usize| {
-            let stream = bundle.open_plain(file, unpacker)?;
-            market::read_names(decoded(stream, self.options.encoding.as_deref())?, field)
+    fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
+        let members = bundle.choose(self.options.member.as_deref())?;
+        if let [member] = &members[..] {
+            let read = self.member(&mut bundle, member, unpacker, destination);
+            return read.map_err(|error| blame(error, Some(member)));
+        }
+        // Samples are chosen once they have their names.
+        let options = ReadOptions { samples: None, drop_samples: None, ..self.options.clone() };
+        let read = |name: &str| {
+            let file = tempfile::tempfile_in(self.scratch)?;
+            let Unpacked::Plain(stream) = bundle.open(name, unpacker)? else {
+                return Err(Error::bad_file("it is no text"));
+            };
+            let text = decoded(Cancellable(stream, &self.control), options.encoding.as_deref())?;
+            let parsed = delimited::read(text, &options, Origin::Text, self.scratch, file)?;
+            parsed.writer.finish(None, parsed.format, Vec::new())
         };
-        let mut names =
-            |file: String, field| read(&file, field).map_err(|error| blame(error, Some(&file)));
-        let field = self.options.label_field().unwrap_or(0);
-        Ok(Labels {
-            rows: genes.map(|file| names(file, field)).transpose()?,
-            columns: barcodes.map(|file| names(file, 0)).transpose()?,
-        })
+        sample_files::join(&members, read, self.scratch, destination)
+    }
+
+    fn member(
+        &self,
+        bundle: &mut Bundle,
+        member: &str,
+        unpacker: &Unpacker,
+        destination: File,
+    ) -> Result<Parsed> {
+        let companions = companions::read(bundle, member, &self.options, unpacker)?;
+        match bundle.open(member, unpacker)? {
+            Unpacked::Plain(stream) => self.plain(stream, || Ok(companions), destination),
+            Unpacked::Zip(archive) if !workbook::is_workbook(&archive) => Err(bundle::nested()),
+            Unpacked::Tar(_) => Err(bundle::nested()),
+            other => self.content(other, unpacker, destination),
+        }
     }
 
     fn plain(
         &self,
         stream: Stream,
-        labels: impl FnOnce() -> Result<Labels>,
+        companions: impl FnOnce() -> Result<Companions>,
         destination: File,
     ) -> Result<Parsed> {
         let stream = Cancellable(stream, &self.control);
@@ -127,9 +160,9 @@ impl<'a> Importer<'a> {
         if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER))
             && !self.options.is_plain_table
         {
-            market::read(text, labels()?, self.scratch, destination)
+            market::read(text, companions()?, &self.options, self.scratch, destination)
         } else {
-            delimited::read(text, &self.options, Origin::Text, destination)
+            delimited::read(text, &self.options, Origin::Text, self.scratch, destination)
         }
     }
 
@@ -139,27 +172,64 @@ impl<'a> Importer<'a> {
         destination: File,
         parse: impl FnOnce(File) -> Result<Parsed>,
     ) -> Result<StoredMatrix> {
-        let parsed = if self.options.genes_are_columns {
-            let unturned = parse(tempfile::tempfile_in(self.scratch)?);
-            unturned.and_then(|parsed| self.turned(parsed, destination))
-        } else {
-            parse(destination)
-        };
-        let Parsed { mut writer, format, warnings } = parsed.map_err(|error| blame(error, name))?;
+        let parsed = parse(destination.try_clone()?).and_then(|mut parsed| {
+            if parsed.genes_are_columns.unwrap_or(self.options.genes_are_columns) {
+                parsed.writer = self.rewritten(parsed.writer, &destination, Self::turn)?;
+            }
+            if self.options.chooses_samples() && !parsed.has_chosen_samples {
+                parsed.writer =
+                    self.rewritten(parsed.writer, &destination, Self::choose_samples)?;
+            }
+            Ok(parsed)
+        });
+        let Parsed { mut writer, format, warnings, .. } =
+            parsed.map_err(|error| blame(error, name))?;
         writer.note_options(ReadOptions::declare().given(&self.options));
         writer.finish_with_hints(name, format, warnings, hints)
     }
 
-    fn turned(&self, parsed: Parsed, destination: File) -> Result<Parsed> {
-        let matrix = parsed.writer.finish(None, "", Vec::new())?;
+    /// Moves what has been written aside, and lets `write` fill the destination from it.
+    fn rewritten(
+        &self,
+        writer: Writer,
+        mut destination: &File,
+        write: fn(&Self, &StoredMatrix, File) -> Result<Writer>,
+    ) -> Result<Writer> {
+        let matrix = writer.finish(None, "", Vec::new())?;
+        let matrix = matrix.moved_to(tempfile::tempfile_in(self.scratch)?)?;
+        destination.set_len(0)?;
+        destination.rewind()?;
+        write(self, &matrix, destination.try_clone()?)
+    }
+
+    fn turn(&self, matrix: &StoredMatrix, destination: File) -> Result<Writer> {
         let Labels { rows, columns } = matrix.labels()?;
         let mut writer = Writer::new(destination, matrix.storage(), matrix.rows(), rows)?;
-        writer.push_transposed(&matrix, columns.as_deref(), || self.control.check())?;
-        Ok(Parsed { writer, ..parsed })
+        writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
+        Ok(writer)
+    }
+
+    fn choose_samples(&self, matrix: &StoredMatrix, destination: File) -> Result<Writer> {
+        let (genes, mut samples) = (matrix.labels()?.rows, matrix.names()?.samples);
+        let mut numbers = 0..;
+        let place = |is_kept: bool| if is_kept { numbers.next() } else { None };
+        let places =
+            Vec::from_iter(chosen_samples(&samples, &self.options)?.into_iter().map(place));
+        let mut kept = places.iter();
+        samples.retain(|_| kept.next().is_some_and(Option::is_some));
+        let mut writer = Writer::new(destination, matrix.storage(), samples.len(), Some(samples))?;
+        matrix.scan_entries(0..matrix.rows(), |row, entries| {
+            self.control.check()?;
+            let moved =
+                |entry: &Entry| Some(Entry { column: places[entry.column as usize]?, ..*entry });
+            let gene = genes.as_ref().map(|genes| genes[row].as_str());
+            writer.push_entries(gene, &Vec::from_iter(entries.iter().filter_map(moved)))
+        })?;
+        Ok(writer)
     }
 }
 
-fn blame(error: Error, name: Option<&str>) -> Error {
+pub fn blame(error: Error, name: Option<&str>) -> Error {
     match name {
         Some(name) if error.is_refusal() => error.within(name),
         _ => error,

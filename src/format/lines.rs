@@ -58,6 +58,22 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
+    /// Lets `take` have whole lines straight from the buffer, while it gives their lengths.
+    #[inline]
+    pub fn take_plain(
+        &mut self,
+        mut take: impl FnMut(&[u8]) -> Option<Result<usize>>,
+    ) -> Result<()> {
+        let buffer = self.text.fill_buf()?;
+        let mut taken = 0;
+        while let Some(length) = take(&buffer[taken..]) {
+            taken += length?;
+            self.number += 1;
+        }
+        self.text.consume(taken);
+        Ok(())
+    }
+
     pub fn next_text(&mut self) -> Result<Option<(u64, &str)>> {
         let Some((number, line)) = self.next_bytes()? else { return Ok(None) };
         Ok(Some((number, str::from_utf8(line).map_err(|_| not_text(number))?)))

@@ -1,28 +1,26 @@
 //! Matrix Market, and the names that 10x keeps beside it. An absent cell is 0.
-//!
-//! Entries come in any order. They wait on disk in bands of rows, and one band at a time is sorted.
 
 use std::fs::File;
-use std::io::{BufRead, BufWriter, Read, Seek, Write};
+use std::io::BufRead;
 use std::path::Path;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::lines::Lines;
+use super::options::ReadOptions;
 use super::parsed::Parsed;
+use super::selection::Features;
+use super::spool::Spool;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::{Cell, Entry, Labels, MAX_LABEL_BYTES, MAX_ROWS, Storage, Writer, check_shape};
+use crate::matrix::{Cell, Labels, MAX_LABEL_BYTES, MAX_ROWS, check_shape};
 
 pub const BANNER: &[u8] = b"%%MatrixMarket";
 
-const BAND_ENTRIES: u64 = 1 << 20;
-const MAX_BANDS: u64 = 128;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Triple {
-    row: u32,
-    entry: Entry,
+/// What the files beside the matrix say.
+#[derive(Default)]
+pub struct Companions {
+    pub labels: Labels,
+    /// Of each feature, or of none.
+    pub types: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 struct Header {
@@ -37,10 +35,11 @@ struct Header {
     mirror: Option<f32>,
 }
 
-/// One field of each line of a file of names.
-pub fn read_names(text: impl BufRead, field: usize) -> Result<Vec<String>> {
+/// One field of each line of a file of names; and the third, if all lines have one.
+pub fn read_names(text: impl BufRead, field: usize) -> Result<[Vec<String>; 2]> {
     let mut lines = Lines::new(text);
     let mut names = Vec::new();
+    let mut types = Vec::new();
     while let Some((number, line)) = lines.next_text()? {
         let name = line.split('\t').nth(field).map(|name| name.trim().trim_matches('"'));
         let Some(name) = name else {
@@ -55,13 +54,19 @@ pub fn read_names(text: impl BufRead, field: usize) -> Result<Vec<String>> {
             return Err(Error::new(Code::LimitExceeded, message));
         }
         names.push(name.to_owned());
+        let own = line.split('\t').nth(2).filter(|own| own.len() <= MAX_LABEL_BYTES);
+        types.extend(own.map(|own| own.trim().trim_matches('"').to_owned()));
     }
-    Ok(names)
+    if types.len() < names.len() {
+        types.clear();
+    }
+    Ok([names, types])
 }
 
 pub fn read(
     text: impl BufRead,
-    labels: Labels,
+    Companions { labels, types, mut warnings }: Companions,
+    options: &ReadOptions,
     scratch: &Path,
     destination: File,
 ) -> Result<Parsed> {
@@ -71,10 +76,8 @@ pub fn read(
     let (rows, columns) =
         if turned { (header.columns, header.rows) } else { (header.rows, header.columns) };
     check_shape(rows as u64, columns as u64)?;
-    let band_rows =
-        rows.div_ceil(header.entries.div_ceil(BAND_ENTRIES).clamp(1, MAX_BANDS) as usize);
-    let band = |_| Ok(BufWriter::with_capacity(1 << 15, tempfile::tempfile_in(scratch)?));
-    let mut bands: Vec<_> = (0..rows.div_ceil(band_rows)).map(band).collect::<Result<_>>()?;
+    let features = Features::choose(&types, rows, options)?;
+    let mut spool = Spool::new(scratch)?;
     let name = |side: &Option<Vec<String>>, at: usize| side.as_ref().map(|names| names[at].clone());
     let orient = |i: usize, j: usize| if turned { (j, i) } else { (i, j) };
     let cell = |(i, j): (usize, usize)| Cell {
@@ -82,63 +85,23 @@ pub fn read(
         sample: name(&labels.columns, j),
         ..Cell::default()
     };
-    let spool = |i, j, value| {
+    let take = |i, j, value| {
         let (row, column) = orient(i, j);
-        let triple = Triple { row: row as u32, entry: Entry { column: column as u32, value } };
-        Ok(bands[row / band_rows].write_all(bytemuck::bytes_of(&triple))?)
+        features.place(row).map_or(Ok(()), |row| spool.push(row, column as u32, value))
     };
-    header.read_entries(&mut lines, |i, j| cell(orient(i, j)), spool)?;
+    header.read_entries(&mut lines, |i, j| cell(orient(i, j)), take)?;
 
-    let mut writer = Writer::new(destination, Storage::Sparse, columns, labels.columns.clone())?;
-    let mut entries: Vec<Entry> = Vec::new();
-    let mut repeats = 0;
-    for band in bands {
-        let triples = sorted(band)?;
-        let mut triples = triples.iter().peekable();
-        for row in writer.rows()..rows.min(writer.rows() + band_rows) {
-            entries.clear();
-            while let Some(&Triple { entry, .. }) =
-                triples.next_if(|triple| triple.row as usize == row)
-            {
-                let Some(last) = entries.last_mut().filter(|last| last.column == entry.column)
-                else {
-                    entries.push(entry);
-                    continue;
-                };
-                last.value += entry.value;
-                repeats += 1;
-                if last.value.is_infinite() {
-                    return Err(Error::bad_file("entries of one cell add up to more than 3.4e38"));
-                }
-            }
-            entries.retain(|entry| entry.value != 0.0);
-            writer.push_entries(labels.rows.as_ref().map(|names| names[row].as_str()), &entries)?;
-        }
-    }
-    let mut warnings = Vec::new();
+    let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
+    let labels = Labels { rows: labels.rows.map(|names| features.kept(names)), ..labels };
+    let (writer, repeats) =
+        spool.write_sparse([features.count(), columns], &labels, destination)?;
     if turned {
         warnings.push(
             "The names of the genes fit the file's columns, so it was transposed.".to_owned(),
         );
     }
-    if repeats > 0 {
-        let count = counted(repeats, "value");
-        warnings.push(format!("Found {count} for a cell that had one, and added them up."));
-    }
-    let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
-    Ok(Parsed { writer, format, warnings })
-}
-
-fn sorted(band: BufWriter<File>) -> Result<Vec<Triple>> {
-    let mut file = band.into_inner().map_err(|error| error.into_error())?;
-    let mut triples =
-        vec![Triple::zeroed(); file.stream_position()? as usize / size_of::<Triple>()];
-    file.rewind()?;
-    file.read_exact(bytemuck::cast_slice_mut(&mut triples))?;
-    triples.sort_unstable_by_key(|triple| {
-        u64::from(triple.row) << 32 | u64::from(triple.entry.column)
-    });
-    Ok(triples)
+    warnings.extend([features.warning, repeats].into_iter().flatten());
+    Ok(Parsed::new(writer, format, warnings))
 }
 
 impl Header {
@@ -220,7 +183,21 @@ impl Header {
             (0..self.columns).flat_map(|j| (first_row(j)..self.rows).map(move |i| (i, j)));
         let declared = self.entries;
         let mut count = 0;
-        while let Some((number, line)) = lines.next_bytes()? {
+        let is_plain = !self.is_array && !self.is_pattern && self.mirror.is_none();
+        loop {
+            if is_plain {
+                lines.take_plain(|bytes| {
+                    let (i, j, value, length) = plain_entry(bytes)?;
+                    (i < self.rows && j < self.columns && count < declared).then(|| {
+                        count += 1;
+                        if value != 0.0 {
+                            take(i, j, value)?
+                        }
+                        Ok(length)
+                    })
+                })?;
+            }
+            let Some((number, line)) = lines.next_bytes()? else { break };
             if line.starts_with(b"%") {
                 continue;
             }
@@ -270,6 +247,33 @@ impl Header {
         }
         Ok(())
     }
+}
+
+/// The row and the column from 0, the value and the length of a line of the usual kind, with which
+/// the bytes begin.
+#[inline]
+fn plain_entry(bytes: &[u8]) -> Option<(usize, usize, f32, usize)> {
+    let mut at = 0;
+    let mut index = || {
+        let (start, mut number) = (at, 0usize);
+        while let digit @ 0..=9 = bytes.get(at)?.wrapping_sub(b'0') {
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
+            at += 1;
+        }
+        at += 1;
+        number.checked_sub(1).filter(|_| at - start < 10 && bytes[at - 1] == b' ')
+    };
+    let (i, j) = (index()?, index()?);
+    let (value, length) = match bytes.get(at..at + 2)? {
+        &[digit @ b'0'..=b'9', b'\n'] => (f32::from(digit - b'0'), 1),
+        _ => fast_float2::parse_partial::<f32, _>(&bytes[at..]).ok()?,
+    };
+    (bytes.get(at + length) == Some(&b'\n') && value.is_finite()).then_some((
+        i,
+        j,
+        value,
+        at + length + 1,
+    ))
 }
 
 fn next_data(lines: &mut Lines<impl BufRead>) -> Result<Option<(u64, Vec<u8>)>> {

@@ -2,9 +2,13 @@
 
 mod annotations;
 mod bundle;
+mod cls;
+mod companions;
 mod delimited;
+mod gene_sets;
 pub mod genepattern;
 mod groups;
+pub mod hdf5;
 mod hints;
 mod importer;
 mod lines;
@@ -14,8 +18,12 @@ mod ontology;
 mod options;
 mod packing;
 mod parsed;
+mod pivot;
 mod punctuation;
 mod rows;
+mod sample_files;
+mod selection;
+mod spool;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +32,7 @@ mod workbook;
 
 pub use annotations::{Annotations, Numbered};
 pub use bundle::open;
+pub use cls::ClsLabels;
 pub use groups::{Column, Groups, Subjects, read_groups};
 pub use importer::Importer;
 pub use lines::MAX_LINE_BYTES;

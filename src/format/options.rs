@@ -9,6 +9,22 @@ options! {
         /// `transpose`, which only some analyses have.
         genes_are_columns: bool =
             choice("genesIn", &[("rows", false), ("columns", true)]).or(false),
+        /// Keep only the samples with these names. Commas part several, and * stands for anything:
+        /// `LFQ intensity *`.
+        samples: Option<String> = text("samples"),
+        /// Leave out the samples with these names, given in the same way.
+        drop_samples: Option<String> = text("dropSamples"),
+        /// The heading of the values, such as TPM, in a long table or in files of one sample each.
+        /// By default their counts.
+        measure: Option<String> = text("measure"),
+        /// The column, from 1, that names the samples in a long table of gene, sample and value.
+        sample_column: Option<usize> = integer("sampleColumn", 1, 1000),
+        /// In an h5ad file, a layer or raw, in place of X. In a 10x file with several genomes, the
+        /// one to read.
+        layer: Option<String> = text("layer"),
+        /// Which features of 10x data are the genes, such as Antibody Capture, or all. By default
+        /// Gene Expression.
+        feature_type: Option<String> = text("featureType"),
         /// With table, a file is read as plain delimited text, whatever format it resembles.
         is_plain_table: bool = choice("format", &[("auto", false), ("table", true)]).or(false),
         /// What stands between the cells of a line.
@@ -20,7 +36,7 @@ options! {
         /// Whether the first column names the genes. Told from the file by default.
         row_labels: Option<bool> = flag("rowLabels"),
         /// The column, from 1, that names the genes, where there are several: 2 takes the symbols
-        /// of a GCT or of 10x's features.
+        /// of a GCT or of 10x's features, or in h5ad the first column of var.
         label_column: Option<usize> = integer("labelColumn", 1, 1000),
         /// The column, from 1, where the samples begin. Those before it name or describe the genes.
         /// Told from the file by default.
@@ -30,9 +46,10 @@ options! {
         /// The text's encoding, such as windows-1252. By default UTF-8, or UTF-16 with a byte order
         /// mark.
         encoding: Option<String> = text("encoding"),
-        /// A workbook's sheet, by name or by number. By default the first.
+        /// A workbook's sheet, by name or by number. By default the first that holds a table.
         sheet: Option<String> = text("sheet"),
-        /// The matrix's file, in a zip archive or folder that holds several.
+        /// The matrix's file, in an archive or folder that holds several; or, with *, the files of
+        /// one sample each.
         member: Option<String> = text("member"),
     }
 }
@@ -48,6 +65,10 @@ impl ReadOptions {
     /// The field of the genes' names, from 0.
     pub fn label_field(&self) -> Option<usize> {
         self.label_column.map(|column| column - 1)
+    }
+
+    pub fn chooses_samples(&self) -> bool {
+        self.samples.is_some() || self.drop_samples.is_some()
     }
 
     pub fn first_sample_field(&self) -> Option<usize> {

@@ -1,8 +1,10 @@
-//! Takes off gzip, opens zip archives, and stops whatever unpacks to far too much.
+//! Takes off gzip, tells what is inside, and stops whatever unpacks to far too much.
 
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
@@ -16,22 +18,17 @@ pub const MAX_PACKING_RATIO: u64 = 500;
 /// Up to here any ratio is harmless.
 const SMALL_BYTES: u64 = 20_000_000;
 const MAX_GZIP_LAYERS: usize = 2;
+const HDF5: &[u8] = b"\x89HDF";
 
 /// What cannot be read, by its first bytes, and the way out.
-const OTHERS: [(usize, &[u8], &str); 9] = [
-    (
-        0,
-        b"\xd0\xcf\x11\xe0",
-        "an old Excel workbook, or one with a password; save it as plain xlsx or as text",
-    ),
-    (0, b"\x89HDF", "an HDF5 file; export the matrix as Matrix Market or as text"),
+const OTHERS: [(usize, &[u8], &str); 7] = [
     (0, b"RDX", "R data; export the matrix with write.table"),
     (0, b"X\n\0\0", "R data; export the matrix with write.table"),
     (0, b"%PDF", "a PDF document; get the table as text or xlsx"),
     (4, b"1AY&SY", "packed with bzip2; unpack it, or use gzip"),
     (0, b"\xfd7zXZ", "packed with xz; unpack it, or use gzip"),
     (0, b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it, or use gzip"),
-    (257, b"ustar\0", "a tar archive; unpack it, or use zip"),
+    (0, b"PAR1", "a Parquet file; export the table as text"),
 ];
 
 pub type Stream<'a> = Box<dyn Read + 'a>;
@@ -40,6 +37,10 @@ pub type Archive = ZipArchive<BufReader<File>>;
 pub enum Unpacked<'a> {
     Plain(Stream<'a>),
     Zip(Archive),
+    /// These are read from a file, since they cannot stream.
+    Tar(File),
+    Hdf5(File),
+    OldWorkbook(File),
 }
 
 /// Counts the bytes of one user's file: as they came, and unpacked.
@@ -60,6 +61,23 @@ impl<'a> Unpacker<'a> {
         self.look_into(Box::new(Received(source, &self.received)))
     }
 
+    /// The same, but a large HDF5 file is read where it lies.
+    pub fn open_file(&self, file: File) -> Result<Unpacked<'_>> {
+        let mut start = [0; HDF5.len()];
+        if file.read_exact_at(&mut start, 0).is_err() || start != HDF5 {
+            return self.open(file);
+        }
+        self.received.set(self.received.get() + file.metadata()?.len());
+        Ok(Unpacked::Hdf5(file))
+    }
+
+    fn copy(&self, mut stream: Stream) -> Result<File> {
+        let mut copy = tempfile::tempfile_in(self.scratch)?;
+        io::copy(&mut stream, &mut copy)?;
+        copy.rewind()?;
+        Ok(copy)
+    }
+
     pub fn look_into<'s>(&'s self, mut stream: Stream<'s>) -> Result<Unpacked<'s>> {
         for _ in 0..=MAX_GZIP_LAYERS {
             let start = peek(&mut stream, 512)?;
@@ -70,10 +88,17 @@ impl<'a> Unpacker<'a> {
                 stream =
                     self.metered(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, stream)));
             } else if is_at(0, b"PK\x03\x04") {
-                let mut copy = tempfile::tempfile_in(self.scratch)?;
-                io::copy(&mut stream, &mut copy)?;
-                copy.rewind()?;
-                return Ok(Unpacked::Zip(ZipArchive::new(BufReader::new(copy)).map_err(damaged)?));
+                let archive = ZipArchive::new(BufReader::new(self.copy(stream)?));
+                return Ok(Unpacked::Zip(archive.map_err(damaged)?));
+            } else if is_at(0, HDF5) {
+                return Ok(Unpacked::Hdf5(self.copy(stream)?));
+            } else if is_at(0, b"\xd0\xcf\x11\xe0") {
+                return Ok(Unpacked::OldWorkbook(self.copy(stream)?));
+            } else if is_at(257, b"ustar\0") || is_at(257, b"ustar  \0") {
+                return Ok(Unpacked::Tar(self.copy(stream)?));
+            } else if is_json(&start) {
+                let message = "this is JSON, such as a BIOM table; export it as tab-separated text";
+                return Err(Error::bad_file(message));
             } else if let Some((.., what)) = OTHERS.iter().find(|(at, magic, _)| is_at(*at, magic))
             {
                 return Err(Error::bad_file(format!("this is {what}")));
@@ -121,6 +146,16 @@ pub fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::bad_file(format!(
         "it cannot be unpacked ({cause}); it may be cut short, so copy or save it again"
     ))
+}
+
+/// For another crate's parser, which may panic on a damaged file.
+pub fn unless_damaged<T>(parse: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(parse)).unwrap_or_else(|_| Err(damaged("its parts do not fit")))
+}
+
+fn is_json(start: &[u8]) -> bool {
+    let rest = start.trim_ascii_start().strip_prefix(b"{");
+    rest.is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
 }
 
 struct Received<'a, R>(R, &'a Cell<u64>);

@@ -6,4 +6,14 @@ pub struct Parsed {
     pub writer: Writer,
     pub format: &'static str,
     pub warnings: Vec<String>,
+    /// If the format itself says so.
+    pub genes_are_columns: Option<bool>,
+    /// Whether `samples` and `dropSamples` have been heeded.
+    pub has_chosen_samples: bool,
+}
+
+impl Parsed {
+    pub fn new(writer: Writer, format: &'static str, warnings: Vec<String>) -> Self {
+        Self { writer, format, warnings, genes_are_columns: None, has_chosen_samples: false }
+    }
 }

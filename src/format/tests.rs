@@ -342,5 +342,60 @@ fn remarks_name_what_is_amiss_or_worth_knowing() {
     );
     let star =
         remarks("N_unmapped\t9\t8\t7\nN_noFeature\t5\t6\t7\nENSG1\t3\t2\t1\nENSG2\t0\t0\t0\n");
-    assert!(star.contains("2 summary rows") && star.contains("STAR"), "{star}");
+    assert!(star.contains("2 summary rows") && star.contains("one sample"), "{star}");
+}
+
+fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, *content).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+#[test]
+fn files_of_one_sample_each_are_joined_by_gene() {
+    let head = "Name\tLength\tTPM\tNumReads\n";
+    let a = format!("{head}g1\t90\t0.5\t1\ng2\t80\t0.25\t3\ng3\t70\t0.5\t5\n");
+    let b = format!("{head}g2\t80\t2.5\t4\ng1\t90\t1.5\t2\n");
+    let mut files: Vec<(&str, &[u8])> = vec![
+        ("run/a/quant.sf", a.as_bytes()),
+        ("run/a/salmon.log", b"all went well\n"),
+        ("run/b/quant.sf", b.as_bytes()),
+    ];
+    for archive in [zip(&files), tar(&files), gzip(tar(&files))] {
+        assert_eq!(
+            shown(read_with(&archive, &[])),
+            "g1|g2|g3 x a|b [[1.0, 2.0], [3.0, 4.0], [5.0, NaN]]"
+        );
+        let chosen = read_with(&archive, &[("measure", "tpm"), ("dropSamples", "a")]);
+        assert_eq!(shown(chosen), "g1|g2|g3 x b [[1.5], [2.5], [NaN]]");
+    }
+    let damaged = a.replace("\t3\n", "\tmany\n");
+    files.push(("run/c/quant.sf", damaged.as_bytes()));
+    assert_refused(zip(&files), Code::BadFile, "run/c/quant.sf");
+}
+
+#[test]
+fn antibodies_are_no_genes() {
+    let archive = tar(&[
+        (
+            "matrix.mtx",
+            b"%%MatrixMarket matrix coordinate integer general\n2 1 2\n1 1 900\n2 1 4\n",
+        ),
+        ("features.tsv", b"CD3\tCD3\tAntibody Capture\nE1\tA\tGene Expression\n"),
+        ("barcodes.tsv", b"c1\n"),
+    ]);
+    assert_eq!(shown(read_with(&archive, &[])), "E1 x c1 [[4.0]]");
+    assert!(remarks(&archive).contains("Antibody Capture"));
+    let chosen = read_with(&archive, &[("featureType", "antibody capture")]);
+    assert_eq!(shown(chosen), "CD3 x c1 [[900.0]]");
+}
+
+#[test]
+fn sheet_of_notes_is_passed_over() {
+    let book = workbook(&["Notes\nMade in 2024\n", "gene\ta\tb\nx\t1\t2\ny\t3\t4\n"]);
+    assert_eq!(shown(read_with(&book, &[])), "x|y x a|b [[1.0, 2.0], [3.0, 4.0]]");
 }

@@ -6,13 +6,13 @@ use super::bundle::Bundle;
 use super::lines::{decoded, not_text};
 use super::options::ReadOptions;
 use super::packing::{Unpacked, Unpacker};
-use super::workbook;
+use super::{hdf5, workbook};
 use crate::error::{Code, Error, Result};
 
 /// Of a file that is read whole, such as one of classes.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
-/// Shows `read` the text. The file may be gzipped, zipped, or a workbook.
+/// Shows `read` the text. The file may be packed, a workbook, or h5ad, whose obs is the text.
 pub fn with_text<T>(
     source: impl Read,
     limit: u64,
@@ -20,20 +20,29 @@ pub fn with_text<T>(
 ) -> Result<T> {
     let scratch = std::env::temp_dir();
     let unpacker = Unpacker::new(&scratch, limit);
-    match unpacker.open(source)? {
-        Unpacked::Plain(stream) => read(&mut decoded(stream, None)?),
+    let options = ReadOptions::default();
+    let mut bundle = match unpacker.open(source)? {
+        Unpacked::Plain(stream) => return read(&mut decoded(stream, None)?),
         Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
-            let (text, _) = workbook::to_text(archive, &ReadOptions::default(), &unpacker)?;
-            read(&mut decoded(text, None)?)
+            return read(&mut decoded(
+                workbook::to_text(archive, &options, &unpacker)?.text,
+                None,
+            )?);
         }
-        Unpacked::Zip(archive) => {
-            let mut bundle = Bundle::Zip(archive);
-            let [name] = &bundle.names()?[..] else {
-                return Err(Error::bad_file("it is an archive of several files; unpack it"));
-            };
-            read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
+        Unpacked::OldWorkbook(file) => {
+            return read(&mut decoded(
+                workbook::old_to_text(file, &options, &unpacker)?.text,
+                None,
+            )?);
         }
-    }
+        Unpacked::Hdf5(file) => return read(&mut &hdf5::sample_sheet(file, &unpacker)?[..]),
+        Unpacked::Zip(archive) => Bundle::Zip(archive),
+        Unpacked::Tar(file) => Bundle::of_tar(file)?,
+    };
+    let [name] = &bundle.names()?[..] else {
+        return Err(Error::bad_file("it is an archive of several files; unpack it"));
+    };
+    read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
 }
 
 /// A small file's whole text.

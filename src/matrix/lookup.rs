@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 /// An exact match wins. Failing that, letter case and punctuation do not count, since R turns
-/// `s-1` into `s.1` and people retype names.
+/// `s-1` into `s.1` and people retype names. Nor does the X that R puts before a digit.
 pub struct Lookup<'a> {
     exact: HashMap<&'a str, Found>,
     loose: HashMap<String, Found>,
@@ -55,7 +55,9 @@ impl<'a> Lookup<'a> {
 }
 
 fn loosened(name: &str) -> String {
-    name.to_lowercase().replace(['-', '_', ' ', '/', ':'], ".")
+    let is_number = |rest: &&str| rest.starts_with(|first: char| first.is_ascii_digit());
+    let name = name.strip_prefix('X').filter(is_number).unwrap_or(name);
+    name.to_lowercase().replace(['-', '_', ' ', '\u{a0}', '/', ':'], ".")
 }
 
 #[cfg(test)]
@@ -64,9 +66,12 @@ mod tests {
 
     #[test]
     fn spelling_may_differ_only_where_one_pairing_is_possible() {
-        let lookup = Lookup::new(["S.1", "a", "A", "x", "x", "b", "CD4+", "c"]);
-        let names = ["s-1", "A", "x", "B", "b", "CD4-", "c", "c"].map(String::from);
+        let lookup = Lookup::new(["S.1", "a", "A", "x", "x", "b", "CD4+", "c", "X1.a.b"]);
+        let names = ["s-1", "A", "x", "B", "b", "CD4-", "c", "c", "1-a\u{a0}b"].map(String::from);
         let (at, none, twice) = (Found::At, Found::Nowhere, Found::Twice);
-        assert_eq!(lookup.join(&names), [at(0), at(2), twice, none, at(5), none, twice, twice]);
+        assert_eq!(
+            lookup.join(&names),
+            [at(0), at(2), twice, none, at(5), none, twice, twice, at(8)]
+        );
     }
 }

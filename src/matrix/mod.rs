@@ -18,4 +18,4 @@ pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use stats::Stats;
 pub use stored::{Entry, Shared, Storage, StoredMatrix};
-pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_shape};
+pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_label, check_shape};

@@ -91,6 +91,12 @@ impl StoredMatrix {
         Ok(Self { path: Some(std::path::absolute(path)?), ..matrix })
     }
 
+    /// The same matrix in a file of its own, so that its first can be written anew.
+    pub fn moved_to(&self, mut file: File) -> Result<Self> {
+        self.medium.copy_to(&mut file)?;
+        Self::from_medium(Medium::File(file))
+    }
+
     pub(super) fn from_medium(medium: Medium) -> Result<Self> {
         let damaged = || Error::internal("a stored matrix is damaged, or from a later version");
         let end = medium.size()?.checked_sub(8).ok_or_else(damaged)?;

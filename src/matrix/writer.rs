@@ -308,7 +308,7 @@ pub fn check_shape(rows: u64, columns: u64) -> Result<()> {
     Ok(())
 }
 
-fn check_label(label: &str) -> Result<()> {
+pub fn check_label(label: &str) -> Result<()> {
     if label.len() > MAX_LABEL_BYTES {
         let message = format!(
             "the label {} is longer than the limit of {MAX_LABEL_BYTES} bytes; shorten it, or \

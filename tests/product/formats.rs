@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::support::data::planted;
 use crate::support::server::Server;
-use crate::support::{BINARY, Run};
+use crate::support::{BINARY, Run, in_repository};
 
 fn inspect(path: &std::path::Path) -> Value {
     let output = Command::new(BINARY).args(["inspect", "--json"]).arg(path).output().unwrap();
@@ -66,5 +66,77 @@ fn written_gct_and_cls_read_back_with_their_labels() {
         .succeeded();
         assert_eq!(again.text("k2/w.tsv"), first.text("k2/w.tsv"));
         assert_eq!(again.summary()["ranks"][0]["adjustedRand"], 1.0);
+    }
+}
+
+fn anndata(action: &str, paths: &[&std::path::Path]) {
+    let mut python = Command::new(in_repository("target/venv/bin/python"));
+    python.arg(in_repository("tests/clients/anndata_files.py")).arg(action).args(paths);
+    let output = python.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn anndata_writes_what_we_read_and_reads_what_we_write() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    anndata("write", &[folder.path()]);
+    let bionmf = |arguments: &str| {
+        let mut command = Command::new(BINARY);
+        command.current_dir(folder.path()).args(arguments.split(' ')).output().unwrap()
+    };
+    let plain = inspect(&path("plain.tsv"));
+    let server = Server::start();
+    for layout in ["dense", "csr", "csc"] {
+        for compression in ["None", "gzip", "lzf"] {
+            let file = path(&format!("{layout}-{compression}.h5ad"));
+            let found = inspect(&file);
+            for key in ["sum", "rowNames", "columnNames"] {
+                assert_eq!(found[key], plain[key], "{key} of {file:?}");
+            }
+            for (layer, times) in [("twice", 2.0), ("raw", 3.0)] {
+                let output =
+                    bionmf(&format!("inspect --json --layer {layer} {layout}-{compression}.h5ad"));
+                let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+                assert_eq!(found["sum"], times * plain["sum"].as_f64().unwrap(), "{file:?}");
+            }
+            let posted = server.post("/matrices", &[], &fs::read(&file).unwrap()[..]).json();
+            assert_eq!((&posted["format"], &posted["rowName"][2]), (&"h5ad".into(), &"g2".into()));
+        }
+    }
+    let greedy = bionmf("inspect greedy.h5ad").stderr;
+    assert!(String::from_utf8_lossy(&greedy).contains("larger than its values"));
+    for name in ["link", "external", "virtual"] {
+        let output = bionmf(&format!("inspect {name}.h5ad"));
+        assert!(String::from_utf8_lossy(&output.stderr).starts_with("error: "), "{name}");
+        assert!(output.stdout.is_empty(), "{name}");
+    }
+
+    for (matrix, out) in [("plain.tsv", "text"), ("csr-lzf.h5ad", "cells")] {
+        let output = bionmf(&format!(
+            "run standard-nmf {matrix} --rank 2 --seed 1 --classes csc-gzip.h5ad --write-h5ad \
+             --out {out}"
+        ));
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+    let summary: Value =
+        serde_json::from_slice(&fs::read(path("cells/summary.json")).unwrap()).unwrap();
+    assert_eq!(summary["ranks"][0]["adjustedRand"], 1.0);
+    let [written, w, clusters] =
+        ["cells/k2/factors.h5ad", "cells/k2/w.tsv", "text/k2/clusters.tsv"].map(path);
+    anndata("check", &[&written, &w, &clusters]);
+}
+
+#[test]
+fn cls_that_two_tools_read_in_opposite_ways_is_refused() {
+    let matrix = planted(60, &[3, 3], 1);
+    let files = [("m.tsv", &*matrix), ("c.cls", "6 2 1\n# MUT WT\n1 1 1 0 0 0\n")];
+    let run = |more: &str| {
+        Run::attempt_with(&files, &format!("standard-nmf --rank 2 --classes c.cls{more}"))
+    };
+    run("").assert_refused(&["GSEA", "GenePattern", "--cls-labels"]);
+    for (reading, class) in [("index", "WT"), ("order", "MUT")] {
+        let clusters = run(&format!(" --cls-labels {reading}")).succeeded().text("k2/clusters.tsv");
+        assert!(clusters.lines().nth(1).unwrap().contains(class), "{clusters}");
     }
 }

@@ -5,14 +5,17 @@ use super::sheet_column::SheetColumn;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, names_where, score};
 use crate::error::{Error, Result, counted, quoted, some_of};
-use crate::format::{Groups, Subjects, read_groups};
-use crate::options::{InputFile, file, options, text};
+use crate::format::{ClsLabels, Groups, Subjects, read_groups};
+use crate::options::{InputFile, choice, file, options, text};
 use crate::plot::{Track, borrowed};
 use crate::stats::Agreement;
 
 /// The help of `classes` where they are only shown and compared.
 pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
                               with them: two columns, a sample sheet, or CLS.";
+
+const CLS_LABELS: [(&str, ClsLabels); 2] =
+    [("index", ClsLabels::Index), ("order", ClsLabels::Order)];
 
 /// Of a sheet's other columns. More would crowd out the map.
 const MOST_TRACKS: usize = 20;
@@ -22,6 +25,9 @@ options! {
         file: Option<InputFile> = file("classes").help(help),
         /// The heading of the column of classes, if that file has several.
         column: Option<String> = text("classColumn").rare(),
+        /// For a CLS file that can be read in two ways. With index, 0 is the first class, as in
+        /// GenePattern; with order, the first label that is used is, as in GSEA.
+        cls_labels: Option<ClsLabels> = choice("clsLabels", &CLS_LABELS).rare(),
     }
 }
 
@@ -37,7 +43,8 @@ impl KnownClasses {
     pub fn read(options: &ClassOptions, samples: &[String]) -> Result<Option<Self>> {
         let Some(file) = &options.file else { return Ok(None) };
         let column = ("classColumn", options.column.as_deref());
-        let subjects = Subjects { kind: "sample", names: samples, column };
+        let subjects =
+            Subjects { kind: "sample", names: samples, column, cls_labels: options.cls_labels };
         let mut groups = file.read(|source| read_groups(source, subjects))?;
         let others = groups.others.drain(..).map(SheetColumn::of).collect();
         Ok(Some(Self { groups, others }))

@@ -1,90 +1,121 @@
 //! Tells a table's columns apart: the genes' names, the samples, and what is neither.
 
-use std::collections::HashSet;
-
-use super::layout::{
-    Layout, Top, are_identifiers, no_numbers, pattern, whole_number, wrong_length,
-};
+use super::layout::{Layout, Top, no_numbers, wrong_length};
+use super::naming::Naming;
 use super::number::{Content, content, value};
-use super::words::{is_annotation_heading, is_label_heading, is_total_heading};
+use super::records::Record;
+use super::words::{
+    is_annotation_heading, is_design_word, is_id_heading, is_label_heading, is_probability_heading,
+    is_total_heading,
+};
+use super::{families, header_lines, long, naming};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::options::ReadOptions;
+use crate::format::selection::chosen_samples;
 use crate::format::table::unguarded;
 
 /// `top.body` is all the data.
-struct Columns<'a> {
-    top: Top<'a>,
-    header: bool,
-    /// 1 if the header lacks its corner.
-    shift: usize,
+pub struct Columns<'a> {
+    pub top: Top<'a>,
+    pub options: &'a ReadOptions,
+    pub has_header: bool,
+    /// One for each field; empty with no header.
+    pub headings: Vec<String>,
+    pub naming: Naming,
+    pub roles: Vec<Role>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub enum Role {
     Labels,
     Sample,
     Blank,
-    /// Known by its heading or its place.
+    /// Known by its heading, its place or its form.
     Annotation,
     Text,
+    /// Left out on request, or with a warning of its own.
+    Unwanted,
 }
 
-pub fn lay_out(
-    mut top: Top,
-    header: bool,
-    options: &ReadOptions,
+type ColumnRule = (fn(&Columns, usize) -> bool, Role);
+
+/// The first rule that fits a column gives its role. One that none fits is a sample.
+const COLUMN_RULES: [ColumnRule; 9] = [
+    (names_the_genes, Role::Labels),
+    (is_blank, Role::Blank),
+    (is_named_by_the_user, Role::Sample),
+    (stands_before_the_samples, Role::Annotation),
+    (is_headed_as_no_sample, Role::Annotation),
+    (holds_probabilities, Role::Annotation),
+    (holds_lists, Role::Annotation),
+    (holds_flags, Role::Annotation),
+    (holds_text, Role::Text),
+];
+
+/// Then each of these, in turn, looks at the samples together.
+const TABLE_RULES: [fn(&mut Columns) -> Result<()>; 5] = [
+    set_aside_totals,
+    keep_chosen_samples,
+    families::keep_one_family,
+    families::keep_one_measure,
+    check_samples_are_together,
+];
+
+/// What STAR leaves unsaid, in the words of the Genomic Data Commons.
+const STAR_HEADINGS: [&str; 4] = ["gene", "unstranded", "stranded_first", "stranded_second"];
+
+pub fn lay_out<'a>(
+    mut top: Top<'a>,
+    has_header: bool,
+    options: &'a ReadOptions,
     mut warnings: Vec<String>,
 ) -> Result<Layout> {
     let (first, fields) = (top.first, top.fields);
-    let shift = usize::from(header && top.lacks_corner());
+    let is_star = !has_header && first.cell(0) == b"N_unmapped" && fields == STAR_HEADINGS.len();
+    let mut first_data_line = first.line;
+    let mut headings = vec![String::new(); fields];
+    if has_header {
+        headings = first_headings(&top)?;
+        first_data_line = header_lines::take(&mut top, &mut headings, &mut warnings)? + 1;
+    } else {
+        top.body.insert(0, first);
+    }
+    if is_star {
+        headings = STAR_HEADINGS.map(String::from).to_vec();
+    }
+    let (has_header, naming, roles) = (has_header || is_star, Naming::default(), Vec::new());
+    let mut columns = Columns { top, options, has_header, headings, naming, roles, warnings };
+    if let Some(layout) = long::lay_out(&columns, first_data_line)? {
+        return Ok(layout);
+    }
+    columns.naming = naming::choose(&columns)?;
+    let role = |field: usize| {
+        let rule = COLUMN_RULES.iter().find(|(fits, _)| fits(&columns, field));
+        rule.map_or(Role::Sample, |&(_, role)| role)
+    };
+    columns.roles = (0..fields).map(role).collect();
+    if columns.samples().is_empty() {
+        return Err(no_numbers());
+    }
+    TABLE_RULES.iter().try_for_each(|rule| rule(&mut columns))?;
+    columns.into_layout(first_data_line)
+}
+
+fn first_headings(top: &Top) -> Result<Vec<String>> {
+    let (first, fields) = (top.first, top.fields);
+    let shift = usize::from(top.lacks_corner());
     let corner = first.cell(top.corner);
     let names_the_corner =
         shift == 1 && !corner.is_empty() && is_label_heading(corner) && !top.is_annotation(1);
-    if header && (names_the_corner || first.len() + shift < fields || first.used_len() > fields) {
+    if names_the_corner || first.len() + shift < fields || first.used_len() > fields {
         return Err(wrong_length(first, fields));
     }
-    if !header {
-        top.body.insert(0, first);
-    }
-    let columns = Columns { top, header, shift };
-    let roles = columns.roles(options)?;
-    let with = |wanted: &[Role]| -> Vec<usize> {
-        (0..fields).filter(|&field| wanted.contains(&roles[field])).collect()
+    let heading = |field: usize| match field.checked_sub(shift) {
+        Some(field) => Ok(unguarded(first.text(field)?).to_owned()),
+        None => Ok(String::new()),
     };
-    let (value_fields, set_aside) = (with(&[Role::Sample]), with(&[Role::Annotation, Role::Text]));
-    if value_fields.is_empty() {
-        return Err(no_numbers());
-    }
-    if !set_aside.is_empty() {
-        let name = |&field: &usize| match columns.heading(field) {
-            b"" => format!("column {}", field + 1),
-            heading => String::from_utf8_lossy(heading).into_owned(),
-        };
-        let count = counted(set_aside.len(), "column");
-        let names = some_of(set_aside.iter().map(name));
-        warnings.push(format!("Set aside {count} with no sample's values: {names}."));
-    }
-    if header && with(&[Role::Labels]).is_empty() && options.row_labels.is_none() {
-        let column = columns.describe(value_fields[0]);
-        warnings.push(format!(
-            "The genes have no names, as {column} was read as a sample; set `rowLabels` to true if \
-             it names them."
-        ));
-    }
-    let sample_names = header.then(|| value_fields.iter().map(|&f| columns.name(f)).collect());
-    Ok(Layout {
-        format: None,
-        annotations: 0,
-        declared_rows: None,
-        first_data_line: first.line + u64::from(header),
-        fields,
-        label_field: with(&[Role::Labels]).pop(),
-        sample_names: Option::<Result<_>>::transpose(sample_names)?,
-        value_fields,
-        blank_fields: with(&[Role::Blank]),
-        text_fields: with(&[Role::Text]),
-        warnings,
-    })
+    (0..fields).map(heading).collect()
 }
 
 pub fn unnamed(line: u64, field: usize) -> Error {
@@ -96,129 +127,79 @@ pub fn unnamed(line: u64, field: usize) -> Error {
     Error::bad_file(message).at_cell(line, column)
 }
 
-impl<'a> Columns<'a> {
-    fn heading(&self, field: usize) -> &'a [u8] {
-        let field = field.checked_sub(self.shift).filter(|_| self.header);
-        field.map_or(b"", |field| self.top.first.cell(field))
+impl Columns<'_> {
+    pub fn heading(&self, field: usize) -> &[u8] {
+        self.headings.get(field).map_or(b"", String::as_bytes)
     }
 
-    fn name(&self, field: usize) -> Result<String> {
-        let name = unguarded(self.top.first.text(field.saturating_sub(self.shift))?);
-        if name.is_empty() {
-            return Err(unnamed(self.top.first.line, field));
+    pub fn samples(&self) -> Vec<usize> {
+        self.with(&[Role::Sample])
+    }
+
+    fn with(&self, wanted: &[Role]) -> Vec<usize> {
+        (0..self.roles.len()).filter(|&field| wanted.contains(&self.roles[field])).collect()
+    }
+
+    pub fn values(&self, field: usize) -> impl Iterator<Item = f32> {
+        self.top.column(field).filter_map(value).filter(|value| !value.is_nan())
+    }
+
+    pub fn describe(&self, field: usize) -> String {
+        match &self.headings[field][..] {
+            "" => format!("column {}", field + 1),
+            name => format!("column {} ({})", field + 1, quoted(name)),
         }
-        Ok(name.to_owned())
     }
 
-    fn roles(&self, options: &ReadOptions) -> Result<Vec<Role>> {
-        let top = &self.top;
-        let first_sample = options.first_sample_field();
-        let chosen = options.label_field();
-        if chosen.is_some_and(|field| field >= top.fields) {
-            return Err(Error::bad_option(
-                "labelColumn",
-                format!("`labelColumn` is past the table's {} columns", top.fields),
+    fn into_layout(mut self, first_data_line: u64) -> Result<Layout> {
+        let value_fields = self.samples();
+        let set_aside = self.with(&[Role::Annotation, Role::Text]);
+        if !set_aside.is_empty() {
+            let name = |&field: &usize| match &self.headings[field][..] {
+                "" => format!("column {}", field + 1),
+                heading => heading.to_owned(),
+            };
+            let count = counted(set_aside.len(), "column");
+            let names = some_of(set_aside.iter().map(name));
+            self.warnings.push(format!("Set aside {count} with no sample's values: {names}."));
+        }
+        if self.has_header && self.naming.fields.is_empty() && self.options.row_labels.is_none() {
+            let column = self.describe(value_fields[0]);
+            self.warnings.push(format!(
+                "The genes have no names, as {column} was read as a sample; set `rowLabels` to \
+                 true if it names them."
             ));
         }
-        let labels = match (options.row_labels, first_sample) {
-            _ if chosen.is_some() => chosen,
-            (Some(labelled), _) => labelled.then_some(top.corner),
-            (None, Some(first)) => (top.corner < first).then(|| self.past_row_numbers()),
-            (None, None) => self.label_field()?,
+        let name = |&field: &usize| match &self.headings[field][..] {
+            "" => Err(unnamed(self.top.first.line, field)),
+            name => Ok(name.to_owned()),
         };
-        let role = |field: usize| {
-            let heading = self.heading(field);
-            let is_blank = || heading.is_empty() && top.column(field).all(<[u8]>::is_empty);
-            if Some(field) == labels {
-                Role::Labels
-            } else if field < top.corner || self.header && is_blank() {
-                Role::Blank
-            } else if first_sample.map_or_else(
-                || {
-                    field == top.corner && labels.is_some() && self.header && heading.is_empty()
-                        || field == top.corner && chosen.is_some() && is_label_heading(heading)
-                        || is_annotation_heading(heading, top.first.cells())
-                },
-                |first| field < first,
-            ) {
-                Role::Annotation
-            } else if top.is_annotation(field) && labels.is_some() {
-                Role::Text
-            } else {
-                Role::Sample
-            }
-        };
-        let mut roles: Vec<Role> = (0..top.fields).map(role).collect();
-        for field in (0..top.fields).filter(|&field| is_total_heading(self.heading(field))) {
-            if roles[field] == Role::Sample && self.sums_up(field, &roles) {
-                roles[field] = Role::Annotation;
-            }
-        }
-        if first_sample.is_none() {
-            self.check_samples_are_together(&roles)?;
-        }
-        Ok(roles)
+        let names: Option<Result<_>> =
+            self.has_header.then(|| value_fields.iter().map(name).collect());
+        let sample_names = names.transpose()?;
+        let least_fields = self.top.least_fields(&value_fields, &mut self.warnings);
+        Ok(Layout {
+            first_data_line,
+            fields: self.top.fields,
+            least_fields,
+            sample_names,
+            value_fields,
+            blank_fields: self.with(&[Role::Blank]),
+            text_fields: self.with(&[Role::Text]),
+            has_chosen_samples: self.can_choose_samples(),
+            naming: self.naming,
+            warnings: self.warnings,
+            ..Layout::default()
+        })
     }
 
-    fn label_field(&self) -> Result<Option<usize>> {
-        let (top, heading) = (&self.top, self.heading(self.top.corner));
-        let [texts, numbers] = [Content::Text, Content::Number].map(|c| top.count(top.corner, c));
-        if texts > 0 && texts >= numbers || self.header && is_label_heading(heading) {
-            return Ok(Some(self.past_row_numbers()));
-        }
-        let ids = top.column(top.corner).filter(|cell| content(cell) == Content::Number);
-        let ids: Vec<&[u8]> = ids.collect();
-        let names = || top.first.cells().skip(top.corner + 1);
-        let odd_heading = self.header && !names().any(|name| pattern(name) == pattern(heading));
-        let ascending = ids.len() >= 10 && ids.is_sorted_by_key(|cell| whole_number(cell));
-        // Several probes may share a gene's id.
-        let varied = ids.iter().collect::<HashSet<_>>().len() * 3 > ids.len();
-        let whole = varied && ids.iter().all(|cell| whole_number(cell).is_some());
-        let distinct = are_identifiers(ids.into_iter());
-        if odd_heading && distinct || whole && (ascending || top.has_fractions()) {
-            let message = format!(
-                "{} could hold gene ids or a sample's values; set `rowLabels` to true or false",
-                self.describe(top.corner)
-            );
-            return Err(Error::new(Code::AmbiguousFile, message).for_option("rowLabels"));
-        }
-        Ok((top.corner..top.fields).find(|&field| top.is_annotation(field)))
-    }
-
-    /// R and pandas write their row numbers before a column of names.
-    fn past_row_numbers(&self) -> usize {
-        let next = self.top.corner + 1;
-        let heading = self.heading(next);
-        let is_headed = !heading.is_empty() && is_label_heading(heading);
-        // Filtering leaves gaps in the numbers.
-        let numbers = || {
-            self.heading(self.top.corner).is_empty()
-                && are_identifiers(self.top.column(self.top.corner))
-        };
-        let is_text = self.top.is_annotation(next);
-        self.top.corner
-            + usize::from(
-                (is_headed || is_text) && self.counts_rows() || is_headed && is_text && numbers(),
-            )
-    }
-
-    fn counts_rows(&self) -> bool {
-        let counts_from = |start: u64| {
-            self.top
-                .column(self.top.corner)
-                .map(whole_number)
-                .zip(start..)
-                .all(|(a, b)| a == Some(b))
-        };
-        self.header && self.heading(self.top.corner).is_empty() && (0..=1).any(counts_from)
+    pub fn can_choose_samples(&self) -> bool {
+        self.has_header && !self.options.genes_are_columns
     }
 
     /// Whether it is the sum or the mean of the samples. Total RNA can be a sample too.
-    fn sums_up(&self, field: usize, roles: &[Role]) -> bool {
-        let is_other =
-            |&other: &usize| roles[other] == Role::Sample && !is_total_heading(self.heading(other));
-        let others: Vec<usize> = (0..roles.len()).filter(is_other).collect();
-        let agrees = |line: &&&super::records::Record| {
+    fn sums_up(&self, field: usize, others: &[usize]) -> bool {
+        let agrees = |line: &&&Record| {
             let values: Vec<f32> = others.iter().filter_map(|&at| value(line.cell(at))).collect();
             let (sum, given) = (values.iter().sum::<f32>(), value(line.cell(field)).unwrap_or(0.0));
             let is_near = |own: f32| (own - given).abs() <= 0.01 * given.abs() + 0.005;
@@ -226,35 +207,113 @@ impl<'a> Columns<'a> {
         };
         self.top.body.iter().filter(agrees).count() * 10 >= self.top.body.len() * 9
     }
+}
 
-    /// Numbers between the names and a column of text most likely describe the gene too.
-    fn check_samples_are_together(&self, roles: &[Role]) -> Result<()> {
-        let is_sample = |role: &Role| *role == Role::Sample;
-        let Some((first, last)) =
-            roles.iter().position(is_sample).zip(roles.iter().rposition(is_sample))
-        else {
-            return Ok(());
-        };
-        // Arrays have a detection call, such as P or A, after each sample.
-        let is_calls = |field: usize| self.top.column(field).all(|cell| cell.len() <= 1);
-        let Some(text) = (first..last).rfind(|&at| roles[at] == Role::Text && !is_calls(at)) else {
-            return Ok(());
-        };
-        let message = format!(
-            "{} holds numbers, but stands before the text of {}; set `firstSampleColumn` to {} if \
-             it is a sample, or to {} if not",
-            self.describe(first),
-            self.describe(text),
-            first + 1,
-            text + 2,
-        );
-        Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"))
+fn names_the_genes(columns: &Columns, field: usize) -> bool {
+    columns.naming.fields.contains(&field)
+}
+
+fn is_blank(columns: &Columns, field: usize) -> bool {
+    let is_unheaded = columns.has_header && columns.heading(field).is_empty();
+    field < columns.top.corner || is_unheaded && columns.top.column(field).all(<[u8]>::is_empty)
+}
+
+/// In full, so that a sample called Score can be had.
+fn is_named_by_the_user(columns: &Columns, field: usize) -> bool {
+    let mut names = columns.options.samples.iter().flat_map(|names| names.split(','));
+    columns.can_choose_samples() && names.any(|name| name.trim() == columns.headings[field])
+}
+
+fn stands_before_the_samples(columns: &Columns, field: usize) -> bool {
+    if let Some(first) = columns.options.first_sample_field() {
+        return field < first;
     }
+    let heading = columns.heading(field);
+    let are_row_numbers =
+        columns.has_header && heading.is_empty() && !columns.naming.fields.is_empty();
+    let are_other_names = columns.options.label_column.is_some() && is_label_heading(heading);
+    field == columns.top.corner && (are_row_numbers || are_other_names)
+}
 
-    fn describe(&self, field: usize) -> String {
-        match self.heading(field) {
-            b"" => format!("column {}", field + 1),
-            name => format!("column {} ({})", field + 1, quoted(&String::from_utf8_lossy(name))),
+/// Where the columns are genes, nearly any word may be a gene's name.
+fn is_headed_as_no_sample(columns: &Columns, field: usize) -> bool {
+    let heading = columns.heading(field);
+    match columns.options {
+        ReadOptions { first_sample_column: Some(_), .. } => false,
+        ReadOptions { genes_are_columns: true, .. } => {
+            is_id_heading(heading) || is_design_word(heading)
+        }
+        _ => is_annotation_heading(heading, columns.top.first.cells()),
+    }
+}
+
+fn holds_probabilities(columns: &Columns, field: usize) -> bool {
+    !columns.options.genes_are_columns
+        && is_probability_heading(columns.heading(field))
+        && columns.values(field).all(|value| (0.0..=1.0).contains(&value))
+}
+
+/// Such as 49;27, among which a list of one looks like a number.
+fn holds_lists(columns: &Columns, field: usize) -> bool {
+    let lists = columns.top.column(field).filter(|cell| cell.contains(&b';'));
+    columns.has_header && lists.count() >= 2
+}
+
+fn holds_flags(columns: &Columns, field: usize) -> bool {
+    let mut filled = columns.top.column(field).filter(|cell| content(cell) != Content::Missing);
+    filled.next() == Some(b"+") && filled.all(|cell| cell == b"+")
+}
+
+fn holds_text(columns: &Columns, field: usize) -> bool {
+    !columns.naming.fields.is_empty() && columns.top.is_annotation(field)
+}
+
+fn set_aside_totals(columns: &mut Columns) -> Result<()> {
+    let (totals, others): (Vec<usize>, Vec<usize>) =
+        columns.samples().into_iter().partition(|&field| is_total_heading(columns.heading(field)));
+    // Each costs a pass over the others, and no table has many.
+    for field in totals.into_iter().take(20) {
+        if !others.is_empty() && columns.sums_up(field, &others) {
+            columns.roles[field] = Role::Annotation;
         }
     }
+    Ok(())
+}
+
+/// Before any value is read, so that a column that is left out may hold anything.
+fn keep_chosen_samples(columns: &mut Columns) -> Result<()> {
+    if !columns.options.chooses_samples() || !columns.can_choose_samples() {
+        return Ok(());
+    }
+    let fields = columns.samples();
+    let names = Vec::from_iter(fields.iter().map(|&field| columns.headings[field].clone()));
+    for (field, is_kept) in fields.into_iter().zip(chosen_samples(&names, columns.options)?) {
+        if !is_kept {
+            columns.roles[field] = Role::Unwanted;
+        }
+    }
+    Ok(())
+}
+
+/// Numbers between the names and a column of text most likely describe the gene too.
+fn check_samples_are_together(columns: &mut Columns) -> Result<()> {
+    let is_settled =
+        columns.options.first_sample_column.is_some() || columns.options.samples.is_some();
+    let (&[first, .., last], false) = (&columns.samples()[..], is_settled) else { return Ok(()) };
+    // Arrays have a detection call, such as P or A, after each sample.
+    let is_about_a_sample = |field: usize| {
+        columns.top.column(field).all(|cell| cell.len() <= 1)
+            || columns.has_header && columns.heading(field).starts_with(columns.heading(field - 1))
+    };
+    let is_in_the_way = |&at: &usize| columns.roles[at] == Role::Text && !is_about_a_sample(at);
+    let Some(text) = (first..last).rfind(is_in_the_way) else { return Ok(()) };
+    let message = format!(
+        "{} holds numbers, but stands before the text of {}; set `firstSampleColumn` to {} if it \
+         is a sample, or to {} if not",
+        columns.describe(first),
+        columns.describe(text),
+        first + 1,
+        text + 2,
+    );
+    Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"))
 }

@@ -6,12 +6,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::naming::Naming;
 use super::number::{Content, content};
 use super::records::Record;
 use super::words::{is_label_heading, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::options::ReadOptions;
 
+#[derive(Default)]
 pub struct Layout {
     /// Unless it is a plain table.
     pub format: Option<&'static str>,
@@ -21,7 +23,15 @@ pub struct Layout {
     pub declared_rows: Option<u64>,
     /// How many fields a line has, not counting empty ones after them.
     pub fields: usize,
-    pub label_field: Option<usize>,
+    /// Fewer, if the file leaves off the empty cells at the ends of its lines.
+    pub least_fields: usize,
+    pub naming: Naming,
+    /// In a long table, the field that names each line's sample.
+    pub sample_field: Option<usize>,
+    /// In a file of several tables, the first cell of each line of the first.
+    pub block: Option<Vec<u8>>,
+    pub genes_are_columns: Option<bool>,
+    pub has_chosen_samples: bool,
     pub value_fields: Vec<usize>,
     /// Fields with no heading and no content, which must stay so.
     pub blank_fields: Vec<usize>,
@@ -157,6 +167,27 @@ impl<'a> Top<'a> {
         Ok(false)
     }
 
+    /// Some tools trim the ends of lines. A lone short line is more likely damaged, and so are
+    /// short lines in a file that never leaves a cell empty.
+    pub fn least_fields(&self, value_fields: &[usize], warnings: &mut Vec<String>) -> usize {
+        let short = self.body.iter().filter(|line| line.len() < self.fields);
+        let (Some(shortest), 2..) = (short.clone().map(|line| line.len()).min(), short.count())
+        else {
+            return self.fields;
+        };
+        let past_samples = value_fields[value_fields.len() - 1] + 1;
+        let is_trimmed = self.body.iter().all(|line| line.used_len() == line.len());
+        let has_gaps = value_fields.iter().any(|&field| {
+            self.body.iter().any(|line| field < line.len() && line.cell(field).is_empty())
+        });
+        if is_trimmed && has_gaps && past_samples > value_fields[0] + 1 {
+            let warning = "Many lines end early, so the cells that they lack count as missing.";
+            warnings.push(warning.to_owned());
+            return 1;
+        }
+        if shortest >= past_samples { past_samples } else { self.fields }
+    }
+
     /// Whether most of the values under the first line have decimals.
     pub fn has_fractions(&self) -> bool {
         let cells = (self.corner + 1..self.fields).flat_map(|field| self.column(field));
@@ -200,6 +231,10 @@ fn common_width(lines: &[Record]) -> Result<usize> {
         *weights.entry(line.len()).or_insert(0) += if line.is_comment() { 1 } else { 1000 };
     }
     let (&width, _) = weights.iter().max_by_key(|(_, weight)| **weight).ok_or_else(no_numbers)?;
+    // If a line of data is as wide as the header, the narrower ones are at fault.
+    let first_data = lines.iter().position(|line| !line.is_comment() && numbers_in(line) > 0);
+    let header = first_data.and_then(|at| lines[..at].last()).map_or(0, Record::used_len);
+    let width = if weights.contains_key(&header) { width.max(header) } else { width };
     let used = lines.iter().map(Record::used_len).filter(|&used| used <= width);
     Ok(used.max().unwrap_or(width))
 }

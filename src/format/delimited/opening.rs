@@ -10,7 +10,7 @@ use super::table_format::{SERIES_BEGIN, SERIES_END, TableFormat};
 use crate::error::{Error, Result};
 use crate::format::lines::{MAX_LINE_BYTES, read_line};
 use crate::format::options::ReadOptions;
-use crate::format::punctuation::{SEPARATORS, Separator};
+use crate::format::punctuation::{SEPARATORS, Separator, TAB};
 
 /// The lines that the layout is judged by.
 pub struct Opening {
@@ -89,7 +89,9 @@ pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator,
             lines.push(std::mem::take(&mut record));
         }
         let split: Vec<&Record> = lines.iter().filter(|line| !line.is_comment()).collect();
-        if is_table(&split) || TableFormat::recognise(&lines, opening.is_series).is_some() {
+        if is_table(&split, separator)
+            || TableFormat::recognise(&lines, opening.is_series).is_some()
+        {
             return Ok((separator, lines));
         }
         let numbers = Some(split.into_iter().map(numbers_in).sum::<usize>());
@@ -100,8 +102,9 @@ pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator,
     Ok((best.1, best.2))
 }
 
-/// Whether most of the later lines have numbers and one width.
-fn is_table(lines: &[&Record]) -> bool {
+/// Whether most of the later lines have numbers and one width. Tabs are never part of a cell, so
+/// with them any widths will do.
+fn is_table(lines: &[&Record], separator: Separator) -> bool {
     // Splitting "1,5 2,5" at its commas leaves "5 2".
     let is_torn = |cell: &[u8]| {
         content(cell) == Content::Text
@@ -112,7 +115,7 @@ fn is_table(lines: &[&Record]) -> bool {
     let mut widths = BTreeMap::new();
     for line in later {
         if line.len() > 1 && numbers_in(line) > 0 && !line.cells().any(is_torn) {
-            *widths.entry(line.len()).or_insert(0) += 1;
+            *widths.entry(if separator == TAB { 0 } else { line.len() }).or_insert(0) += 1;
         }
     }
     widths.into_values().any(|count: usize| count * 4 >= later.len() * 3)

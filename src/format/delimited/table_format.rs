@@ -2,6 +2,7 @@
 
 use super::columns::unnamed;
 use super::layout::{Layout, no_numbers, numbers_in, whole_number};
+use super::naming::Naming;
 use super::number::{Content, content};
 use super::records::Record;
 use super::words::is_among;
@@ -25,6 +26,8 @@ pub struct TableFormat<'a> {
     step: usize,
     rows: Option<u64>,
     columns: Option<u64>,
+    /// Perseus's line with a letter for each column, E for a sample.
+    types: Option<&'a Record>,
 }
 
 impl<'a> TableFormat<'a> {
@@ -39,7 +42,9 @@ impl<'a> TableFormat<'a> {
             .iter()
             .take_while(|line| line.is_comment() || line.filled() < 3 || numbers_in(line) == 0);
         (0..lines.len().min(starts.count() + 1)).find_map(|at| {
-            [gct, res, feature_counts, cluster].iter().find_map(|format| format(&lines[at..]))
+            [gct, res, feature_counts, cluster, perseus, mothur]
+                .iter()
+                .find_map(|format| format(&lines[at..]))
         })
     }
 
@@ -53,6 +58,7 @@ impl<'a> TableFormat<'a> {
             step: 1,
             rows: None,
             columns: None,
+            types: None,
         }
     }
 
@@ -75,10 +81,14 @@ impl<'a> TableFormat<'a> {
                 |wanted| genes.iter().filter(|line| content(line.cell(field)) == wanted).count();
             count(Content::Text) >= 2 && count(Content::Number) == 0
         };
-        let (text_fields, value_fields): (Vec<usize>, Vec<usize>) = (first_sample..fields)
+        let is_typed_as_sample =
+            |&field: &usize| self.types.is_none_or(|types| types.cell(field).ends_with(b"E"));
+        let (typed, described): (Vec<usize>, Vec<usize>) = (first_sample..fields)
             .step_by(self.step)
             .filter(|&field| field != label_field)
-            .partition(is_text);
+            .partition(is_typed_as_sample);
+        let (text_fields, value_fields): (Vec<usize>, Vec<usize>) =
+            typed.into_iter().partition(is_text);
         if value_fields.is_empty() {
             return Err(no_numbers());
         }
@@ -101,10 +111,10 @@ impl<'a> TableFormat<'a> {
         }
         let aside = (0..first_sample.min(fields))
             .filter(|&field| field != label_field)
-            .chain(text_fields.iter().copied());
+            .chain(text_fields.iter().chain(&described).copied());
         let aside: Vec<_> =
             aside.map(|field| String::from_utf8_lossy(header.cell(field))).collect();
-        if aside.len() > 1 || !text_fields.is_empty() {
+        if aside.len() > 1 || !text_fields.is_empty() || !described.is_empty() {
             let count = counted(aside.len(), "column");
             warnings
                 .push(format!("Set aside {count} with no sample's values: {}.", some_of(aside)));
@@ -113,18 +123,23 @@ impl<'a> TableFormat<'a> {
             "" => Err(unnamed(header.line, field)),
             name => Ok(name.to_owned()),
         };
+        let fields = fields.max(value_fields[value_fields.len() - 1] + self.step);
+        let is_mothur = format == "mothur";
         Ok(Layout {
             format: Some(format),
             first_data_line: header.line + 1,
             annotations: self.annotations,
             declared_rows: self.rows,
-            fields: fields.max(value_fields[value_fields.len() - 1] + self.step),
-            label_field: Some(label_field),
+            fields,
+            least_fields: fields,
+            naming: Naming::by(label_field),
+            block: genes.first().filter(|_| is_mothur).map(|line| line.cell(0).to_vec()),
+            genes_are_columns: is_mothur.then_some(true),
             sample_names: Some(value_fields.iter().map(name).collect::<Result<_>>()?),
             value_fields,
-            blank_fields: Vec::new(),
             text_fields,
             warnings,
+            ..Layout::default()
         })
     }
 }
@@ -187,4 +202,26 @@ fn cluster(lines: &[Record]) -> Option<TableFormat<'_>> {
         label_field: usize::from(is_clustered),
         ..plain
     })
+}
+
+/// Lines that start with #! describe the columns. The first column of text names the rows.
+fn perseus(lines: &[Record]) -> Option<TableFormat<'_>> {
+    let about = || lines[1..].iter().take_while(|line| line.cell(0).starts_with(b"#!"));
+    let types = about().find(|line| line.cell(0).starts_with(b"#!{Type}") && line.len() > 1)?;
+    Some(TableFormat {
+        annotations: about().count(),
+        label_field: types.cells().position(|letter| letter.ends_with(b"T"))?,
+        types: Some(types),
+        ..TableFormat::new("perseus", &lines[0], 0)
+    })
+}
+
+/// A shared file: one line a sample, in one table for each distance that makes the OTUs.
+fn mothur(lines: &[Record]) -> Option<TableFormat<'_>> {
+    let header = &lines[0];
+    let mut headings = ["label", "group", "numotus numasvs numphylos"].into_iter().enumerate();
+    let plain = TableFormat::new("mothur", header, 3);
+    headings
+        .all(|(field, words)| is_among(words, header.cell(field)))
+        .then_some(TableFormat { label_field: 1, ..plain })
 }

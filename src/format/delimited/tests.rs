@@ -220,3 +220,117 @@ fn row_numbers_statistics_and_nameless_totals_are_no_data() {
     let turned = read_with(b"id,a,b\ns1,1.5,3\ns2,2,4\n", &[("genesIn", "columns")]);
     assert_eq!(shown(turned), "a|b x s1|s2 [[1.5, 2.0], [3.0, 4.0]]");
 }
+
+/// Lines are parted by | here, and cells by commas. The file has tabs.
+fn table(text: &str) -> String {
+    text.replace(',', "\t").replace('|', "\n")
+}
+
+#[test]
+fn columns_that_are_no_samples_are_set_aside() {
+    for (text, samples) in [
+        (
+            "id,a.Signal,a.Detection,b.Signal,b.Detection|g,1.5,0.1,2,0|h,3,0.2,4,1",
+            "a.Signal|b.Signal",
+        ),
+        ("id,a,a_pval,b,b_pval|g,1.5,<1E-9,2,<1E-9|h,3,<1E-9,4,0.1", "a|b"),
+        ("id,a,a_p,b,b_p|g,1.5,0.1,2,0.3|h,3,0.2,4,0.1", "a|b"),
+        ("id,a mean,b mean,a SD,b SD|g,1.5,2,7,8|h,3,4,5,6", "a mean|b mean"),
+        ("id,Peptides a,Peptides b,Area a,Area b,Mass|g,1,1,1.5,2,9|h,2,2,3,4,8", "Area a|Area b"),
+        ("id,a,b,a_LFQ,b_LFQ|g,7,8,1.5,2|h,5,6,3,4", "a_LFQ|b_LFQ"),
+        ("id,mz,rt,Unique peptides,a,b|g,70.1,3.2,1,1.5,2|h,80.1,4.2,2,3,4", "a|b"),
+        ("id,a,b,Decoy,Sites|g,1.5,2,+,1;2|h,3,4,,3;4;5", "a|b"),
+        ("a,b,N,T|#!{Type}E,E,N,T|#!{N:Age}41,52,,|1.5,2,9,g|3,4,9,h", "a|b"),
+        ("label,Group,numOtus,g,h|0.01,a,2,1.5,3|0.01,b,2,2,4|0.03,a,1,4.5|0.03,b,1,6", "a|b"),
+        ("gene,a,b|Label,0,1|g,1.5,2|h,3,4", "a|b"),
+        ("gene,a,b|Tissue,liver,lung|g,1.5,2|h,3,4", "a|b"),
+        ("arm,x,x|day,1,2|gene,,|g,1.5,2|h,3,4", "x_1|x_2"),
+        ("arm,x,x|gene,a,b|g,1.5,2|h,3,4", "a|b"),
+        ("sample,gene,count|a,g,1.5|a,h,3|b,g,2|b,h,4", "a|b"),
+        ("gene,organ,level|g,a,1.5|g,b,2|h,a,3|h,b,4", "a|b"),
+        ("gene,run,tpm,counts|g,a,7,1.5|g,b,7,2|h,a,7,3|h,b,7,4", "a|b"),
+        ("sample,gene,count|a,g,1.5|a,h,3|a,g,2|a,h,4", "a_1|a_2"),
+    ] {
+        assert_eq!(
+            read(&table(text)),
+            format!("g|h x {samples} [[1.5, 2.0], [3.0, 4.0]]"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn designs_in_the_names_are_no_families() {
+    for names in [
+        "a_pre,a_post,b_pre,b_post",
+        "wt_1,wt_2,ko_1,ko_2",
+        "a,a_P,b,b_P",
+        "a_SD,a_PD,b_SD,b_PD",
+        "FDR_1,FDR_2,MZ,FO",
+        "wt.counts,ko.counts,het.counts,other",
+        "a_total,a,b_total,b",
+    ] {
+        let found = read(&table(&format!("gene,{names}|g,5,6,7,8|h,9,3,4,5")));
+        assert!(found.contains(&format!("x {} [", names.replace(',', "|"))), "{found}");
+    }
+}
+
+#[test]
+fn rival_families_are_refused_until_samples_are_chosen() {
+    for (text, pattern, expected) in [
+        ("id,a_tpm,b_tpm,a_counts,b_counts|g,1.5,2,7,8", "*_tpm", "g x a_tpm|b_tpm [[1.5, 2.0]]"),
+        (
+            "id,a_x,a_y,b_x,b_y,c_x,c_y|g,90,0.1,80,0.2,70,0.3",
+            "*x",
+            "g x a_x|b_x|c_x [[90.0, 80.0, 70.0]]",
+        ),
+    ] {
+        assert_eq!(refusal(&table(text)).option.as_deref(), Some("samples"));
+        assert_eq!(shown(read_with(table(text).as_bytes(), &[("samples", pattern)])), expected);
+    }
+    let text = table("id,a,Score,b|g,1,2,bad|h,3,4,5");
+    assert_eq!(
+        shown(read_with(text.as_bytes(), &[("samples", "a, Score")])),
+        "g|h x a|Score [[1.0, 2.0], [3.0, 4.0]]"
+    );
+    assert!(read_with(text.as_bytes(), &[("dropSamples", "z*")]).is_err());
+}
+
+#[test]
+fn names_tell_the_rows_apart() {
+    for (text, names) in [
+        ("Kind,Name,a|Pos,x,1|Pos,y,2|Neg,z,3", "x|y|z"),
+        ("Change,Context,a|C>A,ACA,1|C>A,ACC,2|C>T,ACA,3", "C>A ACA|C>A ACC|C>T ACA"),
+        ("Symbol,Entrez_Id,a|,71,1|---,72,2|nan,73,3", "71|72|nan"),
+        ("Symbol,Probe,a|x,p1,1|x,p2,2|y,p3,3", "x|x|y"),
+        ("gene,biotype,a|x,coding,1|y,coding,2|z,coding,3", "x|y|z"),
+    ] {
+        assert_eq!(read(&table(text)), format!("{names} x a [[1.0], [2.0], [3.0]]"), "{text}");
+    }
+    let turned = read_with(b"sample,IDS,STRAND,SCORE\na,1,2,3\n", &[("genesIn", "columns")]);
+    assert_eq!(shown(turned), "IDS|STRAND|SCORE x a [[1.0], [2.0], [3.0]]");
+}
+
+#[test]
+fn trimmed_lines_are_told_from_damaged_ones() {
+    let trimmed = table("id,a,b,c|g,1,2,3|h,,4|i,5,6");
+    assert_eq!(read(&trimmed), "g|h|i x a|b|c [[1.0, 2.0, 3.0], [NaN, 4.0, NaN], [5.0, 6.0, NaN]]");
+    assert_eq!(refusal(&table("id,a,b,c|g,1,2,3|h,3,4|i,5,6")).row, Some(3));
+    assert_eq!(
+        refusal(&table("sample,gene,n|a,g,1|a,h,2|a,h,3|b,g,4|b,h,5")).code,
+        Code::AmbiguousFile
+    );
+}
+
+#[test]
+fn ordinary_table_is_not_taken_for_a_long_one() {
+    for (text, samples) in [
+        ("gene,treatment,control|g,0,1|h,0,2|i,0,3|j,5,4", "treatment|control"),
+        ("gene,sample,blank|g,0,1|h,0,2|i,0,3|j,5,4", "sample|blank"),
+        ("gene,kind,treatment,control|g,xx,1,1|h,xx,2,2|i,xx,3,3|j,yy,5,4", "treatment|control"),
+        ("gene,library,a_counts,b_counts|g,A1,1,1|h,A1,2,2|i,B1,3,3|j,B1,5,4", "a_counts|b_counts"),
+    ] {
+        let found = read(&table(text));
+        assert!(found.starts_with(&format!("g|h|i|j x {samples} [")), "{found}");
+    }
+}

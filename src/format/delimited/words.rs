@@ -2,21 +2,65 @@
 //!
 //! They are compared in lower case, with letters and digits only.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 /// Headings of a column of gene names.
-const LABELS: &str = "gene genes geneid genename genesymbol id ids idref name names symbol probe \
+const LABELS: &str = "gene genes geneid genename genesymbol id idref name names symbol probe \
     probeid probeset probesetid feature featureid entrez entrezid entrezgene entrezgeneid \
     index uid ncbi";
 
 /// Headings of what describes a gene.
-const MEASURES: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pvalue padj adjpval fdr \
-    description gweight gorder gccontent chr chrom chromosome chromosomename seqname seqnames \
-    strand";
+const ANNOTATIONS: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pvalue padj \
+    adjpval fdr description gweight gorder gccontent chr chrom chromosome chromosomename seqname \
+    seqnames strand mzmed mzmin mzmax rtmed rtmin rtmax npeaks rowmz rowretentiontime \
+    retentiontime numberofproteins molweightkda molecularweight isopct score contaminant \
+    potentialcontaminant";
 
 /// These could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";
 const PLACES: &str = "chr chrom chromosome chromosomename seqname seqnames strand";
 
-const DESIGN: &str = "group class condition batch sample replicate";
+/// Either alone could be a sample: marginal zone, or room temperature.
+const PEAKS: [&str; 2] = ["mz mass", "rt rtmin retentiontime"];
+
+const DESIGN: &str = "group groups class classes label labels condition batch sample replicate \
+    treatment phenotype sex age";
+const SAMPLES: &str = "sample samples sampleid file filename run library barcode variable var2 \
+    patient subject";
+const GENES: &str = "gene genes symbol name names protein proteins probe transcript feature var1";
+const KINDS: &str = "type biotype class category family";
+
+/// What a word in a heading says of its column.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Measure,
+    /// How good or how well founded a value is.
+    Quality,
+    /// If the values bear it out.
+    Probability,
+    /// Part of a phrase with one of the others.
+    Filler,
+}
+
+const MEANINGS: [(Meaning, &str); 4] = [
+    (
+        Meaning::Measure,
+        "count counts reads numreads tpm fpkm rpkm cpm intensity lfq ibaq abundance signal value \
+         expression expr quantity quant area unstranded stranded mean raw norm normalized \
+         normalised",
+    ),
+    (
+        Meaning::Quality,
+        "peptides psms coverage stdev stddev stderr sd se sem nbeads evidence logfc",
+    ),
+    (Meaning::Probability, "p q pv"),
+    (
+        Meaning::Filler,
+        "avg num est expected per gene first second uq unique razor sequence ms bead total log2",
+    ),
+];
+
 const TOTALS: &str = "total totals grandtotal sum";
 const AVERAGES: &str = "mean average avg";
 
@@ -26,13 +70,88 @@ const TOOL_ROWS: &str = "nunmapped nmultimapping nnofeature nambiguous nofeature
 
 /// An empty corner cell counts too.
 pub fn is_label_heading(cell: &[u8]) -> bool {
-    // Not just any ending in "id", or Myeloid would be no sample.
-    let ends_in_id = match cell {
+    is_id_heading(cell) || letters(cell).is_empty() || is_among(LABELS, cell)
+}
+
+/// Not just any ending in "id", or Myeloid would be no sample and IDS no gene.
+pub fn is_id_heading(cell: &[u8]) -> bool {
+    match cell.strip_suffix(b"s").unwrap_or(cell) {
+        b"ID" | b"id" => true,
         [.., before, b'I', b'D' | b'd'] if before.is_ascii_lowercase() => true,
         [.., b'_' | b' ' | b'.', b'i' | b'I', b'd' | b'D'] => true,
         _ => false,
-    };
-    ends_in_id || letters(cell).is_empty() || is_among(LABELS, cell)
+    }
+}
+
+/// Whether a column of text with this heading has genes' names, though they repeat.
+pub fn names_genes(heading: &[u8]) -> bool {
+    (is_label_heading(heading) || has_word(GENES, heading))
+        && !has_word(KINDS, heading)
+        && !names_samples(heading)
+}
+
+pub fn names_samples(heading: &[u8]) -> bool {
+    has_word(SAMPLES, heading) && !has_word(KINDS, heading)
+}
+
+pub fn is_design_word(cell: &[u8]) -> bool {
+    is_among(DESIGN, cell)
+}
+
+pub fn is_probability_heading(heading: &[u8]) -> bool {
+    let words = words(heading);
+    let is_spelt_out =
+        |pair: &[String]| is_among("p q", pair[0].as_bytes()) && pair[1].starts_with("val");
+    has_word("pval pvals pvalue qval qvalue padj fdr detection", heading)
+        || words.windows(2).any(is_spelt_out)
+}
+
+/// Such as TPM or expected_count, with no sample's name in it.
+pub fn is_measure_heading(heading: &[u8]) -> bool {
+    let meanings = Vec::from_iter(words(heading).iter().map(|word| meaning(word)));
+    meanings.contains(&Some(Meaning::Measure))
+        && meanings.iter().all(|own| matches!(own, Some(Meaning::Measure | Meaning::Filler)))
+}
+
+/// A heading such as "Unique peptides", with no sample's name in it. SD alone could be a sample.
+fn is_quality_heading(heading: &[u8]) -> bool {
+    let words = words(heading);
+    words.iter().all(|word| meaning(word).is_some())
+        && words.iter().any(|word| word.len() > 3 && meaning(word) == Some(Meaning::Quality))
+}
+
+pub fn meaning(word: &str) -> Option<Meaning> {
+    static BY_WORD: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+        MEANINGS
+            .iter()
+            .flat_map(|&(own, words)| words.split(' ').map(move |word| (word, own)))
+            .collect()
+    });
+    BY_WORD.get(word).copied()
+}
+
+/// In lower case. A capital after two small letters starts a word too, so that iBAQ stays whole.
+pub fn words(heading: &[u8]) -> Vec<String> {
+    let mut spaced = Vec::with_capacity(heading.len());
+    for (at, byte) in heading.iter().enumerate() {
+        let follows_small = at >= 2 && heading[at - 2..at].iter().all(u8::is_ascii_lowercase);
+        if byte.is_ascii_uppercase() && follows_small {
+            spaced.push(b' ');
+        }
+        spaced.push(byte.to_ascii_lowercase());
+    }
+    let spaced = String::from_utf8_lossy(&spaced);
+    let words = spaced.split(|own: char| !own.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+pub fn has_word(wanted: &str, heading: &[u8]) -> bool {
+    words(heading).iter().any(|word| wanted.split(' ').any(|own| own == word))
+}
+
+/// The fly has genes called na and nan.
+pub fn is_blank_name(cell: &[u8]) -> bool {
+    matches!(cell, b"NA" | b"N/A" | b"#N/A" | b"NaN") || cell.iter().all(u8::is_ascii_punctuation)
 }
 
 /// Whether `heading`, one of `headings`, stands over something other than a sample.
@@ -42,8 +161,12 @@ pub fn is_annotation_heading<'a>(
 ) -> bool {
     !letters(heading).is_empty() && is_label_heading(heading)
         || memchr::memmem::find(&letters(heading), b"length").is_some()
-        || is_among(MEASURES, heading)
-        || is_among(POSITIONS, heading) && headings.any(|other| is_among(PLACES, other))
+        || is_among(ANNOTATIONS, heading)
+        || heading.eq_ignore_ascii_case(b"m/z")
+        || is_quality_heading(heading)
+        || [[POSITIONS, PLACES], PEAKS, [PEAKS[1], PEAKS[0]]].iter().any(|[own, beside]| {
+            is_among(own, heading) && headings.any(|other| is_among(beside, other))
+        })
 }
 
 pub fn is_total_heading(heading: &[u8]) -> bool {

@@ -85,7 +85,7 @@ mod tests {
         ]
         .map(line)
         .concat();
-        let annotations = Annotations::read(text.as_bytes(), &[]).unwrap();
+        let annotations = Annotations::read(text.as_bytes(), &[], &[]).unwrap();
         let matcher = Matcher::new(&annotations);
         for (name, found) in [
             ("ENSG00000141510.14", Some((0, false))),

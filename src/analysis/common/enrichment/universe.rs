@@ -39,7 +39,8 @@ impl Universe {
     ) -> Result<Self> {
         let codes = options.exclude_evidence.as_deref().unwrap_or("").split([',', ' ', ';']);
         let excluded: Vec<&str> = codes.filter(|code| !code.is_empty()).chain(["ND"]).collect();
-        let annotations = gene_sets.read(|source| Annotations::read(source, &excluded))?;
+        let mut annotations =
+            gene_sets.read(|source| Annotations::read(source, &excluded, rows))?;
         let mut warnings = Vec::new();
         if !annotations.repeated.is_empty() {
             let terms = some_of(&annotations.repeated);
@@ -51,6 +52,7 @@ impl Universe {
         if let Some(ontology) = &ontology {
             notes.push(describe_ontology(ontology));
         }
+        annotations.pool_symbols(rows);
         let direct = direct_terms(&annotations, ontology.as_ref(), &mut warnings)?;
         let aliases = read_aliases(options.gene_aliases.as_ref(), rows)?;
         let genes = match_rows(&aliases, &annotations, &direct, rows, &mut warnings)?;

@@ -60,6 +60,8 @@ options! {
         /// Also write GCT and CLS files, for GenePattern and GSEA: the preprocessed matrix, and
         /// each rank's W, H and clusters.
         write_gct: bool = flag("writeGct").or(false).rare(),
+        /// Also write each rank's W, H and clusters as an h5ad file, for anndata and scanpy.
+        write_h5ad: bool = flag("writeH5ad").or(false).rare(),
         /// How the work is shared among processes and threads: as whole runs, or each run in blocks
         /// of rows. With auto, the report says which and why.
         split: Option<Split> = choice("split", &SPLITS).or(None).rare(),

@@ -10,6 +10,7 @@ use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::summary::Ranks;
 use crate::error::Result;
+use crate::format::hdf5::write_h5ad;
 use crate::method::nmf::{Convergence, Misfit, RankSurvey};
 
 impl Study {
@@ -112,6 +113,10 @@ impl Study {
         if let Some(known) = known {
             let file = format!("k{k}/agreement.tsv");
             known.write_agreement(&file, &rank.factors.clusters, *k, output)?;
+        }
+        if self.options.write_h5ad {
+            let (path, whole) = (output.path(&format!("k{k}/factors.h5ad"))?, rank.fit());
+            write_h5ad(&path, &self.names, [&whole.genes, &whole.samples], &rank.factors.clusters)?;
         }
         let mut model = Model {
             format: MODEL_FORMAT,

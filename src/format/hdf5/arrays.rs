@@ -1,0 +1,148 @@
+//! An HDF5 file's groups and arrays, within limits. A file may declare any size, so each is
+//! checked before anything of it is read.
+
+use hdf5_pure::{DType, Dataset, File, Layout, ReadSeekSource, VlenStringReadOptions};
+
+use crate::error::{Error, Result, quoted};
+use crate::format::packing::Unpacker;
+use crate::matrix::{MAX_LABEL_BYTES, MAX_ROWS, check_label};
+
+/// A chunk is unpacked whole.
+const MAX_CHUNK_BYTES: u64 = 64 << 20;
+/// What compression and checksums may add to a small chunk.
+const FILTER_BYTES: u64 = 4096;
+const MAX_TEXT_BYTES: usize = 256 << 20;
+const NAMES_AT_ONCE: u64 = 1 << 14;
+
+pub struct Arrays<'a> {
+    file: File,
+    unpacker: &'a Unpacker<'a>,
+}
+
+pub struct Array {
+    pub dataset: Dataset,
+    pub shape: Vec<u64>,
+    /// Empty if it is stored whole.
+    pub chunk: Vec<u64>,
+}
+
+pub fn unreadable(cause: impl std::fmt::Display) -> Error {
+    let cause: String = cause.to_string().chars().take(200).collect();
+    Error::bad_file(format!(
+        "this HDF5 file cannot be read ({cause}); it may be damaged or cut short, so copy or save \
+         it again"
+    ))
+}
+
+impl<'a> Arrays<'a> {
+    pub fn open(file: std::fs::File, unpacker: &'a Unpacker) -> Result<Self> {
+        let source = ReadSeekSource::new(file).map_err(unreadable)?;
+        Ok(Self { file: File::from_source(source).map_err(unreadable)?, unpacker })
+    }
+
+    /// The names in a group, in order; none if there is no such group.
+    pub fn members(&self, group: &str) -> Vec<String> {
+        let group = if group.is_empty() { Ok(self.file.root()) } else { self.file.group(group) };
+        let Ok(group) = group else { return Vec::new() };
+        let mut names = [group.groups(), group.datasets()].map(Result::unwrap_or_default).concat();
+        names.sort();
+        names
+    }
+
+    pub fn is_array(&self, path: &str) -> bool {
+        self.file.dataset(path).is_ok()
+    }
+
+    /// The texts of a group's attribute.
+    pub fn attribute(&self, group: &str, name: &str) -> Result<Vec<String>> {
+        let attributes = self.file.group(group).and_then(|group| group.attrs());
+        let Some(value) = attributes.map_err(unreadable)?.remove(name) else { return Ok(vec![]) };
+        let one = value.as_str().map(|text| vec![text.to_owned()]);
+        Ok(value.as_strings().map(<[String]>::to_vec).or(one).unwrap_or_default())
+    }
+
+    /// Its whole size counts as unpacked.
+    pub fn array(&self, path: &str, dimensions: usize) -> Result<Array> {
+        let fail = |cause: &dyn std::fmt::Display| unreadable(format!("{}: {cause}", quoted(path)));
+        let dataset = self.file.dataset(path).map_err(|error| fail(&error))?;
+        let shape = dataset.shape().map_err(|error| fail(&error))?;
+        let size = dataset.element_size().map_err(|error| fail(&error))?;
+        let chunk = match dataset.layout().map_err(|error| fail(&error))? {
+            Layout::Chunked { chunk_shape, .. } => chunk_shape,
+            Layout::Compact { .. } | Layout::Contiguous { .. } => Vec::new(),
+            _ => return Err(fail(&"its values are kept in other files")),
+        };
+        let is_sound = shape.len() == dimensions
+            && (chunk.is_empty() || chunk.len() == dimensions && !chunk.contains(&0))
+            && size <= 4 * MAX_LABEL_BYTES as u64;
+        if !is_sound {
+            return Err(fail(&"it has the wrong shape"));
+        }
+        let bytes =
+            |shape: &[u64]| shape.iter().fold(size, |bytes, &own| bytes.saturating_mul(own));
+        if bytes(&chunk) > MAX_CHUNK_BYTES {
+            return Err(Error::past_limit(format!(
+                "{} has chunks past the limit of {} MiB; save it with smaller ones",
+                quoted(path),
+                MAX_CHUNK_BYTES >> 20
+            )));
+        }
+        // The parser takes memory for a chunk's declared size before it looks for its bytes.
+        if !chunk.is_empty() {
+            let stored = dataset.chunks().map_err(|error| fail(&error))?;
+            if stored.iter().any(|own| own.storage_size > 2 * bytes(&chunk) + FILTER_BYTES) {
+                return Err(fail(&"a chunk is larger than its values"));
+            }
+        }
+        self.unpacker.count(bytes(&shape))?;
+        Ok(Array { dataset, shape, chunk })
+    }
+
+    /// One that has an entry for each gene or cell, and perhaps one more.
+    pub fn list(&self, path: &str) -> Result<Array> {
+        let array = self.array(path, 1)?;
+        if array.shape[0] > MAX_ROWS as u64 + 1 {
+            let message = format!("{} has more than the limit of {MAX_ROWS} entries", quoted(path));
+            return Err(Error::past_limit(message));
+        }
+        Ok(array)
+    }
+
+    /// Numbers and flags are spelled out.
+    pub fn texts(&self, path: &str) -> Result<Vec<String>> {
+        let Array { dataset, shape, .. } = self.list(path)?;
+        let mut texts = Vec::new();
+        match dataset.dtype().map_err(unreadable)? {
+            DType::VariableLengthString => {
+                let limits = VlenStringReadOptions::new().with_max_payload_bytes(MAX_TEXT_BYTES);
+                self.unpacker.count(dataset.vlen_string_payload_size().map_err(unreadable)?)?;
+                texts = dataset.read_vlen_strings(limits).map_err(unreadable)?;
+            }
+            DType::String => {
+                for first in (0..shape[0]).step_by(NAMES_AT_ONCE as usize) {
+                    let count = NAMES_AT_ONCE.min(shape[0] - first);
+                    texts.extend(dataset.read_string_rows(first, count).map_err(unreadable)?);
+                }
+            }
+            DType::Enum(_) if dataset.element_size().is_ok_and(|size| size == 1) => {
+                let flags = dataset.read_raw().map_err(unreadable)?;
+                texts.extend(flags.iter().map(|&flag| (flag != 0).to_string()));
+            }
+            DType::F32 => {
+                texts.extend(dataset.read_f32().map_err(unreadable)?.iter().map(f32::to_string))
+            }
+            _ => texts.extend(dataset.read_f64().map_err(unreadable)?.iter().map(f64::to_string)),
+        }
+        if texts.len() as u64 != shape[0] {
+            return Err(unreadable(format!("{} has the wrong length", quoted(path))));
+        }
+        Ok(texts)
+    }
+
+    /// Text that is repeated for many cells is unpacked too.
+    pub fn repeat(&self, text: &str) -> Result<String> {
+        check_label(text)?;
+        self.unpacker.count(text.len() as u64)?;
+        Ok(text.to_owned())
+    }
+}

@@ -1,0 +1,78 @@
+//! The HDF5 files of single cells: AnnData's h5ad, and those of 10x. Values are read in slices.
+//!
+//! The parser sees one open file and no path, so a link in it can reach no other.
+
+mod anndata;
+mod arrays;
+mod entries;
+mod ten_x;
+mod write;
+
+use std::fs::File;
+
+use super::options::ReadOptions;
+use super::packing::{Unpacker, unless_damaged};
+use super::parsed::Parsed;
+use super::selection::Features;
+use super::spool::Spool;
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::matrix::{Labels, check_shape};
+use arrays::Arrays;
+use entries::Values;
+pub use write::write_h5ad;
+
+/// Where a file keeps its matrix, and what it says of it.
+struct Contents {
+    format: &'static str,
+    values: Values,
+    genes: Vec<String>,
+    cells: Vec<String>,
+    /// Of each gene, or of none.
+    types: Vec<String>,
+    warnings: Vec<String>,
+}
+
+pub(super) fn read(
+    file: File,
+    options: &ReadOptions,
+    unpacker: &Unpacker,
+    control: &Control,
+    destination: File,
+) -> Result<Parsed> {
+    unless_damaged(|| {
+        let arrays = Arrays::open(file, unpacker)?;
+        let contents = match anndata::contents(&arrays, options)? {
+            Some(contents) => contents,
+            None => ten_x::contents(&arrays, options)?.ok_or_else(|| {
+                Error::bad_file(
+                    "this HDF5 file is neither h5ad nor a matrix of 10x; save it as one of those, \
+                     as Matrix Market or as text",
+                )
+            })?,
+        };
+        let Contents { format, values, genes, cells, types, mut warnings } = contents;
+        check_shape(genes.len() as u64, cells.len() as u64)?;
+        if genes.is_empty() || cells.is_empty() {
+            return Err(Error::bad_file("it has no gene, or no cell"));
+        }
+        let features = Features::choose(&types, genes.len(), options)?;
+        let mut spool = Spool::new(unpacker.scratch)?;
+        values.scan(&arrays, [genes.len(), cells.len()], control, |gene, cell, value| {
+            if value.is_infinite() {
+                return Err(entries::infinite(&genes[gene], &cells[cell]));
+            }
+            features.place(gene).map_or(Ok(()), |row| spool.push(row, cell as u32, value))
+        })?;
+        let shape = [features.count(), cells.len()];
+        let labels = Labels { rows: Some(features.kept(genes)), columns: Some(cells) };
+        let (writer, repeats) = spool.write_sparse(shape, &labels, destination)?;
+        warnings.extend([features.warning, repeats].into_iter().flatten());
+        Ok(Parsed { genes_are_columns: Some(false), ..Parsed::new(writer, format, warnings) })
+    })
+}
+
+/// An h5ad file's obs, as tab-separated text.
+pub(super) fn sample_sheet(file: File, unpacker: &Unpacker) -> Result<Vec<u8>> {
+    unless_damaged(|| anndata::sample_sheet(&Arrays::open(file, unpacker)?))
+}

@@ -1,0 +1,44 @@
+//! Cell Ranger's layouts: one group `matrix` from its version 3 on, and before that one a genome.
+
+use super::Contents;
+use super::arrays::{Arrays, unreadable};
+use super::entries::Values;
+use crate::error::{Code, Error, Result, some_of};
+use crate::format::options::ReadOptions;
+
+/// None for a file of another kind.
+pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
+    let mut groups = arrays.members("");
+    groups.retain(|group| {
+        ["barcodes", "indptr"].iter().all(|own| arrays.is_array(&format!("{group}/{own}")))
+    });
+    let group = match (&groups[..], &options.layer) {
+        ([], _) => return Ok(None),
+        ([only], None) => only,
+        (_, Some(asked)) if groups.contains(asked) => asked,
+        (_, asked) => {
+            let code = if asked.is_some() { Code::BadOption } else { Code::AmbiguousFile };
+            let message = format!("it holds the matrices {}; set `layer` to one", some_of(&groups));
+            return Err(Error::new(code, message).for_option("layer"));
+        }
+    };
+    let path = |name: &str| format!("{group}/{name}");
+    let has_features = arrays.is_array(&path("features/id"));
+    let columns =
+        if has_features { ["features/id", "features/name"] } else { ["genes", "gene_names"] };
+    let Some(names) = columns.get(options.label_field().unwrap_or(0)) else {
+        let message = "`labelColumn` must be 1 for the genes' ids, or 2 for their names";
+        return Err(Error::bad_option("labelColumn", message));
+    };
+    let genes = arrays.texts(&path(names))?;
+    let mut types = Vec::new();
+    if arrays.is_array(&path("features/feature_type")) {
+        types = arrays.texts(&path("features/feature_type"))?;
+        if types.len() != genes.len() {
+            return Err(unreadable("not every feature has a type"));
+        }
+    }
+    let cells = arrays.texts(&path("barcodes"))?;
+    let values = Values::ByCell(group.clone());
+    Ok(Some(Contents { format: "10x-hdf5", values, genes, cells, types, warnings: Vec::new() }))
+}

@@ -1,0 +1,143 @@
+//! Builds a matrix from values that each come with their gene's and their sample's name.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::annotations::Numbered;
+use super::spool::Spool;
+use crate::error::{Code, Error, Result, counted, quoted};
+use crate::matrix::{Storage, Writer, check_label, check_shape};
+
+/// Past this many cells, at least one in `MOST_EMPTY` must have a value.
+const SMALL_CELLS: u64 = 1 << 20;
+const MOST_EMPTY: u64 = 20;
+
+pub struct Pivot {
+    pub genes: Numbered,
+    pub samples: Numbered,
+    spool: Spool,
+    /// Of each sample.
+    tallies: Vec<Tally>,
+}
+
+/// Enough to tell replicates that share a name: they repeat every gene, with other values.
+#[derive(Default)]
+struct Tally {
+    entries: usize,
+    /// Of the first gene.
+    first_value: Option<f32>,
+    differs: bool,
+}
+
+impl Tally {
+    fn replicates(&self, genes: usize) -> usize {
+        let are_replicates = self.differs && self.entries.is_multiple_of(genes);
+        if are_replicates { self.entries / genes } else { 1 }
+    }
+}
+
+impl Pivot {
+    pub fn new(scratch: &Path) -> Result<Self> {
+        let spool = Spool::new(scratch)?;
+        Ok(Self {
+            genes: Numbered::default(),
+            samples: Numbered::default(),
+            spool,
+            tallies: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, gene: &str, sample: &str, value: f32) -> Result<()> {
+        check_label(gene)?;
+        check_label(sample)?;
+        let (row, column) = (self.genes.add(gene), self.samples.add(sample));
+        check_shape(row as u64 + 1, column as u64 + 1)?;
+        self.tallies.resize_with(self.tallies.len().max(column + 1), Tally::default);
+        let tally = &mut self.tallies[column];
+        tally.entries += 1;
+        if row == 0 {
+            tally.differs |= tally.first_value.get_or_insert(value).to_bits() != value.to_bits();
+        }
+        self.spool.push(row as u32, column as u32, value)
+    }
+
+    /// If not, what seemed to name samples only describes the genes of one.
+    pub fn repeats_genes(&self) -> bool {
+        2 * self.spool.entries >= 3 * self.genes.names.len() as u64
+    }
+
+    /// With a row for each value, in a single column.
+    pub fn write_as_one(self, sample: Option<Vec<String>>, destination: File) -> Result<Writer> {
+        let mut writer = Writer::new(destination, Storage::Dense, 1, sample)?;
+        let genes = self.genes.names;
+        self.spool.each_row(genes.len(), |row, entries| {
+            entries.iter().try_for_each(|own| writer.push(Some(&genes[row]), &[own.value], None))
+        })?;
+        Ok(writer)
+    }
+
+    /// A cell with no value is missing, with a warning. One with two different values is refused,
+    /// unless its sample has replicates.
+    pub fn write(self, destination: File, warnings: &mut Vec<String>) -> Result<Writer> {
+        let (genes, samples) = (self.genes.names, self.samples.names);
+        let replicates = Vec::from_iter(self.tallies.iter().map(|own| own.replicates(genes.len())));
+        let (mut names, mut starts) = (Vec::new(), Vec::new());
+        check_shape(genes.len() as u64, replicates.iter().sum::<usize>() as u64)?;
+        for (sample, &count) in samples.iter().zip(&replicates) {
+            starts.push(names.len());
+            match count {
+                1 => names.push(sample.clone()),
+                _ => names.extend((1..=count).map(|number| format!("{sample}_{number}"))),
+            }
+        }
+        let columns = names.len();
+        let mut absent = genes.len() as u64 * columns as u64;
+        if absent > SMALL_CELLS.max(MOST_EMPTY * self.spool.entries) {
+            return Err(Error::bad_file(format!(
+                "it has values for under one in {MOST_EMPTY} of its {} genes by {columns} samples; \
+                 if the others are 0, save it as Matrix Market",
+                genes.len(),
+            )));
+        }
+        let mut writer = Writer::new(destination, Storage::Dense, columns, Some(names))?;
+        self.spool.each_row(genes.len(), |row, entries| {
+            let mut values = vec![f32::NAN; columns];
+            for cell in entries.chunk_by(|a, b| a.column == b.column) {
+                let sample = cell[0].column as usize;
+                let count = replicates[sample];
+                let agree =
+                    || cell.iter().all(|own| own.value.to_bits() == cell[0].value.to_bits());
+                if cell.len() != count && !(count == 1 && agree()) {
+                    return Err(in_doubt(&genes[row], &samples[sample], cell.len()));
+                }
+                for (value, entry) in values[starts[sample]..][..count].iter_mut().zip(cell) {
+                    *value = entry.value;
+                }
+                absent -= count as u64;
+            }
+            writer.push(Some(&genes[row]), &values, None)
+        })?;
+        if columns > samples.len() {
+            let warning = "Some samples list every gene more than once. Each listing was read as a \
+                           replicate, and numbered in the order of the file.";
+            warnings.push(warning.to_owned());
+        }
+        if absent > 0 {
+            let count = counted(absent, "cell");
+            warnings
+                .push(format!("Not every sample lists every gene, which leaves {count} missing."));
+        }
+        Ok(writer)
+    }
+}
+
+fn in_doubt(gene: &str, sample: &str, values: usize) -> Error {
+    let message = format!(
+        "the gene {} has {} in the sample {}, where each gene should have one; remove the repeats, \
+         or set `labelColumn` or `sampleColumn` to a column that tells them apart",
+        quoted(gene),
+        counted(values, "value"),
+        quoted(sample)
+    );
+    Error::new(Code::AmbiguousFile, message).for_option("labelColumn")
+}

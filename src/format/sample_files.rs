@@ -1,0 +1,142 @@
+//! Many files of one sample each, as quantifiers write them, joined by gene into one matrix.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::bundle::choose_member;
+use super::delimited::is_measure_heading;
+use super::importer::blame;
+use super::parsed::Parsed;
+use super::pivot::Pivot;
+use crate::error::{Code, Error, Result, counted, some_of};
+use crate::matrix::StoredMatrix;
+
+/// Such as the genes and the transcripts of each sample.
+const MOST_KINDS: usize = 8;
+
+/// Files that have mostly the same genes. The pivot's samples are their names.
+struct Kind {
+    pivot: Pivot,
+    heading: Option<String>,
+}
+
+/// `read` gives one of the files as a matrix. Logs and the like may lie among them.
+pub fn join(
+    names: &[String],
+    mut read: impl FnMut(&str) -> Result<StoredMatrix>,
+    scratch: &Path,
+    destination: File,
+) -> Result<Parsed> {
+    let mut kinds = Vec::new();
+    let mut refusals = Vec::new();
+    for name in names {
+        match read(name).and_then(|matrix| add(&mut kinds, name, &matrix, scratch)) {
+            Ok(()) => {}
+            Err(error) if error.is_refusal() && error.code != Code::LimitExceeded => {
+                refusals.push((name, error));
+            }
+            Err(error) => return Err(blame(error, Some(name))),
+        }
+    }
+    let files = |kind: &Kind| kind.pivot.samples.names.len();
+    kinds.sort_by_key(files);
+    let Some(Kind { mut pivot, heading }) = kinds.pop().filter(|kind| files(kind) > 1) else {
+        // Every file may lack the measure that was asked for.
+        let wrong_option = refusals.into_iter().find(|(_, error)| error.code == Code::BadOption);
+        let several = || choose_member(Code::AmbiguousFile, "it holds several files", names);
+        return Err(wrong_option.map_or_else(several, |(name, error)| blame(error, Some(name))));
+    };
+    let used = std::mem::take(&mut pivot.samples.names);
+    let pattern = |files: &[String]| format!("*{}", common_ending(files));
+    if let Some(rival) = kinds.last().filter(|kind| files(kind) == used.len()) {
+        let patterns = [pattern(&used), pattern(&rival.pivot.samples.names)];
+        let problem = "it holds two kinds of file for each sample";
+        return Err(choose_member(Code::AmbiguousFile, problem, &patterns));
+    }
+    // A sample must not go missing in silence. A bare extension says too little of a file.
+    let ending = common_ending(&used);
+    let is_telling = ending.len() > 4 || ending == ".sf";
+    let is_a_sample = |(name, error): &(&String, Error)| {
+        name.ends_with(ending) && (is_telling || error.row.is_some())
+    };
+    if let Some((name, error)) = refusals.into_iter().find(is_a_sample) {
+        return Err(blame(error, Some(name)));
+    }
+
+    pivot.samples.names = sample_names(&used);
+    let measure = heading.filter(|heading| is_measure_heading(heading.as_bytes()));
+    let measure = measure.map_or(String::new(), |own| format!(", by their column {own}"));
+    let mut warnings =
+        vec![format!("Joined {} of one sample each{measure}.", counted(used.len(), "file"))];
+    let others = Vec::from_iter(names.iter().filter(|name| used.binary_search(name).is_err()));
+    if !others.is_empty() {
+        warnings.push(format!(
+            "Passed over {}: {}.",
+            counted(others.len(), "other file"),
+            some_of(others)
+        ));
+    }
+    let writer = pivot.write(destination, &mut warnings)?;
+    let parsed = Parsed::new(writer, "one-sample-files", warnings);
+    Ok(Parsed { genes_are_columns: Some(false), ..parsed })
+}
+
+fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path) -> Result<()> {
+    let labels = matrix.labels()?;
+    let Some(genes) = labels.rows.filter(|_| matrix.columns() == 1) else {
+        return Err(Error::bad_file("it is not one sample's values, with the genes' names"));
+    };
+    let is_alike = |kind: &Kind| {
+        let shared = genes.iter().filter(|gene| kind.pivot.genes.find(gene).is_some()).count();
+        2 * shared > genes.len()
+    };
+    let at = kinds.iter().position(is_alike).unwrap_or(kinds.len());
+    if at == MOST_KINDS {
+        return Ok(());
+    }
+    if at == kinds.len() {
+        let heading = labels.columns.and_then(|mut headings| headings.pop());
+        kinds.push(Kind { pivot: Pivot::new(scratch)?, heading });
+    }
+    matrix.scan_all(|row, values| kinds[at].pivot.add(&genes[row], name, values[0]))
+}
+
+/// What tells the files apart: "S1" of "run/S1/quant.sf", or of "S1_ReadsPerGene.out.tab".
+fn sample_names(files: &[String]) -> Vec<String> {
+    let ending = common_ending(files);
+    let tail = &ending[ending.find(['/', '.']).unwrap_or(ending.len())..];
+    let word = &ending[..ending.len() - tail.len()];
+    let starts =
+        word.char_indices().filter(|(_, own)| own.is_uppercase() || !own.is_alphanumeric());
+    let mut suffixes = starts.map(|(at, _)| &word[at..]);
+    let suffix = suffixes.find(|own| is_measure_heading(own.as_bytes())).unwrap_or("");
+    let mut folders = files[0].match_indices('/').map(|(at, _)| &files[0][..=at]);
+    let shared = folders.rfind(|folder| files.iter().all(|file| file.starts_with(folder)));
+    let start = shared.map_or(0, str::len);
+    let own = |file: &String| {
+        let end = file.len() - tail.len() - suffix.len();
+        file.get(start..end).filter(|own| !own.is_empty()).unwrap_or(file).to_owned()
+    };
+    files.iter().map(own).collect()
+}
+
+fn common_ending(files: &[String]) -> &str {
+    let mut endings = files[0].char_indices().map(|(at, _)| &files[0][at..]);
+    endings.find(|ending| files.iter().all(|file| file.ends_with(ending))).unwrap_or("")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn samples_go_by_what_tells_their_files_apart() {
+        for (files, names) in [
+            ("run/a/quant.sf run/b/quant.sf", "a b"),
+            ("S1ReadsPerGene.out.tab S11ReadsPerGene.out.tab", "S1 S11"),
+            ("ctl_a_counts.txt.gz drug_a_counts.txt.gz", "ctl_a drug_a"),
+            ("x/p.1.genes.results x/p.2.genes.results", "p.1 p.2"),
+        ] {
+            let files = Vec::from_iter(files.split(' ').map(String::from));
+            assert_eq!(super::sample_names(&files).join(" "), names);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Samples that the user chooses by name, and the features of 10x data that are genes.
+
+use std::collections::BTreeMap;
+
+use wildmatch::WildMatch;
+
+use super::options::ReadOptions;
+use crate::error::{Error, Result, counted, quoted, some_of};
+
+const GENES: &str = "Gene Expression";
+
+/// Which of `names` to keep, by `samples` and `dropSamples`.
+pub fn chosen_samples(names: &[String], options: &ReadOptions) -> Result<Vec<bool>> {
+    let mut is_kept = vec![true; names.len()];
+    for (option, patterns, keeps) in
+        [("samples", &options.samples, true), ("dropSamples", &options.drop_samples, false)]
+    {
+        let Some(patterns) = patterns else { continue };
+        let matched = matching(patterns, names).map_err(|pattern| {
+            let message = format!(
+                "{} in `{option}` matches none of the samples, which are {}",
+                quoted(pattern),
+                some_of(names)
+            );
+            Error::bad_option(option, message)
+        })?;
+        for (is_kept, is_matched) in is_kept.iter_mut().zip(matched) {
+            *is_kept &= is_matched == keeps;
+        }
+    }
+    if !is_kept.contains(&true) {
+        return Err(Error::bad_option("dropSamples", "`dropSamples` leaves no sample; narrow it"));
+    }
+    Ok(is_kept)
+}
+
+/// Whether each name matches any of the patterns; or a pattern that matches none. Letter case
+/// counts only where it can.
+pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'a str> {
+    let matches = |pattern: &str| {
+        [WildMatch::new(pattern), WildMatch::new_case_insensitive(pattern)]
+            .into_iter()
+            .map(|pattern| Vec::from_iter(names.iter().map(|name| pattern.matches(name))))
+            .find(|matched| matched.contains(&true))
+    };
+    // A name may have a comma in it.
+    if let Some(matched) = matches(patterns) {
+        return Ok(matched);
+    }
+    let mut any = vec![false; names.len()];
+    for pattern in patterns.split(',').map(str::trim) {
+        for (any, own) in any.iter_mut().zip(matches(pattern).ok_or(pattern)?) {
+            *any |= own;
+        }
+    }
+    Ok(any)
+}
+
+/// The rows that are kept.
+pub struct Features {
+    /// Of each of the file's rows.
+    places: Vec<Option<u32>>,
+    pub warning: Option<String>,
+}
+
+impl Features {
+    /// `types` has each row's, or is empty. Antibodies have far larger counts than genes, and would
+    /// decide every result.
+    pub fn choose(types: &[String], rows: usize, options: &ReadOptions) -> Result<Self> {
+        let wanted = options.feature_type.as_deref().unwrap_or(GENES);
+        let is_wanted = |own: &String| own.eq_ignore_ascii_case(wanted);
+        let mut others = BTreeMap::<&String, usize>::new();
+        for own in types.iter().filter(|own| !is_wanted(own)) {
+            *others.entry(own).or_default() += 1;
+        }
+        if !types.iter().any(is_wanted) {
+            if options.feature_type.is_none() || wanted.eq_ignore_ascii_case("all") {
+                return Ok(Self { places: (0..rows as u32).map(Some).collect(), warning: None });
+            }
+            let known =
+                if types.is_empty() { "no types".to_owned() } else { some_of(others.keys()) };
+            let message =
+                format!("`featureType` is {}, but the features have {known}", quoted(wanted));
+            return Err(Error::bad_option("featureType", message));
+        }
+        let mut numbers = 0..;
+        let places = types.iter().map(|own| if is_wanted(own) { numbers.next() } else { None });
+        let warning = (!others.is_empty()).then(|| format!(
+            "Read the features of the type {}, and set aside {} of {}; `featureType` picks another \
+             type, or all.",
+            quoted(wanted),
+            counted(others.values().sum::<usize>(), "row"),
+            some_of(others.keys())
+        ));
+        Ok(Self { places: places.collect(), warning })
+    }
+
+    #[inline]
+    pub fn place(&self, row: usize) -> Option<u32> {
+        self.places[row]
+    }
+
+    pub fn count(&self) -> usize {
+        self.places.iter().flatten().count()
+    }
+
+    pub fn kept(&self, names: Vec<String>) -> Vec<String> {
+        names
+            .into_iter()
+            .zip(&self.places)
+            .filter_map(|(name, place)| place.map(|_| name))
+            .collect()
+    }
+}

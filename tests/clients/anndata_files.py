@@ -1,0 +1,63 @@
+"""anndata's side of the h5ad tests: `write FOLDER`, or `check FILE W_TSV CLUSTERS_TSV`."""
+
+import struct
+import sys
+from pathlib import Path
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import scipy
+
+
+def write(folder):
+    """Counts in 12 cells of two kinds. The layer is twice X, and raw three times."""
+    kinds = np.arange(12) // 6
+    counts = np.random.default_rng(1).poisson(0.5 + 30 * (kinds[:, None] == np.arange(20) % 2))
+    counts = counts.astype(np.float32)
+    cells = [f"cell-é{i}" for i in range(12)]
+    obs = pd.DataFrame({"kind": pd.Categorical(np.array(["B", "T"])[kinds])}, index=cells)
+    var = pd.DataFrame(index=[f"g{i}" for i in range(20)])
+    pd.DataFrame(counts.T, var.index, cells).to_csv(folder / "plain.tsv", sep="\t")
+    layouts = {"dense": np.array, "csr": scipy.sparse.csr_matrix, "csc": scipy.sparse.csc_matrix}
+    for name, layout in layouts.items():
+        data = anndata.AnnData(layout(counts), obs, var, layers={"twice": layout(2 * counts)})
+        data.raw = anndata.AnnData(layout(3 * counts), obs, var)
+        for compression in (None, "gzip", "lzf"):
+            data.write_h5ad(folder / f"{name}-{compression}.h5ad", compression=compression)
+
+    with h5py.File(folder / "dense-gzip.h5ad") as file:
+        entry = struct.pack("<II24x", file["X"].id.get_chunk_info(0).size, 0)
+    sound = (folder / "dense-gzip.h5ad").read_bytes()
+    (folder / "greedy.h5ad").write_bytes(sound.replace(entry, b"\xff" * 4 + entry[4:]))
+
+    # Each of these gives its values only to a reader that opens another file.
+    counts.tofile(folder / "other.bin")
+    other = str(folder / "dense-None.h5ad")
+    for name in ("link", "external", "virtual"):
+        path = folder / f"{name}.h5ad"
+        anndata.AnnData(obs=obs, var=var).write_h5ad(path)
+        with h5py.File(path, "a") as file:
+            if name == "link":
+                file["X"] = h5py.ExternalLink(other, "X")
+            elif name == "external":
+                place = (str(folder / "other.bin"), 0, counts.nbytes)
+                file.create_dataset("X", counts.shape, "f4", external=[place])
+            else:
+                layout = h5py.VirtualLayout(counts.shape, "f4")
+                layout[:] = h5py.VirtualSource(other, "X", counts.shape)
+                file.create_virtual_dataset("X", layout)
+
+
+def check(path, w_path, clusters_path):
+    data = anndata.read_h5ad(path)
+    w, clusters = (pd.read_csv(own, sep="\t", index_col=0) for own in (w_path, clusters_path))
+    assert list(data.var_names) == list(w.index)
+    assert list(data.obs_names) == list(clusters.index)
+    assert list(data.obs["cluster"].astype(int)) == list(clusters["cluster"])
+    assert data.obsm["X_nmf"].shape == (12, 2)
+    np.testing.assert_allclose(data.varm["W"], w, rtol=1e-5)
+
+
+{"write": write, "check": check}[sys.argv[1]](*map(Path, sys.argv[2:]))
