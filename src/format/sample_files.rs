@@ -17,7 +17,8 @@ const MOST_KINDS: usize = 8;
 /// Files that have mostly the same genes. The pivot's samples are their names.
 struct Kind {
     pivot: Pivot,
-    heading: Option<String>,
+    /// The heading of their values, if it is no sample's name.
+    measure: Option<String>,
 }
 
 /// `read` gives one of the files as a matrix. Logs and the like may lie among them.
@@ -29,7 +30,7 @@ pub fn join(
 ) -> Result<Parsed> {
     let mut kinds = Vec::new();
     let mut refusals = Vec::new();
-    for name in names {
+    for name in names.iter().filter(|name| !is_log(name)) {
         match read(name).and_then(|matrix| add(&mut kinds, name, &matrix, scratch)) {
             Ok(()) => {}
             Err(error) if error.is_refusal() && error.code != Code::LimitExceeded => {
@@ -40,7 +41,7 @@ pub fn join(
     }
     let files = |kind: &Kind| kind.pivot.samples.names.len();
     kinds.sort_by_key(files);
-    let Some(Kind { mut pivot, heading }) = kinds.pop().filter(|kind| files(kind) > 1) else {
+    let Some(Kind { mut pivot, measure }) = kinds.pop().filter(|kind| files(kind) > 1) else {
         // Every file may lack the measure that was asked for.
         let wrong_option = refusals.into_iter().find(|(_, error)| error.code == Code::BadOption);
         let several = || choose_member(Code::AmbiguousFile, "it holds several files", names);
@@ -62,9 +63,16 @@ pub fn join(
     if let Some((name, error)) = refusals.into_iter().find(is_a_sample) {
         return Err(blame(error, Some(name)));
     }
+    let measured = kinds.iter().filter(|kind| kind.measure.is_some() && kind.measure != measure);
+    if let Some(name) =
+        measured.flat_map(|kind| &kind.pivot.samples.names).find(|name| name.ends_with(ending))
+    {
+        let message = "its values have another heading than those of the other samples; give each \
+                       sample's file the same measure";
+        return Err(blame(Error::bad_file(message), Some(name)));
+    }
 
     pivot.samples.names = sample_names(&used);
-    let measure = heading.filter(|heading| is_measure_heading(heading.as_bytes()));
     let measure = measure.map_or(String::new(), |own| format!(", by their column {own}"));
     let mut warnings =
         vec![format!("Joined {} of one sample each{measure}.", counted(used.len(), "file"))];
@@ -81,22 +89,28 @@ pub fn join(
     Ok(Parsed { genes_are_columns: Some(false), ..parsed })
 }
 
+/// Some hold a table of numbers, and would pass for a second kind of file.
+fn is_log(name: &str) -> bool {
+    [".summary", ".log", "Log.out", "Log.final.out"].iter().any(|ending| name.ends_with(ending))
+}
+
 fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path) -> Result<()> {
     let labels = matrix.labels()?;
     let Some(genes) = labels.rows.filter(|_| matrix.columns() == 1) else {
         return Err(Error::bad_file("it is not one sample's values, with the genes' names"));
     };
+    let heading = labels.columns.and_then(|mut headings| headings.pop());
+    let measure = heading.filter(|heading| is_measure_heading(heading.as_bytes()));
     let is_alike = |kind: &Kind| {
         let shared = genes.iter().filter(|gene| kind.pivot.genes.find(gene).is_some()).count();
-        2 * shared > genes.len()
+        2 * shared > genes.len() && kind.measure == measure
     };
     let at = kinds.iter().position(is_alike).unwrap_or(kinds.len());
     if at == MOST_KINDS {
         return Ok(());
     }
     if at == kinds.len() {
-        let heading = labels.columns.and_then(|mut headings| headings.pop());
-        kinds.push(Kind { pivot: Pivot::new(scratch)?, heading });
+        kinds.push(Kind { pivot: Pivot::new(scratch)?, measure });
     }
     matrix.scan_all(|row, values| kinds[at].pivot.add(&genes[row], name, values[0]))
 }

@@ -15,8 +15,7 @@ use crate::matrix::{Cell, Place, Writer};
 
 pub enum Sink<'a> {
     Wide(&'a mut Writer),
-    /// With the field that names the samples.
-    Long(&'a mut Pivot, usize),
+    Long(&'a mut Pivot),
 }
 
 /// What the rows had besides their values.
@@ -165,8 +164,10 @@ pub fn copy_rows(
             Sink::Wide(writer) => {
                 writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
             }
-            Sink::Long(pivot, field) => {
-                pivot.add(label.unwrap_or(""), unguarded(record.text(*field)?), values[0])?;
+            Sink::Long(pivot) => {
+                let parts = layout.sample_fields.iter().map(|&at| record.text(at).map(unguarded));
+                let sample = parts.collect::<Result<Vec<_>>>()?.join("_");
+                pivot.add(label.unwrap_or(""), &sample, values[0])?;
             }
         }
     }

@@ -54,10 +54,11 @@ const COLUMN_RULES: [ColumnRule; 9] = [
 ];
 
 /// Then each of these, in turn, looks at the samples together.
-const TABLE_RULES: [fn(&mut Columns) -> Result<()>; 5] = [
+const TABLE_RULES: [fn(&mut Columns) -> Result<()>; 6] = [
     set_aside_totals,
     keep_chosen_samples,
     families::keep_one_family,
+    families::set_aside_bare_measures,
     families::keep_one_measure,
     check_samples_are_together,
 ];

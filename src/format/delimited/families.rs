@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::columns::{Columns, Role};
-use super::words::{Meaning, has_word, is_measure_heading, meaning, words};
+use super::words::{Meaning, could_name_a_group, has_word, is_measure_heading, meaning, words};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 
 /// A heading's family and stem.
@@ -50,6 +50,15 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
         find(columns, by_known_words).into_iter().partition(|own| own.is_about_values(columns));
     if data.is_empty() {
         return if is_chosen { Ok(()) } else { check_scales(columns) };
+    }
+    // SE beside a bare name is an error, or an arm of the study.
+    let is_doubtful = |family: &&Family| {
+        family.has(Meaning::Quality) && family.words.iter().all(|word| could_name_a_group(word))
+    };
+    if let Some(doubtful) = about.iter().find(is_doubtful)
+        && !data.iter().any(|family| family.has(Meaning::Measure))
+    {
+        return if is_chosen { Ok(()) } else { Err(several(columns, [&data[0], doubtful])) };
     }
     for &field in about.iter().flat_map(|family| &family.fields) {
         columns.roles[field] = Role::Annotation;
@@ -102,11 +111,11 @@ fn check_scales(columns: &Columns) -> Result<()> {
     Ok(())
 }
 
-fn several(columns: &Columns, families: &[Family]) -> Error {
+fn several<'a>(columns: &Columns, families: impl IntoIterator<Item = &'a Family>) -> Error {
     let message = format!(
         "each sample has several kinds of column, such as {}; set `samples` to the names of one \
          kind, with * for the part that differs, or to * alone if all are samples",
-        some_of(families.iter().map(|family| family.example(columns)))
+        some_of(families.into_iter().map(|family| family.example(columns)))
     );
     Error::new(Code::AmbiguousFile, message).for_option("samples")
 }
@@ -137,7 +146,13 @@ fn by_known_words(heading: &str) -> (Vec<String>, Vec<String>) {
     if all.iter().all(|word| meaning(word).is_none_or(|own| own == Meaning::Filler)) {
         return (Vec::new(), all);
     }
-    all.into_iter().partition(|word| meaning(word).is_some())
+    let (family, stem): (Vec<String>, Vec<String>) =
+        all.iter().cloned().partition(|word| meaning(word).is_some());
+    let is_numbered = stem.iter().all(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    if is_numbered && family.iter().all(|word| could_name_a_group(word)) {
+        return (Vec::new(), all);
+    }
+    (family, stem)
 }
 
 fn by_last_word(heading: &str) -> (Vec<String>, Vec<String>) {
@@ -149,6 +164,24 @@ fn by_first_word(heading: &str) -> (Vec<String>, Vec<String>) {
     let mut family = words(heading.as_bytes());
     let stem = family.split_off(usize::from(family.len() > 1));
     (family, stem)
+}
+
+/// Beside "Intensity a" and "Intensity b", a bare "Intensity" is about all the samples.
+pub fn set_aside_bare_measures(columns: &mut Columns) -> Result<()> {
+    if !columns.can_choose_samples() || columns.options.samples.is_some() {
+        return Ok(());
+    }
+    let (bare, others): (Vec<usize>, Vec<usize>) =
+        columns.samples().into_iter().partition(|&at| is_measure_heading(columns.heading(at)));
+    let has_a_measure = |&&field: &&usize| {
+        words(columns.heading(field)).iter().any(|word| meaning(word) == Some(Meaning::Measure))
+    };
+    if others.iter().filter(has_a_measure).count() >= 2 {
+        for field in bare {
+            columns.roles[field] = Role::Annotation;
+        }
+    }
+    Ok(())
 }
 
 /// A quantifier's file has one sample, in several measures.

@@ -26,8 +26,8 @@ pub struct Layout {
     /// Fewer, if the file leaves off the empty cells at the ends of its lines.
     pub least_fields: usize,
     pub naming: Naming,
-    /// In a long table, the field that names each line's sample.
-    pub sample_field: Option<usize>,
+    /// In a long table, the fields that together name each line's sample.
+    pub sample_fields: Vec<usize>,
     /// In a file of several tables, the first cell of each line of the first.
     pub block: Option<Vec<u8>>,
     pub genes_are_columns: Option<bool>,

@@ -82,9 +82,9 @@ pub fn read(
         Ok::<_, Error>(notes.warnings(&layout))
     };
     let names = layout.sample_names.clone();
-    let writer = if let Some(field) = layout.sample_field {
+    let writer = if let Some(field) = layout.sample_fields.first() {
         let mut pivot = Pivot::new(scratch)?;
-        warnings.extend(copy(Sink::Long(&mut pivot, field))?);
+        warnings.extend(copy(Sink::Long(&mut pivot))?);
         if options.sample_column.is_some() || pivot.repeats_genes() {
             format = "long-table";
             let measure = names.map_or(String::new(), |own| format!(" from {}", quoted(&own[0])));
@@ -110,7 +110,7 @@ pub fn read(
         writer
     };
     let layout::Layout { genes_are_columns, has_chosen_samples, .. } = layout;
-    let genes_are_columns = layout.sample_field.map(|_| false).or(genes_are_columns);
+    let genes_are_columns = layout.sample_fields.first().map(|_| false).or(genes_are_columns);
     Ok(Parsed { writer, format, warnings, genes_are_columns, has_chosen_samples })
 }
 

@@ -249,6 +249,11 @@ fn columns_that_are_no_samples_are_set_aside() {
         ("sample,gene,count|a,g,1.5|a,h,3|b,g,2|b,h,4", "a|b"),
         ("gene,organ,level|g,a,1.5|g,b,2|h,a,3|h,b,4", "a|b"),
         ("gene,run,tpm,counts|g,a,7,1.5|g,b,7,2|h,a,7,3|h,b,7,4", "a|b"),
+        ("gene,day,value|g,1,1.5|g,7,2|h,1,3|h,7,4", "1|7"),
+        ("gene,condition,replicate,value|g,ko,1,1.5|g,ko,2,2|h,ko,2,4|h,ko,1,3", "ko_1|ko_2"),
+        ("gene,patient,sample,value|g,pt,tt,1.5|g,pt,nn,2|h,pt,nn,4|h,pt,tt,3", "tt|nn"),
+        ("id,logCPM,F,a,b|g,1.1,9,1.5,2|h,2.1,8,3,4", "a|b"),
+        ("id,Area,Area a,Area b|g,3.5,1.5,2|h,7,3,4", "Area a|Area b"),
         ("sample,gene,count|a,g,1.5|a,h,3|a,g,2|a,h,4", "a_1|a_2"),
     ] {
         assert_eq!(
@@ -269,6 +274,7 @@ fn designs_in_the_names_are_no_families() {
         "FDR_1,FDR_2,MZ,FO",
         "wt.counts,ko.counts,het.counts,other",
         "a_total,a,b_total,b",
+        "SD_1,SD_2,Norm_1,Norm_2",
     ] {
         let found = read(&table(&format!("gene,{names}|g,5,6,7,8|h,9,3,4,5")));
         assert!(found.contains(&format!("x {} [", names.replace(',', "|"))), "{found}");
@@ -326,6 +332,7 @@ fn trimmed_lines_are_told_from_damaged_ones() {
 fn ordinary_table_is_not_taken_for_a_long_one() {
     for (text, samples) in [
         ("gene,treatment,control|g,0,1|h,0,2|i,0,3|j,5,4", "treatment|control"),
+        ("gene,kind,control,treatment|g,xx,1,0|h,xx,2,0|i,xx,3,0|j,yy,5,4", "control|treatment"),
         ("gene,sample,blank|g,0,1|h,0,2|i,0,3|j,5,4", "sample|blank"),
         ("gene,kind,treatment,control|g,xx,1,1|h,xx,2,2|i,xx,3,3|j,yy,5,4", "treatment|control"),
         ("gene,library,a_counts,b_counts|g,A1,1,1|h,A1,2,2|i,B1,3,3|j,B1,5,4", "a_counts|b_counts"),

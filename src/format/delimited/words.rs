@@ -15,7 +15,7 @@ const ANNOTATIONS: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pv
     adjpval fdr description gweight gorder gccontent chr chrom chromosome chromosomename seqname \
     seqnames strand mzmed mzmin mzmax rtmed rtmin rtmax npeaks rowmz rowretentiontime \
     retentiontime numberofproteins molweightkda molecularweight isopct score contaminant \
-    potentialcontaminant";
+    potentialcontaminant nsequences nproteotypicsequences aas mwkda calcpi scoresequesthtsequestht";
 
 /// These could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";
@@ -23,6 +23,9 @@ const PLACES: &str = "chr chrom chromosome chromosomename seqname seqnames stran
 
 /// Either alone could be a sample: marginal zone, or room temperature.
 const PEAKS: [&str; 2] = ["mz mass", "rt rtmin retentiontime"];
+
+/// The test statistics of DESeq2, edgeR and limma, each beside a heading that only its tool writes.
+const STATISTICS: [[&str; 2]; 3] = [["stat", "lfcse"], ["f lr", "logcpm"], ["t b", "aveexpr"]];
 
 const DESIGN: &str = "group groups class classes label labels condition batch sample replicate \
     treatment phenotype sex age";
@@ -57,7 +60,8 @@ const MEANINGS: [(Meaning, &str); 4] = [
     (Meaning::Probability, "p q pv"),
     (
         Meaning::Filler,
-        "avg num est expected per gene first second uq unique razor sequence ms bead total log2",
+        "avg num est expected per gene first second uq unique razor sequence ms bead total log2 \
+         max combined spectral",
     ),
 ];
 
@@ -102,7 +106,7 @@ pub fn is_probability_heading(heading: &[u8]) -> bool {
     let words = words(heading);
     let is_spelt_out =
         |pair: &[String]| is_among("p q", pair[0].as_bytes()) && pair[1].starts_with("val");
-    has_word("pval pvals pvalue qval qvalue padj fdr detection", heading)
+    has_word("pval pvals pvalue qval qvalue padj fdr detection probability", heading)
         || words.windows(2).any(is_spelt_out)
 }
 
@@ -118,6 +122,11 @@ fn is_quality_heading(heading: &[u8]) -> bool {
     let words = words(heading);
     words.iter().all(|word| meaning(word).is_some())
         && words.iter().any(|word| word.len() > 3 && meaning(word) == Some(Meaning::Quality))
+}
+
+/// Such as a standard diet, or RAW cells.
+pub fn could_name_a_group(word: &str) -> bool {
+    is_among("sd se sem p q pv raw norm cpm area ms max", word.as_bytes())
 }
 
 pub fn meaning(word: &str) -> Option<Meaning> {
@@ -164,9 +173,9 @@ pub fn is_annotation_heading<'a>(
         || is_among(ANNOTATIONS, heading)
         || heading.eq_ignore_ascii_case(b"m/z")
         || is_quality_heading(heading)
-        || [[POSITIONS, PLACES], PEAKS, [PEAKS[1], PEAKS[0]]].iter().any(|[own, beside]| {
-            is_among(own, heading) && headings.any(|other| is_among(beside, other))
-        })
+        || [[POSITIONS, PLACES], PEAKS, [PEAKS[1], PEAKS[0]]].iter().chain(&STATISTICS).any(
+            |[own, beside]| is_among(own, heading) && headings.any(|other| is_among(beside, other)),
+        )
 }
 
 pub fn is_total_heading(heading: &[u8]) -> bool {
