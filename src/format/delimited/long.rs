@@ -62,7 +62,8 @@ pub fn lay_out(columns: &Columns, first_data_line: u64) -> Result<Option<Layout>
         return Ok(None);
     }
     let mut keys = vec![gene_field, sample_field];
-    for field in others().filter(|&field| given.is_none() && is_of_design(columns, field)) {
+    let design = others().filter(|&field| given.is_none() && is_of_design(columns, field));
+    for field in design.take(NARROW_FIELDS) {
         let more = [&keys[..], &[field]].concat();
         let is_needed = distinct(columns, &more) > distinct(columns, &keys);
         let is_unseen = headed.is_none() && is_design_word(columns.heading(field));
