@@ -4,6 +4,7 @@ import sys
 import warnings
 
 import cluster
+import estimates
 import jobs
 import peers
 import reading
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_info
 CASES = {
     "golub-job": peers.golub_job,
     "jobs": jobs.whole_jobs,
+    "estimates": estimates.estimates,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,
@@ -26,6 +28,7 @@ CASES = {
     "read-text": reading.read_text,
     "read-cells": reading.read_cells,
     "load": serving.load,
+    "pressure": serving.under_pressure,
     "start-up": serving.start_up,
 }
 

@@ -1,5 +1,6 @@
 """The server under load, and with many stored jobs."""
 
+import gzip
 import http.client
 import json
 import re
@@ -7,22 +8,23 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from measure import BINARY, GOLUB, Row, output, planted
+from measure import BINARY, GOLUB, Row, cells, output, planted, seconds
 
 CLIENTS = 100
 PAUSE = 0.1
 
 
 @contextmanager
-def server(folder: str, *flags: str) -> Iterator[tuple[str, int]]:
+def server(folder: str, *flags: str, prefix: Sequence[str] = ()) -> Iterator[tuple[str, int]]:
     """Its address and process id, once it listens."""
-    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data-dir", folder, *flags]
+    command = [*prefix, BINARY, "serve", "--listen", "127.0.0.1:0", "--data-dir", folder, *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             lines = (re.search(r"http://([^/]+)/soap", line) for line in process.stderr or [])
@@ -105,11 +107,7 @@ def load() -> Iterator[Row]:
             busy = slowest_percent(address, job, large)
         finally:
             call(http.client.HTTPConnection(address), "deleteJob", job)
-        peak = (
-            int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
-            * 1024
-            / 1e6
-        )
+        peak = peak_megabytes(pid)
     size = large.stat().st_size / 1e6
     work = f"99th percentile of {CLIENTS} clients' polls, beside a job and a {size:.0f} MB upload"
     yield Row(work, busy, "when idle", idle, f"no error; the server peaks at {peak:.0f} MB")
@@ -139,3 +137,60 @@ def start_up() -> Iterator[Row]:
         times[1],
         remark=f"{times[1] / times[0]:.1f} times that with 1,000",
     )
+
+
+def under_pressure() -> Iterator[Row]:
+    """Uploads and launches that are small to send and costly to do, all at once."""
+    vast = b"%%MatrixMarket matrix coordinate real general\n5000000 1000000 1\n1 1 1\n"
+    labels = b"".join(b"%s%d\t1\t2\n" % (b"%x" % (7**60 * i) * 20, i) for i in range(400_000))
+    uploads = [vast, gzip.compress(labels, 1), cells(20000, 10000, 10_000_000).read_bytes()]
+    with (
+        tempfile.TemporaryDirectory(dir="target") as folder,
+        capped(10**9) as cap,
+        server(folder, prefix=cap) as (address, pid),
+    ):
+        job = finished_job(address)
+        matrix = json.loads(post(address, "/matrices", vast)[1])["matrixId"]
+        form = f"analysis=consensus-nmf&matrix={matrix}"
+        requests = [("/matrices", body) for body in uploads] * 6
+        requests += [("/matrices?genesIn=columns", uploads[2])] * 2
+        requests += [("/launch", (form + f"&sources={matrix}" * 12).encode())] * 6
+        requests += [("/launch", f"{form}&sources={matrix}".encode())] * 6
+        waits = []
+        with ThreadPoolExecutor(len(requests)) as pool:
+            replies = [pool.submit(post, address, *request) for request in requests]
+            while not all(reply.done() for reply in replies):
+                waits.append(seconds(call, http.client.HTTPConnection(address), "getStatus", job))
+                time.sleep(PAUSE)
+        statuses = Counter(reply.result()[0] for reply in replies)
+        remark = f"statuses {dict(statuses)}; the server peaks at {peak_megabytes(pid):.0f} MB"
+    work = f"The slowest poll, beside {len(requests)} costly requests under a cap of 1 GB"
+    yield Row(work, max(waits), remark=remark)
+
+
+@contextmanager
+def capped(limit: int) -> Iterator[list[str]]:
+    """The start of a command that runs with so much memory, in a control group below our own."""
+    groups = dict(line.split(":")[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    if "memory" not in groups:
+        yield ["systemd-run", "--user", "--scope", f"--property=MemoryMax={limit}"]
+        return
+    group = Path(f"/sys/fs/cgroup/memory{groups['memory']}", "bionmf-bench")
+    group.mkdir()
+    try:
+        (group / "memory.limit_in_bytes").write_text(str(limit))
+        yield ["sh", "-c", 'echo $$ > "$0" && exec "$@"', str(group / "cgroup.procs")]
+    finally:
+        group.rmdir()
+
+
+def post(address: str, path: str, body: bytes) -> tuple[int, bytes]:
+    connection = http.client.HTTPConnection(address)
+    connection.request("POST", path, body)
+    reply = connection.getresponse()
+    return reply.status, reply.read()
+
+
+def peak_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6

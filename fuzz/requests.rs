@@ -7,7 +7,7 @@ use std::io::Read;
 use bionmf::internals::{Content, Version, read_request};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?)) {
+    match read_request(bytes, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?.into())) {
         Ok(call) => {
             let Ok(parameters) = call.into_parameters() else { return };
             if let Some(chosen) = parameters.analysis {

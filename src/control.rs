@@ -14,6 +14,9 @@ pub struct Progress {
     /// From 0 to 1; it never goes back.
     pub fraction: f64,
     pub message: String,
+    /// How long a job has run, over all its attempts. Only its worker counts this.
+    #[serde(default)]
+    pub seconds: f64,
 }
 
 /// A handle on a stretch of the work. It reports from 0 to 1 of that stretch.
@@ -125,7 +128,7 @@ mod tests {
     #[test]
     #[cfg(feature = "app")]
     fn time_left_follows_the_pace_so_far() {
-        let progress = Progress { fraction: 0.25, message: "fitting".into() };
+        let progress = Progress { fraction: 0.25, message: "fitting".into(), seconds: 0.0 };
         assert_eq!(progress.describe(Duration::from_secs(30)), "fitting, about 1m 30s left");
     }
 }

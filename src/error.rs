@@ -21,6 +21,9 @@ pub struct Error {
     /// The field of that line, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u64>,
+    /// Whether the same request may succeed later, as when a disk or the queue is full.
+    #[serde(rename = "passing", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_passing: bool,
 }
 
 /// What went wrong, for programs. The names are public and never change.
@@ -84,7 +87,8 @@ impl Code {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), option: None, row: None, column: None }
+        let message = message.into();
+        Self { code, message, option: None, row: None, column: None, is_passing: false }
     }
 
     pub fn internal(cause: impl fmt::Display) -> Self {
@@ -109,6 +113,10 @@ impl Error {
 
     pub fn for_option(self, option: &str) -> Self {
         Self { option: Some(option.to_owned()), ..self }
+    }
+
+    pub fn passing(self) -> Self {
+        Self { is_passing: true, ..self }
     }
 
     pub fn at_line(self, line: u64) -> Self {
@@ -197,9 +205,19 @@ impl std::error::Error for Error {}
 /// A reader or writer hands a refusal up inside an `io::Error`; this takes it out again.
 impl From<&io::Error> for Error {
     fn from(error: &io::Error) -> Self {
-        match error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
-            Some(ours) => ours.clone(),
-            None => Self::internal(error),
+        use io::ErrorKind::{
+            InvalidData, InvalidInput, Other, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        if let Some(ours) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+            return ours.clone();
+        }
+        match error.kind() {
+            StorageFull | QuotaExceeded => Self::internal("the disk is full").passing(),
+            ReadOnlyFilesystem => Self::internal("the disk is read-only").passing(),
+            Other | InvalidData | InvalidInput => Self::internal(error),
+            // A library has added a path to the system's error, which is not for users to see.
+            kind if error.get_ref().is_some() => Self::internal(kind),
+            _ => Self::internal(error),
         }
     }
 }
@@ -218,7 +236,14 @@ impl From<Error> for io::Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::internal(error)
+        if error.is_io() { io::Error::from(error).into() } else { Self::internal(error) }
+    }
+}
+
+#[cfg(feature = "app")]
+impl From<walkdir::Error> for Error {
+    fn from(error: walkdir::Error) -> Self {
+        io::Error::from(error).into()
     }
 }
 
@@ -248,6 +273,13 @@ mod tests {
         for code in Code::ALL {
             assert_eq!(serde_json::to_value(code).unwrap(), code.name());
         }
+    }
+
+    #[test]
+    fn failure_of_a_temporary_file_shows_no_path() {
+        let error = Error::from(tempfile::tempdir_in("/no/such/folder").unwrap_err());
+        assert!(!error.message.contains("folder") && !error.is_passing, "{error}");
+        assert!(Error::from(io::Error::new(io::ErrorKind::StorageFull, "/data")).is_passing);
     }
 
     #[test]

@@ -37,6 +37,8 @@ pub struct Planned<'a> {
 }
 
 trait AnyPlan {
+    fn outline(&self) -> String;
+
     /// Records the options that it used in `used`.
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings>;
 }
@@ -85,7 +87,8 @@ impl Analysis {
         matrix: &'a StoredMatrix,
         arguments: &'a Arguments,
     ) -> Result<Planned<'a>> {
-        let (plan, needs) = (self.plan)(matrix, arguments)?;
+        let (plan, mut needs) = (self.plan)(matrix, arguments)?;
+        needs.bytes += Needs::of_labels(matrix, arguments).bytes;
         Ok(Planned { analysis: self, matrix, arguments, plan, needs })
     }
 }
@@ -95,10 +98,16 @@ impl Planned<'_> {
         self.needs
     }
 
-    /// Fills `folder`, which exists and is empty, on the current rayon pool.
+    pub fn outline(&self) -> String {
+        self.plan.outline()
+    }
+
+    /// Fills `folder`, which exists and is empty, on the current rayon pool. Nameless files go to
+    /// `scratch`, since NFS gives them names that would keep `folder` from being moved.
     pub fn execute(
         self,
         folder: &Path,
+        scratch: &Path,
         executor: Executor,
         control: &Control,
     ) -> Result<(Summary, Report)> {
@@ -114,8 +123,8 @@ impl Planned<'_> {
 
         let input = self.matrix.description();
         let mut output = Output::new(folder, input.warnings.clone(), control.clone());
-        let context =
-            Context { seed: seed.expect("drawn by parse") as u64, executor, control, folder };
+        let seed = seed.expect("drawn by parse") as u64;
+        let context = Context { seed, executor, control, folder: scratch };
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
             self.plan.run(&context, &mut output, &mut options)?;
 
@@ -167,6 +176,10 @@ fn add_to_hash(hash: &mut Sha256, source: &mut dyn Read) -> Result<()> {
 }
 
 impl<P: Plan> AnyPlan for P {
+    fn outline(&self) -> String {
+        Plan::outline(self)
+    }
+
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings> {
         let computed = self.compute(context)?;
         P::DECLARE().record(&self.options_used(&computed), used);

@@ -10,6 +10,7 @@ mod consensus_nmf;
 mod enrichment;
 mod entry;
 mod gfa;
+mod needs;
 mod output;
 mod plan;
 mod projection;
@@ -30,7 +31,7 @@ pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 pub use xmotif::motifs_without_matrix;
 
 use crate::error::Result;
-use crate::executor::Team;
+use crate::executor::{Allowance, Team};
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::of::<sample_classification::ClassificationPlan>(),
@@ -52,7 +53,7 @@ impl Analysis {
 }
 
 /// Does `work` in the first process, with a team that can assist in any analysis.
-pub fn with_team(threads: Option<usize>, work: impl FnOnce(&Team) -> Result<()>) -> Result<()> {
+pub fn with_team(allowance: Allowance, work: impl FnOnce(&Team) -> Result<()>) -> Result<()> {
     let kinds: Vec<_> = ANALYSES.iter().flat_map(|analysis| analysis.units).copied().collect();
-    Team::lead(threads, &kinds, work)
+    Team::lead(allowance, &kinds, work)
 }

@@ -2,18 +2,16 @@
 
 use std::path::Path;
 
+pub use super::needs::Needs;
 use super::output::Output;
 use super::summary::{Group, Ranks, SampleClass};
 use crate::control::Control;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::executor::{Executor, SharedMatrix, UnitKind};
 use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
 use crate::options::Declared;
 use crate::preprocess::Scratch;
-
-/// The program, its fonts and its figures.
-const BASE_BYTES: u64 = 40_000_000;
 
 /// An analysis whose options have been checked against its input.
 pub trait Plan: Sized + 'static {
@@ -32,6 +30,9 @@ pub trait Plan: Sized + 'static {
     /// Refuses what can be refused without reading the values, so it answers at once.
     fn new(matrix: &StoredMatrix, options: Self::Options) -> Result<(Self, Needs)>;
 
+    /// What it will do, in a sentence.
+    fn outline(&self) -> String;
+
     /// Calls the methods. It writes no result.
     fn compute(&self, context: &Context) -> Result<Self::Computed>;
 
@@ -40,20 +41,6 @@ pub trait Plan: Sized + 'static {
 
     /// Writes the tables, the figures and the report.
     fn present(&self, computed: &Self::Computed, output: &mut Output) -> Result<Findings>;
-}
-
-/// What a job will take at its peak, roughly, as estimated before it starts.
-#[derive(Clone, Copy, Default)]
-pub struct Needs {
-    /// Each process holds all of these.
-    pub bytes: u64,
-    /// Processes can divide these among them.
-    pub divisible_bytes: u64,
-    pub bytes_per_thread: u64,
-    /// For each of the `runs` that is under way, which is one a thread at most.
-    pub bytes_per_run: u64,
-    /// Of all ranks; or restarts, or chains.
-    pub runs: usize,
 }
 
 /// What an analysis computes with.
@@ -75,29 +62,6 @@ pub struct Findings {
     pub ranks: Option<Ranks>,
     pub groups: Vec<Group>,
     pub samples: Vec<SampleClass>,
-}
-
-impl Needs {
-    /// Refuses a job that cannot fit `memory` bytes a process.
-    pub fn check(&self, processes: usize, threads: usize, memory: u64) -> Result<()> {
-        let parts = [
-            self.bytes,
-            self.divisible_bytes / processes as u64,
-            self.bytes_per_thread.saturating_mul(threads as u64),
-            self.bytes_per_run.saturating_mul(threads.min(self.runs) as u64),
-        ];
-        let needed = parts.into_iter().fold(BASE_BYTES, u64::saturating_add);
-        if needed <= memory {
-            return Ok(());
-        }
-        let message = format!(
-            "the job needs about {} MB of memory a process, past the limit of {} MB; take fewer \
-             genes or samples, or use more machines",
-            needed.div_ceil(1_000_000),
-            memory / 1_000_000
-        );
-        Err(Error::past_limit(message))
-    }
 }
 
 impl<'a> Context<'a> {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use super::settings::CommonSettings;
 use super::stdout;
 use crate::error::{Code, Error, Result, counted, quoted};
+use crate::job::runner::stop_workers;
 use crate::job::{Ending, JobFolder, Key, Store, bytes_in};
 
 #[derive(clap::Args)]
@@ -44,7 +45,10 @@ impl Admin {
         let report = match &self.task {
             Task::List => list(&store)?,
             Task::Cancel { job } => {
-                store.job(&find(&store, job)?).end(Ending::Cancelled)?.name().to_owned()
+                let job = store.job(&find(&store, job)?);
+                let ending = job.end(Ending::Cancelled)?;
+                stop_workers(&job);
+                ending.name().to_owned()
             }
             Task::Delete { job } => {
                 delete(&store, &find(&store, job)?)?;
@@ -104,8 +108,9 @@ fn find(store: &Store, wanted: &str) -> Result<Key> {
 fn delete(store: &Store, key: &Key) -> Result<()> {
     let job = store.job(key);
     let start = Instant::now();
-    // A damaged ending stops its worker as well.
+    // Neither a damaged ending nor a full disk may keep it from being deleted.
     job.end(Ending::Cancelled).ok();
+    stop_workers(&job);
     while job.has_live_worker() {
         if start.elapsed() > Duration::from_secs(20) {
             let message = "the job is cancelled, but its worker has not ended; try again later";

@@ -13,6 +13,7 @@ mod settings;
 mod stdout;
 mod xmotif;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -20,9 +21,9 @@ use std::sync::atomic::AtomicBool;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::analysis::with_team;
 use crate::error::{Code, Result};
 use crate::job::{JobFolder, worker};
+use crate::service::helper;
 
 /// Finds structure in gene-expression matrices, as a SOAP service or on the command line.
 #[derive(Parser)]
@@ -50,8 +51,16 @@ enum Command {
     #[command(hide = true)]
     Worker {
         folder: PathBuf,
+        #[command(flatten)]
+        limits: worker::JobLimits,
+    },
+    /// Read an upload or check a launch; the server starts this
+    #[command(hide = true)]
+    Helper {
         #[arg(long)]
-        threads: Option<usize>,
+        memory_bytes: u64,
+        #[arg(long)]
+        file_bytes: Option<u64>,
     },
 }
 
@@ -66,7 +75,8 @@ pub fn main() -> ExitCode {
     // Past a limit on file size, a write then fails as on a full disk, and the process lives on.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default()).ok();
     let Err(error) = parse().and_then(Command::run) else { return ExitCode::SUCCESS };
-    eprintln!("error: {}", flags::with_flags(&error.message));
+    // A worker's standard error may be on the very disk that is full.
+    writeln!(std::io::stderr(), "error: {}", flags::with_flags(&error.message)).ok();
     ExitCode::from(if error.is_refusal() && error.code != Code::Cancelled { 2 } else { 1 })
 }
 
@@ -104,9 +114,8 @@ impl Command {
                 stdout::print(script)
             }
             Command::Xmotif(xmotif) => xmotif.run(),
-            Command::Worker { folder, threads } => {
-                with_team(threads, |team| worker::work(&JobFolder::at(folder), team))
-            }
+            Command::Worker { folder, limits } => worker::work(&JobFolder::at(folder), limits),
+            Command::Helper { memory_bytes, file_bytes } => helper::help(memory_bytes, file_bytes),
         }
     }
 }

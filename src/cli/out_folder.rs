@@ -5,6 +5,8 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::executor::Saved;
@@ -13,6 +15,7 @@ const DRAFT: &str = ".bionmf-draft";
 /// The draft, once it is whole.
 const WHOLE: &str = ".bionmf-whole";
 const SAVED: &str = ".bionmf-saved";
+const SCRATCH: &str = ".bionmf-scratch";
 
 pub struct OutFolder {
     path: PathBuf,
@@ -37,7 +40,7 @@ impl OutFolder {
             move_up(path)?;
         }
         for entry in fs::read_dir(path)? {
-            if ![DRAFT, SAVED].map(Into::into).contains(&entry?.file_name()) {
+            if ![DRAFT, SAVED, SCRATCH].map(Into::into).contains(&entry?.file_name()) {
                 return Err(refuse("is not empty"));
             }
         }
@@ -47,6 +50,7 @@ impl OutFolder {
             fs::remove_dir_all(folder.draft())?;
         }
         fs::create_dir(folder.draft())
+            .and_then(|()| fs::create_dir_all(folder.scratch()))
             .map_err(|error| refuse(&format!("cannot be written to ({error})")))?;
         Ok(folder)
     }
@@ -56,15 +60,15 @@ impl OutFolder {
     }
 
     /// On the same disk as the results, since the system's temporary folder may be in memory.
-    pub fn scratch_file(&self) -> Result<File> {
-        Ok(tempfile::tempfile_in(self.draft())?)
+    pub fn scratch(&self) -> PathBuf {
+        self.path.join(SCRATCH)
     }
 
     /// The seed of the interrupted run, if there is one. If not, `drawn` is kept for the next.
     pub fn seed(&self, drawn: usize) -> Result<usize> {
         let path = self.saved.folder.join("seed");
         let earlier = fs::read_to_string(&path).ok().and_then(|text| text.parse().ok());
-        if let Some(seed) = earlier.filter(|_| self.saved.size() > 0) {
+        if let Some(seed) = earlier.filter(|_| !self.saved.is_empty()) {
             return Ok(seed);
         }
         fs::create_dir_all(&self.saved.folder)?;
@@ -77,7 +81,7 @@ impl OutFolder {
         fs::remove_dir_all(&self.saved.folder).ok();
     }
 
-    pub fn publish(self) -> Result<()> {
+    pub fn publish(&self) -> Result<()> {
         fs::rename(self.draft(), self.path.join(WHOLE))?;
         move_up(&self.path)
     }
@@ -99,7 +103,14 @@ fn move_up(folder: &Path) -> Result<()> {
 impl Drop for OutFolder {
     fn drop(&mut self) {
         fs::remove_dir_all(self.draft()).ok();
-        if self.saved.size() == 0 {
+        // NFS keeps a nameless file as .nfsXXXX until a moment after it is closed.
+        for _ in 0..20 {
+            if fs::remove_dir_all(self.scratch()).is_ok() || !self.scratch().exists() {
+                break;
+            }
+            thread::sleep(Duration::from_millis(50));
+        }
+        if self.saved.is_empty() {
             fs::remove_dir_all(&self.saved.folder).ok();
         }
         if self.made_by_us {

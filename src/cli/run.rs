@@ -1,6 +1,7 @@
 //! `bionmf run ANALYSIS`: the code that a worker runs, with no server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -10,9 +11,10 @@ use super::out_folder::OutFolder;
 use super::{progress, stdout};
 use crate::analysis::{ANALYSES, Analysis, Summary, locate_model, seed_option, with_team};
 use crate::control::Control;
-use crate::error::{Code, Error, Result};
-use crate::executor::{Executor, Team};
+use crate::error::{Code, Error, Result, counted};
+use crate::executor::{Allowance, Executor, Team};
 use crate::format::{self, Importer};
+use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, FileOption, Given, InputFile, Kind, Wanted};
 
 /// Its subcommands come from the registry.
@@ -28,8 +30,11 @@ struct Common {
     #[arg(required = true, value_name = "MATRIX")]
     matrices: Vec<PathBuf>,
     /// The folder for the results: a new or empty one
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// Only check the job, and print its plan, its memory and a rough time
+    #[arg(long)]
+    dry_run: bool,
     /// Threads for each process [default: its share of the cores]
     #[arg(long, value_name = "N", value_parser = flags::count())]
     threads: Option<usize>,
@@ -41,38 +46,65 @@ impl Run {
     pub fn new(
         analysis: &'static Analysis,
         matrix: PathBuf,
-        out: PathBuf,
         read: ReadFlags,
         given: Given,
     ) -> Self {
-        let common = Common { matrices: vec![matrix], out, threads: None, read };
+        let common =
+            Common { matrices: vec![matrix], out: None, dry_run: false, threads: None, read };
         Self { analysis, common, given }
     }
 
     pub fn run(self) -> Result<()> {
-        with_team(self.common.threads, |team| self.lead(team))
+        let allowance = Allowance { threads: self.common.threads, memory_bytes: None };
+        with_team(allowance, |team| match &self.common.out {
+            Some(out) if !self.common.dry_run => self.lead(out, team),
+            _ => self.foretell(team),
+        })
     }
 
     /// Fills the folder, showing progress, until done or interrupted.
-    pub fn summarise(&self, team: &Team) -> Result<Summary> {
+    pub fn summarise(&self, out: &Path, team: &Team) -> Result<Summary> {
         let control = Control::default();
         for signal in [SIGINT, SIGTERM] {
             // The first lets the work tidy up; a second ends it at once.
             signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
             signal_hook::flag::register(signal, control.cancel_flag())?;
         }
-        control.watched(progress::on_stderr(), || self.analyse(team, &control))
+        control.watched(progress::on_stderr(), || self.analyse(out, team, &control))
     }
 
-    fn lead(&self, team: &Team) -> Result<()> {
-        let summary = self.summarise(team)?;
+    fn foretell(&self, team: &Team) -> Result<()> {
+        let mut arguments = self.arguments()?;
+        let scratch = tempfile::tempdir()?;
+        let matrix = self.read_inputs(&mut arguments, scratch.path(), &Control::default())?;
+        let planned = self.analysis.plan(&matrix, &arguments)?;
+        let (needs, threads) = (planned.needs(), rayon::current_num_threads());
+        let seconds = needs.seconds_on(team.threads()).ceil() as u64;
+        let unit = [3600, 60].into_iter().find(|unit| seconds >= 2 * unit).unwrap_or(1);
+        stdout::print(format!(
+            "{} of {} by {}. {}\nMemory: about {} MB a process, of the {} MB that each has here.\n\
+             Time: roughly {} on {}. The data can make that several times longer or shorter.\n",
+            self.analysis.title,
+            counted(matrix.rows(), "gene"),
+            counted(matrix.columns(), "sample"),
+            planned.outline(),
+            needs.bytes_each(team.processes(), threads).div_ceil(1_000_000),
+            team.memory_each() / 1_000_000,
+            humantime::format_duration(Duration::from_secs(seconds / unit * unit)),
+            counted(team.threads(), "thread"),
+        ))?;
+        needs.check(team.processes(), threads, team.memory_each())
+    }
+
+    fn lead(&self, out: &Path, team: &Team) -> Result<()> {
+        let summary = self.summarise(out, team)?;
         for step in &summary.preprocessing {
             eprintln!("{}", with_flags(step));
         }
         for warning in &summary.warnings {
             eprintln!("warning: {}", with_flags(warning));
         }
-        let report = self.common.out.join("report.html");
+        let report = out.join("report.html");
         stdout::print(format!(
             "{}\nThe report is {}\n",
             with_flags(&summary.answer),
@@ -80,27 +112,27 @@ impl Run {
         ))
     }
 
-    fn analyse(&self, team: &Team, control: &Control) -> Result<Summary> {
-        let mut arguments =
-            self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())?;
-        let out = OutFolder::claim(&self.common.out)?;
+    fn arguments(&self) -> Result<Arguments> {
+        self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())
+    }
+
+    fn analyse(&self, out: &Path, team: &Team, control: &Control) -> Result<Summary> {
+        // Before the inputs, so that it tidies up once their nameless files are closed.
+        let out = OutFolder::claim(out)?;
+        let mut arguments = self.arguments()?;
         if !self.given.iter().any(|(name, _)| name == "seed") {
             let seed = seed_option().read(&arguments).map(|drawn| out.seed(drawn)).transpose()?;
             seed_option().record(&seed, &mut arguments.values);
         }
-        let draft = out.draft();
-        let importer = Importer { control: control.clone(), ..self.common.read.importer(&draft)? };
-        control.report(0.0, "reading the matrix")?;
-        let matrix = importer.path(&self.common.matrices[0])?;
-        self.attach_inputs(&mut arguments, &importer, &out)?;
-
+        let matrix = self.read_inputs(&mut arguments, &out.scratch(), control)?;
         let executor = Executor { team, saved: Some(&out.saved) };
-        let done = self.analysis.plan(&matrix, &arguments)?.execute(&draft, executor, control);
+        let planned = self.analysis.plan(&matrix, &arguments)?;
+        let done = planned.execute(&out.draft(), &out.scratch(), executor, control);
         if done.as_ref().is_err_and(|error| error.code == Code::UnsuitableData) {
             out.discard_saved();
         }
         let (summary, _) = done.map_err(|mut error| {
-            if error.code == Code::Cancelled && out.saved.size() > 0 {
+            if (error.code == Code::Cancelled || error.is_passing) && !out.saved.is_empty() {
                 error.message += "; the same command goes on from the finished runs";
             }
             error
@@ -109,12 +141,16 @@ impl Run {
         Ok(summary)
     }
 
-    fn attach_inputs(
+    /// Gives the matrix, and attaches the rest.
+    fn read_inputs(
         &self,
         arguments: &mut Arguments,
-        importer: &Importer,
-        out: &OutFolder,
-    ) -> Result<()> {
+        scratch: &Path,
+        control: &Control,
+    ) -> Result<StoredMatrix> {
+        let importer = Importer { control: control.clone(), ..self.common.read.importer(scratch)? };
+        control.report(0.0, "reading the matrix")?;
+        let matrix = importer.path(&self.common.matrices[0])?;
         for FileOption { name, given, wanted } in
             arguments.file_options(&self.analysis.declarations())
         {
@@ -127,11 +163,14 @@ impl Run {
                 (path, Wanted::Model(_) | Wanted::File) => path,
             };
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-            let file =
-                InputFile::store(format::open(&path)?, Some(&file_name), out.scratch_file()?)?;
+            let file = InputFile::store(
+                format::open(&path)?,
+                Some(&file_name),
+                tempfile::tempfile_in(scratch)?,
+            )?;
             arguments.attach_file(name, file);
         }
-        Ok(())
+        Ok(matrix)
     }
 
     fn further_matrices(&self) -> Result<Given> {

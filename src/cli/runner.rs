@@ -6,6 +6,7 @@ use super::flags::count;
 use crate::comm::HAS_MPI;
 use crate::error::{Error, Result};
 use crate::job::runner::{Local, Runner, Slurm, WorkerCommand};
+use crate::job::worker::JobLimits;
 use crate::machine;
 
 #[derive(clap::Args)]
@@ -64,7 +65,7 @@ impl RunnerSettings {
         (self.processes.unwrap_or(1), threads, memory)
     }
 
-    pub fn runner(&self) -> Result<Box<dyn Runner>> {
+    pub fn runner(&self, limits: JobLimits) -> Result<Box<dyn Runner>> {
         let several = self.processes.is_some_and(|processes| processes > 1);
         if several && self.runner == RunnerName::Local {
             let message =
@@ -91,11 +92,12 @@ impl RunnerSettings {
             let flags = self.launcher_flags.as_deref().unwrap_or(unbound);
             launcher.extend(words("launcherFlags", flags)?);
         }
+        let usual_threads = (self.runner == RunnerName::Slurm).then_some(1);
         let command = WorkerCommand {
             program: std::env::current_exe()?,
             launcher,
             processes: self.processes,
-            threads: self.threads,
+            limits: JobLimits { threads: self.threads.or(usual_threads), ..limits },
         };
         if self.runner != RunnerName::Slurm {
             return Ok(Box::new(Local(command)));
@@ -110,7 +112,6 @@ impl RunnerSettings {
             .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)))
             .collect();
         flags.extend(words("slurmFlags", self.slurm_flags.as_deref().unwrap_or(""))?);
-        let command = WorkerCommand { threads: self.threads.or(Some(1)), ..command };
         Ok(Box::new(Slurm::new(command, flags)))
     }
 }

@@ -15,6 +15,9 @@ use super::settings::{CommonSettings, warn_of_unknown_variables};
 use crate::analysis::MAX_TOTAL_RUNS;
 use crate::error::{Error, Result};
 use crate::format::MAX_UNPACKED_BYTES;
+use crate::job::QueueRules;
+use crate::job::worker::JobLimits;
+use crate::machine;
 use crate::server::{self, Access, Audience, ServerConfig};
 use crate::service::{Limits, Service};
 
@@ -70,19 +73,28 @@ struct LimitSettings {
     #[arg(long, value_name = "N", value_parser = megabytes())]
     #[arg(default_value_t = MAX_UNPACKED_BYTES / MEGABYTE)]
     max_unpacked_mb: u64,
-    /// What the data folder may hold before uploads and launches are refused
+    /// What the data folder may hold. Past it, uploads and launches are refused, and jobs wait
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = megabytes())]
     max_disk_mb: u64,
-    /// The estimated memory of each of a job's processes. By default this machine's, over `jobs`;
-    /// with MPI or Slurm, the worker checks its own node's
+    /// The memory for reading one upload or checking one launch; all at once take twice this at
+    /// most. By default a third of this machine's
+    #[arg(long, value_name = "N", value_parser = megabytes())]
+    max_reading_memory_mb: Option<u64>,
+    /// The memory of each of a job's processes. By default this machine's, over `jobs`; with MPI or
+    /// Slurm, the worker checks its own node's
     #[arg(long, value_name = "N", value_parser = megabytes())]
     max_job_memory_mb: Option<u64>,
+    /// How long a job may run, over all its turns, such as `12h`. By default any time
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    max_job_time: Option<Duration>,
+    /// A job that has run this long gives way to another user who has waited as long
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
+    turn_time: Duration,
     /// A job's ranks times runs, or its restarts or chains
     #[arg(long, value_name = "N", value_parser = up_to(MAX_TOTAL_RUNS))]
     #[arg(default_value_t = MAX_TOTAL_RUNS)]
     max_runs: usize,
-    /// Waiting jobs. Where others have filled the queue, a user still gets one place, up to twice
-    /// this
+    /// Waiting jobs. One user may have nine tenths of them
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = up_to(1_000_000))]
     max_queued: usize,
     /// How deep a SOAP request's elements may nest
@@ -111,17 +123,24 @@ impl Serve {
         warn_of_unknown_variables(command);
         // Workers inherit it, so nothing in the data folder is open to other users.
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
-        let runner = self.workers.runner()?;
         let access = self.access.load()?;
         let own = &self.limits;
         let (processes, threads, memory_bytes) = self.workers.resources();
+        let memory_bytes = own.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
+        let seconds = own.max_job_time.map(|time| time.as_secs());
+        let runner = self.workers.runner(JobLimits { threads: None, memory_bytes, seconds })?;
+        let reading_bytes = own.max_reading_memory_mb.map(|size| size * MEGABYTE);
         let limits = Limits {
             unpacked_bytes: own.max_unpacked_mb * MEGABYTE,
             disk_bytes: own.max_disk_mb * MEGABYTE,
             runs: own.max_runs,
-            queued: own.max_queued,
-            running: self.workers.jobs(),
-            memory_bytes: own.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes),
+            reading_bytes: reading_bytes.unwrap_or_else(|| machine::memory_bytes() / 3),
+            queue: QueueRules {
+                places: self.workers.jobs(),
+                most_queued: own.max_queued,
+                turn: own.turn_time,
+            },
+            memory_bytes,
             processes,
             threads,
             retention: self.retention,

@@ -12,7 +12,7 @@ use super::run::Run;
 use super::stdout;
 use crate::analysis::{Analysis, motifs_without_matrix, seed_option, with_team};
 use crate::error::{Error, Result};
-use crate::executor::Team;
+use crate::executor::{Allowance, Team};
 use crate::format;
 use crate::options::{Arguments, Declaration, FileOption, Given, InputFile};
 
@@ -69,7 +69,7 @@ struct Flags(Given);
 impl Xmotif {
     pub fn run(self) -> Result<()> {
         let threads = self.threads;
-        with_team(threads, |team| self.lead(team))
+        with_team(Allowance { threads, memory_bytes: None }, |team| self.lead(team))
             .map_err(|error| Error { message: renamed(&error.message), ..error })
     }
 
@@ -81,8 +81,8 @@ impl Xmotif {
         given.push(("leaveOneOut".to_owned(), self.loocv_file.is_some().to_string()));
         let (warnings, answer) = match self.gene_expression_file {
             Some(matrix) => {
-                let run = Run::new(analysis(), matrix, scratch.path().to_owned(), self.read, given);
-                let summary = run.summarise(team)?;
+                let run = Run::new(analysis(), matrix, self.read, given);
+                let summary = run.summarise(scratch.path(), team)?;
                 let seed = seed_option().read(&Arguments::new(summary.options)).unwrap_or_default();
                 (summary.warnings, Some(format!("{} The random seed was {seed}.", summary.answer)))
             }

@@ -12,6 +12,17 @@ pub fn join() -> Result<Box<dyn Comm>> {
     let launched = variable("OMPI_COMM_WORLD_SIZE")
         .or_else(|| variable("PMI_SIZE"))
         .or_else(|| variable("PMIX_RANK").and(variable("SLURM_STEP_NUM_TASKS")));
+    if launched.is_none()
+        && let Some(tasks @ 2..) = variable("SLURM_STEP_NUM_TASKS")
+        // A task's own script may well run a job of its own.
+        && variable("SLURM_TASK_PID").is_none_or(|task| task == std::process::id() as usize)
+    {
+        let message = format!(
+            "srun started {tasks} processes that know nothing of each other; give it --mpi=pmix \
+             or --mpi=pmi2, whichever `srun --mpi=list` shows, or start one task"
+        );
+        return Err(Error::new(Code::BadRequest, message));
+    }
     let Some(processes) = launched.filter(|&processes| processes > 1) else {
         return Ok(Box::new(Alone));
     };

@@ -2,7 +2,7 @@
 //!
 //! Each process of each attempt appends to a file of its own, `<stage>-<random>.runs`. A record is
 //! its length as u64, its CRC-32, and MessagePack. Reading stops at the first that is cut short or
-//! damaged.
+//! damaged. A unit that is under way may have a checkpoint beside them, `<stage>-<hash>.state`.
 
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
@@ -12,10 +12,12 @@ use std::path::{Path, PathBuf};
 use flate2::{Crc, CrcWriter};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 
 const ENDING: &str = "runs";
+const CHECKPOINT_ENDING: &str = "state";
 const HEAD_BYTES: usize = 12;
 
 #[derive(Serialize, Deserialize)]
@@ -32,12 +34,17 @@ impl Journal {
         Self { folder, stage, file: None }
     }
 
-    /// Of all stages. It grows with each unit that is saved.
-    pub fn size(folder: &Path) -> u64 {
-        files(folder).filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum()
+    /// Of all stages, with their checkpoints.
+    pub fn all_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+        files(folder, ENDING).chain(files(folder, CHECKPOINT_ENDING))
     }
 
-    /// A record may be most of a job's memory, so it is streamed, and its head is written last.
+    /// `part` tells apart the processes that work on one unit together.
+    pub fn checkpoint_path(&self, task: &impl Serialize, part: usize) -> PathBuf {
+        let unit = short_hash(&rmp_serde::to_vec(&(task, part)).expect("plain data"));
+        self.folder.join(format!("{}-{unit}.{CHECKPOINT_ENDING}", self.stage))
+    }
+
     pub fn append(&mut self, record: &impl Serialize) -> Result<()> {
         let file = match self.file.take() {
             Some(file) => file,
@@ -46,8 +53,25 @@ impl Journal {
                 File::create_new(self.folder.join(name))?
             }
         };
-        let mut file = &*self.file.insert(file);
-        let start = file.stream_position()?;
+        write_record(self.file.insert(file), record)
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> {
+        let is_own = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.stage))
+        };
+        let files =
+            files(&self.folder, ENDING).filter(is_own).filter_map(|path| File::open(path).ok());
+        files
+            .map(BufReader::new)
+            .flat_map(|mut file| std::iter::from_fn(move || read_record(&mut file)))
+    }
+}
+
+/// A record may be most of a job's memory, so it is streamed, and its head is written last.
+pub fn write_record(mut file: &File, record: &impl Serialize) -> Result<()> {
+    let start = file.stream_position()?;
+    let mut write = || {
         file.write_all(&[0; HEAD_BYTES])?;
         let mut body = BufWriter::new(CrcWriter::new(file));
         rmp_serde::encode::write(&mut body, record).map_err(with_cause)?;
@@ -56,18 +80,12 @@ impl Journal {
         let length = file.stream_position()? - start - HEAD_BYTES as u64;
         let head = [&length.to_le_bytes()[..], &checksum.to_le_bytes()].concat();
         Ok(file.write_all_at(&head, start)?)
-    }
-
-    pub fn read<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> {
-        let is_own = |path: &PathBuf| {
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.stage))
-        };
-        let files = files(&self.folder).filter(is_own).filter_map(|path| File::open(path).ok());
-        files.map(BufReader::new).flat_map(|mut file| std::iter::from_fn(move || next(&mut file)))
-    }
+    };
+    // Half a record would only take the room that a full disk lacks.
+    write().inspect_err(|_| drop(file.set_len(start)))
 }
 
-fn next<T: DeserializeOwned>(file: &mut impl Read) -> Option<T> {
+pub fn read_record<T: DeserializeOwned>(file: &mut impl Read) -> Option<T> {
     let mut length = [0; 8];
     let mut checksum = [0; 4];
     let mut body = Vec::new();
@@ -82,9 +100,13 @@ fn next<T: DeserializeOwned>(file: &mut impl Read) -> Option<T> {
     rmp_serde::from_slice(&body).ok()
 }
 
-fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn short_hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn files(folder: &Path, ending: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.filter(|path| path.extension().is_some_and(|ending| ending == ENDING))
+    paths.filter(move |path| path.extension().is_some_and(|own| own == ending))
 }
 
 /// The encoder's own words would hide a full disk.

@@ -4,6 +4,7 @@
 //! unit, in what order, or whether an earlier attempt did. Methods describe their work as
 //! [`Units`]; nothing here knows one of them.
 
+mod checkpoint;
 mod finished;
 mod journal;
 mod saved;
@@ -15,8 +16,9 @@ mod team;
 mod tests;
 mod units;
 
+pub use checkpoint::Checkpoint;
 pub use saved::Saved;
 pub use shared_matrix::SharedMatrix;
 pub use spread::{Executor, unit_kind};
-pub use team::{Team, UnitKind};
+pub use team::{Allowance, Team, UnitKind};
 pub use units::{DoUnit, Standing, Unit, Units, batches};

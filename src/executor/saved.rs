@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
-use sha2::{Digest, Sha256};
-
-use super::journal::Journal;
+use super::journal::{Journal, short_hash};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -16,9 +15,16 @@ pub struct Saved {
 }
 
 impl Saved {
-    /// It grows as work is saved.
-    pub fn size(&self) -> u64 {
-        Journal::size(&self.folder)
+    pub fn is_empty(&self) -> bool {
+        self.stamp() == 0
+    }
+
+    /// It rises whenever work is saved: the time of that, in microseconds since 1970.
+    pub fn stamp(&self) -> u64 {
+        let files = Journal::all_files(&self.folder).flat_map(fs::metadata);
+        let times = files.filter(|file| file.len() > 0).flat_map(|file| file.modified());
+        let ages = times.flat_map(|time| time.duration_since(UNIX_EPOCH));
+        ages.max().unwrap_or_default().as_micros() as u64
     }
 
     /// Makes sure that it holds only the work of the job that has this `identity`.
@@ -27,7 +33,7 @@ impl Saved {
         if fs::read(&path).is_ok_and(|saved| saved == identity) {
             return Ok(());
         }
-        if self.size() > 0 {
+        if !self.is_empty() {
             if self.refuses_other_work {
                 let message = "`out` holds an interrupted run with other input, options or \
                                version; repeat that command to finish it, or delete the folder";
@@ -41,8 +47,6 @@ impl Saved {
 
     /// Its path holds for processes in other working folders too.
     pub(super) fn journal(&self, stage: &str) -> Result<Journal> {
-        let hash = Sha256::digest(stage);
-        let name = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        Ok(Journal::new(std::path::absolute(&self.folder)?, name))
+        Ok(Journal::new(std::path::absolute(&self.folder)?, short_hash(stage.as_bytes())))
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use super::checkpoint::Checkpoint;
 use super::finished::Finished;
 use super::journal::Journal;
 use super::saved::Saved;
@@ -86,7 +87,9 @@ impl Executor<'_> {
             if let Some(digest) = saved.remove(&task) {
                 return Ok(digest);
             }
-            let unit = |control| Unit { task: task.clone(), control, has_spare_threads: true };
+            let checkpoint = &Checkpoint::none();
+            let unit =
+                |control| Unit { task: task.clone(), control, has_spare_threads: true, checkpoint };
             let (digest, ()) = tally.count(|control| do_unit(unit(control)))?;
             if let Some(journal) = &mut journal {
                 journal.append(&(&task, &digest, None::<()>))?;
@@ -121,21 +124,25 @@ fn do_share<U: Units>(
     let (within_unit, across_units): (&dyn Comm, &dyn Comm) =
         if is_joint { (comm, &Alone) } else { (&Alone, comm) };
     // Joint units give every process the same, so one saves them.
-    let journal = journal.filter(|_| within_unit.index() == 0);
+    let saves_units = within_unit.index() == 0;
     let tally = Tally::new(control, U::NOUNS, tasks.len() + resumed, resumed, comm.processes());
     let own = dealt(&tasks, across_units);
     let threads = rayon::current_num_threads();
     let has_spare_threads = threads > 1 && (is_joint || own.len() < threads);
 
-    let kept = Mutex::new((Finished::<U>::resume(None), journal));
+    let shared = Mutex::new((Finished::<U>::resume(None), journal));
+    let kept = || shared.lock().expect("no panic in a unit");
     let do_task = |do_unit: &dyn DoUnit<U>, task: &U::Task| -> Result<()> {
-        let unit = |control| Unit { task: task.clone(), control, has_spare_threads };
+        let path = |journal: &Journal| journal.checkpoint_path(task, within_unit.index());
+        let checkpoint = &Checkpoint::new(kept().1.as_ref().map(path), within_unit);
+        let unit = |control| Unit { task: task.clone(), control, has_spare_threads, checkpoint };
         let (digest, whole) = tally.count(|control| do_unit(unit(control)))?;
-        let (finished, journal) = &mut *kept.lock().expect("no panic in a unit");
+        let (finished, journal) = &mut *kept();
         let whole = finished.would_lead(task, &digest).then_some(whole);
-        if let Some(journal) = journal {
+        if let Some(journal) = journal.as_mut().filter(|_| saves_units) {
             journal.append(&(task, &digest, &whole))?;
         }
+        checkpoint.discard();
         finished.add(task.clone(), digest, whole);
         Ok(())
     };
@@ -152,7 +159,7 @@ fn do_share<U: Units>(
         }
     };
     let refusal = tally.watch(|| tally.alongside(across_units, do_own))?;
-    let (finished, _) = kept.into_inner().expect("no panic in a unit");
+    let (finished, _) = shared.into_inner().expect("no panic in a unit");
     Ok(across_units.collect_on_first(refusal.map_or(Ok(finished), Err)))
 }
 

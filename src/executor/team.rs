@@ -14,8 +14,17 @@ pub struct Team<'a> {
     pub(super) comm: &'a dyn Comm,
     members: Vec<Member>,
     kinds: &'a [UnitKind],
+    allowed_bytes: Option<u64>,
     /// Whether the others are in the middle of their units, and so cannot be dismissed.
     is_busy: AtomicBool,
+}
+
+/// What each process is told that it may use.
+#[derive(Clone, Copy, Default)]
+pub struct Allowance {
+    /// By default, processes share out the cores that they have in common.
+    pub threads: Option<usize>,
+    pub memory_bytes: Option<u64>,
 }
 
 /// A type of units, by which a process that is called on knows what to expect.
@@ -35,20 +44,19 @@ struct Member {
 
 impl<'a> Team<'a> {
     /// Does `work` in the first process, while any others that were started with it assist.
-    /// Without `threads`, processes share out the cores that they have in common.
     pub fn lead(
-        threads: Option<usize>,
+        allowance: Allowance,
         kinds: &[UnitKind],
         work: impl FnOnce(&Team) -> Result<()>,
     ) -> Result<()> {
         let comm = comm::join()?;
         let own = machine::core_set();
         let sharing = comm.exchange(&own).into_iter().filter(|cores| *cores == own).count();
-        let threads = threads.unwrap_or((machine::cores() / sharing).max(1));
+        let threads = allowance.threads.unwrap_or((machine::cores() / sharing).max(1));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         pool.build_global().map_err(Error::internal)?;
 
-        let team = Team::form(&*comm, kinds);
+        let team = Team { allowed_bytes: allowance.memory_bytes, ..Team::form(&*comm, kinds) };
         let done = team.work(work);
         if !team.is_busy.into_inner() {
             comm.leave();
@@ -63,7 +71,8 @@ impl<'a> Team<'a> {
             memory_bytes: machine::memory_bytes(),
             instruction_sets: Isa::available().iter().map(|isa| isa.name().to_owned()).collect(),
         };
-        Self { comm, members: comm.exchange(&member), kinds, is_busy: AtomicBool::new(false) }
+        let members = comm.exchange(&member);
+        Self { comm, members, kinds, allowed_bytes: None, is_busy: AtomicBool::new(false) }
     }
 
     pub fn processes(&self) -> usize {
@@ -81,7 +90,7 @@ impl<'a> Team<'a> {
             let on_host = self.members.iter().filter(|other| other.host == member.host).count();
             member.memory_bytes / on_host as u64
         };
-        self.members.iter().map(share).min().unwrap_or(0)
+        self.members.iter().map(share).chain(self.allowed_bytes).min().unwrap_or(0)
     }
 
     /// Those that all the processes have, so that their digits agree. The fastest comes first.

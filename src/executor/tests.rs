@@ -135,12 +135,14 @@ fn second_attempt_does_only_what_is_left_on_any_number_of_processes() {
 #[test]
 fn journal_cut_anywhere_still_gives_the_right_winners() {
     let folder = tempfile::tempdir().unwrap();
-    for length in 0..interrupted(&folder).size() {
+    let journal = |saved: &Saved| {
+        let path = super::journal::Journal::all_files(&saved.folder).last().unwrap();
+        std::fs::File::options().write(true).open(path).unwrap()
+    };
+    for length in 0..journal(&interrupted(&folder)).metadata().unwrap().len() {
         let folder = tempfile::tempdir().unwrap();
         let saved = interrupted(&folder);
-        let files = saved.folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-        let journal = files.filter(|path| !path.ends_with("identity")).last().unwrap();
-        std::fs::File::options().write(true).open(journal).unwrap().set_len(length).unwrap();
+        journal(&saved).set_len(length).unwrap();
         let toys = Toys::default();
         run(&toys, 1, 1, Some(&saved)).unwrap();
         assert!(toys.done_here.lock().unwrap().contains(&12), "cut at {length}");
@@ -158,7 +160,7 @@ fn saved_units_of_another_variant_or_job_are_not_used() {
     assert_eq!(saved.claim(b"another job").unwrap_err().option.as_deref(), Some("out"));
     let saved = Saved { refuses_other_work: false, ..saved };
     saved.claim(b"another job").unwrap();
-    assert_eq!(saved.size(), 0);
+    assert!(saved.is_empty());
 }
 
 #[test]

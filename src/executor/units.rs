@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::checkpoint::Checkpoint;
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
@@ -47,12 +48,14 @@ pub trait DoUnit<U: Units>: Fn(Unit<U::Task>) -> Result<(U::Digest, U::Whole)> +
 
 impl<U: Units, F: Fn(Unit<U::Task>) -> Result<(U::Digest, U::Whole)> + Sync> DoUnit<U> for F {}
 
-pub struct Unit<Task> {
+pub struct Unit<'a, Task> {
     pub task: Task,
     /// For this unit alone, from 0 to 1.
     pub control: Control,
     /// Whether some threads have no unit of their own, and could help.
     pub has_spare_threads: bool,
+    /// For a unit that may take long.
+    pub checkpoint: &'a Checkpoint<'a>,
 }
 
 /// In each contest the lowest cost wins, and in a tie the first task.

@@ -41,6 +41,10 @@ pub struct Annotations {
     pub repeated: Vec<String>,
 }
 
+fn is_gaf(cells: &[&str]) -> bool {
+    cells.len() >= GAF_COLUMNS && is_go_term(cells[4])
+}
+
 impl Numbered {
     pub fn add(&mut self, name: &str) -> usize {
         self.find(name).unwrap_or_else(|| {
@@ -63,7 +67,7 @@ impl Annotations {
         let mut rows: Vec<Vec<String>> = Vec::new();
         let mut skipped = Vec::new();
         each_row(source, |line, cells| {
-            let is_gaf = cells.len() >= GAF_COLUMNS && is_go_term(cells[4]);
+            let is_gaf = is_gaf(cells);
             // A title or a row of headings may stand above the first annotation.
             if is_gaf && rows.len() <= 1 {
                 read.format = "GAF";
@@ -102,6 +106,17 @@ impl Annotations {
         skipped.retain(|pair| read.pairs.binary_search(pair).is_err());
         read.distinct = read.pairs.len() + skipped.len();
         Ok(read)
+    }
+
+    /// The memory that reading takes. A table is held whole, and of GAF only pairs of numbers.
+    pub fn bytes_for(source: impl Read) -> Result<u64> {
+        let mut bytes = 0;
+        each_row(source, |_, cells| {
+            let as_table = || 50 + cells.iter().map(|cell| 85 + cell.len()).sum::<usize>();
+            bytes += if is_gaf(cells) { 60 } else { as_table() as u64 };
+            Ok(())
+        })?;
+        Ok(bytes)
     }
 
     fn add_gaf_line(&mut self, cells: &[&str], excluded: &[&str], skipped: &mut Vec<Pair>) {

@@ -16,11 +16,12 @@ use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, peek};
 use super::parsed::Parsed;
 use super::selection::chosen_samples;
+use super::spool::Spool;
 use super::workbook::Sheet;
 use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::matrix::{Entry, Labels, StoredMatrix, Writer};
+use crate::matrix::{Entry, Labels, Storage, StoredMatrix, Writer};
 
 /// A folder of samples' folders, with one more above it.
 const FOLDER_DEPTH: usize = 3;
@@ -205,7 +206,19 @@ impl<'a> Importer<'a> {
     fn turn(&self, matrix: &StoredMatrix, destination: File) -> Result<Writer> {
         let Labels { rows, columns } = matrix.labels()?;
         let mut writer = Writer::new(destination, matrix.storage(), matrix.rows(), rows)?;
-        writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
+        if matrix.storage() == Storage::Dense {
+            writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
+            return Ok(writer);
+        }
+        // On disk, since the entries may not fit in memory.
+        let mut spool = Spool::new(self.scratch)?;
+        matrix.scan_entries(0..matrix.rows(), |row, entries| {
+            self.control.check()?;
+            entries.iter().try_for_each(|entry| spool.push(entry.column, row as u32, entry.value))
+        })?;
+        spool.each_row(matrix.columns(), |row, entries| {
+            writer.push_entries(columns.as_ref().map(|names| names[row].as_str()), entries)
+        })?;
         Ok(writer)
     }
 

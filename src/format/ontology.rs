@@ -29,6 +29,18 @@ pub struct Term {
 }
 
 impl Ontology {
+    /// The memory that reading takes. Definitions and synonyms, most of the text, are not kept.
+    pub fn bytes_for(source: impl Read) -> Result<u64> {
+        with_text(source, MAX_ANNOTATION_BYTES, |text| {
+            let mut lines = Lines::new(text);
+            let mut bytes = 0;
+            while let Some((_, line)) = lines.next_text()? {
+                bytes += if line.starts_with('[') { 800 } else { 0 };
+            }
+            Ok(bytes)
+        })
+    }
+
     pub fn read(source: impl Read) -> Result<Self> {
         let mut terms = with_text(source, MAX_ANNOTATION_BYTES, |text| stanzas(Lines::new(text)))?;
         terms.retain(|term| !term.id.is_empty());

@@ -137,7 +137,10 @@ fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
         let is_sheet = name.starts_with("xl/worksheets/");
         let mut part = unpacker.metered(part);
         let mut start = Vec::new();
-        copy.start_file(name, stored).map_err(damaged)?;
+        copy.start_file(name, stored).map_err(|error| match error {
+            zip::result::ZipError::Io(error) => error.into(),
+            other => damaged(other),
+        })?;
         part.by_ref().take(4096).read_to_end(&mut start)?;
         // calamine refuses a sheet whose extent is whole rows, as older LibreOffice writes it.
         if let Some(at) = memchr::memmem::find(&start, b"<dimension ").filter(|_| is_sheet) {
@@ -149,7 +152,7 @@ fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
             return Err(Error::new(Code::LimitExceeded, message));
         }
     }
-    Ok(copy.finish().map_err(Error::internal)?.into_inner().map_err(|error| error.into_error())?)
+    Ok(copy.finish().map_err(io::Error::from)?.into_inner().map_err(|error| error.into_error())?)
 }
 
 /// Its name and the remark. A first sheet with few numbers is taken for notes, if another has far

@@ -8,7 +8,9 @@
 //! worker.log      its standard error
 //! progress.json
 //! tries.json      how many workers have started since one saved anything
-//! saved/          finished runs, until the job ends
+//! slurm.sh, slurm.json   while Slurm has the job
+//! saved/          finished units, and the state of long ones, until the job ends
+//! scratch/        the worker's files that have no name
 //! mail.json       whom to tell, until that is done
 //! draft/          results being written
 //! results/        the same, once whole
@@ -64,7 +66,7 @@ pub struct Notice {
 #[derive(Default, Serialize, Deserialize)]
 struct Tries {
     count: usize,
-    /// The size of the saved work when the last began.
+    /// The stamp of the saved work when the last began.
     saved: u64,
 }
 
@@ -112,7 +114,12 @@ impl JobFolder {
         Ok(())
     }
 
-    pub fn attach_inputs(&self, arguments: &mut Arguments) -> Result<()> {
+    /// What is needed to plan the job.
+    pub fn open(&self) -> Result<(&'static Analysis, StoredMatrix, Arguments)> {
+        let request = self.request()?;
+        let analysis = request.analysis()?;
+        // A job queued before an upgrade lacks the options that came with it.
+        let mut arguments = analysis.parse(&request.options.given())?;
         for (name, path) in self.further_inputs()? {
             if let Some((option, _)) = name.split_once('.') {
                 arguments.attach_matrix(option, StoredMatrix::open(&path)?);
@@ -120,7 +127,7 @@ impl JobFolder {
                 arguments.attach_file(&name, InputFile::open(&path)?);
             }
         }
-        Ok(())
+        Ok((analysis, StoredMatrix::open(&self.matrix())?, arguments))
     }
 
     pub fn further_inputs(&self) -> Result<BTreeMap<String, PathBuf>> {
@@ -141,11 +148,25 @@ impl JobFolder {
     pub(super) fn fruitless_tries(&self) -> usize {
         let tries: Tries =
             record::read(&self.0.join("tries.json")).ok().flatten().unwrap_or_default();
-        if self.saved().size() > tries.saved { 0 } else { tries.count }
+        if self.work_stamp() > tries.saved { 0 } else { tries.count }
+    }
+
+    /// It rises whenever a worker has saved work, and last of all with the results.
+    pub(super) fn work_stamp(&self) -> u64 {
+        if self.results().exists() { u64::MAX } else { self.saved().stamp() }
     }
 
     pub(super) fn note_try(&self, count: usize, saved: u64) -> Result<()> {
         record::replace(&self.0.join("tries.json"), &Tries { count, saved })
+    }
+
+    /// For a worker that was stopped through no fault of the job's. It works on a full disk.
+    pub(super) fn forget_tries(&self) {
+        remove(self.0.join("tries.json")).ok();
+    }
+
+    pub(super) fn has_tries(&self) -> bool {
+        self.0.join("tries.json").exists()
     }
 
     pub fn notice(&self) -> Result<Option<Notice>> {
@@ -216,7 +237,8 @@ impl JobFolder {
     /// Gives the ending that counts, which is another's if that came first.
     pub fn end(&self, ending: Ending) -> Result<Ending> {
         record::write_once(&self.0.join("ending.json"), &ending)?;
-        Ok(self.ending()?.unwrap_or(ending))
+        // NFS can go on saying that there is none, when another node has written it.
+        self.ending()?.ok_or_else(|| Error::internal("the job has just ended").passing())
     }
 
     /// Waits for any other worker of this job to end. The lock lasts until the file is closed.
@@ -231,44 +253,51 @@ impl JobFolder {
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// An empty folder for the results, clear of what an earlier worker left.
-    pub(super) fn new_draft(&self) -> Result<PathBuf> {
-        self.discard_results()?;
+    /// An empty folder for the results, and one for nameless files.
+    pub(super) fn new_draft(&self) -> Result<[PathBuf; 2]> {
+        self.discard_draft()?;
         fs::create_dir(self.draft())?;
-        Ok(self.draft())
+        fs::create_dir_all(self.scratch())?;
+        Ok([self.draft(), self.scratch()])
     }
 
     pub(super) fn publish_draft(&self, abridged: &Summary, report: &Report) -> Result<()> {
-        record::write_once(&self.0.join("abridged.json"), abridged)?;
-        record::write_once(&self.0.join("report.json"), report)?;
+        record::overwrite(&self.0.join("abridged.json"), abridged)?;
+        record::overwrite(&self.0.join("report.json"), report)?;
         for entry in walkdir::WalkDir::new(self.draft()) {
-            File::open(entry.map_err(Error::internal)?.path())?.sync_all()?;
+            File::open(entry?.path())?.sync_all()?;
         }
         fs::rename(self.draft(), self.results())?;
         record::sync_parent(&self.results())
     }
 
-    pub(super) fn discard_all(&self) -> Result<()> {
-        self.discard_results().and(self.discard_saved())
+    pub(super) fn discard_draft(&self) -> Result<()> {
+        // NFS refuses while a nameless file is still open.
+        remove(self.scratch()).ok();
+        remove(self.draft())
     }
 
-    pub(super) fn discard_saved(&self) -> Result<()> {
-        remove(self.saved().folder)
-    }
-
-    fn discard_results(&self) -> Result<()> {
-        for name in ["draft", "results", "report.json", "abridged.json"] {
-            remove(self.0.join(name))?;
-        }
-        Ok(())
+    /// Deletes what an ended job no longer needs. Only the ending on disk can condemn results.
+    pub(super) fn tidy(&self) -> Result<()> {
+        let unwanted: &[&str] = match self.ending()? {
+            None => return Ok(()),
+            Some(Ending::Finished { .. }) => &["saved"],
+            Some(_) => &["saved", "results", "report.json", "abridged.json"],
+        };
+        self.discard_draft()?;
+        unwanted.iter().try_for_each(|name| remove(self.0.join(name)))
     }
 
     fn draft(&self) -> PathBuf {
         self.0.join("draft")
     }
+
+    fn scratch(&self) -> PathBuf {
+        self.0.join("scratch")
+    }
 }
 
-fn remove(path: PathBuf) -> Result<()> {
+pub(super) fn remove(path: PathBuf) -> Result<()> {
     let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     match removed {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),

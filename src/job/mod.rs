@@ -5,16 +5,17 @@
 //! folder alone. So a crash costs one job, and jobs outlive the server.
 
 mod abridge;
+mod disk;
 mod folder;
 mod id;
 mod queue;
 mod record;
 pub mod runner;
 mod store;
-mod turns;
 pub mod worker;
 
+pub use disk::{Disk, Room, ScratchFile};
 pub use folder::{Ending, JobFolder, Notice, Submission};
 pub use id::{Id, Key};
-pub use queue::{Queue, State, no_such_job};
-pub use store::{NewJob, Store, Upload, bytes_in};
+pub use queue::{Queue, QueueRules, State, no_such_job};
+pub use store::{DraftJob, NewJob, Store, Upload, bytes_in};

@@ -30,6 +30,13 @@ pub fn write_once(path: &Path, content: &impl Serialize) -> Result<()> {
     }
 }
 
+/// Writes a record that survives a power cut, in place of any other.
+pub fn overwrite(path: &Path, content: &impl Serialize) -> Result<()> {
+    replace(path, content)?;
+    File::open(path)?.sync_all()?;
+    sync_parent(path)
+}
+
 /// Replaces a record that is not worth waiting for the disk.
 pub fn replace(path: &Path, content: &impl Serialize) -> Result<()> {
     draft(path, content)?.persist(path).map_err(|failure| failure.error)?;

@@ -14,8 +14,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
+use super::folder::remove;
 use super::record::{self, sync_parent};
 use super::{Id, JobFolder, Key, Notice, Submission};
 use crate::error::{Code, Error, Result};
@@ -48,6 +49,12 @@ pub struct NewJob<'a> {
     pub notice: Option<Notice>,
 }
 
+/// A job's folder that is not yet among the jobs. Dropped, it is deleted.
+pub struct DraftJob {
+    pub folder: JobFolder,
+    _around: TempDir,
+}
+
 const MARKER: &str = "bionmf-data.json";
 
 impl Store {
@@ -64,7 +71,10 @@ impl Store {
             }
             record::write_once(&marker, &Id::random().reveal())?;
         }
-        let lock = File::create(root.join("server.lock"))?;
+        // On a read-only disk it still serves the results that are there.
+        let lock_path = root.join("server.lock");
+        let lock =
+            File::create(&lock_path).or_else(|error| File::open(&lock_path).or(Err(error)))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 let why = "is in use by another server; stop it, or give `dataDir` another folder";
@@ -73,8 +83,8 @@ impl Store {
             locked => locked.map_err(Error::internal)?,
         }
         let store = Self { root: root.canonicalize()?, _lock: Some(lock) };
-        if store.scratch().exists() {
-            fs::remove_dir_all(store.scratch())?;
+        for leftover in fs::read_dir(store.scratch()).into_iter().flatten().flatten() {
+            remove(leftover.path()).ok();
         }
         for folder in [store.root.join("uploads"), store.root.join("jobs"), store.scratch()] {
             create(&folder)?;
@@ -113,10 +123,10 @@ impl Store {
         &self,
         kind: Upload,
         key: &Key,
-        fill: impl FnOnce(File) -> Result<T>,
+        fill: impl FnOnce(&NamedTempFile) -> Result<T>,
     ) -> Result<T> {
         let draft = NamedTempFile::new_in(self.scratch())?;
-        let filled = fill(draft.as_file().try_clone()?)?;
+        let filled = fill(&draft)?;
         draft.as_file().sync_all()?;
         let path = self.upload_path(kind, key);
         draft.persist(&path).map_err(|failure| failure.error)?;
@@ -164,7 +174,7 @@ impl Store {
         Some(self.upload_path(kind, key)).filter(|path| path.exists())
     }
 
-    pub fn add_job(&self, key: &Key, job: &NewJob) -> Result<()> {
+    pub fn draft_job(&self, job: &NewJob) -> Result<DraftJob> {
         let scratch = tempfile::tempdir_in(self.scratch())?;
         let draft = JobFolder::at(scratch.path().join("job"));
         fs::create_dir(draft.path())?;
@@ -177,8 +187,12 @@ impl Store {
             draft.write_notice(notice)?;
         }
         draft.write_request(&job.request)?;
+        Ok(DraftJob { folder: draft, _around: scratch })
+    }
+
+    pub fn add_job(&self, key: &Key, draft: DraftJob) -> Result<()> {
         let folder = self.job(key);
-        fs::rename(draft.path(), folder.path())?;
+        fs::rename(draft.folder.path(), folder.path())?;
         sync_parent(folder.path())
     }
 
@@ -198,7 +212,9 @@ impl Store {
         // It makes no folder, so it works on a full disk.
         let bin = self.scratch().join(key.to_string());
         fs::rename(self.job(key).path(), &bin)?;
-        Ok(fs::remove_dir_all(bin)?)
+        // NFS keeps a file that is being downloaded; the next start deletes that.
+        fs::remove_dir_all(bin).ok();
+        Ok(())
     }
 
     fn upload_path(&self, kind: Upload, key: &Key) -> PathBuf {

@@ -27,6 +27,7 @@ mod tests;
 mod vector;
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 pub use isa::{Isa, run_once};
 pub use loss::Loss;
@@ -42,7 +43,7 @@ pub const MISSING: f32 = -0.0;
 pub const FLOOR: f32 = f64::EPSILON as f32;
 
 /// One column of one tile.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub struct Strip(pub [f32; TILE_ROWS]);
 

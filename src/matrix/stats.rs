@@ -15,6 +15,10 @@ pub struct Stats {
 }
 
 impl Stats {
+    pub(super) fn of_zeros(count: usize) -> Self {
+        Self { observed: count as u64, ..Self::zeroed() }
+    }
+
     /// Whether it has nothing but zeros and missing cells.
     pub fn is_empty(&self) -> bool {
         self.min >= 0.0 && self.max <= 0.0

@@ -1,18 +1,20 @@
 //! The stored form of a matrix. Any range of it can be read without the rest.
 //!
-//! Version 1, little-endian throughout:
+//! It is little-endian throughout. A dense matrix has version 1, and a sparse one version 2:
 //!
 //! ```text
 //! "bioNMF matrix" and a zero byte, then the version as u16
 //! values        dense: rows x columns f32, row by row
 //!               sparse: an `Entry` for each cell that is not 0, row by row; then, as u64, how many
-//!               come before each row, and how many there are
-//! statistics    a `Stats` for each row, then for each column
+//!               come before each listed row, and how many there are
+//! listed        sparse: as u32, the number of each row that has an entry, then of each such column
+//! statistics    a `Stats` for each row, then for each column; if sparse, for the listed ones
 //! labels        `Labels` as JSON
 //! trailer       `Trailer` as JSON, then its length as u64
 //! ```
 //!
-//! All but the values come last, since a streaming writer knows them only at the end.
+//! All but the values come last, since a streaming writer knows them only at the end. A sparse
+//! matrix of version 1 has no numbers of lines, since all its rows and columns count as listed.
 
 use std::fs::File;
 use std::ops::Range;
@@ -26,7 +28,7 @@ use super::medium::Medium;
 use super::{Dense, Description, Labels, Names, Stats};
 use crate::error::{Error, Result};
 
-pub(super) const HEADER: [u8; 16] = *b"bioNMF matrix\0\x01\0";
+const HEADER_BYTES: usize = 16;
 
 const _: () = assert!(cfg!(target_endian = "little"), "values are stored as they lie in memory");
 
@@ -34,6 +36,9 @@ const _: () = assert!(cfg!(target_endian = "little"), "values are stored as they
 #[serde(rename_all = "camelCase")]
 pub(super) struct Trailer {
     pub storage: Storage,
+    /// How many rows and columns are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listed: Option<[usize; 2]>,
     pub label_bytes: usize,
     pub description: Description,
 }
@@ -43,6 +48,15 @@ pub(super) struct Trailer {
 pub enum Storage {
     Dense,
     Sparse,
+}
+
+impl Storage {
+    pub(super) fn header(self) -> [u8; HEADER_BYTES] {
+        match self {
+            Storage::Dense => *b"bioNMF matrix\0\x01\0",
+            Storage::Sparse => *b"bioNMF matrix\0\x02\0",
+        }
+    }
 }
 
 /// A cell of a row that is not 0. Its layout is part of the stored form.
@@ -100,7 +114,8 @@ impl StoredMatrix {
     pub(super) fn from_medium(medium: Medium) -> Result<Self> {
         let damaged = || Error::internal("a stored matrix is damaged, or from a later version");
         let end = medium.size()?.checked_sub(8).ok_or_else(damaged)?;
-        if medium.read::<u8>(0, HEADER.len())? != HEADER {
+        let header = medium.read::<u8>(0, HEADER_BYTES)?;
+        if header != Storage::Dense.header() && header != Storage::Sparse.header() {
             return Err(damaged());
         }
         let length = medium.read::<u64>(end, 1)?[0];
@@ -155,12 +170,19 @@ impl StoredMatrix {
         })
     }
 
+    /// Of all its labels, as JSON.
+    pub fn label_bytes(&self) -> u64 {
+        self.trailer.label_bytes as u64
+    }
+
     pub fn row_stats(&self) -> Result<Vec<Stats>> {
-        self.medium.read(self.stats_offset(0), self.rows())
+        let [rows, _] = self.listed();
+        self.stats(0..rows, self.rows(), self.columns())
     }
 
     pub fn column_stats(&self) -> Result<Vec<Stats>> {
-        self.medium.read(self.stats_offset(self.rows()), self.columns())
+        let [rows, columns] = self.listed();
+        self.stats(rows..rows + columns, self.columns(), self.rows())
     }
 
     /// Shows `visit` each of `rows` with its index, cut to `columns`. Holds about a megabyte.
@@ -248,9 +270,7 @@ impl StoredMatrix {
         visit: &mut dyn FnMut(usize, &[Entry]) -> Result<()>,
     ) -> Result<()> {
         let entry_offset = |at: u64| self.value_offset(2 * at as usize);
-        let index =
-            entry_offset(self.description().nonzero) + (rows.start * size_of::<u64>()) as u64;
-        let all_starts: Vec<u64> = self.medium.read(index, rows.len() + 1)?;
+        let all_starts = self.starts(&rows)?;
         let mut row = rows.start;
         let mut starts = &all_starts[..];
         while let [first, ends @ ..] = starts
@@ -268,20 +288,81 @@ impl StoredMatrix {
         Ok(())
     }
 
+    /// How many entries come before each of `rows`, and before the next.
+    fn starts(&self, rows: &Range<usize>) -> Result<Vec<u64>> {
+        let [listed, _] = self.listed();
+        if listed == self.rows() {
+            return self.medium.read(self.start_offset(rows.start), rows.len() + 1);
+        }
+        let first = self.listed_before(rows.start)?;
+        let count = rows.len().min(listed - first);
+        let numbers: Vec<u32> = self.medium.read(self.number_offset(first), count)?;
+        let listed_starts: Vec<u64> = self.medium.read(self.start_offset(first), count + 1)?;
+        let mut passed = 0;
+        let start = |row: usize| {
+            let start = listed_starts[passed];
+            passed += usize::from(numbers.get(passed) == Some(&(row as u32)));
+            start
+        };
+        Ok((rows.start..=rows.end).map(start).collect())
+    }
+
+    /// By bisection in the file, since the list may be long.
+    fn listed_before(&self, row: usize) -> Result<usize> {
+        let [listed, _] = self.listed();
+        let mut low = row.saturating_sub(self.rows() - listed);
+        let mut high = row.min(listed);
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.medium.read::<u32>(self.number_offset(middle), 1)?[0] < row as u32 {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        Ok(low)
+    }
+
+    /// Of a side with so many `lines` of this `length`, given its places among the listed.
+    fn stats(&self, listed: Range<usize>, lines: usize, length: usize) -> Result<Vec<Stats>> {
+        let stored = self.medium.read(self.stats_offset(listed.start), listed.len())?;
+        if listed.len() == lines {
+            return Ok(stored);
+        }
+        let numbers: Vec<u32> = self.medium.read(self.number_offset(listed.start), listed.len())?;
+        let mut all = vec![Stats::of_zeros(length); lines];
+        for (number, stats) in numbers.into_iter().zip(stored) {
+            all[number as usize] = stats;
+        }
+        Ok(all)
+    }
+
+    fn listed(&self) -> [usize; 2] {
+        self.trailer.listed.unwrap_or([self.rows(), self.columns()])
+    }
+
     fn value_offset(&self, cell: usize) -> u64 {
-        (HEADER.len() + cell * size_of::<f32>()) as u64
+        (HEADER_BYTES + cell * size_of::<f32>()) as u64
+    }
+
+    fn start_offset(&self, index: usize) -> u64 {
+        self.value_offset(2 * (self.description().nonzero as usize + index))
+    }
+
+    fn number_offset(&self, index: usize) -> u64 {
+        self.start_offset(self.listed()[0] + 1) + (index * size_of::<u32>()) as u64
     }
 
     fn stats_offset(&self, index: usize) -> u64 {
-        let words = match self.storage() {
-            Storage::Dense => self.rows() * self.columns(),
-            Storage::Sparse => 2 * (self.description().nonzero as usize + self.rows() + 1),
+        let first = match self.storage() {
+            Storage::Dense => self.value_offset(self.rows() * self.columns()),
+            Storage::Sparse => self.number_offset(self.trailer.listed.iter().flatten().sum()),
         };
-        self.value_offset(words) + (index * size_of::<Stats>()) as u64
+        first + (index * size_of::<Stats>()) as u64
     }
 
     fn labels_offset(&self) -> u64 {
-        self.stats_offset(self.rows() + self.columns())
+        self.stats_offset(self.listed().iter().sum())
     }
 }
 
@@ -312,6 +393,23 @@ mod tests {
             stored.scan(rows.clone(), columns.clone(), check).unwrap();
             assert_eq!(seen, Vec::from_iter(rows));
         }
+    }
+
+    #[test]
+    fn sparse_matrix_reads_back_from_any_row_and_stores_nothing_of_empty_ones() {
+        let is_filled = |i: usize, j: usize| [2, 3, 7, 11].contains(&i) && j % 4 == 1;
+        let value = |i, j| if is_filled(i, j) { (i + j) as f32 } else { 0.0 };
+        let store = |rows, storage| StoredMatrix::store(&Dense::from_fn(rows, 9, value), storage);
+        let [dense, sparse] = [Storage::Dense, Storage::Sparse].map(|own| store(14, own).unwrap());
+        assert_eq!(dense.description(), sparse.description());
+        assert_eq!(dense.row_stats(), sparse.row_stats());
+        assert_eq!(dense.column_stats().unwrap()[0], sparse.column_stats().unwrap()[0]);
+        for (first, end) in (0..14).flat_map(|first| (first..=14).map(move |end| (first, end))) {
+            let rows = || std::iter::once(first..end);
+            assert_eq!(dense.gather(rows(), 0), sparse.gather(rows(), 0), "{first}..{end}");
+        }
+        let vast = store(100_000, Storage::Sparse).unwrap();
+        assert!(vast.medium.size().unwrap() < sparse.medium.size().unwrap() + 20);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::medium::Medium;
 use super::stats::Running;
-use super::stored::{HEADER, Trailer};
+use super::stored::Trailer;
 use super::{Cell, Description, Entry, Labels, Stats, Storage, StoredMatrix};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use std::collections::HashSet;
@@ -28,9 +28,11 @@ pub struct Writer {
     storage: Storage,
     description: Description,
     labels: Labels,
+    /// Of sparse storage, only for the listed rows: those that have an entry.
     row_stats: Vec<Stats>,
     column_stats: Vec<Running>,
-    /// Of sparse storage: how many entries come before each row, and how many each column has.
+    listed_rows: Vec<u32>,
+    /// How many entries come before each listed row, and how many each column has.
     row_starts: Vec<u64>,
     column_entries: Vec<u32>,
 }
@@ -56,7 +58,11 @@ impl Writer {
         const TRAILER_BYTES: usize = 4096;
         let value_bytes = match storage {
             Storage::Dense => rows * columns * size_of::<f32>(),
-            Storage::Sparse => entries * size_of::<Entry>() + rows * size_of::<u64>(),
+            Storage::Sparse => {
+                entries * size_of::<Entry>()
+                    + rows * size_of::<u64>()
+                    + (rows + columns) * size_of::<u32>()
+            }
         };
         let bytes = value_bytes + (rows + columns) * size_of::<Stats>() + TRAILER_BYTES;
         Self::on(Medium::Memory(Vec::with_capacity(bytes)), storage, columns, None)
@@ -73,7 +79,7 @@ impl Writer {
             check_label(label)?;
         }
         let mut out = BufWriter::with_capacity(1 << 18, medium);
-        out.write_all(&HEADER)?;
+        out.write_all(&storage.header())?;
         Ok(Self {
             out,
             storage,
@@ -81,13 +87,14 @@ impl Writer {
             labels: Labels { rows: None, columns: labels },
             row_stats: Vec::new(),
             column_stats: vec![Running::NONE; columns],
+            listed_rows: Vec::new(),
             row_starts: vec![0],
             column_entries: vec![0; if storage == Storage::Sparse { columns } else { 0 }],
         })
     }
 
     pub fn rows(&self) -> usize {
-        self.row_stats.len()
+        self.description.rows
     }
 
     /// Whether each value is the sum of its column, and they are not all 0.
@@ -130,10 +137,24 @@ impl Writer {
             self.column_entries[entry.column as usize] += 1;
         }
         self.description.nonzero += entries.len() as u64;
+        if entries.is_empty() {
+            return self.count_row(label);
+        }
+        self.listed_rows.push(self.rows() as u32);
         self.row_starts.push(self.description.nonzero);
         let cells = entries.iter().map(|entry| (entry.column as usize, entry.value));
         self.account(label, cells, self.description.columns - entries.len(), None)?;
         Ok(self.out.write_all(bytemuck::cast_slice(entries))?)
+    }
+
+    fn count_row(&mut self, label: Option<&str>) -> Result<()> {
+        self.description.rows += 1;
+        check_shape(self.rows() as u64, 0)?;
+        if let Some(label) = label {
+            check_label(label)?;
+            self.labels.rows.get_or_insert_default().push(label.to_owned());
+        }
+        Ok(())
     }
 
     /// Notes a row's label and statistics. Besides its `cells`, it has so many `zeros`.
@@ -144,11 +165,7 @@ impl Writer {
         zeros: usize,
         place: Option<Place>,
     ) -> Result<()> {
-        check_shape(self.rows() as u64 + 1, 0)?;
-        if let Some(label) = label {
-            check_label(label)?;
-            self.labels.rows.get_or_insert_default().push(label.to_owned());
-        }
+        self.count_row(label)?;
         let mut row = Running::NONE;
         for (column, value) in cells.clone().filter(|(_, value)| !value.is_nan()) {
             row.add(value);
@@ -242,26 +259,24 @@ impl Writer {
         mut warnings: Vec<String>,
         hints: fn(&Description, &Labels, &[Stats]) -> Vec<String>,
     ) -> Result<StoredMatrix> {
-        if self.storage == Storage::Sparse {
-            self.out.write_all(bytemuck::cast_slice(&self.row_starts))?;
-            for (column, &entries) in self.column_stats.iter_mut().zip(&self.column_entries) {
-                column.add_zeros(self.row_stats.len() as u64 - u64::from(entries));
-            }
+        let rows = self.rows();
+        for (column, &entries) in self.column_stats.iter_mut().zip(&self.column_entries) {
+            column.add_zeros(rows as u64 - u64::from(entries));
         }
         let first = |labels: &Option<Vec<String>>| {
             Some(labels.as_ref()?.iter().take(10).cloned().collect())
         };
-        let column_stats: Vec<Stats> = self.column_stats.iter().map(Running::finish).collect();
-        let empty = |stats: &[Stats]| stats.iter().filter(|stats| stats.is_empty()).count();
+        let mut column_stats: Vec<Stats> =
+            self.column_stats.into_iter().map(|column| column.finish()).collect();
+        let filled = |stats: &[Stats]| stats.iter().filter(|stats| !stats.is_empty()).count();
         warnings.extend(repeated("gene", self.labels.rows.as_deref()));
         warnings.extend(repeated("sample", self.labels.columns.as_deref()));
         let mut description = Description {
             name: name.map(str::to_owned),
             format: format.to_owned(),
-            rows: self.row_stats.len(),
-            sum: self.row_stats.iter().map(|stats| stats.sum).sum(),
-            empty_rows: empty(&self.row_stats),
-            empty_columns: empty(&column_stats),
+            sum: self.row_stats.iter().fold(0.0, |sum, stats| sum + stats.sum),
+            empty_rows: rows - filled(&self.row_stats),
+            empty_columns: column_stats.len() - filled(&column_stats),
             first_labels: Labels {
                 rows: first(&self.labels.rows),
                 columns: first(&self.labels.columns),
@@ -270,8 +285,19 @@ impl Writer {
             ..self.description
         };
         description.hints = hints(&description, &self.labels, &column_stats);
+        let mut listed = None;
+        if self.storage == Storage::Sparse {
+            let filled = (0..).zip(&self.column_entries).filter(|(_, entries)| **entries > 0);
+            let columns: Vec<u32> = filled.map(|(column, _)| column).collect();
+            column_stats = columns.iter().map(|&column| column_stats[column as usize]).collect();
+            self.out.write_all(bytemuck::cast_slice(&self.row_starts))?;
+            self.out.write_all(bytemuck::cast_slice(&self.listed_rows))?;
+            self.out.write_all(bytemuck::cast_slice(&columns))?;
+            listed = Some([self.listed_rows.len(), columns.len()]);
+        }
         let labels = serde_json::to_vec(&self.labels)?;
-        let trailer = Trailer { storage: self.storage, label_bytes: labels.len(), description };
+        let trailer =
+            Trailer { storage: self.storage, listed, label_bytes: labels.len(), description };
         let trailer = serde_json::to_vec(&trailer)?;
         self.out.write_all(bytemuck::cast_slice(&self.row_stats))?;
         self.out.write_all(bytemuck::cast_slice(&column_stats))?;

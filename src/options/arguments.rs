@@ -110,12 +110,18 @@ pub(super) fn names_of(matrices: &[StoredMatrix]) -> Value {
 
 impl InputFile {
     /// `file` is empty, and open for reading too.
-    pub fn store(mut content: impl Read, name: Option<&str>, mut file: File) -> Result<Self> {
-        let header = Header { format: 1, name: name.map(str::to_owned) };
-        writeln!(file, "{}", serde_json::to_string(&header)?)?;
-        io::copy(&mut content, &mut file)?;
+    pub fn store(content: impl Read, name: Option<&str>, mut file: File) -> Result<Self> {
+        Self::write(content, name, &mut file)?;
         file.rewind()?;
         Self::from_file(file)
+    }
+
+    /// In the stored form.
+    pub fn write(mut content: impl Read, name: Option<&str>, mut out: impl Write) -> Result<()> {
+        let header = Header { format: 1, name: name.map(str::to_owned) };
+        writeln!(out, "{}", serde_json::to_string(&header)?)?;
+        io::copy(&mut content, &mut out)?;
+        Ok(())
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -124,10 +130,6 @@ impl InputFile {
 
     pub fn option(&self) -> &str {
         &self.option
-    }
-
-    pub fn bytes(&self) -> Result<u64> {
-        Ok(self.file.metadata()?.len() - self.start)
     }
 
     /// What `read` makes of it. A refusal names the option and the file.

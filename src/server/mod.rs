@@ -25,7 +25,7 @@ use tracing::{debug, info, warn};
 pub use access::{Access, Audience};
 pub use config::ServerConfig;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::service::Service;
 use routes::Server;
 use traffic::Traffic;
@@ -123,7 +123,7 @@ async fn turn_away(mut stream: TcpStream, limit: usize) -> std::io::Result<()> {
         "the server is at its limit of {limit} connections (max-connections), or a quarter of that \
          from one address; try again"
     );
-    let body = serde_json::json!(Error::new(Code::LimitExceeded, message)).to_string();
+    let body = serde_json::json!(Error::past_limit(message).passing()).to_string();
     let reply = format!(
         "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\
          content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",

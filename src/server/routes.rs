@@ -37,6 +37,8 @@ const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
 const REPORT_POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'";
 
+const HTML: &str = "text/html; charset=utf-8";
+
 pub struct Server {
     pub service: Arc<Service>,
     pub config: ServerConfig,
@@ -101,7 +103,7 @@ impl Exchange<'_> {
         let method = if head.method == Method::HEAD { "GET" } else { head.method.as_str() };
         // These need no token: many tools cannot send one for a WSDL.
         match (method, head.uri.path()) {
-            ("GET", "/health") => return Ok(ok("text/plain", "ok\n")),
+            ("GET", "/health") => return Ok(health(&self.server.service)),
             ("GET", "/soap") => {
                 return Ok(ok("text/xml; charset=utf-8", soap::wsdl(&format!("{base_url}/soap"))));
             }
@@ -115,7 +117,7 @@ impl Exchange<'_> {
             Err(error) => return Ok(self.refusal(StatusCode::UNAUTHORIZED, error)),
         };
         let service = &self.server.service;
-        let account = Account { service, owner, address: client, base_url: &base_url };
+        let account = Account::new(service, owner, client, &base_url);
         let is_sent = |key| self.query.contains(&(web::FORM_KEY.to_owned(), key));
         check_origin(head, &base_url, || account.form_key().is_ok_and(is_sent))?;
         self.route(method, &account, body)
@@ -135,7 +137,7 @@ impl Exchange<'_> {
             ("POST", ["soap"]) => {
                 let reply = soap::answer(account, body, self.soap_version(), config.max_xml_depth);
                 let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
-                Ok(respond(status, reply.content_type, download::whole(reply.body)))
+                Ok(text_reply(status, reply.content_type, reply.body, account))
             }
             ("POST", ["matrices"]) => self.upload_matrix(account, body),
             ("GET", ["jobs", id, "files", name]) => file(&account.results(id)?.file(name)?),
@@ -146,7 +148,9 @@ impl Exchange<'_> {
             _ => {
                 let needs_token = matches!(config.access.audience, Audience::Tokens(_));
                 let site = web::Site { account, needs_token };
-                page(site.answer(method, &segments, &self.query, self.content_type(), body)?)
+                let view =
+                    site.answer(method, &segments, &self.query, self.content_type(), body)?;
+                page(view, account)
             }
         }
     }
@@ -174,7 +178,11 @@ impl Exchange<'_> {
             }
             let base_url = self.server.config.access.public_url.as_deref().unwrap_or("");
             if text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
-                html(status, web::error_page(base_url, &error))
+                with_page_policy(respond(
+                    status,
+                    HTML,
+                    download::whole(web::error_page(base_url, &error)),
+                ))
             } else {
                 json_error(status, &error)
             }
@@ -182,6 +190,7 @@ impl Exchange<'_> {
         let (name, advice) = match status {
             StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Basic realm=\"bioNMF\""),
             StatusCode::TOO_MANY_REQUESTS => (header::RETRY_AFTER, "1"),
+            StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "60"),
             _ => return response,
         };
         response.headers_mut().insert(name, HeaderValue::from_static(advice));
@@ -210,7 +219,14 @@ fn file(found: &StoredFile) -> Result<Response<Body>> {
     Ok(response)
 }
 
-fn page(view: web::View) -> Result<Response<Body>> {
+fn health(service: &Service) -> Response<Body> {
+    let Err(error) = service.check_health() else { return ok("text/plain", "ok\n") };
+    let text = format!("Jobs wait and uploads are refused, since {error}.\n");
+    respond(StatusCode::SERVICE_UNAVAILABLE, "text/plain", download::whole(text))
+}
+
+fn page(view: web::View, account: &Account) -> Result<Response<Body>> {
+    let html = |status, text| with_page_policy(text_reply(status, HTML, text, account));
     Ok(match view {
         web::View::Page(text) => html(StatusCode::OK, text),
         web::View::Refused(text, error) => html(status_of(&error), text),
@@ -224,6 +240,7 @@ fn page(view: web::View) -> Result<Response<Body>> {
 
 fn status_of(error: &Error) -> StatusCode {
     match error.code {
+        _ if error.is_passing => StatusCode::SERVICE_UNAVAILABLE,
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::NotFinished | Code::Cancelled => StatusCode::CONFLICT,
         Code::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
@@ -233,8 +250,15 @@ fn status_of(error: &Error) -> StatusCode {
     }
 }
 
-fn html(status: StatusCode, text: String) -> Response<Body> {
-    let mut response = respond(status, "text/html; charset=utf-8", download::whole(text));
+/// For one that may be large.
+fn text_reply(status: StatusCode, kind: &str, text: String, account: &Account) -> Response<Body> {
+    let length = text.len();
+    let mut response = respond(status, kind, download::parked(text, account));
+    response.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+    response
+}
+
+fn with_page_policy(mut response: Response<Body>) -> Response<Body> {
     let policy = HeaderValue::from_static(web::POLICY);
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
     response

@@ -1,25 +1,52 @@
 //! The service as one caller sees it: only the caller's own uploads and jobs.
 
-use std::fs::File;
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
+use super::gate::Pass;
 use super::lifecycle::Service;
 use crate::error::Result;
-use crate::job::{JobFolder, Key, no_such_job};
+use crate::job::{JobFolder, Key, ScratchFile, no_such_job};
 
+/// It lasts for one request.
 pub struct Account<'a> {
     pub service: &'a Service,
     /// The name of the token, where there are tokens.
     pub owner: Option<&'a str>,
-    pub address: IpAddr,
     /// The server as the caller names it.
     pub base_url: &'a str,
+    address: IpAddr,
+    large_reply: OnceLock<Pass>,
 }
 
-impl Account<'_> {
+impl<'a> Account<'a> {
+    pub fn new(
+        service: &'a Service,
+        owner: Option<&'a str>,
+        address: IpAddr,
+        base_url: &'a str,
+    ) -> Self {
+        Self { service, owner, base_url, address, large_reply: OnceLock::new() }
+    }
+
     /// A file that is gone once it is closed.
-    pub fn scratch_file(&self) -> Result<File> {
-        Ok(tempfile::tempfile_in(self.service.store.scratch())?)
+    pub fn scratch_file(&self) -> Result<ScratchFile> {
+        self.service.disk.scratch_file()
+    }
+
+    /// Waits until there is memory for a reply of many megabytes, and holds that for the request.
+    pub fn make_room_for_reply(&self) -> Result<()> {
+        let user = self.user()?;
+        self.large_reply.get_or_init(|| self.service.large_replies.enter(&user));
+        Ok(())
+    }
+
+    /// Who takes turns with others: the name of the token, or a hash of the client's address.
+    pub(super) fn user(&self) -> Result<String> {
+        match self.owner {
+            Some(owner) => Ok(owner.to_owned()),
+            None => Ok(self.service.store.sign(&self.address.to_string())?[..8].to_owned()),
+        }
     }
 
     pub fn sends_mail(&self) -> bool {

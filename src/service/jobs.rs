@@ -39,6 +39,7 @@ impl Account<'_> {
             request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
         let matrix = self.find(Upload::Matrix, &request.matrix_id, "matrixId")?;
         let stored = StoredMatrix::open(&matrix)?;
+        service.disk.check()?;
         let scratch = tempfile::tempdir_in(service.store.scratch())?;
         let mut files = Vec::new();
         for FileOption { name, given, wanted } in arguments.file_options(&analysis.declarations()) {
@@ -57,20 +58,21 @@ impl Account<'_> {
             arguments.attach_file(name, InputFile::open(&path)?);
             files.push((name.to_owned(), path));
         }
-        self.check_limits(analysis.plan(&stored, &arguments)?.needs())?;
+        // What the descriptions already rule out costs no helper.
+        self.check_limits(Needs::of_labels(&stored, &arguments))?;
+        let user = self.user()?;
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let request = Submission {
             analysis: analysis.name.to_owned(),
             options: arguments.values,
             submitted: now.as_micros() as u64,
-            user: match self.owner {
-                Some(owner) => owner.to_owned(),
-                None => service.store.sign(&self.address.to_string())?[..8].to_owned(),
-            },
+            user: user.clone(),
         };
         let notice = address.map(|address| Notice { address, job_id: id.clone().reveal() });
         let job = NewJob { request, matrix: &matrix, files: &files, notice };
-        service.queue.submit(&id.key(self.owner), &job, service.limits.queued)?;
+        let draft = service.store.draft_job(&job)?;
+        self.check_limits(service.helpers.check(&user, &draft.folder)?)?;
+        service.queue.submit(&id.key(self.owner), draft)?;
         Ok(Job { job_id: id.reveal() })
     }
 
@@ -83,12 +85,14 @@ impl Account<'_> {
             expires: self.expires(&job_id),
             code: None,
         };
+        // A job that has given way keeps what it has done.
+        let so_far = || self.folder(&job_id).map_or(0.0, |job| job.progress().fraction);
         Ok(match self.state(&job_id)? {
             State::Queued { position } => {
                 let message = format!("number {position} in the queue");
-                Status { queue_position: Some(position), ..status("queued", 0.0, message) }
+                Status { queue_position: Some(position), ..status("queued", so_far(), message) }
             }
-            State::Held(reason) => status("queued", 0.0, reason),
+            State::Held(reason) => status("queued", so_far(), reason),
             State::Running(progress) if progress.message.is_empty() => {
                 status("running", 0.0, "starting".to_owned())
             }
@@ -172,8 +176,7 @@ impl Account<'_> {
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("runs"));
         }
-        needs.check(limits.processes, limits.threads, limits.memory_bytes.unwrap_or(u64::MAX))?;
-        self.service.disk.check(1)
+        needs.check(limits.processes, limits.threads, limits.memory_bytes.unwrap_or(u64::MAX))
     }
 
     /// Stores an earlier job's model in `folder`, as if it were an upload.
@@ -191,9 +194,10 @@ impl Account<'_> {
         })?;
         let model = File::open(locate_model(&results.path(), rank)?)?;
         let path = folder.join(option);
-        let copy = File::create_new(&path)?;
-        InputFile::store(model, Some("an earlier job's model"), copy.try_clone()?)?;
-        copy.sync_all()?;
+        let mut copy = self.service.disk.counted(File::create_new(&path)?);
+        InputFile::write(model, Some("an earlier job's model"), &mut copy)?;
+        copy.file().sync_all()?;
+        copy.keep();
         Ok(path)
     }
 }

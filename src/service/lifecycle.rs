@@ -1,21 +1,26 @@
 //! Starts the service: its store, its queue, and the threads that look after them while it lasts.
 
 use std::path::Path;
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Weak, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::disk::Disk;
+use super::gate::Gate;
+use super::helpers::Helpers;
 use super::mail::Mailer;
 use crate::error::Result;
 use crate::job::runner::Runner;
-use crate::job::{Key, Queue, Store, bytes_in};
+use crate::job::{Disk, Queue, QueueRules, Store};
+
+/// How many replies of many megabytes are put together at once.
+const LARGE_REPLIES: usize = 3;
 
 pub struct Service {
     pub(super) store: Arc<Store>,
     pub(super) queue: Arc<Queue>,
-    pub(super) disk: Disk,
+    pub(super) disk: Arc<Disk>,
+    pub(super) helpers: Helpers,
+    pub(super) large_replies: Arc<Gate>,
     pub(super) limits: Limits,
     pub(super) sends_mail: bool,
 }
@@ -23,10 +28,11 @@ pub struct Service {
 pub struct Limits {
     pub unpacked_bytes: u64,
     pub disk_bytes: u64,
+    /// For reading one upload, or checking one launch.
+    pub reading_bytes: u64,
     /// Ranks times runs.
     pub runs: usize,
-    pub queued: usize,
-    pub running: usize,
+    pub queue: QueueRules,
     /// For each of a job's processes, if it is known here.
     pub memory_bytes: Option<u64>,
     pub processes: usize,
@@ -43,20 +49,32 @@ impl Service {
         mailer: Option<Mailer>,
     ) -> Result<Arc<Self>> {
         let store = Arc::new(Store::open(data_dir)?);
-        let queue = Queue::start(Arc::clone(&store), runner, limits.running)?;
         let disk = Disk::new(Arc::clone(&store), limits.disk_bytes);
-        let service = Arc::new(Self { store, queue, disk, limits, sends_mail: mailer.is_some() });
         let (to_mailer, ended) = mpsc::channel();
+        let queue =
+            Queue::start(Arc::clone(&store), Arc::clone(&disk), runner, limits.queue, to_mailer)?;
+        let service = Arc::new(Self {
+            store,
+            queue: Arc::new(queue),
+            helpers: Helpers::new(Arc::clone(&disk), limits.reading_bytes),
+            disk,
+            large_replies: Gate::new(LARGE_REPLIES),
+            limits,
+            sends_mail: mailer.is_some(),
+        });
         let weak = Arc::downgrade(&service);
         thread::spawn(move || keep_tidy(&weak));
-        let weak = Arc::downgrade(&service);
-        thread::spawn(move || follow_endings(&weak, &to_mailer));
         if let Some(mailer) = mailer {
             let store = Arc::clone(&service.store);
             let queue = Arc::downgrade(&service.queue);
             thread::spawn(move || mailer.deliver(&store, &queue, &ended));
         }
         Ok(service)
+    }
+
+    /// Fails while no job can start.
+    pub fn check_health(&self) -> Result<()> {
+        self.disk.check()
     }
 
     pub fn counts_by_state(&self) -> [(&'static str, usize); 5] {
@@ -85,23 +103,5 @@ fn keep_tidy(service: &Weak<Service>) {
             .unwrap_or(Duration::MAX)
             .clamp(Duration::from_secs(1), Duration::from_secs(60));
         thread::sleep(pause.max(100 * start.elapsed()));
-    }
-}
-
-/// Notes the room that each ended job's results take, and passes the job on for its mail.
-fn follow_endings(service: &Weak<Service>, to_mailer: &Sender<Key>) {
-    // The first are from before this start, so the first count has them.
-    let mut are_new = false;
-    while let Some(service) = service.upgrade() {
-        for key in service.queue.take_ended() {
-            if are_new {
-                service.disk.note_added(bytes_in(&service.store.job(&key).results()));
-            }
-            // Nobody listens where mail is off.
-            to_mailer.send(key).ok();
-        }
-        are_new = true;
-        drop(service);
-        thread::sleep(Duration::from_millis(100));
     }
 }

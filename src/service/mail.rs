@@ -17,6 +17,9 @@ use tracing::{info, warn};
 use crate::error::{Error, Result};
 use crate::job::{Key, Notice, Queue, State, Store};
 
+/// RFC 5321, 4.5.3.2.6: a server may take this long to accept a message. To give up sooner and try
+/// again would deliver copies.
+const PATIENCE: Duration = Duration::from_secs(600);
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 /// The pause doubles, so these span a day and a half.
 const TRIES: u32 = 17;
@@ -65,7 +68,7 @@ impl Mailer {
         if let Some((user, password)) = smtp.login {
             builder = builder.credentials(Credentials::new(user, password));
         }
-        let transport = builder.timeout(Some(Duration::from_secs(30))).build();
+        let transport = builder.timeout(Some(PATIENCE)).build();
         Ok(Self { transport, from: smtp.from, base_url })
     }
 

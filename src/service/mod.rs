@@ -5,7 +5,9 @@
 
 mod account;
 mod describe;
-mod disk;
+mod gate;
+pub mod helper;
+mod helpers;
 mod jobs;
 mod lifecycle;
 mod mail;

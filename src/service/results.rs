@@ -28,6 +28,7 @@ pub struct StoredFile {
 impl Account<'_> {
     pub fn get_results(&self, JobId { job_id }: JobId) -> Result<JobResults> {
         let results = self.results(&job_id)?;
+        self.make_room_for_reply()?;
         let files = results.files()?;
         let job_url = format!("{}/jobs/{job_id}", self.base_url);
         let listed = files.iter().take(MAX_LISTED_FILES).map(|file| ResultFile {
@@ -52,10 +53,11 @@ impl Account<'_> {
         };
         let offset = count("offset", request.offset.unwrap_or(0), size as i64)?;
         let length = count("length", request.length.unwrap_or(i64::MAX), i64::MAX)?;
+        self.make_room_for_reply()?;
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(offset))?;
-        let mut data = Vec::new();
-        file.take(length.min(MAX_FILE_CHUNK)).read_to_end(&mut data)?;
+        let mut data = vec![0; length.min(MAX_FILE_CHUNK).min(size - offset) as usize];
+        file.read_exact(&mut data)?;
         Ok(FilePart { data, size })
     }
 
@@ -92,7 +94,7 @@ impl ResultFolder {
         let folder = self.path();
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(&folder).sort_by_key(order) {
-            let entry = entry.map_err(Error::internal)?;
+            let entry = entry?;
             if entry.file_type().is_file() {
                 let name = entry.path().strip_prefix(&folder).map_err(Error::internal)?;
                 files.push(self.file(&name.to_string_lossy())?);

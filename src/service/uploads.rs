@@ -1,14 +1,15 @@
 //! The operations on uploads.
 
-use std::fs::File;
+use std::fs;
 use std::path::PathBuf;
 
 use super::account::Account;
+use super::helper::Order;
 use super::parameters::Content;
 use super::replies::{Deleted, UploadedFile, UploadedMatrix};
 use super::requests::{UploadFile, UploadId, UploadMatrix};
 use crate::error::{Code, Error, Result};
-use crate::format::{Importer, ReadOptions};
+use crate::format::ReadOptions;
 use crate::job::{Id, Key, Upload};
 use crate::matrix::StoredMatrix;
 use crate::options::InputFile;
@@ -25,18 +26,25 @@ impl Account<'_> {
                 text
             }
         };
-        let scratch = self.service.store.scratch();
-        let importer = Importer {
-            options: ReadOptions::declare().parse(&given)?,
-            max_unpacked_bytes: self.service.limits.unpacked_bytes,
-            ..Importer::new(&scratch)
-        };
-        let name = request.name.as_deref();
-        let (matrix_id, stored) =
-            self.add(Upload::Matrix, name, |file| importer.stream(content, name, file))?;
+        ReadOptions::declare().parse(&given)?;
+        let service = self.service;
+        let id = self.new_upload(request.name.as_deref())?;
+        let (room, bytes, stored) =
+            service.store.add_upload(Upload::Matrix, &id.key(self.owner), |draft| {
+                let order = Order::Read {
+                    name: request.name,
+                    options: given,
+                    max_unpacked_bytes: service.limits.unpacked_bytes,
+                    scratch: service.store.scratch(),
+                    destination: draft.path().to_owned(),
+                };
+                let room = service.helpers.read(&self.user()?, &order, content)?;
+                Ok((room, fs::metadata(draft)?.len(), StoredMatrix::open(draft.path())?))
+            })?;
+        room.keep(bytes);
         let matrix = stored.description().clone();
         Ok(UploadedMatrix {
-            matrix_id,
+            matrix_id: id.reveal(),
             rows: matrix.rows,
             columns: matrix.columns,
             missing: matrix.missing,
@@ -52,9 +60,13 @@ impl Account<'_> {
         let (Content::Text(content) | Content::Bytes(content)) =
             either("uploadFile", request.text, request.data)?;
         let name = request.name.as_deref();
-        let (file_id, _) =
-            self.add(Upload::File, name, |file| InputFile::store(content, name, file))?;
-        Ok(UploadedFile { file_id })
+        let id = self.new_upload(name)?;
+        let file = self.service.store.add_upload(Upload::File, &id.key(self.owner), |draft| {
+            let mut file = self.service.disk.counted(draft.as_file().try_clone()?);
+            InputFile::write(content, name, &mut file).map(|()| file)
+        })?;
+        file.keep();
+        Ok(UploadedFile { file_id: id.reveal() })
     }
 
     pub fn matrix(&self, id: &str, field: &str) -> Result<StoredMatrix> {
@@ -69,7 +81,7 @@ impl Account<'_> {
     pub fn delete_upload(&self, UploadId { id }: UploadId) -> Result<Deleted> {
         let found =
             self.find(Upload::Matrix, &id, "id").or_else(|_| self.find(Upload::File, &id, "id"));
-        std::fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
+        fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
         self.service.disk.mark_stale();
         Ok(Deleted { id })
     }
@@ -79,12 +91,7 @@ impl Account<'_> {
         path(&self.key(id, |key| path(key).is_some())).ok_or_else(|| not_found(kind.name(), field))
     }
 
-    fn add<T>(
-        &self,
-        kind: Upload,
-        name: Option<&str>,
-        fill: impl FnOnce(File) -> Result<T>,
-    ) -> Result<(String, T)> {
+    fn new_upload(&self, name: Option<&str>) -> Result<Id> {
         if name.is_some_and(|name| name.len() > MAX_NAME_BYTES) {
             let message = format!(
                 "`name` is longer than the limit of {MAX_NAME_BYTES} bytes; the content goes in \
@@ -92,17 +99,8 @@ impl Account<'_> {
             );
             return Err(Error::new(Code::LimitExceeded, message).for_option("name"));
         }
-        let id = Id::random();
-        let disk = &self.service.disk;
-        disk.check(1)?;
-        let filled = self.service.store.add_upload(kind, &id.key(self.owner), |file| {
-            let filled = fill(file.try_clone()?)?;
-            let size = file.metadata()?.len();
-            disk.check(size)?;
-            disk.note_added(size);
-            Ok(filled)
-        })?;
-        Ok((id.reveal(), filled))
+        self.service.disk.check()?;
+        Ok(Id::random())
     }
 }
 

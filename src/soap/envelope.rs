@@ -1,6 +1,6 @@
 //! Envelopes and faults, in the SOAP version that the client spoke.
 
-use quick_xml::escape::{escape, partial_escape};
+use quick_xml::escape::partial_escape;
 
 use crate::error::Error;
 use crate::service::{Described, Tree};
@@ -43,18 +43,21 @@ impl<E: Into<Error>> From<E> for Fault {
 
 impl Envelope {
     pub fn success(version: Version, operation: &str, reply: &Tree) -> Self {
-        let result = element("result", reply);
-        let body =
-            format!(r#"<{operation}Response xmlns="{NAMESPACE}">{result}</{operation}Response>"#);
-        Self::new(version, 200, &body)
+        Self::new(version, 200, |xml| {
+            *xml += &format!(r#"<{operation}Response xmlns="{NAMESPACE}">"#);
+            write_element(xml, "result", reply);
+            *xml += &format!("</{operation}Response>");
+        })
     }
 
     pub fn fault(version: Version, Fault { error, protocol_code }: Fault) -> Self {
         if !error.is_refusal() {
             tracing::error!("{error}");
         }
-        let text = escape(&error.message);
-        let fields = content(&error.to_tree());
+        let mut text = String::new();
+        write_text(&mut text, &error.message);
+        let mut fields = String::new();
+        write_content(&mut fields, &error.to_tree());
         let detail = format!(r#"<error xmlns="{NAMESPACE}">{fields}</error>"#);
         let [client, server] = match version {
             Version::Soap11 => ["Client", "Server"],
@@ -73,45 +76,57 @@ impl Envelope {
             ),
         };
         let status = if code == "Sender" { 400 } else { 500 };
-        Self::new(version, status, &format!("<soap:Fault>{fault}</soap:Fault>"))
+        Self::new(version, status, |xml| *xml += &format!("<soap:Fault>{fault}</soap:Fault>"))
     }
 
-    fn new(version: Version, status: u16, content: &str) -> Self {
+    /// A reply may be megabytes, so it is written into one string.
+    fn new(version: Version, status: u16, write_body: impl FnOnce(&mut String)) -> Self {
         let content_type = match version {
             Version::Soap11 => "text/xml; charset=utf-8",
             Version::Soap12 => "application/soap+xml; charset=utf-8",
         };
-        let body = format!(
+        let mut body = format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-             <soap:Envelope xmlns:soap=\"{}\"><soap:Body>{}</soap:Body></soap:Envelope>\n",
+             <soap:Envelope xmlns:soap=\"{}\"><soap:Body>",
             version.namespace(),
-            legal(content),
         );
+        write_body(&mut body);
+        body += "</soap:Body></soap:Envelope>\n";
         Self { status, content_type, body }
     }
 }
 
 /// Nothing for an absent value, and one for each item of a list.
-fn element(name: &str, value: &Tree) -> String {
+fn write_element(xml: &mut String, name: &str, value: &Tree) {
     match value {
-        Tree::Absent => String::new(),
-        Tree::List(items) => items.iter().map(|item| element(name, item)).collect(),
-        single => format!("<{name}>{}</{name}>", content(single)),
+        Tree::Absent => {}
+        Tree::List(items) => items.iter().for_each(|item| write_element(xml, name, item)),
+        single => {
+            xml.extend(["<", name, ">"]);
+            write_content(xml, single);
+            xml.extend(["</", name, ">"]);
+        }
     }
 }
 
-fn content(value: &Tree) -> String {
+fn write_content(xml: &mut String, value: &Tree) {
     match value {
-        Tree::Text(text) => partial_escape(text).into_owned(),
-        Tree::Integer(count) => count.to_string(),
-        Tree::Number(number) => number.to_string(),
-        Tree::Record(fields) => fields.iter().map(|(name, value)| element(name, value)).collect(),
+        Tree::Text(text) => write_text(xml, text),
+        Tree::Integer(count) => *xml += &count.to_string(),
+        Tree::Number(number) => *xml += &number.to_string(),
+        Tree::Record(fields) => fields.iter().for_each(|(name, own)| write_element(xml, name, own)),
         Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
     }
 }
 
 /// A label may hold characters that XML cannot.
-fn legal(xml: &str) -> String {
-    let is_illegal = |c| c < ' ' && !"\t\n\r".contains(c) || c == '\u{fffe}' || c == '\u{ffff}';
-    xml.replace(is_illegal, "\u{fffd}").replace('\r', "&#13;")
+fn write_text(xml: &mut String, text: &str) {
+    for character in partial_escape(text).chars() {
+        match character {
+            '\r' => *xml += "&#13;",
+            '\t' | '\n' => xml.push(character),
+            ..' ' | '\u{fffe}' | '\u{ffff}' => xml.push('\u{fffd}'),
+            _ => xml.push(character),
+        }
+    }
 }

@@ -90,11 +90,13 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
         .compression_method(zip::CompressionMethod::Stored)
         .large_file(true);
     for file in &mut files {
-        zip.start_file(&file.name, stored)
-            .map_err(|_| Error::new(Code::BadRequest, "two of the files have the same name"))?;
+        zip.start_file(&file.name, stored).map_err(|error| match error {
+            zip::result::ZipError::Io(error) => error.into(),
+            _ => Error::new(Code::BadRequest, "two of the files have the same name"),
+        })?;
         io::copy(&mut file.content, &mut zip)?;
     }
-    let mut content = zip.finish().map_err(Error::internal)?;
+    let mut content = zip.finish().map_err(io::Error::from)?;
     content.rewind()?;
     Ok(Attached { field: String::new(), name: SEVERAL_FILES.to_owned(), content })
 }
@@ -109,7 +111,11 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let found = matrix.description();
     let rows = found.rows.min(CORNER);
     let columns = found.columns.min(CORNER);
-    let corner = matrix.select(&Vec::from_iter(0..rows))?;
+    let mut corner = Vec::new();
+    matrix.scan(0..rows, 0..columns, |_, values| {
+        corner.push(values.to_vec());
+        Ok(())
+    })?;
     let label = |side: &Option<Vec<String>>, word: &str, at: usize| {
         side.as_ref().map_or_else(|| format!("{word}{}", at + 1), |names| names[at].clone())
     };
@@ -130,7 +136,7 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
             } }
             tbody { @for i in 0..rows { tr {
                 td { (label(&found.first_labels.rows, "row", i)) }
-                @for j in 0..columns { td.number { (corner[(i, j)].to_text()) } }
+                @for j in 0..columns { td.number { (corner[i][j].to_text()) } }
                 @if columns < found.columns { td { "…" } }
             } } }
         } }

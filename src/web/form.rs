@@ -1,6 +1,5 @@
 //! A submitted form. Its files are streamed to disk.
 
-use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::Poll;
@@ -8,6 +7,7 @@ use std::task::Poll;
 use bytes::Bytes;
 
 use crate::error::{Code, Error, Result};
+use crate::job::ScratchFile;
 use crate::options::{Given, MAX_LISTED};
 use crate::service::Account;
 
@@ -24,7 +24,7 @@ pub struct Form {
 pub struct Attached {
     pub field: String,
     pub name: String,
-    pub content: File,
+    pub content: ScratchFile,
 }
 
 impl From<Given> for Form {

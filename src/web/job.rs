@@ -122,6 +122,7 @@ impl JobPage<'_> {
     }
 
     fn finished(&self, answer: &str, results: &ResultFolder) -> Result<Markup> {
+        self.site.account.make_room_for_reply()?;
         let files = results.files().unwrap_or_default();
         let is_shown = results.file("report.html").is_ok_and(|file| file.size <= MAX_SHOWN_BYTES);
         let report = if is_shown { results.report().unwrap_or_default() } else { None };

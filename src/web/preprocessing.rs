@@ -57,6 +57,7 @@ pub fn plain_words(name: &str) -> &str {
 pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
     let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
     let fields = Fields { site, prefix: "step", form, error: error.as_ref() };
+    site.account.make_room_for_reply()?;
     let negative = matrix.description().negative;
     let (mut choices, others): (Vec<_>, Vec<_>) =
         options().into_iter().partition(|option| matches!(option.kind, Kind::Choice(_)));

@@ -1,5 +1,6 @@
 //! Kills, interruptions and a full disk lose nothing; and what is stored is looked after.
 
+use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -11,31 +12,56 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
 use crate::support::data::planted;
 use crate::support::journal::{journals, saved_units};
+use crate::support::mount::Mount;
+use crate::support::samples::{JOBS, Uploaded};
 use crate::support::server::{ENDLESS, Server};
 use crate::support::{BINARY, Run, assert_mentions, wait_for};
 
 /// KILLS sets how many.
 #[test]
-fn random_kills_of_server_and_workers_change_no_result() {
+fn random_kills_and_spells_of_a_full_disk_change_no_result() {
     let kills = std::env::var("KILLS").map_or(20, |count| count.parse().unwrap());
-    let (text, mut random) = (planted(400, &[6, 6], 1), rand_chacha::ChaCha8Rng::seed_from_u64(1));
-    let mut server = Server::start();
-    let (matrix, mut jobs) = (server.upload(&text), Vec::<String>::new());
-    let mut deaths = std::collections::HashMap::new();
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut server = Server::start_on(Mount::small_disk, &["--threads", "1"]);
+    let uploaded = Uploaded::to(&server);
+    let undisturbed = JOBS.map(|job| {
+        let job = uploaded.launch(&server, job);
+        server.wait_until(&job, "finished");
+        server.tables(&job)
+    });
+    let check = |server: &Server, (kind, job): (usize, String)| {
+        server.wait_until(&job, "finished");
+        assert!(server.tables(&job) == undisturbed[kind], "{}", JOBS[kind].0);
+        server.call("deleteJob", &job);
+    };
+    let mut kinds = (0..JOBS.len()).cycle();
+    let mut jobs = VecDeque::new();
+    let mut deaths = HashMap::new();
+    let mut is_full = false;
     for _ in 0..kills {
-        if jobs.last().is_none_or(|job| server.call("getStatus", job).get("state") != "queued") {
-            jobs.push(server.launch(&matrix, "sampleClassification", "rankMax=3 runs=40 seed=1"));
+        let has_finished = |(_, job): &mut (usize, String)| {
+            !["queued", "running"].contains(&server.call("getStatus", job).get("state"))
+        };
+        while let Some(job) = jobs.pop_front_if(has_finished) {
+            check(&server, job);
         }
-        std::thread::sleep(Duration::from_millis(random.random_range(0..300)));
+        while !is_full && jobs.len() < JOBS.len() {
+            wait_for("the room to be seen", || (server.get("/health").status == 200).then_some(()));
+            let kind = kinds.next().unwrap();
+            jobs.push_back((kind, uploaded.launch(&server, JOBS[kind])));
+        }
+        let disk = server.mount.as_ref().unwrap();
+        if random.random_bool(if is_full { 0.5 } else { 0.15 }) {
+            is_full = !is_full;
+            if is_full { disk.fill() } else { disk.make_room() }
+        }
+        std::thread::sleep(Duration::from_millis(random.random_range(0..250)));
         // Three dead workers in a row would rightly fail a job.
         let has_a_life_left = |worker: &Pid| {
-            let count = deaths
-                .entry(fs::read(format!("/proc/{}/cmdline", worker.as_raw_nonzero())).ok())
-                .or_insert(0);
-            *count += 1;
-            *count < 3
+            let job = fs::read(format!("/proc/{}/cmdline", worker.as_raw_nonzero())).ok();
+            *deaths.entry(job).and_modify(|count| *count += 1).or_insert(1) < 3
         };
-        match server.workers().pop().filter(|_| random.random_bool(0.6)).filter(has_a_life_left) {
+        match server.workers().pop().filter(|_| random.random_bool(0.7)).filter(has_a_life_left) {
             Some(worker) => drop(kill_process(worker, Signal::KILL)),
             None => {
                 server.kill();
@@ -43,15 +69,12 @@ fn random_kills_of_server_and_workers_change_no_result() {
             }
         }
     }
-    let undisturbed = Run::done(&text, "sample-classification --rank-max 3 --runs 40").tables();
-    for job in &jobs {
-        server.wait_until(job, "finished");
-        undisturbed.iter().for_each(|(name, table)| {
-            assert!(server.download(job, name).text() == *table, "{name}")
-        });
+    let disk = server.mount.as_ref().unwrap();
+    if is_full {
+        disk.make_room();
     }
-    assert!(!deaths.is_empty());
-    wait_for("the saved runs to go", || journals(&server.data_dir()).is_empty().then_some(()));
+    jobs.into_iter().for_each(|job| check(&server, job));
+    assert!(!deaths.is_empty() && journals(&disk.inside()).is_empty());
 }
 
 #[test]
@@ -99,7 +122,7 @@ fn interrupted_run_goes_on_from_its_saved_runs_and_refuses_other_input() {
     assert!(resumed.tables() == Run::done(&text, &format!("{flags} --seed {seed}")).tables());
 }
 
-/// A limit on the size of files stands in for the disk, since mounting one takes root.
+/// Unlike a full disk, a limit on the size of files does not pass.
 #[test]
 fn write_that_fails_costs_its_own_upload_or_job_alone() {
     let server = Server::start();
@@ -184,6 +207,20 @@ fn data_folder_of_format_1_opens_whole() {
         &server.launch(id("dense"), "projection", &format!("basis={}", id("finished"))),
         "finished",
     );
+}
+
+/// Its sparse matrix has format 2, which lists only the lines that have entries.
+#[test]
+fn data_folder_of_format_2_opens_whole() {
+    let mut server = Server::start();
+    let ids = server.restore("data-format-2.zip");
+    let queued = format!("<jobId>{}</jobId>", ids["queued"].as_str().unwrap());
+    for job in [queued, server.launch(ids["sparse"].as_str().unwrap(), "standardNmf", "")] {
+        server.wait_until(&job, "finished");
+        let clusters =
+            crate::support::Table::parse(&server.download(&job, "k2/clusters.tsv").text());
+        assert_eq!(clusters.column("cluster").join(" "), "1 1 unassigned 2 2 unassigned");
+    }
 }
 
 /// Its job has `report.json` and `abridged.json`. It is never made again either.

@@ -335,7 +335,7 @@ fn unusable_views_are_refused_by_name() {
     b.row_mut(4).fill(f64::NAN);
     run_pair(&first, &text("b", &b, 0..40), "").assert_refused(&["no observed value", "\"b4\""]);
     Run::attempt(&first, "gfa --chains 1000 --sweeps 10000000 --draws 100000")
-        .assert_refused(&["40 samples by 30 features", "MB of memory"]);
+        .assert_refused(&["MB of memory", "fewer ranks, components or draws"]);
 }
 
 #[test]
@@ -414,7 +414,7 @@ fn covariances_of_scattered_gaps_count_towards_the_memory() {
         let values = DMatrix::from_fn(300, 300, cell);
         let flags = "gfa --chains 1000 --sweeps 10000000 --draws 100000";
         let refusal = Run::attempt(&text("a", &values, 0..300), flags).stderr;
-        let (_, rest) = refusal.split_once("would take about ").expect("a refusal");
+        let (_, rest) = refusal.split_once("needs about ").expect("a refusal");
         rest.split(' ').next().unwrap().parse::<f64>().unwrap()
     };
     let complete = megabytes(|i, j| (i * j % 7) as f64);

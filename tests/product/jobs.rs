@@ -100,6 +100,19 @@ fn worker_of_an_earlier_server_can_be_deleted() {
 }
 
 #[test]
+fn suspended_worker_of_an_earlier_server_is_cancelled_and_frees_its_place() {
+    let (mut server, matrix) = with_matrix();
+    let job = server.begun(&matrix, ENDLESS);
+    kill_process(server.workers()[0], Signal::STOP).unwrap();
+    server.kill();
+    server.start_again();
+    let next = server.launch(&matrix, "sampleClassification", SHORT);
+    server.call("cancelJob", &job);
+    server.wait_until(&next, "finished");
+    wait_for("the workers to end", || server.workers().is_empty().then_some(()));
+}
+
+#[test]
 fn job_fails_with_the_cause_after_three_dead_workers_and_costs_no_other() {
     let (server, matrix) = with_matrix();
     let (doomed, mut killed) = (server.begun(&matrix, ENDLESS), Vec::new());

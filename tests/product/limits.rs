@@ -58,7 +58,7 @@ fn depth_runs_and_memory() {
         "--max-runs",
         "12",
         "--max-job-memory-mb",
-        "44",
+        "40",
         "--threads",
         "1",
     ]);
@@ -81,11 +81,11 @@ fn depth_runs_and_memory() {
     assert_mentions(many.get("faultstring"), &["is 13", "max-runs"]);
 
     let [under, over] =
-        [700, 1000].map(|samples| server.upload(&table(1000, samples, |i, j| 1 + (i + j) % 9)));
+        [700, 1200].map(|samples| server.upload(&table(1000, samples, |i, j| 1 + (i + j) % 9)));
     server.launch(&under, "standardNmf", "maxIterations=1");
     let large =
         server.fault("launchAnalysis", &launch_fields(&over, "standardNmf", ""), "limitExceeded");
-    assert_mentions(large.get("faultstring"), &["about 45 MB", "limit of 44 MB"]);
+    assert_mentions(large.get("faultstring"), &["about 41 MB", "limit of 40 MB"]);
 }
 
 #[test]

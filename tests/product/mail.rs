@@ -1,6 +1,7 @@
 //! Mail, to a real SMTP server that wants TLS and a login.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::process::Command;
 
@@ -113,6 +114,32 @@ fn results_count_against_the_disk_while_the_mail_server_is_silent() {
     server.launch(&matrix, "standardNmf", "");
     wait_for("the results to be counted", || (disk_use() != before).then_some(()));
     assert!(!server.log().contains("tried again"), "they waited for the mail to time out");
+}
+
+/// RFC 5321 allows ten minutes. This takes longer than the half minute that is usual elsewhere.
+#[test]
+fn slow_mail_server_gets_one_copy() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let flags = format!(
+        "--smtp-host 127.0.0.1 --smtp-port {port} --smtp-security none --mail-from nmf@example.org"
+    );
+    let server = Server::start_with(&Vec::from_iter(flags.split(' ')));
+    let matrix = server.upload(&planted(30, &[3, 3], 1));
+    let fields = launch_fields(&matrix, "standardNmf", "") + "<email>a@example.org</email>";
+    server.call("launchAnalysis", &fields);
+    let (mut stream, _) = listener.accept().unwrap();
+    let mut lines = BufReader::new(stream.try_clone().unwrap()).lines().map(Result::unwrap);
+    for (reply, next) in [("220", "EHLO"), ("250", "MAIL"), ("250", "RCPT"), ("250", "DATA")] {
+        write!(stream, "{reply} go on\r\n").unwrap();
+        assert!(lines.next().unwrap().starts_with(next));
+    }
+    write!(stream, "354 go on\r\n").unwrap();
+    lines.find(|line| line == ".").unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(32));
+    write!(stream, "250 taken\r\n221 bye\r\n").unwrap();
+    wait_for("the mail to count as sent", || server.log().contains("mailed").then_some(()));
+    assert!(!server.log().contains("tried again"));
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Under a real `mpirun`: the same results, and no hang whatever fails.
 
-use std::time::{Duration, Instant};
-
 use bionmf::Algorithm;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -133,13 +131,13 @@ fn with_runner(flags: &str) -> (Server, String) {
     (server, matrix)
 }
 
-fn process(server: &Server, index: usize) -> Pid {
+fn process(server: &Server, index: usize) -> Option<Pid> {
     let has_index = |pid: &Pid| {
         let environment =
             std::fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default();
         String::from_utf8_lossy(&environment).contains(&format!("OMPI_COMM_WORLD_RANK={index}\0"))
     };
-    server.workers().into_iter().find(has_index).unwrap()
+    server.workers().into_iter().find(has_index)
 }
 
 #[test]
@@ -166,18 +164,25 @@ fn runner_finishes_cancels_and_outlives_the_server() {
 }
 
 #[test]
-fn dead_process_fails_the_job_with_the_cause_and_leaves_none() {
+fn job_that_loses_a_process_goes_on_and_fails_with_the_cause_when_that_keeps_happening() {
     let (server, matrix) = with_runner(MPIRUN_FLAGS);
-    for (split, index) in [("runs", 2), ("blocks", 1), ("blocks", 0)] {
-        let job = server.begun(&matrix, &format!("{ENDLESS} split={split}"));
-        kill_process(process(&server, index), Signal::KILL).unwrap();
-        let killed = Instant::now();
-        assert_mentions(
-            server.wait_until(&job, "failed").get("message"),
-            &[&format!("rank {index}"), "signal 9"],
-        );
-        assert!(killed.elapsed() < Duration::from_secs(30) && server.workers().is_empty());
-    }
+    let job =
+        server.begun(&matrix, "rank=3 runs=2 stop=never maxIterations=60000 split=blocks seed=1");
+    let has_state =
+        |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|own| own == "state");
+    wait_for("a saved state", || {
+        walkdir::WalkDir::new(server.data_dir()).into_iter().flatten().any(has_state).then_some(())
+    });
+    kill_process(process(&server, 1).unwrap(), Signal::KILL).unwrap();
+    server.wait_until(&job, "finished");
+
+    let job = server.launch(&matrix, "sampleClassification", ENDLESS);
+    let status = wait_for("the job to fail", || {
+        process(&server, 2).map(|process| kill_process(process, Signal::KILL));
+        Some(server.call("getStatus", &job)).filter(|status| status.get("state") == "failed")
+    });
+    assert_mentions(status.get("message"), &["after 3 tries", "rank 2", "signal 9"]);
+    assert!(server.workers().is_empty());
 }
 
 #[test]

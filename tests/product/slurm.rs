@@ -1,9 +1,11 @@
 //! With a real Slurm, whose two processors take one job at a time.
 
+use rustix::process::Signal;
+
 use crate::support::data::planted;
 use crate::support::server::{ENDLESS, Server};
 use crate::support::slurm::Cluster;
-use crate::support::{MPIRUN_FLAGS, Run, assert_mentions, wait_for};
+use crate::support::{BINARY, MPIRUN_FLAGS, Run, assert_mentions, wait_for};
 
 fn serve(cluster: &Cluster, flags: &[&str]) -> (Server, String) {
     let own = ["--runner", "slurm", "--processes", "2", "--launcher-flags", MPIRUN_FLAGS];
@@ -54,9 +56,12 @@ fn jobs_are_queued_run_cancelled_timed_out_and_found_again() {
     );
 
     let slow = server.begun(&matrix, ENDLESS);
-    let id = cluster.run("squeue --noheader --states=running --format=%i");
+    let running_id = || cluster.run("squeue --noheader --states=running --format=%i");
+    let id = running_id();
     cluster.run(&format!("scontrol update JobId={} TimeLimit=0:01 EndTime=now", id.trim()));
-    assert_mentions(server.wait_until(&slow, "failed").get("message"), &["time limit"]);
+    wait_for("another try", || (![id.as_str(), ""].contains(&&*running_id())).then_some(()));
+    assert_mentions(&server.log(), &["queued again: Slurm ended the job at its time limit"]);
+    server.call("deleteJob", &slow);
     wait_for("every process to end", || server.workers().is_empty().then_some(()));
 
     let (server, matrix) = serve(&cluster, &["--slurm-partition", "nowhere; true"]);
@@ -65,4 +70,22 @@ fn jobs_are_queued_run_cancelled_timed_out_and_found_again() {
         server.wait_until(&refused, "failed").get("message"),
         &["Slurm refused", "invalid partition"],
     );
+}
+
+#[test]
+fn job_waits_for_a_controller_that_does_not_answer_and_is_submitted_once() {
+    let cluster = Cluster::start();
+    let (server, matrix) = serve(&cluster, &[]);
+    cluster.signal_controller(Signal::STOP);
+    let job = server.launch(&matrix, "standardNmf", "");
+    let status = server.wait_for_message(&job, "waiting until Slurm takes the job");
+    assert_mentions(status.get("message"), &["timed out"]);
+    cluster.signal_controller(Signal::CONT);
+    server.wait_until(&job, "finished");
+    assert_eq!(cluster.run("squeue --noheader --states=all").lines().count(), 1);
+
+    let mut lone = cluster.command("srun --mpi=none --ntasks=2");
+    lone.arg(BINARY);
+    let run = Run::attempt_by(lone, &[("m.tsv", &planted(60, &[4, 4], 1))], "standard-nmf");
+    run.assert_refused(&["srun started 2 processes", "--mpi=pmix"]);
 }

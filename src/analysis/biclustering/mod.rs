@@ -59,6 +59,10 @@ impl Plan for BiclusterPlan {
         Ok((Self { study, gene_rule, sample_rule }, needs))
     }
 
+    fn outline(&self) -> String {
+        self.study.scope.outline()
+    }
+
     fn compute(&self, context: &Context) -> Result<Biclusters> {
         let keep = Keep { genes: Some(self.gene_rule), factors: false };
         let study = Study::compute(&self.study, keep, context)?;

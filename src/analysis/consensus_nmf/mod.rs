@@ -10,7 +10,7 @@ use super::common::enrichment::{Enricher, EnrichmentOptions};
 use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::classification::SampleSpace;
@@ -71,9 +71,16 @@ impl Plan for ConsensusPlan {
             bytes: options.enrichment.check()? + fit_bytes.max(test_bytes.sum()),
             bytes_per_run: (20 * rows * rank) as u64,
             runs: options.runs,
+            seconds: 2e-8 * (options.runs * rows * samples.len() * rank) as f64,
             ..Needs::default()
         };
         Ok((Self { options, sources, names: Names { genes, samples }, known }, needs))
+    }
+
+    fn outline(&self) -> String {
+        let (sources, runs) =
+            (counted(self.sources.len(), "source"), counted(self.options.runs, "run"));
+        format!("It fits {sources} together at rank {}, in {runs}.", self.options.rank)
     }
 
     fn compute(&self, context: &Context) -> Result<Consensus> {

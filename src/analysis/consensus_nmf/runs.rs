@@ -49,7 +49,8 @@ impl Units for Runs {
             );
         }
         Ok(move |unit: Unit<usize>| {
-            let fit = fit(&sources, &self.settings, unit.task, |done| unit.control.advance(done))?;
+            let progress = |done| unit.control.advance(done);
+            let fit = fit(&sources, &self.settings, unit.task, unit.checkpoint, progress)?;
             Ok((fit.objective(), fit))
         })
     }

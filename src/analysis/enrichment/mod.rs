@@ -6,7 +6,7 @@ mod present;
 use super::common::enrichment::{Enricher, EnrichmentOptions};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::matrix::{Names, StoredMatrix};
 use crate::options::{Declared, InputFile, file, options, text};
 use clusters::Clusters;
@@ -59,8 +59,15 @@ impl Plan for ListsPlan {
             );
             return Err(Error::past_limit(message).for_option("clusters"));
         }
-        let bytes = options.enrichment.check()? + 400 * matrix.rows() as u64;
+        let bytes = options.enrichment.check()? + 250 * matrix.rows() as u64;
         Ok((Self { options, names, clusters }, Needs { bytes, ..Needs::default() }))
+    }
+
+    fn outline(&self) -> String {
+        format!(
+            "It tests {} of genes against the gene sets.",
+            counted(self.clusters.lists.len(), "list")
+        )
     }
 
     fn compute(&self, context: &Context) -> Result<Enricher> {

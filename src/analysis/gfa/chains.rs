@@ -24,7 +24,8 @@ impl Units for Chains {
         let sweeps = self.settings.schedule.sweeps as f64;
         Ok(move |unit: Unit<usize>| {
             let after_sweep = |done| unit.control.advance((done as f64 / sweeps).min(1.0));
-            Ok((sample(&self.sides, &self.settings, unit.task, after_sweep)?, ()))
+            let Self { sides, settings } = self;
+            Ok((sample(sides, settings, unit.task, unit.checkpoint, after_sweep)?, ()))
         })
     }
 }

@@ -20,7 +20,7 @@ mod views;
 use super::common::known_classes::KnownClasses;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::GfaSettings;
@@ -77,10 +77,23 @@ impl Plan for GfaPlan {
         Ok((Self { options, modes, settings, known, basis }, needs))
     }
 
+    fn outline(&self) -> String {
+        if self.basis.is_some() {
+            return format!(
+                "It predicts {} from the model.",
+                counted(self.modes[0].samples.len(), "new sample")
+            );
+        }
+        let chains = counted(self.options.chains(), "chain");
+        let (sweeps, components) = (self.settings.schedule.sweeps, self.settings.components[0]);
+        format!("It samples {chains} of {sweeps} sweeps, starting from {components} components.")
+    }
+
     fn compute(&self, context: &Context) -> Result<Computed> {
         context.control.report(0.0, "loading the views")?;
         let mut sides = views::load(&self.modes)?;
-        let settings = GfaSettings { seed: context.seed, ..self.settings.clone() };
+        let draw_bytes = context.executor.team.memory_each() / (self.options.chains() as u64 + 2);
+        let settings = GfaSettings { seed: context.seed, draw_bytes, ..self.settings.clone() };
         Ok(match &self.basis {
             Some(model) => Computed::Batch(Placed::of(
                 model,

@@ -3,7 +3,6 @@
 use super::views::Joined;
 use crate::analysis::common::known_classes::ClassOptions;
 use crate::error::{Error, Result};
-use crate::machine;
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{
     Gamma, GfaSettings, NoisePrior, Normalisation, Per, Priors, Schedule, Sparsity,
@@ -218,7 +217,8 @@ impl GfaOptions {
             schedule: self.schedule()?,
             checks_convergence: self.convergence_check,
             guided: self.guided,
-            draw_bytes: machine::memory_bytes() / 2 / (self.chains() as u64 + 2),
+            // These two are known only where the job runs.
+            draw_bytes: u64::MAX,
             seed: 0,
         })
     }

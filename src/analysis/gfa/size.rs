@@ -1,20 +1,23 @@
-//! The memory that a model will take, and the refusal of one that does not fit.
+//! The memory that a model will take.
 
 use super::model::Model;
 use super::options::GfaOptions;
 use super::views::Joined;
 use crate::analysis::plan::Needs;
-use crate::error::{Error, Result, counted};
-use crate::machine;
+use crate::error::Result;
 use crate::method::gfa::GfaSettings;
 
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
-const USUALLY_LEFT: usize = 20;
+const USUALLY_LEFT: usize = 8;
+/// For one component and one cell in one sweep.
+const SECONDS_PER_VALUE: f64 = 3e-10;
 
 pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) -> Result<Needs> {
     let chains = options.chains();
-    let running = chains.min(machine::cores()) as f64;
+    // In numbers of 4 bytes: those that the job holds, and those of each chain that is running.
     let mut values = 4.0 * (chains * settings.schedule.most_sweeps) as f64;
+    let mut of_chain = 0.0;
+    let mut work = 0.0;
     for (mode, &count) in modes.iter().zip(&settings.components) {
         let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
         // Burn-in holds a covariance of dense scores, in f64, for each pattern of missing cells.
@@ -25,15 +28,21 @@ pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) ->
         let state = (8.0 * (samples + fitted) + 2.0 * squares * count as f64) * count as f64;
         let left = (count.min(USUALLY_LEFT) + 2) as f64;
         let draws = |features: f64| settings.schedule.saved() as f64 * left * (samples + features);
-        // The values as given, prepared, normalised and fitted; a mask, its gaps and a residual in
-        // each chain; and draws for all features: the chosen chain's, as text too, and pooled.
-        values += samples * (4.0 * features + 5.0 * running * fitted) + running * state;
+        // A mask, its gaps and a residual.
+        of_chain += 3.0 * samples * fitted + state;
+        // The values as given, prepared, normalised and fitted; and draws for all features: the
+        // chosen chain's, as text too, and pooled.
         let kept = draws(if options.writes_robust_effects() { reported } else { fitted });
-        values +=
-            chains as f64 * kept + 4.0 * draws(reported) + 4.0 * (chains as f64 * left).powi(2);
+        values += 4.0 * samples * features + chains as f64 * kept + 4.0 * draws(reported);
+        values += 4.0 * (chains as f64 * left).powi(2);
+        work += (samples + 200.0) * fitted * left * (chains * settings.schedule.sweeps) as f64;
     }
-    let remedy = "filter the features, or lower `components`, `draws` or `chains`";
-    within_memory(&modes[0], 4.0 * values, remedy)
+    Ok(Needs {
+        bytes: (4.0 * values) as u64,
+        bytes_per_run: (4.0 * of_chain) as u64,
+        seconds: SECONDS_PER_VALUE * work,
+        ..Needs::default()
+    })
 }
 
 pub fn of_batch(joined: &Joined, model: &Model) -> Result<Needs> {
@@ -45,7 +54,8 @@ pub fn of_batch(joined: &Joined, model: &Model) -> Result<Needs> {
         2.0 * (features + samples * count)
     };
     let values = 8.0 * samples * features + model.draws.len() as f64 * count * each;
-    within_memory(joined, 4.0 * values, "split the batch")
+    let seconds = 3.0 * SECONDS_PER_VALUE * samples * features * count * model.draws.len() as f64;
+    Ok(Needs { bytes: (4.0 * values) as u64, seconds, ..Needs::default() })
 }
 
 /// A sample that has part of a view may be a pattern of its own. The rest differ in whole views.
@@ -65,19 +75,4 @@ fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
         patterns += partial.count() as f64;
     }
     Ok(patterns.min(mode.samples.len() as f64))
-}
-
-fn within_memory(joined: &Joined, bytes: f64, remedy: &str) -> Result<Needs> {
-    let available = machine::memory_bytes();
-    if bytes as u64 <= available {
-        return Ok(Needs { bytes: bytes as u64, ..Needs::default() });
-    }
-    let message = format!(
-        "a model of {} by {} would take about {:.0} MB of memory, and there are {} MB; {remedy}",
-        counted(joined.samples.len(), "sample"),
-        counted(joined.features(), "feature"),
-        bytes / f64::from(1 << 20),
-        available >> 20,
-    );
-    Err(Error::past_limit(message))
 }

@@ -9,7 +9,7 @@ use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::common::nmf_model::Model;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::options::{Declared, InputFile, integer, model, number, options};
@@ -67,8 +67,17 @@ impl Plan for ProjectionPlan {
         model.preprocessing.steps.transpose = join.transpose;
         let known = KnownClasses::read(&options.classes, &join.samples)?;
         let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
-        let needs = Needs { bytes, ..Needs::default() };
+        let seconds = 2e-8 * (model.w.len() * join.samples.len() * rank) as f64;
+        let needs = Needs { bytes, seconds, ..Needs::default() };
         Ok((Self { matrix: matrix.clone(), options, model, join, known }, needs))
+    }
+
+    fn outline(&self) -> String {
+        format!(
+            "It places {} on {}.",
+            counted(self.join.samples.len(), "sample"),
+            counted(self.model.rank(), "factor")
+        )
     }
 
     fn compute(&self, context: &Context) -> Result<Projected> {

@@ -8,7 +8,7 @@ use super::common::values::{refuse_extreme, refuse_missing};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::names_where;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, Stats, StoredMatrix};
 use crate::method::psmf::{BATCH, CHUNK, Profiles, PsmfSettings, Restarts};
@@ -63,9 +63,15 @@ impl Plan for PsmfPlan {
             bytes_per_thread: 8 * of_chunk as u64,
             bytes_per_run: 8 * of_fit as u64,
             runs: options.restarts,
+            seconds: 5e-8 * (options.restarts * genes * factors * (samples + 100)) as f64 / 2.0,
             ..Needs::default()
         };
         Ok((Self { matrix: matrix.clone(), options, factors, centre, settings }, needs))
+    }
+
+    fn outline(&self) -> String {
+        let restarts = counted(self.options.restarts, "start");
+        format!("It fits {} from {restarts}.", counted(self.factors, "factor"))
     }
 
     fn compute(&self, context: &Context) -> Result<Factorised> {

@@ -55,11 +55,14 @@ impl Plan for ClassificationPlan {
         }
         let foreseen = study.steps.foresee(&given)?;
         let (study, mut needs) = StudyPlan::foreseeing(matrix, &foreseen, study, Purpose::Classes)?;
-        needs.bytes += SampleSpace::bytes(&foreseen);
+        // The test against noise is over before the matrix is loaded.
+        needs.bytes += SampleSpace::bytes(&foreseen).saturating_sub(matrix_bytes(&foreseen));
         if preparing.is_automatic {
             // One process works out W for all the genes.
             needs.bytes += matrix_bytes(&foreseen);
             needs.divisible_bytes = 0;
+            // The runs take only the most variable genes.
+            needs.seconds *= (1000.0 / foreseen.rows as f64).min(1.0);
         }
         let read = |heading: String| {
             let names = matrix.names()?;
@@ -68,6 +71,10 @@ impl Plan for ClassificationPlan {
         };
         let batches = batch_column.map(read).transpose()?;
         Ok((Self { study, preparing, batches }, needs))
+    }
+
+    fn outline(&self) -> String {
+        self.study.scope.outline() + " It tests the classes against noise."
     }
 
     fn compute(&self, context: &Context) -> Result<Classified> {

@@ -67,6 +67,10 @@ impl Plan for StandardPlan {
         Ok((Self { study, kept: options.kept }, needs))
     }
 
+    fn outline(&self) -> String {
+        self.study.scope.outline()
+    }
+
     fn compute(&self, context: &Context) -> Result<Study> {
         let keep = Keep { factors: self.kept != KeptRuns::Best, genes: None };
         Study::compute(&self.study, keep, context)

@@ -12,7 +12,7 @@ mod sheet;
 
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
 use crate::method::two_sided::Permutations;
@@ -32,6 +32,10 @@ impl Plan for TestPlan {
 
     fn new(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
         Self::of(matrix, options)
+    }
+
+    fn outline(&self) -> String {
+        format!("It tests each gene across {}.", counted(self.known.names().len(), "group"))
     }
 
     fn compute(&self, context: &Context) -> Result<Tested> {

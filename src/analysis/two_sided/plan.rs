@@ -52,6 +52,7 @@ impl TestPlan {
         let needs = Needs {
             bytes: options.enrichment.check()? + (genes * per_gene) as u64,
             bytes_per_thread: (8 * genes * (groups + DIRECTIONS_AT_ONCE + 4)) as u64,
+            seconds: 7e-7 * (genes * matrix.columns()) as f64,
             ..Needs::default()
         };
         let matrix = matrix.clone();

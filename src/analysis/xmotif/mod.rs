@@ -39,6 +39,11 @@ impl Plan for XmotifPlan {
         Self::of(matrix, options)
     }
 
+    fn outline(&self) -> String {
+        let folds = if self.options.leave_one_out { ", and again without each sample" } else { "" };
+        format!("It makes up to {} tries at a motif{folds}.", self.options.tries)
+    }
+
     fn compute(&self, context: &Context) -> Result<Found> {
         compute::compute(self, context)
     }

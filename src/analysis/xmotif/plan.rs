@@ -124,9 +124,11 @@ fn needs(matrix: &StoredMatrix, options: &XmotifOptions) -> Result<Needs> {
     let tables = 16 * genes * samples + 4 * samples * samples * (kinds + 1) + 40_000 * kinds;
     // As if one try in ten gave a motif of one gene in twenty.
     let search = tables + options.tries * (genes / 4 + 8 * samples);
+    let searches = if options.leave_one_out { samples + 1 } else { 1 };
     Ok(Needs {
         bytes: options.check_pages()? + (values + search) as u64,
         bytes_per_thread: if options.leave_one_out { search as u64 } else { 0 },
+        seconds: 3e-9 * (searches * options.tries * genes * samples) as f64,
         ..Needs::default()
     })
 }

@@ -39,7 +39,7 @@ pub fn write_h5ad(
         );
         file.add_group(group.finish());
     }
-    file.write(path).map_err(Error::internal)
+    Ok(std::fs::write(path, file.finish().map_err(Error::internal)?)?)
 }
 
 fn frame(group: GroupBuilder, index: &[String], columns: &[&str]) -> GroupBuilder {

@@ -1,12 +1,13 @@
 //! What the queue asks of a runner and of its workers.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::JobFolder;
+use crate::job::worker::JobLimits;
 
-pub trait Runner: Send + Sync {
+pub trait Runner: Send {
     fn start(&self, job: &JobFolder) -> Result<Box<dyn Worker>>;
 
     /// The worker that an earlier server started, if it may still live.
@@ -18,7 +19,7 @@ pub trait Worker: Send {
     /// How it ended, once it has.
     fn poll(&mut self) -> Option<Exit>;
 
-    /// Hastens its end. The job's ending is written by now, which a worker also watches for.
+    /// Ends it soon, even if it is suspended. What it has saved stays.
     fn stop(&mut self);
 
     /// Why it has not begun, while that is up to a scheduler.
@@ -30,9 +31,11 @@ pub trait Worker: Send {
 /// It matters only when the worker wrote no ending.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Exit {
-    /// The job fails, with this cause.
-    Failed(String),
-    /// Not the job's own doing, so it is tried again.
+    /// In good order, so it has written an ending, though that may not show yet.
+    Completed,
+    /// In a way that another try would meet again.
+    Failed(Error),
+    /// It is tried again.
     Interrupted(String),
 }
 
@@ -43,18 +46,22 @@ pub struct WorkerCommand {
     /// Such as `mpirun` and its flags; empty for one plain process.
     pub launcher: Vec<String>,
     pub processes: Option<usize>,
-    /// For each process.
-    pub threads: Option<usize>,
+    pub limits: JobLimits,
 }
 
 impl WorkerCommand {
     pub(super) fn words(&self, job: &JobFolder) -> Vec<OsString> {
         let mut words: Vec<OsString> = self.launcher.iter().map(OsString::from).collect();
+        // From Slurm 22.05, srun does not take it over from sbatch. The launcher's flags come later.
+        let is_srun = self.launcher.first().is_some_and(|name| Path::new(name).ends_with("srun"));
+        if let Some(threads) = self.limits.threads.filter(|_| is_srun) {
+            words.insert(1, format!("--cpus-per-task={threads}").into());
+        }
         if let Some(processes) = self.processes.filter(|_| !self.launcher.is_empty()) {
             words.extend(["-n".into(), processes.to_string().into()]);
         }
         words.extend([self.program.clone().into(), "worker".into(), job.path().into()]);
-        words.extend(self.threads.map(|threads| format!("--threads={threads}").into()));
+        words.extend(self.limits.flags().map(OsString::from));
         words
     }
 }

@@ -1,32 +1,31 @@
 //! Runs each worker from the server's own machine: as one process, or under `mpirun`.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+use signal_hook::consts::SIGKILL;
+use sysinfo::{ProcessRefreshKind, RefreshKind, Signal, System, UpdateKind};
 
 use super::interface::{Exit, Runner, Worker, WorkerCommand};
 use super::log::explain;
 use crate::error::Result;
 use crate::job::JobFolder;
+use crate::job::worker::out_of_memory;
+use crate::machine::kills_for_memory;
 
 pub struct Local(pub WorkerCommand);
 
 struct Started {
-    child: Child,
+    /// None if an earlier server started it. It is then known by its lock.
+    child: Option<Child>,
     job: JobFolder,
-    died: fn(String) -> Exit,
+    /// The kernel's count, at the start.
+    kills_for_memory: u64,
     kill_at: Option<Instant>,
-}
-
-/// Known by its lock alone, since its process id may be another's by now.
-struct Adopted {
-    job: JobFolder,
-    died: fn(String) -> Exit,
 }
 
 /// Holds the job's place for a while, since a machine that is out of processes, or in the middle
@@ -36,16 +35,29 @@ struct Unstarted {
     until: Instant,
 }
 
-impl Local {
-    /// A dead MPI process mostly means a node at fault, which another try would meet again.
-    fn died(&self) -> fn(String) -> Exit {
-        if self.0.launcher.is_empty() { Exit::Interrupted } else { Exit::Failed }
+/// Gently, so that `mpirun` can free its shared memory. A suspended process must wake to end.
+pub fn stop_workers(job: &JobFolder) {
+    signal_workers(job, &[Signal::Term, Signal::Continue]);
+}
+
+/// They are known by their command lines, since an old process id may be another's by now.
+fn signal_workers(job: &JobFolder, signals: &[Signal]) {
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    let system = System::new_with_specifics(RefreshKind::nothing().with_processes(wanted));
+    let words = [OsStr::new("worker"), job.path().as_os_str()];
+    for process in system.processes().values() {
+        if process.cmd().windows(2).any(|pair| pair == words) {
+            for &signal in signals {
+                process.kill_with(signal);
+            }
+        }
     }
 }
 
 impl Runner for Local {
     fn start(&self, job: &JobFolder) -> Result<Box<dyn Worker>> {
         let words = self.0.words(job);
+        let unborn = Started::new(job);
         let child = Command::new(&words[0])
             .args(&words[1..])
             .stdin(Stdio::null())
@@ -55,9 +67,7 @@ impl Runner for Local {
             .process_group(0)
             .spawn();
         Ok(match child {
-            Ok(child) => {
-                Box::new(Started { child, job: job.clone(), died: self.died(), kill_at: None })
-            }
+            Ok(child) => Box::new(Started { child: Some(child), ..unborn }),
             Err(error) => Box::new(Unstarted {
                 cause: format!(
                     "the worker could not be started: {}: {error}",
@@ -69,36 +79,49 @@ impl Runner for Local {
     }
 
     fn adopt(&self, job: &JobFolder) -> Option<Box<dyn Worker>> {
-        job.has_live_worker()
-            .then(|| Box::new(Adopted { job: job.clone(), died: self.died() }) as Box<dyn Worker>)
+        job.has_live_worker().then(|| Box::new(Started::new(job)) as Box<dyn Worker>)
+    }
+}
+
+impl Started {
+    fn new(job: &JobFolder) -> Self {
+        Self { child: None, job: job.clone(), kills_for_memory: kills_for_memory(), kill_at: None }
+    }
+
+    fn exit(&self, status: Option<ExitStatus>) -> Exit {
+        // A launcher exits with 128 plus the signal that ended one of its processes.
+        let is_kill = |status: ExitStatus| {
+            status.signal() == Some(SIGKILL) || status.code() == Some(128 + SIGKILL)
+        };
+        if status.is_none_or(is_kill) && kills_for_memory() > self.kills_for_memory {
+            return Exit::Failed(out_of_memory("the machine could give"));
+        }
+        let how = match status {
+            Some(status) if status.success() => return Exit::Completed,
+            Some(status) => format!(" ({status})"),
+            None => String::new(),
+        };
+        Exit::Interrupted(explain(&format!("the worker died{how}"), &self.job))
     }
 }
 
 impl Worker for Started {
     fn poll(&mut self) -> Option<Exit> {
         if self.kill_at.take_if(|&mut deadline| Instant::now() >= deadline).is_some() {
-            self.child.kill().ok();
+            signal_workers(&self.job, &[Signal::Kill]);
         }
-        let status = self.child.try_wait().transpose()?;
-        Some(match status {
-            Ok(status) => exit(status, &self.job, self.died),
-            Err(error) => Exit::Failed(error.to_string()),
-        })
+        let status = match &mut self.child {
+            Some(child) => child.try_wait().transpose()?.ok(),
+            None if self.job.has_live_worker() => return None,
+            None => None,
+        };
+        Some(self.exit(status))
     }
 
-    /// Gently first, so that `mpirun` can end its processes and free their shared memory.
     fn stop(&mut self) {
-        kill_process(Pid::from_child(&self.child), Signal::TERM).ok();
+        stop_workers(&self.job);
         self.kill_at = Some(Instant::now() + Duration::from_secs(5));
     }
-}
-
-impl Worker for Adopted {
-    fn poll(&mut self) -> Option<Exit> {
-        (!self.job.has_live_worker()).then(|| (self.died)(explain("the worker died", &self.job)))
-    }
-
-    fn stop(&mut self) {}
 }
 
 impl Worker for Unstarted {
@@ -108,18 +131,5 @@ impl Worker for Unstarted {
 
     fn stop(&mut self) {
         self.until = Instant::now();
-    }
-}
-
-/// `died` is the exit of a worker that a signal ended, unless that was a request to stop.
-fn exit(status: ExitStatus, job: &JobFolder, died: fn(String) -> Exit) -> Exit {
-    let cause = format!("the worker died ({status})");
-    // A launcher exits with 128 plus the signal that ended one of its processes.
-    match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
-        // As when the machine shuts down.
-        Some(SIGTERM | SIGHUP | SIGINT) => Exit::Interrupted(explain(&cause, job)),
-        Some(SIGKILL) => died(explain(&format!("{cause}, most likely for want of memory"), job)),
-        Some(_) => died(explain(&cause, job)),
-        None => Exit::Failed(explain(&cause, job)),
     }
 }

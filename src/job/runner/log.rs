@@ -13,9 +13,21 @@ pub fn explain(what: &str, job: &JobFolder) -> String {
         log.seek(SeekFrom::End(-16_000)).ok();
         log.read_to_end(&mut tail).ok();
     }
-    let log =
-        String::from_utf8_lossy(&tail).replace(&*job.path().to_string_lossy(), "the job's folder");
-    cause(&log).map_or_else(|| what.to_owned(), |cause| format!("{what}: {cause}"))
+    match cause(&String::from_utf8_lossy(&tail)) {
+        Some(cause) => format!("{what}: {}", without_paths(&cause)),
+        None => what.to_owned(),
+    }
+}
+
+/// Another program's words, with only the last name of each absolute path.
+pub fn without_paths(text: &str) -> String {
+    let shorten = |word: &str| match (word.split_once('/'), word.rsplit_once('/')) {
+        (Some((before, _)), Some((_, last))) if !before.ends_with(char::is_alphanumeric) => {
+            format!("{before}{last}")
+        }
+        _ => word.to_owned(),
+    };
+    Vec::from_iter(text.split(' ').map(shorten)).join(" ")
 }
 
 /// A line of the log, or the first paragraph of one of Open MPI's banners.
@@ -70,7 +82,13 @@ fn remarks(log: &str) -> Vec<Remark> {
 
 #[cfg(test)]
 mod tests {
-    use super::cause;
+    use super::{cause, without_paths};
+
+    #[test]
+    fn paths_lose_their_folders() {
+        let text = "I/O error in `/srv/data/jobs': --chdir=/srv/a and/or /opt/bin/bionmf";
+        assert_eq!(without_paths(text), "I/O error in `jobs': --chdir=a and/or bionmf");
+    }
 
     #[test]
     fn cause_is_the_most_telling_part_of_the_log() {

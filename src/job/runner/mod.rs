@@ -6,5 +6,5 @@ mod log;
 mod slurm;
 
 pub use interface::{Exit, Runner, Worker, WorkerCommand};
-pub use local::Local;
+pub use local::{Local, stop_workers};
 pub use slurm::Slurm;

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::nmf::{Factors, HalfSteps, LeastSquares, NormalEquations, Problem, unfloored};
 use crate::error::Result;
-use crate::kernel::{FLOOR, Isa};
+use crate::executor::Checkpoint;
+use crate::kernel::{FLOOR, Isa, Strip};
 use crate::matrix::Dense;
 use crate::stats::{Markers, random_stream};
 pub use support::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
@@ -92,30 +93,42 @@ pub fn fit(
     sources: &[Source],
     settings: &ConsensusSettings,
     run: usize,
+    checkpoint: &Checkpoint,
     mut progress: impl FnMut(f64) -> Result<()>,
 ) -> Result<ConsensusFit> {
-    let most_rounds = (STARTING_ROUNDS + settings.max_iterations) as f64;
+    let most_rounds = STARTING_ROUNDS + settings.max_iterations;
     let (mut parts, mut h) = random_start(sources, settings, run);
-    for round in 0..STARTING_ROUNDS {
-        progress(round as f64 / most_rounds)?;
-        update_stacked(sources, &mut parts, &mut h);
+    let mut done = 0;
+    let mut settled = false;
+    if let Some((rounds, (longs, saved_h))) = checkpoint.load::<(Vec<Vec<Strip>>, Matrix)>() {
+        for (part, long) in parts.iter_mut().zip(longs) {
+            part.long = long;
+        }
+        done = rounds;
+        h = saved_h;
     }
-    let lengths: Vec<f32> = h.row_iter().map(|row| row.norm() as f32).collect();
-    for part in &mut parts {
-        part.scale_long(&lengths);
+    while done < most_rounds && !settled {
+        checkpoint.offer(done, &(Vec::from_iter(parts.iter().map(|part| &part.long)), &h))?;
+        progress(done as f64 / most_rounds as f64)?;
+        if done < STARTING_ROUNDS {
+            update_stacked(sources, &mut parts, &mut h);
+        } else {
+            let proposals: Vec<Matrix> = parts.iter_mut().map(|part| propose(part, &h)).collect();
+            let next = consensus(&proposals, &h);
+            settled = (&next - &h).amax() <= settings.tolerance;
+            h = next;
+        }
+        done += 1;
+        if done == STARTING_ROUNDS {
+            let lengths: Vec<f32> = h.row_iter().map(|row| row.norm() as f32).collect();
+            for part in &mut parts {
+                part.scale_long(&lengths);
+            }
+            h = unit_rows(h);
+        }
     }
-    h = unit_rows(h);
 
-    let (mut rounds, mut settled) = (0, false);
-    while rounds < settings.max_iterations && !settled {
-        progress((STARTING_ROUNDS + rounds) as f64 / most_rounds)?;
-        let proposals: Vec<Matrix> = parts.iter_mut().map(|part| propose(part, &h)).collect();
-        let next = consensus(&proposals, &h);
-        settled = (&next - &h).amax() <= settings.tolerance;
-        h = next;
-        rounds += 1;
-    }
-
+    let rounds = done - STARTING_ROUNDS;
     let (mut genes, mut relative_errors) = (Vec::new(), Vec::new());
     for part in &mut parts {
         part.set_short(narrow(&h));

@@ -61,7 +61,8 @@ fn tall_and_wide_sources_agree_with_f64_on_every_instruction_set() {
     let settings = ConsensusSettings { rank: 3, max_iterations: 20, tolerance: 0.0, seed: 2 };
     let (w, h) = reference(&blocks, &settings);
     for isa in Isa::available() {
-        let fit = fit(&sources(&blocks, isa), &settings, 0, |_| Ok(())).unwrap();
+        let fit =
+            fit(&sources(&blocks, isa), &settings, 0, &Checkpoint::none(), |_| Ok(())).unwrap();
         let distance = |got: &Dense, exact: &Matrix| (wide(got) - exact).norm() / exact.norm();
         let mut worst = distance(&fit.samples, &h.transpose());
         for b in 0..2 {
@@ -86,7 +87,8 @@ fn factors_that_no_source_tells_apart_alone_are_found_together() {
     };
     let sources = sources(&[block(30, 0), block(9, 2)], Isa::fastest());
     let settings = ConsensusSettings { rank: 3, max_iterations: 300, tolerance: 1e-9, seed: 1 };
-    let fits = (0..10).map(|run| fit(&sources, &settings, run, |_| Ok(())).unwrap());
+    let fits =
+        (0..10).map(|run| fit(&sources, &settings, run, &Checkpoint::none(), |_| Ok(())).unwrap());
     let best = fits.min_by(|a, b| a.objective().total_cmp(&b.objective())).unwrap();
     for row in (&h * wide(&best.samples)).row_iter() {
         assert!(row.max() > 0.99, "cosines {row}");

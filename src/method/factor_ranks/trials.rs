@@ -13,7 +13,7 @@ use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
 use crate::kernel::{Isa, Loss};
 use crate::matrix::{Dense, Entry, Stats, Storage, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, StopRule, fit,
+    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, StopRule, fit_resuming,
 };
 use crate::stats::random_stream;
 
@@ -177,7 +177,7 @@ impl Units for Trials {
             drop(part);
             let run = Run { rank, number: FIRST_RUN + trial, threaded: unit.has_spare_threads };
             let progress = |done| unit.control.advance(self.settings.stop.share_done(done));
-            let fit = fit(&problem, &self.settings, run, progress)?;
+            let fit = fit_resuming(&problem, &self.settings, run, unit.checkpoint, progress)?;
             let losses = predicted.into_iter().zip(self.predict(&fit, &usual, &left_out)).collect();
             Ok((Trial { w: fit.genes, losses }, ()))
         })

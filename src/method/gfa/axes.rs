@@ -6,6 +6,7 @@
 //! correlate. A component that is truly off in a view comes out so, since the cost is a logarithm.
 
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 
 use super::diagonal::{Spread, diagonalise};
 use super::grid::add_scaled;
@@ -26,6 +27,7 @@ const LEAST_VARIANCE: f64 = 1e-6;
 pub type Activity = Vec<Vec<bool>>;
 
 /// Sums over some of a chain's draws.
+#[derive(Serialize, Deserialize)]
 pub struct Evidence {
     draws: f64,
     /// X' X over the number of samples.
@@ -34,6 +36,7 @@ pub struct Evidence {
 }
 
 /// As in [`Regression`].
+#[derive(Serialize, Deserialize)]
 struct ViewSums {
     /// B' B
     loadings: DMatrix<f64>,

@@ -12,6 +12,7 @@ use super::random::Random;
 use super::sampler::Sampler;
 use super::settings::{GfaSettings, Schedule};
 use crate::error::{Error, Result};
+use crate::executor::Checkpoint;
 use crate::stats::mean;
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
@@ -50,6 +51,7 @@ pub fn sample(
     sides: &[Side],
     settings: &GfaSettings,
     number: usize,
+    checkpoint: &Checkpoint,
     after_sweep: impl Fn(usize) -> Result<()>,
 ) -> Result<Chain, Halt> {
     let layouts: Vec<Layout> = sides.iter().map(Layout::of).collect();
@@ -64,7 +66,12 @@ pub fn sample(
         schedule,
         drifting: None,
     };
-    let mut evidence = Vec::new();
+    let mut evidence: Vec<Evidence> = Vec::new();
+    if let Some((_, saved)) = checkpoint.load() {
+        let saved_sampler;
+        (saved_sampler, chain, evidence) = saved;
+        sampler.restore(saved_sampler);
+    }
     while chain.trace.len() < chain.schedule.sweeps {
         let done = chain.trace.len() + 1;
         let caps = guide.as_ref().and_then(|guide| guide.caps(done));
@@ -99,6 +106,7 @@ pub fn sample(
         if done == chain.schedule.sweeps && settings.checks_convergence {
             chain.prolong_if_drifting(sides);
         }
+        checkpoint.offer(done, &(sampler.state(), &chain, &evidence)).map_err(Halt::Stopped)?;
     }
     for (mode, evidence) in evidence.iter().enumerate() {
         chain.activity[mode] = evidence.turn(&mut chain.draws[mode]);

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use nalgebra::{Cholesky, DMatrix, Dyn};
+use serde::{Deserialize, Serialize};
 
 use super::data::Layout;
 use super::grid::{Grid, dot, pieces, product, total};
@@ -26,7 +27,7 @@ pub struct Mode<'a> {
 }
 
 /// One component's parameters. A shared one is repeated for all who share it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Factor {
     /// For each sample, like its prior precision `beta`.
     pub x: Vec<f32>,

@@ -6,6 +6,7 @@ use super::chain::{Halt, sample};
 use super::data::Side;
 use super::settings::{GfaSettings, Per, Schedule};
 use crate::error::Result;
+use crate::executor::Checkpoint;
 
 const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1, most_sweeps: 200 };
 const PILOT_COMPONENTS: usize = 20;
@@ -23,8 +24,10 @@ pub fn has_uneven_noise(
     let components = vec![settings.components[0].min(PILOT_COMPONENTS)];
     let settings =
         GfaSettings { components, schedule: PILOT, noise_precision: Per::View, ..settings };
-    let draw =
-        sample(std::slice::from_ref(side), &settings, 0, after_sweep)?.draws.remove(0).remove(0);
+    let draw = sample(std::slice::from_ref(side), &settings, 0, &Checkpoint::none(), after_sweep)?
+        .draws
+        .remove(0)
+        .remove(0);
     let floor = NEGLIGIBLE * side.mean_square();
     // Its logarithm, and the variance that chance gives that.
     let variance = |d: usize| {

@@ -3,9 +3,11 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 
 use super::settings::Gamma;
 
+#[derive(Serialize, Deserialize)]
 pub struct Random(ChaCha8Rng);
 
 impl Random {

@@ -1,7 +1,10 @@
 //! A chain's state, and the order of the steps in one sweep.
 
+use serde::Serialize;
+
 use super::data::{Layout, Side};
-use super::mode::Mode;
+use super::grid::Grid;
+use super::mode::{Factor, Mode};
 use super::random::Random;
 use super::settings::GfaSettings;
 
@@ -11,6 +14,9 @@ pub(super) struct Sampler<'a> {
     pub modes: Vec<Mode<'a>>,
     pub random: Random,
 }
+
+/// What [`Sampler::state`] gives, once it is read back.
+pub(super) type SavedSampler = (Vec<(Grid, Vec<Factor>, Vec<f32>, Vec<f32>)>, Random);
 
 impl<'a> Sampler<'a> {
     pub fn start(
@@ -24,6 +30,20 @@ impl<'a> Sampler<'a> {
             Self { sides, modes: sides.iter().zip(layouts).map(mode).collect(), random };
         sampler.each_mode(|at, mode, random| mode.start(settings.components[at], random));
         sampler
+    }
+
+    /// With the residuals, since working them out afresh would round differently.
+    pub fn state(&self) -> impl Serialize {
+        let modes = self.modes.iter();
+        let modes = modes.map(|mode| (&mode.residual, &mode.factors, &mode.offsets, &mode.tau));
+        (Vec::from_iter(modes), &self.random)
+    }
+
+    pub fn restore(&mut self, (modes, random): SavedSampler) {
+        for (mode, saved) in self.modes.iter_mut().zip(modes) {
+            (mode.residual, mode.factors, mode.offsets, mode.tau) = saved;
+        }
+        self.random = random;
     }
 
     /// Gives the log-likelihood. `caps` bound tau, for each mode and feature.

@@ -9,6 +9,7 @@ use super::start;
 use super::stop::iterate_until;
 use crate::control::Control;
 use crate::error::Result;
+use crate::executor::Checkpoint;
 use crate::kernel::Loss;
 use crate::matrix::Dense;
 
@@ -38,7 +39,9 @@ impl Fit {
             Loss::Frobenius => Algorithm::Als,
         };
         let solver = Solver::plain(algorithm);
-        iterate_until(&mut factors, solver, STOP, Scaling::Raw, |_| control.check())?;
+        iterate_until(&mut factors, solver, STOP, Scaling::Raw, &Checkpoint::none(), |_| {
+            control.check()
+        })?;
 
         // The start brought W to mean 1.
         let found = factors.collect().0;

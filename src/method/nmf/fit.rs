@@ -9,6 +9,7 @@ use super::solver::Solver;
 use super::start;
 use super::stop::{Ending, iterate_until};
 use crate::error::Result;
+use crate::executor::Checkpoint;
 use crate::kernel::Loss;
 use crate::matrix::Dense;
 
@@ -39,6 +40,17 @@ pub fn fit(
     run: Run,
     progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
+    fit_resuming(problem, settings, run, &Checkpoint::none(), progress)
+}
+
+/// The same, from wherever an earlier attempt at this run had got to.
+pub fn fit_resuming(
+    problem: &Problem,
+    settings: &FitSettings,
+    run: Run,
+    checkpoint: &Checkpoint,
+    progress: impl FnMut(usize) -> Result<()>,
+) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
     let FitSettings { algorithm, stop, scaling, .. } = *settings;
     let solver = if settings.accelerated && algorithm.accelerates() {
@@ -46,7 +58,8 @@ pub fn fit(
     } else {
         Solver::plain(algorithm)
     };
-    let (iterations, ending) = iterate_until(&mut factors, solver, stop, scaling, progress)?;
+    let (iterations, ending) =
+        iterate_until(&mut factors, solver, stop, scaling, checkpoint, progress)?;
     Ok(finish(factors, settings, iterations, ending))
 }
 

@@ -24,7 +24,7 @@ mod tests;
 
 pub use algorithm::Algorithm;
 pub(super) use factors::{Factors, unfloored};
-pub use fit::{Convergence, Fit, fit};
+pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use misfit::{Misfit, errors_within_cohort};
 pub use problem::Problem;
 pub use projection::{Basis, Projection};

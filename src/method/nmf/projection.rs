@@ -12,6 +12,7 @@ use super::problem::Problem;
 use super::settings::{Scaling, Stop, StopRule};
 use super::solver::Solver;
 use super::stop::{Ending, iterate_until};
+use crate::executor::Checkpoint;
 use crate::kernel::{Isa, Loss};
 use crate::matrix::Dense;
 
@@ -105,8 +106,14 @@ impl Basis {
                 let total: f64 = means.iter().sum();
                 factors.set_short(present.iter().map(|&a| (means[a] / total) as f32));
                 let solver = Solver::plain(Algorithm::Kl);
-                let ended =
-                    iterate_until(&mut factors, solver, self.stop, Scaling::Raw, |_| Ok(()));
+                let ended = iterate_until(
+                    &mut factors,
+                    solver,
+                    self.stop,
+                    Scaling::Raw,
+                    &Checkpoint::none(),
+                    |_| Ok(()),
+                );
                 matches!(ended, Ok((_, Ending::StableObjective)))
             }
         };

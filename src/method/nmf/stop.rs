@@ -7,6 +7,7 @@ use super::problem::Side;
 use super::settings::{Scaling, Stop, StopRule};
 use super::solver::{Solver, Stretch};
 use crate::error::Result;
+use crate::executor::Checkpoint;
 use crate::matrix::largest;
 
 pub const ITERATIONS_PER_CHECK: usize = 10;
@@ -37,11 +38,16 @@ pub fn iterate_until(
     mut solver: Solver,
     stop: Stop,
     scaling: Scaling,
+    checkpoint: &Checkpoint,
     mut progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<(usize, Ending)> {
     let wants_objective = matches!(stop.rule, StopRule::Objective { .. });
     let mut history = History::default();
-    for iteration in 1..=stop.max_iterations {
+    let mut done = 0;
+    if let Some(saved) = checkpoint.load() {
+        (done, (factors.long, factors.short, solver, history)) = saved;
+    }
+    for iteration in done + 1..=stop.max_iterations {
         solver.iterate(factors);
         progress(iteration)?;
         if iteration % ITERATIONS_PER_CHECK != 0 {
@@ -62,6 +68,7 @@ pub fn iterate_until(
             }
             StopRule::Never => {}
         }
+        checkpoint.offer(iteration, &(&factors.long, &factors.short, &solver, &history))?;
     }
     if !stop.max_iterations.is_multiple_of(ITERATIONS_PER_CHECK) {
         solver.end_stretch(factors, false);
@@ -70,7 +77,7 @@ pub fn iterate_until(
 }
 
 /// What one run's checks have seen so far.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct History {
     clusters: Option<Vec<usize>>,
     unchanged: usize,

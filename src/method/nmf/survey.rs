@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Convergence, Fit, fit};
+use super::fit::{Convergence, Fit, fit_resuming};
 use super::problem::Problem;
 use super::settings::{FitSettings, Run, Start};
 use crate::comm::Comm;
@@ -124,7 +124,7 @@ impl Units for Survey {
             let run = Run { rank, number, threaded: unit.has_spare_threads };
             let progress =
                 |iterations| unit.control.advance(self.settings.stop.share_done(iterations));
-            let mut fit = fit(&problem, &self.settings, run, progress)?;
+            let mut fit = fit_resuming(&problem, &self.settings, run, unit.checkpoint, progress)?;
             if !matches!(self.settings.start, Start::Supplied { .. }) {
                 fit = fit.in_sample_order();
             }

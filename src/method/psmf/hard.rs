@@ -6,15 +6,20 @@ use super::profiles::{
 };
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::executor::Checkpoint;
 use crate::matrix::largest;
 
 pub fn fit(
     profiles: &Profiles,
     mut factors: Matrix,
     settings: &PsmfSettings,
+    checkpoint: &Checkpoint,
     control: &Control,
 ) -> Result<PsmfFit> {
     let mut objectives = Vec::<f64>::new();
+    if let Some((_, saved)) = checkpoint.load() {
+        (factors, objectives) = saved;
+    }
     loop {
         let iteration = objectives.len() + 1;
         control.advance(iteration as f64 / settings.max_iterations as f64)?;
@@ -37,6 +42,7 @@ pub fn fit(
             return Ok(PsmfFit { factors, variances: None, genes, objectives, converged });
         }
         update_factors(profiles, &genes, &mut factors)?;
+        checkpoint.offer(iteration, &(&factors, &objectives))?;
     }
 }
 

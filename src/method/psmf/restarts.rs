@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::profiles::{Profiles, PsmfFit, PsmfSettings};
 use super::{hard, start, variational};
 use crate::comm::Comm;
-use crate::control::Control;
 use crate::error::Result;
 use crate::executor::{DoUnit, Standing, Unit, Units};
 use crate::stats::random_stream;
@@ -33,7 +32,8 @@ pub enum Init {
 }
 
 impl Restarts {
-    fn fit(&self, restart: usize, control: &Control) -> Result<PsmfFit> {
+    fn fit(&self, unit: Unit<usize>) -> Result<PsmfFit> {
+        let Unit { task: restart, control, checkpoint, .. } = unit;
         let Self { profiles, factors, settings, .. } = self;
         let mut random = random_stream(self.seed, *factors, restart);
         let start = match self.init {
@@ -44,8 +44,10 @@ impl Restarts {
         };
         let control = control.part(0.2, 1.0);
         match self.inference {
-            Inference::Variational => variational::fit(profiles, start, settings, &control),
-            Inference::Hard => hard::fit(profiles, start, settings, &control),
+            Inference::Variational => {
+                variational::fit(profiles, start, settings, checkpoint, &control)
+            }
+            Inference::Hard => hard::fit(profiles, start, settings, checkpoint, &control),
         }
     }
 }
@@ -59,7 +61,7 @@ impl Units for Restarts {
 
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
         Ok(|unit: Unit<usize>| {
-            let fit = self.fit(unit.task, &unit.control)?;
+            let fit = self.fit(unit)?;
             Ok((fit.objective(), fit))
         })
     }

@@ -6,6 +6,7 @@ use rand::RngExt;
 use super::profiles::{Matrix, Profiles, PsmfFit, PsmfSettings};
 use super::{hard, start, variational};
 use crate::control::Control;
+use crate::executor::Checkpoint;
 use crate::matrix::largest;
 use crate::stats::{normal, random_stream};
 
@@ -120,7 +121,14 @@ fn plain_energies(
 fn free_energy_is_that_of_the_plain_updates() {
     let (profiles, settings) = (planted(150, 1).0, settings(8, 0.0));
     let start = start::random(7, 30, &mut random_stream(1, 0, 0));
-    let fit = variational::fit(&profiles, start.clone(), &settings, &Control::default()).unwrap();
+    let fit = variational::fit(
+        &profiles,
+        start.clone(),
+        &settings,
+        &Checkpoint::none(),
+        &Control::default(),
+    )
+    .unwrap();
     let plain = plain_energies(&profiles, start, &settings.prior, 8);
     assert_eq!(fit.objectives.len(), plain.len());
     for (fast, plain) in fit.objectives.iter().zip(plain) {
@@ -141,9 +149,14 @@ fn free_energy_never_rises_at_any_shape_or_scale() {
             .collect();
         let profiles = Profiles::new(samples, &distinct.repeat(genes)[..genes * samples]);
         let start = start::k_means(&profiles, factors, &mut random, &Control::default()).unwrap();
-        let fit =
-            variational::fit(&profiles, start.clone(), &settings(30, 0.0), &Control::default())
-                .unwrap();
+        let fit = variational::fit(
+            &profiles,
+            start.clone(),
+            &settings(30, 0.0),
+            &Checkpoint::none(),
+            &Control::default(),
+        )
+        .unwrap();
         let rounding = 1e-8 * (genes * samples) as f64;
         assert!(
             fit.objectives.windows(2).all(|pair| pair[1] <= pair[0] + rounding),
@@ -155,10 +168,16 @@ fn free_energy_never_rises_at_any_shape_or_scale() {
                 && gene.parts.len() <= 3)
         );
         assert!(
-            hard::fit(&profiles, start, &settings(5, 0.0), &Control::default())
-                .unwrap()
-                .objective()
-                .is_finite(),
+            hard::fit(
+                &profiles,
+                start,
+                &settings(5, 0.0),
+                &Checkpoint::none(),
+                &Control::default()
+            )
+            .unwrap()
+            .objective()
+            .is_finite(),
             "seed {seed}"
         );
     }
@@ -193,7 +212,8 @@ fn both_methods_find_primary_factors_but_only_psmf_their_number() {
         let start = start::k_means(&profiles, 6, &mut random_stream(seed, 0, 0), &control).unwrap();
         let [soft, hard] = [variational::fit, hard::fit].map(|fit| {
             right(
-                fit(&profiles, start.clone(), &settings(200, 1e-6), &control).unwrap(),
+                fit(&profiles, start.clone(), &settings(200, 1e-6), &Checkpoint::none(), &control)
+                    .unwrap(),
                 &factors,
                 &truth,
             )

@@ -8,16 +8,19 @@
 //! minimises the free energy in its own variables, so that never rises.
 
 use nalgebra::DVector;
+use serde::{Deserialize, Serialize};
 
 use super::profiles::{Gene, Matrix, Part, Profiles, PsmfFit, PsmfSettings, columns, refit};
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::executor::Checkpoint;
 use crate::matrix::largest;
 
 /// A probability this many nats below the largest is 0: it would change no digit, and ends in slow
 /// denormals.
 const NEGLIGIBLE: f64 = 50.0;
 
+#[derive(Serialize, Deserialize)]
 struct Factors {
     zeta: Matrix,
     phi: Vec<f64>,
@@ -28,6 +31,7 @@ struct Factors {
 }
 
 /// The posterior of a chunk of genes.
+#[derive(Serialize, Deserialize)]
 struct Posterior {
     /// v of each slot, factors by genes.
     slots: Vec<Matrix>,
@@ -61,6 +65,7 @@ pub fn fit(
     profiles: &Profiles,
     start: Matrix,
     settings: &PsmfSettings,
+    checkpoint: &Checkpoint,
     control: &Control,
 ) -> Result<PsmfFit> {
     let (count, samples) = start.shape();
@@ -69,7 +74,11 @@ pub fn fit(
         profiles.chunks.iter().map(|x| Posterior::new(x, count, &settings.prior)).collect();
     let mut objectives = Vec::<f64>::new();
     let mut converged = false;
-    for iteration in 1..=settings.max_iterations {
+    let mut done = 0;
+    if let Some(saved) = checkpoint.load() {
+        (done, (factors, posteriors, objectives)) = saved;
+    }
+    for iteration in done + 1..=settings.max_iterations {
         control.advance(iteration as f64 / settings.max_iterations as f64)?;
         let mut sums = Sums {
             energy: 0.0,
@@ -94,6 +103,7 @@ pub fn fit(
             break;
         }
         factors = Factors::solved(sums)?;
+        checkpoint.offer(iteration, &(&factors, &posteriors, &objectives))?;
     }
     let gram = &factors.zeta * factors.zeta.transpose();
     let read = |(x, posterior): (&Matrix, &Posterior)| posterior.genes(&gram, &(&factors.zeta * x));

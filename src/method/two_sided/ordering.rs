@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 
 use crate::control::Control;
 use crate::error::Result;
+use crate::executor::Checkpoint;
 use crate::kernel::Isa;
 use crate::matrix::{largest, leading_eigenpairs};
 use crate::method::consensus_nmf::{self, ConsensusFit, ConsensusSettings, Source};
@@ -68,7 +69,7 @@ impl Ordering {
                     sources.push(Source::from_fn(genes, samples, isa, lowered));
                 }
                 let progress = |fraction| control.advance(fraction);
-                let fit = consensus_nmf::fit(&sources, settings, 0, progress)?;
+                let fit = consensus_nmf::fit(&sources, settings, 0, &Checkpoint::none(), progress)?;
                 let loading =
                     |i, a| fit.genes.iter().map(|w| f64::from(w[(i, a)])).fold(0.0, f64::max);
                 let lists = Lists::by_loading(&DMatrix::from_fn(genes, settings.rank, loading));

@@ -1,11 +1,11 @@
 //! An operation's element, and the service's parameters that it stands for.
 
-use std::fs::File;
 use std::io::BufReader;
 
 use super::content::Decoded;
 use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Code, Error, Result, quoted};
+use crate::job::ScratchFile;
 use crate::options::{Given, unknown};
 use crate::service::schema::Type;
 use crate::service::{ChosenAnalysis, Content, Operation, Parameters};
@@ -24,7 +24,7 @@ pub struct Element {
     pub text: String,
     pub children: Vec<Element>,
     /// An upload's content, in place of the text.
-    pub content: Option<File>,
+    pub content: Option<ScratchFile>,
 }
 
 impl Call {

@@ -10,7 +10,6 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -18,13 +17,14 @@ pub use source::MAX_MARKUP_BYTES;
 
 use super::envelope::{Fault, Version};
 use crate::error::Result;
+use crate::job::ScratchFile;
 use call::Call;
 
 pub fn read(
     body: impl Read,
     version: &mut Version,
     max_depth: usize,
-    scratch_file: &dyn Fn() -> Result<File>,
+    scratch_file: &dyn Fn() -> Result<ScratchFile>,
 ) -> Result<Call, Fault> {
     parser::Parser::new(DecodeReaderBytes::new(body), max_depth, scratch_file).envelope(version)
 }

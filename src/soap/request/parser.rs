@@ -12,6 +12,7 @@ use super::call::{Call, Element};
 use super::content::BASE64;
 use super::source::{Source, malformed};
 use crate::error::{Code, Error, Result, quoted};
+use crate::job::ScratchFile;
 use crate::service::schema::Type;
 use crate::service::{OPERATIONS, Operation};
 use crate::soap::envelope::{Fault, Version};
@@ -20,7 +21,7 @@ pub struct Parser<'a, R> {
     reader: quick_xml::Reader<Source<R>>,
     buffer: Vec<u8>,
     max_depth: usize,
-    scratch_file: &'a dyn Fn() -> Result<File>,
+    scratch_file: &'a dyn Fn() -> Result<ScratchFile>,
 }
 
 enum Piece {
@@ -31,7 +32,11 @@ enum Piece {
 }
 
 impl<'a, R: Read> Parser<'a, R> {
-    pub fn new(text: R, max_depth: usize, scratch_file: &'a dyn Fn() -> Result<File>) -> Self {
+    pub fn new(
+        text: R,
+        max_depth: usize,
+        scratch_file: &'a dyn Fn() -> Result<ScratchFile>,
+    ) -> Self {
         let mut reader = quick_xml::Reader::from_reader(Source::new(text));
         reader.config_mut().expand_empty_elements = true;
         Self { reader, buffer: Vec::new(), max_depth, scratch_file }
@@ -153,7 +158,7 @@ impl<'a, R: Read> Parser<'a, R> {
         }
         let mut file = file.into_inner().map_err(|error| error.into_error())?;
         file.rewind()?;
-        let is_filled = !is_blank(&file)?;
+        let is_filled = !is_blank(file.file())?;
         file.rewind()?;
         Ok(Element { content: is_filled.then_some(file), ..opened(tag)? })
     }

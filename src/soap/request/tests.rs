@@ -13,7 +13,7 @@ fn envelope(body: &str) -> String {
 }
 
 fn parse_from(xml: impl Read) -> Result<Call, Fault> {
-    read(xml, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?))
+    read(xml, &mut Version::Soap11, 32, &|| Ok(tempfile::tempfile()?.into()))
 }
 
 fn parse(body: &str) -> Call {
@@ -82,7 +82,7 @@ fn envelope_that_lost_its_prefix_is_read_in_the_version_it_declares() {
     let (namespace, mut version) = (Version::Soap11.namespace(), Version::Soap12);
     let xml =
         format!(r#"<Envelope xmlns:soap="{namespace}"><Body><listAnalyses/></Body></Envelope>"#);
-    read(xml.as_bytes(), &mut version, 32, &|| Ok(tempfile::tempfile()?)).unwrap();
+    read(xml.as_bytes(), &mut version, 32, &|| Ok(tempfile::tempfile()?.into())).unwrap();
     assert_eq!(version, Version::Soap11);
 
     let foreign = xml.replace("<Envelope ", r#"<Envelope xmlns="urn:another" "#);

@@ -3,6 +3,8 @@
 pub mod browser;
 pub mod data;
 pub mod journal;
+pub mod mount;
+pub mod samples;
 pub mod server;
 #[cfg(feature = "mpi")]
 pub mod slurm;
@@ -73,7 +75,7 @@ impl Run {
         Self::attempt_by(command, &[("m.tsv", matrix)], arguments)
     }
 
-    fn attempt_by(mut command: Command, files: &[(&str, &str)], arguments: &str) -> Self {
+    pub fn attempt_by(mut command: Command, files: &[(&str, &str)], arguments: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         for (name, content) in files {
             fs::write(folder.path().join(name), content).unwrap();
@@ -212,4 +214,11 @@ pub fn make_certificate(folder: &Path) {
             .status
             .success()
     );
+}
+
+/// Writes a shell script that stands in for a program.
+pub fn write_script(path: &Path, body: &str) {
+    // By another process: a file that this one had open for writing could not be run at once.
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
+    assert!(Command::new("sh").args(["-c", write]).arg(path).arg(body).status().unwrap().success());
 }

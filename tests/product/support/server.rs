@@ -4,11 +4,12 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use tempfile::TempDir;
 
+use super::mount::Mount;
 use super::xml::{Xml, assert_valid};
 use super::{BINARY, in_repository, wait_for};
 
@@ -21,6 +22,8 @@ pub struct Server {
     pub process: Child,
     /// Sent with each request.
     pub token: Option<&'static str>,
+    /// What its data folder is on, if not the plain disk.
+    pub mount: Option<Mount>,
     folder: TempDir,
     flags: Vec<String>,
     environment: Vec<(String, String)>,
@@ -42,12 +45,33 @@ impl Server {
     }
 
     pub fn start_in(environment: &[(&str, &str)], flags: &[&str]) -> Self {
+        Self::start_anyhow(environment, flags, |_| None)
+    }
+
+    /// `mount` makes the data folder.
+    pub fn start_on(mount: fn(&Path) -> Mount, flags: &[&str]) -> Self {
+        Self::start_anyhow(&[], flags, |data| Some(mount(data)))
+    }
+
+    fn start_anyhow(
+        environment: &[(&str, &str)],
+        flags: &[&str],
+        mount: impl FnOnce(&Path) -> Option<Mount>,
+    ) -> Self {
         let environment: Vec<_> =
             environment.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let (folder, flags) =
-            (tempfile::tempdir().unwrap(), flags.iter().map(|&flag| flag.to_owned()).collect());
-        let (process, url) = spawn(&folder, &flags, &environment);
-        Self { url, process, token: None, folder, flags, environment }
+        let folder = tempfile::tempdir().unwrap();
+        let flags = flags.iter().map(|&flag| flag.to_owned()).collect();
+        let mount = mount(&folder.path().join("data"));
+        let (process, url) = spawn(&folder, &mount, &flags, &environment);
+        Self { url, process, token: None, mount, folder, flags, environment }
+    }
+
+    /// The most memory that the server's own process has held.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let rest = status.split_once("VmHWM:").unwrap().1;
+        rest.split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1000
     }
 
     /// With SIGKILL.
@@ -57,7 +81,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self) {
-        (self.process, self.url) = spawn(&self.folder, &self.flags, &self.environment);
+        (self.process, self.url) = spawn(&self.folder, &self.mount, &self.flags, &self.environment);
     }
 
     /// Starts again on a data folder of `tests/fixtures`, and gives the ids that it lists.
@@ -197,6 +221,32 @@ impl Server {
         })
     }
 
+    /// Until the status's message has these words.
+    pub fn wait_for_message(&self, job: &str, words: &str) -> Xml {
+        wait_for(words, || {
+            let status = self.call("getStatus", job);
+            let is_said = status.get("message").contains(words);
+            assert!(is_said || ["queued", "running"].contains(&status.get("state")), "{status:?}");
+            is_said.then_some(status)
+        })
+    }
+
+    /// Every table of a finished job, by name.
+    pub fn tables(&self, job: &str) -> Vec<(String, String)> {
+        let zip = self.get(&format!("/jobs/{}/results.zip", Xml::parse(job).text)).body;
+        let mut zip = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
+        let mut files = Vec::new();
+        for at in 0..zip.len() {
+            let file = zip.by_index(at).unwrap();
+            let name = file.name().unwrap().into_owned();
+            if name.ends_with(".tsv") {
+                files.push((name, std::io::read_to_string(file).unwrap()));
+            }
+        }
+        files.sort();
+        files
+    }
+
     /// A job that its worker has begun to fit.
     pub fn begun(&self, matrix_id: &str, options: &str) -> String {
         let job = self.launch(matrix_id, "sampleClassification", options);
@@ -258,14 +308,17 @@ pub fn launch_fields(matrix_id: &str, analysis: &str, options: &str) -> String {
 
 fn spawn(
     folder: &TempDir,
+    mount: &Option<Mount>,
     flags: &Vec<String>,
     environment: &[(String, String)],
 ) -> (Child, String) {
     let log = folder.path().join("log");
-    let mut command = Command::new(BINARY);
+    let plain = || Command::new(BINARY);
+    let mut command = mount.as_ref().map_or_else(plain, |mount| mount.command(BINARY));
     command
         .current_dir(folder)
-        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir", "data"])
+        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
+        .arg(folder.path().join("data"))
         .args(flags)
         .envs(environment.iter().cloned());
     let mut process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::{free_port, in_repository, wait_for};
@@ -28,7 +29,7 @@ impl Cluster {
             "SlurmctldHost={host}(127.0.0.1)\nNodeName={host} NodeAddr=127.0.0.1 CPUs=2\nSlurmUser={user}\nSlurmdUser={user}\n\
              SlurmctldPort={}\nSlurmdPort={}\nAuthInfo=socket={dir}/munge.sock\nStateSaveLocation={dir}/state\n\
              SlurmdSpoolDir={dir}/spool\nSlurmctldPidFile={dir}/c.pid\nSlurmdPidFile={dir}/d.pid\n\
-             SlurmdParameters=config_overrides\nCommunicationParameters=NoInAddrAny,NoCtldInAddrAny\n\
+             MessageTimeout=2\nSlurmdParameters=config_overrides\nCommunicationParameters=NoInAddrAny,NoCtldInAddrAny\n\
              SelectTypeParameters=CR_CPU\nSchedulerParameters=batch_sched_delay=0,sched_interval=1\n",
             free_port(),
             free_port(),
@@ -57,11 +58,16 @@ impl Cluster {
         cluster
     }
 
+    /// Stops or continues the controller's process.
+    pub fn signal_controller(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.daemons[1]), signal).unwrap();
+    }
+
     pub fn run(&self, command: &str) -> String {
         String::from_utf8(self.command(command).output().unwrap().stdout).unwrap()
     }
 
-    fn command(&self, words: &str) -> Command {
+    pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(words.split(' ').next().unwrap());
         let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
         command.args(words.split(' ').skip(1)).env("SLURM_CONF", &self.config).env("PATH", path);

@@ -1,6 +1,7 @@
 //! The options of enrichment, which every analysis that yields lists of genes shares.
 
 use crate::error::{Error, Result};
+use crate::format::{Annotations, Ontology};
 use crate::method::enrichment::Correction;
 use crate::options::{Declared, InputFile, choice, file, integer, number, options, text};
 
@@ -49,8 +50,7 @@ impl EnrichmentOptions {
         Self::declare("enrichmentAlpha")
     }
 
-    /// Gives the memory that the annotations will take. They are read when the job starts, as that
-    /// can take seconds.
+    /// Gives the memory that the annotations will take. They are only skimmed here.
     pub fn check(&self) -> Result<u64> {
         let (least, most) = (self.min_term_size, self.max_term_size);
         if least > most {
@@ -66,6 +66,10 @@ impl EnrichmentOptions {
                 format!("`{}` serves enrichment, which needs `geneSets` too", lone.option());
             return Err(Error::bad_option("geneSets", message));
         }
-        files.map(|file| Ok(10 * file.bytes()?)).sum()
+        let tables = [&self.gene_sets, &self.gene_aliases].into_iter().flatten();
+        let tables = tables.map(|file| file.read(|source| Annotations::bytes_for(source)));
+        let ontology =
+            self.ontology.iter().map(|file| file.read(|source| Ontology::bytes_for(source)));
+        tables.chain(ontology).sum()
     }
 }

@@ -165,6 +165,15 @@ impl Purpose {
 }
 
 impl StudyOptions {
+    /// Of one run, to foretell its time.
+    pub fn likely_iterations(&self) -> usize {
+        match self.stop() {
+            Stop { rule: StopRule::Never, max_iterations } => max_iterations,
+            Stop { max_iterations, .. } if self.acceleration => max_iterations.min(500),
+            Stop { max_iterations, .. } => max_iterations.min(1500),
+        }
+    }
+
     pub fn stop(&self) -> Stop {
         let StopOptions { stable_checks, tolerance, max_iterations, .. } = self.stopping;
         let rule = match self.stopping.rule() {

@@ -51,7 +51,7 @@ impl StudyPlan {
             known = KnownClasses::read(&options.classes, samples)?;
         }
         let scope = Scope::of(foreseen, &options, purpose, supplied_rank)?;
-        let mut needs = scope.needs(foreseen);
+        let mut needs = scope.needs(foreseen, &options);
         needs.bytes += annotation_bytes;
         Ok((Self { matrix: matrix.clone(), scope, options, purpose, known, supplied }, needs))
     }

@@ -11,6 +11,8 @@ use crate::method::factor_ranks::{TRIALS, trial_shape};
 use crate::method::nmf::{Algorithm, Zeros};
 use crate::options::spelling;
 
+/// For one factor in one iteration.
+const SECONDS_PER_VALUE: f64 = 8e-11;
 /// Over all ranks.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
 const LOWEST_RANK: usize = 2;
@@ -92,19 +94,38 @@ impl Scope {
         self.ranks.clone().sum()
     }
 
-    pub fn needs(&self, matrix: &Description) -> Needs {
+    pub fn outline(&self) -> String {
+        let ranks = match (self.ranks.start(), self.ranks.end()) {
+            (first, last) if first == last => format!("rank {first}"),
+            (first, last) => format!("each of the ranks {first} to {last}"),
+        };
+        let trials = if self.has_trials { ", and trials on samples that it holds out" } else { "" };
+        format!("It does {} at {ranks}{trials}.", counted(self.runs, "run"))
+    }
+
+    /// Of runs on `values` numbers. Only the order of magnitude can be foreseen.
+    pub fn seconds(&self, values: u64, options: &StudyOptions) -> f64 {
+        let fits = self.runs as f64 / self.share_of_runs();
+        let work = values as f64 * self.factors() as f64 * options.likely_iterations() as f64;
+        SECONDS_PER_VALUE * work * fits
+    }
+
+    pub fn needs(&self, matrix: &Description, options: &StudyOptions) -> Needs {
         let (genes, samples) = (matrix.rows as u64, matrix.columns as u64);
-        // Labels and statistics, and each rank's best fit in three forms.
-        let fits = (genes + samples) * (200 + 12 * self.factors() as u64);
+        // Each rank's best fit in three forms.
+        let fits = (genes + samples) * 12 * self.factors() as u64;
         let clusters = 2 * self.total_runs() as u64 * samples;
         let mapped = if self.runs > 1 { samples.min(MAX_CONSENSUS_SAMPLES as u64) } else { 0 };
+        // A consensus matrix is made once the fitted one has been dropped.
+        let consensus = (8 * mapped * mapped).saturating_sub(matrix_bytes(matrix));
         let per_factor = 20 * genes.max(samples) + 140 * genes.min(samples);
         let mut needs = Needs {
-            bytes: fits + clusters + 8 * mapped * mapped,
+            bytes: fits + clusters + consensus,
             divisible_bytes: matrix_bytes(matrix),
             bytes_per_thread: per_factor * *self.ranks.end() as u64,
             bytes_per_run: 0,
             runs: self.total_runs(),
+            seconds: self.seconds(matrix_bytes(matrix) / 4, options),
         };
         if self.has_trials {
             let (tried_genes, tried_samples) = trial_shape(matrix.rows, matrix.columns);
@@ -122,7 +143,8 @@ pub fn matrix_bytes(matrix: &Description) -> u64 {
     if matrix.is_sparse() {
         8 * matrix.nonzero
     } else {
-        4 * matrix.rows as u64 * matrix.columns as u64
+        4 * (matrix.rows - matrix.empty_rows) as u64
+            * (matrix.columns - matrix.empty_columns) as u64
     }
 }
 

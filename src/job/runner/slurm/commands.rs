@@ -1,14 +1,45 @@
 //! `sbatch`, `squeue` and `scancel`. None needs an accounting database.
 
+use std::collections::HashMap;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
+use crate::job::runner::log::without_paths;
+
 /// One `squeue` serves all jobs for this long, to spare the controller.
 const FRESH: Duration = Duration::from_secs(3);
 
+/// Words of the refusals that no waiting mends, in lower case. Any other error may pass, such as a
+/// controller that does not answer, or a limit on how many jobs a user has submitted.
+const LASTING_REFUSALS: [&str; 11] = [
+    "invalid ",
+    "perjob",
+    "notsatisfied",
+    "unrecognized option",
+    "requires an argument",
+    "exceeds some limit",
+    "configuration is not available",
+    "can not be satisfied",
+    "than permitted",
+    "not permitted to use",
+    "cannot be run",
+];
+
 /// What a command said was wrong.
 pub type CommandResult<T> = Result<T, String>;
+
+/// None is the local one.
+pub type Cluster = Option<String>;
+
+/// A job as Slurm knows it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ticket {
+    pub id: u64,
+    pub cluster: Cluster,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
@@ -19,33 +50,58 @@ pub struct Listed {
 }
 
 #[derive(Default)]
-pub struct Listing(Mutex<Option<(Instant, Jobs)>>);
+pub struct Listing(Mutex<HashMap<Cluster, (Instant, Jobs)>>);
 
 type Jobs = CommandResult<Arc<[Listed]>>;
 
 impl Listing {
     /// This user's jobs as of some time after `since`. Slurm forgets an ended one after minutes.
-    pub fn after(&self, since: Instant) -> Jobs {
+    pub fn after(&self, since: Instant, cluster: &Cluster) -> Jobs {
         let mut last = self.0.lock().expect("no panic while listing");
-        last.take_if(|(asked, _)| *asked < since || asked.elapsed() > FRESH);
-        last.get_or_insert_with(|| (Instant::now(), squeue())).1.clone()
+        last.retain(|_, (asked, _)| *asked >= since && asked.elapsed() <= FRESH);
+        last.entry(cluster.clone()).or_insert_with(|| (Instant::now(), squeue(cluster))).1.clone()
     }
 }
 
-pub fn sbatch(command: &mut Command) -> CommandResult<u64> {
+pub fn sbatch(command: &mut Command) -> CommandResult<Ticket> {
     let printed = output(command)?;
     // With --parsable: the id, and perhaps a semicolon and the cluster.
-    let id = printed.lines().last().and_then(|line| line.split(';').next()?.trim().parse().ok());
-    id.ok_or_else(|| format!("sbatch printed no job id, but: {printed}"))
+    let mut parts = printed.lines().last().unwrap_or("").split(';').map(str::trim);
+    let id = parts.next().and_then(|id| id.parse().ok());
+    let id = id.ok_or_else(|| format!("sbatch printed no job id, but: {printed}"))?;
+    Ok(Ticket { id, cluster: parts.next().map(str::to_owned) })
 }
 
-pub fn scancel(id: u64) -> CommandResult<()> {
-    output(without_filters("scancel").arg(id.to_string())).map(drop)
+pub fn is_lasting(refusal: &str) -> bool {
+    let refusal = refusal.to_lowercase();
+    // An invalid credential means that munge is down, or that a clock is wrong.
+    !refusal.contains("credential") && LASTING_REFUSALS.iter().any(|words| refusal.contains(words))
 }
 
-fn squeue() -> Jobs {
+/// Those that `sbatch` may choose from, given its flags.
+pub fn clusters_of(flags: &[String]) -> Vec<Cluster> {
+    let mut named = ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"].iter().flat_map(std::env::var).next();
+    for (at, flag) in flags.iter().enumerate() {
+        let rest =
+            ["--clusters", "--cluster", "-M"].iter().find_map(|name| flag.strip_prefix(name));
+        match rest {
+            Some("") => named = flags.get(at + 1).cloned(),
+            Some(rest) if !rest.starts_with('-') => named = Some(rest.replacen('=', "", 1)),
+            _ => {}
+        }
+    }
+    named.map_or(vec![None], |names| names.split(',').map(|name| Some(name.into())).collect())
+}
+
+/// The name guards against another cluster's job of the same id.
+pub fn scancel(ticket: &Ticket, name: &str) -> CommandResult<()> {
+    let mut command = addressed("scancel", &ticket.cluster);
+    output(command.arg(format!("--name={name}")).arg(ticket.id.to_string())).map(drop)
+}
+
+fn squeue(cluster: &Cluster) -> Jobs {
     let flags = ["--me", "--all", "--states=all", "--noheader", "--format=%i|%T|%j|%r"];
-    Ok(output(without_filters("squeue").args(flags))?.lines().filter_map(parse).collect())
+    Ok(output(addressed("squeue", cluster).args(flags))?.lines().filter_map(parse).collect())
 }
 
 fn parse(line: &str) -> Option<Listed> {
@@ -56,9 +112,10 @@ fn parse(line: &str) -> Option<Listed> {
     Some(Listed { id, name: name.into(), state: state.into(), reason: reason.into() })
 }
 
-/// Variables such as SQUEUE_PARTITION would hide our jobs.
-fn without_filters(program: &str) -> Command {
+/// Without variables such as SQUEUE_PARTITION, which would hide our jobs.
+fn addressed(program: &str, cluster: &Cluster) -> Command {
     let mut command = Command::new(program);
+    command.args(cluster.iter().map(|name| format!("--clusters={name}")));
     let prefix = format!("{}_", program.to_uppercase());
     for (name, _) in std::env::vars_os() {
         if name.to_string_lossy().starts_with(&prefix) {
@@ -76,6 +133,39 @@ fn output(command: &mut Command) -> CommandResult<String> {
     if output.status.success() {
         Ok(text(&output.stdout))
     } else {
-        Err(text(&output.stderr).replace('\n', "; "))
+        Err(without_paths(&text(&output.stderr).replace('\n', "; ")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refusal_of_the_job_itself_lasts() {
+        let passing = [
+            "Unable to contact slurm controller (connect failure)",
+            "Socket timed out on send/recv operation",
+            "Invalid authentication credential",
+            "AssocMaxSubmitJobLimit; Job violates accounting/QOS policy (job submit limit, user's \
+             size and/or time limits)",
+            "Required partition not available (inactive or drain)",
+        ];
+        let lasting = [
+            "Invalid account or account/partition combination specified",
+            "QOSMaxWallDurationPerJobLimit; Job violates accounting/QOS policy",
+            "Requested node configuration is not available",
+            "sbatch: unrecognized option '--quick'",
+        ];
+        assert_eq!((passing.map(is_lasting), lasting.map(is_lasting)), ([false; 5], [true; 4]));
+    }
+
+    #[test]
+    fn clusters_are_read_from_any_spelling_of_the_flag() {
+        for flags in ["--clusters=a,b", "--clusters a,b --cluster-constraint=x", "-Ma,b", "-M a,b"]
+        {
+            let clusters = clusters_of(&Vec::from_iter(flags.split(' ').map(String::from)));
+            assert_eq!(clusters, ["a", "b"].map(|name| Some(name.to_owned())), "{flags}");
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::super::data::Layout;
 use super::super::guide::Guide;
 use super::super::sampler::Sampler;
 use super::*;
+use crate::executor::Checkpoint;
 
 const PATTERN: [&[usize]; 5] = [&[0], &[0, 1], &[0, 1, 2], &[1, 2], &[2]];
 
@@ -31,7 +32,7 @@ fn usual(components: &[usize]) -> GfaSettings {
 
 fn found(side: Side, settings: &GfaSettings) -> Vec<Vec<usize>> {
     let (sides, _) = normalise(&[side], Normalisation::Overall);
-    let chain = sample(&sides, settings, 0, |_| Ok(())).unwrap();
+    let chain = sample(&sides, settings, 0, &Checkpoint::none(), |_| Ok(())).unwrap();
     let components = chain.components(0, &sides[0]);
     let mut views: Vec<Vec<usize>> = components.iter().map(|one| one.views().collect()).collect();
     views.sort();
@@ -75,8 +76,15 @@ fn uneven_noise_counts_only_if_it_is_not_negligible() {
 #[test]
 fn draws_that_would_not_fit_are_refused_after_burn_in() {
     let settings = GfaSettings { draw_bytes: 1000, ..usual(&[8]) };
-    let refusal =
-        sample(&[planted(20, &[5, 5, 5], 0.3, 0, 1)], &settings, 0, |_| Ok(())).err().unwrap();
+    let refusal = sample(
+        &[planted(20, &[5, 5, 5], 0.3, 0, 1)],
+        &settings,
+        0,
+        &Checkpoint::none(),
+        |_| Ok(()),
+    )
+    .err()
+    .unwrap();
     assert!(matches!(refusal, Halt::NoRoom { bytes: 1001.., room: 1000 }), "{refusal:?}");
 }
 

@@ -3,6 +3,8 @@
 //! The objective is known only at the end of each stretch of iterations. A stretch that raised it
 //! is undone, and taken again by plain updates.
 
+use serde::{Deserialize, Serialize};
+
 use super::Stretch;
 use super::least_squares::Effort;
 use super::momentum::Momentum;
@@ -13,6 +15,7 @@ use crate::method::nmf::factors::Factors;
 /// The share by which each stretch begins with a lift. It is halved whenever a stretch is undone.
 const FIRST_LIFT: f32 = 0.2;
 
+#[derive(Serialize, Deserialize)]
 pub struct Accelerated {
     updates: Updates,
     momentum: Momentum,
@@ -20,10 +23,11 @@ pub struct Accelerated {
     begins_stretch: bool,
     /// Whether this stretch goes without momentum.
     is_plain: bool,
-    lowest: Checkpoint,
+    lowest: Lowest,
 }
 
-struct Checkpoint {
+#[derive(Serialize, Deserialize)]
+struct Lowest {
     objective: f64,
     long: Vec<Strip>,
     short: Vec<f32>,
@@ -41,11 +45,7 @@ impl Accelerated {
             // While the factors are still parting, momentum would more often send two after the
             // same pattern.
             is_plain: true,
-            lowest: Checkpoint {
-                objective,
-                long: factors.long.clone(),
-                short: factors.short.clone(),
-            },
+            lowest: Lowest { objective, long: factors.long.clone(), short: factors.short.clone() },
         }
     }
 

@@ -5,6 +5,7 @@
 //! processes that share L add up each test, and its update cannot be done a panel at a time.
 
 use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
 
 use super::least_squares::{NormalEquations, set_balanced_short, short_gram, times};
 use crate::comm::{Alone, Comm};
@@ -17,6 +18,7 @@ const MOST_STEPS: usize = 20;
 const MOST_TRIALS: usize = 20;
 
 /// The last one that was tried for each factor.
+#[derive(Serialize, Deserialize)]
 pub struct StepSizes {
     long: f64,
     short: f64,

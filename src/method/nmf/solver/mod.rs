@@ -9,6 +9,8 @@ mod momentum;
 mod nnls;
 mod updates;
 
+use serde::{Deserialize, Serialize};
+
 pub use half_steps::HalfSteps;
 pub use least_squares::{LeastSquares, NormalEquations};
 
@@ -19,6 +21,7 @@ use least_squares::Effort;
 use updates::Updates;
 
 /// An algorithm, and what it remembers from one iteration to the next.
+#[derive(Serialize, Deserialize)]
 pub enum Solver {
     Plain { updates: Updates, last_objective: Option<f64> },
     Accelerated(Accelerated),

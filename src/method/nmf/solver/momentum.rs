@@ -4,10 +4,13 @@
 //! motion (O'Donoghue and Candes 2015). That is judged on S alone, which every process has, so it
 //! needs no message. Nothing here keeps the objective from rising; `accelerated` does.
 
+use serde::{Deserialize, Serialize};
+
 use crate::kernel::{Loss, Strip};
 use crate::method::nmf::factors::{Factors, tiled, untiled};
 use crate::method::nmf::sums::Totals;
 
+#[derive(Serialize, Deserialize)]
 pub struct Momentum {
     loss: Loss,
     /// Since the last restart.

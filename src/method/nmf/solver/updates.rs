@@ -1,5 +1,7 @@
 //! One iteration of each algorithm, as it was published.
 
+use serde::{Deserialize, Serialize};
+
 use super::divergence::{self, Divergence};
 use super::gradient::{self, StepSizes};
 use super::half_steps::HalfSteps;
@@ -8,6 +10,7 @@ use crate::method::nmf::algorithm::Algorithm;
 use crate::method::nmf::factors::Factors;
 use crate::method::nmf::sums::Totals;
 
+#[derive(Serialize, Deserialize)]
 pub struct Updates {
     pub algorithm: Algorithm,
     step_sizes: StepSizes,

@@ -1,9 +1,18 @@
 //! What this process may use of the machine that it runs on.
 
+mod cgroup;
+#[cfg(feature = "app")]
+mod restraint;
+
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-/// The machine's memory, or less where a container, Slurm or ulimit allows less.
+#[cfg(feature = "app")]
+pub use cgroup::kills_for_memory;
+#[cfg(feature = "app")]
+pub use restraint::{Expendable, hold_memory_to};
+
+/// The machine's memory, or less where a cgroup, Slurm or ulimit allows less.
 pub fn memory_bytes() -> u64 {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
@@ -13,7 +22,7 @@ pub fn memory_bytes() -> u64 {
     let slurm_mebibytes = number("SLURM_MEM_PER_NODE")
         .or_else(|| Some(number("SLURM_MEM_PER_CPU")? * number("SLURM_CPUS_ON_NODE")?));
     let limits = [
-        system.cgroup_limits().map(|limits| limits.total_memory),
+        cgroup::memory_limit(),
         slurm_mebibytes.map(|size| size << 20),
         getrlimit(Resource::As).current,
         getrlimit(Resource::Data).current,

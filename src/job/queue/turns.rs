@@ -1,17 +1,24 @@
 //! The waiting jobs. Each user's are in order, and users take turns.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
 
-use super::Key;
+use crate::job::Key;
 
 #[derive(Default)]
 pub struct Turns {
     lines: HashMap<String, VecDeque<Key>>,
     /// When each user was last served, in starts. One who never was goes first.
     served: HashMap<String, u64>,
-    /// Each job's user, and when it came, in arrivals.
-    jobs: HashMap<Key, (String, u64)>,
+    jobs: HashMap<Key, Waiting>,
     clock: u64,
+}
+
+struct Waiting {
+    user: String,
+    /// When it came, by the `clock`.
+    arrival: u64,
+    since: Instant,
 }
 
 impl Turns {
@@ -23,13 +30,14 @@ impl Turns {
         self.jobs.keys().cloned().collect()
     }
 
-    pub fn has_any_of(&self, user: &str) -> bool {
-        self.lines.contains_key(user)
+    pub fn count_of(&self, user: &str) -> usize {
+        self.lines.get(user).map_or(0, VecDeque::len)
     }
 
     pub fn push(&mut self, user: &str, key: Key) {
         self.clock += 1;
-        self.jobs.insert(key.clone(), (user.to_owned(), self.clock));
+        let job = Waiting { user: user.to_owned(), arrival: self.clock, since: Instant::now() };
+        self.jobs.insert(key.clone(), job);
         self.lines.entry(user.to_owned()).or_default().push_back(key);
     }
 
@@ -39,19 +47,29 @@ impl Turns {
         self.lines.entry(user.to_owned()).or_default().rotate_right(1);
     }
 
-    /// The next job among the users that are `ready`, with its user.
-    pub fn pop(&mut self, ready: impl Fn(&str) -> bool) -> Option<(String, Key)> {
-        let users = self.lines.keys().filter(|user| ready(user));
-        let user = users.min_by_key(|user| self.turn(user))?.clone();
-        let key = self.lines[&user][0].clone();
+    /// The user who is next, and how long that one's first job has waited. Those with the least
+    /// `load` go first, and those with none are passed over.
+    pub fn next_user(&self, load: impl Fn(&str) -> Option<usize>) -> Option<(&str, Duration)> {
+        let ready = self.lines.keys().filter_map(|user| Some((load(user)?, self.turn(user), user)));
+        let (.., user) = ready.min()?;
+        Some((user, self.jobs[&self.lines[user][0]].since.elapsed()))
+    }
+
+    /// That user's first job.
+    pub fn pop(&mut self, user: &str) -> Key {
+        let key = self.lines[user][0].clone();
         self.remove(&key);
+        self.note_served(user);
+        key
+    }
+
+    pub fn note_served(&mut self, user: &str) {
         self.clock += 1;
-        self.served.insert(user.clone(), self.clock);
-        Some((user, key))
+        self.served.insert(user.to_owned(), self.clock);
     }
 
     pub fn remove(&mut self, key: &Key) {
-        let Some((user, _)) = self.jobs.remove(key) else { return };
+        let Some(Waiting { user, .. }) = self.jobs.remove(key) else { return };
         let line = self.lines.get_mut(&user).expect("a line for each waiting user");
         line.retain(|other| other != key);
         if line.is_empty() {
@@ -66,7 +84,7 @@ impl Turns {
 
     /// From 1, if no more jobs come.
     pub fn position(&self, key: &Key) -> Option<usize> {
-        let (user, _) = self.jobs.get(key)?;
+        let user = &self.jobs.get(key)?.user;
         let rounds = self.lines[user].iter().position(|other| other == key)?;
         let own = self.turn(user);
         let ahead = |(other, line): (&String, &VecDeque<Key>)| {
@@ -76,7 +94,7 @@ impl Turns {
     }
 
     fn turn(&self, user: &str) -> (Option<u64>, u64) {
-        (self.served.get(user).copied(), self.jobs[&self.lines[user][0]].1)
+        (self.served.get(user).copied(), self.jobs[&self.lines[user][0]].arrival)
     }
 }
 
@@ -91,12 +109,15 @@ mod tests {
         for name in ["a1", "a2", "a3", "a4"] {
             turns.push("a", key(name));
         }
-        turns.pop(|_| true);
+        turns.pop("a");
         for name in ["b1", "c1", "b2"] {
             turns.push(&name[..1], key(name));
         }
         let order = ["b1", "c1", "a2", "b2", "a3", "a4"].map(key);
         assert_eq!(order.clone().map(|key| turns.position(&key).unwrap()), [1, 2, 3, 4, 5, 6]);
-        assert_eq!(order, std::array::from_fn(|_| turns.pop(|_| true).unwrap().1));
+        for key in order {
+            let user = turns.next_user(|_| Some(0)).unwrap().0.to_owned();
+            assert_eq!(turns.pop(&user), key);
+        }
     }
 }

@@ -1,0 +1,47 @@
+//! Lets so many requests at a time do something costly. The others wait.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+pub struct Gate {
+    places: usize,
+    /// The user of each place that is taken.
+    inside: Mutex<Vec<String>>,
+    left: Condvar,
+}
+
+/// A place, until it is dropped.
+pub struct Pass {
+    gate: Arc<Gate>,
+    user: String,
+}
+
+impl Gate {
+    pub fn new(places: usize) -> Arc<Self> {
+        Arc::new(Self { places, inside: Mutex::default(), left: Condvar::new() })
+    }
+
+    /// Where there are several places, no one user gets them all.
+    pub fn enter(self: &Arc<Self>, user: &str) -> Pass {
+        let is_shut = |inside: &mut Vec<String>| {
+            let own = inside.iter().filter(|other| *other == user).count();
+            inside.len() >= self.places || own >= (self.places - 1).max(1)
+        };
+        let mut inside = self.left.wait_while(self.inside(), is_shut).expect("no panic in a gate");
+        inside.push(user.to_owned());
+        Pass { gate: Arc::clone(self), user: user.to_owned() }
+    }
+
+    fn inside(&self) -> MutexGuard<'_, Vec<String>> {
+        self.inside.lock().expect("no panic in a gate")
+    }
+}
+
+impl Drop for Pass {
+    fn drop(&mut self) {
+        let mut inside = self.gate.inside();
+        if let Some(at) = inside.iter().position(|other| *other == self.user) {
+            inside.swap_remove(at);
+        }
+        self.gate.left.notify_all();
+    }
+}

@@ -1,0 +1,77 @@
+//! `bionmf helper`: a short-lived process that does what could take the server's memory.
+//!
+//! Its standard input is a line with an [`Order`], and then any upload. It prints a `Result` as
+//! JSON, or exits with one of the two statuses below.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::exit;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use signal_hook::consts::SIGXFSZ;
+
+use crate::error::Result;
+use crate::format::{Importer, ReadOptions};
+use crate::job::JobFolder;
+use crate::machine::{Expendable, hold_memory_to};
+use crate::options::Given;
+
+pub(super) const OUT_OF_MEMORY: i32 = 3;
+pub(super) const OUT_OF_ROOM: i32 = 4;
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Order {
+    /// Stores the upload as a matrix, in a file that exists.
+    Read {
+        name: Option<String>,
+        options: Given,
+        max_unpacked_bytes: u64,
+        scratch: PathBuf,
+        destination: PathBuf,
+    },
+    /// Plans the job in this folder, and gives its `Needs`.
+    Check(PathBuf),
+}
+
+/// No file that it writes may grow past `file_bytes`.
+pub fn help(memory_bytes: u64, file_bytes: Option<u64>) -> Result<()> {
+    Expendable::First.volunteer();
+    hold_memory_to(memory_bytes, || exit(OUT_OF_MEMORY));
+    let inherited = getrlimit(Resource::Fsize);
+    if file_bytes.is_some_and(|bytes| inherited.current.is_none_or(|limit| bytes < limit)) {
+        let limit = Rlimit { current: file_bytes, ..inherited };
+        setrlimit(Resource::Fsize, limit).map_err(io::Error::from)?;
+        let always = Arc::new(AtomicBool::new(true));
+        signal_hook::flag::register_conditional_shutdown(SIGXFSZ, OUT_OF_ROOM, always)?;
+    }
+    let mut input = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
+    let mut line = String::new();
+    input.read_line(&mut line)?;
+    let order: Order = serde_json::from_str(&line)?;
+    Ok(serde_json::to_writer(io::stdout(), &order.carry_out(input))?)
+}
+
+impl Order {
+    fn carry_out(self, upload: impl Read) -> Result<Value> {
+        match self {
+            Order::Read { name, options, max_unpacked_bytes, scratch, destination } => {
+                let options = ReadOptions::declare().parse(&options)?;
+                let importer = Importer { options, max_unpacked_bytes, ..Importer::new(&scratch) };
+                let file =
+                    File::options().read(true).write(true).truncate(true).open(destination)?;
+                importer.stream(upload, name.as_deref(), file)?;
+                Ok(Value::Null)
+            }
+            Order::Check(folder) => {
+                let (analysis, matrix, arguments) = JobFolder::at(folder).open()?;
+                Ok(json!(analysis.plan(&matrix, &arguments)?.needs()))
+            }
+        }
+    }
+}
