@@ -11,7 +11,3 @@ Metrics/AbcSize:
 
 Metrics/MethodLength:
   Max: 12
-
-# An example client is one class in one file, to be copied whole.
-Metrics/ClassLength:
-  Max: 120

@@ -28,6 +28,7 @@ CASES = {
     "read-text": reading.read_text,
     "read-cells": reading.read_cells,
     "load": serving.load,
+    "faces": serving.faces,
     "pressure": serving.under_pressure,
     "start-up": serving.start_up,
 }

@@ -3,9 +3,11 @@
 import gzip
 import http.client
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,6 +21,7 @@ from measure import BINARY, GOLUB, Row, cells, output, planted, seconds
 
 CLIENTS = 100
 PAUSE = 0.1
+CLASSIFIERS = ["curl/classify.sh", "perl/classify.pl", "ruby/classify.rb"]
 
 
 @contextmanager
@@ -194,3 +197,41 @@ def post(address: str, path: str, body: bytes) -> tuple[int, bytes]:
 def peak_megabytes(pid: int) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def faces() -> Iterator[Row]:
+    """The example's job through each client, against a local run. Each is the best of five."""
+    python = "import bionmf, sys; bionmf.run('sample-classification', sys.argv[1], seed=1)"
+    with tempfile.TemporaryDirectory(dir="target") as folder, server(folder) as (address, _):
+        os.environ |= {"BIONMF_URL": f"http://{address}", "XDG_CONFIG_HOME": folder}
+        os.environ["PYTHONPATH"] = "clients/python"
+        os.environ["PATH"] += f":{Path(BINARY).parent.resolve()}"
+        local = [BINARY, "run", "sample-classification", GOLUB, "--seed=1", "--out"]
+
+        def best(before: Sequence[object], *after: str) -> float:
+            outs = (tempfile.mkdtemp(dir=folder) for _ in range(5))
+            return min(seconds(output, *before, out, *after) for out in outs)
+
+        alone = best(local)
+        imports = best([sys.executable, "-c", "import bionmf"])
+        for name, time_taken in [
+            ("bionmf run --server", best(local, f"--server=http://{address}")),
+            ("Python, once imported", best([sys.executable, "-c", python, GOLUB]) - imports),
+            ("SOAP, bare", min(seconds(bare_soap, address) for _ in range(5))),
+            *((name, best([f"clients/{name}", GOLUB], "seed=1")) for name in CLASSIFIERS),
+        ]:
+            remark = f"adds {time_taken - alone:.2f} s"
+            yield Row(f"The example through {name}", time_taken, "a local run", alone, remark)
+
+        large = planted(6000, 500, 23)
+        read = min(seconds(output, BINARY, "inspect", large) for _ in range(3))
+        sent = min(seconds(upload, address, large) for _ in range(3))
+        size = large.stat().st_size / 1e6
+        yield Row(f"Uploading {size:.0f} MB", sent, "reading it locally", read)
+
+
+def bare_soap(address: str) -> None:
+    job = launch(address, "<seed>1</seed>")
+    connection = http.client.HTTPConnection(address)
+    call(connection, "getStatus", f"{job}<wait>50</wait>")
+    call(connection, "getResults", job)

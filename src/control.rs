@@ -1,5 +1,6 @@
 //! Progress and cancelling: the link between running work and whoever watches it.
 
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -96,6 +97,16 @@ impl Control {
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
         self.progress.lock().expect("no panic while reporting")
+    }
+}
+
+/// A reader that fails once the work is cancelled.
+pub struct Cancellable<'a, R>(pub R, pub &'a Control);
+
+impl<R: Read> Read for Cancellable<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.check()?;
+        self.0.read(buffer)
     }
 }
 

@@ -54,6 +54,8 @@ mod format;
 #[cfg(feature = "app")]
 mod job;
 #[cfg(feature = "app")]
+mod json;
+#[cfg(feature = "app")]
 mod options;
 #[cfg(feature = "app")]
 mod plot;

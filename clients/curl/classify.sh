@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Classifies the samples of a matrix on a bioNMF server, with curl and POSIX tools.
+# Classifies the samples of a matrix on a bioNMF server, or runs any other analysis. It needs
+# only curl and POSIX tools.
 #
 #   classify.sh MATRIX OUT_DIR [option=value ...]
 #
-# Options are those of Sample Classification, such as rankMax=4. An option for reading the matrix
-# starts with "read.", such as read.decimal=comma. BIONMF_URL names the server, and
+# Options are those of Sample Classification, such as rankMax=4, or of the one that analysis=NAME
+# picks. Files that they name are uploaded. An option for reading a matrix starts with "read.",
+# such as read.decimal=comma. BIONMF_URL names the server, and
 # BIONMF_TOKEN holds your token if it needs one.
 # The exit status is 0 when done, 2 when the input was refused, and 1 otherwise.
 
@@ -19,12 +21,14 @@ main() {
   matrix=$1 out=$2
   shift 2
   parse_options "$@"
-  [[ -r $matrix && ! -d $matrix ]] || quit 2 "cannot read $matrix"
-  [[ ! -e $out || -z $(ls -A -- "$out") ]] || quit 2 "$out is not empty; name a new folder"
+  [[ ! -e $out || -d $out && -z $(cd -- "$out" && find . ! -type d) ]] ||
+    quit 2 "$out is not empty; name a new folder"
 
-  upload
-  call launchAnalysis \
-    "<matrixId>$matrix_id</matrixId><sampleClassification>$options</sampleClassification>"
+  describe_analysis
+  upload matrices "$matrix"
+  local fields="<matrixId>$id</matrixId>"
+  write_options
+  call launchAnalysis "$fields<$element>$options</$element>$own_fields"
   job=$(field result/jobId)
   note "job $job"
   wait_for_job
@@ -35,44 +39,75 @@ main() {
   note "The results are in $out"
 }
 
-# Sets $query for the upload, and $options for the launch.
+# Sets $analysis, $reading for the uploads, $own_fields for the launch, and $settings.
 parse_options() {
   local setting name value form='^(read\.)?([a-zA-Z][a-zA-Z0-9_]*)=([^[:space:]].*)$'
-  query="name=$(url_escape "${matrix##*/}")" options=
+  analysis=sample-classification reading='' own_fields='' settings=()
   for setting in "$@"; do
     [[ $setting =~ $form ]] || quit 2 "$setting is not of the form option=value"
     name=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
     case $setting in
-      read.*) query+="&$name=$(url_escape "$value")" ;;
-      *) options+="<$name>$(xml_escape "$value")</$name>" ;;
+      read.*) reading+="&$name=$(url_escape "$value")" ;;
+      analysis=*) analysis=$value ;;
+      label=* | requestKey=* | email=*) own_fields+="<$name>$(xml_escape "$value")</$name>" ;;
+      *) settings+=("$setting") ;;
     esac
   done
 }
 
-# Sets $matrix_id. A plain POST takes the file's bytes as they are, and answers in JSON.
+# Sets $element, and $types with a line of name=type for each option.
+describe_analysis() {
+  call listAnalyses ''
+  reply=$(awk -F '\t' -v name="$analysis" '$1 == "analysis/name" { own = $2 == name } own' <<<"$reply")
+  element=$(field analysis/element)
+  [[ -n $element ]] || quit 2 "there is no analysis $analysis"
+  types=$(paste -d = <(field option/name) <(field option/type))
+}
+
+# Sets $options, with an id in place of each path.
+write_options() {
+  local setting name
+  options=
+  for setting in ${settings[@]+"${settings[@]}"}; do
+    name=${setting%%=*} id=${setting#*=}
+    case $(sed -n "s/^$name=//p" <<<"$types") in
+      matrices) upload matrices "$id" ;;
+      model) if [[ -d $id ]]; then upload files "$id/model.json"; else upload files "$id"; fi ;;
+      file) upload files "$id" ;;
+    esac
+    options+="<$name>$(xml_escape "$id")</$name>"
+  done
+}
+
+# Sets $id. A plain POST takes the file's bytes as they are, and answers in JSON.
 upload() {
-  post "/matrices?$query" application/octet-stream <"$matrix"
-  matrix_id=$(json matrixId)
-  if [[ -z $matrix_id ]]; then
+  local query an_id='^[0-9a-f]{8}(-[0-9a-f]+){4}(/|$)'
+  id=$2
+  [[ -e $2 || ! $2 =~ $an_id ]] || return 0
+  [[ -r $2 && ! -d $2 ]] || quit 2 "cannot read $2"
+  query="name=$(url_escape "${2##*/}")"
+  [[ $1 == files ]] || query+=$reading
+  post "/api/v1/$1?$query" application/octet-stream <"$2"
+  id=$(json matrixId)$(json fileId)
+  if [[ -z $id ]]; then
     case $(json code) in
       '') quit 1 "no usable reply from $server" ;;
       internal | notFound) quit 1 "$(json message)" ;;
       *) quit 2 "$(json message)" ;;
     esac
   fi
-  note "read $(json rows) genes by $(json columns) samples"
+  [[ $1 == files ]] || note "read $(json rows) genes by $(json columns) samples"
   json warning | sed 's/^/warning: /' >&2
 }
 
 wait_for_job() {
   local line shown=
   while true; do
-    call getStatus "<jobId>$job</jobId>"
+    call getStatus "<jobId>$job</jobId><wait>2</wait>"
     [[ $(field result/state) =~ ^(queued|running)$ ]] || break
     line="$(field result/progress | awk '{ printf "%3d%%", 100 * $1 }') $(field result/message)"
     [[ $line == "$shown" ]] || note "$line"
     shown=$line
-    sleep 1
   done
 }
 

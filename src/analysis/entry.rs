@@ -1,12 +1,12 @@
 //! An analysis as the registry holds it, whatever its types, and the steps that all have in common.
 
-use std::io::Read;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
+use super::provenance::Provenance;
 use super::summary::{Sharing, Summary};
 use crate::control::Control;
 use crate::error::{Result, counted};
@@ -88,7 +88,8 @@ impl Analysis {
         arguments: &'a Arguments,
     ) -> Result<Planned<'a>> {
         let (plan, mut needs) = (self.plan)(matrix, arguments)?;
-        needs.bytes += Needs::of_labels(matrix, arguments).bytes;
+        let further = arguments.matrices().map(|(_, matrix)| matrix);
+        needs.bytes += Needs::of_labels(further.chain([matrix])).bytes;
         Ok(Planned { analysis: self, matrix, arguments, plan, needs })
     }
 }
@@ -113,9 +114,10 @@ impl Planned<'_> {
     ) -> Result<(Summary, Report)> {
         let team = executor.team;
         self.needs.check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
+        let provenance = Provenance::of(self.analysis, self.matrix, self.arguments)?;
         let has_units = !self.analysis.units.is_empty();
         if let Some(saved) = executor.saved.filter(|_| has_units) {
-            saved.claim(&self.identity()?)?;
+            saved.claim(&self.identity(&provenance)?)?;
         }
         let seed = seed_option().read(self.arguments);
         let mut options = Options::default();
@@ -137,6 +139,7 @@ impl Planned<'_> {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             answer,
             input: input.into(),
+            provenance,
             options,
             warnings: std::mem::take(&mut output.warnings),
             sharing: how.map(|how| Sharing { processes, threads, how }),
@@ -149,29 +152,14 @@ impl Planned<'_> {
         Ok((summary, report))
     }
 
-    /// The same for two attempts at one job. A matrix's statistics stand for its values.
-    fn identity(&self) -> Result<Vec<u8>> {
-        let job = (env!("CARGO_PKG_VERSION"), self.analysis.name, &self.arguments.values);
+    /// The same for two attempts at one job. A checksum leaves out the names beside a 10x matrix.
+    fn identity(&self, provenance: &Provenance) -> Result<Vec<u8>> {
+        let job = (env!("CARGO_PKG_VERSION"), provenance);
         let mut hash = Sha256::new_with_prefix(serde_json::to_vec(&job)?);
-        for matrix in [self.matrix].into_iter().chain(self.arguments.matrices()) {
+        for matrix in self.arguments.matrices().map(|(_, matrix)| matrix).chain([self.matrix]) {
             hash.update(serde_json::to_vec(&matrix.labels()?)?);
-            hash.update(bytemuck::cast_slice(&matrix.row_stats()?));
-            hash.update(bytemuck::cast_slice(&matrix.column_stats()?));
-        }
-        for file in self.arguments.files() {
-            file.read(|source| add_to_hash(&mut hash, source))?;
         }
         Ok(hash.finalize().to_vec())
-    }
-}
-
-fn add_to_hash(hash: &mut Sha256, source: &mut dyn Read) -> Result<()> {
-    let mut piece = vec![0; 1 << 16];
-    loop {
-        match source.read(&mut piece)? {
-            0 => return Ok(()),
-            length => hash.update(&piece[..length]),
-        }
     }
 }
 

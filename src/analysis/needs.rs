@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
-use crate::options::Arguments;
 
 /// The program, its fonts and its figures.
 const BASE_BYTES: u64 = 35_000_000;
@@ -31,13 +30,12 @@ pub struct Needs {
 
 impl Needs {
     /// What any analysis of these matrices takes, known from their descriptions alone.
-    pub fn of_labels(matrix: &StoredMatrix, arguments: &Arguments) -> Self {
+    pub fn of_labels<'a>(matrices: impl IntoIterator<Item = &'a StoredMatrix>) -> Self {
         let bytes = |matrix: &StoredMatrix| {
             LINE_BYTES * (matrix.rows() + matrix.columns()) as u64
                 + LABEL_COPIES * matrix.label_bytes()
         };
-        let bytes = [matrix].into_iter().chain(arguments.matrices()).map(bytes).sum();
-        Self { bytes, ..Self::default() }
+        Self { bytes: matrices.into_iter().map(bytes).sum(), ..Self::default() }
     }
 
     pub fn bytes_each(&self, processes: usize, threads: usize) -> u64 {
@@ -54,6 +52,18 @@ impl Needs {
     pub fn seconds_on(&self, threads: usize) -> f64 {
         let busy = if self.runs > 1 { threads.min(self.runs) } else { threads };
         BASE_SECONDS + self.seconds / busy as f64
+    }
+
+    pub fn check_runs(&self, limit: usize) -> Result<()> {
+        if self.runs <= limit {
+            return Ok(());
+        }
+        let message = format!(
+            "the number of runs in all is {}, past this server's limit of {limit} (max-runs); ask \
+             for fewer",
+            self.runs
+        );
+        Err(Error::past_limit(message).for_option("runs"))
     }
 
     /// Refuses a job that cannot fit `memory` bytes a process.

@@ -194,10 +194,9 @@ impl Output {
         if let Some(sharing) = &summary.sharing {
             report.paragraph(&sharing.how);
         }
-        report.paragraph(&format!(
-            "bioNMF {} gives the same tables again with these options.",
-            summary.version
-        ));
+        report.heading("What went in");
+        report.paragraph(&format!("The job was done by bioNMF {}.", summary.version));
+        summary.provenance.write(&mut report);
         fs::write(self.path("report.html")?, report.html(title))?;
         fs::write(self.path("summary.json")?, serde_json::to_string_pretty(summary)? + "\n")?;
         Ok(report)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::provenance::Provenance;
 use crate::matrix::{Description, Names};
 use crate::method::classification::Verdict;
 use crate::options::Options;
@@ -14,6 +15,9 @@ pub struct Summary {
     /// The main result, in words.
     pub answer: String,
     pub input: Input,
+    /// Version 0.1.0 has none.
+    #[serde(default)]
+    pub provenance: Provenance,
     pub options: Options,
     pub warnings: Vec<String>,
     pub sharing: Option<Sharing>,

@@ -14,7 +14,8 @@ use crate::format::{Importer, ReadOptions, read_options};
 use crate::options::{Declaration, Given, Kind};
 
 /// The flags that say how to read a matrix file.
-pub struct ReadFlags(Given);
+#[derive(Default)]
+pub struct ReadFlags(pub Given);
 
 pub fn argument(option: &Declaration) -> Arg {
     let help = with_flags(&format!("{} {}", option.help, option.takes()));

@@ -6,6 +6,7 @@ mod inspect;
 mod mail;
 mod out_folder;
 mod progress;
+mod remote;
 mod run;
 mod runner;
 mod serve;
@@ -37,7 +38,7 @@ struct Cli {
 enum Command {
     /// Start the web page and the SOAP service
     Serve(Box<serve::Serve>),
-    /// Run an analysis here, with no server
+    /// Run an analysis here, or on a server
     Run(run::Run),
     /// Show how a matrix file is understood
     Inspect(inspect::Inspect),

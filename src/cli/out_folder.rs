@@ -1,21 +1,26 @@
 //! The folder that `--out` names. Nothing of the user's in it is ever overwritten.
 //!
 //! Results are written to a hidden draft inside it and moved up when whole, `summary.json` last.
-//! A run that fails or is interrupted leaves only its finished runs, hidden, for the next.
+//! A run that fails or is interrupted leaves only its finished runs, hidden, for the next. A hidden
+//! list of a result's files tells `--overwrite` what it may replace.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::error::{Error, Result};
 use crate::executor::Saved;
+use crate::job::is_result_name;
 
 const DRAFT: &str = ".bionmf-draft";
 /// The draft, once it is whole.
 const WHOLE: &str = ".bionmf-whole";
 const SAVED: &str = ".bionmf-saved";
 const SCRATCH: &str = ".bionmf-scratch";
+const LIST: &str = ".bionmf-files";
 
 pub struct OutFolder {
     path: PathBuf,
@@ -25,7 +30,7 @@ pub struct OutFolder {
 }
 
 impl OutFolder {
-    pub fn claim(path: &Path) -> Result<Self> {
+    pub fn claim(path: &Path, overwrite: bool) -> Result<Self> {
         let refuse = |why: &str| {
             Error::bad_option("out", format!("{} {why}; give `out` a new folder", path.display()))
         };
@@ -39,12 +44,20 @@ impl OutFolder {
         if path.join(WHOLE).exists() {
             move_up(path)?;
         }
-        for entry in fs::read_dir(path)? {
-            if ![DRAFT, SAVED, SCRATCH].map(Into::into).contains(&entry?.file_name()) {
-                return Err(refuse("is not empty"));
+        match (files_in(path)?.is_empty(), path.join(LIST).exists()) {
+            (true, _) => {}
+            (false, true) if overwrite => {}
+            (false, true) => {
+                return Err(refuse("is not empty: add `overwrite` to replace its result"));
             }
+            (false, false) if overwrite => {
+                return Err(refuse(
+                    "is not empty, and holds no result that `overwrite` could replace",
+                ));
+            }
+            (false, false) => return Err(refuse("is not empty")),
         }
-        let saved = Saved { folder: path.join(SAVED), refuses_other_work: true };
+        let saved = Saved { folder: path.join(SAVED), refuses_other_work: !overwrite };
         let folder = Self { path: path.to_owned(), made_by_us, saved, _lock: lock };
         if folder.draft().exists() {
             fs::remove_dir_all(folder.draft())?;
@@ -82,22 +95,69 @@ impl OutFolder {
     }
 
     pub fn publish(&self) -> Result<()> {
+        fs::write(self.draft().join(LIST), files_in(&self.draft())?.join("\n") + "\n")?;
         fs::rename(self.draft(), self.path.join(WHOLE))?;
         move_up(&self.path)
     }
 }
 
+/// Empty folders do not count, since Snakemake makes them; nor does what a run keeps hidden.
+fn files_in(folder: &Path) -> Result<Vec<String>> {
+    let is_shown = |entry: &DirEntry| {
+        ![DRAFT, WHOLE, SAVED, SCRATCH, LIST].iter().any(|own| entry.file_name() == *own)
+    };
+    let mut names = Vec::new();
+    for entry in
+        WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_shown)
+    {
+        let entry = entry?;
+        if !entry.file_type().is_dir() {
+            let name = entry.path().strip_prefix(folder).map_err(Error::internal)?;
+            names.push(name.to_string_lossy().into_owned());
+        }
+    }
+    Ok(names)
+}
+
+/// It can be taken up again after a crash at any point.
 fn move_up(folder: &Path) -> Result<()> {
     let whole = folder.join(WHOLE);
-    let mut names =
-        fs::read_dir(&whole)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
-    names.retain(|name| !folder.join(name).exists());
+    let mut names = files_in(&whole)?;
     names.sort_by_key(|name| name == "summary.json");
+    let is_begun = !whole.join(LIST).exists();
+    let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+    let earlier = Vec::from_iter(list.lines().filter(|name| !is_begun && is_result_name(name)));
+    let is_users = |name: &&String| {
+        folder.join(name).symlink_metadata().is_ok() && !earlier.contains(&name.as_str())
+    };
+    if let Some(name) = names.iter().find(is_users) {
+        let message = format!(
+            "{} is no earlier result, and is in the way of the new one; move it, and repeat the command",
+            folder.join(name).display()
+        );
+        return Err(Error::bad_option("out", message));
+    }
+    if !is_begun {
+        remove_result(folder, &earlier);
+        fs::rename(whole.join(LIST), folder.join(LIST))?;
+    }
     for name in &names {
+        fs::create_dir_all(folder.join(name).with_file_name(""))?;
         fs::rename(whole.join(name), folder.join(name))?;
     }
     fs::remove_dir_all(folder.join(SAVED)).ok();
     Ok(fs::remove_dir_all(whole)?)
+}
+
+fn remove_result(folder: &Path, names: &[&str]) {
+    let summary = names.iter().filter(|&&name| name == "summary.json");
+    for name in summary.chain(names) {
+        fs::remove_file(folder.join(name)).ok();
+        // It fails, as it should, for a folder that still has something in it.
+        for inner in Path::new(name).ancestors().skip(1).filter(|inner| *inner != "") {
+            fs::remove_dir(folder.join(inner)).ok();
+        }
+    }
 }
 
 impl Drop for OutFolder {

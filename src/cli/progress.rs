@@ -8,7 +8,8 @@ use crate::control::Progress;
 
 const STEPS: u64 = 1000;
 
-pub fn on_stderr() -> impl FnMut(Progress) + Send {
+/// A server's own messages already say how long is left.
+pub fn on_stderr(adds_time_left: bool) -> impl FnMut(Progress) + Send {
     let style = ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}")
         .expect("a valid template");
     let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -16,7 +17,7 @@ pub fn on_stderr() -> impl FnMut(Progress) + Send {
     let mut next_line = Duration::from_millis(500);
     move |progress| {
         let elapsed = start.elapsed();
-        let message = progress.describe(elapsed);
+        let message = if adds_time_left { progress.describe(elapsed) } else { progress.message };
         if !bar.is_hidden() {
             bar.set_position((progress.fraction * STEPS as f64) as u64);
             bar.set_message(message);

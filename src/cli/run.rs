@@ -1,4 +1,4 @@
-//! `bionmf run ANALYSIS`: the code that a worker runs, with no server.
+//! `bionmf run ANALYSIS`: the code that a worker runs, with no server; or the same job on one.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,6 +8,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
+use super::remote::RemoteJob;
 use super::{progress, stdout};
 use crate::analysis::{ANALYSES, Analysis, Summary, locate_model, seed_option, with_team};
 use crate::control::Control;
@@ -24,7 +25,7 @@ pub struct Run {
     given: Given,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 struct Common {
     /// A file or a 10x folder, with genes as rows
     #[arg(required = true, value_name = "MATRIX")]
@@ -35,7 +36,19 @@ struct Common {
     /// Only check the job, and print its plan, its memory and a rough time
     #[arg(long)]
     dry_run: bool,
-    /// Threads for each process [default: its share of the cores]
+    /// Replace an earlier result in that folder. Other files there stay
+    #[arg(long)]
+    overwrite: bool,
+    /// Print summary.json, or the error as JSON, in place of the answer
+    #[arg(long, conflicts_with = "dry_run")]
+    json: bool,
+    /// Do the job on this server, with the token in BIONMF_TOKEN if it needs one
+    #[arg(long, value_name = "URL", conflicts_with = "dry_run")]
+    server: Option<String>,
+    /// Your name for the job in the server's list
+    #[arg(long, value_name = "TEXT", requires = "server")]
+    label: Option<String>,
+    /// Threads for each process here [default: its share of the cores]
     #[arg(long, value_name = "N", value_parser = flags::count())]
     threads: Option<usize>,
     #[command(flatten)]
@@ -49,32 +62,44 @@ impl Run {
         read: ReadFlags,
         given: Given,
     ) -> Self {
-        let common =
-            Common { matrices: vec![matrix], out: None, dry_run: false, threads: None, read };
+        let common = Common { matrices: vec![matrix], read, ..Common::default() };
         Self { analysis, common, given }
     }
 
     pub fn run(self) -> Result<()> {
         let allowance = Allowance { threads: self.common.threads, memory_bytes: None };
-        with_team(allowance, |team| match &self.common.out {
-            Some(out) if !self.common.dry_run => self.lead(out, team),
-            _ => self.foretell(team),
-        })
+        match (self.common.out.as_ref().filter(|_| !self.common.dry_run), &self.common.server) {
+            (None, _) => with_team(allowance, |team| self.foretell(team)),
+            (Some(out), None) => {
+                with_team(allowance, |team| self.tell(self.summarise(out, team), out))
+            }
+            (Some(out), Some(server)) => {
+                self.tell(watched(false, |control| self.delegate(server, out, control)), out)
+            }
+        }
     }
 
     /// Fills the folder, showing progress, until done or interrupted.
     pub fn summarise(&self, out: &Path, team: &Team) -> Result<Summary> {
-        let control = Control::default();
-        for signal in [SIGINT, SIGTERM] {
-            // The first lets the work tidy up; a second ends it at once.
-            signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
-            signal_hook::flag::register(signal, control.cancel_flag())?;
-        }
-        control.watched(progress::on_stderr(), || self.analyse(out, team, &control))
+        watched(true, |control| self.analyse(out, team, control))
+    }
+
+    fn delegate(&self, server: &str, out: &Path, control: &Control) -> Result<Summary> {
+        let out = OutFolder::claim(out, self.common.overwrite)?;
+        let job = RemoteJob {
+            analysis: self.analysis,
+            matrix: &self.common.matrices[0],
+            options: self.options()?,
+            read_options: &self.common.read.0,
+            label: self.common.label.as_deref(),
+        };
+        let summary = job.run(server, &out, control)?;
+        out.publish()?;
+        Ok(summary)
     }
 
     fn foretell(&self, team: &Team) -> Result<()> {
-        let mut arguments = self.arguments()?;
+        let mut arguments = self.analysis.parse(&self.options()?)?;
         let scratch = tempfile::tempdir()?;
         let matrix = self.read_inputs(&mut arguments, scratch.path(), &Control::default())?;
         let planned = self.analysis.plan(&matrix, &arguments)?;
@@ -96,13 +121,21 @@ impl Run {
         needs.check(team.processes(), threads, team.memory_each())
     }
 
-    fn lead(&self, out: &Path, team: &Team) -> Result<()> {
-        let summary = self.summarise(out, team)?;
+    fn tell(&self, outcome: Result<Summary>, out: &Path) -> Result<()> {
+        if let Err(error) = &outcome
+            && self.common.json
+        {
+            stdout::print(serde_json::to_string(error)? + "\n")?;
+        }
+        let summary = outcome?;
         for step in &summary.preprocessing {
             eprintln!("{}", with_flags(step));
         }
         for warning in &summary.warnings {
             eprintln!("warning: {}", with_flags(warning));
+        }
+        if self.common.json {
+            return stdout::print(serde_json::to_string_pretty(&summary)? + "\n");
         }
         let report = out.join("report.html");
         stdout::print(format!(
@@ -112,14 +145,14 @@ impl Run {
         ))
     }
 
-    fn arguments(&self) -> Result<Arguments> {
-        self.analysis.parse(&[self.further_matrices()?, self.given.clone()].concat())
+    fn options(&self) -> Result<Given> {
+        Ok([self.further_matrices()?, self.given.clone()].concat())
     }
 
     fn analyse(&self, out: &Path, team: &Team, control: &Control) -> Result<Summary> {
         // Before the inputs, so that it tidies up once their nameless files are closed.
-        let out = OutFolder::claim(out)?;
-        let mut arguments = self.arguments()?;
+        let out = OutFolder::claim(out, self.common.overwrite)?;
+        let mut arguments = self.analysis.parse(&self.options()?)?;
         if !self.given.iter().any(|(name, _)| name == "seed") {
             let seed = seed_option().read(&arguments).map(|drawn| out.seed(drawn)).transpose()?;
             seed_option().record(&seed, &mut arguments.values);
@@ -187,6 +220,17 @@ impl Run {
         };
         self.common.matrices[1..].iter().map(given).collect()
     }
+}
+
+/// Shows the progress of `work`, which Ctrl-C cancels.
+fn watched<T>(adds_time_left: bool, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {
+    let control = Control::default();
+    for signal in [SIGINT, SIGTERM] {
+        // The first lets the work tidy up; a second ends it at once.
+        signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
+        signal_hook::flag::register(signal, control.cancel_flag())?;
+    }
+    control.watched(progress::on_stderr(adds_time_left), || work(&control))
 }
 
 impl Args for Run {

@@ -48,7 +48,7 @@ pub struct Serve {
 #[command(next_help_heading = "Access")]
 struct AccessSettings {
     /// A file with a line for each user: a name and a token. Requests then need a token, except for
-    /// /health, the WSDL and the page's static files
+    /// /health, the WSDL, the OpenAPI document and the page's static files
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// Let in anyone who can reach the server, with no token
@@ -128,7 +128,8 @@ impl Serve {
         let (processes, threads, memory_bytes) = self.workers.resources();
         let memory_bytes = own.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
         let seconds = own.max_job_time.map(|time| time.as_secs());
-        let runner = self.workers.runner(JobLimits { threads: None, memory_bytes, seconds })?;
+        let of_job = JobLimits { threads: None, memory_bytes, seconds, runs: Some(own.max_runs) };
+        let runner = self.workers.runner(of_job)?;
         let reading_bytes = own.max_reading_memory_mb.map(|size| size * MEGABYTE);
         let limits = Limits {
             unpacked_bytes: own.max_unpacked_mb * MEGABYTE,

@@ -17,6 +17,8 @@ pub enum Bundle {
     Tar(File, BTreeMap<String, (u64, u64)>),
 }
 
+/// A folder of samples' folders, with one more above it.
+pub const FOLDER_DEPTH: usize = 3;
 const MAX_FILES: usize = 100_000;
 
 /// The files beside a Matrix Market file that name its rows and its columns, as 10x writes them.
@@ -94,9 +96,9 @@ impl Bundle {
 
     /// The files with the names of `matrix`'s rows, and of its columns.
     pub fn companions(&self, matrix: &str) -> Result<[Option<String>; 2]> {
-        let names = self.names()?;
         let own = stem(matrix);
         let Some(own) = own.strip_suffix(".mtx") else { return Ok([None, None]) };
+        let names = self.names()?;
         let prefix = own.strip_suffix("matrix").unwrap_or(own);
         let is_named = |name: &String, word: &str| {
             let name = stem(name);
@@ -129,6 +131,20 @@ impl Bundle {
             _ => Err(nested()),
         }
     }
+}
+
+/// The files that reading `path` takes: a folder, and their names in it.
+pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Vec<String>)> {
+    let is_folder = path.is_dir();
+    let path = std::path::absolute(path)?;
+    let folder = if is_folder { path.clone() } else { path.with_file_name("") };
+    let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
+    let own = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
+    let mut names = if is_folder { bundle.choose(member)? } else { own() };
+    if let [matrix] = &names[..] {
+        names.extend(bundle.companions(matrix)?.into_iter().flatten());
+    }
+    Ok((folder, names))
 }
 
 pub fn choose_member(code: Code, problem: &str, names: &[String]) -> Error {

@@ -7,24 +7,22 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
-use super::bundle::{self, Bundle, open};
+use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
+use super::checksum::{Hashed, sha256};
 use super::delimited::{self, Origin};
 use super::hints::hints;
 use super::lines::decoded;
 use super::market::Companions;
 use super::options::ReadOptions;
-use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, peek};
+use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, peek};
 use super::parsed::Parsed;
 use super::selection::chosen_samples;
 use super::spool::Spool;
 use super::workbook::Sheet;
 use super::{companions, hdf5, market, sample_files, workbook};
-use crate::control::Control;
+use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
 use crate::matrix::{Entry, Labels, Storage, StoredMatrix, Writer};
-
-/// A folder of samples' folders, with one more above it.
-const FOLDER_DEPTH: usize = 3;
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -53,7 +51,11 @@ impl<'a> Importer<'a> {
         destination: File,
     ) -> Result<StoredMatrix> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
-        self.store(name, destination, |file| self.content(unpacker.open(source)?, &unpacker, file))
+        self.store(name, destination, |file| {
+            let mut source = Hashed::new(source);
+            let parsed = self.content(unpacker.open(&mut source)?, &unpacker, file)?;
+            Ok((parsed, source.finish()?))
+        })
     }
 
     /// A file, with any 10x names that lie beside it; or a folder.
@@ -65,20 +67,43 @@ impl<'a> Importer<'a> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
         let destination = tempfile::tempfile_in(self.scratch)?;
         if path.is_dir() {
-            let folder = Bundle::Folder(path.to_owned(), FOLDER_DEPTH);
-            return self.store(name, destination, |file| self.bundle(folder, &unpacker, file));
+            return self.store(name, destination, |file| self.folder(path, &unpacker, file));
         }
         let file = open(path)?;
-        let read = |destination| match unpacker.open_file(file)? {
-            Unpacked::Plain(stream) => {
-                let mut beside = Bundle::Folder(std::path::absolute(path)?.with_file_name(""), 1);
-                let labels =
-                    || companions::read(&mut beside, name.unwrap_or(""), &self.options, &unpacker);
-                self.plain(stream, labels, destination)
-            }
-            other => self.content(other, &unpacker, destination),
-        };
-        self.store(name, destination, read)
+        self.store(name, destination, |destination| {
+            let mut source = Hashed::new(file.try_clone()?);
+            let content = if is_hdf5(&file) {
+                unpacker.open_file(open(path)?)
+            } else {
+                unpacker.open(&mut source)
+            };
+            let parsed = match content? {
+                Unpacked::Plain(stream) => {
+                    let mut beside =
+                        Bundle::Folder(std::path::absolute(path)?.with_file_name(""), 1);
+                    let labels = || {
+                        companions::read(&mut beside, name.unwrap_or(""), &self.options, &unpacker)
+                    };
+                    self.plain(stream, labels, destination)?
+                }
+                other => self.content(other, &unpacker, destination)?,
+            };
+            Ok((parsed, source.finish()?))
+        })
+    }
+
+    /// Its checksum is that of its one matrix file; or, for a file a sample, that of their lines
+    /// as `sha256sum` prints them.
+    fn folder(&self, path: &Path, unpacker: &Unpacker, file: File) -> Result<(Parsed, String)> {
+        let folder = Bundle::Folder(path.to_owned(), FOLDER_DEPTH);
+        let members = folder.choose(self.options.member.as_deref())?;
+        let parsed = self.bundle(folder, unpacker, file)?;
+        let checksum = |member: &String| sha256(open(&path.join(member))?);
+        if let [member] = &members[..] {
+            return Ok((parsed, checksum(member)?));
+        }
+        let lines = members.iter().map(|member| Ok(format!("{}  {member}\n", checksum(member)?)));
+        Ok((parsed, sha256(lines.collect::<Result<String>>()?.as_bytes())?))
     }
 
     fn content(&self, content: Unpacked, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
@@ -167,13 +192,14 @@ impl<'a> Importer<'a> {
         }
     }
 
+    /// `parse` also gives the checksum.
     fn store(
         &self,
         name: Option<&str>,
         destination: File,
-        parse: impl FnOnce(File) -> Result<Parsed>,
+        parse: impl FnOnce(File) -> Result<(Parsed, String)>,
     ) -> Result<StoredMatrix> {
-        let parsed = parse(destination.try_clone()?).and_then(|mut parsed| {
+        let parsed = parse(destination.try_clone()?).and_then(|(mut parsed, checksum)| {
             if parsed.genes_are_columns.unwrap_or(self.options.genes_are_columns) {
                 parsed.writer = self.rewritten(parsed.writer, &destination, Self::turn)?;
             }
@@ -181,11 +207,10 @@ impl<'a> Importer<'a> {
                 parsed.writer =
                     self.rewritten(parsed.writer, &destination, Self::choose_samples)?;
             }
+            parsed.writer.note_source(checksum, ReadOptions::declare().given(&self.options));
             Ok(parsed)
         });
-        let Parsed { mut writer, format, warnings, .. } =
-            parsed.map_err(|error| blame(error, name))?;
-        writer.note_options(ReadOptions::declare().given(&self.options));
+        let Parsed { writer, format, warnings, .. } = parsed.map_err(|error| blame(error, name))?;
         writer.finish_with_hints(name, format, warnings, hints)
     }
 
@@ -246,14 +271,5 @@ pub fn blame(error: Error, name: Option<&str>) -> Error {
     match name {
         Some(name) if error.is_refusal() => error.within(name),
         _ => error,
-    }
-}
-
-struct Cancellable<'a, R>(R, &'a Control);
-
-impl<R: Read> Read for Cancellable<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.1.check()?;
-        self.0.read(buffer)
     }
 }

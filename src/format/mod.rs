@@ -2,6 +2,7 @@
 
 mod annotations;
 mod bundle;
+mod checksum;
 mod cls;
 mod companions;
 mod delimited;
@@ -31,7 +32,8 @@ mod text;
 mod workbook;
 
 pub use annotations::{Annotations, Numbered};
-pub use bundle::open;
+pub use bundle::{files_of_matrix, open};
+pub use checksum::sha256;
 pub use cls::ClsLabels;
 pub use groups::{Column, Groups, Subjects, read_groups};
 pub use importer::Importer;

@@ -63,8 +63,7 @@ impl<'a> Unpacker<'a> {
 
     /// The same, but a large HDF5 file is read where it lies.
     pub fn open_file(&self, file: File) -> Result<Unpacked<'_>> {
-        let mut start = [0; HDF5.len()];
-        if file.read_exact_at(&mut start, 0).is_err() || start != HDF5 {
+        if !is_hdf5(&file) {
             return self.open(file);
         }
         self.received.set(self.received.get() + file.metadata()?.len());
@@ -130,6 +129,11 @@ impl<'a> Unpacker<'a> {
         };
         Err(Error::new(Code::LimitExceeded, message))
     }
+}
+
+pub fn is_hdf5(file: &File) -> bool {
+    let mut start = [0; HDF5.len()];
+    file.read_exact_at(&mut start, 0).is_ok() && start == HDF5
 }
 
 /// The first bytes, which stay in the stream.

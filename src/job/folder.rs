@@ -11,6 +11,7 @@
 //! slurm.sh, slurm.json   while Slurm has the job
 //! saved/          finished units, and the state of long ones, until the job ends
 //! scratch/        the worker's files that have no name
+//! listing.json    its id, and who may list it
 //! mail.json       whom to tell, until that is done
 //! draft/          results being written
 //! results/        the same, once whole
@@ -29,6 +30,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::awaited::Awaited;
 use super::record;
 use crate::analysis::{Analysis, Summary};
 use crate::control::Progress;
@@ -38,6 +40,9 @@ use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, InputFile, Options};
 use crate::report::Report;
 
+/// The name of the first matrix among a job's inputs.
+pub const MATRIX: &str = "matrix";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Submission {
     pub analysis: String,
@@ -46,6 +51,14 @@ pub struct Submission {
     pub submitted: u64,
     /// The name of its token, or a hash of its client's address. Users take turns in the queue.
     pub user: String,
+    pub label: Option<String>,
+    /// The matrix's name.
+    pub input: Option<String>,
+    /// With a request key: a hash of what was asked for, to tell a retry from another job.
+    pub fingerprint: Option<String>,
+    /// The inputs that are other jobs' results.
+    #[serde(default)]
+    pub awaited: Vec<Awaited>,
 }
 
 impl Submission {
@@ -56,7 +69,14 @@ impl Submission {
     }
 }
 
-/// The one place where a job's id is stored.
+/// Who may list the job. Only this and a [`Notice`] hold a job's id.
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    /// A hash of a token's name, or of a client's key.
+    pub caller: String,
+    pub job_id: String,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Notice {
     pub address: String,
@@ -101,17 +121,14 @@ impl JobFolder {
     }
 
     /// Hard links, so that the job costs no space and outlives its uploads.
-    pub(super) fn link_inputs(
-        &self,
-        matrix: &Path,
-        files: &[(String, PathBuf)],
-    ) -> std::io::Result<()> {
-        fs::hard_link(matrix, self.matrix())?;
+    pub(super) fn link_inputs(&self, inputs: &[(String, PathBuf)]) -> std::io::Result<()> {
         fs::create_dir(self.0.join("inputs"))?;
-        for (option, file) in files {
-            fs::hard_link(file, self.0.join("inputs").join(option))?;
-        }
-        Ok(())
+        inputs.iter().try_for_each(|(input, file)| fs::hard_link(file, self.input(input)))
+    }
+
+    /// By its name: [`MATRIX`], an option's, or that with a further matrix's number.
+    pub(super) fn input(&self, name: &str) -> PathBuf {
+        if name == MATRIX { self.0.join(name) } else { self.0.join("inputs").join(name) }
     }
 
     /// What is needed to plan the job.
@@ -137,7 +154,7 @@ impl JobFolder {
     }
 
     pub fn matrix(&self) -> PathBuf {
-        self.0.join("matrix")
+        self.input(MATRIX)
     }
 
     pub fn saved(&self) -> Saved {
@@ -167,6 +184,14 @@ impl JobFolder {
 
     pub(super) fn has_tries(&self) -> bool {
         self.0.join("tries.json").exists()
+    }
+
+    pub fn listing(&self) -> Result<Option<Listing>> {
+        record::read(&self.0.join("listing.json"))
+    }
+
+    pub(super) fn write_listing(&self, listing: &Listing) -> Result<()> {
+        record::write_once(&self.0.join("listing.json"), listing)
     }
 
     pub fn notice(&self) -> Result<Option<Notice>> {

@@ -5,17 +5,27 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 #[derive(Clone)]
 pub struct Id(String);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(String);
 
 impl Id {
     pub fn random() -> Self {
         Self(uuid::Uuid::new_v4().to_string())
+    }
+
+    /// Always the same for one `signature`, which is 32 hexadecimal digits.
+    pub fn from_signature(signature: &str) -> Self {
+        Self(uuid::Uuid::parse_str(signature).expect("a signature").to_string())
+    }
+
+    pub fn is_one(text: &str) -> bool {
+        uuid::Uuid::parse_str(text).is_ok()
     }
 
     pub fn key(&self, owner: Option<&str>) -> Key {

@@ -5,6 +5,7 @@
 //! folder alone. So a crash costs one job, and jobs outlive the server.
 
 mod abridge;
+mod awaited;
 mod disk;
 mod folder;
 mod id;
@@ -14,8 +15,9 @@ pub mod runner;
 mod store;
 pub mod worker;
 
+pub use awaited::{Awaited, is_result_name};
 pub use disk::{Disk, Room, ScratchFile};
-pub use folder::{Ending, JobFolder, Notice, Submission};
+pub use folder::{Ending, JobFolder, Listing, MATRIX, Notice, Submission};
 pub use id::{Id, Key};
 pub use queue::{Queue, QueueRules, State, no_such_job};
 pub use store::{DraftJob, NewJob, Store, Upload, bytes_in};

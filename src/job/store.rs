@@ -18,7 +18,7 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::folder::remove;
 use super::record::{self, sync_parent};
-use super::{Id, JobFolder, Key, Notice, Submission};
+use super::{Id, JobFolder, Key, Listing, Notice, Submission};
 use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -41,11 +41,11 @@ pub struct Store {
     _lock: Option<File>,
 }
 
-pub struct NewJob<'a> {
+pub struct NewJob {
     pub request: Submission,
-    pub matrix: &'a Path,
-    /// Further inputs, by their names in the job's folder.
-    pub files: &'a [(String, PathBuf)],
+    /// Uploads, by their names in the job's folder.
+    pub inputs: Vec<(String, PathBuf)>,
+    pub listing: Option<Listing>,
     pub notice: Option<Notice>,
 }
 
@@ -178,11 +178,14 @@ impl Store {
         let scratch = tempfile::tempdir_in(self.scratch())?;
         let draft = JobFolder::at(scratch.path().join("job"));
         fs::create_dir(draft.path())?;
-        draft.link_inputs(job.matrix, job.files).map_err(|error| match error.kind() {
+        draft.link_inputs(&job.inputs).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(Code::NotFound, "an upload was deleted just now"),
             _ => error.into(),
         })?;
         File::open(draft.path().join("inputs"))?.sync_all()?;
+        if let Some(listing) = &job.listing {
+            draft.write_listing(listing)?;
+        }
         if let Some(notice) = &job.notice {
             draft.write_notice(notice)?;
         }
@@ -197,12 +200,16 @@ impl Store {
     }
 
     pub fn job(&self, key: &Key) -> JobFolder {
-        JobFolder::at(self.root.join("jobs").join(key.to_string()))
+        JobFolder::at(self.jobs().join(key.to_string()))
+    }
+
+    pub fn jobs(&self) -> PathBuf {
+        self.root.join("jobs")
     }
 
     pub fn job_keys(&self) -> Result<Vec<Key>> {
         let mut keys = Vec::new();
-        for entry in fs::read_dir(self.root.join("jobs"))? {
+        for entry in fs::read_dir(self.jobs())? {
             keys.extend(entry?.file_name().to_str().and_then(Key::from_file_name));
         }
         Ok(keys)

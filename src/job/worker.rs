@@ -25,13 +25,20 @@ pub struct JobLimits {
     /// Of all its attempts together.
     #[arg(long)]
     pub seconds: Option<u64>,
+    /// For a job whose inputs were not there to be checked at its launch.
+    #[arg(long)]
+    pub runs: Option<usize>,
 }
 
 impl JobLimits {
     pub(super) fn flags(&self) -> impl Iterator<Item = String> {
-        let threads = self.threads.map(|threads| threads as u64);
-        let flags =
-            [("threads", threads), ("memory-bytes", self.memory_bytes), ("seconds", self.seconds)];
+        let [threads, runs] = [self.threads, self.runs].map(|count| Some(count? as u64));
+        let flags = [
+            ("threads", threads),
+            ("memory-bytes", self.memory_bytes),
+            ("seconds", self.seconds),
+            ("runs", runs),
+        ];
         flags.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
     }
 }
@@ -71,7 +78,7 @@ fn lead(job: &JobFolder, team: &Team, limits: JobLimits) -> Result<()> {
     }
     let control = Control::default();
     let outcome = control.watched(watcher(job, limits), || {
-        catch_unwind(AssertUnwindSafe(|| analyse(job, team, &control)))
+        catch_unwind(AssertUnwindSafe(|| analyse(job, team, limits, &control)))
     });
     let panicked =
         |_| Err(Error::internal("a bug in bioNMF stopped the job; its worker.log has the details"));
@@ -114,16 +121,20 @@ fn give_up(job: &JobFolder, error: Error) {
     std::process::exit(job.end(Ending::Failed(error)).is_err().into());
 }
 
-fn analyse(job: &JobFolder, team: &Team, control: &Control) -> Result<String> {
+fn analyse(job: &JobFolder, team: &Team, limits: JobLimits, control: &Control) -> Result<String> {
     // An earlier worker got as far as the ending.
     if job.results().exists() {
         return Ok(job.abridged_summary()?.answer);
     }
-    let (analysis, matrix, arguments) = job.open()?;
-    let executor = Executor { team, saved: Some(&job.saved()) };
     let [draft, scratch] = job.new_draft()?;
-    let (summary, report) =
-        analysis.plan(&matrix, &arguments)?.execute(&draft, &scratch, executor, control)?;
+    job.take_awaited(&job.path().with_file_name(""), &scratch)?;
+    let (analysis, matrix, arguments) = job.open()?;
+    let planned = analysis.plan(&matrix, &arguments)?;
+    if !job.request()?.awaited.is_empty() {
+        planned.needs().check_runs(limits.runs.unwrap_or(usize::MAX))?;
+    }
+    let executor = Executor { team, saved: Some(&job.saved()) };
+    let (summary, report) = planned.execute(&draft, &scratch, executor, control)?;
     let summary = abridge(summary);
     job.publish_draft(&summary, &report)?;
     Ok(summary.answer)

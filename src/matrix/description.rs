@@ -11,6 +11,8 @@ pub struct Description {
     /// The user's name for it, such as its file's.
     pub name: Option<String>,
     pub format: String,
+    /// Of the user's file. Version 0.1.0 stored none.
+    pub sha256: Option<String>,
     /// The reader's settings, by name.
     pub read_with: Vec<(String, String)>,
     pub rows: usize,

@@ -238,8 +238,9 @@ impl Writer {
         Ok(())
     }
 
-    pub fn note_options(&mut self, given: Vec<(String, String)>) {
-        self.description.read_with = given;
+    pub fn note_source(&mut self, sha256: String, read_with: Vec<(String, String)>) {
+        self.description.sha256 = Some(sha256);
+        self.description.read_with = read_with;
     }
 
     pub fn finish(

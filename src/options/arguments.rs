@@ -13,7 +13,7 @@ use super::values::Options;
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
 
-const UNNAMED: &str = "an upload";
+pub const UNNAMED: &str = "an upload";
 
 #[derive(Default)]
 pub struct Arguments {
@@ -42,7 +42,8 @@ pub struct FileOption {
     pub wanted: Wanted,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Wanted {
     File,
     /// A file, or a result with the rank that was asked of it.
@@ -86,20 +87,21 @@ impl Arguments {
         self.files.insert(option.to_owned(), InputFile { option: option.to_owned(), ..file });
     }
 
-    /// The same for a matrix. Gives its number among the option's, from 1.
-    pub fn attach_matrix(&mut self, option: &str, matrix: StoredMatrix) -> usize {
+    /// The same for a matrix.
+    pub fn attach_matrix(&mut self, option: &str, matrix: StoredMatrix) {
         let matrices = self.matrices.entry(option.to_owned()).or_default();
         matrices.push(matrix);
         self.values.0.insert(option.to_owned(), names_of(matrices));
-        matrices.len()
     }
 
     pub fn files(&self) -> impl Iterator<Item = &InputFile> {
         self.files.values()
     }
 
-    pub fn matrices(&self) -> impl Iterator<Item = &StoredMatrix> {
-        self.matrices.values().flatten()
+    /// Each with its option.
+    pub fn matrices(&self) -> impl Iterator<Item = (&str, &StoredMatrix)> {
+        let lists = self.matrices.iter();
+        lists.flat_map(|(option, list)| list.iter().map(move |matrix| (option.as_str(), matrix)))
     }
 }
 

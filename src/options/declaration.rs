@@ -74,11 +74,11 @@ impl Declaration {
             Kind::Flag => "true or false".to_owned(),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
             Kind::Text => "text".to_owned(),
-            Kind::File => "a file: its path, or over SOAP its fileId".to_owned(),
+            Kind::File => "a file: its path, or on a server its fileId".to_owned(),
             Kind::Matrices => {
-                "a matrix, as often as needed: its path, or over SOAP its matrixId".to_owned()
+                "a matrix, as often as needed: its path, or on a server its matrixId".to_owned()
             }
-            Kind::Model => "a result's folder or rank folder, or over SOAP its jobId or its \
+            Kind::Model => "a result's folder or rank folder, or on a server its jobId or its \
                             model.json's fileId"
                 .to_owned(),
         }

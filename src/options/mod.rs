@@ -18,7 +18,7 @@ mod declaration;
 mod declared;
 mod values;
 
-pub use arguments::{Arguments, FileOption, InputFile, Wanted};
+pub use arguments::{Arguments, FileOption, InputFile, UNNAMED, Wanted};
 pub use declaration::{Declaration, Kind, Section, Value};
 pub(crate) use declared::options;
 pub use declared::{

@@ -20,6 +20,8 @@ pub enum Block {
     Heading(String),
     Subheading(String),
     Paragraph(String),
+    /// To be copied as it is.
+    Code(String),
     /// The headline result.
     Answer(String),
     Warnings(Vec<String>),
@@ -55,6 +57,10 @@ impl Report {
 
     pub fn paragraph(&mut self, text: &str) {
         self.blocks.push(Block::Paragraph(text.to_owned()));
+    }
+
+    pub fn code(&mut self, text: &str) {
+        self.blocks.push(Block::Code(text.to_owned()));
     }
 
     pub fn answer(&mut self, text: &str) {

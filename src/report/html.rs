@@ -53,6 +53,7 @@ fn block(block: &Block) -> Markup {
             Block::Heading(text) => h2 { (printable(text)) },
             Block::Subheading(text) => h3 { (printable(text)) },
             Block::Paragraph(text) => p { (prose(text)) },
+            Block::Code(text) => div.copyable { pre tabindex="0" { (text) } },
             Block::Answer(text) => p.answer { (prose(text)) },
             Block::Warnings(items) => aside.warnings {
                 strong { "Warning" @if items.len() > 1 { "s" } }

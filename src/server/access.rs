@@ -8,6 +8,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use headers::{Cookie, HeaderMapExt};
 use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{Uri, header};
@@ -16,6 +17,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Code, Error, Result};
 
+pub const KEY_COOKIE: &str = "bionmf-key";
 const SHORTEST_TOKEN: usize = 16;
 const FORWARDING: [&str; 6] =
     ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via"];
@@ -108,6 +110,13 @@ impl Access {
         let message = "this server needs a valid token: as the password of HTTP Basic, with any \
             user name, or as a Bearer token";
         name.map(|name| Some(name.as_str())).ok_or_else(|| Error::new(Code::Unauthorized, message))
+    }
+
+    /// What a client keeps to be known by, where there are no tokens. A program sends it as it would
+    /// a token, and a browser as a cookie.
+    pub fn client_key(&self, head: &Parts) -> Option<String> {
+        let cookie = || Some(head.headers.typed_get::<Cookie>()?.get(KEY_COOKIE)?.to_owned());
+        token(head).or_else(cookie).filter(|key| key.len() >= SHORTEST_TOKEN)
     }
 
     /// The server as the client names it.

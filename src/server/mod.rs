@@ -4,6 +4,7 @@ mod access;
 mod body;
 mod config;
 mod download;
+mod reply;
 mod routes;
 mod traffic;
 

@@ -1,6 +1,5 @@
 //! Which request goes where. An error is a fault at `/soap`, a page for a browser, or else JSON.
 
-use std::fs::File;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,19 +7,20 @@ use std::time::Instant;
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
-use hyper::{Method, Request, Response, StatusCode};
+use hyper::{Method, Request, StatusCode};
 
-use super::access::{Audience, check_origin, text_of};
+use super::access::{Audience, KEY_COOKIE, check_origin, text_of};
 use super::body::BodyReader;
 use super::config::ServerConfig;
-use super::download::{self, Body};
+use super::download;
+use super::reply::{self, Reply};
 use super::traffic::Traffic;
 use crate::error::{Code, Error, Result};
+use crate::job::Id;
 use crate::options::Given;
-use crate::service::requests::UploadMatrix;
-use crate::service::{Account, Described, Service, StoredFile};
+use crate::service::{Account, Service};
 use crate::soap::{self, Version};
-use crate::web;
+use crate::{json, web};
 
 /// A result holds users' labels, and its address holds a job's id. A page has a policy of its own.
 const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
@@ -37,6 +37,7 @@ const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
 const REPORT_POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'";
 
+const JSON: &str = "application/json";
 const HTML: &str = "text/html; charset=utf-8";
 
 pub struct Server {
@@ -53,11 +54,7 @@ struct Exchange<'a> {
     query: Given,
 }
 
-pub async fn answer(
-    server: Arc<Server>,
-    request: Request<Incoming>,
-    peer: IpAddr,
-) -> Response<Body> {
+pub async fn answer(server: Arc<Server>, request: Request<Incoming>, peer: IpAddr) -> Reply {
     let start = Instant::now();
     let traffic = server.traffic.clone();
     let answered = tokio::task::spawn_blocking(move || {
@@ -85,7 +82,7 @@ pub async fn answer(
 }
 
 impl Exchange<'_> {
-    fn admit(&self, body: &mut BodyReader) -> Result<Response<Body>> {
+    fn admit(&self, body: &mut BodyReader) -> Result<Reply> {
         let head = self.head;
         let config = &self.server.config;
         let base_url = config.access.base_url(head, self.peer, config.listen)?;
@@ -107,6 +104,9 @@ impl Exchange<'_> {
             ("GET", "/soap") => {
                 return Ok(ok("text/xml; charset=utf-8", soap::wsdl(&format!("{base_url}/soap"))));
             }
+            ("GET", "/api/v1/openapi.json") => {
+                return Ok(ok(JSON, json::openapi(&base_url).to_string()));
+            }
             _ => {}
         }
         if let Some((kind, content)) = web::asset(head.uri.path()).filter(|_| method == "GET") {
@@ -117,19 +117,25 @@ impl Exchange<'_> {
             Err(error) => return Ok(self.refusal(StatusCode::UNAUTHORIZED, error)),
         };
         let service = &self.server.service;
-        let account = Account::new(service, owner, client, &base_url);
+        // A browser is given a key with its first page.
+        let is_browser = self.wants_page() && owner.is_none();
+        let new_key = || is_browser.then(|| Id::random().reveal());
+        let key = config.access.client_key(head).or_else(new_key);
+        let account = Account::new(service, owner, key.as_deref(), client, &base_url);
         let is_sent = |key| self.query.contains(&(web::FORM_KEY.to_owned(), key));
         check_origin(head, &base_url, || account.form_key().is_ok_and(is_sent))?;
-        self.route(method, &account, body)
+        let mut response = self.route(method, &account, body)?;
+        if let Some(key) = key.as_ref().filter(|key| is_browser && Id::is_one(key)) {
+            response.headers_mut().insert(header::SET_COOKIE, key_cookie(key, &base_url)?);
+        }
+        Ok(response)
     }
 
-    fn route(
-        &self,
-        method: &str,
-        account: &Account,
-        body: &mut BodyReader,
-    ) -> Result<Response<Body>> {
+    fn route(&self, method: &str, account: &Account, body: &mut BodyReader) -> Result<Reply> {
         let path = percent_encoding::percent_decode_str(self.head.uri.path()).decode_utf8_lossy();
+        if let Some(rest) = path.strip_prefix(json::ROOT) {
+            return self.json(method, rest, account, body);
+        }
         let segments: Vec<&str> = path.splitn(5, '/').skip(1).collect();
         let Server { service, config, traffic } = self.server;
         match (method, &segments[..]) {
@@ -137,14 +143,21 @@ impl Exchange<'_> {
             ("POST", ["soap"]) => {
                 let reply = soap::answer(account, body, self.soap_version(), config.max_xml_depth);
                 let status = StatusCode::from_u16(reply.status).map_err(Error::internal)?;
-                Ok(text_reply(status, reply.content_type, reply.body, account))
+                Ok(reply::of_any_size(status, reply.content_type, reply.body, account))
             }
-            ("POST", ["matrices"]) => self.upload_matrix(account, body),
-            ("GET", ["jobs", id, "files", name]) => file(&account.results(id)?.file(name)?),
+            ("POST", ["matrices"]) => self.json(method, &path, account, body),
+            ("GET", ["jobs", id, "files", name]) => {
+                let response = download::file(&account.results(id)?, name, &self.head.headers)?;
+                Ok(if *name == "report.html" {
+                    with_policy(response, REPORT_POLICY)
+                } else {
+                    response
+                })
+            }
             ("GET", ["jobs", id, "results.zip"]) => {
-                let zip = download::zip(account.results(id)?.files()?);
-                Ok(respond(StatusCode::OK, "application/zip", zip))
+                download::zip(&account.results(id)?, &self.head.headers, account)
             }
+            (_, ["jobs", _, "files", _] | ["jobs", _, "results.zip"]) => Ok(not_allowed(&["GET"])),
             _ => {
                 let needs_token = matches!(config.access.audience, Audience::Tokens(_));
                 let site = web::Site { account, needs_token };
@@ -155,34 +168,55 @@ impl Exchange<'_> {
         }
     }
 
-    fn upload_matrix(&self, account: &Account, body: &mut BodyReader) -> Result<Response<Body>> {
-        if self.content_type().starts_with("multipart/") {
+    fn json(
+        &self,
+        method: &str,
+        path: &str,
+        account: &Account,
+        body: &mut BodyReader,
+    ) -> Result<Reply> {
+        let routes = json::routes_of(path);
+        if routes.is_empty() {
+            let document = format!("{}{}/openapi.json", account.base_url, json::ROOT);
+            return Err(Error::new(
+                Code::NotFound,
+                format!("nothing answers here; see {document}"),
+            ));
+        }
+        let Some(route) = routes.iter().find(|route| route.method == method) else {
+            return Ok(not_allowed(&Vec::from_iter(routes.iter().map(|route| route.method))));
+        };
+        if route.is_upload() && self.content_type().starts_with("multipart/") {
             let message =
                 "send the file's bytes as the body, not as a form: curl --data-binary @FILE";
             return Err(Error::new(Code::BadRequest, message));
         }
-        let (names, read_options): (Given, Given) =
-            self.query.iter().cloned().partition(|(key, _)| key == "name");
-        let name = names.last().map(|(_, name)| name.as_str());
-        let reply = account.upload_matrix(UploadMatrix::from_bytes(name, body, read_options))?;
-        Ok(ok("application/json", serde_json::to_string(&reply.to_tree())? + "\n"))
+        let text = serde_json::to_string(&route.answer(account, path, &self.query, body)?)? + "\n";
+        Ok(reply::of_any_size(StatusCode::OK, JSON, text, account))
     }
 
-    fn refusal(&self, status: StatusCode, error: Error) -> Response<Body> {
+    /// Java's HTTP client asks for HTML unless it is told otherwise.
+    fn wants_page(&self) -> bool {
+        let path = self.head.uri.path();
+        let is_for_programs = path == "/soap" || path.starts_with(json::ROOT);
+        !is_for_programs
+            && text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html"))
+    }
+
+    fn refusal(&self, status: StatusCode, error: Error) -> Reply {
         let mut response = if self.head.uri.path() == "/soap" {
             let reply = soap::Envelope::fault(self.soap_version(), error.into());
-            respond(status, reply.content_type, download::whole(reply.body))
+            reply::small(status, reply.content_type, reply.body)
         } else {
             if !error.is_refusal() {
                 tracing::error!("{error}");
             }
             let base_url = self.server.config.access.public_url.as_deref().unwrap_or("");
-            if text_of(self.head, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
-                with_page_policy(respond(
-                    status,
-                    HTML,
-                    download::whole(web::error_page(base_url, &error)),
-                ))
+            if self.wants_page() {
+                with_policy(
+                    reply::small(status, HTML, web::error_page(base_url, &error)),
+                    web::POLICY,
+                )
             } else {
                 json_error(status, &error)
             }
@@ -207,31 +241,37 @@ impl Exchange<'_> {
     }
 }
 
-fn file(found: &StoredFile) -> Result<Response<Body>> {
-    let charset = if found.media_type().starts_with("text/") { "; charset=utf-8" } else { "" };
-    let kind = format!("{}{charset}", found.media_type());
-    let mut response = respond(StatusCode::OK, &kind, download::file(File::open(&found.path)?));
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_LENGTH, found.size.into());
-    if found.name == "report.html" {
-        headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(REPORT_POLICY));
-    }
-    Ok(response)
+/// Lax, since a link from elsewhere that came without the key would be given a new one.
+fn key_cookie(key: &str, base_url: &str) -> Result<HeaderValue> {
+    let secure = if base_url.starts_with("https:") { "; Secure" } else { "" };
+    let lifetime = 400 * 86_400;
+    let cookie =
+        format!("{KEY_COOKIE}={key}; Path=/; Max-Age={lifetime}; HttpOnly; SameSite=Lax{secure}");
+    cookie.parse().map_err(Error::internal)
 }
 
-fn health(service: &Service) -> Response<Body> {
+fn not_allowed(methods: &[&str]) -> Reply {
+    let methods = methods.join(", ");
+    let error = Error::new(Code::BadRequest, format!("this address takes only {methods}"));
+    let mut response = json_error(StatusCode::METHOD_NOT_ALLOWED, &error);
+    response.headers_mut().insert(header::ALLOW, methods.parse().expect("names of methods"));
+    response
+}
+
+fn health(service: &Service) -> Reply {
     let Err(error) = service.check_health() else { return ok("text/plain", "ok\n") };
     let text = format!("Jobs wait and uploads are refused, since {error}.\n");
-    respond(StatusCode::SERVICE_UNAVAILABLE, "text/plain", download::whole(text))
+    reply::small(StatusCode::SERVICE_UNAVAILABLE, "text/plain", text)
 }
 
-fn page(view: web::View, account: &Account) -> Result<Response<Body>> {
-    let html = |status, text| with_page_policy(text_reply(status, HTML, text, account));
+fn page(view: web::View, account: &Account) -> Result<Reply> {
+    let html =
+        |status, text| with_policy(reply::of_any_size(status, HTML, text, account), web::POLICY);
     Ok(match view {
         web::View::Page(text) => html(StatusCode::OK, text),
         web::View::Refused(text, error) => html(status_of(&error), text),
         web::View::SeeOther(path) => {
-            let mut response = respond(StatusCode::SEE_OTHER, "text/plain", download::whole(""));
+            let mut response = reply::small(StatusCode::SEE_OTHER, "text/plain", "");
             response.headers_mut().insert(header::LOCATION, path.parse().map_err(Error::internal)?);
             response
         }
@@ -250,30 +290,17 @@ fn status_of(error: &Error) -> StatusCode {
     }
 }
 
-/// For one that may be large.
-fn text_reply(status: StatusCode, kind: &str, text: String, account: &Account) -> Response<Body> {
-    let length = text.len();
-    let mut response = respond(status, kind, download::parked(text, account));
-    response.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+fn with_policy(mut response: Reply, policy: &'static str) -> Reply {
+    response
+        .headers_mut()
+        .insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy));
     response
 }
 
-fn with_page_policy(mut response: Response<Body>) -> Response<Body> {
-    let policy = HeaderValue::from_static(web::POLICY);
-    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
-    response
+fn json_error(status: StatusCode, error: &Error) -> Reply {
+    reply::small(status, JSON, serde_json::json!(error).to_string() + "\n")
 }
 
-fn json_error(status: StatusCode, error: &Error) -> Response<Body> {
-    let text = serde_json::json!(error).to_string() + "\n";
-    respond(status, "application/json", download::whole(text))
-}
-
-fn ok(content_type: &str, text: impl Into<bytes::Bytes>) -> Response<Body> {
-    respond(StatusCode::OK, content_type, download::whole(text))
-}
-
-fn respond(status: StatusCode, content_type: &str, body: Body) -> Response<Body> {
-    let response = Response::builder().status(status).header(header::CONTENT_TYPE, content_type);
-    response.body(body).expect("a content type of ours")
+fn ok(content_type: &str, text: impl Into<bytes::Bytes>) -> Reply {
+    reply::small(StatusCode::OK, content_type, text)
 }

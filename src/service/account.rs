@@ -15,6 +15,8 @@ pub struct Account<'a> {
     pub owner: Option<&'a str>,
     /// The server as the caller names it.
     pub base_url: &'a str,
+    /// What a client keeps to be known by, where there are no tokens.
+    client_key: Option<&'a str>,
     address: IpAddr,
     large_reply: OnceLock<Pass>,
 }
@@ -23,10 +25,11 @@ impl<'a> Account<'a> {
     pub fn new(
         service: &'a Service,
         owner: Option<&'a str>,
+        client_key: Option<&'a str>,
         address: IpAddr,
         base_url: &'a str,
     ) -> Self {
-        Self { service, owner, base_url, address, large_reply: OnceLock::new() }
+        Self { service, owner, base_url, client_key, address, large_reply: OnceLock::new() }
     }
 
     /// A file that is gone once it is closed.
@@ -47,6 +50,13 @@ impl<'a> Account<'a> {
             Some(owner) => Ok(owner.to_owned()),
             None => Ok(self.service.store.sign(&self.address.to_string())?[..8].to_owned()),
         }
+    }
+
+    /// Whose jobs may be listed together. Never an address, which many people can share.
+    pub(super) fn caller(&self) -> Result<Option<String>> {
+        let by_key = || self.client_key.map(|key| format!("key {:?}", key.as_bytes()));
+        let name = self.owner.map(|owner| format!("token {:?}", owner.as_bytes())).or_else(by_key);
+        name.map(|name| self.service.store.sign(&name)).transpose()
     }
 
     pub fn sends_mail(&self) -> bool {

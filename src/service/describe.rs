@@ -30,7 +30,8 @@ pub enum Tree {
 }
 
 fn as_map<S: Serializer>(fields: &[(&str, Tree)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(fields.iter().map(|(name, value)| (name, value)))
+    let present = fields.iter().filter(|(_, value)| !matches!(value, Tree::Absent));
+    serializer.collect_map(present.map(|(name, value)| (name, value)))
 }
 
 macro_rules! scalars {

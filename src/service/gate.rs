@@ -4,6 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 pub struct Gate {
     places: usize,
+    places_each: usize,
     /// The user of each place that is taken.
     inside: Mutex<Vec<String>>,
     left: Condvar,
@@ -16,15 +17,24 @@ pub struct Pass {
 }
 
 impl Gate {
+    /// Where there are several places, no one user gets them all.
     pub fn new(places: usize) -> Arc<Self> {
-        Arc::new(Self { places, inside: Mutex::default(), left: Condvar::new() })
+        Self::with(places, (places - 1).max(1))
     }
 
-    /// Where there are several places, no one user gets them all.
+    /// For any number of users, but one request of each.
+    pub fn one_each() -> Arc<Self> {
+        Self::with(usize::MAX, 1)
+    }
+
+    fn with(places: usize, places_each: usize) -> Arc<Self> {
+        Arc::new(Self { places, places_each, inside: Mutex::default(), left: Condvar::new() })
+    }
+
     pub fn enter(self: &Arc<Self>, user: &str) -> Pass {
         let is_shut = |inside: &mut Vec<String>| {
             let own = inside.iter().filter(|other| *other == user).count();
-            inside.len() >= self.places || own >= (self.places - 1).max(1)
+            inside.len() >= self.places || own >= self.places_each
         };
         let mut inside = self.left.wait_while(self.inside(), is_shut).expect("no panic in a gate");
         inside.push(user.to_owned());

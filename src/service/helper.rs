@@ -35,8 +35,8 @@ pub(super) enum Order {
         scratch: PathBuf,
         destination: PathBuf,
     },
-    /// Plans the job in this folder, and gives its `Needs`.
-    Check(PathBuf),
+    /// Takes what the job in `folder` needs of other `jobs`, plans it, and gives its `Needs`.
+    Check { folder: PathBuf, jobs: PathBuf, scratch: PathBuf },
 }
 
 /// No file that it writes may grow past `file_bytes`.
@@ -68,8 +68,10 @@ impl Order {
                 importer.stream(upload, name.as_deref(), file)?;
                 Ok(Value::Null)
             }
-            Order::Check(folder) => {
-                let (analysis, matrix, arguments) = JobFolder::at(folder).open()?;
+            Order::Check { folder, jobs, scratch } => {
+                let job = JobFolder::at(folder);
+                job.take_awaited(&jobs, &scratch)?;
+                let (analysis, matrix, arguments) = job.open()?;
                 Ok(json!(analysis.plan(&matrix, &arguments)?.needs()))
             }
         }

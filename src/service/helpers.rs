@@ -15,7 +15,7 @@ use super::gate::Gate;
 use super::helper::{OUT_OF_MEMORY, OUT_OF_ROOM, Order};
 use crate::analysis::Needs;
 use crate::error::{Error, Result};
-use crate::job::{Disk, JobFolder, Room, ScratchFile};
+use crate::job::{Disk, Room, ScratchFile};
 
 /// For uploads, and as many for launches. Together they take no more than the limit.
 const PLACES: usize = 4;
@@ -62,8 +62,8 @@ impl Helpers {
     }
 
     /// Refuses a job that its plan rules out.
-    pub(super) fn check(&self, user: &str, job: &JobFolder) -> Result<Needs> {
-        let input = self.input(&Order::Check(job.path().to_owned()), io::empty())?;
+    pub(super) fn check(&self, user: &str, order: &Order) -> Result<Needs> {
+        let input = self.input(order, io::empty())?;
         match self.run(&self.launches, user, &input, || None)? {
             Reply::Done(done) => done,
             Reply::OutOfMemory | Reply::OutOfRoom => {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::gate::Gate;
 use super::helpers::Helpers;
+use super::lists::JobLists;
 use super::mail::Mailer;
 use crate::error::Result;
 use crate::job::runner::Runner;
@@ -21,6 +22,9 @@ pub struct Service {
     pub(super) disk: Arc<Disk>,
     pub(super) helpers: Helpers,
     pub(super) large_replies: Arc<Gate>,
+    /// By job id, so that retries of one launch come one after another.
+    pub(super) launches: Arc<Gate>,
+    pub(super) lists: JobLists,
     pub(super) limits: Limits,
     pub(super) sends_mail: bool,
 }
@@ -54,6 +58,8 @@ impl Service {
         let queue =
             Queue::start(Arc::clone(&store), Arc::clone(&disk), runner, limits.queue, to_mailer)?;
         let service = Arc::new(Self {
+            lists: JobLists::of(&store)?,
+            launches: Gate::one_each(),
             store,
             queue: Arc::new(queue),
             helpers: Helpers::new(Arc::clone(&disk), limits.reading_bytes),

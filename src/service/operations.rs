@@ -4,9 +4,11 @@ use super::account::Account;
 use super::describe::{Described, Tree};
 use super::parameters::Parameters;
 use super::replies::{
-    Analyses, Deleted, FilePart, Job, JobResults, Status, UploadedFile, UploadedMatrix,
+    Analyses, Deleted, FilePart, Job, JobList, JobResults, Status, UploadedFile, UploadedMatrix,
 };
-use super::requests::{GetFile, JobId, LaunchAnalysis, UploadFile, UploadId, UploadMatrix};
+use super::requests::{
+    GetFile, GetStatus, JobId, LaunchAnalysis, ListJobs, UploadFile, UploadId, UploadMatrix,
+};
 use super::schema::{Field, Type};
 use crate::error::Result;
 
@@ -45,8 +47,8 @@ pub const OPERATIONS: &[Operation] = &[
         "Checks the options against the matrix, queues the job, and answers at once."
     },
     operation! {
-        "getStatus", get_status(JobId) -> Status,
-        "Tells where a job stands. Ask about once a second until it has finished, failed or been \
+        "getStatus", get_status(GetStatus) -> Status,
+        "Tells where a job stands. Ask again, with wait, until it has finished, failed or been \
          cancelled."
     },
     operation! {
@@ -68,6 +70,10 @@ pub const OPERATIONS: &[Operation] = &[
     operation! {
         "deleteUpload", delete_upload(UploadId) -> Deleted,
         "Deletes a matrix or file. Jobs that use it keep their own copy until they are deleted."
+    },
+    operation! {
+        "listJobs", list_jobs(ListJobs) -> JobList,
+        "Lists your own jobs: those launched with your token or, where there are none, your key."
     },
     Operation {
         name: "listAnalyses",

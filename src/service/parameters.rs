@@ -94,3 +94,12 @@ pub fn bad_count(name: &str, text: &str, most: i64) -> Error {
 fn missing(operation: &str, name: &str) -> Error {
     Error::new(Code::BadRequest, format!("{operation} needs `{name}`")).for_option(name)
 }
+
+pub fn count_up_to(name: &str, given: Option<i64>, most: i64) -> Result<Option<u64>> {
+    match given {
+        Some(count) if !(0..=most).contains(&count) => {
+            Err(bad_count(name, &count.to_string(), most))
+        }
+        given => Ok(given.map(|count| count as u64)),
+    }
+}

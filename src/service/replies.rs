@@ -16,6 +16,8 @@ pub struct JobResults {
     pub zip_url: String,
 }
 
+// A client such as zeep refuses an element that its WSDL lacks. So a released reply gets a new
+// field only where the request has asked for it.
 replies! {
     struct UploadedMatrix {
         "matrixId" matrix_id: String = "Names the matrix from now on. Keep it secret.",
@@ -47,6 +49,26 @@ replies! {
         "expires" expires: Option<SystemTime> =
             "When an ended job will be deleted; absent if it is kept until deleteJob.",
         "code" code: Option<String> = "Of a failed job: its error's code.",
+        "jobId" job_id: Option<String> =
+            "The job, so that a loop can pass the reply on. Over SOAP it comes only with wait.",
+    }
+
+    struct JobList {
+        "jobs" jobs: Vec<ListedJob> = "The newest first.",
+        "next" next: Option<String> = "Give it as after, for the older ones. Absent at the end.",
+    }
+
+    struct ListedJob {
+        "jobId" job_id: String = "Names the job.",
+        "label" label: Option<String> = "As given at its launch.",
+        "analysis" analysis: String = "The analysis's name.",
+        "input" input: Option<String> = "The matrix's name.",
+        "state" state: &'static str = "queued, running, finished, failed or cancelled.",
+        "progress" progress: f64 = "From 0 to 1.",
+        "message" message: String = "What the job is doing, its answer, or why it failed.",
+        "submitted" submitted: SystemTime = "When it was launched.",
+        "ended" ended: Option<SystemTime> = "When it finished, failed or was cancelled.",
+        "expires" expires: Option<SystemTime> = "When it will be deleted, if ever.",
     }
 
     struct UsedOption {

@@ -44,11 +44,25 @@ requests! {
     }
 
     struct LaunchAnalysis {
-        "matrixId" matrix_id: String = "From uploadMatrix.",
+        "matrixId" matrix_id: String = "From uploadMatrix; or a result of another job, as JOBID/k3/w.tsv.",
         "analysis" chosen: ChosenAnalysis =
             "Exactly one analysis's element, holding its options. It may be empty.",
         "email" email: Option<String> = "Gets one message, with a link, when the job ends. Refused \
             unless the server has mail set up.",
+        "label" label: Option<String> = "Your own name for the job, for lists and downloads.",
+        "requestKey" request_key: Option<String> = "Makes a retry safe: the same key gives the \
+            same job again, for as long as that is kept.",
+    }
+
+    struct GetStatus {
+        "jobId" job_id: String = "From launchAnalysis.",
+        "wait" wait: Option<i64> = "Holds the reply until the job has ended, for so many seconds \
+            at most. More than 50 counts as 50.",
+    }
+
+    struct ListJobs {
+        "limit" limit: Option<i64> = "How many jobs at most; by default 100, and up to 1000.",
+        "after" after: Option<String> = "The last reply's next, to get the following page.",
     }
 
     struct JobId {

@@ -3,13 +3,14 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use super::account::Account;
-use super::parameters::bad_count;
+use super::parameters::count_up_to;
 use super::replies::{FilePart, JobResults, ResultFile};
 use super::requests::{GetFile, JobId};
 use crate::error::{Code, Error, Result, quoted};
-use crate::job::{Ending, JobFolder, State};
+use crate::job::{Ending, JobFolder, State, is_result_name};
 use crate::report::Report;
 
 /// Its base64 stays under the 10 MB that zeep takes in one element.
@@ -22,6 +23,7 @@ pub struct StoredFile {
     /// Its path within the results, such as `k3/w.tsv`.
     pub name: String,
     pub size: u64,
+    pub modified: SystemTime,
     pub path: PathBuf,
 }
 
@@ -47,12 +49,8 @@ impl Account<'_> {
 
     pub fn get_file(&self, request: GetFile) -> Result<FilePart> {
         let StoredFile { path, size, .. } = self.results(&request.job_id)?.file(&request.name)?;
-        let count = |name, given: i64, most| match given {
-            0.. if given <= most => Ok(given as u64),
-            _ => Err(bad_count(name, &given.to_string(), most)),
-        };
-        let offset = count("offset", request.offset.unwrap_or(0), size as i64)?;
-        let length = count("length", request.length.unwrap_or(i64::MAX), i64::MAX)?;
+        let offset = count_up_to("offset", request.offset, size as i64)?.unwrap_or(0);
+        let length = count_up_to("length", request.length, i64::MAX)?.unwrap_or(u64::MAX);
         self.make_room_for_reply()?;
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(offset))?;
@@ -78,7 +76,23 @@ impl Account<'_> {
 }
 
 impl ResultFolder {
-    pub(super) fn path(&self) -> PathBuf {
+    /// For its downloads: the job's label, or else its input and its analysis. It is safe as a
+    /// file's name on any system, and in a header.
+    pub fn title(&self) -> String {
+        let request = self.0.request().ok();
+        let title = request.map(|request| {
+            let input = request.input.unwrap_or_default();
+            let stem = input.split('.').next().unwrap_or("");
+            request.label.unwrap_or_else(|| format!("{stem} {}", request.analysis))
+        });
+        let title = title.unwrap_or_default();
+        let words =
+            title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let title: String = Vec::from_iter(words).join("-").chars().take(80).collect();
+        if title.is_empty() { "results".to_owned() } else { title }
+    }
+
+    fn path(&self) -> PathBuf {
         self.0.results()
     }
 
@@ -104,15 +118,19 @@ impl ResultFolder {
     }
 
     pub fn file(&self, name: &str) -> Result<StoredFile> {
-        let is_plain = |part: &str| !part.is_empty() && !part.starts_with('.');
         let path = self.path().join(name);
-        let found = name.split('/').all(is_plain).then(|| fs::metadata(&path).ok()).flatten();
+        let found = is_result_name(name).then(|| fs::metadata(&path).ok()).flatten();
         let Some(found) = found.filter(|found| found.is_file()) else {
             let message =
                 format!("the job has no result file {}; getResults lists them", quoted(name));
             return Err(Error::new(Code::NotFound, message).for_option("name"));
         };
-        Ok(StoredFile { name: name.to_owned(), size: found.len(), path })
+        Ok(StoredFile {
+            name: name.to_owned(),
+            size: found.len(),
+            modified: found.modified()?,
+            path,
+        })
     }
 }
 
@@ -124,6 +142,7 @@ impl StoredFile {
             Some("html") => "text/html",
             Some("svg") => "image/svg+xml",
             Some("png") => "image/png",
+            Some("h5ad") => "application/x-hdf5",
             _ => "text/plain",
         }
     }

@@ -8,7 +8,7 @@ use super::helper::Order;
 use super::parameters::Content;
 use super::replies::{Deleted, UploadedFile, UploadedMatrix};
 use super::requests::{UploadFile, UploadId, UploadMatrix};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::format::ReadOptions;
 use crate::job::{Id, Key, Upload};
 use crate::matrix::StoredMatrix;
@@ -81,14 +81,15 @@ impl Account<'_> {
     pub fn delete_upload(&self, UploadId { id }: UploadId) -> Result<Deleted> {
         let found =
             self.find(Upload::Matrix, &id, "id").or_else(|_| self.find(Upload::File, &id, "id"));
-        fs::remove_file(found.map_err(|_| not_found("upload", "id"))?)?;
+        fs::remove_file(found.map_err(|_| not_found("upload", "id", &id))?)?;
         self.service.disk.mark_stale();
         Ok(Deleted { id })
     }
 
     pub(super) fn find(&self, kind: Upload, id: &str, field: &str) -> Result<PathBuf> {
         let path = |key: &Key| self.service.store.upload(kind, key);
-        path(&self.key(id, |key| path(key).is_some())).ok_or_else(|| not_found(kind.name(), field))
+        path(&self.key(id, |key| path(key).is_some()))
+            .ok_or_else(|| not_found(kind.name(), field, id))
     }
 
     fn new_upload(&self, name: Option<&str>) -> Result<Id> {
@@ -109,8 +110,15 @@ fn either<T>(operation: &str, text: Option<T>, data: Option<T>) -> Result<T> {
     text.xor(data).ok_or(Error::new(Code::BadRequest, message))
 }
 
-pub fn not_found(what: &str, field: &str) -> Error {
-    let message =
-        format!("no {what} has this `{field}`; it is mistyped, or the {what} was deleted");
+pub fn not_found(what: &str, field: &str, given: &str) -> Error {
+    let message = if given.contains(['/', '\\', '.']) {
+        format!(
+            "`{field}` is {}, which looks like a file's path, but the server cannot see your \
+             files; upload the file, and give the id that the upload answers with",
+            quoted(given)
+        )
+    } else {
+        format!("no {what} has this `{field}`; it is mistyped, or the {what} was deleted")
+    };
     Error::new(Code::NotFound, message).for_option(field)
 }

@@ -105,13 +105,6 @@ pub fn launch(site: &Site, mut form: Form) -> Result<View> {
     let options = analysis.declarations();
     let kind =
         |name: &str| options.iter().find(|option| option.name == name).map(|option| &option.kind);
-    for (name, value) in &mut form.fields {
-        if let Some(Kind::Model) = kind(name) {
-            // The id in a job's address.
-            let rest = value.rsplit("/jobs/").next().unwrap_or("");
-            *value = rest.split(['/', '?', '#']).next().unwrap_or("").to_owned();
-        }
-    }
     // A job's address comes after the kept model, and replaces it.
     for option in options.iter().filter(|option| matches!(option.kind, Kind::Model)) {
         let last = form.get(option.name).map(str::to_owned);
@@ -129,6 +122,8 @@ pub fn launch(site: &Site, mut form: Form) -> Result<View> {
         matrix_id: form.get("matrix").unwrap_or("").to_owned(),
         chosen: ChosenAnalysis { analysis, options: given },
         email: form.get("email").map(str::to_owned),
+        label: None,
+        request_key: None,
     };
     let stored: Result<()> = stored.into_iter().collect();
     let launched = stored.and_then(|()| site.account.launch_analysis(request));

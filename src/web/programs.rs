@@ -10,25 +10,27 @@ use crate::service::OPERATIONS;
 pub struct Client {
     pub path: &'static str,
     pub text: &'static str,
-    needs: &'static str,
+    about: &'static str,
 }
 
-pub const CLIENTS: [Client; 3] = [
-    Client {
-        path: "/clients/classify.sh",
-        text: include_str!("../../clients/curl/classify.sh"),
-        needs: "bash and curl",
-    },
-    Client {
-        path: "/clients/classify.pl",
-        text: include_str!("../../clients/perl/classify.pl"),
-        needs: "Perl and SOAP::Lite",
-    },
-    Client {
-        path: "/clients/classify.rb",
-        text: include_str!("../../clients/ruby/classify.rb"),
-        needs: "Ruby and soap4r",
-    },
+macro_rules! client {
+    ($folder:literal, $name:literal, $about:literal) => {
+        Client {
+            path: concat!("/clients/", $name),
+            text: include_str!(concat!("../../clients/", $folder, "/", $name)),
+            about: $about,
+        }
+    };
+}
+
+pub const CLIENTS: [Client; 7] = [
+    client!("curl", "classify.sh", "runs any analysis, with bash and curl"),
+    client!("perl", "BioNMF.pm", "is the Perl library, on SOAP::Lite"),
+    client!("perl", "bionmf.pl", "runs any analysis with it, and lists, cancels and fetches jobs"),
+    client!("perl", "classify.pl", "is a short example of its use"),
+    client!("ruby", "bionmf_client.rb", "is the Ruby library, on soap4r"),
+    client!("ruby", "bionmf.rb", "runs any analysis with it, and lists, cancels and fetches jobs"),
+    client!("ruby", "classify.rb", "is a short example of its use"),
 ];
 
 pub fn page(site: &Site) -> View {
@@ -44,6 +46,10 @@ pub fn page(site: &Site) -> View {
                  1.2. Import " a href=(wsdl) { "the WSDL" } " from this address:"
             }
             (copyable("wsdl", &wsdl))
+            p {
+                "The same operations speak JSON, as "
+                a href=(site.link("/api/v1/openapi.json")) { "the OpenAPI document" } " describes."
+            }
             @if site.needs_token { p {
                 "Send your token as the password of HTTP Basic, with any user name, or as a Bearer \
                  token."
@@ -62,13 +68,10 @@ pub fn page(site: &Site) -> View {
                 dt { code { (analysis.element_name()) } } dd { (analysis.about) }
             } }
             h2 { "Clients" }
-            p {
-                "Each is one file that classifies a matrix's samples, and is meant to be copied \
-                 and changed."
-            }
+            p { "Keep a program and its library in one folder." }
             ul { @for client in &CLIENTS {
                 @let name = client.path.trim_start_matches("/clients/");
-                li { a href=(site.link(client.path)) download { (name) } ", for " (client.needs) }
+                li { a href=(site.link(client.path)) download { (name) } " " (client.about) "." }
             } }
             (copyable("client", &command))
         }

@@ -3,7 +3,6 @@
 use maud::{Markup, html};
 use quick_xml::escape::escape;
 
-use super::data::SEVERAL_FILES;
 use crate::options::Kind;
 use crate::service::Launched;
 
@@ -12,24 +11,7 @@ pub fn copyable(id: &str, text: &str) -> Markup {
 }
 
 pub fn command(job: &Launched) -> String {
-    // Pasted into a terminal, a control character would act even inside quotes.
-    let quote = |word: &str| {
-        shlex::try_quote(&word.replace(char::is_control, " ")).map(String::from).unwrap_or_default()
-    };
-    let file = job.matrix.name.as_deref().filter(|&name| name != SEVERAL_FILES).unwrap_or("MATRIX");
-    let declarations = job.analysis.declarations();
-    let is_model = |name: &str| {
-        declarations.iter().any(|option| option.name == name && matches!(option.kind, Kind::Model))
-    };
-    let folder = if file.starts_with('-') { "./" } else { "" };
-    let mut command =
-        format!("bionmf run {} {folder}{} --out results", job.analysis.name, quote(file));
-    for (name, value) in job.matrix.read_with.iter().chain(&job.options) {
-        let joint = if value.starts_with('-') { "=" } else { " " };
-        let value = quote(if is_model(name) { "EARLIER-RESULTS" } else { value });
-        command += &format!(" --{}{joint}{value}", heck::AsKebabCase(name));
-    }
-    command
+    crate::analysis::command(job.analysis, &job.matrix, &job.request.options)
 }
 
 /// In the order of the WSDL.

@@ -1,6 +1,5 @@
-"""Calls every operation with zeep: zeep_client.py MATRIX OUT_DIR PORT."""
+"""Calls every operation with zeep: zeep_client.py MATRIX OUT_DIR PORT WSDL."""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -8,7 +7,9 @@ from pathlib import Path
 import zeep
 
 matrix_path, out, port = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-client = zeep.Client(os.environ["BIONMF_URL"] + "/soap?wsdl")
+client = zeep.Client(sys.argv[4])
+client.transport.session.auth = ("", "a-key-of-this-client")
+offered = set(client.wsdl.bindings["{urn:bionmf:v1}" + port].all())
 called = set()
 
 
@@ -61,5 +62,7 @@ message, detail = refusal("uploadMatrix", text="gene\ta\tb\ng1\t1\t2\ng2\t3\toop
 assert "oops" in message, message
 assert (detail.code, detail.row, detail.column) == ("badFile", 3, 3), detail
 
-offered = set(client.wsdl.bindings["{urn:bionmf:v1}" + port].all())
+if "listJobs" in offered:
+    assert call("listJobs").jobs[0].jobId == call("getStatus", jobId=job, wait=5).jobId == job
+
 assert called == offered, f"not called: {offered - called}"

@@ -10,7 +10,7 @@ use crate::support::server::{ENDLESS, Server, launch_fields};
 use crate::support::{BINARY, assert_mentions};
 
 pub const ADA: &str = "ada-0123456789abcdef";
-const BO: &str = "bo-0123456789abcdef";
+pub const BO: &str = "bo-0123456789abcdef";
 
 pub fn with_tokens(flags: &[&str]) -> (Server, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
@@ -128,14 +128,14 @@ fn token_is_needed_and_hides_its_things_from_others() {
 
 #[test]
 fn one_users_many_jobs_do_not_starve_anothers_one() {
-    let (mut server, _tokens) = with_tokens(&["--max-queued", "5", "--threads", "1"]);
+    let (mut server, _tokens) = with_tokens(&["--max-queued", "10", "--threads", "1"]);
     server.token = Some(ADA);
     let matrix = server.upload(&planted(60, &[4, 4], 1));
     let first = server.begun(&matrix, ENDLESS);
-    (0..5).for_each(|_| drop(server.launch(&matrix, "sampleClassification", ENDLESS)));
+    (0..9).for_each(|_| drop(server.launch(&matrix, "sampleClassification", ENDLESS)));
     let full =
         server.fault("launchAnalysis", &launch_fields(&matrix, "standardNmf", ""), "limitExceeded");
-    assert_mentions(full.get("faultstring"), &["5 jobs", "max-queued"]);
+    assert_mentions(full.get("faultstring"), &["10 jobs", "9 for one user", "max-queued"]);
     server.token = Some(BO);
     let one = server.launch(&server.upload(&planted(60, &[4, 4], 1)), "standardNmf", "");
     assert_eq!(server.call("getStatus", &one).get("queuePosition"), "1");

@@ -79,14 +79,26 @@ fn soap_lite_stubs_finish_jobs() {
 }
 
 #[test]
-fn zeep_calls_every_operation_on_both_ports() {
+fn zeep_calls_every_operation_on_both_ports_and_by_the_released_wsdl() {
     let server = Server::start();
-    for port in ["BioNmfSoap", "BioNmfSoap12"] {
+    let released = released_wsdl(&server);
+    let [current, released] =
+        [&format!("{}/soap?wsdl", server.url), released.path().to_str().unwrap()];
+    for arguments in [["BioNmfSoap", current], ["BioNmfSoap12", current], ["BioNmfSoap", released]]
+    {
         let mut python = Command::new(in_repository("target/venv/bin/python"));
         python.env("PYTHONUTF8", "1").arg(in_repository("tests/clients/zeep_client.py"));
-        Outcome::run(python, &server.url, &planted(), &[port])
+        Outcome::run(python, &server.url, &planted(), &arguments)
             .assert_found_the_planted_classes(&server);
     }
+}
+
+/// Of version 0.1.0, with this server's address.
+fn released_wsdl(server: &Server) -> tempfile::NamedTempFile {
+    let text = fs::read_to_string(in_repository("tests/fixtures/released.wsdl")).unwrap();
+    let file = tempfile::Builder::new().suffix(".wsdl").tempfile().unwrap();
+    fs::write(&file, text.replace("http://127.0.0.1:8080", &server.url)).unwrap();
+    file
 }
 
 #[test]
@@ -104,7 +116,13 @@ fn zeep_example_in_the_docs_works_as_pasted() {
 
 #[test]
 fn java_from_wsimport_finishes_a_job_and_gets_a_typed_fault() {
-    let (server, classes) = (Server::start(), tempfile::tempdir().unwrap());
+    let server = Server::start();
+    assert_java_works(&server, &format!("{}/soap?wsdl", server.url));
+    assert_java_works(&server, released_wsdl(&server).path().to_str().unwrap());
+}
+
+fn assert_java_works(server: &Server, wsdl: &str) {
+    let classes = tempfile::tempdir().unwrap();
     let class_path = format!("{}:/usr/share/jaxws/lib/*", classes.path().display());
     let build = |command: &mut Command| {
         let (status, stdout, stderr) = finish(command.current_dir(&classes));
@@ -114,7 +132,7 @@ fn java_from_wsimport_finishes_a_job_and_gets_a_typed_fault() {
         Command::new("wsimport")
             .args(["-Xnocompile", "-p", "bionmf", "-b"])
             .arg(in_repository("tests/clients/bare.xml"))
-            .arg(format!("{}/soap?wsdl", server.url)),
+            .arg(wsdl),
     );
     build(
         Command::new("javac")
@@ -125,7 +143,7 @@ fn java_from_wsimport_finishes_a_job_and_gets_a_typed_fault() {
     let mut java = Command::new("java");
     java.env("LC_ALL", "C.UTF-8").args(["-cp", &class_path, "Classify"]);
     let outcome = Outcome::run(java, &server.url, &planted(), &[]);
-    outcome.assert_found_the_planted_classes(&server);
+    outcome.assert_found_the_planted_classes(server);
     assert_mentions(&outcome.stderr, &["badOption in runs: `runs` is"]);
 }
 
@@ -327,18 +345,19 @@ fn planted() -> String {
 }
 
 /// In the C locale, where text is most easily mangled. Ruby checks its types as it runs.
-fn example(client: &str) -> Command {
+pub fn example(client: &str) -> Command {
     let mut command = Command::new(in_repository(client));
     command.env("LC_ALL", "C").envs([
+        ("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR")),
         ("RUBYOPT", "-rrbs/test/setup"),
-        ("RBS_TEST_TARGET", "Classification"),
+        ("RBS_TEST_TARGET", "BioNMF::*"),
         ("RBS_TEST_LOGLEVEL", "error"),
         ("RBS_TEST_OPT", &format!("-I '{}'", in_repository("clients/ruby").display())),
     ]);
     command
 }
 
-fn finish(command: &mut Command) -> (Option<i32>, String, String) {
+pub fn finish(command: &mut Command) -> (Option<i32>, String, String) {
     let output = command.env("no_proxy", "127.0.0.1").output();
     let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}; run scripts/test"));
     let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -75,5 +75,17 @@ fn client_finishes_a_job_through_nginx_and_tls() {
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(folder.path().join("out/k2/consensus.png").exists());
+    let mut run = Command::new(crate::support::BINARY);
+    run.envs([
+        ("SSL_CERT_FILE", &*format!("{dir}/fullchain.pem")),
+        ("BIONMF_TOKEN", "0123456789abcdef"),
+    ]);
+    let matrix = planted(60, &[4, 4], 1);
+    crate::support::Run::attempt_by(
+        run,
+        &[("m.tsv", &matrix)],
+        &format!("standard-nmf --server {url}"),
+    )
+    .succeeded();
     assert_mentions(&server.get("/soap?wsdl").text(), &[&format!("{url}/soap")]);
 }

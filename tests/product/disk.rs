@@ -120,7 +120,10 @@ fn run_ends_tidily_where_deleted_files_linger() {
     let files = walkdir::WalkDir::new(folder.path().join("home.node")).into_iter().flatten();
     let names = Vec::from_iter(files.map(|file| file.file_name().to_string_lossy().into_owned()));
     assert!(names.contains(&"summary.json".to_owned()));
-    assert!(!names.iter().any(|name| name.starts_with('.')), "{names:?}");
+    assert!(
+        !names.iter().any(|name| name.starts_with('.') && name != ".bionmf-files"),
+        "{names:?}"
+    );
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn of_the_factorisations() {
 fn of_the_other_analyses() {
     let folder = folder_with(&[
         ("m.tsv", digits(50_000, 100)),
-        ("narrow.tsv", planted(6000, &[10, 10], 1)),
+        ("narrow.tsv", planted(16_000, &[10, 10], 1)),
         ("classes.tsv", class_file(&[50, 50])),
     ]);
     for arguments in [

@@ -15,6 +15,7 @@ mod formats;
 mod generated;
 mod gfa;
 mod jobs;
+mod json;
 mod library;
 mod limits;
 mod mail;
@@ -27,6 +28,7 @@ mod projection;
 mod psmf;
 #[cfg(feature = "mpi")]
 mod resuming;
+mod scripting;
 mod settings;
 #[cfg(feature = "mpi")]
 mod slurm;

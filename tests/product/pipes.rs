@@ -42,7 +42,7 @@ fn closed_standard_output_ends_a_command_quietly() {
 #[test]
 fn any_other_failed_write_is_an_error() {
     for (arguments, stdout, cause) in [
-        ("inspect m", File::create("/dev/full").unwrap().into(), "No space left"),
+        ("inspect m", File::create("/dev/full").unwrap().into(), "the disk is full"),
         ("xmotif -x x -o /dev/stdin", Stdio::null(), "Broken pipe"),
     ] {
         let (status, stderr) = run(arguments, stdout);

@@ -60,7 +60,11 @@ fn every_file_is_the_same_by_url_by_get_file_and_in_the_zip() {
             "{name}"
         );
         let mut unpacked = Vec::new();
-        std::io::copy(&mut zip.by_name(name).unwrap(), &mut unpacked).unwrap();
+        std::io::copy(
+            &mut zip.by_name(&format!("an-upload-sample-classification/{name}")).unwrap(),
+            &mut unpacked,
+        )
+        .unwrap();
         assert!(unpacked == response.body, "{name}");
     }
     server.fault(

@@ -59,7 +59,10 @@ fn single_long_unit_goes_on_from_its_state_to_the_same_tables() {
         ("standard-nmf --rank 6 --stop never --max-iterations {}", 30_000),
         ("standard-nmf --rank 6 --algorithm hals --stop never --max-iterations {}", 20_000),
         ("consensus-nmf --sources m.tsv --rank 6 --runs 1 --tolerance 0 --max-iterations {}", 8000),
-        ("psmf --factors 9 --log2 --restarts 1 --tolerance 0 --max-iterations {}", 500),
+        (
+            "psmf --factors 100 --log2 --restarts 1 --init random --tolerance 0 --max-iterations {}",
+            300,
+        ),
         ("gfa --chains 1 --draws 10 --sweeps {}", 8000),
     ] {
         let resumed = (0..5).find_map(|doublings| {

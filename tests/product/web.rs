@@ -41,10 +41,13 @@ fn example_goes_through_three_steps_to_a_map_and_a_download() {
     browser.look("results");
     browser.click("#zip");
     let zip = wait_for("the zip", || {
-        zip::ZipArchive::new(fs::File::open(browser.downloads.path().join("results.zip")).ok()?)
-            .ok()
+        zip::ZipArchive::new(
+            fs::File::open(browser.downloads.path().join("golub-sample-classification.zip"))
+                .ok()?,
+        )
+        .ok()
     });
-    assert!(zip.index_for_name("k3/consensus.png").is_some());
+    assert!(zip.index_for_name("golub-sample-classification/k3/consensus.png").is_some());
 
     browser.click("#again");
     assert_eq!(browser.property("#sample-classification-rankMax", "value"), "3");

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::job::runner::{Exit, Runner, Worker};
-use crate::job::{Disk, Ending, JobFolder};
+use crate::job::{Disk, Ending, JobFolder, Key};
 
 /// A job fails once so many workers in a row have died with no work saved.
 const TRIES: usize = 3;
@@ -39,6 +39,8 @@ pub enum Outcome {
     },
     /// It is tried again later, and no try is counted.
     Postponed(String),
+    /// It cannot begin before that job has ended.
+    Awaits(Key),
 }
 
 impl Attempt {

@@ -30,7 +30,12 @@ pub struct Index {
 pub struct Postponed {
     pub user: String,
     pub reason: String,
-    pub until: Instant,
+    pub until: Until,
+}
+
+pub enum Until {
+    Time(Instant),
+    EndOf(Key),
 }
 
 pub struct Running {
@@ -101,9 +106,19 @@ impl Index {
         Some((key, user))
     }
 
+    pub fn is_open(&self, key: &Key) -> bool {
+        let is_known = self.waiting.has(key) || self.postponed.contains_key(key);
+        !self.ended.contains_key(key) && (is_known || self.running.contains_key(key))
+    }
+
     pub fn wake_postponed(&mut self) {
-        let now = Instant::now();
-        for (key, job) in self.postponed.extract_if(|_, job| job.until <= now) {
+        let is_due = |(_, job): &(&Key, &Postponed)| match &job.until {
+            Until::Time(time) => *time <= Instant::now(),
+            Until::EndOf(other) => !self.is_open(other),
+        };
+        for key in Vec::from_iter(self.postponed.iter().filter(is_due).map(|(key, _)| key.clone()))
+        {
+            let job = self.postponed.remove(&key).expect("listed above");
             self.waiting.push_first(&job.user, key);
         }
     }

@@ -9,7 +9,7 @@ mod supervisor;
 mod turns;
 
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -54,6 +54,8 @@ struct Shared {
     store: Arc<Store>,
     disk: Arc<Disk>,
     index: Mutex<Index>,
+    /// Tells that a job may have ended.
+    changed: Condvar,
 }
 
 impl Queue {
@@ -65,7 +67,8 @@ impl Queue {
         rules: QueueRules,
         listener: Sender<Key>,
     ) -> Result<Self> {
-        let shared = Arc::new(Shared { store, disk, index: Mutex::new(Index::new(listener)) });
+        let index = Mutex::new(Index::new(listener));
+        let shared = Arc::new(Shared { store, disk, index, changed: Condvar::new() });
         let supervisor = Supervisor::new(Arc::clone(&shared), runner, rules)?;
         let supervisor = thread::spawn(|| supervisor.run()).thread().clone();
         Ok(Self { shared, most_queued: rules.most_queued, supervisor, searched: None.into() })
@@ -113,6 +116,12 @@ impl Queue {
             let position = index.waiting.position(key).ok_or_else(no_such_job)?;
             Ok(index.obstacle.as_deref().map_or(State::Queued { position }, waiting))
         }
+    }
+
+    /// Returns once the job has ended, or after `patience`.
+    pub fn wait(&self, key: &Key, patience: Duration) {
+        let is_open = |index: &mut Index| index.is_open(key);
+        drop(self.shared.changed.wait_timeout_while(self.index(), patience, is_open));
     }
 
     /// How many jobs are in each state.
@@ -195,6 +204,7 @@ impl Queue {
         index.record(key, ending);
         let is_running = index.running.contains_key(key);
         drop(index);
+        self.shared.changed.notify_all();
         if !is_running {
             self.job(key).tidy().ok();
         }

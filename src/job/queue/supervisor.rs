@@ -10,13 +10,13 @@ use std::time::{Duration, Instant};
 use tracing::{error, info, warn};
 
 use super::attempt::{Attempt, Outcome, Stop};
-use super::index::{Postponed, Running};
+use super::index::{Postponed, Running, Until};
 use super::{QueueRules, Shared};
 use crate::error::Result;
 use crate::job::runner::Runner;
 use crate::job::{Ending, Key, bytes_in};
 
-const BUSY_PAUSE: Duration = Duration::from_millis(20);
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
 const IDLE_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_POSTPONEMENT: Duration = Duration::from_secs(600);
 
@@ -123,6 +123,10 @@ impl Supervisor {
             let next = self.shared.index().take_next();
             let Some((key, user)) = next else { return };
             let job = self.shared.store.job(&key);
+            if let Some(other) = job.awaited_jobs().into_iter().find(|own| self.is_open(own)) {
+                self.settle(key, user, Outcome::Awaits(other));
+                continue;
+            }
             let is_excused = self.setbacks_of(&key).postponements > 0;
             match Attempt::begin(job, user.clone(), &*self.runner, is_excused) {
                 Ok(mut attempt) => {
@@ -176,6 +180,8 @@ impl Supervisor {
         let before = self.setbacks.remove(&key).unwrap_or_default();
         let exists = self.shared.store.job(&key).path().exists();
         let mut index = self.shared.index();
+        // They wake once the index is free again.
+        self.shared.changed.notify_all();
         index.running.remove(&key);
         let setbacks = match outcome {
             _ if !exists => return index.forget(&key),
@@ -193,10 +199,16 @@ impl Supervisor {
                 let wasted_turns = if has_saved { 0 } else { before.wasted_turns + 1 };
                 Setbacks { postponements: 0, wasted_turns }
             }
+            Outcome::Awaits(other) => {
+                let reason = "a job whose results it takes has not ended".to_owned();
+                let job = Postponed { user, reason, until: Until::EndOf(other) };
+                index.postponed.insert(key.clone(), job);
+                before
+            }
             Outcome::Postponed(reason) => {
                 warn!(job = %key, "postponed: {reason}");
                 let pause = Duration::from_secs(doubled(before.postponements).into());
-                let until = Instant::now() + pause.min(LONGEST_POSTPONEMENT);
+                let until = Until::Time(Instant::now() + pause.min(LONGEST_POSTPONEMENT));
                 index.postponed.insert(key.clone(), Postponed { user, reason, until });
                 Setbacks { postponements: before.postponements + 1, ..before }
             }
@@ -218,6 +230,10 @@ impl Supervisor {
         }
         self.shared.disk.note_added(bytes_in(&job.results()));
         Outcome::Ended(ending)
+    }
+
+    fn is_open(&self, key: &Key) -> bool {
+        self.shared.index().is_open(key)
     }
 
     fn setbacks_of(&self, key: &Key) -> Setbacks {

@@ -30,6 +30,10 @@ impl Turns {
         self.jobs.keys().cloned().collect()
     }
 
+    pub fn has(&self, key: &Key) -> bool {
+        self.jobs.contains_key(key)
+    }
+
     pub fn count_of(&self, user: &str) -> usize {
         self.lines.get(user).map_or(0, VecDeque::len)
     }

@@ -81,6 +81,7 @@ impl Run {
             fs::write(folder.path().join(name), content).unwrap();
         }
         command
+            .env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"))
             .current_dir(&folder)
             .arg("run")
             .args(arguments.split_whitespace())

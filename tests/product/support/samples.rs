@@ -34,6 +34,12 @@ pub fn files() -> Vec<(&'static str, String)> {
     ]
 }
 
+pub fn folder() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files().iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
 /// The ids of the files on one server, by their names.
 pub struct Uploaded(HashMap<&'static str, String>);
 

@@ -128,15 +128,7 @@ impl Server {
     }
 
     pub fn get(&self, path: &str) -> Response {
-        let request = agent().get(format!("{}{path}", self.url));
-        respond(
-            self.token
-                .iter()
-                .fold(request, |request, token| {
-                    request.header("Authorization", format!("Bearer {token}"))
-                })
-                .call(),
-        )
+        self.send("GET", path, &[], String::new())
     }
 
     pub fn post(
@@ -155,6 +147,30 @@ impl Server {
                 .fold(request, |request, (name, value)| request.header(*name, *value))
                 .send(body),
         )
+    }
+
+    /// A request to the JSON face, such as `GET /jobs`.
+    pub fn api(&self, request: &str, body: serde_json::Value) -> Response {
+        let (method, path) = request.split_once(' ').unwrap();
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.send(method, &format!("/api/v1{path}"), &[], body)
+    }
+
+    pub fn send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> Response {
+        let mut request =
+            ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        if let Some(token) = self.token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        let request =
+            headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        respond(agent().run(request.body(body).unwrap()))
     }
 
     /// Sends bytes as they are, and reads until the server closes.
@@ -238,7 +254,7 @@ impl Server {
         let mut files = Vec::new();
         for at in 0..zip.len() {
             let file = zip.by_index(at).unwrap();
-            let name = file.name().unwrap().into_owned();
+            let name = file.name().unwrap().split_once('/').unwrap().1.to_owned();
             if name.ends_with(".tsv") {
                 files.push((name, std::io::read_to_string(file).unwrap()));
             }

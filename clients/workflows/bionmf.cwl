@@ -1,0 +1,25 @@
+#!/usr/bin/env cwl-runner
+cwlVersion: v1.2
+class: CommandLineTool
+doc: Runs any analysis of bioNMF, here or on a server.
+baseCommand: [bionmf, run]
+arguments: [{position: 3, prefix: --out, valueFrom: $(inputs.out)}]
+requirements:
+  NetworkAccess: {networkAccess: true}
+
+inputs:
+  analysis: {type: string, inputBinding: {position: 1}, doc: Such as standard-nmf.}
+  matrix: {type: [File, Directory], inputBinding: {position: 2}}
+  further_matrices: {type: "File[]?", inputBinding: {position: 2}, doc: Sources or views.}
+  out: {type: string, default: results, doc: The name of the result folder.}
+  options: {type: "string[]?", inputBinding: {position: 4}, doc: "Flags, such as --rank=3."}
+  seed: {type: int, default: 1, inputBinding: {position: 4, prefix: --seed}}
+  classes: {type: "File?", inputBinding: {position: 4, prefix: --classes}}
+  clusters: {type: "File?", inputBinding: {position: 4, prefix: --clusters}}
+  gene_sets: {type: "File?", inputBinding: {position: 4, prefix: --gene-sets}}
+  catalogue: {type: "File?", inputBinding: {position: 4, prefix: --catalogue}}
+  basis: {type: "Directory?", inputBinding: {position: 4, prefix: --basis}}
+  server: {type: "string?", inputBinding: {position: 4, prefix: --server}}
+
+outputs:
+  results: {type: Directory, outputBinding: {glob: $(inputs.out)}}

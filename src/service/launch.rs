@@ -1,0 +1,125 @@
+//! `launchAnalysis`: checks a job, and queues it once however often it is asked for.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::account::Account;
+use super::helper::Order;
+use super::inputs::Inputs;
+use super::mail::check_address;
+use super::parameters::ChosenAnalysis;
+use super::replies::Job;
+use super::requests::LaunchAnalysis;
+use super::uploads::MAX_NAME_BYTES;
+use crate::analysis::Needs;
+use crate::error::{Code, Error, Result};
+use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in};
+
+impl Account<'_> {
+    pub fn launch_analysis(&self, request: LaunchAnalysis) -> Result<Job> {
+        check_text("label", request.label.as_deref())?;
+        check_text("requestKey", request.request_key.as_deref())?;
+        let id = self.id_for(&request)?;
+        let key = id.key(self.owner);
+        let _alone = self.service.launches.enter(&key.to_string());
+        let earlier = self.service.store.job(&key);
+        if earlier.path().exists() {
+            self.check_retry(&request, &earlier)?;
+        } else {
+            self.submit(request, &id)?;
+        }
+        Ok(Job { job_id: id.reveal() })
+    }
+
+    /// A request key is no secret, so it counts only together with one.
+    fn id_for(&self, request: &LaunchAnalysis) -> Result<Id> {
+        let Some(request_key) = &request.request_key else { return Ok(Id::random()) };
+        let scope = self.caller()?.unwrap_or_else(|| request.matrix_id.clone());
+        let text = format!("request {scope} {:?}", request_key.as_bytes());
+        Ok(Id::from_signature(&self.service.store.sign(&text)?))
+    }
+
+    fn check_retry(&self, request: &LaunchAnalysis, earlier: &JobFolder) -> Result<()> {
+        let ChosenAnalysis { analysis, options } = &request.chosen;
+        let inputs = match Inputs::find(self, &request.matrix_id, analysis, options) {
+            // The caller may have deleted its uploads since.
+            Err(error) if error.code == Code::NotFound => return Ok(()),
+            inputs => inputs?,
+        };
+        if earlier.request()?.fingerprint == Some(inputs.fingerprint(analysis)?) {
+            return Ok(());
+        }
+        let message = "this `requestKey` belongs to a job with other inputs or options; give a \
+                       new job a new key";
+        Err(Error::bad_option("requestKey", message))
+    }
+
+    fn submit(&self, request: LaunchAnalysis, id: &Id) -> Result<()> {
+        let service = self.service;
+        let ChosenAnalysis { analysis, options } = &request.chosen;
+        let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
+        let address =
+            request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
+        service.disk.check()?;
+        // What the descriptions already rule out costs no helper.
+        self.check_limits(Needs::of_labels(&inputs.matrices))?;
+        let submitted = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let job_id = id.clone().reveal();
+        let job = NewJob {
+            request: Submission {
+                analysis: analysis.name.to_owned(),
+                options: analysis.parse(&inputs.options)?.values,
+                submitted: submitted.as_micros() as u64,
+                user: self.user()?,
+                label: request.label,
+                fingerprint: request
+                    .request_key
+                    .map(|_| inputs.fingerprint(analysis))
+                    .transpose()?,
+                input: Some(inputs.matrix_name),
+                awaited: inputs.awaited,
+            },
+            inputs: inputs.uploads,
+            listing: self.caller()?.map(|caller| Listing { caller, job_id: job_id.clone() }),
+            notice: address.map(|address| Notice { address, job_id }),
+        };
+        let draft = service.store.draft_job(&job)?;
+        self.check_plan(&job.request, &draft.folder)?;
+        let key = id.key(self.owner);
+        service.queue.submit(&key, draft)?;
+        if let Some(listing) = job.listing {
+            service.lists.add(listing.caller, job.request.submitted, key);
+        }
+        Ok(())
+    }
+
+    /// A job whose inputs are still being made is checked by its worker.
+    fn check_plan(&self, request: &Submission, draft: &JobFolder) -> Result<()> {
+        let service = self.service;
+        let has_ended =
+            |input: &Awaited| matches!(service.queue.state(&input.job), Ok(State::Ended(_)));
+        if !request.awaited.iter().all(has_ended) {
+            return Ok(());
+        }
+        let (jobs, scratch) = (service.store.jobs(), service.store.scratch());
+        let order = Order::Check { folder: draft.path().to_owned(), jobs, scratch };
+        self.check_limits(service.helpers.check(&request.user, &order)?)?;
+        if !request.awaited.is_empty() {
+            service.disk.note_added(bytes_in(draft.path()));
+        }
+        Ok(())
+    }
+
+    fn check_limits(&self, needs: Needs) -> Result<()> {
+        let limits = &self.service.limits;
+        needs.check_runs(limits.runs)?;
+        needs.check(limits.processes, limits.threads, limits.memory_bytes.unwrap_or(u64::MAX))
+    }
+}
+
+fn check_text(field: &str, text: Option<&str>) -> Result<()> {
+    if text.is_some_and(|text| text.len() > MAX_NAME_BYTES || text.contains(char::is_control)) {
+        let message = format!("`{field}` must be one line of {MAX_NAME_BYTES} bytes at most");
+        return Err(Error::bad_option(field, message));
+    }
+    Ok(())
+}

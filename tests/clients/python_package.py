@@ -1,0 +1,55 @@
+"""Uses the Python package as its page says, here and on a server: python_package.py REPOSITORY."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import anndata
+import bionmf
+import numpy as np
+import pandas as pd
+import scipy
+
+root = Path(sys.argv[1])
+page = (root / "docs/python.md").read_text(encoding="utf-8")
+example = {}
+exec(
+    re.findall("```python\n(.*?)```", page, re.S)[0].replace("examples/", f"{root}/examples/"),
+    example,
+)
+assert example["result"].recommended_rank == 3
+assert example["placed"]["h"].shape == (3, 5)
+
+random = np.random.default_rng(1)
+values = random.poisson(random.gamma(1, 3, (40, 2)) @ random.gamma(1, 3, (2, 8)))
+genes = ["007", "NA", "=x", "Zoë", *(f"g{i}" for i in range(36))]
+frame = pd.DataFrame(values, genes, [f"s{j}" for j in range(8)])
+cells = anndata.AnnData(frame.T.astype("float32"))
+here = bionmf.run("standard-nmf", frame, rank=2, seed=1)
+assert list(here["k2/w"].index) == genes, here["k2/w"].index
+for data in (values, scipy.sparse.csr_array(values), cells):
+    other = bionmf.run("standard-nmf", data, rank=2, seed=1, acceleration=True)
+    assert np.allclose(other["k2/w"].to_numpy(), here["k2/w"].to_numpy(), atol=1e-5), type(data)
+folder = other.folder
+del other
+assert not folder.exists()
+
+with tempfile.TemporaryDirectory() as data:
+    serve = [sys.executable, "-m", "bionmf", "serve", "--listen=127.0.0.1:0", f"--data-dir={data}"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(filter(None, (re.search("http://[^/]+", line) for line in server.stderr)))[0]
+            there = bionmf.run("standard-nmf", frame, rank=2, seed=1, server=url)
+            assert there["k2/h"].equals(here["k2/h"])
+            refusals = []
+            for place in (None, url):
+                try:
+                    bionmf.run("standard-nmf", frame, rank=30, server=place)
+                except bionmf.Refusal as refusal:
+                    refusals.append((refusal.code, refusal.option, str(refusal)))
+            assert refusals[0] == refusals[1] and refusals[0][:2] == ("badOption", "rank")
+        finally:
+            server.terminate()
+print("done")

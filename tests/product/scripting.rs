@@ -1,0 +1,201 @@
+//! Every analysis from Perl, Ruby, curl, Python and workflow engines, and `bionmf run` in scripts.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::access::{ADA, with_tokens};
+use crate::clients::{example, finish};
+use crate::support::data::planted;
+use crate::support::samples::{self, JOBS};
+use crate::support::server::Server;
+use crate::support::{BINARY, Run, Table, assert_mentions, in_repository, wait_for};
+
+#[track_caller]
+fn succeed(command: &mut Command) -> String {
+    let path = format!(
+        "{}:{}",
+        Path::new(BINARY).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let (status, stdout, stderr) = finish(command.env("PATH", path));
+    assert_eq!(status, Some(0), "{command:?}: {stderr}");
+    stdout
+}
+
+fn runs_every_analysis(client: &str) {
+    let (server, _tokens) = with_tokens(&[]);
+    let folder = samples::folder();
+    let call = |arguments: &str| {
+        let mut command = example(client);
+        command.envs([("BIONMF_URL", server.url.as_str()), ("BIONMF_TOKEN", ADA)]);
+        succeed(command.current_dir(&folder).args(arguments.split_whitespace()))
+    };
+    for (analysis, options) in JOBS {
+        let answer = call(&format!("run {analysis} m.tsv {analysis} {options} label=Zoë"));
+        let summary = fs::read(folder.path().join(analysis).join("summary.json")).unwrap();
+        let summary: serde_json::Value = serde_json::from_slice(&summary).unwrap();
+        assert_eq!([&summary["analysis"], &summary["answer"]], [analysis, answer.trim()]);
+    }
+    let placed = call("launch projection m.tsv basis=biclustering");
+    call(&format!("fetch {} placed", placed.trim()));
+    assert!(folder.path().join("placed/h.tsv").exists());
+    let endless = call("launch standard-nmf m.tsv stop=never maxIterations=10000000");
+    assert_eq!(call(&format!("cancel {endless}")), "cancelled\n");
+    let list = Table::parse(&call("list"));
+    assert_eq!((list.rows.len(), list.column("jobId")[0]), (JOBS.len() + 2, endless.trim()));
+    assert_eq!(list.column("label")[2], "Zoë");
+    assert_mentions(&call("analyses psmf"), &["maxFactorsPerGene\tinteger"]);
+}
+
+#[test]
+fn perl_runs_every_analysis() {
+    runs_every_analysis("clients/perl/bionmf.pl");
+}
+
+#[test]
+fn ruby_runs_every_analysis() {
+    runs_every_analysis("clients/ruby/bionmf.rb");
+}
+
+#[test]
+fn clients_share_a_key_by_which_a_server_with_no_tokens_lists_their_jobs() {
+    let (server, folder) = (Server::start(), samples::folder());
+    let home = tempfile::tempdir().unwrap();
+    let call = |mut command: Command, arguments: &str| {
+        command.env("BIONMF_URL", &server.url).env("XDG_CONFIG_HOME", home.path());
+        succeed(command.current_dir(&folder).args(arguments.split(' ')))
+    };
+    call(
+        Command::new(BINARY),
+        &format!("run standard-nmf m.tsv --out a --label own --server {}", server.url),
+    );
+    call(
+        example("clients/curl/classify.sh"),
+        "m.tsv b analysis=gfa view=other.tsv classes=classes.tsv sweeps=200",
+    );
+    assert!(folder.path().join("b/predicted/2.tsv").exists());
+    for client in ["clients/perl/bionmf.pl", "clients/ruby/bionmf.rb"] {
+        assert_eq!(Table::parse(&call(example(client), "list")).column("label"), ["own"]);
+    }
+}
+
+#[test]
+fn run_on_a_server_gives_the_files_and_refusals_of_a_local_one() {
+    let (server, _tokens) = with_tokens(&[]);
+    let files = [
+        (
+            "m.tsv",
+            "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 1 1\n2 2 5\n3 3 2\n1 2 3\n",
+        ),
+        ("classes.tsv", "column1\ta\ncolumn2\tb\ncolumn3\tb\n"),
+    ];
+    let attempt = |arguments: &str, token: &str| {
+        let mut command = Command::new(BINARY);
+        command.env("BIONMF_TOKEN", token);
+        Run::attempt_by(command, &files, arguments)
+    };
+    for flags in ["--classes classes.tsv --json", "--rank 3 --json", "--classes nowhere.tsv"] {
+        let here = attempt(&format!("standard-nmf {flags}"), "");
+        let there = attempt(&format!("standard-nmf {flags} --server {}/", server.url), ADA);
+        assert_eq!((here.status, &here.stdout), (there.status, &there.stdout), "{}", there.stderr);
+        assert!(here.status != Some(0) || here.tables() == there.tables());
+        assert!(here.status == Some(0) || there.stderr.ends_with(&here.stderr));
+    }
+    attempt(&format!("standard-nmf --server {}", server.url), "").assert_refused(&["BIONMF_TOKEN"]);
+    assert_eq!(fs::read_dir(server.data_dir().join("uploads")).unwrap().count(), 0);
+}
+
+#[test]
+fn run_on_a_server_sends_a_10x_folder_shows_progress_and_cancels_on_ctrl_c() {
+    let (server, folder) = (Server::start(), tempfile::tempdir().unwrap());
+    let values =
+        "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 1 1\n2 2 5\n3 3 2\n1 2 3\n";
+    for (name, text) in
+        [("matrix.mtx", values), ("genes.tsv", "A\nB\nC\n"), ("barcodes.tsv", "x\ny\nz\n")]
+    {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let run = |flags: &str| {
+        let mut command = Command::new(BINARY);
+        command.current_dir(&folder).env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command.args(["run", "standard-nmf", "--server", &server.url]).args(flags.split(' '));
+        command
+    };
+    succeed(&mut run("matrix.mtx --out a"));
+    assert_mentions(&fs::read_to_string(folder.path().join("a/k2/h.tsv")).unwrap(), &["x\ty\tz"]);
+
+    let log = folder.path().join(".log");
+    let mut endless = run(". --out b --stop never --max-iterations 10000000 --runs 1000");
+    let mut child =
+        endless.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    wait_for("progress", || fs::read_to_string(&log).unwrap().contains("runs done").then_some(()));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert!(server.admin("list").contains("cancelled") && !folder.path().join("b").exists());
+}
+
+#[test]
+fn overwrite_replaces_an_earlier_result_and_nothing_else() {
+    let first = Run::done(&planted(60, &[4, 4], 1), "standard-nmf --rank 3");
+    let again = |flags: &str| {
+        let mut command = Command::new(BINARY);
+        command
+            .current_dir(&first.folder)
+            .args(["run", "standard-nmf", "m.tsv"])
+            .args(flags.split(' '));
+        finish(&mut command)
+    };
+    fs::write(first.path("k3/notes.txt"), "mine").unwrap();
+    assert_mentions(&again("--out out").2, &["is not empty", "--overwrite"]);
+    assert_eq!(again("--out out --overwrite --rank 99").0, Some(2));
+    assert!(first.path("k3/w.tsv").exists());
+    assert_eq!(again("--out out --overwrite").0, Some(0));
+    assert!(!first.path("k3/w.tsv").exists() && first.path("k2/w.tsv").exists());
+
+    fs::write(first.path("k3/w.tsv"), "mine").unwrap();
+    assert_mentions(&again("--out out --overwrite --rank 3").2, &["w.tsv is no earlier result"]);
+    assert_eq!([first.text("k3/notes.txt"), first.text("k3/w.tsv")], ["mine"; 2]);
+    assert_mentions(&again("--out . --overwrite").2, &["holds no result"]);
+}
+
+#[test]
+fn cwltool_and_snakemake_fit_and_project_twice() {
+    let folder = samples::folder();
+    let engine = |program: &str, file: &str, flags: [&str; 2]| {
+        let mut command = Command::new(in_repository("target/venv/bin").join(program));
+        command.current_dir(&folder).env("XDG_CACHE_HOME", folder.path()).args(flags[0].split(' '));
+        succeed(
+            command.arg(in_repository("clients/workflows").join(file)).args(flags[1].split(' ')),
+        );
+    };
+    let mut tables = Vec::new();
+    for _ in 0..2 {
+        engine(
+            "cwltool",
+            "fit-and-project.cwl",
+            ["--no-container --outdir cwl", "--matrix m.tsv --new_samples m.tsv"],
+        );
+        engine(
+            "snakemake",
+            "Snakefile",
+            ["--cores 1 --forceall --snakefile", "--config matrix=m.tsv new_samples=m.tsv"],
+        );
+        for name in ["cwl/projection/h.tsv", "projection/h.tsv"] {
+            tables.push(fs::read_to_string(folder.path().join(name)).unwrap());
+        }
+    }
+    assert!(Table::parse(&tables[0]).rows.len() == 3 && tables.iter().all(|own| *own == tables[0]));
+}
+
+#[test]
+fn python_package_takes_frames_arrays_and_anndata_here_and_on_a_server() {
+    let mut python = Command::new(in_repository("target/venv/bin/python"));
+    python
+        .env("PYTHONPATH", in_repository("clients/python"))
+        .env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+    python.arg(in_repository("tests/clients/python_package.py")).arg(in_repository(""));
+    assert_mentions(&succeed(&mut python), &["done"]);
+}
