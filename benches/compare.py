@@ -7,15 +7,21 @@ import cluster
 import estimates
 import jobs
 import peers
+import programs
 import reading
 import scaling
 import serving
+import signatures
 from threadpoolctl import threadpool_info
 
 CASES = {
     "golub-job": peers.golub_job,
     "jobs": jobs.whole_jobs,
     "estimates": estimates.estimates,
+    "programs": programs.against_cnmf,
+    "many-cells": programs.many_cells,
+    "signatures": signatures.extraction,
+    "assignment": signatures.assignment,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,

@@ -9,6 +9,7 @@ mod common;
 mod consensus_nmf;
 mod enrichment;
 mod entry;
+mod gene_programs;
 mod gfa;
 mod needs;
 mod output;
@@ -18,6 +19,8 @@ mod prose;
 mod provenance;
 mod psmf;
 mod sample_classification;
+mod signature_assignment;
+mod signatures;
 mod standard_nmf;
 mod summary;
 mod two_sided;
@@ -46,6 +49,9 @@ pub const ANALYSES: &[Analysis] = &[
     Analysis::of::<xmotif::XmotifPlan>(),
     Analysis::of::<enrichment::ListsPlan>(),
     Analysis::of::<gfa::GfaPlan>(),
+    Analysis::of::<gene_programs::ProgramsPlan>(),
+    Analysis::of::<signatures::SignaturesPlan>(),
+    Analysis::of::<signature_assignment::AssignmentPlan>(),
 ];
 
 impl Analysis {

@@ -125,6 +125,19 @@ impl From<&Description> for Input {
     }
 }
 
+impl Ranks {
+    /// Of an analysis that gives no verdict.
+    pub fn plain(
+        ranks: Vec<RankSummary>,
+        recommended_rank: Option<usize>,
+        reason: &str,
+        groups_rank: usize,
+    ) -> Self {
+        let (reason, groups_rank) = (reason.to_owned(), Some(groups_rank));
+        Self { recommended_rank, verdict: None, supported_ranks: None, reason, groups_rank, ranks }
+    }
+}
+
 impl Group {
     pub fn new(name: String, names: &Names, genes: &[usize], samples: &[usize]) -> Self {
         Self {

@@ -18,6 +18,7 @@ mod line;
 mod pen;
 mod profile;
 mod scatter;
+mod spectra;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -33,5 +34,6 @@ pub use heatmap::Heatmap;
 pub use line::{LineChart, Series};
 pub use profile::Profile;
 pub use scatter::Scatter;
+pub use spectra::{Spectra, SpectrumGroup};
 pub use text::{borrowed, printable};
 pub use track::Track;

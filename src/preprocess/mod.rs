@@ -27,7 +27,8 @@ use stage::{Altered, Stage};
 pub use steps::{MAX_FILLED_BYTES, Steps};
 
 use crate::error::{Result, counted};
-use crate::matrix::{Found, Lookup, StoredMatrix};
+use crate::matrix::{Entry, Found, Lookup, StoredMatrix, Writer};
+use crate::method::programs::{most_overdispersed, overdispersions};
 
 const TRANSPOSED: &str = "Transposed the matrix, so that the file's columns are the genes.";
 
@@ -92,16 +93,26 @@ impl Steps {
         let mut stage = Stage::new(matrix, scratch)?;
         self.turn(&mut stage)?;
         let shares = if self.cpm { depth::mean_shares(&stage.matrix)? } else { Vec::new() };
+        let counts = stage.matrix.clone();
         self.rescale(&mut stage, &shares)?;
+
         let genes = stage.names.genes.clone();
         let mut kept: Vec<usize> = (0..genes.len()).collect();
+        let mut reason = None;
         if let Some(count) = self.top_genes {
             kept = stage.most_variable(count)?;
+            reason = Some("of largest variance");
+        } else if let Some(count) = self.overdispersed_genes {
+            kept = most_overdispersed(&overdispersions(&counts)?, 0..genes.len(), count);
+            reason = Some("that vary most for their level");
+        }
+        if let Some(reason) = reason {
             let rows: Vec<_> = kept.iter().copied().map(Some).collect();
             stage.select(&rows, kept.iter().map(|&at| genes[at].clone()).collect())?;
             let count = counted(kept.len(), "gene");
-            stage.done.push(format!("Kept the {count} of largest variance, of {}.", genes.len()));
+            stage.done.push(format!("Kept the {count} {reason}, of {}.", genes.len()));
         }
+
         let unnormalised = stage.matrix.clone();
         let shifts = self.normalise.apply(&mut stage, None)?;
         let least = stage.least()?.filter(|&least| least < 0.0);
@@ -137,6 +148,11 @@ impl Steps {
 }
 
 impl Recipe {
+    /// One that only keeps some of the genes.
+    pub fn keeping(genes: Vec<String>, kept: Vec<usize>) -> Self {
+        Self::plain(&Steps::declare(false).read(&Default::default()), genes, kept)
+    }
+
     /// One that has learnt nothing of the genes.
     fn plain(steps: &Steps, genes: Vec<String>, kept: Vec<usize>) -> Self {
         Self {
@@ -212,6 +228,32 @@ pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatri
     let mut stage = Stage::new(matrix, scratch)?;
     stage.transpose()?;
     Ok(stage.matrix)
+}
+
+/// These genes in these samples, both rising. `scale` gives each gene's factor, by its place.
+pub fn part_of(
+    matrix: &StoredMatrix,
+    [genes, samples]: [&[usize]; 2],
+    scale: impl Fn(usize) -> f32,
+    scratch: Scratch,
+) -> Result<StoredMatrix> {
+    let mut places = vec![None; matrix.columns()];
+    (0..).zip(samples).for_each(|(place, &sample)| places[sample] = Some(place));
+    let file = tempfile::tempfile_in(scratch.folder)?;
+    let mut writer = Writer::new(file, matrix.storage(), samples.len(), None)?;
+    let mut row = Vec::new();
+    for run in genes.chunk_by(|a, b| a + 1 == *b) {
+        matrix.scan_entries(run[0]..run[0] + run.len(), |_, entries| {
+            let factor = scale(writer.rows());
+            let moved = |own: &Entry| {
+                Some(Entry { column: places[own.column as usize]?, value: own.value * factor })
+            };
+            row.clear();
+            row.extend(entries.iter().filter_map(moved));
+            writer.push_entries(None, &row).and(scratch.control.check())
+        })?;
+    }
+    writer.finish(None, "preprocessed", Vec::new())
 }
 
 /// What was `learnt` of each of the `known` genes, for each of `genes`; 0 for one that is new.

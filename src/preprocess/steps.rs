@@ -26,6 +26,9 @@ options! {
         log2: bool = flag("log2").or(false),
         /// Keep only this many genes: those of largest variance.
         top_genes: Option<usize> = integer("topGenes", 2, MAX_ROWS),
+        /// Keep only this many genes: those that vary most beyond what their level explains. It is
+        /// for counts, where `topGenes` would keep the highest genes.
+        overdispersed_genes: Option<usize> = integer("overdispersedGenes", 2, MAX_ROWS),
         /// Centre or scale the genes (rows) or samples (columns). It makes negative values, so it
         /// needs `makePositive`.
         normalise: Normalise = choice("normalise", &Normalise::ALL).or(Normalise::None),
@@ -40,9 +43,13 @@ impl Steps {
     pub fn change_values(&self) -> bool {
         self.cpm
             || self.log2
-            || self.top_genes.is_some()
+            || self.kept_genes().is_some()
             || self.normalise != Normalise::None
             || self.make_positive != MakePositive::None
+    }
+
+    fn kept_genes(&self) -> Option<usize> {
+        self.top_genes.or(self.overdispersed_genes)
     }
 
     /// The same, but with any negative values shifted up.
@@ -52,7 +59,12 @@ impl Steps {
 
     /// Refuses negative input that no step can take.
     pub(super) fn check(&self, matrix: &Description) -> Result<()> {
-        for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2")] {
+        let by_dispersion = (self.overdispersed_genes.is_some(), "overdispersedGenes");
+        if by_dispersion.0 && self.top_genes.is_some() {
+            let message = "give `topGenes` or `overdispersedGenes`, not both";
+            return Err(Error::bad_option("overdispersedGenes", message));
+        }
+        for (wanted, option) in [(self.cpm, "cpm"), (self.log2, "log2"), by_dispersion] {
             if wanted {
                 let remedy = format!(
                     "`{option}` is for raw values; leave it out if these are logarithms already"
@@ -77,7 +89,7 @@ impl Steps {
             sides.reverse();
         }
         let [(mut rows, mut empty_rows), (mut columns, mut empty_columns)] = sides;
-        if let Some(count) = self.top_genes.filter(|&count| count < rows) {
+        if let Some(count) = self.kept_genes().filter(|&count| count < rows) {
             empty_rows = empty_rows.saturating_sub(rows - count);
             rows = count;
         }
@@ -100,7 +112,7 @@ impl Steps {
             return Err(Error::new(Code::LimitExceeded, message).for_option(option));
         }
         // The filter may drop the genes that have missing cells.
-        let first_missing = matrix.first_missing.clone().filter(|_| self.top_genes.is_none());
+        let first_missing = matrix.first_missing.clone().filter(|_| self.kept_genes().is_none());
         Ok(Description {
             rows,
             columns,

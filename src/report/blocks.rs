@@ -18,6 +18,11 @@ pub struct Report {
 #[serde(rename_all = "camelCase")]
 pub enum Block {
     Heading(String),
+    /// It opens the part that is about one of several ranks.
+    RankHeading {
+        rank: usize,
+        text: String,
+    },
     Subheading(String),
     Paragraph(String),
     /// To be copied as it is.
@@ -49,6 +54,10 @@ impl Report {
 
     pub fn heading(&mut self, text: &str) {
         self.blocks.push(Block::Heading(text.to_owned()));
+    }
+
+    pub fn rank_heading(&mut self, rank: usize, text: &str) {
+        self.blocks.push(Block::RankHeading { rank, text: text.to_owned() });
     }
 
     pub fn subheading(&mut self, text: &str) {

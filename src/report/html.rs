@@ -50,7 +50,7 @@ pub fn render(blocks: &[Block]) -> Markup {
 fn block(block: &Block) -> Markup {
     html! {
         @match block {
-            Block::Heading(text) => h2 { (printable(text)) },
+            Block::Heading(text) | Block::RankHeading { text, .. } => h2 { (printable(text)) },
             Block::Subheading(text) => h3 { (printable(text)) },
             Block::Paragraph(text) => p { (prose(text)) },
             Block::Code(text) => div.copyable { pre tabindex="0" { (text) } },

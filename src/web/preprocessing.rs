@@ -12,11 +12,12 @@ use crate::options::{Declaration, Kind};
 use crate::preprocess::Steps;
 
 /// Of options and of their choices.
-const PLAIN_WORDS: [(&str, &str); 18] = [
+const PLAIN_WORDS: [(&str, &str); 19] = [
     ("transpose", "Transpose: my genes are columns"),
     ("cpm", "Counts per million (CPM)"),
     ("log2", "Logarithm (log2)"),
     ("topGenes", "Top genes"),
+    ("overdispersedGenes", "Overdispersed genes"),
     ("none", "Leave the values as they are"),
     ("centre", "Subtract the mean of all values"),
     ("centre-rows", "Subtract each gene's mean"),

@@ -72,6 +72,22 @@ fn of_the_other_analyses() {
 }
 
 #[test]
+fn of_programs_and_signatures() {
+    let folder = folder_with(&[
+        ("cells.tsv", digits(2000, 5000)),
+        ("tumours.tsv", digits(2000, 2000)),
+        ("many.tsv", digits(48, 80_000)),
+        ("catalogue.tsv", digits(48, 2)),
+    ]);
+    assert_foretold(folder.path(), &format!("gene-programs cells.tsv --rank 2 {BRIEF}"));
+    assert_foretold(folder.path(), &format!("signatures tumours.tsv --rank 2 {BRIEF}"));
+    assert_foretold(
+        folder.path(),
+        "signature-assignment many.tsv --catalogue catalogue.tsv --bootstraps 0",
+    );
+}
+
+#[test]
 fn of_long_labels_packed_gene_sets_and_a_vast_empty_matrix() {
     let block = (0..2500).map(|at| format!("{} {} {}\n", at / 50 + 1, at % 50 + 1, 1 + at % 7));
     let banner = "%%MatrixMarket matrix coordinate real general\n250000 30000 2500\n";

@@ -12,6 +12,7 @@ mod enrichment;
 mod estimates;
 mod factor_ranks;
 mod formats;
+mod gene_programs;
 mod generated;
 mod gfa;
 mod jobs;
@@ -30,6 +31,7 @@ mod psmf;
 mod resuming;
 mod scripting;
 mod settings;
+mod signatures;
 #[cfg(feature = "mpi")]
 mod slurm;
 mod slurm_mocked;

@@ -31,6 +31,9 @@ pub struct Model {
     /// Format 1 has none.
     #[serde(default)]
     pub training: Option<Training>,
+    /// Whether it is of Gene Programs, whose H is given as usages.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub are_programs: bool,
 }
 
 /// What the fit knew of its own samples.
@@ -94,11 +97,12 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let summary = fs::read(folder.join("summary.json"))
         .ok()
         .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
-    let Some(found) = summary.and_then(|summary| summary.ranks) else {
+    let Some(found) = summary.filter(|own| own.analysis != "signatures").and_then(|own| own.ranks)
+    else {
         return Err(Error::bad_option(
             "basis",
             "`basis` holds no model.json; it must be a result of Sample Classification, Standard \
-             NMF or Biclustering, or for gfa one of gfa",
+             NMF, Biclustering or Gene Programs, or for gfa one of gfa",
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();

@@ -14,6 +14,35 @@ pub fn refuse_missing(matrix: &StoredMatrix, method: &str) -> Result<()> {
     Err(cell.refuse(Code::UnsuitableData, complaint))
 }
 
+/// `remedy` says where the counts may be. Fractions pass only if they `may_be_fractions`.
+pub fn refuse_all_but_counts(
+    matrix: &StoredMatrix,
+    may_be_fractions: bool,
+    remedy: &str,
+) -> Result<()> {
+    let description = matrix.description();
+    let refuse = |cell: &Cell, what: &str| {
+        Err(cell.refuse(Code::UnsuitableData, format!("{what}; {remedy}")))
+    };
+    if let Some(cell) = &description.first_negative {
+        return refuse(cell, &format!("{} is negative, so these are not counts", cell.text));
+    }
+    if let Some(cell) = &description.first_missing {
+        let complaint = "the count is missing; write 0 where nothing was counted";
+        return Err(cell.refuse(Code::UnsuitableData, complaint));
+    }
+    if !description.whole && !may_be_fractions {
+        return refuse(
+            &Cell::default(),
+            "the values are not whole numbers, so they are not raw counts",
+        );
+    }
+    if !(1e-30..1e15).contains(&description.sum) {
+        return refuse(&Cell::default(), "the values are all zero, or out of all scale for counts");
+    }
+    Ok(())
+}
+
 /// Refuses the first value that `is_bad`, which holds only below or above some limit. The message
 /// is the value and then `complaint`.
 pub fn refuse_extreme(

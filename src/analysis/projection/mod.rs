@@ -7,6 +7,7 @@ mod trust;
 
 use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::common::nmf_model::Model;
+use super::common::values::refuse_all_but_counts;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
@@ -58,6 +59,13 @@ impl Plan for ProjectionPlan {
         };
         let mut model = basis.read(|source| Model::read(source))?;
         let rank = model.rank();
+        if model.are_programs {
+            refuse_all_but_counts(
+                matrix,
+                true,
+                "programs take raw counts, which in an h5ad file `layer` picks",
+            )?;
+        }
         if let Some(asked) = options.basis_rank.filter(|&asked| asked != rank) {
             let message =
                 format!("`basisRank` is {asked}, but `basis` has rank {rank}; leave it out");

@@ -5,6 +5,7 @@ use super::trust::Trust;
 use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
+use crate::analysis::common::pooled::PROGRAM;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::output::Output;
@@ -127,7 +128,13 @@ impl Projected {
         output: &mut Output,
     ) -> Result<()> {
         let h = &self.h;
-        write_h("h.tsv", &[h], &factor_names(h.columns()), samples, output)?;
+        if model.are_programs {
+            let (usages, programs) = (h.row_shares(), PROGRAM.numbered(h.columns()));
+            output
+                .matrix("h.tsv", "program", [&programs, samples], |a, j| usages[(j, a)].max(0.0))?;
+        } else {
+            write_h("h.tsv", &[h], &factor_names(h.columns()), samples, output)?;
+        }
         let class = |j: usize| Some(model.class_of(clusters[j]?)?.name.clone());
         let fits =
             |j: usize| self.trust.limits[j].map(|_| self.trust.unlike.binary_search(&j).is_err());

@@ -3,13 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use super::stability::stabilities;
 use super::trials::{TRIALS, Trial, Trials};
 use crate::control::Control;
 use crate::error::Result;
 use crate::executor::Executor;
 use crate::matrix::Dense;
-use crate::method::nmf::Fit;
+use crate::method::factor_consensus::FactorGroups;
 use crate::stats::{anova_p, mean};
 
 /// By the usual reading, a silhouette under the first is no structure, and one over the second
@@ -42,15 +41,15 @@ pub struct RankScores {
 type Losses = BTreeMap<usize, f64>;
 
 impl FactorRanks {
-    /// `best` has the fit of each rank of a range, rising.
+    /// `bases` has W at each rank of a range, rising.
     pub fn of(
         trials: &Trials,
-        best: &[&Fit],
+        bases: &[Dense],
         executor: Executor,
         control: &Control,
     ) -> Result<Self> {
-        let lowest = best[0].rank().max(2) - 1;
-        let ranks = lowest..=best[best.len() - 1].rank();
+        let lowest = bases[0].columns().max(2) - 1;
+        let ranks = lowest..=bases[bases.len() - 1].columns();
         let tasks = (0..TRIALS).flat_map(|trial| ranks.clone().map(move |rank| (rank, trial)));
         let done = executor.run(trials, tasks, control)?.digests;
         let of_rank = |rank: usize| done.range((rank, 0)..(rank + 1, 0)).map(|(_, trial)| trial);
@@ -58,14 +57,28 @@ impl FactorRanks {
         let first = losses(of_rank(lowest));
         let mut rival = (lowest, first.clone());
         let mut ranks = BTreeMap::new();
-        for fit in best.iter().filter(|fit| fit.rank() > 1) {
-            let (rank, w) = (fit.rank(), fit.basis());
+        for w in bases.iter().filter(|w| w.columns() > 1) {
+            let rank = w.columns();
             let own = losses(of_rank(rank));
-            let (gain, p) = compare(&rival.1, &own, &first);
+            let (gain, mut p) = compare(&rival.1, &own, &first);
+            let gains = |(lower, higher): &(&Trial, &Trial)| {
+                let [lower, higher] = [*lower, *higher].map(|trial| losses([trial].into_iter()));
+                compare(&lower, &higher, &lower).0 > 0.0
+            };
+            if trials.is_of_cells
+                && 2 * of_rank(rival.0).zip(of_rank(rank)).filter(gains).count() <= TRIALS
+            {
+                p = 1.0;
+            }
             let w = Dense::from_fn(trials.genes.len(), rank, |i, a| w[(trials.genes[i], a)]);
             let fits: Vec<&Dense> =
                 [&w].into_iter().chain(of_rank(rank).map(|trial| &trial.w)).collect();
-            let scores = RankScores { rival: rival.0, gain, p, stabilities: stabilities(&fits) };
+            let scores = RankScores {
+                rival: rival.0,
+                gain,
+                p,
+                stabilities: FactorGroups::of(&fits).stabilities(),
+            };
             if scores.predicts_better() {
                 rival = (rank, own);
             }

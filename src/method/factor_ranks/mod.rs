@@ -4,9 +4,6 @@
 //! helps to predict the samples that were left out.
 
 mod choice;
-mod stability;
-#[cfg(test)]
-mod tests;
 mod trials;
 
 pub use choice::{FactorRanks, RELIABLE_STABILITY, RankScores};

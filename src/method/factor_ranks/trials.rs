@@ -25,6 +25,7 @@ const GENE_FOLDS: usize = 4;
 const MOST_GENES: usize = 20_000;
 const MOST_FITTED: usize = 2000;
 const MOST_PREDICTED: usize = 40;
+const MOST_PREDICTED_CELLS: usize = 200;
 /// With this many genes, one fold of them tells enough.
 const MANY_GENES: usize = 1000;
 /// The share of the mean sample in a prediction, or one unforeseen count would cost without bound.
@@ -43,6 +44,7 @@ pub struct Trials {
     pub(super) genes: Vec<usize>,
     /// Of each of them.
     gene_folds: Vec<usize>,
+    pub(super) is_of_cells: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +83,13 @@ impl Trials {
         if let StopRule::Objective { tolerance } = &mut settings.stop.rule {
             *tolerance = tolerance.max(1e-5);
         }
-        Ok(Self { matrix, settings, isa, genes, gene_folds })
+        Ok(Self { matrix, settings, isa, genes, gene_folds, is_of_cells: false })
+    }
+
+    /// More are held out, so that a rare type is among them. And a rank must gain in most trials:
+    /// fits to cells now and then miss a program, which one factor more would seem to mend.
+    pub fn of_cells(self) -> Self {
+        Self { is_of_cells: true, ..self }
     }
 
     /// The samples to fit, and those to predict.
@@ -95,7 +103,8 @@ impl Trials {
             part.sort_unstable();
             part
         };
-        (part(false, MOST_FITTED), part(true, MOST_PREDICTED))
+        let predicted = if self.is_of_cells { MOST_PREDICTED_CELLS } else { MOST_PREDICTED };
+        (part(false, MOST_FITTED), part(true, predicted))
     }
 
     /// The `fitted` samples as a matrix, and each of the `predicted` as its genes' values.

@@ -1,7 +1,7 @@
-//! W for genes that a fit did not have, with its H held fixed.
+//! One factor for a whole matrix, with the other held fixed.
 
 use super::algorithm::Algorithm;
-use super::fit::Fit;
+use super::fit::{Fit, finish};
 use super::problem::Problem;
 use super::settings::{FitSettings, Run, Scaling, Start, Stop, StopRule};
 use super::solver::Solver;
@@ -15,6 +15,30 @@ use crate::matrix::Dense;
 
 /// Each gene is a small convex problem of its own, whose loss is mostly noise.
 const STOP: Stop = Stop { rule: StopRule::Objective { tolerance: 1e-4 }, max_iterations: 200 };
+
+/// The H of all samples by the divergence, for a W whose columns sum to 1.
+pub fn fit_samples(problem: &Problem, w: &Dense, control: &Control) -> Result<Fit> {
+    let (_, samples) = problem.oriented(&problem.long, &problem.short);
+    let even = Dense::from_fn(samples.total, w.columns(), |_, _| 1.0);
+    let settings = FitSettings {
+        algorithm: Algorithm::Kl,
+        accelerated: false,
+        smoothing: 0.0,
+        start: Start::Supplied { genes: w.clone(), samples: even },
+        stop: Stop { rule: StopRule::Objective { tolerance: 1e-5 }, max_iterations: 500 },
+        scaling: Scaling::UnitSum,
+        seed: 0,
+    };
+    let run = Run { rank: w.columns(), number: 0, threaded: true };
+    let mut factors = start::begin(problem, &settings, run);
+    factors.fixed = Some(problem.gene_side);
+    let (solver, checkpoint) = (Solver::plain(Algorithm::Kl), &Checkpoint::none());
+    let (iterations, ending) =
+        iterate_until(&mut factors, solver, settings.stop, Scaling::Raw, checkpoint, |_| {
+            control.check()
+        })?;
+    Ok(finish(factors, &settings, iterations, ending))
+}
 
 impl Fit {
     /// The same fit for all the genes of `problem`, among which its own are at `rows`.

@@ -63,7 +63,12 @@ pub fn fit_resuming(
     Ok(finish(factors, settings, iterations, ending))
 }
 
-fn finish(mut factors: Factors, settings: &FitSettings, iterations: usize, ending: Ending) -> Fit {
+pub(super) fn finish(
+    mut factors: Factors,
+    settings: &FitSettings,
+    iterations: usize,
+    ending: Ending,
+) -> Fit {
     let scale = factors.problem.scale;
     let (squares, relative_error) = factors.errors();
     let objective = match settings.algorithm.loss() {

@@ -23,6 +23,7 @@ mod sweep;
 mod tests;
 
 pub use algorithm::Algorithm;
+pub use extension::fit_samples;
 pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use misfit::{Misfit, errors_within_cohort};
@@ -31,6 +32,6 @@ pub use projection::{Basis, Projection};
 pub use settings::{
     FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
-pub(super) use solver::{HalfSteps, LeastSquares, NormalEquations};
+pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
 pub use stop::Ending;
 pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey};

@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use super::in_repository;
 
 pub fn golub() -> String {
-    std::fs::read_to_string(in_repository("examples/golub.tsv")).unwrap()
+    example_file("golub.tsv")
 }
 
 /// Genes are g1, g2, ... and samples s1, s2, ...
@@ -77,4 +77,8 @@ pub fn shallow_counts(seed: u64) -> String {
         let depth = 40f64.powf((j * 7 % 30) as f64 / 30.0 - 0.5);
         random.sample::<f64, _>(rand_distr::Poisson::new(levels[i] * depth).unwrap())
     })
+}
+
+pub fn example_file(name: &str) -> String {
+    std::fs::read_to_string(in_repository("examples").join(name)).unwrap()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::Run;
-use super::data::{class_file, planted};
+use super::data::{class_file, planted, table};
 use super::server::Server;
+use super::{Run, Table};
 
 /// Each analysis with its options. The matrix is `m.tsv`.
-pub const JOBS: [(&str, &str); 10] = [
+pub const JOBS: [(&str, &str); 13] = [
     ("sample-classification", "rankMax=3 runs=20"),
     ("standard-nmf", "rankMax=3 runs=6"),
     ("biclustering", "rank=2 runs=6"),
@@ -18,16 +18,21 @@ pub const JOBS: [(&str, &str); 10] = [
     ("xmotif", "classes=classes.tsv leaveOneOut=true"),
     ("enrichment", "clusters=lists.tsv geneSets=sets.gmt"),
     ("gfa", "view=other.tsv chains=2 sweeps=600 draws=10"),
+    ("gene-programs", "rankMax=3 runs=6"),
+    ("signatures", "rankMax=3 runs=6"),
+    ("signature-assignment", "catalogue=catalogue.tsv"),
 ];
 
 pub fn files() -> Vec<(&'static str, String)> {
     assert_eq!(JOBS.len(), bionmf::internals::ANALYSES.len());
-    let matrix = planted(300, &[6, 6], 1);
+    let values = Table::parse(&planted(300, &[6, 6], 1)).matrix();
+    let matrix = table(300, 12, |i, j| values[(i, j)].ceil());
     let genes = |set: usize| String::from_iter((0..30).map(|at| format!("\tg{}", 10 * at + set)));
     vec![
         ("model.json", Run::done(&matrix, "standard-nmf").text("k2/model.json")),
         ("m.tsv", matrix),
         ("other.tsv", planted(200, &[6, 6], 2)),
+        ("catalogue.tsv", planted(300, &[1, 1, 1], 1)),
         ("classes.tsv", class_file(&[6, 6])),
         ("lists.tsv", (0..20).map(|at| format!("g{}\tup\n", 10 * at + 1)).collect()),
         ("sets.gmt", (1..=10).map(|set| format!("set{set}\t-{}\n", genes(set))).collect()),

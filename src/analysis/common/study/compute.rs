@@ -105,7 +105,7 @@ impl Study {
 
         let mut trials = None;
         if scope.has_trials {
-            let best: Vec<&Fit> = surveys.iter().map(|survey| &survey.best).collect();
+            let best = Vec::from_iter(surveys.iter().map(|survey| survey.best.basis()));
             let units = Trials::new(survey.matrix, &survey.settings, isa)?;
             let control = control.part(after_runs, AFTER_FITS);
             trials = Some(FactorRanks::of(&units, &best, executor, &control)?);

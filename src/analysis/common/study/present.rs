@@ -126,6 +126,7 @@ impl Study {
             preprocessing: self.prepared.recipe.clone(),
             w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
             training: None,
+            are_programs: false,
         };
         let references =
             Misfit::references(self.prepared.fitted(), &model.basis(0.0, 0), &fit.samples)?;

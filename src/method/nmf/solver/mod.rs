@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use half_steps::HalfSteps;
 pub use least_squares::{LeastSquares, NormalEquations};
+pub use nnls::Nnls;
 
 use super::algorithm::Algorithm;
 use super::factors::Factors;

@@ -1,0 +1,78 @@
+"""Gene Programs against cNMF, on generated cells or on the 10x folder that CELLS names."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import scipy
+from measure import Row, made, our_job, usage
+
+RANKS = [5, 6, 7]
+RUNS = 20
+CNMF = f"""
+import sys, anndata, cnmf, scipy
+counts, folder = sys.argv[1:]
+cells = anndata.AnnData(scipy.io.mmread(counts).T.tocsr().astype("float32"))
+cells[:, cells.X.getnnz(axis=0) >= 3].write_h5ad(folder + "/cells.h5ad")
+job = cnmf.cNMF(output_dir=folder, name="job")
+job.prepare(folder + "/cells.h5ad", components={RANKS}, n_iter={RUNS}, seed=1)
+job.factorize()
+job.combine()
+job.k_selection_plot(close_fig=True)
+for rank in {RANKS}:
+    job.consensus(rank, close_clustergram_fig=True)
+"""
+
+
+def program_cells(count: int, genes: int = 10_000, programs: int = 10) -> Path:
+    """Each cell has one type's program, and a third of them the last one too. 1,200 counts each."""
+
+    def make(path: Path) -> None:
+        random = np.random.default_rng(1)
+        raised = 1 + random.uniform(3, 12, (programs, genes)) * (
+            random.random((programs, genes)) < 0.02
+        )
+        levels = random.lognormal(0, 1.7, genes) * raised
+        levels /= levels.sum(axis=1, keepdims=True)
+        blocks = []
+        for first in range(0, count, 1000):
+            size = min(1000, count - first)
+            active = random.uniform(0.1, 0.6, (size, 1)) * (random.random((size, 1)) < 1 / 3)
+            shares = (1 - active) * levels[
+                random.integers(programs - 1, size=size)
+            ] + active * levels[-1]
+            blocks.append(
+                scipy.sparse.csr_array(
+                    random.poisson(shares * random.lognormal(7.1, 0.3, (size, 1)))
+                )
+            )
+        with path.open("wb") as file:
+            scipy.io.mmwrite(file, scipy.sparse.vstack(blocks).T)
+
+    return made(f"programs-{count}.mtx", make)
+
+
+def against_cnmf() -> Iterator[Row]:
+    counts = (
+        Path(os.environ["CELLS"], "matrix.mtx.gz") if "CELLS" in os.environ else program_cells(4000)
+    )
+    flags = ["--rank-min", RANKS[0], "--rank-max", RANKS[-1], "--runs", RUNS]
+    ours, our_megabytes = our_job("gene-programs", counts, *flags)
+    with tempfile.TemporaryDirectory(dir="target") as folder:
+        theirs, megabytes = usage(sys.executable, "-c", CNMF, counts, folder)
+    work = f"Gene Programs, ranks {RANKS}, {RUNS} runs"
+    yield Row(work, ours, "cNMF", theirs, f"{our_megabytes:.0f} MB against {megabytes:.0f} MB")
+
+
+def many_cells() -> Iterator[Row]:
+    job = ["gene-programs", program_cells(100_000), "--rank-min", 8, "--rank-max", 12, "--runs", 20]
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 2]
+    seconds, megabytes = our_job(*job, launcher=mpirun)
+    yield Row(
+        "100,000 cells, ranks 8 to 12, 20 runs, two processes",
+        seconds,
+        remark=f"{megabytes:.0f} MB each",
+    )

@@ -1,0 +1,9 @@
+//! Tables of mutation counts and catalogues of signatures, and the exposures that are fitted to them.
+
+mod catalogue;
+mod channels;
+mod exposures;
+
+pub use catalogue::Catalogue;
+pub use channels::{Counts, draw_spectra};
+pub use exposures::{Assignments, Exposures, USUAL_PENALTY};

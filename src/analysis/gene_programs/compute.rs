@@ -1,0 +1,101 @@
+//! From counts to programs, usages and scores, at each rank.
+
+use std::ops::RangeInclusive;
+
+use super::ProgramsPlan;
+use super::cells::Filtered;
+use crate::analysis::common::enrichment::Enricher;
+use crate::analysis::plan::Context;
+use crate::error::Result;
+use crate::matrix::{Dense, Stats, StoredMatrix};
+use crate::method::factor_consensus::{PooledRank, PooledRuns};
+use crate::method::factor_ranks::{FactorRanks, TRIALS, Trials};
+use crate::method::nmf::{Algorithm, Problem, fit_samples};
+use crate::method::programs::gene_scores;
+use crate::preprocess::part_of;
+
+/// The share of the mean cell in each program, or one stray count would rule a program out.
+const BACKGROUND: f64 = 0.01;
+
+pub struct Programs {
+    pub filtered: Filtered,
+    /// The counts of the fitted genes.
+    pub fitted: StoredMatrix,
+    pub range: RangeInclusive<usize>,
+    pub ranks: Vec<Rank>,
+    /// For each rank: every gene x program.
+    pub scores: Vec<Dense>,
+    /// None for a single rank.
+    pub choice: Option<FactorRanks>,
+    pub enricher: Option<Enricher>,
+}
+
+pub struct Rank {
+    /// Its W has each program's shares of counts.
+    pub pooled: PooledRank,
+    /// Cells x programs, in counts.
+    pub h: Dense,
+    /// The same as shares; 0 in a cell that has none of the fitted genes.
+    pub usages: Dense,
+    pub relative_error: f64,
+}
+
+impl Programs {
+    pub fn compute(plan: &ProgramsPlan, context: &Context) -> Result<Self> {
+        let Context { executor, control, .. } = *context;
+        let pool = &plan.options.pool;
+        control.report(0.0, "choosing the cells and genes")?;
+        let enricher = Enricher::read(&plan.options.enrichment, &plan.names.genes)?;
+        let filtered = Filtered::of(plan, context.scratch())?;
+        let range = plan.options.ranks(filtered.genes.len(), filtered.cells.len())?;
+        let cells = Vec::from_iter(0..filtered.cells.len());
+        let fitted =
+            part_of(&filtered.counts, [&filtered.genes, &cells], |_| 1.0, context.scratch())?;
+        let stats = fitted.row_stats()?;
+        let to_unit = |gene: usize| stats[gene].variance().sqrt().recip() as f32;
+        let scaled = part_of(
+            &fitted,
+            [&Vec::from_iter(0..stats.len()), &cells],
+            to_unit,
+            context.scratch(),
+        )?;
+
+        let (settings, isa) = (pool.settings(Algorithm::Hals, context.seed), context.isa());
+        let runs = PooledRuns { matrix: context.share(&scaled)?, settings, isa, resampling: None };
+        let split = 0.9 * pool.runs as f64 / (pool.runs + TRIALS / 2) as f64;
+        let pooled = runs.run(&range, pool.runs, executor, &control.part(0.0, split))?;
+        let mut choice = None;
+        if pooled.len() > 1 {
+            let trials = Trials::new(runs.matrix, &runs.settings, isa)?.of_cells();
+            let bases = Vec::from_iter(pooled.iter().map(|rank| rank.w.clone()));
+            choice = Some(FactorRanks::of(&trials, &bases, executor, &control.part(split, 0.9))?);
+        }
+
+        control.report(0.9, "fitting the usages")?;
+        let problem = Problem::load(&fitted, isa, &crate::comm::Alone)?;
+        let with_usages = |mut pooled: PooledRank| {
+            pooled.w = in_counts(&pooled.w, &stats);
+            let fit = fit_samples(&problem, &pooled.w, control)?;
+            let h = pooled.sort_by_size(&fit.samples);
+            let usages = h.row_shares().map(|_, share| share.max(0.0));
+            Ok(Rank { pooled, h, usages, relative_error: fit.convergence.relative_error })
+        };
+        let ranks: Vec<Rank> = pooled.into_iter().map(with_usages).collect::<Result<_>>()?;
+        drop(problem);
+        control.report(0.95, "scoring the genes")?;
+        let usages = Vec::from_iter(ranks.iter().map(|rank| &rank.usages));
+        let scores = gene_scores(&filtered.counts, &usages, control)?;
+        Ok(Self { filtered, fitted, range, ranks, scores, choice, enricher })
+    }
+}
+
+/// From the scale of genes with unit variance.
+fn in_counts(w: &Dense, genes: &[Stats]) -> Dense {
+    let scaled_total: f64 = genes.iter().map(|gene| gene.mean() / gene.variance().sqrt()).sum();
+    let counts = Dense::from_fn(w.rows(), w.columns(), |i, a| {
+        let own = f64::from(w[(i, a)]) * genes[i].variance().sqrt();
+        (own + BACKGROUND * genes[i].mean() / scaled_total) as f32
+    });
+    let sums = counts.column_sums();
+    counts.map(|a, count| count / sums[a])
+}

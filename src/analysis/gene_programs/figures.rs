@@ -1,0 +1,60 @@
+//! The maps of one rank's usages.
+
+use super::PROGRAM;
+use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::pooled::map_of_shares;
+use crate::analysis::common::sample_axis::{by_leading_factor, factor_numbers};
+use crate::analysis::output::Output;
+use crate::error::Result;
+use crate::matrix::Dense;
+use crate::plot::{Axis, borrowed};
+
+/// `usages` are of these `cells` of the matrix.
+pub fn draw_usages(
+    usages: &Dense,
+    cells: &[usize],
+    known: Option<&KnownClasses>,
+    output: &mut Output,
+) -> Result<()> {
+    let rank = usages.columns();
+    let numbers = factor_numbers(rank);
+    let programs = Axis { title: "Program", labels: &borrowed(&numbers) };
+    let order = by_leading_factor(usages, &usages.leading_columns());
+    let sorted = Dense::from_fn(order.len(), rank, |j, a| usages[(order[j], a)]);
+    let mut tracks =
+        known.map_or(Vec::new(), |known| known.tracks(order.iter().map(|&j| cells[j])));
+    if let Some(first) = tracks.first_mut() {
+        first.name = "Known type";
+    }
+    let columns = Axis { title: "Cell", labels: &vec![""; order.len()] };
+    let map = map_of_shares(
+        &format!("Usage of {rank} programs"),
+        [programs, columns],
+        &sorted,
+        "Usage",
+        tracks,
+    );
+    let caption = "Each column is a cell, and its usages add up to 1. A cell type uses one program; an activity is shared by several types.";
+    output.figure(&format!("k{rank}/usages"), &map, caption)?;
+
+    let Some(known) = known else { return Ok(()) };
+    let mut sums = vec![vec![0.0; rank]; known.names().len()];
+    for (&cell, usage) in cells.iter().zip(usages.each_row()) {
+        if let Some(kind) = known.members()[cell] {
+            sums[kind].iter_mut().zip(usage).for_each(|(sum, own)| *sum += own);
+        }
+    }
+    let means = Dense::new(rank, sums.concat()).row_shares();
+    let names = [&PROGRAM.numbered(rank), known.names()];
+    output.matrix(&format!("k{rank}/usage-by-type.tsv"), "program", names, |a, kind| {
+        means[(kind, a)]
+    })?;
+    let types = Axis { title: "Known type", labels: &borrowed(known.names()) };
+    let map =
+        map_of_shares("Usage by known type", [programs, types], &means, "Mean usage", Vec::new());
+    output.figure(
+        &format!("k{rank}/usage-by-type"),
+        &map,
+        "The mean usage of each program in each known type of cell.",
+    )
+}

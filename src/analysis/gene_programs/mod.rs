@@ -1,0 +1,157 @@
+//! Gene Programs: the sets of genes that single cells use together, and how much each cell does.
+
+mod cells;
+mod compute;
+mod figures;
+mod flags;
+mod present;
+
+use std::ops::RangeInclusive;
+
+use super::common::enrichment::EnrichmentOptions;
+use super::common::known_classes::{ClassOptions, KnownClasses};
+use super::common::pooled::{PROGRAM, PoolOptions};
+use super::common::values::refuse_all_but_counts;
+use super::output::Output;
+use super::plan::{Context, Findings, Needs, Plan};
+use crate::error::{Result, counted};
+use crate::executor::{UnitKind, unit_kind};
+use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix};
+use crate::method::factor_consensus::PooledRuns;
+use crate::method::factor_ranks::{TRIALS, Trials};
+use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
+use cells::GeneLists;
+use compute::Programs;
+use flags::Batches;
+
+/// Fewer cells than this for each program cannot tell them apart.
+const CELLS_EACH: usize = 10;
+
+options! {
+    pub struct ProgramsOptions() {
+        pool: PoolOptions = PoolOptions::declare("One number of programs, in place of a range.", 1e-5),
+        classes: ClassOptions = ClassOptions::declare(
+            "The cells' known types, to compare with the programs: two columns, a sheet, or an h5ad file.",
+        ),
+        /// The column of `classes` that holds the batch or donor. A program that follows it is flagged.
+        batch_column: Option<String> = text("batchColumn"),
+        enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
+        /// How many genes the programs are fitted to: those that vary most beyond what their level
+        /// explains. Every gene still gets a score.
+        fitted_genes: usize = integer("overdispersedGenes", 2, MAX_ROWS).or(2000).rare(),
+        /// A list of genes, one a line, to fit besides those.
+        keep_genes: Option<InputFile> = file("keepGenes").rare(),
+        /// A list of genes, one a line, to leave out of the fit.
+        drop_genes: Option<InputFile> = file("dropGenes").rare(),
+        /// Cells with fewer counts are left out; by default a tenth of the median cell's.
+        min_counts: Option<usize> = integer("minCountsPerCell", 1, 2_000_000_000).rare(),
+        /// Cells in which fewer genes are seen are left out.
+        min_genes: usize = integer("minGenesPerCell", 1, MAX_ROWS).or(1).rare(),
+        /// Cells with a larger share of their counts in mitochondrial genes, named MT-, are left out.
+        max_mitochondrial: f64 = number("maxMitochondrial", 0.0, 1.0).or(1.0).rare(),
+        /// Genes that are seen in fewer cells are not fitted; by default one in 200, but from 3 to 50.
+        min_cells: Option<usize> = integer("minCellsPerGene", 1, MAX_COLUMNS).rare(),
+        /// How many top genes each program lists, and tests for enrichment.
+        program_genes: usize = integer("programGenes", 1, 10_000).or(50).rare(),
+        /// Take values that are not whole numbers as counts, as from alevin or after SoupX.
+        fractional_counts: bool = flag("fractionalCounts").or(false).rare(),
+        /// Also write each rank's usages and gene scores as an h5ad file, for anndata and scanpy.
+        write_h5ad: bool = flag("writeH5ad").or(false).rare(),
+    }
+}
+
+pub struct ProgramsPlan {
+    matrix: StoredMatrix,
+    names: Names,
+    ranks: RangeInclusive<usize>,
+    lists: GeneLists,
+    known: Option<KnownClasses>,
+    batches: Option<Batches>,
+    options: ProgramsOptions,
+}
+
+impl Plan for ProgramsPlan {
+    type Options = ProgramsOptions;
+    type Computed = Programs;
+    const NAME: &str = "gene-programs";
+    const TITLE: &str = "Gene Programs";
+    const ABOUT: &str =
+        "Which programs of genes do single cells run, and how much does each cell use each?";
+    const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
+    const UNITS: &[UnitKind] = &[unit_kind::<PooledRuns>(), unit_kind::<Trials>()];
+
+    fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
+        refuse_all_but_counts(matrix, options.fractional_counts, &way_to_counts(matrix))?;
+        let (names, found) = (matrix.names()?, matrix.description());
+        let genes = options.fitted_genes.min(found.rows - found.empty_rows);
+        let cells = found.columns - found.empty_columns;
+        let ranks = options.ranks(genes, cells)?;
+        let lists = GeneLists::read(&options, &names.genes)?;
+        let known = KnownClasses::read(&options.classes, &names.samples)?;
+        let batches = options
+            .batch_column
+            .as_ref()
+            .map(|own| Batches::read(own, known.as_ref()))
+            .transpose()?;
+
+        // Overdispersed genes are seen about as often as the rest.
+        let entries = found.nonzero as usize * genes / (found.rows - found.empty_rows);
+        let held = if 10 * entries < genes * cells { 8 * entries } else { 4 * genes * cells };
+        let (factors, runs) = (ranks.clone().sum::<usize>(), options.pool.runs);
+        let trials = if ranks.start() < ranks.end() { TRIALS } else { 0 };
+        let kept = 4 * factors * ((runs + trials) * genes + 3 * cells + 2 * found.rows);
+        let needs = Needs {
+            bytes: options.enrichment.check()?
+                + (held + kept + 8 * runs * genes * ranks.end()) as u64,
+            bytes_per_run: (30 * ranks.end() * (genes + cells) + 2 * held * cells.min(2000) / cells)
+                as u64,
+            runs: runs * ranks.clone().count(),
+            seconds: 1.5e-9 * (held * factors * (runs + trials)) as f64,
+            ..Needs::default()
+        };
+        Ok((Self { matrix: matrix.clone(), names, ranks, lists, known, batches, options }, needs))
+    }
+
+    fn outline(&self) -> String {
+        self.options.pool.outline(&self.ranks, PROGRAM)
+    }
+
+    fn compute(&self, context: &Context) -> Result<Programs> {
+        Programs::compute(self, context)
+    }
+
+    fn options_used(&self, programs: &Programs) -> ProgramsOptions {
+        ProgramsOptions {
+            pool: self.options.pool.as_used(&programs.range),
+            min_counts: Some(programs.filtered.min_counts),
+            min_cells: Some(programs.filtered.min_cells),
+            ..self.options.clone()
+        }
+    }
+
+    fn present(&self, programs: &Programs, output: &mut Output) -> Result<Findings> {
+        present::write(self, programs, output)
+    }
+}
+
+impl ProgramsOptions {
+    fn ranks(&self, genes: usize, cells: usize) -> Result<RangeInclusive<usize>> {
+        let shape = format!("{} and {}", counted(genes, "gene"), counted(cells, "cell"));
+        self.pool.ranks(cells / CELLS_EACH, 2..=genes.min(cells).saturating_sub(1), &shape)
+    }
+}
+
+/// The reader has noted an h5ad file's other layers, if it has any.
+fn way_to_counts(matrix: &StoredMatrix) -> String {
+    let mut warnings = matrix.description().warnings.iter();
+    let layers = warnings.find_map(|warning| warning.split_once("`layer` picks other values: "));
+    match layers {
+        Some((_, layers)) => format!(
+            "read the file with `layer` set to the one that has them, among {}",
+            layers.trim_end_matches('.')
+        ),
+        None => "give the counts before any normalising, which in an h5ad file `layer` picks; or, \
+                 for estimated counts, set `fractionalCounts`"
+            .to_owned(),
+    }
+}

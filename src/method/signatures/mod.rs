@@ -1,0 +1,8 @@
+//! Mutational signatures: how many a set of tumours holds, and which of a catalogue each has.
+
+mod assignment;
+mod extraction;
+mod selection;
+
+pub use assignment::{Assigner, Assignment};
+pub use extraction::{Evidence, Match, recommended, usual_cap};

@@ -1,0 +1,74 @@
+//! Bar charts above one another, over one axis whose bars may fall into coloured groups.
+
+use super::axis::{Axis, draw_left_title};
+use super::canvas::{Anchor, Canvas, INK, Rect};
+use super::figure::Figure;
+use super::font::{AXIS_TITLE, Font, LEGEND_TITLE};
+use super::ticks::Ticks;
+
+const WIDTH: f64 = 864.0;
+const HEIGHT: f64 = 64.0;
+const GAP: f64 = 32.0;
+const PLAIN: &str = "#0072b2";
+/// Small enough for 96 labels.
+const SMALL: Font = Font { size: 8.0, bold: false };
+
+pub struct Spectra<'a> {
+    pub title: &'a str,
+    pub x: Axis<'a>,
+    pub y_title: &'a str,
+    /// Each chart's name, and a value for each label.
+    pub charts: Vec<(String, Vec<f64>)>,
+    /// Equal stretches of the axis. With them, every label is shown.
+    pub groups: &'a [SpectrumGroup],
+}
+
+pub struct SpectrumGroup {
+    pub name: &'static str,
+    pub colour: &'static str,
+}
+
+impl Spectra<'_> {
+    pub fn draw(&self) -> Figure {
+        let mut canvas = Canvas::default();
+        let stretch = WIDTH / self.groups.len() as f64;
+        for (at, group) in self.groups.iter().enumerate() {
+            let left = at as f64 * stretch;
+            canvas.fill(Rect::new(left + 1.0, -GAP, stretch - 2.0, 7.0), group.colour);
+            canvas.text((left + stretch / 2.0, -GAP - 9.0), Anchor::Middle, AXIS_TITLE, group.name);
+        }
+        let mut area = Rect::new(0.0, 0.0, WIDTH, HEIGHT);
+        for (at, (name, values)) in self.charts.iter().enumerate() {
+            area = Rect::new(0.0, at as f64 * (HEIGHT + GAP), WIDTH, HEIGHT);
+            canvas.text((0.0, area.top - 11.0), Anchor::Start, LEGEND_TITLE, name);
+            self.draw_bars(&mut canvas, area, values);
+        }
+        let edge = canvas.bounds().left;
+        draw_left_title(&mut canvas, Rect { top: 0.0, ..area }, edge, self.y_title);
+        if self.groups.is_empty() {
+            self.x.draw_below(&mut canvas, area, "channel");
+        } else {
+            for (at, label) in self.x.labels.iter().enumerate() {
+                let place = (self.x.centre(at, WIDTH), area.bottom + 4.0);
+                canvas.upward_text(place, Anchor::End, SMALL, label);
+            }
+        }
+        canvas.finish(self.title)
+    }
+
+    fn draw_bars(&self, canvas: &mut Canvas, area: Rect, values: &[f64]) {
+        let ticks = Ticks::covering(values.iter().copied().chain([0.0]), 3);
+        ticks.draw(canvas, area);
+        let band = WIDTH / values.len() as f64;
+        for (at, &value) in values.iter().enumerate() {
+            let top = ticks.y(value, area);
+            let group = self.groups.get(at * self.groups.len() / values.len());
+            let bar =
+                Rect::new((at as f64 + 0.15) * band, top, (0.7 * band).max(1.0), area.bottom - top);
+            if bar.height() > 0.2 {
+                canvas.fill(bar, group.map_or(PLAIN, |group| group.colour));
+            }
+        }
+        canvas.rule((area.left, area.bottom), (area.right, area.bottom), INK);
+    }
+}

@@ -1,0 +1,96 @@
+//! Mutational signatures, found and assigned. The example's tumours have Made1 to Made4.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::Poisson;
+
+use crate::support::data::{example_file, table};
+use crate::support::{Run, Table, assert_mentions};
+
+fn run(mutations: &str, catalogue: &str, arguments: &str) -> Run {
+    let files = [("m.tsv", mutations), ("known", catalogue)];
+    Run::attempt_with(&files, &format!("{arguments} --catalogue known"))
+}
+
+fn each_line(text: &str, change: impl Fn(usize, Vec<&str>) -> String) -> String {
+    let changed = |(at, line): (usize, &str)| change(at, line.split('\t').collect()) + "\n";
+    text.lines().enumerate().map(changed).collect()
+}
+
+fn catalogue_without_made1() -> String {
+    each_line(&example_file("catalogue.tsv"), |_, cells| {
+        [&cells[..1], &cells[2..]].concat().join("\t")
+    })
+}
+
+#[test]
+fn finds_the_planted_ones_beside_a_hypermutated_tumour_and_calls_one_new() {
+    let catalogue = example_file("catalogue.tsv");
+    let made2 = Vec::from_iter(catalogue.lines().map(|line| line.split('\t').nth(2).unwrap()));
+    let mutations = each_line(&example_file("mutations.tsv"), |at, cells| {
+        let count = made2[at].parse::<f64>().map(|share| (2e6 * share).round().to_string());
+        format!("{}\t{}", cells.join("\t"), count.as_deref().unwrap_or("hyper"))
+    });
+    let run = run(&mutations, &catalogue_without_made1(), "signatures --rank-max 6 --runs 10")
+        .succeeded();
+    assert_mentions(&run.stdout, &["The mutations hold 4 signatures", "a new one"]);
+    assert_mentions(&run.summary()["preprocessing"].to_string(), &["hyper"]);
+    let matches = run.table("k4/matches.tsv");
+    let mut known = matches.column("match");
+    known.sort_unstable();
+    assert_eq!(known, ["Made2", "Made3", "Made4", "new"]);
+    let exposures = run.table("k4/h.tsv").matrix();
+    assert!(exposures.column(60).max() > 1.9e6);
+}
+
+#[test]
+fn tumours_that_differ_by_chance_hold_one() {
+    let first = example_file("mutations.tsv");
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let means = Table::parse(&first).matrix();
+    let alike =
+        table(96, 30, |i, _| random.sample::<f64, _>(Poisson::new(1.0 + means[(i, 0)]).unwrap()));
+    let run = Run::done(&alike, "signatures --rank-max 3 --runs 10");
+    assert_mentions(&run.stdout, &["The mutations hold 1 signature."]);
+}
+
+#[test]
+fn assignment_gives_the_planted_ones_however_the_channels_are_written() {
+    let (mutations, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    let clean = run(&mutations, &catalogue, "signature-assignment").succeeded();
+    assert_mentions(&clean.stdout, &["Found 4 of the catalogue's 12"]);
+    let exposures = clean.table("exposures.tsv");
+    let [low, own, high] = ["low", "mutations", "high"].map(|name| exposures.numbers(name));
+    assert!((0..own.len()).all(|at| low[at] < own[at] && own[at] < high[at]));
+
+    // As C>A ACA, and from the last channel to the first.
+    let respelled = each_line(&catalogue, |at, cells| {
+        let name = cells[0];
+        let name = if at == 0 {
+            "type".to_owned()
+        } else {
+            format!("{} {}{}{}", &name[2..5], &name[..1], &name[2..3], &name[6..])
+        };
+        format!("{name}\t{}", cells[1..].join("\t"))
+    });
+    let mut lines = Vec::from_iter(respelled.lines());
+    lines[1..].reverse();
+    let other = run(&mutations, &lines.join("\n"), "signature-assignment").succeeded();
+    assert_eq!(other.text("exposures.tsv"), clean.text("exposures.tsv"));
+}
+
+#[test]
+fn a_catalogue_that_lacks_a_signature_is_said_to_fit_poorly() {
+    let run =
+        run(&example_file("mutations.tsv"), &catalogue_without_made1(), "signature-assignment")
+            .succeeded();
+    assert_mentions(&run.warnings(), &["poorly", "\"tumour1\""]);
+}
+
+#[test]
+fn shares_and_catalogues_of_other_channels_are_refused() {
+    let (mutations, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    run(&catalogue, &catalogue, "signatures").assert_refused(&["number of mutations"]);
+    let shorter = Vec::from_iter(catalogue.lines().take(96)).join("\n");
+    run(&mutations, &shorter, "signature-assignment").assert_refused(&["T[T>G]T"]);
+}
