@@ -13,10 +13,9 @@ from measure import BINARY, Row, output, seconds
 from scipy.optimize import linear_sum_assignment
 
 COSMIC = "SigProfilerAssignment/data/Reference_Signatures/GRCh37/COSMIC_v3.4_SBS_GRCh37.txt"
-# Those that are common in tumours. Every mixture for assignment has the first two, as the peer supposes.
-COMMON = [
-    f"SBS{name}" for name in "1 5 2 3 4 6 7a 7b 8 9 10a 11 13 15 17a 17b 18 22a 26 31 44".split()
-]
+# Common in tumours. Every mixture for assignment has the first two, as the peer supposes.
+NUMBERS = "1 5 2 3 4 6 7a 7b 8 9 10a 11 13 15 17a 17b 18 22a 26 31 44"
+COMMON = [f"SBS{number}" for number in NUMBERS.split()]
 PEER = """
 import sys
 from SigProfilerAssignment import Analyzer

@@ -1,4 +1,4 @@
-"""Makes the examples of single cells and of mutations. Run it in this folder; all of it is made up."""
+"""Makes up the examples of single cells and of mutations. Run it in this folder."""
 
 from itertools import product
 

@@ -230,11 +230,11 @@ pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatri
     Ok(stage.matrix)
 }
 
-/// These genes in these samples, both rising. `scale` gives each gene's factor, by its place.
+/// These genes in these samples, both rising. `scale` gives each value's factor, by its new place.
 pub fn part_of(
     matrix: &StoredMatrix,
     [genes, samples]: [&[usize]; 2],
-    scale: impl Fn(usize) -> f32,
+    scale: impl Fn(usize, usize) -> f32,
     scratch: Scratch,
 ) -> Result<StoredMatrix> {
     let mut places = vec![None; matrix.columns()];
@@ -244,9 +244,10 @@ pub fn part_of(
     let mut row = Vec::new();
     for run in genes.chunk_by(|a, b| a + 1 == *b) {
         matrix.scan_entries(run[0]..run[0] + run.len(), |_, entries| {
-            let factor = scale(writer.rows());
+            let gene = writer.rows();
             let moved = |own: &Entry| {
-                Some(Entry { column: places[own.column as usize]?, value: own.value * factor })
+                let column: u32 = places[own.column as usize]?;
+                Some(Entry { column, value: own.value * scale(gene, column as usize) })
             };
             row.clear();
             row.extend(entries.iter().filter_map(moved));

@@ -19,3 +19,11 @@ pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups, members_of};
 pub use random::{normal, random_stream};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
+
+/// Tukey's upper fence of the samples' totals, and at least twice their median.
+pub fn usual_cap(totals: &[f64]) -> f64 {
+    let mut sorted = Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0));
+    sorted.sort_by(f64::total_cmp);
+    let [low, middle, high] = [1, 2, 3].map(|quarter| sorted[(sorted.len() - 1) * quarter / 4]);
+    (high + 1.5 * (high - low)).max(2.0 * middle).ceil()
+}

@@ -75,7 +75,7 @@ impl Filtered {
         let counts = if cells.len() == matrix.columns() {
             matrix.clone()
         } else {
-            part_of(matrix, [&all_genes, &cells], |_| 1.0, scratch)?
+            part_of(matrix, [&all_genes, &cells], |_, _| 1.0, scratch)?
         };
         let mut seen_in = Vec::new();
         counts.scan_entries(0..counts.rows(), |_, entries| {

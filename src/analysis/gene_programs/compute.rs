@@ -13,6 +13,7 @@ use crate::method::factor_ranks::{FactorRanks, TRIALS, Trials};
 use crate::method::nmf::{Algorithm, Problem, fit_samples};
 use crate::method::programs::gene_scores;
 use crate::preprocess::part_of;
+use crate::stats::usual_cap;
 
 /// The share of the mean cell in each program, or one stray count would rule a program out.
 const BACKGROUND: f64 = 0.01;
@@ -50,23 +51,24 @@ impl Programs {
         let range = plan.options.ranks(filtered.genes.len(), filtered.cells.len())?;
         let cells = Vec::from_iter(0..filtered.cells.len());
         let fitted =
-            part_of(&filtered.counts, [&filtered.genes, &cells], |_| 1.0, context.scratch())?;
+            part_of(&filtered.counts, [&filtered.genes, &cells], |_, _| 1.0, context.scratch())?;
         let stats = fitted.row_stats()?;
-        let to_unit = |gene: usize| stats[gene].variance().sqrt().recip() as f32;
-        let scaled = part_of(
-            &fitted,
-            [&Vec::from_iter(0..stats.len()), &cells],
-            to_unit,
-            context.scratch(),
-        )?;
-
+        let to_unit = Vec::from_iter(stats.iter().map(|gene| gene.variance().sqrt().recip()));
+        let depths = Vec::from_iter(filtered.counts.column_stats()?.iter().map(|cell| cell.sum));
+        let scaled = |cap: f64| {
+            let scale = |i: usize, j: usize| (to_unit[i] * (cap / depths[j]).min(1.0)) as f32;
+            let genes = Vec::from_iter(0..stats.len());
+            context.share(&part_of(&fitted, [&genes, &cells], scale, context.scratch())?)
+        };
         let (settings, isa) = (pool.settings(Algorithm::Hals, context.seed), context.isa());
-        let runs = PooledRuns { matrix: context.share(&scaled)?, settings, isa, resampling: None };
+        let runs = PooledRuns { matrix: scaled(f64::MAX)?, settings, isa, resampling: None };
         let split = 0.9 * pool.runs as f64 / (pool.runs + TRIALS / 2) as f64;
         let pooled = runs.run(&range, pool.runs, executor, &control.part(0.0, split))?;
         let mut choice = None;
         if pooled.len() > 1 {
-            let trials = Trials::new(runs.matrix, &runs.settings, isa)?.of_cells();
+            // Or the noise of one deep cell takes a factor, and one more then seems to be needed.
+            let capped = scaled(usual_cap(&depths))?;
+            let trials = Trials::new(capped, &runs.settings, isa)?.of_cells();
             let bases = Vec::from_iter(pooled.iter().map(|rank| rank.w.clone()));
             choice = Some(FactorRanks::of(&trials, &bases, executor, &control.part(split, 0.9))?);
         }

@@ -13,8 +13,9 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, Storage, StoredMatrix, Writer};
 use crate::method::factor_consensus::{PooledRank, PooledRuns};
 use crate::method::nmf::Algorithm;
-use crate::method::signatures::{Evidence, usual_cap};
+use crate::method::signatures::Evidence;
 use crate::options::{Declared, InputFile, file, integer, options};
+use crate::stats::usual_cap;
 
 const SIGNATURE: Noun = Noun("signature", "Signature");
 /// Fewer samples than this for each signature cannot tell them apart.

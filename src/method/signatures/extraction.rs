@@ -32,14 +32,6 @@ pub struct Match {
     pub cosine: f64,
 }
 
-/// Tukey's upper fence of the samples' totals, and at least twice their median.
-pub fn usual_cap(totals: &[f64]) -> f64 {
-    let mut sorted = Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0));
-    sorted.sort_by(f64::total_cmp);
-    let [low, middle, high] = [1, 2, 3].map(|quarter| sorted[(sorted.len() - 1) * quarter / 4]);
-    (high + 1.5 * (high - low)).max(2.0 * middle).ceil()
-}
-
 impl Evidence {
     /// `counts` are channels x samples, which count by their `scales`.
     pub fn of(pooled: &PooledRank, counts: &Dense, scales: &[f64]) -> Self {

@@ -5,4 +5,4 @@ mod extraction;
 mod selection;
 
 pub use assignment::{Assigner, Assignment};
-pub use extraction::{Evidence, Match, recommended, usual_cap};
+pub use extraction::{Evidence, Match, recommended};
