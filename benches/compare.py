@@ -6,6 +6,7 @@ import warnings
 import cluster
 import estimates
 import jobs
+import page
 import peers
 import programs
 import reading
@@ -34,6 +35,7 @@ CASES = {
     "read-text": reading.read_text,
     "read-cells": reading.read_cells,
     "load": serving.load,
+    "page": page.large_reports,
     "faces": serving.faces,
     "pressure": serving.under_pressure,
     "start-up": serving.start_up,

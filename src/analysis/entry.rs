@@ -4,6 +4,8 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::common::enrichment::refuse_unmatched_gene_sets;
+use super::finish::finish;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::provenance::Provenance;
@@ -20,6 +22,8 @@ pub struct Analysis {
     pub name: &'static str,
     pub title: &'static str,
     pub about: &'static str,
+    pub(super) caution: &'static str,
+    pub(super) key_figures: &'static [&'static str],
     pub(super) units: &'static [UnitKind],
     declare: fn() -> Vec<Declaration>,
     plan: fn(&StoredMatrix, &Arguments) -> Result<(BoxedPlan, Needs)>,
@@ -56,6 +60,8 @@ impl Analysis {
             name: P::NAME,
             title: P::TITLE,
             about: P::ABOUT,
+            caution: P::CAUTION,
+            key_figures: P::KEY_FIGURES,
             units: P::UNITS,
             declare: || P::DECLARE().declarations,
             plan: |matrix, arguments| {
@@ -103,6 +109,11 @@ impl Planned<'_> {
         self.plan.outline()
     }
 
+    /// Refuses what a job would otherwise find only in its turn, where that is quick to check.
+    pub fn rehearse(&self) -> Result<()> {
+        refuse_unmatched_gene_sets(self.matrix, self.arguments)
+    }
+
     /// Fills `folder`, which exists and is empty, on the current rayon pool. Nameless files go to
     /// `scratch`, since NFS gives them names that would keep `folder` from being moved.
     pub fn execute(
@@ -148,7 +159,7 @@ impl Planned<'_> {
             groups,
             samples,
         };
-        let report = output.finish(self.analysis.title, &summary)?;
+        let report = finish(output, self.analysis, self.matrix, &summary)?;
         Ok((summary, report))
     }
 

@@ -1,26 +1,33 @@
 //! The result folder as an analysis fills it: tables, figures, warnings and the report.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::prose::headed;
-use super::summary::Summary;
 use crate::control::Control;
 use crate::error::{Result, counted, some_of};
 use crate::format::table::{Field, Table};
 use crate::plot::Figure;
-use crate::report::Report;
+use crate::report::{self, Report};
 
 /// Each takes some 10 MB while it is drawn.
 const MOST_PICTURES_AT_ONCE: usize = 4;
 
 pub struct Output {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     pub warnings: Vec<String>,
     /// The middle of the report. The answer and the warnings go above it, the options below.
     pub report: Report,
+    /// What in this job speaks for the answer or against it.
+    pub grounds: Option<String>,
+    /// A row for every gene, and for every sample. Without them, the summary's groups give some.
+    pub every_gene: Option<report::Table>,
+    pub every_sample: Option<report::Table>,
+    /// Each figure's, by its files' stem.
+    pub(super) figure_titles: BTreeMap<String, String>,
     /// Writing takes time too, so it reports its progress and can be cancelled.
     pub control: Control,
     left_out: Option<Table>,
@@ -35,6 +42,10 @@ impl Output {
             folder,
             warnings,
             report: Report::default(),
+            grounds: None,
+            every_gene: None,
+            every_sample: None,
+            figure_titles: BTreeMap::new(),
             control,
             left_out: None,
             pictures: Vec::new(),
@@ -141,6 +152,7 @@ impl Output {
     pub fn figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
         let [svg, png] = [format!("{stem}.svg"), format!("{stem}.png")];
         fs::write(self.path(&svg)?, figure.svg())?;
+        self.figure_titles.insert(stem.to_owned(), figure.title().to_owned());
         self.pictures.push((self.path(&png)?, figure.clone()));
         if self.pictures.len() >= rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE) {
             self.draw_pictures()?;
@@ -149,57 +161,21 @@ impl Output {
         Ok(())
     }
 
-    /// Shows the first rows of a table in the report, and says which file has them all.
+    /// Shows a table in the report, and says which file has it in full.
     pub fn preview(
         &mut self,
         file: &str,
         header: &[&str],
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
-        let mut rows = rows.into_iter();
-        let shown: Vec<Vec<String>> = rows.by_ref().take(200).collect();
-        self.report.table(header, &shown);
-        self.report.paragraph(&match rows.count() {
-            0 => format!("File: `{file}`."),
-            rest => format!("`{file}` has these rows and {rest} more."),
-        });
+        self.report.add_table(report::Table::new(header, rows));
+        self.report.paragraph(&format!("File: `{file}`."));
     }
 
-    /// Writes `report.html`, and last of all `summary.json`. Gives the whole report.
-    pub fn finish(mut self, title: &str, summary: &Summary) -> Result<Report> {
-        if let Some(table) = self.left_out.take() {
-            table.finish()?;
-        }
-        self.draw_pictures()?;
-        let input = &summary.input;
-        let mut report = Report::default();
-        report.answer(&summary.answer);
-        report.paragraph(&format!(
-            "Input: {}{} by {}, with {}.",
-            input.name.as_ref().map_or(String::new(), |name| format!("{name}, ")),
-            counted(input.rows, "row"),
-            counted(input.columns, "column"),
-            counted(input.missing, "missing cell"),
-        ));
-        report.warnings(&summary.warnings);
-        if !summary.preprocessing.is_empty() {
-            report.heading("Preprocessing");
-            report.list(&summary.preprocessing);
-        }
-        report.append(std::mem::take(&mut self.report));
-        report.heading("Options");
-        let options =
-            summary.options.iter().map(|(name, value)| vec![name.to_owned(), value.to_string()]);
-        report.table(&["option", "value"], &options.collect::<Vec<_>>());
-        if let Some(sharing) = &summary.sharing {
-            report.paragraph(&sharing.how);
-        }
-        report.heading("What went in");
-        report.paragraph(&format!("The job was done by bioNMF {}.", summary.version));
-        summary.provenance.write(&mut report);
-        fs::write(self.path("report.html")?, report.html(title))?;
-        fs::write(self.path("summary.json")?, serde_json::to_string_pretty(summary)? + "\n")?;
-        Ok(report)
+    /// Ends the files that are still being written.
+    pub(super) fn close(&mut self) -> Result<()> {
+        self.left_out.take().map(Table::finish).transpose()?;
+        self.draw_pictures()
     }
 
     pub fn path(&self, name: &str) -> Result<PathBuf> {

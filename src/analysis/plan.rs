@@ -23,6 +23,10 @@ pub trait Plan: Sized + 'static {
     const TITLE: &str;
     /// The question it answers, in a sentence.
     const ABOUT: &str;
+    /// What its answer does not show, and what to check. It opens the report with the answer.
+    const CAUTION: &str;
+    /// The stems of the figures that show the answer best. The first that is drawn is put beside it.
+    const KEY_FIGURES: &[&str];
     const DECLARE: fn() -> Declared<Self::Options>;
     /// Every kind of unit that `compute` gives the executor.
     const UNITS: &[UnitKind] = &[];

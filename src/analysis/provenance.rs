@@ -82,7 +82,7 @@ impl Source {
 }
 
 /// Its inputs go by their files' names.
-pub fn command(analysis: &Analysis, matrix: &Description, options: &Options) -> String {
+fn command(analysis: &Analysis, matrix: &Description, options: &Options) -> String {
     // Pasted into a terminal, a control character would act even inside quotes.
     let quote = |word: &str| {
         shlex::try_quote(&word.replace(char::is_control, " ")).map(String::from).unwrap_or_default()

@@ -4,6 +4,8 @@
 //! bionmf-data.json   the format, and a secret of this folder's own
 //! server.lock
 //! uploads/<key>.matrix, uploads/<key>.file
+//! uploads/<key>.original   a matrix's file as the web page got it, to read it another way
+//! uploads/<key>.draft      what has been entered on the web page
 //! jobs/<key>/
 //! scratch/        things half made or half deleted; emptied at each start
 //! ```
@@ -25,6 +27,8 @@ use crate::error::{Code, Error, Result};
 pub enum Upload {
     Matrix,
     File,
+    Original,
+    Draft,
 }
 
 impl Upload {
@@ -32,6 +36,8 @@ impl Upload {
         match self {
             Upload::Matrix => "matrix",
             Upload::File => "file",
+            Upload::Original => "original",
+            Upload::Draft => "draft",
         }
     }
 }
@@ -145,7 +151,12 @@ impl Store {
         let uploads = fs::read_dir(self.root.join("uploads"))?.flatten();
         let unwanted =
             uploads.filter(|upload| upload.metadata().is_ok_and(|upload| is_unwanted(&upload)));
-        Ok(unwanted.filter(|upload| fs::remove_file(upload.path()).is_ok()).count())
+        let delete = |path: &PathBuf| {
+            let is_deleted = fs::remove_file(path).is_ok();
+            fs::remove_file(path.with_extension(Upload::Original.name())).ok();
+            is_deleted
+        };
+        Ok(unwanted.map(|upload| upload.path()).filter(delete).count())
     }
 
     /// Deletes the jobs that ended, and the uploads that came, longer ago. Counts both.

@@ -134,10 +134,14 @@ impl InputFile {
         &self.option
     }
 
+    pub fn content(&self) -> Result<impl Read> {
+        (&*self.file).seek(io::SeekFrom::Start(self.start))?;
+        Ok(BufReader::new(&*self.file))
+    }
+
     /// What `read` makes of it. A refusal names the option and the file.
     pub fn read<T>(&self, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
-        (&*self.file).seek(io::SeekFrom::Start(self.start))?;
-        read(&mut BufReader::new(&*self.file)).map_err(|mut error| {
+        read(&mut self.content()?).map_err(|mut error| {
             if !error.is_refusal() {
                 return error;
             }

@@ -136,3 +136,14 @@ impl fmt::Display for Value {
         }
     }
 }
+
+/// An option's name on a form and in a report: "Rank max" for `rankMax`.
+pub fn label(name: &str) -> String {
+    let word = |(at, word): (usize, &str)| match word {
+        "cpm" | "gct" | "w" | "h" => word.to_uppercase(),
+        _ if at == 0 => heck::AsTitleCase(word).to_string(),
+        _ => word.to_owned(),
+    };
+    let name = heck::AsKebabCase(name).to_string();
+    name.split('-').enumerate().map(word).collect::<Vec<_>>().join(" ")
+}

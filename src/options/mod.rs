@@ -19,7 +19,7 @@ mod declared;
 mod values;
 
 pub use arguments::{Arguments, FileOption, InputFile, UNNAMED, Wanted};
-pub use declaration::{Declaration, Kind, Section, Value};
+pub use declaration::{Declaration, Kind, Section, Value, label};
 pub(crate) use declared::options;
 pub use declared::{
     Declared, choice, file, flag, integer, matrices, model, number, spelling, text,

@@ -5,6 +5,7 @@
 
 mod automatic;
 mod depth;
+mod glance;
 mod logs;
 mod measured;
 mod normalise;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use automatic::Automatic;
 pub use automatic::Batches;
+pub use glance::Glance;
 pub use logs::LogScale;
 pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 use normalise::Shift;

@@ -5,12 +5,16 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::table::{MAX_PACKED_BYTES, Table};
 use crate::plot::Figure;
 
 /// The body of a report, built from top to bottom.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     blocks: Vec<Block>,
+    /// The one that is shown first.
+    #[serde(default)]
+    pub(super) leading_rank: Option<usize>,
 }
 
 /// Jobs store these, so a later version must still read each of them.
@@ -18,7 +22,7 @@ pub struct Report {
 #[serde(rename_all = "camelCase")]
 pub enum Block {
     Heading(String),
-    /// It opens the part that is about one of several ranks.
+    /// It opens the part that is about one of several ranks, which lasts until the next heading.
     RankHeading {
         rank: usize,
         text: String,
@@ -31,12 +35,8 @@ pub enum Block {
     Answer(String),
     Warnings(Vec<String>),
     List(Vec<String>),
-    Table {
-        header: Vec<String>,
-        rows: Vec<Vec<String>>,
-        /// Where each row's first cell leads, if anywhere.
-        links: Vec<String>,
-    },
+    Table(Table),
+    Files(Vec<FileNote>),
     Figure {
         title: String,
         caption: String,
@@ -47,8 +47,15 @@ pub enum Block {
     },
 }
 
+/// Result files that hold the same, and what that is.
+#[derive(Serialize, Deserialize)]
+pub struct FileNote {
+    pub names: Vec<String>,
+    pub about: String,
+}
+
 impl Report {
-    pub fn blocks(&self) -> &[Block] {
+    pub(super) fn blocks(&self) -> &[Block] {
         &self.blocks
     }
 
@@ -91,13 +98,21 @@ impl Report {
     }
 
     pub fn table(&mut self, header: &[&str], rows: &[Vec<String>]) {
-        self.linked_table(header, rows, &[]);
+        self.add_table(Table::new(header, rows.iter().cloned()));
     }
 
     /// Each row's first cell links to its address, which the caller vouches for.
     pub fn linked_table(&mut self, header: &[&str], rows: &[Vec<String>], links: &[String]) {
-        let header = header.iter().map(|&name| name.to_owned()).collect();
-        self.blocks.push(Block::Table { header, rows: rows.to_vec(), links: links.to_vec() });
+        self.add_table(Table::linked(header, rows, links));
+    }
+
+    pub fn add_table(&mut self, table: Table) {
+        self.blocks.push(Block::Table(table));
+    }
+
+    /// Wherever prose names one of these, it then links to it.
+    pub fn files(&mut self, files: Vec<FileNote>) {
+        self.blocks.push(Block::Files(files));
     }
 
     pub fn figure(&mut self, file: &str, figure: &Figure, caption: &str) {
@@ -111,6 +126,37 @@ impl Report {
 
     pub fn append(&mut self, other: Report) {
         self.blocks.extend(other.blocks);
+    }
+
+    /// Takes out the figure with the first of these `files` that it has.
+    pub fn take_figure(&mut self, files: &[String]) -> Report {
+        let place = |wanted: &String| {
+            let is_it =
+                |block: &Block| matches!(block, Block::Figure { file, .. } if file == wanted);
+            self.blocks.iter().position(is_it)
+        };
+        let figure = files.iter().find_map(place).map(|at| self.blocks.remove(at));
+        Report { blocks: Vec::from_iter(figure), leading_rank: None }
+    }
+
+    /// Shows this rank first. Where the long tables would make the page heavy, those of the other
+    /// ranks are the first to keep only their first rows.
+    pub fn lead_with(&mut self, rank: Option<usize>) {
+        self.leading_rank = rank;
+        let (mut tables, mut is_aside) = (Vec::new(), false);
+        for block in &mut self.blocks {
+            match block {
+                Block::Heading(_) => is_aside = false,
+                Block::RankHeading { rank: own, .. } => is_aside = Some(*own) != rank,
+                Block::Table(table) => tables.push((is_aside, table)),
+                _ => {}
+            }
+        }
+        tables.sort_by_key(|&(is_aside, _)| is_aside);
+        let mut room = MAX_PACKED_BYTES;
+        for (_, table) in tables {
+            table.take_room(&mut room);
+        }
     }
 
     /// Gives a report that was stored its figures again.

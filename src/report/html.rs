@@ -1,128 +1,186 @@
-//! A report as HTML that runs and fetches nothing: alone, or inside a job's page.
+//! A report as HTML that fetches nothing: alone, or inside a job's page.
+//!
+//! What stands before the first heading opens it. The contents follow, and then the sections.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sha2::{Digest, Sha256};
 
-use super::blocks::{Block, Report};
+use super::blocks::{Block, FileNote, Report};
+use super::prose::Prose;
 use crate::plot::printable;
 
 pub const STYLE: &str = include_str!("report.css");
+pub const SCRIPT: &str = include_str!("report.js");
+/// A shorter page needs no contents.
+const MANY_SECTIONS: usize = 3;
 
-const POLICY: &str =
-    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'";
+struct Writer<'a> {
+    prose: Prose<'a>,
+    leading_rank: Option<usize>,
+}
 
 impl Report {
     /// A stand-alone page.
     pub fn html(&self, title: &str) -> String {
+        let policy = format!(
+            "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; \
+             script-src 'sha256-{}'",
+            BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
+        );
         let page = html! {
             (DOCTYPE) "\n"
             html lang="en" { "\n"
                 head { "\n"
                     meta charset="utf-8"; "\n"
-                    meta http-equiv="Content-Security-Policy" content=(POLICY); "\n"
+                    meta http-equiv="Content-Security-Policy" content=(policy); "\n"
                     meta name="viewport" content="width=device-width, initial-scale=1"; "\n"
                     title { (printable(title)) } "\n"
                     style { "\n" (PreEscaped(STYLE)) } "\n"
                 } "\n"
                 body { "\n"
-                    main { "\n"
-                        h1 { (printable(title)) } "\n"
-                        (render(self.blocks()))
-                    } "\n"
+                    main { "\n" h1 { (printable(title)) } "\n" (self.body("")) } "\n"
+                    script type="module" { (PreEscaped(SCRIPT)) } "\n"
                 } "\n"
             } "\n"
         };
         page.into_string()
     }
-}
 
-/// Consecutive figures sit side by side where there is room.
-pub fn render(blocks: &[Block]) -> Markup {
-    let is_figure = |block: &Block| matches!(block, Block::Figure { .. });
-    html! {
-        @for group in blocks.chunk_by(|a, b| is_figure(a) == is_figure(b)) {
-            @let lines = html! { @for one in group { (block(one)) "\n" } };
-            @if is_figure(&group[0]) { div.figures { "\n" (lines) } "\n" } @else { (lines) }
-        }
-    }
-}
-
-fn block(block: &Block) -> Markup {
-    html! {
-        @match block {
-            Block::Heading(text) | Block::RankHeading { text, .. } => h2 { (printable(text)) },
-            Block::Subheading(text) => h3 { (printable(text)) },
-            Block::Paragraph(text) => p { (prose(text)) },
-            Block::Code(text) => div.copyable { pre tabindex="0" { (text) } },
-            Block::Answer(text) => p.answer { (prose(text)) },
-            Block::Warnings(items) => aside.warnings {
-                strong { "Warning" @if items.len() > 1 { "s" } }
-                (bullets(items))
-            },
-            Block::List(items) => (bullets(items)),
-            Block::Table { header, rows, links } => (table(header, rows, links)),
-            Block::Figure { title, caption, svg, .. } => figure {
-                @let source = BASE64_STANDARD.encode(svg);
-                img alt=(printable(title)) src={ "data:image/svg+xml;base64," (source) };
-                figcaption { (prose(caption)) }
-            },
-        }
-    }
-}
-
-/// A backtick without a partner stays as it is.
-fn prose(text: &str) -> Markup {
-    let text = printable(text);
-    let pieces: Vec<&str> = text.split('`').collect();
-    html! {
-        @for (at, piece) in pieces.iter().enumerate() {
-            @if at % 2 == 0 { (piece) }
-            @else if at + 1 == pieces.len() { "`" (piece) }
-            @else { code { (piece) } }
-        }
-    }
-}
-
-fn bullets(items: &[String]) -> Markup {
-    html! { ul { @for item in items { li { (prose(item)) } } } }
-}
-
-/// Columns of numbers align right, and a long table scrolls under its header.
-fn table(header: &[String], rows: &[Vec<String>], links: &[String]) -> Markup {
-    let numeric: Vec<bool> = (0..header.len()).map(|j| is_numeric(rows, j)).collect();
-    let class = |j: usize| (numeric.get(j) == Some(&true)).then_some("number");
-    let cell = |i: usize, j: usize| {
-        let text = printable(&rows[i][j]);
-        match links.get(i).filter(|_| j == 0) {
-            // The page's own address may hold a job's id.
-            Some(link) => html! { a href=(printable(link)) rel="noreferrer" { (text) } },
-            None => html! { (text) },
-        }
-    };
-    html! {
-        // The tab stop lets a keyboard scroll the box.
-        div.table tabindex="0" { table {
-            thead {
-                tr { @for (j, name) in header.iter().enumerate() {
-                    th class=[class(j)] { (printable(name)) }
-                } } "\n"
+    /// `files_at` goes before a result file's name in its address.
+    pub fn body(&self, files_at: &str) -> Markup {
+        let notes = self.blocks().iter().flat_map(|block| match block {
+            Block::Files(notes) => &notes[..],
+            _ => &[],
+        });
+        let files = notes.flat_map(|note| &note.names).map(String::as_str).collect();
+        let writer = Writer { prose: Prose::new(files_at, files), leading_rank: self.leading_rank };
+        let parts = self.blocks().chunk_by(|_, next| heading_of(next).is_none());
+        let (sections, opening): (Vec<_>, Vec<_>) =
+            parts.partition(|part| heading_of(&part[0]).is_some());
+        let headings = Vec::from_iter(sections.iter().filter_map(|part| heading_of(&part[0])));
+        let (figures, words): (Vec<_>, Vec<_>) =
+            opening.into_iter().flatten().partition(|block| is_figure(block));
+        html! {
+            div.opening {
+                div { @for block in words { (writer.block(block)) "\n" } }
+                @for block in figures { (writer.block(block)) "\n" }
             }
-            tbody { "\n"
-                @for (i, row) in rows.iter().enumerate() {
-                    tr { @for j in 0..row.len() { td class=[class(j)] { (cell(i, j)) } } } "\n"
+            @if headings.len() >= MANY_SECTIONS {
+                nav.contents aria-label="Contents" {
+                    @for (at, heading) in headings.iter().enumerate() {
+                        a href={ "#part-" (at + 1) } { (printable(heading)) }
+                    }
+                    a href="#glossary" { "Glossary" }
                 }
+            }
+            @for (at, (section, heading)) in sections.iter().zip(headings).enumerate() {
+                h2 id={ "part-" (at + 1) } { (printable(heading)) } "\n"
+                (writer.section(&section[1..]))
+            }
+            h2 #glossary { "Glossary" }
+            (writer.prose.glossary())
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// Its ranks are tabs, made of radio buttons so that they need no script.
+    fn section(&self, blocks: &[Block]) -> Markup {
+        let rank_of = |block: &Block| match block {
+            Block::RankHeading { rank, .. } => Some(*rank),
+            _ => None,
+        };
+        let parts = blocks.chunk_by(|_, next| rank_of(next).is_none());
+        let (mut ranks, common): (Vec<_>, Vec<_>) =
+            parts.partition(|part| rank_of(&part[0]).is_some());
+        ranks.sort_by_key(|part| rank_of(&part[0]));
+        let leading = ranks.iter().position(|part| rank_of(&part[0]) == self.leading_rank);
+        html! {
+            @for part in common { (self.run(part)) }
+            @if !ranks.is_empty() { div.ranks {
+                @for (at, part) in ranks.iter().enumerate() {
+                    @if let Block::RankHeading { rank, text } = &part[0] {
+                        input type="radio" name="rank" id={ "rank-" (rank) } checked[at == leading.unwrap_or(0)];
+                        label for={ "rank-" (rank) } { (printable(text)) }
+                        section { (self.run(part)) } "\n"
+                    }
+                }
+            } }
+        }
+    }
+
+    /// Consecutive figures sit side by side where there is room.
+    fn run(&self, blocks: &[Block]) -> Markup {
+        self.prose.begin_section();
+        html! {
+            @for group in blocks.chunk_by(|a, b| is_figure(a) == is_figure(b)) {
+                @let lines = html! { @for one in group { (self.block(one)) "\n" } };
+                @if is_figure(&group[0]) { div.figures { "\n" (lines) } "\n" } @else { (lines) }
+            }
+        }
+    }
+
+    fn block(&self, block: &Block) -> Markup {
+        let prose = &self.prose;
+        html! {
+            @match block {
+                Block::Heading(_) => {},
+                Block::RankHeading { text, .. } => h3.printed { (printable(text)) },
+                Block::Subheading(text) => h3 { (printable(text)) },
+                Block::Paragraph(text) => p { (prose.sentences(text)) },
+                Block::Code(text) => div.copyable { pre tabindex="0" { (text) } },
+                Block::Answer(text) => p.answer { (prose.sentences(text)) },
+                Block::Warnings(items) => aside.warnings {
+                    strong { "Warning" @if items.len() > 1 { "s" } }
+                    (self.bullets(items))
+                },
+                Block::List(items) => (self.bullets(items)),
+                Block::Table(table) => (table.html(prose)),
+                Block::Files(notes) => (self.files(notes)),
+                Block::Figure { title, caption, file, svg } => figure {
+                    @let source = BASE64_STANDARD.encode(svg);
+                    a.enlarge href=(prose.address(file)) title="Open at full size" {
+                        img alt=(printable(title)) src={ "data:image/svg+xml;base64," (source) };
+                    }
+                    figcaption { (prose.sentences(caption)) }
+                },
+            }
+        }
+    }
+
+    fn bullets(&self, items: &[String]) -> Markup {
+        html! { ul { @for item in items { li { (self.prose.sentences(item)) } } } }
+    }
+
+    /// Each folder's are folded away.
+    fn files(&self, notes: &[FileNote]) -> Markup {
+        let folder =
+            |note: &FileNote| note.names[0].split_once('/').map(|parts| parts.0.to_owned());
+        let list = |notes: &[FileNote]| {
+            html! { dl.files { @for note in notes { div {
+                dt { @for name in &note.names { (self.prose.file(name, name)) " " } }
+                dd { (printable(&note.about)) }
+            } } } }
+        };
+        html! { @for group in notes.chunk_by(|a, b| folder(a) == folder(b)) {
+            @match folder(&group[0]) {
+                Some(name) => details.more { summary { "In the folder " (name) } (list(group)) },
+                None => (list(group)),
             }
         } }
     }
 }
 
-/// Whether a column holds numbers or percentages, and otherwise only marks for a missing value.
-fn is_numeric(rows: &[Vec<String>], column: usize) -> bool {
-    let cells = rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.trim());
-    let mut present =
-        cells.filter(|cell| !["", "-", "–", "—", "NA", "n/a"].contains(cell)).peekable();
-    let is_number = |cell: &str| cell.replace([',', '%'], "").trim().parse::<f64>().is_ok();
-    present.peek().is_some() && present.all(is_number)
+fn heading_of(block: &Block) -> Option<&str> {
+    match block {
+        Block::Heading(text) => Some(text),
+        _ => None,
+    }
+}
+
+fn is_figure(block: &Block) -> bool {
+    matches!(block, Block::Figure { .. })
 }
 
 #[cfg(test)]
@@ -152,14 +210,6 @@ mod tests {
     }
 
     #[test]
-    fn paired_backticks_become_code() {
-        assert_eq!(
-            prose("see `a<b` or ` alone").into_string(),
-            "see <code>a&lt;b</code> or ` alone"
-        );
-    }
-
-    #[test]
     fn no_warnings_add_nothing() {
         let mut report = Report::default();
         report.warnings(&[]);
@@ -167,17 +217,11 @@ mod tests {
     }
 
     #[test]
-    fn only_columns_of_numbers_align_right() {
-        let rows = [["7", "1e-3", "5 %", ""], ["TP53", "NA", "1,200%", ""]];
-        let rows = rows.map(|row| row.map(String::from).to_vec());
-        assert_eq!([0, 1, 2, 3].map(|j| is_numeric(&rows, j)), [false, true, true, false]);
-    }
-
-    #[test]
     fn consecutive_figures_share_a_row_even_across_appends() {
         let figure = figure("f");
         let mut first = Report::default();
         let mut second = Report::default();
+        first.heading("h");
         first.figure("f.svg", &figure, "");
         second.figure("f.svg", &figure, "");
         second.paragraph("between");

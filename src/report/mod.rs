@@ -2,6 +2,9 @@
 
 mod blocks;
 mod html;
+mod prose;
+mod table;
 
-pub use blocks::Report;
-pub use html::{STYLE, render};
+pub use blocks::{FileNote, Report};
+pub use html::{SCRIPT, STYLE};
+pub use table::Table;

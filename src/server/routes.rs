@@ -33,9 +33,9 @@ const SAFETY_HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-/// A job's page may show this file in a frame.
-const REPORT_POLICY: &str =
-    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'";
+/// A job's page may show a report in a frame. The file's own policy names its one script.
+const REPORT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; \
+    script-src 'unsafe-inline'; frame-ancestors 'self'";
 
 const JSON: &str = "application/json";
 const HTML: &str = "text/html; charset=utf-8";
@@ -148,7 +148,7 @@ impl Exchange<'_> {
             ("POST", ["matrices"]) => self.json(method, &path, account, body),
             ("GET", ["jobs", id, "files", name]) => {
                 let response = download::file(&account.results(id)?, name, &self.head.headers)?;
-                Ok(if *name == "report.html" {
+                Ok(if name.ends_with(".html") {
                     with_policy(response, REPORT_POLICY)
                 } else {
                     response
@@ -161,8 +161,7 @@ impl Exchange<'_> {
             _ => {
                 let needs_token = matches!(config.access.audience, Audience::Tokens(_));
                 let site = web::Site { account, needs_token };
-                let view =
-                    site.answer(method, &segments, &self.query, self.content_type(), body)?;
+                let view = site.answer(method, &segments, self.content_type(), body)?;
                 page(view, account)
             }
         }

@@ -20,7 +20,9 @@ use crate::error::Result;
 use crate::format::{Importer, ReadOptions};
 use crate::job::JobFolder;
 use crate::machine::{Expendable, hold_memory_to};
+use crate::matrix::StoredMatrix;
 use crate::options::Given;
+use crate::preprocess::Glance;
 
 pub(super) const OUT_OF_MEMORY: i32 = 3;
 pub(super) const OUT_OF_ROOM: i32 = 4;
@@ -37,6 +39,8 @@ pub(super) enum Order {
     },
     /// Takes what the job in `folder` needs of other `jobs`, plans it, and gives its `Needs`.
     Check { folder: PathBuf, jobs: PathBuf, scratch: PathBuf },
+    /// Gives a `Glance` at a stored matrix.
+    Glance { matrix: PathBuf },
 }
 
 /// No file that it writes may grow past `file_bytes`.
@@ -68,11 +72,14 @@ impl Order {
                 importer.stream(upload, name.as_deref(), file)?;
                 Ok(Value::Null)
             }
+            Order::Glance { matrix } => Ok(json!(Glance::at(&StoredMatrix::open(&matrix)?)?)),
             Order::Check { folder, jobs, scratch } => {
                 let job = JobFolder::at(folder);
                 job.take_awaited(&jobs, &scratch)?;
                 let (analysis, matrix, arguments) = job.open()?;
-                Ok(json!(analysis.plan(&matrix, &arguments)?.needs()))
+                let planned = analysis.plan(&matrix, &arguments)?;
+                planned.rehearse()?;
+                Ok(json!(planned.needs()))
             }
         }
     }

@@ -13,7 +13,6 @@ use signal_hook::consts::{SIGABRT, SIGKILL};
 
 use super::gate::Gate;
 use super::helper::{OUT_OF_MEMORY, OUT_OF_ROOM, Order};
-use crate::analysis::Needs;
 use crate::error::{Error, Result};
 use crate::job::{Disk, Room, ScratchFile};
 
@@ -61,8 +60,8 @@ impl Helpers {
         Err(self.disk.at_limit())
     }
 
-    /// Refuses a job that its plan rules out.
-    pub(super) fn check(&self, user: &str, order: &Order) -> Result<Needs> {
+    /// Carries out an order that stores no upload.
+    pub(super) fn check<T: DeserializeOwned>(&self, user: &str, order: &Order) -> Result<T> {
         let input = self.input(order, io::empty())?;
         match self.run(&self.launches, user, &input, || None)? {
             Reply::Done(done) => done,

@@ -65,7 +65,8 @@ impl Inputs {
     fn add(&mut self, account: &Account, option: &FileOption, input: String) -> Result<String> {
         let FileOption { name: field, ref given, wanted } = *option;
         let kind = if let Wanted::Matrix = wanted { Upload::Matrix } else { Upload::File };
-        let path = match account.find(kind, given, field) {
+        let found = account.find(kind, given, field);
+        let path = match found.or_else(|error| input_of_job(account, kind, given).ok_or(error)) {
             Ok(path) => path,
             Err(no_upload) => {
                 let is_model = matches!(wanted, Wanted::Model(_));
@@ -91,6 +92,16 @@ impl Inputs {
         }
         Ok(name)
     }
+}
+
+/// From `ID/inputs/matrix`, `ID/inputs/classes` or `ID/inputs/view.001`.
+fn input_of_job(account: &Account, kind: Upload, given: &str) -> Option<PathBuf> {
+    let (job_id, name) = given.split_once("/inputs/")?;
+    let job = account.folder(job_id).ok()?;
+    let mut inputs = job.further_inputs().ok()?;
+    inputs.insert(MATRIX.to_owned(), job.matrix());
+    let is_matrix = name == MATRIX || name.contains('.');
+    inputs.remove(name).filter(|path| path.exists() && is_matrix == matches!(kind, Upload::Matrix))
 }
 
 /// A job's id and a name in its results, from `ID/k3/w.tsv` or from that file's address.

@@ -5,6 +5,7 @@
 
 mod account;
 mod describe;
+mod drafts;
 mod gate;
 pub mod helper;
 mod helpers;

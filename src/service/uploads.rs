@@ -1,6 +1,7 @@
 //! The operations on uploads.
 
 use std::fs;
+use std::io::Read;
 use std::path::PathBuf;
 
 use super::account::Account;
@@ -11,8 +12,8 @@ use super::requests::{UploadFile, UploadId, UploadMatrix};
 use crate::error::{Code, Error, Result, quoted};
 use crate::format::ReadOptions;
 use crate::job::{Id, Key, Upload};
-use crate::matrix::StoredMatrix;
-use crate::options::InputFile;
+use crate::matrix::{Description, StoredMatrix};
+use crate::options::{Given, InputFile, UNNAMED};
 
 pub const MAX_NAME_BYTES: usize = 255;
 
@@ -27,22 +28,8 @@ impl Account<'_> {
             }
         };
         ReadOptions::declare().parse(&given)?;
-        let service = self.service;
         let id = self.new_upload(request.name.as_deref())?;
-        let (room, bytes, stored) =
-            service.store.add_upload(Upload::Matrix, &id.key(self.owner), |draft| {
-                let order = Order::Read {
-                    name: request.name,
-                    options: given,
-                    max_unpacked_bytes: service.limits.unpacked_bytes,
-                    scratch: service.store.scratch(),
-                    destination: draft.path().to_owned(),
-                };
-                let room = service.helpers.read(&self.user()?, &order, content)?;
-                Ok((room, fs::metadata(draft)?.len(), StoredMatrix::open(draft.path())?))
-            })?;
-        room.keep(bytes);
-        let matrix = stored.description().clone();
+        let matrix = self.store_matrix(&id.key(self.owner), request.name, given, content)?;
         Ok(UploadedMatrix {
             matrix_id: id.reveal(),
             rows: matrix.rows,
@@ -59,22 +46,61 @@ impl Account<'_> {
     pub fn upload_file(&self, request: UploadFile) -> Result<UploadedFile> {
         let (Content::Text(content) | Content::Bytes(content)) =
             either("uploadFile", request.text, request.data)?;
-        let name = request.name.as_deref();
+        Ok(UploadedFile {
+            file_id: self.store_file(Upload::File, request.name.as_deref(), content)?,
+        })
+    }
+
+    pub(super) fn store_matrix(
+        &self,
+        key: &Key,
+        name: Option<String>,
+        options: Given,
+        content: impl Read,
+    ) -> Result<Description> {
+        let service = self.service;
+        let (room, bytes, stored) = service.store.add_upload(Upload::Matrix, key, |draft| {
+            let order = Order::Read {
+                name,
+                options,
+                max_unpacked_bytes: service.limits.unpacked_bytes,
+                scratch: service.store.scratch(),
+                destination: draft.path().to_owned(),
+            };
+            let room = service.helpers.read(&self.user()?, &order, content)?;
+            Ok((room, fs::metadata(draft)?.len(), StoredMatrix::open(draft.path())?))
+        })?;
+        room.keep(bytes);
+        Ok(stored.description().clone())
+    }
+
+    /// Gives its id.
+    pub(super) fn store_file(
+        &self,
+        kind: Upload,
+        name: Option<&str>,
+        content: impl Read,
+    ) -> Result<String> {
         let id = self.new_upload(name)?;
-        let file = self.service.store.add_upload(Upload::File, &id.key(self.owner), |draft| {
+        let file = self.service.store.add_upload(kind, &id.key(self.owner), |draft| {
             let mut file = self.service.disk.counted(draft.as_file().try_clone()?);
             InputFile::write(content, name, &mut file).map(|()| file)
         })?;
         file.keep();
-        Ok(UploadedFile { file_id: id.reveal() })
+        Ok(id.reveal())
     }
 
     pub fn matrix(&self, id: &str, field: &str) -> Result<StoredMatrix> {
         StoredMatrix::open(&self.find(Upload::Matrix, id, field)?)
     }
 
-    pub fn file_name(&self, id: &str) -> Option<String> {
-        Some(InputFile::open(&self.find(Upload::File, id, "").ok()?).ok()?.name)
+    pub fn upload_name(&self, id: &str) -> Option<String> {
+        match self.find(Upload::File, id, "").or_else(|_| self.find(Upload::Original, id, "")) {
+            Ok(path) => Some(InputFile::open(&path).ok()?.name),
+            Err(_) => Some(
+                self.matrix(id, "").ok()?.description().name.clone().unwrap_or(UNNAMED.to_owned()),
+            ),
+        }
     }
 
     /// Jobs that use it keep their own copy.

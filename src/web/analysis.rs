@@ -1,165 +1,181 @@
-//! Step 3: a form for each analysis, made from its declarations; and the launch.
+//! Step 3: an analysis's form, made from its declarations; and the launch.
 
 use maud::{Markup, html};
 
 use super::data::in_brief;
-use super::fields::{Fields, hidden};
+use super::draft::{Draft, GO, Step};
+use super::fields::Fields;
 use super::form::{Attached, Form};
-use super::layout::{error_note, steps, words};
-use super::preprocessing::{self, is_option, plain_words};
+use super::job_list;
+use super::layout::{error_note, step_form};
+use super::preprocessing::{self, plain_words};
 use super::site::{Site, View};
-use crate::analysis::{ANALYSES, Analysis};
+use crate::analysis::Analysis;
 use crate::error::{Code, Error, Result};
 use crate::format::read_options;
-use crate::options::{Declaration, Given, Kind, Options, Section};
+use crate::options::{Declaration, Given, Kind, Section};
 use crate::service::ChosenAnalysis;
-use crate::service::requests::{LaunchAnalysis, UploadFile, UploadMatrix};
+use crate::service::requests::{LaunchAnalysis, UploadFile};
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
-    let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
-    let prepared = match Options::parse(&preprocessing::options(), &form.those(is_option)) {
-        Ok(options) => options.without_defaults(&preprocessing::options()),
-        Err(error) => return preprocessing::page(site, form, Some(error)),
+pub const LAUNCH: &str = "launch";
+/// A form that is opened for the first time takes these from the last one.
+const COMMON: [&str; 3] = ["classes", "classColumn", "email"];
+
+pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<View> {
+    let step = Step::Form(analysis);
+    let latest = draft.latest.as_ref().and_then(|latest| draft.forms.get(latest));
+    let common =
+        || Form::from(latest.cloned().unwrap_or_default()).those(|name| COMMON.contains(&name));
+    let form = Form::from(draft.forms.get(analysis.name).cloned().unwrap_or_else(common));
+    let bases = job_list::bases(site, makers_of_models(analysis));
+    let fields = Fields { site, bases: &bases, form: &form, error: draft.error_at(step) };
+
+    let own = analysis.declarations();
+    let takes_matrices = own.iter().any(|option| matches!(option.kind, Kind::Matrices));
+    let reading = if takes_matrices { read_options() } else { Vec::new() };
+    let mut of_job = vec![Declaration::new(
+        "label",
+        Kind::Text,
+        "Optional. It names the job in your list, and its downloads.",
+    )];
+    if site.account.sends_mail() {
+        let help = "Optional. It gets one message with the link, when the job ends.";
+        of_job.push(Declaration::new("email", Kind::Text, help));
+    }
+    let of = |section: Section| own.iter().filter(move |option| option.section == section);
+    let main = Vec::from_iter(of(Section::Main).chain(&of_job));
+    let (rare, reading) = (Vec::from_iter(of(Section::Rare)), Vec::from_iter(&reading));
+    let shown = Vec::from_iter([&main[..], &rare, &reading].concat().into_iter().cloned());
+    let [used, unused] = steps_for(analysis, draft)?;
+    let content = html! {
+        h1 { (analysis.title) }
+        p.lead {
+            (analysis.about) " "
+            button.link #others name=(GO) value=(Step::Guide.path()) { "Choose another analysis." }
+        }
+        p #input { (input(site, draft, &used)?) }
+        @if !unused.is_empty() {
+            p.warnings { "This analysis does not use these choices of step 2:" (in_words(&unused)) }
+        }
+        (error_note("form", fields.other_error(&shown)))
+        (fields.grid(&main))
+        (fields.folded("More options", &rare))
+        (fields.folded("How to read the further matrices", &reading))
+        div.actions { button.primary #run name=(GO) value=(LAUNCH) { "Run " (analysis.title) } }
     };
+    Ok(site.show(analysis.title, &step_form(site, Some(draft), step, LAUNCH, &content)?, None))
+}
+
+/// The matrix, and these steps.
+pub fn input(site: &Site, draft: &Draft, steps: &Given) -> Result<Markup> {
+    let matrix = site.account.matrix(&draft.matrix, "matrix")?;
+    Ok(html! { (in_brief(matrix.description())) "." (in_words(steps)) })
+}
+
+/// Every file is tried, so that a bad one does not lose the others.
+pub fn take(site: &Site, draft: &mut Draft, analysis: &Analysis, form: Form) -> Result<()> {
+    let (options, Form { mut fields, files }) = (analysis.declarations(), form);
+    // A model has several fields, of which the last that is filled counts.
+    for option in options.iter().filter(|option| matches!(option.kind, Kind::Model)) {
+        let last = fields.iter().rfind(|(name, _)| name == option.name).cloned();
+        fields.retain(|(name, _)| name != option.name);
+        fields.extend(last);
+    }
+    let kept =
+        Vec::from_iter(files.into_iter().map(|file| keep(site, &options, file, &mut fields)));
+    draft.forms.insert(analysis.name.to_owned(), fields);
+    draft.latest = Some(analysis.name.to_owned());
+    kept.into_iter().collect()
+}
+
+pub fn launch(site: &Site, mut draft: Draft, analysis: &'static Analysis) -> Result<View> {
+    if let Err(error) = draft.read_matrix(site) {
+        return draft.refuse(site, Step::Data, error);
+    }
+    match request(site, &draft, analysis).and_then(|request| site.account.launch_analysis(request))
+    {
+        Ok(job) => draft.save(site).map(|()| site.go_to(&format!("/jobs/{}", job.job_id))),
+        Err(error) if error.option.as_deref().is_some_and(|name| is_step_of(analysis, name)) => {
+            draft.refuse(site, Step::Preprocessing, error)
+        }
+        Err(error) => draft.refuse(site, Step::Form(analysis), error),
+    }
+}
+
+/// Whether step 2 sets this option for it.
+pub fn is_step_of(analysis: &Analysis, name: &str) -> bool {
+    let is_it =
+        |option: &Declaration| option.name == name && option.section == Section::Preprocessing;
+    analysis.declarations().iter().any(is_it)
+}
+
+fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<LaunchAnalysis> {
+    let form = Form::from(draft.forms[analysis.name].clone());
+    let [used, unused] = steps_for(analysis, draft)?;
+    if unused.iter().any(|(name, _)| name == "transpose") {
+        let message = "This analysis cannot transpose. Choose the file again in step 1, and then swap its genes and samples";
+        return Err(Error::new(Code::BadRequest, message));
+    }
+    let is_for_reading = |name: &str| read_options().iter().any(|option| option.name == name);
+    let reading = form.those(is_for_reading);
+    for option in
+        analysis.declarations().iter().filter(|option| matches!(option.kind, Kind::Matrices))
+    {
+        for id in form.all(option.name) {
+            site.account.read_original(id, &reading).map_err(|mut error| {
+                error.option.get_or_insert(option.name.to_owned());
+                error
+            })?;
+        }
+    }
+    let own = form.those(|name| !["label", "email"].contains(&name) && !is_for_reading(name));
+    Ok(LaunchAnalysis {
+        matrix_id: draft.matrix.clone(),
+        chosen: ChosenAnalysis { analysis, options: [used, own].concat() },
+        email: form.get("email").map(str::to_owned),
+        label: form.get("label").map(str::to_owned),
+        request_key: None,
+    })
+}
+
+/// The analyses whose jobs it can build on.
+fn makers_of_models(analysis: &Analysis) -> &'static [&'static str] {
+    match analysis.name {
+        "gfa" => &["gfa"],
+        _ => &["sample-classification", "standard-nmf", "biclustering", "gene-programs"],
+    }
+}
+
+/// The choices of step 2 that it uses, and the others.
+fn steps_for(analysis: &Analysis, draft: &Draft) -> Result<[Given; 2]> {
+    let chosen = preprocessing::chosen(draft)?.into_iter();
+    Ok(<(Given, Given)>::into(chosen.partition(|(name, _)| is_step_of(analysis, name))))
+}
+
+fn in_words(steps: &Given) -> Markup {
     let step = |(name, value): &(String, String)| match value.parse::<usize>() {
         Ok(count) => format!("{} ({count})", plain_words(name)),
         Err(_) => plain_words(if value == "true" { name } else { value }).to_owned(),
     };
-    // What was typed for one analysis is not another's, but known classes serve all.
-    let is_common = |name: &str| ["matrix", "classes", "email"].contains(&name) || is_option(name);
-    let common = Form::from(form.those(is_common));
-    let chosen = form.get("analysis").and_then(Analysis::named).unwrap_or(&ANALYSES[0]);
-    let back = site.link_with("/preprocessing", &form.those(|name| name != "email"));
-    let content = html! {
-        div.narrow {
-            (steps(&[site.link("/"), back]))
-            h1 { "What do you want to know?" }
-            p.lead {
-                (in_brief(matrix.description())) "." @for one in &prepared { " " (step(one)) "." }
-            }
-            @for analysis in ANALYSES {
-                @let is_chosen = analysis.name == chosen.name;
-                @let is_open = is_chosen && form.get("analysis").is_some();
-                @let form = if is_chosen { form } else { &common };
-                @let error = error.as_ref().filter(|_| is_chosen);
-                @let fields = Fields { site, prefix: analysis.name, form, error };
-                details.analysis name="analysis" id=(analysis.name) open[is_open] {
-                    summary { strong { (analysis.title) } span { (analysis.about) } }
-                    (own_form(analysis, &fields, &prepared)?)
-                }
-            }
-        }
-    };
-    Ok(site.show("Analysis", &content, error))
+    html! { @for one in steps { " " (step(one)) "." } }
 }
 
-fn own_form(analysis: &Analysis, fields: &Fields, prepared: &Given) -> Result<Markup> {
-    let mut options = analysis.declarations();
-    let declared = |name: &str| options.iter().find(|option| option.name == name);
-    let (mut used, unused): (Given, Given) =
-        prepared.iter().cloned().partition(|(name, _)| declared(name).is_some());
-    // The others have fields of their own here, which are filled in.
-    used.retain(|(name, _)| {
-        declared(name).is_some_and(|option| option.section == Section::Preprocessing)
-    });
-    if unused.iter().any(|(name, _)| name == "transpose") {
-        return Ok(html! { form { p.warnings {
-            "This analysis cannot transpose. Upload the file again, with " b { "Genes in" }
-            " set to columns under “How to read the file”."
-        } } });
-    }
-    let takes_matrices = options.iter().any(|option| matches!(option.kind, Kind::Matrices));
-    let reading = if takes_matrices { read_options() } else { Vec::new() };
-    if fields.site.account.sends_mail() {
-        let help = "Optional. It gets one message with the link, when the job ends.";
-        options.push(Declaration::new("email", Kind::Text, help));
-    }
-    let of = |section: Section| {
-        options.iter().filter(|option| option.section == section).collect::<Vec<_>>()
-    };
-    let action = fields.site.action("/launch")?;
-    let mut carried = fields.form.those(|name| name == "matrix");
-    carried.push(("analysis".into(), analysis.name.into()));
-    carried.extend(used);
-    let unused: Vec<String> = unused.iter().map(|(name, _)| words(name)).collect();
-    Ok(html! {
-        form.upload method="post" enctype="multipart/form-data" action=(action) {
-            (hidden(&carried))
-            @if !unused.is_empty() {
-                p.warnings {
-                    "This analysis does not use these choices of step 2: " (unused.join(", ")) "."
-                }
-            }
-            (error_note(analysis.name, fields.other_error(&options)))
-            (fields.grid(&of(Section::Main)))
-            (fields.folded("More options", &of(Section::Rare)))
-            (fields.folded("How to read the further matrices", &reading.iter().collect::<Vec<_>>()))
-            div.actions { button.primary { "Run " (analysis.title) } }
-        }
-    })
-}
-
-pub fn launch(site: &Site, mut form: Form) -> Result<View> {
-    let analysis = form.get("analysis").and_then(Analysis::named);
-    let analysis = analysis.ok_or_else(|| Error::new(Code::BadRequest, "choose an analysis"))?;
-    let options = analysis.declarations();
-    let kind =
-        |name: &str| options.iter().find(|option| option.name == name).map(|option| &option.kind);
-    // A job's address comes after the kept model, and replaces it.
-    for option in options.iter().filter(|option| matches!(option.kind, Kind::Model)) {
-        let last = form.get(option.name).map(str::to_owned);
-        form.fields
-            .retain(|(name, value)| name != option.name || Some(value.trim()) == last.as_deref());
-    }
-    let is_for_reading = |name: &str| read_options().iter().any(|option| option.name == name);
-    let reading = form.those(is_for_reading);
-    // All are tried, so that one bad file does not lose the others.
-    let store = |file: Attached| keep(site, kind(&file.field), file, &reading, &mut form.fields);
-    let stored: Vec<Result<()>> = std::mem::take(&mut form.files).into_iter().map(store).collect();
-    let given = form
-        .those(|name| !["matrix", "analysis", "email"].contains(&name) && !is_for_reading(name));
-    let request = LaunchAnalysis {
-        matrix_id: form.get("matrix").unwrap_or("").to_owned(),
-        chosen: ChosenAnalysis { analysis, options: given },
-        email: form.get("email").map(str::to_owned),
-        label: None,
-        request_key: None,
-    };
-    let stored: Result<()> = stored.into_iter().collect();
-    let launched = stored.and_then(|()| site.account.launch_analysis(request));
-    let is_of_step_2 = |error: &Error| {
-        options.iter().any(|option| {
-            option.section == Section::Preprocessing && error.option.as_deref() == Some(option.name)
-        })
-    };
-    match launched {
-        Ok(job) => Ok(site.go_to(&format!("/jobs/{}", job.job_id), &[])),
-        Err(error) if is_of_step_2(&error) => preprocessing::page(site, &form, Some(error)),
-        Err(error) => page(site, &form, Some(error)),
-    }
-}
-
-/// Uploads a file, and puts its id among the fields.
-fn keep(
-    site: &Site,
-    kind: Option<&Kind>,
-    Attached { field, name, content }: Attached,
-    reading: &Given,
-    fields: &mut Given,
-) -> Result<()> {
+/// Uploads a file, and puts its id among the fields. A matrix is read only at the launch, and
+/// replaces one of the same name.
+fn keep(site: &Site, options: &[Declaration], file: Attached, fields: &mut Given) -> Result<()> {
+    let (Attached { field, name, content }, account) = (file, site.account);
+    let kind = options.iter().find(|option| option.name == field).map(|option| &option.kind);
     let stored = match kind {
-        Some(Kind::Matrices) => {
-            let request = UploadMatrix::from_bytes(Some(&name), content, reading.clone());
-            site.account.upload_matrix(request).map(|matrix| matrix.matrix_id)
-        }
-        Some(Kind::File | Kind::Model) => {
-            fields.retain(|(other, _)| *other != field);
-            let request = UploadFile::from_bytes(Some(&name), content);
-            site.account.upload_file(request).map(|file| file.file_id)
-        }
+        Some(Kind::Matrices) => account.keep_original(&name, content),
+        Some(Kind::File | Kind::Model) => account
+            .upload_file(UploadFile::from_bytes(Some(&name), content))
+            .map(|file| file.file_id),
         _ => Err(Error::new(Code::BadRequest, "a file came for a field that takes none")),
     };
     let id = stored.map_err(|error| error.for_option(&field))?;
+    let is_several = matches!(kind, Some(Kind::Matrices));
+    let is_replaced = |id: &str| !is_several || account.upload_name(id).as_ref() == Some(&name);
+    fields.retain(|(other, id)| *other != field || !is_replaced(id));
     fields.push((field, id));
     Ok(())
 }

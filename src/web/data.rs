@@ -4,86 +4,87 @@ use std::io::{self, Seek};
 
 use maud::{Markup, html};
 
+use super::draft::{Draft, GO, Step};
 use super::fields::Fields;
 use super::form::{Attached, Form};
-use super::layout::{error_note, prose, steps};
+use super::layout::{error_note, prose, step_form};
 use super::site::{Site, View};
 use crate::error::{Code, Error, Result, counted};
 use crate::format::read_options;
 use crate::format::table::Field;
 use crate::matrix::StoredMatrix;
-use crate::service::requests::{UploadFile, UploadMatrix};
 
-pub const EXAMPLE: &str = include_str!("../../examples/golub.tsv");
-const EXAMPLE_CLASSES: &str = include_str!("../../examples/golub-classes.tsv");
-pub const SEVERAL_FILES: &str = "the chosen files";
+const SEVERAL_FILES: &str = "chosen-files.zip";
 const CORNER: usize = 4;
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
-    let fields = Fields { site, prefix: "read", form, error: error.as_ref() };
-    let options = read_options();
-    let of_file = fields.other_error(&options);
-    let action = site.action("/upload")?;
+pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<View> {
+    let form = Form::from(draft.map_or(Vec::new(), |draft| draft.reading.clone()));
+    let fields = Fields { site, bases: &[], form: &form, error: error.as_ref() };
+    let kept = draft.and_then(|draft| site.account.upload_name(&draft.matrix));
+    let can_reread = draft.is_some_and(|draft| site.account.has_original(&draft.matrix));
+    let options = if can_reread { read_options() } else { Vec::new() };
+    let next = Step::Preprocessing.path();
     let content = html! {
-        div.narrow {
-            (steps(&[]))
+        @if let Some(name) = &kept {
+            h1 { "Your file" }
+            p.lead { b #kept { (name) } " is on the server." }
+            (error_note("file", fields.other_error(&options)))
+            (fields.folded("How to read it", &Vec::from_iter(&options)))
+            div.actions { button.primary name=(GO) value=(next) { "Continue with this file" } }
+            h2 { "Or take another" }
+            p { "It will be read afresh. Your choices in the later steps stay." }
+        } @else {
             h1 { "Find the structure in your expression data" }
             p.lead {
                 "Give a table with one row a gene and one column a sample. Get classes of samples, \
                  the genes that mark them, and how far to trust both."
             }
-            form.upload method="post" enctype="multipart/form-data" action=(action) {
-                div.drop {
-                    label for="file" { "Drop a file here, or choose one" }
-                    input #file type="file" name="file" multiple required
-                        aria-describedby="file-help" autofocus[of_file.is_some()];
-                    p.help #file-help {
-                        "Text, Excel, GCT, RES, GEO series matrix, featureCounts or PCL; packed or \
-                         not. For 10x, choose its three files, or their zip."
-                    }
-                }
-                div #refusable {
-                    (error_note("file", of_file))
-                    (fields.folded("How to read the file", &options.iter().collect::<Vec<_>>()))
-                }
-                div.actions { button.primary { "Upload" } }
+            (error_note("file", error.as_ref()))
+        }
+        div.drop {
+            label for="file" { "Drop a file here, or choose one" }
+            input #file type="file" name="file" multiple aria-describedby="file-help";
+            p.help #file-help {
+                "Text, Excel, h5ad, 10x, GCT, a GEO series matrix and more; packed or not. For 10x, \
+                 drop its folder, or choose its three files."
             }
-            form.example method="post" action=(site.action("/example")?) {
+        }
+        div.actions { button.primary[kept.is_none()] #upload name=(GO) value=(next) { "Upload" } }
+    };
+    let page = html! {
+        (step_form(site, draft, Step::Data, &next, &content)?)
+        @if draft.is_none() {
+            form.example.narrow method="post" action=(site.action("/example")?) {
                 p {
                     "No file at hand? The leukaemia study of Golub et al. (1999) has 5,000 genes \
                      in 38 samples. "
-                    a href=(site.link("/golub.tsv")) download { "See its file." }
+                    a href=(site.link("/examples/golub.tsv")) download { "See its file." }
+                    " " a href=(site.link("/guide")) { "The guide" } " has an example of every analysis."
                 }
                 button #example { "Use the example" }
             }
         }
     };
-    Ok(site.show("Data", &content, error))
+    Ok(site.show("Data", &page, error.filter(|_| draft.is_none())))
 }
 
-pub fn upload(site: &Site, mut form: Form) -> Result<View> {
-    let stored = as_one(site, std::mem::take(&mut form.files)).and_then(|file| {
-        let request = UploadMatrix::from_bytes(Some(&file.name), file.content, form.fields.clone());
-        site.account.upload_matrix(request)
-    });
-    match stored {
-        Ok(matrix) => Ok(site.go_to("/preprocessing", &[("matrix".into(), matrix.matrix_id)])),
-        Err(error) => page(site, &form, Some(error)),
+/// How one file was read says nothing of the next.
+pub fn take(site: &Site, draft: &mut Draft, form: Form) -> Result<()> {
+    if form.files.is_empty() && !draft.matrix.is_empty() {
+        draft.reading = form.fields;
+        return Ok(());
     }
-}
-
-pub fn example(site: &Site) -> Result<View> {
-    let matrix = UploadMatrix::from_bytes(Some("golub.tsv"), EXAMPLE.as_bytes(), Vec::new());
-    let matrix = site.account.upload_matrix(matrix)?.matrix_id;
-    let classes = UploadFile::from_bytes(Some("golub-classes.tsv"), EXAMPLE_CLASSES.as_bytes());
-    let classes = site.account.upload_file(classes)?.file_id;
-    Ok(site.go_to("/preprocessing", &[("matrix".into(), matrix), ("classes".into(), classes)]))
+    let file = as_one(site, form.files)?;
+    draft.matrix = site.account.keep_original(&file.name, file.content)?;
+    draft.reading.clear();
+    draft.steps.retain(|(name, _)| name != "transpose");
+    Ok(())
 }
 
 /// Several files are read as their zip would be.
 fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
     if files.len() <= 1 {
-        return files.pop().ok_or_else(|| Error::new(Code::BadRequest, "choose a file first"));
+        return files.pop().ok_or_else(|| Error::new(Code::BadRequest, "Choose a file first"));
     }
     let mut zip = zip::ZipWriter::new(site.account.scratch_file()?);
     let stored = zip::write::SimpleFileOptions::default()

@@ -3,22 +3,18 @@
 use maud::{Markup, html};
 
 use super::form::Form;
-use super::layout::{error_note, prose, words};
+use super::layout::{error_note, prose};
 use super::site::Site;
 use crate::error::Error;
-use crate::options::{Declaration, Given, Kind, Value};
+use crate::options::{Declaration, Kind, Value, label};
 
 /// One form's fields, with what was typed in them and what was wrong.
 pub struct Fields<'a> {
     pub site: &'a Site<'a>,
-    /// Keeps the ids of a page's several forms apart.
-    pub prefix: &'a str,
+    /// The jobs that can be picked as a model: their ids, and words for them.
+    pub bases: &'a [(String, String)],
     pub form: &'a Form,
     pub error: Option<&'a Error>,
-}
-
-pub fn hidden(fields: &Given) -> Markup {
-    html! { @for (name, value) in fields { input type="hidden" name=(name) value=(value); } }
 }
 
 impl Fields<'_> {
@@ -44,14 +40,14 @@ impl Fields<'_> {
     }
 
     pub fn grid(&self, options: &[&Declaration]) -> Markup {
-        let field = |option: &Declaration| self.field(option, &words(option.name));
+        let field = |option: &Declaration| self.field(option, &label(option.name));
         html! { div.fields { @for option in options { (field(option)) } } }
     }
 
     pub fn field(&self, option: &Declaration, label: &str) -> Markup {
         let name = option.name;
         let error = self.error_of(option.name);
-        let id = format!("{}-{name}", self.prefix);
+        let id = format!("option-{name}");
         let help =
             if error.is_some() { format!("{id}-error {id}-help") } else { format!("{id}-help") };
         let bad = error.is_some();
@@ -106,24 +102,27 @@ impl Fields<'_> {
 
     /// A browser cannot fill a file's field again, so the files that came before are listed.
     fn kept(&self, option: &Declaration) -> Markup {
-        let account = self.site.account;
-        let matrix_name = |id: &str| account.matrix(id, "").ok()?.description().name.clone();
-        let name_of = |id: &str| account.file_name(id).or_else(|| matrix_name(id));
-        let given: Vec<(&str, Option<String>)> =
-            self.form.all(option.name).map(|id| (id, name_of(id))).collect();
-        let job = given.iter().find(|(_, name)| name.is_none()).map(|(id, _)| id);
+        let given = self.form.all(option.name).map(|id| (id, self.site.account.upload_name(id)));
+        let is_model = matches!(option.kind, Kind::Model);
+        let (files, jobs): (Vec<_>, Vec<_>) =
+            given.partition(|(_, name)| name.is_some() || !is_model);
+        let job = jobs.first().map(|&(id, _)| id);
+        let address = job.filter(|job| self.bases.iter().all(|(id, _)| id != job));
         html! {
-            @for (id, name) in &given {
-                @if let Some(name) = name {
-                    label.kept {
-                        input type="checkbox" name=(option.name) value=(id) checked; (name)
-                    }
+            @for (id, name) in &files {
+                label.kept {
+                    input type="checkbox" name=(option.name) value=(id) checked;
+                    (name.as_deref().unwrap_or("A file that has been deleted; attach it again"))
                 }
             }
-            @if let Kind::Model = option.kind {
-                input type="text" name=(option.name) value=[job]
-                    placeholder="A finished job's address" aria-label="A finished job's address";
-                p.help { "or its model.json:" }
+            @if is_model {
+                select name=(option.name) aria-label="One of your jobs" {
+                    option value="" { "Pick one of your jobs" }
+                    @for (id, words) in self.bases { option value=(id) selected[job == Some(id)] { (words) } }
+                }
+                input type="text" name=(option.name) value=[address]
+                    placeholder="or paste a job's address" aria-label="A job's address";
+                p.help { "or attach its model.json:" }
             }
         }
     }

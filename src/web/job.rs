@@ -2,13 +2,15 @@
 
 use maud::{Markup, html};
 
+use super::analysis::is_step_of;
 use super::data::in_brief;
+use super::draft::{Draft, Step};
 use super::form::Form;
 use super::site::{Site, View};
 use super::{layout, recipe};
 use crate::error::{Code, Error, Result};
 use crate::job::{Ending, State};
-use crate::report::render;
+use crate::options::label;
 use crate::service::requests::JobId;
 use crate::service::{Launched, ResultFolder};
 
@@ -18,6 +20,7 @@ const MAX_LISTED_FILES: usize = 1000;
 
 struct JobPage<'a> {
     site: &'a Site<'a>,
+    id: &'a str,
     path: String,
     /// Unless its records are damaged.
     launched: Option<Launched>,
@@ -26,7 +29,7 @@ struct JobPage<'a> {
 pub fn page(site: &Site, id: &str) -> Result<View> {
     let state = site.account.state(id)?;
     let path = format!("/jobs/{}", id.trim());
-    let job = JobPage { site, path, launched: site.account.launched(id).ok() };
+    let job = JobPage { site, id: id.trim(), path, launched: site.account.launched(id).ok() };
     let title = job.launched.as_ref().map_or("Job", |launched| launched.analysis.title);
     let body = match &state {
         State::Queued { position } => {
@@ -41,20 +44,21 @@ pub fn page(site: &Site, id: &str) -> Result<View> {
             job.finished(answer, &site.account.results(id)?)?
         }
         State::Ended(Ending::Cancelled) => {
-            html! { p.warnings { "The job was cancelled." } (job.next_steps(false)?) }
+            html! { p.warnings { "The job was cancelled." } (job.actions(false)?) (job.options()) (job.afterwards()?) }
         }
         State::Ended(Ending::Failed(error)) => html! {
             p.error role="alert" { "The job failed: " (layout::sentence(&error.message)) }
-            (job.next_steps(false)?)
+            (job.actions(false)?) (job.options()) (job.afterwards()?)
         },
     };
+    let name = job.launched.as_ref().and_then(|launched| launched.request.label.as_deref());
     let is_finished = matches!(state, State::Ended(Ending::Finished { .. }));
     // A report names its input itself.
     let input = job.launched.as_ref().filter(|_| !is_finished);
     let expires = site.account.expires(id).map(|time| humantime::format_rfc3339(time).to_string());
     let content = html! {
         div.narrow[!is_finished] {
-            h1 { (title) }
+            h1 { (title) @if let Some(name) = name { ": " (name) } }
             p.lead {
                 @if let Some(launched) = input { (in_brief(&launched.matrix)) "." }
                 @if let Some(time) = expires { " It will be deleted on " (&time[..10]) "." }
@@ -63,7 +67,13 @@ pub fn page(site: &Site, id: &str) -> Result<View> {
         }
     };
     let changes = !matches!(state, State::Ended(_));
-    Ok(View::Page(layout::page(site.account.base_url, title, changes, &content)))
+    let standing = match &state {
+        State::Running(progress) => format!("{:.0}% · ", (100.0 * progress.fraction).floor()),
+        State::Queued { .. } | State::Held(_) => "Waiting · ".to_owned(),
+        State::Ended(_) => String::new(),
+    };
+    let title = standing + name.unwrap_or(title);
+    Ok(View::Page(layout::page(site.account.base_url, &title, changes, &content)))
 }
 
 pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
@@ -72,15 +82,18 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
     match action {
         "cancel" => {
             account.cancel_job(request)?;
-            Ok(site.go_to(&format!("/jobs/{}", id.trim()), &[]))
+            Ok(site.go_to(&format!("/jobs/{}", id.trim())))
         }
         "again" => {
             let analysis = account.launched(id)?.analysis;
             let (matrix, options) = account.restore_inputs(id)?;
-            let mut query =
-                vec![("matrix".into(), matrix), ("analysis".into(), analysis.name.into())];
-            query.extend(options);
-            Ok(site.go_to("/analysis", &query))
+            let (steps, own) =
+                options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
+            let mut draft = Draft::new();
+            (draft.matrix, draft.steps) = (matrix, steps);
+            draft.forms.insert(analysis.name.to_owned(), own);
+            draft.latest = Some(analysis.name.to_owned());
+            draft.go_to(site, Step::Form(analysis))
         }
         "delete" => {
             if form.get("uploads").is_some() {
@@ -89,7 +102,7 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
             account.delete_job(request)?;
             let content = html! { div.narrow {
                 h1 { "The job is deleted" }
-                a.button href=(site.link("/")) { "Start a new analysis" }
+                a.button href=(site.link("/jobs")) { "See your jobs" }
             } };
             Ok(site.show("Deleted", &content, None))
         }
@@ -110,79 +123,85 @@ impl JobPage<'_> {
         let fraction = fraction.map(|fraction| format!("{fraction:.3}"));
         Ok(html! {
             div #status { progress value=[fraction] aria-label="Progress" {} p { (message) } }
+            p.error #unreachable role="alert" hidden {
+                "The server is out of reach. The job is safe, and this page keeps trying."
+            }
             p {
-                "You can close this page. The job goes on, and its results will be at this \
-                 address, so keep it:"
+                "You can close this page. The job goes on, and you will find it under "
+                a href=(self.site.link("/jobs")) { "Your jobs" } " and at this address:"
             }
             (recipe::copyable("address", &format!("{}{}", self.site.account.base_url, self.path)))
-            form.actions method="post" action=(self.action("cancel")?) {
-                button #cancel { "Cancel the job" }
-            }
+            (self.options())
+            a.button #cancel href=(self.link("cancel")) { "Cancel the job…" }
         })
+    }
+
+    fn options(&self) -> Markup {
+        let Some(launched) = &self.launched else { return html! {} };
+        html! { div.table #options { table {
+            thead { tr { th { "options that are not the default" } th { "value" } } }
+            tbody { @for (name, value) in &launched.options { tr { td { (label(name)) } td { (value) } } } }
+        } } }
     }
 
     fn finished(&self, answer: &str, results: &ResultFolder) -> Result<Markup> {
         self.site.account.make_room_for_reply()?;
-        let files = results.files().unwrap_or_default();
         let is_shown = results.file("report.html").is_ok_and(|file| file.size <= MAX_SHOWN_BYTES);
         let report = if is_shown { results.report().unwrap_or_default() } else { None };
-        // A report opens with its answer.
-        let parts = report.as_ref().and_then(|report| report.blocks().split_at_checked(1));
-        let unlisted = files.len().saturating_sub(MAX_LISTED_FILES);
         Ok(html! {
-            @if let Some((answer, rest)) = parts {
-                (render(answer))
-                (self.next_steps(true)?)
-                (render(rest))
-            } @else {
+            (self.actions(true)?)
+            @if let Some(report) = report { (report.body(&self.link("files/"))) } @else {
                 p.answer { (answer) }
-                (self.next_steps(true)?)
                 @if is_shown {
                     iframe.report title="Report" sandbox src=(self.link("files/report.html")) {}
                 }
+                (self.files(results))
             }
-            h2 #files { "Files" }
-            ul.files {
-                @for file in files.iter().take(MAX_LISTED_FILES) {
-                    @let link = self.link(&format!("files/{}", file.name));
-                    li {
-                        a href=(link) download[!file.name.ends_with(".html")] { (file.name) }
-                        " " small { (size(file.size)) }
-                    }
-                }
-            }
-            @if unlisted > 0 { p { "The zip has these, and " (unlisted) " more." } }
+            (self.afterwards()?)
         })
     }
 
-    fn next_steps(&self, has_results: bool) -> Result<Markup> {
-        let zip = self.link("results.zip");
-        Ok(html! {
-            form.actions method="post" action=(self.action("again")?) {
-                @if has_results {
-                    a.button.primary #zip href=(zip) download { "Download all as a zip" }
-                    a.button href="#files" { "Single files" }
-                }
-                @if self.launched.is_some() { button #again { "Run again with changes" } }
+    /// For a job whose report does not list them.
+    fn files(&self, results: &ResultFolder) -> Markup {
+        let files = results.files().unwrap_or_default();
+        let unlisted = files.len().saturating_sub(MAX_LISTED_FILES);
+        html! {
+            h2 { "Files" }
+            ul.names { @for file in files.iter().take(MAX_LISTED_FILES) {
+                li { a href=(self.link(&format!("files/{}", file.name))) { (file.name) } }
+            } }
+            @if unlisted > 0 { p { "The zip has these, and " (unlisted) " more." } }
+        }
+    }
+
+    fn actions(&self, has_results: bool) -> Result<Markup> {
+        Ok(html! { form.actions method="post" action=(self.action("again")?) {
+            @if has_results {
+                a.button.primary #zip href=(self.link("results.zip")) download { "Download all as a zip" }
             }
+            @if self.launched.is_some() { button #again { "Run again with changes" } }
+            @if has_results { a href="#afterwards" { "Copy or delete the job" } }
+        } })
+    }
+
+    fn afterwards(&self) -> Result<Markup> {
+        Ok(html! {
+            h2 #afterwards { "Copy or delete the job" }
             @if let Some(launched) = &self.launched {
                 details.more #recipe {
                     summary { "The same job as a command, or a SOAP request" }
-                    (recipe::copyable("command", &recipe::command(launched)))
-                    p.help { "On the command line, the flags for reading apply to every matrix." }
-                    p.help {
-                        "Post this to " code { (self.site.account.base_url) "/soap" }
-                        ", with the ids that your uploads are given:"
-                    }
-                    (recipe::copyable("request", &recipe::request(launched)))
+                    p { "Both use this job's own inputs, so they work for as long as it is kept." }
+                    (recipe::copyable("command", &recipe::command(self.site, self.id, launched)))
+                    p { "Post this to " code { (self.site.account.base_url) "/soap" } ":" }
+                    (recipe::copyable("request", &recipe::request(self.id, launched)))
                 }
             }
             details.more #delete {
                 summary { "Delete this job" }
                 form method="post" action=(self.action("delete")?) {
                     label.radio {
-                        input type="checkbox" name="uploads" value="true" checked;
-                        "Delete its uploaded files too"
+                        input type="checkbox" name="uploads" value="true";
+                        "Delete its uploaded files too. A form that uses them will ask for them again."
                     }
                     div.actions { button.danger { "Delete for good" } }
                 }
@@ -191,9 +210,17 @@ impl JobPage<'_> {
     }
 }
 
-fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
+/// It is a page of its own, since a waiting page reloads itself where there is no script.
+pub fn ask_to_cancel(site: &Site, id: &str) -> Result<View> {
+    site.account.state(id)?;
+    let path = format!("/jobs/{}", id.trim());
+    let content = html! { form.narrow method="post" action=(site.action(&format!("{path}/cancel"))?) {
+        h1 { "Cancel the job?" }
+        p.lead { "Its work so far will be lost. You can run it again afterwards, from its start." }
+        div.actions {
+            button.danger { "Yes, cancel it" }
+            a.button href=(site.link(&path)) { "No, let it run" }
+        }
+    } };
+    Ok(site.show("Cancel the job?", &content, None))
 }

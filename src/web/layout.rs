@@ -2,7 +2,11 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use crate::error::{Code, Error, Part, parts};
+use super::draft::{Draft, GO, Step};
+use super::site::Site;
+use crate::analysis::Analysis;
+use crate::error::{Code, Error, Part, Result, parts};
+use crate::options::label;
 
 /// The path under which a proxy serves the site, if any.
 pub fn root(base_url: &str) -> &str {
@@ -22,7 +26,8 @@ pub fn page(base_url: &str, title: &str, changes: bool, content: &Markup) -> Str
                 link rel="icon" href={ (root) "/icon.svg" };
                 link rel="stylesheet" href={ (root) "/report.css" };
                 link rel="stylesheet" href={ (root) "/page.css" };
-                script defer src={ (root) "/page.js" } {}
+                script type="module" src={ (root) "/report.js" } {}
+                script type="module" src={ (root) "/page.js" } {}
                 @if changes { noscript { meta http-equiv="refresh" content="3"; } }
             }
             body {
@@ -30,6 +35,8 @@ pub fn page(base_url: &str, title: &str, changes: bool, content: &Markup) -> Str
                     a.brand href={ (root) "/" } { img src={ (root) "/icon.svg" } alt=""; "bioNMF" }
                     nav aria-label="Site" {
                         a href={ (root) "/" } { "New analysis" }
+                        a href={ (root) "/jobs" } { "Your jobs" }
+                        a href={ (root) "/guide" } { "Guide" }
                         a href={ (root) "/service" } { "Web service" }
                     }
                 }
@@ -45,8 +52,8 @@ pub fn error_page(base_url: &str, error: &Error) -> String {
         (Code::NotFound, Some("jobId")) => {
             ("No such job", "The address is mistyped, or the job was deleted.")
         }
-        (Code::NotFound, Some("matrix")) => {
-            ("No such upload", "The address is mistyped, or the upload was deleted.")
+        (Code::NotFound, Some("draft")) => {
+            ("No such form", "The address is mistyped, or the form was old and has been deleted.")
         }
         (Code::NotFound, _) => ("No such page", "Nothing is at this address."),
         _ => ("That did not work", &*error.message),
@@ -59,29 +66,38 @@ pub fn error_page(base_url: &str, error: &Error) -> String {
     page(base_url, title, false, &content)
 }
 
-/// `links` lead back to the steps that are done.
-pub fn steps(links: &[String]) -> Markup {
-    html! {
-        ol.steps aria-label="Steps" {
-            @for (at, name) in ["Data", "Preprocessing", "Analysis"].iter().enumerate() {
-                @match links.get(at) {
-                    Some(link) => li.done { a href=(link) { (name) } },
-                    None => li aria-current=[(at == links.len()).then_some("step")] { (name) },
+/// A step's form. Its `default` button is the one that Enter presses. The steps are buttons too,
+/// so that they save the form. A first step has no draft yet.
+pub fn step_form(
+    site: &Site,
+    draft: Option<&Draft>,
+    step: Step,
+    default: &str,
+    content: &Markup,
+) -> Result<Markup> {
+    let action = site.action(&draft.map_or("/upload".to_owned(), |draft| draft.path(step)))?;
+    let latest = draft.and_then(|draft| Analysis::named(draft.latest.as_deref()?));
+    let third = match step {
+        Step::Data | Step::Preprocessing => latest.map_or(Step::Guide, Step::Form),
+        Step::Guide | Step::Form(_) => step,
+    };
+    let steps = [("Data", Step::Data), ("Preprocessing", Step::Preprocessing), ("Analysis", third)];
+    Ok(html! {
+        form.step.narrow.saved[draft.is_some()] method="post" action=(action)
+            enctype="multipart/form-data" autocomplete="off" novalidate {
+            button.unseen name=(GO) value=(default) tabindex="-1" aria-hidden="true" {}
+            ol.steps aria-label="Steps" {
+                @for (name, own) in steps {
+                    @let is_current = own.path() == step.path();
+                    li aria-current=[is_current.then_some("step")] {
+                        @if is_current || draft.is_none() { (name) }
+                        @else { button.link name=(GO) value=(own.path()) { (name) } }
+                    }
                 }
             }
+            (content)
         }
-    }
-}
-
-/// "Rank max" for `rankMax`.
-pub fn words(name: &str) -> String {
-    let word = |(at, word): (usize, &str)| match word {
-        "cpm" | "gct" | "w" | "h" => word.to_uppercase(),
-        _ if at == 0 => heck::AsTitleCase(word).to_string(),
-        _ => word.to_owned(),
-    };
-    let name = heck::AsKebabCase(name).to_string();
-    name.split('-').enumerate().map(word).collect::<Vec<_>>().join(" ")
+    })
 }
 
 /// A message or a help text. An option between backticks is named as its field is.
@@ -90,7 +106,7 @@ pub fn prose(text: &str) -> Markup {
         @for part in parts(text) {
             @match part {
                 Part::Text(text) => (text),
-                Part::OptionName(name) => b { (words(name)) },
+                Part::OptionName(name) => b { (label(name)) },
             }
         }
     }
@@ -103,5 +119,5 @@ pub fn sentence(message: &str) -> Markup {
 
 pub fn error_note(id: &str, error: Option<&Error>) -> Markup {
     let Some(error) = error else { return html! {} };
-    html! { p.error id={ (id) "-error" } role="alert" { (sentence(&error.message)) } }
+    html! { p.error id={ (id) "-error" } role="alert" tabindex="-1" { (sentence(&error.message)) } }
 }

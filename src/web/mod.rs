@@ -1,12 +1,14 @@
 //! The web page: a face of the service. It is plain forms and links, which a script only improves.
-//!
-//! Nothing is kept between the steps but uploads: each page carries the choices so far.
 
 mod analysis;
 mod data;
+mod draft;
+mod examples;
 mod fields;
 mod form;
+mod guide;
 mod job;
+mod job_list;
 mod layout;
 mod preprocessing;
 mod programs;
@@ -19,7 +21,7 @@ pub use layout::error_page;
 pub use site::{FORM_KEY, Site, View};
 
 use crate::error::{Code, Error, Result};
-use crate::options::Given;
+use draft::{Draft, Step};
 use form::Form;
 
 pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 'self'; \
@@ -30,10 +32,13 @@ pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 's
 pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     Some(match path {
         "/report.css" => ("text/css", crate::report::STYLE),
+        "/report.js" => ("text/javascript", crate::report::SCRIPT),
         "/page.css" => ("text/css", include_str!("page.css")),
         "/page.js" => ("text/javascript", include_str!("page.js")),
         "/icon.svg" => ("image/svg+xml", include_str!("icon.svg")),
-        "/golub.tsv" => ("text/tab-separated-values", data::EXAMPLE),
+        _ if path.starts_with("/examples/") => {
+            ("text/plain; charset=utf-8", examples::file(path.strip_prefix("/examples/")?)?)
+        }
         _ => {
             let client = programs::CLIENTS.iter().find(|client| client.path == path)?;
             ("text/plain; charset=utf-8", client.text)
@@ -46,24 +51,29 @@ impl Site<'_> {
         &self,
         method: &str,
         path: &[&str],
-        query: &Given,
         content_type: &str,
         body: &mut (dyn Read + Send),
     ) -> Result<View> {
         let mut posted = || Form::read(body, content_type, self.account);
-        let asked = || Form::from(query.clone());
         match (method, path) {
-            ("GET", [""]) => data::page(self, &Form::default(), None),
-            ("GET", ["upload" | "launch"]) => Ok(self.go_to("/", &[])),
+            ("GET", [""]) => data::page(self, None, None),
+            ("GET", ["upload" | "example"]) => Ok(self.go_to("/")),
             ("POST", ["upload"]) => match posted() {
-                Ok(form) => data::upload(self, form),
-                Err(error) => data::page(self, &Form::default(), Some(error)),
+                Ok(form) => Draft::new().post(self, Step::Data, Ok(form)),
+                Err(error) => data::page(self, None, Some(error)),
             },
-            ("POST", ["example"]) => data::example(self),
-            ("GET", ["preprocessing"]) => preprocessing::page(self, &asked(), None),
-            ("GET", ["analysis"]) => analysis::page(self, &asked(), None),
-            ("POST", ["launch"]) => analysis::launch(self, posted()?),
+            ("POST", ["example"]) => examples::open(self, posted()?.get("analysis")),
+            ("GET", ["drafts", id, step @ ..]) => {
+                Draft::open(self, id)?.show(self, Step::at(&step.join("/"))?)
+            }
+            ("POST", ["drafts", id, step @ ..]) => {
+                Draft::open(self, id)?.post(self, Step::at(&step.join("/"))?, posted())
+            }
+            ("GET", ["guide"]) => guide::overview(self),
+            ("GET", ["jobs"]) => job_list::page(self, None),
+            ("GET", ["jobs", "before", time]) => job_list::page(self, Some(time)),
             ("GET", ["jobs", id]) => job::page(self, id),
+            ("GET", ["jobs", id, "cancel"]) => job::ask_to_cancel(self, id),
             ("POST", ["jobs", id, action]) => job::act(self, id, action, &posted()?),
             ("GET", ["service"]) => Ok(programs::page(self)),
             _ => {

@@ -1,97 +1,142 @@
-// Improves pages that work without it: dropping files, an upload's progress, a job's, and copying.
-"use strict";
+// Improves pages that work without it: saving as one types, dropping files, and progress.
+const PAUSE = 200;
 
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const sleep = (time) => new Promise((done) => setTimeout(done, time));
+
+// A step's form. Its requests go one after another, so that an older one cannot overwrite a newer.
+class StepForm {
+  constructor(form) {
+    this.form = form;
+    this.queue = Promise.resolve();
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.submit(event.submitter ?? form.querySelector(".unseen"));
+    };
+    form.oninput = ({ target }) => {
+      if (target.id === "file") form.requestSubmit();
+      else if (target.type === "file") this.enqueue(() => this.attach(target));
+      else this.save();
+    };
+  }
+
+  enqueue(task) {
+    this.queue = this.queue.then(task).catch((error) => this.say(error.message, "error"));
+    return this.queue;
+  }
+
+  async submit(button) {
+    if (this.isSubmitting) return;
+    this.isSubmitting = true;
+    await this.enqueue(async () => {
+      const { responseURL } = await this.send(button);
+      location[responseURL === location.href ? "replace" : "assign"](responseURL);
+    });
+    this.isSubmitting = false;
+  }
+
+  save() {
+    if (this.isSaveDue || !this.form.matches(".saved")) return;
+    this.isSaveDue = true;
+    this.enqueue(async () => {
+      this.isSaveDue = false;
+      const body = new FormData(this.form);
+      // What fails to be saved now goes with the next request.
+      await fetch(this.form.getAttribute("action"), { method: "POST", body, redirect: "manual" }).catch(() => {});
+      await sleep(PAUSE);
+    });
+  }
+
+  // The field then lists the file, as one that the server keeps.
+  async attach(input) {
+    if (!input.isConnected) return;
+    const page = parse((await this.send()).responseText);
+    if (page.querySelector(".error")) return location.reload();
+    for (const { id } of this.form.querySelectorAll("[type=file]")) {
+      const field = (root) => root.getElementById(id).closest(".field");
+      if (this.sent.has(document.getElementById(id).files[0])) field(document).replaceWith(field(page));
+    }
+  }
+
+  async send(button) {
+    const data = new FormData(this.form, button);
+    this.sent = new Set([...data.values()].filter((value) => value.name));
+    await Promise.all([...this.sent].map((file) => this.check(file)));
+    const request = new XMLHttpRequest();
+    if (this.sent.size) {
+      request.upload.onprogress = ({ loaded, total }) => this.say(`Sent ${(loaded / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`);
+      request.upload.onload = () => this.say("Reading the file…");
+    }
+    request.open("POST", this.form.getAttribute("action"));
+    request.setRequestHeader("Accept", "text/html");
+    request.send(data);
+    await new Promise((done) => (request.onloadend = done));
+    this.form.querySelector(".sending")?.remove();
+    if (request.status === 200) return request;
+    const refusal = parse(request.responseText).querySelector(".error, main p")?.textContent;
+    throw new Error(refusal ?? "The server did not answer. It may be restarting, or a file may be past its limit of size. Nothing here is lost, so try again.");
+  }
+
+  // A browser refuses to send a file that has changed since it was chosen.
+  async check(file) {
+    await file.slice(0, 1).arrayBuffer().catch(() => {
+      this.form.querySelectorAll("[type=file]").forEach((input) => [...input.files].includes(file) && (input.value = ""));
+      throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+    });
+  }
+
+  say(textContent, kind = "") {
+    this.form.querySelector(".sending")?.remove();
+    const note = make("p", { className: `sending ${kind}`, role: kind ? "alert" : "status", textContent });
+    this.form.append(note);
+  }
+}
+
+// A folder stands for the files in it.
+async function filesOf(entry) {
+  if (entry.isFile) return [await new Promise((done, fail) => entry.file(done, fail))];
+  const reader = entry.createReader();
+  const entries = [];
+  for (let more; (more = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) entries.push(...more);
+  return (await Promise.all(entries.filter(({ name }) => !name.startsWith(".")).map(filesOf))).flat();
+}
 
 function acceptDrops(zone) {
   const input = zone.querySelector("input");
-  document.addEventListener("dragover", (event) => {
+  document.ondragover = (event) => {
     event.preventDefault();
     zone.classList.add("over");
-  });
-  document.addEventListener("dragleave", () => zone.classList.remove("over"));
-  document.addEventListener("drop", (event) => {
+  };
+  document.ondragleave = () => zone.classList.remove("over");
+  document.ondrop = async (event) => {
     event.preventDefault();
     zone.classList.remove("over");
-    input.files = event.dataTransfer.files;
-    if (input.files.length) input.form.requestSubmit();
-  });
-}
-
-function upload(event) {
-  const form = event.target;
-  const data = new FormData(form);
-  if (![...data.values()].some((value) => value.size)) return;
-  event.preventDefault();
-
-  const button = form.querySelector(".primary");
-  if (button.disabled) return;
-  form.querySelector(".sending")?.remove();
-  const box = Object.assign(document.createElement("div"), { className: "sending", role: "status" });
-  const bar = Object.assign(document.createElement("progress"), { ariaLabel: "Upload" });
-  const words = document.createElement("p");
-  box.append(bar, words);
-  button.parentElement.after(box);
-  button.disabled = true;
-
-  const request = new XMLHttpRequest();
-  request.upload.onprogress = ({ loaded, total }) => {
-    bar.value = loaded / total;
-    words.textContent = `Sent ${(loaded / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`;
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    const chosen = new DataTransfer();
+    for (const file of (await Promise.all(entries.map(filesOf))).flat()) chosen.items.add(file);
+    input.files = chosen.files;
+    if (entries.length) input.form.requestSubmit();
   };
-  request.upload.onload = () => {
-    bar.removeAttribute("value");
-    words.textContent = "Reading the file";
-  };
-  request.onerror = () => {
-    bar.remove();
-    words.className = "error";
-    words.textContent = "The upload broke off. The server may be down, or the file past its limit of size.";
-  };
-  request.onload = () => {
-    box.remove();
-    if (request.status === 200) location.assign(request.responseURL);
-    else showRefusal(parse(request.responseText));
-  };
-  request.onloadend = () => (button.disabled = false);
-  request.open("POST", form.getAttribute("action"));
-  request.setRequestHeader("Accept", "text/html");
-  request.send(data);
-}
-
-// Where it can, it leaves the chosen file in its field.
-function showRefusal(page) {
-  const part = page.querySelector("#refusable") ? "#refusable" : "main";
-  const shown = page.querySelector(part) ?? page.body;
-  document.querySelector(part).replaceWith(shown);
-  shown.querySelector("[autofocus]")?.focus();
-  shown.querySelector(".error")?.scrollIntoView({ block: "center" });
 }
 
 async function follow(status) {
   for (;;) {
-    await new Promise((done) => setTimeout(done, 1000));
-    // A server that is restarting will be back.
+    await sleep(1000);
     const reply = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
-    if (!reply || reply.status >= 429) continue;
-    const now = parse(await reply.text().catch(() => "")).querySelector("#status");
-    if (!now) return location.reload();
-    status.replaceChildren(...now.childNodes);
+    const text = reply?.status < 429 ? await reply.text().catch(() => null) : null;
+    document.querySelector("#unreachable").hidden = text !== null;
+    if (text === null) continue;
+    const page = parse(text);
+    if (!page.querySelector("#status")) return location.reload();
+    status.replaceChildren(...page.querySelector("#status").childNodes);
+    document.title = page.title;
   }
 }
 
-function addCopyButton(text) {
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
-  button.onclick = async () => {
-    getSelection().selectAllChildren(text);
-    // The clipboard is there only over HTTPS, and on this machine.
-    await navigator.clipboard?.writeText(text.textContent);
-    button.textContent = navigator.clipboard ? "Copied" : "Selected";
-  };
-  text.after(button);
-}
-
-document.addEventListener("submit", (event) => event.target.matches(".upload") && upload(event));
+document.querySelectorAll("form.step").forEach((form) => new StepForm(form));
 document.querySelectorAll(".drop").forEach(acceptDrops);
 document.querySelectorAll("#status").forEach(follow);
-document.querySelectorAll(".copyable pre").forEach(addCopyButton);
+document.querySelector(".error:not([hidden])")?.scrollIntoView({ block: "center" });
+// A page that the browser kept would show an older draft.
+onpageshow = ({ persisted }) => persisted && location.reload();

@@ -3,13 +3,19 @@
 use maud::{Markup, html};
 
 use super::data::understood;
-use super::fields::{Fields, hidden};
+use super::draft::{Draft, GO, Step};
+use super::fields::Fields;
 use super::form::Form;
-use super::layout::{error_note, steps};
+use super::layout::{error_note, prose, step_form};
 use super::site::{Site, View};
-use crate::error::{Error, Result, counted};
-use crate::options::{Declaration, Kind};
-use crate::preprocess::Steps;
+use crate::analysis::Analysis;
+use crate::error::{Result, counted};
+use crate::format::read_options;
+use crate::options::{Declaration, Given, Kind, Options};
+use crate::preprocess::{Glance, Steps};
+
+const TURN: &str = "turn";
+const DROPPED: &str = "dropSamples";
 
 /// Of options and of their choices.
 const PLAIN_WORDS: [(&str, &str); 19] = [
@@ -55,48 +61,93 @@ pub fn plain_words(name: &str) -> &str {
     PLAIN_WORDS.iter().find(|(own, _)| *own == name).map_or(name, |(_, words)| words)
 }
 
-pub fn page(site: &Site, form: &Form, error: Option<Error>) -> Result<View> {
-    let matrix = site.account.matrix(form.get("matrix").unwrap_or(""), "matrix")?;
-    let fields = Fields { site, prefix: "step", form, error: error.as_ref() };
+/// The steps that are chosen.
+pub fn chosen(draft: &Draft) -> Result<Given> {
+    Ok(Options::parse(&options(), &draft.steps)?.without_defaults(&options()))
+}
+
+pub fn page(site: &Site, draft: &Draft) -> Result<View> {
+    let matrix = site.account.matrix(&draft.matrix, "matrix")?;
+    let form = Form::from([&draft.steps[..], &draft.reading].concat());
+    let fields =
+        Fields { site, bases: &[], form: &form, error: draft.error_at(Step::Preprocessing) };
     site.account.make_room_for_reply()?;
     let negative = matrix.description().negative;
-    let (mut choices, others): (Vec<_>, Vec<_>) =
+    let can_reread = site.account.has_original(&draft.matrix);
+    let (mut choices, mut others): (Vec<_>, Vec<_>) =
         options().into_iter().partition(|option| matches!(option.kind, Kind::Choice(_)));
+    others.retain(|option| option.name != "transpose" || !can_reread);
     let positive = choices.pop().expect("makePositive comes last");
     let open = choices.iter().chain([&positive]).any(|option| {
         fields.error_of(option.name).is_some()
             || negative == 0 && form.get(option.name).is_some_and(|value| value != "none")
     });
+    let next =
+        draft.latest.as_deref().and_then(Analysis::named).map_or(Step::Guide, Step::Form).path();
     let content = html! {
-        div.narrow {
-            (steps(&[site.link("/")]))
-            h1 { "Is this your data?" }
-            (understood(&matrix)?)
-            form action=(site.link("/analysis")) {
-                (hidden(&form.those(|name| !is_option(name))))
-                @if negative > 0 {
-                    h2 { "It has " (counted(negative, "negative value")) }
-                    (radios(&fields, &positive, HAS_NEGATIVES))
-                }
-                h2 { "Prepare it" }
-                p {
-                    "To classify samples, just continue: the values are then prepared for you, \
-                     unless you choose a step here. For Standard NMF or Biclustering of RNA-seq \
-                     counts, a good start is CPM, the logarithm and the top 2000 genes."
-                }
-                div.fields {
-                    @for option in &others { (fields.field(option, plain_words(option.name))) }
-                }
-                details.more open[open] {
-                    summary { "Centre or standardise" }
-                    @for option in &choices { (radios(&fields, option, LEAVES_NEGATIVES)) }
-                    @if negative == 0 { (radios(&fields, &positive, NEEDS_POSITIVES)) }
-                }
-                div.actions { button.primary #continue { "Continue" } }
+        h1 { "Is this your data?" }
+        (understood(&matrix)?)
+        @if let Some(glance) = &draft.glance { p #glance { (glance.values) } }
+        @if can_reread {
+            div.actions {
+                button #turn name=(GO) value=(TURN) { "Swap genes and samples" }
+                button name=(GO) value=(Step::Data.path()) { "Read it another way" }
             }
+            @if let Some(glance) = &draft.glance { (samples(&fields, glance)) }
         }
+        @if negative > 0 {
+            h2 { "It has " (counted(negative, "negative value")) }
+            (radios(&fields, &positive, HAS_NEGATIVES))
+        }
+        h2 { "Prepare it" }
+        @if let Some(glance) = &draft.glance { p { (prose(&glance.preparation)) } }
+        p {
+            "Most other analyses prepare the values themselves too. Standard NMF and Biclustering do \
+             not: for RNA-seq counts, a good start there is CPM, the logarithm and the top 2000 genes."
+        }
+        div.fields { @for option in &others { (fields.field(option, plain_words(option.name))) } }
+        details.more open[open] {
+            summary { "Centre or standardise" }
+            @for option in &choices { (radios(&fields, option, LEAVES_NEGATIVES)) }
+            @if negative == 0 { (radios(&fields, &positive, NEEDS_POSITIVES)) }
+        }
+        div.actions { button.primary #continue name=(GO) value=(next) { "Continue" } }
     };
-    Ok(site.show("Preprocessing", &content, error))
+    let page = step_form(site, Some(draft), Step::Preprocessing, &next, &content)?;
+    Ok(site.show("Preprocessing", &page, None))
+}
+
+/// Turning the matrix and dropping samples are ways to read the file.
+pub fn take(draft: &mut Draft, form: &Form, button: &str) {
+    draft.steps = form.those(is_option);
+    draft.reading.retain(|(name, _)| name != DROPPED);
+    if button == TURN {
+        let was_turned = draft.reading.contains(&("genesIn".to_owned(), "columns".to_owned()));
+        draft.reading.retain(|(name, _)| !["genesIn", "samples"].contains(&name.as_str()));
+        draft.reading.extend((!was_turned).then(|| ("genesIn".to_owned(), "columns".to_owned())));
+    } else if form.get(DROPPED).is_some() {
+        draft.reading.push((DROPPED.to_owned(), Vec::from_iter(form.all(DROPPED)).join(", ")));
+    }
+}
+
+fn samples(fields: &Fields, glance: &Glance) -> Markup {
+    let dropped = read_options().into_iter().filter(|option| option.name == DROPPED);
+    html! { details.more #samples open[fields.form.get(DROPPED).is_some()] {
+        summary { "Leave samples out" }
+        div.fields { @for option in dropped {
+            @let help = "Their names, between commas; * stands for anything. To get one back, take its name out.";
+            (fields.field(&Declaration { help, ..option }, "Samples that are left out"))
+        } }
+        div.table tabindex="0" { table {
+            thead { tr { th { "tick to leave out" } th.number { "total" } } }
+            tbody { @for (name, total) in &glance.samples { tr {
+                // A comma would part the name in two.
+                td { label.radio { input type="checkbox" name=(DROPPED) value=(name.replace(',', "*")); (name) } }
+                td.number { (format!("{total:.0}")) }
+            } } }
+        } }
+        button #drop name=(GO) value=(Step::Preprocessing.path()) { "Leave them out" }
+    } }
 }
 
 fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {

@@ -1,8 +1,11 @@
-//! A job as a command and as a SOAP request, to be copied.
+//! A job as a command and as a SOAP request, which work as they are pasted: they name its own inputs.
 
 use maud::{Markup, html};
 use quick_xml::escape::escape;
+use serde_json::{Map, json};
 
+use super::site::Site;
+use crate::job::MATRIX;
 use crate::options::Kind;
 use crate::service::Launched;
 
@@ -10,34 +13,64 @@ pub fn copyable(id: &str, text: &str) -> Markup {
     html! { div.copyable { pre id=(id) tabindex="0" { (text) } } }
 }
 
-pub fn command(job: &Launched) -> String {
-    crate::analysis::command(job.analysis, &job.matrix, &job.request.options)
+pub fn command(site: &Site, id: &str, job: &Launched) -> String {
+    let own = |(name, values): (&str, Vec<String>)| {
+        (name.to_owned(), if let [value] = &values[..] { json!(value) } else { json!(values) })
+    };
+    let request = json!({
+        "matrixId": input(id, MATRIX),
+        "analysis": job.analysis.name,
+        "options": Map::from_iter(options(id, job).into_iter().map(own)),
+    });
+    // JSON has escaped any control character.
+    let quote = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
+    let token = if site.needs_token { r#" -H "Authorization: Bearer $BIONMF_TOKEN""# } else { "" };
+    format!(
+        "curl -sS {}{token} -H 'Content-Type: application/json' -d {}",
+        quote(&format!("{}{}/jobs", site.account.base_url, crate::json::ROOT)),
+        quote(&request.to_string())
+    )
 }
 
-/// In the order of the WSDL.
-pub fn request(job: &Launched) -> String {
+pub fn request(id: &str, job: &Launched) -> String {
     let element = job.analysis.element_name();
-    let mut options = String::new();
-    for option in job.analysis.declarations() {
-        for (name, value) in job.options.iter().filter(|(name, _)| name == option.name) {
-            let value = match option.kind {
-                Kind::File | Kind::Model => "FILE-ID",
-                Kind::Matrices => "MATRIX-ID",
-                _ => value,
-            };
-            options += &format!("        <{name}>{}</{name}>\n", escape(value));
-        }
+    let mut lines = String::new();
+    for (name, values) in options(id, job) {
+        lines.extend(
+            values.iter().map(|value| format!("        <{name}>{}</{name}>\n", escape(value))),
+        );
     }
     format!(
         r#"<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">
   <s:Body>
     <launchAnalysis xmlns="{}">
-      <matrixId>MATRIX-ID</matrixId>
+      <matrixId>{}</matrixId>
       <{element}>
-{options}      </{element}>
+{lines}      </{element}>
     </launchAnalysis>
   </s:Body>
 </s:Envelope>"#,
-        crate::soap::NAMESPACE
+        crate::soap::NAMESPACE,
+        input(id, MATRIX)
     )
+}
+
+/// In the order of the WSDL.
+fn options(id: &str, job: &Launched) -> Vec<(&'static str, Vec<String>)> {
+    let mut options = Vec::new();
+    for option in job.analysis.declarations() {
+        let own = (1..).zip(job.options.iter().filter(|(name, _)| name == option.name));
+        let values = own.map(|(number, (name, value)): (usize, _)| match option.kind {
+            Kind::File | Kind::Model => input(id, name),
+            Kind::Matrices => input(id, &format!("{name}.{number:03}")),
+            _ => value.clone(),
+        });
+        options.push((option.name, Vec::from_iter(values)));
+    }
+    options.retain(|(_, values)| !values.is_empty());
+    options
+}
+
+fn input(job_id: &str, name: &str) -> String {
+    format!("{job_id}/inputs/{name}")
 }

@@ -24,18 +24,13 @@ impl Site<'_> {
         format!("{}{path}", layout::root(self.account.base_url))
     }
 
-    pub(super) fn link_with(&self, path: &str, query: &[(String, String)]) -> String {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
-        if query.is_empty() { self.link(path) } else { format!("{}?{query}", self.link(path)) }
-    }
-
     /// Where a form is posted.
     pub(super) fn action(&self, path: &str) -> Result<String> {
-        Ok(self.link_with(path, &[(FORM_KEY.to_owned(), self.account.form_key()?)]))
+        Ok(format!("{}?{FORM_KEY}={}", self.link(path), self.account.form_key()?))
     }
 
-    pub(super) fn go_to(&self, path: &str, query: &[(String, String)]) -> View {
-        View::SeeOther(self.link_with(path, query))
+    pub(super) fn go_to(&self, path: &str) -> View {
+        View::SeeOther(self.link(path))
     }
 
     pub(super) fn show(&self, title: &str, content: &maud::Markup, error: Option<Error>) -> View {

@@ -117,7 +117,7 @@ fn report_stands_alone_and_each_figure_is_also_a_file() {
     assert!(
         sources.len() == 7 && sources.iter().all(|source| source.starts_with("data:image/svg+xml"))
     );
-    assert!(!report.contains("href=") && !report.contains("<script"));
+    assert!(!report.contains("href=\"http") && !report.contains("<script src"));
     for figure in [
         "rank-stability",
         "rank-clusters",

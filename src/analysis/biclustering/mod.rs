@@ -4,7 +4,7 @@ mod present;
 
 use std::collections::BTreeMap;
 
-use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
+use super::common::study::{Place, Purpose, Study, StudyOptions, StudyPlan};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
@@ -50,6 +50,10 @@ impl Plan for BiclusterPlan {
     const NAME: &str = "biclustering";
     const TITLE: &str = "Biclustering";
     const ABOUT: &str = "Which groups of genes are high together, and in which samples?";
+    const CAUTION: &str = "\
+        Rely on the biclusters that most runs found. Genes at the edge of one may come and \
+        go with another seed.";
+    const KEY_FIGURES: &[&str] = &["bicluster1"];
     const DECLARE: fn() -> Declared<BiclusterOptions> = BiclusterOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
@@ -82,7 +86,7 @@ impl Plan for BiclusterPlan {
 
     fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
-        let findings = study.present_factors(&self.study, output, |rank, output| {
+        let findings = study.present_factors(&self.study, output, Place::First, |rank, output| {
             RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
         })?;
         let rank = study.featured();

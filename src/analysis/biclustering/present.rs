@@ -4,7 +4,7 @@ use crate::analysis::common::enrichment::GeneList;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
-use crate::analysis::prose::{headed, listed, rounded, score, shown};
+use crate::analysis::prose::{headed, listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::method::biclustering::Bicluster;
@@ -12,6 +12,7 @@ use crate::plot::Profile;
 
 /// The share of runs that must have found a bicluster.
 const CONSISTENT: f64 = 0.8;
+const SHOWN_NAMES: usize = 5;
 
 pub struct RankBiclusters<'a> {
     pub study: &'a Study,
@@ -100,13 +101,25 @@ impl RankBiclusters<'_> {
             let [number, genes, samples] = [one.factor + 1, one.genes.len(), one.members().count()];
             let consistency = self.consistency(one);
             table.row(&[&number, &genes, &samples, &consistency, &self.is_consistent(one)])?;
-            let verdict = self.is_consistent(one).map_or(String::new(), |is| is.to_string());
-            rows.push(shown(&[&number, &genes, &samples, &score(consistency), &verdict]));
+            let names = &self.study.names;
+            let first_genes = pick(&names.genes, one.genes.iter().take(SHOWN_NAMES)).join(", ");
+            let first_samples =
+                pick(&names.samples, &Vec::from_iter(one.members().take(SHOWN_NAMES))).join(", ");
+            rows.push(shown(&[
+                &number,
+                &genes,
+                &first_genes,
+                &samples,
+                &first_samples,
+                &score(consistency),
+            ]));
         }
         output.report.paragraph(&format!(
             "`k{k}/biclusters.tsv` lists each bicluster's genes and samples. Its consistency is \
              the share of runs that found three quarters of its genes together."
         ));
+        let header =
+            ["bicluster", "genes", "leading genes", "samples", "leading samples", "consistency"];
         output.preview(&file, &header, rows);
         table.finish()
     }

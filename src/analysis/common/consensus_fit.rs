@@ -39,7 +39,7 @@ pub fn write_factors<'a>(
 pub fn ending(fit: &ConsensusFit) -> String {
     let rounds = counted(fit.rounds, "round");
     if fit.settled {
-        return format!("H settled in {rounds}.");
+        return format!("The fit settled in {rounds}.");
     }
-    format!("H still moved by more than `tolerance` after {rounds}.")
+    format!("The fit was still changing a little when it was stopped, after {rounds}.")
 }

@@ -49,6 +49,10 @@ impl Plan for ConsensusPlan {
     const TITLE: &str = "Consensus NMF";
     const ABOUT: &str = "Which patterns of samples do several kinds of measurement agree on? \
                          (This is not cNMF, which finds gene programs in single cells.)";
+    const CAUTION: &str = "\
+        The number of factors is yours, and is not tested. Rely on the factors that several \
+        sources support.";
+    const KEY_FIGURES: &[&str] = &["h-heatmap"];
     const DECLARE: fn() -> Declared<ConsensusOptions> = ConsensusOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Runs>()];
 

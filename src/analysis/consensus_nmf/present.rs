@@ -66,7 +66,7 @@ impl Consensus {
         write_clusters("clusters.tsv", &names.samples, h, &[], known, output)?;
         output.report.heading("The shared factors");
         output.report.paragraph(&format!(
-            "{} Each source's W is in the folder `w`. This is a consensus of several \
+            "{} Each source's W is in the folder `w/`. This is a consensus of several \
              matrices; it is not cNMF, which pools many runs on one matrix of single cells.",
             ending(&self.fit)
         ));

@@ -37,6 +37,10 @@ impl Plan for ListsPlan {
     const TITLE: &str = "Enrichment";
     const ABOUT: &str =
         "Which functions are more common in each list of genes than among the matrix's genes?";
+    const CAUTION: &str = "\
+        Terms overlap, so several may tell of the same few genes. The tests suppose that any \
+        annotated gene of the matrix could have been in a list.";
+    const KEY_FIGURES: &[&str] = &["enrichment"];
     const DECLARE: fn() -> Declared<ListOptions> = ListOptions::declare;
 
     fn new(matrix: &StoredMatrix, options: ListOptions) -> Result<(Self, Needs)> {

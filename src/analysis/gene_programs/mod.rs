@@ -77,6 +77,11 @@ impl Plan for ProgramsPlan {
     const TITLE: &str = "Gene Programs";
     const ABOUT: &str =
         "Which programs of genes do single cells run, and how much does each cell use each?";
+    const CAUTION: &str = "\
+        Rely on the programs whose stability is near 1, and read their top genes: one can \
+        also stand for damaged cells or a batch. Real cells have types within types, so look \
+        at the neighbouring numbers too.";
+    const KEY_FIGURES: &[&str] = &["usages"];
     const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<PooledRuns>(), unit_kind::<Trials>()];
 

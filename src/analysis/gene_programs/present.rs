@@ -13,11 +13,12 @@ use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
 use crate::analysis::summary::{Group, RankSummary, Ranks};
 use crate::error::{Result, counted};
 use crate::format::hdf5::write_h5ad;
-use crate::matrix::{Dense, Names};
+use crate::matrix::{Dense, Names, largest};
 use crate::method::factor_ranks::{FactorRanks, RELIABLE_STABILITY, RankScores};
 use crate::method::nmf::{Algorithm, Misfit};
 use crate::plot::borrowed;
 use crate::preprocess::Recipe;
+use crate::report::Table;
 
 const METHOD: &str = "Each number of programs was fitted again ten times, to four fifths of the \
     cells, and then had to predict genes of the other fifth. The recommended number is the highest \
@@ -61,12 +62,14 @@ pub fn write(plan: &ProgramsPlan, programs: &Programs, output: &mut Output) -> R
     let summaries = Vec::from_iter(programs.ranks.iter().map(|rank| presenter.summary(rank)));
     let leading = leading_rank(&summaries, recommended);
     write_ranks(&summaries, recommended, output)?;
+    output.report.heading("The programs");
     let mut findings = Findings { preprocessing, ..Findings::default() };
     for (rank, scores) in programs.ranks.iter().zip(&programs.scores) {
         output.control.report(0.97, "writing the results")?;
         let described = presenter.describe(rank, scores);
         presenter.write_rank(rank, scores, &described, output)?;
         if rank.pooled.rank() == leading {
+            presenter.list_genes_and_cells(rank, scores, output);
             presenter.warn(rank, &described, output);
             findings.answer = presenter.answer(&described, recommended);
             findings.groups = presenter.groups(rank, &described);
@@ -295,6 +298,20 @@ impl Presenter<'_> {
             rows,
         );
         Ok(())
+    }
+
+    fn list_genes_and_cells(&self, rank: &Rank, scores: &Dense, output: &mut Output) {
+        let programs = PROGRAM.numbered(scores.columns());
+        let table = |header: [&str; 3], names: &[String], values: &Dense| {
+            let row = |(name, own): (&String, &[f32])| {
+                let leading = largest(own.iter());
+                shown(&[name, &programs[leading], &format!("{:.2}", own[leading])])
+            };
+            Some(Table::new(&header, names.iter().zip(values.each_row()).map(row)))
+        };
+        output.every_gene = table(["gene", "rises most with", "score"], &self.names.genes, scores);
+        output.every_sample =
+            table(["cell", "uses most", "usage"], &self.names.samples, &rank.usages);
     }
 
     fn model(&self, rank: &Rank) -> Result<Model> {

@@ -24,9 +24,9 @@ pub fn warn_of_scales(joined: &Joined, variances: &[f64], output: &mut Output) {
         }
         output.warn(if size > 0.0 {
             format!(
-                "After normalising, {name} has a standard deviation of {size:.1e}, where the \
-                 priors expect about 1, so its components may be missed or split. Set \
-                 `normalisation` to scaleSources."
+                "The values of {name} vary on a scale of {size:.1e} where the method expects about 1, \
+                 so its components may be missed or split. Set `normalisation` to the choice that \
+                 scales each source."
             )
         } else {
             format!("No feature of {name} varies, so it can share nothing.")
@@ -56,7 +56,7 @@ pub fn write(
     for (&first, &left) in settings.components.iter().zip(&left) {
         if left == first {
             output.warn(format!(
-                "No component was pruned, so there may be more than {first}. Raise `components`, \
+                "The fit used every component that it was given, so there may be more than {first}. Raise `components`, \
                  or use `informativeNoise`."
             ));
         } else if first > 10 && left > 0 && 5 * left <= 2 * first {
@@ -87,7 +87,7 @@ pub fn write(
 fn report_convergence(drifting: Option<f64>, output: &mut Output) {
     let Some(share) = drifting else {
         output.warn(format!(
-            "Convergence was not checked, which takes {LEAST_DRAWS} draws. Raise `draws` or \
+            "Whether the fit has settled was not checked, as that takes {LEAST_DRAWS} draws. Raise `draws` or \
              `sweeps`."
         ));
         return;
@@ -99,7 +99,7 @@ fn report_convergence(drifting: Option<f64>, output: &mut Output) {
     );
     output.report.paragraph(&found);
     if share > MOST_DRIFTING {
-        output.warn(format!("The chain may not have converged. {found} Raise `sweeps`."));
+        output.warn(format!("The fit may not have settled yet. {found} Raise `sweeps`."));
     }
 }
 
@@ -178,7 +178,7 @@ fn write_robust(
         output.report.table(&["robust", "component", "chains"], &rows);
         if with_effects {
             let folder = mode.file("robust");
-            output.report.paragraph(&format!("Their mean effects are in the folder `{folder}`."));
+            output.report.paragraph(&format!("Their mean effects are in the folder `{folder}/`."));
         }
     }
     table.finish()

@@ -139,7 +139,7 @@ options! {
     }
 }
 
-pub const NORMALISATIONS: [(&str, Option<Normalisation>); 5] = [
+const NORMALISATIONS: [(&str, Option<Normalisation>); 5] = [
     ("auto", None),
     ("scaleOverall", Some(Normalisation::Overall)),
     ("scaleSources", Some(Normalisation::Views)),

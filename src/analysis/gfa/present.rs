@@ -5,15 +5,14 @@ use super::cells::Cells;
 use super::components::Fitted;
 use super::fit::{SAMPLING, Sampled, Views};
 use super::model::Model;
-use super::options::{GfaOptions, NORMALISATIONS};
+use super::options::GfaOptions;
 use super::views::Joined;
 use super::{checks, figures, links};
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::error::{Result, counted};
-use crate::method::gfa::Predictor;
-use crate::options::spelling;
+use crate::method::gfa::{Normalisation, Predictor};
 
 pub fn write(
     sampled: &Sampled,
@@ -64,10 +63,15 @@ pub fn write(
 
     let views = counted(modes[0].views.len(), "view");
     let samples = counted(modes[0].samples.len(), "sample");
-    let normalisation = spelling(&NORMALISATIONS, Some(sampled.normalisation));
+    let scaling = match sampled.normalisation {
+        Normalisation::Overall => "and scaled all views by one factor",
+        Normalisation::Views => "and gave every view the same variance",
+        Normalisation::Features => "and gave each the same variance",
+        Normalisation::CentreOnly => "but did not scale it",
+    };
     let mut preprocessing = vec![format!("Joined {views} by name, over {samples}.")];
     preprocessing.extend(describe_choice(&modes[0], options));
-    preprocessing.push(format!("Normalised by {normalisation}, which is undone in the results."));
+    preprocessing.push(format!("Centred each feature {scaling}. This is undone in the results."));
     Ok(Findings {
         answer,
         sharing: Some(sharing(sampled)),

@@ -49,6 +49,10 @@ impl Plan for ProjectionPlan {
     const TITLE: &str = "Projection";
     const ABOUT: &str = "How much of each factor of an earlier fit do new samples hold, and which \
                          class is each in?";
+    const CAUTION: &str = "\
+        Every sample gets a cluster, even one of a kind that the basis never saw. So check \
+        that a sample fits, and that its margin over the next cluster is not small.";
+    const KEY_FIGURES: &[&str] = &["h-heatmap"];
     const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Batches>()];
 

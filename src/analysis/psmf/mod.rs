@@ -35,6 +35,10 @@ impl Plan for PsmfPlan {
     const NAME: &str = "psmf";
     const TITLE: &str = "Probabilistic Sparse Matrix Factorisation";
     const ABOUT: &str = "Which few of many factors make up each gene's profile, and how surely?";
+    const CAUTION: &str = "\
+        The number of factors is yours, and is not tested. Another seed may sort some genes \
+        otherwise, so rely on those whose factor has a high probability.";
+    const KEY_FIGURES: &[&str] = &["factors"];
     const DECLARE: fn() -> Declared<PsmfOptions> = PsmfOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Restarts>()];
 

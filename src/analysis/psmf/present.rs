@@ -35,7 +35,7 @@ impl Factorised {
         }
         if !self.fit.converged {
             output.warn(
-                "The fit reached `maxIterations` before settling; raise it for a closer one.",
+                "The fit was stopped before it had settled, so some genes could still change their factors. Raise `maxIterations` to let it go on.",
             );
         }
         self.write(output)?;

@@ -6,7 +6,7 @@ mod figures;
 mod links;
 mod wording;
 
-use super::common::study::{Purpose, StudyOptions, StudyPlan, matrix_bytes};
+use super::common::study::{Place, Purpose, StudyOptions, StudyPlan, matrix_bytes};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::rounded;
@@ -42,6 +42,11 @@ impl Plan for ClassificationPlan {
     const NAME: &str = "sample-classification";
     const TITLE: &str = "Sample Classification";
     const ABOUT: &str = "How many classes do the samples fall into, and which sample is in which?";
+    const CAUTION: &str = "\
+        The strongest structure is not always the one of interest: it can be a batch, the \
+        sex or the quality of the samples. So read the markers, and compare the clusters \
+        with what you know of the samples.";
+    const KEY_FIGURES: &[&str] = &["markers", "consensus"];
     const DECLARE: fn() -> Declared<ClassificationOptions> = ClassificationOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
@@ -106,7 +111,7 @@ impl Plan for ClassificationPlan {
         }
         write_test(found, output)?;
         figures::draw_ranks(study, output)?;
-        let findings = study.present_ranks(summary, output, |rank, output| {
+        let findings = study.present_ranks(summary, output, Place::AfterFactors, |rank, output| {
             let k = rank.survey.rank;
             if k == study.featured().survey.rank || choice.supported.contains(&k) {
                 figures::draw_classes(found, rank, output)?;

@@ -13,7 +13,7 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, Storage, StoredMatrix, Writer};
 use crate::method::factor_consensus::{PooledRank, PooledRuns};
 use crate::method::nmf::Algorithm;
-use crate::method::signatures::Evidence;
+use crate::method::signatures::{Evidence, tightened};
 use crate::options::{Declared, InputFile, file, integer, options};
 use crate::stats::usual_cap;
 
@@ -54,6 +54,10 @@ impl Plan for SignaturesPlan {
     const NAME: &str = "signatures";
     const TITLE: &str = "Mutational Signatures";
     const ABOUT: &str = "Which mutational signatures do these tumours share, and how many mutations does each explain?";
+    const CAUTION: &str = "\
+        Rely on the signatures whose stability is near 1. With few or similar tumours, one \
+        that is found can be a mixture of several processes.";
+    const KEY_FIGURES: &[&str] = &["signatures"];
     const DECLARE: fn() -> Declared<SignaturesOptions> = SignaturesOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<PooledRuns>(), unit_kind::<Assignments>()];
 
@@ -110,10 +114,10 @@ impl Plan for SignaturesPlan {
                     .run(context, &context.control.silent())
             };
             context.control.report(0.9, "fitting the exposures")?;
+            let evidence = Evidence::of(&pooled, &counts, &scales);
+            pooled.w = tightened(&pooled.w, &counts);
             pooled.sort_by_size(&assign(&pooled.w)?.mutations(pooled.rank()));
-            let (evidence, exposures) =
-                (Evidence::of(&pooled, &counts, &scales), assign(&pooled.w)?);
-            Ok(Extracted { pooled, evidence, exposures })
+            Ok(Extracted { exposures: assign(&pooled.w)?, pooled, evidence })
         };
         pooled.into_iter().map(expose).collect()
     }

@@ -27,6 +27,7 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
         output.report.paragraph(METHOD);
         draw_stability(&summaries, recommended, SIGNATURE, output)?;
     }
+    output.report.heading("The signatures");
     for rank in ranks {
         write_rank(plan, rank, output)?;
     }

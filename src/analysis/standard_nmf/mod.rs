@@ -3,7 +3,7 @@
 mod figures;
 
 use super::common::factor_tables::{factor_names, write_factors};
-use super::common::study::{Purpose, Study, StudyOptions, StudyPlan};
+use super::common::study::{Place, Purpose, Study, StudyOptions, StudyPlan};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
@@ -47,6 +47,10 @@ impl Plan for StandardPlan {
     const TITLE: &str = "Standard NMF";
     const ABOUT: &str =
         "Which few patterns of genes add up to the data, and how much of each does a sample hold?";
+    const CAUTION: &str = "\
+        A factor describes genes that rise together, and need not be one biological process. \
+        Other runs may split the genes otherwise, so rely on the factors that are stable.";
+    const KEY_FIGURES: &[&str] = &["h-heatmap"];
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
@@ -81,7 +85,7 @@ impl Plan for StandardPlan {
     }
 
     fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
-        let findings = study.present_factors(&self.study, output, |rank, output| {
+        let findings = study.present_factors(&self.study, output, Place::AfterFactors, |rank, output| {
             study.enrich_markers(rank, output)?;
             write_kept(self.kept, &rank.survey, &study.names, output)?;
             study.draw_at(rank, output, |output| figures::draw(study, rank, output))

@@ -8,6 +8,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{pick, rounded, shown, significant_digits};
 use crate::analysis::summary::Group;
 use crate::error::Result;
+use crate::report::Table;
 use crate::stats::rising;
 
 /// A row is one of the matrix's, and a gene one of those tested.
@@ -132,9 +133,18 @@ impl GeneResults<'_> {
             vec!["significant gene", "direction", "log2 change", "p", "adjusted p", "cluster"];
         header.extend(of_groups.iter().map(String::as_str));
         if !significant.is_empty() {
-            output.report.table(&header, &Vec::from_iter(significant.iter().take(200).map(row)));
+            output.report.add_table(Table::new(&header, significant.iter().map(row)));
         }
         output.report.paragraph("`genes.tsv` has every gene.");
+        let brief_row = |gene: usize| {
+            let is_significant = if tested.calls.significant[gene] { "yes" } else { "no" };
+            let (change, adjusted) =
+                (format!("{:.2}", tested.change(gene)), digits(tested.adjusted(gene)));
+            shown(&[&tested.names.genes[gene], &is_significant, &change, &adjusted])
+        };
+        let header = ["gene", "significant", "log2 change", "adjusted p"];
+        output.every_gene =
+            Some(Table::new(&header, rising(tested.anova.p()).into_iter().map(brief_row)));
     }
 
     fn write_genes(&self, places: &[(usize, usize)], output: &Output) -> Result<()> {

@@ -27,6 +27,10 @@ impl Plan for TestPlan {
     const NAME: &str = "two-sided-test";
     const TITLE: &str = "Two-sided Test";
     const ABOUT: &str = "Which genes go up or down between known groups of samples?";
+    const CAUTION: &str = "\
+        A gene that is not significant may still differ, above all with few samples. A batch \
+        that coincides with the groups cannot be told from them.";
+    const KEY_FIGURES: &[&str] = &["volcano"];
     const DECLARE: fn() -> Declared<TestOptions> = TestOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Permutations>()];
 

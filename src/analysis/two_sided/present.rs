@@ -15,6 +15,7 @@ use crate::options::spelling;
 
 /// Depths that rest on fewer genes get a warning.
 const FEW_GENES: usize = 50;
+const USUAL_ONE_IN: usize = 10;
 /// Of the groups, in the answer.
 const MOST_NAMED: usize = 5;
 
@@ -109,12 +110,12 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
     if plan.procedure != plan.options.procedure {
         output.warn(format!(
             "The samples can be parted into such groups in only {} ways, too few for permutation, \
-             so holm ran instead. It assumes normal noise.",
+             so Holm's correction was used instead. It assumes normal noise.",
             model.design.partitions(&tested.anova.tests[0].hypothesis)
         ));
     } else if tested.calls.has_holm_comparisons {
         output.warn(
-            "Some groups were compared with the control by holm, which assumes normal noise, since \
+            "Some groups were compared with the control by Holm's correction, which assumes normal noise, since \
              there were too few samples or `permutations` to do that by permutation.",
         );
     }
@@ -129,14 +130,20 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
         1 => "the same value in every sample",
         _ => "nothing but the effects of the blocks and covariates",
     };
+    let mut steps = Vec::new();
     for (rows, reason) in [(&logs.constant, constant), (&logs.scarce, &scarce)] {
-        output.set_aside("gene", &pick(&plan.names.genes, rows), reason, |count, names| {
+        let names = pick(&plan.names.genes, rows);
+        output.set_aside("gene", &names, reason, |count, names| {
             format!("Did not test {count} with {reason}: {names}")
         })?;
+        // A few such genes are usual, and no cause for alarm.
+        if !rows.is_empty() && USUAL_ONE_IN * rows.len() < plan.names.genes.len() {
+            steps.extend(output.warnings.pop());
+        }
     }
     let Some(Depths { size_factors, genes }) = &logs.depths else {
-        let took_logs = tested.input == ValueScale::Linear;
-        return Ok(if took_logs { vec!["Took log2(x).".to_owned()] } else { Vec::new() });
+        steps.extend((tested.input == ValueScale::Linear).then(|| "Took log2(x).".to_owned()));
+        return Ok(steps);
     };
     let basis = counted(genes, "gene");
     if *genes < FEW_GENES {
@@ -150,7 +157,8 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
         "Divided each sample by its median-of-ratios size factor, from {basis}; see \
          `size-factors.tsv`."
     );
-    Ok(vec![divided, "Took log2(x + 1).".to_owned()])
+    steps.extend([divided, "Took log2(x + 1).".to_owned()]);
+    Ok(steps)
 }
 
 /// Gives it as a sentence.

@@ -32,6 +32,10 @@ impl Plan for XmotifPlan {
     const TITLE: &str = "xMotif";
     const ABOUT: &str = "In which samples do some genes stay within narrow intervals, and do those \
                          tell the classes apart?";
+    const CAUTION: &str = "\
+        A search finds some motifs even in noise. With known classes, judge them by the \
+        accuracy on samples that were left out.";
+    const KEY_FIGURES: &[&str] = &["motif1"];
     const DECLARE: fn() -> Declared<XmotifOptions> = XmotifOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Tries>(), unit_kind::<Folds>()];
 

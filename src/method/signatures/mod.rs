@@ -3,6 +3,8 @@
 mod assignment;
 mod extraction;
 mod selection;
+mod tightening;
 
 pub use assignment::{Assigner, Assignment};
 pub use extraction::{Evidence, Match, recommended};
+pub use tightening::tightened;

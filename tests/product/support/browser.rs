@@ -48,6 +48,35 @@ impl Browser {
         self.post("/url", json!({ "url": url })).unwrap();
     }
 
+    /// `button` is back, forward or refresh.
+    pub fn press(&self, button: &str) {
+        self.post(&format!("/{button}"), json!({})).unwrap();
+    }
+
+    /// The value of the script's promise.
+    pub fn run(&self, script: &str) -> Value {
+        self.post("/execute/sync", json!({ "script": script, "args": [] })).unwrap()
+    }
+
+    pub fn wait_for_text(&self, selector: &str, words: &str) {
+        wait_for(words, || self.text(selector).contains(words).then_some(()));
+    }
+
+    /// As a user drags it in from a file manager.
+    pub fn drop_in(&self, path: &std::path::Path) {
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let data = json!({ "items": [], "files": [path], "dragOperationsMask": 1 });
+            self.devtools(
+                "Input.dispatchDragEvent",
+                json!({ "type": kind, "x": 200, "y": 200, "data": data }),
+            );
+        }
+    }
+
+    fn devtools(&self, cmd: &str, params: Value) -> Value {
+        self.post("/goog/cdp/execute", json!({ "cmd": cmd, "params": params })).unwrap()
+    }
+
     /// What follows happens inside the page's first frame.
     pub fn enter_frame(&self) {
         self.post("/frame", json!({ "id": 0 })).unwrap();
@@ -90,11 +119,8 @@ impl Browser {
 
     /// Checks that the page fits a phone. With SCREENSHOTS naming a folder, it saves pictures there.
     pub fn look(&self, name: &str) {
-        let devtools = |cmd: &str, params: Value| {
-            self.post("/goog/cdp/execute", json!({ "cmd": cmd, "params": params })).unwrap()
-        };
         for width in [360, 1280] {
-            devtools(
+            self.devtools(
                 "Emulation.setDeviceMetricsOverride",
                 json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false }),
             );
@@ -103,9 +129,9 @@ impl Browser {
                 "{name} is too wide"
             );
             if let Ok(folder) = std::env::var("SCREENSHOTS") {
-                let height = self.property("html", "scrollHeight").as_u64().min(Some(2400));
+                let height = self.property("html", "scrollHeight").as_u64().min(Some(3200));
                 let clip = json!({ "x": 0, "y": 0, "width": width, "height": height, "scale": 1 });
-                let picture = devtools(
+                let picture = self.devtools(
                     "Page.captureScreenshot",
                     json!({ "captureBeyondViewport": true, "clip": clip }),
                 );

@@ -6,9 +6,12 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{names_where, pick, rounded, shown, significant_digits};
 use crate::error::{Result, counted};
 use crate::format::Term;
+use crate::matrix::{Names, StoredMatrix};
 use crate::method::enrichment::{ListTests, TermTest};
+use crate::options::{Arguments, flag};
 
 /// Of each list, in a report.
+const QUICKLY_READ_BYTES: u64 = 100 << 20;
 const SHOWN_TERMS: usize = 5;
 const COLUMNS: [&str; 12] = [
     "cluster",
@@ -164,10 +167,26 @@ impl Enricher {
             }
         }
         if !rows.is_empty() {
-            rows.truncate(1000);
             output.report.table(&[&["list"], &Self::HEADER[..]].concat(), &rows);
         }
     }
+}
+
+/// Vast annotations are left to the job.
+pub fn refuse_unmatched_gene_sets(matrix: &StoredMatrix, arguments: &Arguments) -> Result<()> {
+    if arguments.files().all(|file| file.option() != "geneSets") {
+        return Ok(());
+    }
+    let options = EnrichmentOptions::attached().read(arguments);
+    if options.check()? > QUICKLY_READ_BYTES {
+        return Ok(());
+    }
+    let Names { genes, samples } = matrix.names()?;
+    let mut rows = if flag("transpose").read(arguments) == Some(true) { samples } else { genes };
+    for (_, source) in arguments.matrices().filter(|&(option, _)| option == "sources") {
+        rows.extend(source.names()?.genes);
+    }
+    Enricher::read(&options, &rows).map(drop)
 }
 
 /// Lists named 1, 2, and so on.

@@ -5,6 +5,6 @@ mod matching;
 mod options;
 mod universe;
 
-pub use enricher::{Enricher, GeneList, numbered};
+pub use enricher::{Enricher, GeneList, numbered, refuse_unmatched_gene_sets};
 pub use options::EnrichmentOptions;
 pub use universe::Background;

@@ -83,9 +83,9 @@ fn report_left_out(prepared: &Prepared, names: &Names, output: &mut Output) -> R
     output.warn_of_missing(prepared.matrix.description().missing);
     // The automatic preparation makes zeros of every gene that does not vary, which is no news.
     let genes = if prepared.chosen.is_some() { &prepared.unnormalised } else { &prepared.matrix };
-    let unassigned = "H has zeros there, and no cluster is assigned";
+    let unassigned = "Such a sample gets no cluster";
     for (kind, stats, names, fate) in [
-        ("gene", genes.row_stats()?, &names.genes, "W has zeros there"),
+        ("gene", genes.row_stats()?, &names.genes, "Such a gene has no weight in any factor"),
         ("sample", prepared.fitted().column_stats()?, &names.samples, unassigned),
     ] {
         let empty: Vec<usize> = (0..stats.len()).filter(|&at| stats[at].is_empty()).collect();

@@ -2,6 +2,7 @@
 
 use super::compute::{Rank, Study};
 use super::plan::StudyPlan;
+use super::present::Place;
 use super::scope::highest_rank;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
@@ -20,12 +21,13 @@ impl Study {
         &self,
         plan: &StudyPlan,
         output: &mut Output,
+        place: Place,
         own: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
         let summary = self.summary(self.trials.as_ref().map_or(NO_TRIALS.to_owned(), reason));
         self.present_overview(plan, &summary, output)?;
         self.warn_of_choice(output);
-        self.present_ranks(summary, output, own)
+        self.present_ranks(summary, output, place, own)
     }
 
     /// The answer where no rank is recommended.

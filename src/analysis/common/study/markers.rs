@@ -1,5 +1,7 @@
 //! One rank's tables of genes and factors, and their part of the report.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
@@ -7,9 +9,11 @@ use crate::error::Result;
 use crate::format::table::Field;
 use crate::matrix::Names;
 use crate::method::factor_summary::FactorSummary;
+use crate::report::Table;
 use crate::stats::{Markers, sparseness};
 
 const TOP_GENES: usize = 50;
+const SHOWN_MARKERS: usize = 8;
 
 /// Each factor's markers and samples.
 pub fn groups(factors: &FactorSummary, names: &Names) -> Vec<Group> {
@@ -31,7 +35,7 @@ pub fn write(
     let top: Vec<Vec<usize>> = (0..rank).map(|a| factors.top_genes(a, TOP_GENES)).collect();
     write_genes("markers", &factors.markers.genes, factors, names, output)?;
     write_genes("top-genes", &top, factors, names, output)?;
-    write_factors(factors, stabilities, &top, names, output)?;
+    write_factors(factors, stabilities, names, output)?;
     explain_markers(&factors.markers, is_featured, output);
 
     let unmeasured = pick(&names.genes, &factors.unmeasured);
@@ -41,12 +45,32 @@ pub fn write(
             .iter()
             .try_for_each(|gene| output.list_left_out("gene", gene, None, &reason));
     }
+    output.every_gene = Some(every_gene(factors, names));
     output.set_aside("gene", &unmeasured, &reason, |count, names| {
         format!(
             "At rank {rank}, left {count} out of the markers for being missing in a whole cluster: \
              {names}"
         )
     })
+}
+
+/// The markers first.
+fn every_gene(factors: &FactorSummary, names: &Names) -> Table {
+    let (markers, leading) = (&factors.markers, factors.fit.genes.leading_columns());
+    let marked = BTreeSet::from_iter(markers.genes.iter().flatten().copied());
+    let others = (0..leading.len()).filter(|gene| !marked.contains(gene));
+    let row = |gene: usize| {
+        let factor = leading[gene].map_or("NA".to_owned(), |a| (a + 1).to_string());
+        let is_marker = if marked.contains(&gene) { "yes" } else { "no" };
+        shown(&[&names.genes[gene], &factor, &is_marker, &format!("{:.2}", markers.scores[gene])])
+    };
+    let header = [
+        "gene",
+        &format!("leading factor at rank {}", factors.fit.rank()),
+        "marker",
+        "specificity",
+    ];
+    Table::new(&header, markers.genes.iter().flatten().copied().chain(others).map(row))
 }
 
 fn write_genes(
@@ -71,17 +95,16 @@ fn write_genes(
 fn write_factors(
     factors: &FactorSummary,
     stabilities: Option<&[f64]>,
-    top: &[Vec<usize>],
     names: &Names,
     output: &mut Output,
 ) -> Result<()> {
-    let file = format!("k{}/factors.tsv", top.len());
+    let file = format!("k{}/factors.tsv", factors.fit.rank());
     let header =
         ["factor", "varianceExplained", "geneSparseness", "sampleSparseness", "samples", "markers"];
     let last = stabilities.map(|_| "stability");
     let mut table = output.table(&file, header.into_iter().chain(last))?;
     let mut rows = Vec::new();
-    for (a, top) in top.iter().enumerate() {
+    for a in 0..factors.fit.rank() {
         let explained = factors.variance_explained[a];
         let of_genes = sparseness(factors.fit.genes.column(a)).map(rounded);
         let of_samples = sparseness(factors.fit.samples.column(a)).map(rounded);
@@ -95,14 +118,14 @@ fn write_factors(
             cells.push(stability);
         }
         table.row(&cells)?;
-        let leaders = pick(&names.genes, top.iter().take(5)).join(", ");
+        let leaders =
+            pick(&names.genes, &factors.top_markers(a, markers.min(SHOWN_MARKERS))).join(", ");
         let mut row =
-            shown(&[&number, &score(explained), &score(of_genes), &samples, &markers, &leaders]);
+            shown(&[&number, &samples, &markers, &leaders, &score(explained), &score(of_genes)]);
         row.extend(stability.map(score));
         rows.push(row);
     }
-    let header =
-        ["factor", "share of the squares", "sparseness", "samples", "markers", "top genes"];
+    let header = ["factor", "samples", "markers", "top markers", "share explained", "sparseness"];
     let header = Vec::from_iter(header.into_iter().chain(last));
     output.preview(&file, &header, rows);
     table.finish()

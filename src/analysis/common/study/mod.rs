@@ -18,4 +18,5 @@ mod supplied;
 pub use compute::{Rank, Study};
 pub use options::{Purpose, StudyOptions};
 pub use plan::StudyPlan;
+pub use present::Place;
 pub use scope::{MAX_TOTAL_RUNS, matrix_bytes};

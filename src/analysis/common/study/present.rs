@@ -13,6 +13,12 @@ use crate::error::Result;
 use crate::format::hdf5::write_h5ad;
 use crate::method::nmf::{Convergence, Misfit, RankSurvey};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    First,
+    AfterFactors,
+}
+
 impl Study {
     /// Writes the warnings, and the ranks side by side. What else bears on the choice may follow.
     pub fn present_overview(
@@ -26,21 +32,25 @@ impl Study {
     }
 
     /// Writes each rank's folder and section, the recommended first. The analysis's `own` part
-    /// leads the section. The answer is left to it.
+    /// stands at its `place` there. The answer is left to it.
     pub fn present_ranks(
         &self,
         summary: Ranks,
         output: &mut Output,
+        place: Place,
         own: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
         let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
         ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank);
+        output.report.heading("The results by rank");
         for rank in ranks {
             let k = rank.survey.rank;
             output.control.report(0.98, format!("writing rank {k}"))?;
             let remark = if self.recommended_rank == Some(k) { " (recommended)" } else { "" };
-            output.report.heading(&format!("Rank {k}{remark}"));
-            own(rank, output)?;
+            output.report.rank_heading(k, &format!("Rank {k}{remark}"));
+            if place == Place::First {
+                own(rank, output)?;
+            }
             let stabilities = self.trial_scores(k).map(|scores| &scores.stabilities[..]);
             markers::write(
                 &rank.factors,
@@ -49,6 +59,9 @@ impl Study {
                 self.is_featured(rank),
                 output,
             )?;
+            if place == Place::AfterFactors {
+                own(rank, output)?;
+            }
             self.write_rank(rank, output)?;
         }
         if self.options.write_gct {
@@ -90,7 +103,7 @@ impl Study {
         draw(output)?;
         output.report = report;
         let k = rank.survey.rank;
-        output.report.paragraph(&format!("More figures of this rank are in the folder `k{k}`."));
+        output.report.paragraph(&format!("More figures of this rank are in the folder `k{k}/`."));
         Ok(())
     }
 

@@ -32,7 +32,8 @@ const FURTHER_COLUMNS: [(&str, Measure); 5] = [
     ("factorStability", |r| r.factor_stability),
 ];
 /// Of the report, likewise.
-const SHOWN: [(&str, Measure); 7] = [
+const SHOWN: [(&str, Measure); 8] = [
+    ("agreement with known classes", |r| r.adjusted_rand),
     ("separation", |r| r.separation),
     ("gain on held-out samples", |r| r.held_out_gain),
     ("least stable factor", |r| r.factor_stability),
@@ -64,7 +65,7 @@ pub fn write(summary: &Ranks, has_consensus: bool, output: &mut Output) -> Resul
     warn_of_undefined_scores(summary, output);
     let is_range = summary.ranks.len() > 1;
     output.report.heading(if is_range { "Which rank" } else { "How well this rank holds" });
-    output.report.paragraph(&summary.reason);
+    output.grounds = Some(summary.reason.clone());
     let columns = present_in(summary, &SHOWN);
     let row = |r: &RankSummary| {
         let scores = columns.iter().map(|(_, measure)| score(measure(r)));

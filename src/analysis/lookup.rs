@@ -1,0 +1,57 @@
+//! Tables in which a reader finds any gene or sample, as far as the summary tells of them.
+
+use std::collections::BTreeMap;
+
+use super::prose::score;
+use super::summary::{Group, Ranks, Summary};
+use crate::error::Result;
+use crate::matrix::{Names, StoredMatrix};
+use crate::report::Table;
+
+pub fn groups_of_genes(matrix: &StoredMatrix, summary: &Summary) -> Result<Option<Table>> {
+    memberships("gene", &summary.groups, |group| &group.genes, || Ok(matrix.names()?.genes))
+}
+
+pub fn groups_of_samples(matrix: &StoredMatrix, summary: &Summary) -> Result<Option<Table>> {
+    if let Some(table) = summary.ranks.as_ref().and_then(clusters_by_rank) {
+        return Ok(Some(table));
+    }
+    let all = || matrix.names().map(|Names { samples, .. }| samples);
+    memberships("sample", &summary.groups, |group| &group.samples, all)
+}
+
+fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
+    let leading =
+        ranks.iter().find(|own| Some(own.rank) == *groups_rank && !own.samples.is_empty())?;
+    let mut header = vec!["sample".to_owned(), format!("confidence at rank {}", leading.rank)];
+    header.extend(ranks.iter().map(|own| format!("cluster at rank {}", own.rank)));
+    let row = |at: usize| {
+        let sample = &leading.samples[at];
+        let clusters = ranks.iter().map(|own| own.samples[at].cluster);
+        let clusters = clusters.map(|own| own.map_or("NA".to_owned(), |own| own.to_string()));
+        [sample.name.clone(), score(sample.confidence)].into_iter().chain(clusters).collect()
+    };
+    Some(Table::new(&header, (0..leading.samples.len()).map(row)))
+}
+
+/// Those that are in a group come first. None if no group has any.
+fn memberships(
+    noun: &str,
+    groups: &[Group],
+    members: fn(&Group) -> &[String],
+    all: impl FnOnce() -> Result<Vec<String>>,
+) -> Result<Option<Table>> {
+    let mut found = BTreeMap::<&str, Vec<&str>>::new();
+    for group in groups {
+        for name in members(group) {
+            found.entry(name).or_default().push(&group.name);
+        }
+    }
+    if found.is_empty() {
+        return Ok(None);
+    }
+    let inside = found.iter().map(|(&name, groups)| vec![name.to_owned(), groups.join(", ")]);
+    let outside = all()?.into_iter().filter(|name| !found.contains_key(name.as_str()));
+    let rows = inside.chain(outside.map(|name| vec![name, "none".to_owned()]));
+    Ok(Some(Table::new(&[noun, "is in"], rows)))
+}

@@ -1,0 +1,68 @@
+//! What a matrix looks like, for a user who is about to choose how to prepare it.
+
+use serde::{Deserialize, Serialize};
+
+use super::guess_scale;
+use crate::error::{Result, cell_value, quoted};
+use crate::matrix::StoredMatrix;
+use crate::method::preparation::{Quantiles, ValueScale};
+
+const MOST_LISTED: usize = 300;
+
+#[derive(Serialize, Deserialize)]
+pub struct Glance {
+    /// The scale, the range and the samples' totals, as sentences.
+    pub values: String,
+    /// What the automatic preparation would do, or why it cannot.
+    pub preparation: String,
+    /// The first samples, with their totals.
+    pub samples: Vec<(String, f64)>,
+}
+
+impl Glance {
+    pub fn at(matrix: &StoredMatrix) -> Result<Self> {
+        let (names, stats) = (matrix.names()?.samples, matrix.column_stats()?);
+        let observed = stats.iter().filter(|sample| sample.observed > 0);
+        let lowest = observed.clone().map(|sample| sample.min).fold(f32::MAX, f32::min);
+        let highest = observed.map(|sample| sample.max).fold(f32::MIN, f32::max);
+        let mut by_total = Vec::from_iter(0..stats.len());
+        by_total.sort_by(|&a, &b| stats[a].sum.total_cmp(&stats[b].sum));
+        let [least, middle, most] = [0, 1, 2].map(|half| by_total[(stats.len() - 1) * half / 2]);
+        let total = |sample: usize| format!("{:.0}", stats[sample].sum);
+
+        let scale = guess_scale(matrix, &Quantiles::of(matrix)?);
+        let (kind, first) = match scale {
+            Ok(ValueScale::Log2) => (
+                "look like logarithms, and ",
+                "undo the logarithms, bring the samples to one level",
+            ),
+            Ok(ValueScale::Counts) => ("look like counts, and ", "bring the samples to one depth"),
+            Ok(ValueScale::Linear) => {
+                ("look like intensities, and ", "bring the samples to one level")
+            }
+            Err(_) => ("", ""),
+        };
+        let values = format!(
+            "The values {kind}run from {} to {}. The samples' totals run from {} in {} to {} in {}, \
+             with a median of {}.",
+            cell_value(lowest),
+            cell_value(highest),
+            total(least),
+            quoted(&names[least]),
+            total(most),
+            quoted(&names[most]),
+            total(middle)
+        );
+        let preparation = match scale {
+            Ok(_) => format!(
+                "If you choose nothing here, Sample Classification will {first}, take square \
+                 roots, and find the classes in the most variable genes."
+            ),
+            Err(doubt) => {
+                format!("The values cannot be prepared for you, since {}.", doubt.message)
+            }
+        };
+        let samples = names.into_iter().zip(stats.iter().map(|sample| sample.sum));
+        Ok(Self { values, preparation, samples: samples.take(MOST_LISTED).collect() })
+    }
+}

@@ -1,0 +1,156 @@
+//! All that has been entered for one job, and how each step's form changes it.
+//!
+//! Every form is posted, saved here, and answered by a redirect, with any error saved too. So
+//! reloading and going back lose nothing.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::form::Form;
+use super::site::{Site, View};
+use super::{analysis, data, guide, preprocessing};
+use crate::analysis::Analysis;
+use crate::error::{Code, Error, Result};
+use crate::job::Id;
+use crate::options::Given;
+use crate::preprocess::Glance;
+
+/// The name of the buttons that say where to go next.
+pub const GO: &str = "go";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    #[serde(skip)]
+    id: String,
+    pub matrix: String,
+    pub reading: Given,
+    pub glance: Option<Glance>,
+    pub steps: Given,
+    /// By the analysis's name.
+    pub forms: BTreeMap<String, Given>,
+    /// The analysis whose form was the last to be saved.
+    pub latest: Option<String>,
+    /// With the path of the step that shows it.
+    refusal: Option<(String, Error)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Data,
+    Preprocessing,
+    Guide,
+    Form(&'static Analysis),
+}
+
+impl Step {
+    pub fn at(path: &str) -> Result<Self> {
+        let analysis = path.strip_prefix("analysis/").and_then(Analysis::named);
+        let fixed = [Self::Data, Self::Preprocessing, Self::Guide];
+        let step = fixed.into_iter().find(|step| step.path() == path).or(analysis.map(Self::Form));
+        step.ok_or_else(|| Error::new(Code::NotFound, "there is no such step"))
+    }
+
+    pub fn path(self) -> String {
+        match self {
+            Self::Data => "data".to_owned(),
+            Self::Preprocessing => "preprocessing".to_owned(),
+            Self::Guide => "analysis".to_owned(),
+            Self::Form(analysis) => format!("analysis/{}", analysis.name),
+        }
+    }
+}
+
+impl Draft {
+    pub fn new() -> Self {
+        Self { id: Id::random().reveal(), ..Self::default() }
+    }
+
+    pub fn open(site: &Site, id: &str) -> Result<Self> {
+        Ok(Self { id: id.trim().to_owned(), ..site.account.draft(id)? })
+    }
+
+    pub fn path(&self, step: Step) -> String {
+        format!("/drafts/{}/{}", self.id, step.path())
+    }
+
+    pub fn error_at(&self, step: Step) -> Option<&Error> {
+        self.refusal.as_ref().filter(|(path, _)| *path == step.path()).map(|(_, error)| error)
+    }
+
+    pub fn show(mut self, site: &Site, step: Step) -> Result<View> {
+        if !matches!(step, Step::Data)
+            && let Err(error) = self.read_matrix(site)
+        {
+            return self.refuse(site, Step::Data, error);
+        }
+        if matches!(step, Step::Guide | Step::Form(_))
+            && let Err(error) = preprocessing::chosen(&self)
+        {
+            return self.refuse(site, Step::Preprocessing, error);
+        }
+        match step {
+            Step::Data => data::page(site, Some(&self), self.error_at(step).cloned()),
+            Step::Preprocessing => preprocessing::page(site, &self),
+            Step::Guide => guide::page(site, &self),
+            Step::Form(analysis) => analysis::page(site, &self, analysis),
+        }
+    }
+
+    /// Saves a step's form, and does what its button says.
+    pub fn post(mut self, site: &Site, step: Step, form: Result<Form>) -> Result<View> {
+        let mut form = match form {
+            Ok(form) => form,
+            Err(error) => return self.refuse(site, step, error),
+        };
+        let button = form.get(GO).unwrap_or("").to_owned();
+        form.fields.retain(|(name, _)| name != GO);
+        self.refusal = None;
+        let taken = match step {
+            Step::Data => data::take(site, &mut self, form),
+            Step::Preprocessing => {
+                preprocessing::take(&mut self, &form, &button);
+                Ok(())
+            }
+            Step::Guide => Ok(()),
+            Step::Form(analysis) => analysis::take(site, &mut self, analysis, form),
+        };
+        match (taken, step, button.as_str()) {
+            (Ok(()), Step::Form(analysis), analysis::LAUNCH) => {
+                analysis::launch(site, self, analysis)
+            }
+            (Ok(()), ..) => self.go_to(site, Step::at(&button).unwrap_or(step)),
+            (Err(error), ..) => self.refuse(site, step, error),
+        }
+    }
+
+    pub fn save(&self, site: &Site) -> Result<()> {
+        site.account.save_draft(&self.id, self)
+    }
+
+    pub fn go_to(&self, site: &Site, step: Step) -> Result<View> {
+        self.save(site)?;
+        Ok(site.go_to(&self.path(step)))
+    }
+
+    pub fn refuse(mut self, site: &Site, step: Step, error: Error) -> Result<View> {
+        self.refusal = Some((step.path(), error));
+        self.go_to(site, step)
+    }
+
+    /// Brings the matrix in line with the options for reading.
+    pub fn read_matrix(&mut self, site: &Site) -> Result<()> {
+        let account = site.account;
+        if account.upload_name(&self.matrix).is_none() {
+            let message =
+                "This form's file is no longer on the server. Choose it again; all else is kept";
+            return Err(Error::new(Code::BadRequest, message));
+        }
+        if account.read_original(&self.matrix, &self.reading)? || self.glance.is_none() {
+            self.glance = Some(account.glance(&self.matrix)?);
+            self.save(site)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! The analyses, grouped by the question that a user has.
+
+use maud::{Markup, html};
+
+use super::analysis::input;
+use super::draft::{Draft, Step};
+use super::layout::step_form;
+use super::preprocessing;
+use super::site::{Site, View};
+use crate::analysis::Analysis;
+use crate::error::Result;
+
+const QUESTIONS: [(&str, &[&str]); 6] = [
+    (
+        "Which groups do my samples form?",
+        &["sample-classification", "biclustering", "xmotif", "projection"],
+    ),
+    ("Which genes differ, and what do they do?", &["two-sided-test", "enrichment"]),
+    ("Which patterns do the genes follow?", &["standard-nmf", "psmf"]),
+    ("What are my single cells doing?", &["gene-programs"]),
+    ("What has mutated these tumours?", &["signatures", "signature-assignment"]),
+    ("What do several kinds of measurement share?", &["consensus-nmf", "gfa"]),
+];
+
+pub fn page(site: &Site, draft: &Draft) -> Result<View> {
+    let content = html! {
+        h1 { "What do you want to know?" }
+        p.lead { (input(site, draft, &preprocessing::chosen(draft)?)?) }
+        (questions(site, Some(draft))?)
+    };
+    let form = step_form(site, Some(draft), Step::Guide, &Step::Guide.path(), &content)?;
+    Ok(site.show("Analysis", &form, None))
+}
+
+/// For someone who has no data yet.
+pub fn overview(site: &Site) -> Result<View> {
+    let content = html! { form.narrow method="post" {
+        h1 { "Which analysis answers my question?" }
+        p.lead {
+            "Each has an example that runs as it is. For your own data, "
+            a href=(site.link("/")) { "start a new analysis" } "."
+        }
+        (questions(site, None)?)
+    } };
+    Ok(site.show("Guide", &content, None))
+}
+
+fn questions(site: &Site, draft: Option<&Draft>) -> Result<Markup> {
+    let example = site.action("/example")?;
+    let entry = |analysis: &'static Analysis| {
+        let link = draft.map(|draft| site.link(&draft.path(Step::Form(analysis))));
+        html! { div.analysis id=(analysis.name) {
+            a href=[link] { strong { (analysis.title) } span { (analysis.about) } }
+            button.link formaction=(example) name="analysis" value=(analysis.name) { "Try an example" }
+        } }
+    };
+    Ok(html! { @for (question, names) in QUESTIONS {
+        h2.question { (question) }
+        @for analysis in names.iter().filter_map(|name| Analysis::named(name)) { (entry(analysis)) }
+    } })
+}

@@ -1,0 +1,109 @@
+//! The pages, in a real browser.
+
+mod jobs;
+mod results;
+mod steps;
+
+use std::fs;
+
+use crate::access::{ADA, with_tokens};
+use crate::support::assert_mentions;
+use crate::support::browser::Browser;
+use crate::support::server::Server;
+
+const ENTER: &str = "\u{e007}";
+const SELECT_ALL: &str = "\u{e009}a\u{e000}";
+const MARKUP: &str = "<img src=x onerror=alert(1)>'$(x)&amp;";
+
+/// Someone at a browser, with a folder of files.
+struct User {
+    browser: Browser,
+    folder: tempfile::TempDir,
+    has_scripts: bool,
+}
+
+impl std::ops::Deref for User {
+    type Target = Browser;
+
+    fn deref(&self) -> &Browser {
+        &self.browser
+    }
+}
+
+impl User {
+    fn at(url: &str, has_scripts: bool) -> Self {
+        let browser = Browser::start(has_scripts);
+        browser.open(url);
+        Self { browser, folder: tempfile::tempdir().unwrap(), has_scripts }
+    }
+
+    fn attach(&self, field: &str, name: &str, text: &str) {
+        let path = self.folder.path().join(name);
+        fs::write(&path, text).unwrap();
+        self.type_into(field, path.to_str().unwrap());
+        if self.has_scripts && field != "#file" {
+            self.wait_for_text(&format!(".field:has({field})"), name);
+        }
+    }
+
+    fn upload(&self, name: &str, text: &str) {
+        self.attach("#file", name, text);
+        if !self.has_scripts {
+            self.click("#upload");
+        }
+    }
+
+    /// From the guide.
+    fn choose(&self, analysis: &str) {
+        self.click(&format!("#{analysis} a"));
+        self.text("#run");
+    }
+
+    fn go_to_step(&self, path: &str, heading: &str) {
+        self.click(&format!(".steps [value^='{path}']"));
+        self.wait_for_text("h1", heading);
+    }
+}
+
+#[test]
+fn job_with_only_report_html_shows_it_in_a_frame_behind_a_token() {
+    let (mut server, _tokens) = with_tokens(&[]);
+    let ids = server.restore("data-format-1.zip");
+    let browser = Browser::start(true);
+    browser.open(&server.url.replace("://", &format!("://ada:{ADA}@")));
+    browser.open(&format!("{}/jobs/{}", server.url, ids["finished"].as_str().unwrap()));
+    browser.look("framed-report");
+    browser.text(".names a");
+    browser.enter_frame();
+    assert_mentions(&browser.text("main"), &["known class", "gives the same tables again"]);
+    assert!(browser.property("img[alt*='onsensus']", "naturalWidth").as_u64() > Some(100));
+}
+
+#[test]
+fn pages_have_a_policy_and_forms_of_no_origin_need_the_key() {
+    let server = Server::start();
+    let page = server.get("/");
+    assert_mentions(
+        page.headers["content-security-policy"].to_str().unwrap(),
+        &["default-src 'none'", "frame-ancestors 'none'"],
+    );
+    assert_eq!(page.headers["referrer-policy"], "no-referrer");
+    let text = page.text();
+    let key = &text.split_once("/example?form=").unwrap().1[..32];
+    let status = |path: &str, origin| server.post(path, &[("Origin", origin)], "").status;
+    let own = format!("/example?form={key}");
+    assert_eq!(
+        [
+            status(&own, "null"),
+            status("/example?form=0", "null"),
+            status(&own, "http://example.org")
+        ],
+        [303, 403, 403]
+    );
+    let endless = server.post(
+        "/upload",
+        &[("Content-Type", "multipart/form-data; boundary=b")],
+        "x".repeat(3 << 20),
+    );
+    assert_eq!(endless.status, 413);
+}
