@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ class AnnData(Protocol):
     def write_h5ad(self, filename: Path, *, convert_strings_to_categoricals: bool) -> None: ...
 
 
-Matrix = str | os.PathLike[str] | pd.DataFrame | AnnData | ArrayLike
+Matrix: TypeAlias = str | os.PathLike[str] | pd.DataFrame | AnnData | ArrayLike
 
 
 def run(

@@ -86,9 +86,10 @@ impl Plan for BiclusterPlan {
 
     fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
-        let findings = study.present_factors(&self.study, output, Place::First, |rank, output| {
-            RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
-        })?;
+        let findings =
+            study.present_factors(&self.study, output, Place::First, |rank, output| {
+                RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
+            })?;
         let rank = study.featured();
         let featured = RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] };
         Ok(Findings {

@@ -111,14 +111,15 @@ impl Plan for ClassificationPlan {
         }
         write_test(found, output)?;
         figures::draw_ranks(study, output)?;
-        let findings = study.present_ranks(summary, output, Place::AfterFactors, |rank, output| {
-            let k = rank.survey.rank;
-            if k == study.featured().survey.rank || choice.supported.contains(&k) {
-                figures::draw_classes(found, rank, output)?;
-            }
-            found.links[&k].write(k, output)?;
-            study.enrich_markers(rank, output)
-        })?;
+        let findings =
+            study.present_ranks(summary, output, Place::AfterFactors, |rank, output| {
+                let k = rank.survey.rank;
+                if k == study.featured().survey.rank || choice.supported.contains(&k) {
+                    figures::draw_classes(found, rank, output)?;
+                }
+                found.links[&k].write(k, output)?;
+                study.enrich_markers(rank, output)
+            })?;
         let removed = self.batches.as_ref().map(|batches| batches.heading.as_str());
         Ok(Findings { answer: found.answer(removed), ..findings })
     }

@@ -85,11 +85,12 @@ impl Plan for StandardPlan {
     }
 
     fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
-        let findings = study.present_factors(&self.study, output, Place::AfterFactors, |rank, output| {
-            study.enrich_markers(rank, output)?;
-            write_kept(self.kept, &rank.survey, &study.names, output)?;
-            study.draw_at(rank, output, |output| figures::draw(study, rank, output))
-        })?;
+        let findings =
+            study.present_factors(&self.study, output, Place::AfterFactors, |rank, output| {
+                study.enrich_markers(rank, output)?;
+                write_kept(self.kept, &rank.survey, &study.names, output)?;
+                study.draw_at(rank, output, |output| figures::draw(study, rank, output))
+            })?;
         Ok(Findings { answer: answer(study), ..findings })
     }
 }

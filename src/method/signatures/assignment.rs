@@ -120,7 +120,7 @@ fn refit(
 }
 
 /// The inverse variances.
-pub(super) pub(super) fn weights(means: &DVector<f64>, dispersion: f64) -> DVector<f64> {
+pub(super) fn weights(means: &DVector<f64>, dispersion: f64) -> DVector<f64> {
     let floor = (LEAST_VARIANCE * means.mean()).clamp(1e-6, 1.0);
     means.map(|mean| (floor + mean + dispersion * mean * mean).recip())
 }

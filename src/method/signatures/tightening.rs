@@ -45,7 +45,8 @@ pub fn tightened(signatures: &Dense, counts: &Dense) -> Dense {
 fn best_share(estimates: &[Estimate], taker: usize, giver: usize) -> Option<f64> {
     let cost = |share: f64| estimates.iter().map(|own| own.cost(taker, giver, share)).sum::<f64>();
     let shares = (0..=30).map(|step| 0.002 * 1.2f64.powi(step));
-    let (least, share) = shares.map(|share| (cost(share), share)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (least, share) =
+        shares.map(|share| (cost(share), share)).min_by(|a, b| a.0.total_cmp(&b.0))?;
     let needed = COST_OF_EXPOSURE * LEAST_SAVED.max(estimates.len() / 20) as f64;
     (cost(0.0) - least > needed).then_some(share)
 }
@@ -82,7 +83,8 @@ impl Estimate {
         let Self { amounts, covariance } = self;
         amounts[giver] -= share * amounts[taker];
         covariance.set_row(giver, &(covariance.row(giver) - covariance.row(taker) * share));
-        covariance.set_column(giver, &(covariance.column(giver) - covariance.column(taker) * share));
+        covariance
+            .set_column(giver, &(covariance.column(giver) - covariance.column(taker) * share));
     }
 }
 
