@@ -85,7 +85,7 @@ impl Axis<'_> {
     }
 
     fn note_thinning(&self, canvas: &mut Canvas, step: usize, noun: &str) {
-        if step > 1 {
+        if step > 1 && self.labels.iter().any(|label| !label.is_empty()) {
             let suffix = if step == 2 { "nd" } else { "th" };
             let count = self.labels.len();
             canvas.note(format!("Every {step}{suffix} of {count} {noun}s is labelled."));

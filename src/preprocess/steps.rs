@@ -80,14 +80,14 @@ impl Steps {
     pub fn foresee(&self, matrix: &Description) -> Result<Description> {
         self.check(matrix)?;
         let normalised = self.normalise != Normalise::None;
-        if self.make_positive == MakePositive::None && self.top_genes.is_none() {
-            positive::refuse_negative(matrix, positive::WAYS_OUT)
-                .map_err(|error| error.for_option("makePositive"))?;
-        }
         if self.make_positive == MakePositive::None && normalised {
             let message = "`normalise` centres the values, which makes some of them negative, and NMF \
                            needs values of 0 or more; choose a `makePositive` too";
             return Err(Error::unsuitable(message).for_option("makePositive"));
+        }
+        if self.make_positive == MakePositive::None && self.top_genes.is_none() {
+            positive::refuse_negative(matrix, positive::WAYS_OUT)
+                .map_err(|error| error.for_option("makePositive"))?;
         }
         let mut sides = [(matrix.rows, matrix.empty_rows), (matrix.columns, matrix.empty_columns)];
         if self.transpose {

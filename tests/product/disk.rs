@@ -77,8 +77,8 @@ fn many_requests_at_once_pass_neither_the_limit_of_the_disk_nor_that_of_the_queu
         })
     };
     assert_eq!(at_once("/soap", &launch).iter().filter(|&&status| status == 200).count(), 4);
-    let form = format!("matrix={matrix}&analysis=standard-nmf");
-    assert_eq!(server.post("/launch", &[], form).status, 503);
+    let request = serde_json::json!({ "matrixId": matrix, "analysis": "standard-nmf" });
+    assert_eq!(server.api("POST /jobs", request).status, 503);
 
     assert!(at_once("/matrices", &text).iter().all(|status| [200, 503].contains(status)));
     while server.post("/matrices", &[], &text).status == 200 {}

@@ -185,7 +185,7 @@ fn data_folder_of_format_1_opens_whole() {
     assert_eq!(server.call("getResults", &job("finished")).get("rank/adjustedRand"), "1");
     assert_mentions(
         &server.get(&format!("/jobs/{}", id("finished"))).text(),
-        &["class=\"answer\"", "--rank 2"],
+        &["class=\"answer\"", "rank&gt;2&lt;"],
     );
     assert_eq!(server.call("getStatus", &job("cancelled")).get("state"), "cancelled");
     assert_eq!(server.call("getStatus", &job("failed")).get("code"), "badOption");

@@ -58,7 +58,7 @@ fn of_the_factorisations() {
 fn of_the_other_analyses() {
     let folder = folder_with(&[
         ("m.tsv", digits(50_000, 100)),
-        ("narrow.tsv", planted(16_000, &[10, 10], 1)),
+        ("narrow.tsv", planted(16_000, &[3; 8], 1)),
         ("classes.tsv", class_file(&[50, 50])),
     ]);
     for arguments in [
@@ -74,8 +74,8 @@ fn of_the_other_analyses() {
 #[test]
 fn of_programs_and_signatures() {
     let folder = folder_with(&[
-        ("cells.tsv", digits(2000, 5000)),
-        ("tumours.tsv", digits(2000, 2000)),
+        ("cells.tsv", digits(2000, 7000)),
+        ("tumours.tsv", digits(2000, 2500)),
         ("many.tsv", digits(48, 80_000)),
         ("catalogue.tsv", digits(48, 2)),
     ]);

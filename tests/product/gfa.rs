@@ -435,13 +435,11 @@ fn page_takes_a_further_view_and_says_what_the_views_share() {
     });
     browser.open(&server.url);
     browser.type_into("#file", &first);
-    browser.click(".primary");
     browser.click("#continue");
-    browser.click("#gfa summary");
-    browser.type_into("#gfa-view", &second);
-    browser.click("#gfa .primary");
+    browser.click("#gfa a");
+    browser.type_into("#option-view", &second);
+    browser.click("#run");
     assert_mentions(&browser.text(".answer"), &["2 shared", "private to rna", "private to drugs"]);
-    browser.look("gfa");
     let filled = browser.property("a[href$='predicted/1.tsv']", "pathname");
     let filled = Table::parse(&server.get(filled.as_str().unwrap()).text()).matrix();
     assert!(filled.shape() == a.shape() && filled.iter().all(|value| value.is_finite()));

@@ -35,10 +35,6 @@ fn one_mail_comes_for_each_job_across_restarts_and_a_dead_mail_server() {
         launch_fields(matrix["matrixId"].as_str().unwrap(), "standardNmf", options)
             + &format!("<email>{email}</email>")
     };
-    assert_mentions(
-        &server.get(&format!("/analysis?matrix={}", matrix["matrixId"].as_str().unwrap())).text(),
-        &["name=\"email\""],
-    );
     for bad in ["ada", "a@example.org, b@example.org", "a@example.org&#10;Bcc: b@example.org"] {
         assert_eq!(
             server

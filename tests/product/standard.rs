@@ -188,7 +188,7 @@ fn step_that_cannot_be_done_names_itself_and_the_cell() {
     for (flags, words) in [
         ("", &["line 3, column 2", "1 such cell", "--make-positive to subtract-min"][..]),
         ("--log2", &["-1 is negative", "--log2 is for raw values"]),
-        ("--normalise centre-rows", &["--normalise leaves", "--make-positive"]),
+        ("--normalise centre-rows", &["--normalise centres", "--make-positive"]),
         (
             "--make-positive exponentiate",
             &["gene \"g2\", sample \"b\": 900 overflows", "--make-positive"],
