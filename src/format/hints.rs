@@ -11,7 +11,7 @@ const LOG_RATIOS: &str = "The values look like log ratios, or already standardis
     logarithms again. Standard NMF and Biclustering will need `makePositive`.";
 const LOGARITHMS: &str = "The values look like logarithms already, so leave `log2` off.";
 const TRANSPOSED: &str = "The matrix looks transposed. Genes must be rows; if they are columns \
-    here, set `transpose`, or read it with `genesIn` columns.";
+    here, read it with `genesIn` set to columns, or on the web page swap genes and samples.";
 
 pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<String> {
     let min = columns.iter().map(|stats| stats.min).fold(f32::INFINITY, f32::min);
@@ -45,8 +45,12 @@ fn is_gene(label: &str) -> bool {
     label.ends_with("_AT") || starts.iter().any(|start| label.starts_with(start))
 }
 
+/// Of a single cell.
+pub fn is_barcode(label: &str) -> bool {
+    label.split(|letter| !"ACGT".contains(letter)).any(|bases| bases.len() >= 12)
+}
+
 fn is_sample(label: &str) -> bool {
-    let is_barcode = label.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
     let starts = ["GSM", "SRR", "ERR", "TCGA", "GTEX", "SAMPLE", "PATIENT"];
-    is_barcode || starts.iter().any(|start| label.starts_with(start))
+    is_barcode(label) || starts.iter().any(|start| label.starts_with(start))
 }

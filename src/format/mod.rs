@@ -36,6 +36,7 @@ pub use bundle::{files_of_matrix, open};
 pub use checksum::sha256;
 pub use cls::ClsLabels;
 pub use groups::{Column, Groups, Subjects, read_groups};
+pub use hints::is_barcode;
 pub use importer::Importer;
 pub use lines::MAX_LINE_BYTES;
 pub use ontology::{Ontology, Term};

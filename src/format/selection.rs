@@ -48,12 +48,28 @@ pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'
         return Ok(matched);
     }
     let mut any = vec![false; names.len()];
-    for pattern in patterns.split(',').map(str::trim) {
+    for pattern in parted(patterns, names) {
         for (any, own) in any.iter_mut().zip(matches(pattern).ok_or(pattern)?) {
             *any |= own;
         }
     }
     Ok(any)
+}
+
+/// At each comma that is not inside one of the `names`.
+fn parted<'a>(patterns: &'a str, names: &[String]) -> Vec<&'a str> {
+    let with_commas = Vec::from_iter(names.iter().filter(|name| name.contains(',')));
+    let (mut parts, mut rest) = (Vec::new(), Some(patterns));
+    while let Some(text) = rest.map(str::trim_start) {
+        let ends_a_part = |after: &str| after.is_empty() || after.starts_with(',');
+        let leading = with_commas
+            .iter()
+            .filter(|name| text.strip_prefix(name.as_str()).is_some_and(ends_a_part));
+        let end = leading.map(|name| name.len()).max().or(text.find(',')).unwrap_or(text.len());
+        parts.push(text[..end].trim_end());
+        rest = text.get(end + 1..);
+    }
+    parts
 }
 
 /// The rows that are kept.
@@ -110,5 +126,14 @@ impl Features {
             .zip(&self.places)
             .filter_map(|(name, place)| place.map(|_| name))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comma_inside_a_name_parts_nothing() {
+        let names = ["T,1", "T,11", "T", "U"].map(String::from);
+        assert_eq!(super::matching("T,1, U", &names), Ok(vec![true, false, false, true]));
     }
 }

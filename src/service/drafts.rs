@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::Account;
 use super::helper::Order;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::ReadOptions;
 use crate::job::{Key, Upload};
 use crate::options::{Given, InputFile};
@@ -44,12 +44,15 @@ impl Account<'_> {
     /// Stores the matrix anew, unless it was read in just this way or has no original. Tells
     /// whether it did. Jobs keep the matrix that they were launched with.
     pub fn read_original(&self, id: &str, options: &Given) -> Result<bool> {
-        let Ok(path) = self.find(Upload::Original, id, "") else { return Ok(false) };
         let declared = ReadOptions::declare();
         let options = declared.given(&declared.parse(options)?);
         if self.matrix(id, "").is_ok_and(|matrix| matrix.description().read_with == options) {
             return Ok(false);
         }
+        let Ok(path) = self.find(Upload::Original, id, "") else {
+            let message = "This file came with an earlier job, and cannot be read in another way. Attach it again";
+            return if options.is_empty() { Ok(false) } else { Err(Error::unsuitable(message)) };
+        };
         let (key, original) = (Key::of(id, self.owner), InputFile::open(&path)?);
         self.store_matrix(&key, Some(original.name.clone()), options, original.content()?)?;
         self.service.disk.mark_stale();

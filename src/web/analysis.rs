@@ -75,12 +75,6 @@ pub fn input(site: &Site, draft: &Draft, steps: &Given) -> Result<Markup> {
 /// Every file is tried, so that a bad one does not lose the others.
 pub fn take(site: &Site, draft: &mut Draft, analysis: &Analysis, form: Form) -> Result<()> {
     let (options, Form { mut fields, files }) = (analysis.declarations(), form);
-    // A model has several fields, of which the last that is filled counts.
-    for option in options.iter().filter(|option| matches!(option.kind, Kind::Model)) {
-        let last = fields.iter().rfind(|(name, _)| name == option.name).cloned();
-        fields.retain(|(name, _)| name != option.name);
-        fields.extend(last);
-    }
     let kept =
         Vec::from_iter(files.into_iter().map(|file| keep(site, &options, file, &mut fields)));
     draft.forms.insert(analysis.name.to_owned(), fields);
@@ -127,6 +121,12 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
                 error
             })?;
         }
+    }
+    if form.all("basis").count() > 1 {
+        return Err(Error::bad_option(
+            "basis",
+            "Give only one of these: a job from the list, an address, or a file",
+        ));
     }
     let own = form.those(|name| !["label", "email"].contains(&name) && !is_for_reading(name));
     Ok(LaunchAnalysis {

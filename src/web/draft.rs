@@ -80,10 +80,15 @@ impl Draft {
     }
 
     pub fn show(mut self, site: &Site, step: Step) -> Result<View> {
-        if !matches!(step, Step::Data)
-            && let Err(error) = self.read_matrix(site)
-        {
-            return self.refuse(site, Step::Data, error);
+        let read = if matches!(step, Step::Data) { Ok(()) } else { self.read_matrix(site) };
+        if let Err(error) = read {
+            let is_of_step_2 = error.option.as_deref() == Some(preprocessing::DROPPED)
+                && site.account.matrix(&self.matrix, "").is_ok();
+            match (is_of_step_2, step) {
+                (true, Step::Preprocessing) => self.refusal = Some((step.path(), error)),
+                (true, _) => return self.go_to(site, Step::Preprocessing),
+                (false, _) => return self.refuse(site, Step::Data, error),
+            }
         }
         if matches!(step, Step::Guide | Step::Form(_))
             && let Err(error) = preprocessing::chosen(&self)

@@ -106,8 +106,8 @@ impl Fields<'_> {
         let is_model = matches!(option.kind, Kind::Model);
         let (files, jobs): (Vec<_>, Vec<_>) =
             given.partition(|(_, name)| name.is_some() || !is_model);
-        let job = jobs.first().map(|&(id, _)| id);
-        let address = job.filter(|job| self.bases.iter().all(|(id, _)| id != job));
+        let jobs = Vec::from_iter(jobs.into_iter().map(|(id, _)| id));
+        let address = jobs.iter().find(|job| self.bases.iter().all(|(id, _)| id != *job));
         html! {
             @for (id, name) in &files {
                 label.kept {
@@ -118,7 +118,7 @@ impl Fields<'_> {
             @if is_model {
                 select name=(option.name) aria-label="One of your jobs" {
                     option value="" { "Pick one of your jobs" }
-                    @for (id, words) in self.bases { option value=(id) selected[job == Some(id)] { (words) } }
+                    @for (id, words) in self.bases { option value=(id) selected[jobs.contains(&id.as_str())] { (words) } }
                 }
                 input type="text" name=(option.name) value=[address]
                     placeholder="or paste a job's address" aria-label="A job's address";

@@ -85,8 +85,9 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
             Ok(site.go_to(&format!("/jobs/{}", id.trim())))
         }
         "again" => {
-            let analysis = account.launched(id)?.analysis;
-            let (matrix, options) = account.restore_inputs(id)?;
+            let Launched { analysis, request, .. } = account.launched(id)?;
+            let (matrix, mut options) = account.restore_inputs(id)?;
+            options.extend(request.label.map(|label| ("label".to_owned(), label)));
             let (steps, own) =
                 options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
             let mut draft = Draft::new();

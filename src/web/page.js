@@ -10,6 +10,8 @@ class StepForm {
   constructor(form) {
     this.form = form;
     this.queue = Promise.resolve();
+    // What was typed but has not reached the server waits in the tab, in case of a reload.
+    this.unsaved = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}");
     form.onsubmit = (event) => {
       event.preventDefault();
       this.submit(event.submitter ?? form.querySelector(".unseen"));
@@ -17,8 +19,12 @@ class StepForm {
     form.oninput = ({ target }) => {
       if (target.id === "file") form.requestSubmit();
       else if (target.type === "file") this.enqueue(() => this.attach(target));
-      else this.save();
+      else this.save(target);
     };
+    for (const [id, value] of Object.entries(this.unsaved)) {
+      const field = document.getElementById(id);
+      if (field) this.save(Object.assign(field, { value }));
+    }
   }
 
   enqueue(task) {
@@ -31,21 +37,31 @@ class StepForm {
     this.isSubmitting = true;
     await this.enqueue(async () => {
       const { responseURL } = await this.send(button);
+      this.remember({});
+      // So that Back leads to the new draft's first step.
+      if (!this.form.matches(".saved") && responseURL.includes("/drafts/")) history.replaceState(null, "", responseURL.replace(/[^/]*$/, "data"));
       location[responseURL === location.href ? "replace" : "assign"](responseURL);
     });
     this.isSubmitting = false;
   }
 
-  save() {
+  save({ id, type, value }) {
+    if (["text", "email"].includes(type) && id) this.remember({ ...this.unsaved, [id]: value });
     if (this.isSaveDue || !this.form.matches(".saved")) return;
     this.isSaveDue = true;
     this.enqueue(async () => {
       this.isSaveDue = false;
-      const body = new FormData(this.form);
+      const request = { method: "POST", body: new FormData(this.form), redirect: "manual" };
       // What fails to be saved now goes with the next request.
-      await fetch(this.form.getAttribute("action"), { method: "POST", body, redirect: "manual" }).catch(() => {});
+      const reply = await fetch(this.form.getAttribute("action"), request).catch(() => null);
+      if (reply?.type === "opaqueredirect" && !this.isSaveDue) this.remember({});
       await sleep(PAUSE);
     });
+  }
+
+  remember(unsaved) {
+    this.unsaved = unsaved;
+    sessionStorage.setItem(location.pathname, JSON.stringify(unsaved));
   }
 
   // The field then lists the file, as one that the server keeps.

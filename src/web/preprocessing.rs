@@ -15,7 +15,7 @@ use crate::options::{Declaration, Given, Kind, Options};
 use crate::preprocess::{Glance, Steps};
 
 const TURN: &str = "turn";
-const DROPPED: &str = "dropSamples";
+pub const DROPPED: &str = "dropSamples";
 
 /// Of options and of their choices.
 const PLAIN_WORDS: [(&str, &str); 19] = [
@@ -141,8 +141,7 @@ fn samples(fields: &Fields, glance: &Glance) -> Markup {
         div.table tabindex="0" { table {
             thead { tr { th { "tick to leave out" } th.number { "total" } } }
             tbody { @for (name, total) in &glance.samples { tr {
-                // A comma would part the name in two.
-                td { label.radio { input type="checkbox" name=(DROPPED) value=(name.replace(',', "*")); (name) } }
+                td { label.radio { input type="checkbox" name=(DROPPED) value=(name); (name) } }
                 td.number { (format!("{total:.0}")) }
             } } }
         } }

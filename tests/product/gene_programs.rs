@@ -87,6 +87,8 @@ fn values_that_are_no_counts_are_refused_with_the_way_out() {
     let logarithms = table(50, 40, |i, j| ((1 + i * j % 7) as f64).ln_1p());
     programs(&logarithms, &[], "").assert_refused(&["--layer", "--fractional-counts"]);
     programs(&logarithms, &[], "--fractional-counts --rank 2").succeeded();
+    let cells_as_rows = table(50, 40, |i, j| i * j % 7).replace("\ng", "\nACGTACGTACGTAC-");
+    programs(&cells_as_rows, &[], "").assert_refused(&["--genes-in"]);
 }
 
 #[test]

@@ -95,3 +95,17 @@ fn shares_and_catalogues_of_other_channels_are_refused() {
     let shorter = Vec::from_iter(catalogue.lines().take(96)).join("\n");
     run(&mutations, &shorter, "signature-assignment").assert_refused(&["T[T>G]T"]);
 }
+
+#[test]
+fn channels_may_be_columns_but_not_beside_other_columns() {
+    let (table, catalogue) =
+        (Table::parse(&example_file("mutations.tsv")), example_file("catalogue.tsv"));
+    let line = |at: usize| Vec::from_iter(table.rows.iter().map(|row| row[at].as_str())).join("\t");
+    let turned = format!("sample\t{}\nfirst\t{}\nbare\t1{}\n", line(0), line(1), "\t0".repeat(95));
+    let done = run(&turned, &catalogue, "signature-assignment").succeeded();
+    assert_eq!(done.table("samples.tsv").column("fit"), ["good", "too few mutations"]);
+    let with_age = each_line(&turned, |at, cells| {
+        format!("{}\t{}", cells.join("\t"), ["age", "61", "47"][at])
+    });
+    run(&with_age, &catalogue, "signature-assignment").assert_refused(&["\"age\""]);
+}

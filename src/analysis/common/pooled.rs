@@ -74,6 +74,10 @@ impl PoolOptions {
         }
     }
 
+    pub fn leaves_highest_open(&self) -> bool {
+        self.rank.or(self.rank_max).is_none()
+    }
+
     pub fn settings(&self, algorithm: Algorithm, seed: u64) -> FitSettings {
         let rule = StopRule::Objective { tolerance: self.least_change };
         let stop = Stop { rule, max_iterations: self.max_iterations };

@@ -38,7 +38,8 @@ pub fn refuse_all_but_counts(
         );
     }
     if !(1e-30..1e15).contains(&description.sum) {
-        return refuse(&Cell::default(), "the values are all zero, or out of all scale for counts");
+        let complaint = "the values are all zero, or out of all scale for counts; check that this is the right file";
+        return Err(Cell::default().refuse(Code::UnsuitableData, complaint));
     }
     Ok(())
 }

@@ -92,6 +92,12 @@ impl Filtered {
         genes.extend((0..counts.rows()).filter(can_fit).filter(|&gene| lists.kept[gene]));
         genes.sort_unstable();
         genes.dedup();
+        if genes.len() < 3 {
+            let message = format!(
+                "fewer than 3 genes both vary and are seen in {min_cells} cells or more; check the counts, `minCellsPerGene` and `dropGenes`"
+            );
+            return Err(Error::unsuitable(message));
+        }
         Ok(Self { counts, cells, genes, min_counts, min_cells })
     }
 }

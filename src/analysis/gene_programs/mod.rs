@@ -14,8 +14,9 @@ use super::common::pooled::{PROGRAM, PoolOptions};
 use super::common::values::refuse_all_but_counts;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::{Result, counted};
+use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
+use crate::format::is_barcode;
 use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix};
 use crate::method::factor_consensus::PooledRuns;
 use crate::method::factor_ranks::{TRIALS, Trials};
@@ -88,6 +89,11 @@ impl Plan for ProgramsPlan {
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
         refuse_all_but_counts(matrix, options.fractional_counts, &way_to_counts(matrix))?;
         let (names, found) = (matrix.names()?, matrix.description());
+        let are_cells = |names: &[String]| names.iter().all(|name| is_barcode(name));
+        if are_cells(&names.genes) && !are_cells(&names.samples) {
+            let message = "the rows are named like cells' barcodes, but genes must be the rows; read the file with `genesIn` set to columns";
+            return Err(Error::unsuitable(message));
+        }
         let genes = options.fitted_genes.min(found.rows - found.empty_rows);
         let cells = found.columns - found.empty_columns;
         let ranks = options.ranks(genes, cells)?;
@@ -141,7 +147,7 @@ impl Plan for ProgramsPlan {
 
 impl ProgramsOptions {
     fn ranks(&self, genes: usize, cells: usize) -> Result<RangeInclusive<usize>> {
-        let shape = format!("{} and {}", counted(genes, "gene"), counted(cells, "cell"));
+        let shape = format!("{} to fit and {}", counted(genes, "gene"), counted(cells, "cell"));
         self.pool.ranks(cells / CELLS_EACH, 2..=genes.min(cells).saturating_sub(1), &shape)
     }
 }

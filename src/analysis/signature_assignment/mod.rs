@@ -91,7 +91,7 @@ impl Plan for AssignmentPlan {
     fn present(&self, exposures: &Exposures, output: &mut Output) -> Result<Findings> {
         let Self { counts, catalogue, .. } = self;
         catalogue.warn(output);
-        exposures.report_empty(counts, output)?;
+        exposures.report_scarce(counts, output)?;
         let poor = exposures.poor(counts);
         output.warn_of("sample", &poor, |count, names| {
             format!(

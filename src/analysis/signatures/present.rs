@@ -36,6 +36,9 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
     let count = counted(rank, "signature");
     let opening = match recommended {
         Some(_) => format!("The mutations hold {count}."),
+        None if ranks.len() == 1 && plan.options.pool.leaves_highest_open() => format!(
+            "Fitted {count}, and tried no more, since each takes about three samples. For a few tumours, use Signature Assignment; or set `rankMax`."
+        ),
         None if ranks.len() == 1 => {
             format!("Fitted {count}; give a range to have a number recommended.")
         }
@@ -81,7 +84,7 @@ fn warn(
     output: &mut Output,
 ) -> Result<()> {
     plan.catalogue.iter().for_each(|catalogue| catalogue.warn(output));
-    leading.exposures.report_empty(&plan.counts, output)?;
+    leading.exposures.report_scarce(&plan.counts, output)?;
     let (evidence, count) = (&leading.evidence, counted(leading.evidence.rank, "signature"));
     if !evidence.is_stable() {
         output.warn(format!("With {count}, some change a good deal from run to run, so do not trust them all; try fewer."));

@@ -28,7 +28,7 @@ fn list_outlasts_a_restart_is_this_browsers_and_gives_a_basis() {
     assert!(user.find("[name=email]").is_none());
     user.click("#option-stop [value=never]");
     user.type_into("#option-maxIterations", &format!("{SELECT_ALL}10000000{ENTER}"));
-    user.wait_for_text("title", "% · Sample Classification");
+    user.wait_for_text("title", &format!("% · {MARKUP}"));
     assert_mentions(&user.text("#options"), &["Max iterations10000000"]);
     user.look("running");
     server.kill();

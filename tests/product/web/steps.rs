@@ -51,10 +51,10 @@ fn what_is_typed_or_attached_outlasts_a_reload_and_a_deleted_job() {
     user.upload("m.tsv", &planted(60, &[4, 4], 1));
     user.click("#continue");
     user.choose("standard-nmf");
-    user.type_into("#option-label", "7");
     user.attach("#option-geneSets", "sets.gmt", "one\t-\tx\ty\tz\n");
+    user.type_into("#option-label", "my label");
     user.press("refresh");
-    assert_eq!(user.property("#option-label", "value"), "7");
+    assert_eq!(user.property("#option-label", "value"), "my label");
     user.click("#run");
     assert_mentions(&user.text("#option-geneSets-error"), &["g1"]);
     let place = user.run(
@@ -84,7 +84,7 @@ fn what_is_typed_or_attached_outlasts_a_reload_and_a_deleted_job() {
     );
     user.upload("new.tsv", &planted(50, &[4, 4], 1));
     user.click("#continue");
-    assert_eq!(user.property("#option-label", "value"), "7");
+    assert_eq!(user.property("#option-label", "value"), "my label");
 }
 
 #[test]
@@ -96,6 +96,9 @@ fn step_2_describes_turns_and_thins_the_matrix_but_not_the_next_one() {
         &user.text("#glance"),
         &["counts", "from 0 to 30", "5 in \"a\" to 38 in \"c\""],
     );
+    user.press("back");
+    assert_eq!(user.text("#kept"), "m.csv");
+    user.go_to_step("preprocessing", "Is this your data?");
     user.click("#turn");
     user.wait_for_text(".lead", "3 genes by 4 samples");
     assert_mentions(&user.text("thead"), &["wxyz"]);
@@ -104,6 +107,8 @@ fn step_2_describes_turns_and_thins_the_matrix_but_not_the_next_one() {
     user.click("#drop");
     user.wait_for_text(".lead", "3 genes by 3 samples");
     user.look("dropped");
+    user.type_into("#option-dropSamples", &format!("{SELECT_ALL}nobody{ENTER}"));
+    assert_mentions(&user.text("#samples .error"), &["nobody"]);
 
     user.go_to_step("data", "Your file");
     user.look("kept-file");

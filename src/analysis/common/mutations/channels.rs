@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::common::values::refuse_all_but_counts;
 use crate::analysis::output::Output;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, some_of};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::plot::{Axis, Spectra, SpectrumGroup, borrowed};
 
@@ -51,11 +51,19 @@ impl Counts {
             return Err(too_large());
         }
         let (names, values) = (matrix.names()?, matrix.to_dense()?);
-        let is_turned = respelled(&names.genes).is_none() && respelled(&names.samples).is_some();
+        let is_turned = !are_mostly_channels(&names.genes) && are_mostly_channels(&names.samples);
         let (given, columns) =
             if is_turned { (names.samples, names.genes) } else { (names.genes, names.samples) };
         if given.len() > MAX_CHANNELS {
             return Err(too_large());
+        }
+        let strays = Vec::from_iter(given.iter().filter(|name| !is_channel(name)));
+        if are_mostly_channels(&given) && !strays.is_empty() {
+            let message = format!(
+                "among the kinds of mutation there is {}, which is none; take it out of the table",
+                some_of(strays)
+            );
+            return Err(Error::unsuitable(message));
         }
         let mut order = Vec::from_iter(0..given.len());
         let standard = respelled(&given);
@@ -95,6 +103,15 @@ pub fn draw_spectra(
     let groups = if is_standard { &SUBSTITUTIONS[..] } else { &[] };
     let x = Axis { title: "Channel", labels: &borrowed(&labels) };
     output.figure(stem, &Spectra { title, x, y_title, charts, groups }.draw(), caption)
+}
+
+/// As the usual schemes name a substitution or an indel. Other names are left alone.
+fn is_channel(name: &str) -> bool {
+    substitution(name).is_some() || [">", ":Del:", ":Ins:"].iter().any(|mark| name.contains(mark))
+}
+
+fn are_mostly_channels(names: &[String]) -> bool {
+    10 * names.iter().filter(|name| is_channel(name)).count() >= 9 * names.len()
 }
 
 /// None unless all are substitutions, and all different.

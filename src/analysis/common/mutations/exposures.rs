@@ -19,6 +19,8 @@ use crate::stats::random_stream;
 
 /// A false signature gains this much about once in six thousand times.
 pub const USUAL_PENALTY: f64 = 6.5;
+/// With fewer mutations, almost any signature fits.
+const ENOUGH_MUTATIONS: f64 = 50.0;
 const MOST_BATCHES: usize = 256;
 
 #[derive(Serialize, Deserialize)]
@@ -98,7 +100,13 @@ impl Exposures {
         names_where(&counts.columns, |j| self.0[j].as_ref().is_some_and(|sample| sample.is_poor))
     }
 
-    pub fn report_empty(&self, counts: &Counts, output: &mut Output) -> Result<()> {
+    pub fn report_scarce(&self, counts: &Counts, output: &mut Output) -> Result<()> {
+        let totals = counts.values.column_sums();
+        let few =
+            names_where(&counts.columns, |j| self.0[j].is_some() && totals[j] < ENOUGH_MUTATIONS);
+        output.warn_of("sample", &few, |count, names| {
+            format!("With under {ENOUGH_MUTATIONS} mutations, little can be told of the signatures of {count}: {names}.")
+        });
         let empty = names_where(&counts.columns, |j| self.0[j].is_none());
         output.set_aside("sample", &empty, "no mutations", |count, names| {
             format!("No signature is given to {count} with no mutation to explain: {names}")
@@ -131,7 +139,11 @@ impl Exposures {
             let parts = Vec::from_iter(parts).join(", ");
             let cosine = sample.as_ref().map(|sample| rounded(sample.cosine));
             let dispersion = sample.as_ref().map(|sample| rounded(sample.dispersion));
-            let fit = sample.as_ref().map(|sample| if sample.is_poor { "poor" } else { "good" });
+            let fit = sample.as_ref().map(|sample| match sample.is_poor {
+                true => "poor",
+                false if total < ENOUGH_MUTATIONS => "too few mutations",
+                false => "good",
+            });
             table.row(&[name, &total, &parts, &cosine, &dispersion, &fit])?;
             rows.push(shown(&[name, &total, &parts, &score(cosine), &fit.unwrap_or("")]));
         }
