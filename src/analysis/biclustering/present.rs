@@ -22,16 +22,23 @@ pub struct RankBiclusters<'a> {
 
 impl RankBiclusters<'_> {
     pub fn answer(&self) -> String {
-        let size = |one: &Bicluster| format!("{} x {}", one.genes.len(), one.members().count());
-        let sizes = listed(self.all.iter().map(size));
+        let size = |one: &Bicluster| {
+            format!(
+                "{} in {}",
+                counted(one.genes.len(), "gene"),
+                counted(one.members().count(), "sample")
+            )
+        };
         let mut found = match self.all.len() {
             0 => "no bicluster".to_owned(),
-            count => format!("{}, of {sizes} genes x samples", counted(count, "bicluster")),
+            count => {
+                format!("{}: {}", counted(count, "bicluster"), listed(self.all.iter().map(size)))
+            }
         };
         let has_consensus = self.rank.classes.is_some();
         if has_consensus && !self.all.is_empty() {
             let consistent = self.all.iter().filter(|one| self.is_consistent(one) == Some(true));
-            found += &format!("; consistent across runs: {}", consistent.count());
+            found += &format!(". Most runs agree on {} of them", consistent.count());
         }
         if has_consensus && self.study.recommended().is_none() {
             return format!("{} Rank {} gives {found}.", self.study.without_rank(), self.k());

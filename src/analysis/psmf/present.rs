@@ -61,8 +61,8 @@ impl Factorised {
             |count: usize| self.fit.genes.iter().filter(|gene| gene.parts.len() == count).count();
         let counts = (1..=self.clusters.len()).filter(|&count| having(count) > 0);
         let phrase =
-            |count| format!("{} in {}", counted(count, "factor"), counted(having(count), "gene"));
-        format!("They use {}.", listed(counts.map(phrase)))
+            |count| format!("{} for {}", counted(count, "factor"), counted(having(count), "gene"));
+        format!("Each gene is explained by only a few of them: {}.", listed(counts.map(phrase)))
     }
 
     /// The genes of each primary factor.

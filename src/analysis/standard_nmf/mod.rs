@@ -97,8 +97,10 @@ impl Plan for StandardPlan {
 
 fn answer(study: &Study) -> String {
     let RankSurvey { rank, best, .. } = &study.featured().survey;
-    let fit =
-        format!("fits the values with a relative error of {:.4}.", best.convergence.relative_error);
+    let fit = format!(
+        "fits the values with a relative error of {:.4}, where 0 is a perfect fit and 1 is none.",
+        best.convergence.relative_error
+    );
     let answer = match study.recommended_rank {
         _ if study.ranks.len() == 1 => format!("Rank {rank} {fit}"),
         Some(_) => format!(
