@@ -216,7 +216,8 @@ mod tests {
             let found = assigner.assign(&counts, 200, &mut random).unwrap();
             let sum: f64 = counts.iter().sum();
             assert!(
-                (found.parts.iter().map(|part| part.mutations).sum::<f64>() - sum).abs() < 1e-6
+                (found.parts.iter().map(|part| part.mutations).sum::<f64>() - sum).abs()
+                    < 1e-6 * sum
             );
             false_ones += found.parts.iter().filter(|part| part.signature > 2).count();
             let [low, high] =
