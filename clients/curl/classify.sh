@@ -127,23 +127,32 @@ show_results() {
     }' <<<"$reply"
 }
 
+# One curl fetches them all, which is much quicker than one for each.
 save_files() {
-  local name
+  local name transfers=''
+  mkdir -p -- "$out"
   while IFS= read -r name; do
     case $name in /* | *..* | *\\*) quit 1 "refusing to write $name outside $out" ;; esac
-    download "files/$name" "$out/$name"
+    [[ $name != */* || -d $out/${name%/*} ]] || mkdir -p -- "$out/${name%/*}"
+    add_transfer "files/$name" "$out/$name"
   done < <(field file/name)
   # A job with thousands of files lists only some of them.
   if [[ -n $(field result/unlistedFiles) ]]; then
-    download results.zip "$out/results.zip"
+    add_transfer results.zip "$out/results.zip"
     note 'Some files are only in results.zip'
   fi
+  request --fail --fail-early --config - <<<"$transfers" || quit 1 "cannot save the results in $out"
 }
 
-download() {
-  mkdir -p -- "${2%/*}"
-  request --fail "$server/jobs/$job/$1" >"$2" ||
-    quit 1 "cannot save $2"
+# Adds to $transfers, in the form of curl's config file.
+add_transfer() {
+  local setting
+  for setting in "url=$server/jobs/$job/$1" "output=$2"; do
+    setting=${setting//\\/\\\\}
+    setting=${setting//\"/\\\"}
+    setting=${setting//$'\n'/\\n}
+    transfers+="${setting%%=*} = \"${setting#*=}\""$'\n'
+  done
 }
 
 # The token goes in a file, since other users can see a command line.
