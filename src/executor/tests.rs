@@ -76,7 +76,8 @@ impl Executor<'_> {
     }
 }
 
-/// What `work` gives in the first of so many processes.
+/// What `work` gives in the first of so many processes. Several processes do their units on rayon's
+/// global pool, so in any order, whatever `threads` is.
 fn on_team<T: Send>(
     processes: usize,
     threads: usize,
@@ -128,7 +129,9 @@ fn second_attempt_does_only_what_is_left_on_any_number_of_processes() {
         let folder = tempfile::tempdir().unwrap();
         let toys = Toys::default();
         run(&toys, processes, 1, Some(&interrupted(&folder))).unwrap();
-        assert_eq!(*toys.done_here.lock().unwrap(), left);
+        let mut done = toys.done_here.into_inner().unwrap();
+        done.sort_unstable();
+        assert_eq!(done, left);
     }
 }
 
