@@ -27,15 +27,30 @@ pub struct Control {
     progress: Arc<Mutex<Progress>>,
     start: f64,
     length: f64,
+    is_rehearsal: bool,
 }
 
 impl Default for Control {
     fn default() -> Self {
-        Self { cancelled: Arc::default(), progress: Arc::default(), start: 0.0, length: 1.0 }
+        let (cancelled, progress) = Default::default();
+        Self { cancelled, progress, start: 0.0, length: 1.0, is_rehearsal: false }
     }
 }
 
 impl Control {
+    /// One that cancels the work when its first unit is about to begin.
+    #[cfg(feature = "app")]
+    pub fn rehearsal() -> Self {
+        Self { is_rehearsal: true, ..Self::default() }
+    }
+
+    pub fn begin_unit(&self) -> Result<()> {
+        if self.is_rehearsal {
+            self.cancelled.store(true, Ordering::Relaxed);
+        }
+        self.check()
+    }
+
     pub fn part(&self, from: f64, to: f64) -> Self {
         let (start, length) = (self.start + from * self.length, (to - from) * self.length);
         Self { start, length, ..self.clone() }

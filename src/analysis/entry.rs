@@ -10,9 +10,10 @@ use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::provenance::Provenance;
 use super::summary::{Sharing, Summary};
+use crate::comm::Alone;
 use crate::control::Control;
-use crate::error::{Result, counted};
-use crate::executor::{Executor, UnitKind};
+use crate::error::{Code, Error, Result, counted};
+use crate::executor::{Executor, Team, UnitKind};
 use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, Declaration, Declared, Given, Options, integer};
 use crate::report::Report;
@@ -22,6 +23,7 @@ pub struct Analysis {
     pub name: &'static str,
     pub title: &'static str,
     pub about: &'static str,
+    pub nouns: [&'static str; 2],
     pub(super) caution: &'static str,
     pub(super) key_figures: &'static [&'static str],
     pub(super) units: &'static [UnitKind],
@@ -43,6 +45,8 @@ pub struct Planned<'a> {
 trait AnyPlan {
     fn outline(&self) -> String;
 
+    fn compute(&self, context: &Context) -> Result<()>;
+
     /// Records the options that it used in `used`.
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings>;
 }
@@ -60,6 +64,7 @@ impl Analysis {
             name: P::NAME,
             title: P::TITLE,
             about: P::ABOUT,
+            nouns: P::NOUNS,
             caution: P::CAUTION,
             key_figures: P::KEY_FIGURES,
             units: P::UNITS,
@@ -109,9 +114,21 @@ impl Planned<'_> {
         self.plan.outline()
     }
 
-    /// Refuses what a job would otherwise find only in its turn, where that is quick to check.
-    pub fn rehearse(&self) -> Result<()> {
+    /// Refuses gene sets that match no gene, where that is quick to check.
+    pub fn check_gene_sets(&self) -> Result<()> {
         refuse_unmatched_gene_sets(self.matrix, self.arguments)
+    }
+
+    /// Does the job up to its first unit, or until `control` is cancelled. It fails only where the
+    /// job would be refused on any machine.
+    pub fn rehearse(&self, scratch: &Path, control: &Control) -> Result<()> {
+        let team = &Team::form(&Alone, self.analysis.units);
+        let executor = Executor { team, saved: None };
+        let context = Context { seed: self.seed(), executor, control, folder: scratch };
+        match self.plan.compute(&context) {
+            Err(error) if is_refusal_anywhere(&error) => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Fills `folder`, which exists and is empty, on the current rayon pool. Nameless files go to
@@ -130,14 +147,12 @@ impl Planned<'_> {
         if let Some(saved) = executor.saved.filter(|_| has_units) {
             saved.claim(&self.identity(&provenance)?)?;
         }
-        let seed = seed_option().read(self.arguments);
         let mut options = Options::default();
-        seed_option().record(&seed, &mut options);
+        seed_option().record(&Some(self.seed() as usize), &mut options);
 
         let input = self.matrix.description();
         let mut output = Output::new(folder, input.warnings.clone(), control.clone());
-        let seed = seed.expect("drawn by parse") as u64;
-        let context = Context { seed, executor, control, folder: scratch };
+        let context = Context { seed: self.seed(), executor, control, folder: scratch };
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
             self.plan.run(&context, &mut output, &mut options)?;
 
@@ -163,6 +178,10 @@ impl Planned<'_> {
         Ok((summary, report))
     }
 
+    fn seed(&self) -> u64 {
+        seed_option().read(self.arguments).expect("drawn by parse") as u64
+    }
+
     /// The same for two attempts at one job. A checksum leaves out the names beside a 10x matrix.
     fn identity(&self, provenance: &Provenance) -> Result<Vec<u8>> {
         let job = (env!("CARGO_PKG_VERSION"), provenance);
@@ -179,9 +198,22 @@ impl<P: Plan> AnyPlan for P {
         Plan::outline(self)
     }
 
+    fn compute(&self, context: &Context) -> Result<()> {
+        Plan::compute(self, context).map(drop)
+    }
+
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings> {
-        let computed = self.compute(context)?;
+        let computed = Plan::compute(self, context)?;
         P::DECLARE().record(&self.options_used(&computed), used);
         self.present(&computed, output)
+    }
+}
+
+/// A job's own machine may have more memory than this one, and other instructions.
+fn is_refusal_anywhere(error: &Error) -> bool {
+    match error.code {
+        Code::BadFile | Code::AmbiguousFile | Code::UnsuitableData => true,
+        Code::BadOption => error.option.as_deref() != Some("instructionSet"),
+        _ => false,
     }
 }

@@ -29,14 +29,15 @@ pub fn finish(
         .append(own.take_figure(&Vec::from_iter(analysis.key_figures.iter().flat_map(in_folder))));
     report.append(own);
 
+    let [row, column] = analysis.nouns;
     let genes = output
         .every_gene
         .take()
-        .map_or_else(|| groups_of_genes(matrix, summary), |own| Ok(Some(own)))?;
+        .map_or_else(|| groups_of_genes(row, matrix, summary), |own| Ok(Some(own)))?;
     let samples = output
         .every_sample
         .take()
-        .map_or_else(|| groups_of_samples(matrix, summary), |own| Ok(Some(own)))?;
+        .map_or_else(|| groups_of_samples(column, matrix, summary), |own| Ok(Some(own)))?;
     let tables = Vec::from_iter(genes.into_iter().chain(samples));
     if !tables.is_empty() {
         report.heading("Look up a name");

@@ -8,16 +8,24 @@ use crate::error::Result;
 use crate::matrix::{Names, StoredMatrix};
 use crate::report::Table;
 
-pub fn groups_of_genes(matrix: &StoredMatrix, summary: &Summary) -> Result<Option<Table>> {
-    memberships("gene", &summary.groups, |group| &group.genes, || Ok(matrix.names()?.genes))
+pub fn groups_of_genes(
+    noun: &str,
+    matrix: &StoredMatrix,
+    summary: &Summary,
+) -> Result<Option<Table>> {
+    memberships(noun, &summary.groups, |group| &group.genes, || Ok(matrix.names()?.genes))
 }
 
-pub fn groups_of_samples(matrix: &StoredMatrix, summary: &Summary) -> Result<Option<Table>> {
+pub fn groups_of_samples(
+    noun: &str,
+    matrix: &StoredMatrix,
+    summary: &Summary,
+) -> Result<Option<Table>> {
     if let Some(table) = summary.ranks.as_ref().and_then(clusters_by_rank) {
         return Ok(Some(table));
     }
     let all = || matrix.names().map(|Names { samples, .. }| samples);
-    memberships("sample", &summary.groups, |group| &group.samples, all)
+    memberships(noun, &summary.groups, |group| &group.samples, all)
 }
 
 fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {

@@ -32,7 +32,7 @@ mod xmotif;
 pub use common::nmf_model::locate_model;
 pub use common::study::MAX_TOTAL_RUNS;
 pub use entry::{Analysis, seed_option};
-pub use plan::Needs;
+pub use plan::{GENES_BY_SAMPLES, Needs};
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 pub use xmotif::motifs_without_matrix;

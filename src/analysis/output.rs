@@ -104,11 +104,24 @@ impl Output {
         reason: &str,
         warning: impl FnOnce(String, String) -> String,
     ) -> Result<()> {
-        self.warn_of(kind, names, |count, names| warning(count, names) + "; see left-out.tsv.");
+        let warning = self.leave_out(kind, names, reason, warning)?;
+        self.warnings.extend(warning);
+        Ok(())
+    }
+
+    /// The same, but it gives the sentence, which need not be a warning.
+    pub fn leave_out(
+        &mut self,
+        kind: &str,
+        names: &[&str],
+        reason: &str,
+        sentence: impl FnOnce(String, String) -> String,
+    ) -> Result<Option<String>> {
         for name in names {
             self.list_left_out(kind, name, None, reason)?;
         }
-        Ok(())
+        let whole = || sentence(counted(names.len(), kind), some_of(names)) + "; see left-out.tsv.";
+        Ok((!names.is_empty()).then(whole))
     }
 
     pub fn warn_of_missing(&mut self, cells: u64) {

@@ -13,6 +13,8 @@ use crate::matrix::StoredMatrix;
 use crate::options::Declared;
 use crate::preprocess::Scratch;
 
+pub const GENES_BY_SAMPLES: [&str; 2] = ["gene", "sample"];
+
 /// An analysis whose options have been checked against its input.
 pub trait Plan: Sized + 'static {
     type Options: 'static;
@@ -23,6 +25,8 @@ pub trait Plan: Sized + 'static {
     const TITLE: &str;
     /// The question it answers, in a sentence.
     const ABOUT: &str;
+    /// What a row and a column of its matrix are.
+    const NOUNS: [&str; 2] = GENES_BY_SAMPLES;
     /// What its answer does not show, and what to check. It opens the report with the answer.
     const CAUTION: &str;
     /// The stems of the figures that show the answer best. The first that is drawn is put beside it.

@@ -62,7 +62,7 @@ impl<'a> Tally<'a> {
 
     /// Does one unit, which gets a control of its own.
     pub fn count<T>(&self, unit: impl FnOnce(Control) -> Result<T>) -> Result<T> {
-        self.control.check()?;
+        self.control.begin_unit()?;
         let control = self.control.silent();
         let mut state = self.state();
         let number = state.started;

@@ -64,7 +64,7 @@ impl<'a> Team<'a> {
         done
     }
 
-    pub(super) fn form(comm: &'a dyn Comm, kinds: &'a [UnitKind]) -> Self {
+    pub fn form(comm: &'a dyn Comm, kinds: &'a [UnitKind]) -> Self {
         let member = Member {
             host: machine::host_name(),
             threads: rayon::current_num_threads(),

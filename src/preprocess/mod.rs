@@ -119,7 +119,7 @@ impl Steps {
         let shifts = self.normalise.apply(&mut stage, None)?;
         let least = stage.least()?.filter(|&least| least < 0.0);
         if let Some(least) = least {
-            self.make_positive.apply(&mut stage, least, self.normalise)?;
+            self.make_positive.apply(&mut stage, least)?;
         } else if self.make_positive != MakePositive::None {
             stage.warnings.push("`makePositive` did nothing, as no value was negative.".to_owned());
         }
@@ -199,7 +199,7 @@ impl Recipe {
         let unnormalised = stage.matrix.clone();
         self.steps.normalise.apply(&mut stage, Some(&self.shifts))?;
         if let Some(least) = self.least {
-            self.steps.make_positive.apply(&mut stage, least, self.steps.normalise)?;
+            self.steps.make_positive.apply(&mut stage, least)?;
         }
         let below = stage.matrix.description().negative;
         if below > 0 {

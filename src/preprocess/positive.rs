@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::normalise::Normalise;
 use super::stage::Stage;
-use crate::error::{Code, Error, Result, counted};
+use crate::error::{Code, Result, counted};
 use crate::matrix::{Description, Names};
 
 pub const WAYS_OUT: &str = "set `makePositive` to subtract-min, to exponentiate (for logarithms), \
@@ -62,18 +61,12 @@ impl MakePositive {
         choices
     }
 
-    /// `least` is the least value, and `after` the step that came before.
-    pub fn apply(self, stage: &mut Stage, least: f64, after: Normalise) -> Result<()> {
+    /// `least` is the least value.
+    pub fn apply(self, stage: &mut Stage, least: f64) -> Result<()> {
         let sentence = match self {
-            Self::None if after == Normalise::None => {
+            Self::None => {
                 return refuse_negative(stage.matrix.description(), WAYS_OUT)
                     .map_err(|error| error.for_option("makePositive"));
-            }
-            Self::None => {
-                let count = counted(stage.matrix.description().negative, "negative value");
-                let message =
-                    format!("`normalise` leaves {count}, which NMF cannot take; {WAYS_OUT}");
-                return Err(Error::new(Code::UnsuitableData, message).for_option("makePositive"));
             }
             Self::SubtractMin => {
                 stage.map("makePositive", |_, _, x| x - least)?;

@@ -9,13 +9,16 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::exit;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use signal_hook::consts::SIGXFSZ;
 
+use crate::control::Control;
 use crate::error::Result;
 use crate::format::{Importer, ReadOptions};
 use crate::job::JobFolder;
@@ -26,6 +29,7 @@ use crate::preprocess::Glance;
 
 pub(super) const OUT_OF_MEMORY: i32 = 3;
 pub(super) const OUT_OF_ROOM: i32 = 4;
+const LONGEST_REHEARSAL: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Order {
@@ -39,6 +43,8 @@ pub(super) enum Order {
     },
     /// Takes what the job in `folder` needs of other `jobs`, plans it, and gives its `Needs`.
     Check { folder: PathBuf, jobs: PathBuf, scratch: PathBuf },
+    /// Begins the job in `folder`, which has been checked, to see whether it is refused.
+    Rehearse { folder: PathBuf, scratch: PathBuf },
     /// Gives a `Glance` at a stored matrix.
     Glance { matrix: PathBuf },
 }
@@ -78,8 +84,19 @@ impl Order {
                 job.take_awaited(&jobs, &scratch)?;
                 let (analysis, matrix, arguments) = job.open()?;
                 let planned = analysis.plan(&matrix, &arguments)?;
-                planned.rehearse()?;
+                planned.check_gene_sets()?;
                 Ok(json!(planned.needs()))
+            }
+            Order::Rehearse { folder, scratch } => {
+                let control = Control::rehearsal();
+                let cancelled = control.cancel_flag();
+                thread::spawn(move || {
+                    thread::sleep(LONGEST_REHEARSAL);
+                    cancelled.store(true, Ordering::Relaxed);
+                });
+                let (analysis, matrix, arguments) = JobFolder::at(folder).open()?;
+                analysis.plan(&matrix, &arguments)?.rehearse(&scratch, &control)?;
+                Ok(Value::Null)
             }
         }
     }

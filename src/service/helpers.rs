@@ -21,6 +21,7 @@ const PLACES: usize = 4;
 /// A stored matrix is seldom larger than this many times its packed file, and some more.
 const USUAL_GROWTH: u64 = 64;
 const USUAL_EXTRA_BYTES: u64 = 16 << 20;
+const REHEARSAL_FILE_BYTES: u64 = 256 << 20;
 
 pub struct Helpers {
     disk: Arc<Disk>,
@@ -71,6 +72,22 @@ impl Helpers {
         }
     }
 
+    /// Gives an order's refusal, if a helper reaches one within its small share of memory and disk.
+    pub(super) fn rehearse(&self, user: &str, order: &Order) -> Result<()> {
+        let input = self.input(order, io::empty())?;
+        let _pass = self.launches.enter(user);
+        let mut room = self.disk.room();
+        let file_bytes = room.take_share(REHEARSAL_FILE_BYTES, 2 * PLACES as u64);
+        match run_once(&input, self.share(), Some(file_bytes))? {
+            Reply::<()>::Done(Err(error)) if error.is_refusal() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn share(&self) -> u64 {
+        self.memory_bytes / (2 * PLACES as u64)
+    }
+
     /// All of it is on disk before a helper starts, so that a slow client holds no place.
     fn input(&self, order: &Order, mut upload: impl Read) -> Result<ScratchFile> {
         let mut input = BufWriter::with_capacity(1 << 17, self.disk.scratch_file()?);
@@ -86,8 +103,7 @@ impl Helpers {
         input: &ScratchFile,
         mut file_bytes: impl FnMut() -> Option<u64>,
     ) -> Result<Reply<T>> {
-        let share = self.memory_bytes / (2 * PLACES as u64);
-        for (gate, memory_bytes) in [(gate, share), (&self.large, self.memory_bytes)] {
+        for (gate, memory_bytes) in [(gate, self.share()), (&self.large, self.memory_bytes)] {
             let _pass = gate.enter(user);
             match run_once(input, memory_bytes, file_bytes())? {
                 Reply::OutOfMemory => {}

@@ -14,8 +14,25 @@ use crate::analysis::Needs;
 use crate::error::{Code, Error, Result};
 use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in};
 
+/// How far a job is tried before it is queued.
+#[derive(Clone, Copy, PartialEq)]
+enum Trial {
+    Plan,
+    Rehearsal,
+}
+
 impl Account<'_> {
     pub fn launch_analysis(&self, request: LaunchAnalysis) -> Result<Job> {
+        self.launch(request, Trial::Plan)
+    }
+
+    /// Also refuses what only the values show. That does the preparation twice, which is worth a
+    /// person's wait at a form, but would slow every script.
+    pub fn launch_rehearsed(&self, request: LaunchAnalysis) -> Result<Job> {
+        self.launch(request, Trial::Rehearsal)
+    }
+
+    fn launch(&self, request: LaunchAnalysis, trial: Trial) -> Result<Job> {
         check_text("label", request.label.as_deref())?;
         check_text("requestKey", request.request_key.as_deref())?;
         let id = self.id_for(&request)?;
@@ -25,7 +42,7 @@ impl Account<'_> {
         if earlier.path().exists() {
             self.check_retry(&request, &earlier)?;
         } else {
-            self.submit(request, &id)?;
+            self.submit(request, &id, trial)?;
         }
         Ok(Job { job_id: id.reveal() })
     }
@@ -53,7 +70,7 @@ impl Account<'_> {
         Err(Error::bad_option("requestKey", message))
     }
 
-    fn submit(&self, request: LaunchAnalysis, id: &Id) -> Result<()> {
+    fn submit(&self, request: LaunchAnalysis, id: &Id, trial: Trial) -> Result<()> {
         let service = self.service;
         let ChosenAnalysis { analysis, options } = &request.chosen;
         let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
@@ -83,7 +100,7 @@ impl Account<'_> {
             notice: address.map(|address| Notice { address, job_id }),
         };
         let draft = service.store.draft_job(&job)?;
-        self.check_plan(&job.request, &draft.folder)?;
+        self.check_plan(&job.request, &draft.folder, trial)?;
         let key = id.key(self.owner);
         service.queue.submit(&key, draft)?;
         if let Some(listing) = job.listing {
@@ -93,7 +110,7 @@ impl Account<'_> {
     }
 
     /// A job whose inputs are still being made is checked by its worker.
-    fn check_plan(&self, request: &Submission, draft: &JobFolder) -> Result<()> {
+    fn check_plan(&self, request: &Submission, draft: &JobFolder, trial: Trial) -> Result<()> {
         let service = self.service;
         let has_ended =
             |input: &Awaited| matches!(service.queue.state(&input.job), Ok(State::Ended(_)));
@@ -103,6 +120,10 @@ impl Account<'_> {
         let (jobs, scratch) = (service.store.jobs(), service.store.scratch());
         let order = Order::Check { folder: draft.path().to_owned(), jobs, scratch };
         self.check_limits(service.helpers.check(&request.user, &order)?)?;
+        if trial == Trial::Rehearsal {
+            let (folder, scratch) = (draft.path().to_owned(), service.store.scratch());
+            service.helpers.rehearse(&request.user, &Order::Rehearse { folder, scratch })?;
+        }
         if !request.awaited.is_empty() {
             service.disk.note_added(bytes_in(draft.path()));
         }

@@ -53,7 +53,7 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
             (analysis.about) " "
             button.link #others name=(GO) value=(Step::Guide.path()) { "Choose another analysis." }
         }
-        p #input { (input(site, draft, &used)?) }
+        p #input { (input(site, draft, analysis.nouns, &used)?) }
         @if !unused.is_empty() {
             p.warnings { "This analysis does not use these choices of step 2:" (in_words(&unused)) }
         }
@@ -67,9 +67,9 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
 }
 
 /// The matrix, and these steps.
-pub fn input(site: &Site, draft: &Draft, steps: &Given) -> Result<Markup> {
+pub fn input(site: &Site, draft: &Draft, nouns: [&str; 2], steps: &Given) -> Result<Markup> {
     let matrix = site.account.matrix(&draft.matrix, "matrix")?;
-    Ok(html! { (in_brief(matrix.description())) "." (in_words(steps)) })
+    Ok(html! { (in_brief(matrix.description(), nouns)) "." (in_words(steps)) })
 }
 
 /// Every file is tried, so that a bad one does not lose the others.
@@ -86,7 +86,7 @@ pub fn launch(site: &Site, mut draft: Draft, analysis: &'static Analysis) -> Res
     if let Err(error) = draft.read_matrix(site) {
         return draft.refuse(site, Step::Data, error);
     }
-    match request(site, &draft, analysis).and_then(|request| site.account.launch_analysis(request))
+    match request(site, &draft, analysis).and_then(|request| site.account.launch_rehearsed(request))
     {
         Ok(job) => draft.save(site).map(|()| site.go_to(&format!("/jobs/{}", job.job_id))),
         Err(error) if error.option.as_deref().is_some_and(|name| is_step_of(analysis, name)) => {

@@ -9,10 +9,11 @@ use super::fields::Fields;
 use super::form::{Attached, Form};
 use super::layout::{error_note, prose, step_form};
 use super::site::{Site, View};
+use crate::analysis::GENES_BY_SAMPLES;
 use crate::error::{Code, Error, Result, counted};
 use crate::format::read_options;
 use crate::format::table::Field;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Description, StoredMatrix};
 
 const SEVERAL_FILES: &str = "chosen-files.zip";
 const CORNER: usize = 4;
@@ -103,9 +104,9 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
 }
 
 /// "golub.tsv: 5000 genes by 38 samples"
-pub fn in_brief(matrix: &crate::matrix::Description) -> String {
+pub fn in_brief(matrix: &Description, [row, column]: [&str; 2]) -> String {
     let name = matrix.name.as_deref().unwrap_or("Your matrix");
-    format!("{name}: {} by {}", counted(matrix.rows, "gene"), counted(matrix.columns, "sample"))
+    format!("{name}: {} by {}", counted(matrix.rows, row), counted(matrix.columns, column))
 }
 
 pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
@@ -125,7 +126,7 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let remarks = found.remarks();
     Ok(html! {
         p.lead {
-            (in_brief(found)) ". Read as " (found.format) ", with " (missing) " and " (negative) "."
+            (in_brief(found, GENES_BY_SAMPLES)) ". Read as " (found.format) ", with " (missing) " and " (negative) "."
         }
         div.table tabindex="0" role="region" aria-label="The corner of the table" { table {
             thead { tr {

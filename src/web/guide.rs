@@ -8,6 +8,7 @@ use super::layout::step_form;
 use super::preprocessing;
 use super::site::{Site, View};
 use crate::analysis::Analysis;
+use crate::analysis::GENES_BY_SAMPLES;
 use crate::error::Result;
 
 const QUESTIONS: [(&str, &[&str]); 6] = [
@@ -25,7 +26,7 @@ const QUESTIONS: [(&str, &[&str]); 6] = [
 pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let content = html! {
         h1 { "What do you want to know?" }
-        p.lead { (input(site, draft, &preprocessing::chosen(draft)?)?) }
+        p.lead { (input(site, draft, GENES_BY_SAMPLES, &preprocessing::chosen(draft)?)?) }
         (questions(site, Some(draft))?)
     };
     let form = step_form(site, Some(draft), Step::Guide, &Step::Guide.path(), &content)?;

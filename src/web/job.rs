@@ -60,7 +60,7 @@ pub fn page(site: &Site, id: &str) -> Result<View> {
         div.narrow[!is_finished] {
             h1 { (title) @if let Some(name) = name { ": " (name) } }
             p.lead {
-                @if let Some(launched) = input { (in_brief(&launched.matrix)) "." }
+                @if let Some(launched) = input { (in_brief(&launched.matrix, launched.analysis.nouns)) "." }
                 @if let Some(time) = expires { " It will be deleted on " (&time[..10]) "." }
             }
             (body)

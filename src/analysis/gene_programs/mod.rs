@@ -78,6 +78,7 @@ impl Plan for ProgramsPlan {
     const TITLE: &str = "Gene Programs";
     const ABOUT: &str =
         "Which programs of genes do single cells run, and how much does each cell use each?";
+    const NOUNS: [&str; 2] = ["gene", "cell"];
     const CAUTION: &str = "\
         Rely on the programs whose stability is near 1, and read their top genes: one can \
         also stand for damaged cells or a batch. Real cells have types within types, so look \

@@ -53,6 +53,7 @@ impl Plan for GfaPlan {
     const TITLE: &str = "Group Factor Analysis";
     const ABOUT: &str = "Which patterns do several data sources over the same samples share, which \
                          are private, and what are the missing values?";
+    const NOUNS: [&str; 2] = ["feature", "sample"];
     const CAUTION: &str = "\
         Rely on the robust components, which most chains found. A shared component can also \
         be a batch that all views have.";

@@ -37,6 +37,7 @@ impl Plan for AssignmentPlan {
     const NAME: &str = "signature-assignment";
     const TITLE: &str = "Signature Assignment";
     const ABOUT: &str = "Which of a catalogue's mutational signatures does each tumour have, and how many of its mutations does each explain?";
+    const NOUNS: [&str; 2] = ["channel", "sample"];
     const CAUTION: &str = "\
         Rely on the samples whose fit is good. Flat signatures that look alike are easily \
         mistaken for each other, above all in a sample with few mutations.";

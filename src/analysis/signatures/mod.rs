@@ -54,6 +54,7 @@ impl Plan for SignaturesPlan {
     const NAME: &str = "signatures";
     const TITLE: &str = "Mutational Signatures";
     const ABOUT: &str = "Which mutational signatures do these tumours share, and how many mutations does each explain?";
+    const NOUNS: [&str; 2] = ["channel", "sample"];
     const CAUTION: &str = "\
         Rely on the signatures whose stability is near 1. With few or similar tumours, one \
         that is found can be a mixture of several processes.";

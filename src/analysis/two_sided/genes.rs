@@ -143,8 +143,13 @@ impl GeneResults<'_> {
             shown(&[&tested.names.genes[gene], &is_significant, &change, &adjusted])
         };
         let header = ["gene", "significant", "log2 change", "adjusted p"];
-        output.every_gene =
-            Some(Table::new(&header, rising(tested.anova.p()).into_iter().map(brief_row)));
+        let untested_row = |row: usize| {
+            let change = format!("{:.2}", tested.largest_change(row).1);
+            shown(&[&self.plan.names.genes[row], &"not tested", &change, &"NA"])
+        };
+        let untested = tested.logs.constant.iter().chain(&tested.logs.scarce).copied();
+        let rows = rising(tested.anova.p()).into_iter().map(brief_row);
+        output.every_gene = Some(Table::new(&header, rows.chain(untested.map(untested_row))));
     }
 
     fn write_genes(&self, places: &[(usize, usize)], output: &Output) -> Result<()> {

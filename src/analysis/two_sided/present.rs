@@ -133,12 +133,14 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
     let mut steps = Vec::new();
     for (rows, reason) in [(&logs.constant, constant), (&logs.scarce, &scarce)] {
         let names = pick(&plan.names.genes, rows);
-        output.set_aside("gene", &names, reason, |count, names| {
+        let sentence = output.leave_out("gene", &names, reason, |count, names| {
             format!("Did not test {count} with {reason}: {names}")
         })?;
         // A few such genes are usual, and no cause for alarm.
-        if !rows.is_empty() && USUAL_ONE_IN * rows.len() < plan.names.genes.len() {
-            steps.extend(output.warnings.pop());
+        if USUAL_ONE_IN * rows.len() < plan.names.genes.len() {
+            steps.extend(sentence);
+        } else {
+            output.warnings.extend(sentence);
         }
     }
     let Some(Depths { size_factors, genes }) = &logs.depths else {

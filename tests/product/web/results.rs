@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{SELECT_ALL, User};
-use crate::support::data::planted;
+use crate::support::data::{class_file, planted};
 use crate::support::server::Server;
 use crate::support::{Run, assert_mentions, wait_for};
 
@@ -67,6 +67,17 @@ fn any_gene_or_sample_is_found_and_sorted_in_a_report_on_disk() {
         user.click(&format!("{GENES} .sort"));
         wait_for(first, || (user.text(&format!("{GENES} td")) == first).then_some(()));
     }
+}
+
+#[test]
+fn gene_that_was_not_tested_is_found_too() {
+    let matrix = planted(60, &[4, 4], 1) + "flat" + &"\t7".repeat(8) + "\n";
+    let files = [("m.tsv", &*matrix), ("classes.tsv", &class_file(&[4, 4]))];
+    let run = Run::attempt_with(&files, "two-sided-test --classes classes.tsv").succeeded();
+    let user = User::at(&format!("file://{}", run.path("report.html").display()), true);
+    let table = "h2 + .sortable";
+    user.type_into(&format!("{table} input"), "flat");
+    user.wait_for_text(&format!("{table} tbody tr"), "not tested");
 }
 
 #[test]

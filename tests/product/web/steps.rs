@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{ENTER, MARKUP, SELECT_ALL, User};
-use crate::support::data::{class_file, planted};
+use crate::support::data::{class_file, planted, table};
 use crate::support::server::Server;
 use crate::support::{assert_mentions, wait_for};
 
@@ -178,6 +178,33 @@ fn bad_files_negative_values_and_markup_are_met_with_and_without_scripts() {
             (user.find(".copyable button").is_some() == scripts).then_some(())
         });
     }
+}
+
+#[test]
+fn what_only_the_values_show_is_refused_on_the_form_and_makes_no_job() {
+    let server = Server::start();
+    let user = User::at(&server.url, true);
+    let centred =
+        table(60, 8, |gene, sample| ((gene * 37 + sample * 101) % 41) as f64 * 50.5 - 1000.0);
+    user.upload("centred.tsv", &centred);
+    user.click("#continue");
+    user.choose("two-sided-test");
+    user.attach("#option-classes", "known.tsv", &class_file(&[4, 4]));
+    user.click("#run");
+    assert_mentions(&user.text("#option-input-error"), &["cannot be told"]);
+    user.click("#others");
+    user.choose("sample-classification");
+    user.click("#run");
+    assert_mentions(&user.text("#option-input-error"), &["cannot be told"]);
+
+    user.go_to_step("preprocessing", "Is this your data?");
+    user.type_into("#option-topGenes", "20");
+    user.click("#continue");
+    user.click("#others");
+    user.choose("standard-nmf");
+    user.click("#run");
+    assert_mentions(&user.text("#makePositive-error"), &["is negative"]);
+    assert_eq!(fs::read_dir(server.data_dir().join("jobs")).unwrap().count(), 0);
 }
 
 #[test]
