@@ -166,14 +166,20 @@ fn runner_finishes_cancels_and_outlives_the_server() {
 #[test]
 fn job_that_loses_a_process_goes_on_and_fails_with_the_cause_when_that_keeps_happening() {
     let (server, matrix) = with_runner(MPIRUN_FLAGS);
-    let job =
-        server.begun(&matrix, "rank=3 runs=2 stop=never maxIterations=60000 split=blocks seed=1");
+    let options = "rank=3 stop=never maxIterations=40000 split=blocks seed=1";
+    let job = server.launch(&matrix, "standardNmf", options);
     let has_state =
         |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|own| own == "state");
+    let second = wait_for("the second process", || process(&server, 1));
+    // A state is saved after a second, so pauses bring that about early in the run on any machine.
     wait_for("a saved state", || {
-        walkdir::WalkDir::new(server.data_dir()).into_iter().flatten().any(has_state).then_some(())
+        kill_process(second, Signal::STOP).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        let is_saved =
+            walkdir::WalkDir::new(server.data_dir()).into_iter().flatten().any(has_state);
+        kill_process(second, if is_saved { Signal::KILL } else { Signal::CONT }).unwrap();
+        is_saved.then_some(())
     });
-    kill_process(process(&server, 1).unwrap(), Signal::KILL).unwrap();
     server.wait_until(&job, "finished");
 
     let job = server.launch(&matrix, "sampleClassification", ENDLESS);
