@@ -60,12 +60,15 @@ fn opening(analysis: &Analysis, summary: &Summary, grounds: Option<&str>) -> Rep
     report.warnings(&summary.warnings);
     grounds.into_iter().chain([analysis.caution]).for_each(|text| report.paragraph(text));
     let input = &summary.input;
+    let missing = match input.missing {
+        0 => String::new(),
+        count => format!(", with {}", counted(count, "missing value")),
+    };
     report.paragraph(&format!(
-        "The input{} has {} and {}, with {}.",
+        "The input{} has {} and {}{missing}.",
         input.name.as_ref().map_or(String::new(), |name| format!(", {name},")),
         counted(input.rows, "row"),
         counted(input.columns, "column"),
-        counted(input.missing, "missing value"),
     ));
     report
 }

@@ -1,6 +1,6 @@
 //! Tables in which a reader finds any gene or sample, as far as the summary tells of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::prose::score;
 use super::summary::{Group, Ranks, Summary};
@@ -42,7 +42,7 @@ fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
     Some(Table::new(&header, (0..leading.samples.len()).map(row)))
 }
 
-/// Those that are in a group come first. None if no group has any.
+/// In the order of the input, but those that are in a group first. None if no group has any.
 fn memberships(
     noun: &str,
     groups: &[Group],
@@ -58,8 +58,15 @@ fn memberships(
     if found.is_empty() {
         return Ok(None);
     }
-    let inside = found.iter().map(|(&name, groups)| vec![name.to_owned(), groups.join(", ")]);
-    let outside = all()?.into_iter().filter(|name| !found.contains_key(name.as_str()));
-    let rows = inside.chain(outside.map(|name| vec![name, "none".to_owned()]));
-    Ok(Some(Table::new(&[noun, "is in"], rows)))
+    let (mut inside, outside): (Vec<_>, Vec<_>) =
+        all()?.into_iter().partition(|name| found.contains_key(name.as_str()));
+    // A group may also hold names from a further matrix.
+    let known = BTreeSet::from_iter(inside.iter().map(String::as_str));
+    let further = found.keys().filter(|name| !known.contains(*name));
+    inside.extend(Vec::from_iter(further.map(|&name| name.to_owned())));
+    let row = |name: String| {
+        let groups = found.get(name.as_str()).map_or("none".to_owned(), |own| own.join(", "));
+        vec![name, groups]
+    };
+    Ok(Some(Table::new(&[noun, "goes with"], inside.into_iter().chain(outside).map(row))))
 }

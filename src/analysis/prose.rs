@@ -28,7 +28,19 @@ pub fn rounded(score: f64) -> f64 {
 
 /// A p-value to three digits, as a report shows it.
 pub fn significant_digits(p: f64) -> String {
-    if p >= 0.1 || p == 0.0 { format!("{p:.3}") } else { format!("{p:.2e}") }
+    if p >= 0.1 || p == 0.0 {
+        return format!("{p:.3}");
+    }
+    let scientific = format!("{p:.2e}");
+    match scientific.parse::<f64>() {
+        Ok(short) if short >= 0.001 => short.to_string(),
+        _ => scientific,
+    }
+}
+
+/// A change to two places, with no sign if that is 0.
+pub fn two_places(value: f64) -> String {
+    format!("{:.2}", (value * 100.0).round() / 100.0 + 0.0)
 }
 
 /// A row of a report's table.
@@ -44,4 +56,16 @@ pub fn pick<'a>(names: &[String], places: impl IntoIterator<Item = &'a usize>) -
 /// The names whose place passes the test.
 pub fn names_where(names: &[String], test: impl Fn(usize) -> bool) -> Vec<&str> {
     (0..names.len()).filter(|&at| test(at)).map(|at| names[at].as_str()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_tiny_p_values_have_an_exponent_and_zero_has_no_sign() {
+        let shown = [0.25, 0.022_44, 0.001, 0.000_907].map(significant_digits);
+        assert_eq!(shown, ["0.250", "0.0224", "0.001", "9.07e-4"]);
+        assert_eq!([-0.004, -0.006].map(two_places), ["0.00", "-0.01"]);
+    }
 }

@@ -98,7 +98,7 @@ impl Writer<'_> {
         let leading = ranks.iter().position(|part| rank_of(&part[0]) == self.leading_rank);
         html! {
             @for part in common { (self.run(part)) }
-            @if !ranks.is_empty() { div.ranks {
+            @if !ranks.is_empty() { div.ranks.single[ranks.len() == 1] {
                 @for (at, part) in ranks.iter().enumerate() {
                     @if let Block::RankHeading { rank, text } = &part[0] {
                         input type="radio" name="rank" id={ "rank-" (rank) } checked[at == leading.unwrap_or(0)];

@@ -4,17 +4,25 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 
 use crate::options::label;
 use crate::plot::printable;
 
-/// Each term in lower case, and its meaning.
-static GLOSSARY: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+const LONGEST_TERM_WORDS: usize = 3;
+
+struct Entry {
+    term: &'static str,
+    meaning: String,
+}
+
+/// By the term's id in a page.
+static GLOSSARY: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
     let entries = include_str!("../../docs/glossary.md").split("\n- **").skip(1);
     let entries = entries.filter_map(|entry| entry.split_once(":** "));
     let one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
-    entries.map(|(term, meaning)| (term.to_lowercase(), one_line(meaning))).collect()
+    let entry = |(term, meaning)| (id_of(term), Entry { term, meaning: one_line(meaning) });
+    entries.map(entry).collect()
 });
 
 pub struct Prose<'a> {
@@ -67,30 +75,58 @@ impl<'a> Prose<'a> {
 
     /// The terms that have been linked.
     pub fn glossary(&self) -> Markup {
-        html! { dl.glossary { @for &term in self.used_terms.borrow().iter() {
-            div id={ "term-" (term) } { dt { (term) } dd { (GLOSSARY[term]) } }
+        html! { dl.glossary { @for &id in self.used_terms.borrow().iter() {
+            div id=(id) { dt { (GLOSSARY[id].term) } dd { (GLOSSARY[id].meaning) } }
         } } }
     }
 
-    fn words(&self, text: &str) -> Markup {
-        html! { @for spaced in text.split_inclusive(' ') {
-            @let word = spaced.trim_end_matches([' ', '.', ',', ';', ':', ')']);
-            @if self.files.contains(word) { (self.file(word, word)) }
-            @else if let Some(term) = self.new_term(word) {
-                a.term href={ "#term-" (term) } title=(GLOSSARY[term]) { (word) }
-            }
-            @else { (word) }
-            (spaced[word.len()..])
-        } }
+    fn words(&self, mut text: &str) -> Markup {
+        let mut markup = String::new();
+        while !text.is_empty() {
+            let (spaced, id) = first_phrase(text);
+            let phrase = bare(spaced);
+            let shown = html! {
+                @if self.files.contains(phrase) { (self.file(phrase, phrase)) }
+                @else if let Some(id) = id.filter(|id| self.is_new_term(id)) {
+                    a.term href={ "#" (id) } title=(GLOSSARY[id].meaning) { (phrase) }
+                }
+                @else { (phrase) }
+                (spaced[phrase.len()..])
+            };
+            markup += &shown.into_string();
+            text = &text[spaced.len()..];
+        }
+        PreEscaped(markup)
     }
 
-    fn new_term(&self, word: &str) -> Option<&'static str> {
-        let word = word.to_lowercase();
-        let find = |word: &str| GLOSSARY.get_key_value(word);
-        let (term, _) = find(&word).or_else(|| find(word.strip_suffix('s')?))?;
-        self.used_terms.borrow_mut().insert(term);
-        self.recent_terms.borrow_mut().insert(term).then_some(term)
+    fn is_new_term(&self, id: &'static str) -> bool {
+        self.used_terms.borrow_mut().insert(id);
+        self.recent_terms.borrow_mut().insert(id)
     }
+}
+
+/// The longest term that the text opens with, and its id; or else its first word. Either has the
+/// punctuation and the space that follow it.
+fn first_phrase(text: &str) -> (&str, Option<&'static str>) {
+    let (mut found, mut end) = (None, 0);
+    for word in text.split_inclusive(' ').take(LONGEST_TERM_WORDS) {
+        end += word.len();
+        let id = id_of(bare(&text[..end]));
+        let find = |id: &str| GLOSSARY.get_key_value(id).map(|(id, _)| id.as_str());
+        let id = find(&id).or_else(|| find(id.strip_suffix('s')?));
+        if id.is_some() || found.is_none() {
+            found = Some((&text[..end], id));
+        }
+    }
+    found.unwrap_or((text, None))
+}
+
+fn bare(phrase: &str) -> &str {
+    phrase.trim_end_matches([' ', '.', ',', ';', ':', ')'])
+}
+
+fn id_of(term: &str) -> String {
+    format!("term-{}", term.to_lowercase().replace(' ', "-"))
 }
 
 #[cfg(test)]
@@ -106,5 +142,14 @@ mod tests {
         assert_eq!(shown("`rankMax`"), r#"<b title="rankMax">Rank max</b>"#);
         assert_eq!(shown("Markers, and a marker").matches("#term-marker").count(), 1);
         assert!(prose.glossary().into_string().contains(r#"id="term-marker""#));
+    }
+
+    #[test]
+    fn longest_term_is_linked_and_keeps_its_capitals() {
+        let prose = Prose::new("", BTreeSet::new());
+        let shown = prose.sentences("The adjusted Rand index, or an adjusted p.").into_string();
+        assert!(shown.contains(">adjusted Rand index</a>, or an <a"), "{shown}");
+        assert!(shown.ends_with(">adjusted p</a>.") && !shown.contains("#term-p"), "{shown}");
+        assert!(prose.glossary().into_string().contains("<dt>Adjusted Rand index</dt>"));
     }
 }

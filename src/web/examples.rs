@@ -34,7 +34,7 @@ const EXAMPLES: [(&str, &str, &str); 13] = [
     ("consensus-nmf", HALVES[0], "classes=golub-classes.tsv sources=golub-even-genes.tsv rank=3"),
     ("two-sided-test", "golub.tsv", "classes=golub-classes.tsv"),
     ("psmf", "cells.tsv", "factors=5 log2=true"),
-    ("xmotif", "golub.tsv", "classes=golub-classes.tsv"),
+    ("xmotif", "golub.tsv", "classes=golub-classes.tsv leaveOneOut=true"),
     ("enrichment", "cells.tsv", "clusters=cell-gene-lists.tsv geneSets=cell-gene-sets.gmt"),
     ("gfa", HALVES[0], "classes=golub-classes.tsv view=golub-even-genes.tsv"),
     ("gene-programs", "cells.tsv", "classes=cell-types.tsv geneSets=cell-gene-sets.gmt rankMax=6"),

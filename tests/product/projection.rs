@@ -28,7 +28,7 @@ fn new_samples_of_exact_data_are_rebuilt_on_every_gene() {
         let rebuilt = basis.table("k3/w.tsv").matrix() * run.table("h.tsv").matrix();
         let error = (rebuilt - exact.columns(30, 6)).norm() / exact.columns(30, 6).norm();
         assert!(error < 0.03, "{algorithm}: {error}");
-        assert_mentions(&run.stdout, &["120 of the basis's 140 genes"]);
+        assert_mentions(&run.stdout, &["120 of its 140 genes"]);
         assert_eq!(run.table("left-out.tsv").rows.len(), 20);
     }
 }

@@ -41,5 +41,7 @@ pub fn ending(fit: &ConsensusFit) -> String {
     if fit.settled {
         return format!("The fit settled in {rounds}.");
     }
-    format!("The fit was still changing a little when it was stopped, after {rounds}.")
+    format!(
+        "The fit ended at its limit of {rounds}, which is usual. More `maxIterations` would refine it."
+    )
 }

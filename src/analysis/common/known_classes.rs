@@ -178,7 +178,8 @@ impl KnownClasses {
         let row = |(class, name): (usize, &String)| {
             [name.clone()].into_iter().chain((0..rank).map(|a| count(class, a))).collect()
         };
-        let header = Vec::from_iter(headed("class", &columns));
+        let columns: Vec<String> = (1..=rank).map(|a| format!("in cluster {a}")).collect();
+        let header = Vec::from_iter(headed("known class", &columns));
         output.preview(file, &header, self.names().iter().enumerate().map(row));
         Ok(())
     }

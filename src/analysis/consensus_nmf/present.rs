@@ -65,11 +65,9 @@ impl Consensus {
         let clusters = h.leading_columns();
         write_clusters("clusters.tsv", &names.samples, h, &[], known, output)?;
         output.report.heading("The shared factors");
-        output.report.paragraph(&format!(
-            "{} Each source's W is in the folder `w/`. This is a consensus of several \
-             matrices; it is not cNMF, which pools many runs on one matrix of single cells.",
-            ending(&self.fit)
-        ));
+        output
+            .report
+            .paragraph(&format!("{} Each source's W is in the folder `w/`.", ending(&self.fit)));
         let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, known);
         axis.write_map_of_h("The consensus H", h, output)?;
         if let Some(known) = known {
@@ -141,7 +139,7 @@ impl Consensus {
              samples that are left out, and far more than with shuffled samples. Only then are its \
              markers given. Files: `support.tsv`, `markers.tsv`.",
         );
-        let header = ["factor", "source", "supported, and part predicted", "markers", "the first"];
+        let header = ["factor", "source", "supports it, and predicts", "markers", "top markers"];
         output.report.table(&header, &rows.concat());
         Ok(stacked)
     }

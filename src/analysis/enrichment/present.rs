@@ -4,8 +4,9 @@ use super::clusters::Clusters;
 use crate::analysis::common::enrichment::{Enricher, GeneList};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
+use crate::analysis::prose::listed;
 use crate::analysis::summary::Group;
-use crate::error::{Result, counted};
+use crate::error::{Result, counted, quoted};
 use crate::format::Term;
 use crate::matrix::Names;
 use crate::method::enrichment::ListTests;
@@ -13,6 +14,8 @@ use crate::plot::{Axis, Figure, Heatmap, Scale, borrowed};
 
 /// Of each cluster, in the summary.
 const SUMMARISED_TERMS: usize = 20;
+/// Lists, in the answer.
+const NAMED: usize = 3;
 const DRAWN: usize = 40;
 
 pub fn write(
@@ -32,7 +35,11 @@ pub fn write(
     output.report.heading("The lists");
     let enriched = enricher.write("enrichment.tsv", lists, output)?;
     if let Some(figure) = draw(enricher, lists, &enriched) {
-        output.figure("enrichment", &figure, "The leading terms of the clusters that have any.")?;
+        output.figure(
+            "enrichment",
+            &figure,
+            "The leading terms of each list. The brighter a cell, the less likely it is chance.",
+        )?;
     }
     let mut groups = Vec::new();
     for ((cluster, _), tests) in lists.iter().zip(&enriched) {
@@ -42,14 +49,32 @@ pub fn write(
             groups.push(group.scored("q", Some(test.q)));
         }
     }
-    let answer = format!(
+    let answer = answer(enricher, lists, &enriched);
+    Ok(Findings { answer, groups, ..Findings::default() })
+}
+
+fn answer(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> String {
+    let count = format!(
         "Found {} in {} of {}, testing {} in each.",
         counted(enriched.iter().map(|tests| tests.terms.len()).sum::<usize>(), "enriched term"),
         enriched.iter().filter(|tests| !tests.terms.is_empty()).count(),
-        counted(lists.len(), "cluster"),
+        counted(lists.len(), "list"),
         counted(enricher.tested_terms(), "term"),
     );
-    Ok(Findings { answer, groups, ..Findings::default() })
+    let leader = |((list, _), tests): (&GeneList, &ListTests)| {
+        let term = enricher.term(tests.terms.first()?);
+        Some(format!("{} in {}", quoted(label(term)), quoted(list)))
+    };
+    let leaders = Vec::from_iter(lists.iter().zip(enriched).filter_map(leader).take(NAMED));
+    if leaders.is_empty() {
+        return count;
+    }
+    format!("{count} The leading term is {}.", listed(leaders))
+}
+
+/// An ontology's ids say nothing, and a GMT file's descriptions are often links.
+fn label(term: &Term) -> &str {
+    if term.namespace.is_empty() { &term.id } else { &term.name }
 }
 
 fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Option<Figure> {
@@ -71,17 +96,13 @@ fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Opti
         terms.iter().map(|term| -q(term).max(1e-300).log10() as f32).collect()
     };
     let strengths: Vec<Vec<f32>> = shown.iter().map(strengths).collect();
-    // An ontology's ids say nothing, and a GMT file's descriptions are often links.
-    let labels: Vec<&str> = terms
-        .iter()
-        .map(|term| if term.namespace.is_empty() { &term.id } else { &term.name }.as_str())
-        .collect();
+    let labels = Vec::from_iter(terms.iter().map(|term| label(term)));
     let clusters: Vec<&str> = shown.iter().map(|&at| lists[at].0.as_str()).collect();
     let max = strengths.concat().into_iter().fold(2.0, f32::max).min(20.0);
     let map = Heatmap {
         title: "Enriched terms",
         rows: Axis { title: "Term", labels: &labels },
-        columns: Axis { title: "Cluster", labels: &clusters },
+        columns: Axis { title: "List", labels: &clusters },
         value: &|term, cluster| strengths[cluster][term],
         scale: Scale::Sequential { min: 0.0, max },
         scale_title: "−log10 q",

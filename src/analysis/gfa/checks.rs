@@ -42,7 +42,7 @@ pub fn write(
 ) -> Result<()> {
     let Sampled { settings, comparison, .. } = sampled;
     let &Chain { schedule, drifting, .. } = sampled.chosen();
-    output.report.heading("The sampler");
+    output.report.heading("Whether the fit has settled");
     let left: Vec<usize> = modes.iter().map(|mode| mode.draws[0].parts.len()).collect();
     let mut said = format!(
         "Burn-in took {} of {} sweeps, and left {} of the {} components that it began with. The \
@@ -130,8 +130,8 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
         y_include: &[],
         mark: Some(((burn_in / step).max(1) - 1, "end of burn-in")),
     };
-    let caption = "It should be level after burn-in. A guided burn-in steps up halfway, when the \
-                   noise is let go. `trace.tsv` has every sweep.";
+    let caption = "The line should be level after the burn-in. A step in the middle of that is \
+                   usual, as the noise is held fixed until then. `trace.tsv` has every sweep.";
     output.figure("figures/trace", &chart.draw(), caption)
 }
 

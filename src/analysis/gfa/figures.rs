@@ -31,7 +31,7 @@ struct Map<'a> {
 }
 
 impl Map<'_> {
-    /// Wide enough for all but the wildest cells. Symmetric about 0, unless all are above it:
+    /// Wide enough for all but the wildest cells. Symmetric about 0, unless none is below it:
     /// half of the colours would then go unused.
     fn scale(&self) -> Scale {
         let (columns, count) = (self.columns.1.len(), self.rows.1.len() * self.columns.1.len());
@@ -40,7 +40,7 @@ impl Map<'_> {
         let mut values: Vec<f32> = values.filter(|value| !value.is_nan()).collect();
         values.sort_unstable_by(f32::total_cmp);
         match values[values.len() / 1000..values.len() - values.len() / 1000] {
-            [min, .., max] if min > 0.0 => Scale::Sequential { min, max },
+            [min, .., max] if min >= 0.0 && max > min => Scale::Sequential { min, max },
             [min, .., max] if max > min => Scale::Diverging { limit: max.max(-min) },
             [only] => Scale::Diverging { limit: only.abs() },
             _ => Scale::Diverging { limit: 1.0 },
@@ -121,7 +121,7 @@ impl Fitted<'_> {
             rows: ("view", self.joined.views.iter().map(|view| &*view.name).collect()),
             columns: ("component", borrowed(&self.names)),
             value: &size,
-            scale_title: "Mean |loading|",
+            scale_title: "Mean size of a loading",
             tracks: Vec::new(),
         };
         let caption = "How large each component's loadings are in each view, after normalising. It \
@@ -151,13 +151,19 @@ impl Fitted<'_> {
             scale_title: "Score",
             tracks: Vec::new(),
         };
-        let caption = format!("X, the mean over the draws, as in `{}`.", self.file("scores.tsv"));
+        let caption = format!(
+            "How much of each component each sample has, as in `{}`.",
+            self.file("scores.tsv")
+        );
         output.figure(&self.file("figures/scores"), &scores.draw(None), &caption)?;
         let value = |k: usize, d: usize| self.components[k].loadings[features[d]];
         let loadings =
             self.over_features("Loadings".to_owned(), components, &features, &value, "Loading");
-        let caption =
-            format!("W, normalised; `{}` has it in the views' units.", self.file("loadings.tsv"));
+        let caption = format!(
+            "How strongly each feature takes part in each component, after normalising. `{}` has \
+             the loadings in the views' units.",
+            self.file("loadings.tsv")
+        );
         output.figure(&self.file("figures/loadings"), &loadings.draw(None), &caption)?;
         for at in 0..self.components.len().min(options.effects) {
             self.draw_effect(at, &samples, &by_view, options, output)?;
@@ -189,7 +195,7 @@ impl Fitted<'_> {
         let title = format!("Effect of {name}");
         let map =
             self.over_features(title, self.sample_axis(&samples), &features, &value, "Effect");
-        let caption = format!("What {name} adds to each cell, in the views' units.");
+        let caption = format!("What {name} adds to each value, in the views' units.");
         output.figure(&self.file(&format!("figures/effect-{name}")), &map.draw(None), &caption)
     }
 

@@ -15,6 +15,7 @@ use crate::analysis::summary::SampleClass;
 use crate::error::{Result, counted, quoted};
 use crate::format::table::Field;
 use crate::matrix::Dense;
+use crate::method::classification::margin;
 use crate::method::nmf::Projection;
 use crate::preprocess::{Prepared, Recipe};
 
@@ -56,12 +57,12 @@ impl Projected {
         self.warn_of_poor_fits(&samples, output);
 
         let shared = join.rows.iter().flatten().count();
-        let overlap = format!("{shared} of the basis's {}", counted(join.rows.len(), "gene"));
+        let overlap = format!("{shared} of its {}", counted(join.rows.len(), "gene"));
         output.report.heading("The new samples");
         output.report.paragraph(&format!(
-            "They share {overlap}. A sample's relative error is the share of it that the basis \
-             leaves unexplained. Its limit comes from the errors of the basis's own samples that \
-             are most like it."
+            "They were placed in the basis by {overlap}. A sample fits if its relative error is \
+             within its limit, which comes from the samples of the earlier fit that are most like \
+             it."
         ));
         describe_classes(model, output);
         self.write_samples(model, &samples, &clusters, known.as_ref(), output)?;
@@ -159,9 +160,12 @@ impl Projected {
         let row = |j: usize| {
             let class = class(j).map_or(String::new(), |name| format!(" ({name})"));
             let cluster = cluster_name(clusters[j]) + &class;
-            shown(&[&samples[j], &cluster, &score(self.error_of(j)), &score(self.trust.limits[j])])
+            let lead = clusters[j].map(|cluster| margin(h.row(j), cluster));
+            let [lead, error, limit] = [lead, self.error_of(j), self.trust.limits[j]].map(score);
+            let fits = fits(j).map_or("NA", |fits| if fits { "yes" } else { "no" });
+            shown(&[&samples[j], &cluster, &lead, &fits, &error, &limit])
         };
-        let header = ["sample", "cluster", "relative error", "its usual limit"];
+        let header = ["sample", "cluster", "margin", "fits", "relative error", "its limit"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
         if let Some(known) = known {
             known.write_agreement("agreement.tsv", clusters, h.columns(), output)?;
@@ -185,7 +189,8 @@ fn describe_classes(model: &Model, output: &mut Output) {
         let ClusterClass { name, samples, of } = model.class_of(cluster)?;
         let number = cluster + 1;
         Some(format!(
-            "Cluster {number} goes by {name}, the class of {samples} of its {of} samples in the fit."
+            "Cluster {number} is called {name}, the class of {samples} of its {of} samples in the \
+             earlier fit."
         ))
     };
     let sentences = Vec::from_iter((0..model.rank()).filter_map(sentence));

@@ -9,8 +9,9 @@ use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
 use crate::matrix::{Names, largest};
-use crate::method::psmf::{Profiles, PsmfFit};
+use crate::method::psmf::{Gene, Profiles, PsmfFit};
 use crate::plot::{Axis, Heatmap, LineChart, Scale, Series, borrowed};
+use crate::report::Table;
 
 pub struct Factorised {
     pub profiles: Profiles,
@@ -75,6 +76,7 @@ impl Factorised {
 
     fn write(&self, output: &mut Output) -> Result<()> {
         self.write_genes(output)?;
+        output.every_gene = Some(self.every_gene());
         output.report.heading("The factors");
         self.write_factors(output)?;
         output.report.heading("The genes");
@@ -116,7 +118,8 @@ impl Factorised {
             enricher.options.alpha
         ));
         let (all, enriched) = (&rows[0][1], &rows[0][2]);
-        let sentence = format!(" Enriched for a term are {enriched} of {all} primary clusters.");
+        let sentence =
+            format!(" The genes of {enriched} of {all} factors are enriched for a term.");
         output.preview("enriched-share.tsv", &header, rows);
         enricher.write("enrichment.tsv", &lists, output)?;
         Ok(sentence)
@@ -145,11 +148,12 @@ impl Factorised {
         let numbers = factor_numbers(self.fit.factors.nrows());
         let value = |factor, sample| self.fit.factors[(factor, sample)] as f32;
         output.matrix("factors.tsv", "factor", [&numbers, &self.names.samples], value)?;
+        let order = self.samples_by_factor();
         let map = Heatmap {
             title: "Factor profiles",
             rows: Axis { title: "Factor", labels: &borrowed(&numbers) },
-            columns: Axis { title: "Sample", labels: &borrowed(&self.names.samples) },
-            value: &value,
+            columns: Axis { title: "Sample", labels: &pick(&self.names.samples, &order) },
+            value: &|factor, at| value(factor, order[at]),
             scale: Scale::Diverging { limit: 3.0 },
             scale_title: "Value",
             tracks: Vec::new(),
@@ -157,7 +161,8 @@ impl Factorised {
             tree: &[],
             square: false,
         };
-        let caption = "Each factor in each sample, as in `factors.tsv`.";
+        let caption = "Each factor in each sample, with the samples grouped by their highest \
+                       factor. The values are in `factors.tsv`.";
         output.figure("factors", &map.draw(), caption)?;
 
         let header = ["factor", "primaryGenes", "furtherGenes", "variance"];
@@ -178,9 +183,29 @@ impl Factorised {
             let unused = listed(unused);
             output.warn(format!("No gene uses factor {unused}; fewer `factors` would do."));
         }
-        let header = ["factor", "primary in", "further in", "leading genes"];
+        let header =
+            ["factor", "genes that it leads", "further genes that use it", "leading genes"];
         output.preview("factor-use.tsv", &header, rows);
         table.finish()
+    }
+
+    fn samples_by_factor(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.profiles.samples);
+        order.sort_by_cached_key(|&sample| largest(self.fit.factors.column(sample).iter()));
+        order
+    }
+
+    fn every_gene(&self) -> Table {
+        let row = |(name, gene): (&String, &Gene)| {
+            let numbers = gene.parts.iter().map(|part| (part.factor + 1).to_string());
+            let probability = gene.parts.first().and_then(|part| part.probability);
+            let probability = probability.map_or("NA".to_owned(), score);
+            vec![name.clone(), Vec::from_iter(numbers).join(" + "), probability]
+        };
+        let left_out = |name: &String| shown(&[name, &"none", &"NA"]);
+        let rows = self.names.genes.iter().zip(&self.fit.genes).map(row);
+        let header = ["gene", "its factors", "probability of the first"];
+        Table::new(&header, rows.chain(self.left_out.iter().map(left_out)))
     }
 
     fn draw_genes(&self, output: &mut Output) -> Result<()> {
@@ -194,14 +219,12 @@ impl Factorised {
                 path(gene).map(|(factor, _)| (factor + 1).to_string()).collect();
             (format!("{}: {}", factors.join(", "), self.names.genes[gene]), gene)
         };
-        let mut order = Vec::from_iter(0..self.profiles.samples);
-        order.sort_by_cached_key(|&sample| largest(self.fit.factors.column(sample).iter()));
         let map = GeneMap {
             title: "Genes by their factors",
             row_title: "Factors and gene",
             genes: genes.into_iter().map(label).collect(),
             samples: &self.names.samples,
-            order: &order,
+            order: &self.samples_by_factor(),
             tracks: Vec::new(),
         };
         let caption = "Genes go by their primary factor and its sign, then their secondary, and so \

@@ -49,7 +49,8 @@ impl Plan for StandardPlan {
         "Which few patterns of genes add up to the data, and how much of each does a sample hold?";
     const CAUTION: &str = "\
         A factor describes genes that rise together, and need not be one biological process. \
-        Other runs may split the genes otherwise, so rely on the factors that are stable.";
+        Another seed may split the genes otherwise. Give a range of ranks to have each factor's \
+        stability tested, and rely on those that are stable.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];

@@ -5,7 +5,7 @@ use super::plan::TestPlan;
 use crate::analysis::common::consensus_fit;
 use crate::analysis::common::enrichment::GeneList;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{pick, rounded, shown, significant_digits};
+use crate::analysis::prose::{pick, rounded, shown, significant_digits, two_places};
 use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::report::Table;
@@ -39,7 +39,8 @@ impl GeneResults<'_> {
         }
 
         output.report.heading("The genes");
-        let caption = "Each tested gene, with the names of the most significant.";
+        let caption = "Each point is a tested gene: the further to a side, the larger its change, \
+                       and the higher, the surer.";
         output.figure("volcano", &self.volcano(&lists[..2]), caption)?;
         if !comparisons.is_empty() {
             let row = |own: &Comparison| shown(&[&own.group, &own.up.len(), &own.down.len()]);
@@ -57,7 +58,8 @@ impl GeneResults<'_> {
                 .map(|file| (file.to_owned(), &self.tested.names.genes[..]));
             consensus_fit::write_factors(fit, files, &self.plan.names.samples, output)?;
             output.report.paragraph(&format!(
-                "The NMF did not see the labels. {} It is in `h.tsv`.",
+                "The genes were clustered by an NMF that did not see the groups, and whose H is in \
+                 `h.tsv`. {}",
                 consensus_fit::ending(fit)
             ));
         }
@@ -114,13 +116,13 @@ impl GeneResults<'_> {
             let mut row = vec![
                 tested.names.genes[gene].clone(),
                 format!("{} in {}", direction(change).unwrap_or_default(), groups[at]),
-                format!("{change:.2}"),
+                two_places(change),
                 significant_digits(tested.anova.p()[gene]),
                 digits(tested.adjusted(gene)),
                 places[gene].0.to_string(),
             ];
             for at in 0..compared.len() {
-                row.push(format!("{:.2}", self.change_in(at, gene)));
+                row.push(two_places(self.change_in(at, gene)));
                 row.push(digits(tested.adjusted_in(at, gene)));
             }
             row
@@ -139,12 +141,12 @@ impl GeneResults<'_> {
         let brief_row = |gene: usize| {
             let is_significant = if tested.calls.significant[gene] { "yes" } else { "no" };
             let (change, adjusted) =
-                (format!("{:.2}", tested.change(gene)), digits(tested.adjusted(gene)));
+                (two_places(tested.change(gene)), digits(tested.adjusted(gene)));
             shown(&[&tested.names.genes[gene], &is_significant, &change, &adjusted])
         };
         let header = ["gene", "significant", "log2 change", "adjusted p"];
         let untested_row = |row: usize| {
-            let change = format!("{:.2}", tested.largest_change(row).1);
+            let change = two_places(tested.largest_change(row).1);
             shown(&[&self.plan.names.genes[row], &"not tested", &change, &"NA"])
         };
         let untested = tested.logs.constant.iter().chain(&tested.logs.scarce).copied();

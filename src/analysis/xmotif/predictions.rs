@@ -36,7 +36,10 @@ pub fn write_validation(
         ));
     }
     let Some(left_out) = &found.left_out else {
-        return Ok(format!(" The classifier is right for {right} of its own training samples."));
+        return Ok(format!(
+            " Used to tell the known classes, they are right for {right} samples. That flatters \
+             them, as they were found in those samples; set `leaveOneOut` for a fair test."
+        ));
     };
     if let MotifSource::Given(_) = plan.source {
         output.warn(

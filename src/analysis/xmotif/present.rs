@@ -6,7 +6,7 @@ use super::predictions;
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::rounded;
+use crate::analysis::prose::{pick, rounded, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted, some_of};
 use crate::format::motifs::write_motifs;
@@ -16,6 +16,7 @@ use crate::preprocess::LogScale;
 use crate::stats::mean_and_deviation;
 
 const DRAWN: usize = 4;
+const SHOWN_GENES: usize = 6;
 
 pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Findings> {
     if let Some(known) = &plan.known {
@@ -93,14 +94,19 @@ fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result
         let genes = motif.genes.len().to_string();
         table.row(&[&motif.id, &class, &samples, &genes, &motif.score.map(rounded)])?;
         let score = motif.score.map_or(String::new(), |score| format!("{score:.1}"));
-        rows.push(vec![motif.id.clone(), class.unwrap_or_default(), samples, genes, score]);
+        let first = pick(&plan.names.genes, motif.genes.iter().take(SHOWN_GENES)).join(", ");
+        let (number, class) = (rows.len() + 1, class.unwrap_or_default());
+        rows.push(shown(&[&number, &class, &samples, &genes, &first, &score, &motif.id]));
     }
     if !rows.is_empty() {
         output.report.heading("The motifs");
         output.report.paragraph(
             "`motifs.tsv` lists each motif's genes and samples, and `intervals.tsv` the genes' \
-             values there. A score only ranks the motifs: it is not corrected for the search.",
+             values there. A score only puts the motifs in order: it is not corrected for the \
+             search. The leading motifs with different samples are drawn.",
         );
+        let header =
+            ["motif", "class", "samples", "genes", "some of them", "score", "name in the files"];
         output.preview("scores.tsv", &header, rows);
     }
     table.finish()
@@ -156,8 +162,11 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     if let Some(known) = known {
         tracks.extend(known.tracks(order.iter().copied()));
     }
+    let (genes, samples) = (motif.genes.len(), motif.samples.len());
+    let title =
+        format!("Motif {}: {} in {}", at + 1, counted(genes, "gene"), counted(samples, "sample"));
     let map = GeneMap {
-        title: &motif.id,
+        title: &title,
         row_title: "Gene",
         genes: heights.iter().map(|&(gene, _)| (names.genes[gene].clone(), gene)).collect(),
         samples: &names.samples,

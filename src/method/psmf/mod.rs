@@ -9,5 +9,5 @@ mod start;
 mod tests;
 mod variational;
 
-pub use profiles::{BATCH, CHUNK, Profiles, PsmfFit, PsmfSettings};
+pub use profiles::{BATCH, CHUNK, Gene, Profiles, PsmfFit, PsmfSettings};
 pub use restarts::{Inference, Init, Restarts};

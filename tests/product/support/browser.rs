@@ -129,7 +129,7 @@ impl Browser {
                 "{name} is too wide"
             );
             if let Ok(folder) = std::env::var("SCREENSHOTS") {
-                let height = self.property("html", "scrollHeight").as_u64().min(Some(3200));
+                let height = self.property("html", "scrollHeight").as_u64().min(Some(6000));
                 let clip = json!({ "x": 0, "y": 0, "width": width, "height": height, "scale": 1 });
                 let picture = self.devtools(
                     "Page.captureScreenshot",

@@ -75,7 +75,7 @@ fn gene_that_was_not_tested_is_found_too() {
     let files = [("m.tsv", &*matrix), ("classes.tsv", &class_file(&[4, 4]))];
     let run = Run::attempt_with(&files, "two-sided-test --classes classes.tsv").succeeded();
     let user = User::at(&format!("file://{}", run.path("report.html").display()), true);
-    let table = "h2 + .sortable";
+    let table = "#part-3 + .sortable";
     user.type_into(&format!("{table} input"), "flat");
     user.wait_for_text(&format!("{table} tbody tr"), "not tested");
 }

@@ -166,7 +166,7 @@ fn draw(summary: &Ranks, output: &mut Output) -> Result<()> {
     ];
     let scores = curves("Scores of the ranks", "Score", &[0.0, 1.0], &present_in(summary, &scores));
     let caption = "The cophenetic coefficient, dispersion and silhouette are 1 when all runs find \
-                   the same clusters, which they can do in noise too. The rank goes by the rest.";
+                   the same clusters, which they can do in noise too. So they do not decide the rank.";
     output.figure("rank-stability", &scores, caption)?;
 
     let error: [(&str, Measure); 1] = [("", |r| Some(r.relative_error))];
