@@ -20,6 +20,7 @@ mod json;
 mod library;
 mod limits;
 mod mail;
+mod manual;
 mod memory;
 #[cfg(feature = "mpi")]
 mod mpi;
@@ -40,7 +41,6 @@ mod sparse;
 mod standard;
 mod support;
 mod turns;
-mod tutorial;
 mod two_sided;
 mod uploads;
 mod verdicts;

@@ -1,4 +1,4 @@
-//! The tutorial's commands, run as they stand.
+//! The commands of the tutorial and of the analyses' pages, run as they stand.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,6 +7,19 @@ use crate::support::{BINARY, in_repository};
 
 #[test]
 fn tutorial_works_as_pasted() {
+    assert_works_as_pasted("tutorial", is_close);
+}
+
+#[test]
+fn each_analysis_has_a_page_that_works_as_pasted() {
+    let pages = "sample-classification standard-nmf biclustering projection consensus-nmf \
+                 two-sided-test psmf xmotif enrichment gfa gene-programs signatures";
+    for page in pages.split_whitespace() {
+        assert_works_as_pasted(page, is_same_but_for_digits);
+    }
+}
+
+fn assert_works_as_pasted(page: &str, agree: fn(&str, &str) -> bool) {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(in_repository("examples"), folder.path().join("examples")).unwrap();
     let path = format!(
@@ -14,10 +27,10 @@ fn tutorial_works_as_pasted() {
         Path::new(BINARY).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    let page = std::fs::read_to_string(in_repository("docs/tutorial.md")).unwrap();
+    let page = std::fs::read_to_string(in_repository(&format!("docs/{page}.md"))).unwrap();
     let blocks: Vec<&str> =
         page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    assert!(blocks.len() >= 4);
+    assert!(!blocks.is_empty());
     for step in blocks.iter().flat_map(|block| block.split("$ ").skip(1)) {
         let step = step.replace("\\\n", "");
         let (command, shown) = step.split_once('\n').unwrap();
@@ -36,9 +49,16 @@ fn tutorial_works_as_pasted() {
 }
 
 /// On another instruction set, a weight or a large count of genes may differ a little.
-fn agree(got: &str, expected: &str) -> bool {
+fn is_close(got: &str, expected: &str) -> bool {
     match (got.parse::<f64>(), expected.parse::<f64>()) {
         (Ok(got), Ok(expected)) => (got - expected).abs() <= 0.02 * expected,
         _ => got == expected,
     }
+}
+
+/// These jobs are less settled than the tutorial's, so only their words are held fixed.
+fn is_same_but_for_digits(got: &str, expected: &str) -> bool {
+    let [got, expected] =
+        [got, expected].map(|word| word.replace(|c: char| c.is_ascii_digit(), ""));
+    got == expected
 }
