@@ -12,6 +12,7 @@ use super::{FLOOR, Isa, Loss, Strip, TILE_ROWS};
 use crate::matrix::Entry;
 
 const OCTETS: [usize; 10] = [1, 2, 3, 4, 5, 7, 10, 13, 24, 64];
+const MOST_CHAINS: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
@@ -129,16 +130,22 @@ fn times_short<S: Vector, const N: usize, const RATIO: bool>(
     out: &mut [Strip],
 ) {
     let (short, rank) = (model.short.values.as_chunks::<N>().0, model.short.rank);
+    // A short row is one chain of additions, each waiting for the last, unless several take turns.
+    let chains = if RATIO { 1 } else { (MOST_CHAINS / N).max(1) };
     for (i, entries) in model.rows.each() {
-        let (long, mut sum) = (model.row::<N>(i), [Octet::zeroed(); N]);
+        let (long, mut sums) = (model.row::<N>(i), [[Octet::zeroed(); N]; MOST_CHAINS]);
         for_each_cell::<S, N, RATIO>(
             simd,
             entries,
             &long,
             short,
             #[inline(always)]
-            |j, cell| add_scaled(simd, &short[j], cell, &mut sum),
+            |turn, j, cell| add_scaled(simd, &short[j], cell, &mut sums[turn % chains]),
         );
+        let mut sum = sums[0];
+        for other in &sums[1..chains] {
+            add_scaled(simd, other, 1.0, &mut sum);
+        }
         // A copy, so that the sum itself can stay in registers.
         let whole = std::hint::black_box(sum);
         for (strip, &sum) in
@@ -165,7 +172,7 @@ fn times_long<S: Vector, const N: usize, const RATIO: bool>(
             &long,
             short,
             #[inline(always)]
-            |j, cell| add_scaled(simd, &long, cell, &mut sums[j]),
+            |_, j, cell| add_scaled(simd, &long, cell, &mut sums[j]),
         );
     }
 }
@@ -181,7 +188,7 @@ fn find_ratios<S: Vector, const N: usize>(simd: S, model: SparseModel, out: &mut
             &model.row::<N>(i),
             short,
             #[inline(always)]
-            |_, ratio| {
+            |_, _, ratio| {
                 out[next] = ratio;
                 next += 1;
             },
@@ -189,7 +196,7 @@ fn find_ratios<S: Vector, const N: usize>(simd: S, model: SparseModel, out: &mut
     }
 }
 
-/// Gives `take` the column and value of each entry of a row of X.
+/// Gives `take` each entry of a row of X: a turn under eight, its column and its value.
 ///
 /// Ratios are found eight at a time, which share their sums across lanes and their division; and
 /// several eights before any is taken, so that nothing waits for a division.
@@ -199,7 +206,7 @@ fn for_each_cell<S: Vector, const N: usize, const RATIO: bool>(
     entries: &[Entry],
     long: &[Octet; N],
     short: &[[Octet; N]],
-    mut take: impl FnMut(usize, f32),
+    mut take: impl FnMut(usize, usize, f32),
 ) {
     let (mut ratios, (eights, rest)) = ([[0.0; 8]; 8], entries.as_chunks::<8>());
     for eights in eights.chunks(ratios.len()) {
@@ -219,13 +226,17 @@ fn for_each_cell<S: Vector, const N: usize, const RATIO: bool>(
                 simd.read_ahead(eight);
             }
             for at in 0..8 {
-                take(eight[at].column as usize, if RATIO { ratios[at] } else { eight[at].value });
+                take(
+                    at,
+                    eight[at].column as usize,
+                    if RATIO { ratios[at] } else { eight[at].value },
+                );
             }
         }
     }
     for &Entry { column, value } in rest {
         let j = column as usize;
-        take(j, if RATIO { value / fitted(simd, long, &short[j]) } else { value });
+        take(0, j, if RATIO { value / fitted(simd, long, &short[j]) } else { value });
     }
 }
 

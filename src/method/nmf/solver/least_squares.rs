@@ -9,7 +9,7 @@
 //! Each row x of a factor lowers x G x'/2 - a x' over x >= 0, where a is its row of A. The
 //! algorithms differ in how far they go.
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use super::half_steps::{HalfSteps, multiply_short};
 use super::nnls::Nnls;
@@ -20,6 +20,8 @@ use crate::method::nmf::sums::{Sum, Totals};
 
 /// Columns of L and S may differ this much in length before they are evened out.
 const IMBALANCE: f64 = 1e4;
+/// With ten times this, fits of tumours take a quarter more iterations.
+const SETTLED: f64 = 1e-3;
 
 pub struct LeastSquares {
     rule: Rule,
@@ -38,7 +40,7 @@ pub enum Effort {
 
 enum Rule {
     Multiplicative,
-    Hals { long_rounds: usize, short_rounds: usize },
+    Hals { long_rounds: usize, most_short_rounds: usize, effort: Effort },
     Exact,
 }
 
@@ -50,6 +52,35 @@ pub struct MaskedLeastSquares;
 pub struct NormalEquations {
     pub products: DMatrix<f64>,
     pub gram: DMatrix<f64>,
+}
+
+impl Effort {
+    fn rounds_for(self, gram: &DMatrix<f64>, most: usize) -> usize {
+        match self {
+            Self::Usual => most,
+            Self::Thorough => rounds_to_settle(gram, most),
+        }
+    }
+}
+
+/// How many rounds leave only `SETTLED` of an error. That depends on G alone, so one made-up row
+/// with no bound tells it for all. Factors that share few genes need only a few.
+fn rounds_to_settle(gram: &DMatrix<f64>, most: usize) -> usize {
+    let lengths = gram.diagonal().map(f64::sqrt);
+    let size = |error: &DVector<f64>| error.component_mul(&lengths).norm();
+    // Differences between like factors are the slowest to go, so no two entries are equal.
+    let uneven = |a: usize| (0.618_034 * (a + 1) as f64).fract() - 0.5;
+    let mut error = DVector::from_fn(gram.nrows(), |a, _| uneven(a) / lengths[a]);
+    let goal = SETTLED * size(&error);
+    for round in 1..most {
+        for a in 0..gram.nrows() {
+            error[a] -= gram.column(a).dot(&error) / gram[(a, a)];
+        }
+        if size(&error) < goal {
+            return round;
+        }
+    }
+    most
 }
 
 impl LeastSquares {
@@ -69,8 +100,10 @@ impl LeastSquares {
                 Effort::Thorough => (1 + 2 * entries_in_a_row / factors.rank).min(100),
             }
         };
-        let (long_rounds, short_rounds) = (rounds(problem.length()), rounds(problem.width()));
-        Self::new(Rule::Hals { long_rounds, short_rounds }, factors)
+        let gram = short_gram(factors);
+        let long_rounds = effort.rounds_for(&gram, rounds(problem.length()));
+        let rule = Rule::Hals { long_rounds, most_short_rounds: rounds(problem.width()), effort };
+        Self { rule, narrow_gram: narrow(&gram), gram }
     }
 
     /// Each row goes to its exact minimum (Kim and Park 2008).
@@ -134,8 +167,9 @@ impl HalfSteps for LeastSquares {
         let mut short = widened(&factors.short, factors.rank);
         match self.rule {
             Rule::Multiplicative => equations.multiply(&mut short),
-            Rule::Hals { short_rounds, .. } => {
-                equations.descend(&mut short, short_rounds, factors.problem.isa)
+            Rule::Hals { most_short_rounds, effort, .. } => {
+                let rounds = effort.rounds_for(&equations.gram, most_short_rounds);
+                equations.descend(&mut short, rounds, factors.problem.isa)
             }
             Rule::Exact => equations.solve(&mut short),
         }
@@ -269,4 +303,23 @@ pub fn times(gram: &DMatrix<f64>, rows: &DMatrix<f64>) -> DMatrix<f64> {
 
 fn narrow(matrix: &DMatrix<f64>) -> Vec<f32> {
     matrix.iter().map(|&entry| entry as f32).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// For two factors with cosine c, each round leaves c^2 of the error.
+    #[test]
+    fn rounds_follow_the_likeness_of_the_factors_and_not_their_lengths() {
+        let rounds = |cosine: f64, length: f64| {
+            let across = cosine * length;
+            rounds_to_settle(
+                &DMatrix::from_row_slice(2, 2, &[1.0, across, across, length * length]),
+                100,
+            )
+        };
+        assert_eq!([0.0, 0.5, 0.9, 0.999].map(|cosine| rounds(cosine, 1.0)), [1, 6, 35, 100]);
+        assert_eq!(rounds(0.9, 1e3), 35);
+    }
 }
