@@ -1,8 +1,9 @@
 //! A submitted form. Its files are streamed to disk.
 
 use std::io::{Read, Seek, Write};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::Poll;
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
 
@@ -47,13 +48,12 @@ impl Form {
             }
             return Ok(form_urlencoded::parse(&text).into_owned().collect::<Given>().into());
         };
-        // multer takes all that is ready, and holds whatever is not yet a file's content.
+        // multer takes all that is ready, and holds whatever is not yet a file's content. So it gets
+        // one chunk at a time, and only once it cannot go on without.
         let held = AtomicUsize::new(0);
-        let mut pause = false;
-        let chunks = futures_util::stream::poll_fn(|context| {
-            pause = !pause;
-            if pause {
-                context.waker().wake_by_ref();
+        let is_starved = AtomicBool::new(false);
+        let chunks = futures_util::stream::poll_fn(|_| {
+            if !is_starved.swap(false, Relaxed) {
                 return Poll::Pending;
             }
             let mut chunk = vec![0; 1 << 16];
@@ -67,7 +67,7 @@ impl Form {
             })
         });
         let mut parts = multer::Multipart::new(chunks, boundary);
-        futures_executor::block_on(async {
+        let mut form = pin!(async {
             let mut fields = Given::new();
             let mut files = Vec::new();
             while let Some(mut part) = parts.next_field().await.map_err(broken)? {
@@ -79,7 +79,9 @@ impl Form {
                     continue;
                 };
                 if files.len() == MAX_LISTED {
-                    return Err(too_large());
+                    return Err(Error::past_limit(format!(
+                        "a form takes {MAX_LISTED} files at most; pack them into one zip, and choose that"
+                    )));
                 }
                 let mut content = account.scratch_file()?;
                 while let Some(chunk) = part.chunk().await.map_err(broken)? {
@@ -90,7 +92,13 @@ impl Form {
                 files.push(Attached { field, name, content });
             }
             Ok(Self { files, ..fields.into() })
-        })
+        });
+        loop {
+            if let Poll::Ready(form) = form.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                return form;
+            }
+            is_starved.store(true, Relaxed);
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -108,11 +116,10 @@ impl Form {
 }
 
 fn too_large() -> Error {
-    let message = format!(
-        "the form passes the limit of {MAX_LISTED} files, or of {} MiB besides them",
-        MAX_TEXT_BYTES >> 20
-    );
-    Error::new(Code::LimitExceeded, message)
+    let limit = MAX_TEXT_BYTES >> 20;
+    Error::past_limit(format!(
+        "the form's text, apart from its files, is past the limit of {limit} MiB"
+    ))
 }
 
 fn broken(error: multer::Error) -> Error {

@@ -80,6 +80,25 @@ fn job_with_only_report_html_shows_it_in_a_frame_behind_a_token() {
 }
 
 #[test]
+fn many_parts_that_arrive_at_once_are_not_taken_for_too_much_text() {
+    let server = Server::start();
+    let post = |files: usize| {
+        let part = |sample: usize| {
+            let counts = String::from_iter(
+                (0..5000).map(|gene| format!("gene{gene}\t{}\n", gene % 97 + sample)),
+            );
+            format!(
+                "--b\r\nContent-Disposition: form-data; name=file; filename=s{sample}.txt\r\n\r\n{counts}\r\n"
+            )
+        };
+        let body = String::from_iter((0..files).map(part)) + "--b--\r\n";
+        server.post("/upload", &[("Content-Type", "multipart/form-data; boundary=b")], body)
+    };
+    assert_eq!(post(100).status, 303);
+    assert_mentions(&post(101).text(), &["100 files", "zip"]);
+}
+
+#[test]
 fn pages_have_a_policy_and_forms_of_no_origin_need_the_key() {
     let server = Server::start();
     let page = server.get("/");
