@@ -12,7 +12,7 @@ use super::provenance::Provenance;
 use super::summary::{Sharing, Summary};
 use crate::comm::Alone;
 use crate::control::Control;
-use crate::error::{Code, Error, Result, counted};
+use crate::error::{Code, Result, counted};
 use crate::executor::{Executor, Team, UnitKind};
 use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, Declaration, Declared, Given, Options, integer};
@@ -120,13 +120,14 @@ impl Planned<'_> {
     }
 
     /// Does the job up to its first unit, or until `control` is cancelled. It fails only where the
-    /// job would be refused on any machine.
+    /// input or an option is at fault, since the job's own process may have more memory.
     pub fn rehearse(&self, scratch: &Path, control: &Control) -> Result<()> {
         let team = &Team::form(&Alone, self.analysis.units);
         let executor = Executor { team, saved: None };
         let context = Context { seed: self.seed(), executor, control, folder: scratch };
+        let faults = [Code::BadFile, Code::AmbiguousFile, Code::UnsuitableData, Code::BadOption];
         match self.plan.compute(&context) {
-            Err(error) if is_refusal_anywhere(&error) => Err(error),
+            Err(error) if faults.contains(&error.code) => Err(error),
             _ => Ok(()),
         }
     }
@@ -206,14 +207,5 @@ impl<P: Plan> AnyPlan for P {
         let computed = Plan::compute(self, context)?;
         P::DECLARE().record(&self.options_used(&computed), used);
         self.present(&computed, output)
-    }
-}
-
-/// A job's own machine may have more memory than this one, and other instructions.
-fn is_refusal_anywhere(error: &Error) -> bool {
-    match error.code {
-        Code::BadFile | Code::AmbiguousFile | Code::UnsuitableData => true,
-        Code::BadOption => error.option.as_deref() != Some("instructionSet"),
-        _ => false,
     }
 }

@@ -53,13 +53,17 @@ enum RunnerName {
 }
 
 impl RunnerSettings {
+    pub fn is_local(&self) -> bool {
+        self.runner == RunnerName::Local
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs.unwrap_or(if self.runner == RunnerName::Slurm { 100 } else { 1 })
     }
 
     /// A job's processes, the threads of each, and its memory if that is known here.
     pub fn resources(&self) -> (usize, usize, Option<u64>) {
-        let is_local = self.runner == RunnerName::Local;
+        let is_local = self.is_local();
         let threads = self.threads.unwrap_or(if is_local { machine::cores() } else { 1 });
         let memory = is_local.then(|| machine::memory_bytes() / self.jobs() as u64);
         (self.processes.unwrap_or(1), threads, memory)
@@ -67,7 +71,7 @@ impl RunnerSettings {
 
     pub fn runner(&self, limits: JobLimits) -> Result<Box<dyn Runner>> {
         let several = self.processes.is_some_and(|processes| processes > 1);
-        if several && self.runner == RunnerName::Local {
+        if several && self.is_local() {
             let message =
                 "`processes` needs `runner` mpi or slurm; the local runner uses `threads`";
             return Err(Error::bad_option("processes", message));

@@ -142,6 +142,7 @@ impl Serve {
                 turn: own.turn_time,
             },
             memory_bytes,
+            runs_here: self.workers.is_local(),
             processes,
             threads,
             retention: self.retention,

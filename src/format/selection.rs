@@ -38,6 +38,10 @@ pub fn chosen_samples(names: &[String], options: &ReadOptions) -> Result<Vec<boo
 /// counts only where it can.
 pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'a str> {
     let matches = |pattern: &str| {
+        // A name may have a star in it.
+        if names.iter().any(|name| name == pattern) {
+            return Some(Vec::from_iter(names.iter().map(|name| name == pattern)));
+        }
         [WildMatch::new(pattern), WildMatch::new_case_insensitive(pattern)]
             .into_iter()
             .map(|pattern| Vec::from_iter(names.iter().map(|name| pattern.matches(name))))
@@ -131,6 +135,12 @@ impl Features {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_star_inside_a_name_stands_for_itself() {
+        let names = ["A*", "A1", "B1"].map(String::from);
+        assert_eq!(super::matching("A*, B*", &names), Ok(vec![true, false, true]));
+    }
+
     #[test]
     fn a_comma_inside_a_name_parts_nothing() {
         let names = ["T,1", "T,11", "T", "U"].map(String::from);

@@ -64,6 +64,7 @@ impl Bicluster {
                 found_in,
             });
         }
+        biclusters.retain(|own| own.members().next().is_some());
         Ok(biclusters)
     }
 

@@ -16,7 +16,7 @@ pub struct Glance {
     /// What the automatic preparation would do, or why it cannot.
     pub preparation: String,
     /// The first samples, with their totals.
-    pub samples: Vec<(String, f64)>,
+    pub samples: Vec<(String, String)>,
 }
 
 impl Glance {
@@ -28,7 +28,7 @@ impl Glance {
         let mut by_total = Vec::from_iter(0..stats.len());
         by_total.sort_by(|&a, &b| stats[a].sum.total_cmp(&stats[b].sum));
         let [least, middle, most] = [0, 1, 2].map(|half| by_total[(stats.len() - 1) * half / 2]);
-        let total = |sample: usize| format!("{:.0}", stats[sample].sum);
+        let total = |sample: usize| short_total(stats[sample].sum);
 
         let scale = guess_scale(matrix, &Quantiles::of(matrix)?);
         let (kind, first) = match scale {
@@ -62,7 +62,13 @@ impl Glance {
                 format!("The values cannot be prepared for you, since {}.", doubt.message)
             }
         };
-        let samples = names.into_iter().zip(stats.iter().map(|sample| sample.sum));
+        let samples = names.into_iter().zip(stats.iter().map(|sample| short_total(sample.sum)));
         Ok(Self { values, preparation, samples: samples.take(MOST_LISTED).collect() })
     }
+}
+
+/// Shares and log ratios have small totals, which need their decimals.
+fn short_total(total: f64) -> String {
+    let scale = if total.abs() < 100.0 { 100.0 } else { 1.0 };
+    ((total * scale).round() / scale + 0.0).to_string()
 }

@@ -7,7 +7,7 @@ use crate::error::{Code, Result, counted};
 use crate::matrix::{Description, Names};
 
 pub const WAYS_OUT: &str = "set `makePositive` to subtract-min, to exponentiate (for logarithms), \
-                            or in standard-nmf to fold-rows or fold-columns";
+                            or in Standard NMF to fold-rows or fold-columns";
 /// Of the cells. Centred values have about half below 0.
 const MOST_STRAY: f64 = 0.2;
 

@@ -121,13 +121,23 @@ impl Account<'_> {
         let order = Order::Check { folder: draft.path().to_owned(), jobs, scratch };
         self.check_limits(service.helpers.check(&request.user, &order)?)?;
         if trial == Trial::Rehearsal {
-            let (folder, scratch) = (draft.path().to_owned(), service.store.scratch());
-            service.helpers.rehearse(&request.user, &Order::Rehearse { folder, scratch })?;
+            self.rehearse(&request.user, draft)?;
         }
         if !request.awaited.is_empty() {
             service.disk.note_added(bytes_in(draft.path()));
         }
         Ok(())
+    }
+
+    fn rehearse(&self, user: &str, draft: &JobFolder) -> Result<()> {
+        let service = self.service;
+        let (folder, scratch) = (draft.path().to_owned(), service.store.scratch());
+        // Another node may have instructions that this one lacks.
+        let is_of_this_node = |error: &Error| error.option.as_deref() == Some("instructionSet");
+        match service.helpers.rehearse(user, &Order::Rehearse { folder, scratch }) {
+            Err(error) if !service.limits.runs_here && is_of_this_node(&error) => Ok(()),
+            other => other,
+        }
     }
 
     fn check_limits(&self, needs: Needs) -> Result<()> {

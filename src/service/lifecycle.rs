@@ -39,6 +39,8 @@ pub struct Limits {
     pub queue: QueueRules,
     /// For each of a job's processes, if it is known here.
     pub memory_bytes: Option<u64>,
+    /// Whether jobs run on this machine alone.
+    pub runs_here: bool,
     pub processes: usize,
     pub threads: usize,
     /// How long ended jobs, and uploads, are kept. By default, until they are deleted.

@@ -46,7 +46,7 @@ const PLAIN_WORDS: [(&str, &str); 19] = [
 const HAS_NEGATIVES: &str = "Sample Classification takes them as they are. For Standard NMF or \
                              Biclustering, which need values of 0 or more, choose a way to get \
                              there.";
-const LEAVES_NEGATIVES: &str = "This comes last, and leaves negative values.";
+const LEAVES_NEGATIVES: &str = "This comes after the steps above, and leaves negative values.";
 const NEEDS_POSITIVES: &str = "NMF needs values of 0 or more, so choose one of these too.";
 
 pub fn options() -> Vec<Declaration> {
@@ -142,7 +142,7 @@ fn samples(fields: &Fields, glance: &Glance) -> Markup {
             thead { tr { th { "tick to leave out" } th.number { "total" } } }
             tbody { @for (name, total) in &glance.samples { tr {
                 td { label.radio { input type="checkbox" name=(DROPPED) value=(name); (name) } }
-                td.number { (format!("{total:.0}")) }
+                td.number { (total) }
             } } }
         } }
         button #drop name=(GO) value=(Step::Preprocessing.path()) { "Leave them out" }

@@ -240,7 +240,7 @@ fn flat_factor_still_gets_ranked_genes() {
         "standard-nmf --start nndsvd",
     );
     assert_eq!(run.table("k2/top-genes.tsv").rows.len(), 80);
-    assert_mentions(&run.warnings(), &["no marker, which needs a specificity of at least"]);
+    assert_mentions(&run.warnings(), &["to be its marker"]);
 }
 
 #[test]

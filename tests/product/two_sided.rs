@@ -193,7 +193,7 @@ fn each_group_is_compared_with_the_control() {
     let adjusted = genes.numbers("adjustedP class3 - WT");
     assert!(adjusted[0] > 0.05 && adjusted[1] <= 0.005);
     assert!((genes.numbers("class3 - WT")[1] + 2.0).abs() < 0.4);
-    assert_mentions(&run.text("report.html"), &["class3: log2 change", "down in class3"]);
+    assert_mentions(&run.text("report.html"), &["class3: <a", "log2 change</a>", "down in class3"]);
     let volcano = run.text("volcano.svg");
     assert!((0..10).any(|ten| volcano.contains(&format!(">g{}<", 10 * ten + 1))));
 }

@@ -38,7 +38,13 @@ impl RankBiclusters<'_> {
         let has_consensus = self.rank.classes.is_some();
         if has_consensus && !self.all.is_empty() {
             let consistent = self.all.iter().filter(|one| self.is_consistent(one) == Some(true));
-            found += &format!(". Most runs agree on {} of them", consistent.count());
+            found += &match (consistent.count(), self.all.len()) {
+                (1, 1) => ". Most runs agree on it".to_owned(),
+                (0, 1) => ". The runs do not agree on it".to_owned(),
+                (0, _) => ". The runs agree on none of them".to_owned(),
+                (count, all) if count == all => ". Most runs agree on all of them".to_owned(),
+                (count, _) => format!(". Most runs agree on {count} of them"),
+            };
         }
         if has_consensus && self.study.recommended().is_none() {
             return format!("{} Rank {} gives {found}.", self.study.without_rank(), self.k());

@@ -74,7 +74,7 @@ impl Model {
 
     pub fn read(source: impl Read) -> Result<Self> {
         let message = "this is no model.json from an NMF result's rank folder; one from Group \
-                       Factor Analysis goes to gfa";
+                       Factor Analysis is a basis for that analysis alone";
         let refuse = || Error::bad_file(message);
         let model: Self = serde_json::from_reader(source).map_err(|_| refuse())?;
         let rank = model.rank();
@@ -102,7 +102,7 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
         return Err(Error::bad_option(
             "basis",
             "`basis` holds no model.json; it must be a result of Sample Classification, Standard \
-             NMF, Biclustering or Gene Programs, or for gfa one of gfa",
+             NMF, Biclustering or Gene Programs. Group Factor Analysis takes only its own results",
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();

@@ -15,11 +15,15 @@ use crate::preprocess::Measured;
 
 /// Of the factors, in the answer.
 const MOST_NAMED: usize = 6;
+const HIDDEN_BY_DEPTH: &str = " In counts, a pattern that follows the samples' depths looks \
+                               like noise too, since it cannot be told from them.";
 
 pub struct Support {
     /// Of each source; none at all with too few samples.
     sources: Vec<SourceSupport>,
     titles: Vec<String>,
+    /// Whether the likeness of samples with like depths was taken out of any source.
+    allows_for_depth: bool,
     rank: usize,
 }
 
@@ -27,7 +31,8 @@ impl Support {
     /// `h` is transposed.
     pub fn of(joined: &[JoinedSource], h: &Dense, control: &Control) -> Result<Self> {
         let titles = joined.iter().map(|source| source.title.clone()).collect();
-        let mut support = Self { sources: Vec::new(), titles, rank: h.columns() };
+        let mut support =
+            Self { sources: Vec::new(), titles, allows_for_depth: false, rank: h.columns() };
         let samples = drawn_samples((0..h.rows()).collect());
         if samples.len() < LEAST_SAMPLES {
             return Ok(support);
@@ -39,6 +44,7 @@ impl Support {
             let columns = Vec::from_iter(samples.iter().map(|&sample| source.columns[sample]));
             let depths = Vec::from_iter(columns.iter().map(|&column| levels.samples[column]));
             let has_low_counts = data.has_zeros || data.reading.scale == ValueScale::Counts;
+            support.allows_for_depth |= has_low_counts;
             let logs = gene_logs(&data, &levels.samples, &columns)?;
             likenesses.push(Likenesses::of(&logs, has_low_counts.then_some(&depths)));
         }
@@ -168,9 +174,10 @@ impl Support {
         let [noise, apart] = [Standing::Noise, Standing::Apart].map(|own| self.those(own));
         let mut doubts = Vec::new();
         if !noise.is_empty() {
+            let depth = if self.allows_for_depth { HIDDEN_BY_DEPTH } else { "" };
             doubts.push(format!(
                 "The values of {} look like pure noise, which only blurs the factors; leave such a \
-                 source out.",
+                 source out.{depth}",
                 listed(&noise)
             ));
         }

@@ -64,7 +64,7 @@ pub fn write(
     let views = counted(modes[0].views.len(), "view");
     let samples = counted(modes[0].samples.len(), "sample");
     let scaling = match sampled.normalisation {
-        Normalisation::Overall => "and scaled all views by one factor",
+        Normalisation::Overall => "and scaled all views alike",
         Normalisation::Views => "and gave every view the same variance",
         Normalisation::Features => "and gave each the same variance",
         Normalisation::CentreOnly => "but did not scale it",

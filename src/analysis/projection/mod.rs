@@ -61,6 +61,9 @@ impl Plan for ProjectionPlan {
             let message = "projection needs `basis`: the fit to project onto";
             return Err(Error::bad_option("basis", message));
         };
+        if matrix.description().nonzero == 0 {
+            return Err(Error::unsuitable("every value is zero, so there is nothing to place"));
+        }
         let mut model = basis.read(|source| Model::read(source))?;
         let rank = model.rank();
         if model.are_programs {

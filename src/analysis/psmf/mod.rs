@@ -49,7 +49,8 @@ impl Plan for PsmfPlan {
         let settings = options.settings(factors, matrix.columns())?;
         refuse_missing(matrix, "PSMF")?;
         if options.log2 {
-            refuse_extreme(matrix, |value| value < 0.0, "is negative; leave out `log2`")?;
+            refuse_extreme(matrix, |value| value < 0.0, "is negative; leave out `log2`")
+                .map_err(|error| error.for_option("log2"))?;
         }
 
         let centre = match options.centre {

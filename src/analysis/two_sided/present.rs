@@ -10,7 +10,7 @@ use crate::analysis::plan::Findings;
 use crate::analysis::prose::pick;
 use crate::error::{Result, counted, quoted, some_of};
 use crate::method::preparation::ValueScale;
-use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT};
+use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Procedure};
 use crate::options::spelling;
 
 /// Depths that rest on fewer genes get a warning.
@@ -156,8 +156,8 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
     let labels = [&plan.names.samples[..], &["sizeFactor".to_owned()]];
     output.matrix("size-factors.tsv", "sample", labels, |j, _| size_factors[j])?;
     let divided = format!(
-        "Divided each sample by its median-of-ratios size factor, from {basis}; see \
-         `size-factors.tsv`."
+        "Brought the samples to one depth, by each one's median ratio to the typical sample over \
+         {basis}; see `size-factors.tsv`."
     );
     steps.extend([divided, "Took log2(x + 1).".to_owned()]);
     Ok(steps)
@@ -167,6 +167,14 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
 fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
     let alpha = plan.options.alpha;
     let procedure = spelling(&PROCEDURES, plan.procedure);
+    let title = match plan.procedure {
+        Procedure::Permutation => "the permutation procedure",
+        Procedure::Holm => "Holm's correction",
+        Procedure::Bh => "Benjamini and Hochberg's correction",
+        Procedure::Sequential => "the sequential procedure",
+        Procedure::Fisher => "Fisher's pooling of neighbouring genes",
+        Procedure::ClusterBh => "Benjamini and Hochberg's correction within each cluster",
+    };
     let guarantee = plan.procedure.guarantee(plan.options.ordering);
     let any_false = format!("the chance of any false gene is at most {alpha}");
     let share = format!("the expected share of false genes is at most {alpha}");
@@ -184,7 +192,7 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
     };
     if matches!(guarantee, Guarantee::WeakFwer | Guarantee::None) {
         output.warn(format!(
-            "With the {procedure} procedure, {meaning}. Take its genes as leads, or set \
+            "With {title}, {meaning}. Take its genes as leads, or set \
              `procedure` to permutation."
         ));
     }
@@ -192,5 +200,5 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         output.table("procedure.tsv", ["procedure", "guarantee", "alpha", "meaning"])?;
     table.row(&[&procedure, &name, &alpha, &meaning])?;
     table.finish()?;
-    Ok(format!("With the {procedure} procedure, {meaning}."))
+    Ok(format!("With {title}, {meaning}."))
 }

@@ -38,6 +38,7 @@ pub struct Classified {
 pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
     let Context { seed, executor, control, .. } = *context;
     let pages = Pages::read(&plan.options, &plan.names, Background::Rows)?;
+    let scale = classifiers_scale(plan)?;
     let samples = plan.matrix.columns();
     let mut training =
         Training { values: plan.matrix.to_dense()?, classes: plan.classes.clone(), seed };
@@ -56,18 +57,32 @@ pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
     let mut folds = Folds { training, source: plan.source.clone(), logs: None };
     let control = control.part(searched, 1.0);
     let classified =
-        classify(plan, &motifs, &mut folds, &Context { control: &control, ..*context })?;
+        classify(plan, scale, &motifs, &mut folds, &Context { control: &control, ..*context })?;
     Ok(Found { values: folds.training.values, motifs, patterns, classified, pages })
+}
+
+/// It refuses new samples on another scale, which should not have to wait for the search.
+fn classifiers_scale(plan: &XmotifPlan) -> Result<Option<LogScale>> {
+    if plan.classes.is_none() {
+        return Ok(None);
+    }
+    let Some(scale) = LogScale::suited_to(&plan.matrix, plan.options.input)? else {
+        return Ok(None);
+    };
+    for batch in &plan.batches {
+        scale.levels(&batch.matrix, "predict")?;
+    }
+    Ok(Some(scale))
 }
 
 fn classify(
     plan: &XmotifPlan,
+    scale: Option<LogScale>,
     motifs: &[Motif],
     folds: &mut Folds,
     context: &Context,
 ) -> Result<Option<Classified>> {
     let Some(classes) = &plan.classes else { return Ok(None) };
-    let scale = LogScale::suited_to(&plan.matrix, plan.options.input)?;
     let logs_of = |matrix: &StoredMatrix, option: &str| match &scale {
         Some(scale) => scale.logs(matrix, option),
         None => matrix.to_dense(),

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{ENTER, MARKUP, SELECT_ALL, User};
-use crate::support::data::{class_file, planted, table};
+use crate::support::data::{class_file, example_file, golub, planted, table};
 use crate::support::server::Server;
 use crate::support::{assert_mentions, wait_for};
 
@@ -204,6 +204,29 @@ fn what_only_the_values_show_is_refused_on_the_form_and_makes_no_job() {
     user.choose("standard-nmf");
     user.click("#run");
     assert_mentions(&user.text("#makePositive-error"), &["is negative"]);
+
+    user.click("[value=subtract-min]");
+    user.click("#continue");
+    user.click("details:has(#option-instructionSet) summary");
+    let absent = if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" };
+    user.click(&format!("#option-instructionSet [value={absent}]"));
+    user.click("#run");
+    assert_mentions(&user.text("#option-instructionSet-error"), &[absent]);
+
+    let golub = golub();
+    user.go_to_step("data", "Your file");
+    user.upload("golub.tsv", &golub);
+    user.click("#continue");
+    user.click("#others");
+    user.choose("xmotif");
+    user.attach("#option-classes", "golub-classes.tsv", &example_file("golub-classes.tsv"));
+    let logs = golub.split_inclusive(['\t', '\n']).map(|cell| match cell.trim().parse::<f64>() {
+        Ok(value) => cell.replace(cell.trim(), &format!("{:.2}", value.log2())),
+        Err(_) => cell.to_owned(),
+    });
+    user.attach("#option-predict", "logs.tsv", &String::from_iter(logs));
+    user.click("#run");
+    assert_mentions(&user.text("#option-predict-error"), &["look like logarithms"]);
     assert_eq!(fs::read_dir(server.data_dir().join("jobs")).unwrap().count(), 0);
 }
 

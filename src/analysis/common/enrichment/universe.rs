@@ -152,7 +152,8 @@ fn match_rows(
     if found.iter().all(Option::is_none) {
         let message = format!(
             "`geneSets`, read as {}, annotates none of the genes. They are {}, and it has {}; give \
-             annotations with the same kind of name, or `geneAliases`",
+             annotations with the same kind of name, or `geneAliases`, or keep more genes if a \
+             step has left most out",
             annotations.format,
             some_of(rows),
             some_of(&annotations.genes.names)

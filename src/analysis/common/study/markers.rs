@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::output::Output;
-use crate::analysis::prose::{listed, pick, rounded, score, shown};
+use crate::analysis::prose::{pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::format::table::Field;
@@ -148,9 +148,9 @@ fn explain_markers(markers: &Markers, is_featured: bool, output: &mut Output) {
         return;
     }
     let remark = format!(
-        "At rank {rank} there is no marker, which needs {rule}, for {}; k{rank}/top-genes.tsv \
-         ranks the genes all the same.",
-        listed(bare)
+        "At rank {rank}, no gene belongs clearly enough to {} to be its marker. The genes that come \
+         nearest are in k{rank}/top-genes.tsv.",
+        bare.join(" or ")
     );
     if is_featured {
         output.warn(remark);

@@ -45,7 +45,7 @@ options! {
         /// The theta of nsnmf. More makes sparser factors.
         smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare(),
         /// Where a run starts. Only random starts can show how stable a rank is.
-        start: StartFrom = choice("start", &STARTS).or(StartFrom::Random).rare(),
+        start: StartFrom = choice("start", purpose.starts()).or(StartFrom::Random).rare(),
         /// W to start from, laid out like w.tsv.
         start_w: Option<InputFile> = file("startW").rare().offered_if(purpose != Purpose::Classes),
         /// H to start from, laid out like h.tsv.
@@ -128,6 +128,11 @@ const INSTRUCTION_SETS: [(&str, Option<&str>); 5] = [
 ];
 
 impl Purpose {
+    /// One supplied start can give no consensus.
+    fn starts(self) -> &'static [(&'static str, StartFrom)] {
+        if self == Self::Classes { &STARTS[..STARTS.len() - 1] } else { &STARTS }
+    }
+
     fn help_of_rank(self) -> &'static str {
         match self {
             Self::Fit => {
