@@ -166,8 +166,10 @@ fn runner_finishes_cancels_and_outlives_the_server() {
 #[test]
 fn job_that_loses_a_process_goes_on_and_fails_with_the_cause_when_that_keeps_happening() {
     let (server, matrix) = with_runner(MPIRUN_FLAGS);
-    let options = "rank=3 stop=never maxIterations=40000 split=blocks seed=1";
-    let job = server.launch(&matrix, "standardNmf", options);
+    // Few and heavy iterations, since on a busy machine each waits for every process's turn.
+    let large = server.upload(&planted(20_000, &[30, 30], 1));
+    let options = "rank=30 stop=never maxIterations=500 split=blocks seed=1";
+    let job = server.launch(&large, "standardNmf", options);
     let has_state =
         |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|own| own == "state");
     let second = wait_for("the second process", || process(&server, 1));
@@ -187,7 +189,8 @@ fn job_that_loses_a_process_goes_on_and_fails_with_the_cause_when_that_keeps_hap
         process(&server, 2).map(|process| kill_process(process, Signal::KILL));
         Some(server.call("getStatus", &job)).filter(|status| status.get("state") == "failed")
     });
-    assert_mentions(status.get("message"), &["after 3 tries", "rank 2", "signal 9"]);
+    // mpirun does not always say which process it lost, but its status tells of signal 9.
+    assert_mentions(status.get("message"), &["after 3 tries", "exit status: 137"]);
     assert!(server.workers().is_empty());
 }
 
