@@ -175,7 +175,7 @@ impl Planned<'_> {
             groups,
             samples,
         };
-        let report = finish(output, self.analysis, self.matrix, &summary)?;
+        let report = finish(output, self.analysis, self.matrix, self.arguments, &summary)?;
         Ok((summary, report))
     }
 

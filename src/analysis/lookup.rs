@@ -6,14 +6,27 @@ use super::prose::score;
 use super::summary::{Group, Ranks, Summary};
 use crate::error::Result;
 use crate::matrix::{Names, StoredMatrix};
+use crate::options::Arguments;
 use crate::report::Table;
+
+/// The options whose matrices add rows to the first.
+const FURTHER_ROWS: [&str; 2] = ["sources", "view"];
 
 pub fn groups_of_genes(
     noun: &str,
     matrix: &StoredMatrix,
+    arguments: &Arguments,
     summary: &Summary,
 ) -> Result<Option<Table>> {
-    memberships(noun, &summary.groups, |group| &group.genes, || Ok(matrix.names()?.genes))
+    let all = || {
+        let mut genes = matrix.names()?.genes;
+        for (_, further) in arguments.matrices().filter(|(option, _)| FURTHER_ROWS.contains(option))
+        {
+            genes.extend(further.names()?.genes);
+        }
+        Ok(genes)
+    };
+    memberships(noun, &summary.groups, |group| &group.genes, all)
 }
 
 pub fn groups_of_samples(
@@ -58,15 +71,15 @@ fn memberships(
     if found.is_empty() {
         return Ok(None);
     }
-    let (mut inside, outside): (Vec<_>, Vec<_>) =
-        all()?.into_iter().partition(|name| found.contains_key(name.as_str()));
-    // A group may also hold names from a further matrix.
-    let known = BTreeSet::from_iter(inside.iter().map(String::as_str));
-    let further = found.keys().filter(|name| !known.contains(*name));
-    inside.extend(Vec::from_iter(further.map(|&name| name.to_owned())));
-    let row = |name: String| {
-        let groups = found.get(name.as_str()).map_or("none".to_owned(), |own| own.join(", "));
-        vec![name, groups]
+    let all = all()?;
+    // A group may hold further names, as the components of GFA's second mode do.
+    let names = all.iter().map(String::as_str).chain(found.keys().copied());
+    let mut seen = BTreeSet::new();
+    let mut names = Vec::from_iter(names.filter(|&name| seen.insert(name)));
+    names.sort_by_cached_key(|name| !found.contains_key(name));
+    let row = |name: &str| {
+        let groups = found.get(name).map_or("none".to_owned(), |own| own.join(", "));
+        vec![name.to_owned(), groups]
     };
-    Ok(Some(Table::new(&[noun, "goes with"], inside.into_iter().chain(outside).map(row))))
+    Ok(Some(Table::new(&[noun, "goes with"], names.into_iter().map(row))))
 }

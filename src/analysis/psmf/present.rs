@@ -77,6 +77,7 @@ impl Factorised {
     fn write(&self, output: &mut Output) -> Result<()> {
         self.write_genes(output)?;
         output.every_gene = Some(self.every_gene());
+        output.every_sample = Some(self.every_sample());
         output.report.heading("The factors");
         self.write_factors(output)?;
         output.report.heading("The genes");
@@ -191,8 +192,20 @@ impl Factorised {
 
     fn samples_by_factor(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.profiles.samples);
-        order.sort_by_cached_key(|&sample| largest(self.fit.factors.column(sample).iter()));
+        order.sort_by_cached_key(|&sample| self.highest_factor(sample));
         order
+    }
+
+    fn highest_factor(&self, sample: usize) -> usize {
+        largest(self.fit.factors.column(sample).iter())
+    }
+
+    fn every_sample(&self) -> Table {
+        let row = |(at, name): (usize, &String)| shown(&[name, &(self.highest_factor(at) + 1)]);
+        Table::new(
+            &["sample", "its highest factor"],
+            self.names.samples.iter().enumerate().map(row),
+        )
     }
 
     fn every_gene(&self) -> Table {

@@ -50,6 +50,7 @@ impl GeneResults<'_> {
         let places = self.places();
         self.write_genes(&places, output)?;
         self.show_genes(&significant, &places, output);
+        output.every_sample = Some(self.every_sample());
 
         output.report.heading("The clusters");
         self.write_map(&lists[2..], output)?;
@@ -152,6 +153,13 @@ impl GeneResults<'_> {
         let untested = tested.logs.constant.iter().chain(&tested.logs.scarce).copied();
         let rows = rising(tested.anova.p()).into_iter().map(brief_row);
         output.every_gene = Some(Table::new(&header, rows.chain(untested.map(untested_row))));
+    }
+
+    fn every_sample(&self) -> Table {
+        let TestPlan { names, known, .. } = self.plan;
+        let row =
+            |(at, name): (usize, &String)| shown(&[name, &known.class_of(at).unwrap_or("NA")]);
+        Table::new(&["sample", "its group"], names.samples.iter().enumerate().map(row))
     }
 
     fn write_genes(&self, places: &[(usize, usize)], output: &Output) -> Result<()> {

@@ -78,6 +78,7 @@ fn gene_that_was_not_tested_is_found_too() {
     let table = "#part-3 + .sortable";
     user.type_into(&format!("{table} input"), "flat");
     user.wait_for_text(&format!("{table} tbody tr"), "not tested");
+    assert_mentions(&user.text(&format!("{table} + .sortable tbody tr")), &["s1", "class1"]);
 }
 
 #[test]
@@ -92,6 +93,9 @@ fn every_analysis_has_an_example_that_runs_untouched_with_no_warning() {
         user.look(analysis.name);
         let faults = "return [...document.querySelectorAll('.error, .warnings, .files div:has(dd:empty)')].map((own) => own.textContent)";
         assert_eq!(user.run(faults), serde_json::json!([]), "{}", analysis.name);
+        if analysis.name == "psmf" {
+            assert_mentions(&user.text(".sortable[data-rows='450']"), &["its highest factor"]);
+        }
         // Projection has no figure.
         assert_eq!(user.find(".opening figure").is_some(), user.find("figure").is_some());
     }

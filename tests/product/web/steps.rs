@@ -143,6 +143,7 @@ fn further_matrices_are_read_with_options_that_were_set_later() {
     user.click("#option-genesIn [value=columns]");
     user.click("#run");
     user.text(".answer");
+    assert_mentions(&user.text(".sortable[data-rows='63']"), &["goes with"]);
 }
 
 #[test]
