@@ -86,7 +86,7 @@ fn rounds_to_settle(gram: &DMatrix<f64>, most: usize) -> usize {
 impl LeastSquares {
     /// `x <- x * a / (x G)` (Lee and Seung 2001).
     pub fn multiplicative(factors: &Factors) -> Self {
-        Self::new(Rule::Multiplicative, factors)
+        Self::new(Rule::Multiplicative, short_gram(factors))
     }
 
     /// One factor at a time goes to its own minimum (Cichocki et al. 2007). A round of that costs
@@ -103,16 +103,15 @@ impl LeastSquares {
         let gram = short_gram(factors);
         let long_rounds = effort.rounds_for(&gram, rounds(problem.length()));
         let rule = Rule::Hals { long_rounds, most_short_rounds: rounds(problem.width()), effort };
-        Self { rule, narrow_gram: narrow(&gram), gram }
+        Self::new(rule, gram)
     }
 
     /// Each row goes to its exact minimum (Kim and Park 2008).
     pub fn exact(factors: &Factors) -> Self {
-        Self::new(Rule::Exact, factors)
+        Self::new(Rule::Exact, short_gram(factors))
     }
 
-    fn new(rule: Rule, factors: &Factors) -> Self {
-        let gram = short_gram(factors);
+    fn new(rule: Rule, gram: DMatrix<f64>) -> Self {
         Self { rule, narrow_gram: narrow(&gram), gram }
     }
 
