@@ -3,7 +3,8 @@
 
 pub use crate::analysis::{ANALYSES, MAX_KEPT_VALUES};
 pub use crate::cli::{command, main};
-pub use crate::comm::{Alone, join};
+pub use crate::cluster::join;
+pub use crate::comm::Alone;
 pub use crate::error::{Code, Error, Result};
 pub use crate::format::{
     Importer, MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, Subjects, read_groups,

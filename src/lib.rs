@@ -30,39 +30,23 @@
 //! - `app`, the default, builds the `bionmf` command and its server. The library does not need it.
 //! - `mpi` lets that command share a job among processes.
 
-// Without the command, much of the mathematics has no caller.
-#![cfg_attr(not(feature = "app"), allow(unused))]
+#[cfg(feature = "app")]
+use {
+    bionmf_core::{comm, control, error, executor, kernel, machine, matrix, method, stats},
+    bionmf_io::{format, options, plot, preprocess, report},
+};
 
 // docs/architecture.md says which module may use which.
-mod comm;
-mod control;
-mod error;
-mod executor;
-mod kernel;
-mod library;
-mod machine;
-mod matrix;
-mod method;
-mod stats;
-
 #[cfg(feature = "app")]
 mod analysis;
 #[cfg(feature = "app")]
 mod cli;
 #[cfg(feature = "app")]
-mod format;
+mod cluster;
 #[cfg(feature = "app")]
 mod job;
 #[cfg(feature = "app")]
 mod json;
-#[cfg(feature = "app")]
-mod options;
-#[cfg(feature = "app")]
-mod plot;
-#[cfg(feature = "app")]
-mod preprocess;
-#[cfg(feature = "app")]
-mod report;
 #[cfg(feature = "app")]
 mod server;
 #[cfg(feature = "app")]
@@ -76,11 +60,11 @@ mod web;
 #[doc(hidden)]
 pub mod internals;
 
-pub use kernel::Loss;
-pub use library::{Error, Factorisation, Matrix, Nmf, Projection};
-pub use method::nmf::Algorithm;
+pub use bionmf_core::kernel::Loss;
 #[doc(no_inline)]
-pub use nalgebra::DMatrix;
+pub use bionmf_core::library::DMatrix;
+pub use bionmf_core::library::{Error, Factorisation, Matrix, Nmf, Projection};
+pub use bionmf_core::method::nmf::Algorithm;
 
 /// So that the page's example is tested.
 #[cfg(doctest)]

@@ -16,7 +16,7 @@ const NOTES: &str = include_str!("file_notes.tsv");
 pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNote>> {
     let mut names = vec!["report.html".to_owned(), "summary.json".to_owned()];
     for entry in walkdir::WalkDir::new(&output.folder).sort_by_file_name() {
-        let entry = entry?;
+        let entry = entry.map_err(std::io::Error::from)?;
         if entry.file_type().is_file() {
             let name = entry.path().strip_prefix(&output.folder).map_err(Error::internal)?;
             names.push(name.to_string_lossy().into_owned());

@@ -65,5 +65,5 @@ impl Analysis {
 /// Does `work` in the first process, with a team that can assist in any analysis.
 pub fn with_team(allowance: Allowance, work: impl FnOnce(&Team) -> Result<()>) -> Result<()> {
     let kinds: Vec<_> = ANALYSES.iter().flat_map(|analysis| analysis.units).copied().collect();
-    Team::lead(allowance, &kinds, work)
+    Team::lead(crate::cluster::join()?, allowance, &kinds, work)
 }

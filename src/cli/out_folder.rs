@@ -110,7 +110,7 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
     for entry in
         WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_shown)
     {
-        let entry = entry?;
+        let entry = entry.map_err(std::io::Error::from)?;
         if !entry.file_type().is_dir() {
             let name = entry.path().strip_prefix(folder).map_err(Error::internal)?;
             names.push(name.to_string_lossy().into_owned());

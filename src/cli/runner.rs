@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::flags::count;
-use crate::comm::HAS_MPI;
+use crate::cluster::HAS_MPI;
 use crate::error::{Error, Result};
 use crate::job::runner::{Local, Runner, Slurm, WorkerCommand};
 use crate::job::worker::JobLimits;

@@ -290,7 +290,7 @@ impl JobFolder {
         record::overwrite(&self.0.join("abridged.json"), abridged)?;
         record::overwrite(&self.0.join("report.json"), report)?;
         for entry in walkdir::WalkDir::new(self.draft()) {
-            File::open(entry?.path())?.sync_all()?;
+            File::open(entry.map_err(std::io::Error::from)?.path())?.sync_all()?;
         }
         fs::rename(self.draft(), self.results())?;
         record::sync_parent(&self.results())

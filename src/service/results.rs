@@ -108,7 +108,7 @@ impl ResultFolder {
         let folder = self.path();
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(&folder).sort_by_key(order) {
-            let entry = entry?;
+            let entry = entry.map_err(std::io::Error::from)?;
             if entry.file_type().is_file() {
                 let name = entry.path().strip_prefix(&folder).map_err(Error::internal)?;
                 files.push(self.file(&name.to_string_lossy())?);

@@ -25,29 +25,28 @@ impl Units for Chains {
         Ok(move |unit: Unit<usize>| {
             let after_sweep = |done| unit.control.advance((done as f64 / sweeps).min(1.0));
             let Self { sides, settings } = self;
-            Ok((sample(sides, settings, unit.task, unit.checkpoint, after_sweep)?, ()))
+            let chain = sample(sides, settings, unit.task, unit.checkpoint, after_sweep);
+            Ok((chain.map_err(explain)?, ()))
         })
     }
 }
 
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Stopped(error) => error,
-            Halt::Overflow => {
-                let message = "the sampler's numbers overflowed; choose a `normalisation` that \
+fn explain(halt: Halt) -> Error {
+    match halt {
+        Halt::Stopped(error) => error,
+        Halt::Overflow => {
+            let message = "the sampler's numbers overflowed; choose a `normalisation` that \
                                scales the values, and priors nearer the defaults";
-                Error::unsuitable(message).for_option("normalisation")
-            }
-            Halt::NoRoom { bytes, room } => {
-                let message = format!(
-                    "so many components remain that a chain's draws would take {} MB, and there is \
+            Error::unsuitable(message).for_option("normalisation")
+        }
+        Halt::NoRoom { bytes, room } => {
+            let message = format!(
+                "so many components remain that a chain's draws would take {} MB, and there is \
                      room for {} MB; lower `draws`, `chains` or `components`",
-                    bytes >> 20,
-                    room >> 20
-                );
-                Error::past_limit(message).for_option("draws")
-            }
+                bytes >> 20,
+                room >> 20
+            );
+            Error::past_limit(message).for_option("draws")
         }
     }
 }

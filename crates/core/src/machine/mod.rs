@@ -1,0 +1,45 @@
+//! What this process may use of the machine that it runs on.
+
+mod cgroup;
+mod restraint;
+
+use rustix::process::{Resource, getrlimit};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+pub use cgroup::kills_for_memory;
+pub use restraint::{Expendable, hold_memory_to};
+
+/// The machine's memory, or less where a cgroup, Slurm or ulimit allows less.
+pub fn memory_bytes() -> u64 {
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
+    let number =
+        |name: &str| std::env::var(name).ok()?.parse::<u64>().ok().filter(|&number| number > 0);
+    let slurm_mebibytes = number("SLURM_MEM_PER_NODE")
+        .or_else(|| Some(number("SLURM_MEM_PER_CPU")? * number("SLURM_CPUS_ON_NODE")?));
+    let limits = [
+        cgroup::memory_limit(),
+        slurm_mebibytes.map(|size| size << 20),
+        getrlimit(Resource::As).current,
+        getrlimit(Resource::Data).current,
+    ];
+    limits.into_iter().flatten().fold(system.total_memory(), u64::min)
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The same for processes that compete for the same cores.
+pub fn core_set() -> String {
+    #[cfg(target_os = "linux")]
+    let cores = format!("{:?}", rustix::thread::sched_getaffinity(None));
+    #[cfg(not(target_os = "linux"))]
+    let cores = "";
+    format!("{} {cores}", host_name())
+}

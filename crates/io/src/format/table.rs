@@ -1,0 +1,190 @@
+//! Result tables: UTF-8, tab-separated, with a header row.
+//!
+//! A spreadsheet would run a label such as `=1+1` as a formula, so it is written with an
+//! apostrophe in front. The readers take that off again.
+
+use std::fmt::{Display, Write};
+use std::fs::File;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+pub struct Table {
+    file: csv::Writer<File>,
+    text: String,
+}
+
+/// What a table's cell can hold.
+pub trait Field {
+    fn write_to(&self, text: &mut String);
+
+    fn is_infinite(&self) -> bool {
+        false
+    }
+
+    fn to_text(&self) -> String {
+        let mut text = String::new();
+        self.write_to(&mut text);
+        text
+    }
+}
+
+impl Table {
+    pub fn create(path: &Path, header: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let file =
+            csv::WriterBuilder::new().delimiter(b'\t').from_path(path).map_err(csv_failure)?;
+        let mut table = Self { file, text: String::new() };
+        for name in header {
+            table.cell(&name.as_ref())?;
+        }
+        table.row(&[])?;
+        Ok(table)
+    }
+
+    pub fn row(&mut self, cells: &[&dyn Field]) -> Result<()> {
+        for &cell in cells {
+            self.cell(cell)?;
+        }
+        Ok(self.file.write_record(None::<&[u8]>).map_err(csv_failure)?)
+    }
+
+    pub fn labelled_row(
+        &mut self,
+        label: &str,
+        values: impl IntoIterator<Item = impl Field>,
+    ) -> Result<()> {
+        self.cell(&label)?;
+        for value in values {
+            self.cell(&value)?;
+        }
+        self.row(&[])
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        Ok(self.file.flush()?)
+    }
+
+    /// One cell of a row that `row` will end.
+    pub fn cell(&mut self, cell: &dyn Field) -> Result<()> {
+        if cell.is_infinite() {
+            return Err(Error::unsuitable(
+                "the values are so large that a result passes 3.4e38, the limit of single \
+                 precision; look for a wild cell, or divide the matrix by a large number",
+            ));
+        }
+        self.text.clear();
+        cell.write_to(&mut self.text);
+        Ok(self.file.write_field(&self.text).map_err(csv_failure)?)
+    }
+}
+
+/// The csv crate's own conversion would hide a full disk, which has to be told from other faults.
+pub fn csv_failure(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => Error::internal(format!("{other:?}")),
+    }
+}
+
+/// A label as it was before a table guarded it.
+pub fn unguarded(label: &str) -> &str {
+    label.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(label)
+}
+
+/// A label that only looks guarded is guarded too, so that reading always undoes writing.
+fn needs_guard(label: &str) -> bool {
+    let bare = label.trim_start_matches('\'');
+    let is_number = bare.parse::<f64>().is_ok_and(f64::is_finite);
+    bare.trim_start().starts_with(['=', '+', '-', '@']) && !is_number
+}
+
+fn append(text: &mut String, value: impl Display) {
+    write!(text, "{value}").expect("writing to a string");
+}
+
+impl Field for &str {
+    fn write_to(&self, text: &mut String) {
+        if needs_guard(self) {
+            text.push('\'');
+        }
+        text.push_str(self);
+    }
+}
+
+impl Field for String {
+    fn write_to(&self, text: &mut String) {
+        self.as_str().write_to(text);
+    }
+}
+
+impl Field for usize {
+    fn write_to(&self, text: &mut String) {
+        append(text, self);
+    }
+}
+
+impl Field for bool {
+    fn write_to(&self, text: &mut String) {
+        append(text, self);
+    }
+}
+
+/// The shortest digits that read back as the same number.
+macro_rules! float_field {
+    ($($type:ty),*) => {$(
+        impl Field for $type {
+            fn is_infinite(&self) -> bool {
+                <$type>::is_infinite(*self)
+            }
+
+            fn write_to(&self, text: &mut String) {
+                match self.abs() {
+                    size if size.is_nan() => text.push_str("NA"),
+                    size if size == 0.0 || (1e-4..1e15).contains(&size) => append(text, self),
+                    _ => append(text, format_args!("{self:e}")),
+                }
+            }
+        }
+    )*};
+}
+
+float_field!(f32, f64);
+
+impl<T: Field> Field for Option<T> {
+    fn is_infinite(&self) -> bool {
+        self.as_ref().is_some_and(T::is_infinite)
+    }
+
+    fn write_to(&self, text: &mut String) {
+        match self {
+            Some(value) => value.write_to(text),
+            None => text.push_str("NA"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formula_is_written_as_text_and_read_back_whole() {
+        for (label, cell) in [
+            ("=1+1", "'=1+1"),
+            ("@x", "'@x"),
+            ("-2+3", "'-2+3"),
+            ("'=a", "''=a"),
+            ("-7", "-7"),
+            ("'tis", "'tis"),
+        ] {
+            assert_eq!(label.to_text(), cell);
+            assert_eq!(unguarded(cell), label);
+        }
+    }
+
+    #[test]
+    fn numbers_are_short() {
+        let cells = [0.0f32, 0.25, 2.5e-16, 3e20, f32::NAN].map(|value| value.to_text());
+        assert_eq!(cells, ["0", "0.25", "2.5e-16", "3e20", "NA"]);
+    }
+}

@@ -1,0 +1,12 @@
+//! What bioNMF reads and writes: options, file formats, plots and reports.
+//!
+//! It serves the `bionmf` crate, and changes without notice.
+
+use bionmf_core::{control, error, matrix, method, stats};
+
+// docs/architecture.md says which module may use which.
+pub mod format;
+pub mod options;
+pub mod plot;
+pub mod preprocess;
+pub mod report;
