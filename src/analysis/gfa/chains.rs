@@ -31,7 +31,7 @@ impl Units for Chains {
     }
 }
 
-fn explain(halt: Halt) -> Error {
+pub fn explain(halt: Halt) -> Error {
     match halt {
         Halt::Stopped(error) => error,
         Halt::Overflow => {

@@ -88,7 +88,8 @@ impl Sampled {
             control.report(0.0, "measuring the noise")?;
             // The features that were left out are the quiet ones.
             if whole.is_some()
-                || has_uneven_noise(&sides[0], settings.clone(), |_| control.check())?
+                || has_uneven_noise(&sides[0], settings.clone(), |_| control.check())
+                    .map_err(super::chains::explain)?
             {
                 settings.noise_precision = Per::Feature;
                 settings.priors.noise = options.priors.of_noise(Per::Feature);

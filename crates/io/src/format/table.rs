@@ -45,7 +45,7 @@ impl Table {
         for &cell in cells {
             self.cell(cell)?;
         }
-        Ok(self.file.write_record(None::<&[u8]>).map_err(csv_failure)?)
+        self.file.write_record(None::<&[u8]>).map_err(csv_failure)
     }
 
     pub fn labelled_row(
@@ -74,7 +74,7 @@ impl Table {
         }
         self.text.clear();
         cell.write_to(&mut self.text);
-        Ok(self.file.write_field(&self.text).map_err(csv_failure)?)
+        self.file.write_field(&self.text).map_err(csv_failure)
     }
 }
 
