@@ -16,3 +16,10 @@ pub struct ServerConfig {
     /// How long a client may keep the server waiting.
     pub client_timeout: Duration,
 }
+
+impl ServerConfig {
+    /// How many connections one user, or one address, may keep open.
+    pub fn connection_share(&self) -> usize {
+        self.max_connections.div_ceil(4)
+    }
+}

@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod config;
+mod connection;
 mod download;
 mod reply;
 mod routes;
@@ -28,6 +29,7 @@ pub use config::ServerConfig;
 
 use crate::error::{Error, Result};
 use crate::service::Service;
+use connection::Connection;
 use routes::Server;
 use traffic::Traffic;
 
@@ -93,28 +95,31 @@ async fn accept(listener: TcpListener, server: Arc<Server>) {
 async fn serve_connection(stream: TcpStream, peer: IpAddr, server: Arc<Server>) {
     let ServerConfig { max_connections, client_timeout, ref access, .. } = server.config;
     let speaks_for_many = access::is_loopback(peer) || access.is_proxy(peer);
-    let share = if speaks_for_many { max_connections } else { max_connections.div_ceil(4) };
-    let Some(_slot) = server.traffic.take_slot(peer, max_connections, share) else {
+    let share = if speaks_for_many { max_connections } else { server.config.connection_share() };
+    let Some(slot) = server.traffic.take_slot(peer, max_connections, share) else {
         server.traffic.note_reply(503, Duration::ZERO);
         let refusal = turn_away(stream, max_connections);
         tokio::time::timeout(Duration::from_millis(500), refusal).await.ok();
         return;
+    };
+    let connection = match Connection::new(&stream, peer, slot) {
+        Ok(connection) => Arc::new(connection),
+        Err(error) => return warn!("a connection could not be accepted: {error}"),
     };
     // A reply's head and body go out separately, and must not wait for each other.
     stream.set_nodelay(true).ok();
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(client_timeout));
     let answer = service_fn(|request| {
-        let answered = routes::answer(Arc::clone(&server), request, peer);
+        let answered = routes::answer(Arc::clone(&server), request, Arc::clone(&connection));
         async { Ok::<_, Infallible>(answered.await) }
     });
-    let mut connection = http1::Builder::new();
-    connection
-        .timer(TokioTimer::new())
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
         .header_read_timeout(client_timeout)
         .half_close(true)
         .max_buf_size(1 << 17);
-    if let Err(error) = connection.serve_connection(TokioIo::new(Box::pin(stream)), answer).await {
+    if let Err(error) = http.serve_connection(TokioIo::new(Box::pin(stream)), answer).await {
         debug!("a connection ended badly: {error}");
     }
 }

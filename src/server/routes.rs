@@ -1,6 +1,6 @@
 //! Which request goes where. An error is a fault at `/soap`, a page for a browser, or else JSON.
 
-use std::net::IpAddr;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use hyper::{Method, Request, StatusCode};
 use super::access::{Audience, KEY_COOKIE, check_origin, text_of};
 use super::body::BodyReader;
 use super::config::ServerConfig;
+use super::connection::Connection;
 use super::download;
 use super::reply::{self, Reply};
 use super::traffic::Traffic;
@@ -50,11 +51,17 @@ pub struct Server {
 struct Exchange<'a> {
     server: &'a Server,
     head: &'a Parts,
-    peer: IpAddr,
+    connection: &'a Connection,
     query: Given,
+    /// Past its user's share of the connections, a request is not held, and its connection is closed.
+    is_past_share: Cell<bool>,
 }
 
-pub async fn answer(server: Arc<Server>, request: Request<Incoming>, peer: IpAddr) -> Reply {
+pub async fn answer(
+    server: Arc<Server>,
+    request: Request<Incoming>,
+    connection: Arc<Connection>,
+) -> Reply {
     let start = Instant::now();
     let traffic = server.traffic.clone();
     let answered = tokio::task::spawn_blocking(move || {
@@ -62,10 +69,19 @@ pub async fn answer(server: Arc<Server>, request: Request<Incoming>, peer: IpAdd
         let mut body = BodyReader::new(body, &server.config);
         let query = head.uri.query().unwrap_or("");
         let query = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
-        let exchange = Exchange { server: &server, head: &head, peer, query };
-        let response = exchange
+        let exchange = Exchange {
+            server: &server,
+            head: &head,
+            connection: &connection,
+            query,
+            is_past_share: Cell::new(false),
+        };
+        let mut response = exchange
             .admit(&mut body)
             .unwrap_or_else(|error| exchange.refusal(status_of(&error), error));
+        if exchange.is_past_share.get() {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
         body.discard_rest(head.headers.contains_key(header::EXPECT));
         response
     });
@@ -85,17 +101,17 @@ impl Exchange<'_> {
     fn admit(&self, body: &mut BodyReader) -> Result<Reply> {
         let head = self.head;
         let config = &self.server.config;
-        let base_url = config.access.base_url(head, self.peer, config.listen)?;
-        let client = config.access.client(head, self.peer);
+        let base_url = config.access.base_url(head, self.connection.peer, config.listen)?;
+        let client = config.access.client(head, self.connection.peer);
         let owner = config.access.owner(head);
-        if let Some(rate) = config.max_requests_per_second {
-            let payer = match &owner {
-                Ok(Some(name)) => format!("token {name}"),
-                _ => client.to_string(),
-            };
-            if let Err(error) = self.server.traffic.charge(payer, rate) {
-                return Ok(self.refusal(StatusCode::TOO_MANY_REQUESTS, error));
-            }
+        let user = match &owner {
+            Ok(Some(name)) => format!("token {name}"),
+            _ => client.to_string(),
+        };
+        if let Some(rate) = config.max_requests_per_second
+            && let Err(error) = self.server.traffic.charge(user.clone(), rate)
+        {
+            return Ok(self.refusal(StatusCode::TOO_MANY_REQUESTS, error));
         }
         let method = if head.method == Method::HEAD { "GET" } else { head.method.as_str() };
         // These need no token: many tools cannot send one for a WSDL.
@@ -121,7 +137,11 @@ impl Exchange<'_> {
         let is_browser = self.wants_page() && owner.is_none();
         let new_key = || is_browser.then(|| Id::random().reveal());
         let key = config.access.client_key(head).or_else(new_key);
-        let account = Account::new(service, owner, key.as_deref(), client, &base_url);
+        let connection = self.connection;
+        let is_within_share = connection.assign_to(&user, config.connection_share());
+        self.is_past_share.set(!is_within_share);
+        let may_wait = || is_within_share && !connection.has_hung_up();
+        let account = Account::new(service, owner, key.as_deref(), client, &base_url, &may_wait);
         let is_sent = |key| self.query.contains(&(web::FORM_KEY.to_owned(), key));
         check_origin(head, &base_url, || account.form_key().is_ok_and(is_sent))?;
         let mut response = self.route(method, &account, body)?;
@@ -259,7 +279,7 @@ fn not_allowed(methods: &[&str]) -> Reply {
 
 fn health(service: &Service) -> Reply {
     let Err(error) = service.check_health() else { return ok("text/plain", "ok\n") };
-    let text = format!("Jobs wait and uploads are refused, since {error}.\n");
+    let text = format!("Jobs wait, since {error}.\n");
     reply::small(StatusCode::SERVICE_UNAVAILABLE, "text/plain", text)
 }
 

@@ -1,6 +1,7 @@
 //! Counts connections and requests: for their limits, and for `/metrics`.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ pub struct Traffic(Arc<Mutex<Counts>>);
 struct Counts {
     connections: usize,
     by_address: HashMap<IpAddr, usize>,
+    by_user: HashMap<String, usize>,
     /// When each client's requests so far will have been paid for, at the allowed rate.
     paid_until: HashMap<String, Instant>,
     swept: Option<Instant>,
@@ -23,7 +25,12 @@ struct Counts {
 }
 
 /// A place among the connections, until it is dropped.
-pub struct Slot(Traffic, IpAddr);
+pub struct Slot {
+    traffic: Traffic,
+    peer: IpAddr,
+    /// The user in whose share it counts, once a request has told.
+    user: Option<String>,
+}
 
 impl Traffic {
     /// Unless its address has `share` slots already, or all are taken.
@@ -35,7 +42,7 @@ impl Traffic {
         }
         counts.connections += 1;
         *counts.by_address.entry(peer).or_default() += 1;
-        Some(Slot(self.clone(), peer))
+        Some(Slot { traffic: self.clone(), peer, user: None })
     }
 
     /// A client may run one second ahead of the rate.
@@ -99,12 +106,36 @@ fn metric_head(name: &str, kind: &str, help: &str) -> String {
     format!("# HELP bionmf_{name} {help}\n# TYPE bionmf_{name} {kind}\n")
 }
 
+impl Slot {
+    /// A proxy may carry one user's request after another's, so the latest user counts.
+    pub fn assign_to(&mut self, user: &str, share: usize) -> bool {
+        let mut counts = self.traffic.counts();
+        if let Some(earlier) = self.user.take() {
+            count_down(&mut counts.by_user, earlier);
+        }
+        let held = counts.by_user.entry(user.to_owned()).or_default();
+        if *held >= share {
+            return false;
+        }
+        *held += 1;
+        self.user = Some(user.to_owned());
+        true
+    }
+}
+
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut counts = self.0.counts();
+        let mut counts = self.traffic.counts();
         counts.connections -= 1;
-        if let Some(own @ 2..) = counts.by_address.remove(&self.1) {
-            counts.by_address.insert(self.1, own - 1);
+        count_down(&mut counts.by_address, self.peer);
+        if let Some(user) = self.user.take() {
+            count_down(&mut counts.by_user, user);
         }
+    }
+}
+
+fn count_down<K: Eq + Hash>(counts: &mut HashMap<K, usize>, key: K) {
+    if let Some(count @ 2..) = counts.remove(&key) {
+        counts.insert(key, count - 1);
     }
 }

@@ -18,6 +18,8 @@ pub struct Account<'a> {
     /// What a client keeps to be known by, where there are no tokens.
     client_key: Option<&'a str>,
     address: IpAddr,
+    /// Tells whether the reply may still be held back, which it may not once the caller has gone.
+    pub(super) may_wait: &'a (dyn Fn() -> bool + Sync),
     large_reply: OnceLock<Pass>,
 }
 
@@ -28,8 +30,17 @@ impl<'a> Account<'a> {
         client_key: Option<&'a str>,
         address: IpAddr,
         base_url: &'a str,
+        may_wait: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
-        Self { service, owner, base_url, client_key, address, large_reply: OnceLock::new() }
+        Self {
+            service,
+            owner,
+            base_url,
+            client_key,
+            address,
+            may_wait,
+            large_reply: OnceLock::new(),
+        }
     }
 
     /// A file that is gone once it is closed.

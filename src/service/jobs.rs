@@ -37,7 +37,7 @@ impl Account<'_> {
             return self.status(&job_id);
         };
         let patience = Duration::from_secs(seconds.min(MAX_WAIT_SECONDS));
-        self.service.queue.wait(&self.job_key(&job_id), patience);
+        self.service.queue.wait(&self.job_key(&job_id), patience, self.may_wait);
         let status = self.status(&job_id)?;
         Ok(Status { job_id: Some(job_id), ..status })
     }

@@ -9,7 +9,7 @@ use super::gate::Gate;
 use super::helpers::Helpers;
 use super::lists::JobLists;
 use super::mail::Mailer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::runner::Runner;
 use crate::job::{Disk, Queue, QueueRules, Store};
 
@@ -80,9 +80,10 @@ impl Service {
         Ok(service)
     }
 
-    /// Fails while no job can start.
+    /// Fails while jobs wait for the disk, which may have room for a trial but not for a job.
     pub fn check_health(&self) -> Result<()> {
-        self.disk.check()
+        self.disk.check()?;
+        self.queue.setback().map_or(Ok(()), |reason| Err(Error::internal(reason).passing()))
     }
 
     pub fn counts_by_state(&self) -> [(&'static str, usize); 5] {

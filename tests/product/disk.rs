@@ -62,6 +62,26 @@ fn jobs_wait_while_the_disk_is_full_or_read_only_and_health_says_so() {
 }
 
 #[test]
+fn health_says_so_while_a_job_waits_for_more_room_than_is_left() {
+    let server = Server::start_on(Mount::small_disk, &[]);
+    let matrix = server.upload(&planted(8000, &[3, 3], 1));
+    let disk = server.mount.as_ref().unwrap();
+    disk.fill();
+    // This is room for the saved run and the server's trial write, but not for the results.
+    disk.free(400_000);
+    let job = server.launch(&matrix, "standardNmf", "rank=3 runs=1 maxIterations=5");
+    wait_for("a second try", || (server.log().matches("postponed").count() > 1).then_some(()));
+    // Health is asked only between tries, since each worker fills the disk for a moment.
+    wait_for("health to say so", || {
+        server.wait_for_message(&job, "waiting, since the disk");
+        (server.get("/health").status == 503).then_some(())
+    });
+    disk.make_room();
+    server.wait_until(&job, "finished");
+    wait_for("health to recover", || (server.get("/health").status == 200).then_some(()));
+}
+
+#[test]
 fn many_requests_at_once_pass_neither_the_limit_of_the_disk_nor_that_of_the_queue() {
     let server = Server::start_with(&["--max-disk-mb", "3", "--max-queued", "4"]);
     let matrix = server.upload(&planted(60, &[4, 4], 1));

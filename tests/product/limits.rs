@@ -3,8 +3,10 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use crate::access::{ADA, BO, with_tokens};
 use crate::support::data::{planted, table};
-use crate::support::server::{Server, launch_fields};
+use crate::support::server::{ENDLESS, Server, launch_fields};
+use crate::support::xml::Xml;
 use crate::support::{assert_mentions, wait_for};
 
 /// Of exactly this many bytes.
@@ -104,6 +106,41 @@ fn connections() {
     assert_mentions(&server.get("/health").text(), &["limit of 3 connections"]);
     drop(held);
     wait_for("a free place", || (server.get("/health").status == 200).then_some(()));
+}
+
+#[test]
+fn waiting_polls_hold_only_their_users_share_and_only_until_they_hang_up() {
+    let (mut server, _tokens) = with_tokens(&["--max-connections", "8", "--threads", "1"]);
+    server.token = Some(ADA);
+    let job = server.launch(&server.upload(&planted(60, &[4, 4], 1)), "standardNmf", ENDLESS);
+    let job = Xml::parse(&job).text;
+    server.token = Some(BO);
+    // One of the connections is that of the question itself.
+    let has_open = |others: usize| {
+        let line = format!("bionmf_connections {}\n", others + 1);
+        server.get("/metrics").text().contains(&line).then_some(())
+    };
+    wait_for("the earlier connections to close", || has_open(0));
+
+    let start = std::time::Instant::now();
+    let head = format!("Host: localhost\r\nAuthorization: Bearer {ADA}");
+    let polls = [(); 7].map(|()| {
+        let mut stream = connect(&server);
+        write!(stream, "GET /api/v1/jobs/{job}?wait=50 HTTP/1.1\r\n{head}\r\n\r\n").unwrap();
+        stream
+    });
+    let is_answered = |stream: &&TcpStream| {
+        stream.set_nonblocking(true).unwrap();
+        let mut status = [0; 12];
+        stream.peek(&mut status).is_ok() && status.ends_with(b"200")
+    };
+    wait_for("five answers", || (polls.iter().filter(is_answered).count() == 5).then_some(()));
+    wait_for("all but a quarter of the connections to close", || has_open(2));
+    assert_eq!(server.get("/health").status, 200);
+
+    drop(polls);
+    wait_for("the waits to end", || has_open(0));
+    assert!(start.elapsed().as_secs() < 40, "the waits ran to their end");
 }
 
 #[test]

@@ -19,8 +19,11 @@ use super::runner::Runner;
 use super::{Disk, DraftJob, Ending, JobFolder, Key, Store};
 use crate::control::Progress;
 use crate::error::{Code, Error, Result};
-use index::Index;
+use index::{Index, Until};
 use supervisor::Supervisor;
+
+/// A wait asks this often whether it is still wanted.
+const WAIT_STEP: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub struct QueueRules {
@@ -118,10 +121,25 @@ impl Queue {
         }
     }
 
-    /// Returns once the job has ended, or after `patience`.
-    pub fn wait(&self, key: &Key, patience: Duration) {
-        let is_open = |index: &mut Index| index.is_open(key);
-        drop(self.shared.changed.wait_timeout_while(self.index(), patience, is_open));
+    /// Returns once the job has ended, or after `patience`, or soon after `may_wait` turns false.
+    pub fn wait(&self, key: &Key, patience: Duration, may_wait: impl Fn() -> bool) {
+        let deadline = Instant::now() + patience;
+        while Instant::now() < deadline && may_wait() {
+            let pause = WAIT_STEP.min(deadline.saturating_duration_since(Instant::now()));
+            let is_open = |index: &mut Index| index.is_open(key);
+            let waited = self.shared.changed.wait_timeout_while(self.index(), pause, is_open);
+            let (_index, wait) = waited.expect("no panic while the index is held");
+            if !wait.timed_out() {
+                return;
+            }
+        }
+    }
+
+    /// Why a job that met a passing fault, such as a full disk, waits for another try.
+    pub fn setback(&self) -> Option<String> {
+        let index = self.index();
+        let mut postponed = index.postponed.values();
+        postponed.find(|job| matches!(job.until, Until::Time(_))).map(|job| job.reason.clone())
     }
 
     /// How many jobs are in each state.

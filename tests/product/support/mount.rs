@@ -82,6 +82,12 @@ impl Mount {
         assert_eq!(error.kind(), io::ErrorKind::StorageFull);
     }
 
+    /// Gives back so many bytes of a disk that has been filled.
+    pub fn free(&self, bytes: u64) {
+        let ballast = File::options().write(true).open(self.inside().join("ballast")).unwrap();
+        ballast.set_len(ballast.metadata().unwrap().len() - bytes).unwrap();
+    }
+
     pub fn make_room(&self) {
         fs::remove_file(self.inside().join("ballast")).unwrap();
     }
