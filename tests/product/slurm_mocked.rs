@@ -61,6 +61,15 @@ fn submission_that_timed_out_is_found_by_its_name() {
 }
 
 #[test]
+fn refusal_that_is_not_known_to_pass_fails_the_job_at_its_third_time() {
+    let sbatch = "echo 'Give --account; Unspecified error' >&2; exit 1";
+    let (slurm, server, job) = Mock::serve(sbatch, &[]);
+    let status = server.wait_until(&job, "failed");
+    assert_mentions(status.get("message"), &["Slurm refused", "Give --account", "administrator"]);
+    assert_eq!(slurm.calls("sbatch").len(), 3);
+}
+
+#[test]
 fn job_waits_at_a_limit_on_submissions() {
     let sbatch = "echo 'AssocMaxSubmitJobLimit in /etc/slurm/slurm.conf' >&2; exit 1";
     let (slurm, server, job) = Mock::serve(sbatch, &[]);

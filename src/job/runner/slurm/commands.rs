@@ -12,20 +12,36 @@ use crate::job::runner::log::without_paths;
 /// One `squeue` serves all jobs for this long, to spare the controller.
 const FRESH: Duration = Duration::from_secs(3);
 
-/// Words of the refusals that no waiting mends, in lower case. Any other error may pass, such as a
-/// controller that does not answer, or a limit on how many jobs a user has submitted.
-const LASTING_REFUSALS: [&str; 11] = [
-    "invalid ",
-    "perjob",
-    "notsatisfied",
-    "unrecognized option",
-    "requires an argument",
-    "exceeds some limit",
-    "configuration is not available",
-    "can not be satisfied",
-    "than permitted",
-    "not permitted to use",
-    "cannot be run",
+/// Words of the errors that waiting mends, in lower case, from Slurm's `slurm_errno.c`. A site's
+/// plugins can refuse a job in any words, so the lasting errors cannot be listed.
+const PASSING_ERRORS: &[&str] = &[
+    // The controller or its database is down, restarting or busy.
+    "unable to contact slurm controller",
+    "unable to connect to database",
+    "communication connection failure",
+    "message send failure",
+    "message receive failure",
+    "unexpected message received",
+    "zero bytes were transmitted",
+    "connection refused",
+    "connection reset",
+    "timed out",
+    "standby mode",
+    "rate limit exceeded",
+    "temporarily",
+    "try again",
+    "error writing script",
+    // Munge is down, or a clock is wrong.
+    "authentication credential",
+    "protocol authentication error",
+    // Too many jobs are in the queue, as with AssocMaxSubmitJobLimit or QOSGrpSubmitJobsLimit.
+    "submitjob",
+    "maxjobcount",
+    // The cluster is under maintenance.
+    "inactive or drain",
+    "down, drained or reserved",
+    "not available now",
+    "submissions disabled",
 ];
 
 /// What a command said was wrong.
@@ -72,10 +88,9 @@ pub fn sbatch(command: &mut Command) -> CommandResult<Ticket> {
     Ok(Ticket { id, cluster: parts.next().map(str::to_owned) })
 }
 
-pub fn is_lasting(refusal: &str) -> bool {
-    let refusal = refusal.to_lowercase();
-    // An invalid credential means that munge is down, or that a clock is wrong.
-    !refusal.contains("credential") && LASTING_REFUSALS.iter().any(|words| refusal.contains(words))
+pub fn is_passing(error: &str) -> bool {
+    let error = error.to_lowercase();
+    PASSING_ERRORS.iter().any(|words| error.contains(words))
 }
 
 /// Those that `sbatch` may choose from, given its flags.
@@ -142,7 +157,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_refusal_of_the_job_itself_lasts() {
+    fn only_errors_that_waiting_mends_are_passing() {
         let passing = [
             "Unable to contact slurm controller (connect failure)",
             "Socket timed out on send/recv operation",
@@ -156,8 +171,13 @@ mod tests {
             "QOSMaxWallDurationPerJobLimit; Job violates accounting/QOS policy",
             "Requested node configuration is not available",
             "sbatch: unrecognized option '--quick'",
+            "No partition specified or system default partition",
+            "Access/permission denied",
+            "Access denied to requested reservation",
+            "QOSMinGRES; Job violates accounting/QOS policy (job submit limit, user's size and/or \
+             time limits)",
         ];
-        assert_eq!((passing.map(is_lasting), lasting.map(is_lasting)), ([false; 5], [true; 4]));
+        assert_eq!((passing.map(is_passing), lasting.map(is_passing)), ([true; 5], [false; 8]));
     }
 
     #[test]

@@ -16,6 +16,8 @@ use crate::job::{Ending, JobFolder, record};
 const PAUSE: Duration = Duration::from_millis(300);
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
+/// A job fails at so many errors that are not known to pass. The first may be a mere hiccup.
+const MOST_REFUSALS: usize = 3;
 
 pub struct Follower {
     pub worker: SlurmWorker,
@@ -51,6 +53,7 @@ impl Follower {
     fn submit(&mut self) -> Result<Ticket, Exit> {
         let mut pause = FIRST_RETRY;
         let mut due = Instant::now();
+        let mut refusals = Vec::new();
         // If an unanswered submission did go through, its worker will find the job's ending.
         while !self.is_stopped() {
             if Instant::now() < due {
@@ -61,13 +64,16 @@ impl Follower {
                 Ok(Some(ticket)) => return Ok(self.recorded(ticket)),
                 Ok(None) => match commands::sbatch(&mut self.sbatch) {
                     Ok(ticket) => return Ok(self.recorded(ticket)),
-                    Err(refusal) if commands::is_lasting(&refusal) => {
-                        return Err(failed(&format!("Slurm refused the job: {refusal}")));
-                    }
                     Err(cause) => cause,
                 },
                 Err(cause) => cause,
             };
+            if !commands::is_passing(&cause) {
+                refusals.push(cause.clone());
+            }
+            if refusals.len() == MOST_REFUSALS {
+                return Err(refused(&refusals[0]));
+            }
             self.may_be_submitted = true;
             self.hold(Some(format!("waiting until Slurm takes the job: {cause}")));
             due = Instant::now() + pause;
@@ -203,6 +209,13 @@ fn why_pending(Listed { id, state, reason, .. }: &Listed) -> Option<String> {
     let reason = if reason == "None" { String::new() } else { format!(" ({reason})") };
     let is_pending = ["PENDING", "CONFIGURING"].contains(&state.as_str());
     is_pending.then(|| format!("waiting in Slurm's queue as job {id}{reason}"))
+}
+
+fn refused(refusal: &str) -> Exit {
+    failed(&format!(
+        "Slurm refused the job: {refusal}; ask this server's administrator to check its Slurm \
+         settings"
+    ))
 }
 
 fn failed(cause: &str) -> Exit {
