@@ -48,6 +48,9 @@ struct Common {
     /// Your name for the job in the server's list
     #[arg(long, value_name = "TEXT", requires = "server")]
     label: Option<String>,
+    /// How long to wait for a server that is silent, busy or restarting
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = flags::duration)]
+    server_timeout: Duration,
     /// Threads for each process here [default: its share of the cores]
     #[arg(long, value_name = "N", value_parser = flags::count())]
     threads: Option<usize>,
@@ -92,6 +95,7 @@ impl Run {
             options: self.options()?,
             read_options: &self.common.read.0,
             label: self.common.label.as_deref(),
+            patience: self.common.server_timeout,
         };
         let summary = job.run(server, &out, control)?;
         out.publish()?;

@@ -28,6 +28,7 @@ mod pipes;
 mod pitfalls;
 mod projection;
 mod psmf;
+mod remote;
 #[cfg(feature = "mpi")]
 mod resuming;
 mod scripting;

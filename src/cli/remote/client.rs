@@ -11,25 +11,29 @@ use std::{env, thread};
 use serde_json::Value;
 use ureq::http::{Request, Response, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, AsSendBody, Body, SendBody};
+use ureq::{Agent, AsSendBody, Body, ProxyProtocol, SendBody};
 
+use super::proxy::proxy_for;
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
 use crate::format::sha256;
 use crate::job::Id;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+/// Only a POST gives a server long work, so any other request is made again after this silence.
+const LONGEST_STALL: Duration = Duration::from_secs(60);
 
 pub struct Client<'a> {
     pub base_url: &'a str,
     agent: Agent,
     token: Option<String>,
     control: &'a Control,
+    /// How long a server may be silent, and how long a failed request is then repeated.
+    patience: Duration,
     has_answered: Cell<bool>,
 }
 
 impl<'a> Client<'a> {
-    pub fn new(server: &'a str, control: &'a Control) -> Result<Self> {
+    pub fn new(server: &'a str, patience: Duration, control: &'a Control) -> Result<Self> {
         let base_url = server.trim_end_matches('/');
         let uri = base_url.parse::<Uri>().ok();
         let Some(uri) = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https"))) else {
@@ -38,22 +42,21 @@ impl<'a> Client<'a> {
                 "`server` must be like https://nmf.example.org",
             ));
         };
+        let proxy = proxy_for(&uri)?;
+        let has_tls_proxy = proxy.iter().any(|proxy| proxy.protocol() == ProxyProtocol::Https);
         // A redirect could take the token and the data elsewhere.
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_recv_response(Some(PATIENCE));
-        if uri.scheme_str() == Some("https") {
+            .proxy(proxy);
+        if uri.scheme_str() == Some("https") || has_tls_proxy {
             #[expect(deprecated, reason = "the other provider would need CMake to build")]
             rustls::crypto::ring::default_provider().install_default().ok();
             let trusted = rustls_native_certs::load_native_certs().certs;
             let roots =
                 RootCerts::from(trusted.iter().map(|own| Certificate::from_der(own).to_owned()));
             config = config.tls_config(TlsConfig::builder().root_certs(roots).build());
-        }
-        if ["localhost", "127.0.0.1", "[::1]"].contains(&uri.host().unwrap_or("")) {
-            config = config.proxy(None);
         }
         let token = env::var("BIONMF_TOKEN").ok().filter(|token| !token.is_empty());
         let token = token.or_else(|| own_key(base_url));
@@ -62,6 +65,7 @@ impl<'a> Client<'a> {
             agent: config.build().into(),
             token,
             control,
+            patience,
             has_answered: false.into(),
         })
     }
@@ -104,23 +108,17 @@ impl<'a> Client<'a> {
     }
 
     fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        let start = Instant::now();
+        let mut first_failure = None;
         loop {
             let done = attempt();
-            if done.is_err() {
-                self.control.check()?;
+            let Err(error) = &done else { return done };
+            self.control.check()?;
+            let failing_for = first_failure.get_or_insert_with(Instant::now).elapsed();
+            if !error.is_passing || !self.has_answered.get() || failing_for >= self.patience {
+                return done;
             }
-            match done {
-                Err(error)
-                    if error.is_passing
-                        && self.has_answered.get()
-                        && start.elapsed() < PATIENCE =>
-                {
-                    self.control.report(0.0, format!("waiting, since {error}"))?;
-                    thread::sleep(Duration::from_secs(1));
-                }
-                done => return done,
-            }
+            self.control.report(0.0, format!("waiting, since {error}"))?;
+            thread::sleep(Duration::from_secs(1));
         }
     }
 
@@ -130,6 +128,11 @@ impl<'a> Client<'a> {
             request = request.header("Authorization", format!("Bearer {}", token.trim()));
         }
         let request = request.body(body).map_err(Error::internal)?;
+        let silence =
+            if method == "POST" { self.patience } else { self.patience.min(LONGEST_STALL) };
+        let request = self.agent.configure_request(request);
+        let request =
+            request.timeout_per_read(Some(silence)).timeout_per_write(Some(silence)).build();
         let response: Response<Body> =
             self.agent.run(request).map_err(|error| self.unreachable(error))?;
         let status = response.status();

@@ -1,10 +1,12 @@
 //! `bionmf run --server`: the same job on a server, through its JSON face.
 
 mod client;
+mod proxy;
 
 use std::fs::{self, File};
 use std::io::{BufReader, Seek};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
@@ -23,6 +25,7 @@ pub struct RemoteJob<'a> {
     pub options: Given,
     pub read_options: &'a Given,
     pub label: Option<&'a str>,
+    pub patience: Duration,
 }
 
 /// They are deleted from the server when dropped. A job keeps its own copies.
@@ -35,7 +38,7 @@ struct Uploads<'a> {
 impl RemoteJob<'_> {
     /// Fills the draft of `out`.
     pub fn run(&self, server: &str, out: &OutFolder, control: &Control) -> Result<Summary> {
-        let client = Client::new(server, control)?;
+        let client = Client::new(server, self.patience, control)?;
         let job = self.launch(&client, out)?;
         eprintln!("The job is {}/jobs/{job}", client.base_url);
         wait(&client, &job, control).inspect_err(|error| {
