@@ -1,6 +1,7 @@
 //! The command line. Exit status 0 is done, 2 is input or options refused, 1 is anything else.
 
 mod admin;
+mod arenas;
 mod flags;
 mod inspect;
 mod mail;
@@ -73,6 +74,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    arenas::fit_to_address_space();
     // Past a limit on file size, a write then fails as on a full disk, and the process lives on.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default()).ok();
     let Err(error) = parse().and_then(Command::run) else { return ExitCode::SUCCESS };

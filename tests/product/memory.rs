@@ -7,7 +7,7 @@ use rustix::process::{Signal, kill_process};
 use crate::support::data::planted;
 use crate::support::mount::Mount;
 use crate::support::server::{ENDLESS, Server, launch_fields};
-use crate::support::{BINARY, assert_mentions};
+use crate::support::{BINARY, Run, assert_mentions};
 
 const VAST: &str = "%%MatrixMarket matrix coordinate real general\n5000000 1000000 4\n\
                     1 1 1\n2 2 2\n3 3 3\n4 4 4\n";
@@ -98,4 +98,19 @@ fn limit_of_the_own_cgroup_counts_and_gfa_is_held_to_it_where_it_runs() {
     server.mount = Some(mount);
     server.start_again();
     server.launch(&server.upload(&planted(4000, &[20, 20], 1)), "gfa", "");
+}
+
+#[test]
+fn any_number_of_threads_runs_under_a_limit_on_address_space() {
+    let matrix = planted(300, &[6, 6], 1);
+    let expected = Run::done(&matrix, "sample-classification --rank-max 3").tables();
+    for threads in [16, 600] {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", r#"ulimit -v 1000000 && exec "$0" "$@""#, BINARY]);
+        // A machine of eight cores has this many arenas by default.
+        shell.env("MALLOC_ARENA_MAX", "64");
+        let arguments = format!("sample-classification --rank-max 3 --threads {threads}");
+        let run = Run::attempt_by(shell, &[("m.tsv", &matrix)], &arguments).succeeded();
+        assert!(run.tables() == expected, "{threads} threads");
+    }
 }

@@ -53,8 +53,12 @@ impl<'a> Team<'a> {
         let own = machine::core_set();
         let sharing = comm.exchange(&own).into_iter().filter(|cores| *cores == own).count();
         let threads = allowance.threads.unwrap_or((machine::cores() / sharing).max(1));
+        let threads = threads.min(machine::most_threads());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        pool.build_global().map_err(Error::internal)?;
+        pool.build_global().map_err(|error| {
+            let message = format!("{threads} threads could not start ({error}); lower `threads`");
+            Error::past_limit(message).for_option("threads")
+        })?;
 
         let team = Team { allowed_bytes: allowance.memory_bytes, ..Team::form(&*comm, kinds) };
         let done = team.work(work);

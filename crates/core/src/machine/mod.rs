@@ -18,13 +18,14 @@ pub fn memory_bytes() -> u64 {
         |name: &str| std::env::var(name).ok()?.parse::<u64>().ok().filter(|&number| number > 0);
     let slurm_mebibytes = number("SLURM_MEM_PER_NODE")
         .or_else(|| Some(number("SLURM_MEM_PER_CPU")? * number("SLURM_CPUS_ON_NODE")?));
-    let limits = [
-        cgroup::memory_limit(),
-        slurm_mebibytes.map(|size| size << 20),
-        getrlimit(Resource::As).current,
-        getrlimit(Resource::Data).current,
-    ];
+    let limits = [cgroup::memory_limit(), slurm_mebibytes.map(|size| size << 20), ulimit_bytes()];
     limits.into_iter().flatten().fold(system.total_memory(), u64::min)
+}
+
+/// A ulimit counts each thread's whole stack, used or not, so the stacks get an eighth of it.
+pub fn most_threads() -> usize {
+    const STACK_BYTES: u64 = 2 << 20;
+    ulimit_bytes().map_or(usize::MAX, |limit| (limit / 8 / STACK_BYTES).max(1) as usize)
 }
 
 pub fn host_name() -> String {
@@ -42,4 +43,8 @@ pub fn core_set() -> String {
     #[cfg(not(target_os = "linux"))]
     let cores = "";
     format!("{} {cores}", host_name())
+}
+
+fn ulimit_bytes() -> Option<u64> {
+    [Resource::As, Resource::Data].into_iter().filter_map(|kind| getrlimit(kind).current).min()
 }
