@@ -3,14 +3,17 @@ cwlVersion: v1.2
 class: CommandLineTool
 doc: Runs any analysis of bioNMF, here or on a server.
 baseCommand: [bionmf, run]
-arguments: [{position: 3, prefix: --out, valueFrom: $(inputs.out)}]
+arguments: [{position: 4, prefix: --out, valueFrom: $(inputs.out)}]
 requirements:
   NetworkAccess: {networkAccess: true}
 
 inputs:
   analysis: {type: string, inputBinding: {position: 1}, doc: Such as standard-nmf.}
-  matrix: {type: [File, Directory], inputBinding: {position: 2}}
-  further_matrices: {type: "File[]?", inputBinding: {position: 2}, doc: Sources or views.}
+  # cwltool makes no flag for an input of two types, so a folder has its own.
+  matrix: {type: "File?", inputBinding: {position: 2}}
+  matrix_folder: {type: "Directory?", inputBinding: {position: 2}, doc: In place of matrix.}
+  # Inputs at one position go in the order of their names, so these need a later one.
+  further_matrices: {type: "File[]?", inputBinding: {position: 3}, doc: Sources or views.}
   out: {type: string, default: results, doc: The name of the result folder.}
   options: {type: "string[]?", inputBinding: {position: 4}, doc: "Flags, such as --rank=3."}
   seed: {type: int, default: 1, inputBinding: {position: 4, prefix: --seed}}

@@ -7,11 +7,17 @@ inputs:
   matrix: File
   new_samples: File
   options: {type: "string[]", default: [--rank=3]}
+  server: {type: "string?", doc: The address of a server that is to do the work.}
 
 steps:
   fit:
     run: bionmf.cwl
-    in: {analysis: {default: standard-nmf}, matrix: matrix, options: options, out: {default: fit}}
+    in:
+      analysis: {default: standard-nmf}
+      matrix: matrix
+      options: options
+      server: server
+      out: {default: fit}
     out: [results]
   project:
     run: bionmf.cwl
@@ -19,6 +25,7 @@ steps:
       analysis: {default: projection}
       matrix: new_samples
       basis: fit/results
+      server: server
       out: {default: projection}
     out: [results]
 

@@ -164,30 +164,50 @@ fn overwrite_replaces_an_earlier_result_and_nothing_else() {
 #[test]
 fn cwltool_and_snakemake_fit_and_project_twice() {
     let folder = samples::folder();
-    let engine = |program: &str, file: &str, flags: [&str; 2]| {
-        let mut command = Command::new(in_repository("target/venv/bin").join(program));
-        command.current_dir(&folder).env("XDG_CACHE_HOME", folder.path()).args(flags[0].split(' '));
-        succeed(
-            command.arg(in_repository("clients/workflows").join(file)).args(flags[1].split(' ')),
-        );
-    };
+    let mut snakemake = Command::new(in_repository("target/venv/bin/snakemake"));
+    snakemake.current_dir(&folder).env("XDG_CACHE_HOME", folder.path());
+    snakemake.args(["--cores=1", "--forceall", "--snakefile"]);
+    snakemake.arg(in_repository("clients/workflows/Snakefile"));
+    snakemake.args(["--config", "matrix=m.tsv", "new_samples=m.tsv"]);
     let mut tables = Vec::new();
     for _ in 0..2 {
-        engine(
-            "cwltool",
-            "fit-and-project.cwl",
-            ["--no-container --outdir cwl", "--matrix m.tsv --new_samples m.tsv"],
-        );
-        engine(
-            "snakemake",
-            "Snakefile",
-            ["--cores 1 --forceall --snakefile", "--config matrix=m.tsv new_samples=m.tsv"],
-        );
+        cwltool(folder.path(), "fit-and-project.cwl", "--matrix m.tsv --new_samples m.tsv");
+        succeed(&mut snakemake);
         for name in ["cwl/projection/h.tsv", "projection/h.tsv"] {
             tables.push(fs::read_to_string(folder.path().join(name)).unwrap());
         }
     }
     assert!(Table::parse(&tables[0]).rows.len() == 3 && tables.iter().all(|own| *own == tables[0]));
+}
+
+fn cwltool(folder: &Path, file: &str, inputs: &str) {
+    let mut command = Command::new(in_repository("target/venv/bin/cwltool"));
+    command
+        .current_dir(folder)
+        .env("XDG_CACHE_HOME", folder)
+        .args(["--no-container", "--outdir=cwl"]);
+    succeed(command.arg(in_repository("clients/workflows").join(file)).args(inputs.split(' ')));
+}
+
+#[test]
+fn cwl_tool_takes_its_matrices_as_flags_and_keeps_their_order() {
+    let folder = samples::folder();
+    let inputs = "--analysis consensus-nmf --matrix m.tsv --further_matrices other.tsv \
+                  --options=--rank=2 --options=--runs=4";
+    cwltool(folder.path(), "bionmf.cwl", inputs);
+    let summary = fs::read(folder.path().join("cwl/results/summary.json")).unwrap();
+    let summary: serde_json::Value = serde_json::from_slice(&summary).unwrap();
+    let inputs = &summary["provenance"]["inputs"];
+    assert_eq!([&inputs[0]["name"], &inputs[1]["name"]], ["m.tsv", "other.tsv"]);
+}
+
+#[test]
+fn cwl_workflow_has_a_server_do_both_steps() {
+    let (server, folder) = (Server::start(), samples::folder());
+    let inputs = format!("--matrix m.tsv --new_samples m.tsv --server {}", server.url);
+    cwltool(folder.path(), "fit-and-project.cwl", &inputs);
+    assert_mentions(&server.admin("list"), &["standard-nmf", "projection"]);
+    assert!(folder.path().join("cwl/projection/h.tsv").exists());
 }
 
 #[test]
