@@ -1,5 +1,6 @@
 """Uses the Python package as its page says, here and on a server: python_package.py REPOSITORY."""
 
+import importlib.metadata
 import re
 import subprocess
 import sys
@@ -35,6 +36,38 @@ for data in (values, scipy.sparse.csr_array(values), cells):
 folder = other.folder
 del other
 assert not folder.exists()
+
+with tempfile.TemporaryDirectory() as out:
+    first = bionmf.run("standard-nmf", frame, rank=2, seed=1, out=out)
+    bionmf.run("standard-nmf", frame.iloc[:, :6], rank=3, seed=2, out=out, overwrite=True)
+    assert list(first) == list(here) and first["k2/h"].equals(here["k2/h"])
+    assert bionmf.run("projection", frame, basis=first)["h"].shape == (2, 8)
+
+with tempfile.TemporaryDirectory() as folder:
+    path = Path(folder, "cells.h5ad")
+    for stored in (cells.X, scipy.sparse.csr_matrix(cells.X)):
+        anndata.AnnData(stored, cells.obs, cells.var).write_h5ad(path)
+        backed = anndata.read_h5ad(path, backed="r")
+        assert bionmf.run("standard-nmf", backed[:6], rank=2)["k2/h"].shape == (2, 6)
+        assert bionmf.run("standard-nmf", backed, rank=2)["k2/h"].shape == (2, 8)
+        assert backed.filename == path and backed.X[:].sum() == values.sum()
+        backed.file.close()
+
+# The program comes from our own distribution, and never from the stranger that is called bionmf.
+distribution = re.findall('^name = "(.*)"', (root / "pyproject.toml").read_text(), re.M)[0]
+assert f"pip install wheels/{distribution.replace('-', '_')}-" in page
+with tempfile.TemporaryDirectory() as site:
+    sys.path.insert(0, site)
+    for name, is_ours in (("bionmf", False), (distribution, True)):
+        program = Path(site, name + "-bin", "bionmf").resolve()
+        record = Path(site, name.replace("-", "_") + "-1.dist-info", "RECORD")
+        for file in (program, record):
+            file.parent.mkdir()
+        program.touch()
+        record.write_text(f"{program},,")
+        importlib.metadata.MetadataPathFinder().invalidate_caches()
+        assert (bionmf.program() == program) == is_ours, name
+    sys.path.remove(site)
 
 with tempfile.TemporaryDirectory() as data:
     serve = [sys.executable, "-m", "bionmf", "serve", "--listen=127.0.0.1:0", f"--data-dir={data}"]

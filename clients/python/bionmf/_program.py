@@ -10,6 +10,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+DISTRIBUTION = "bionmf-rs"
+
 
 class Error(RuntimeError):
     """A job that could not be done. Its `code`, `option`, `row` and `column` are the service's."""
@@ -28,11 +30,15 @@ class Refusal(Error, ValueError):
 
 def program() -> Path:
     """The one that came with this package, or else the one on the path."""
-    files = (file for own in metadata.distributions(name="bionmf") for file in own.files or [])
+    wheels = metadata.distributions(name=DISTRIBUTION)
+    files = (file for wheel in wheels for file in wheel.files or [])
     installed = (str(file.locate()) for file in files if file.name == "bionmf")
     found = next(installed, None) or shutil.which("bionmf")
     if found is None:
-        raise FileNotFoundError("the bionmf program is not installed; run pip install bionmf")
+        raise FileNotFoundError(
+            f"the bionmf program is not installed; install the {DISTRIBUTION} wheel, "
+            "or put the program on the path"
+        )
     return Path(found).resolve()
 
 

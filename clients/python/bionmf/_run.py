@@ -38,7 +38,7 @@ def run(
     a Series, an AnnData, a list of them, or an earlier Result. Without `out`, the result's files
     last as long as it does.
     """
-    folder = Path(out) if out is not None else Path(tempfile.mkdtemp(prefix="bionmf-"))
+    folder = Path(out).absolute() if out is not None else Path(tempfile.mkdtemp(prefix="bionmf-"))
     try:
         with tempfile.TemporaryDirectory(prefix="bionmf-") as scratch:
             arguments = ["run", analysis, "--json", f"--out={folder}"]
@@ -67,7 +67,7 @@ def _flags(name: str, value: Any, scratch: Path) -> list[str]:
 def _text(value: Any, stem: Path) -> str:
     """A value as a flag takes it. Data is saved under `stem`."""
     if isinstance(value, Result):
-        return str(value.folder)
+        return str(value._save_as_basis(stem))
     if isinstance(value, os.PathLike):
         return str(os.fspath(value))
     if np.isscalar(value):
@@ -77,7 +77,10 @@ def _text(value: Any, stem: Path) -> str:
 
 def _saved(data: Any, stem: Path) -> Path:
     if isinstance(data, AnnData):
-        data.write_h5ad(stem.with_suffix(".h5ad"), convert_strings_to_categoricals=False)
+        from anndata.io import write_h5ad
+
+        # The method of this name would move a backed AnnData to the new file.
+        write_h5ad(stem.with_suffix(".h5ad"), data, convert_strings_to_categoricals=False)
         return stem.with_suffix(".h5ad")
     if hasattr(data, "tocoo"):
         from scipy.io import mmwrite
