@@ -13,6 +13,7 @@ mod runner;
 mod serve;
 mod settings;
 mod stdout;
+mod written_files;
 mod xmotif;
 
 use std::io::Write;

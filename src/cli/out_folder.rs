@@ -1,36 +1,36 @@
 //! The folder that `--out` names. Nothing of the user's in it is ever overwritten.
 //!
 //! Results are written to a hidden draft inside it and moved up when whole, `summary.json` last.
-//! A run that fails or is interrupted leaves only its finished runs, hidden, for the next. A hidden
-//! list of a result's files tells `--overwrite` what it may replace.
+//! A run that fails or is interrupted leaves only its finished runs, hidden, for the next.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use walkdir::{DirEntry, WalkDir};
-
+use super::written_files::{LIST, files_in, occupant, replaceable, write_list};
 use crate::error::{Error, Result};
 use crate::executor::Saved;
-use crate::job::is_result_name;
 
 const DRAFT: &str = ".bionmf-draft";
 /// The draft, once it is whole.
 const WHOLE: &str = ".bionmf-whole";
 const SAVED: &str = ".bionmf-saved";
 const SCRATCH: &str = ".bionmf-scratch";
-const LIST: &str = ".bionmf-files";
 
 pub struct OutFolder {
     path: PathBuf,
     made_by_us: bool,
+    inputs: Vec<PathBuf>,
     pub saved: Saved,
     _lock: File,
 }
 
 impl OutFolder {
-    pub fn claim(path: &Path, overwrite: bool) -> Result<Self> {
+    /// `inputs` are the canonical paths of the files that the job reads, which are never replaced.
+    pub fn claim(path: &Path, overwrite: bool, inputs: Vec<PathBuf>) -> Result<Self> {
         let refuse = |why: &str| {
             Error::bad_option("out", format!("{} {why}; give `out` a new folder", path.display()))
         };
@@ -42,11 +42,12 @@ impl OutFolder {
             return Err(refuse("is being written by another run"));
         }
         if path.join(WHOLE).exists() {
-            move_up(path)?;
+            move_up(path, &inputs)?;
         }
         match (files_in(path)?.is_empty(), path.join(LIST).exists()) {
             (true, _) => {}
-            (false, true) if overwrite => {}
+            // It is checked again at the end, but a refusal should not wait for a long job.
+            (false, true) if overwrite => drop(replaceable(path, &inputs)?),
             (false, true) => {
                 return Err(refuse("is not empty: add `overwrite` to replace its result"));
             }
@@ -58,7 +59,7 @@ impl OutFolder {
             (false, false) => return Err(refuse("is not empty")),
         }
         let saved = Saved { folder: path.join(SAVED), refuses_other_work: !overwrite };
-        let folder = Self { path: path.to_owned(), made_by_us, saved, _lock: lock };
+        let folder = Self { path: path.to_owned(), made_by_us, inputs, saved, _lock: lock };
         if folder.draft().exists() {
             fs::remove_dir_all(folder.draft())?;
         }
@@ -95,42 +96,29 @@ impl OutFolder {
     }
 
     pub fn publish(&self) -> Result<()> {
-        fs::write(self.draft().join(LIST), files_in(&self.draft())?.join("\n") + "\n")?;
+        write_list(&self.draft())?;
         fs::rename(self.draft(), self.path.join(WHOLE))?;
-        move_up(&self.path)
+        move_up(&self.path, &self.inputs)
     }
 }
 
-/// Empty folders do not count, since Snakemake makes them; nor does what a run keeps hidden.
-fn files_in(folder: &Path) -> Result<Vec<String>> {
-    let is_shown = |entry: &DirEntry| {
-        ![DRAFT, WHOLE, SAVED, SCRATCH, LIST].iter().any(|own| entry.file_name() == *own)
-    };
-    let mut names = Vec::new();
-    for entry in
-        WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_shown)
-    {
-        let entry = entry.map_err(std::io::Error::from)?;
-        if !entry.file_type().is_dir() {
-            let name = entry.path().strip_prefix(folder).map_err(Error::internal)?;
-            names.push(name.to_string_lossy().into_owned());
-        }
-    }
-    Ok(names)
+pub fn is_hidden(name: &OsStr) -> bool {
+    [DRAFT, WHOLE, SAVED, SCRATCH, LIST].iter().any(|hidden| name == *hidden)
 }
 
-/// It can be taken up again after a crash at any point.
-fn move_up(folder: &Path) -> Result<()> {
+/// Puts the whole draft in the place of the earlier result. It can be taken up again after a crash.
+fn move_up(folder: &Path, inputs: &[PathBuf]) -> Result<()> {
     let whole = folder.join(WHOLE);
-    let mut names = files_in(&whole)?;
+    let mut names = Vec::from_iter(files_in(&whole)?);
     names.sort_by_key(|name| name == "summary.json");
     let is_begun = !whole.join(LIST).exists();
-    let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
-    let earlier = Vec::from_iter(list.lines().filter(|name| !is_begun && is_result_name(name)));
-    let is_users = |name: &&String| {
-        folder.join(name).symlink_metadata().is_ok() && !earlier.contains(&name.as_str())
+    let earlier = if is_begun { BTreeSet::new() } else { replaceable(folder, inputs)? };
+    let users_files = &files_in(folder)? - &earlier;
+    let obstacle = |name| {
+        let is_folder = folder.join(name).is_dir();
+        occupant(&users_files, name).or(is_folder.then_some(name))
     };
-    if let Some(name) = names.iter().find(is_users) {
+    if let Some(name) = names.iter().map(String::as_str).find_map(obstacle) {
         let message = format!(
             "{} is no earlier result, and is in the way of the new one; move it, and repeat the command",
             folder.join(name).display()
@@ -149,9 +137,8 @@ fn move_up(folder: &Path) -> Result<()> {
     Ok(fs::remove_dir_all(whole)?)
 }
 
-fn remove_result(folder: &Path, names: &[&str]) {
-    let summary = names.iter().filter(|&&name| name == "summary.json");
-    for name in summary.chain(names) {
+fn remove_result(folder: &Path, names: &BTreeSet<String>) {
+    for name in names.get("summary.json").into_iter().chain(names) {
         fs::remove_file(folder.join(name)).ok();
         // It fails, as it should, for a folder that still has something in it.
         for inner in Path::new(name).ancestors().skip(1).filter(|inner| *inner != "") {

@@ -14,7 +14,7 @@ use crate::analysis::{ANALYSES, Analysis, Summary, locate_model, seed_option, wi
 use crate::control::Control;
 use crate::error::{Code, Error, Result, counted};
 use crate::executor::{Allowance, Executor, Team};
-use crate::format::{self, Importer};
+use crate::format::{self, Importer, ReadOptions, files_of_matrix};
 use crate::matrix::StoredMatrix;
 use crate::options::{Arguments, FileOption, Given, InputFile, Kind, Wanted};
 
@@ -87,8 +87,38 @@ impl Run {
         watched(true, |control| self.analyse(out, team, control))
     }
 
+    fn claim(&self, out: &Path) -> Result<OutFolder> {
+        let overwrite = self.common.overwrite;
+        let inputs = if overwrite { self.input_files()? } else { Vec::new() };
+        OutFolder::claim(out, overwrite, inputs)
+    }
+
+    /// The canonical path of every file that the job reads.
+    fn input_files(&self) -> Result<Vec<PathBuf>> {
+        let member = ReadOptions::declare().parse(&self.common.read.0)?.member;
+        let matrix_files = |path: &Path| -> Result<Vec<PathBuf>> {
+            let (folder, names) = files_of_matrix(path, member.as_deref())?;
+            Ok(names.iter().map(|name| folder.join(name)).collect())
+        };
+        let mut paths = matrix_files(&self.common.matrices[0])?;
+        let arguments = self.analysis.parse(&self.options()?)?;
+        for FileOption { given, wanted, .. } in
+            arguments.file_options(&self.analysis.declarations())
+        {
+            match (PathBuf::from(given), wanted) {
+                (path, Wanted::Matrix) => paths.extend(matrix_files(&path)?),
+                (folder, Wanted::Model(rank)) if folder.is_dir() => {
+                    paths.push(locate_model(&folder, rank)?)
+                }
+                (path, Wanted::Model(_) | Wanted::File) => paths.push(path),
+            }
+        }
+        // A pipe has no canonical path, and a missing file is refused when it is read.
+        Ok(paths.iter().filter_map(|path| path.canonicalize().ok()).collect())
+    }
+
     fn delegate(&self, server: &str, out: &Path, control: &Control) -> Result<Summary> {
-        let out = OutFolder::claim(out, self.common.overwrite)?;
+        let out = self.claim(out)?;
         let job = RemoteJob {
             analysis: self.analysis,
             matrix: &self.common.matrices[0],
@@ -155,7 +185,7 @@ impl Run {
 
     fn analyse(&self, out: &Path, team: &Team, control: &Control) -> Result<Summary> {
         // Before the inputs, so that it tidies up once their nameless files are closed.
-        let out = OutFolder::claim(out, self.common.overwrite)?;
+        let out = self.claim(out)?;
         let mut arguments = self.analysis.parse(&self.options()?)?;
         if !self.given.iter().any(|(name, _)| name == "seed") {
             let seed = seed_option().read(&arguments).map(|drawn| out.seed(drawn)).transpose()?;

@@ -162,6 +162,41 @@ fn overwrite_replaces_an_earlier_result_and_nothing_else() {
 }
 
 #[test]
+fn overwrite_refuses_to_delete_what_was_changed_linked_or_is_being_read() {
+    let earlier = || Run::done(&planted(60, &[4, 4], 1), "standard-nmf --rank 3");
+    let refused = |run: &Run, arguments: &str, words: &[&str]| {
+        let summary = run.text("summary.json");
+        let mut command = Command::new(BINARY);
+        command.current_dir(&run.folder).arg("run").args(arguments.split(' '));
+        let (status, _, message) = finish(command.args(["--out", "out", "--overwrite"]));
+        assert_eq!(status, Some(2), "{message}");
+        assert_mentions(&message, words);
+        assert_eq!(run.text("summary.json"), summary);
+    };
+
+    let run = earlier();
+    refused(&run, "projection m.tsv --basis out/k3", &["k3/model.json", "this job reads"]);
+    refused(&run, "projection m.tsv --basis out", &["k3/model.json", "this job reads"]);
+    std::os::unix::fs::symlink("out/k3/w.tsv", run.folder.path().join("link.tsv")).unwrap();
+    refused(&run, "standard-nmf link.tsv --rank 2", &["k3/w.tsv", "this job reads"]);
+
+    fs::write(run.path("k3/h.tsv"), "mine").unwrap();
+    refused(&run, "standard-nmf m.tsv --rank 2", &["k3/h.tsv", "no longer"]);
+    assert_eq!(run.text("k3/h.tsv"), "mine");
+
+    let run = earlier();
+    let elsewhere = run.folder.path().join("kept");
+    fs::rename(run.path("k3"), &elsewhere).unwrap();
+    std::os::unix::fs::symlink(&elsewhere, run.path("k3")).unwrap();
+    refused(&run, "standard-nmf m.tsv --rank 2", &["\"k3\"", "no longer"]);
+    assert!(elsewhere.join("w.tsv").exists());
+
+    // A new result is not written through a link either.
+    fs::rename(run.path("k3"), run.path("k2")).unwrap();
+    refused(&run, "standard-nmf m.tsv --rank 2", &["k2 is no earlier result"]);
+}
+
+#[test]
 fn cwltool_and_snakemake_fit_and_project_twice() {
     let folder = samples::folder();
     let mut snakemake = Command::new(in_repository("target/venv/bin/snakemake"));
