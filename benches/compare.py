@@ -23,6 +23,7 @@ CASES = {
     "many-cells": programs.many_cells,
     "signatures": signatures.extraction,
     "assignment": signatures.assignment,
+    "few-mutations": signatures.few_mutations,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,

@@ -5,17 +5,27 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from measure import BINARY, Row, output, seconds
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import linear_sum_assignment, nnls
 
-COSMIC = "SigProfilerAssignment/data/Reference_Signatures/GRCh37/COSMIC_v3.4_SBS_GRCh37.txt"
+COSMIC = "SigProfilerAssignment/data/Reference_Signatures/GRCh37/COSMIC_v3.4_{}_GRCh37.txt"
 # Common in tumours. Every mixture for assignment has the first two, as the peer supposes.
 NUMBERS = "1 5 2 3 4 6 7a 7b 8 9 10a 11 13 15 17a 17b 18 22a 26 31 44"
 COMMON = [f"SBS{number}" for number in NUMBERS.split()]
+# Each kind of mutation has one mixture of distinct signatures, and one with look-alikes.
+EXACT_MIXTURES = [
+    ("SBS", ["2", "13", "5", "1"]),
+    ("SBS", ["4", "7a", "17b", "18"]),
+    ("ID", ["1", "2", "6", "8"]),
+    ("ID", ["3", "4", "5", "9"]),
+    ("DBS", ["5", "6", "7", "9"]),
+    ("DBS", ["1", "2", "4", "11"]),
+]
 PEER = """
 import sys
 from SigProfilerAssignment import Analyzer
@@ -24,8 +34,8 @@ Analyzer.cosmic_fit(sys.argv[1], sys.argv[2], cosmic_version=3.4, make_plots=Fal
 """
 
 
-def catalogue() -> pd.DataFrame:
-    path = distribution("SigProfilerAssignment").locate_file(COSMIC)
+def catalogue(kind: str = "SBS") -> pd.DataFrame:
+    path = distribution("SigProfilerAssignment").locate_file(COSMIC.format(kind))
     return pd.read_csv(str(path), sep="\t", index_col=0)
 
 
@@ -120,3 +130,28 @@ def assignment() -> Iterator[Row]:
             path = f"{folder}/Assignment_Solution/Activities/Assignment_Solution_Activities.txt"
             remark += "; the peer " + errors(pd.read_csv(path, sep="\t", index_col=0).T, truth)
         yield Row(f"Assigning 100 tumours, {name}", time, "SigProfilerAssignment", theirs, remark)
+
+
+def few_mutations() -> Iterator[Row]:
+    """Exact mixtures of 30%, 30%, 20% and 20%, beside plain non-negative least squares."""
+    random = np.random.default_rng(1)
+    for (kind, numbers), total in product(EXACT_MIXTURES, [50, 100, 300, 1000]):
+        known, planted = catalogue(kind), [kind + number for number in numbers]
+        shares = known[planted] @ np.array([0.3, 0.3, 0.2, 0.2])
+        draws = random.multinomial(total, shares / shares.sum(), 200)
+        counts = pd.DataFrame(draws.T, known.index).add_prefix("s")
+        plain = pd.DataFrame([nnls(known, draw)[0] for draw in draws], columns=known.columns).T
+        with tempfile.TemporaryDirectory(dir="target") as folder:
+            known.to_csv(f"{folder}/known.tsv", sep="\t")
+            out, time = ours(
+                folder, "signature-assignment", counts, f"--catalogue={folder}/known.tsv"
+            )
+            found = pd.read_csv(out / "h.tsv", sep="\t", index_col=0)
+            is_poor = pd.read_csv(out / "samples.tsv", sep="\t")["fit"] == "poor"
+        lost, lost_plainly = ((h.loc[planted] == 0).mean(axis=1) for h in (found, plain))
+        absent, absent_plainly = ((h.drop(planted).sum() / h.sum()).mean() for h in (found, plain))
+        remark = (
+            f"{is_poor.mean():.0%} poor; {absent:.0%} to absent signatures (plain "
+            f"{absent_plainly:.0%}); lost {100 * (lost - lost_plainly).max():.0f} points more often"
+        )
+        yield Row(f"{total} mutations of {', '.join(planted)}", time, remark=remark)

@@ -1,5 +1,6 @@
 //! Mutational signatures, found and assigned. The example's tumours have Made1 to Made4.
 
+use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Poisson;
@@ -108,4 +109,26 @@ fn channels_may_be_columns_but_not_beside_other_columns() {
         format!("{}\t{}", cells.join("\t"), ["age", "61", "47"][at])
     });
     run(&with_age, &catalogue, "signature-assignment").assert_refused(&["\"age\""]);
+}
+
+#[test]
+fn few_mutations_of_peaked_signatures_keep_them_despite_a_stray_count() {
+    // Two signatures have nearly all their weight in four channels each, as APOBEC's do.
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut known = DMatrix::from_fn(96, 20, |i, a| match a {
+        0 | 1 if i / 4 == a => 1.0,
+        0 | 1 => 1e-5,
+        _ => random.random::<f64>().powi(2),
+    });
+    known.column_iter_mut().for_each(|mut signature| signature /= signature.sum());
+    let shares = known.columns(0, 3) * DVector::from_column_slice(&[0.5, 0.42, 0.08]);
+    for total in [50.0, 100.0, 300.0] {
+        let counts = table(96, 40, |i, _| random.sample(Poisson::new(total * shares[i]).unwrap()));
+        let catalogue = table(96, 20, |i, a| known[(i, a)]);
+        let done = run(&counts, &catalogue, "signature-assignment").succeeded();
+        let exposures = done.table("h.tsv").matrix();
+        assert!(exposures.rows(0, 2).min() > 0.0, "{total}");
+        assert!(exposures.rows(0, 2).sum() > 0.85 * exposures.sum(), "{total}");
+        assert!(!done.table("samples.tsv").column("fit").contains(&"poor"), "{total}");
+    }
 }

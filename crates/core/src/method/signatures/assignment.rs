@@ -1,25 +1,21 @@
 //! A sample's mutations as a few of some known signatures.
 //!
-//! A channel's count has the mean m of the mixture, and the variance m + d m². The dispersion d is
-//! the sample's own, from what its fit leaves unexplained. With d = 0 this is the Poisson
-//! likelihood, fitted by reweighted least squares. Real tumours stray further, and without d a deep
-//! one would be given a signature for every stray.
+//! Signatures are dropped and swapped while that raises the likelihood less a penalty for each. The
+//! dispersion is the sample's own. Real tumours stray from any catalogue, and without it a deep one
+//! would be given a signature for every stray.
 
 use nalgebra::{DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::{Gamma, Poisson};
 use serde::{Deserialize, Serialize};
 
-use super::selection::{Quadratic, Subset};
+use super::likelihood::{Likelihood, Mixture, dispersion_of, weights};
+use super::search::Search;
 use crate::matrix::Dense;
 use crate::method::nmf::Nnls;
 
-const FULL_FITS: usize = 3;
+/// A mixture of all the signatures hides some of the dispersion, so it is found again after one choice.
 const SELECTIONS: usize = 2;
-const REFITS: usize = 5;
-/// Of the mean count, in each channel's variance; or a stray count where none is expected would
-/// outweigh the rest.
-const LEAST_VARIANCE: f64 = 0.02;
 /// A fit is poor if its cosine is under this share of what sampling alone would leave.
 const FAIR_COSINE: f64 = 0.97;
 
@@ -65,23 +61,19 @@ impl Assigner {
     ) -> Option<Assignment> {
         let counts = DVector::from_column_slice(counts);
         let total = Some(counts.sum()).filter(|&total| total > 0.0)?;
-        let (mut means, mut dispersion) = self.fit_all(&counts);
-        let mut columns = Vec::new();
+        let (mut mixture, mut dispersion) = (self.fit_all(&counts), 0.0);
         for _ in 0..SELECTIONS {
-            let quadratic = Quadratic::new(&self.signatures, &counts, &weights(&means, dispersion));
-            let subset = quadratic.select(2.0 * self.penalty);
-            means = Some(subset.rebuilt(&self.signatures)).filter(|means| means.sum() > 0.0)?;
-            dispersion = dispersion_of(&counts, &means, subset.columns.len());
-            columns = subset.columns;
+            dispersion = dispersion_of(&counts, &mixture);
+            let likelihood =
+                Likelihood { signatures: &self.signatures, counts: &counts, dispersion };
+            mixture = Search { likelihood, penalty: self.penalty }.best_from(&mixture);
         }
-        let chosen = self.signatures.select_columns(&columns);
-        let fit = refit(&chosen, &counts, means, dispersion, REFITS);
-        let means = fit.rebuilt(&chosen);
-        let scale = total / means.sum();
-        let present = chosen.select_columns(&fit.columns);
+        let Mixture { subset: fit, means, .. } = mixture;
+        let scale = Some(total / means.sum()).filter(|scale| scale.is_finite())?;
+        let present = self.signatures.select_columns(&fit.columns);
         let intervals = intervals(&present, &counts, &means, dispersion, resamples, random);
         let part = |at: usize| Part {
-            signature: columns[fit.columns[at]],
+            signature: fit.columns[at],
             mutations: scale * fit.amounts[at],
             interval: intervals.get(at).copied(),
         };
@@ -96,49 +88,11 @@ impl Assigner {
         })
     }
 
-    /// The channels' means under all the signatures, and the dispersion about those.
-    pub(super) fn fit_all(&self, counts: &DVector<f64>) -> (DVector<f64>, f64) {
-        let start = counts.add_scalar(counts.mean()) / 2.0;
-        let fit = refit(&self.signatures, counts, start, 0.0, FULL_FITS);
-        let means = fit.rebuilt(&self.signatures);
-        let dispersion = dispersion_of(counts, &means, fit.columns.len());
-        (means, dispersion)
+    /// The best mixture of all the signatures, by the Poisson likelihood.
+    pub(super) fn fit_all(&self, counts: &DVector<f64>) -> Mixture {
+        let poisson = Likelihood { signatures: &self.signatures, counts, dispersion: 0.0 };
+        poisson.fit(&poisson.all_columns(), &(counts.add_scalar(counts.mean()) / 2.0))
     }
-}
-
-fn refit(
-    signatures: &DMatrix<f64>,
-    counts: &DVector<f64>,
-    means: DVector<f64>,
-    dispersion: f64,
-    rounds: usize,
-) -> Subset {
-    let fit = |means: &DVector<f64>| {
-        Quadratic::new(signatures, counts, &weights(means, dispersion)).fit_all()
-    };
-    (1..rounds).fold(fit(&means), |last, _| fit(&last.rebuilt(signatures)))
-}
-
-/// The inverse variances.
-pub(super) fn weights(means: &DVector<f64>, dispersion: f64) -> DVector<f64> {
-    let floor = (LEAST_VARIANCE * means.mean()).clamp(1e-6, 1.0);
-    means.map(|mean| (floor + mean + dispersion * mean * mean).recip())
-}
-
-/// The one at which Pearson's statistic equals its degrees of freedom, by bisection; or 0.
-fn dispersion_of(counts: &DVector<f64>, means: &DVector<f64>, signatures: usize) -> f64 {
-    let squares = (counts - means).map(|residual| residual * residual);
-    let freedom = counts.len().saturating_sub(signatures).max(1) as f64;
-    let is_too_small = |dispersion: f64| squares.dot(&weights(means, dispersion)) > freedom;
-    if !is_too_small(0.0) {
-        return 0.0;
-    }
-    let (mut low, mut high) = (1e-6f64, 1.0);
-    for _ in 0..12 {
-        let middle = (low * high).sqrt();
-        *(if is_too_small(middle) { &mut low } else { &mut high }) = middle;
-    }
-    high
 }
 
 /// Both far from the mixture, and further than chance would put so few mutations.

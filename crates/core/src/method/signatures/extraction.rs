@@ -2,7 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::assignment::{Assigner, weights};
+use super::assignment::Assigner;
+use super::likelihood::weights;
 use super::selection::Quadratic;
 use crate::matrix::Dense;
 use crate::method::factor_consensus::PooledRank;
@@ -39,7 +40,7 @@ impl Evidence {
         let mut residuals = Vec::new();
         for (j, scale) in scales.iter().enumerate() {
             let sample = DVector::from_iterator(counts.rows(), counts.column(j).map(f64::from));
-            let (means, _) = assigner.fit_all(&sample);
+            let means = assigner.fit_all(&sample).means;
             let deviations = weights(&means, 0.0).map(|weight| (weight * scale).sqrt());
             residuals.push((sample - means).component_mul(&deviations));
         }

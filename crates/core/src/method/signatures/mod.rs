@@ -2,6 +2,8 @@
 
 mod assignment;
 mod extraction;
+mod likelihood;
+mod search;
 mod selection;
 mod tightening;
 

@@ -34,16 +34,29 @@ impl Quadratic {
     /// Drops what is not worth its `price`. Then, while that gains, it adds one column and drops
     /// again, which lets a true column replace a pair of look-alikes.
     pub fn select(&self, price: f64) -> Subset {
-        let worth = |subset: &Subset| subset.gain - price * subset.columns.len() as f64;
         let mut best = self.pruned(self.fit_all(), price);
         loop {
-            let absent = (0..self.products.len()).filter(|a| !best.columns.contains(a));
-            let rivals = absent.filter_map(|a| Some(self.pruned(self.with(&best, a)?, price)));
-            match rivals.max_by(|a, b| worth(a).total_cmp(&worth(b))) {
-                Some(rival) if worth(&rival) > worth(&best) + 1e-6 * price => best = rival,
+            match self.additions(&best, price).into_iter().next() {
+                Some((_, rival)) if rival.worth(price) > best.worth(price) + 1e-6 * price => {
+                    best = rival
+                }
                 _ => return best,
             }
         }
+    }
+
+    /// Each column that could join `subset`, with what would then stay. The best comes first.
+    pub fn additions(&self, subset: &Subset, price: f64) -> Vec<(usize, Subset)> {
+        let absent = (0..self.products.len()).filter(|a| !subset.columns.contains(a));
+        let joined = absent.filter_map(|a| Some((a, self.pruned(self.with(subset, a)?, price))));
+        let mut additions = Vec::from_iter(joined.filter(|(a, rival)| rival.columns.contains(a)));
+        additions.sort_by(|a, b| b.1.worth(price).total_cmp(&a.1.worth(price)));
+        additions
+    }
+
+    /// How far the error rises without each column, if `amounts` are the best of all of them.
+    pub fn costs_of_dropping(&self, amounts: &[f64]) -> Vec<f64> {
+        costs_of_dropping(self.gram.clone(), amounts)
     }
 
     /// None if the column would get nothing.
@@ -59,16 +72,12 @@ impl Quadratic {
         (self.products[column] > explained).then(fit)
     }
 
-    /// Without column a, the error rises by at least its amount squared over the (a, a) of G's
-    /// inverse. The last column always stays.
+    /// The last column always stays.
     fn pruned(&self, mut subset: Subset, price: f64) -> Subset {
         while subset.columns.len() > 1 {
-            let inverse = self.part(&subset.columns).cholesky().map(|factor| factor.inverse());
-            let cost = |at: usize| {
-                inverse.as_ref().map_or(0.0, |own| subset.amounts[at].powi(2) / own[(at, at)])
-            };
-            let cheapest = (0..subset.columns.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b)));
-            let Some(at) = cheapest.filter(|&at| cost(at) < price) else { break };
+            let costs = costs_of_dropping(self.part(&subset.columns), &subset.amounts);
+            let cheapest = (0..costs.len()).min_by(|&a, &b| costs[a].total_cmp(&costs[b]));
+            let Some(at) = cheapest.filter(|&at| costs[at] < price) else { break };
             let Subset { mut columns, mut amounts, .. } = subset.clone();
             columns.remove(at);
             amounts.remove(at);
@@ -91,7 +100,19 @@ impl Quadratic {
     }
 }
 
+/// Without column a, the error rises by at least its amount squared over the (a, a) of G's inverse.
+fn costs_of_dropping(gram: DMatrix<f64>, amounts: &[f64]) -> Vec<f64> {
+    let inverse = gram.cholesky().map(|factor| factor.inverse());
+    let cost =
+        |a: usize| inverse.as_ref().map_or(0.0, |inverse| amounts[a].powi(2) / inverse[(a, a)]);
+    (0..amounts.len()).map(cost).collect()
+}
+
 impl Subset {
+    fn worth(&self, price: f64) -> f64 {
+        self.gain - price * self.columns.len() as f64
+    }
+
     /// Its mixture of the `columns`.
     pub fn rebuilt(&self, columns: &DMatrix<f64>) -> DVector<f64> {
         columns.select_columns(&self.columns) * DVector::from_column_slice(&self.amounts)

@@ -6,7 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::assignment::weights;
+use super::likelihood::weights;
 use crate::matrix::Dense;
 
 const MOST_SAMPLES: usize = 1000;
