@@ -4,6 +4,7 @@
 //! request.json    what to do; there before the job has an id
 //! matrix          a hard link to the upload, which may then be deleted
 //! inputs/<option> the same for each further file; further matrices end in .001, .002, ...
+//! handed.<input>  a hard link to an awaited result whose job was deleted, until it is taken
 //! worker.lock     held by the worker for as long as it lives
 //! worker.log      its standard error
 //! progress.json
@@ -56,6 +57,9 @@ pub struct Submission {
     pub input: Option<String>,
     /// With a request key: a hash of what was asked for, to tell a retry from another job.
     pub fingerprint: Option<String>,
+    /// With a request key: a hash of the request's own ids and options. It tells a retry even after
+    /// the uploads have been deleted.
+    pub signature: Option<String>,
     /// The inputs that are other jobs' results.
     #[serde(default)]
     pub awaited: Vec<Awaited>,

@@ -5,11 +5,13 @@
 //! server.lock
 //! uploads/<key>.matrix, uploads/<key>.file
 //! uploads/<key>.original   a matrix's file as the web page got it, to read it another way
+//! uploads/<key>.reading1   a matrix as a job got it, before its file was read another way
 //! uploads/<key>.draft      what has been entered on the web page
 //! jobs/<key>/
 //! scratch/        things half made or half deleted; emptied at each start
 //! ```
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -32,6 +34,8 @@ pub enum Upload {
 }
 
 impl Upload {
+    const ALL: [Self; 4] = [Self::Original, Self::Matrix, Self::File, Self::Draft];
+
     pub fn name(self) -> &'static str {
         match self {
             Upload::Matrix => "matrix",
@@ -146,17 +150,41 @@ impl Store {
         Ok(File::open(input)?.set_modified(SystemTime::now())?)
     }
 
-    /// Deletes the uploads for which `is_unwanted`, and counts them.
-    pub fn delete_uploads(&self, is_unwanted: impl Fn(&fs::Metadata) -> bool) -> Result<usize> {
-        let uploads = fs::read_dir(self.root.join("uploads"))?.flatten();
-        let unwanted =
-            uploads.filter(|upload| upload.metadata().is_ok_and(|upload| is_unwanted(&upload)));
-        let delete = |path: &PathBuf| {
-            let is_deleted = fs::remove_file(path).is_ok();
-            fs::remove_file(path.with_extension(Upload::Original.name())).ok();
-            is_deleted
-        };
-        Ok(unwanted.map(|upload| upload.path()).filter(delete).count())
+    /// Call this before a matrix is stored anew. A job's inputs are traced to their uploads by their
+    /// hard links, so the upload keeps a link to any matrix that a job has.
+    pub fn keep_reading(&self, key: &Key) -> Result<()> {
+        let Some(path) = self.upload(Upload::Matrix, key) else { return Ok(()) };
+        let matrix = fs::metadata(&path)?;
+        let earlier = self.earlier_readings(key);
+        let is_kept = earlier.iter().flat_map(fs::metadata).any(|file| file.ino() == matrix.ino());
+        if matrix.nlink() > 1 && !is_kept {
+            fs::hard_link(path, self.reading_path(key, earlier.len() + 1))?;
+        }
+        Ok(())
+    }
+
+    /// Deletes it in every form in which it is stored.
+    pub fn delete_upload(&self, key: &Key) -> Result<()> {
+        Upload::ALL.into_iter().try_for_each(|kind| remove(self.upload_path(kind, key)))?;
+        self.earlier_readings(key).into_iter().rev().try_for_each(remove)
+    }
+
+    /// Deletes each upload that has an unwanted file, and gives their keys.
+    pub fn delete_uploads(
+        &self,
+        is_unwanted: impl Fn(&fs::Metadata) -> bool,
+    ) -> Result<BTreeSet<Key>> {
+        let unwanted = self
+            .upload_files()?
+            .filter(|(_, path)| fs::metadata(path).is_ok_and(|file| is_unwanted(&file)));
+        let keys = BTreeSet::from_iter(unwanted.map(|(key, _)| key));
+        keys.iter().try_for_each(|key| self.delete_upload(key))?;
+        Ok(keys)
+    }
+
+    pub fn upload_keys(&self, kind: Upload) -> Result<Vec<Key>> {
+        let is_of_kind = |path: &Path| path.extension().is_some_and(|end| end == kind.name());
+        Ok(self.upload_files()?.filter(|(_, path)| is_of_kind(path)).map(|(key, _)| key).collect())
     }
 
     /// Deletes the jobs that ended, and the uploads that came, longer ago. Counts both.
@@ -166,14 +194,16 @@ impl Store {
         };
         let mut keys = self.job_keys()?;
         keys.retain(|key| is_old(self.job(key).ended_at()) && !self.job(key).has_live_worker());
+        self.hand_results_over(&keys)?;
         // Someone else may have deleted it meanwhile.
         let delete = |key| {
-            self.delete_job(key)
+            self.remove_job(key)
                 .or_else(|error| if self.job(key).path().exists() { Err(error) } else { Ok(()) })
         };
         let outcomes: Vec<Result<()>> = keys.iter().map(delete).collect();
         outcomes.into_iter().collect::<Result<()>>()?;
-        Ok((keys.len(), self.delete_uploads(|upload| is_old(upload.modified().ok()))?))
+        let uploads = self.delete_uploads(|upload| is_old(upload.modified().ok()))?;
+        Ok((keys.len(), uploads.len()))
     }
 
     /// A file with several names counts once.
@@ -226,13 +256,45 @@ impl Store {
         Ok(keys)
     }
 
+    /// The jobs that wait for its results keep them.
     pub fn delete_job(&self, key: &Key) -> Result<()> {
+        self.hand_results_over(std::slice::from_ref(key))?;
+        self.remove_job(key)
+    }
+
+    fn hand_results_over(&self, parents: &[Key]) -> Result<()> {
+        if parents.is_empty() {
+            return Ok(());
+        }
+        let jobs = self.job_keys()?.into_iter().map(|key| self.job(&key));
+        jobs.filter(|job| job.ended_at().is_none())
+            .try_for_each(|job| job.inherit_from(parents, &self.jobs()))
+    }
+
+    fn remove_job(&self, key: &Key) -> Result<()> {
         // It makes no folder, so it works on a full disk.
         let bin = self.scratch().join(key.to_string());
         fs::rename(self.job(key).path(), &bin)?;
         // NFS keeps a file that is being downloaded; the next start deletes that.
         fs::remove_dir_all(bin).ok();
         Ok(())
+    }
+
+    /// Gives each file's key and path. One upload may have several files.
+    fn upload_files(&self) -> Result<impl Iterator<Item = (Key, PathBuf)>> {
+        let paths = fs::read_dir(self.root.join("uploads"))?.flatten().map(|entry| entry.path());
+        Ok(paths.filter_map(|path| Some((Key::from_file_name(path.file_stem()?.to_str()?)?, path))))
+    }
+
+    fn earlier_readings(&self, key: &Key) -> Vec<PathBuf> {
+        (1..)
+            .map(|number| self.reading_path(key, number))
+            .take_while(|path| path.exists())
+            .collect()
+    }
+
+    fn reading_path(&self, key: &Key, number: usize) -> PathBuf {
+        self.upload_path(Upload::Matrix, key).with_extension(format!("reading{number}"))
     }
 
     fn upload_path(&self, kind: Upload, key: &Key) -> PathBuf {

@@ -11,7 +11,7 @@ use super::replies::Job;
 use super::requests::LaunchAnalysis;
 use super::uploads::MAX_NAME_BYTES;
 use crate::analysis::Needs;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in};
 
 /// How far a job is tried before it is queued.
@@ -40,7 +40,7 @@ impl Account<'_> {
         let _alone = self.service.launches.enter(&key.to_string());
         let earlier = self.service.store.job(&key);
         if earlier.path().exists() {
-            self.check_retry(&request, &earlier)?;
+            self.check_retry(&request, &earlier.request()?)?;
         } else {
             self.submit(request, &id, trial)?;
         }
@@ -55,14 +55,14 @@ impl Account<'_> {
         Ok(Id::from_signature(&self.service.store.sign(&text)?))
     }
 
-    fn check_retry(&self, request: &LaunchAnalysis, earlier: &JobFolder) -> Result<()> {
+    /// A retry has the same ids and options, or else names uploads of the same content.
+    fn check_retry(&self, request: &LaunchAnalysis, earlier: &Submission) -> Result<()> {
+        if earlier.signature == Some(self.signature(request)?) {
+            return Ok(());
+        }
         let ChosenAnalysis { analysis, options } = &request.chosen;
-        let inputs = match Inputs::find(self, &request.matrix_id, analysis, options) {
-            // The caller may have deleted its uploads since.
-            Err(error) if error.code == Code::NotFound => return Ok(()),
-            inputs => inputs?,
-        };
-        if earlier.request()?.fingerprint == Some(inputs.fingerprint(analysis)?) {
+        let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
+        if earlier.fingerprint == Some(inputs.fingerprint(analysis)?) {
             return Ok(());
         }
         let message = "this `requestKey` belongs to a job with other inputs or options; give a \
@@ -70,28 +70,38 @@ impl Account<'_> {
         Err(Error::bad_option("requestKey", message))
     }
 
+    fn signature(&self, request: &LaunchAnalysis) -> Result<String> {
+        let ChosenAnalysis { analysis, options } = &request.chosen;
+        let mut options = options.clone();
+        // The sort is stable, since the order of an option's matrices matters.
+        options.sort_by(|a, b| a.0.cmp(&b.0));
+        let asked = serde_json::to_string(&(analysis.name, &request.matrix_id, options))?;
+        // Signing ignores case, which an option's value does not.
+        self.service.store.sign(&format!("launch {:?}", asked.as_bytes()))
+    }
+
     fn submit(&self, request: LaunchAnalysis, id: &Id, trial: Trial) -> Result<()> {
         let service = self.service;
         let ChosenAnalysis { analysis, options } = &request.chosen;
         let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
+        let has_key = request.request_key.is_some();
+        let fingerprint = has_key.then(|| inputs.fingerprint(analysis)).transpose()?;
+        let signature = has_key.then(|| self.signature(&request)).transpose()?;
         let address =
             request.email.map(|email| check_address(service.sends_mail, &email)).transpose()?;
         service.disk.check()?;
         // What the descriptions already rule out costs no helper.
         self.check_limits(Needs::of_labels(&inputs.matrices))?;
-        let submitted = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let job_id = id.clone().reveal();
         let job = NewJob {
             request: Submission {
                 analysis: analysis.name.to_owned(),
                 options: analysis.parse(&inputs.options)?.values,
-                submitted: submitted.as_micros() as u64,
+                submitted: self.submission_time(&inputs.awaited),
                 user: self.user()?,
                 label: request.label,
-                fingerprint: request
-                    .request_key
-                    .map(|_| inputs.fingerprint(analysis))
-                    .transpose()?,
+                fingerprint,
+                signature,
                 input: Some(inputs.matrix_name),
                 awaited: inputs.awaited,
             },
@@ -107,6 +117,13 @@ impl Account<'_> {
             service.lists.add(listing.caller, job.request.submitted, key);
         }
         Ok(())
+    }
+
+    /// A job must be younger than those that it awaits, even if the clock has been put back.
+    fn submission_time(&self, awaited: &[Awaited]) -> u64 {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let parents = awaited.iter().flat_map(|input| self.service.store.job(&input.job).request());
+        parents.map(|parent| parent.submitted + 1).fold(now.as_micros() as u64, u64::max)
     }
 
     /// A job whose inputs are still being made is checked by its worker.

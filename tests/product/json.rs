@@ -5,29 +5,29 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::access::{ADA, BO, with_tokens};
-use crate::support::data::planted;
+use crate::support::data::{class_file, planted};
 use crate::support::server::{ENDLESS, Server, launch_fields};
 use crate::support::xml::Xml;
 use crate::support::{Run, assert_mentions};
 
-const NONE: Value = Value::Null;
+pub const NONE: Value = Value::Null;
 
-fn upload(server: &Server) -> String {
+pub fn upload(server: &Server) -> String {
     let reply = server.post("/api/v1/matrices?name=m.tsv", &[], planted(60, &[4, 4], 1)).json();
     reply["matrixId"].as_str().unwrap().to_owned()
 }
 
 #[track_caller]
-fn launch(server: &Server, request: Value) -> String {
+pub fn launch(server: &Server, request: Value) -> String {
     let reply = server.api("POST /jobs", request);
     reply.json()["jobId"].as_str().unwrap_or_else(|| panic!("{}", reply.text())).to_owned()
 }
 
-fn ending(server: &Server, job: &str) -> Value {
+pub fn ending(server: &Server, job: &str) -> Value {
     server.api(&format!("GET /jobs/{job}?wait=50"), NONE).json()
 }
 
-fn fit(matrix: &str, label: &str) -> Value {
+pub fn fit(matrix: &str, label: &str) -> Value {
     json!({ "matrixId": matrix, "analysis": "standard-nmf", "options": { "seed": 1 }, "label": label })
 }
 
@@ -86,6 +86,30 @@ fn fifty_launches_at_once_with_one_key_make_one_job() {
     assert!(launch(&server, request.clone()) == own && !ids.contains(&own));
     request["options"]["rank"] = 3.into();
     assert_eq!(server.api("POST /jobs", request).json()["option"], "requestKey");
+}
+
+#[test]
+fn retry_matches_only_the_same_request() {
+    let mut server = Server::start();
+    server.token = Some(ADA);
+    let (matrix, classes) = (upload(&server), server.upload_file(&class_file(&[4, 4])));
+    let mut request = fit(&matrix, "");
+    request["requestKey"] = "first".into();
+    request["options"]["classes"] = classes.clone().into();
+    let job = launch(&server, request.clone());
+    let reply_with = |field: &str, value: Value| {
+        let mut other = request.clone();
+        *other.pointer_mut(field).unwrap() = value;
+        server.api("POST /jobs", other).json()
+    };
+    assert_eq!(reply_with("/matrixId", matrix[1..].into())["option"], "matrixId");
+    assert_eq!(reply_with("/options/classes", classes[1..].into())["option"], "classes");
+
+    for id in [matrix, classes] {
+        assert_eq!(server.api(&format!("DELETE /uploads/{id}"), NONE).status, 200);
+    }
+    assert_eq!(launch(&server, request.clone()), job);
+    assert_eq!(reply_with("/options/seed", 2.into())["code"], "notFound");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod access;
 mod biclustering;
+mod chains;
 mod classification;
 mod clients;
 mod consensus;

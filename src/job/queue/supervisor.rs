@@ -123,7 +123,8 @@ impl Supervisor {
             let next = self.shared.index().take_next();
             let Some((key, user)) = next else { return };
             let job = self.shared.store.job(&key);
-            if let Some(other) = job.awaited_jobs().into_iter().find(|own| self.is_open(own)) {
+            let parents = job.awaited_jobs(&self.shared.store.jobs());
+            if let Some(other) = parents.into_iter().find(|own| self.is_open(own)) {
                 self.settle(key, user, Outcome::Awaits(other));
                 continue;
             }
