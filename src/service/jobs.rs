@@ -6,12 +6,14 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::account::Account;
+use super::drafts::Draft;
+use super::helper::Order;
 use super::parameters::count_up_to;
 use super::replies::{Analyses, Deleted, Status};
 use super::requests::{GetStatus, JobId};
-use crate::analysis::{ANALYSES, Analysis};
+use crate::analysis::{ANALYSES, Analysis, Needs};
 use crate::error::Result;
-use crate::job::{Ending, Id, State, Submission, Upload};
+use crate::job::{Awaited, Ending, Id, State, Submission, Upload};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::Given;
 
@@ -25,6 +27,14 @@ pub struct Launched {
     pub matrix: Description,
     /// Those that are not at their defaults. Further inputs go by their names.
     pub options: Given,
+}
+
+/// A job's inputs, as uploads again.
+pub struct Restored {
+    /// Its options, which name the further inputs by their ids.
+    pub options: Given,
+    /// The inputs that were to be other jobs' results, and never came.
+    pub missing: Vec<Awaited>,
 }
 
 impl Account<'_> {
@@ -98,8 +108,8 @@ impl Account<'_> {
         let job = self.folder(job_id)?;
         let inputs = job.further_inputs().unwrap_or_default().into_values().chain([job.matrix()]);
         let files: Vec<u64> = inputs.flat_map(fs::metadata).map(|file| file.ino()).collect();
-        self.service.store.delete_uploads(|upload| files.contains(&upload.ino()))?;
-        Ok(())
+        let deleted = self.service.store.delete_uploads(|upload| files.contains(&upload.ino()))?;
+        self.forget_in_drafts(&deleted)
     }
 
     pub fn launched(&self, job_id: &str) -> Result<Launched> {
@@ -116,15 +126,22 @@ impl Account<'_> {
         Ok(Launched { analysis, request, matrix, options })
     }
 
-    /// Makes a job's inputs uploads again. Gives the matrix's id, and options that name the others
-    /// by theirs.
-    pub fn restore_inputs(&self, job_id: &str) -> Result<(String, Given)> {
-        let job = self.folder(job_id)?;
+    /// Makes a job's inputs uploads of the draft, and its matrix the draft's.
+    pub fn restore_inputs(&self, job_id: &str, draft: &mut Draft) -> Result<Restored> {
+        let (job, store) = (self.folder(job_id)?, &self.service.store);
+        if !job.missing_inputs()?.is_empty() {
+            // The results may be there by now. The check takes them, whatever it then finds.
+            let (jobs, scratch) = (store.jobs(), store.scratch());
+            let order = Order::Check { folder: job.path().to_owned(), jobs, scratch };
+            self.service.helpers.check::<Needs>(&self.user()?, &order).ok();
+        }
+        let missing = job.missing_inputs()?;
         let mut given = self.launched(job_id)?.options;
-        let restore = |kind: Upload, path: &Path| -> Result<String> {
+        given.retain(|(name, _)| missing.iter().all(|input| input.option != *name));
+        let restore = |draft: &mut Draft, kind: Upload, path: &Path| -> Result<String> {
             let id = Id::random();
-            self.service.store.restore_upload(kind, &id.key(self.owner), path)?;
-            Ok(id.reveal())
+            store.restore_upload(kind, &id.key(self.owner), path)?;
+            Ok(self.give_to(draft, id.reveal()))
         };
         let mut restored = Given::new();
         for (name, path) in job.further_inputs()? {
@@ -133,8 +150,11 @@ impl Account<'_> {
                 None => (name.as_str(), Upload::File),
             };
             given.retain(|(other, _)| other != option);
-            restored.push((option.to_owned(), restore(kind, &path)?));
+            restored.push((option.to_owned(), restore(draft, kind, &path)?));
         }
-        Ok((restore(Upload::Matrix, &job.matrix())?, [given, restored].concat()))
+        if job.matrix().exists() {
+            draft.matrix = restore(draft, Upload::Matrix, &job.matrix())?;
+        }
+        Ok(Restored { options: [given, restored].concat(), missing })
     }
 }

@@ -24,6 +24,8 @@ pub struct Service {
     pub(super) large_replies: Arc<Gate>,
     /// By job id, so that retries of one launch come one after another.
     pub(super) launches: Arc<Gate>,
+    /// By a draft's key, so that no request undoes another's changes to it.
+    pub(super) drafts: Arc<Gate>,
     pub(super) lists: JobLists,
     pub(super) limits: Limits,
     pub(super) sends_mail: bool,
@@ -62,6 +64,7 @@ impl Service {
         let service = Arc::new(Self {
             lists: JobLists::of(&store)?,
             launches: Gate::one_each(),
+            drafts: Gate::one_each(),
             store,
             queue: Arc::new(queue),
             helpers: Helpers::new(Arc::clone(&disk), limits.reading_bytes),
@@ -104,6 +107,9 @@ fn keep_tidy(service: &Weak<Service>) {
             None | Some(Ok((0, 0))) => {}
             Some(Ok((jobs, uploads))) => tracing::info!(jobs, uploads, "expired"),
             Some(Err(error)) => tracing::error!("what has expired could not be deleted: {error}"),
+        }
+        if let Err(error) = service.expire_drafts() {
+            tracing::error!("old drafts could not be deleted: {error}");
         }
         service.queue.catch_up();
         service.disk.recount();

@@ -16,6 +16,7 @@ mod lifecycle;
 mod lists;
 mod mail;
 mod operations;
+mod originals;
 mod parameters;
 pub mod replies;
 pub mod requests;
@@ -25,7 +26,8 @@ mod uploads;
 
 pub use account::Account;
 pub use describe::{Described, Tree};
-pub use jobs::Launched;
+pub use drafts::{DRAFT_DAYS, Draft};
+pub use jobs::{Launched, Restored};
 pub use lifecycle::{Limits, Service};
 pub use mail::{Mailer, Security, Smtp};
 pub use operations::{OPERATIONS, Operation};

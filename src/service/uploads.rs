@@ -105,9 +105,15 @@ impl Account<'_> {
 
     /// Jobs that use it keep their own copy.
     pub fn delete_upload(&self, UploadId { id }: UploadId) -> Result<Deleted> {
-        let found =
-            self.find(Upload::Matrix, &id, "id").or_else(|_| self.find(Upload::File, &id, "id"));
-        fs::remove_file(found.map_err(|_| not_found("upload", "id", &id))?)?;
+        let store = &self.service.store;
+        let is_stored = |key: &Key| {
+            [Upload::Matrix, Upload::File].into_iter().any(|kind| store.upload(kind, key).is_some())
+        };
+        let key = self.key(&id, is_stored);
+        if !is_stored(&key) {
+            return Err(not_found("upload", "id", &id));
+        }
+        store.delete_upload(&key)?;
         self.service.disk.mark_stale();
         Ok(Deleted { id })
     }

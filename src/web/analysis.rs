@@ -15,7 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::read_options;
 use crate::options::{Declaration, Given, Kind, Section};
 use crate::service::ChosenAnalysis;
-use crate::service::requests::{LaunchAnalysis, UploadFile};
+use crate::service::requests::LaunchAnalysis;
 
 pub const LAUNCH: &str = "launch";
 /// A form that is opened for the first time takes these from the last one.
@@ -75,8 +75,9 @@ pub fn input(site: &Site, draft: &Draft, nouns: [&str; 2], steps: &Given) -> Res
 /// Every file is tried, so that a bad one does not lose the others.
 pub fn take(site: &Site, draft: &mut Draft, analysis: &Analysis, form: Form) -> Result<()> {
     let (options, Form { mut fields, files }) = (analysis.declarations(), form);
-    let kept =
-        Vec::from_iter(files.into_iter().map(|file| keep(site, &options, file, &mut fields)));
+    let kept = Vec::from_iter(
+        files.into_iter().map(|file| keep(site, draft, &options, file, &mut fields)),
+    );
     draft.forms.insert(analysis.name.to_owned(), fields);
     draft.latest = Some(analysis.name.to_owned());
     kept.into_iter().collect()
@@ -107,7 +108,7 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
     let form = Form::from(draft.forms[analysis.name].clone());
     let [used, unused] = steps_for(analysis, draft)?;
     if unused.iter().any(|(name, _)| name == "transpose") {
-        let message = "This analysis cannot transpose. Choose the file again in step 1, and then swap its genes and samples";
+        let message = "This analysis cannot transpose. Choose the file again in step 1, so that its genes and samples can be swapped as it is read";
         return Err(Error::new(Code::BadRequest, message));
     }
     let is_for_reading = |name: &str| read_options().iter().any(|option| option.name == name);
@@ -160,22 +161,26 @@ fn in_words(steps: &Given) -> Markup {
     html! { @for one in steps { " " (step(one)) "." } }
 }
 
-/// Uploads a file, and puts its id among the fields. A matrix is read only at the launch, and
-/// replaces one of the same name.
-fn keep(site: &Site, options: &[Declaration], file: Attached, fields: &mut Given) -> Result<()> {
+/// Uploads a file, and puts its id among the fields. A matrix joins those that are there, and is
+/// read only at the launch. Any other file replaces its field's.
+fn keep(
+    site: &Site,
+    draft: &mut Draft,
+    options: &[Declaration],
+    file: Attached,
+    fields: &mut Given,
+) -> Result<()> {
     let (Attached { field, name, content }, account) = (file, site.account);
     let kind = options.iter().find(|option| option.name == field).map(|option| &option.kind);
     let stored = match kind {
-        Some(Kind::Matrices) => account.keep_original(&name, content),
-        Some(Kind::File | Kind::Model) => account
-            .upload_file(UploadFile::from_bytes(Some(&name), content))
-            .map(|file| file.file_id),
+        Some(Kind::Matrices) => account.keep_original(draft, &name, content),
+        Some(Kind::File | Kind::Model) => account.keep_file(draft, &name, content),
         _ => Err(Error::new(Code::BadRequest, "a file came for a field that takes none")),
     };
     let id = stored.map_err(|error| error.for_option(&field))?;
-    let is_several = matches!(kind, Some(Kind::Matrices));
-    let is_replaced = |id: &str| !is_several || account.upload_name(id).as_ref() == Some(&name);
-    fields.retain(|(other, id)| *other != field || !is_replaced(id));
+    if !matches!(kind, Some(Kind::Matrices)) {
+        fields.retain(|(other, _)| *other != field);
+    }
     fields.push((field, id));
     Ok(())
 }

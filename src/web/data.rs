@@ -8,12 +8,15 @@ use super::draft::{Draft, GO, Step};
 use super::fields::Fields;
 use super::form::{Attached, Form};
 use super::layout::{error_note, prose, step_form};
+use super::preprocessing::turn;
 use super::site::{Site, View};
 use crate::analysis::GENES_BY_SAMPLES;
 use crate::error::{Code, Error, Result, counted};
 use crate::format::read_options;
 use crate::format::table::Field;
 use crate::matrix::{Description, StoredMatrix};
+use crate::options::{Given, label};
+use crate::service::DRAFT_DAYS;
 
 const SEVERAL_FILES: &str = "chosen-files.zip";
 const CORNER: usize = 4;
@@ -28,12 +31,15 @@ pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<
     let content = html! {
         @if let Some(name) = &kept {
             h1 { "Your file" }
-            p.lead { b #kept { (name) } " is on the server." }
+            p.lead { b #kept { (name) } " is on the server, for up to " (DRAFT_DAYS) " days after you last change this form." }
             (error_note("file", fields.other_error(&options)))
             (fields.folded("How to read it", &Vec::from_iter(&options)))
             div.actions { button.primary name=(GO) value=(next) { "Continue with this file" } }
             h2 { "Or take another" }
-            p { "It will be read afresh. Your choices in the later steps stay." }
+            p {
+                "A mended file, with the same name or the same samples, is read as this one is. Any \
+                 other is read afresh. Your choices in the later steps stay."
+            }
         } @else {
             h1 { "Find the structure in your expression data" }
             p.lead {
@@ -69,17 +75,61 @@ pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<
     Ok(site.show("Data", &page, error.filter(|_| draft.is_none())))
 }
 
-/// How one file was read says nothing of the next.
+/// A mended file is read as the one that it replaces was. Any other is read afresh.
 pub fn take(site: &Site, draft: &mut Draft, form: Form) -> Result<()> {
-    if form.files.is_empty() && !draft.matrix.is_empty() {
+    let account = site.account;
+    if account.has_original(&draft.matrix) {
         draft.reading = form.fields;
+    }
+    if form.files.is_empty() && !draft.matrix.is_empty() {
         return Ok(());
     }
     let file = as_one(site, form.files)?;
-    draft.matrix = site.account.keep_original(&file.name, file.content)?;
-    draft.reading.clear();
+    let new = account.keep_original(draft, &file.name, file.content)?;
+    let reading = reading_so_far(site, draft);
+    let is_kept = !reading.is_empty() && is_mended(site, &draft.matrix, &new, &reading);
+    draft.reading = if is_kept { reading } else { Given::new() };
     draft.steps.retain(|(name, _)| name != "transpose");
+    draft.glance = None;
+    draft.matrix = new;
     Ok(())
+}
+
+/// The options for reading that would give the draft's matrix, turned as it is now.
+fn reading_so_far(site: &Site, draft: &Draft) -> Given {
+    let mut reading = match site.account.matrix(&draft.matrix, "") {
+        // The matrix came from an earlier job.
+        Ok(matrix) if !site.account.has_original(&draft.matrix) => {
+            matrix.description().read_with.clone()
+        }
+        _ => draft.reading.clone(),
+    };
+    if draft.steps.contains(&("transpose".to_owned(), "true".to_owned())) {
+        turn(&mut reading);
+    }
+    reading
+}
+
+/// A file counts as the old one mended, unless both its name and its first samples are new.
+fn is_mended(site: &Site, old: &str, new: &str, reading: &Given) -> bool {
+    let account = site.account;
+    let name = account.upload_name(new).filter(|name| name != SEVERAL_FILES);
+    if name.is_some() && name == account.upload_name(old) {
+        return true;
+    }
+    // A file that cannot be read shows no samples to compare.
+    let Ok(old) = account.matrix(old, "") else { return true };
+    let read =
+        |options: &Given| account.read_original(new, options).and_then(|_| account.matrix(new, ""));
+    let Ok(new) = read(reading).or_else(|_| read(&Given::new())) else { return true };
+    let labels = &new.description().first_labels;
+    let new_names = Vec::from_iter(labels.columns.iter().chain(&labels.rows).flatten());
+    old.description()
+        .first_labels
+        .columns
+        .iter()
+        .flatten()
+        .any(|sample| new_names.contains(&sample))
 }
 
 /// Several files are read as their zip would be.
@@ -107,6 +157,16 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
 pub fn in_brief(matrix: &Description, [row, column]: [&str; 2]) -> String {
     let name = matrix.name.as_deref().unwrap_or("Your matrix");
     format!("{name}: {} by {}", counted(matrix.rows, row), counted(matrix.columns, column))
+}
+
+/// The options for reading that are not at their defaults.
+pub fn how_it_was_read(matrix: &Description) -> Markup {
+    html! { @if !matrix.read_with.is_empty() {
+        p #reading {
+            "It was read with your choices."
+            @for (name, value) in &matrix.read_with { " " b { (label(name)) } ": " (value) "." }
+        }
+    } }
 }
 
 pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {

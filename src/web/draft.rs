@@ -1,40 +1,21 @@
-//! All that has been entered for one job, and how each step's form changes it.
+//! The steps, and how each one's form changes the draft.
 //!
 //! Every form is posted, saved here, and answered by a redirect, with any error saved too. So
-//! reloading and going back lose nothing.
-
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
+//! reloading and going back lose nothing. Several tabs can have one draft open, so a form also says
+//! what it showed of the earlier steps, and nothing runs that it did not show.
 
 use super::form::Form;
 use super::site::{Site, View};
 use super::{analysis, data, guide, preprocessing};
 use crate::analysis::Analysis;
 use crate::error::{Code, Error, Result};
-use crate::job::Id;
-use crate::options::Given;
-use crate::preprocess::Glance;
+use crate::format::{ReadOptions, sha256};
+pub use crate::service::Draft;
 
 /// The name of the buttons that say where to go next.
 pub const GO: &str = "go";
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Draft {
-    #[serde(skip)]
-    id: String,
-    pub matrix: String,
-    pub reading: Given,
-    pub glance: Option<Glance>,
-    pub steps: Given,
-    /// By the analysis's name.
-    pub forms: BTreeMap<String, Given>,
-    /// The analysis whose form was the last to be saved.
-    pub latest: Option<String>,
-    /// With the path of the step that shows it.
-    refusal: Option<(String, Error)>,
-}
+/// The name of the hidden field that holds a form's [`Draft::stamp`].
+pub const SHOWN: &str = "shown";
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -63,12 +44,17 @@ impl Step {
 }
 
 impl Draft {
-    pub fn new() -> Self {
-        Self { id: Id::random().reveal(), ..Self::default() }
-    }
-
-    pub fn open(site: &Site, id: &str) -> Result<Self> {
-        Ok(Self { id: id.trim().to_owned(), ..site.account.draft(id)? })
+    /// A hash of what this step's form rests on, and cannot change itself.
+    pub fn stamp(&self, step: Step) -> Result<String> {
+        let earlier = match step {
+            Step::Data | Step::Preprocessing => serde_json::to_vec(&self.matrix)?,
+            Step::Guide | Step::Form(_) => {
+                let read_with = ReadOptions::declare().parse(&self.reading).ok();
+                let reading = read_with.map(|options| ReadOptions::declare().given(&options));
+                serde_json::to_vec(&(&self.matrix, reading, preprocessing::chosen(self).ok()))?
+            }
+        };
+        sha256(&earlier[..])
     }
 
     pub fn path(&self, step: Step) -> String {
@@ -110,9 +96,15 @@ impl Draft {
             Err(error) => return self.refuse(site, step, error),
         };
         let button = form.get(GO).unwrap_or("").to_owned();
-        form.fields.retain(|(name, _)| name != GO);
+        let stamp = self.stamp(step)?;
+        let is_outdated = form.get(SHOWN).is_some_and(|shown| shown != stamp);
+        let has_files = !form.files.is_empty();
+        form.fields.retain(|(name, _)| name != GO && name != SHOWN);
         self.refusal = None;
         let taken = match step {
+            Step::Data | Step::Preprocessing if is_outdated && !has_files => {
+                Err(changed_elsewhere())
+            }
             Step::Data => data::take(site, &mut self, form),
             Step::Preprocessing => {
                 preprocessing::take(&mut self, &form, &button);
@@ -121,7 +113,14 @@ impl Draft {
             Step::Guide => Ok(()),
             Step::Form(analysis) => analysis::take(site, &mut self, analysis, form),
         };
+        // After a save in the background, the page still lists an unticked file, to be ticked again.
+        if has_files || !button.is_empty() {
+            site.account.delete_unused_uploads(&mut self)?;
+        }
         match (taken, step, button.as_str()) {
+            (Ok(()), Step::Form(_), analysis::LAUNCH) if is_outdated => {
+                self.refuse(site, step, changed_elsewhere())
+            }
             (Ok(()), Step::Form(analysis), analysis::LAUNCH) => {
                 analysis::launch(site, self, analysis)
             }
@@ -131,7 +130,7 @@ impl Draft {
     }
 
     pub fn save(&self, site: &Site) -> Result<()> {
-        site.account.save_draft(&self.id, self)
+        site.account.save_draft(self)
     }
 
     pub fn go_to(&self, site: &Site, step: Step) -> Result<View> {
@@ -158,4 +157,11 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+fn changed_elsewhere() -> Error {
+    let message = "The file or its preparation was changed in another tab, so nothing has been \
+                   started. This page now shows the change. Check it, and then go on. To work on \
+                   two files at once, start a new analysis for each";
+    Error::new(Code::BadRequest, message)
 }

@@ -6,7 +6,7 @@ use crate::analysis::Analysis;
 use crate::error::{Code, Error, Result};
 use crate::options::{Given, Kind};
 use crate::service::ChosenAnalysis;
-use crate::service::requests::{LaunchAnalysis, UploadFile};
+use crate::service::requests::LaunchAnalysis;
 
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../examples/", $name)))),*] };
@@ -58,23 +58,21 @@ fn draft_of(site: &Site, name: &str) -> Result<(&'static Analysis, Draft)> {
     let (analysis, &(_, matrix, options)) =
         example.ok_or_else(|| Error::new(Code::NotFound, "there is no such example"))?;
     let (account, declared) = (site.account, analysis.declarations());
+    let mut draft = Draft::new();
     let mut given = Given::new();
     for (name, value) in options.split(' ').filter_map(|option| option.split_once('=')) {
         let kind = declared.iter().find(|option| option.name == name).map(|option| &option.kind);
         let value = match kind {
-            Some(Kind::Matrices) => account.keep_original(value, text_of(value).as_bytes())?,
-            Some(Kind::File) => {
-                account
-                    .upload_file(UploadFile::from_bytes(Some(value), text_of(value).as_bytes()))?
-                    .file_id
+            Some(Kind::Matrices) => {
+                account.keep_original(&mut draft, value, text_of(value).as_bytes())?
             }
+            Some(Kind::File) => account.keep_file(&mut draft, value, text_of(value).as_bytes())?,
             Some(Kind::Model) => launch(site, value)?,
             _ => value.to_owned(),
         };
         given.push((name.to_owned(), value));
     }
-    let mut draft = Draft::new();
-    draft.matrix = account.keep_original(matrix, text_of(matrix).as_bytes())?;
+    draft.matrix = account.keep_original(&mut draft, matrix, text_of(matrix).as_bytes())?;
     draft.forms.insert(name.to_owned(), given);
     Ok((analysis, draft))
 }
@@ -85,12 +83,14 @@ fn launch(site: &Site, name: &str) -> Result<String> {
     site.account.read_original(&draft.matrix, &Given::new())?;
     let request = LaunchAnalysis {
         chosen: ChosenAnalysis { analysis, options: draft.forms[name].clone() },
-        matrix_id: draft.matrix,
+        matrix_id: draft.matrix.clone(),
         email: None,
         label: Some("The example's basis".to_owned()),
         request_key: None,
     };
-    Ok(site.account.launch_analysis(request)?.job_id)
+    let launched = site.account.launch_analysis(request);
+    site.account.discard_draft(draft)?;
+    Ok(launched?.job_id)
 }
 
 fn text_of(name: &str) -> String {

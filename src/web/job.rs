@@ -9,10 +9,10 @@ use super::form::Form;
 use super::site::{Site, View};
 use super::{layout, recipe};
 use crate::error::{Code, Error, Result};
-use crate::job::{Ending, State};
+use crate::job::{Awaited, Ending, MATRIX, State};
 use crate::options::label;
 use crate::service::requests::JobId;
-use crate::service::{Launched, ResultFolder};
+use crate::service::{Launched, Restored, ResultFolder};
 
 /// A larger report is only linked.
 const MAX_SHOWN_BYTES: u64 = 20 << 20;
@@ -84,18 +84,7 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
             account.cancel_job(request)?;
             Ok(site.go_to(&format!("/jobs/{}", id.trim())))
         }
-        "again" => {
-            let Launched { analysis, request, .. } = account.launched(id)?;
-            let (matrix, mut options) = account.restore_inputs(id)?;
-            options.extend(request.label.map(|label| ("label".to_owned(), label)));
-            let (steps, own) =
-                options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
-            let mut draft = Draft::new();
-            (draft.matrix, draft.steps) = (matrix, steps);
-            draft.forms.insert(analysis.name.to_owned(), own);
-            draft.latest = Some(analysis.name.to_owned());
-            draft.go_to(site, Step::Form(analysis))
-        }
+        "again" => run_again(site, id),
         "delete" => {
             if form.get("uploads").is_some() {
                 account.delete_uploads_of(id)?;
@@ -109,6 +98,32 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
         }
         _ => Err(Error::new(Code::NotFound, "a job has no such action")),
     }
+}
+
+/// Brings the job's form back, and asks for any input that another job never gave.
+fn run_again(site: &Site, id: &str) -> Result<View> {
+    let Launched { analysis, request, .. } = site.account.launched(id)?;
+    let mut draft = Draft::new();
+    let Restored { mut options, missing } = site.account.restore_inputs(id, &mut draft)?;
+    options.extend(request.label.map(|label| ("label".to_owned(), label)));
+    let (steps, own) = options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
+    draft.steps = steps;
+    draft.forms.insert(analysis.name.to_owned(), own);
+    draft.latest = Some(analysis.name.to_owned());
+    if missing.is_empty() {
+        return draft.go_to(site, Step::Form(analysis));
+    }
+    let name = |input: &Awaited| match input.input.as_str() {
+        MATRIX => "the matrix".to_owned(),
+        _ => format!("`{}`", input.option),
+    };
+    let message = format!(
+        "This job never got what it was to take from another job: {}. Choose that again; all else \
+         is kept",
+        Vec::from_iter(missing.iter().map(name)).join(", ")
+    );
+    let step = if draft.matrix.is_empty() { Step::Data } else { Step::Form(analysis) };
+    draft.refuse(site, step, Error::new(Code::BadRequest, message))
 }
 
 impl JobPage<'_> {

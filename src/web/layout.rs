@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::draft::{Draft, GO, Step};
+use super::draft::{Draft, GO, SHOWN, Step};
 use super::site::Site;
 use crate::analysis::Analysis;
 use crate::error::{Code, Error, Part, Result, parts};
@@ -86,6 +86,7 @@ pub fn step_form(
         form.step.narrow.saved[draft.is_some()] method="post" action=(action)
             enctype="multipart/form-data" autocomplete="off" novalidate {
             button.unseen name=(GO) value=(default) tabindex="-1" aria-hidden="true" {}
+            @if let Some(draft) = draft { input type="hidden" name=(SHOWN) value=(draft.stamp(step)?); }
             ol.steps aria-label="Steps" {
                 @for (name, own) in steps {
                     @let is_current = own.path() == step.path();

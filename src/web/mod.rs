@@ -64,10 +64,12 @@ impl Site<'_> {
             },
             ("POST", ["example"]) => examples::open(self, posted()?.get("analysis")),
             ("GET", ["drafts", id, step @ ..]) => {
-                Draft::open(self, id)?.show(self, Step::at(&step.join("/"))?)
+                self.account.draft(id)?.show(self, Step::at(&step.join("/"))?)
             }
             ("POST", ["drafts", id, step @ ..]) => {
-                Draft::open(self, id)?.post(self, Step::at(&step.join("/"))?, posted())
+                // The form comes first, so that a slow upload does not hold the draft.
+                let form = posted();
+                self.account.draft(id)?.post(self, Step::at(&step.join("/"))?, form)
             }
             ("GET", ["guide"]) => guide::overview(self),
             ("GET", ["jobs"]) => job_list::page(self, None),

@@ -10,15 +10,18 @@ class StepForm {
   constructor(form) {
     this.form = form;
     this.queue = Promise.resolve();
+    this.failedAttachments = 0;
     // What was typed but has not reached the server waits in the tab, in case of a reload.
     this.unsaved = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}");
     form.onsubmit = (event) => {
+      // A button with an address of its own is no part of this step.
+      if (event.submitter?.hasAttribute("formaction")) return;
       event.preventDefault();
       this.submit(event.submitter ?? form.querySelector(".unseen"));
     };
     form.oninput = ({ target }) => {
       if (target.id === "file") form.requestSubmit();
-      else if (target.type === "file") this.enqueue(() => this.attach(target));
+      else if (target.type === "file") this.attach(target);
       else this.save(target);
     };
     for (const [id, value] of Object.entries(this.unsaved)) {
@@ -35,8 +38,11 @@ class StepForm {
   async submit(button) {
     if (this.isSubmitting) return;
     this.isSubmitting = true;
+    const failedBefore = this.failedAttachments;
     await this.enqueue(async () => {
-      const { responseURL } = await this.send(button);
+      // The user pressed the button in the belief that the files on their way would arrive.
+      if (this.failedAttachments > failedBefore) return;
+      const { responseURL } = await this.send(new FormData(this.form, button));
       this.remember({});
       // So that Back leads to the new draft's first step.
       if (!this.form.matches(".saved") && responseURL.includes("/drafts/")) history.replaceState(null, "", responseURL.replace(/[^/]*$/, "data"));
@@ -64,23 +70,55 @@ class StepForm {
     sessionStorage.setItem(location.pathname, JSON.stringify(unsaved));
   }
 
-  // The field then lists the file, as one that the server keeps.
-  async attach(input) {
-    if (!input.isConnected) return;
-    const page = parse((await this.send()).responseText);
-    if (page.querySelector(".error")) return location.reload();
-    for (const { id } of this.form.querySelectorAll("[type=file]")) {
-      const field = (root) => root.getElementById(id).closest(".field");
-      if (this.sent.has(document.getElementById(id).files[0])) field(document).replaceWith(field(page));
+  // The files leave the input at once, so that each is sent once and a later choice cannot replace it.
+  attach(input) {
+    const files = [...input.files];
+    if (!files.length) return;
+    input.value = "";
+    const names = files.map(({ name }) => name).join(", ");
+    const note = make("p", { className: "help", textContent: "Sending…" });
+    input.before(note);
+    this.enqueue(async () => {
+      try {
+        await this.sendAttached(input, files);
+      } catch (error) {
+        this.failedAttachments += 1;
+        throw new Error(`${names} could not be attached. ${error.message}`);
+      } finally {
+        note.remove();
+      }
+    });
+  }
+
+  async sendAttached(input, files) {
+    const data = new FormData(this.form);
+    for (const file of files) data.append(input.name, file);
+    const page = parse((await this.send(data)).responseText);
+    // The server has turned to an earlier step.
+    if (!page.getElementById(input.id)) return location.reload();
+    this.listKeptFiles(page);
+    const refusal = page.querySelector(".error");
+    if (refusal) throw new Error(refusal.textContent);
+    // A file takes the place of a job that was picked or pasted for the same field.
+    for (const other of input.closest(".field").querySelectorAll("select, [type=text]")) other.value = "";
+  }
+
+  // Lists the files that the server's page does. A box that is already here keeps its tick.
+  listKeptFiles(page) {
+    const boxes = (root) => [...root.querySelectorAll(".kept input")];
+    const isIn = (root, box) => boxes(root).some(({ value }) => value === box.value);
+    for (const box of boxes(this.form)) if (!isIn(page, box)) box.closest(".kept").remove();
+    for (const box of boxes(page).filter((box) => !isIn(this.form, box))) {
+      const labels = document.getElementById(`option-${box.name}`).closest(".field").querySelectorAll("label");
+      labels[labels.length - 1].after(box.closest(".kept"));
     }
   }
 
-  async send(button) {
-    const data = new FormData(this.form, button);
-    this.sent = new Set([...data.values()].filter((value) => value.name));
-    await Promise.all([...this.sent].map((file) => this.check(file)));
+  async send(data) {
+    const files = [...data.values()].filter((value) => value.name);
+    await Promise.all(files.map((file) => this.check(file)));
     const request = new XMLHttpRequest();
-    if (this.sent.size) {
+    if (files.length) {
       request.upload.onprogress = ({ loaded, total }) => this.say(`Sent ${(loaded / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`);
       request.upload.onload = () => this.say("Reading the file…");
     }

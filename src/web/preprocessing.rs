@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::data::understood;
+use super::data::{how_it_was_read, understood};
 use super::draft::{Draft, GO, Step};
 use super::fields::Fields;
 use super::form::Form;
@@ -86,7 +86,9 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
         draft.latest.as_deref().and_then(Analysis::named).map_or(Step::Guide, Step::Form).path();
     let content = html! {
         h1 { "Is this your data?" }
+        (error_note("form", fields.error.filter(|error| error.option.is_none())))
         (understood(&matrix)?)
+        (how_it_was_read(matrix.description()))
         @if let Some(glance) = &draft.glance { p #glance { (glance.values) } }
         @if can_reread {
             div.actions {
@@ -122,12 +124,18 @@ pub fn take(draft: &mut Draft, form: &Form, button: &str) {
     draft.steps = form.those(is_option);
     draft.reading.retain(|(name, _)| name != DROPPED);
     if button == TURN {
-        let was_turned = draft.reading.contains(&("genesIn".to_owned(), "columns".to_owned()));
-        draft.reading.retain(|(name, _)| !["genesIn", "samples"].contains(&name.as_str()));
-        draft.reading.extend((!was_turned).then(|| ("genesIn".to_owned(), "columns".to_owned())));
+        turn(&mut draft.reading);
     } else if form.get(DROPPED).is_some() {
         draft.reading.push((DROPPED.to_owned(), Vec::from_iter(form.all(DROPPED)).join(", ")));
     }
+}
+
+/// Swaps genes and samples, and so forgets any choice of samples.
+pub fn turn(reading: &mut Given) {
+    let turned = ("genesIn".to_owned(), "columns".to_owned());
+    let was_turned = reading.contains(&turned);
+    reading.retain(|(name, _)| !["genesIn", "samples", DROPPED].contains(&name.as_str()));
+    reading.extend((!was_turned).then_some(turned));
 }
 
 fn samples(fields: &Fields, glance: &Glance) -> Markup {

@@ -48,6 +48,10 @@ impl Browser {
         self.post("/url", json!({ "url": url })).unwrap();
     }
 
+    pub fn address(&self) -> String {
+        self.property("html", "baseURI").as_str().unwrap().to_owned()
+    }
+
     /// `button` is back, forward or refresh.
     pub fn press(&self, button: &str) {
         self.post(&format!("/{button}"), json!({})).unwrap();

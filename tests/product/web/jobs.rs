@@ -2,10 +2,14 @@
 
 use std::process::Command;
 
+use serde_json::json;
+
 use super::{ENTER, MARKUP, SELECT_ALL, User};
 use crate::access::{ADA, with_tokens};
+use crate::json::{NONE, ending, fit, launch, upload};
 use crate::support::data::{class_file, planted};
-use crate::support::server::Server;
+use crate::support::server::{ENDLESS, Server};
+use crate::support::xml::Xml;
 use crate::support::{BINARY, assert_mentions};
 
 fn classify(user: &User, label: &str) {
@@ -115,4 +119,44 @@ fn mail_field_is_checked_and_kept_for_the_next_analysis() {
     assert_eq!(user.property("#option-email", "value"), "ada@example.org");
     user.click("#run");
     user.text(".answer");
+}
+
+#[test]
+fn run_again_takes_a_parents_result_or_asks_for_what_never_came() {
+    let server = Server::start_with(&["--jobs", "1"]);
+    let matrix = upload(&server);
+    let endless = server.begun(&matrix, ENDLESS);
+    let barren = Xml::parse(&endless).text;
+    let parent = launch(&server, fit(&matrix, ""));
+    let cancelled = launch(&server, fit(&format!("{parent}/k2/w.tsv"), ""));
+    let no_matrix = launch(&server, fit(&format!("{barren}/k2/w.tsv"), "my label"));
+    let options = json!({ "basis": barren });
+    let no_basis = launch(
+        &server,
+        json!({ "matrixId": matrix, "analysis": "projection", "options": options }),
+    );
+    server.api(&format!("POST /jobs/{cancelled}/cancel"), NONE);
+    server.call("cancelJob", &endless);
+    let user = User::at(&server.url, true);
+    let run_again = |job: &str| {
+        ending(&server, job);
+        user.open(&format!("{}/jobs/{job}", server.url));
+        user.click("#again");
+        user.text("form.step");
+    };
+
+    run_again(&no_matrix);
+    assert_mentions(&user.text(".error"), &["another job", "the matrix"]);
+    user.look("no-matrix");
+    user.upload("m.tsv", &planted(60, &[4, 4], 1));
+    user.click("#continue");
+    assert_eq!(user.property("#option-label", "value"), "my label");
+
+    run_again(&no_basis);
+    assert_mentions(&user.text(".error"), &["another job", "Basis"]);
+    assert_eq!(user.property("[type=text][name=basis]", "value"), "");
+
+    ending(&server, &parent);
+    run_again(&cancelled);
+    assert_mentions(&user.text("#input"), &["w.tsv: 60 genes by 2 samples"]);
 }

@@ -1,5 +1,6 @@
 //! The pages, in a real browser.
 
+mod drafts;
 mod jobs;
 mod results;
 mod steps;

@@ -232,6 +232,23 @@ fn what_only_the_values_show_is_refused_on_the_form_and_makes_no_job() {
 }
 
 #[test]
+fn every_example_opens_from_step_3_and_leaves_the_users_draft_alone() {
+    let server = Server::start();
+    let user = User::at(&server.url, true);
+    user.upload("mine.tsv", &planted(60, &[4, 4], 1));
+    user.click("#continue");
+    user.text("#standard-nmf");
+    let step_3 = user.address();
+    for analysis in bionmf::internals::ANALYSES {
+        user.open(&step_3);
+        assert_mentions(&user.text(".lead"), &["mine.tsv"]);
+        user.click(&format!("#{} button", analysis.name));
+        assert_eq!(user.text("#run"), format!("Run {}", analysis.title));
+        assert!(!user.text("#input").contains("mine.tsv"));
+    }
+}
+
+#[test]
 fn centring_with_no_way_back_to_positive_values_is_refused_at_once() {
     let server = Server::start();
     let launch = crate::support::server::launch_fields(
