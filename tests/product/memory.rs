@@ -4,7 +4,7 @@ use std::fs;
 
 use rustix::process::{Signal, kill_process};
 
-use crate::support::data::planted;
+use crate::support::data::{golub, planted};
 use crate::support::mount::Mount;
 use crate::support::server::{ENDLESS, Server, launch_fields};
 use crate::support::{BINARY, Run, assert_mentions};
@@ -102,15 +102,15 @@ fn limit_of_the_own_cgroup_counts_and_gfa_is_held_to_it_where_it_runs() {
 
 #[test]
 fn any_number_of_threads_runs_under_a_limit_on_address_space() {
-    let matrix = planted(300, &[6, 6], 1);
-    let expected = Run::done(&matrix, "sample-classification --rank-max 3").tables();
-    for threads in [16, 600] {
+    let matrix = golub();
+    // Unused arenas fill half a gigabyte every time, and a whole one only on some runs.
+    let tables = [(1_000_000, 16), (500_000, 600)].map(|(kibibytes, threads)| {
         let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", r#"ulimit -v 1000000 && exec "$0" "$@""#, BINARY]);
+        shell.args(["-c", &format!(r#"ulimit -v {kibibytes} && exec "$0" "$@""#), BINARY]);
         // A machine of eight cores has this many arenas by default.
         shell.env("MALLOC_ARENA_MAX", "64");
-        let arguments = format!("sample-classification --rank-max 3 --threads {threads}");
-        let run = Run::attempt_by(shell, &[("m.tsv", &matrix)], &arguments).succeeded();
-        assert!(run.tables() == expected, "{threads} threads");
-    }
+        let arguments = format!("sample-classification --threads {threads}");
+        Run::attempt_by(shell, &[("m.tsv", &matrix)], &arguments).succeeded().tables()
+    });
+    assert!(tables[0] == tables[1]);
 }
