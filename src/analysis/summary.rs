@@ -92,6 +92,7 @@ pub struct RankSummary {
     pub mean_iterations: f64,
     pub cophenetic: Option<f64>,
     pub dispersion: Option<f64>,
+    /// The samples' mean silhouette width in the consensus.
     pub silhouette: Option<f64>,
     pub sparseness_w: Option<f64>,
     pub sparseness_h: Option<f64>,
@@ -106,6 +107,9 @@ pub struct RankSummary {
     pub held_out_gain: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub factor_stability: Option<f64>,
+    /// The mean stability of the factors, where runs are pooled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean_stability: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<SampleClass>,
 }

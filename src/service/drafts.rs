@@ -16,7 +16,7 @@ use super::{Account, Service};
 use crate::error::{Error, Result};
 use crate::job::{Id, Key, Upload};
 use crate::options::Given;
-use crate::preprocess::Glance;
+use crate::preprocess::Overview;
 
 /// This outlasts a weekend or a short trip.
 pub const DRAFT_DAYS: u64 = 7;
@@ -30,7 +30,7 @@ pub struct Draft {
     pub id: String,
     pub matrix: String,
     pub reading: Given,
-    pub glance: Option<Glance>,
+    pub overview: Option<Overview>,
     pub steps: Given,
     /// By the analysis's name.
     pub forms: BTreeMap<String, Given>,
@@ -52,7 +52,7 @@ impl Draft {
 
     /// Forgets the names of the matrix's samples.
     fn forget_samples(&mut self) {
-        self.glance = None;
+        self.overview = None;
         self.reading.retain(|(name, _)| !["samples", "dropSamples"].contains(&name.as_str()));
     }
 }

@@ -25,7 +25,7 @@ use crate::job::JobFolder;
 use crate::machine::{Expendable, hold_memory_to};
 use crate::matrix::StoredMatrix;
 use crate::options::Given;
-use crate::preprocess::Glance;
+use crate::preprocess::Overview;
 
 pub(super) const OUT_OF_MEMORY: i32 = 3;
 pub(super) const OUT_OF_ROOM: i32 = 4;
@@ -45,8 +45,8 @@ pub(super) enum Order {
     Check { folder: PathBuf, jobs: PathBuf, scratch: PathBuf },
     /// Begins the job in `folder`, which has been checked, to see whether it is refused.
     Rehearse { folder: PathBuf, scratch: PathBuf },
-    /// Gives a `Glance` at a stored matrix.
-    Glance { matrix: PathBuf },
+    /// Gives a `Overview` at a stored matrix.
+    Overview { matrix: PathBuf },
 }
 
 /// No file that it writes may grow past `file_bytes`.
@@ -78,7 +78,7 @@ impl Order {
                 importer.stream(upload, name.as_deref(), file)?;
                 Ok(Value::Null)
             }
-            Order::Glance { matrix } => Ok(json!(Glance::at(&StoredMatrix::open(&matrix)?)?)),
+            Order::Overview { matrix } => Ok(json!(Overview::of(&StoredMatrix::open(&matrix)?)?)),
             Order::Check { folder, jobs, scratch } => {
                 let job = JobFolder::at(folder);
                 job.take_awaited(&jobs, &scratch)?;

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::format::ReadOptions;
 use crate::job::{Key, Upload};
 use crate::options::{Given, InputFile};
-use crate::preprocess::Glance;
+use crate::preprocess::Overview;
 
 impl Account<'_> {
     pub fn has_original(&self, id: &str) -> bool {
@@ -32,8 +32,8 @@ impl Account<'_> {
         Ok(true)
     }
 
-    pub fn glance(&self, matrix_id: &str) -> Result<Glance> {
-        let order = Order::Glance { matrix: self.find(Upload::Matrix, matrix_id, "matrix")? };
+    pub fn overview(&self, matrix_id: &str) -> Result<Overview> {
+        let order = Order::Overview { matrix: self.find(Upload::Matrix, matrix_id, "matrix")? };
         self.service.helpers.check(&self.user()?, &order)
     }
 }

@@ -90,7 +90,7 @@ pub fn take(site: &Site, draft: &mut Draft, form: Form) -> Result<()> {
     let is_kept = !reading.is_empty() && is_mended(site, &draft.matrix, &new, &reading);
     draft.reading = if is_kept { reading } else { Given::new() };
     draft.steps.retain(|(name, _)| name != "transpose");
-    draft.glance = None;
+    draft.overview = None;
     draft.matrix = new;
     Ok(())
 }

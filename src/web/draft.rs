@@ -151,8 +151,8 @@ impl Draft {
                 "This form's file is no longer on the server. Choose it again; all else is kept";
             return Err(Error::new(Code::BadRequest, message));
         }
-        if account.read_original(&self.matrix, &self.reading)? || self.glance.is_none() {
-            self.glance = Some(account.glance(&self.matrix)?);
+        if account.read_original(&self.matrix, &self.reading)? || self.overview.is_none() {
+            self.overview = Some(account.overview(&self.matrix)?);
             self.save(site)?;
         }
         Ok(())

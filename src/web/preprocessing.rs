@@ -12,7 +12,7 @@ use crate::analysis::Analysis;
 use crate::error::{Result, counted};
 use crate::format::read_options;
 use crate::options::{Declaration, Given, Kind, Options};
-use crate::preprocess::{Glance, Steps};
+use crate::preprocess::{Overview, Steps};
 
 const TURN: &str = "turn";
 pub const DROPPED: &str = "dropSamples";
@@ -89,20 +89,20 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
         (error_note("form", fields.error.filter(|error| error.option.is_none())))
         (understood(&matrix)?)
         (how_it_was_read(matrix.description()))
-        @if let Some(glance) = &draft.glance { p #glance { (glance.values) } }
+        @if let Some(overview) = &draft.overview { p #overview { (overview.values) } }
         @if can_reread {
             div.actions {
                 button #turn name=(GO) value=(TURN) { "Swap genes and samples" }
                 button name=(GO) value=(Step::Data.path()) { "Read it another way" }
             }
-            @if let Some(glance) = &draft.glance { (samples(&fields, glance)) }
+            @if let Some(overview) = &draft.overview { (samples(&fields, overview)) }
         }
         @if negative > 0 {
             h2 { "It has " (counted(negative, "negative value")) }
             (radios(&fields, &positive, HAS_NEGATIVES))
         }
         h2 { "Prepare it" }
-        @if let Some(glance) = &draft.glance { p { (prose(&glance.preparation)) } }
+        @if let Some(overview) = &draft.overview { p { (prose(&overview.preparation)) } }
         p {
             "Most other analyses prepare the values themselves too. Standard NMF and Biclustering do \
              not: for RNA-seq counts, a good start there is CPM, the logarithm and the top 2000 genes."
@@ -138,7 +138,7 @@ pub fn turn(reading: &mut Given) {
     reading.extend((!was_turned).then_some(turned));
 }
 
-fn samples(fields: &Fields, glance: &Glance) -> Markup {
+fn samples(fields: &Fields, overview: &Overview) -> Markup {
     let dropped = read_options().into_iter().filter(|option| option.name == DROPPED);
     html! { details.more #samples open[fields.form.get(DROPPED).is_some()] {
         summary { "Leave samples out" }
@@ -148,7 +148,7 @@ fn samples(fields: &Fields, glance: &Glance) -> Markup {
         } }
         div.table tabindex="0" { table {
             thead { tr { th { "tick to leave out" } th.number { "total" } } }
-            tbody { @for (name, total) in &glance.samples { tr {
+            tbody { @for (name, total) in &overview.samples { tr {
                 td { label.radio { input type="checkbox" name=(DROPPED) value=(name); (name) } }
                 td.number { (total) }
             } } }

@@ -23,6 +23,7 @@ mod limits;
 mod mail;
 mod manual;
 mod memory;
+mod models;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod pipes;

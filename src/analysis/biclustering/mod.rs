@@ -68,7 +68,7 @@ impl Plan for BiclusterPlan {
     }
 
     fn compute(&self, context: &Context) -> Result<Biclusters> {
-        let keep = Keep { genes: Some(self.gene_rule), factors: false };
+        let keep = Keep { w: false, genes: Some(self.gene_rule), factors: false };
         let study = Study::compute(&self.study, keep, context)?;
         let mut by_rank = BTreeMap::new();
         for rank in &study.ranks {

@@ -93,7 +93,7 @@ impl RankBiclusters<'_> {
             let a = one.factor;
             let number = a + 1;
             for &i in &one.genes {
-                let position = self.study.prepared.recipe.kept[i] + 1;
+                let position = self.study.prepared.recipe.kept()[i] + 1;
                 table.row(&[&number, &"gene", &names.genes[i], &fit.genes[(i, a)], &position])?;
             }
             for j in one.members() {

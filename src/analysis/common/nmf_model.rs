@@ -13,8 +13,8 @@ use crate::matrix::Dense;
 use crate::method::nmf::{Algorithm, Basis, Misfit};
 use crate::preprocess::Recipe;
 
-/// Format 2 may have an automatic preparation, which a reader of format 1 would pass over.
-pub const MODEL_FORMAT: u32 = 2;
+/// Format 3 has its preparation as a list of steps. `Recipe` reads those of formats 1 and 2 too.
+pub const MODEL_FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -120,7 +120,7 @@ pub fn summary_of(pooled: &PooledRank) -> RankSummary {
         relative_error: pooled.best.relative_error,
         variance_explained: 1.0 - pooled.best.relative_error.powi(2),
         mean_iterations: pooled.mean_iterations,
-        silhouette: Some(mean(&pooled.stabilities)),
+        mean_stability: Some(mean(&pooled.stabilities)),
         factor_stability: Some(pooled.least_stability()),
         ..RankSummary::default()
     }
@@ -142,7 +142,7 @@ pub fn draw_stability(
     let labels = Vec::from_iter(ranks.iter().map(|rank| rank.rank.to_string()));
     let curve =
         |score: fn(&RankSummary) -> Option<f64>| Vec::from_iter(ranks.iter().flat_map(score));
-    let curves = [curve(|rank| rank.silhouette), curve(|rank| rank.factor_stability)];
+    let curves = [curve(|rank| rank.mean_stability), curve(|rank| rank.factor_stability)];
     let names = [format!("Mean of the {noun}s"), format!("Least stable {noun}")];
     let chart = LineChart {
         title: &format!("Stability by the number of {noun}s"),

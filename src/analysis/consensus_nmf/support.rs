@@ -40,12 +40,12 @@ impl Support {
         let mut likenesses = Vec::new();
         for source in joined {
             control.report(0.95, "comparing the sources")?;
-            let Measured { data, levels, .. } = Measured::leniently(&source.matrix, None)?;
+            let Measured { data, size_factors, .. } = Measured::leniently(&source.matrix, None)?;
             let columns = Vec::from_iter(samples.iter().map(|&sample| source.columns[sample]));
-            let depths = Vec::from_iter(columns.iter().map(|&column| levels.samples[column]));
+            let depths = Vec::from_iter(columns.iter().map(|&column| size_factors[column]));
             let has_low_counts = data.has_zeros || data.reading.scale == ValueScale::Counts;
             support.allows_for_depth |= has_low_counts;
-            let logs = gene_logs(&data, &levels.samples, &columns)?;
+            let logs = gene_logs(&data, &size_factors, &columns)?;
             likenesses.push(Likenesses::of(&logs, has_low_counts.then_some(&depths)));
         }
         // A sample's depth is in all its factors, and the logarithms have none.

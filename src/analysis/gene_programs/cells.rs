@@ -5,9 +5,10 @@ use super::{ProgramsOptions, ProgramsPlan};
 use crate::error::{Error, Result, some_of};
 use crate::format::each_row;
 use crate::matrix::{Lookup, StoredMatrix};
-use crate::method::programs::{most_overdispersed, overdispersions};
+use crate::method::preparation::top_genes;
+use crate::method::programs::overdispersions;
 use crate::options::InputFile;
-use crate::preprocess::{Scratch, part_of};
+use crate::preprocess::Scratch;
 use crate::stats::median;
 
 /// For each gene, whether the user has asked to fit it, or not to.
@@ -75,7 +76,7 @@ impl Filtered {
         let counts = if cells.len() == matrix.columns() {
             matrix.clone()
         } else {
-            part_of(matrix, [&all_genes, &cells], |_, _| 1.0, scratch)?
+            matrix.part([&all_genes, &cells], |_, _| 1.0, scratch)?
         };
         let mut seen_in = Vec::new();
         counts.scan_entries(0..counts.rows(), |_, entries| {
@@ -87,8 +88,7 @@ impl Filtered {
         let can_fit = |gene: &usize| stats[*gene].variance() > 0.0 && !lists.dropped[*gene];
         let candidates =
             (0..counts.rows()).filter(can_fit).filter(|&gene| seen_in[gene] >= min_cells);
-        let mut genes =
-            most_overdispersed(&overdispersions(&counts)?, candidates, options.fitted_genes);
+        let mut genes = top_genes(&overdispersions(&counts)?, candidates, options.fitted_genes);
         genes.extend((0..counts.rows()).filter(can_fit).filter(|&gene| lists.kept[gene]));
         genes.sort_unstable();
         genes.dedup();

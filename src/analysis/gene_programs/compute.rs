@@ -7,16 +7,12 @@ use super::cells::Filtered;
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::error::Result;
-use crate::matrix::{Dense, Stats, StoredMatrix};
-use crate::method::factor_consensus::{PooledRank, PooledRuns};
+use crate::matrix::{Dense, StoredMatrix};
+use crate::method::factor_consensus::PooledRank;
 use crate::method::factor_ranks::{FactorRanks, TRIALS, Trials};
-use crate::method::nmf::{Algorithm, Problem, fit_samples};
-use crate::method::programs::gene_scores;
-use crate::preprocess::part_of;
+use crate::method::nmf::{Algorithm, Problem, Resample, Survey, fit_samples};
+use crate::method::programs::{UnitVariance, gene_scores};
 use crate::stats::usual_cap;
-
-/// The share of the mean cell in each program, or one stray count would rule a program out.
-const BACKGROUND: f64 = 0.01;
 
 pub struct Programs {
     pub filtered: Filtered,
@@ -51,19 +47,18 @@ impl Programs {
         let range = plan.options.ranks(filtered.genes.len(), filtered.cells.len())?;
         let cells = Vec::from_iter(0..filtered.cells.len());
         let fitted =
-            part_of(&filtered.counts, [&filtered.genes, &cells], |_, _| 1.0, context.scratch())?;
-        let stats = fitted.row_stats()?;
-        let to_unit = Vec::from_iter(stats.iter().map(|gene| gene.variance().sqrt().recip()));
+            filtered.counts.part([&filtered.genes, &cells], |_, _| 1.0, context.scratch())?;
+        let scaling = UnitVariance::fit(&fitted)?;
         let depths = Vec::from_iter(filtered.counts.column_stats()?.iter().map(|cell| cell.sum));
         let scaled = |cap: f64| {
-            let scale = |i: usize, j: usize| (to_unit[i] * (cap / depths[j]).min(1.0)) as f32;
-            let genes = Vec::from_iter(0..stats.len());
-            context.share(&part_of(&fitted, [&genes, &cells], scale, context.scratch())?)
+            let weights = Vec::from_iter(depths.iter().map(|depth| (cap / depth).min(1.0)));
+            context.share(&scaling.apply(&weights, context.scratch())?)
         };
         let (settings, isa) = (pool.settings(Algorithm::Hals, context.seed), context.isa());
-        let runs = PooledRuns { matrix: scaled(f64::MAX)?, settings, isa, resampling: None };
+        let runs = Survey::of_factors(scaled(f64::MAX)?, settings, isa, Resample::None);
         let split = 0.9 * pool.runs as f64 / (pool.runs + TRIALS / 2) as f64;
-        let pooled = runs.run(&range, pool.runs, executor, &control.part(0.0, split))?;
+        let surveys = runs.run(&range, pool.runs, executor, &control.part(0.0, split))?;
+        let pooled = Vec::from_iter(surveys.into_iter().map(PooledRank::of));
         let mut choice = None;
         if pooled.len() > 1 {
             // Or the noise of one deep cell takes a factor, and one more then seems to be needed.
@@ -76,7 +71,7 @@ impl Programs {
         control.report(0.9, "fitting the usages")?;
         let problem = Problem::load(&fitted, isa, &crate::comm::Alone)?;
         let with_usages = |mut pooled: PooledRank| {
-            pooled.w = in_counts(&pooled.w, &stats);
+            pooled.w = scaling.undo(&pooled.w);
             let fit = fit_samples(&problem, &pooled.w, control)?;
             let h = pooled.sort_by_size(&fit.samples);
             let usages = h.row_shares().map(|_, share| share.max(0.0));
@@ -89,15 +84,4 @@ impl Programs {
         let scores = gene_scores(&filtered.counts, &usages, control)?;
         Ok(Self { filtered, fitted, range, ranks, scores, choice, enricher })
     }
-}
-
-/// From the scale of genes with unit variance.
-fn in_counts(w: &Dense, genes: &[Stats]) -> Dense {
-    let scaled_total: f64 = genes.iter().map(|gene| gene.mean() / gene.variance().sqrt()).sum();
-    let counts = Dense::from_fn(w.rows(), w.columns(), |i, a| {
-        let own = f64::from(w[(i, a)]) * genes[i].variance().sqrt();
-        (own + BACKGROUND * genes[i].mean() / scaled_total) as f32
-    });
-    let sums = counts.column_sums();
-    counts.map(|a, count| count / sums[a])
 }

@@ -18,8 +18,8 @@ use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::format::is_barcode;
 use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix};
-use crate::method::factor_consensus::PooledRuns;
 use crate::method::factor_ranks::{TRIALS, Trials};
+use crate::method::nmf::Survey;
 use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
 use cells::GeneLists;
 use compute::Programs;
@@ -85,7 +85,7 @@ impl Plan for ProgramsPlan {
         at the neighbouring numbers too.";
     const KEY_FIGURES: &[&str] = &["usages"];
     const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<PooledRuns>(), unit_kind::<Trials>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
         refuse_all_but_counts(matrix, options.fractional_counts, &way_to_counts(matrix))?;

@@ -90,7 +90,7 @@ fn write_ranks(
     let has_types = ranks[0].adjusted_rand.is_some();
     for rank in ranks {
         let scores = [
-            rank.silhouette,
+            rank.mean_stability,
             rank.factor_stability,
             rank.held_out_gain,
             Some(rank.relative_error),

@@ -9,10 +9,10 @@ use super::components::Fitted;
 use super::fit::Sampled;
 use crate::error::{Code, Error, Result};
 use crate::method::gfa::{Constants, Draw, Normalisation};
-use crate::preprocess::LogScale;
+use crate::preprocess::Recipe;
 
-/// Format 2 may have logarithms, which a reader of format 1 would pass over.
-const FORMAT: u32 = 2;
+/// Format 1 has no logarithms, and format 3 has them as recipes. `Recipe` reads those of format 2 too.
+const FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +28,7 @@ pub struct Model<'a> {
     pub components: Vec<(String, usize)>,
     /// Of each view, or of none.
     #[serde(default)]
-    pub log_scales: Vec<Option<LogScale>>,
+    pub log_scales: Vec<Option<Recipe>>,
     pub constants: Constants,
     pub draws: Cow<'a, [Draw]>,
 }
@@ -69,7 +69,7 @@ impl<'a> Model<'a> {
         let Constants { means, deviations, .. } = &self.constants;
         (1..=FORMAT).contains(&self.gfa_format)
             && [0, self.views.len()].contains(&self.log_scales.len())
-            && self.log_scales.iter().flatten().all(LogScale::is_sound)
+            && self.log_scales.iter().flatten().all(Recipe::is_of_logs)
             && !self.draws.is_empty()
             && !self.views.is_empty()
             && self.views.iter().all(|(_, features)| !features.is_empty())

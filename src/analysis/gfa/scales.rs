@@ -5,7 +5,7 @@ use crate::analysis::output::Output;
 use crate::error::{Result, cell_value, counted, quoted};
 use crate::method::gfa::Side;
 use crate::method::preparation::ValueScale;
-use crate::preprocess::{LogScale, Measured};
+use crate::preprocess::{Measured, Recipe};
 
 /// A smaller value may be far out, but is no slip.
 const LEAST_WILD: f32 = 50.0;
@@ -15,7 +15,7 @@ const MOST_LISTED_CELLS: usize = 1000;
 #[derive(Default)]
 pub struct Scales {
     /// Of each view, if logarithms are taken.
-    pub logs: Vec<Option<LogScale>>,
+    pub logs: Vec<Option<Recipe>>,
     /// Of each such view, for each sample. One that it lacks is like the mean sample.
     levels: Vec<Vec<f64>>,
     wild_cells: Vec<WildCell>,
@@ -33,18 +33,18 @@ impl Scales {
         let mut logs = Vec::new();
         let mut wild_cells = Vec::new();
         for (at, source) in joined.views.iter().flat_map(|view| &view.source).enumerate() {
-            logs.push(LogScale::suited_to(&source.matrix, input)?);
+            logs.push(Recipe::logs_suited_to(&source.matrix, input)?);
             wild_cells.extend(lone_wild_cells(at, source)?);
         }
         Ok(Self { wild_cells, ..Self::with_logs(joined, logs, "input")? })
     }
 
     /// For a new batch. A refusal blames `option`.
-    pub fn with_logs(joined: &Joined, logs: Vec<Option<LogScale>>, option: &str) -> Result<Self> {
+    pub fn with_logs(joined: &Joined, logs: Vec<Option<Recipe>>, option: &str) -> Result<Self> {
         let mut levels = vec![vec![1.0; joined.samples.len()]; logs.len()];
         for ((view, scale), levels) in joined.views.iter().zip(&logs).zip(&mut levels) {
             let (Some(source), Some(scale)) = (&view.source, scale) else { continue };
-            let own = scale.levels(&source.matrix, option);
+            let own = scale.size_factors(&source.matrix, option);
             let own = own.map_err(|error| error.within(quoted(&view.name)))?;
             for (sample, level) in source.places().zip(own) {
                 levels[sample] = level;
@@ -72,18 +72,18 @@ impl Scales {
 
     pub fn undo(&self, view: &View, sample: usize, value: f32) -> f32 {
         let scale = self.of_view(view);
-        scale.map_or(value, |scale| scale.value(value, self.levels[view.number - 1][sample]))
+        scale.map_or(value, |scale| scale.undo_log(value, self.levels[view.number - 1][sample]))
     }
 
     /// The samples' levels in each view whose noise follows them.
     pub fn depths(&self) -> Vec<&[f64]> {
         let views = self.logs.iter().zip(&self.levels);
-        let counted = views.filter(|(scale, _)| scale.as_ref().is_some_and(LogScale::has_offset));
+        let counted = views.filter(|(scale, _)| scale.as_ref().is_some_and(Recipe::has_offset));
         counted.map(|(_, levels)| &levels[..]).collect()
     }
 
     /// Views of the second mode are numbered after all of these.
-    pub fn of_view(&self, view: &View) -> Option<&LogScale> {
+    pub fn of_view(&self, view: &View) -> Option<&Recipe> {
         self.logs.get(view.number - 1)?.as_ref()
     }
 
@@ -109,7 +109,7 @@ impl Scales {
             Some(format!(
                 "The values of {} {}.",
                 quoted(&view.name),
-                self.of_view(view)?.describe()
+                self.of_view(view)?.describe_logs()
             ))
         };
         Ok(joined.views.iter().filter_map(step).collect())

@@ -24,7 +24,7 @@ impl Join {
             labels.iter().flatten().filter(|name| known.has(name)).count()
         };
         let transpose = match overlap(&rows).cmp(&overlap(&columns)) {
-            std::cmp::Ordering::Equal => recipe.steps.transpose,
+            std::cmp::Ordering::Equal => recipe.transpose,
             order => order.is_lt(),
         };
         let (labels, genes, samples) = if transpose {
@@ -41,14 +41,14 @@ impl Join {
             )));
         }
         if labels.is_none() {
-            let rows = recipe.kept.iter().copied().map(Some).collect();
+            let rows = recipe.kept().iter().copied().map(Some).collect();
             return Ok(Self { transpose, rows, samples, repeated: Vec::new(), by_position: true });
         }
         let found = Lookup::new(genes.iter().map(String::as_str)).join(&recipe.genes);
         // Even in the same list, the rows of one name may have changed places.
-        let mut repeated = recipe.kept.clone();
+        let mut repeated = recipe.kept().to_vec();
         repeated.retain(|&at| found[at] == Found::Twice);
-        let may_leave_out = genes == recipe.genes && 2 * repeated.len() <= recipe.kept.len();
+        let may_leave_out = genes == recipe.genes && 2 * repeated.len() <= recipe.kept().len();
         let row = |&at: &usize| match found[at] {
             Found::At(row) => Ok(Some(row)),
             Found::Nowhere => Ok(None),
@@ -62,7 +62,7 @@ impl Join {
                 ),
             )),
         };
-        let rows: Vec<Option<usize>> = recipe.kept.iter().map(row).collect::<Result<_>>()?;
+        let rows: Vec<Option<usize>> = recipe.kept().iter().map(row).collect::<Result<_>>()?;
         let matched = rows.iter().flatten().count();
         if matched < rank {
             return Err(unsuitable(format!(

@@ -79,7 +79,7 @@ impl Plan for ProjectionPlan {
             return Err(Error::bad_option("basisRank", message));
         }
         let join = Join::of(&model.preprocessing, matrix, rank)?;
-        model.preprocessing.steps.transpose = join.transpose;
+        model.preprocessing.transpose = join.transpose;
         let known = KnownClasses::read(&options.classes, &join.samples)?;
         let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
         let seconds = 2e-8 * (model.w.len() * join.samples.len() * rank) as f64;

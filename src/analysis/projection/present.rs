@@ -200,7 +200,7 @@ fn describe_classes(model: &Model, output: &mut Output) {
 }
 
 fn report_join(recipe: &Recipe, join: &Join, output: &mut Output) -> Result<()> {
-    let absent = recipe.kept.iter().zip(&join.rows).filter(|(_, row)| row.is_none());
+    let absent = recipe.kept().iter().zip(&join.rows).filter(|(_, row)| row.is_none());
     let absent = absent.map(|(at, _)| at).filter(|at| join.repeated.binary_search(at).is_err());
     let absent = pick(&recipe.genes, absent);
     let repeated = pick(&recipe.genes, &join.repeated);

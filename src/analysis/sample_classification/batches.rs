@@ -6,7 +6,7 @@ use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet_column::numbered;
 use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, quoted, some_of};
-use crate::preprocess::{Batches, PrepareOptions};
+use crate::preprocess::{BatchColumn, PrepareOptions};
 use crate::stats::Agreement;
 
 pub fn read(
@@ -14,7 +14,7 @@ pub fn read(
     known: Option<&KnownClasses>,
     preparing: &PrepareOptions,
     samples: &[String],
-) -> Result<Batches> {
+) -> Result<BatchColumn> {
     let refuse = |message: &str| Error::bad_option("batchColumn", message);
     if !preparing.is_automatic {
         return Err(refuse(
@@ -47,11 +47,14 @@ pub fn read(
             some_of(alone)
         )));
     }
-    Ok(Batches { heading: heading.to_owned(), members: members.into_iter().flatten().collect() })
+    Ok(BatchColumn {
+        heading: heading.to_owned(),
+        members: members.into_iter().flatten().collect(),
+    })
 }
 
 /// A warning if no batch has two of the known classes, since their differences then go with it.
-pub fn confounding(batches: &Batches, known: &KnownClasses) -> Option<String> {
+pub fn confounding(batches: &BatchColumn, known: &KnownClasses) -> Option<String> {
     let pairs = batches.members.iter().zip(known.members());
     let agreement = Agreement::of(pairs.filter_map(|(&batch, &class)| Some((batch, class?))));
     let is_confounded = known.names().len() > 1 && agreement.in_majority == agreement.samples;

@@ -11,7 +11,7 @@ use crate::method::classification::{
     Candidate, ClassChoice, RotationTest, SampleSpace, Separation,
 };
 use crate::method::nmf::Keep;
-use crate::method::preparation::{LEAST_GENES_FOR_LEVELS, ValueScale};
+use crate::method::preparation::{Batches, LEAST_GENES_FOR_DEPTH, ValueScale};
 use crate::preprocess::{Measured, Prepared, transposed};
 
 /// More genes add more noise than classes; see docs/preprocessing.md.
@@ -45,16 +45,16 @@ impl Classified {
         let mut study = Study::of(prepared, &plan.study, Keep::default(), context)?;
 
         context.control.report(0.95, "comparing with one population")?;
-        let levels = &measured.levels.samples;
-        let batches = plan.batches.as_ref().map(|batches| &batches.members[..]);
-        let space = SampleSpace::of(&measured.data, levels, batches)?;
+        let levels = &measured.size_factors;
+        let batches = plan.batches.as_ref().map(|column| Batches::new(column.members.clone()));
+        let space = SampleSpace::of(&measured.data, levels, batches.as_ref())?;
         let test = RotationTest::of(&space, study.range().1, context.control)?;
         let candidates: Vec<Candidate> =
             study.ranks.iter().map(|rank| candidate(rank, &space)).collect();
         let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
         study.recommended_rank = choice.recommended;
 
-        let depths = if upright.rows() >= LEAST_GENES_FOR_LEVELS { &levels[..] } else { &[] };
+        let depths = if upright.rows() >= LEAST_GENES_FOR_DEPTH { &levels[..] } else { &[] };
         let links_of = |rank: &Rank| {
             (rank.survey.rank, Links::of(&rank.factors.clusters, study.known.as_ref(), depths))
         };

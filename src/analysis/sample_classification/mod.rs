@@ -17,7 +17,7 @@ use crate::matrix::{Description, StoredMatrix};
 use crate::method::classification::SampleSpace;
 use crate::method::nmf::Survey;
 use crate::options::{Declared, options, text};
-use crate::preprocess::{Batches, PrepareOptions};
+use crate::preprocess::{BatchColumn, PrepareOptions};
 use compute::Classified;
 
 options! {
@@ -33,7 +33,7 @@ options! {
 pub struct ClassificationPlan {
     study: StudyPlan,
     preparing: PrepareOptions,
-    batches: Option<Batches>,
+    batches: Option<BatchColumn>,
 }
 
 impl Plan for ClassificationPlan {

@@ -11,8 +11,8 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, Storage, StoredMatrix, Writer};
-use crate::method::factor_consensus::{PooledRank, PooledRuns};
-use crate::method::nmf::Algorithm;
+use crate::method::factor_consensus::PooledRank;
+use crate::method::nmf::{Algorithm, Resample, Survey};
 use crate::method::signatures::{Evidence, tightened};
 use crate::options::{Declared, InputFile, file, integer, options};
 use crate::stats::usual_cap;
@@ -60,7 +60,7 @@ impl Plan for SignaturesPlan {
         that is found can be a mixture of several processes.";
     const KEY_FIGURES: &[&str] = &["signatures"];
     const DECLARE: fn() -> Declared<SignaturesOptions> = SignaturesOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<PooledRuns>(), unit_kind::<Assignments>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Assignments>()];
 
     fn new(matrix: &StoredMatrix, options: SignaturesOptions) -> Result<(Self, Needs)> {
         Counts::check(matrix)?;
@@ -101,13 +101,13 @@ impl Plan for SignaturesPlan {
         let scales = Vec::from_iter(samples.iter().map(|&j| (self.cap / self.totals[j]).min(1.0)));
         let mut writer = Writer::in_memory(Storage::Dense, counts.rows(), counts.columns(), 0)?;
         counts.each_row().try_for_each(|row| writer.push(None, row, None))?;
-        let runs = PooledRuns {
-            matrix: context.share(&writer.finish(None, "", Vec::new())?)?,
-            settings: pool.settings(Algorithm::Kl, context.seed),
-            isa: context.isa(),
-            resampling: Some(scales.clone()),
-        };
-        let pooled =
+        let runs = Survey::of_factors(
+            context.share(&writer.finish(None, "", Vec::new())?)?,
+            pool.settings(Algorithm::Kl, context.seed),
+            context.isa(),
+            Resample::Counts { weights: scales.clone() },
+        );
+        let surveys =
             runs.run(&self.ranks, pool.runs, context.executor, &context.control.part(0.0, 0.9))?;
         let expose = |mut pooled: PooledRank| {
             let assign = |w: &Dense| {
@@ -120,7 +120,7 @@ impl Plan for SignaturesPlan {
             pooled.sort_by_size(&assign(&pooled.w)?.mutations(pooled.rank()));
             Ok(Extracted { exposures: assign(&pooled.w)?, pooled, evidence })
         };
-        pooled.into_iter().map(expose).collect()
+        surveys.into_iter().map(PooledRank::of).map(expose).collect()
     }
 
     fn options_used(&self, _: &Vec<Extracted>) -> SignaturesOptions {

@@ -9,7 +9,7 @@ use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
 use crate::matrix::{Names, StoredMatrix, largest};
 use crate::method::preparation::{Quantiles, ValueScale};
-use crate::method::two_sided::{Anova, Calls, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
+use crate::method::two_sided::{Anova, Calls, Depths, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
 use crate::preprocess::guess_scale;
 
 /// A row is one of the matrix's, and a gene one of those tested.
@@ -102,12 +102,14 @@ fn guessed_scale(matrix: &StoredMatrix) -> Result<ValueScale> {
 }
 
 fn logs(plan: &TestPlan, input: ValueScale) -> Result<Logs> {
-    let Some(logs) = Logs::of(&plan.matrix.to_dense()?, input, &plan.model.design.nuisance) else {
+    let depths = if input == ValueScale::Counts { Depths::of(&plan.matrix)? } else { None };
+    if input == ValueScale::Counts && depths.is_none() {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
                        be compared; remove nearly empty samples, or normalise the counts yourself \
                        and set `input` to log2";
         return Err(Error::unsuitable(message).for_option("input"));
-    };
+    }
+    let logs = Logs::of(&plan.matrix.to_dense()?, input, depths, &plan.model.design.nuisance);
     if logs.tested.is_empty() {
         let message = format!(
             "no gene can be tested: {} are constant, and {} have a mean count under \

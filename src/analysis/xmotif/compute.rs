@@ -6,11 +6,11 @@ use crate::analysis::common::enrichment::Background;
 use crate::analysis::plan::Context;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
-use crate::method::preparation::LEAST_GENES_FOR_LEVELS;
+use crate::method::preparation::LEAST_GENES_FOR_DEPTH;
 use crate::method::xmotif::{
     Classifier, Folds, Motif, MotifSource, Pattern, Prediction, Training, Tries,
 };
-use crate::preprocess::LogScale;
+use crate::preprocess::Recipe;
 use crate::stats::{mean_and_deviation, median};
 
 /// Of each sample.
@@ -28,7 +28,7 @@ pub struct Found {
 pub struct Classified {
     pub classifier: Classifier,
     /// If it works on logarithms that it took itself.
-    pub scale: Option<LogScale>,
+    pub scale: Option<Recipe>,
     /// Of the training samples.
     pub own: Predictions,
     pub left_out: Option<Predictions>,
@@ -62,22 +62,22 @@ pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
 }
 
 /// It refuses new samples on another scale, which should not have to wait for the search.
-fn classifiers_scale(plan: &XmotifPlan) -> Result<Option<LogScale>> {
+fn classifiers_scale(plan: &XmotifPlan) -> Result<Option<Recipe>> {
     if plan.classes.is_none() {
         return Ok(None);
     }
-    let Some(scale) = LogScale::suited_to(&plan.matrix, plan.options.input)? else {
+    let Some(scale) = Recipe::logs_suited_to(&plan.matrix, plan.options.input)? else {
         return Ok(None);
     };
     for batch in &plan.batches {
-        scale.levels(&batch.matrix, "predict")?;
+        scale.size_factors(&batch.matrix, "predict")?;
     }
     Ok(Some(scale))
 }
 
 fn classify(
     plan: &XmotifPlan,
-    scale: Option<LogScale>,
+    scale: Option<Recipe>,
     motifs: &[Motif],
     folds: &mut Folds,
     context: &Context,
@@ -113,7 +113,7 @@ fn levelled(logs: &Dense, means: impl Iterator<Item = (usize, f64)> + Clone) -> 
     let level = |sample: usize| {
         let steps = means.clone().map(|(row, mean)| f64::from(logs[(row, sample)]) - mean);
         let mut steps = Vec::from_iter(steps.filter(|step| !step.is_nan()));
-        if steps.len() < LEAST_GENES_FOR_LEVELS { 0.0 } else { median(&mut steps) }
+        if steps.len() < LEAST_GENES_FOR_DEPTH { 0.0 } else { median(&mut steps) }
     };
     let levels = Vec::from_iter((0..logs.columns()).map(level));
     logs.map(|sample, log| log - levels[sample])

@@ -12,7 +12,7 @@ use crate::error::{Result, counted, some_of};
 use crate::format::motifs::write_motifs;
 use crate::method::xmotif::{Conserved, Motif, MotifSource, Pool};
 use crate::plot::Track;
-use crate::preprocess::LogScale;
+use crate::preprocess::Recipe;
 use crate::stats::mean_and_deviation;
 
 const DRAWN: usize = 4;
@@ -60,7 +60,8 @@ pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Fi
     };
     let groups = found.motifs.iter().map(group).collect();
     let scale = found.classified.iter().flat_map(|classified| &classified.scale);
-    let step = |scale: &LogScale| format!("For the classifier, the values {}.", scale.describe());
+    let step =
+        |scale: &Recipe| format!("For the classifier, the values {}.", scale.describe_logs());
     let preprocessing = scale.map(step).collect();
     Ok(Findings { answer, groups, samples, preprocessing, ..Findings::default() })
 }

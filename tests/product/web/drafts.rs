@@ -93,7 +93,7 @@ fn refused_replaced_and_unticked_files_are_deleted() {
     user.upload("bad.tsv", "gene\ta\tb\nx\t1\t2\ny\t3\tunreadable\nz\t5\t6\n");
     user.text(".error");
     user.upload("first.tsv", &planted(60, &[4, 4], 1).replace("\ts", "\tearlier"));
-    user.text("#glance");
+    user.text("#overview");
     user.go_to_step("data", "Your file");
     user.upload("m.tsv", &planted(60, &[4, 4], 1));
     user.click("#continue");
@@ -156,7 +156,7 @@ fn form_runs_nothing_that_another_tab_has_changed_until_it_has_shown_that() {
     };
     other.go_to_step("data", "Your file");
     other.upload("other.tsv", &planted(50, &[4, 4], 2));
-    other.text("#glance");
+    other.text("#overview");
     user.type_into("#option-label", "my label");
     refused("other.tsv: 50 genes by 8 samples");
     user.look("other-tab");
@@ -216,7 +216,7 @@ fn mended_file_is_read_as_the_last_one_was_and_another_file_is_not() {
         user.go_to_step("data", "Your file");
         user.look("kept-file");
         user.upload(name, text);
-        user.text("#glance");
+        user.text("#overview");
     };
     let assert_is_read_alike = |value: u32| {
         assert_eq!(user.text("thead"), "wyz");

@@ -93,7 +93,7 @@ fn step_2_describes_turns_and_thins_the_matrix_but_not_the_next_one() {
     let user = User::at(&server.url, true);
     user.upload("m.csv", "gene,a,b,c\nw,1,2,30\nx,3,4,0\ny,0,6,7\nz,1,1,1\n");
     assert_mentions(
-        &user.text("#glance"),
+        &user.text("#overview"),
         &["counts", "from 0 to 30", "5 in \"a\" to 38 in \"c\""],
     );
     user.press("back");

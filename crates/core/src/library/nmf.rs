@@ -10,8 +10,8 @@ use crate::comm::Alone;
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros,
-    default_max_iterations, fit,
+    Algorithm, Basis, FitSettings, Problem, Scaling, Start, Stop, StopRule, Zeros, best_of_runs,
+    default_max_iterations,
 };
 
 const MAX_RANK: usize = 500;
@@ -159,19 +159,9 @@ impl Nmf {
             seed: self.seed,
         };
         let best = self.on_threads(|threaded| {
-            let run = |number| {
-                fit(&problem, &settings, Run { rank: self.rank, number, threaded }, |_| Ok(()))
-            };
-            let mut best: Fit = run(0)?;
-            for number in 1..self.runs {
-                let next = run(number)?;
-                if next.convergence.objective < best.convergence.objective {
-                    best = next;
-                }
-            }
-            Ok(best)
+            best_of_runs(&problem, &settings, self.rank, self.runs, threaded)
         })?;
-        Ok(Factorisation::of(&best.in_sample_order()))
+        Ok(Factorisation::of(&best))
     }
 
     fn basis(&self, w: &DMatrix<f32>, genes: usize) -> Result<Basis, Error> {

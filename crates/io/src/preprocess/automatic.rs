@@ -1,13 +1,15 @@
-//! The preparation that Sample Classification chooses by itself, and repeats for new samples.
+//! The recipe that Sample Classification chooses by itself.
 
-use serde::{Deserialize, Serialize};
-
-use super::measured::{Measured, refuse_other_scale};
-use super::stage::{Altered, Scratch, Stage};
-use super::{Prepared, Recipe, Steps, TRANSPOSED};
-use crate::error::{Result, cell_value, counted, quoted};
-use crate::matrix::Stats;
-use crate::method::preparation::{Levels, Limits, Reading, Roots, ValueScale, genes_needed};
+use super::measured::Measured;
+use super::recipe::{Prepared, Recipe, Step};
+use super::stage::{Altered, Scratch, Stage, TRANSPOSED};
+use super::steps::Steps;
+use crate::error::{Result, cell_value, quoted};
+use crate::matrix::{Entry, Stats};
+use crate::method::preparation::{
+    Batches, Limits, Transform, ValueScale, genes_needed, spread_of_logs, top_genes,
+};
+use crate::method::programs::overdispersions;
 
 const MOST_LISTED_CELLS: usize = 1000;
 const LARGEST_PANEL: usize = 1000;
@@ -15,69 +17,60 @@ const CYCLES: &str = "The values could be Ct values from qPCR, in which more mea
                       expression. If so, these classes and markers are wrong: give 40 - Ct in \
                       their place. If not, set `input` to log2, and this warning goes.";
 
-/// What the preparation learnt. It is stored in `model.json`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Automatic {
-    reading: Reading,
-    /// Of every gene of the input.
-    pub(super) gene_means: Vec<f32>,
-    /// Of each kept gene.
-    limits: Vec<Limits>,
-}
-
 /// A column of the sample sheet, whose effect is to be taken out.
-pub struct Batches {
+pub struct BatchColumn {
     pub heading: String,
-    /// Each sample's, numbered from 0.
+    /// Each sample's batch, numbered from 0.
     pub members: Vec<usize>,
 }
 
-struct Varying {
-    gene: usize,
-    limits: Limits,
-    spread: f64,
-    entries: usize,
-}
-
 impl Measured {
-    /// Prepares every gene, and chooses the most variable: at least `least`. None if the samples do
-    /// not differ in two genes. The values are as `steps` has turned them.
+    /// Prepares every gene, and chooses at least `least` of the most variable, unless `steps` has a
+    /// choice of its own. None if the samples do not differ in two genes.
     pub fn prepare(
         &self,
         steps: &Steps,
-        batches: Option<&Batches>,
+        batches: Option<&BatchColumn>,
         least: usize,
         scratch: Scratch,
     ) -> Result<Option<Prepared>> {
-        let Self { data, levels, .. } = self;
-        let mut stage = Stage::new(&data.matrix, scratch)?;
-        let members = batches.map(|batches| &batches.members[..]);
-        let mut roots = Roots::of(data, &levels.samples, members);
-        let mut varying = Vec::new();
-        stage.rewrite_entries(|matrix, push| {
-            data.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
-                let limits = roots.take(values, None);
-                let spread = roots.spread_of_logs(limits);
-                let entries = roots.above_floor(limits);
-                if !limits.is_flat() {
-                    varying.push(Varying { gene, limits, spread, entries: entries.len() });
-                }
-                push(entries)
-            })
+        let (matrix, faint) = (&self.data.matrix, self.data.faint);
+        steps.check(matrix.description())?;
+        let mut stage = Stage::new(matrix, scratch)?;
+        stage.divide(&self.depth, self.size_factors.clone());
+        self.replace_wild_cells(&mut stage)?;
+        if let Some(column) = batches {
+            let batches = Batches::new(column.members.clone());
+            stage.change_genes(move |_, gene| batches.even_out(gene, faint));
+        }
+        stage.transform(Transform::Root);
+
+        let used = Vec::from_iter(self.size_factors.iter().map(|&factor| factor > 0.0));
+        let used_count = used.iter().filter(|&&is_used| is_used).count();
+        let (mut limits, mut scores, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        stage.scan(0..matrix.rows(), |_, gene| {
+            let Limits(floor, ceiling) = Limits::fit(gene, &used, used_count);
+            let intensity = |root: f32| f64::from(root.clamp(floor, ceiling)).powi(2) + faint;
+            let intensities = gene.iter().map(|entry| intensity(entry.value));
+            scores.push(spread_of_logs(intensities, used.len() - gene.len(), intensity(0.0)));
+            entries.push(
+                gene.iter().filter(|entry| entry.value.is_nan() || entry.value > floor).count(),
+            );
+            limits.push(Limits(floor, ceiling));
+            Ok(())
         })?;
+        if steps.overdispersed_genes.is_some() {
+            scores = overdispersions(matrix)?;
+        }
+        let mut varying = Vec::from_iter((0..limits.len()).filter(|&gene| !limits[gene].is_flat()));
         if varying.len() < 2 {
             return Ok(None);
         }
-        varying.sort_by(|a, b| b.spread.total_cmp(&a.spread));
-        varying.truncate(genes_needed(
-            varying.iter().map(|own| own.entries),
-            least,
-            data.matrix.columns(),
-        ));
-        varying.sort_by_key(|own| own.gene);
-        let (kept, limits): (Vec<usize>, Vec<Limits>) =
-            varying.into_iter().map(|own| (own.gene, own.limits)).unzip();
+        varying.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let needed = genes_needed(varying.iter().map(|&gene| entries[gene]), least, used.len());
+        let kept = top_genes(&scores, varying.into_iter(), steps.kept_genes().unwrap_or(needed));
+        let kept_limits = kept.iter().map(|&gene| limits[gene]).collect();
+        stage.clip(limits);
 
         stage.done.extend(steps.transpose.then(|| TRANSPOSED.to_owned()));
         stage.done.push(self.sentence(kept.len()));
@@ -87,18 +80,18 @@ impl Measured {
                 "Took the effect of {heading} out, by giving each gene one mean in every batch."
             )
         }));
-        self.note_wild_cells(&mut stage)?;
         stage.warnings.extend(self.may_be_cycles()?.then(|| CYCLES.to_owned()));
 
-        let (all, genes) = (stage.matrix.clone(), stage.names.genes.clone());
-        let rows: Vec<_> = kept.iter().copied().map(Some).collect();
-        stage.select(&rows, kept.iter().map(|&at| genes[at].clone()).collect())?;
-        let chosen = std::mem::replace(&mut stage.matrix, all);
-        let automatic =
-            Automatic { reading: data.reading, gene_means: levels.gene_means.clone(), limits };
-        let recipe = Recipe { automatic: Some(automatic), ..Recipe::plain(steps, genes, kept) };
-        let prepared = Prepared::new(stage, data.matrix.clone(), recipe);
-        Ok(Some(Prepared { chosen: Some(chosen), ..prepared }))
+        let all_genes = stage.matrix()?;
+        let mut recipe = Recipe {
+            transpose: steps.transpose,
+            genes: stage.names.genes.clone(),
+            steps: vec![Step::Depth(self.depth.clone())],
+        };
+        recipe.add(Step::Genes(kept), &mut stage)?;
+        recipe.steps.extend([Step::Transform(Transform::Root), Step::Clip(kept_limits)]);
+        let prepared = Prepared::new(stage, matrix.clone(), recipe)?;
+        Ok(Some(Prepared { chosen: Some(prepared.matrix), matrix: all_genes, ..prepared }))
     }
 
     fn sentence(&self, chosen: usize) -> String {
@@ -136,7 +129,7 @@ impl Measured {
         Ok(is_log && matrix.rows() <= LARGEST_PANEL && matrix.column_stats()?.iter().all(is_late))
     }
 
-    fn note_wild_cells(&self, stage: &mut Stage) -> Result<()> {
+    fn replace_wild_cells(&self, stage: &mut Stage) -> Result<()> {
         let cells = self.data.wild_cells()?;
         let Some(&(gene, sample, value)) = cells.first() else { return Ok(()) };
         let (genes, samples) = (&stage.names.genes, &stage.names.samples);
@@ -165,40 +158,24 @@ impl Measured {
             let reason = format!("{} is far beyond the rest, so replaced", cell_value(value));
             stage.altered.push(Altered { kind: "cell", name, reason });
         }
+        let samples = samples.len();
+        stage.change_genes(move |position, gene| {
+            let first = cells.partition_point(|cell| cell.0 < position);
+            let wild = cells[first..].iter().take_while(|cell| cell.0 == position);
+            replace_by_mean(gene, &Vec::from_iter(wild.map(|cell| cell.1)), samples);
+        });
         Ok(())
     }
 }
 
-impl Automatic {
-    /// Goes on to the genes at `rows`, prepared as the first samples' were. `means` has the known
-    /// mean of each present gene.
-    pub(super) fn repeat(
-        &self,
-        stage: &mut Stage,
-        means: &[f32],
-        rows: &[Option<usize>],
-        genes: Vec<String>,
-    ) -> Result<()> {
-        let levels = Levels::of(&stage.matrix, self.reading, Some(means))?.samples;
-        refuse_other_scale(self.reading, &stage.matrix, &levels, "basis")?;
-        stage.select(rows, genes)?;
-        let mut roots = Roots::new(self.reading, &levels);
-        stage.rewrite_entries(|matrix, push| {
-            self.reading.scan_values(matrix, 0..matrix.rows(), |gene, values| {
-                let limits = roots.take(values, Some(self.limits[gene]));
-                push(roots.above_floor(limits))
-            })
-        })?;
-        let count = counted(rows.len(), "gene");
-        stage.done.push(format!(
-            "Brought the samples to the level of the basis's, and took square roots within the \
-             ranges that its {count} had."
-        ));
-        Ok(())
+/// Gives the `wild` samples the mean of the gene's other values. It has `samples` cells in all.
+fn replace_by_mean(gene: &mut [Entry], wild: &[usize], samples: usize) {
+    if wild.is_empty() {
+        return;
     }
-
-    pub(super) fn fits(&self, genes: usize, kept: usize) -> bool {
-        let has_limits = self.limits.len() == kept && self.limits.iter().all(|own| own.is_valid());
-        has_limits && self.gene_means.len() == genes
-    }
+    let is_wild = |entry: &Entry| wild.binary_search(&(entry.column as usize)).is_ok();
+    let trusted = gene.iter().filter(|entry| !is_wild(entry) && !entry.value.is_nan());
+    let count = samples - (gene.len() - trusted.clone().count());
+    let mean = trusted.map(|entry| entry.value).sum::<f32>() / count.max(1) as f32;
+    gene.iter_mut().filter(|entry| is_wild(entry)).for_each(|entry| entry.value = mean);
 }

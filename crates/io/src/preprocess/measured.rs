@@ -1,15 +1,15 @@
-//! A matrix whose scale is settled, by the user or from its values, and whose samples have levels.
+//! A matrix whose scale is settled, by the user or from its values, and whose samples have size factors.
 
 use super::positive::refuse_negative;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::{Description, StoredMatrix};
-use crate::method::preparation::{Intensities, Levels, Quantiles, Reading, ScaleDoubt, ValueScale};
+use crate::method::preparation::{Depth, Intensities, Quantiles, Reading, ScaleDoubt, ValueScale};
 use crate::options::{choice, options};
 use crate::stats::median;
 
 /// 2 to this power leaves room to add values up.
 const LARGEST_LOG: f32 = 100.0;
-/// New samples whose levels are off by more than this, and whose scale looks different, are so.
+/// New samples are refused if their scale looks different and their size factors are off by this much.
 const FAR_LEVEL: f64 = 8.0;
 
 pub const VALUE_SCALES: [(&str, ValueScale); 3] =
@@ -18,8 +18,8 @@ pub const VALUE_SCALES: [(&str, ValueScale); 3] =
 options! {
     pub struct PrepareOptions() {
         /// With auto, logarithms, intensities and counts are told apart and prepared for you. With
-        /// none, the values are fitted as they are. Any step of preprocessing that you name, other
-        /// than `transpose`, implies none.
+        /// none, the values are fitted as they are. A step of preprocessing that changes the
+        /// values implies none; a choice of genes, or `transpose`, does not.
         is_automatic: bool = choice("prepare", &[("auto", true), ("none", false)]).or(true),
         /// What the values are, if the guess is wrong: intensities or ratios, their logarithms, or
         /// counts.
@@ -29,7 +29,8 @@ options! {
 
 pub struct Measured {
     pub data: Intensities,
-    pub levels: Levels,
+    pub depth: Depth,
+    pub size_factors: Vec<f64>,
     pub(super) is_guessed: bool,
 }
 
@@ -67,8 +68,8 @@ impl PrepareOptions {
             return Err(Error::unsuitable(message).for_option("input"));
         }
         let data = Intensities::of(matrix, scale, &values)?;
-        let levels = Levels::of(matrix, data.reading, None)?;
-        Ok(Measured { data, levels, is_guessed: self.input.is_none() })
+        let (depth, size_factors) = Depth::fit(matrix, data.reading, data.reading.depth_rule())?;
+        Ok(Measured { data, depth, size_factors, is_guessed: self.input.is_none() })
     }
 }
 
@@ -80,18 +81,18 @@ pub fn guess_scale(matrix: &StoredMatrix, values: &Quantiles) -> Result<ValueSca
     }
 }
 
-/// Refuses new samples, with these `levels`, that are logarithms where a fit's were not, or the
+/// Refuses new samples, with these `size_factors`, that are logarithms where a fit's were not, or the
 /// other way round.
 pub(super) fn refuse_other_scale(
     reading: Reading,
     matrix: &StoredMatrix,
-    levels: &[f64],
+    size_factors: &[f64],
     option: &str,
 ) -> Result<()> {
     let was_logs = reading.scale == ValueScale::Log2;
     let guess = ValueScale::guess(matrix, &Quantiles::of(matrix)?)?;
     let differs = guess.is_ok_and(|scale| (scale == ValueScale::Log2) != was_logs);
-    let level = median(&mut levels.to_vec());
+    let level = median(&mut size_factors.to_vec());
     if !differs || (FAR_LEVEL.recip()..FAR_LEVEL).contains(&level) {
         return Ok(());
     }

@@ -127,14 +127,15 @@ impl Normalise {
         along: Along,
         measure: fn(&Stats) -> Shift,
     ) -> Result<Vec<Shift>> {
+        let matrix = stage.matrix()?;
         let (kind, names, stats) = match along {
             Along::All => {
-                let matrix = stage.matrix.description();
+                let matrix = matrix.description();
                 let observed = (matrix.rows * matrix.columns) as u64 - matrix.missing;
                 return Ok(vec![Shift(matrix.sum / observed.max(1) as f64, 1.0)]);
             }
-            Along::Genes => ("gene", &stage.names.genes, stage.matrix.row_stats()?),
-            Along::Samples => ("sample", &stage.names.samples, stage.matrix.column_stats()?),
+            Along::Genes => ("gene", &stage.names.genes, matrix.row_stats()?),
+            Along::Samples => ("sample", &stage.names.samples, matrix.column_stats()?),
         };
         let shifts: Vec<Shift> = stats.iter().map(measure).collect();
         let flat = (0..shifts.len()).filter(|&at| shifts[at].1 == 0.0 && stats[at].observed > 0);

@@ -8,7 +8,7 @@ use crate::matrix::{Description, Names};
 
 pub const WAYS_OUT: &str = "set `makePositive` to subtract-min, to exponentiate (for logarithms), \
                             or in Standard NMF to fold-rows or fold-columns";
-/// Of the cells. Centred values have about half below 0.
+/// Up to this share of the cells may be negative by chance. Centred values have about half.
 const MOST_STRAY: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,8 @@ pub fn refuse_negative(matrix: &Description, remedy: &str) -> Result<()> {
 
 /// For new samples of a fit that had no negative value. A few are the low end of the same scale.
 pub fn raise_stray_negatives(stage: &mut Stage) -> Result<()> {
-    let matrix = stage.matrix.description();
+    let stored = stage.matrix()?;
+    let matrix = stored.description();
     let cells = matrix.rows as u64 * matrix.columns as u64 - matrix.missing;
     if matrix.negative as f64 > MOST_STRAY * cells as f64 {
         let remedy = "the basis was fitted to data with none, so give values on the same scale";
@@ -43,7 +44,8 @@ pub fn raise_stray_negatives(stage: &mut Stage) -> Result<()> {
             "Raised {count} of {cells} to 0, since the basis's data had none; the lowest was {}.",
             least.unwrap_or_default() as f32
         ));
-        stage.map_entries(|_, _, x| x.max(0.0))?;
+        stage
+            .change_genes(|_, gene| gene.retain(|entry| entry.value.is_nan() || entry.value > 0.0));
     }
     Ok(())
 }
@@ -65,7 +67,7 @@ impl MakePositive {
     pub fn apply(self, stage: &mut Stage, least: f64) -> Result<()> {
         let sentence = match self {
             Self::None => {
-                return refuse_negative(stage.matrix.description(), WAYS_OUT)
+                return refuse_negative(stage.matrix()?.description(), WAYS_OUT)
                     .map_err(|error| error.for_option("makePositive"));
             }
             Self::SubtractMin => {

@@ -1,20 +1,24 @@
 //! The matrix between two steps, and the ways to stream it into the next.
+//!
+//! A change that needs only one gene at a time waits until the values are next read. So a row of
+//! such steps costs one pass over the matrix.
 
-use std::path::Path;
+use std::ops::Range;
 
-use crate::control::Control;
 use crate::error::{Code, Result};
+pub use crate::matrix::Scratch;
 use crate::matrix::{Cell, Entry, Names, Storage, StoredMatrix, Writer};
+use crate::method::preparation::{Depth, Limits, Transform};
 
-/// Where steps keep their matrices, and how they are cancelled.
-#[derive(Clone, Copy)]
-pub struct Scratch<'a> {
-    pub folder: &'a Path,
-    pub control: &'a Control,
-}
+pub const TRANSPOSED: &str = "Transposed the matrix, so that the file's columns are the genes.";
+
+/// It gets a gene's position, and its entries to change.
+type GeneChange = Box<dyn Fn(usize, &mut Vec<Entry>)>;
 
 pub struct Stage<'a> {
-    pub matrix: StoredMatrix,
+    matrix: StoredMatrix,
+    /// What is still to be done to `matrix`.
+    pending: Vec<GeneChange>,
     pub names: Names,
     pub done: Vec<String>,
     pub warnings: Vec<String>,
@@ -33,6 +37,7 @@ impl<'a> Stage<'a> {
     pub fn new(matrix: &StoredMatrix, scratch: Scratch<'a>) -> Result<Self> {
         Ok(Self {
             matrix: matrix.clone(),
+            pending: vec![],
             names: matrix.names()?,
             done: vec![],
             warnings: vec![],
@@ -41,18 +46,73 @@ impl<'a> Stage<'a> {
         })
     }
 
-    pub fn least(&self) -> Result<Option<f64>> {
-        Ok(self.matrix.column_stats()?.iter().map(|stats| f64::from(stats.min)).reduce(f64::min))
+    /// The values after every step so far.
+    pub fn matrix(&mut self) -> Result<StoredMatrix> {
+        if !self.pending.is_empty() {
+            let rows = Vec::from_iter((0..self.matrix.rows()).map(Some));
+            self.select(&rows, self.names.genes.clone())?;
+        }
+        Ok(self.matrix.clone())
     }
 
-    /// The positions of the genes of largest variance, in order.
-    pub fn most_variable(&self, count: usize) -> Result<Vec<usize>> {
-        let stats = self.matrix.row_stats()?;
-        let mut genes: Vec<usize> = (0..stats.len()).collect();
-        genes.sort_by(|&a, &b| stats[b].variance().total_cmp(&stats[a].variance()));
-        genes.truncate(count);
-        genes.sort_unstable();
-        Ok(genes)
+    /// Shows `visit` each gene's entries after every step so far, without storing them.
+    pub fn scan(
+        &self,
+        genes: Range<usize>,
+        mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        let mut changed = Vec::new();
+        self.matrix.scan_entries(genes, |gene, entries| {
+            self.scratch.control.check()?;
+            entries.clone_into(&mut changed);
+            self.pending.iter().for_each(|change| change(gene, &mut changed));
+            changed.retain(|entry| entry.value != 0.0);
+            visit(gene, &changed)
+        })
+    }
+
+    pub fn least(&mut self) -> Result<Option<f64>> {
+        Ok(self.matrix()?.column_stats()?.iter().map(|stats| f64::from(stats.min)).reduce(f64::min))
+    }
+
+    pub fn change_genes(&mut self, change: impl Fn(usize, &mut Vec<Entry>) + 'static) {
+        self.pending.push(Box::new(change));
+    }
+
+    pub fn divide(&mut self, depth: &Depth, size_factors: Vec<f64>) {
+        let depth = Depth { gene_means: Vec::new(), ..*depth };
+        self.fill_in_zeros_if(depth.reading.intensity(0.0) != 0.0);
+        self.change_genes(move |_, gene| {
+            for entry in gene {
+                entry.value = depth.divide(entry.value, size_factors[entry.column as usize]);
+            }
+        });
+    }
+
+    pub fn transform(&mut self, transform: Transform) {
+        self.fill_in_zeros_if(transform.apply(0.0) != 0.0);
+        self.change_genes(move |_, gene| {
+            for entry in gene {
+                entry.value = transform.apply(entry.value.into()) as f32;
+            }
+        });
+    }
+
+    pub fn clip(&mut self, limits: Vec<Limits>) {
+        self.change_genes(move |position, gene| limits[position].apply(gene));
+    }
+
+    /// A gene's entries leave its zeros out, which a change that moves 0 has to see.
+    fn fill_in_zeros_if(&mut self, moves_zero: bool) {
+        let samples = self.matrix.columns();
+        self.change_genes(move |_, gene| {
+            if moves_zero && gene.len() < samples {
+                let mut all =
+                    Vec::from_iter((0..samples as u32).map(|column| Entry { column, value: 0.0 }));
+                gene.iter().for_each(|entry| all[entry.column as usize] = *entry);
+                *gene = all;
+            }
+        });
     }
 
     /// Changes each observed value, given its row and column. An overflow is blamed on `option`.
@@ -81,53 +141,41 @@ impl<'a> Stage<'a> {
         })
     }
 
-    /// The same for a change that leaves 0 as it is, and cannot overflow.
-    pub fn map_entries(&mut self, change: impl Fn(usize, usize, f64) -> f64) -> Result<()> {
-        let rows: Vec<_> = (0..self.matrix.rows()).map(Some).collect();
-        self.copy(&rows, self.names.genes.clone(), change)
-    }
-
     /// Takes these rows, under these names. A row that is not there is all missing.
     pub fn select(&mut self, rows: &[Option<usize>], genes: Vec<String>) -> Result<()> {
-        self.copy(rows, genes, |_, _, x| x)
-    }
-
-    fn copy(
-        &mut self,
-        rows: &[Option<usize>],
-        genes: Vec<String>,
-        change: impl Fn(usize, usize, f64) -> f64,
-    ) -> Result<()> {
         let names = Names { genes, samples: self.names.samples.clone() };
-        // By entries, so that a sparse matrix stays so.
-        self.write(names, self.matrix.storage(), Writer::push_entries, |matrix, push| {
-            let absent: Vec<Entry> = (0..matrix.columns() as u32)
-                .map(|column| Entry { column, value: f32::NAN })
-                .collect();
-            let mut changed = Vec::new();
+        let storage = if self.matrix.description().is_sparse() {
+            Storage::Sparse
+        } else {
+            self.matrix.storage()
+        };
+        let columns = 0..self.matrix.columns() as u32;
+        let absent = Vec::from_iter(columns.map(|column| Entry { column, value: f32::NAN }));
+        self.advance(names, storage, |stage, genes, writer| {
+            let mut genes = genes.iter().map(String::as_str);
             for run in rows.chunk_by(|a, b| a.is_some() && a.map(|row| row + 1) == *b) {
-                let Some(first) = run[0] else {
-                    push(&absent)?;
-                    continue;
-                };
-                matrix.scan_entries(first..first + run.len(), |i, entries| {
-                    entries.clone_into(&mut changed);
-                    for entry in changed.iter_mut().filter(|entry| !entry.value.is_nan()) {
-                        entry.value = change(i, entry.column as usize, entry.value.into()) as f32;
-                    }
-                    changed.retain(|entry| entry.value != 0.0);
-                    push(&changed)
-                })?;
+                match run[0] {
+                    Some(first) => stage.scan(first..first + run.len(), |_, entries| {
+                        writer.push_entries(genes.next(), entries)
+                    })?,
+                    None => writer.push_entries(genes.next(), &absent)?,
+                }
             }
             Ok(())
         })
     }
 
-    pub fn transpose(&mut self) -> Result<()> {
+    pub fn turn_if(&mut self, transpose: bool) -> Result<()> {
+        if !transpose {
+            return Ok(());
+        }
         let Names { genes: samples, samples: genes } = self.names.clone();
-        self.advance(Names { genes, samples }, self.matrix.storage(), |stage, genes, writer| {
-            writer.push_transposed(&stage.matrix, Some(genes), || stage.scratch.control.check())
-        })
+        let matrix = self.matrix()?;
+        self.advance(Names { genes, samples }, matrix.storage(), |stage, genes, writer| {
+            writer.push_transposed(&matrix, Some(genes), || stage.scratch.control.check())
+        })?;
+        self.done.push(TRANSPOSED.to_owned());
+        Ok(())
     }
 
     /// `fill` reads the present matrix and pushes the next one's rows, one for each of `names`.
@@ -136,37 +184,12 @@ impl<'a> Stage<'a> {
         names: Names,
         fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        let push =
-            |writer: &mut Writer, label: Option<&str>, row: &[f32]| writer.push(label, row, None);
-        self.write(names, Storage::Dense, push, fill)
-    }
-
-    /// The same by entries and under the same names, so that a sparse matrix stays so.
-    pub fn rewrite_entries(
-        &mut self,
-        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[Entry]) -> Result<()>) -> Result<()>,
-    ) -> Result<()> {
-        let storage = if self.matrix.description().is_sparse() {
-            Storage::Sparse
-        } else {
-            self.matrix.storage()
-        };
-        self.write(self.names.clone(), storage, Writer::push_entries, fill)
-    }
-
-    fn write<T>(
-        &mut self,
-        names: Names,
-        storage: Storage,
-        push: fn(&mut Writer, Option<&str>, &[T]) -> Result<()>,
-        fill: impl FnOnce(&StoredMatrix, &mut dyn FnMut(&[T]) -> Result<()>) -> Result<()>,
-    ) -> Result<()> {
-        self.scratch.control.report(0.0, "preprocessing")?;
-        self.advance(names, storage, |stage, genes, writer| {
-            let mut genes = genes.iter();
-            fill(&stage.matrix, &mut |row| {
+        let matrix = self.matrix()?;
+        self.advance(names, Storage::Dense, |stage, genes, writer| {
+            let mut genes = genes.iter().map(String::as_str);
+            fill(&matrix, &mut |row| {
                 stage.scratch.control.check()?;
-                push(writer, genes.next().map(String::as_str), row)
+                writer.push(genes.next(), row, None)
             })
         })
     }
@@ -178,12 +201,21 @@ impl<'a> Stage<'a> {
         storage: Storage,
         fill: impl FnOnce(&Self, &[String], &mut Writer) -> Result<()>,
     ) -> Result<()> {
+        self.scratch.control.report(0.0, "preprocessing")?;
         let file = tempfile::tempfile_in(self.scratch.folder)?;
         let mut writer =
             Writer::new(file, storage, names.samples.len(), Some(names.samples.clone()))?;
         fill(self, &names.genes, &mut writer)?;
         self.matrix = writer.finish(None, "preprocessed", Vec::new())?;
         self.names = names;
+        self.pending.clear();
         Ok(())
     }
+}
+
+/// The same values with rows and columns swapped.
+pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatrix> {
+    let mut stage = Stage::new(matrix, scratch)?;
+    stage.turn_if(true)?;
+    Ok(stage.matrix)
 }

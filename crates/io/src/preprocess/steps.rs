@@ -1,11 +1,13 @@
-//! Which steps a user asks for, and what can be told of their result without doing them.
-
-use serde::{Deserialize, Serialize};
+//! The recipe of the steps that a user asks for, and what can be told of their result without doing them.
 
 use super::normalise::Normalise;
 use super::positive::{self, MakePositive};
-use crate::error::{Code, Error, Result};
-use crate::matrix::{Description, MAX_ROWS};
+use super::recipe::{Prepared, Recipe, Step};
+use super::stage::{Scratch, Stage};
+use crate::error::{Code, Error, Result, counted};
+use crate::matrix::{Description, MAX_ROWS, StoredMatrix};
+use crate::method::preparation::{Depth, Transform, top_genes};
+use crate::method::programs::overdispersions;
 use crate::options::{choice, flag, integer, options};
 
 /// Of a sparse matrix that a step makes dense.
@@ -14,8 +16,6 @@ pub const MAX_FILLED_BYTES: u64 = 2_000_000_000;
 options! {
     /// In the order in which they are done. Folding doubles the genes or samples, which only some
     /// analyses can make sense of.
-    #[derive(Debug, Serialize, Deserialize)]
-    #[serde(rename_all = "camelCase")]
     pub struct Steps(may_fold: bool) {
         /// Swap rows and columns first, for a matrix that is already uploaded with its samples as
         /// rows. For a new file, set `genesIn` to columns instead.
@@ -39,16 +39,69 @@ options! {
 }
 
 impl Steps {
-    /// Whether any step is asked for, other than `transpose`.
+    /// Fits each step to what the ones before have left of `matrix`, and applies it.
+    pub fn apply(&self, matrix: &StoredMatrix, scratch: Scratch) -> Result<Prepared> {
+        self.check(matrix.description())?;
+        let mut stage = Stage::new(matrix, scratch)?;
+        stage.turn_if(self.transpose)?;
+        let (counts, genes) = (stage.matrix()?, stage.names.genes.clone());
+        let mut recipe = Recipe { transpose: self.transpose, genes, steps: Vec::new() };
+        if self.cpm {
+            recipe.add(Step::PerMillion(Depth::per_million(&counts)?), &mut stage)?;
+        }
+        if self.log2 {
+            recipe.add(Step::Transform(Transform::Log1p { unit: 1.0 }), &mut stage)?;
+        }
+        self.choose_genes(&counts, &mut recipe, &mut stage)?;
+
+        let unnormalised = stage.matrix()?;
+        if self.normalise != Normalise::None {
+            let shifts = self.normalise.apply(&mut stage, None)?;
+            recipe.steps.push(Step::Normalise(self.normalise, shifts));
+        }
+        if let Some(least) = stage.least()?.filter(|&least| least < 0.0) {
+            recipe.add(Step::MakePositive(self.make_positive, least), &mut stage)?;
+        } else if self.make_positive != MakePositive::None {
+            stage.warnings.push("`makePositive` did nothing, as no value was negative.".to_owned());
+        }
+        Prepared::new(stage, unnormalised, recipe)
+    }
+
+    fn choose_genes(
+        &self,
+        counts: &StoredMatrix,
+        recipe: &mut Recipe,
+        stage: &mut Stage,
+    ) -> Result<()> {
+        let all = 0..counts.rows();
+        let Some(count) = self.kept_genes() else {
+            recipe.steps.push(Step::Genes(all.collect()));
+            return Ok(());
+        };
+        let (scores, reason) = if self.top_genes.is_some() {
+            let stats = stage.matrix()?.row_stats()?;
+            (stats.iter().map(|gene| gene.variance()).collect(), "of largest variance")
+        } else {
+            (overdispersions(counts)?, "that vary most for their level")
+        };
+        let kept = top_genes(&scores, all, count);
+        stage.done.push(format!(
+            "Kept the {} {reason}, of {}.",
+            counted(kept.len(), "gene"),
+            counts.rows()
+        ));
+        recipe.add(Step::Genes(kept), stage)
+    }
+
+    /// Whether any step is asked for, other than `transpose` and a choice of genes.
     pub fn change_values(&self) -> bool {
         self.cpm
             || self.log2
-            || self.kept_genes().is_some()
             || self.normalise != Normalise::None
             || self.make_positive != MakePositive::None
     }
 
-    fn kept_genes(&self) -> Option<usize> {
+    pub(super) fn kept_genes(&self) -> Option<usize> {
         self.top_genes.or(self.overdispersed_genes)
     }
 

@@ -18,7 +18,7 @@ use crate::method::classification::{Classes, TESTED_RANKS, numbered_after};
 use crate::method::dominance::Dominant;
 use crate::method::factor_ranks::{FactorRanks, Trials};
 use crate::method::factor_summary::FactorSummary;
-use crate::method::nmf::{Fit, FitSettings, Keep, Problem, RankSurvey, Start, Survey};
+use crate::method::nmf::{Fit, FitSettings, Keep, Problem, RankSurvey, Resample, Start, Survey};
 use crate::preprocess::Prepared;
 
 /// The share of a job's time, roughly, that is over when its fits are.
@@ -90,7 +90,14 @@ impl Study {
         };
         control.report(0.0, "loading the matrix")?;
         let shared = context.share(matrix)?;
-        let survey = Survey { matrix: shared, settings, isa, split: load.split(), keep };
+        let survey = Survey {
+            matrix: shared,
+            settings,
+            isa,
+            split: load.split(),
+            keep,
+            resample: Resample::None,
+        };
         let after_runs = AFTER_FITS * scope.share_of_runs();
         let fitted = fitted_ranks(&scope, &prepared);
         let mut surveys =
@@ -119,7 +126,7 @@ impl Study {
         for own in surveys {
             control.report(AFTER_FITS, format!("comparing the runs of rank {}", own.rank))?;
             let extend =
-                |all| own.best.extended(all, &prepared.recipe.kept, &survey.settings, control);
+                |all| own.best.extended(all, prepared.recipe.kept(), &survey.settings, control);
             let extended = all_genes.as_ref().map(extend).transpose()?;
             let factors =
                 FactorSummary::of(extended.as_ref().unwrap_or(&own.best), &prepared.matrix)?;

@@ -116,6 +116,7 @@ fn summarise(rank: &Rank, study: &Study) -> RankSummary {
         adjusted_rand: agreement.as_ref().and_then(|agreement| agreement.adjusted_rand),
         purity: agreement.and_then(|agreement| agreement.purity()),
         separation: None,
+        mean_stability: None,
         held_out_gain: trials.map(|scores| rounded(scores.gain)),
         factor_stability: trials.map(|scores| rounded(scores.least_stability())),
         samples: match classes {

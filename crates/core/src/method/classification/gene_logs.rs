@@ -20,9 +20,13 @@ const LEAST_CANDIDATES: usize = 250;
 const LEAST_SWITCH: f64 = 2.5;
 
 /// The most variable genes by `samples`, with each sample's mean over them taken out. A missing or
-/// wild cell is its gene's mean. `levels` has all the samples of the matrix.
-pub fn gene_logs(data: &Intensities, levels: &[f64], samples: &[usize]) -> Result<DMatrix<f64>> {
-    let mut places = vec![None; levels.len()];
+/// wild cell is its gene's mean. `size_factors` has all the samples of the matrix.
+pub fn gene_logs(
+    data: &Intensities,
+    size_factors: &[f64],
+    samples: &[usize],
+) -> Result<DMatrix<f64>> {
+    let mut places = vec![None; size_factors.len()];
     for (place, &sample) in samples.iter().enumerate() {
         places[sample] = Some(place);
     }
@@ -36,7 +40,7 @@ pub fn gene_logs(data: &Intensities, levels: &[f64], samples: &[usize]) -> Resul
     let zero = if offset > 0.0 { offset } else { f64::NAN };
     let least_seen = if is_counts { data.faint as f32 } else { 0.0 };
     let is_among = |entry: &&Entry| places[entry.column as usize].is_some();
-    let intensity = |entry: &Entry| f64::from(entry.value) / levels[entry.column as usize];
+    let intensity = |entry: &Entry| f64::from(entry.value) / size_factors[entry.column as usize];
     let evened = |entry: &Entry| intensity(entry) + offset;
 
     let mut genes = Vec::new();

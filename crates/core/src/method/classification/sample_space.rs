@@ -8,7 +8,7 @@ use super::gene_logs::{gene_logs, most_genes};
 use super::unusual::{outlying, without_copies};
 use crate::error::Result;
 use crate::matrix::{Description, leading_eigenpairs};
-use crate::method::preparation::Intensities;
+use crate::method::preparation::{Batches, Intensities};
 use crate::stats::{median, random_stream};
 
 /// Past this many samples, a fixed random choice of so many stands for all.
@@ -33,18 +33,17 @@ pub struct SampleSpace {
     pub(super) batches: Batches,
 }
 
-/// Each sample's batch, numbered from 0. Without batches all are in one.
-pub(super) struct Batches(Vec<usize>);
-
 impl SampleSpace {
-    /// `levels` and `batches` have all the samples of the matrix.
-    pub fn of(data: &Intensities, levels: &[f64], batches: Option<&[usize]>) -> Result<Self> {
-        let samples: Vec<usize> = (0..levels.len()).filter(|&j| levels[j] > 0.0).collect();
+    /// `size_factors` and `batches` have all the samples of the matrix.
+    pub fn of(data: &Intensities, size_factors: &[f64], batches: Option<&Batches>) -> Result<Self> {
+        let samples: Vec<usize> =
+            (0..size_factors.len()).filter(|&j| size_factors[j] > 0.0).collect();
         let population = samples.len();
         let samples = drawn_samples(samples);
-        let logs = gene_logs(data, levels, &samples)?.transpose();
-        let own_batches = samples.iter().map(|&j| batches.map_or(0, |batches| batches[j]));
-        let mut space = Self::of_logs(logs, Batches(own_batches.collect()));
+        let logs = gene_logs(data, size_factors, &samples)?.transpose();
+        let batches =
+            batches.map_or_else(|| Batches::new(vec![0; samples.len()]), |all| all.among(&samples));
+        let mut space = Self::of_logs(logs, batches);
         space.samples = space.samples.iter().map(|&at| samples[at]).collect();
         Ok(Self { population, ..space })
     }
@@ -65,7 +64,7 @@ impl SampleSpace {
         let mut samples: Vec<usize> = those(false).collect();
         let apart: Vec<usize> = those(true).chain(copies.iter().copied()).collect();
         let typical = samples.len();
-        let batches = Batches(samples.iter().map(|&j| batches.0[j]).collect());
+        let batches = batches.among(&samples);
         let mut products = all_products.select_rows(&samples).select_columns(&samples);
         batches.centre_both_ways(&mut products);
         let total = products.trace();
@@ -134,45 +133,6 @@ pub fn drawn_samples(samples: Vec<usize>) -> Vec<usize> {
     let mut drawn: Vec<usize> = drawn.into_iter().map(|at| samples[at]).collect();
     drawn.sort_unstable();
     drawn
-}
-
-impl Batches {
-    #[cfg(test)]
-    pub fn new(batches: Vec<usize>) -> Self {
-        Self(batches)
-    }
-
-    /// Takes each batch's mean out of each column.
-    pub fn centre(&self, columns: &mut DMatrix<f64>) {
-        let sizes = self.sizes();
-        for mut column in columns.column_iter_mut() {
-            let mut sums = vec![0.0; sizes.len()];
-            for (value, &batch) in column.iter().zip(&self.0) {
-                sums[batch] += value;
-            }
-            for (value, &batch) in column.iter_mut().zip(&self.0) {
-                *value -= sums[batch] / sizes[batch];
-            }
-        }
-    }
-
-    fn centre_both_ways(&self, products: &mut DMatrix<f64>) {
-        self.centre(products);
-        products.transpose_mut();
-        self.centre(products);
-    }
-
-    fn count(&self) -> usize {
-        self.sizes().into_iter().filter(|&size| size > 0.0).count()
-    }
-
-    fn sizes(&self) -> Vec<f64> {
-        let mut sizes = vec![0.0; self.0.iter().max().map_or(0, |last| last + 1)];
-        for &batch in &self.0 {
-            sizes[batch] += 1.0;
-        }
-        sizes
-    }
 }
 
 /// A noisy sample would get a component of its own, and the quiet ones would look like a class. So

@@ -1,8 +1,8 @@
 use nalgebra::DMatrix;
 
-use super::sample_space::Batches;
 use super::*;
 use crate::control::Control;
+use crate::method::preparation::Batches;
 use crate::stats::{normal, random_stream};
 
 const GENES: usize = 300;

@@ -1,9 +1,9 @@
 //! The factors that many fits agree on, and how well they agree.
 
 mod groups;
-mod runs;
+mod pooled;
 #[cfg(test)]
 mod tests;
 
 pub use groups::FactorGroups;
-pub use runs::{PooledRank, PooledRuns};
+pub use pooled::PooledRank;

@@ -12,6 +12,7 @@ mod misfit;
 mod panel;
 mod problem;
 mod projection;
+mod resample;
 mod settings;
 mod solver;
 mod start;
@@ -29,9 +30,10 @@ pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use misfit::{Misfit, errors_within_cohort};
 pub use problem::Problem;
 pub use projection::{Basis, Projection};
+pub use resample::Resample;
 pub use settings::{
     FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
 pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
 pub use stop::Ending;
-pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey};
+pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey, best_of_runs};

@@ -1,20 +1,23 @@
 //! Many runs at each of several ranks, as units for the executor.
 //!
-//! Of each run only a digest is kept, and the factors only of each rank's best.
+//! Every analysis that repeats an NMF does so here. Only a digest of each run is kept, and the whole
+//! fit of each rank's best.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Convergence, Fit, fit_resuming};
+use super::fit::{Convergence, Fit, fit, fit_resuming};
 use super::problem::Problem;
+use super::resample::{Resample, Source, redrawn_counts};
 use super::settings::{FitSettings, Run, Start};
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
 use crate::executor::{DoUnit, Executor, SharedMatrix, Standing, Unit, Units};
 use crate::kernel::Isa;
+use crate::matrix::Dense;
 use crate::stats::{Label, Markers, leading_genes};
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +27,7 @@ pub struct Survey {
     pub isa: Isa,
     pub split: Split,
     pub keep: Keep,
+    pub resample: Resample,
 }
 
 /// How the work is shared.
@@ -35,9 +39,11 @@ pub enum Split {
     Blocks,
 }
 
-/// What is kept of every run, besides its clusters.
+/// What is kept of every run.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Keep {
+    /// W in place of the clusters, for runs whose factors are pooled.
+    pub w: bool,
     pub genes: Option<GeneRule>,
     pub factors: bool,
 }
@@ -59,14 +65,26 @@ pub struct RankSurvey {
 #[derive(Serialize, Deserialize)]
 pub struct RunDigest {
     pub convergence: Convergence,
-    /// Of the samples that have one.
+    /// The cluster of each sample that has one.
     pub clusters: Vec<Label>,
-    /// Each factor's.
+    pub w: Option<Dense>,
+    /// Each factor's genes.
     pub genes: Vec<Vec<usize>>,
     pub fit: Option<Fit>,
 }
 
 impl Survey {
+    /// A survey whose runs keep only W, to be pooled.
+    pub fn of_factors(
+        matrix: SharedMatrix,
+        settings: FitSettings,
+        isa: Isa,
+        resample: Resample,
+    ) -> Self {
+        let keep = Keep { w: true, ..Keep::default() };
+        Self { matrix, settings, isa, split: Split::Runs, keep, resample }
+    }
+
     pub fn run(
         &self,
         ranks: &RangeInclusive<usize>,
@@ -92,14 +110,11 @@ impl Survey {
     }
 
     fn digest(&self, fit: &Fit) -> RunDigest {
+        let clusters = if self.keep.w { Vec::new() } else { fit.clusters() };
         RunDigest {
             convergence: fit.convergence,
-            clusters: fit
-                .clusters()
-                .into_iter()
-                .flatten()
-                .map(|cluster| cluster as Label)
-                .collect(),
+            clusters: clusters.into_iter().flatten().map(|cluster| cluster as Label).collect(),
+            w: self.keep.w.then(|| fit.genes.clone()),
             genes: match self.keep.genes {
                 Some(GeneRule::Markers) => Markers::of(&fit.genes).genes,
                 Some(GeneRule::Leading) => leading_genes(&fit.genes),
@@ -118,14 +133,22 @@ impl Units for Survey {
     type Whole = Fit;
 
     fn prepare<'a>(&'a self, comm: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
-        let problem = Problem::load(&self.matrix.open()?, self.isa, comm)?;
+        let source = self.resample.load(&self.matrix.open()?, self.isa, comm)?;
         Ok(move |unit: Unit<Self::Task>| {
             let (rank, number) = unit.task;
             let run = Run { rank, number, threaded: unit.has_spare_threads };
             let progress =
                 |iterations| unit.control.advance(self.settings.stop.share_done(iterations));
-            let mut fit = fit_resuming(&problem, &self.settings, run, unit.checkpoint, progress)?;
-            if !matches!(self.settings.start, Start::Supplied { .. }) {
+            let fit_to = |problem: &Problem| {
+                fit_resuming(problem, &self.settings, run, unit.checkpoint, progress)
+            };
+            let mut fit = match &source {
+                Source::Whole(problem) => fit_to(problem)?,
+                Source::Counts { counts, weights } => {
+                    fit_to(&redrawn_counts(counts, weights, self.settings.seed, run, self.isa))?
+                }
+            };
+            if !self.keep.w && !matches!(self.settings.start, Start::Supplied { .. }) {
                 fit = fit.in_sample_order();
             }
             Ok((self.digest(&fit), fit))
@@ -143,4 +166,23 @@ impl Units for Survey {
     fn variant(&self) -> String {
         self.isa.name().to_owned()
     }
+}
+
+/// The best run of a survey of one rank, for a caller that has no executor and does them in turn.
+pub fn best_of_runs(
+    problem: &Problem,
+    settings: &FitSettings,
+    rank: usize,
+    runs: usize,
+    threaded: bool,
+) -> Result<Fit> {
+    let run = |number| fit(problem, settings, Run { rank, number, threaded }, |_| Ok(()));
+    let mut best = run(0)?;
+    for number in 1..runs {
+        let next = run(number)?;
+        if next.convergence.objective < best.convergence.objective {
+            best = next;
+        }
+    }
+    Ok(best.in_sample_order())
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::depth::DepthRule;
 use super::scale::{Quantiles, ValueScale, is_all_nines};
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
 
-/// In doublings. Real values come in a crowd; past a gap this wide they are slips or codes.
+/// Real values follow each other closely. Those past a gap of this many doublings are slips or codes.
 const WILD_GAP: f32 = 4.0;
 /// Counts under this are mostly chance.
 const FEW_COUNTS: f64 = 5.0;
@@ -23,6 +24,9 @@ pub struct Reading {
     /// Values outside these are wild.
     lowest: f32,
     highest: f32,
+    /// What a value of 0 or less reads as.
+    #[serde(default)]
+    floor: f32,
 }
 
 #[derive(Clone)]
@@ -36,6 +40,23 @@ pub struct Intensities {
 }
 
 impl Reading {
+    /// Takes every value as it is.
+    pub const COUNTS: Self = Self {
+        scale: ValueScale::Counts,
+        plus_one: false,
+        lowest: f32::MIN,
+        highest: f32::MAX,
+        floor: 0.0,
+    };
+
+    pub fn with_floor(self, floor: f32) -> Self {
+        Self { floor, ..self }
+    }
+
+    pub fn depth_rule(&self) -> DepthRule {
+        if self.scale == ValueScale::Counts { DepthRule::Sum } else { DepthRule::SumOfRoots }
+    }
+
     pub fn is_wild(&self, value: f32) -> bool {
         value < self.lowest || value > self.highest
     }
@@ -44,7 +65,7 @@ impl Reading {
     pub fn intensity(&self, value: f32) -> f32 {
         match self.scale {
             ValueScale::Log2 if !self.plus_one => value.exp2(),
-            _ if value <= 0.0 => 0.0,
+            _ if value <= 0.0 => self.floor,
             ValueScale::Log2 => value.exp2() - 1.0,
             ValueScale::Linear | ValueScale::Counts => value,
         }
@@ -66,8 +87,8 @@ impl Reading {
         })
     }
 
-    /// Shows `visit` each gene's values as they are, but for zeros that read as 0.
-    pub fn scan_values(
+    /// Shows `visit` each gene's values as they are, except for zeros that read as 0.
+    fn scan_values(
         &self,
         matrix: &StoredMatrix,
         genes: Range<usize>,
@@ -105,11 +126,14 @@ impl Intensities {
         let (lowest, highest) = if is_log {
             let usual_low = if plus_one { 0.0 } else { usual_low };
             let minima = genes.iter().map(|gene| -gene.min);
-            (-end_of_crowd(-usual_low, minima), end_of_crowd(usual_high, maxima))
+            (-bound_past_gap(-usual_low, minima), bound_past_gap(usual_high, maxima))
         } else {
-            (f32::MIN, end_of_crowd(usual_high.log2(), maxima.map(f32::log2)).exp2().min(f32::MAX))
+            (
+                f32::MIN,
+                bound_past_gap(usual_high.log2(), maxima.map(f32::log2)).exp2().min(f32::MAX),
+            )
         };
-        let reading = Reading { scale, plus_one, lowest, highest };
+        let reading = Reading { scale, plus_one, lowest, highest, floor: 0.0 };
         let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
         // Where there are zeros, the low values are single reads or background.
         let share = if has_zeros { 0.5 } else { 0.1 };
@@ -153,7 +177,7 @@ impl Intensities {
 
 /// Walks up the logarithms from `start` until the next is over `WILD_GAP` away, and gives that
 /// bound.
-fn end_of_crowd(start: f32, logs: impl Iterator<Item = f32>) -> f32 {
+fn bound_past_gap(start: f32, logs: impl Iterator<Item = f32>) -> f32 {
     let mut above: Vec<f32> = logs.filter(|&log| log > start).collect();
     above.sort_unstable_by(f32::total_cmp);
     above

@@ -1,18 +1,23 @@
-//! From values as users have them to ones that can be compared between samples.
+//! The mathematics of the steps that make samples comparable: depth, batches, a transform, clipping
+//! and a choice of genes. A recipe in `bionmf-io` strings them together.
 //!
 //! Any scale is first read as intensities, so that a matrix and its logarithms are prepared alike.
-//! Every pass goes by a row's entries, so that sparse data costs what it holds.
+//! Every step works on a gene's entries, so that sparse data costs only what it holds.
 
-mod filled;
+mod batches;
+mod clip;
+mod depth;
+mod gene_choice;
 mod intensities;
-mod levels;
-mod roots;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod transform;
 
-pub use filled::genes_needed;
+pub use batches::Batches;
+pub use clip::Limits;
+pub use depth::{Depth, DepthRule, LEAST_GENES_FOR_DEPTH};
+pub use gene_choice::{genes_needed, spread_of_logs, top_genes};
 pub use intensities::{Intensities, Reading};
-pub use levels::{LEAST_GENES_FOR_LEVELS, Levels};
-pub use roots::{Limits, Roots, spread_of_logs};
 pub use scale::{Quantiles, ScaleDoubt, ValueScale};
+pub use transform::Transform;

@@ -4,9 +4,11 @@
 //! are then fitted to the counts themselves, and every gene is scored against the usages.
 
 mod overdispersion;
+mod scaling;
 mod scores;
 
-pub use overdispersion::{most_overdispersed, overdispersions};
+pub use overdispersion::overdispersions;
+pub use scaling::UnitVariance;
 pub use scores::gene_scores;
 
 use crate::error::Result;
@@ -41,6 +43,7 @@ mod tests {
     use super::*;
     use crate::control::Control;
     use crate::matrix::Dense;
+    use crate::method::preparation::top_genes;
     use crate::stats::random_stream;
 
     /// Only every tenth gene differs between cells, whatever its level.
@@ -56,7 +59,7 @@ mod tests {
     #[test]
     fn overdispersed_genes_are_those_that_vary_and_not_those_that_are_high() {
         let ratios = overdispersions(&StoredMatrix::from_dense(&counts()).unwrap()).unwrap();
-        let chosen = most_overdispersed(&ratios, 0..300, 25);
+        let chosen = top_genes(&ratios, 0..300, 25);
         assert!(chosen.iter().all(|gene| gene % 10 == 0), "{chosen:?}");
     }
 

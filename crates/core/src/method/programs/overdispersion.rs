@@ -33,16 +33,3 @@ pub fn overdispersions(counts: &StoredMatrix) -> Result<Vec<f64>> {
     let ratio = |(mean, fano): (f64, f64)| fano / (slope * mean + floor).max(f64::MIN_POSITIVE);
     Ok(all.into_iter().map(ratio).collect())
 }
-
-/// So many of the `candidates` at most, in their own order.
-pub fn most_overdispersed(
-    ratios: &[f64],
-    candidates: impl Iterator<Item = usize>,
-    count: usize,
-) -> Vec<usize> {
-    let mut genes = Vec::from_iter(candidates);
-    genes.sort_by(|&a, &b| ratios[b].total_cmp(&ratios[a]));
-    genes.truncate(count);
-    genes.sort_unstable();
-    genes
-}

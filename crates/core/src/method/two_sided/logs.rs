@@ -4,8 +4,9 @@ use nalgebra::DMatrix;
 
 use super::anova::row_squares;
 use super::nuisance::Nuisance;
-use crate::matrix::Dense;
-use crate::method::preparation::ValueScale;
+use crate::error::Result;
+use crate::matrix::{Dense, StoredMatrix};
+use crate::method::preparation::{Depth, DepthRule, Reading, Transform, ValueScale};
 use crate::stats::{mean, median};
 
 pub const LEAST_MEAN_COUNT: f64 = 10.0;
@@ -31,16 +32,21 @@ pub struct Depths {
 }
 
 impl Logs {
-    /// None for counts whose depths cannot be compared, as every gene has a zero.
-    pub fn of(values: &Dense, input: ValueScale, nuisance: &Nuisance) -> Option<Self> {
-        let depths = if input == ValueScale::Counts { Some(Depths::of(values)?) } else { None };
+    /// `depths` is for counts.
+    pub fn of(
+        values: &Dense,
+        input: ValueScale,
+        depths: Option<Depths>,
+        nuisance: &Nuisance,
+    ) -> Self {
         let depth =
             |sample: usize| depths.as_ref().map_or(1.0, |depths| depths.size_factors[sample]);
-        let log = |&x: &f64| match input {
-            ValueScale::Linear => x.log2(),
-            ValueScale::Log2 => x,
-            ValueScale::Counts => (x + 1.0).log2(),
+        let transform = match input {
+            ValueScale::Linear => Some(Transform::Log { offset: 0.0 }),
+            ValueScale::Log2 => None,
+            ValueScale::Counts => Some(Transform::Log { offset: 1.0 }),
         };
+        let log = |&x: &f64| transform.map_or(x, |transform| transform.apply(x));
         let mut centred = DMatrix::zeros(values.rows(), values.columns());
         let mut levels = Vec::new();
         let mut mean_values = Vec::new();
@@ -73,7 +79,7 @@ impl Logs {
                 tested.push(gene);
             }
         }
-        Some(Self { centred, levels, tested, constant, scarce, depths })
+        Self { centred, levels, tested, constant, scarce, depths }
     }
 
     /// The factor by which most genes are higher in one group than in another, if that is plain.
@@ -97,25 +103,11 @@ impl Logs {
 }
 
 impl Depths {
-    /// Anders and Huber (2010): the median, over genes with no zero, of a sample's count against
-    /// the gene's geometric mean.
-    fn of(counts: &Dense) -> Option<Self> {
-        let ln = |&count: &f32| f64::from(count).ln();
-        let usable = counts.each_row().filter(|row| row.iter().all(|&count| count > 0.0));
-        let usable: Vec<(&[f32], f64)> =
-            usable.map(|row| (row, row.iter().map(ln).sum::<f64>() / row.len() as f64)).collect();
-        if usable.is_empty() {
-            return None;
-        }
-        let factor = |sample: usize| {
-            let mut ratios: Vec<f64> =
-                usable.iter().map(|(row, mean)| ln(&row[sample]) - mean).collect();
-            median(&mut ratios).exp()
-        };
-        Some(Self {
-            size_factors: (0..counts.columns()).map(factor).collect(),
-            genes: usable.len(),
-        })
+    /// None where the samples cannot be compared, as every gene has a zero.
+    pub fn of(counts: &StoredMatrix) -> Result<Option<Self>> {
+        let (depth, size_factors) = Depth::fit(counts, Reading::COUNTS, DepthRule::MedianRatio)?;
+        let genes = depth.gene_means.iter().filter(|&&mean| mean > 0.0).count();
+        Ok((genes > 0).then_some(Self { size_factors, genes }))
     }
 }
 
@@ -126,7 +118,8 @@ mod tests {
     #[test]
     fn depth_is_taken_out_and_scarce_genes_are_set_aside() {
         let counts = Dense::new(2, vec![10.0, 40.0, 50.0, 200.0, 0.0, 3.0, 63.5, 62.0]);
-        let logs = Logs::of(&counts, ValueScale::Counts, &Nuisance::of_blocks(&[0, 0])).unwrap();
+        let depths = Depths::of(&StoredMatrix::from_dense(&counts).unwrap()).unwrap();
+        let logs = Logs::of(&counts, ValueScale::Counts, depths, &Nuisance::of_blocks(&[0, 0]));
         let Depths { size_factors: depths, genes } = logs.depths.unwrap();
         assert!((depths[0] - 0.5).abs() < 1e-12 && (depths[1] - 2.0).abs() < 1e-12 && genes == 3);
         assert_eq!((logs.constant, logs.scarce, logs.tested), (vec![0, 1], vec![2], vec![3]));

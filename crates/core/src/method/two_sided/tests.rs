@@ -192,7 +192,9 @@ fn level_holds_for_counts_of_twofold_depth() {
                 let level = 5.0 * 20f64.powf(gene as f64 / 300.0) * (1 + sample % 2) as f64;
                 poisson(level * logs[(gene, sample)].exp2(), random.random())
             });
-            let logs = Logs::of(&counts, ValueScale::Counts, &design.nuisance).unwrap();
+            let stored = crate::matrix::StoredMatrix::from_dense(&counts).unwrap();
+            let depths = super::Depths::of(&stored).unwrap();
+            let logs = Logs::of(&counts, ValueScale::Counts, depths, &design.nuisance);
             let levels = Vec::from_iter(logs.tested.iter().map(|&gene| logs.levels[gene]));
             Anova::of(logs.centred.select_rows(&logs.tested), design.clone(), Some(&levels))
         });

@@ -196,7 +196,8 @@ fn threads_and_split_never_change_a_bit() {
             settings: FitSettings { accelerated: true, ..settings(StopRule::Never, 30) },
             isa: Isa::fastest(),
             split,
-            keep: Keep { factors: true, genes: None },
+            keep: Keep { w: false, factors: true, genes: None },
+            resample: Resample::None,
         };
         let fits = |rank: RankSurvey| {
             (rank.best_run, Vec::from_iter(rank.runs.into_iter().map(|run| run.fit)))

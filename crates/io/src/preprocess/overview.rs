@@ -10,7 +10,7 @@ use crate::method::preparation::{Quantiles, ValueScale};
 const MOST_LISTED: usize = 300;
 
 #[derive(Serialize, Deserialize)]
-pub struct Glance {
+pub struct Overview {
     /// The scale, the range and the samples' totals, as sentences.
     pub values: String,
     /// What the automatic preparation would do, or why it cannot.
@@ -19,8 +19,8 @@ pub struct Glance {
     pub samples: Vec<(String, String)>,
 }
 
-impl Glance {
-    pub fn at(matrix: &StoredMatrix) -> Result<Self> {
+impl Overview {
+    pub fn of(matrix: &StoredMatrix) -> Result<Self> {
         let (names, stats) = (matrix.names()?.samples, matrix.column_stats()?);
         let observed = stats.iter().filter(|sample| sample.observed > 0);
         let lowest = observed.clone().map(|sample| sample.min).fold(f32::MAX, f32::min);

@@ -1,8 +1,11 @@
 //! Each step against a hand calculation.
 
+mod automatic;
+
 use super::*;
 use crate::control::Control;
-use crate::matrix::Dense;
+use crate::error::Result;
+use crate::matrix::{Dense, StoredMatrix};
 
 const NA: f32 = f32::NAN;
 

@@ -1,0 +1,62 @@
+//! What each run of a survey fits: the matrix itself, or a resample of its own.
+
+use rand::RngExt;
+use rand_distr::Poisson;
+use serde::{Deserialize, Serialize};
+
+use super::problem::Problem;
+use super::settings::Run;
+use crate::comm::Comm;
+use crate::error::Result;
+use crate::kernel::Isa;
+use crate::matrix::{Dense, StoredMatrix};
+use crate::stats::random_stream;
+
+/// This bit keeps a resample's random stream apart from that of the run's start.
+const RESAMPLE_STREAM: usize = 1 << 30;
+
+#[derive(Serialize, Deserialize)]
+pub enum Resample {
+    None,
+    /// Each count is drawn anew, from a Poisson law around it, and multiplied by its sample's weight.
+    Counts {
+        weights: Vec<f64>,
+    },
+}
+
+/// What a process loads once, to make the problem of any run.
+pub(super) enum Source<'a> {
+    Whole(Problem<'a>),
+    Counts { counts: Dense, weights: &'a [f64] },
+}
+
+impl Resample {
+    pub(super) fn load<'a>(
+        &'a self,
+        matrix: &StoredMatrix,
+        isa: Isa,
+        comm: &'a dyn Comm,
+    ) -> Result<Source<'a>> {
+        Ok(match self {
+            Self::None => Source::Whole(Problem::load(matrix, isa, comm)?),
+            Self::Counts { weights } => Source::Counts { counts: matrix.to_dense()?, weights },
+        })
+    }
+}
+
+pub(super) fn redrawn_counts(
+    counts: &Dense,
+    weights: &[f64],
+    seed: u64,
+    run: Run,
+    isa: Isa,
+) -> Problem<'static> {
+    let mut random = random_stream(seed, run.rank, run.number | RESAMPLE_STREAM);
+    let drawn = Dense::from_fn(counts.rows(), counts.columns(), |i, j| {
+        let count = Poisson::new(f64::from(counts[(i, j)])).map_or(0.0, |law| random.sample(law));
+        (count * weights[j]) as f32
+    });
+    // A handful of mutations may all be drawn as none.
+    let drawn = if drawn.values().iter().any(|&count| count > 0.0) { &drawn } else { counts };
+    Problem::from_fn(drawn.rows(), drawn.columns(), isa, |i, j| drawn[(i, j)].into())
+}

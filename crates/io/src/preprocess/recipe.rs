@@ -1,0 +1,232 @@
+//! A list of fitted steps, which treats new samples as it treated the first.
+
+use serde::{Deserialize, Serialize};
+
+use super::measured::refuse_other_scale;
+use super::normalise::{Normalise, Shift};
+use super::positive::{self, MakePositive};
+use super::released::StoredRecipe;
+use super::stage::{Altered, Scratch, Stage};
+use crate::error::{Result, counted};
+use crate::matrix::{Found, Lookup, StoredMatrix};
+use crate::method::preparation::{Depth, Limits, Transform};
+
+/// It is stored in `model.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredRecipe")]
+pub struct Recipe {
+    /// Whether the input's columns are the genes.
+    pub transpose: bool,
+    /// Every gene of the input.
+    pub genes: Vec<String>,
+    pub(super) steps: Vec<Step>,
+}
+
+/// The batches' effect is no step here, since it says nothing of the batches of new samples.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Step {
+    /// Reads values of any scale as intensities, and brings the samples to one depth.
+    Depth(Depth),
+    PerMillion(Depth),
+    Transform(Transform),
+    /// Keeps the genes at these positions. Later steps have learnt only of those.
+    Genes(Vec<usize>),
+    Clip(Vec<Limits>),
+    /// It has one shift for each gene, or one for all, or none, as the normalisation needs.
+    Normalise(Normalise, Vec<Shift>),
+    /// It has the least value that was to be made positive.
+    MakePositive(MakePositive, f64),
+}
+
+pub struct Prepared {
+    /// What the results cover.
+    pub matrix: StoredMatrix,
+    /// Its rows at `recipe.kept()`, where only those are fitted.
+    pub chosen: Option<StoredMatrix>,
+    /// The same genes and samples before normalising, folding or shifting.
+    pub unnormalised: StoredMatrix,
+    pub recipe: Recipe,
+    /// What was done, a sentence a step.
+    pub done: Vec<String>,
+    pub warnings: Vec<String>,
+    pub altered: Vec<Altered>,
+}
+
+impl Recipe {
+    /// A recipe that only keeps some of the genes.
+    pub fn keeping(genes: Vec<String>, kept: Vec<usize>) -> Self {
+        Self { transpose: false, genes, steps: vec![Step::Genes(kept)] }
+    }
+
+    /// The positions of the genes that are fitted.
+    pub fn kept(&self) -> &[usize] {
+        let kept = self.steps.iter().find_map(|step| match step {
+            Step::Genes(kept) => Some(&kept[..]),
+            _ => None,
+        });
+        kept.unwrap_or_default()
+    }
+
+    /// Treats new samples as the first were. `rows` gives each kept gene's place among the new
+    /// genes; one that has none becomes a row of missing cells.
+    pub fn repeat(
+        &self,
+        matrix: &StoredMatrix,
+        rows: &[Option<usize>],
+        scratch: Scratch,
+    ) -> Result<Prepared> {
+        let mut stage = Stage::new(matrix, scratch)?;
+        if !self.takes_negatives() {
+            positive::raise_stray_negatives(&mut stage)?;
+        }
+        stage.turn_if(self.transpose)?;
+        for step in &self.steps {
+            self.apply(step, rows, &mut stage)?;
+        }
+        let below = stage.matrix()?.description().negative;
+        if below > 0 {
+            stage.map("makePositive", |_, _, x| x.max(0.0))?;
+            let count = counted(below, "value");
+            let warning = format!("Raised {count} to 0 that fell below all of the basis's data.");
+            stage.warnings.push(warning);
+        }
+        let matrix = stage.matrix()?;
+        Prepared::new(stage, matrix, self.clone())
+    }
+
+    /// How many rows its matrices have, or none if a recipe from a file contradicts itself.
+    pub fn rows(&self) -> Option<usize> {
+        let mut rows = None;
+        for (position, step) in self.steps.iter().enumerate() {
+            let is_sound = match step {
+                Step::Depth(depth) | Step::PerMillion(depth) => {
+                    position == 0 && depth.gene_means.len() == self.genes.len()
+                }
+                Step::Transform(transform) => transform.is_valid(),
+                Step::Genes(kept) => {
+                    rows.replace(kept.len()).is_none()
+                        && kept.iter().all(|&at| at < self.genes.len())
+                }
+                Step::Clip(limits) => {
+                    limits.len() == rows? && limits.iter().all(|gene| gene.is_valid())
+                }
+                Step::Normalise(normalise, shifts) => shifts.len() == normalise.learnt(rows?),
+                Step::MakePositive(way, _) => {
+                    rows = Some(rows? * if *way == MakePositive::FoldRows { 2 } else { 1 });
+                    position + 1 == self.steps.len()
+                }
+            };
+            is_sound.then_some(())?;
+        }
+        rows
+    }
+
+    /// The size factor of each sample of a new `matrix`, whose rows are `genes`.
+    pub(super) fn size_factors_by(
+        &self,
+        depth: &Depth,
+        matrix: &StoredMatrix,
+        genes: &[String],
+    ) -> Result<Vec<f64>> {
+        let found = Lookup::new(self.genes.iter().map(String::as_str)).join(genes);
+        let by_position = genes == self.genes || found.iter().all(|found| *found == Found::Nowhere);
+        let mean = |(position, found): (usize, Found)| {
+            let known = if by_position { Some(position) } else { found.place() };
+            known.and_then(|at| depth.gene_means.get(at)).copied().unwrap_or(0.0)
+        };
+        depth.size_factors(matrix, &Vec::from_iter(found.into_iter().enumerate().map(mean)))
+    }
+
+    /// Applies a `step` to the samples that it was fitted to, and records it.
+    pub(super) fn add(&mut self, step: Step, stage: &mut Stage) -> Result<()> {
+        self.steps.push(step);
+        let rows = Vec::from_iter(self.kept().iter().copied().map(Some));
+        self.apply(&self.steps[self.steps.len() - 1], &rows, stage)
+    }
+
+    fn apply(&self, step: &Step, rows: &[Option<usize>], stage: &mut Stage) -> Result<()> {
+        match step {
+            Step::Depth(depth) => {
+                let matrix = stage.matrix()?;
+                let size_factors = self.size_factors_by(depth, &matrix, &stage.names.genes)?;
+                refuse_other_scale(depth.reading, &matrix, &size_factors, "basis")?;
+                stage.divide(depth, size_factors);
+                if depth.rescales {
+                    stage.done.push("Brought the samples to the level of the basis's.".to_owned());
+                }
+            }
+            Step::PerMillion(depth) => {
+                let size_factors =
+                    self.size_factors_by(depth, &stage.matrix()?, &stage.names.genes)?;
+                stage.divide(depth, size_factors);
+                stage.done.push("Scaled each sample to counts per million.".to_owned());
+            }
+            &Step::Transform(transform) => {
+                stage.transform(transform);
+                stage.done.push(match transform {
+                    Transform::Root => "Took square roots.".to_owned(),
+                    Transform::Log1p { unit: 1.0 } => "Took log2(x + 1).".to_owned(),
+                    Transform::Log1p { unit } => format!("Took log2(1 + x / {unit})."),
+                    Transform::Log { offset } => format!("Took log2(x + {offset})."),
+                });
+            }
+            Step::Genes(kept) => {
+                stage.select(rows, kept.iter().map(|&at| self.genes[at].clone()).collect())?;
+            }
+            Step::Clip(limits) => {
+                let genes = counted(limits.len(), "gene");
+                stage.clip(limits.clone());
+                stage
+                    .done
+                    .push(format!("Cut the values to the ranges that the basis's {genes} had."));
+            }
+            Step::Normalise(normalise, shifts) => {
+                if rows.contains(&None) && normalise.is_by_sample() {
+                    let warning = "Each sample was normalised on fewer genes than the basis's were, \
+                                   which can shift it.";
+                    stage.warnings.push(warning.to_owned());
+                }
+                normalise.apply(stage, Some(shifts))?;
+            }
+            &Step::MakePositive(way, least) => way.apply(stage, least)?,
+        }
+        Ok(())
+    }
+
+    /// Whether its first change of the values can be made to negative ones.
+    fn takes_negatives(&self) -> bool {
+        let first_say = self.steps.iter().find_map(|step| match step {
+            Step::Depth(_) | Step::MakePositive(..) => Some(true),
+            Step::PerMillion(_) | Step::Transform(_) => Some(false),
+            Step::Genes(_) | Step::Clip(_) | Step::Normalise(..) => None,
+        });
+        first_say.unwrap_or(false)
+    }
+}
+
+impl Prepared {
+    pub(super) fn new(
+        mut stage: Stage,
+        unnormalised: StoredMatrix,
+        recipe: Recipe,
+    ) -> Result<Self> {
+        let matrix = stage.matrix()?;
+        let Stage { done, warnings, altered, .. } = stage;
+        Ok(Self { matrix, chosen: None, unnormalised, recipe, done, warnings, altered })
+    }
+
+    pub fn fitted(&self) -> &StoredMatrix {
+        self.chosen.as_ref().unwrap_or(&self.matrix)
+    }
+
+    /// The name that each row had in the input. Folding makes two rows of one, side by side.
+    pub fn input_genes(&self) -> Vec<String> {
+        let (genes, kept) = (&self.recipe.genes, self.recipe.kept());
+        if self.chosen.is_some() {
+            return genes.clone();
+        }
+        let folds = self.matrix.rows() / kept.len();
+        kept.iter().flat_map(|&at| vec![genes[at].clone(); folds]).collect()
+    }
+}
