@@ -77,7 +77,7 @@ impl Plan for StandardPlan {
     }
 
     fn compute(&self, context: &Context) -> Result<Study> {
-        let keep = Keep { factors: self.kept != KeptRuns::Best, genes: None };
+        let keep = Keep { w: false, factors: self.kept != KeptRuns::Best, genes: None };
         Study::compute(&self.study, keep, context)
     }
 
