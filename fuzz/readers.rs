@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use bionmf::internals::{Importer, Subjects, read_groups};
+use bionmf::internals::{Importer, SheetHints, read_sheet};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let scratch = std::env::temp_dir();
@@ -14,9 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Err(error) => assert!(error.is_refusal(), "{error}"),
     }
     let names = ["s1", "s2", "s3"].map(String::from);
-    let subjects =
-        Subjects { kind: "sample", names: &names, column: ("classColumn", None), cls_labels: None };
-    if let Err(error) = read_groups(bytes, subjects) {
+    if let Err(error) = read_sheet(bytes, &names, SheetHints::default()) {
         assert!(error.is_refusal(), "{error}");
     }
 });

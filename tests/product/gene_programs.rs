@@ -72,7 +72,7 @@ fn technical_programs_are_flagged_and_their_genes_can_be_left_out() {
     };
     assert_eq!(
         [flags_of("RPL"), flags_of("alpha"), flags_of("MT-")],
-        ["ribosomal", "batch", "mitochondrial"]
+        ["ribosomal", "batch", "mitochondrial, batch"]
     );
 
     let list = String::from_iter((1..=30).map(|at| format!("rpl{at}\n")));

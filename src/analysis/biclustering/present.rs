@@ -169,7 +169,7 @@ impl RankBiclusters<'_> {
             names: &names.samples,
             order: one.samples.clone(),
             clusters: &self.rank.factors.clusters,
-            known: self.study.known.as_ref(),
+            sheet: &self.study.sheet,
         };
         let title = format!("Bicluster {} of {}", one.factor + 1, self.k());
         let map = axis.map_of_genes(&title, data, names, &one.genes, Some(profile))?;

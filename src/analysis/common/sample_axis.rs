@@ -1,6 +1,6 @@
 //! Heat maps of expression and of H, which several analyses draw.
 
-use super::known_classes::KnownClasses;
+use super::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::Result;
@@ -16,7 +16,7 @@ pub struct SampleAxis<'a> {
     pub names: &'a [String],
     pub order: Vec<usize>,
     pub clusters: &'a [Option<usize>],
-    pub known: Option<&'a KnownClasses>,
+    pub sheet: &'a Sheet,
 }
 
 impl<'a> SampleAxis<'a> {
@@ -25,9 +25,9 @@ impl<'a> SampleAxis<'a> {
         names: &'a [String],
         h: &Dense,
         clusters: &'a [Option<usize>],
-        known: Option<&'a KnownClasses>,
+        sheet: &'a Sheet,
     ) -> Self {
-        Self { names, order: by_leading_factor(&h.row_shares(), clusters), clusters, known }
+        Self { names, order: by_leading_factor(&h.row_shares(), clusters), clusters, sheet }
     }
 
     pub fn labels(&self) -> Vec<&'a str> {
@@ -37,7 +37,7 @@ impl<'a> SampleAxis<'a> {
     pub fn tracks(&self) -> Vec<Track<'a>> {
         let categories =
             self.order.iter().map(|&j| self.clusters[j].map(|c| (c + 1).to_string())).collect();
-        let known = self.known.iter().flat_map(|known| known.tracks(self.order.iter().copied()));
+        let known = self.sheet.tracks(self.order.iter().copied());
         [Track { name: "Cluster", categories }].into_iter().chain(known).collect()
     }
 

@@ -7,7 +7,7 @@ mod support;
 
 use super::common::consensus_fit::RoundOptions;
 use super::common::enrichment::{Enricher, EnrichmentOptions};
-use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
+use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
@@ -28,7 +28,7 @@ options! {
         rank: usize = integer("rank", 1, 500).or(2),
         /// How many random starts; the closest fit is kept.
         runs: usize = integer("runs", 1, 10_000).or(10),
-        classes: ClassOptions = ClassOptions::declare(TO_COMPARE),
+        classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
         rounds: RoundOptions = RoundOptions::declare(),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
     }
@@ -39,7 +39,7 @@ pub struct ConsensusPlan {
     sources: Vec<JoinedSource>,
     /// Of the sources stacked.
     names: Names,
-    known: Option<KnownClasses>,
+    sheet: Sheet,
 }
 
 impl Plan for ConsensusPlan {
@@ -68,7 +68,7 @@ impl Plan for ConsensusPlan {
             );
             return Err(Error::bad_option("rank", message));
         }
-        let known = KnownClasses::read(&options.classes, &samples)?;
+        let sheet = Sheet::read(&options.classes, matrix, &samples)?;
         let fit_bytes = (rows * (8 * samples.len() + 20 * rank)) as u64;
         let test_bytes = sources.iter().map(|own| SampleSpace::bytes(own.matrix.description()));
         let needs = Needs {
@@ -78,7 +78,7 @@ impl Plan for ConsensusPlan {
             seconds: 2e-8 * (options.runs * rows * samples.len() * rank) as f64,
             ..Needs::default()
         };
-        Ok((Self { options, sources, names: Names { genes, samples }, known }, needs))
+        Ok((Self { options, sources, names: Names { genes, samples }, sheet }, needs))
     }
 
     fn outline(&self) -> String {
@@ -102,6 +102,6 @@ impl Plan for ConsensusPlan {
     }
 
     fn present(&self, consensus: &Consensus, output: &mut Output) -> Result<Findings> {
-        consensus.present(&self.sources, &self.names, self.known.as_ref(), output)
+        consensus.present(&self.sources, &self.names, &self.sheet, output)
     }
 }

@@ -6,8 +6,8 @@ use crate::analysis::common::consensus_fit::{ending, write_factors};
 use crate::analysis::common::copies::first_copy;
 use crate::analysis::common::enrichment::{Enricher, numbered};
 use crate::analysis::common::factor_tables::{factor_names, write_clusters};
-use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sample_axis::SampleAxis;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, pick, rounded, shown};
@@ -33,12 +33,10 @@ impl Consensus {
         &self,
         sources: &[JoinedSource],
         names: &Names,
-        known: Option<&KnownClasses>,
+        sheet: &Sheet,
         output: &mut Output,
     ) -> Result<Findings> {
-        if let Some(known) = known {
-            known.report_unmatched(&names.samples, output)?;
-        }
+        sheet.report_unmatched(&names.samples, output)?;
         for source in &sources[1..] {
             let warnings = source.matrix.description().warnings.iter();
             output.warnings.extend(warnings.map(|warning| format!("{}: {warning}", source.title)));
@@ -63,14 +61,14 @@ impl Consensus {
         let h = &self.fit.samples;
         let rank = h.columns();
         let clusters = h.leading_columns();
-        write_clusters("clusters.tsv", &names.samples, h, &[], known, output)?;
+        write_clusters("clusters.tsv", &names.samples, h, &[], sheet.classes.as_ref(), output)?;
         output.report.heading("The shared factors");
         output
             .report
             .paragraph(&format!("{} Each source's W is in the folder `w/`.", ending(&self.fit)));
-        let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, known);
+        let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, sheet);
         axis.write_map_of_h("The consensus H", h, output)?;
-        if let Some(known) = known {
+        if let Some(known) = &sheet.classes {
             known.write_agreement("agreement.tsv", &clusters, rank, output)?;
         }
         if let Some(enricher) = &self.enricher {

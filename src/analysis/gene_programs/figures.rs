@@ -1,9 +1,9 @@
 //! The maps of one rank's usages.
 
 use super::PROGRAM;
-use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::pooled::map_of_shares;
 use crate::analysis::common::sample_axis::{by_leading_factor, factor_numbers};
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::matrix::Dense;
@@ -13,7 +13,7 @@ use crate::plot::{Axis, borrowed};
 pub fn draw_usages(
     usages: &Dense,
     cells: &[usize],
-    known: Option<&KnownClasses>,
+    sheet: &Sheet,
     output: &mut Output,
 ) -> Result<()> {
     let rank = usages.columns();
@@ -21,9 +21,8 @@ pub fn draw_usages(
     let programs = Axis { title: "Program", labels: &borrowed(&numbers) };
     let order = by_leading_factor(usages, &usages.leading_columns());
     let sorted = Dense::from_fn(order.len(), rank, |j, a| usages[(order[j], a)]);
-    let mut tracks =
-        known.map_or(Vec::new(), |known| known.tracks(order.iter().map(|&j| cells[j])));
-    if let Some(first) = tracks.first_mut() {
+    let mut tracks = sheet.tracks(order.iter().map(|&j| cells[j]));
+    if let Some(first) = tracks.first_mut().filter(|_| sheet.classes.is_some()) {
         first.name = "Known type";
     }
     let columns = Axis { title: "Cell", labels: &vec![""; order.len()] };
@@ -37,7 +36,7 @@ pub fn draw_usages(
     let caption = "Each column is a cell, and its usages add up to 1. A cell type uses one program; an activity is shared by several types.";
     output.figure(&format!("k{rank}/usages"), &map, caption)?;
 
-    let Some(known) = known else { return Ok(()) };
+    let Some(known) = &sheet.classes else { return Ok(()) };
     let mut sums = vec![vec![0.0; rank]; known.names().len()];
     for (&cell, usage) in cells.iter().zip(usages.each_row()) {
         if let Some(kind) = known.members()[cell] {

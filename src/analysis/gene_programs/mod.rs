@@ -9,21 +9,21 @@ mod present;
 use std::ops::RangeInclusive;
 
 use super::common::enrichment::EnrichmentOptions;
-use super::common::known_classes::{ClassOptions, KnownClasses};
+use super::common::gene_list::ListedGenes;
 use super::common::pooled::{PROGRAM, PoolOptions};
+use super::common::sheet::{Sheet, SheetOptions};
 use super::common::values::refuse_all_but_counts;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
-use crate::error::{Error, Result, counted};
+use crate::error::{Error, Result, counted, some_of};
 use crate::executor::{UnitKind, unit_kind};
 use crate::format::is_barcode;
-use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix};
+use crate::matrix::{Groups, MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
 use crate::method::factor_ranks::{TRIALS, Trials};
 use crate::method::nmf::Survey;
+use crate::method::programs::is_mitochondrial;
 use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
-use cells::GeneLists;
 use compute::Programs;
-use flags::Batches;
 
 /// Fewer cells than this for each program cannot tell them apart.
 const CELLS_EACH: usize = 10;
@@ -31,24 +31,24 @@ const CELLS_EACH: usize = 10;
 options! {
     pub struct ProgramsOptions() {
         pool: PoolOptions = PoolOptions::declare("One number of programs, in place of a range.", 1e-5),
-        classes: ClassOptions = ClassOptions::declare(
+        classes: SheetOptions = SheetOptions::declare(
             "The cells' known types, to compare with the programs: two columns, a sheet, or an h5ad file.",
         ),
-        /// The column of `classes` that holds the batch or donor. A program that follows it is flagged.
+        /// The column of the sample sheet that holds the batch or donor. A program that follows it is flagged.
         batch_column: Option<String> = text("batchColumn"),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
         /// How many genes the programs are fitted to: those that vary most beyond what their level
         /// explains. Every gene still gets a score.
         fitted_genes: usize = integer("overdispersedGenes", 2, MAX_ROWS).or(2000).rare(),
-        /// A list of genes, one a line, to fit besides those.
+        /// A list of genes, one id or symbol a line, to fit besides those.
         keep_genes: Option<InputFile> = file("keepGenes").rare(),
-        /// A list of genes, one a line, to leave out of the fit.
+        /// A list of genes, one id or symbol a line, to leave out of the fit.
         drop_genes: Option<InputFile> = file("dropGenes").rare(),
         /// Cells with fewer counts are left out; by default a tenth of the median cell's.
         min_counts: Option<usize> = integer("minCountsPerCell", 1, 2_000_000_000).rare(),
         /// Cells in which fewer genes are seen are left out.
         min_genes: usize = integer("minGenesPerCell", 1, MAX_ROWS).or(1).rare(),
-        /// Cells with a larger share of their counts in mitochondrial genes, named MT-, are left out.
+        /// Cells with a larger share of their counts in mitochondrial genes, whose symbols start with MT-, are left out.
         max_mitochondrial: f64 = number("maxMitochondrial", 0.0, 1.0).or(1.0).rare(),
         /// Genes that are seen in fewer cells are not fitted; by default one in 200, but from 3 to 50.
         min_cells: Option<usize> = integer("minCellsPerGene", 1, MAX_COLUMNS).rare(),
@@ -65,9 +65,12 @@ pub struct ProgramsPlan {
     matrix: StoredMatrix,
     names: Names,
     ranks: RangeInclusive<usize>,
-    lists: GeneLists,
-    known: Option<KnownClasses>,
-    batches: Option<Batches>,
+    symbols: Symbols,
+    is_mitochondrial: Vec<bool>,
+    kept_genes: ListedGenes,
+    dropped_genes: ListedGenes,
+    sheet: Sheet,
+    batches: Option<Groups>,
     options: ProgramsOptions,
 }
 
@@ -98,13 +101,15 @@ impl Plan for ProgramsPlan {
         let genes = options.fitted_genes.min(found.rows - found.empty_rows);
         let cells = found.columns - found.empty_columns;
         let ranks = options.ranks(genes, cells)?;
-        let lists = GeneLists::read(&options, &names.genes)?;
-        let known = KnownClasses::read(&options.classes, &names.samples)?;
-        let batches = options
-            .batch_column
-            .as_ref()
-            .map(|own| Batches::read(own, known.as_ref()))
-            .transpose()?;
+        let symbols = Symbols::read([matrix])?;
+        let is_mitochondrial = mitochondrial_genes(&names.genes, &symbols, &options)?;
+        let kept_genes = ListedGenes::read(options.keep_genes.as_ref(), &names.genes, &symbols)?;
+        let dropped_genes = ListedGenes::read(options.drop_genes.as_ref(), &names.genes, &symbols)?;
+        let sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
+        let batches = match &options.batch_column {
+            Some(heading) => Some(sheet.column(heading, "batchColumn")?.groups()),
+            None => None,
+        };
 
         // Overdispersed genes are seen about as often as the rest.
         let entries = found.nonzero as usize * genes / (found.rows - found.empty_rows);
@@ -121,7 +126,19 @@ impl Plan for ProgramsPlan {
             seconds: 1.5e-9 * (held * factors * (runs + trials)) as f64,
             ..Needs::default()
         };
-        Ok((Self { matrix: matrix.clone(), names, ranks, lists, known, batches, options }, needs))
+        let plan = Self {
+            matrix: matrix.clone(),
+            names,
+            ranks,
+            symbols,
+            is_mitochondrial,
+            kept_genes,
+            dropped_genes,
+            sheet,
+            batches,
+            options,
+        };
+        Ok((plan, needs))
     }
 
     fn outline(&self) -> String {
@@ -153,17 +170,33 @@ impl ProgramsOptions {
     }
 }
 
-/// The reader has noted an h5ad file's other layers, if it has any.
+/// Gives a flag for each gene. A filter that could match none is refused.
+fn mitochondrial_genes(
+    genes: &[String],
+    symbols: &Symbols,
+    options: &ProgramsOptions,
+) -> Result<Vec<bool>> {
+    let flags =
+        Vec::from_iter(genes.iter().map(|gene| symbols.names_of(gene).any(is_mitochondrial)));
+    if options.max_mitochondrial < 1.0 && !flags.contains(&true) {
+        let message = format!(
+            "`maxMitochondrial` would leave out no cell, since no gene's name or symbol starts with \
+             MT-. The genes are {}; give a matrix with their symbols, or leave the option out",
+            some_of(genes.iter().map(|gene| symbols.of(gene)))
+        );
+        return Err(Error::unsuitable(message).for_option("maxMitochondrial"));
+    }
+    Ok(flags)
+}
+
 fn way_to_counts(matrix: &StoredMatrix) -> String {
-    let mut warnings = matrix.description().warnings.iter();
-    let layers = warnings.find_map(|warning| warning.split_once("`layer` picks other values: "));
-    match layers {
-        Some((_, layers)) => format!(
-            "read the file with `layer` set to the one that has them, among {}",
-            layers.trim_end_matches('.')
-        ),
-        None => "give the counts before any normalising, which in an h5ad file `layer` picks; or, \
-                 for estimated counts, set `fractionalCounts`"
+    match &matrix.description().other_layers[..] {
+        [] => "give the counts before any normalising, which in an h5ad file `layer` picks; or, \
+               for estimated counts, set `fractionalCounts`"
             .to_owned(),
+        layers => format!(
+            "read the file with `layer` set to the one that has them, among {}",
+            some_of(layers)
+        ),
     }
 }

@@ -2,8 +2,7 @@
 
 use super::compute::{Programs, Rank};
 use super::figures::draw_usages;
-use super::flags::Flag;
-use super::{PROGRAM, ProgramsPlan};
+use super::{PROGRAM, ProgramsPlan, flags};
 use crate::analysis::common::enrichment::numbered;
 use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model, Training};
 use crate::analysis::common::pooled::{draw_agreement, draw_stability, leading_rank, summary_of};
@@ -16,9 +15,10 @@ use crate::format::hdf5::write_h5ad;
 use crate::matrix::{Dense, Names, largest};
 use crate::method::factor_ranks::{FactorRanks, RELIABLE_STABILITY, RankScores};
 use crate::method::nmf::{Algorithm, Misfit};
-use crate::plot::borrowed;
+use crate::method::programs::{Flag, follows_batch};
 use crate::preprocess::Recipe;
 use crate::report::Table;
+use crate::stats::{Outcome, test_links};
 
 const METHOD: &str = "Each number of programs was fitted again ten times, to four fifths of the \
     cells, and then had to predict genes of the other fifth. The recommended number is the highest \
@@ -121,7 +121,7 @@ fn write_ranks(
 
 impl Presenter<'_> {
     fn report_filters(&self, output: &mut Output) -> Result<Vec<String>> {
-        let (ProgramsPlan { names, known, lists, .. }, filtered) =
+        let (ProgramsPlan { names, sheet, kept_genes, dropped_genes, .. }, filtered) =
             (self.plan, &self.programs.filtered);
         let dropped =
             names_where(&names.samples, |cell| filtered.cells.binary_search(&cell).is_err());
@@ -135,12 +135,9 @@ impl Presenter<'_> {
                 names.samples.len()
             ));
         }
-        output.warn_of("gene", &borrowed(&lists.strangers), |count, names| {
-            format!("The lists of genes name {count} that the matrix lacks: {names}.")
-        });
-        if let Some(known) = known {
-            known.report_unmatched(&names.samples, output)?;
-        }
+        kept_genes.report_unmatched(output);
+        dropped_genes.report_unmatched(output);
+        sheet.report_unmatched(&names.samples, output)?;
         if let Some(enricher) = &self.programs.enricher {
             enricher.report_unmatched(output)?;
         }
@@ -160,8 +157,12 @@ impl Presenter<'_> {
     }
 
     fn summary(&self, rank: &Rank) -> RankSummary {
-        let agreement =
-            self.plan.known.as_ref().map(|known| known.agreement(&self.leading_programs(rank)));
+        let agreement = self
+            .plan
+            .sheet
+            .classes
+            .as_ref()
+            .map(|known| known.agreement(&self.leading_programs(rank)));
         RankSummary {
             held_out_gain: self
                 .programs
@@ -186,27 +187,35 @@ impl Presenter<'_> {
 
     fn describe(&self, rank: &Rank, scores: &Dense) -> Vec<Program> {
         let leading = rank.usages.leading_columns();
+        let usage_of = |a: usize| Vec::from_iter(rank.usages.column(a).map(f64::from));
+        let usages = Vec::from_iter((0..scores.columns()).map(usage_of));
+        let follow_batches = self.follow_batches(&usages);
         let program = |a: usize| {
             let mut top_genes =
                 Vec::from_iter((0..scores.rows()).filter(|&gene| scores[(gene, a)] > 0.0));
             top_genes.sort_by(|&first, &second| scores[(second, a)].total_cmp(&scores[(first, a)]));
-            let usage = Vec::from_iter(rank.usages.column(a).map(f64::from));
-            let follows_batch = self
-                .plan
-                .batches
-                .as_ref()
-                .is_some_and(|own| own.explain(&self.programs.filtered.cells, &usage));
+            let symbols =
+                top_genes.iter().map(|&gene| self.plan.symbols.of(&self.names.genes[gene]));
             let flags = Flag::all(
-                &pick(&self.names.genes, &top_genes),
-                &usage,
+                &Vec::from_iter(symbols),
+                &usages[a],
                 &self.log_depths,
-                follows_batch,
+                follow_batches[a],
             );
             top_genes.truncate(self.plan.options.program_genes);
             let cells = (0..leading.len()).filter(|&cell| leading[cell] == Some(a)).collect();
             Program { top_genes, cells, flags }
         };
         (0..scores.columns()).map(program).collect()
+    }
+
+    fn follow_batches(&self, usages: &[Vec<f64>]) -> Vec<bool> {
+        let Some(batches) = &self.plan.batches else { return vec![false; usages.len()] };
+        let batches =
+            Vec::from_iter(self.programs.filtered.cells.iter().map(|&cell| batches.members[cell]));
+        let outcomes = Vec::from_iter(usages.iter().map(|usage| Outcome::Scores(usage)));
+        let links = test_links(&outcomes, &[&batches]);
+        usages.iter().zip(links).map(|(usage, link)| follows_batch(usage, &batches, link)).collect()
     }
 
     fn write_rank(
@@ -237,7 +246,7 @@ impl Presenter<'_> {
 
         output.report.rank_heading(k, &counted(k, "program"));
         self.write_programs(rank, scores, described, output)?;
-        draw_usages(&rank.usages, &filtered.cells, self.plan.known.as_ref(), output)?;
+        draw_usages(&rank.usages, &filtered.cells, &self.plan.sheet, output)?;
         draw_agreement(&rank.pooled, PROGRAM, output)?;
         if let Some(enricher) = &self.programs.enricher {
             let lists = numbered(described.iter().map(|program| program.top_genes.clone()));
@@ -262,7 +271,8 @@ impl Presenter<'_> {
         let totals = rank.usages.column_sums();
         let mut rows = Vec::new();
         for (a, (name, program)) in PROGRAM.numbered(k).iter().zip(described).enumerate() {
-            let flags = Vec::from_iter(program.flags.iter().map(|flag| flag.name())).join(", ");
+            let flags =
+                Vec::from_iter(program.flags.iter().map(|flag| flags::name(*flag))).join(", ");
             let (usage, cells) = (totals[a] / rank.usages.rows() as f64, program.cells.len());
             table.row(&[
                 name,
@@ -280,8 +290,11 @@ impl Presenter<'_> {
                     &rounded(scores[(gene, a)].into()),
                 ])?;
             }
-            let genes =
-                pick(&self.names.genes, program.top_genes.iter().take(SHOWN_GENES)).join(", ");
+            let genes = self
+                .plan
+                .symbols
+                .pick(&self.names.genes, program.top_genes.iter().take(SHOWN_GENES))
+                .join(", ");
             rows.push(shown(&[
                 name,
                 &genes,
@@ -309,7 +322,9 @@ impl Presenter<'_> {
             };
             Some(Table::new(&header, names.iter().zip(values.each_row()).map(row)))
         };
-        output.every_gene = table(["gene", "rises most with", "score"], &self.names.genes, scores);
+        let genes =
+            Vec::from_iter(self.names.genes.iter().map(|gene| self.plan.symbols.with_label(gene)));
+        output.every_gene = table(["gene", "rises most with", "score"], &genes, scores);
         output.every_sample =
             table(["cell", "uses most", "usage"], &self.names.samples, &rank.usages);
     }
@@ -330,7 +345,8 @@ impl Presenter<'_> {
         };
         let types = self
             .plan
-            .known
+            .sheet
+            .classes
             .as_ref()
             .map(|known| known.majorities(&self.leading_programs(rank), model.rank()));
         model.training = Some(Training {
@@ -346,7 +362,7 @@ impl Presenter<'_> {
         let k = described.len();
         for (number, program) in (1..).zip(described) {
             for flag in &program.flags {
-                output.warn(format!("Program {number} of {k} {}", flag.warning()));
+                output.warn(format!("Program {number} of {k} {}", flags::warning(*flag)));
             }
         }
         let shaky =
@@ -372,7 +388,10 @@ impl Presenter<'_> {
     fn answer(&self, described: &[Program], recommended: Option<usize>) -> String {
         let (k, cells) = (described.len(), counted(self.names.samples.len(), "cell"));
         let leaders = described.iter().map(|program| {
-            program.top_genes.first().map_or("no gene", |&gene| &self.names.genes[gene])
+            program
+                .top_genes
+                .first()
+                .map_or("no gene", |&gene| self.plan.symbols.of(&self.names.genes[gene]))
         });
         let led = format!("Their first genes are {}.", listed(leaders));
         let has_structure =

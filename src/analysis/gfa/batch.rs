@@ -9,7 +9,7 @@ use super::options::GfaOptions;
 use super::scales::Scales;
 use super::views::{Joined, Placement, Source, overlap};
 use super::{figures, links};
-use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::{Context, Findings};
 use crate::analysis::prose::{listed, names_where};
@@ -52,7 +52,7 @@ impl Placed {
         model: &Model,
         joined: &Joined,
         level: f64,
-        known: Option<&KnownClasses>,
+        sheet: &Sheet,
         output: &mut Output,
     ) -> Result<Findings> {
         let Self { given, scales, draws, spread } = self;
@@ -72,11 +72,8 @@ impl Placed {
         let (names, scores): (Vec<_>, Vec<_>) = model.components.iter().map(mean_scores).unzip();
         output.matrix("scores.tsv", "sample", [&joined.samples, &names], |n, k| scores[k][n])?;
 
-        let mut link = String::new();
-        if let Some(known) = known {
-            let named = names.iter().zip(&scores).map(|(name, own)| (&**name, &**own));
-            link = links::write(&Vec::from_iter(named), names.len(), known, output)?;
-        }
+        let named = names.iter().zip(&scores).map(|(name, scores)| (&**name, &**scores));
+        let link = links::write(&Vec::from_iter(named), names.len(), sheet, output)?;
 
         let (given, absent): (Vec<_>, Vec<_>) =
             joined.views.iter().partition(|view| view.source.is_some());

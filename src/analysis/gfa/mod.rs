@@ -17,7 +17,7 @@ mod scales;
 mod size;
 mod views;
 
-use super::common::known_classes::KnownClasses;
+use super::common::sheet::Sheet;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
@@ -36,7 +36,7 @@ pub struct GfaPlan {
     options: GfaOptions,
     modes: Vec<Joined>,
     settings: GfaSettings,
-    known: Option<KnownClasses>,
+    sheet: Sheet,
     /// If the matrices are a new batch, the model that predicts them.
     basis: Option<Model<'static>>,
 }
@@ -78,8 +78,8 @@ impl Plan for GfaPlan {
             None => size::of_fit(&modes, &settings, &options)?,
         };
         let needs = Needs { runs: options.chains(), ..needs };
-        let known = KnownClasses::read(&options.classes, &modes[0].samples)?;
-        Ok((Self { options, modes, settings, known, basis }, needs))
+        let sheet = Sheet::read(&options.classes, matrix, &modes[0].samples)?;
+        Ok((Self { options, modes, settings, sheet, basis }, needs))
     }
 
     fn outline(&self) -> String {
@@ -127,20 +127,18 @@ impl Plan for GfaPlan {
         for joined in &self.modes {
             joined.report(output)?;
         }
-        let known = self.known.as_ref();
-        if let Some(known) = known {
-            known.report_unmatched(&self.modes[0].samples, output)?;
-        }
+        let sheet = &self.sheet;
+        sheet.report_unmatched(&self.modes[0].samples, output)?;
         match computed {
             Computed::Fit(sampled) => {
                 let steps = sampled.views.scales.report(&self.modes[0], output)?;
-                let mut findings = present::write(sampled, &self.options, known, output)?;
+                let mut findings = present::write(sampled, &self.options, sheet, output)?;
                 findings.preprocessing.splice(1..1, steps);
                 Ok(findings)
             }
             Computed::Batch(placed) => {
                 let model = self.basis.as_ref().expect("a batch has a basis");
-                placed.present(model, &self.modes[0], self.options.interval, known, output)
+                placed.present(model, &self.modes[0], self.options.interval, sheet, output)
             }
         }
     }

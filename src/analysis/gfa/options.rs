@@ -1,7 +1,7 @@
 //! The options, and the sampler's settings that they stand for.
 
 use super::views::Joined;
-use crate::analysis::common::known_classes::ClassOptions;
+use crate::analysis::common::sheet::SheetOptions;
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{
@@ -30,7 +30,7 @@ options! {
     pub struct GfaOptions() {
         /// A further view: other features of the same samples, which are joined by name.
         views: Vec<StoredMatrix> = matrices("view"),
-        classes: ClassOptions = ClassOptions::declare(CLASSES),
+        classes: SheetOptions = SheetOptions::declare(CLASSES),
         /// With auto, a view of intensities or counts is fitted as logarithms, and the components
         /// are found from each view's 1,000 most variable features. With none, all values are
         /// fitted as they are.

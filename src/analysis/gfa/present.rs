@@ -8,7 +8,7 @@ use super::model::Model;
 use super::options::GfaOptions;
 use super::views::Joined;
 use super::{checks, figures, links};
-use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::error::{Result, counted};
@@ -17,7 +17,7 @@ use crate::method::gfa::{Normalisation, Predictor};
 pub fn write(
     sampled: &Sampled,
     options: &GfaOptions,
-    known: Option<&KnownClasses>,
+    sheet: &Sheet,
     output: &mut Output,
 ) -> Result<Findings> {
     let Views { modes, given, scales, .. } = &sampled.views;
@@ -30,9 +30,9 @@ pub fn write(
     for mode in &fitted {
         control.report(0.05, "drawing the figures")?;
         groups.extend(mode.write_components(&sampled.settings, output)?);
-        if let Some(known) = known.filter(|_| !mode.joined.is_second) {
+        if !mode.joined.is_second {
             let scores = Vec::from_iter(mode.named().map(|(name, one)| (&**name, &*one.scores)));
-            answer += &links::write(&scores, mode.trusted().len(), known, output)?;
+            answer += &links::write(&scores, mode.trusted().len(), sheet, output)?;
         }
         mode.draw_components(&options.figures, output)?;
     }

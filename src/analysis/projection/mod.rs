@@ -5,8 +5,8 @@ mod join;
 mod present;
 mod trust;
 
-use super::common::known_classes::{ClassOptions, KnownClasses, TO_COMPARE};
 use super::common::nmf_model::Model;
+use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::common::values::refuse_all_but_counts;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -26,7 +26,7 @@ options! {
         basis: Option<InputFile> = model("basis"),
         /// Which of that result's ranks; by default the recommended or only one.
         basis_rank: Option<usize> = integer("basisRank", 1, 500),
-        classes: ClassOptions = ClassOptions::declare(TO_COMPARE),
+        classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
         /// The most iterations for one sample.
         max_iterations: usize = integer("maxIterations", 1, 10_000_000).or(2000).rare(),
         /// A sample is done once 10 iterations lower its objective by at most this share.
@@ -39,7 +39,7 @@ pub struct ProjectionPlan {
     options: ProjectionOptions,
     model: Model,
     join: Join,
-    known: Option<KnownClasses>,
+    sheet: Sheet,
 }
 
 impl Plan for ProjectionPlan {
@@ -80,11 +80,11 @@ impl Plan for ProjectionPlan {
         }
         let join = Join::of(&model.preprocessing, matrix, rank)?;
         model.preprocessing.transpose = join.transpose;
-        let known = KnownClasses::read(&options.classes, &join.samples)?;
+        let sheet = Sheet::read(&options.classes, matrix, &join.samples)?;
         let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
         let seconds = 2e-8 * (model.w.len() * join.samples.len() * rank) as f64;
         let needs = Needs { bytes, seconds, ..Needs::default() };
-        Ok((Self { matrix: matrix.clone(), options, model, join, known }, needs))
+        Ok((Self { matrix: matrix.clone(), options, model, join, sheet }, needs))
     }
 
     fn outline(&self) -> String {
@@ -114,6 +114,6 @@ impl Plan for ProjectionPlan {
 
     fn present(&self, projected: &Projected, output: &mut Output) -> Result<Findings> {
         let missing = self.matrix.description().missing;
-        projected.present(&self.model, &self.join, self.known.as_ref(), missing, output)
+        projected.present(&self.model, &self.join, &self.sheet, missing, output)
     }
 }

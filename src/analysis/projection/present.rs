@@ -3,11 +3,11 @@
 use super::join::Join;
 use super::trust::Trust;
 use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
-use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
 use crate::analysis::common::pooled::PROGRAM;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::common::sample_axis::SampleAxis;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
@@ -34,17 +34,15 @@ impl Projected {
         &self,
         model: &Model,
         join: &Join,
-        known: Option<&KnownClasses>,
+        sheet: &Sheet,
         missing: u64,
         output: &mut Output,
     ) -> Result<Findings> {
         report_preprocessing(&self.prepared, output)?;
         report_join(&model.preprocessing, join, output)?;
-        if let Some(known) = known {
-            known.report_unmatched(&join.samples, output)?;
-        }
+        sheet.report_unmatched(&join.samples, output)?;
         let samples = self.prepared.matrix.names()?.samples;
-        let known = known.map(|known| known.repeated(samples.len() / join.samples.len()));
+        let sheet = sheet.repeated(samples.len() / join.samples.len());
         let clusters = self.h.leading_columns();
         let empty = names_where(&samples, |j| clusters[j].is_none());
         output.set_aside("sample", &empty, "too few values", |count, names| {
@@ -65,7 +63,7 @@ impl Projected {
              it."
         ));
         describe_classes(model, output);
-        self.write_samples(model, &samples, &clusters, known.as_ref(), output)?;
+        self.write_samples(model, &samples, &clusters, &sheet, output)?;
 
         let size = |cluster| {
             let count = clusters.iter().filter(|&&own| own == Some(cluster)).count();
@@ -125,7 +123,7 @@ impl Projected {
         model: &Model,
         samples: &[String],
         clusters: &[Option<usize>],
-        known: Option<&KnownClasses>,
+        sheet: &Sheet,
         output: &mut Output,
     ) -> Result<()> {
         let h = &self.h;
@@ -147,9 +145,9 @@ impl Projected {
             ("fits", column(&|j| Some(fits(j)?.to_text()))),
             ("predictedClass", column(&class)),
         ];
-        write_clusters("clusters.tsv", samples, h, &more, known, output)?;
+        write_clusters("clusters.tsv", samples, h, &more, sheet.classes.as_ref(), output)?;
 
-        let axis = SampleAxis::by_cluster(samples, h, clusters, known);
+        let axis = SampleAxis::by_cluster(samples, h, clusters, sheet);
         axis.write_map_of_h("H of the new samples", h, output)?;
         let mut order = output.table("figure-order.tsv", ["sample", "position"])?;
         for &j in &axis.order {
@@ -167,7 +165,7 @@ impl Projected {
         };
         let header = ["sample", "cluster", "margin", "fits", "relative error", "its limit"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
-        if let Some(known) = known {
+        if let Some(known) = &sheet.classes {
             known.write_agreement("agreement.tsv", clusters, h.columns(), output)?;
         }
         Ok(())

@@ -1,9 +1,7 @@
 //! The column of the sample sheet that `batchColumn` names.
 
-use std::collections::BTreeMap;
-
 use crate::analysis::common::known_classes::KnownClasses;
-use crate::analysis::common::sheet_column::numbered;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, quoted, some_of};
 use crate::preprocess::{BatchColumn, PrepareOptions};
@@ -11,7 +9,7 @@ use crate::stats::Agreement;
 
 pub fn read(
     heading: &str,
-    known: Option<&KnownClasses>,
+    sheet: &Sheet,
     preparing: &PrepareOptions,
     samples: &[String],
 ) -> Result<BatchColumn> {
@@ -22,35 +20,20 @@ pub fn read(
              steps of preprocessing",
         ));
     }
-    let known = known.ok_or_else(|| {
-        refuse("`batchColumn` names a column of a sample sheet; give that as `classes`")
-    })?;
-    let (heading, members) = match known.column(heading, "batchColumn") {
-        Ok(column) => (column.heading.as_str(), numbered(&column.cells)),
-        // A sheet may hold nothing but the batches.
-        Err(_) if known.heading().eq_ignore_ascii_case(heading.trim()) => {
-            (known.heading(), known.members().to_vec())
-        }
-        Err(refusal) => return Err(refusal),
-    };
-    let mut sizes = BTreeMap::<usize, usize>::new();
-    for &batch in members.iter().flatten() {
-        *sizes.entry(batch).or_default() += 1;
-    }
+    let column = sheet.column(heading, "batchColumn")?;
+    let groups = column.groups().sorted();
+    let (heading, sizes, members) = (column.heading, groups.sizes(), groups.members);
     // Taking out a batch of one would leave nothing of its sample.
-    let alone = names_where(samples, |j| members[j].is_none_or(|batch| sizes[&batch] < 2));
+    let alone = names_where(samples, |j| members[j].is_none_or(|batch| sizes[batch] < 2));
     if !alone.is_empty() {
         return Err(refuse(&format!(
             "the column {} gives no batch, or a batch of its own, to {}; put each sample in a \
              batch with others, or take it out of the matrix",
-            quoted(heading),
+            quoted(&heading),
             some_of(alone)
         )));
     }
-    Ok(BatchColumn {
-        heading: heading.to_owned(),
-        members: members.into_iter().flatten().collect(),
-    })
+    Ok(BatchColumn { heading, members: members.into_iter().flatten().collect() })
 }
 
 /// A warning if no batch has two of the known classes, since their differences then go with it.
@@ -58,7 +41,7 @@ pub fn confounding(batches: &BatchColumn, known: &KnownClasses) -> Option<String
     let pairs = batches.members.iter().zip(known.members());
     let agreement = Agreement::of(pairs.filter_map(|(&batch, &class)| Some((batch, class?))));
     let is_confounded = known.names().len() > 1 && agreement.in_majority == agreement.samples;
-    (is_confounded && batches.heading != known.heading()).then(|| format!(
+    (is_confounded && batches.heading != known.heading).then(|| format!(
         "Each batch of {} holds only one of the known classes, so taking the batches out has also \
          taken out the differences between those. No method can tell the two apart here.",
         quoted(&batches.heading)

@@ -56,7 +56,7 @@ impl Classified {
 
         let depths = if upright.rows() >= LEAST_GENES_FOR_DEPTH { &levels[..] } else { &[] };
         let links_of = |rank: &Rank| {
-            (rank.survey.rank, Links::of(&rank.factors.clusters, study.known.as_ref(), depths))
+            (rank.survey.rank, Links::of(&rank.factors.clusters, &study.sheet, depths))
         };
         let links = study.ranks.iter().map(links_of).collect();
         let scale = measured.data.reading.scale;

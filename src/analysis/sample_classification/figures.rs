@@ -42,7 +42,7 @@ pub fn draw_ranks(study: &Study, output: &mut Output) -> Result<()> {
         columns: Axis { title: "Sample", labels: &pick(&study.names.samples, &order) },
         bands,
         legend: "Cluster",
-        tracks: study.known.iter().flat_map(|known| known.tracks(order.iter().copied())).collect(),
+        tracks: study.sheet.tracks(order.iter().copied()),
     };
     let caption = "A cluster keeps its number and colour from rank to rank. Where the classes \
                    nest, a new colour takes part of one old cluster; other changes are samples \
@@ -58,8 +58,7 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         return Ok(());
     }
     let h = &rank.survey.best.samples;
-    let samples =
-        SampleAxis::by_cluster(&names.samples, h, &factors.clusters, study.known.as_ref());
+    let samples = SampleAxis::by_cluster(&names.samples, h, &factors.clusters, &study.sheet);
     let title = format!("Markers of the {k} clusters");
     let map = samples.map_of_genes(&title, &study.prepared.matrix, names, &genes, None)?;
     let caption = format!(

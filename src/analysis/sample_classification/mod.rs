@@ -24,7 +24,7 @@ options! {
     pub struct ClassificationOptions() {
         study: StudyOptions = StudyOptions::declare(Purpose::Classes),
         preparing: PrepareOptions = PrepareOptions::declare(),
-        /// The heading of a column of `classes` that holds batches, such as studies or days. Their
+        /// The heading of a column of the sample sheet that holds batches, such as studies or days. Their
         /// effect is taken out before the fit.
         batch_column: Option<String> = text("batchColumn"),
     }
@@ -72,7 +72,7 @@ impl Plan for ClassificationPlan {
         let read = |heading: String| {
             let names = matrix.names()?;
             let samples = if study.options.steps.transpose { names.genes } else { names.samples };
-            batches::read(&heading, study.known.as_ref(), &preparing, &samples)
+            batches::read(&heading, &study.sheet, &preparing, &samples)
         };
         let batches = batch_column.map(read).transpose()?;
         Ok((Self { study, preparing, batches }, needs))
@@ -106,7 +106,7 @@ impl Plan for ClassificationPlan {
         }
         study.present_overview(&self.study, &summary, output)?;
         found.warn(output)?;
-        if let Some((batches, known)) = self.batches.as_ref().zip(study.known.as_ref()) {
+        if let Some((batches, known)) = self.batches.as_ref().zip(study.sheet.classes.as_ref()) {
             output.warnings.extend(batches::confounding(batches, known));
         }
         write_test(found, output)?;

@@ -59,7 +59,7 @@ impl GeneResults<'_> {
             genes,
             samples: &self.plan.names.samples,
             order: &order,
-            tracks: self.plan.known.tracks(order.iter().copied()),
+            tracks: self.plan.sheet.tracks(order.iter().copied()),
         };
         let figure = map.draw(|gene, sample| self.tested.anova.z[(gene, sample)]);
         let caption =

@@ -4,11 +4,11 @@ mod compute;
 mod control;
 mod figures;
 mod genes;
+mod model;
 mod options;
 mod overlooked;
 mod plan;
 mod present;
-mod sheet;
 
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};

@@ -2,21 +2,22 @@
 
 use crate::analysis::common::consensus_fit::RoundOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
-use crate::analysis::common::known_classes::ClassOptions;
+use crate::analysis::common::sheet::SheetOptions;
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Ordering, Procedure};
 use crate::options::{choice, flag, integer, number, options, text};
 use crate::preprocess::VALUE_SCALES;
 
-const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS. It is required.";
+const CLASSES: &str = "Each sample's group: two columns, a sample sheet, or CLS. It is required, \
+                       unless the matrix is an h5ad file whose obs has them.";
 
 options! {
     pub struct TestOptions() {
-        classes: ClassOptions = ClassOptions::declare(CLASSES),
-        /// The heading of the column of `classes` that holds pairs or batches, such as the donor.
+        classes: SheetOptions = SheetOptions::declare(CLASSES),
+        /// The heading of the column of the sample sheet that holds pairs or batches, such as the donor.
         /// Samples are then compared within their block.
         block_column: Option<String> = text("blockColumn"),
-        /// The headings, with commas between them, of further columns of `classes` to correct for,
+        /// The headings, with commas between them, of further columns of the sheet to correct for,
         /// such as age or sex.
         covariates: Option<String> = text("covariates"),
         /// What the values are. Counts are corrected for depth. By default that is told from the

@@ -1,8 +1,8 @@
 //! A column of the sheet that seems to hold pairs or batches, where none was named.
 
+use super::model::categories;
 use super::plan::TestPlan;
-use super::sheet::categories;
-use crate::analysis::common::sheet_column::SheetColumn;
+use crate::matrix::Column;
 use crate::method::two_sided::{Anova, Design, Nuisance};
 
 /// Evenly spaced genes stand for all.
@@ -12,16 +12,16 @@ const MOST_COLUMNS: usize = 30;
 const LEAST_MOVED: f64 = 0.15;
 
 /// Its heading. Either it pairs the samples off, or it explains much of the noise.
-pub fn overlooked_blocks<'a>(plan: &'a TestPlan, anova: &Anova) -> Option<&'a str> {
+pub fn overlooked_blocks(plan: &TestPlan, anova: &Anova) -> Option<String> {
     if plan.model.block_heading.is_some() {
         return None;
     }
     let rows = (0..anova.z.nrows()).step_by(anova.z.nrows().div_ceil(MOST_GENES));
     let genes = anova.z.select_rows(&Vec::from_iter(rows));
     let plain = &anova.design;
-    let seems_so = |column: &&SheetColumn| {
+    let seems_so = |column: &Column| {
         let nuisance = Nuisance::of_blocks(&categories(column));
-        let is_pairs = nuisance.blocks.iter().all(|own| own.len() == plan.known.names().len());
+        let is_pairs = nuisance.blocks.iter().all(|block| block.len() == plan.known.names().len());
         Design::new(plain.groups.clone(), plain.control, nuisance).is_ok_and(|blocked| {
             let p = blocked.p_against(plain, &genes);
             let moved = p.iter().filter(|&&p| p < 0.01).count();
@@ -29,10 +29,11 @@ pub fn overlooked_blocks<'a>(plan: &'a TestPlan, anova: &Anova) -> Option<&'a st
         })
     };
     // A covariate of words has had a level for each, but numbers have had only a slope.
-    let is_free = |column: &&SheetColumn| {
+    let is_free = |column: &Column| {
         let is_covariate = plan.model.covariate_headings.contains(&column.heading);
-        !(column.cells.contains(&None) || is_covariate && column.numbers().contains(&None))
+        !(column.groups().members.contains(&None) || is_covariate && !column.is_measure())
     };
-    let mut columns = plan.known.others.iter().take(MOST_COLUMNS).filter(is_free);
-    columns.find(seems_so).map(|column| column.heading.as_str())
+    let headings = plan.sheet.others.iter().take(MOST_COLUMNS).map(|(heading, _)| heading);
+    let columns = headings.filter_map(|heading| plan.sheet.column(heading, "blockColumn").ok());
+    columns.filter(is_free).find(seems_so).map(|column| column.heading)
 }

@@ -1,8 +1,9 @@
 //! What is settled of a two-sided test before the values are read.
 
+use super::model::Model;
 use super::options::TestOptions;
-use super::sheet::Model;
 use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
 use crate::analysis::plan::Needs;
 use crate::error::{Error, Result};
@@ -17,6 +18,7 @@ pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
     pub names: Names,
+    pub sheet: Sheet,
     pub known: KnownClasses,
     pub model: Model,
     /// Not the one that was asked for, if the groups are too small for that.
@@ -28,11 +30,9 @@ pub struct TestPlan {
 impl TestPlan {
     pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
         let names = matrix.names()?;
-        let Some(known) = KnownClasses::read(&options.classes, &names.samples)? else {
-            let message = "the test needs `classes`: each sample's group";
-            return Err(Error::bad_option("classes", message));
-        };
-        let model = Model::read(&known, &options, &names.samples)?;
+        let sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
+        let known = sheet.full_classes(&names.samples)?.clone();
+        let model = Model::read(&sheet, &known, &options, &names.samples)?;
         let (is_moderated, eta) = moderation(&options)?;
         check_level(&options)?;
         let most = matrix.rows().min(matrix.columns());
@@ -56,7 +56,10 @@ impl TestPlan {
             ..Needs::default()
         };
         let matrix = matrix.clone();
-        Ok((Self { matrix, options, names, known, model, procedure, is_moderated, eta }, needs))
+        Ok((
+            Self { matrix, options, names, sheet, known, model, procedure, is_moderated, eta },
+            needs,
+        ))
     }
 }
 

@@ -20,7 +20,7 @@ const USUAL_ONE_IN: usize = 10;
 const MOST_NAMED: usize = 5;
 
 pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Findings> {
-    plan.known.report_unmatched(&plan.names.samples, output)?;
+    plan.sheet.report_unmatched(&plan.names.samples, output)?;
     if let Some(factor) = tested.shift {
         let finding = describe_shift(factor);
         output.warn(format!("Normalise the samples first, unless this is real: {finding}."));
@@ -94,7 +94,7 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
         output.warn(format!(
             "The column {} of the sample sheet seems to hold pairs or batches, but the test took \
              the samples as unrelated. Name it in `blockColumn` to compare within them.",
-            quoted(heading)
+            quoted(&heading)
         ));
     }
     if !model.covariate_headings.is_empty() {

@@ -1,7 +1,7 @@
 //! xMotif's options, and the settings of a search.
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
-use crate::analysis::common::known_classes::ClassOptions;
+use crate::analysis::common::sheet::SheetOptions;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::StoredMatrix;
 use crate::method::preparation::ValueScale;
@@ -17,7 +17,7 @@ const CLASSES: &str = "Each sample's class: two columns, a sample sheet, or CLS.
 
 options! {
     pub struct XmotifOptions() {
-        classes: ClassOptions = ClassOptions::declare(CLASSES),
+        classes: SheetOptions = SheetOptions::declare(CLASSES),
         /// How many tries, each of which gives at most one motif.
         tries: usize = integer("numberIterations", 1, 100_000).or(1000),
         /// Validate the classifier, by repeating the whole search without each sample.

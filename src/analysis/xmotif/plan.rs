@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::options::XmotifOptions;
-use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::plan::Needs;
 use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, some_of};
@@ -17,7 +17,7 @@ pub struct XmotifPlan {
     /// With the defaults that depend on there being classes.
     pub options: XmotifOptions,
     pub names: Names,
-    pub known: Option<KnownClasses>,
+    pub sheet: Sheet,
     pub classes: Option<Vec<usize>>,
     pub source: MotifSource,
     pub batches: Vec<Batch>,
@@ -42,9 +42,17 @@ impl XmotifPlan {
             return Err(Error::past_limit(message));
         }
         let names = matrix.names()?;
-        let known = KnownClasses::read(&options.classes, &names.samples)?;
-        let classes = known.as_ref().map(|known| known.of_every(&names.samples)).transpose()?;
-        let class_names = known.as_ref().map_or(&[][..], KnownClasses::names);
+        let mut sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
+        // Classes change which motifs are found, so those of obs count only when they are named.
+        let mut classes = None;
+        if sheet.is_asked_for() {
+            classes = Some(
+                sheet.full_classes(&names.samples)?.members().iter().flatten().copied().collect(),
+            );
+        } else if let Some(unasked) = sheet.classes.take() {
+            sheet.others.insert(0, (unasked.heading, unasked.groups));
+        }
+        let class_names = sheet.classes.as_ref().map_or(&[][..], |known| known.names());
         check_classifier(&options, class_names.len())?;
         let source = match &options.motifs {
             Some(file) => {
@@ -62,11 +70,11 @@ impl XmotifPlan {
         let batches = batches.collect::<Result<_>>()?;
         let needs = needs(matrix, &options)?;
         let matrix = matrix.clone();
-        Ok((Self { matrix, options, names, known, classes, source, batches }, needs))
+        Ok((Self { matrix, options, names, sheet, classes, source, batches }, needs))
     }
 
     pub fn class_names(&self) -> &[String] {
-        self.known.as_ref().map_or(&[], KnownClasses::names)
+        self.sheet.classes.as_ref().map_or(&[], |known| known.names())
     }
 }
 

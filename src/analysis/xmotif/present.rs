@@ -19,9 +19,7 @@ const DRAWN: usize = 4;
 const SHOWN_GENES: usize = 6;
 
 pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Findings> {
-    if let Some(known) = &plan.known {
-        known.report_unmatched(&plan.names.samples, output)?;
-    }
+    plan.sheet.report_unmatched(&plan.names.samples, output)?;
     if let Some(warning) = small_seeds(plan) {
         output.warn(warning);
     }
@@ -144,7 +142,7 @@ fn distinct(motifs: &[Motif], samples: usize) -> Vec<usize> {
 }
 
 fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Result<()> {
-    let XmotifPlan { names, known, classes, .. } = plan;
+    let XmotifPlan { names, sheet, classes, .. } = plan;
     let motif = &found.motifs[at];
     let mut order = Vec::from_iter(0..names.samples.len());
     order.sort_by_cached_key(|sample| {
@@ -160,9 +158,7 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     let membership = |sample: &usize| motif.samples.contains(sample).then(|| "member".to_owned());
     let mut tracks =
         vec![Track { name: "Motif", categories: order.iter().map(membership).collect() }];
-    if let Some(known) = known {
-        tracks.extend(known.tracks(order.iter().copied()));
-    }
+    tracks.extend(sheet.tracks(order.iter().copied()));
     let (genes, samples) = (motif.genes.len(), motif.samples.len());
     let title =
         format!("Motif {}: {} in {}", at + 1, counted(genes, "gene"), counted(samples, "sample"));

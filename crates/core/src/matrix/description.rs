@@ -34,6 +34,9 @@ pub struct Description {
     pub warnings: Vec<String>,
     /// What the values and labels suggest. Results do not repeat these, as they do the warnings.
     pub hints: Vec<String>,
+    /// The layers of an h5ad file that were not read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_layers: Vec<String>,
 }
 
 impl Description {

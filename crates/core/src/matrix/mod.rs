@@ -3,21 +3,29 @@
 //! A matrix is parsed once, and a [`Writer`] streams it into the form that [`StoredMatrix`] reads.
 //! Genes are rows, values are f32, and NaN is a missing cell.
 
+mod column;
 mod dense;
 mod description;
 mod eigen;
 mod lookup;
 mod medium;
 mod part;
+mod sheet;
 mod stats;
 mod stored;
+mod symbols;
 mod writer;
 
+pub use column::{Cells, Column, Groups};
 pub use dense::{Dense, largest};
 pub use description::{Cell, Description, Labels, Names};
 pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use part::Scratch;
+pub use sheet::StoredSheet;
 pub use stats::Stats;
 pub use stored::{Entry, Shared, Storage, StoredMatrix};
-pub use writer::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_label, check_shape};
+pub use symbols::{SecondNames, Symbols};
+pub use writer::{
+    Extras, MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS, Place, Writer, check_label, check_shape,
+};

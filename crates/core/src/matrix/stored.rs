@@ -10,6 +10,8 @@
 //! listed        sparse: as u32, the number of each row that has an entry, then of each such column
 //! statistics    a `Stats` for each row, then for each column; if sparse, for the listed ones
 //! labels        `Labels` as JSON
+//! second names  `SecondNames` as JSON, if the trailer gives their length
+//! sheet         the `Cells` of each column that the trailer lists, as MessagePack
 //! trailer       `Trailer` as JSON, then its length as u64
 //! ```
 //!
@@ -25,7 +27,8 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::medium::Medium;
-use super::{Dense, Description, Labels, Names, Stats};
+use super::sheet::ColumnEntry;
+use super::{Dense, Description, Labels, Names, SecondNames, Stats, StoredSheet};
 use crate::error::{Error, Result};
 
 const HEADER_BYTES: usize = 16;
@@ -40,6 +43,10 @@ pub(super) struct Trailer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed: Option<[usize; 2]>,
     pub label_bytes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_name_bytes: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sheet: Vec<ColumnEntry>,
     pub description: Description,
 }
 
@@ -123,7 +130,8 @@ impl StoredMatrix {
         let trailer = serde_json::from_slice(&medium.read(start, length as usize)?);
         let matrix =
             Self { medium: Arc::new(medium), path: None, trailer: trailer.map_err(|_| damaged())? };
-        if matrix.labels_offset() + matrix.trailer.label_bytes as u64 != start {
+        let sheet_bytes: u64 = matrix.trailer.sheet.iter().map(|column| column.bytes).sum();
+        if matrix.sheet_offset() + sheet_bytes != start {
             return Err(damaged());
         }
         Ok(matrix)
@@ -170,9 +178,21 @@ impl StoredMatrix {
         })
     }
 
-    /// Of all its labels, as JSON.
+    pub fn second_names(&self) -> Result<Option<SecondNames>> {
+        let Some(length) = self.trailer.second_name_bytes else { return Ok(None) };
+        let bytes = self.medium.read(self.sheet_offset() - length as u64, length)?;
+        Ok(Some(serde_json::from_slice(&bytes)?))
+    }
+
+    /// Gives what the matrix's own file said of its samples, which is an h5ad file's obs.
+    pub fn sheet(&self) -> Option<StoredSheet> {
+        let (medium, entries) = (self.medium.clone(), self.trailer.sheet.clone());
+        (!entries.is_empty()).then(|| StoredSheet { medium, start: self.sheet_offset(), entries })
+    }
+
+    /// Gives the length of all its labels and second names, as JSON.
     pub fn label_bytes(&self) -> u64 {
-        self.trailer.label_bytes as u64
+        (self.trailer.label_bytes + self.trailer.second_name_bytes.unwrap_or(0)) as u64
     }
 
     pub fn row_stats(&self) -> Result<Vec<Stats>> {
@@ -359,6 +379,10 @@ impl StoredMatrix {
             Storage::Sparse => self.number_offset(self.trailer.listed.iter().flatten().sum()),
         };
         first + (index * size_of::<Stats>()) as u64
+    }
+
+    fn sheet_offset(&self) -> u64 {
+        self.labels_offset() + self.label_bytes()
     }
 
     fn labels_offset(&self) -> u64 {

@@ -3,7 +3,9 @@
 use super::medium::Medium;
 use super::stats::Running;
 use super::stored::Trailer;
-use super::{Cell, Description, Entry, Labels, Stats, Storage, StoredMatrix};
+use super::{
+    Cell, Description, Entry, Labels, SecondNames, Stats, Storage, StoredMatrix, StoredSheet,
+};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use std::collections::HashSet;
 use std::fs::File;
@@ -23,7 +25,16 @@ pub struct Place<'a> {
     pub fields: &'a [u64],
 }
 
+/// What a file may say of its matrix besides the values and labels.
+#[derive(Default)]
+pub struct Extras {
+    pub second_names: Option<SecondNames>,
+    pub sheet: Option<StoredSheet>,
+    pub other_layers: Vec<String>,
+}
+
 pub struct Writer {
+    pub extras: Extras,
     out: BufWriter<Medium>,
     storage: Storage,
     description: Description,
@@ -81,6 +92,7 @@ impl Writer {
         let mut out = BufWriter::with_capacity(1 << 18, medium);
         out.write_all(&storage.header())?;
         Ok(Self {
+            extras: Extras::default(),
             out,
             storage,
             description: Description { columns, whole: true, ..Description::default() },
@@ -261,6 +273,7 @@ impl Writer {
         hints: fn(&Description, &Labels, &[Stats]) -> Vec<String>,
     ) -> Result<StoredMatrix> {
         let rows = self.rows();
+        let Extras { second_names, sheet, other_layers } = self.extras;
         for (column, &entries) in self.column_stats.iter_mut().zip(&self.column_entries) {
             column.add_zeros(rows as u64 - u64::from(entries));
         }
@@ -283,6 +296,7 @@ impl Writer {
                 columns: first(&self.labels.columns),
             },
             warnings,
+            other_layers,
             ..self.description
         };
         description.hints = hints(&description, &self.labels, &column_stats);
@@ -297,12 +311,25 @@ impl Writer {
             listed = Some([self.listed_rows.len(), columns.len()]);
         }
         let labels = serde_json::to_vec(&self.labels)?;
-        let trailer =
-            Trailer { storage: self.storage, listed, label_bytes: labels.len(), description };
+        let second_names = second_names.as_ref().map(serde_json::to_vec).transpose()?;
+        let trailer = Trailer {
+            storage: self.storage,
+            listed,
+            label_bytes: labels.len(),
+            second_name_bytes: second_names.as_ref().map(Vec::len),
+            sheet: sheet.as_ref().map_or(Vec::new(), |sheet| sheet.entries.clone()),
+            description,
+        };
         let trailer = serde_json::to_vec(&trailer)?;
         self.out.write_all(bytemuck::cast_slice(&self.row_stats))?;
         self.out.write_all(bytemuck::cast_slice(&column_stats))?;
         self.out.write_all(&labels)?;
+        self.out.write_all(&second_names.unwrap_or_default())?;
+        if let Some(sheet) = sheet {
+            for column in 0..sheet.entries.len() {
+                self.out.write_all(&sheet.bytes(column)?)?;
+            }
+        }
         self.out.write_all(&trailer)?;
         self.out.write_all(&(trailer.len() as u64).to_le_bytes())?;
         StoredMatrix::from_medium(self.out.into_inner().map_err(|error| error.into_error())?)

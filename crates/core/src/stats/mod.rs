@@ -11,7 +11,7 @@ mod random;
 mod significance;
 
 pub use agreement::Agreement;
-pub use association::{association_p, explained_share};
+pub use association::{Link, Outcome, depth_ratio, explained_share, scores_by_group, test_links};
 pub use averages::{mean, mean_and_deviation, median};
 pub use consensus::{Consensus, Label};
 pub use linkage::{Fork, Tree};

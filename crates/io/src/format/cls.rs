@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::groups::Groups;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::matrix::{Found, Lookup};
+use crate::matrix::{Found, Groups, Lookup};
 
 /// How labels that are not the classes' names stand for them.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +66,7 @@ pub fn read_cls(text: &str, reading: Option<ClsLabels>) -> Result<Option<Groups>
     };
     let classes: BTreeMap<&String, usize> = distinct.iter().zip(classes).collect();
     let members = labels.iter().map(|label| Some(classes[label])).collect();
-    Ok(Some(Groups { names, members, ..Groups::default() }))
+    Ok(Some(Groups { names, members }))
 }
 
 fn words(line: &str) -> Vec<String> {

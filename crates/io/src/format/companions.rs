@@ -7,6 +7,7 @@ use super::market::{Companions, read_names};
 use super::options::ReadOptions;
 use super::packing::Unpacker;
 use crate::error::{Result, some_of};
+use crate::matrix::SecondNames;
 
 const NAME_FILES: [&str; 4] = ["features", "genes", "barcodes", "cells"];
 
@@ -24,12 +25,15 @@ pub fn read(
         read_names(text, field).map_err(|error| blame(error, Some(file)))
     };
     if let Some(file) = genes {
-        let [names, types] = read(&file, options.label_field().unwrap_or(0))?;
+        let field = options.label_field().unwrap_or(0);
+        let [names, second, types] = read(&file, field)?;
+        companions.second_names =
+            (!second.is_empty()).then_some(SecondNames { are_symbols: field == 0, names: second });
         companions.labels.rows = Some(names);
         companions.types = types;
     }
     if let Some(file) = barcodes {
-        let [names, _] = read(&file, 0)?;
+        let [names, ..] = read(&file, 0)?;
         companions.labels.columns = Some(names);
     }
     Ok(companions)

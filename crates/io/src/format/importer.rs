@@ -22,7 +22,7 @@ use super::workbook::Sheet;
 use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
-use crate::matrix::{Entry, Labels, Storage, StoredMatrix, Writer};
+use crate::matrix::{Entry, Extras, Labels, Storage, StoredMatrix, StoredSheet, Writer};
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -256,6 +256,13 @@ impl<'a> Importer<'a> {
         let mut kept = places.iter();
         samples.retain(|_| kept.next().is_some_and(Option::is_some));
         let mut writer = Writer::new(destination, matrix.storage(), samples.len(), Some(samples))?;
+        let rows = Vec::from_iter((0..places.len()).filter(|&at| places[at].is_some()).map(Some));
+        let select = |sheet: StoredSheet| sheet.select(&rows, tempfile::tempfile_in(self.scratch)?);
+        writer.extras = Extras {
+            second_names: matrix.second_names()?,
+            sheet: matrix.sheet().map(select).transpose()?,
+            other_layers: matrix.description().other_layers.clone(),
+        };
         matrix.scan_entries(0..matrix.rows(), |row, entries| {
             self.control.check()?;
             let moved =

@@ -10,7 +10,7 @@ use super::parsed::Parsed;
 use super::selection::Features;
 use super::spool::Spool;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::{Cell, Labels, MAX_LABEL_BYTES, MAX_ROWS, check_shape};
+use crate::matrix::{Cell, Labels, MAX_LABEL_BYTES, MAX_ROWS, SecondNames, check_shape};
 
 pub const BANNER: &[u8] = b"%%MatrixMarket";
 
@@ -18,6 +18,7 @@ pub const BANNER: &[u8] = b"%%MatrixMarket";
 #[derive(Default)]
 pub struct Companions {
     pub labels: Labels,
+    pub second_names: Option<SecondNames>,
     /// Of each feature, or of none.
     pub types: Vec<String>,
     pub warnings: Vec<String>,
@@ -35,11 +36,12 @@ struct Header {
     mirror: Option<f32>,
 }
 
-/// One field of each line of a file of names; and the third, if all lines have one.
-pub fn read_names(text: impl BufRead, field: usize) -> Result<[Vec<String>; 2]> {
+/// Gives one field of each line of a file of names, and then the other of its id and symbol, and its
+/// type. Each of the last two lists is empty unless all lines have that field.
+pub fn read_names(text: impl BufRead, field: usize) -> Result<[Vec<String>; 3]> {
     let mut lines = Lines::new(text);
     let mut names = Vec::new();
-    let mut types = Vec::new();
+    let mut others = [(usize::from(field == 0), Vec::new()), (2, Vec::new())];
     while let Some((number, line)) = lines.next_text()? {
         let name = line.split('\t').nth(field).map(|name| name.trim().trim_matches('"'));
         let Some(name) = name else {
@@ -54,18 +56,19 @@ pub fn read_names(text: impl BufRead, field: usize) -> Result<[Vec<String>; 2]> 
             return Err(Error::new(Code::LimitExceeded, message));
         }
         names.push(name.to_owned());
-        let own = line.split('\t').nth(2).filter(|own| own.len() <= MAX_LABEL_BYTES);
-        types.extend(own.map(|own| own.trim().trim_matches('"').to_owned()));
+        for (field, cells) in &mut others {
+            let cell = line.split('\t').nth(*field).filter(|cell| cell.len() <= MAX_LABEL_BYTES);
+            cells.extend(cell.map(|cell| cell.trim().trim_matches('"').to_owned()));
+        }
     }
-    if types.len() < names.len() {
-        types.clear();
-    }
-    Ok([names, types])
+    let [second, types] =
+        others.map(|(_, cells)| if cells.len() == names.len() { cells } else { Vec::new() });
+    Ok([names, second, types])
 }
 
 pub fn read(
     text: impl BufRead,
-    Companions { labels, types, mut warnings }: Companions,
+    Companions { labels, second_names, types, mut warnings }: Companions,
     options: &ReadOptions,
     scratch: &Path,
     destination: File,
@@ -93,8 +96,10 @@ pub fn read(
 
     let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
     let labels = Labels { rows: labels.rows.map(|names| features.kept(names)), ..labels };
-    let (writer, repeats) =
+    let (mut writer, repeats) =
         spool.write_sparse([features.count(), columns], &labels, destination)?;
+    writer.extras.second_names =
+        second_names.map(|second| SecondNames { names: features.kept(second.names), ..second });
     if turned {
         warnings.push(
             "The names of the genes fit the file's columns, so it was transposed.".to_owned(),

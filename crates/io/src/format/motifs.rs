@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::annotations::Numbered;
-use super::groups::named_twice;
 use super::rows::each_row;
+use super::sheet::named_twice;
 use super::table::Field;
 use crate::error::{Error, Result, quoted, some_of};
 use crate::format::table::csv_failure;

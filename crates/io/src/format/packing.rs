@@ -18,7 +18,7 @@ pub const MAX_PACKING_RATIO: u64 = 500;
 /// Up to here any ratio is harmless.
 const SMALL_BYTES: u64 = 20_000_000;
 const MAX_GZIP_LAYERS: usize = 2;
-const HDF5: &[u8] = b"\x89HDF";
+pub const HDF5: &[u8] = b"\x89HDF";
 
 /// What cannot be read, by its first bytes, and the way out.
 const OTHERS: [(usize, &[u8], &str); 7] = [

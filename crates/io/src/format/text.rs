@@ -6,13 +6,13 @@ use super::bundle::Bundle;
 use super::lines::{decoded, not_text};
 use super::options::ReadOptions;
 use super::packing::{Unpacked, Unpacker};
-use super::{hdf5, workbook};
+use super::workbook;
 use crate::error::{Code, Error, Result};
 
 /// Of a file that is read whole, such as one of classes.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
-/// Shows `read` the text. The file may be packed, a workbook, or h5ad, whose obs is the text.
+/// Shows `read` the text. The file may be packed, or a workbook.
 pub fn with_text<T>(
     source: impl Read,
     limit: u64,
@@ -35,7 +35,9 @@ pub fn with_text<T>(
                 None,
             )?);
         }
-        Unpacked::Hdf5(file) => return read(&mut &hdf5::sample_sheet(file, &unpacker)?[..]),
+        Unpacked::Hdf5(_) => {
+            return Err(Error::bad_file("it is an HDF5 file; give text or a workbook"));
+        }
         Unpacked::Zip(archive) => Bundle::Zip(archive),
         Unpacked::Tar(file) => Bundle::of_tar(file)?,
     };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::analysis::common::gene_list::unversioned;
 use crate::format::Annotations;
 
 pub struct Matcher<'a> {
@@ -58,15 +59,6 @@ fn unless_shared<N: std::hash::Hash + Eq>(
         *known = known.filter(|&other| other == gene);
     }
     genes
-}
-
-/// Only an Ensembl id loses its suffix: NKX2.1 and NKX2.2 are different genes.
-fn unversioned(name: &str) -> &str {
-    let is_number = |text: &str| text.parse::<u32>().is_ok();
-    match name.rsplit_once('.') {
-        Some((id, version)) if id.starts_with("ENS") && id.len() >= 15 && is_number(version) => id,
-        _ => name,
-    }
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ pub fn write(classes: &Classes, study: &Study, output: &mut Output) -> Result<()
 }
 
 fn write_clusters(file: &str, classes: &Classes, study: &Study, output: &Output) -> Result<()> {
-    let known = study.known.as_ref();
+    let known = study.sheet.classes.as_ref();
     let header = [
         "sample",
         "cluster",
@@ -99,15 +99,13 @@ fn write_consensus(classes: &Classes, names: &Names, output: &Output) -> Result<
 }
 
 fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
-    let Study { names, known, .. } = study;
+    let Study { names, sheet, .. } = study;
     let Classes { rank, members, mapped, consensus, order, .. } = classes;
     let ordered = || order.iter().map(|&at| &members[mapped[at]]);
     let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();
     let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
     let mut tracks = vec![Track { name: "Cluster", categories }];
-    if let Some(known) = known {
-        tracks.extend(known.tracks(ordered().map(|member| member.sample)));
-    }
+    tracks.extend(sheet.tracks(ordered().map(|member| member.sample)));
     let mut title = format!("Consensus at rank {rank}");
     if mapped.len() < members.len() {
         title += &format!(", in {} of {} samples drawn at random", mapped.len(), members.len());

@@ -7,7 +7,7 @@ use super::plan::StudyPlan;
 use super::scope::{Scope, matrix_bytes};
 use super::split::Load;
 use crate::analysis::common::enrichment::Enricher;
-use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::plan::Context;
 use crate::comm::Alone;
 use crate::error::{Error, Result};
@@ -32,7 +32,7 @@ pub struct Study {
     pub prepared: Prepared,
     /// Of the preprocessed matrix, like the known classes.
     pub names: Names,
-    pub known: Option<KnownClasses>,
+    pub sheet: Sheet,
     pub enricher: Option<Enricher>,
     pub ranks: Vec<Rank>,
     /// By the trials. Sample Classification has none, and sets its own.
@@ -67,7 +67,7 @@ impl Study {
         let (start, supplied_rank) = start(plan, &names, context)?;
         let scope = Scope::of(matrix.description(), options, plan.purpose, supplied_rank)?;
         let folds = matrix.columns() / prepared.unnormalised.columns();
-        let known = plan.known.as_ref().map(|known| known.repeated(folds));
+        let sheet = plan.sheet.repeated(folds);
         let enricher = Enricher::read(&options.enrichment, &prepared.input_genes())?;
 
         let isa = instruction_set(executor.team, options.instruction_set)?;
@@ -140,7 +140,7 @@ impl Study {
             input_name: plan.matrix.description().name.clone(),
             prepared,
             names,
-            known,
+            sheet,
             enricher,
             ranks,
             recommended_rank,

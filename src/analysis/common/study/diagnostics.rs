@@ -23,9 +23,7 @@ pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()
     if let Some(dominant) = study.dominant {
         output.warn(format!("{} {}", describe(dominant, &study.names), remedy(dominant)));
     }
-    if let Some(known) = &plan.known {
-        known.report_unmatched(&prepared.unnormalised.names()?.samples, output)?;
-    }
+    plan.sheet.report_unmatched(&prepared.unnormalised.names()?.samples, output)?;
     if let Some(enricher) = &study.enricher {
         enricher.report_unmatched(output)?;
     }

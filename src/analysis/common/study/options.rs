@@ -1,7 +1,7 @@
 //! The options that the NMF analyses share.
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
-use crate::analysis::common::known_classes::{ClassOptions, TO_COMPARE};
+use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
 use crate::method::nmf::{
     Algorithm, Scaling, Split, Stop, StopRule, Zeros, default_max_iterations,
 };
@@ -32,7 +32,7 @@ options! {
         runs: Option<usize> = integer("runs", 1, 10_000)
             .with_default((purpose == Purpose::Classes).then_some(DEFAULT_RUNS))
             .help(purpose.help_of_runs()),
-        classes: ClassOptions = ClassOptions::declare(TO_COMPARE),
+        classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
         steps: Steps = Steps::declare(purpose == Purpose::Fit).in_section(Section::Preprocessing),
         /// How the factors are fitted. The first three lower the Kullback-Leibler divergence, and

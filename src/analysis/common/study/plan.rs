@@ -3,7 +3,7 @@
 use super::options::{Purpose, StartFrom, StudyOptions};
 use super::scope::Scope;
 use super::supplied::SuppliedStart;
-use crate::analysis::common::known_classes::KnownClasses;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::plan::Needs;
 use crate::error::Result;
 use crate::matrix::{Description, StoredMatrix};
@@ -14,7 +14,7 @@ pub struct StudyPlan {
     pub scope: Scope,
     pub options: StudyOptions,
     pub(super) purpose: Purpose,
-    pub known: Option<KnownClasses>,
+    pub sheet: Sheet,
     pub(super) supplied: Option<SuppliedStart>,
 }
 
@@ -44,15 +44,12 @@ impl StudyPlan {
             // Its own rank is learnt only when it is read.
             supplied_rank = options.rank.or(options.rank_max).or(options.rank_min).or(Some(1));
         }
-        let mut known = None;
-        if options.classes.file.is_some() {
-            let names = matrix.names()?;
-            let samples = if options.steps.transpose { &names.genes } else { &names.samples };
-            known = KnownClasses::read(&options.classes, samples)?;
-        }
+        let names = matrix.names()?;
+        let samples = if options.steps.transpose { &names.genes } else { &names.samples };
+        let sheet = Sheet::read(&options.classes, matrix, samples)?;
         let scope = Scope::of(foreseen, &options, purpose, supplied_rank)?;
         let mut needs = scope.needs(foreseen, &options);
         needs.bytes += annotation_bytes;
-        Ok((Self { matrix: matrix.clone(), scope, options, purpose, known, supplied }, needs))
+        Ok((Self { matrix: matrix.clone(), scope, options, purpose, sheet, supplied }, needs))
     }
 }

@@ -113,7 +113,7 @@ impl Study {
 
     fn write_rank(&self, rank: &Rank, output: &mut Output) -> Result<()> {
         let RankSurvey { rank: k, best: fit, .. } = &rank.survey;
-        let known = self.known.as_ref();
+        let known = self.sheet.classes.as_ref();
         write_factors(&format!("k{k}/"), &[rank.fit()], &factor_names(*k), &self.names, output)?;
         write_runs(&rank.survey, output)?;
         match &rank.classes {

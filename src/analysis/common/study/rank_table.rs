@@ -99,7 +99,7 @@ fn summarise(rank: &Rank, study: &Study) -> RankSummary {
     let best = survey.best.convergence;
     let iterations: usize = survey.runs.iter().map(|run| run.convergence.iterations).sum();
     let scores = classes.as_ref().and_then(|classes| classes.scores);
-    let agreement = study.known.as_ref().map(|known| known.agreement(&factors.clusters));
+    let agreement = study.sheet.classes.as_ref().map(|known| known.agreement(&factors.clusters));
     let trials = study.trial_scores(survey.rank);
     let (w, h) = (&factors.fit.genes, &factors.fit.samples);
     RankSummary {

@@ -3,11 +3,15 @@
 //! Programs are fitted to the overdispersed genes, each divided by its standard deviation. Usages
 //! are then fitted to the counts themselves, and every gene is scored against the usages.
 
+mod flags;
 mod overdispersion;
+mod quality;
 mod scaling;
 mod scores;
 
+pub use flags::{Flag, follows_batch, is_mitochondrial};
 pub use overdispersion::overdispersions;
+pub use quality::{CellFilter, GeneFilter, usual_min_cells, usual_min_counts};
 pub use scaling::UnitVariance;
 pub use scores::gene_scores;
 

@@ -6,12 +6,13 @@ use std::io::BufRead;
 use super::layout::{Layout, is_remark, wrong_length};
 use super::number::{Complaint, Content, Numbers, content};
 use super::records::{Record, Records};
+use super::second_name::SecondName;
 use super::table_format::SERIES_END;
-use super::words::{is_date, is_odd_name, is_summary_row};
+use super::words::{is_blank_name, is_date, is_odd_name, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::pivot::Pivot;
 use crate::format::table::unguarded;
-use crate::matrix::{Cell, Place, Writer};
+use crate::matrix::{Cell, MAX_LABEL_BYTES, Place, SecondNames, Writer};
 
 pub enum Sink<'a> {
     Wide(&'a mut Writer),
@@ -163,6 +164,11 @@ pub fn copy_rows(
         match &mut sink {
             Sink::Wide(writer) => {
                 writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
+                if let Some(SecondName { field, is_symbol }) = layout.second_name {
+                    let start = || SecondNames { are_symbols: is_symbol, names: Vec::new() };
+                    let second = writer.extras.second_names.get_or_insert_with(start);
+                    second.names.push(usable_name(&record, field).to_owned());
+                }
             }
             Sink::Long(pivot) => {
                 let parts = layout.sample_fields.iter().map(|&at| record.text(at).map(unguarded));
@@ -180,4 +186,11 @@ pub fn copy_rows(
         return Err(Error::new(Code::AmbiguousFile, message).for_option("firstSampleColumn"));
     }
     Ok(notes)
+}
+
+/// A second name that is blank, too long or no text is left empty, since nothing depends on it.
+fn usable_name(record: &Record, field: usize) -> &str {
+    let cell = record.cell(field);
+    let is_usable = !is_blank_name(cell) && cell.len() <= MAX_LABEL_BYTES;
+    record.text(field).ok().filter(|_| is_usable).map_or("", unguarded)
 }

@@ -8,7 +8,7 @@ use super::words::{
     is_annotation_heading, is_design_word, is_id_heading, is_label_heading, is_probability_heading,
     is_total_heading,
 };
-use super::{families, header_lines, long, naming};
+use super::{families, header_lines, long, naming, second_name};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::options::ReadOptions;
 use crate::format::selection::chosen_samples;
@@ -179,7 +179,14 @@ impl Columns<'_> {
             self.has_header.then(|| value_fields.iter().map(name).collect());
         let sample_names = names.transpose()?;
         let least_fields = self.top.least_fields(&value_fields, &mut self.warnings);
+        let second_name = match self.naming.fields[..] {
+            [labels] => {
+                second_name::find(&self.top.body, |at| self.heading(at), labels, &set_aside)
+            }
+            _ => None,
+        };
         Ok(Layout {
+            second_name,
             first_data_line,
             fields: self.top.fields,
             least_fields,

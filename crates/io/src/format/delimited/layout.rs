@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::naming::Naming;
 use super::number::{Content, content};
 use super::records::Record;
+use super::second_name::SecondName;
 use super::words::{is_label_heading, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::options::ReadOptions;
@@ -26,6 +27,7 @@ pub struct Layout {
     /// Fewer, if the file leaves off the empty cells at the ends of its lines.
     pub least_fields: usize,
     pub naming: Naming,
+    pub second_name: Option<SecondName>,
     /// In a long table, the fields that together name each line's sample.
     pub sample_fields: Vec<usize>,
     /// In a file of several tables, the first cell of each line of the first.

@@ -12,6 +12,7 @@ mod naming;
 mod number;
 mod opening;
 mod records;
+mod second_name;
 mod short;
 mod table_format;
 #[cfg(test)]

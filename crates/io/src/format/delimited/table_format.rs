@@ -5,6 +5,7 @@ use super::layout::{Layout, no_numbers, numbers_in, whole_number};
 use super::naming::Naming;
 use super::number::{Content, content};
 use super::records::Record;
+use super::second_name;
 use super::words::is_among;
 use crate::error::{Code, Error, Result, counted, some_of};
 use crate::format::options::ReadOptions;
@@ -112,8 +113,10 @@ impl<'a> TableFormat<'a> {
         let aside = (0..first_sample.min(fields))
             .filter(|&field| field != label_field)
             .chain(text_fields.iter().chain(&described).copied());
+        let aside = Vec::from_iter(aside);
+        let second_name = second_name::find(&genes, |at| header.cell(at), label_field, &aside);
         let aside: Vec<_> =
-            aside.map(|field| String::from_utf8_lossy(header.cell(field))).collect();
+            aside.into_iter().map(|field| String::from_utf8_lossy(header.cell(field))).collect();
         if aside.len() > 1 || !text_fields.is_empty() || !described.is_empty() {
             let count = counted(aside.len(), "column");
             warnings
@@ -133,6 +136,7 @@ impl<'a> TableFormat<'a> {
             fields,
             least_fields: fields,
             naming: Naming::by(label_field),
+            second_name,
             block: genes.first().filter(|_| is_mothur).map(|line| line.cell(0).to_vec()),
             genes_are_columns: is_mothur.then_some(true),
             sample_names: Some(value_fields.iter().map(name).collect::<Result<_>>()?),

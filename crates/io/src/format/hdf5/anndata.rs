@@ -1,11 +1,22 @@
 //! AnnData's layout, from its version 0.7 on: cells by genes, with a data frame for each.
 
+use std::fs::File;
+
 use super::Contents;
 use super::arrays::{Arrays, unreadable};
 use super::entries::Values;
 use crate::error::{Code, Error, Result, quoted, some_of};
 use crate::format::options::ReadOptions;
-use crate::format::table::csv_failure;
+use crate::format::packing::unless_damaged;
+use crate::matrix::{Cells, Extras, Groups, SecondNames, StoredSheet, check_label};
+
+pub const FORMAT: &str = "h5ad";
+/// What CELLxGENE, scanpy and Bioconductor call the columns of var.
+const SYMBOL_COLUMNS: [&str; 6] =
+    ["feature_name", "gene_symbols", "gene_symbol", "symbol", "gene_name", "gene_names"];
+const ID_COLUMNS: [&str; 5] = ["gene_ids", "gene_id", "feature_id", "ensembl_id", "id"];
+/// A sheet of text may have as many. Every process that opens the matrix reads their headings.
+const MOST_OBS_COLUMNS: usize = 1000;
 
 /// None for a file of another kind.
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
@@ -36,7 +47,19 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
         }
     };
     let (var, obs) = (Frame::open(arrays, var)?, Frame::open(arrays, "obs")?);
-    let genes = var.column(var.label_column(options)?)?;
+    let labels = var.label_column(options)?;
+    let genes = var.column(labels)?;
+    if labels != var.index && genes.iter().all(|gene| ["true", "false"].contains(&gene.as_str())) {
+        let numbered =
+            (2..).zip(&var.columns).map(|(at, name): (usize, _)| format!("{at}: {name}"));
+        let message = format!(
+            "`labelColumn` picks {}, which holds only true or false; leave it out, since symbols \
+             are read anyway, or pick among {}",
+            quoted(labels),
+            some_of(numbered)
+        );
+        return Err(Error::bad_option("labelColumn", message));
+    }
     let typed =
         var.columns.iter().find(|name| ["feature_types", "feature_type"].contains(&&***name));
     let types = typed.map(|name| var.column(name)).transpose()?.unwrap_or_default();
@@ -45,29 +68,29 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
     }
     let mut warnings = Vec::new();
     if options.layer.is_none() && !others.is_empty() {
-        warnings.push(format!("Read X; `layer` picks other values: {}.", some_of(others)));
+        warnings.push(format!("Read X; `layer` picks other values: {}.", some_of(&others)));
     }
     let cells = obs.column(&obs.index)?;
-    Ok(Some(Contents { format: "h5ad", values, genes, cells, types, warnings }))
+    others.retain(|name| Some(name) != options.layer.as_ref());
+    let second_names = var.second_names(labels, genes.len());
+    let extras = Extras { second_names, sheet: None, other_layers: others };
+    Ok(Some(Contents { format: FORMAT, values, genes, cells, types, extras, warnings }))
 }
 
-pub fn sample_sheet(arrays: &Arrays) -> Result<Vec<u8>> {
-    if !arrays.members("").iter().any(|own| own == "obs") {
+/// Gives the cells' names and the other columns of obs. One that cannot be read spoils no other.
+pub fn sample_sheet(arrays: &Arrays, file: File) -> Result<(Vec<String>, StoredSheet)> {
+    if !arrays.members("").iter().any(|name| name == "obs") {
         return Err(Error::bad_file("this HDF5 file has no obs; give an h5ad file, or text"));
     }
     let obs = Frame::open(arrays, "obs")?;
-    let names = Vec::from_iter([&obs.index].into_iter().chain(&obs.columns));
-    let columns: Vec<Vec<String>> =
-        names.iter().map(|name| obs.column(name)).collect::<Result<_>>()?;
-    if columns.iter().any(|column| column.len() != columns[0].len()) {
-        return Err(uneven());
-    }
-    let mut text = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    text.write_record(names).map_err(csv_failure)?;
-    for cell in 0..columns[0].len() {
-        text.write_record(columns.iter().map(|column| &column[cell])).map_err(csv_failure)?;
-    }
-    Ok(text.into_inner().map_err(|error| error.into_error())?)
+    let names = obs.column(&obs.index)?;
+    let sheet = obs.store(names.len(), file)?;
+    Ok((names, sheet))
+}
+
+/// Stores obs for a matrix that has so many `cells`.
+pub fn obs(arrays: &Arrays, cells: usize, file: File) -> Result<StoredSheet> {
+    Frame::open(arrays, "obs")?.store(cells, file)
 }
 
 struct Frame<'a> {
@@ -97,20 +120,86 @@ impl<'a> Frame<'a> {
         })
     }
 
+    /// Gives the genes' symbols or ids, whichever the column `labels` does not hold.
+    fn second_names(&self, labels: &str, genes: usize) -> Option<SecondNames> {
+        let all = || [&self.index].into_iter().chain(&self.columns);
+        let headed = |headings: &[&str]| {
+            all().find(|name| headings.iter().any(|heading| name.eq_ignore_ascii_case(heading)))
+        };
+        let symbols = headed(&SYMBOL_COLUMNS).filter(|&name| name != labels);
+        let ids = headed(&ID_COLUMNS).into_iter().chain([&self.index]).find(|&name| name != labels);
+        let heading = symbols.or(ids)?;
+        let is_sound = |names: &Vec<String>| {
+            names.len() == genes && names.iter().all(|name| check_label(name).is_ok())
+        };
+        let names = unless_damaged(|| self.column(heading)).ok().filter(is_sound)?;
+        Some(SecondNames { are_symbols: symbols.is_some(), names })
+    }
+
+    fn store(&self, rows: usize, file: File) -> Result<StoredSheet> {
+        let read = |name: &String| {
+            let cells = unless_damaged(|| self.cells(name, rows)).map_err(|mut error| {
+                error.message = format!(
+                    "the column {} of obs cannot be used; save it as short texts, or as numbers of \
+                     32 or 64 bits",
+                    quoted(name)
+                );
+                error
+            });
+            (name.clone(), cells)
+        };
+        let names = self.columns.iter().filter(|name| check_label(name).is_ok());
+        StoredSheet::store(names.take(MOST_OBS_COLUMNS).map(read), Some(file))
+    }
+
+    fn cells(&self, name: &str, rows: usize) -> Result<Cells> {
+        let path = format!("{}/{name}", self.group);
+        let as_groups = |texts: &[String]| {
+            texts.iter().try_for_each(|text| check_label(text))?;
+            Ok::<_, Error>(Groups::of(texts.iter().map(|text| text.trim())))
+        };
+        let groups = if let Some((categories, codes)) = self.categorical(name)? {
+            as_groups(&categories)?.select(&codes)
+        } else if let Some(numbers) = self.arrays.numbers(&path)? {
+            return if numbers.len() == rows { Ok(Cells::Numbers(numbers)) } else { Err(uneven()) };
+        } else {
+            as_groups(&nullable(self.arrays, &path)?)?
+        };
+        if groups.members.len() != rows {
+            return Err(uneven());
+        }
+        // As in a sheet of text, the groups come in the order of their first cell.
+        Ok(Cells::Texts(groups.select(&Vec::from_iter((0..rows).map(Some)))))
+    }
+
     /// A missing cell is empty.
     fn column(&self, name: &str) -> Result<Vec<String>> {
+        let Some((categories, codes)) = self.categorical(name)? else {
+            return nullable(self.arrays, &format!("{}/{name}", self.group));
+        };
+        codes.iter().map(|code| self.arrays.repeat(code.map_or("", |at| &categories[at]))).collect()
+    }
+
+    /// Gives the categories and each row's place among them, if the column is stored so.
+    fn categorical(&self, name: &str) -> Result<Option<Categorical>> {
         let (arrays, path) = (self.arrays, format!("{}/{name}", self.group));
-        let [categories, old_categories] =
-            [format!("{path}/categories"), format!("{}/__categories/{name}", self.group)];
-        if arrays.is_array(&old_categories) {
-            return decoded(arrays, &path, &old_categories);
-        }
-        if arrays.members(&path).iter().any(|own| own == "codes") {
-            return decoded(arrays, &format!("{path}/codes"), &categories);
-        }
-        nullable(arrays, &path)
+        let old_categories = format!("{}/__categories/{name}", self.group);
+        let (categories, codes) = if arrays.is_array(&old_categories) {
+            (old_categories, path)
+        } else if arrays.members(&path).iter().any(|member| member == "codes") {
+            (format!("{path}/categories"), format!("{path}/codes"))
+        } else {
+            return Ok(None);
+        };
+        let categories = nullable(arrays, &categories)?;
+        let codes = arrays.list(&codes)?.dataset.read_i64().map_err(unreadable)?;
+        let place = |&code: &i64| usize::try_from(code).ok().filter(|&at| at < categories.len());
+        let places = codes.iter().map(place).collect();
+        Ok(Some((categories, places)))
     }
 }
+
+type Categorical = (Vec<String>, Vec<Option<usize>>);
 
 /// An array, or a group of its values and a mask.
 fn nullable(arrays: &Arrays, path: &str) -> Result<Vec<String>> {
@@ -124,13 +213,6 @@ fn nullable(arrays: &Arrays, path: &str) -> Result<Vec<String>> {
         }
     }
     Ok(values)
-}
-
-fn decoded(arrays: &Arrays, codes: &str, categories: &str) -> Result<Vec<String>> {
-    let categories = nullable(arrays, categories)?;
-    let codes = arrays.list(codes)?.dataset.read_i64().map_err(unreadable)?;
-    let category = |&code: &i64| categories.get(usize::try_from(code).ok()?).map(String::as_str);
-    codes.iter().map(|code| arrays.repeat(category(code).unwrap_or(""))).collect()
 }
 
 fn no_layer(asked: &str, has_x: bool, others: Vec<String>) -> Error {

@@ -108,6 +108,17 @@ impl<'a> Arrays<'a> {
         Ok(array)
     }
 
+    /// Gives None unless `path` is an array of numbers. One that is not finite counts as missing.
+    pub fn numbers(&self, path: &str) -> Result<Option<Vec<f64>>> {
+        let Ok(dataset) = self.file.dataset(path) else { return Ok(None) };
+        let kind = dataset.dtype().map_err(unreadable)?;
+        if matches!(kind, DType::VariableLengthString | DType::String | DType::Enum(_)) {
+            return Ok(None);
+        }
+        let numbers = self.list(path)?.dataset.read_f64().map_err(unreadable)?;
+        Ok(Some(numbers.into_iter().map(|x| if x.is_finite() { x } else { f64::NAN }).collect()))
+    }
+
     /// Numbers and flags are spelled out.
     pub fn texts(&self, path: &str) -> Result<Vec<String>> {
         let Array { dataset, shape, .. } = self.list(path)?;

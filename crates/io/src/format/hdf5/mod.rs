@@ -17,7 +17,7 @@ use super::selection::Features;
 use super::spool::Spool;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::matrix::{Labels, check_shape};
+use crate::matrix::{Extras, Labels, StoredSheet, check_shape};
 use arrays::Arrays;
 use entries::Values;
 pub use write::write_h5ad;
@@ -30,6 +30,7 @@ struct Contents {
     cells: Vec<String>,
     /// Of each gene, or of none.
     types: Vec<String>,
+    extras: Extras,
     warnings: Vec<String>,
 }
 
@@ -51,7 +52,7 @@ pub(super) fn read(
                 )
             })?,
         };
-        let Contents { format, values, genes, cells, types, mut warnings } = contents;
+        let Contents { format, values, genes, cells, types, mut extras, mut warnings } = contents;
         check_shape(genes.len() as u64, cells.len() as u64)?;
         if genes.is_empty() || cells.is_empty() {
             return Err(Error::bad_file("it has no gene, or no cell"));
@@ -65,14 +66,24 @@ pub(super) fn read(
             features.place(gene).map_or(Ok(()), |row| spool.push(row, cell as u32, value))
         })?;
         let shape = [features.count(), cells.len()];
+        if let Some(second) = &mut extras.second_names {
+            second.names = features.kept(std::mem::take(&mut second.names));
+        }
+        // It comes last, so that its size cannot use up what the values may unpack to.
+        if format == anndata::FORMAT {
+            let file = tempfile::tempfile_in(unpacker.scratch)?;
+            extras.sheet = Some(anndata::obs(&arrays, cells.len(), file)?);
+        }
         let labels = Labels { rows: Some(features.kept(genes)), columns: Some(cells) };
-        let (writer, repeats) = spool.write_sparse(shape, &labels, destination)?;
+        let (mut writer, repeats) = spool.write_sparse(shape, &labels, destination)?;
+        writer.extras = extras;
         warnings.extend([features.warning, repeats].into_iter().flatten());
         Ok(Parsed { genes_are_columns: Some(false), ..Parsed::new(writer, format, warnings) })
     })
 }
 
-/// An h5ad file's obs, as tab-separated text.
-pub(super) fn sample_sheet(file: File, unpacker: &Unpacker) -> Result<Vec<u8>> {
-    unless_damaged(|| anndata::sample_sheet(&Arrays::open(file, unpacker)?))
+/// Gives the names of an h5ad file's cells, and the rest of its obs.
+pub(super) fn sample_sheet(file: File, unpacker: &Unpacker) -> Result<(Vec<String>, StoredSheet)> {
+    let store = tempfile::tempfile_in(unpacker.scratch)?;
+    unless_damaged(|| anndata::sample_sheet(&Arrays::open(file, unpacker)?, store))
 }

@@ -5,6 +5,7 @@ use super::arrays::{Arrays, unreadable};
 use super::entries::Values;
 use crate::error::{Code, Error, Result, some_of};
 use crate::format::options::ReadOptions;
+use crate::matrix::{Extras, SecondNames, check_label};
 
 /// None for a file of another kind.
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
@@ -31,6 +32,13 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
         return Err(Error::bad_option("labelColumn", message));
     };
     let genes = arrays.texts(&path(names))?;
+    let are_symbols = *names == columns[0];
+    let is_sound = |names: &Vec<String>| {
+        names.len() == genes.len() && names.iter().all(|name| check_label(name).is_ok())
+    };
+    let second = arrays.texts(&path(columns[usize::from(are_symbols)])).ok().filter(is_sound);
+    let second_names = second.map(|names| SecondNames { are_symbols, names });
+    let extras = Extras { second_names, ..Extras::default() };
     let mut types = Vec::new();
     if arrays.is_array(&path("features/feature_type")) {
         types = arrays.texts(&path("features/feature_type"))?;
@@ -40,5 +48,13 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
     }
     let cells = arrays.texts(&path("barcodes"))?;
     let values = Values::ByCell(group.clone());
-    Ok(Some(Contents { format: "10x-hdf5", values, genes, cells, types, warnings: Vec::new() }))
+    Ok(Some(Contents {
+        format: "10x-hdf5",
+        values,
+        genes,
+        cells,
+        types,
+        extras,
+        warnings: Vec::new(),
+    }))
 }

@@ -5,9 +5,10 @@ use nalgebra::DVector;
 use super::control::{find_control, usual_control};
 use super::options::TestOptions;
 use crate::analysis::common::known_classes::KnownClasses;
-use crate::analysis::common::sheet_column::{SheetColumn, numbered};
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::prose::{listed, names_where};
 use crate::error::{Error, Result, quoted, some_of};
+use crate::matrix::Column;
 use crate::method::two_sided::{Design, Flaw, Nuisance};
 use crate::stats::members_of;
 
@@ -22,32 +23,45 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn read(known: &KnownClasses, options: &TestOptions, samples: &[String]) -> Result<Self> {
-        let groups = known.of_every(samples)?;
+    pub fn read(
+        sheet: &Sheet,
+        known: &KnownClasses,
+        options: &TestOptions,
+        samples: &[String],
+    ) -> Result<Self> {
+        let groups = Vec::from_iter(known.members().iter().flatten().copied());
         check_groups(&groups, known.names())?;
         let control = match &options.control {
             Some(name) => find_control(name, known.names())?,
             None => usual_control(known.names()),
         };
         let column = |heading: &str, option: &str| {
-            let column = known.column(heading, option)?;
-            refuse_empty_cells(column, option, samples)?;
-            Ok::<_, Error>(column)
+            let column = sheet.full_column(heading, option, samples)?;
+            if column.heading == known.heading {
+                let message = format!(
+                    "the column {} holds the classes; name another in `{option}`, or in `classColumn`",
+                    quoted(&column.heading)
+                );
+                return Err(Error::bad_option(option, message));
+            }
+            Ok(column)
         };
-        let blocks = options.block_column.as_ref().map(|own| column(own, "blockColumn"));
+        let blocks = options.block_column.as_ref().map(|heading| column(heading, "blockColumn"));
         let blocks = blocks.transpose()?;
-        let mut nuisance = Nuisance::of_blocks(&blocks.map_or(vec![0; samples.len()], categories));
+        let mut nuisance =
+            Nuisance::of_blocks(&blocks.as_ref().map_or(vec![0; samples.len()], categories));
         let mut covariate_headings = Vec::new();
         let headings = options.covariates.iter().flat_map(|list| list.split(','));
         for heading in headings.filter(|heading| !heading.trim().is_empty()) {
             let covariate = column(heading, "covariates")?;
-            add_covariate(covariate, samples, &mut nuisance)?;
-            covariate_headings.push(covariate.heading.clone());
+            add_covariate(&covariate, samples, &mut nuisance)?;
+            covariate_headings.push(covariate.heading);
         }
-        let block_heading = blocks.map(|column| column.heading.clone());
+        let block_heading = blocks.map(|column| column.heading);
         let design = Design::new(groups, control, nuisance).map_err(|flaw| {
-            let columns =
-                listed(block_heading.iter().chain(&covariate_headings).map(|own| quoted(own)));
+            let columns = listed(
+                block_heading.iter().chain(&covariate_headings).map(|heading| quoted(heading)),
+            );
             let option = if covariate_headings.is_empty() { "blockColumn" } else { "covariates" };
             Error::unsuitable(describe_flaw(flaw, &columns, option, known)).for_option(option)
         })?;
@@ -57,7 +71,8 @@ impl Model {
 
 fn check_groups(groups: &[usize], names: &[String]) -> Result<()> {
     let sizes = members_of(groups);
-    let small = names_where(names, |group| sizes.get(group).is_none_or(|own| own.len() < 2));
+    let small =
+        names_where(names, |group| sizes.get(group).is_none_or(|members| members.len() < 2));
     let message = if let [only] = names {
         format!(
             "`classes` puts every sample in {}; the test needs at least two groups",
@@ -81,46 +96,33 @@ fn check_groups(groups: &[usize], names: &[String]) -> Result<()> {
     Err(Error::unsuitable(message).for_option("classes"))
 }
 
-fn refuse_empty_cells(column: &SheetColumn, option: &str, samples: &[String]) -> Result<()> {
-    let lacking = names_where(samples, |sample| column.cells[sample].is_none());
-    if lacking.is_empty() {
-        return Ok(());
-    }
-    let message = format!(
-        "the column {} of `classes` is empty for {}; fill it in, or take such samples out of the \
-         matrix",
-        quoted(&column.heading),
-        some_of(lacking)
-    );
-    Err(Error::unsuitable(message).for_option(option))
+/// Gives each sample's group in a column with no empty cell.
+pub fn categories(column: &Column) -> Vec<usize> {
+    column.groups().sorted().members.into_iter().flatten().collect()
 }
 
-/// Of a column with no empty cell.
-pub fn categories(column: &SheetColumn) -> Vec<usize> {
-    numbered(&column.cells).into_iter().flatten().collect()
-}
-
-/// Numbers get a slope, and words a level each.
-fn add_covariate(column: &SheetColumn, samples: &[String], nuisance: &mut Nuisance) -> Result<()> {
+/// A measure gets a slope. Words and numbered batches get a level each.
+fn add_covariate(column: &Column, samples: &[String], nuisance: &mut Nuisance) -> Result<()> {
     let refuse = |problem: String| {
-        let message = format!("the column {} of `classes` {problem}", quoted(&column.heading));
+        let message =
+            format!("the column {} of the sample sheet {problem}", quoted(&column.heading));
         Err(Error::unsuitable(message).for_option("covariates"))
     };
     let numbers = column.numbers();
-    let worded = Vec::from_iter((0..samples.len()).filter(|&sample| numbers[sample].is_none()));
+    let worded = Vec::from_iter((0..samples.len()).filter(|&sample| numbers[sample].is_nan()));
     let before = nuisance.dimension();
-    if worded.is_empty() {
-        let values = DVector::from_iterator(samples.len(), numbers.into_iter().flatten());
+    if column.is_measure() {
+        let values = DVector::from_vec(numbers);
         // A date or a count of reads may vary little for its size.
         let values = values.unscale(values.amax().max(f64::MIN_POSITIVE));
         nuisance.add_covariate(values.add_scalar(-values[0]));
-    } else if 2 * worded.len() < samples.len() {
-        let (sample, cell) = (&samples[worded[0]], column.cells[worded[0]].as_deref());
-        let [sample, cell] = [sample, cell.unwrap_or_default()].map(quoted);
+    } else if !worded.is_empty() && 2 * worded.len() < samples.len() {
+        let (sample, cell) = (&samples[worded[0]], column.text(worded[0]));
+        let [sample, cell] = [sample, &cell.unwrap_or_default()].map(|text| quoted(text));
         return refuse(format!("holds numbers, but {cell} for {sample}; write a number there"));
     } else {
-        for own in members_of(&categories(column)) {
-            let indicator = |sample, _| f64::from(own.binary_search(&sample).is_ok());
+        for members in members_of(&categories(column)) {
+            let indicator = |sample, _| f64::from(members.binary_search(&sample).is_ok());
             nuisance.add_covariate(DVector::from_fn(samples.len(), indicator));
         }
     }

@@ -1,0 +1,60 @@
+//! The column of text that gives each gene a second name: its symbol beside an id, or the reverse.
+
+use std::collections::HashSet;
+
+use super::records::Record;
+use super::words::{has_word, is_among, is_blank_name, is_id_heading};
+
+/// Headings that leave it to the cells to show whether they are names.
+const NEUTRAL_HEADINGS: &str = "gene genes name names description desc";
+const SYMBOL_HEADINGS: &str = "genename genenames externalgenename geneshortname featurename";
+
+#[derive(Clone, Copy)]
+pub struct SecondName {
+    pub field: usize,
+    pub is_symbol: bool,
+}
+
+/// Looks among the fields that are `set_aside` for a partner to the field of `labels`. A symbol
+/// comes before an id.
+pub fn find<'a>(
+    lines: &[&Record],
+    heading: impl Fn(usize) -> &'a [u8],
+    labels: usize,
+    set_aside: &[usize],
+) -> Option<SecondName> {
+    let filled = |field: usize| {
+        Vec::from_iter(
+            lines.iter().map(|line| line.cell(field)).filter(|cell| !is_blank_name(cell)),
+        )
+    };
+    let mostly = |field: usize, test: fn(&[u8]) -> bool| {
+        let cells = filled(field);
+        2 * cells.iter().filter(|cell| test(cell)).count() > cells.len()
+    };
+    let judge = |&field: &usize| {
+        let (heading, cells) = (heading(field), filled(field));
+        let says_symbol = has_word("symbol symbols", heading) || is_among(SYMBOL_HEADINGS, heading);
+        let says_id = is_id_heading(heading) || has_word("geneid ensembl entrez", heading);
+        let is_neutral = heading.is_empty() || is_among(NEUTRAL_HEADINGS, heading);
+        let are_distinct = 2 * HashSet::<_>::from_iter(&cells).len() > cells.len();
+        let are_words = mostly(field, |cell| !cell.contains(&b' '));
+        let are_row_numbers = heading.is_empty() && mostly(field, is_whole_number);
+        let may_be_names = is_neutral && are_distinct && !are_row_numbers;
+        let are_ids = says_id && !says_symbol || mostly(field, is_accession);
+        let is_symbol = !are_ids && (says_symbol || mostly(labels, is_accession));
+        (are_words && (says_symbol || says_id || may_be_names))
+            .then_some(SecondName { field, is_symbol })
+    };
+    set_aside.iter().filter_map(judge).min_by_key(|second| !second.is_symbol)
+}
+
+/// Ids of Entrez are numbers, those of Affymetrix end in "_at", and most others have five digits in
+/// a row, as few symbols do.
+fn is_accession(cell: &[u8]) -> bool {
+    is_whole_number(cell) || cell.ends_with(b"_at") || cell.windows(5).any(is_whole_number)
+}
+
+fn is_whole_number(cell: &[u8]) -> bool {
+    cell.iter().all(u8::is_ascii_digit)
+}

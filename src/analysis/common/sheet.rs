@@ -1,0 +1,280 @@
+//! The sample sheet of a job: the file `classes`, or else the obs of an h5ad matrix.
+//!
+//! Options give its columns their roles. The others are only drawn and compared with the result, so
+//! no fault of theirs is reported.
+
+use super::known_classes::KnownClasses;
+use crate::analysis::output::Output;
+use crate::analysis::prose::names_where;
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
+use crate::format::{ClsLabels, JoinedSheet, SheetHints, read_sheet};
+use crate::matrix::{Column, Groups, StoredMatrix};
+use crate::options::{InputFile, choice, file, options, text};
+use crate::plot::{Track, borrowed};
+
+/// The help of `classes` where they are only shown and compared.
+pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
+                              with them: two columns, a sample sheet, or CLS.";
+
+const CLS_LABELS: [(&str, ClsLabels); 2] =
+    [("index", ClsLabels::Index), ("order", ClsLabels::Order)];
+
+/// A column with one of these headings holds the classes, unless several have one.
+const CLASS_HEADINGS: &str =
+    "class classes group condition cluster phenotype type label cell_type celltype";
+/// More tracks would crowd out the map.
+const MOST_TRACKS: usize = 20;
+/// The columns that no option names may have this many cells in all, which take some 100 MB to draw.
+const MOST_COMPARED_CELLS: usize = 2_000_000;
+/// Tables by class would be unreadable with more, so obs must be asked for such classes.
+const MOST_UNASKED_CLASSES: usize = 200;
+
+options! {
+    pub struct SheetOptions(help: &'static str) {
+        file: Option<InputFile> = file("classes").help(help),
+        /// The heading of the column of classes, in that file or else in an h5ad matrix's obs.
+        column: Option<String> = text("classColumn").rare(),
+        /// For a CLS file that can be read in two ways. With index, 0 is the first class, as in
+        /// GenePattern; with order, the first label that is used is, as in GSEA.
+        cls_labels: Option<ClsLabels> = choice("clsLabels", &CLS_LABELS).rare(),
+    }
+}
+
+/// It is empty if the job has none.
+#[derive(Clone, Default)]
+pub struct Sheet {
+    source: Option<JoinedSheet>,
+    /// Whether an option asked for the sheet or its classes.
+    is_asked_for: bool,
+    pub classes: Option<KnownClasses>,
+    /// The headings and categories of the other columns that sort the samples into groups.
+    pub others: Vec<(String, Groups)>,
+    /// How many columns were not looked at, because the sheet is so large.
+    passed_over: usize,
+}
+
+impl Sheet {
+    /// `samples` are those of the job, which need not be just the columns of `matrix`.
+    pub fn read(options: &SheetOptions, matrix: &StoredMatrix, samples: &[String]) -> Result<Self> {
+        let named = options.column.as_deref();
+        if let Some(file) = &options.file {
+            let hints =
+                SheetHints { expects_headings: named.is_some(), cls_labels: options.cls_labels };
+            return file
+                .read(|source| Self::new(read_sheet(source, samples, hints)?, options, samples));
+        }
+        let obs = match matrix.sheet() {
+            // The join fails where the job's samples are the matrix's genes, or are ambiguous.
+            Some(obs) => JoinedSheet::new(obs, &matrix.names()?.samples, samples).ok(),
+            None => None,
+        };
+        match (obs, named) {
+            (Some(obs), _) => Self::new(obs, options, samples),
+            (None, Some(_)) => Err(no_sheet("classColumn")),
+            (None, None) => Ok(Self::default()),
+        }
+    }
+
+    fn new(source: JoinedSheet, options: &SheetOptions, samples: &[String]) -> Result<Self> {
+        let is_asked_for = options.file.is_some() || options.column.is_some();
+        let class_column = match &options.column {
+            Some(heading) => Some(find(&source, heading, "classColumn")?),
+            None if is_asked_for => evident_classes(&source)?,
+            None => unasked_classes(&source)?,
+        };
+        let mut sheet = Self { is_asked_for, ..Self::default() };
+        if let Some(at) = class_column {
+            let column = source.column(at)?;
+            let has_heading = source.has_headings && !column.heading.is_empty();
+            let heading = if has_heading { &column.heading } else { "class" };
+            let classes = KnownClasses { heading: heading.to_owned(), groups: column.groups() };
+            if classes.names().is_empty() {
+                return Err(Error::bad_file("it gives no sample of the matrix a group"));
+            }
+            sheet.classes = Some(classes);
+        }
+        let others = (0..source.stored.headings().len()).filter(|&at| Some(at) != class_column);
+        for at in others.filter(|&at| source.stored.is_readable(at)) {
+            if sheet.others.len() * samples.len() >= MOST_COMPARED_CELLS {
+                sheet.passed_over += 1;
+                continue;
+            }
+            let column = source.column(at)?;
+            let categories = column.categories();
+            if categories.is_informative() {
+                sheet.others.push((column.heading, categories));
+            }
+        }
+        Ok(Self { source: Some(source), ..sheet })
+    }
+
+    /// Reads the column that `option` names by its `heading`.
+    pub fn column(&self, heading: &str, option: &str) -> Result<Column> {
+        let source = self.source.as_ref().ok_or_else(|| no_sheet(option))?;
+        source.column(find(source, heading, option)?).map_err(|error| error.for_option(option))
+    }
+
+    /// Reads the column as [`Self::column`] does, for a role that needs a cell for every sample.
+    pub fn full_column(&self, heading: &str, option: &str, samples: &[String]) -> Result<Column> {
+        let column = self.column(heading, option)?;
+        let lacking = names_where(samples, |sample| column.text(sample).is_none());
+        if lacking.is_empty() {
+            return Ok(column);
+        }
+        let message = format!(
+            "the column {} of the sample sheet is empty for {}; fill it in, or leave such samples \
+             out with `dropSamples`",
+            quoted(&column.heading),
+            some_of(lacking)
+        );
+        Err(Error::unsuitable(message).for_option(option))
+    }
+
+    /// Gives the classes to a method that cannot do without them, and needs one for every sample.
+    pub fn full_classes(&self, samples: &[String]) -> Result<&KnownClasses> {
+        let Some(source) = &self.source else {
+            return Err(Error::bad_option(
+                "classes",
+                "the test needs `classes`: each sample's group",
+            ));
+        };
+        let Some(classes) = &self.classes else {
+            let message = format!(
+                "it is not plain which column of the sample sheet holds the groups; {}",
+                choose_among(source, "classColumn")
+            );
+            return Err(Error::new(Code::AmbiguousFile, message).for_option("classColumn"));
+        };
+        let classless = classes.classless(samples);
+        if classless.is_empty() {
+            return Ok(classes);
+        }
+        let strangers = match &source.strangers[..] {
+            [] => String::new(),
+            strangers => format!(", while the matrix lacks its {}", some_of(strangers)),
+        };
+        let message = format!(
+            "`classes` gives no class for {}{strangers}; add, fill in or respell their lines, or \
+             leave them out with `dropSamples`",
+            some_of(classless)
+        );
+        Err(Error::unsuitable(message).for_option("classes"))
+    }
+
+    pub fn is_asked_for(&self) -> bool {
+        self.is_asked_for
+    }
+
+    /// Gives the heading and groups of each column to compare a result with, the classes first.
+    pub fn compared(&self) -> Vec<(&str, &Groups)> {
+        let classes =
+            self.classes.iter().map(|classes| (classes.heading.as_str(), &classes.groups));
+        classes
+            .chain(self.others.iter().map(|(heading, groups)| (heading.as_str(), groups)))
+            .collect()
+    }
+
+    /// Gives a track for the classes, and for each of the first other columns.
+    pub fn tracks(&self, samples: impl Iterator<Item = usize> + Clone) -> Vec<Track<'_>> {
+        let classes = self.classes.iter().map(|classes| ("Known class", &classes.groups));
+        let others = self.others.iter().map(|(heading, groups)| (heading.as_str(), groups));
+        let track = |(name, groups): (_, &Groups)| {
+            let categories = samples.clone().map(|j| groups.name_of(j).map(str::to_owned));
+            Track { name, categories: categories.collect() }
+        };
+        classes.chain(others.take(MOST_TRACKS)).map(track).collect()
+    }
+
+    /// Gives the sheet of samples that were each split into several, side by side.
+    pub fn repeated(&self, times: usize) -> Self {
+        let mut sheet = self.clone();
+        let classes = sheet.classes.iter_mut().map(|classes| &mut classes.groups);
+        for groups in classes.chain(sheet.others.iter_mut().map(|(_, groups)| groups)) {
+            let repeats =
+                groups.members.iter().flat_map(|&group| std::iter::repeat_n(group, times));
+            groups.members = repeats.collect();
+        }
+        sheet
+    }
+
+    pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
+        if self.passed_over > 0 {
+            output.report.paragraph(&format!(
+                "With so many samples, the last {} of the sample sheet were not drawn or compared \
+                 with the result. `classColumn` can name any of them.",
+                counted(self.passed_over, "column")
+            ));
+        }
+        let Some(source) = self.source.as_ref().filter(|_| self.is_asked_for) else {
+            return Ok(());
+        };
+        if let Some(classes) = &self.classes {
+            let classless = classes.classless(samples);
+            output.set_aside("sample", &classless, "no known class", |count, names| {
+                format!("`classes` gives no class for {count}: {names}")
+            })?;
+        } else {
+            if headed_as_classes(source).len() > 1 {
+                let remedy = choose_among(source, "classColumn");
+                output.warn(format!(
+                    "Several columns could hold the classes, so none was taken; {remedy}."
+                ));
+            }
+            let absent = names_where(samples, |sample| !source.has_row_for(sample));
+            output.set_aside("sample", &absent, "not in the sample sheet", |count, names| {
+                format!("`classes` has no line for {count}: {names}")
+            })?;
+        }
+        let strangers = borrowed(&source.strangers);
+        output.set_aside("name", &strangers, "in the class file only", |count, names| {
+            format!("`classes` has {count} that the matrix lacks: {names}")
+        })?;
+        output.warn_of_letter_case("classes", self.classes.iter().flat_map(KnownClasses::names));
+        Ok(())
+    }
+}
+
+/// A heading that is spelled just so comes before one in another letter case.
+fn find(source: &JoinedSheet, heading: &str, option: &str) -> Result<usize> {
+    let (headings, wanted) = (source.stored.headings(), heading.trim());
+    let exact = headings.iter().position(|&heading| heading == wanted);
+    let loose = || headings.iter().position(|heading| heading.eq_ignore_ascii_case(wanted));
+    exact.or_else(loose).ok_or_else(|| {
+        let remedy = choose_among(source, option);
+        let message =
+            format!("the sample sheet has no column {}, or it is empty; {remedy}", quoted(wanted));
+        Error::bad_option(option, message)
+    })
+}
+
+fn headed_as_classes(source: &JoinedSheet) -> Vec<usize> {
+    let headings = source.stored.headings();
+    let is_class =
+        |&at: &usize| CLASS_HEADINGS.split(' ').any(|word| word.eq_ignore_ascii_case(headings[at]));
+    (0..headings.len()).filter(is_class).collect()
+}
+
+/// In a file, the classes are its only column, or the only one that is headed so.
+fn evident_classes(source: &JoinedSheet) -> Result<Option<usize>> {
+    Ok(match headed_as_classes(source)[..] {
+        [only] => Some(only),
+        _ if source.stored.headings().len() == 1 && !source.column(0)?.is_continuous() => Some(0),
+        _ => None,
+    })
+}
+
+fn unasked_classes(source: &JoinedSheet) -> Result<Option<usize>> {
+    let [only] = headed_as_classes(source)[..] else { return Ok(None) };
+    let fits = source.stored.is_readable(only)
+        && (2..=MOST_UNASKED_CLASSES).contains(&source.column(only)?.groups().names.len());
+    Ok(fits.then_some(only))
+}
+
+fn choose_among(source: &JoinedSheet, option: &str) -> String {
+    format!("set `{option}` to one of {}", some_of(source.stored.headings()))
+}
+
+fn no_sheet(option: &str) -> Error {
+    let message = format!("`{option}` names a column of a sample sheet; give that as `classes`");
+    Error::bad_option(option, message)
+}
