@@ -6,16 +6,18 @@ use sha2::{Digest, Sha256};
 
 use super::common::enrichment::refuse_unmatched_gene_sets;
 use super::finish::finish;
+use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::provenance::Provenance;
+use super::repeatability::{choose_instruction_set, instruction_set_option, seed_option};
 use super::summary::{Sharing, Summary};
 use crate::comm::Alone;
 use crate::control::Control;
 use crate::error::{Code, Result, counted};
 use crate::executor::{Executor, Team, UnitKind};
 use crate::matrix::StoredMatrix;
-use crate::options::{Arguments, Declaration, Declared, Given, Options, integer};
+use crate::options::{Arguments, Declaration, Given, Options};
 use crate::report::Report;
 
 /// The constants and the constructor of a [`Plan`].
@@ -24,6 +26,11 @@ pub struct Analysis {
     pub title: &'static str,
     pub about: &'static str,
     pub nouns: [&'static str; 2],
+    pub question: Question,
+    pub example: Example,
+    pub(super) files: FileNotes,
+    pub(super) writes_model: Option<ModelKind>,
+    pub(super) reads_model: Option<ModelKind>,
     pub(super) caution: &'static str,
     pub(super) key_figures: &'static [&'static str],
     pub(super) units: &'static [UnitKind],
@@ -45,17 +52,12 @@ pub struct Planned<'a> {
 trait AnyPlan {
     fn outline(&self) -> String;
 
+    fn further_genes(&self) -> &[StoredMatrix];
+
     fn compute(&self, context: &Context) -> Result<()>;
 
     /// Records the options that it used in `used`.
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings>;
-}
-
-/// Every analysis has it.
-pub fn seed_option() -> Declared<Option<usize>> {
-    let help = "Decides every random choice: the same seed gives the same tables. By default one \
-                is drawn, and recorded with the results.";
-    integer("seed", 0, u32::MAX as usize).help(help).rare()
 }
 
 impl Analysis {
@@ -65,6 +67,11 @@ impl Analysis {
             title: P::TITLE,
             about: P::ABOUT,
             nouns: P::NOUNS,
+            question: P::QUESTION,
+            example: P::EXAMPLE,
+            files: P::FILES,
+            writes_model: P::WRITES_MODEL,
+            reads_model: P::READS_MODEL,
             caution: P::CAUTION,
             key_figures: P::KEY_FIGURES,
             units: P::UNITS,
@@ -80,8 +87,15 @@ impl Analysis {
         heck::AsLowerCamelCase(self.name).to_string()
     }
 
+    /// Lists its options in the order of the WSDL's elements, which strict clients rely on.
     pub fn declarations(&self) -> Vec<Declaration> {
-        [(self.declare)(), seed_option().declarations].concat()
+        let mut declarations = (self.declare)();
+        let instruction_set = instruction_set_option();
+        if !declarations.iter().any(|option| instruction_set.declares(option.name)) {
+            declarations.extend(instruction_set.declarations);
+        }
+        declarations.extend(seed_option().declarations);
+        declarations
     }
 
     /// Checks a user's options by themselves, and draws a seed if there is none. The inputs that
@@ -116,7 +130,7 @@ impl Planned<'_> {
 
     /// Refuses gene sets that match no gene, where that is quick to check.
     pub fn check_gene_sets(&self) -> Result<()> {
-        refuse_unmatched_gene_sets(self.matrix, self.arguments)
+        refuse_unmatched_gene_sets(self.matrix, self.plan.further_genes(), self.arguments)
     }
 
     /// Does the job up to its first unit, or until `control` is cancelled. It fails only where the
@@ -124,7 +138,7 @@ impl Planned<'_> {
     pub fn rehearse(&self, scratch: &Path, control: &Control) -> Result<()> {
         let team = &Team::form(&Alone, self.analysis.units);
         let executor = Executor { team, saved: None };
-        let context = Context { seed: self.seed(), executor, control, folder: scratch };
+        let context = self.context(executor, control, scratch)?;
         let faults = [Code::BadFile, Code::AmbiguousFile, Code::UnsuitableData, Code::BadOption];
         match self.plan.compute(&context) {
             Err(error) if faults.contains(&error.code) => Err(error),
@@ -143,6 +157,7 @@ impl Planned<'_> {
     ) -> Result<(Summary, Report)> {
         let team = executor.team;
         self.needs.check(team.processes(), rayon::current_num_threads(), team.memory_each())?;
+        let context = self.context(executor, control, scratch)?;
         let provenance = Provenance::of(self.analysis, self.matrix, self.arguments)?;
         let has_units = !self.analysis.units.is_empty();
         if let Some(saved) = executor.saved.filter(|_| has_units) {
@@ -153,9 +168,9 @@ impl Planned<'_> {
 
         let input = self.matrix.description();
         let mut output = Output::new(folder, input.warnings.clone(), control.clone());
-        let context = Context { seed: self.seed(), executor, control, folder: scratch };
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
             self.plan.run(&context, &mut output, &mut options)?;
+        instruction_set_option().record(&Some(context.isa().name()), &mut options);
 
         let (processes, threads) = (team.processes(), team.threads());
         let among =
@@ -175,8 +190,20 @@ impl Planned<'_> {
             groups,
             samples,
         };
-        let report = finish(output, self.analysis, self.matrix, self.arguments, &summary)?;
+        let report =
+            finish(output, self.analysis, self.matrix, self.plan.further_genes(), &summary)?;
         Ok((summary, report))
+    }
+
+    fn context<'c>(
+        &self,
+        executor: Executor<'c>,
+        control: &'c Control,
+        folder: &'c Path,
+    ) -> Result<Context<'c>> {
+        let asked = instruction_set_option().read(self.arguments);
+        let instruction_set = choose_instruction_set(executor.team, asked)?;
+        Ok(Context { seed: self.seed(), executor, control, folder, instruction_set })
     }
 
     fn seed(&self) -> u64 {
@@ -197,6 +224,10 @@ impl Planned<'_> {
 impl<P: Plan> AnyPlan for P {
     fn outline(&self) -> String {
         Plan::outline(self)
+    }
+
+    fn further_genes(&self) -> &[StoredMatrix] {
+        Plan::further_genes(self)
     }
 
     fn compute(&self, context: &Context) -> Result<()> {

@@ -3,16 +3,40 @@
 use std::collections::BTreeMap;
 
 use super::Analysis;
+use super::listing::FileNotes;
 use super::output::Output;
 use crate::error::{Error, Result};
 use crate::report::FileNote;
 
 const MOST_LISTED: usize = 1000;
-/// Each line has a name, the analysis for which it holds or * for any, and the note. A name stands
-/// without its digits and its rank's folder; one that ends in a slash is a folder's.
-const NOTES: &str = include_str!("file_notes.tsv");
+/// The files that the shared code writes. An analysis's own note on a file comes before these.
+const COMMON_FILES: FileNotes = &[
+    ("agreement.tsv", "The samples, counted by known class and cluster."),
+    ("clusters.cls", "The clusters, for GSEA and GenePattern."),
+    ("clusters.tsv", "Each sample's cluster."),
+    ("consensus-order.tsv", "The samples, in the order of the consensus map."),
+    ("consensus.tsv", "For each pair of samples, the share of runs that put them together."),
+    ("enrichment.tsv", "The terms that each list of genes is enriched for."),
+    ("factors.h5ad", "The factors and clusters, for anndata and scanpy."),
+    ("factors.tsv", "Each factor's size, and its numbers of samples and markers."),
+    ("figure-order.tsv", "The rows and columns, in the order of the figures."),
+    ("h.gct", "H, for GSEA and GenePattern."),
+    ("h.tsv", "H: how much of each factor each sample holds."),
+    ("left-out.tsv", "Everything that was left out or altered, and why."),
+    ("markers.tsv", "Each factor's markers, the most specific first."),
+    ("matrix.gct", "The fitted values, for GSEA and GenePattern."),
+    ("model.json", "The fit, to give as the basis for new samples."),
+    ("ranks.tsv", "The scores of every rank that was tried."),
+    ("report.html", "This report."),
+    ("runs.tsv", "How well each run fitted, and why it stopped."),
+    ("sheet.tsv", "How closely the result follows each column of the sample sheet."),
+    ("summary.json", "The answer, warnings, options and scores, for programs to read."),
+    ("w.gct", "W, for GSEA and GenePattern."),
+    ("w.tsv", "W: each gene's weight in each factor."),
+];
 
-/// Those at the top come first. The two that are still to be written are among them.
+/// Lists the result's files, with those outside any folder first. The report and the summary are
+/// included, though they are still to be written.
 pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNote>> {
     let mut names = vec!["report.html".to_owned(), "summary.json".to_owned()];
     for entry in walkdir::WalkDir::new(&output.folder).sort_by_file_name() {
@@ -27,7 +51,7 @@ pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNo
         let stem = name.strip_suffix(".svg").or(name.strip_suffix(".png"));
         let about = match stem.and_then(|stem| output.figure_titles.get(stem)) {
             Some(title) => format!("The figure \"{title}\"."),
-            None => note_on(analysis.name, &name).to_owned(),
+            None => note_on(analysis, &name).to_owned(),
         };
         let folder = name.split_once('/').map_or("", |(folder, _)| folder);
         // By length first, so that k10 follows k9.
@@ -37,14 +61,13 @@ pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNo
     Ok(notes.into_values().take(MOST_LISTED).collect())
 }
 
-fn note_on(analysis: &str, name: &str) -> &'static str {
-    let name = name.replace(|c: char| c.is_ascii_digit(), "");
-    let name = name.strip_prefix("k/").unwrap_or(&name);
-    let matching = |line: &'static str| {
-        let (own, rest) = line.split_once('\t')?;
-        let (of, note) = rest.split_once('\t')?;
-        let is_named = own == name || own.ends_with('/') && name.starts_with(own);
-        (is_named && ["*", analysis].contains(&of)).then_some(note)
+fn note_on(analysis: &Analysis, path: &str) -> &'static str {
+    let without_digits = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    let path = without_digits(path);
+    let path = path.strip_prefix("k/").unwrap_or(&path);
+    let covers = |name: &str| {
+        if name.ends_with('/') { path.starts_with(name) } else { path == without_digits(name) }
     };
-    NOTES.lines().find_map(matching).unwrap_or("")
+    let mut notes = analysis.files.iter().chain(COMMON_FILES);
+    notes.find(|(name, _)| covers(name)).map_or("", |(_, note)| note)
 }

@@ -9,7 +9,7 @@ use super::output::Output;
 use super::summary::Summary;
 use crate::error::{Result, counted};
 use crate::matrix::StoredMatrix;
-use crate::options::{Arguments, label};
+use crate::options::label;
 use crate::report::Report;
 
 /// Writes `report.html`, and last of all `summary.json`. Gives the whole report.
@@ -17,7 +17,7 @@ pub fn finish(
     mut output: Output,
     analysis: &Analysis,
     matrix: &StoredMatrix,
-    arguments: &Arguments,
+    further_genes: &[StoredMatrix],
     summary: &Summary,
 ) -> Result<Report> {
     output.close()?;
@@ -31,10 +31,10 @@ pub fn finish(
     report.append(own);
 
     let [row, column] = analysis.nouns;
-    let genes = output
-        .every_gene
-        .take()
-        .map_or_else(|| groups_of_genes(row, matrix, arguments, summary), |own| Ok(Some(own)))?;
+    let genes = output.every_gene.take().map_or_else(
+        || groups_of_genes(row, matrix, further_genes, summary),
+        |own| Ok(Some(own)),
+    )?;
     let samples = output
         .every_sample
         .take()

@@ -6,22 +6,17 @@ use super::prose::score;
 use super::summary::{Group, Ranks, Summary};
 use crate::error::Result;
 use crate::matrix::{Names, StoredMatrix};
-use crate::options::Arguments;
 use crate::report::Table;
-
-/// The options whose matrices add rows to the first.
-const FURTHER_ROWS: [&str; 2] = ["sources", "view"];
 
 pub fn groups_of_genes(
     noun: &str,
     matrix: &StoredMatrix,
-    arguments: &Arguments,
+    further_genes: &[StoredMatrix],
     summary: &Summary,
 ) -> Result<Option<Table>> {
     let all = || {
         let mut genes = matrix.names()?.genes;
-        for (_, further) in arguments.matrices().filter(|(option, _)| FURTHER_ROWS.contains(option))
-        {
+        for further in further_genes {
             genes.extend(further.names()?.genes);
         }
         Ok(genes)

@@ -1,8 +1,8 @@
 //! The analyses and their registry: a matrix and options in, a result folder out.
 //!
-//! A new analysis is one folder and one line in [`ANALYSES`]. The command line, the WSDL, the form
-//! and the reference page follow from that line. No analysis uses another; what several need is in
-//! `common`.
+//! A new analysis is one folder and one line in [`ANALYSES`]. The command line, the WSDL, the guide,
+//! the form and the reference page follow from that line. No analysis uses another; what several
+//! need is in `common`.
 
 mod biclustering;
 mod common;
@@ -13,6 +13,7 @@ mod file_notes;
 mod finish;
 mod gene_programs;
 mod gfa;
+mod listing;
 mod lookup;
 mod needs;
 mod output;
@@ -21,6 +22,7 @@ mod projection;
 mod prose;
 mod provenance;
 mod psmf;
+mod repeatability;
 mod sample_classification;
 mod signature_assignment;
 mod signatures;
@@ -30,9 +32,12 @@ mod two_sided;
 mod xmotif;
 
 pub use common::nmf_model::locate_model;
+pub use common::sheet::sheet_options;
 pub use common::study::MAX_TOTAL_RUNS;
-pub use entry::{Analysis, seed_option};
+pub use entry::Analysis;
+pub use listing::{Example, Question};
 pub use plan::{GENES_BY_SAMPLES, Needs};
+pub use repeatability::{instruction_set_option, seed_option};
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
 pub use xmotif::motifs_without_matrix;
@@ -59,6 +64,13 @@ pub const ANALYSES: &[Analysis] = &[
 impl Analysis {
     pub fn named(name: &str) -> Option<&'static Analysis> {
         ANALYSES.iter().find(|analysis| analysis.name == name)
+    }
+
+    /// Names the analyses whose results this one can take as its basis.
+    pub fn builds_on(&self) -> Vec<&'static str> {
+        let Some(kind) = self.reads_model else { return Vec::new() };
+        let writers = ANALYSES.iter().filter(|other| other.writes_model == Some(kind));
+        writers.map(|writer| writer.name).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::listing::{Example, FileNotes, ModelKind, Question};
 pub use super::needs::Needs;
 use super::output::Output;
 use super::summary::{Group, Ranks, SampleClass};
@@ -31,6 +32,12 @@ pub trait Plan: Sized + 'static {
     const CAUTION: &str;
     /// The stems of the figures that show the answer best. The first that is drawn is put beside it.
     const KEY_FIGURES: &[&str];
+    const QUESTION: Question;
+    const EXAMPLE: Example;
+    /// Describes the files that it alone writes, or that mean something else here.
+    const FILES: FileNotes = &[];
+    const WRITES_MODEL: Option<ModelKind> = None;
+    const READS_MODEL: Option<ModelKind> = None;
     const DECLARE: fn() -> Declared<Self::Options>;
     /// Every kind of unit that `compute` gives the executor.
     const UNITS: &[UnitKind] = &[];
@@ -40,6 +47,11 @@ pub trait Plan: Sized + 'static {
 
     /// What it will do, in a sentence.
     fn outline(&self) -> String;
+
+    /// Gives the further matrices whose genes join those of the first.
+    fn further_genes(&self) -> &[StoredMatrix] {
+        &[]
+    }
 
     /// Calls the methods. It writes no result.
     fn compute(&self, context: &Context) -> Result<Self::Computed>;
@@ -58,6 +70,7 @@ pub struct Context<'a> {
     pub control: &'a Control,
     /// For files with no name.
     pub folder: &'a Path,
+    pub(super) instruction_set: Isa,
 }
 
 /// An analysis's part of the summary.
@@ -81,8 +94,8 @@ impl<'a> Context<'a> {
         SharedMatrix::new(matrix, self.executor.team, self.folder)
     }
 
-    /// The fastest that all processes have.
+    /// Gives the instruction set that the job chose, which every process has.
     pub fn isa(&self) -> Isa {
-        self.executor.team.instruction_sets()[0]
+        self.instruction_set
     }
 }

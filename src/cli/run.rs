@@ -187,7 +187,7 @@ impl Run {
         // Before the inputs, so that it tidies up once their nameless files are closed.
         let out = self.claim(out)?;
         let mut arguments = self.analysis.parse(&self.options()?)?;
-        if !self.given.iter().any(|(name, _)| name == "seed") {
+        if !seed_option().is_in(&self.given) {
             let seed = seed_option().read(&arguments).map(|drawn| out.seed(drawn)).transpose()?;
             seed_option().record(&seed, &mut arguments.values);
         }

@@ -14,6 +14,7 @@ use super::gate::Pass;
 use super::uploads::not_found;
 use super::{Account, Service};
 use crate::error::{Error, Result};
+use crate::format::ReadOptions;
 use crate::job::{Id, Key, Upload};
 use crate::options::Given;
 use crate::preprocess::Overview;
@@ -53,7 +54,7 @@ impl Draft {
     /// Forgets the names of the matrix's samples.
     fn forget_samples(&mut self) {
         self.overview = None;
-        self.reading.retain(|(name, _)| !["samples", "dropSamples"].contains(&name.as_str()));
+        ReadOptions::forget_samples(&mut self.reading);
     }
 }
 

@@ -10,7 +10,7 @@ use super::parameters::ChosenAnalysis;
 use super::replies::Job;
 use super::requests::LaunchAnalysis;
 use super::uploads::MAX_NAME_BYTES;
-use crate::analysis::Needs;
+use crate::analysis::{Needs, instruction_set_option};
 use crate::error::{Error, Result};
 use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in};
 
@@ -150,7 +150,8 @@ impl Account<'_> {
         let service = self.service;
         let (folder, scratch) = (draft.path().to_owned(), service.store.scratch());
         // Another node may have instructions that this one lacks.
-        let is_of_this_node = |error: &Error| error.option.as_deref() == Some("instructionSet");
+        let is_of_this_node =
+            |error: &Error| error.option.as_deref() == Some(instruction_set_option().name());
         match service.helpers.rehearse(user, &Order::Rehearse { folder, scratch }) {
             Err(error) if !service.limits.runs_here && is_of_this_node(&error) => Ok(()),
             other => other,

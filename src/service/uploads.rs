@@ -23,7 +23,7 @@ impl Account<'_> {
         let content = match either("uploadMatrix", request.text, request.data)? {
             Content::Bytes(bytes) => bytes,
             Content::Text(text) => {
-                given.retain(|(name, _)| name != "encoding");
+                ReadOptions::encoding_option().remove_from(&mut given);
                 text
             }
         };

@@ -10,24 +10,24 @@ use super::job_list;
 use super::layout::{error_note, step_form};
 use super::preprocessing::{self, plain_words};
 use super::site::{Site, View};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, sheet_options};
 use crate::error::{Code, Error, Result};
 use crate::format::read_options;
 use crate::options::{Declaration, Given, Kind, Section};
+use crate::preprocess::transpose_option;
 use crate::service::ChosenAnalysis;
 use crate::service::requests::LaunchAnalysis;
 
 pub const LAUNCH: &str = "launch";
-/// A form that is opened for the first time takes these from the last one.
-const COMMON: [&str; 3] = ["classes", "classColumn", "email"];
 
 pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<View> {
     let step = Step::Form(analysis);
     let latest = draft.latest.as_ref().and_then(|latest| draft.forms.get(latest));
-    let common =
-        || Form::from(latest.cloned().unwrap_or_default()).those(|name| COMMON.contains(&name));
+    // A form that is opened for the first time takes the sheet and the address from the last one.
+    let is_carried_over = |name: &str| name == "email" || sheet_options().declares(name);
+    let common = || Form::from(latest.cloned().unwrap_or_default()).those(is_carried_over);
     let form = Form::from(draft.forms.get(analysis.name).cloned().unwrap_or_else(common));
-    let bases = job_list::bases(site, makers_of_models(analysis));
+    let bases = job_list::bases(site, &analysis.builds_on());
     let fields = Fields { site, bases: &bases, form: &form, error: draft.error_at(step) };
 
     let own = analysis.declarations();
@@ -107,7 +107,7 @@ pub fn is_step_of(analysis: &Analysis, name: &str) -> bool {
 fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<LaunchAnalysis> {
     let form = Form::from(draft.forms[analysis.name].clone());
     let [used, unused] = steps_for(analysis, draft)?;
-    if unused.iter().any(|(name, _)| name == "transpose") {
+    if transpose_option().is_in(&unused) {
         let message = "This analysis cannot transpose. Choose the file again in step 1, so that its genes and samples can be swapped as it is read";
         return Err(Error::new(Code::BadRequest, message));
     }
@@ -123,11 +123,11 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
             })?;
         }
     }
-    if form.all("basis").count() > 1 {
-        return Err(Error::bad_option(
-            "basis",
-            "Give only one of these: a job from the list, an address, or a file",
-        ));
+    for option in analysis.declarations() {
+        if matches!(option.kind, Kind::Model) && form.all(option.name).count() > 1 {
+            let message = "Give only one of these: a job from the list, an address, or a file";
+            return Err(Error::bad_option(option.name, message));
+        }
     }
     let own = form.those(|name| !["label", "email"].contains(&name) && !is_for_reading(name));
     Ok(LaunchAnalysis {
@@ -137,14 +137,6 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
         label: form.get("label").map(str::to_owned),
         request_key: None,
     })
-}
-
-/// The analyses whose jobs it can build on.
-fn makers_of_models(analysis: &Analysis) -> &'static [&'static str] {
-    match analysis.name {
-        "gfa" => &["gfa"],
-        _ => &["sample-classification", "standard-nmf", "biclustering", "gene-programs"],
-    }
 }
 
 /// The choices of step 2 that it uses, and the others.

@@ -8,14 +8,14 @@ use super::draft::{Draft, GO, Step};
 use super::fields::Fields;
 use super::form::{Attached, Form};
 use super::layout::{error_note, prose, step_form};
-use super::preprocessing::turn;
 use super::site::{Site, View};
 use crate::analysis::GENES_BY_SAMPLES;
 use crate::error::{Code, Error, Result, counted};
-use crate::format::read_options;
 use crate::format::table::Field;
+use crate::format::{ReadOptions, read_options};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::{Given, label};
+use crate::preprocess::transpose_option;
 use crate::service::DRAFT_DAYS;
 
 const SEVERAL_FILES: &str = "chosen-files.zip";
@@ -89,7 +89,7 @@ pub fn take(site: &Site, draft: &mut Draft, form: Form) -> Result<()> {
     let reading = reading_so_far(site, draft);
     let is_kept = !reading.is_empty() && is_mended(site, &draft.matrix, &new, &reading);
     draft.reading = if is_kept { reading } else { Given::new() };
-    draft.steps.retain(|(name, _)| name != "transpose");
+    transpose_option().remove_from(&mut draft.steps);
     draft.overview = None;
     draft.matrix = new;
     Ok(())
@@ -104,8 +104,8 @@ fn reading_so_far(site: &Site, draft: &Draft) -> Given {
         }
         _ => draft.reading.clone(),
     };
-    if draft.steps.contains(&("transpose".to_owned(), "true".to_owned())) {
-        turn(&mut reading);
+    if transpose_option().value_in(&draft.steps) == Some(true) {
+        ReadOptions::turn(&mut reading);
     }
     reading
 }

@@ -68,7 +68,7 @@ impl Draft {
     pub fn show(mut self, site: &Site, step: Step) -> Result<View> {
         let read = if matches!(step, Step::Data) { Ok(()) } else { self.read_matrix(site) };
         if let Err(error) = read {
-            let is_of_step_2 = error.option.as_deref() == Some(preprocessing::DROPPED)
+            let is_of_step_2 = error.option.as_deref() == Some(preprocessing::dropped_field())
                 && site.account.matrix(&self.matrix, "").is_ok();
             match (is_of_step_2, step) {
                 (true, Step::Preprocessing) => self.refusal = Some((step.path(), error)),

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Step};
 use super::site::{Site, View};
-use crate::analysis::Analysis;
+use crate::analysis::{ANALYSES, Analysis, Example};
 use crate::error::{Code, Error, Result};
 use crate::options::{Given, Kind};
 use crate::service::ChosenAnalysis;
@@ -25,38 +25,21 @@ const FILES: [(&str, &str); 8] = files!(
 /// Every other gene of the leukaemias, to stand for two kinds of measurement.
 const HALVES: [&str; 2] = ["golub-odd-genes.tsv", "golub-even-genes.tsv"];
 
-/// The analysis, its matrix, and its options. The first is the start page's.
-const EXAMPLES: [(&str, &str, &str); 13] = [
-    ("sample-classification", "golub.tsv", "classes=golub-classes.tsv"),
-    ("standard-nmf", "golub.tsv", "classes=golub-classes.tsv rank=3"),
-    ("biclustering", "golub.tsv", "classes=golub-classes.tsv rank=3"),
-    ("projection", "golub.tsv", "classes=golub-classes.tsv basis=sample-classification"),
-    ("consensus-nmf", HALVES[0], "classes=golub-classes.tsv sources=golub-even-genes.tsv rank=3"),
-    ("two-sided-test", "golub.tsv", "classes=golub-classes.tsv"),
-    ("psmf", "cells.tsv", "factors=5 log2=true"),
-    ("xmotif", "golub.tsv", "classes=golub-classes.tsv leaveOneOut=true"),
-    ("enrichment", "cells.tsv", "clusters=cell-gene-lists.tsv geneSets=cell-gene-sets.gmt"),
-    ("gfa", HALVES[0], "classes=golub-classes.tsv view=golub-even-genes.tsv"),
-    ("gene-programs", "cells.tsv", "classes=cell-types.tsv geneSets=cell-gene-sets.gmt rankMax=6"),
-    ("signatures", "mutations.tsv", "catalogue=catalogue.tsv rankMax=6"),
-    ("signature-assignment", "mutations.tsv", "catalogue=catalogue.tsv"),
-];
-
 pub fn file(name: &str) -> Option<&'static str> {
-    FILES.iter().find(|(own, _)| *own == name).map(|&(_, text)| text)
+    FILES.iter().find(|(file, _)| *file == name).map(|&(_, text)| text)
 }
 
-/// With no analysis named, the first example goes through the steps.
+/// With no analysis named, the first analysis's example goes through the steps.
 pub fn open(site: &Site, analysis: Option<&str>) -> Result<View> {
-    let (own, mut draft) = draft_of(site, analysis.unwrap_or(EXAMPLES[0].0))?;
+    let (chosen, mut draft) = draft_of(site, analysis.unwrap_or(ANALYSES[0].name))?;
     draft.latest = analysis.map(str::to_owned);
-    draft.go_to(site, if analysis.is_some() { Step::Form(own) } else { Step::Preprocessing })
+    draft.go_to(site, if analysis.is_some() { Step::Form(chosen) } else { Step::Preprocessing })
 }
 
 fn draft_of(site: &Site, name: &str) -> Result<(&'static Analysis, Draft)> {
-    let example = Analysis::named(name).zip(EXAMPLES.iter().find(|example| example.0 == name));
-    let (analysis, &(_, matrix, options)) =
-        example.ok_or_else(|| Error::new(Code::NotFound, "there is no such example"))?;
+    let analysis = Analysis::named(name)
+        .ok_or_else(|| Error::new(Code::NotFound, "there is no such example"))?;
+    let Example { matrix, options } = analysis.example;
     let (account, declared) = (site.account, analysis.declarations());
     let mut draft = Draft::new();
     let mut given = Given::new();
@@ -94,7 +77,7 @@ fn launch(site: &Site, name: &str) -> Result<String> {
 }
 
 fn text_of(name: &str) -> String {
-    let Some(half) = HALVES.iter().position(|&own| own == name) else {
+    let Some(half) = HALVES.iter().position(|&half| half == name) else {
         return file(name).expect("one of the files").to_owned();
     };
     let mut lines = FILES[0].1.split_inclusive('\n');

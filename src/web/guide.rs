@@ -7,21 +7,8 @@ use super::draft::{Draft, Step};
 use super::layout::step_form;
 use super::preprocessing;
 use super::site::{Site, View};
-use crate::analysis::Analysis;
-use crate::analysis::GENES_BY_SAMPLES;
+use crate::analysis::{ANALYSES, Analysis, GENES_BY_SAMPLES, Question};
 use crate::error::Result;
-
-const QUESTIONS: [(&str, &[&str]); 6] = [
-    (
-        "Which groups do my samples form?",
-        &["sample-classification", "biclustering", "xmotif", "projection"],
-    ),
-    ("Which genes differ, and what do they do?", &["two-sided-test", "enrichment"]),
-    ("Which patterns do the genes follow?", &["standard-nmf", "psmf"]),
-    ("What are my single cells doing?", &["gene-programs"]),
-    ("What has mutated these tumours?", &["signatures", "signature-assignment"]),
-    ("What do several kinds of measurement share?", &["consensus-nmf", "gfa"]),
-];
 
 pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let content = html! {
@@ -55,8 +42,8 @@ fn questions(site: &Site, draft: Option<&Draft>) -> Result<Markup> {
             button.link formaction=(example) name="analysis" value=(analysis.name) { "Try an example" }
         } }
     };
-    Ok(html! { @for (question, names) in QUESTIONS {
-        h2.question { (question) }
-        @for analysis in names.iter().filter_map(|name| Analysis::named(name)) { (entry(analysis)) }
+    Ok(html! { @for (question, wording) in Question::ALL {
+        h2.question { (wording) }
+        @for analysis in ANALYSES.iter().filter(|one| one.question == question) { (entry(analysis)) }
     } })
 }

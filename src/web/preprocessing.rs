@@ -10,12 +10,11 @@ use super::layout::{error_note, prose, step_form};
 use super::site::{Site, View};
 use crate::analysis::Analysis;
 use crate::error::{Result, counted};
-use crate::format::read_options;
+use crate::format::ReadOptions;
 use crate::options::{Declaration, Given, Kind, Options};
-use crate::preprocess::{Overview, Steps};
+use crate::preprocess::{Overview, Steps, transpose_option};
 
 const TURN: &str = "turn";
-pub const DROPPED: &str = "dropSamples";
 
 /// Of options and of their choices.
 const PLAIN_WORDS: [(&str, &str); 19] = [
@@ -53,6 +52,11 @@ pub fn options() -> Vec<Declaration> {
     Steps::declare(true).in_section(crate::options::Section::Preprocessing).declarations
 }
 
+/// Names the field that lists the samples to leave out.
+pub fn dropped_field() -> &'static str {
+    ReadOptions::drop_samples_option().name()
+}
+
 pub fn is_option(name: &str) -> bool {
     options().iter().any(|option| option.name == name)
 }
@@ -76,7 +80,7 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let can_reread = site.account.has_original(&draft.matrix);
     let (mut choices, mut others): (Vec<_>, Vec<_>) =
         options().into_iter().partition(|option| matches!(option.kind, Kind::Choice(_)));
-    others.retain(|option| option.name != "transpose" || !can_reread);
+    others.retain(|option| option.name != transpose_option().name() || !can_reread);
     let positive = choices.pop().expect("makePositive comes last");
     let open = choices.iter().chain([&positive]).any(|option| {
         fields.error_of(option.name).is_some()
@@ -122,25 +126,20 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
 /// Turning the matrix and dropping samples are ways to read the file.
 pub fn take(draft: &mut Draft, form: &Form, button: &str) {
     draft.steps = form.those(is_option);
-    draft.reading.retain(|(name, _)| name != DROPPED);
+    draft.reading.retain(|(name, _)| name != dropped_field());
     if button == TURN {
-        turn(&mut draft.reading);
-    } else if form.get(DROPPED).is_some() {
-        draft.reading.push((DROPPED.to_owned(), Vec::from_iter(form.all(DROPPED)).join(", ")));
+        ReadOptions::turn(&mut draft.reading);
+    } else if form.get(dropped_field()).is_some() {
+        draft.reading.push((
+            dropped_field().to_owned(),
+            Vec::from_iter(form.all(dropped_field())).join(", "),
+        ));
     }
 }
 
-/// Swaps genes and samples, and so forgets any choice of samples.
-pub fn turn(reading: &mut Given) {
-    let turned = ("genesIn".to_owned(), "columns".to_owned());
-    let was_turned = reading.contains(&turned);
-    reading.retain(|(name, _)| !["genesIn", "samples", DROPPED].contains(&name.as_str()));
-    reading.extend((!was_turned).then_some(turned));
-}
-
 fn samples(fields: &Fields, overview: &Overview) -> Markup {
-    let dropped = read_options().into_iter().filter(|option| option.name == DROPPED);
-    html! { details.more #samples open[fields.form.get(DROPPED).is_some()] {
+    let dropped = ReadOptions::drop_samples_option().declarations;
+    html! { details.more #samples open[fields.form.get(dropped_field()).is_some()] {
         summary { "Leave samples out" }
         div.fields { @for option in dropped {
             @let help = "Their names, between commas; * stands for anything. To get one back, take its name out.";
@@ -149,7 +148,7 @@ fn samples(fields: &Fields, overview: &Overview) -> Markup {
         div.table tabindex="0" { table {
             thead { tr { th { "tick to leave out" } th.number { "total" } } }
             tbody { @for (name, total) in &overview.samples { tr {
-                td { label.radio { input type="checkbox" name=(DROPPED) value=(name); (name) } }
+                td { label.radio { input type="checkbox" name=(dropped_field()) value=(name); (name) } }
                 td.number { (total) }
             } } }
         } }

@@ -2,6 +2,8 @@
 //!
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
+use std::collections::BTreeMap;
+
 use bionmf::internals::{
     ANALYSES, Code, Declaration, Described, Error, Field, MAX_COLUMNS, MAX_CONSENSUS_SAMPLES,
     MAX_FILE_CHUNK, MAX_KEPT_VALUES, MAX_LABEL_BYTES, MAX_LINE_BYTES, MAX_LISTED_FILES,
@@ -70,6 +72,27 @@ fn options(options: &[Declaration]) -> String {
 #[test]
 fn wsdl_is_current() {
     assert_current("wsdl/bionmf.wsdl", &wsdl("http://127.0.0.1:8080/soap"));
+}
+
+/// A strict client writes and expects a type's elements in the order of the WSDL that it was made from.
+#[test]
+fn elements_keep_the_order_of_the_released_wsdl() {
+    fn elements_by_type(wsdl: &str) -> BTreeMap<&str, Vec<&str>> {
+        let name = |rest| str::split(rest, '"').next().unwrap();
+        let types = wsdl.split("<xsd:complexType name=\"").skip(1);
+        let bodies = types.map(|rest| rest.split("</xsd:complexType>").next().unwrap());
+        let elements = |body| str::split(body, "<xsd:element name=\"").skip(1).map(name).collect();
+        bodies.map(|body| (name(body), elements(body))).collect()
+    }
+    let released = std::fs::read_to_string(in_repository("tests/fixtures/released.wsdl")).unwrap();
+    let current = wsdl("http://127.0.0.1:8080/soap");
+    let (released, mut current) = (elements_by_type(&released), elements_by_type(&current));
+    assert!(!released.is_empty());
+    for (name, elements) in released {
+        let mut kept = current.remove(name).expect(name);
+        kept.retain(|element| elements.contains(element));
+        assert_eq!(kept, elements, "{name}");
+    }
 }
 
 #[test]

@@ -444,3 +444,14 @@ fn page_takes_a_further_view_and_says_what_the_views_share() {
     let filled = Table::parse(&server.get(filled.as_str().unwrap()).text()).matrix();
     assert!(filled.shape() == a.shape() && filled.iter().all(|value| value.is_finite()));
 }
+
+#[test]
+fn named_instruction_set_is_recorded_and_changes_no_digit() {
+    let matrix = crate::support::data::planted(40, &[6, 6], 1);
+    let [fastest, scalar] = ["auto", "scalar"]
+        .map(|name| Run::done(&matrix, &format!("gfa --chains 1 --instruction-set {name}")));
+    assert_eq!(scalar.summary()["options"]["instructionSet"], "scalar");
+    let expected = bionmf::internals::Isa::fastest().name();
+    assert_eq!(fastest.summary()["options"]["instructionSet"], expected);
+    assert_eq!(fastest.tables(), scalar.tables());
+}

@@ -7,7 +7,7 @@ use crate::support::{BINARY, in_repository};
 
 #[test]
 fn tutorial_works_as_pasted() {
-    assert_works_as_pasted("tutorial", is_close);
+    assert_works_as_pasted("tutorial");
 }
 
 #[test]
@@ -15,11 +15,11 @@ fn each_analysis_has_a_page_that_works_as_pasted() {
     let pages = "sample-classification standard-nmf biclustering projection consensus-nmf \
                  two-sided-test psmf xmotif enrichment gfa gene-programs signatures";
     for page in pages.split_whitespace() {
-        assert_works_as_pasted(page, is_same_but_for_digits);
+        assert_works_as_pasted(page);
     }
 }
 
-fn assert_works_as_pasted(page: &str, agree: fn(&str, &str) -> bool) {
+fn assert_works_as_pasted(page: &str) {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(in_repository("examples"), folder.path().join("examples")).unwrap();
     let path = format!(
@@ -48,17 +48,12 @@ fn assert_works_as_pasted(page: &str, agree: fn(&str, &str) -> bool) {
     }
 }
 
-/// On another instruction set, a weight or a large count of genes may differ a little.
-fn is_close(got: &str, expected: &str) -> bool {
-    match (got.parse::<f64>(), expected.parse::<f64>()) {
-        (Ok(got), Ok(expected)) => (got - expected).abs() <= 0.02 * expected,
+/// On another instruction set, a weight or a large count of genes may differ a little. So a number
+/// may be off by 2%, which holds a count below 50 exactly, and all else must be the same.
+fn agree(got: &str, expected: &str) -> bool {
+    let number = |word: &str| word.trim_end_matches([',', '.', ';', '%', ')']).parse::<f64>();
+    match (number(got), number(expected)) {
+        (Ok(got), Ok(expected)) => (got - expected).abs() <= 0.02 * expected.abs(),
         _ => got == expected,
     }
-}
-
-/// These jobs are less settled than the tutorial's, so only their words are held fixed.
-fn is_same_but_for_digits(got: &str, expected: &str) -> bool {
-    let [got, expected] =
-        [got, expected].map(|word| word.replace(|c: char| c.is_ascii_digit(), ""));
-    got == expected
 }

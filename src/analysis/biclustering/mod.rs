@@ -5,6 +5,7 @@ mod present;
 use std::collections::BTreeMap;
 
 use super::common::study::{Place, Purpose, Study, StudyOptions, StudyPlan};
+use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::Result;
@@ -54,6 +55,16 @@ impl Plan for BiclusterPlan {
         Rely on the biclusters that most runs found. Genes at the edge of one may come and \
         go with another seed.";
     const KEY_FIGURES: &[&str] = &["bicluster1"];
+    const QUESTION: Question = Question::Groups;
+    const EXAMPLE: Example =
+        Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };
+    const FILES: FileNotes = &[
+        ("bicluster-order.tsv", "The samples, in the order of this bicluster's figure."),
+        ("bicluster.tsv", "The values of this bicluster's genes in its samples."),
+        ("biclusters.tsv", "Each bicluster's genes and samples."),
+        ("consistency.tsv", "Each bicluster's size, and the share of runs that found it."),
+    ];
+    const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<BiclusterOptions> = BiclusterOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 

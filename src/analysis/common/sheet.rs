@@ -9,7 +9,7 @@ use crate::analysis::prose::names_where;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::{ClsLabels, JoinedSheet, SheetHints, read_sheet};
 use crate::matrix::{Column, Groups, StoredMatrix};
-use crate::options::{InputFile, choice, file, options, text};
+use crate::options::{Declared, InputFile, choice, file, options, text};
 use crate::plot::{Track, borrowed};
 
 /// The help of `classes` where they are only shown and compared.
@@ -38,6 +38,11 @@ options! {
         /// GenePattern; with order, the first label that is used is, as in GSEA.
         cls_labels: Option<ClsLabels> = choice("clsLabels", &CLS_LABELS).rare(),
     }
+}
+
+/// Declares the options that name the sample sheet and say how to read it.
+pub fn sheet_options() -> Declared<SheetOptions> {
+    SheetOptions::declare(TO_COMPARE)
 }
 
 /// It is empty if the job has none.

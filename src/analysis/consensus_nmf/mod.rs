@@ -8,6 +8,7 @@ mod support;
 use super::common::consensus_fit::RoundOptions;
 use super::common::enrichment::{Enricher, EnrichmentOptions};
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
@@ -53,6 +54,16 @@ impl Plan for ConsensusPlan {
         The number of factors is yours, and is not tested. Rely on the factors that several \
         sources support.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const QUESTION: Question = Question::Shared;
+    const EXAMPLE: Example = Example {
+        matrix: "golub-odd-genes.tsv",
+        options: "classes=golub-classes.tsv sources=golub-even-genes.tsv rank=3",
+    };
+    const FILES: FileNotes = &[
+        ("sources.tsv", "Whether each source agrees with the others."),
+        ("support.tsv", "Which sources support which factors."),
+        ("w/", "One source's weights in each factor."),
+    ];
     const DECLARE: fn() -> Declared<ConsensusOptions> = ConsensusOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Runs>()];
 
@@ -85,6 +96,10 @@ impl Plan for ConsensusPlan {
         let (sources, runs) =
             (counted(self.sources.len(), "source"), counted(self.options.runs, "run"));
         format!("It fits {sources} together at rank {}, in {runs}.", self.options.rank)
+    }
+
+    fn further_genes(&self) -> &[StoredMatrix] {
+        &self.options.sources
     }
 
     fn compute(&self, context: &Context) -> Result<Consensus> {

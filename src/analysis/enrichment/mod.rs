@@ -4,6 +4,7 @@ mod clusters;
 mod present;
 
 use super::common::enrichment::{Enricher, EnrichmentOptions};
+use super::listing::{Example, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
@@ -41,6 +42,11 @@ impl Plan for ListsPlan {
         Terms overlap, so several may tell of the same few genes. The tests suppose that any \
         annotated gene of the matrix could have been in a list.";
     const KEY_FIGURES: &[&str] = &["enrichment"];
+    const QUESTION: Question = Question::Genes;
+    const EXAMPLE: Example = Example {
+        matrix: "cells.tsv",
+        options: "clusters=cell-gene-lists.tsv geneSets=cell-gene-sets.gmt",
+    };
     const DECLARE: fn() -> Declared<ListOptions> = ListOptions::declare;
 
     fn new(matrix: &StoredMatrix, options: ListOptions) -> Result<(Self, Needs)> {

@@ -13,6 +13,7 @@ use super::common::gene_list::ListedGenes;
 use super::common::pooled::{PROGRAM, PoolOptions};
 use super::common::sheet::{Sheet, SheetOptions};
 use super::common::values::refuse_all_but_counts;
+use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted, some_of};
@@ -87,6 +88,21 @@ impl Plan for ProgramsPlan {
         also stand for damaged cells or a batch. Real cells have types within types, so look \
         at the neighbouring numbers too.";
     const KEY_FIGURES: &[&str] = &["usages"];
+    const QUESTION: Question = Question::Cells;
+    const EXAMPLE: Example = Example {
+        matrix: "cells.tsv",
+        options: "classes=cell-types.tsv geneSets=cell-gene-sets.gmt rankMax=6",
+    };
+    const FILES: FileNotes = &[
+        ("gene-scores.tsv", "How far every gene rises with each program."),
+        ("h.tsv", "The usages: each program's share of each cell."),
+        ("programs.h5ad", "The usages and gene scores, for anndata and scanpy."),
+        ("programs.tsv", "Each program's stability, size and flags."),
+        ("top-genes.tsv", "The leading genes of each factor or program."),
+        ("usage-by-type.tsv", "Each program's mean usage in each known type of cell."),
+        ("w.tsv", "Each program's shares of counts, over the fitted genes."),
+    ];
+    const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 

@@ -14,6 +14,7 @@ use crate::analysis::output::Output;
 use crate::analysis::plan::{Context, Findings};
 use crate::analysis::prose::{listed, names_where};
 use crate::error::{Error, Result, counted, quoted, some_of};
+use crate::kernel::Isa;
 use crate::matrix::{Found, Lookup, StoredMatrix};
 use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
 use crate::options::InputFile;
@@ -28,6 +29,7 @@ pub struct Placed {
     scales: Scales,
     draws: Vec<Draw>,
     spread: Option<Spread>,
+    isa: Isa,
 }
 
 impl Placed {
@@ -43,7 +45,7 @@ impl Placed {
         let scales = Scales::with_logs(joined, model.log_scales.clone(), "basis")?;
         let normalised = model.constants.apply(&scales.apply(&given));
         let (draws, spread) = infer_batch(&model.draws, &normalised, settings, control)?;
-        Ok(Self { given, scales, draws, spread })
+        Ok(Self { given, scales, draws, spread, isa: settings.isa })
     }
 
     /// `level` is the probability that a missing cell's interval holds.
@@ -55,13 +57,14 @@ impl Placed {
         sheet: &Sheet,
         output: &mut Output,
     ) -> Result<Findings> {
-        let Self { given, scales, draws, spread } = self;
+        let Self { given, scales, draws, spread, .. } = self;
         let side = &scales.apply(given);
         let preprocessing = scales.report(joined, output)?;
         report_features(joined, output)?;
         output.report.heading("The new batch");
         let samples = joined.samples.len();
-        let predictor = Predictor { draws, samples, crossing: None, spread: spread.as_ref() };
+        let predictor =
+            Predictor { isa: self.isa, draws, samples, crossing: None, spread: spread.as_ref() };
         let cells = Cells { joined, given, scales, constants: &model.constants, predictor };
         let fit = cells.write(level, &output.control.part(0.1, 0.9), output)?;
         warn_of_misfit(model, joined, side, &fit, output);

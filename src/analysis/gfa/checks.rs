@@ -195,7 +195,7 @@ fn write_effect(
     let mut table = output.table(file, header)?;
     for (d, (view, name)) in mode.joined.each_feature().enumerate() {
         let effects: Vec<Vec<f32>> =
-            matches.iter().map(|(draws, own)| own.effect(draws, d)).collect();
+            matches.iter().map(|(draws, own)| own.effect(mode.isa, draws, d)).collect();
         let mean =
             |n: usize| effects.iter().map(|effect| effect[n]).sum::<f32>() / effects.len() as f32;
         let in_units = |n: usize| mean(n) * mode.constants.of(n, d).1 as f32;

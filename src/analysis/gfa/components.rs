@@ -6,11 +6,13 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, listed, rounded, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
+use crate::kernel::Isa;
 use crate::matrix::Names;
 use crate::method::gfa::{Artefact, Component, Constants, Draw, GfaSettings, Side, Sparsity};
 
 /// One mode of the chain that is reported.
 pub struct Fitted<'a> {
+    pub isa: Isa,
     pub joined: &'a Joined,
     /// On the scale that was fitted.
     pub side: &'a Side,
@@ -33,6 +35,7 @@ impl<'a> Fitted<'a> {
         let fitted = |(mode, joined): (usize, _)| {
             let components = &sampled.comparison.components[chosen][mode];
             Self {
+                isa: sampled.settings.isa,
                 joined,
                 side: &sampled.views.sides[mode],
                 constants: &sampled.constants[mode],

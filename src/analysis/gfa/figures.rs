@@ -180,7 +180,8 @@ impl Fitted<'_> {
         output: &mut Output,
     ) -> Result<()> {
         let of_feature = |d: usize| {
-            let normalised = self.components[at].effect(self.draws, d).into_iter().enumerate();
+            let normalised =
+                self.components[at].effect(self.isa, self.draws, d).into_iter().enumerate();
             normalised.map(move |(n, value)| value * self.constants.of(n, d).1 as f32)
         };
         let cells = (0..self.joined.features()).flat_map(of_feature).collect();

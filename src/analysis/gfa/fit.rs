@@ -72,10 +72,11 @@ impl Sampled {
         context: &Context,
     ) -> Result<Self> {
         let Context { executor, control, .. } = *context;
-        let normalisation =
-            options.normalisation.unwrap_or_else(|| Normalisation::suited_to(&views.sides[0]));
+        let normalisation = options
+            .normalisation
+            .unwrap_or_else(|| Normalisation::suited_to(settings.isa, &views.sides[0]));
         let (mut sides, constants) = normalise(&views.sides, normalisation);
-        let view_variances = sides[0].view_variances();
+        let view_variances = sides[0].view_variances(settings.isa);
         let fitted = views.sides[0].most_variable(options.most_fitted());
         let mut whole = None;
         if fitted.len() < sides[0].values.columns {
@@ -83,7 +84,7 @@ impl Sampled {
             whole = Some(std::mem::replace(&mut sides[0], narrow));
         }
         // As wide as the data, so that it matters only for a feature that is hardly observed.
-        settings.priors.offset_precision = sides[0].mean_square().max(1e-6).recip();
+        settings.priors.offset_precision = sides[0].mean_square(settings.isa).max(1e-6).recip();
         if options.priors.tau_per.is_none() && sides.len() == 1 {
             control.report(0.0, "measuring the noise")?;
             // The features that were left out are the quiet ones.
@@ -105,6 +106,7 @@ impl Sampled {
         control.report(SAMPLING, "comparing the chains")?;
         let Chains { sides, settings } = units;
         let comparison = ChainComparison::of(
+            settings.isa,
             &chains,
             &sides,
             options.robust_correlation,
@@ -149,8 +151,12 @@ impl Sampled {
             let draws = &mut self.chains[at].draws[0];
             *draws = extend(draws, sides, &self.settings, control)?;
             let components = &mut self.comparison.components[at][0];
-            *components =
-                self.chains[at].components_at(components.iter().map(|one| one.index), 0, sides[1]);
+            *components = self.chains[at].components_at(
+                self.settings.isa,
+                components.iter().map(|one| one.index),
+                0,
+                sides[1],
+            );
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ mod size;
 mod views;
 
 use super::common::sheet::Sheet;
+use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
@@ -58,6 +59,30 @@ impl Plan for GfaPlan {
         Rely on the robust components, which most chains found. A shared component can also \
         be a batch that all views have.";
     const KEY_FIGURES: &[&str] = &["figures/activity"];
+    const QUESTION: Question = Question::Shared;
+    const EXAMPLE: Example = Example {
+        matrix: "golub-odd-genes.tsv",
+        options: "classes=golub-classes.tsv view=golub-even-genes.tsv",
+    };
+    const FILES: FileNotes = &[
+        ("activity.tsv", "Which components are active in which views."),
+        ("biclusters.tsv", "Each bicluster's genes and samples."),
+        ("components.tsv", "Each component's views, strength and size."),
+        ("diagnostics.json", "The check of whether the sampler settled."),
+        ("explained.tsv", "The share of each view's variance that each component explains."),
+        ("inclusion.tsv", "The share of each view's features that each component uses."),
+        ("intervals/", "Each missing value's estimate and interval, in one view."),
+        ("loadings.tsv", "How strongly each feature takes part in each component."),
+        ("noise.tsv", "Each feature's noise."),
+        ("predicted/", "One view, with its missing values filled in."),
+        ("reconstruction/", "One view, as the fit gives it."),
+        ("robust.tsv", "Which components of the chains match."),
+        ("robust/", "A robust component, averaged over the chains."),
+        ("scores.tsv", "Each sample's score on each component."),
+        ("trace.tsv", "How the sampler moved from sweep to sweep."),
+    ];
+    const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Gfa);
+    const READS_MODEL: Option<ModelKind> = Some(ModelKind::Gfa);
     const DECLARE: fn() -> Declared<GfaOptions> = GfaOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Chains>()];
 
@@ -94,11 +119,20 @@ impl Plan for GfaPlan {
         format!("It samples {chains} of {sweeps} sweeps, starting from {components} components.")
     }
 
+    fn further_genes(&self) -> &[StoredMatrix] {
+        &self.options.views
+    }
+
     fn compute(&self, context: &Context) -> Result<Computed> {
         context.control.report(0.0, "loading the views")?;
         let mut sides = views::load(&self.modes)?;
         let draw_bytes = context.executor.team.memory_each() / (self.options.chains() as u64 + 2);
-        let settings = GfaSettings { seed: context.seed, draw_bytes, ..self.settings.clone() };
+        let settings = GfaSettings {
+            seed: context.seed,
+            isa: context.isa(),
+            draw_bytes,
+            ..self.settings.clone()
+        };
         Ok(match &self.basis {
             Some(model) => Computed::Batch(Placed::of(
                 model,

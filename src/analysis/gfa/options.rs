@@ -3,6 +3,7 @@
 use super::views::Joined;
 use crate::analysis::common::sheet::SheetOptions;
 use crate::error::{Error, Result};
+use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
 use crate::method::gfa::{
     Gamma, GfaSettings, NoisePrior, Normalisation, Per, Priors, Schedule, Sparsity,
@@ -217,9 +218,10 @@ impl GfaOptions {
             schedule: self.schedule()?,
             checks_convergence: self.convergence_check,
             guided: self.guided,
-            // These two are known only where the job runs.
+            // These three are known only where the job runs.
             draw_bytes: u64::MAX,
             seed: 0,
+            isa: Isa::fastest(),
         })
     }
 

@@ -44,7 +44,8 @@ pub fn write(
         let crossing =
             fitted.get(at + 1).map(|second| (&pooled[1][..], second.joined.samples.len()));
         let samples = mode.joined.samples.len();
-        let predictor = Predictor { draws: &pooled[at], samples, crossing, spread: None };
+        let predictor =
+            Predictor { isa: mode.isa, draws: &pooled[at], samples, crossing, spread: None };
         let cells = Cells {
             joined: mode.joined,
             given: &given[at],

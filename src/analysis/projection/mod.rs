@@ -8,6 +8,7 @@ mod trust;
 use super::common::nmf_model::Model;
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::common::values::refuse_all_but_counts;
+use super::listing::{Example, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
@@ -53,6 +54,12 @@ impl Plan for ProjectionPlan {
         Every sample gets a cluster, even one of a kind that the basis never saw. So check \
         that a sample fits, and that its margin over the next cluster is not small.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const QUESTION: Question = Question::Groups;
+    const EXAMPLE: Example = Example {
+        matrix: "golub.tsv",
+        options: "classes=golub-classes.tsv basis=sample-classification",
+    };
+    const READS_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Batches>()];
 

@@ -5,6 +5,7 @@ mod present;
 
 use super::common::enrichment::Enricher;
 use super::common::values::{refuse_extreme, refuse_missing};
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::names_where;
@@ -39,6 +40,17 @@ impl Plan for PsmfPlan {
         The number of factors is yours, and is not tested. Another seed may sort some genes \
         otherwise, so rely on those whose factor has a high probability.";
     const KEY_FIGURES: &[&str] = &["factors"];
+    const QUESTION: Question = Question::Patterns;
+    const EXAMPLE: Example = Example { matrix: "cells.tsv", options: "factors=5 log2=true" };
+    const FILES: FileNotes = &[
+        ("assignments.tsv", "Each gene's factors, with their weights."),
+        ("enriched-share.tsv", "The share of the factors whose genes are enriched for a term."),
+        ("factor-use.tsv", "How many genes use each factor."),
+        ("factors.tsv", "Each factor's level in each sample."),
+        ("free-energy.tsv", "How the fit improved with each iteration."),
+        ("genes.tsv", "Each gene's noise, and how many factors it is likely to have."),
+        ("squared-error.tsv", "How the fit improved with each iteration."),
+    ];
     const DECLARE: fn() -> Declared<PsmfOptions> = PsmfOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Restarts>()];
 

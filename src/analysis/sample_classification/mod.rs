@@ -7,6 +7,7 @@ mod links;
 mod wording;
 
 use super::common::study::{Place, Purpose, StudyOptions, StudyPlan, matrix_bytes};
+use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::rounded;
@@ -47,6 +48,13 @@ impl Plan for ClassificationPlan {
         sex or the quality of the samples. So read the markers, and compare the clusters \
         with what you know of the samples.";
     const KEY_FIGURES: &[&str] = &["markers", "consensus"];
+    const QUESTION: Question = Question::Groups;
+    const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
+    const FILES: FileNotes = &[
+        ("noise.tsv", "The test of each rank's classes against one population."),
+        ("samples.tsv", "Each sample's place in the map of the samples."),
+    ];
+    const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ClassificationOptions> = ClassificationOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 

@@ -1,6 +1,7 @@
 //! Signature Assignment: which of a catalogue's signatures each sample has.
 
 use super::common::mutations::{Assignments, Catalogue, Counts, Exposures, USUAL_PENALTY};
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::{listed, rounded, shown};
@@ -42,6 +43,14 @@ impl Plan for AssignmentPlan {
         Rely on the samples whose fit is good. Flat signatures that look alike are easily \
         mistaken for each other, above all in a sample with few mutations.";
     const KEY_FIGURES: &[&str] = &["exposures"];
+    const QUESTION: Question = Question::Mutations;
+    const EXAMPLE: Example =
+        Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv" };
+    const FILES: FileNotes = &[
+        ("exposures.tsv", "Each sample's mutations by signature, with 95% intervals."),
+        ("h.tsv", "The exposures: each signature's mutations in each sample."),
+        ("samples.tsv", "Each sample's signatures, and how well they fit."),
+    ];
     const DECLARE: fn() -> Declared<AssignmentOptions> = AssignmentOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Assignments>()];
 

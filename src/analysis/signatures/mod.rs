@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::common::mutations::{Assignments, Catalogue, Counts, Exposures, USUAL_PENALTY};
 use super::common::pooled::{Noun, PoolOptions};
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
@@ -59,6 +60,16 @@ impl Plan for SignaturesPlan {
         Rely on the signatures whose stability is near 1. With few or similar tumours, one \
         that is found can be a mixture of several processes.";
     const KEY_FIGURES: &[&str] = &["signatures"];
+    const QUESTION: Question = Question::Mutations;
+    const EXAMPLE: Example =
+        Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv rankMax=6" };
+    const FILES: FileNotes = &[
+        ("h.tsv", "The exposures: each signature's mutations in each sample."),
+        ("matches.tsv", "The known signatures that each found one is most like."),
+        ("samples.tsv", "Each sample's signatures, and how well they fit."),
+        ("signatures.tsv", "Each signature's stability and number of mutations."),
+        ("w.tsv", "The signatures: each one's shares of the channels."),
+    ];
     const DECLARE: fn() -> Declared<SignaturesOptions> = SignaturesOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Assignments>()];
 

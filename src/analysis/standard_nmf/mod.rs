@@ -4,6 +4,7 @@ mod figures;
 
 use super::common::factor_tables::{factor_names, write_factors};
 use super::common::study::{Place, Purpose, Study, StudyOptions, StudyPlan};
+use super::listing::{Example, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
@@ -52,6 +53,10 @@ impl Plan for StandardPlan {
         Another seed may split the genes otherwise. Give a range of ranks to have each factor's \
         stability tested, and rely on those that are stable.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const QUESTION: Question = Question::Patterns;
+    const EXAMPLE: Example =
+        Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };
+    const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 

@@ -10,6 +10,7 @@ mod overlooked;
 mod plan;
 mod present;
 
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
@@ -31,6 +32,15 @@ impl Plan for TestPlan {
         A gene that is not significant may still differ, above all with few samples. A batch \
         that coincides with the groups cannot be told from them.";
     const KEY_FIGURES: &[&str] = &["volcano"];
+    const QUESTION: Question = Question::Genes;
+    const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
+    const FILES: FileNotes = &[
+        ("genes.tsv", "Every gene's change, p-value and cluster."),
+        ("procedure.tsv", "What the test guarantees about false genes."),
+        ("size-factors.tsv", "Each sample's depth, relative to the others."),
+        ("w-down.tsv", "How low each gene is in each factor."),
+        ("w-up.tsv", "How high each gene is in each factor."),
+    ];
     const DECLARE: fn() -> Declared<TestOptions> = TestOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Permutations>()];
 

@@ -11,6 +11,7 @@ mod present;
 use std::path::Path;
 
 use super::common::enrichment::Background;
+use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::control::Control;
@@ -36,6 +37,19 @@ impl Plan for XmotifPlan {
         A search finds some motifs even in noise. With known classes, judge them by the \
         accuracy on samples that were left out.";
     const KEY_FIGURES: &[&str] = &["motif1"];
+    const QUESTION: Question = Question::Groups;
+    const EXAMPLE: Example =
+        Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv leaveOneOut=true" };
+    const FILES: FileNotes = &[
+        ("centroids.tsv", "The classifier: each gene's weight, and its mean in each class."),
+        ("intervals.tsv", "Each motif's genes, with the ranges that they keep to."),
+        ("leave-one-out.tsv", "Each sample's class, as predicted from the other samples."),
+        ("motifs.tsv", "Each motif's genes and samples."),
+        ("pages/", "A page on the motifs' genes and terms."),
+        ("predictions/", "The predicted class of each new sample."),
+        ("scores.tsv", "Each motif's class, size and score."),
+        ("self-validation.tsv", "Each training sample's true and predicted class."),
+    ];
     const DECLARE: fn() -> Declared<XmotifOptions> = XmotifOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Tries>(), unit_kind::<Folds>()];
 

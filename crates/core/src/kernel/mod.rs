@@ -24,6 +24,7 @@ mod ratio;
 mod sparse;
 #[cfg(test)]
 mod tests;
+mod unfused;
 mod vector;
 
 use bytemuck::{Pod, Zeroable};
@@ -34,6 +35,7 @@ pub use loss::Loss;
 pub use products::LaneSums;
 pub use ratio::Relative;
 pub use sparse::{Padded, Rows, SparseModel};
+pub use unfused::{RowMajor, padded_for_gram, pieces};
 
 pub const TILE_ROWS: usize = 32;
 

@@ -1,19 +1,20 @@
 //! The options of the reader. Each overrides one of its guesses.
 
 use super::punctuation::{Mark, SEPARATORS, Separator};
-use crate::options::{Arguments, Declaration, choice, flag, integer, options, text};
+use crate::options::{
+    Arguments, Declaration, Declared, Given, choice, flag, integer, options, text,
+};
 
 options! {
     pub struct ReadOptions() {
         /// With columns, a file that has one line a sample is turned as it is read. Prefer this to
         /// `transpose`, which only some analyses have.
-        genes_are_columns: bool =
-            choice("genesIn", &[("rows", false), ("columns", true)]).or(false),
+        genes_are_columns: bool = Self::genes_in_option(),
         /// Keep only the samples with these names. Commas part several, and * stands for anything:
         /// `LFQ intensity *`.
-        samples: Option<String> = text("samples"),
+        samples: Option<String> = Self::samples_option(),
         /// Leave out the samples with these names, given in the same way.
-        drop_samples: Option<String> = text("dropSamples"),
+        drop_samples: Option<String> = Self::drop_samples_option(),
         /// The heading of the values, such as TPM, in a long table or in files of one sample each.
         /// By default their counts.
         measure: Option<String> = text("measure"),
@@ -45,7 +46,7 @@ options! {
         skip_lines: Option<usize> = integer("skipLines", 0, 1_000_000),
         /// The text's encoding, such as windows-1252. By default UTF-8, or UTF-16 with a byte order
         /// mark.
-        encoding: Option<String> = text("encoding"),
+        encoding: Option<String> = Self::encoding_option(),
         /// A workbook's sheet, by name or by number. By default the first that holds a table.
         sheet: Option<String> = text("sheet"),
         /// The matrix's file, in an archive or folder that holds several; or, with *, the files of
@@ -62,6 +63,37 @@ pub fn read_options() -> Vec<Declaration> {
 }
 
 impl ReadOptions {
+    fn genes_in_option() -> Declared<bool> {
+        choice("genesIn", &[("rows", false), ("columns", true)]).or(false)
+    }
+
+    fn samples_option() -> Declared<Option<String>> {
+        text("samples")
+    }
+
+    pub fn drop_samples_option() -> Declared<Option<String>> {
+        text("dropSamples")
+    }
+
+    pub fn encoding_option() -> Declared<Option<String>> {
+        text("encoding")
+    }
+
+    /// Takes every choice of samples out of a user's options.
+    pub fn forget_samples(given: &mut Given) {
+        Self::samples_option().remove_from(given);
+        Self::drop_samples_option().remove_from(given);
+    }
+
+    /// Makes a user's options swap genes and samples, which ends any choice of samples.
+    pub fn turn(given: &mut Given) {
+        let genes_in = Self::genes_in_option();
+        let was_turned = genes_in.value_in(given) == Some(true);
+        genes_in.remove_from(given);
+        Self::forget_samples(given);
+        given.extend(genes_in.given(&!was_turned));
+    }
+
     /// The field of the genes' names, from 0.
     pub fn label_field(&self) -> Option<usize> {
         self.label_column.map(|column| column - 1)

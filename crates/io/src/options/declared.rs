@@ -136,6 +136,30 @@ impl<T: 'static> Declared<T> {
         values.without_defaults(&self.declarations)
     }
 
+    /// Gives the name of a single option, for a form's field or a refusal.
+    pub fn name(&self) -> &'static str {
+        self.declarations[0].name
+    }
+
+    /// Says whether the user gave any of these options, with whatever value.
+    pub fn is_in(&self, given: &Given) -> bool {
+        given.iter().any(|(name, _)| self.declares(name))
+    }
+
+    /// Reads these options from among others. Gives none if they would be refused.
+    pub fn value_in(&self, given: &Given) -> Option<T> {
+        let declared = given.iter().filter(|(name, _)| self.declares(name));
+        self.parse(&declared.cloned().collect()).ok()
+    }
+
+    pub fn remove_from(&self, given: &mut Given) {
+        given.retain(|(name, _)| !self.declares(name));
+    }
+
+    pub fn declares(&self, name: &str) -> bool {
+        self.declarations.iter().any(|option| option.name == name)
+    }
+
     /// Gives its help to an option that has none yet.
     pub fn help(mut self, help: &'static str) -> Self {
         for option in self.declarations.iter_mut().filter(|option| option.help.is_empty()) {

@@ -22,4 +22,4 @@ pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 pub use overview::Overview;
 pub use recipe::{Prepared, Recipe};
 pub use stage::{Scratch, transposed};
-pub use steps::{MAX_FILLED_BYTES, Steps};
+pub use steps::{MAX_FILLED_BYTES, Steps, transpose_option};

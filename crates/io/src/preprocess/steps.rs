@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Result, counted};
 use crate::matrix::{Description, MAX_ROWS, StoredMatrix};
 use crate::method::preparation::{Depth, Transform, top_genes};
 use crate::method::programs::overdispersions;
-use crate::options::{choice, flag, integer, options};
+use crate::options::{Declared, choice, flag, integer, options};
 
 /// Of a sparse matrix that a step makes dense.
 pub const MAX_FILLED_BYTES: u64 = 2_000_000_000;
@@ -19,7 +19,7 @@ options! {
     pub struct Steps(may_fold: bool) {
         /// Swap rows and columns first, for a matrix that is already uploaded with its samples as
         /// rows. For a new file, set `genesIn` to columns instead.
-        transpose: bool = flag("transpose").or(false),
+        transpose: bool = transpose_option(),
         /// Scale each sample to counts per million.
         cpm: bool = flag("cpm").or(false),
         /// Take log2(x + 1).
@@ -36,6 +36,10 @@ options! {
         make_positive: MakePositive =
             choice("makePositive", &MakePositive::choices(may_fold)).or(MakePositive::None),
     }
+}
+
+pub fn transpose_option() -> Declared<bool> {
+    flag("transpose").or(false)
 }
 
 impl Steps {

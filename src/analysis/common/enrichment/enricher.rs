@@ -8,7 +8,8 @@ use crate::error::{Result, counted};
 use crate::format::Term;
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::enrichment::{ListTests, TermTest};
-use crate::options::{Arguments, flag};
+use crate::options::Arguments;
+use crate::preprocess::transpose_option;
 
 /// Of each list, in a report.
 const QUICKLY_READ_BYTES: u64 = 100 << 20;
@@ -173,17 +174,18 @@ impl Enricher {
 }
 
 /// Vast annotations are left to the job.
-pub fn refuse_unmatched_gene_sets(matrix: &StoredMatrix, arguments: &Arguments) -> Result<()> {
-    if arguments.files().all(|file| file.option() != "geneSets") {
-        return Ok(());
-    }
+pub fn refuse_unmatched_gene_sets(
+    matrix: &StoredMatrix,
+    further_genes: &[StoredMatrix],
+    arguments: &Arguments,
+) -> Result<()> {
     let options = EnrichmentOptions::attached().read(arguments);
-    if options.check()? > QUICKLY_READ_BYTES {
+    if options.gene_sets.is_none() || options.check()? > QUICKLY_READ_BYTES {
         return Ok(());
     }
     let Names { genes, samples } = matrix.names()?;
-    let mut rows = if flag("transpose").read(arguments) == Some(true) { samples } else { genes };
-    for (_, source) in arguments.matrices().filter(|&(option, _)| option == "sources") {
+    let mut rows = if transpose_option().read(arguments) { samples } else { genes };
+    for source in further_genes {
         rows.extend(source.names()?.genes);
     }
     Enricher::read(&options, &rows).map(drop)

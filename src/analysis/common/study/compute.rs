@@ -10,9 +10,7 @@ use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::plan::Context;
 use crate::comm::Alone;
-use crate::error::{Error, Result};
-use crate::executor::Team;
-use crate::kernel::Isa;
+use crate::error::Result;
 use crate::matrix::Names;
 use crate::method::classification::{Classes, TESTED_RANKS, numbered_after};
 use crate::method::dominance::Dominant;
@@ -70,7 +68,7 @@ impl Study {
         let sheet = plan.sheet.repeated(folds);
         let enricher = Enricher::read(&options.enrichment, &prepared.input_genes())?;
 
-        let isa = instruction_set(executor.team, options.instruction_set)?;
+        let isa = context.isa();
         let load = Load {
             asked: options.split,
             runs: scope.total_runs(),
@@ -195,25 +193,11 @@ fn start(plan: &StudyPlan, names: &Names, context: &Context) -> Result<(Start, O
     })
 }
 
-/// The one of that name, or else the fastest.
-fn instruction_set(team: &Team, name: Option<&str>) -> Result<Isa> {
-    let common = team.instruction_sets();
-    let Some(name) = name else { return Ok(common[0]) };
-    common.iter().copied().find(|isa| isa.name() == name).ok_or_else(|| {
-        let names: Vec<&str> = common.iter().map(|isa| isa.name()).collect();
-        let names = names.join(", ");
-        let message =
-            format!("`instructionSet` is {name}, but the job's processors have only {names}");
-        Error::bad_option("instructionSet", message)
-    })
-}
-
 fn options_used(given: &StudyOptions, scope: &Scope, survey: &Survey) -> StudyOptions {
     let mut used = given.clone();
     used.runs = Some(scope.runs);
     used.stopping = given.stopping.completed(survey.settings.stop);
     used.split = Some(survey.split);
-    used.instruction_set = Some(survey.isa.name());
     let (lowest, highest) = scope.ranks.clone().into_inner();
     if lowest < highest || given.rank_min.or(given.rank_max).is_some() {
         used.rank_min = Some(lowest);

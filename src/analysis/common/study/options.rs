@@ -2,6 +2,7 @@
 
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
+use crate::analysis::instruction_set_option;
 use crate::method::nmf::{
     Algorithm, Scaling, Split, Stop, StopRule, Zeros, default_max_iterations,
 };
@@ -65,10 +66,8 @@ options! {
         /// How the work is shared among processes and threads: as whole runs, or each run in blocks
         /// of rows. With auto, the report says which and why.
         split: Option<Split> = choice("split", &SPLITS).or(None).rare(),
-        /// The processor's vector instructions to use; with auto, its fastest. Name one to get the
-        /// same digits on unlike machines.
-        instruction_set: Option<&'static str> =
-            choice("instructionSet", &INSTRUCTION_SETS).or(None).rare(),
+        // Every analysis has this option. Declaring it here keeps its place among the WSDL's elements.
+        instruction_set: Option<&'static str> = instruction_set_option(),
     }
 }
 
@@ -119,13 +118,6 @@ const STOPS: [(&str, StopOn); 3] = [
 const SCALINGS: [(&str, Scaling); 2] = [("unit-sum", Scaling::UnitSum), ("none", Scaling::Raw)];
 const SPLITS: [(&str, Option<Split>); 3] =
     [("auto", None), ("runs", Some(Split::Runs)), ("blocks", Some(Split::Blocks))];
-const INSTRUCTION_SETS: [(&str, Option<&str>); 5] = [
-    ("auto", None),
-    ("avx512", Some("avx512")),
-    ("avx2", Some("avx2")),
-    ("neon", Some("neon")),
-    ("scalar", Some("scalar")),
-];
 
 impl Purpose {
     /// One supplied start can give no consensus.

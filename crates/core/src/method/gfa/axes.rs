@@ -9,10 +9,10 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::diagonal::{Spread, diagonalise};
-use super::grid::add_scaled;
 use super::mode::{Mode, gram};
 use super::posterior::Draw;
 use super::regression::Regression;
+use crate::kernel::Isa;
 use crate::matrix::largest;
 
 /// How much more the scores' correlations cost than the loadings' do in all views together. With
@@ -61,11 +61,12 @@ impl Evidence {
     }
 
     pub fn add(&mut self, mode: &Mode) {
+        let isa = mode.layout.isa;
         self.draws += 1.0;
-        self.scores += gram(&mode.scores(), &mode.scores()) / mode.layout.samples as f64;
+        self.scores += gram(isa, &mode.scores(), &mode.scores()) / mode.layout.samples as f64;
         for (view, sums) in self.views.iter_mut().enumerate() {
             let own = Regression::of(mode, view, (0..mode.factors.len()).collect());
-            sums.loadings += gram(&own.loadings, &own.loadings);
+            sums.loadings += gram(isa, &own.loadings, &own.loadings);
             sums.signal += own.signal;
             sums.spread += own.spread;
             sums.allowance += own.allowance;
@@ -74,13 +75,14 @@ impl Evidence {
 
     /// Turns all draws alike, which changes no fit. None, with the draws as they were, if there is
     /// nothing to turn.
-    pub fn turn(&self, draws: &mut [Draw]) -> Option<Activity> {
+    pub fn turn(&self, isa: Isa, draws: &mut [Draw]) -> Option<Activity> {
         let of_loadings = self.axes()?;
         let samples = draws[0].parts[0].x.len();
         let of_scores = of_loadings.clone().try_inverse()?.transpose();
         for Draw { parts, .. } in draws {
-            let xs = mixed(&Vec::from_iter(parts.iter().map(|part| &part.x[..])), &of_scores);
-            let ws = mixed(&Vec::from_iter(parts.iter().map(|part| &part.w[..])), &of_loadings);
+            let xs = mixed(isa, &Vec::from_iter(parts.iter().map(|part| &part.x[..])), &of_scores);
+            let ws =
+                mixed(isa, &Vec::from_iter(parts.iter().map(|part| &part.w[..])), &of_loadings);
             for (part, (x, w)) in parts.iter_mut().zip(xs.into_iter().zip(ws)) {
                 part.x = x;
                 part.w = w;
@@ -167,11 +169,11 @@ impl ViewSums {
 }
 
 /// The vectors as columns, times `matrix`.
-fn mixed(vectors: &[&[f32]], matrix: &DMatrix<f64>) -> Vec<Vec<f32>> {
+fn mixed(isa: Isa, vectors: &[&[f32]], matrix: &DMatrix<f64>) -> Vec<Vec<f32>> {
     let column = |k: usize| {
         let mut sum = vec![0.0; vectors[0].len()];
         for (j, vector) in vectors.iter().enumerate() {
-            add_scaled(&mut sum, matrix[(j, k)] as f32, vector);
+            isa.add_scaled(&mut sum, matrix[(j, k)] as f32, vector);
         }
         sum
     };

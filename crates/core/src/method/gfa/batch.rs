@@ -27,7 +27,7 @@ pub fn infer_batch(
     settings: &GfaSettings,
     control: &Control,
 ) -> Result<(Vec<Draw>, Option<Spread>)> {
-    let layout = Layout::of(batch);
+    let layout = Layout::of(batch, settings.isa);
     let one = |(at, draw): (usize, &Draw)| {
         control.check()?;
         let factor = |part: &Part| Factor {

@@ -13,6 +13,7 @@ use super::sampler::Sampler;
 use super::settings::{GfaSettings, Schedule};
 use crate::error::{Error, Result};
 use crate::executor::Checkpoint;
+use crate::kernel::Isa;
 use crate::stats::mean;
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
@@ -54,10 +55,10 @@ pub fn sample(
     checkpoint: &Checkpoint,
     after_sweep: impl Fn(usize) -> Result<()>,
 ) -> Result<Chain, Halt> {
-    let layouts: Vec<Layout> = sides.iter().map(Layout::of).collect();
+    let layouts: Vec<Layout> = sides.iter().map(|side| Layout::of(side, settings.isa)).collect();
     let mut sampler = Sampler::start(sides, &layouts, settings, Random::new(settings.seed, number));
     let schedule = settings.schedule;
-    let guide = settings.guided.then(|| Guide::new(sides, schedule.burn_in));
+    let guide = settings.guided.then(|| Guide::new(settings.isa, sides, schedule.burn_in));
     let draws = vec![Vec::new(); sides.len()];
     let mut chain = Chain {
         draws,
@@ -104,36 +105,37 @@ pub fn sample(
         chain.trace.push((likelihood, sampler.modes.iter().map(|mode| mode.factors.len()).sum()));
         after_sweep(done).map_err(Halt::Stopped)?;
         if done == chain.schedule.sweeps && settings.checks_convergence {
-            chain.prolong_if_drifting(sides);
+            chain.prolong_if_drifting(settings.isa, sides);
         }
         checkpoint.offer(done, &(sampler.state(), &chain, &evidence)).map_err(Halt::Stopped)?;
     }
     for (mode, evidence) in evidence.iter().enumerate() {
-        chain.activity[mode] = evidence.turn(&mut chain.draws[mode]);
+        chain.activity[mode] = evidence.turn(settings.isa, &mut chain.draws[mode]);
     }
     Ok(chain)
 }
 
 impl Chain {
     /// Those that are active in some view, for some sample, in most draws; the largest first.
-    pub fn components(&self, mode: usize, side: &Side) -> Vec<Component> {
-        let mut all = self.components_at(0..self.draws[mode][0].parts.len(), mode, side);
+    pub fn components(&self, isa: Isa, mode: usize, side: &Side) -> Vec<Component> {
+        let mut all = self.components_at(isa, 0..self.draws[mode][0].parts.len(), mode, side);
         all.retain(|one| one.views().next().is_some() && !one.samples().is_empty());
-        all.sort_by(|a, b| b.size().total_cmp(&a.size()));
+        all.sort_by(|a, b| b.size(isa).total_cmp(&a.size(isa)));
         all
     }
 
     /// By their places in the draws.
     pub fn components_at(
         &self,
+        isa: Isa,
         indices: impl Iterator<Item = usize>,
         mode: usize,
         side: &Side,
     ) -> Vec<Component> {
-        let variances = side.variances();
+        let variances = side.variances(isa);
         let component = |index: usize| {
             let active = self.activity[mode].as_ref().map(|activity| &activity[index][..]);
-            Component::of(&self.draws[mode], index, side, &variances, active)
+            Component::of(isa, &self.draws[mode], index, side, &variances, active)
         };
         indices.map(component).collect()
     }
@@ -143,11 +145,12 @@ impl Chain {
         mean(&Vec::from_iter(self.trace[self.schedule.burn_in..].iter().map(|sweep| sweep.0)))
     }
 
-    fn prolong_if_drifting(&mut self, sides: &[Side]) {
+    fn prolong_if_drifting(&mut self, isa: Isa, sides: &[Side]) {
         if self.draws[0].len() < LEAST_DRAWS {
             return;
         }
-        let share = |(draws, side): (&Vec<Draw>, &Side)| drifting_share(draws, side.values.rows());
+        let share =
+            |(draws, side): (&Vec<Draw>, &Side)| drifting_share(isa, draws, side.values.rows());
         let share = mean(&Vec::from_iter(self.draws.iter().zip(sides).map(share)));
         self.drifting = Some(share);
         if let Some(longer) = self.schedule.prolonged().filter(|_| share > MOST_DRIFTING) {

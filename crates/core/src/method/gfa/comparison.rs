@@ -5,6 +5,7 @@ use super::chain::Chain;
 use super::data::Side;
 use super::posterior::Component;
 use super::robust::{Robust, robust_components};
+use crate::kernel::Isa;
 use crate::matrix::largest;
 
 pub struct ChainComparison {
@@ -24,6 +25,7 @@ impl ChainComparison {
     /// `least_correlation` and `least_share` are as in [`robust_components`], and `depths` as in
     /// [`Artefact::of`].
     pub fn of(
+        isa: Isa,
         chains: &[Chain],
         sides: &[Side],
         least_correlation: f64,
@@ -31,13 +33,13 @@ impl ChainComparison {
         depths: &[&[f64]],
     ) -> Self {
         let found = |chain: &Chain| {
-            sides.iter().enumerate().map(|(mode, side)| chain.components(mode, side)).collect()
+            sides.iter().enumerate().map(|(mode, side)| chain.components(isa, mode, side)).collect()
         };
         let components: Vec<Vec<Vec<Component>>> = chains.iter().map(found).collect();
         let mut robust = Vec::new();
         for mode in (0..sides.len()).filter(|_| chains.len() > 1) {
             let all = Vec::from_iter(components.iter().map(|own| &own[mode][..]));
-            robust.push(robust_components(&all, least_correlation, least_share));
+            robust.push(robust_components(isa, &all, least_correlation, least_share));
         }
         let merit = |chain: usize| {
             let matches = robust.iter().flatten().flat_map(Robust::matches);

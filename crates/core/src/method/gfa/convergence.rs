@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::posterior::Draw;
+use crate::kernel::Isa;
 
 pub const LEAST_DRAWS: usize = 8;
 /// Three times what chance gives.
@@ -12,11 +13,12 @@ pub const MOST_DRIFTING: f64 = 0.15;
 const NOTHING: f64 = 1e-10;
 
 /// The share of cells for which Welch's two-sided test gives p < 0.05.
-pub fn drifting_share(draws: &[Draw], samples: usize) -> f64 {
+pub fn drifting_share(isa: Isa, draws: &[Draw], samples: usize) -> f64 {
     let (quarter, features) = (draws.len() / 4, draws[0].tau.len());
     let drifting = |feature: usize| {
-        let [early, late] = [&draws[..quarter], &draws[draws.len() - quarter..]]
-            .map(|draws| moments(draws.iter().map(|draw| draw.fit(feature, samples)), samples));
+        let [early, late] = [&draws[..quarter], &draws[draws.len() - quarter..]].map(|draws| {
+            moments(draws.iter().map(|draw| draw.fit(isa, feature, samples)), samples)
+        });
         early.into_iter().zip(late).filter(|&(a, b)| differ(a, b, quarter as f64)).count()
     };
     (0..features).into_par_iter().map(drifting).sum::<usize>() as f64 / (features * samples) as f64
@@ -73,7 +75,7 @@ mod tests {
                 offsets: random.normals(4000).iter().map(|x| x + trend * at as f32).collect(),
                 tau: vec![1.0; 4000],
             };
-            drifting_share(&(0..40).map(draw).collect::<Vec<_>>(), 1)
+            drifting_share(Isa::fastest(), &(0..40).map(draw).collect::<Vec<_>>(), 1)
         };
         assert!((share(0.0) - 0.05).abs() < 0.012, "{}", share(0.0));
         assert!(share(0.2) > 0.99);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grid::{Grid, total};
 use super::settings::Per;
+use crate::kernel::Isa;
 use crate::stats::{mean_and_deviation, rising};
 
 /// Views side by side, samples as rows. NaN is a missing cell.
@@ -19,6 +20,7 @@ pub struct Side {
 
 /// What all chains need to know of a side, worked out once.
 pub(super) struct Layout {
+    pub isa: Isa,
     pub samples: usize,
     pub views: Vec<Range<usize>>,
     /// 1 for an observed cell and 0 for a missing one; none if all are observed.
@@ -69,26 +71,26 @@ impl Side {
     }
 
     /// The mean variance of each view's features.
-    pub fn view_variances(&self) -> Vec<f64> {
-        let sums = self.variances().into_iter().zip(&self.views);
+    pub fn view_variances(&self, isa: Isa) -> Vec<f64> {
+        let sums = self.variances(isa).into_iter().zip(&self.views);
         sums.map(|(sum, view)| sum / view.len() as f64).collect()
     }
 
-    pub fn mean_square(&self) -> f64 {
+    pub fn mean_square(&self, isa: Isa) -> f64 {
         let observed = self.values.cells.iter().filter(|value| !value.is_nan()).count();
-        total(&self.zero_filled().squares()) / observed as f64
+        total(&self.zero_filled().squares(isa)) / observed as f64
     }
 
     /// For each view, the sum of its features' mean squares.
-    pub fn variances(&self) -> Vec<f64> {
-        let Layout { counts, squares, .. } = Layout::of(self);
+    pub fn variances(&self, isa: Isa) -> Vec<f64> {
+        let Layout { counts, squares, .. } = Layout::of(self, isa);
         let variance = |d: usize| f64::from(squares[d] / counts[d].max(1.0));
         self.views.iter().map(|view| view.clone().map(variance).sum()).collect()
     }
 }
 
 impl Layout {
-    pub fn of(side: &Side) -> Self {
+    pub fn of(side: &Side, isa: Isa) -> Self {
         let mask = side.values.map(|value| f32::from(!value.is_nan()));
         let mut patterns: BTreeMap<Vec<u32>, Vec<usize>> = BTreeMap::new();
         for sample in 0..mask.rows() {
@@ -96,10 +98,11 @@ impl Layout {
             patterns.entry(gaps.map(|(d, _)| d).collect()).or_default().push(sample);
         }
         Self {
+            isa,
             samples: mask.rows(),
             views: side.views.clone(),
-            counts: mask.squares(),
-            squares: side.zero_filled().squares(),
+            counts: mask.squares(isa),
+            squares: side.zero_filled().squares(isa),
             patterns: patterns
                 .into_iter()
                 .map(|(gaps, samples)| Pattern { samples, gaps })
@@ -132,8 +135,9 @@ impl Layout {
 
     /// For each feature, the sum of the samples' `weights` over its observed cells.
     pub fn observed_down(&self, weights: &[f32]) -> Vec<f32> {
+        let isa = self.isa;
         match &self.mask {
-            Some(mask) => mask.down(&[weights]).remove(0),
+            Some(mask) => mask.down(isa, &[weights]).remove(0),
             None => vec![total(weights) as f32; self.features()],
         }
     }

@@ -22,7 +22,7 @@ pub fn extend(
     settings: &GfaSettings,
     control: &Control,
 ) -> Result<Vec<Draw>> {
-    let (layout, values) = (Layout::of(whole), whole.zero_filled());
+    let (layout, values) = (Layout::of(whole, settings.isa), whole.zero_filled());
     let mut mode = Mode::new(&layout, settings, values.clone());
     let idle =
         Factor::new(vec![0.0; layout.samples], vec![0.0; layout.features()], whole.views.len());

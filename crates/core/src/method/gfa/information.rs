@@ -5,15 +5,10 @@
 //! are in f64, since one feature that a sample lacks may outweigh all that it has.
 
 use nalgebra::{Cholesky, DMatrix, Dyn};
-use pulp::{Arch, Simd, WithSimd};
 
 use super::data::{Layout, Pattern};
 use super::mode::{Mode, factorised};
-
-/// Rows and columns are padded to a multiple of this, so that no loop has a remainder.
-const OCTET: usize = 8;
-/// So many features share a pass over the sums.
-const BATCH: usize = 32;
+use crate::kernel::{RowMajor, padded_for_gram};
 
 pub struct Information<'a> {
     layout: &'a Layout,
@@ -28,7 +23,7 @@ pub struct Information<'a> {
 impl<'a> Information<'a> {
     pub fn of(mode: &Mode<'a>) -> Self {
         let (layout, count) = (mode.layout, mode.factors.len());
-        let padded = count.max(1).next_multiple_of(OCTET);
+        let padded = padded_for_gram(count);
         let mut loadings = vec![0.0; layout.features() * padded];
         for (d, (row, tau)) in loadings.chunks_exact_mut(padded).zip(&mode.tau).enumerate() {
             let root = tau.sqrt();
@@ -60,49 +55,7 @@ impl<'a> Information<'a> {
     }
 
     fn of_features(&self, features: &[u32]) -> Vec<f64> {
-        Arch::new().dispatch(Products { information: self, features })
-    }
-}
-
-/// The sum of w w' over some features.
-struct Products<'a> {
-    information: &'a Information<'a>,
-    features: &'a [u32],
-}
-
-impl WithSimd for Products<'_> {
-    type Output = Vec<f64>;
-
-    /// Each sum takes its terms in order and unfused, so all instruction sets give the same digits.
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
-        let Information { count, padded, ref loadings, .. } = *self.information;
-        let mut sums = vec![0.0; padded * padded];
-        let mut rows = Vec::with_capacity(BATCH * padded);
-        for batch in self.features.chunks(BATCH) {
-            rows.clear();
-            for &d in batch {
-                for octet in loadings[d as usize * padded..][..padded].as_chunks::<OCTET>().0 {
-                    rows.extend_from_slice(&octet.map(f64::from));
-                }
-            }
-            for k in (0..count).step_by(OCTET) {
-                for j in (k..count).step_by(S::F64_LANES) {
-                    let mut block = [simd.splat_f64s(0.0); OCTET];
-                    for row in rows.chunks_exact(padded) {
-                        let lanes = S::as_simd_f64s(&row[j..][..S::F64_LANES]).0[0];
-                        for (sum, &weight) in block.iter_mut().zip(&row[k..][..OCTET]) {
-                            *sum =
-                                simd.add_f64s(*sum, simd.mul_f64s(lanes, simd.splat_f64s(weight)));
-                        }
-                    }
-                    for (column, block) in (k..).zip(block) {
-                        let sum = &mut S::as_mut_simd_f64s(&mut sums[column * padded + j..]).0[0];
-                        *sum = simd.add_f64s(*sum, block);
-                    }
-                }
-            }
-        }
-        sums
+        let loadings = RowMajor { cells: &self.loadings, columns: self.padded };
+        self.layout.isa.gram_of_rows(loadings, self.count, features)
     }
 }

@@ -8,10 +8,11 @@ use nalgebra::{Cholesky, DMatrix, Dyn};
 use serde::{Deserialize, Serialize};
 
 use super::data::Layout;
-use super::grid::{Grid, dot, pieces, product, total};
+use super::grid::{Grid, product, total};
 use super::posterior::{Draw, Part};
 use super::random::Random;
 use super::settings::GfaSettings;
+use crate::kernel::{Isa, pieces};
 
 /// So little noise that every component finds something to fit at first.
 const FIRST_TAU: f32 = 1000.0;
@@ -60,11 +61,13 @@ impl<'a> Mode<'a> {
 
     /// Random scores, and loadings drawn from their regression on the residual.
     pub fn start(&mut self, count: usize, random: &mut Random) {
+        let isa = self.layout.isa;
         let (samples, features) = (self.layout.samples, self.layout.features());
-        let xs: Vec<Vec<f32>> = (0..count).map(|_| standardised(random.normals(samples))).collect();
+        let xs: Vec<Vec<f32>> =
+            (0..count).map(|_| standardised(isa, random.normals(samples))).collect();
         let tau = f64::from(FIRST_TAU);
-        let precision = gram(&xs, &xs) * tau + DMatrix::identity(count, count);
-        let sums = self.residual.down(&xs);
+        let precision = gram(isa, &xs, &xs) * tau + DMatrix::identity(count, count);
+        let sums = self.residual.down(isa, &xs);
         let pulls = DMatrix::from_fn(count, features, |k, d| tau * f64::from(sums[k][d]));
         let loadings = draw_normal(&factorised(precision), pulls, || random.normal());
         for (x, w) in xs.into_iter().zip(loadings.row_iter()) {
@@ -73,7 +76,8 @@ impl<'a> Mode<'a> {
     }
 
     pub fn add(&mut self, x: Vec<f32>, w: Vec<f32>) {
-        self.residual.subtract(&[&x], &[&w], self.layout.mask.as_ref());
+        let isa = self.layout.isa;
+        self.residual.subtract(isa, &[&x], &[&w], self.layout.mask.as_ref());
         self.factors.push(Factor::new(x, w, self.layout.views.len()));
     }
 
@@ -92,10 +96,11 @@ impl<'a> Mode<'a> {
     }
 
     fn less_own_term(&self, mut values: Grid) -> Grid {
+        let isa = self.layout.isa;
         let ones = vec![1.0; self.layout.samples];
         let terms = self.factors.iter().map(|factor| (&factor.x, &factor.w));
         let (xs, ws): (Vec<_>, Vec<_>) = terms.chain([(&ones, &self.offsets)]).unzip();
-        values.subtract(&xs, &ws, self.layout.mask.as_ref());
+        values.subtract(isa, &xs, &ws, self.layout.mask.as_ref());
         values
     }
 
@@ -124,19 +129,20 @@ pub fn count_on(values: &[f32]) -> usize {
 }
 
 /// The products of each of `a` with each of `b`, which are known to be symmetric.
-pub fn gram(a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
+pub fn gram(isa: Isa, a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
     let mut gram = DMatrix::zeros(a.len(), a.len());
     for piece in pieces(a.first().map_or(0, |first| first.as_ref().len()), a.len()) {
         for (j, k) in (0..a.len()).flat_map(|k| (k..a.len()).map(move |j| (j, k))) {
-            gram[(j, k)] += dot(&a[j].as_ref()[piece.clone()], &b[k].as_ref()[piece.clone()]);
+            gram[(j, k)] += isa.dot(&a[j].as_ref()[piece.clone()], &b[k].as_ref()[piece.clone()]);
         }
     }
     gram.fill_upper_triangle_with_lower_triangle();
     gram
 }
 
-pub fn weighted_gram(vectors: &[impl AsRef<[f32]>], weights: &[f32]) -> DMatrix<f64> {
+pub fn weighted_gram(isa: Isa, vectors: &[impl AsRef<[f32]>], weights: &[f32]) -> DMatrix<f64> {
     gram(
+        isa,
         vectors,
         &vectors.iter().map(|vector| product(vector.as_ref(), weights)).collect::<Vec<_>>(),
     )
@@ -177,9 +183,9 @@ pub fn draw_normal(
     pulls
 }
 
-fn standardised(mut values: Vec<f32>) -> Vec<f32> {
+fn standardised(isa: Isa, mut values: Vec<f32>) -> Vec<f32> {
     let mean = (total(&values) / values.len() as f64) as f32;
     values.iter_mut().for_each(|value| *value -= mean);
-    let deviation = (dot(&values, &values) / (values.len() - 1) as f64).sqrt() as f32;
+    let deviation = (isa.dot(&values, &values) / (values.len() - 1) as f64).sqrt() as f32;
     values.iter().map(|value| value / deviation).collect()
 }

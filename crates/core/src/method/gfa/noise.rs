@@ -28,7 +28,7 @@ pub fn has_uneven_noise(
         .draws
         .remove(0)
         .remove(0);
-    let floor = NEGLIGIBLE * side.mean_square();
+    let floor = NEGLIGIBLE * side.mean_square(settings.isa);
     // Its logarithm, and the variance that chance gives that.
     let variance = |d: usize| {
         let fit = |n: usize| {

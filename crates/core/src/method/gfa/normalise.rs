@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::data::Side;
+use crate::kernel::Isa;
 
 /// What shares a standard deviation. Each feature is centred first.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -38,8 +39,8 @@ struct Crossing {
 
 impl Normalisation {
     /// The priors suit only views of like size, so those that differ over threefold are evened out.
-    pub fn suited_to(side: &Side) -> Self {
-        let varying = || side.view_variances().into_iter().filter(|&variance| variance > 0.0);
+    pub fn suited_to(isa: Isa, side: &Side) -> Self {
+        let varying = || side.view_variances(isa).into_iter().filter(|&variance| variance > 0.0);
         let least = varying().fold(f64::MAX, f64::min);
         let most = varying().fold(0.0, f64::max);
         if most > 9.0 * least { Self::Views } else { Self::Overall }

@@ -6,8 +6,9 @@
 use nalgebra::DMatrix;
 
 use super::data::Layout;
-use super::grid::{Grid, add_scaled, product};
+use super::grid::{Grid, product};
 use super::mode::gram;
+use crate::kernel::Isa;
 
 /// With missing cells each pair takes a product with the mask, which soon outweighs the passes
 /// saved.
@@ -45,13 +46,13 @@ impl Overlaps {
     }
 
     /// Brings the next component's sums up to date with the `changes` of all before it.
-    pub fn allow_for(&self, changes: &[Vec<f32>], sums: &mut [f32]) {
+    pub fn allow_for(&self, isa: Isa, changes: &[Vec<f32>], sums: &mut [f32]) {
         let k = changes.len();
         for (j, change) in changes.iter().enumerate() {
             match self {
-                Self::Even(overlaps, _) => add_scaled(sums, -overlaps[(j, k)] as f32, change),
+                Self::Even(overlaps, _) => isa.add_scaled(sums, -overlaps[(j, k)] as f32, change),
                 Self::Uneven(overlaps) => {
-                    add_scaled(sums, -1.0, &product(&overlaps[place(j, k)], change));
+                    isa.add_scaled(sums, -1.0, &product(&overlaps[place(j, k)], change));
                 }
             }
         }
@@ -61,11 +62,12 @@ impl Overlaps {
         layout: &Layout,
         [a, b]: [&[Vec<f32>]; 2],
         length: usize,
-        sums: impl Fn(&Grid, &[Vec<f32>]) -> Vec<Vec<f32>>,
+        sums: impl Fn(&Grid, Isa, &[Vec<f32>]) -> Vec<Vec<f32>>,
     ) -> Self {
-        let Some(mask) = &layout.mask else { return Self::Even(gram(a, b), length) };
+        let isa = layout.isa;
+        let Some(mask) = &layout.mask else { return Self::Even(gram(isa, a, b), length) };
         let pairs = (0..a.len()).flat_map(|k| (0..=k).map(move |j| product(&a[j], &b[k])));
-        Self::Uneven(sums(mask, &Vec::from_iter(pairs)))
+        Self::Uneven(sums(mask, isa, &Vec::from_iter(pairs)))
     }
 }
 

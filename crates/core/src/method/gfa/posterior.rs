@@ -5,7 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::data::Side;
-use super::grid::{add_scaled, dot, packed, total};
+use super::grid::{packed, total};
+use crate::kernel::Isa;
 
 const SURELY_ON: f32 = 0.9;
 
@@ -53,10 +54,10 @@ pub struct Component {
 
 impl Draw {
     /// The fit of one feature, for each sample.
-    pub(super) fn fit(&self, feature: usize, samples: usize) -> Vec<f32> {
+    pub(super) fn fit(&self, isa: Isa, feature: usize, samples: usize) -> Vec<f32> {
         let mut fit = vec![self.offsets[feature]; samples];
         for part in &self.parts {
-            add_scaled(&mut fit, part.w[feature], &part.x);
+            isa.add_scaled(&mut fit, part.w[feature], &part.x);
         }
         fit
     }
@@ -108,16 +109,16 @@ impl Component {
     }
 
     /// The sum of squares of its effect.
-    pub(super) fn size(&self) -> f64 {
-        dot(&self.scores, &self.scores) * dot(&self.all_loadings, &self.all_loadings)
+    pub(super) fn size(&self, isa: Isa) -> f64 {
+        isa.dot(&self.scores, &self.scores) * isa.dot(&self.all_loadings, &self.all_loadings)
     }
 
     /// One feature of its effect, the mean of x w' over the draws, for each sample.
-    pub fn effect(&self, draws: &[Draw], feature: usize) -> Vec<f32> {
+    pub fn effect(&self, isa: Isa, draws: &[Draw], feature: usize) -> Vec<f32> {
         let mut effect = vec![0.0; self.scores.len()];
         if self.loadings_on[feature] > 0.0 {
             for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[self.index]) {
-                add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
+                isa.add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
             }
         }
         effect
@@ -125,6 +126,7 @@ impl Component {
 
     /// `variances` is as [`Side::variances`] gives it. With `within`, it is off in the other views.
     pub(super) fn of(
+        isa: Isa,
         draws: &[Draw],
         index: usize,
         side: &Side,
@@ -151,8 +153,8 @@ impl Component {
             for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[index]) {
                 let counts = |d: usize| w[d] != 0.0 && (is_grouped || loadings_on[d] > SURELY_ON);
                 active += f64::from(view.clone().any(counts));
-                let spread = dot(x, x) / x.len() as f64 - (total(x) / x.len() as f64).powi(2);
-                signal += spread * dot(&w[view.clone()], &w[view.clone()]);
+                let spread = isa.dot(x, x) / x.len() as f64 - (total(x) / x.len() as f64).powi(2);
+                signal += spread * isa.dot(&w[view.clone()], &w[view.clone()]);
             }
             activity.push(active / draws.len() as f64);
             explained.push(if *variance > 0.0 {

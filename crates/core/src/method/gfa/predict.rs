@@ -2,11 +2,12 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::grid::add_scaled;
 use super::mixture::{Level, Mixture};
 use super::posterior::Draw;
+use crate::kernel::Isa;
 
 pub struct Predictor<'a> {
+    pub isa: Isa,
     pub draws: &'a [Draw],
     pub samples: usize,
     /// The second mode's draws, and how many features it shares with this, the first.
@@ -34,10 +35,11 @@ pub struct Prediction {
 impl Predictor<'_> {
     /// The intervals are for the `wanted` samples, and hold the share `level`.
     pub fn feature(&self, feature: usize, wanted: &[usize], level: f64) -> Prediction {
+        let isa = self.isa;
         let fits: Vec<Vec<f32>> = (0..self.draws.len()).map(|at| self.fit(at, feature)).collect();
         let mut estimates = vec![0.0; self.samples];
         for fit in &fits {
-            add_scaled(&mut estimates, (fits.len() as f32).recip(), fit);
+            isa.add_scaled(&mut estimates, (fits.len() as f32).recip(), fit);
         }
         if wanted.is_empty() {
             return Prediction { estimates, intervals: Vec::new() };
@@ -54,11 +56,12 @@ impl Predictor<'_> {
     }
 
     fn fit(&self, at: usize, feature: usize) -> Vec<f32> {
-        let mut fit = self.draws[at].fit(feature, self.samples);
+        let isa = self.isa;
+        let mut fit = self.draws[at].fit(isa, feature, self.samples);
         if let Some((others, _)) = self.crossing.filter(|&(_, shared)| feature < shared) {
-            add_scaled(&mut fit, 1.0, &others[at].offsets);
+            isa.add_scaled(&mut fit, 1.0, &others[at].offsets);
             for part in &others[at].parts {
-                add_scaled(&mut fit, part.x[feature], &part.w);
+                isa.add_scaled(&mut fit, part.x[feature], &part.w);
             }
         }
         fit

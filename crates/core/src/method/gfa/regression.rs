@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::grid::{add_scaled, total};
+use super::grid::total;
 use super::mode::{Mode, factorised, weighted_gram};
 
 pub struct Regression {
@@ -20,15 +20,16 @@ pub struct Regression {
 
 impl Regression {
     pub fn of(mode: &Mode, view: usize, active: Vec<usize>) -> Self {
+        let isa = mode.layout.isa;
         let features = &mode.layout.views[view];
         let xs: Vec<&[f32]> = active.iter().map(|&k| &mode.factors[k].x[..]).collect();
         let presence = mode.layout.presence(features);
-        let spread = factorised(weighted_gram(&xs, &presence)).inverse();
-        let sums = mode.residual.down_part(&xs, features.clone());
+        let spread = factorised(weighted_gram(isa, &xs, &presence)).inverse();
+        let sums = mode.residual.down_part(isa, &xs, features.clone());
         let fitted = |(at, &k): (usize, &usize)| {
             let mut loadings = mode.factors[k].w[features.clone()].to_vec();
             for (j, sums) in sums.iter().enumerate() {
-                add_scaled(&mut loadings, spread[(at, j)] as f32, sums);
+                isa.add_scaled(&mut loadings, spread[(at, j)] as f32, sums);
             }
             loadings
         };
@@ -39,7 +40,14 @@ impl Regression {
         let prior = mode.settings.priors.loading_precision;
         let asked = count * (total(tau) / count * samples * prior.rate / prior.shape).ln_1p();
         let allowance = asked.min(noise_edge(samples, count));
-        Self { view, active, signal: weighted_gram(&loadings, tau), loadings, spread, allowance }
+        Self {
+            view,
+            active,
+            signal: weighted_gram(isa, &loadings, tau),
+            loadings,
+            spread,
+            allowance,
+        }
     }
 }
 

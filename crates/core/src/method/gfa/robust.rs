@@ -6,6 +6,7 @@ use nalgebra::DVector;
 use super::grid::total;
 use super::mode::gram;
 use super::posterior::Component;
+use crate::kernel::Isa;
 
 /// For each chain, its likest unused component; none if it has none left.
 pub struct Robust(pub Vec<Option<Match>>);
@@ -21,6 +22,7 @@ pub struct Match {
 /// A component is robust if its effect correlates above `least_correlation` with one in at least
 /// `least_share` of the chains.
 pub fn robust_components(
+    isa: Isa,
     chains: &[&[Component]],
     least_correlation: f64,
     least_share: f64,
@@ -30,7 +32,7 @@ pub fn robust_components(
     let components = chains.iter().copied().flatten();
     let xs = Vec::from_iter(components.clone().map(|own| &own.scores));
     let ws = Vec::from_iter(components.map(|own| &own.all_loadings));
-    let mut products = gram(&xs, &xs).component_mul(&gram(&ws, &ws));
+    let mut products = gram(isa, &xs, &xs).component_mul(&gram(isa, &ws, &ws));
     let sums = DVector::from_fn(all.len(), |at, _| total(xs[at]) * total(ws[at]));
     let cells = xs.first().map_or(0, |x| x.len() * ws[0].len());
     products.ger(-(cells as f64).recip(), &sums, &sums, 1.0);

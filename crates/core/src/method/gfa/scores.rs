@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::data::Pattern;
-use super::grid::{add_scaled, product};
+use super::grid::product;
 use super::information::Information;
 use super::mode::{Mode, draw_normal};
 use super::overlaps::Overlaps;
@@ -15,8 +15,9 @@ impl Mode<'_> {
     ///
     /// It solves for the change, P^-1 (W' tau e - x), so that rounding in P does not bias them.
     pub fn draw_dense_scores(&mut self, mut noise: impl FnMut() -> f64) {
+        let isa = self.layout.isa;
         let (count, information) = (self.factors.len(), Information::of(self));
-        let sums = self.residual.along(&self.weighted_loadings());
+        let sums = self.residual.along(isa, &self.weighted_loadings());
         let mut changes = vec![vec![0.0; self.layout.samples]; count];
         for (Pattern { samples, .. }, precision) in
             self.layout.patterns.iter().zip(information.precisions())
@@ -33,10 +34,10 @@ impl Mode<'_> {
             }
         }
         for (factor, change) in self.factors.iter_mut().zip(&changes) {
-            add_scaled(&mut factor.x, 1.0, change);
+            isa.add_scaled(&mut factor.x, 1.0, change);
         }
         let ws: Vec<&[f32]> = self.factors.iter().map(|factor| &factor.w[..]).collect();
-        self.residual.subtract(&changes, &ws, self.layout.mask.as_ref());
+        self.residual.subtract(isa, &changes, &ws, self.layout.mask.as_ref());
     }
 
     /// The conditional covariance of dense scores, for each pattern of missing cells.
@@ -45,14 +46,15 @@ impl Mode<'_> {
     }
 
     pub fn draw_sparse_scores(&mut self, random: &mut Random) {
+        let isa = self.layout.isa;
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
         let weighted = self.weighted_loadings();
         for (batch, weighted) in self.factors.chunks_mut(size).zip(weighted.chunks(size)) {
             let ws: Vec<Vec<f32>> = batch.iter().map(|factor| factor.w.clone()).collect();
             let overlaps = Overlaps::along(layout, &ws, weighted);
             let mut changes = Vec::new();
-            for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(weighted)) {
-                overlaps.allow_for(&changes, &mut pulls);
+            for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(isa, weighted)) {
+                overlaps.allow_for(isa, &changes, &mut pulls);
                 let information = overlaps.own(changes.len());
                 let slabs = slabs(&factor.beta, &information, &pulls, &factor.x);
                 let mut drawn = vec![0.0; slabs.len()];
@@ -61,7 +63,7 @@ impl Mode<'_> {
                 }
                 changes.push(replace(&mut factor.x, drawn));
             }
-            self.residual.subtract(&changes, &ws, layout.mask.as_ref());
+            self.residual.subtract(isa, &changes, &ws, layout.mask.as_ref());
         }
     }
 

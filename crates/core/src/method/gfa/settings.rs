@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::kernel::Isa;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GfaSettings {
     /// To start with, for each mode.
@@ -21,6 +23,8 @@ pub struct GfaSettings {
     /// The most that one chain's draws may take.
     pub draw_bytes: u64,
     pub seed: u64,
+    /// Every instruction set gives the same digits, so this decides only the speed.
+    pub isa: Isa,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

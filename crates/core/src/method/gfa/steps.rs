@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::grid::{dot, product, total};
+use super::grid::{product, total};
 use super::mode::{Factor, Mode, count_on};
 use super::overlaps::Overlaps;
 use super::random::{Random, Slab};
@@ -31,13 +31,14 @@ impl Mode<'_> {
     }
 
     pub fn draw_loadings(&mut self, may_switch_off: bool, random: &mut Random) {
+        let isa = self.layout.isa;
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
         for batch in self.factors.chunks_mut(size) {
             let xs: Vec<Vec<f32>> = batch.iter().map(|factor| factor.x.clone()).collect();
             let overlaps = Overlaps::down(layout, &xs);
             let mut changes = Vec::new();
-            for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(&xs)) {
-                overlaps.allow_for(&changes, &mut sums);
+            for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(isa, &xs)) {
+                overlaps.allow_for(isa, &changes, &mut sums);
                 let squares = overlaps.own(changes.len());
                 let (information, pulls) =
                     (product(&self.tau, &squares), product(&self.tau, &sums));
@@ -54,18 +55,19 @@ impl Mode<'_> {
                 }
                 changes.push(replace(&mut factor.w, drawn));
             }
-            self.residual.subtract(&xs, &changes, layout.mask.as_ref());
+            self.residual.subtract(isa, &xs, &changes, layout.mask.as_ref());
         }
     }
 
     pub fn draw_offsets(&mut self, random: &mut Random) {
+        let isa = self.layout.isa;
         let ones = [vec![1.0; self.layout.samples]];
-        let pulls = product(&self.tau, &self.residual.down(&ones)[0]);
+        let pulls = product(&self.tau, &self.residual.down(isa, &ones)[0]);
         let priors = vec![self.settings.priors.offset_precision as f32; pulls.len()];
         let slabs = slabs(&priors, &product(&self.tau, &self.layout.counts), &pulls, &self.offsets);
         let change =
             replace(&mut self.offsets, slabs.iter().map(|slab| slab.draw(random)).collect());
-        self.residual.subtract(&ones, &[change], self.layout.mask.as_ref());
+        self.residual.subtract(isa, &ones, &[change], self.layout.mask.as_ref());
     }
 
     /// r and rho are set to their conditional means, not drawn.
@@ -92,11 +94,12 @@ impl Mode<'_> {
 
     /// Alpha, and for sparse scores beta.
     pub fn draw_precisions(&mut self, random: &mut Random) {
+        let isa = self.layout.isa;
         let settings = self.settings;
         let groups = self.layout.groups(settings.loading_precision);
         let size = if settings.precision_per_sample { 1 } else { self.layout.samples };
         let mut draw = |prior: Gamma, values: &[f32], out: &mut [f32]| {
-            let drawn = random.precision(prior, count_on(values) as f64, dot(values, values));
+            let drawn = random.precision(prior, count_on(values) as f64, isa.dot(values, values));
             out.fill(drawn + LEAST_PRECISION);
         };
         for Factor { x, beta, w, alpha, .. } in &mut self.factors {
@@ -115,7 +118,8 @@ impl Mode<'_> {
     /// Draws tau, at most each feature's cap, for the features from `first` on. Gives the
     /// log-likelihood of their cells.
     pub fn draw_noise(&mut self, first: usize, caps: Option<&[f32]>, random: &mut Random) -> f64 {
-        let (layout, squares) = (self.layout, self.residual.squares());
+        let isa = self.layout.isa;
+        let (layout, squares) = (self.layout, self.residual.squares(isa));
         let mut likelihood = 0.0;
         for group in layout.groups(self.settings.noise_precision) {
             if group.start < first {

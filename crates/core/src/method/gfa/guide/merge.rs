@@ -9,7 +9,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::method::gfa::grid::{add_scaled, total};
+use crate::method::gfa::grid::total;
 use crate::method::gfa::mode::{Mode, factorised, weighted_gram};
 use crate::method::gfa::random::Random;
 
@@ -17,6 +17,7 @@ use crate::method::gfa::random::Random;
 const MOST_VARIANCE: f64 = 0.15;
 
 pub fn merge(mode: &mut Mode, random: &mut Random) {
+    let isa = mode.layout.isa;
     loop {
         let mut covariances = mode.score_covariances();
         let mut unexplained = None;
@@ -25,7 +26,7 @@ pub fn merge(mode: &mut Mode, random: &mut Random) {
             condition(mode, &mut covariances, copy, &weights);
             let gone = mode.factors.remove(copy);
             for (factor, weight) in mode.factors.iter_mut().zip(&weights.remove_row(copy)) {
-                add_scaled(&mut factor.w, -weight as f32, &gone.w);
+                isa.add_scaled(&mut factor.w, -weight as f32, &gone.w);
             }
         }
         let Some(values) = unexplained else { return };
@@ -36,6 +37,7 @@ pub fn merge(mode: &mut Mode, random: &mut Random) {
 
 /// A component, and the weights, its own being 1, at which the scores nearly cancel.
 fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVector<f64>)> {
+    let isa = mode.layout.isa;
     let (layout, scores) = (mode.layout, mode.scores());
     // How well each sample's cells fix a combination. One that lacks a view may say nothing.
     let precisions = |weights: &DVector<f64>| {
@@ -48,10 +50,10 @@ fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVecto
         }
         precisions
     };
-    let plain = weighted_gram(&scores, &vec![1.0; layout.samples]);
+    let plain = weighted_gram(isa, &scores, &vec![1.0; layout.samples]);
     (0..scores.len()).find_map(|copy| {
         let precisions = precisions(&cancelling(&plain, copy));
-        let products = weighted_gram(&scores, &precisions);
+        let products = weighted_gram(isa, &scores, &precisions);
         let weights = cancelling(&products, copy);
         let (misfit, prior) = (weights.dot(&(products * &weights)), weights.norm_squared());
         // What the model pays for scores of its own, and the share of the misfit due to drawing.

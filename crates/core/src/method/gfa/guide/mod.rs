@@ -16,9 +16,10 @@ mod untangle;
 use nalgebra::DVector;
 
 use super::data::Side;
-use super::grid::{add_scaled, dot, total};
+use super::grid::total;
 use super::mode::{Factor, Mode, factorised, gram};
 use super::sampler::Sampler;
+use crate::kernel::Isa;
 
 /// The least noise variance at first, against its estimate from the singular values.
 const NOISE_FACTOR: f64 = 1.5;
@@ -30,10 +31,10 @@ pub struct Guide {
 }
 
 impl Guide {
-    pub fn new(sides: &[Side], burn_in: usize) -> Self {
+    pub fn new(isa: Isa, sides: &[Side], burn_in: usize) -> Self {
         let caps = |side: &Side| {
             let cap = |view: &std::ops::Range<usize>| {
-                let variance = noise::variance(&side.values, view.clone());
+                let variance = noise::variance(isa, &side.values, view.clone());
                 vec![(NOISE_FACTOR * variance).recip() as f32; view.len()]
             };
             side.views.iter().flat_map(cap).collect()
@@ -78,6 +79,7 @@ impl Guide {
 /// Moves each component's level into the offsets. Sparse scores get back the zeros that centring
 /// the data took from them.
 fn centre(mode: &mut Mode) {
+    let isa = mode.layout.isa;
     for Factor { x, w, .. } in &mut mode.factors {
         let level = if mode.settings.sparse_scores {
             *x.clone().select_nth_unstable_by(x.len() / 2, f32::total_cmp).1
@@ -85,7 +87,7 @@ fn centre(mode: &mut Mode) {
             (total(x) / x.len() as f64) as f32
         };
         x.iter_mut().for_each(|score| *score -= level);
-        add_scaled(&mut mode.offsets, level, w);
+        isa.add_scaled(&mut mode.offsets, level, w);
     }
 }
 
@@ -94,28 +96,29 @@ fn centre(mode: &mut Mode) {
 fn hand_over(from: &mut Mode, to: &mut Mode) {
     /// A coefficient's square, in standard errors.
     const CLEAR: f64 = 25.0;
+    let isa = from.layout.isa;
     let (shared, others) = from.layout.views.split_first().expect("a shared view");
     let xs: Vec<Vec<f32>> = to.scores().into_iter().map(Vec::from).collect();
-    let inverse = factorised(gram(&xs, &xs)).inverse();
+    let inverse = factorised(gram(isa, &xs, &xs)).inverse();
     for own in from.factors.iter_mut().filter(|own| !others.iter().any(|view| own.is_active(view)))
     {
         let w = &mut own.w[shared.clone()];
-        let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| dot(x, w)));
+        let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| isa.dot(x, w)));
         let weights = &inverse * &sums;
-        let unexplained = (dot(w, w) - weights.dot(&sums)).max(0.0);
+        let unexplained = (isa.dot(w, w) - weights.dot(&sums)).max(0.0);
         let variance = unexplained / w.len().saturating_sub(xs.len()) as f64;
         for (k, other) in to.factors.iter_mut().enumerate() {
             if weights[k].powi(2) > CLEAR * variance * inverse[(k, k)] {
-                add_scaled(w, -weights[k] as f32, &other.x);
-                add_scaled(&mut other.w[..own.x.len()], weights[k] as f32, &own.x);
+                isa.add_scaled(w, -weights[k] as f32, &other.x);
+                isa.add_scaled(&mut other.w[..own.x.len()], weights[k] as f32, &own.x);
             }
         }
     }
 }
 
 /// `w[k] += step w[j]` and `x[j] -= step x[k]`, which leaves the fit as it is.
-fn shear(factors: &mut [Factor], k: usize, j: usize, step: f64) {
+fn shear(isa: Isa, factors: &mut [Factor], k: usize, j: usize, step: f64) {
     let [own, other] = factors.get_disjoint_mut([k, j]).expect("two components");
-    add_scaled(&mut own.w, step as f32, &other.w);
-    add_scaled(&mut other.x, -step as f32, &own.x);
+    isa.add_scaled(&mut own.w, step as f32, &other.w);
+    isa.add_scaled(&mut other.x, -step as f32, &own.x);
 }

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
+use crate::kernel::Isa;
 use crate::method::gfa::grid::Grid;
 use crate::method::gfa::mode::gram;
 
@@ -10,7 +11,7 @@ use crate::method::gfa::mode::gram;
 const MOST_VECTORS: usize = 500;
 
 /// Missing cells count as 0, but samples that lack the whole view do not count.
-pub fn variance(values: &Grid, view: Range<usize>) -> f64 {
+pub fn variance(isa: Isa, values: &Grid, view: Range<usize>) -> f64 {
     let rows = (0..values.rows()).map(|row| &values.row(row)[view.clone()]);
     let rows: Vec<&[f32]> = rows.filter(|row| row.iter().any(|cell| !cell.is_nan())).collect();
     let (short, long) = (rows.len().min(view.len()), rows.len().max(view.len()));
@@ -24,7 +25,7 @@ pub fn variance(values: &Grid, view: Range<usize>) -> f64 {
         *cell = 0.0;
         missing += 1;
     }
-    let (count, products) = (vectors.len(), gram(&vectors, &vectors));
+    let (count, products) = (vectors.len(), gram(isa, &vectors, &vectors));
     if count == 0 || !products.sum().is_finite() {
         return 0.0;
     }
@@ -66,6 +67,6 @@ mod tests {
             Grid { columns: 80, cells: Random::new(1, 0).normals(80 * 300) }.map(|x| 3.0 * x);
         values.cells[..80 * 100].fill(f32::NAN);
         values.cells.iter_mut().step_by(7).for_each(|cell| *cell = f32::NAN);
-        assert!((variance(&values, 0..80) / 9.0 - 1.0).abs() < 0.06);
+        assert!((variance(Isa::fastest(), &values, 0..80) / 9.0 - 1.0).abs() < 0.06);
     }
 }

@@ -4,7 +4,8 @@
 //! entries that stand clear of their noise.
 
 use super::shear;
-use crate::method::gfa::grid::{dot, product, total};
+use crate::kernel::Isa;
+use crate::method::gfa::grid::{product, total};
 use crate::method::gfa::mode::{Factor, Mode};
 
 /// An entry of this many squared standard errors counts as half of one that is surely on.
@@ -16,7 +17,7 @@ pub fn part(mode: &mut Mode) {
     for k in 0..mode.factors.len() {
         for j in (0..mode.factors.len()).filter(|&j| j != k) {
             if let Some(step) = sparser_shear(mode, &mode.factors[k], &mode.factors[j]) {
-                shear(&mut mode.factors, k, j, step.into());
+                shear(mode.layout.isa, &mut mode.factors, k, j, step.into());
             }
         }
     }
@@ -24,11 +25,14 @@ pub fn part(mode: &mut Mode) {
 
 /// A step that saves at least one entry, as `shear` takes it.
 fn sparser_shear(mode: &Mode, own: &Factor, other: &Factor) -> Option<f32> {
-    let steps =
-        [common_ratio(&other.x, &own.x), common_ratio(&own.w, &other.w).map(|ratio| -ratio)];
+    let isa = mode.layout.isa;
+    let steps = [
+        common_ratio(isa, &other.x, &own.x),
+        common_ratio(isa, &own.w, &other.w).map(|ratio| -ratio),
+    ];
     let observed = total(&mode.layout.counts) / (own.x.len() * own.w.len()) as f64;
-    let of_scores = (observed * dot(&product(&mode.tau, &other.w), &other.w)) as f32;
-    let of_loadings = (observed * dot(&own.x, &own.x)) as f32;
+    let of_scores = (observed * isa.dot(&product(&mode.tau, &other.w), &other.w)) as f32;
+    let of_loadings = (observed * isa.dot(&own.x, &own.x)) as f32;
     let on = |square: f32| f64::from(square / (square + HALF_ON));
     let entries = |step: f32| {
         let scores =
@@ -46,11 +50,11 @@ fn sparser_shear(mode: &Mode, own: &Factor, other: &Factor) -> Option<f32> {
 }
 
 /// The median of a / b, weighted by |a b|, so that only entries that both have count.
-fn common_ratio(a: &[f32], b: &[f32]) -> Option<f32> {
+fn common_ratio(isa: Isa, a: &[f32], b: &[f32]) -> Option<f32> {
     let pairs = a.iter().zip(b).filter(|&(a, b)| a * b != 0.0);
     let mut ratios: Vec<(f32, f64)> = pairs.map(|(a, b)| (a / b, f64::from(a * b).abs())).collect();
     let overlap: f64 = ratios.iter().map(|(_, weight)| weight).sum();
-    if overlap <= LEAST_COSINE * (dot(a, a) * dot(b, b)).sqrt() {
+    if overlap <= LEAST_COSINE * (isa.dot(a, a) * isa.dot(b, b)).sqrt() {
         return None;
     }
     ratios.sort_by(|a, b| a.0.total_cmp(&b.0));

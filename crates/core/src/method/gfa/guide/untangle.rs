@@ -8,7 +8,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::shear;
-use crate::method::gfa::grid::{add_scaled, dot, product};
+use crate::method::gfa::grid::product;
 use crate::method::gfa::mode::{Mode, factorised, gram, weighted_gram};
 use crate::method::gfa::random::Random;
 use crate::method::gfa::regression::Regression;
@@ -17,6 +17,7 @@ use crate::method::gfa::regression::Regression;
 type Activity = Vec<Vec<bool>>;
 
 pub fn untangle(mode: &mut Mode, random: &mut Random) {
+    let isa = mode.layout.isa;
     for view in 0..mode.layout.views.len() {
         while let Some(idle) =
             Regression::of(mode, view, active_in(mode, view)).idle_combination(mode)
@@ -26,7 +27,7 @@ pub fn untangle(mode: &mut Mode, random: &mut Random) {
     }
     mode.prune();
     for factor in &mut mode.factors {
-        let size = (dot(&factor.x, &factor.x) / factor.x.len() as f64).sqrt() as f32;
+        let size = (isa.dot(&factor.x, &factor.x) / factor.x.len() as f64).sqrt() as f32;
         factor.x.iter_mut().for_each(|score| *score /= size);
         factor.w.iter_mut().for_each(|loading| *loading *= size);
     }
@@ -42,8 +43,9 @@ struct Combination {
 
 impl Regression {
     fn idle_combination(&self, mode: &Mode) -> Option<Combination> {
+        let isa = mode.layout.isa;
         let (activity, scores) = (activity(mode), mode.scores());
-        let products = gram(&scores, &scores);
+        let products = gram(isa, &scores, &scores);
         let features = mode.layout.views[self.view].len() as f64;
         let before = entanglement(&products, &activity);
         self.active.iter().find_map(|&pivot| {
@@ -88,8 +90,9 @@ impl Regression {
 }
 
 fn switch_off(mode: &mut Mode, view: usize, &Combination { pivot, ref others }: &Combination) {
+    let isa = mode.layout.isa;
     for &(j, weight) in others {
-        shear(&mut mode.factors, pivot, j, weight);
+        shear(isa, &mut mode.factors, pivot, j, weight);
     }
     let features = mode.layout.views[view].clone();
     let mut lost = vec![0.0; mode.layout.features()];
@@ -99,26 +102,27 @@ fn switch_off(mode: &mut Mode, view: usize, &Combination { pivot, ref others }: 
     let (staying, presence) = (active_in(mode, view), mode.layout.presence(&features));
     let xs: Vec<&[f32]> = staying.iter().map(|&j| &mode.factors[j].x[..]).collect();
     let own = product(&mode.factors[pivot].x, &presence);
-    let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| dot(x, &own)));
-    let shares = factorised(weighted_gram(&xs, &presence)).solve(&sums);
+    let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| isa.dot(x, &own)));
+    let shares = factorised(weighted_gram(isa, &xs, &presence)).solve(&sums);
     let mut change: Vec<f32> = mode.factors[pivot].x.iter().map(|score| -score).collect();
     for (&j, &share) in staying.iter().zip(&shares) {
-        add_scaled(&mut change, share as f32, &mode.factors[j].x);
-        add_scaled(&mut mode.factors[j].w, share as f32, &lost);
+        isa.add_scaled(&mut change, share as f32, &mode.factors[j].x);
+        isa.add_scaled(&mut mode.factors[j].w, share as f32, &lost);
     }
-    mode.residual.subtract(&[change], &[lost], mode.layout.mask.as_ref());
+    mode.residual.subtract(isa, &[change], &[lost], mode.layout.mask.as_ref());
 }
 
 /// Takes each shear that changes neither the fit nor the activity to the priors' best.
 fn follow_priors(mode: &mut Mode) {
+    let isa = mode.layout.isa;
     let activity = activity(mode);
     for (k, views) in activity.iter().enumerate() {
         for j in (0..activity.len()).filter(|&j| j != k && is_within(&activity[j], views)) {
             let (own, other) = (&mode.factors[k], &mode.factors[j]);
             let weighted = product(&own.alpha, &other.w);
-            let step = (dot(&other.x, &own.x) - dot(&weighted, &own.w))
-                / (dot(&own.x, &own.x) + dot(&weighted, &other.w));
-            shear(&mut mode.factors, k, j, step);
+            let step = (isa.dot(&other.x, &own.x) - isa.dot(&weighted, &own.w))
+                / (isa.dot(&own.x, &own.x) + isa.dot(&weighted, &other.w));
+            shear(isa, &mut mode.factors, k, j, step);
         }
     }
 }

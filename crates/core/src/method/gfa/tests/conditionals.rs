@@ -20,7 +20,7 @@ struct Case {
 impl Case {
     fn new(settings: GfaSettings) -> Self {
         let side = noise(5, &[2, 3], 9, &mut Random::new(3, 0));
-        Self { layout: Layout::of(&side), side, settings }
+        Self { layout: Layout::of(&side, Isa::fastest()), side, settings }
     }
 
     fn state(&self) -> Mode<'_> {
@@ -170,7 +170,7 @@ fn dense_scores_have_the_full_covariance_and_ignore_missing_cells() {
         values: Grid { columns: 4, cells: vec![1.0, 2.0, 3.0, f32::NAN] },
         views: vec![0..3, 3..4],
     };
-    let layout = Layout::of(&side);
+    let layout = Layout::of(&side, Isa::fastest());
     let settings = settings(&[2]);
     let mut random = Random::new(1, 0);
     let mut mode = Mode { tau: vec![1.0; 4], ..Mode::new(&layout, &settings, side.zero_filled()) };
@@ -201,7 +201,7 @@ fn score_covariances_are_of_the_observed_features_whichever_are_missing() {
     // One sample lacks a view, one most of it, and some the feature that outweighs all others.
     side.values.row_mut(0)[20..].fill(f32::NAN);
     side.values.row_mut(1)[..17].fill(f32::NAN);
-    let layout = Layout::of(&side);
+    let layout = Layout::of(&side, Isa::fastest());
     let mut mode = Mode::new(&layout, &settings, side.zero_filled());
     for _ in 0..3 {
         mode.add(random.normals(12), random.normals(29));
@@ -300,7 +300,7 @@ fn shortcut_for_complete_data_changes_only_rounding() {
     let sides = [noise(20, &[17, 23], 0, &mut Random::new(1, 0))];
     let settings = GfaSettings { sparse_scores: true, ..settings(&[6]) };
     let residuals = [None, Some(Grid::filled(20, 40, 1.0))].map(|mask| {
-        let layouts = [Layout { mask, ..Layout::of(&sides[0]) }];
+        let layouts = [Layout { mask, ..Layout::of(&sides[0], Isa::fastest()) }];
         let mut sampler = Sampler::start(&sides, &layouts, &settings, Random::new(2, 0));
         for sweep in 0..3 {
             assert!(sampler.sweep(sweep == 0, false, None).is_finite());
@@ -315,14 +315,14 @@ fn overlaps_give_the_sums_that_a_fresh_pass_would() {
     let mut random = Random::new(1, 0);
     for gap in [0, 4] {
         let side = noise(9, &[6, 5], gap, &mut random);
-        let layout = Layout::of(&side);
+        let layout = Layout::of(&side, Isa::fastest());
         let mut residual = side.zero_filled();
         let [xs, changes] =
             [9, 11].map(|length| Vec::from_iter((0..4).map(|_| random.normals(length))));
-        let mut sums = residual.down(&xs).remove(3);
-        Overlaps::down(&layout, &xs).allow_for(&changes[..3], &mut sums);
-        residual.subtract(&xs[..3], &changes[..3], layout.mask.as_ref());
-        let fresh = residual.down(&xs).remove(3);
+        let mut sums = residual.down(Isa::fastest(), &xs).remove(3);
+        Overlaps::down(&layout, &xs).allow_for(Isa::fastest(), &changes[..3], &mut sums);
+        residual.subtract(Isa::fastest(), &xs[..3], &changes[..3], layout.mask.as_ref());
+        let fresh = residual.down(Isa::fastest(), &xs).remove(3);
         assert!(sums.iter().zip(&fresh).all(|(a, b)| (a - b).abs() < 1e-4), "{sums:?} {fresh:?}");
     }
 }

@@ -21,7 +21,7 @@ fn assert_prior_is_kept(mut settings: GfaSettings, gap: usize) {
         let first = sides[0].values.clone();
         sides[1].values.mirror(&first);
     }
-    let layouts: Vec<Layout> = sides.iter().map(Layout::of).collect();
+    let layouts: Vec<Layout> = sides.iter().map(|side| Layout::of(side, Isa::fastest())).collect();
     let mut sampler = Sampler::start(&sides, &layouts, &settings, random);
     let mut seen = vec![Vec::new(); sides.len()];
     for _ in 0..SWEEPS + 100 {

@@ -6,6 +6,7 @@ mod recovery;
 
 use super::random::Random;
 use super::*;
+use crate::kernel::Isa;
 
 /// With priors under which every moment that the tests take is finite.
 fn settings(components: &[usize]) -> GfaSettings {
@@ -29,6 +30,7 @@ fn settings(components: &[usize]) -> GfaSettings {
         guided: true,
         draw_bytes: u64::MAX,
         seed: 1,
+        isa: Isa::fastest(),
     }
 }
 

@@ -18,7 +18,7 @@ fn planted(samples: usize, sizes: &[usize], noise_size: f32, gap: usize, seed: u
             .iter()
             .flat_map(|&view| side.views[view].clone())
             .for_each(|d| w[d] = random.normal() as f32);
-        side.values.subtract(&[random.normals(samples)], &[w], None);
+        side.values.subtract(Isa::fastest(), &[random.normals(samples)], &[w], None);
     }
     side
 }
@@ -33,7 +33,7 @@ fn usual(components: &[usize]) -> GfaSettings {
 fn found(side: Side, settings: &GfaSettings) -> Vec<Vec<usize>> {
     let (sides, _) = normalise(&[side], Normalisation::Overall);
     let chain = sample(&sides, settings, 0, &Checkpoint::none(), |_| Ok(())).unwrap();
-    let components = chain.components(0, &sides[0]);
+    let components = chain.components(Isa::fastest(), 0, &sides[0]);
     let mut views: Vec<Vec<usize>> = components.iter().map(|one| one.views().collect()).collect();
     views.sort();
     views
@@ -92,7 +92,10 @@ fn draws_that_would_not_fit_are_refused_after_burn_in() {
 fn steps_and_guide_keep_the_residual_true_in_both_modes() {
     let raw = [planted(30, &[20, 10, 10], 0.3, 7, 1), planted(20, &[30, 8, 8], 0.3, 11, 2)];
     let (sides, _) = normalise(&raw, Normalisation::Features);
-    let (layouts, guide) = (Vec::from_iter(sides.iter().map(Layout::of)), Guide::new(&sides, 100));
+    let (layouts, guide) = (
+        Vec::from_iter(sides.iter().map(|side| Layout::of(side, Isa::fastest()))),
+        Guide::new(Isa::fastest(), &sides, 100),
+    );
     for count in [1, 2] {
         for (sparsity, sparse_scores) in [(Sparsity::Group, false), (Sparsity::Element, true)] {
             let settings = GfaSettings { sparsity, sparse_scores, ..usual(&[10, 10]) };
