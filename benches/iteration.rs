@@ -6,8 +6,7 @@ use std::time::Instant;
 
 use bionmf::Algorithm;
 use bionmf::internals::{
-    Alone, FitSettings, Importer, Isa, Problem, Result, Run, Scaling, Start, Stop, StopRule, Zeros,
-    fit,
+    Alone, FitSettings, Importer, Isa, Problem, Result, Run, Start, Stop, StopRule, Zeros, fit,
 };
 use clap::Parser;
 use pulp::Simd;
@@ -62,14 +61,12 @@ fn main() -> Result<()> {
 fn measure(problem: &Problem, rank: usize, asked: &Arguments) -> serde_json::Value {
     // The whole time, the mean time of an iteration after the first, and the error.
     let run = |max_iterations| {
+        let algorithm = Algorithm::named(&asked.algorithm).expect("an algorithm");
         let settings = FitSettings {
-            algorithm: Algorithm::named(&asked.algorithm).expect("an algorithm"),
             accelerated: !asked.plain,
             smoothing: 0.5,
             start: if asked.nndsvd { Start::Nndsvd(Zeros::Mean) } else { Start::Random },
-            stop: Stop { rule: StopRule::Never, max_iterations },
-            scaling: Scaling::UnitSum,
-            seed: 1,
+            ..FitSettings::new(algorithm, Stop { rule: StopRule::Never, max_iterations }, 1)
         };
         let (start, mut ends) = (Instant::now(), Vec::new());
         let note = |_| {

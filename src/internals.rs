@@ -14,9 +14,7 @@ pub use crate::kernel::Isa;
 pub use crate::machine::host_name;
 pub use crate::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 pub use crate::method::classification::MAX_CONSENSUS_SAMPLES;
-pub use crate::method::nmf::{
-    FitSettings, Problem, Run, Scaling, Start, Stop, StopRule, Zeros, fit,
-};
+pub use crate::method::nmf::{FitSettings, Problem, Run, Start, Stop, StopRule, Zeros, fit};
 pub use crate::options::{Declaration, Kind, MAX_LISTED, Section};
 pub use crate::preprocess::MAX_FILLED_BYTES;
 pub use crate::service::schema::{Field, Occurs, Type};

@@ -274,3 +274,43 @@ fn gene_missing_in_a_whole_class_is_no_marker() {
     }
     assert_mentions(&run.warnings(), &["20 genes out of the markers"]);
 }
+
+#[test]
+fn penalties_are_in_the_objective_and_are_repeated_by_the_library_and_by_projection() {
+    let matrix = planted(120, &[4, 4, 4], 1);
+    let flags = "--rank 3 --algorithm als --l1-w 2 --l2-w 0.1 --l1-h 1 --tolerance 0";
+    let run = Run::done(&matrix, &format!("standard-nmf {flags}"));
+    let v = Table::parse(&matrix).matrix();
+    let [w, h] = ["k3/w.tsv", "k3/h.tsv"].map(|file| run.table(file).matrix());
+    let expected = (&v - &w * &h).norm_squared() / 2.0
+        + 12.0 * (2.0 * w.sum() + 0.1 * w.norm_squared() / 2.0)
+        + 120.0 * h.sum();
+    let objective = run.summary()["ranks"][0]["objective"].as_f64().unwrap();
+    assert!((objective / expected - 1.0).abs() < 1e-5, "{objective}, not {expected}");
+    assert_eq!(run.summary()["options"]["scaling"], "none");
+
+    let nmf = bionmf::Nmf::new(3).seed(1).algorithm(bionmf::Algorithm::Als).tolerance(0.0);
+    let nmf = nmf.penalty_on_w(2.0, 0.1).penalty_on_h(1.0, 0.0);
+    let fit = nmf.fit(&v).unwrap();
+    assert_eq!(fit.objective(), objective);
+
+    let projection = Run::done(&matrix, &format!("projection --basis {}", run.path("").display()));
+    let by_library = nmf.project(fit.w(), &v).unwrap().h().map(f64::from);
+    for projected in [projection.table("h.tsv").matrix(), by_library] {
+        // The run ends once f32 sees no change in the objective, which fixes H to the root of 6e-8.
+        let off = (projected - &h).norm() / h.norm();
+        assert!(off < 3e-4, "{off} off");
+    }
+}
+
+#[test]
+fn penalties_that_cannot_work_are_refused_with_the_way_out() {
+    let matrix = planted(60, &[4, 4], 1);
+    for (flags, words) in [
+        ("--l1-w 1 --l1-h 1", "hals"),
+        ("--algorithm hals --l1-h 1", "--l2-w"),
+        ("--algorithm hals --l1-w 1e9 --l1-h 1e9", "every factor is empty"),
+    ] {
+        Run::attempt(&matrix, &format!("standard-nmf {flags}")).assert_refused(&[words]);
+    }
+}

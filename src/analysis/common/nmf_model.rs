@@ -10,7 +10,7 @@ use crate::analysis::prose::listed;
 use crate::analysis::summary::Summary;
 use crate::error::{Error, Result};
 use crate::matrix::Dense;
-use crate::method::nmf::{Algorithm, Basis, Misfit};
+use crate::method::nmf::{Algorithm, Basis, Misfit, Penalty};
 use crate::preprocess::Recipe;
 
 /// Format 3 has its preparation as a list of steps. `Recipe` reads those of formats 1 and 2 too.
@@ -23,6 +23,8 @@ pub struct Model {
     pub algorithm: Algorithm,
     /// The theta of nsNMF, and otherwise 0.
     pub smoothing: f64,
+    #[serde(default, skip_serializing_if = "Penalty::is_none")]
+    pub penalty_on_h: Penalty,
     /// On the samples that it was fitted to.
     pub relative_error: f64,
     pub preprocessing: Recipe,
@@ -66,6 +68,7 @@ impl Model {
     pub fn basis(&self, tolerance: f64, max_iterations: usize) -> Basis {
         let w = Dense::new(self.rank(), self.w.concat());
         Basis::new(&w, self.smoothing, self.algorithm.loss(), tolerance, max_iterations)
+            .with_penalty(self.penalty_on_h)
     }
 
     pub fn class_of(&self, cluster: usize) -> Option<&ClusterClass> {
@@ -81,6 +84,8 @@ impl Model {
         let is_weight = |x: &f32| x.is_finite() && *x >= 0.0;
         let is_whole = (1..=MODEL_FORMAT).contains(&model.format)
             && (0.0..=1.0).contains(&model.smoothing)
+            && [model.penalty_on_h.l1, model.penalty_on_h.l2].iter().all(|&weight| weight >= 0.0)
+            && (model.algorithm.takes_penalties() || model.penalty_on_h.is_none())
             && model.preprocessing.rows() == Some(model.w.len())
             && (1..=model.w.len()).contains(&rank)
             && model.w.iter().all(|row| row.len() == rank && row.iter().all(is_weight));

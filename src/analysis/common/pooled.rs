@@ -7,7 +7,7 @@ use crate::analysis::summary::RankSummary;
 use crate::error::{Error, Result, counted};
 use crate::matrix::Dense;
 use crate::method::factor_consensus::PooledRank;
-use crate::method::nmf::{Algorithm, FitSettings, Scaling, Start, Stop, StopRule};
+use crate::method::nmf::{Algorithm, FitSettings, Stop, StopRule};
 use crate::options::{integer, number, options};
 use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series, Track, borrowed};
 use crate::stats::mean;
@@ -81,15 +81,7 @@ impl PoolOptions {
     pub fn settings(&self, algorithm: Algorithm, seed: u64) -> FitSettings {
         let rule = StopRule::Objective { tolerance: self.least_change };
         let stop = Stop { rule, max_iterations: self.max_iterations };
-        FitSettings {
-            algorithm,
-            accelerated: true,
-            smoothing: 0.0,
-            start: Start::Random,
-            stop,
-            scaling: Scaling::UnitSum,
-            seed,
-        }
+        FitSettings::new(algorithm, stop, seed)
     }
 
     pub fn as_used(&self, ranks: &RangeInclusive<usize>) -> Self {

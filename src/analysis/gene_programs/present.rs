@@ -334,6 +334,7 @@ impl Presenter<'_> {
             format: MODEL_FORMAT,
             algorithm: Algorithm::Kl,
             smoothing: 0.0,
+            penalty_on_h: Default::default(),
             relative_error: rank.relative_error,
             preprocessing: Recipe::keeping(
                 self.names.genes.clone(),

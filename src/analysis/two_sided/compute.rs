@@ -72,7 +72,13 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let z = logs.centred.select_rows(&logs.tested);
     let rank = options.rank.unwrap_or(plan.known.names().len().min(z.nrows()).min(MAX_RANK));
     let rounds = options.rounds.settings(rank, seed);
-    let lists = options.ordering.lists(&z, &rounds, options.unit_scale, &control.part(0.0, 0.4))?;
+    let lists = options.ordering.lists(
+        &z,
+        &rounds,
+        options.unit_scale,
+        context.isa(),
+        &control.part(0.0, 0.4),
+    )?;
 
     let levels: Vec<f64> = logs.tested.iter().map(|&row| logs.levels[row]).collect();
     let anova = Anova::of(z, design.clone(), plan.is_moderated.then_some(&levels));

@@ -54,6 +54,15 @@ impl Isa {
         })
     }
 
+    /// `sums += constant + slope * L`
+    pub fn add_linear(self, sums: &mut [Strip], constant: f32, slope: f32, long: &[Strip]) {
+        dispatch!(self, |_simd| {
+            for (sum, entry) in flat_mut(sums).iter_mut().zip(flat(long)) {
+                *sum += constant + slope * entry;
+            }
+        })
+    }
+
     /// The multiplicative update `L *= numerator / denominator`.
     pub fn multiply(self, long: &mut [Strip], numerator: &[Strip], denominator: &[Strip]) {
         dispatch!(self, |_simd| {

@@ -10,8 +10,8 @@ use crate::comm::Alone;
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, FitSettings, Problem, Scaling, Start, Stop, StopRule, Zeros, best_of_runs,
-    default_max_iterations,
+    Algorithm, Basis, FitSettings, Penalties, Penalty, Problem, Scaling, Start, Stop, StopRule,
+    Zeros, best_of_runs, default_max_iterations,
 };
 
 const MAX_RANK: usize = 500;
@@ -24,6 +24,7 @@ const MAX_RANK: usize = 500;
 pub struct Nmf {
     rank: usize,
     algorithm: Algorithm,
+    penalties: Penalties,
     acceleration: bool,
     smoothing: f64,
     start: Start,
@@ -40,6 +41,7 @@ impl Nmf {
         Self {
             rank,
             algorithm: Algorithm::Kl,
+            penalties: Penalties::default(),
             acceleration: true,
             smoothing: 0.5,
             start: Start::Random,
@@ -54,6 +56,23 @@ impl Nmf {
     /// How the factors are fitted; by default [`Algorithm::Kl`].
     pub fn algorithm(self, algorithm: Algorithm) -> Self {
         Self { algorithm, ..self }
+    }
+
+    /// Adds `samples * (l1 * sum(W) + l2 * |W|^2 / 2)` to the squared error; by default nothing.
+    /// L1 makes W sparser, and L2 makes it more even.
+    ///
+    /// The algorithm must [take penalties](Algorithm::takes_penalties), and a fit needs one on
+    /// [H](Self::penalty_on_h) too. Together they decide the factors' scale, so the columns of W
+    /// then do not sum to 1.
+    pub fn penalty_on_w(self, l1: f64, l2: f64) -> Self {
+        Self { penalties: Penalties { w: Penalty { l1, l2 }, ..self.penalties }, ..self }
+    }
+
+    /// Adds `genes * (l1 * sum(H) + l2 * |H|^2 / 2)` to the squared error; by default nothing.
+    /// A fit needs a penalty on [W](Self::penalty_on_w) too. [`project`](Self::project) repeats this
+    /// one, and needs no other.
+    pub fn penalty_on_h(self, l1: f64, l2: f64) -> Self {
+        Self { penalties: Penalties { h: Penalty { l1, l2 }, ..self.penalties }, ..self }
     }
 
     /// Whether to add momentum, where the algorithm [has a rule for it](Algorithm::accelerates); by
@@ -110,6 +129,11 @@ impl Nmf {
         matrix: impl Into<Matrix<'a, T>>,
     ) -> Result<Factorisation, Error> {
         self.check()?;
+        if self.penalties.is_one_sided() {
+            let complaint = "only one of W and H has a penalty, so it would just shrink while the \
+                             other grew; give both one";
+            return Err(Error::BadSetting(complaint.to_owned()));
+        }
         let (stored, first_missing) = matrix.into().store()?;
         if let Some((row, column)) = first_missing
             && !self.algorithm.is_multiplicative()
@@ -151,6 +175,7 @@ impl Nmf {
         }
         let settings = FitSettings {
             algorithm: self.algorithm,
+            penalties: self.penalties,
             accelerated: self.acceleration,
             smoothing: self.smoothing,
             start: self.start.clone(),
@@ -182,7 +207,9 @@ impl Nmf {
         let w = Dense::from_fn(rows, columns, |i, a| w[(i, a)]);
         let smoothing = if self.algorithm.smooths() { self.smoothing } else { 0.0 };
         let max_iterations = self.stop(false).max_iterations;
-        Ok(Basis::new(&w, smoothing, self.algorithm.loss(), self.tolerance, max_iterations))
+        let basis =
+            Basis::new(&w, smoothing, self.algorithm.loss(), self.tolerance, max_iterations);
+        Ok(basis.with_penalty(self.penalties.h))
     }
 
     fn project_stored(&self, basis: &Basis, matrix: &StoredMatrix) -> Result<Projection, Error> {
@@ -223,12 +250,21 @@ impl Nmf {
 
     fn check(&self) -> Result<(), Error> {
         let Self { rank, smoothing, runs, max_iterations, tolerance, .. } = *self;
+        let Penalties { w, h } = self.penalties;
+        let is_bad = |weight: &f64| !(weight.is_finite() && *weight >= 0.0);
         let complaint = if !(1..=MAX_RANK).contains(&rank) {
             format!("the rank is {rank}; it must be from 1 to {MAX_RANK}")
         } else if !(0.0..=1.0).contains(&smoothing) {
             format!("smoothing is {smoothing}; it must be from 0 to 1")
         } else if !(0.0..=1.0).contains(&tolerance) {
             format!("tolerance is {tolerance}; it must be from 0 to 1")
+        } else if let Some(weight) = [w.l1, w.l2, h.l1, h.l2].into_iter().find(is_bad) {
+            format!("a penalty is {weight}; each must be finite, and 0 or more")
+        } else if !self.penalties.is_none() && !self.algorithm.takes_penalties() {
+            let name = self.algorithm.name();
+            format!(
+                "{name} takes no penalty; choose an algorithm for the squared error, such as hals"
+            )
         } else if runs == 0 {
             "runs is 0; it must be at least 1".to_owned()
         } else if runs > 1 && self.start != Start::Random {

@@ -6,8 +6,8 @@ use crate::method::nmf::{self, Convergence, Ending, Fit};
 
 /// The factors of V ~ W H, from [`Nmf::fit`](crate::Nmf::fit).
 ///
-/// Each column of W sums to 1, so H is how much of each sample a factor explains. A gene or a
-/// sample with nothing but zeros and missing cells gets zeros.
+/// Without penalties each column of W sums to 1, so H is how much of each sample a factor explains.
+/// A gene or a sample with nothing but zeros and missing cells gets zeros.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Factorisation {
     w: DMatrix<f32>,
@@ -42,7 +42,8 @@ impl Factorisation {
         &self.h
     }
 
-    /// The algorithm's [`Loss`](crate::Loss) over the observed cells, in the units of V.
+    /// The algorithm's [`Loss`](crate::Loss) over the observed cells, plus any penalties, in the
+    /// units of V.
     pub fn objective(&self) -> f64 {
         self.convergence.objective
     }

@@ -79,6 +79,7 @@ impl Study {
         };
         let settings = FitSettings {
             algorithm: options.algorithm,
+            penalties: options.penalties.penalties(),
             accelerated: options.acceleration,
             smoothing: options.smoothing,
             start,
@@ -106,6 +107,7 @@ impl Study {
             }
         }
         surveys.retain(|survey| scope.ranks.contains(&survey.rank));
+        surveys.iter().try_for_each(|survey| options.penalties.check_fit(&survey.best))?;
         let options = options_used(options, &scope, &survey);
 
         let mut trials = None;
@@ -197,6 +199,7 @@ fn options_used(given: &StudyOptions, scope: &Scope, survey: &Survey) -> StudyOp
     let mut used = given.clone();
     used.runs = Some(scope.runs);
     used.stopping = given.stopping.completed(survey.settings.stop);
+    used.scaling = survey.settings.effective_scaling();
     used.split = Some(survey.split);
     let (lowest, highest) = scope.ranks.clone().into_inner();
     if lowest < highest || given.rank_min.or(given.rank_max).is_some() {

@@ -8,6 +8,7 @@ mod export;
 mod factor_choice;
 mod markers;
 mod options;
+mod penalties;
 mod plan;
 mod present;
 mod rank_table;

@@ -1,5 +1,6 @@
 //! The options that the NMF analyses share.
 
+use super::penalties::PenaltyOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
 use crate::analysis::instruction_set_option;
@@ -45,6 +46,7 @@ options! {
         acceleration: bool = flag("acceleration").or(true).rare(),
         /// The theta of nsnmf. More makes sparser factors.
         smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare(),
+        penalties: PenaltyOptions = PenaltyOptions::declare().rare().offered_if(purpose != Purpose::Biclusters),
         /// Where a run starts. Only random starts can show how stable a rank is.
         start: StartFrom = choice("start", purpose.starts()).or(StartFrom::Random).rare(),
         /// W to start from, laid out like w.tsv.
@@ -52,7 +54,8 @@ options! {
         /// H to start from, laid out like h.tsv.
         start_h: Option<InputFile> = file("startH").rare().offered_if(purpose != Purpose::Classes),
         /// With unit-sum each column of W sums to 1 before clusters are read from H. With none, H
-        /// is read as the updates left it, as in Brunet et al. (2004) and R's NMF.
+        /// is read as the updates left it, as in Brunet et al. (2004) and R's NMF. A fit with
+        /// penalties always has none.
         scaling: Scaling = choice("scaling", &SCALINGS)
             .or(Scaling::UnitSum)
             .rare()

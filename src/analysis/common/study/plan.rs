@@ -36,6 +36,7 @@ impl StudyPlan {
         mut options: StudyOptions,
         purpose: Purpose,
     ) -> Result<(Self, Needs)> {
+        options.penalties.check(options.algorithm)?;
         let annotation_bytes = options.enrichment.check()?;
         let supplied = SuppliedStart::of(&options)?;
         let mut supplied_rank = None;

@@ -135,6 +135,7 @@ impl Study {
             format: MODEL_FORMAT,
             algorithm: self.options.algorithm,
             smoothing: fit.smoothing,
+            penalty_on_h: self.options.penalties.penalties().h,
             relative_error: fit.convergence.relative_error,
             preprocessing: self.prepared.recipe.clone(),
             w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),

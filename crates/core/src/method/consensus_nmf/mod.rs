@@ -12,10 +12,12 @@ use nalgebra::DMatrix;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::nmf::{Factors, HalfSteps, LeastSquares, NormalEquations, Problem, unfloored};
+use super::nmf::{
+    Factors, HalfSteps, LeastSquares, NormalEquations, Objective, Penalty, Problem, unfloored,
+};
 use crate::error::Result;
 use crate::executor::Checkpoint;
-use crate::kernel::{FLOOR, Isa, Strip};
+use crate::kernel::{FLOOR, Isa, Loss, Strip};
 use crate::matrix::Dense;
 use crate::stats::{Markers, random_stream};
 pub use support::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
@@ -132,8 +134,7 @@ pub fn fit(
     let (mut genes, mut relative_errors) = (Vec::new(), Vec::new());
     for part in &mut parts {
         part.set_short(narrow(&h));
-        let (_, relative_error) = part.errors();
-        relative_errors.push(relative_error);
+        relative_errors.push(part.relative_error());
         let w = Dense::new(settings.rank, part.long_block());
         genes.push(w.map(|_, entry| unfloored(entry) * part.problem.scale));
     }
@@ -152,7 +153,8 @@ fn random_start<'a>(
         |rows, columns| Matrix::from_fn(rows, columns, |_, _| random.random_range(0.1..1.0));
     let mut parts = Vec::new();
     for Source { problem, .. } in sources {
-        let mut part = Factors::new(problem, settings.rank, false);
+        let objective = Objective::unpenalised(Loss::Frobenius);
+        let mut part = Factors::new(problem, objective, settings.rank, false);
         part.set_long_block(narrow(&draw(problem.length(), settings.rank).transpose()));
         parts.push(part);
     }
@@ -203,7 +205,7 @@ fn update_w(part: &mut Factors, h: &Matrix) -> NormalEquations {
 /// An entry that was 0 can come back from the floor; one that ends under it is 0.
 fn update_h(h: &mut Matrix, equations: &NormalEquations) {
     h.apply(|entry| *entry = entry.max(FLOOR.into()));
-    equations.multiply(h);
+    equations.multiply(h, Penalty::default());
     h.apply(|entry| *entry = unfloored(*entry));
 }
 

@@ -141,7 +141,9 @@ impl Trials {
     /// The loss of each of the `samples`. `usual` has each gene's share of the mean sample.
     fn predict(&self, fit: &Fit, usual: &[f64], samples: &[Vec<f32>]) -> Vec<f64> {
         let (loss, w) = (self.settings.algorithm.loss(), &fit.genes);
-        let basis = Basis::new(w, 0.0, loss, 1e-4, 200).on(self.isa);
+        let basis = Basis::new(w, 0.0, loss, 1e-4, 200)
+            .with_penalty(self.settings.penalties.h)
+            .on(self.isa);
         let of_fold = |sample: &[f32], fold: usize| -> f64 {
             let hide = |(&value, &own): (&f32, &usize)| if own == fold { f32::NAN } else { value };
             let shown: Vec<f32> = sample.iter().zip(&self.gene_folds).map(hide).collect();

@@ -63,6 +63,11 @@ impl Algorithm {
         }
     }
 
+    /// Whether it takes [penalties](crate::Nmf::penalty_on_w), as those for the squared error do.
+    pub fn takes_penalties(self) -> bool {
+        self.loss() == Loss::Frobenius
+    }
+
     /// The multiplicative ones can leave missing cells out, and cannot leave a start of zero.
     pub fn is_multiplicative(self) -> bool {
         match self {

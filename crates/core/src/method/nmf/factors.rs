@@ -7,11 +7,12 @@ use std::borrow::Cow;
 
 use nalgebra::DMatrix;
 
+use super::objective::Objective;
 use super::panel::Panel;
 use super::problem::{Problem, Side};
 use super::sums::{Sum, Totals};
 use super::sweep::Sweeper;
-use crate::kernel::{FLOOR, Loss, Strip, TILE_ROWS};
+use crate::kernel::{FLOOR, Strip, TILE_ROWS};
 use crate::matrix::Dense;
 
 pub struct Factors<'a> {
@@ -21,21 +22,20 @@ pub struct Factors<'a> {
     pub short: Vec<f32>,
     /// The theta of nsNMF, and otherwise 0. A sweep sees S already smoothed.
     pub smoothing: f64,
-    /// The factor that the solvers must leave as it is, if any.
-    pub fixed: Option<Side>,
+    pub objective: Objective,
     sweeper: Sweeper<'a>,
 }
 
 impl<'a> Factors<'a> {
     /// Both start as zeros.
-    pub fn new(problem: &'a Problem, rank: usize, threaded: bool) -> Self {
+    pub fn new(problem: &'a Problem, objective: Objective, rank: usize, threaded: bool) -> Self {
         Self {
             problem,
             rank,
             long: vec![Strip::ZERO; problem.tiles() * rank],
             short: vec![0.0; problem.width() * rank],
             smoothing: 0.0,
-            fixed: None,
+            objective,
             sweeper: Sweeper::new(problem, rank, threaded),
         }
     }
@@ -100,19 +100,6 @@ impl<'a> Factors<'a> {
         }
     }
 
-    /// On the scaled data, over all blocks.
-    pub fn loss(&mut self, loss: Loss) -> f64 {
-        let swept = self.sweep(&[], |panel| panel.add_loss(loss)).loss;
-        if self.problem.is_sparse() { (swept + self.loss_of_zeros(loss)).max(0.0) } else { swept }
-    }
-
-    /// The squared error |V - L S'|^2 / 2 in V's own units, and the error relative to |V|.
-    pub fn errors(&mut self) -> (f64, f64) {
-        let Problem { scale, sum_of_squares, .. } = *self.problem;
-        let squares = self.loss(Loss::Frobenius) * scale * scale;
-        (squares, (2.0 * squares / sum_of_squares).sqrt())
-    }
-
     /// W and H', from all blocks, with zeros for the genes and samples that were left out.
     pub fn collect(&self) -> (Dense, Dense) {
         let problem = self.problem;
@@ -122,25 +109,6 @@ impl<'a> Factors<'a> {
         let long = problem.long.spread(&long, self.rank);
         let short = problem.short.spread(&self.short, self.rank);
         problem.oriented(long, short)
-    }
-
-    /// The loss if V were all zeros. In f64, since most of it cancels.
-    fn loss_of_zeros(&self, loss: Loss) -> f64 {
-        let rank = self.rank;
-        let moments = |rows: &[f32]| match loss {
-            Loss::KullbackLeibler => DMatrix::from_vec(rank, 1, column_sums(rows, rank)),
-            Loss::Frobenius => {
-                let mut gram = DMatrix::zeros(rank, rank);
-                for row in widened(rows, rank).column_iter() {
-                    gram.ger(0.5f64.sqrt(), &row, &row, 1.0);
-                }
-                gram
-            }
-        };
-        let short = smoothed(&self.short, rank, self.smoothing);
-        let mut total = [moments(&self.long_block()).dot(&moments(&short))];
-        self.problem.comm.sum(&mut total);
-        total[0]
     }
 }
 
@@ -192,7 +160,7 @@ pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Cow<'_, [f32]> {
     wide.into_iter().map(|entry| entry as f32).collect()
 }
 
-fn column_sums(rows: &[f32], rank: usize) -> Vec<f64> {
+pub fn column_sums(rows: &[f32], rank: usize) -> Vec<f64> {
     let mut sums = vec![0.0; rank];
     for row in rows.chunks_exact(rank) {
         for (sum, &entry) in sums.iter_mut().zip(row) {

@@ -10,7 +10,6 @@ use super::start;
 use super::stop::{Ending, iterate_until};
 use crate::error::Result;
 use crate::executor::Checkpoint;
-use crate::kernel::Loss;
 use crate::matrix::Dense;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +25,7 @@ pub struct Fit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Convergence {
+    /// The loss plus the penalties, in the units of V.
     pub objective: f64,
     /// |V - WH| / |V|, over the observed cells.
     pub relative_error: f64,
@@ -52,7 +52,8 @@ pub fn fit_resuming(
     progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
-    let FitSettings { algorithm, stop, scaling, .. } = *settings;
+    let FitSettings { algorithm, stop, .. } = *settings;
+    let scaling = settings.effective_scaling();
     let solver = if settings.accelerated && algorithm.accelerates() {
         Solver::accelerated(algorithm, &mut factors)
     } else {
@@ -70,14 +71,12 @@ pub(super) fn finish(
     ending: Ending,
 ) -> Fit {
     let scale = factors.problem.scale;
-    let (squares, relative_error) = factors.errors();
-    let objective = match settings.algorithm.loss() {
-        Loss::KullbackLeibler => factors.loss(Loss::KullbackLeibler).max(0.0) * scale,
-        Loss::Frobenius => squares,
-    };
+    let relative_error = factors.relative_error();
+    let value = factors.objective_value();
+    let objective = factors.objective.in_units_of_data(value, scale);
 
     let (genes, samples) = factors.collect();
-    let divisors = match settings.scaling {
+    let divisors = match settings.effective_scaling() {
         Scaling::UnitSum => genes.column_sums(),
         Scaling::Raw => vec![scale.sqrt().recip(); factors.rank],
     };

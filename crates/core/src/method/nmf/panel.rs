@@ -2,6 +2,7 @@
 //!
 //! Q is V / (L S'), and M is 1 where V is observed and 0 elsewhere.
 
+use super::penalty::Penalty;
 use super::sums::PartialSums;
 use crate::kernel::{Isa, Loss, Model, Padded, Relative, Rows, SparseModel, Strip};
 
@@ -62,6 +63,20 @@ impl Panel<'_> {
     /// `denominator = cells S`
     pub fn cells_times_short(&mut self) {
         self.isa.times_short(self.cells, self.short, self.rank, self.denominator);
+    }
+
+    /// `numerator -= l1`
+    pub fn penalise_numerator(&mut self, penalty: Penalty) {
+        if penalty.l1 > 0.0 {
+            self.isa.add_linear(self.numerator, -penalty.l1 as f32, 0.0, self.long);
+        }
+    }
+
+    /// `denominator += l1 + l2 L`
+    pub fn penalise_denominator(&mut self, penalty: Penalty) {
+        if !penalty.is_none() {
+            self.isa.add_linear(self.denominator, penalty.l1 as f32, penalty.l2 as f32, self.long);
+        }
     }
 
     /// `L *= numerator / denominator`

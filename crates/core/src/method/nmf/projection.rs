@@ -6,13 +6,12 @@
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::algorithm::Algorithm;
 use super::factors::{Factors, smoothed, unfloored};
-use super::problem::Problem;
-use super::settings::{Scaling, Stop, StopRule};
-use super::solver::Solver;
-use super::stop::{Ending, iterate_until};
-use crate::executor::Checkpoint;
+use super::objective::Objective;
+use super::penalty::Penalty;
+use super::problem::{Problem, Side};
+use super::settings::{Stop, StopRule};
+use super::stop::{Ending, fit_free_side};
 use crate::kernel::{Isa, Loss};
 use crate::matrix::Dense;
 
@@ -22,6 +21,7 @@ pub struct Basis {
     /// Genes x rank, already smoothed.
     w: Dense,
     loss: Loss,
+    penalty: Penalty,
     stop: Stop,
     isa: Isa,
 }
@@ -45,7 +45,12 @@ impl Basis {
     ) -> Self {
         let w = Dense::new(w.columns(), smoothed(w.values(), w.columns(), smoothing).into());
         let stop = Stop { rule: StopRule::Objective { tolerance }, max_iterations };
-        Self { w, loss, stop, isa: Isa::fastest() }
+        Self { w, loss, penalty: Penalty::default(), stop, isa: Isa::fastest() }
+    }
+
+    /// Repeats a fit's penalty on H. It is multiplied by the number of genes that a sample has.
+    pub fn with_penalty(self, penalty: Penalty) -> Self {
+        Self { penalty, ..self }
     }
 
     pub fn on(self, isa: Isa) -> Self {
@@ -76,52 +81,49 @@ impl Basis {
     pub fn project(&self, sample: &[f32]) -> Option<Projection> {
         let rank = self.w.columns();
         let mut genes: Vec<usize> = (0..sample.len()).filter(|&i| !sample[i].is_nan()).collect();
-        let has_enough = genes.len() >= rank;
+        let observed = genes.len();
         genes.retain(|&i| self.w.row(i).iter().any(|&entry| entry > 0.0));
-        if !has_enough || genes.iter().all(|&i| sample[i] <= 0.0) {
+        if observed < rank || genes.iter().all(|&i| sample[i] <= 0.0) {
             return None;
         }
 
-        // Each column of W is brought to mean 1, like V. One that has nothing on these genes is left
-        // out, or the floor would make it a flat factor.
-        let mean_of = |a: usize| {
-            genes.iter().map(|&i| f64::from(self.w[(i, a)])).sum::<f64>() / genes.len() as f64
-        };
-        let means: Vec<f64> = (0..rank).map(mean_of).collect();
-        let present: Vec<usize> = (0..rank).filter(|&a| means[a] > 0.0).collect();
-        let scaled = |i: usize, a: usize| (f64::from(self.w[(i, a)]) / means[a]) as f32;
+        // A column of W that has nothing on these genes is left out, or the floor would make it a
+        // flat factor.
+        let units = self.column_units(&genes);
+        let present: Vec<usize> = (0..rank).filter(|&a| units[a] > 0.0).collect();
+        let scaled = |i: usize, a: usize| (f64::from(self.w[(i, a)]) / units[a]) as f32;
         let problem = Problem::from_fn(genes.len(), 1, self.isa, |i, _| sample[genes[i]].into());
-        let mut factors = Factors::new(&problem, present.len(), false);
+        let h_unit = problem.scale / units[present[0]];
+        let short = self.penalty.rescaled(observed, h_unit, problem.scale);
+        let objective =
+            Objective { short, ..Objective::unpenalised(self.loss) }.holding(Side::Long);
+        let mut factors = Factors::new(&problem, objective, present.len(), false);
         factors
             .set_long_block(genes.iter().flat_map(|&i| present.iter().map(move |&a| scaled(i, a))));
-        factors.fixed = Some(problem.gene_side);
+        // The weights start equal, in W's own units.
+        let total: f64 = units.iter().sum();
+        factors.set_short(present.iter().map(|&a| (units[a] / total) as f32));
 
-        let settled = match self.loss {
-            Loss::Frobenius => {
-                Solver::plain(Algorithm::Als).iterate(&mut factors);
-                true
-            }
-            Loss::KullbackLeibler => {
-                // Equal weights, in W's own units.
-                let total: f64 = means.iter().sum();
-                factors.set_short(present.iter().map(|&a| (means[a] / total) as f32));
-                let solver = Solver::plain(Algorithm::Kl);
-                let ended = iterate_until(
-                    &mut factors,
-                    solver,
-                    self.stop,
-                    Scaling::Raw,
-                    &Checkpoint::none(),
-                    |_| Ok(()),
-                );
-                matches!(ended, Ok((_, Ending::StableObjective)))
-            }
-        };
+        let ended = fit_free_side(&mut factors, self.stop, |_| Ok(()));
+        let settled = matches!(ended, Ok((_, Ending::StableObjective)));
         let mut weights = vec![0.0; rank];
         for (&a, &entry) in present.iter().zip(&factors.short) {
-            weights[a] = unfloored(entry.into()) * problem.scale / means[a];
+            weights[a] = unfloored(entry.into()) * problem.scale / units[a];
         }
-        let (_, relative_error) = factors.errors();
+        let relative_error = factors.relative_error();
         Some(Projection { weights, relative_error, settled })
+    }
+
+    /// Gives what each column of W is divided by to have mean 1 on these genes, like V. A penalty
+    /// has one weight for all factors, so with one they share the largest unit.
+    fn column_units(&self, genes: &[usize]) -> Vec<f64> {
+        let mean = |a: usize| {
+            genes.iter().map(|&i| f64::from(self.w[(i, a)])).sum::<f64>() / genes.len() as f64
+        };
+        let means: Vec<f64> = (0..self.w.columns()).map(mean).collect();
+        if self.penalty.is_none() {
+            return means;
+        }
+        vec![means.iter().copied().fold(0.0, f64::max); means.len()]
     }
 }

@@ -3,18 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::algorithm::Algorithm;
+use super::penalty::Penalties;
 use crate::matrix::Dense;
 
 /// What all the runs of a job share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FitSettings {
     pub algorithm: Algorithm,
+    /// Only an algorithm that takes penalties may have any, and then on both sides.
+    pub penalties: Penalties,
     /// Counts only if the algorithm accelerates.
     pub accelerated: bool,
     /// Counts only if the algorithm smooths.
     pub smoothing: f64,
     pub start: Start,
     pub stop: Stop,
+    /// A penalised fit ignores this; see [`Self::effective_scaling`].
     pub scaling: Scaling,
     pub seed: u64,
 }
@@ -64,6 +68,27 @@ pub enum StopRule {
         tolerance: f64,
     },
     Never,
+}
+
+impl FitSettings {
+    /// Gives the settings for accelerated runs from random starts, with no penalty and no smoothing.
+    pub fn new(algorithm: Algorithm, stop: Stop, seed: u64) -> Self {
+        Self {
+            algorithm,
+            penalties: Penalties::default(),
+            accelerated: true,
+            smoothing: 0.0,
+            start: Start::Random,
+            stop,
+            scaling: Scaling::UnitSum,
+            seed,
+        }
+    }
+
+    /// Penalties decide how a factor's size is shared between W and H, so such a fit stays as it is.
+    pub fn effective_scaling(&self) -> Scaling {
+        if self.penalties.is_none() { self.scaling } else { Scaling::Raw }
+    }
 }
 
 impl Stop {

@@ -6,9 +6,11 @@ use nalgebra::DVector;
 use rand::Rng;
 
 use super::factors::Factors;
-use super::problem::Problem;
+use super::objective::Objective;
+use super::problem::{Problem, Side};
 use super::settings::{FitSettings, Run, Start, Zeros};
 use super::sums::Sum;
+use crate::kernel::Loss;
 use crate::matrix::{Dense, leading_eigenpairs};
 use crate::stats::random_stream;
 
@@ -35,9 +37,7 @@ pub fn begin<'a>(problem: &'a Problem, settings: &FitSettings, run: Run) -> Fact
             guess
         }
     };
-    let mut factors = Factors::new(problem, run.rank, run.threaded);
-    factors.set_long_block(guess.long);
-    factors.set_short(guess.short);
+    let mut factors = guess.into_factors(problem, settings, problem.scale.sqrt(), run.threaded);
     if let Start::Random = settings.start {
         let total: f64 =
             factors.long_sums().iter().zip(factors.short_sums()).map(|(l, s)| l * s).sum();
@@ -45,10 +45,48 @@ pub fn begin<'a>(problem: &'a Problem, settings: &FitSettings, run: Run) -> Fact
         factors.scale_long(&scales);
         factors.scale_short(&scales);
     }
-    if settings.algorithm.smooths() {
-        factors.smoothing = settings.smoothing;
-    }
+    factors.balance_penalties();
     factors
+}
+
+/// Starts from W and H transposed, with one of them held fixed. W is brought to mean 1.
+pub fn holding<'a>(
+    problem: &'a Problem,
+    settings: &FitSettings,
+    genes: &Dense,
+    samples: &Dense,
+    held: Side,
+) -> Factors<'a> {
+    let guess = supplied(problem, genes, samples);
+    let mut factors = guess.into_factors(problem, settings, mean_entry(genes), true);
+    factors.objective = factors.objective.holding(held);
+    factors
+}
+
+impl Guess {
+    /// The solvers' W times `w_unit` will be reported as W, so that is what the penalties are on.
+    fn into_factors<'a>(
+        self,
+        problem: &'a Problem,
+        settings: &FitSettings,
+        w_unit: f64,
+        threaded: bool,
+    ) -> Factors<'a> {
+        let FitSettings { algorithm, penalties, smoothing, .. } = *settings;
+        let objective = Objective::new(problem, algorithm.loss(), penalties, w_unit);
+        let rank = self.short.len() / problem.width();
+        let mut factors = Factors::new(problem, objective, rank, threaded);
+        factors.set_long_block(self.long);
+        factors.set_short(self.short);
+        if algorithm.smooths() {
+            factors.smoothing = smoothing;
+        }
+        factors
+    }
+}
+
+fn mean_entry(factor: &Dense) -> f64 {
+    factor.column_sums().iter().sum::<f64>() / factor.values().len() as f64
 }
 
 /// Each entry has its own place in the run's stream.
@@ -70,7 +108,7 @@ fn supplied(problem: &Problem, genes: &Dense, samples: &Dense) -> Guess {
         entries.map(|&entry| (f64::from(entry) * scale) as f32).collect()
     };
     // Whatever the units, W is brought to mean 1, and H to match.
-    let mean = genes.column_sums().iter().sum::<f64>() / genes.values().len() as f64;
+    let mean = mean_entry(genes);
     let (long, short) = problem.oriented((genes, mean.recip()), (samples, mean / problem.scale));
     Guess {
         long: scaled_rows(long, problem.kept_in_block()),
@@ -82,7 +120,7 @@ fn supplied(problem: &Problem, genes: &Dense, samples: &Dense) -> Guess {
 /// ones if those are larger.
 fn nndsvd(problem: &Problem, run: Run) -> Guess {
     let (width, rank) = (problem.width(), run.rank);
-    let mut probe = Factors::new(problem, 1, run.threaded);
+    let mut probe = Factors::new(problem, Objective::unpenalised(Loss::Frobenius), 1, run.threaded);
     // Leaves V x in L, and gives V'V x.
     let times = |probe: &mut Factors, x: &DVector<f64>| {
         probe.short = x.iter().map(|&entry| entry as f32).collect();

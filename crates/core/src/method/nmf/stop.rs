@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::algorithm::Algorithm;
 use super::factors::Factors;
 use super::problem::Side;
 use super::settings::{Scaling, Stop, StopRule};
-use super::solver::{Solver, Stretch};
+use super::solver::{Check, Solver};
 use crate::error::Result;
 use crate::executor::Checkpoint;
+use crate::kernel::Loss;
 use crate::matrix::largest;
 
 pub const ITERATIONS_PER_CHECK: usize = 10;
@@ -53,16 +55,16 @@ pub fn iterate_until(
         if iteration % ITERATIONS_PER_CHECK != 0 {
             continue;
         }
-        let stretch = solver.end_stretch(factors, wants_objective);
+        let check = solver.check(factors, wants_objective);
         match stop.rule {
-            _ if stretch == Stretch::Undone => {}
+            _ if check == Check::Undone => {}
             StopRule::Connectivity { checks } => {
                 if history.checks_without_change(factors, scaling) > checks {
                     return Ok((iteration, Ending::StableClusters));
                 }
             }
             StopRule::Objective { tolerance } => {
-                if history.objective_has_settled(factors, stretch, tolerance) {
+                if history.objective_has_settled(factors, check, tolerance) {
                     return Ok((iteration, Ending::StableObjective));
                 }
             }
@@ -71,9 +73,29 @@ pub fn iterate_until(
         checkpoint.offer(iteration, &(&factors.long, &factors.short, &solver, &history))?;
     }
     if !stop.max_iterations.is_multiple_of(ITERATIONS_PER_CHECK) {
-        solver.end_stretch(factors, false);
+        solver.check(factors, false);
     }
     Ok((stop.max_iterations, Ending::IterationLimit))
+}
+
+/// Fits one side with the other held fixed, which is a convex problem for each row. Gives the
+/// number of iterations, and why they ended.
+pub fn fit_free_side(
+    factors: &mut Factors,
+    stop: Stop,
+    progress: impl FnMut(usize) -> Result<()>,
+) -> Result<(usize, Ending)> {
+    let algorithm = match factors.objective.loss {
+        Loss::KullbackLeibler => Algorithm::Kl,
+        Loss::Frobenius if factors.problem.has_missing => Algorithm::Frobenius,
+        Loss::Frobenius => {
+            // One exact step reaches the minimum.
+            Solver::plain(Algorithm::Als).iterate(factors);
+            return Ok((1, Ending::StableObjective));
+        }
+    };
+    let solver = Solver::plain(algorithm);
+    iterate_until(factors, solver, stop, Scaling::Raw, &Checkpoint::none(), progress)
 }
 
 /// What one run's checks have seen so far.
@@ -81,7 +103,7 @@ pub fn iterate_until(
 struct History {
     clusters: Option<Vec<usize>>,
     unchanged: usize,
-    /// Whether the last accelerated stretch gained no more than the tolerance.
+    /// Whether the objective fell by no more than the tolerance before the last check.
     was_quiet: bool,
 }
 
@@ -95,28 +117,26 @@ impl History {
         self.unchanged
     }
 
-    fn objective_has_settled(
-        &mut self,
-        factors: &Factors,
-        stretch: Stretch,
-        tolerance: f64,
-    ) -> bool {
+    fn objective_has_settled(&mut self, factors: &Factors, check: Check, tolerance: f64) -> bool {
         let exact = EXACT * factors.problem.cells();
-        match stretch {
-            Stretch::Plain { after, .. } | Stretch::Kept { after, .. } if after <= exact => true,
-            Stretch::Plain { before: Some(before), after } => {
+        match check {
+            Check::Plain { after, .. } | Check::Kept { after, .. } if after <= exact => true,
+            Check::Plain { before: Some(before), after } => {
                 // With one side fixed nothing is rescaled, so a rise can only be rounding.
-                let change =
-                    if factors.fixed.is_some() { before - after } else { (before - after).abs() };
+                let change = if factors.objective.fixed.is_some() {
+                    before - after
+                } else {
+                    (before - after).abs()
+                };
                 change <= tolerance * before
             }
-            // One quiet stretch may only mean that the momentum has just been restarted.
-            Stretch::Kept { before, after } => {
+            // One quiet check may only mean that the momentum has just been restarted.
+            Check::Kept { before, after } => {
                 let is_quiet = before - after <= tolerance * before;
                 std::mem::replace(&mut self.was_quiet, is_quiet) && is_quiet
             }
-            Stretch::Stuck => true,
-            Stretch::Plain { before: None, .. } | Stretch::Unmeasured | Stretch::Undone => false,
+            Check::Stuck => true,
+            Check::Plain { before: None, .. } | Check::Unmeasured | Check::Undone => false,
         }
     }
 }

@@ -33,6 +33,7 @@ impl Ordering {
         z: &DMatrix<f64>,
         settings: &ConsensusSettings,
         unit_scale: bool,
+        isa: Isa,
         control: &Control,
     ) -> Result<Lists> {
         let unit_rows = || {
@@ -62,7 +63,6 @@ impl Ordering {
                     z.map(f64::exp2)
                 };
                 let (genes, samples) = z.shape();
-                let isa = Isa::fastest();
                 let mut sources = vec![Source::from_fn(genes, samples, isa, |i, j| raised[(i, j)])];
                 if self == Self::Consensus {
                     let lowered = |i, j| raised[(i, j)].recip();

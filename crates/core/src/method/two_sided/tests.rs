@@ -12,6 +12,7 @@ use super::step_down::holm;
 use super::{Anova, Calls, Design, Logs, Nuisance, Permutations, Procedure, TestSettings};
 use crate::control::Control;
 use crate::executor::{Executor, unit_kind};
+use crate::kernel::Isa;
 use crate::matrix::Dense;
 use crate::method::consensus_nmf::ConsensusSettings;
 use crate::method::preparation::ValueScale;
@@ -67,7 +68,9 @@ fn rates(sets: u64, procedure: Procedure, ordering: Ordering) -> [f64; 4] {
     for seed in 0..sets {
         let anova = anova(simulated(seed), &three_tens(), !procedure.goes_by_list());
         let settings = ConsensusSettings { rank: 3, max_iterations: 60, tolerance: 1e-6, seed };
-        let lists = ordering.lists(&anova.z, &settings, false, &Control::default()).unwrap();
+        let lists = ordering
+            .lists(&anova.z, &settings, false, Isa::fastest(), &Control::default())
+            .unwrap();
         let calls = decide(&anova, procedure, &lists.genes, seed);
         rates[0] += f64::from(calls.significant[40..].contains(&true));
         let is_false =

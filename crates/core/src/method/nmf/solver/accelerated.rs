@@ -1,18 +1,18 @@
 //! Iterations with momentum, and the guard that keeps them from ending above a point they passed.
 //!
-//! The objective is known only at the end of each stretch of iterations. A stretch that raised it
-//! is undone, and taken again by plain updates.
+//! The objective is known only at the checks. If it rose since the last, those iterations are
+//! undone, and taken again by plain updates.
 
 use serde::{Deserialize, Serialize};
 
-use super::Stretch;
+use super::Check;
 use super::least_squares::Effort;
 use super::momentum::Momentum;
 use super::updates::Updates;
 use crate::kernel::Strip;
 use crate::method::nmf::factors::Factors;
 
-/// The share by which each stretch begins with a lift. It is halved whenever a stretch is undone.
+/// The strength of the lift that follows each check. It is halved whenever iterations are undone.
 const FIRST_LIFT: f32 = 0.2;
 
 #[derive(Serialize, Deserialize)]
@@ -20,8 +20,8 @@ pub struct Accelerated {
     updates: Updates,
     momentum: Momentum,
     lift: f32,
-    begins_stretch: bool,
-    /// Whether this stretch goes without momentum.
+    follows_check: bool,
+    /// Whether the iterations up to the next check go without momentum.
     is_plain: bool,
     lowest: Lowest,
 }
@@ -35,13 +35,12 @@ struct Lowest {
 
 impl Accelerated {
     pub fn new(updates: Updates, factors: &mut Factors) -> Self {
-        let loss = updates.algorithm.loss();
-        let objective = factors.loss(loss);
+        let objective = factors.objective_value();
         Self {
             updates,
-            momentum: Momentum::new(factors, loss),
+            momentum: Momentum::new(factors),
             lift: FIRST_LIFT,
-            begins_stretch: true,
+            follows_check: true,
             // While the factors are still parting, momentum would more often send two after the
             // same pattern.
             is_plain: true,
@@ -52,10 +51,10 @@ impl Accelerated {
     pub fn iterate(&mut self, factors: &mut Factors) {
         if self.is_plain {
             self.momentum.restart();
-        } else if self.begins_stretch {
+        } else if self.follows_check {
             self.momentum.lift(factors, self.lift);
         }
-        self.begins_stretch = false;
+        self.follows_check = false;
         self.momentum.extrapolate(factors);
         let effort = if self.is_plain { Effort::Usual } else { Effort::Thorough };
         let totals = self.updates.iterate(factors, effort);
@@ -63,21 +62,21 @@ impl Accelerated {
     }
 
     /// Afterwards the factors are those of the lowest objective so far.
-    pub fn end_stretch(&mut self, factors: &mut Factors) -> Stretch {
+    pub fn check(&mut self, factors: &mut Factors) -> Check {
         let before = self.lowest.objective;
-        let after = factors.loss(self.updates.algorithm.loss());
+        let after = factors.objective_value();
         let was_plain = std::mem::take(&mut self.is_plain);
-        self.begins_stretch = true;
+        self.follows_check = true;
         if after <= before {
             self.lowest.objective = after;
             self.lowest.long.clone_from(&factors.long);
             self.lowest.short.clone_from(&factors.short);
-            return Stretch::Kept { before, after };
+            return Check::Kept { before, after };
         }
         factors.long.clone_from(&self.lowest.long);
         factors.short.clone_from(&self.lowest.short);
         self.lift /= 2.0;
         self.is_plain = true;
-        if was_plain { Stretch::Stuck } else { Stretch::Undone }
+        if was_plain { Check::Stuck } else { Check::Undone }
     }
 }

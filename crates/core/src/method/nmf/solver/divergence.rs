@@ -89,7 +89,7 @@ impl HalfSteps for Divergence {
 pub fn iterate_normalised(factors: &mut Factors) -> Totals {
     let steps = Divergence::of(factors);
     // A fixed W must not be rescaled, and a fixed H could not make up for it.
-    if factors.fixed.is_some() {
+    if factors.objective.fixed.is_some() {
         return steps.iterate(factors);
     }
     steps.long_step(factors);

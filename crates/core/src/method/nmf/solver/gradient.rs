@@ -7,7 +7,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::least_squares::{NormalEquations, set_balanced_short, short_gram, times};
+use super::least_squares::{NormalEquations, gram_for_long, set_balanced_short, times};
 use crate::comm::{Alone, Comm};
 use crate::kernel::FLOOR;
 use crate::method::nmf::factors::{Factors, widened};
@@ -35,10 +35,10 @@ struct Trial {
 }
 
 pub fn iterate(factors: &mut Factors, sizes: &mut StepSizes) -> Totals {
-    if factors.fixed != Some(Side::Long) {
+    if factors.objective.fixed != Some(Side::Long) {
         long_step(factors, &mut sizes.long);
     }
-    if factors.fixed == Some(Side::Short) {
+    if factors.objective.fixed == Some(Side::Short) {
         return Totals::default();
     }
     short_step(factors, &mut sizes.short)
@@ -48,17 +48,20 @@ fn long_step(factors: &mut Factors, size: &mut f64) {
     let mut long = widened(&factors.long_block(), factors.rank);
     // L is safe in `long`, so its tiles can carry A out of the sweep.
     factors.sweep(&[], |panel| panel.replace_long_by_product());
-    let products = widened(&factors.long_block(), factors.rank);
-    descend(&mut long, &products, &short_gram(factors), size, factors.problem.comm);
+    let mut products = widened(&factors.long_block(), factors.rank);
+    products.add_scalar_mut(-factors.objective.long.l1);
+    descend(&mut long, &products, &gram_for_long(factors), size, factors.problem.comm);
     factors.set_long_block(long.iter().map(|&entry| entry as f32));
 }
 
 fn short_step(factors: &mut Factors, size: &mut f64) -> Totals {
     let totals = factors.sweep(NormalEquations::SUMS, NormalEquations::add_sums);
-    let NormalEquations { products, gram } = NormalEquations::of(&totals, factors.rank);
+    let equations = NormalEquations::of(&totals, factors.rank);
+    let long_squares = equations.gram.diagonal();
+    let NormalEquations { products, gram } = equations.penalised(factors.objective.short);
     let mut short = widened(&factors.short, factors.rank);
     descend(&mut short, &products, &gram, size, &Alone);
-    set_balanced_short(factors, short, &gram);
+    set_balanced_short(factors, short, &long_squares);
     totals
 }
 

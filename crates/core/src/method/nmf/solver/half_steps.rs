@@ -22,7 +22,7 @@ pub trait HalfSteps: Sync {
 
     /// Updates each side that is not held fixed. Gives the sums that S was updated from, if it was.
     fn iterate(&self, factors: &mut Factors) -> Totals {
-        match factors.fixed {
+        match factors.objective.fixed {
             None => {
                 let totals = self.fused_pass(factors);
                 self.update_short(factors, &totals);

@@ -7,7 +7,9 @@
 //! ```
 //!
 //! Each row x of a factor lowers x G x'/2 - a x' over x >= 0, where a is its row of A. The
-//! algorithms differ in how far they go.
+//! algorithms differ in how far they go. A penalty takes l1 from each entry of A and adds l2 to the
+//! diagonal of G; the multiplicative update, whose numerator must stay positive, has l1 in its
+//! denominator instead.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -16,6 +18,7 @@ use super::nnls::Nnls;
 use crate::kernel::{FLOOR, Isa, LaneSums, TILE_ROWS};
 use crate::method::nmf::factors::{Factors, tiled, untiled, widened};
 use crate::method::nmf::panel::Panel;
+use crate::method::nmf::penalty::Penalty;
 use crate::method::nmf::sums::{Sum, Totals};
 
 /// Columns of L and S may differ this much in length before they are evened out.
@@ -25,7 +28,9 @@ const SETTLED: f64 = 1e-3;
 
 pub struct LeastSquares {
     rule: Rule,
-    /// S' S
+    /// The penalty on L.
+    penalty: Penalty,
+    /// S' S + l2 I
     gram: DMatrix<f64>,
     narrow_gram: Vec<f32>,
 }
@@ -46,7 +51,10 @@ enum Rule {
 
 /// The multiplicative update where cells are missing. With M 1 where V is observed and 0
 /// elsewhere, the denominators are (M * L S') S and (M * L S')' L.
-pub struct MaskedLeastSquares;
+pub struct MaskedLeastSquares {
+    /// The penalty on L.
+    pub penalty: Penalty,
+}
 
 /// A and G for S. Like S itself, A is transposed here: one column for each of its rows.
 pub struct NormalEquations {
@@ -86,7 +94,7 @@ fn rounds_to_settle(gram: &DMatrix<f64>, most: usize) -> usize {
 impl LeastSquares {
     /// `x <- x * a / (x G)` (Lee and Seung 2001).
     pub fn multiplicative(factors: &Factors) -> Self {
-        Self::new(Rule::Multiplicative, short_gram(factors))
+        Self::new(Rule::Multiplicative, factors, gram_for_long(factors))
     }
 
     /// One factor at a time goes to its own minimum (Cichocki et al. 2007). A round of that costs
@@ -100,19 +108,19 @@ impl LeastSquares {
                 Effort::Thorough => (1 + 2 * entries_in_a_row / factors.rank).min(100),
             }
         };
-        let gram = short_gram(factors);
+        let gram = gram_for_long(factors);
         let long_rounds = effort.rounds_for(&gram, rounds(problem.length()));
         let rule = Rule::Hals { long_rounds, most_short_rounds: rounds(problem.width()), effort };
-        Self::new(rule, gram)
+        Self::new(rule, factors, gram)
     }
 
     /// Each row goes to its exact minimum (Kim and Park 2008).
     pub fn exact(factors: &Factors) -> Self {
-        Self::new(Rule::Exact, short_gram(factors))
+        Self::new(Rule::Exact, factors, gram_for_long(factors))
     }
 
-    fn new(rule: Rule, gram: DMatrix<f64>) -> Self {
-        Self { rule, narrow_gram: narrow(&gram), gram }
+    fn new(rule: Rule, factors: &Factors, gram: DMatrix<f64>) -> Self {
+        Self { rule, penalty: factors.objective.long, narrow_gram: narrow(&gram), gram }
     }
 
     fn solve_long(&self, panel: &mut Panel) {
@@ -142,14 +150,19 @@ impl HalfSteps for LeastSquares {
         match self.rule {
             Rule::Multiplicative => {
                 isa.times_short(panel.long, &self.narrow_gram, rank, panel.denominator);
+                panel.penalise_denominator(Penalty { l2: 0.0, ..self.penalty });
                 panel.multiply_long();
             }
             Rule::Hals { long_rounds, .. } => {
+                panel.penalise_numerator(self.penalty);
                 for _ in 0..long_rounds {
                     isa.descend_by_factor(panel.long, panel.numerator, &self.narrow_gram, rank);
                 }
             }
-            Rule::Exact => self.solve_long(panel),
+            Rule::Exact => {
+                panel.penalise_numerator(self.penalty);
+                self.solve_long(panel);
+            }
         }
     }
 
@@ -164,15 +177,17 @@ impl HalfSteps for LeastSquares {
     fn update_short(&self, factors: &mut Factors, totals: &Totals) {
         let equations = NormalEquations::of(totals, factors.rank);
         let mut short = widened(&factors.short, factors.rank);
+        let (penalty, long_squares) = (factors.objective.short, equations.gram.diagonal());
         match self.rule {
-            Rule::Multiplicative => equations.multiply(&mut short),
+            Rule::Multiplicative => equations.multiply(&mut short, penalty),
             Rule::Hals { most_short_rounds, effort, .. } => {
+                let equations = equations.penalised(penalty);
                 let rounds = effort.rounds_for(&equations.gram, most_short_rounds);
                 equations.descend(&mut short, rounds, factors.problem.isa)
             }
-            Rule::Exact => equations.solve(&mut short),
+            Rule::Exact => equations.penalised(penalty).solve(&mut short),
         }
-        set_balanced_short(factors, short, &equations.gram);
+        set_balanced_short(factors, short, &long_squares);
     }
 }
 
@@ -181,6 +196,7 @@ impl HalfSteps for MaskedLeastSquares {
         panel.values_times_short();
         panel.fit_observed_cells();
         panel.cells_times_short();
+        panel.penalise_denominator(self.penalty);
         panel.multiply_long();
     }
 
@@ -195,7 +211,11 @@ impl HalfSteps for MaskedLeastSquares {
     }
 
     fn update_short(&self, factors: &mut Factors, totals: &Totals) {
-        multiply_short(&mut factors.short, &totals.numerator, &totals.denominator);
+        let penalty = factors.objective.short;
+        let penalised = |(sum, &entry): (&f64, &f32)| sum + penalty.gradient(entry.into());
+        let denominator =
+            Vec::from_iter(totals.denominator.iter().zip(&factors.short).map(penalised));
+        multiply_short(&mut factors.short, &totals.numerator, &denominator);
     }
 }
 
@@ -215,11 +235,17 @@ impl NormalEquations {
         }
     }
 
-    /// The multiplicative update of S, transposed.
-    pub fn multiply(&self, short: &mut DMatrix<f64>) {
+    /// Gives A - l1 and G + l2 I, whose minimum is that of the penalised squared error.
+    pub fn penalised(mut self, penalty: Penalty) -> Self {
+        self.products.add_scalar_mut(-penalty.l1);
+        Self { products: self.products, gram: penalty.add_to_gram(self.gram) }
+    }
+
+    /// Does the multiplicative update `x <- x * a / (x G + l1 + l2 x)` of S, transposed.
+    pub fn multiply(&self, short: &mut DMatrix<f64>, penalty: Penalty) {
         let denominator = times(&self.gram, short);
         short.zip_zip_apply(&self.products, &denominator, |entry, above, below| {
-            *entry = *entry * above / below.max(FLOOR.into());
+            *entry = *entry * above / (below + penalty.gradient(*entry)).max(FLOOR.into());
         });
     }
 
@@ -249,20 +275,23 @@ impl NormalEquations {
     }
 }
 
-/// Takes a new S, transposed.
+/// Takes a new S, transposed. `long_squares` has the sum of squares of each column of L.
 ///
 /// A factor that fell to the floor in L comes back as a huge one in S, and would soon overflow. So
-/// the two are evened out, by a power of two, which changes no digit.
+/// the two are evened out, by a power of two, which changes no digit. Penalties decide the
+/// scale themselves.
 pub fn set_balanced_short(
     factors: &mut Factors,
     mut short: DMatrix<f64>,
-    long_gram: &DMatrix<f64>,
+    long_squares: &DVector<f64>,
 ) {
     short.apply(|entry| *entry = entry.max(FLOOR.into()));
     let mut scales = vec![1.0; factors.rank];
     for (a, scale) in scales.iter_mut().enumerate() {
-        let imbalance = short.row(a).norm() / long_gram[(a, a)].sqrt();
-        if factors.fixed.is_none() && !(IMBALANCE.recip()..IMBALANCE).contains(&imbalance) {
+        let imbalance = short.row(a).norm() / long_squares[a].sqrt();
+        if factors.objective.leaves_scale_free()
+            && !(IMBALANCE.recip()..IMBALANCE).contains(&imbalance)
+        {
             *scale = (imbalance.log2() / 2.0).round().exp2() as f32;
             short.row_mut(a).unscale_mut((*scale).into());
         }
@@ -273,8 +302,8 @@ pub fn set_balanced_short(
     }
 }
 
-/// S' S
-pub fn short_gram(factors: &Factors) -> DMatrix<f64> {
+/// Gives G for the update of L: S' S, with L's penalty.
+pub fn gram_for_long(factors: &Factors) -> DMatrix<f64> {
     let (isa, rank) = (factors.problem.isa, factors.rank);
     let mut gram = DMatrix::zeros(rank, rank);
     let mut sums = LaneSums::new(isa, rank, rank);
@@ -282,7 +311,7 @@ pub fn short_gram(factors: &Factors) -> DMatrix<f64> {
         isa.times_long(tiles, tiles, &mut sums, 0);
         sums.drain_into(gram.as_mut_slice());
     }
-    gram
+    factors.objective.long.add_to_gram(gram)
 }
 
 /// `gram * rows`, column by column. nalgebra's whole product picks its own instruction set.

@@ -30,14 +30,14 @@ pub enum Solver {
 
 /// What the iterations between two checks did to the objective.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stretch {
+pub enum Check {
     Unmeasured,
-    /// The first one's start is not measured.
+    /// Plain updates moved it. The first check has no earlier value.
     Plain {
         before: Option<f64>,
         after: f64,
     },
-    /// By the guard of an accelerated solver.
+    /// An accelerated solver lowered it, so its guard kept the iterations.
     Kept {
         before: f64,
         after: f64,
@@ -65,15 +65,17 @@ impl Solver {
         }
     }
 
-    /// Ends a stretch of iterations. Plain updates find the objective only if it is wanted.
-    pub fn end_stretch(&mut self, factors: &mut Factors, is_wanted: bool) -> Stretch {
+    /// Reviews the iterations since the last check. Plain updates find the objective only if it is
+    /// wanted.
+    pub fn check(&mut self, factors: &mut Factors, is_wanted: bool) -> Check {
+        factors.balance_penalties();
         match self {
-            Self::Plain { .. } if !is_wanted => Stretch::Unmeasured,
-            Self::Plain { updates, last_objective } => {
-                let after = factors.loss(updates.algorithm.loss());
-                Stretch::Plain { before: last_objective.replace(after), after }
+            Self::Plain { .. } if !is_wanted => Check::Unmeasured,
+            Self::Plain { last_objective, .. } => {
+                let after = factors.objective_value();
+                Check::Plain { before: last_objective.replace(after), after }
             }
-            Self::Accelerated(accelerated) => accelerated.end_stretch(factors),
+            Self::Accelerated(accelerated) => accelerated.check(factors),
         }
     }
 }

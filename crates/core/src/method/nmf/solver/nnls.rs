@@ -44,6 +44,8 @@ impl<'a> Nnls<'a> {
             };
             let held = (0..x.len()).filter(|&a| x[a] == 0.0).map(|a| (a, pull(a)));
             let eager = held.filter(|&(a, pull)| pull > 1e-10 * products[a].abs());
+            // A free variable can round to 0, where its minimum is far below its start.
+            let eager = eager.filter(|(a, _)| !self.free.contains(a));
             let Some((entering, _)) = eager.max_by(|a, b| a.1.total_cmp(&b.1)) else { return };
             self.free.push(entering);
         }

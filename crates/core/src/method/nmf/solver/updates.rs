@@ -12,7 +12,7 @@ use crate::method::nmf::sums::Totals;
 
 #[derive(Serialize, Deserialize)]
 pub struct Updates {
-    pub algorithm: Algorithm,
+    algorithm: Algorithm,
     step_sizes: StepSizes,
 }
 
@@ -27,7 +27,7 @@ impl Updates {
             Algorithm::Kl => Divergence::of(factors).iterate(factors),
             Algorithm::Kl1999 | Algorithm::Nsnmf => divergence::iterate_normalised(factors),
             Algorithm::Frobenius if factors.problem.has_missing => {
-                MaskedLeastSquares.iterate(factors)
+                MaskedLeastSquares { penalty: factors.objective.long }.iterate(factors)
             }
             Algorithm::Frobenius => LeastSquares::multiplicative(factors).iterate(factors),
             Algorithm::Hals => LeastSquares::hals(factors, effort).iterate(factors),

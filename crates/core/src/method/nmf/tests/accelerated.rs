@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
-use crate::method::nmf::solver::{Solver, Stretch};
+use crate::method::nmf::solver::{Check, Solver};
 
 const ALGORITHMS: [Algorithm; 4] =
     [Algorithm::Kl, Algorithm::Kl1999, Algorithm::Nsnmf, Algorithm::Hals];
@@ -111,24 +111,24 @@ fn fit_never_ends_above_a_check_that_it_passed() {
 }
 
 #[test]
-fn stretch_that_raises_the_objective_is_undone_and_retried() {
+fn iterations_that_raise_the_objective_are_undone_and_retried() {
     let matrix = StoredMatrix::from_dense(&data(70, 9, 0.0)).unwrap();
     let problem = Problem::load(&matrix, Isa::fastest(), &Alone).unwrap();
     for (algorithm, damage) in ALGORITHMS.into_iter().zip([50.0, f32::NAN, f32::INFINITY, 50.0]) {
         let run = Run { rank: 3, number: 0, threaded: false };
         let mut factors = start::begin(&problem, &accelerated(algorithm, StopRule::Never, 0), run);
         let mut solver = Solver::accelerated(algorithm, &mut factors);
-        let mut stretch = |factors: &mut Factors, damage: f32| {
+        let mut iterate_and_check = |factors: &mut Factors, damage: f32| {
             (0..10).for_each(|_| solver.iterate(factors));
             factors.short[0] *= damage;
-            solver.end_stretch(factors, true)
+            solver.check(factors, true)
         };
-        assert!(matches!(stretch(&mut factors, 1.0), Stretch::Kept { .. }));
+        assert!(matches!(iterate_and_check(&mut factors, 1.0), Check::Kept { .. }));
         let kept = (factors.long.clone(), factors.short.clone());
-        assert_eq!(stretch(&mut factors, damage), Stretch::Undone);
-        assert_eq!(stretch(&mut factors, damage), Stretch::Stuck);
+        assert_eq!(iterate_and_check(&mut factors, damage), Check::Undone);
+        assert_eq!(iterate_and_check(&mut factors, damage), Check::Stuck);
         assert!((factors.long.clone(), factors.short.clone()) == kept);
-        assert!(matches!(stretch(&mut factors, 1.0), Stretch::Kept { .. }));
+        assert!(matches!(iterate_and_check(&mut factors, 1.0), Check::Kept { .. }));
     }
 }
 
@@ -172,7 +172,7 @@ fn tolerance_of_zero_ends_once_only_rounding_is_left() {
 fn blocks_agree_with_each_other_exactly_and_with_one_process_closely() {
     for algorithm in ALGORITHMS {
         for values in [data(300, 20, 0.0), data(20, 300, 0.0), sparse::scattered(301, 90)] {
-            // Without a tolerance, a run ends only by undoing stretches.
+            // Without a tolerance, a run ends only by undoing iterate_and_checkes.
             let settings = accelerated(algorithm, StopRule::Objective { tolerance: 0.0 }, 5000);
             let alone = fit_alone(&values, &settings, 3).convergence.objective;
             let fits =

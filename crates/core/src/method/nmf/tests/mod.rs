@@ -14,6 +14,7 @@ use crate::matrix::{Dense, StoredMatrix};
 use crate::stats::random_stream;
 
 mod accelerated;
+mod penalties;
 mod reference;
 mod sparse;
 
@@ -33,13 +34,10 @@ fn data(genes: usize, samples: usize, missing: f64) -> Dense {
 fn settings(rule: StopRule, max_iterations: usize) -> FitSettings {
     let stop = Stop { rule, max_iterations };
     FitSettings {
-        algorithm: Algorithm::Kl,
         accelerated: false,
         smoothing: 0.5,
-        start: Start::Random,
-        stop,
         scaling: Scaling::Raw,
-        seed: 3,
+        ..FitSettings::new(Algorithm::Kl, stop, 3)
     }
 }
 

@@ -44,7 +44,7 @@ fn smoothing(rank: usize) -> Matrix {
 }
 
 /// Non-negative least squares, by trying every set of free variables.
-fn best_subset(gram: &Matrix, products: &DVector<f64>) -> DVector<f64> {
+pub(super) fn best_subset(gram: &Matrix, products: &DVector<f64>) -> DVector<f64> {
     let solve = |set: usize| {
         let free: Vec<usize> = (0..products.len()).filter(|a| set >> a & 1 == 1).collect();
         let part = gram
@@ -165,7 +165,7 @@ fn either_side_can_be_held_while_the_other_agrees_with_f64() {
             let settings = FitSettings { algorithm, ..settings(StopRule::Never, 0) };
             let run = Run { rank: RANK, number: 0, threaded: false };
             let mut factors = start::begin(&problem, &settings, run);
-            factors.fixed = Some(fixed);
+            factors.objective = factors.objective.holding(fixed);
             let held_and_free = |factors: &Factors| {
                 let long = widened(&factors.long_block(), RANK).transpose();
                 let short = widened(&factors.short, RANK).transpose();
