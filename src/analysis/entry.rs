@@ -16,7 +16,7 @@ use crate::comm::Alone;
 use crate::control::Control;
 use crate::error::{Code, Result, counted};
 use crate::executor::{Executor, Team, UnitKind};
-use crate::matrix::StoredMatrix;
+use crate::matrix::{StoredMatrix, Symbols};
 use crate::options::{Arguments, Declaration, Given, Options};
 use crate::report::Report;
 
@@ -47,6 +47,8 @@ pub struct Planned<'a> {
     arguments: &'a Arguments,
     plan: BoxedPlan,
     needs: Needs,
+    /// It is false if only some files are taken from the result folder.
+    pub keeps_folder: bool,
 }
 
 trait AnyPlan {
@@ -115,7 +117,7 @@ impl Analysis {
         let (plan, mut needs) = (self.plan)(matrix, arguments)?;
         let further = arguments.matrices().map(|(_, matrix)| matrix);
         needs.bytes += Needs::of_labels(further.chain([matrix])).bytes;
-        Ok(Planned { analysis: self, matrix, arguments, plan, needs })
+        Ok(Planned { analysis: self, matrix, arguments, plan, needs, keeps_folder: true })
     }
 }
 
@@ -168,6 +170,8 @@ impl Planned<'_> {
 
         let input = self.matrix.description();
         let mut output = Output::new(folder, input.warnings.clone(), control.clone());
+        output.keeps_folder = self.keeps_folder;
+        output.symbols = Symbols::read([self.matrix].into_iter().chain(self.plan.further_genes()))?;
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =
             self.plan.run(&context, &mut output, &mut options)?;
         instruction_set_option().record(&Some(context.isa().name()), &mut options);

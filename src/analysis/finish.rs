@@ -32,7 +32,7 @@ pub fn finish(
 
     let [row, column] = analysis.nouns;
     let genes = output.every_gene.take().map_or_else(
-        || groups_of_genes(row, matrix, further_genes, summary),
+        || groups_of_genes(row, matrix, further_genes, summary, &output.symbols),
         |own| Ok(Some(own)),
     )?;
     let samples = output

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::prose::score;
 use super::summary::{Group, Ranks, Summary};
 use crate::error::Result;
-use crate::matrix::{Names, StoredMatrix};
+use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::report::Table;
 
 pub fn groups_of_genes(
@@ -13,6 +13,7 @@ pub fn groups_of_genes(
     matrix: &StoredMatrix,
     further_genes: &[StoredMatrix],
     summary: &Summary,
+    symbols: &Symbols,
 ) -> Result<Option<Table>> {
     let all = || {
         let mut genes = matrix.names()?.genes;
@@ -21,7 +22,7 @@ pub fn groups_of_genes(
         }
         Ok(genes)
     };
-    memberships(noun, &summary.groups, |group| &group.genes, all)
+    memberships(noun, &summary.groups, |group| &group.genes, all, symbols)
 }
 
 pub fn groups_of_samples(
@@ -33,7 +34,7 @@ pub fn groups_of_samples(
         return Ok(Some(table));
     }
     let all = || matrix.names().map(|Names { samples, .. }| samples);
-    memberships(noun, &summary.groups, |group| &group.samples, all)
+    memberships(noun, &summary.groups, |group| &group.samples, all, &Symbols::default())
 }
 
 fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
@@ -56,6 +57,7 @@ fn memberships(
     groups: &[Group],
     members: fn(&Group) -> &[String],
     all: impl FnOnce() -> Result<Vec<String>>,
+    symbols: &Symbols,
 ) -> Result<Option<Table>> {
     let mut found = BTreeMap::<&str, Vec<&str>>::new();
     for group in groups {
@@ -74,7 +76,7 @@ fn memberships(
     names.sort_by_cached_key(|name| !found.contains_key(name));
     let row = |name: &str| {
         let groups = found.get(name).map_or("none".to_owned(), |own| own.join(", "));
-        vec![name.to_owned(), groups]
+        vec![symbols.with_label(name), groups]
     };
     Ok(Some(Table::new(&[noun, "goes with"], names.into_iter().map(row))))
 }

@@ -10,6 +10,7 @@ use super::prose::headed;
 use crate::control::Control;
 use crate::error::{Result, counted, some_of};
 use crate::format::table::{Field, Table};
+use crate::matrix::Symbols;
 use crate::plot::Figure;
 use crate::report::{self, Report};
 
@@ -18,6 +19,10 @@ const MOST_PICTURES_AT_ONCE: usize = 4;
 
 pub struct Output {
     pub(super) folder: PathBuf,
+    /// It is false if the folder is thrown away, so that no warning may send its reader there.
+    pub keeps_folder: bool,
+    /// The report and the figures show genes by these. Tables keep the matrix's labels.
+    pub symbols: Symbols,
     pub warnings: Vec<String>,
     /// The middle of the report. The answer and the warnings go above it, the options below.
     pub report: Report,
@@ -40,6 +45,8 @@ impl Output {
         let folder = folder.to_owned();
         Self {
             folder,
+            keeps_folder: true,
+            symbols: Symbols::default(),
             warnings,
             report: Report::default(),
             grounds: None,
@@ -120,7 +127,8 @@ impl Output {
         for name in names {
             self.list_left_out(kind, name, None, reason)?;
         }
-        let whole = || sentence(counted(names.len(), kind), some_of(names)) + "; see left-out.tsv.";
+        let ending = if self.keeps_folder { "; see left-out.tsv." } else { "." };
+        let whole = || sentence(counted(names.len(), kind), some_of(names)) + ending;
         Ok((!names.is_empty()).then(whole))
     }
 

@@ -193,7 +193,8 @@ impl Run {
         }
         let matrix = self.read_inputs(&mut arguments, &out.scratch(), control)?;
         let executor = Executor { team, saved: Some(&out.saved) };
-        let planned = self.analysis.plan(&matrix, &arguments)?;
+        let mut planned = self.analysis.plan(&matrix, &arguments)?;
+        planned.keeps_folder = self.common.out.is_some();
         let done = planned.execute(&out.draft(), &out.scratch(), executor, control);
         if done.as_ref().is_err_and(|error| error.code == Code::UnsuitableData) {
             out.discard_saved();

@@ -89,7 +89,7 @@ impl Xmotif {
             None => (without_matrix(&given, scratch.path())?, None),
         };
         for warning in warnings {
-            let warning = renamed(&warning.replace("; see left-out.tsv", ""));
+            let warning = renamed(&warning);
             eprintln!("warning: {}", with_flags(&warning));
         }
         if let Some(answer) = answer {

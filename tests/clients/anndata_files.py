@@ -1,4 +1,4 @@
-"""anndata's side of the h5ad tests: `write FOLDER`, or `check FILE W_TSV CLUSTERS_TSV`."""
+"""anndata's side of the h5ad tests: `write FOLDER`, `atlas FILE`, or `check FILE W_TSV CLUSTERS_TSV`."""
 
 import struct
 import sys
@@ -50,6 +50,24 @@ def write(folder):
                 file.create_virtual_dataset("X", layout)
 
 
+def atlas(path):
+    """Counts of two types of cell, with symbols, and an obs of which some columns cannot be read."""
+    kinds = np.arange(40) // 20
+    counts = np.random.default_rng(1).poisson(2 + 30 * (kinds[:, None] == np.arange(20) % 2))
+    columns = {
+        "cell_type": pd.Categorical(np.array(["T", "B"])[kinds]),
+        "donor": 101 + np.arange(40) % 20,
+        "depth": counts.sum(axis=1) + np.arange(40) / 64,
+        "half": np.ones(40, np.float16),
+        "note": pd.Categorical(np.array(["x" * 5000, "y"])[kinds]),
+    }
+    obs = pd.DataFrame(columns, index=[f"c{i}" for i in range(40)])
+    symbols = pd.Categorical([f"SYM{i}" for i in range(20)])
+    var = pd.DataFrame({"feature_name": symbols}, index=[f"ENSG{i:011}" for i in range(20)])
+    layers = {"counts": counts.astype(np.float32)}
+    anndata.AnnData(np.log1p(layers["counts"]), obs, var, layers=layers).write_h5ad(path)
+
+
 def check(path, w_path, clusters_path):
     data = anndata.read_h5ad(path)
     w, clusters = (pd.read_csv(own, sep="\t", index_col=0) for own in (w_path, clusters_path))
@@ -60,4 +78,4 @@ def check(path, w_path, clusters_path):
     np.testing.assert_allclose(data.varm["W"], w, rtol=1e-5)
 
 
-{"write": write, "check": check}[sys.argv[1]](*map(Path, sys.argv[2:]))
+{"write": write, "atlas": atlas, "check": check}[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -69,7 +69,7 @@ fn written_gct_and_cls_read_back_with_their_labels() {
     }
 }
 
-fn anndata(action: &str, paths: &[&std::path::Path]) {
+pub fn anndata(action: &str, paths: &[&std::path::Path]) {
     let mut python = Command::new(in_repository("target/venv/bin/python"));
     python.arg(in_repository("tests/clients/anndata_files.py")).arg(action).args(paths);
     let output = python.output().unwrap();

@@ -35,6 +35,7 @@ mod remote;
 mod resuming;
 mod scripting;
 mod settings;
+mod sheets;
 mod signatures;
 #[cfg(feature = "mpi")]
 mod slurm;
@@ -43,6 +44,7 @@ mod soap;
 mod sparse;
 mod standard;
 mod support;
+mod symbols;
 mod turns;
 mod two_sided;
 mod uploads;

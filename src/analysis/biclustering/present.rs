@@ -115,7 +115,8 @@ impl RankBiclusters<'_> {
             let consistency = self.consistency(one);
             table.row(&[&number, &genes, &samples, &consistency, &self.is_consistent(one)])?;
             let names = &self.study.names;
-            let first_genes = pick(&names.genes, one.genes.iter().take(SHOWN_NAMES)).join(", ");
+            let first_genes =
+                output.symbols.pick(&names.genes, one.genes.iter().take(SHOWN_NAMES)).join(", ");
             let first_samples =
                 pick(&names.samples, &Vec::from_iter(one.members().take(SHOWN_NAMES))).join(", ");
             rows.push(shown(&[
@@ -172,7 +173,8 @@ impl RankBiclusters<'_> {
             sheet: &self.study.sheet,
         };
         let title = format!("Bicluster {} of {}", one.factor + 1, self.k());
-        let map = axis.map_of_genes(&title, data, names, &one.genes, Some(profile))?;
+        let map =
+            axis.map_of_genes(&title, data, names, &output.symbols, &one.genes, Some(profile))?;
         let caption = format!(
             "Its genes in all samples, by falling weight. Its own values are in `{stem}.tsv`."
         );

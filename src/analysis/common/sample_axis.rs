@@ -4,7 +4,7 @@ use super::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::Result;
-use crate::matrix::{Dense, Names, StoredMatrix};
+use crate::matrix::{Dense, Names, StoredMatrix, Symbols};
 use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track, borrowed};
 
 pub const H_CAPTION: &str = "How each sample is shared among the factors.";
@@ -69,6 +69,7 @@ impl<'a> SampleAxis<'a> {
         title: &str,
         matrix: &StoredMatrix,
         names: &Names,
+        symbols: &Symbols,
         genes: &[usize],
         profile: Option<Profile>,
     ) -> Result<Figure> {
@@ -78,10 +79,11 @@ impl<'a> SampleAxis<'a> {
         let scale =
             |&i: &usize| (stats[i].mean(), stats[i].variance().sqrt().max(f64::MIN_POSITIVE));
         let scales: Vec<(f64, f64)> = genes.iter().map(scale).collect();
+        let labels = symbols.pick(&names.genes, &genes);
         let row_title = if step == 1 { "Gene".to_owned() } else { format!("Gene (one in {step})") };
         let map = Heatmap {
             title,
-            rows: Axis { title: &row_title, labels: &pick(&names.genes, &genes) },
+            rows: Axis { title: &row_title, labels: &borrowed(&labels) },
             columns: Axis { title: "Sample", labels: &self.labels() },
             value: &|i, j| {
                 ((f64::from(values[(i, self.order[j])]) - scales[i].0) / scales[i].1) as f32

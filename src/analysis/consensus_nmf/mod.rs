@@ -104,7 +104,8 @@ impl Plan for ConsensusPlan {
 
     fn compute(&self, context: &Context) -> Result<Consensus> {
         let ConsensusOptions { rank, runs, rounds, enrichment, .. } = &self.options;
-        let enricher = Enricher::read(enrichment, &self.names.genes)?;
+        let matrices = Vec::from_iter(self.sources.iter().map(|source| &source.matrix));
+        let enricher = Enricher::read(enrichment, &self.names.genes, &matrices)?;
         let units = Runs::new(&self.sources, rounds.settings(*rank, context.seed), context)?;
         let fit =
             context.executor.run(&units, 0..*runs, &context.control.part(0.0, 0.95))?.into_best();

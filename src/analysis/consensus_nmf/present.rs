@@ -10,7 +10,7 @@ use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, pick, rounded, shown};
+use crate::analysis::prose::{listed, rounded, shown};
 use crate::analysis::summary::{Group, SampleClass};
 use crate::error::Result;
 use crate::matrix::Names;
@@ -106,11 +106,14 @@ impl Consensus {
             for (factor, genes) in markers.genes.iter().enumerate() {
                 let is_supported = self.support.allows_markers(at, factor);
                 let genes = if is_supported { &genes[..] } else { &[] };
-                let mut leading = pick(&source.genes, genes.iter().take(SHOWN_MARKERS)).join(", ");
+                let mut leading =
+                    output.symbols.pick(&source.genes, genes.iter().take(SHOWN_MARKERS)).join(", ");
                 if is_supported && genes.is_empty() {
                     let nearest = top_genes(&self.fit.genes[at], factor, SHOWN_MARKERS);
-                    leading =
-                        format!("none; nearest are {}", pick(&source.genes, &nearest).join(", "));
+                    leading = format!(
+                        "none; nearest are {}",
+                        output.symbols.pick(&source.genes, &nearest).join(", ")
+                    );
                 }
                 let support = self.support.describe(at, factor);
                 rows[factor].push(shown(&[

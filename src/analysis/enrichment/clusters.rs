@@ -8,7 +8,7 @@ use std::io::Read;
 use crate::analysis::common::enrichment::GeneList;
 use crate::error::{Code, Error, Result, some_of};
 use crate::format::{Numbered, cell, each_row, heading, other_fields, widest};
-use crate::matrix::largest;
+use crate::matrix::{Symbols, largest};
 
 const HEADINGS: [&str; 8] =
     ["direction", "cluster", "factor", "bicluster", "group", "list", "class", "module"];
@@ -20,7 +20,12 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    pub fn read(source: impl Read, genes: &[String], column: Option<&str>) -> Result<Self> {
+    pub fn read(
+        source: impl Read,
+        genes: &[String],
+        symbols: &Symbols,
+        column: Option<&str>,
+    ) -> Result<Self> {
         let mut rows = Vec::<Vec<String>>::new();
         each_row(source, |_, cells| {
             rows.push(cells.iter().take(1000).map(|&cell| cell.to_owned()).collect());
@@ -28,12 +33,17 @@ impl Clusters {
         })?;
         let mut by_name = HashMap::<String, Vec<usize>>::new();
         for (row, gene) in genes.iter().enumerate() {
-            by_name.entry(gene.to_lowercase()).or_default().push(row);
+            for name in symbols.names_of(gene) {
+                by_name.entry(name.to_lowercase()).or_default().push(row);
+            }
         }
         let find = |name: &str| -> Vec<usize> {
             let alike = by_name.get(&name.to_lowercase()).cloned().unwrap_or_default();
-            let same: Vec<usize> =
-                alike.iter().copied().filter(|&row| genes[row] == name).collect();
+            let same: Vec<usize> = alike
+                .iter()
+                .copied()
+                .filter(|&row| symbols.names_of(&genes[row]).any(|known| known == name))
+                .collect();
             if same.is_empty() { alike } else { same }
         };
         let matches = |field| {
@@ -118,7 +128,12 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Clusters> {
-        Clusters::read(text.as_bytes(), &["a", "b", "a", "c"].map(String::from), None)
+        Clusters::read(
+            text.as_bytes(),
+            &["a", "b", "a", "c"].map(String::from),
+            &Symbols::default(),
+            None,
+        )
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::listing::{Example, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
-use crate::matrix::{Names, StoredMatrix};
+use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::options::{Declared, InputFile, file, options, text};
 use clusters::Clusters;
 
@@ -27,6 +27,7 @@ options! {
 
 pub struct ListsPlan {
     options: ListOptions,
+    matrix: StoredMatrix,
     names: Names,
     clusters: Clusters,
 }
@@ -60,7 +61,9 @@ impl Plan for ListsPlan {
         };
         let names = matrix.names()?;
         let column = options.cluster_column.as_deref();
-        let clusters = file.read(|source| Clusters::read(source, &names.genes, column))?;
+        let symbols = Symbols::read([matrix])?;
+        let clusters =
+            file.read(|source| Clusters::read(source, &names.genes, &symbols, column))?;
         if clusters.lists.len() > MAX_CLUSTERS {
             let message = format!(
                 "`clusters` has {} clusters, past the limit of {MAX_CLUSTERS}; check that \
@@ -70,7 +73,10 @@ impl Plan for ListsPlan {
             return Err(Error::past_limit(message).for_option("clusters"));
         }
         let bytes = options.enrichment.check()? + 250 * matrix.rows() as u64;
-        Ok((Self { options, names, clusters }, Needs { bytes, ..Needs::default() }))
+        Ok((
+            Self { matrix: matrix.clone(), options, names, clusters },
+            Needs { bytes, ..Needs::default() },
+        ))
     }
 
     fn outline(&self) -> String {
@@ -82,7 +88,8 @@ impl Plan for ListsPlan {
 
     fn compute(&self, context: &Context) -> Result<Enricher> {
         context.control.report(0.1, "reading the annotations")?;
-        let enricher = Enricher::read(&self.options.enrichment, &self.names.genes)?;
+        let enricher =
+            Enricher::read(&self.options.enrichment, &self.names.genes, &[&self.matrix])?;
         Ok(enricher.expect("the plan has gene sets"))
     }
 

@@ -42,7 +42,8 @@ impl Programs {
         let Context { executor, control, .. } = *context;
         let pool = &plan.options.pool;
         control.report(0.0, "choosing the cells and genes")?;
-        let enricher = Enricher::read(&plan.options.enrichment, &plan.names.genes)?;
+        let enricher =
+            Enricher::read(&plan.options.enrichment, &plan.names.genes, &[&plan.matrix])?;
         let filtered = Filtered::of(plan, context.scratch())?;
         let range = plan.options.ranks(filtered.genes.len(), filtered.cells.len())?;
         let cells = Vec::from_iter(0..filtered.cells.len());

@@ -204,7 +204,8 @@ impl<'a> Fitted<'a> {
             let (samples, features) = (component.samples(), component.features());
             let is_back =
                 self.are_robust[at].map_or("untested", |is| if is { "yes" } else { "no" });
-            let leading: Vec<&str> = features.iter().take(5).map(|&d| all[d]).collect();
+            let leading =
+                Vec::from_iter(features.iter().take(5).map(|&d| output.symbols.of(all[d])));
             let views = self.view_names(component.views()).join(", ");
             shown(&[name, &is_back, &views, &samples.len(), &features.len(), &leading.join(", ")])
         };

@@ -83,7 +83,7 @@ pub fn data(
         ] {
             let map = Map {
                 title: format!("{}: {kind}", view.name),
-                rows: (feature, borrowed(&view.features)),
+                rows: (feature, view.features.iter().map(|name| output.symbols.of(name)).collect()),
                 columns: (sample, borrowed(&joined.samples)),
                 value: &|d, n| grid.at(n, view.span.start + d),
                 scale_title: if scales.of_view(view).is_some() { "log2 value" } else { "Value" },

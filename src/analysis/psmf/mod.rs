@@ -99,7 +99,7 @@ impl Plan for PsmfPlan {
         let left_out = names_where(&all, |row| kept.binary_search(&row).is_err());
         let left_out = left_out.into_iter().map(str::to_owned).collect();
         let names = Names { genes: kept.iter().map(|&row| all[row].clone()).collect(), samples };
-        let enricher = Enricher::read(&self.options.enrichment, &names.genes)?;
+        let enricher = Enricher::read(&self.options.enrichment, &names.genes, &[&self.matrix])?;
 
         let (factors, settings) = (self.factors, self.settings.clone());
         let units = Restarts { profiles, factors, inference, init, settings, seed: context.seed };

@@ -8,6 +8,7 @@ use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted};
+use crate::matrix::Symbols;
 use crate::matrix::{Names, largest};
 use crate::method::psmf::{Gene, Profiles, PsmfFit};
 use crate::plot::{Axis, Heatmap, LineChart, Scale, Series, borrowed};
@@ -76,7 +77,7 @@ impl Factorised {
 
     fn write(&self, output: &mut Output) -> Result<()> {
         self.write_genes(output)?;
-        output.every_gene = Some(self.every_gene());
+        output.every_gene = Some(self.every_gene(&output.symbols));
         output.every_sample = Some(self.every_sample());
         output.report.heading("The factors");
         self.write_factors(output)?;
@@ -174,7 +175,7 @@ impl Factorised {
             let further: usize = self.clusters[1..].iter().map(|place| place[factor].len()).sum();
             let variance = self.fit.variances.as_ref().map(|all| all[factor] as f32);
             table.row(&[number, &primary.len(), &further, &variance])?;
-            let leaders = pick(&self.names.genes, primary.iter().take(5)).join(", ");
+            let leaders = output.symbols.pick(&self.names.genes, primary.iter().take(5)).join(", ");
             rows.push(shown(&[number, &primary.len(), &further, &leaders]));
             if primary.len() + further == 0 {
                 unused.push(number);
@@ -208,14 +209,14 @@ impl Factorised {
         )
     }
 
-    fn every_gene(&self) -> Table {
+    fn every_gene(&self, symbols: &Symbols) -> Table {
         let row = |(name, gene): (&String, &Gene)| {
             let numbers = gene.parts.iter().map(|part| (part.factor + 1).to_string());
             let probability = gene.parts.first().and_then(|part| part.probability);
             let probability = probability.map_or("NA".to_owned(), score);
-            vec![name.clone(), Vec::from_iter(numbers).join(" + "), probability]
+            vec![symbols.with_label(name), Vec::from_iter(numbers).join(" + "), probability]
         };
-        let left_out = |name: &String| shown(&[name, &"none", &"NA"]);
+        let left_out = |name: &String| shown(&[&symbols.with_label(name), &"none", &"NA"]);
         let rows = self.names.genes.iter().zip(&self.fit.genes).map(row);
         let header = ["gene", "its factors", "probability of the first"];
         Table::new(&header, rows.chain(self.left_out.iter().map(left_out)))
@@ -230,7 +231,10 @@ impl Factorised {
         let label = |gene: usize| {
             let factors: Vec<String> =
                 path(gene).map(|(factor, _)| (factor + 1).to_string()).collect();
-            (format!("{}: {}", factors.join(", "), self.names.genes[gene]), gene)
+            (
+                format!("{}: {}", factors.join(", "), output.symbols.of(&self.names.genes[gene])),
+                gene,
+            )
         };
         let map = GeneMap {
             title: "Genes by their factors",

@@ -60,7 +60,14 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     let h = &rank.survey.best.samples;
     let samples = SampleAxis::by_cluster(&names.samples, h, &factors.clusters, &study.sheet);
     let title = format!("Markers of the {k} clusters");
-    let map = samples.map_of_genes(&title, &study.prepared.matrix, names, &genes, None)?;
+    let map = samples.map_of_genes(
+        &title,
+        &study.prepared.matrix,
+        names,
+        &output.symbols,
+        &genes,
+        None,
+    )?;
     let caption = format!(
         "The {each} leading genes of cluster 1, its markers first, then those of cluster 2, and so \
          on. Within a cluster, its most typical samples are on the left."

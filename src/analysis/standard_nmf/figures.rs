@@ -5,7 +5,6 @@ use crate::analysis::common::sample_axis::{
 };
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
-use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::Dense;
 use crate::method::factor_summary::means_by_factor;
@@ -30,7 +29,8 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     }
     table.finish()?;
 
-    let gene_labels = pick(&names.genes, &genes);
+    let symbols = output.symbols.clone();
+    let gene_labels = Vec::from_iter(genes.iter().map(|&gene| symbols.of(&names.genes[gene])));
     let by_gene = Axis { title: "Gene", labels: &gene_labels };
     let map_of_w = Heatmap {
         title: &format!("W at rank {k}"),
@@ -63,7 +63,11 @@ pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     let title = format!("V in the order of rank {k}");
     let caption =
         "The data as it was fitted, with genes and samples grouped by their largest factor.";
-    save("v-heatmap", samples.map_of_genes(&title, matrix, names, &genes, None)?, caption)?;
+    save(
+        "v-heatmap",
+        samples.map_of_genes(&title, matrix, names, &symbols, &genes, None)?,
+        caption,
+    )?;
     let title = format!("V by the factors of rank {k}");
     let figure = profile(&title, by_sample, "Mean of the factor's genes", &means, &samples.order);
     save("v-profile", figure, "The data's mean over the genes that each factor leads.")?;

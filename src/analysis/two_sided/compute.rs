@@ -66,7 +66,7 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     }
     let genes = logs.tested.iter().map(|&row| plan.names.genes[row].clone()).collect();
     let names = Names { genes, samples: plan.names.samples.clone() };
-    let enricher = Enricher::read(&options.enrichment, &names.genes)?;
+    let enricher = Enricher::read(&options.enrichment, &names.genes, &[&plan.matrix])?;
 
     control.report(0.0, "clustering the genes")?;
     let z = logs.centred.select_rows(&logs.tested);

@@ -5,13 +5,14 @@ use crate::analysis::common::enrichment::GeneList;
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
 use crate::error::Result;
+use crate::matrix::Symbols;
 use crate::plot::{Figure, Scatter};
 
 /// Half of them go up, and half down.
 const MOST_LABELS: usize = 16;
 
 impl GeneResults<'_> {
-    pub fn volcano(&self, directions: &[GeneList]) -> Figure {
+    pub fn volcano(&self, directions: &[GeneList], symbols: &Symbols) -> Figure {
         // A p of 0 is drawn as the least of the others.
         let least = self.tested.anova.p().iter().copied().filter(|&p| p > 0.0).fold(0.01, f64::min);
         let point = |&gene: &usize| {
@@ -30,7 +31,7 @@ impl GeneResults<'_> {
             _ => format!("Largest log2 change against {}", groups[control]),
         };
         let named = directions.iter().flat_map(|(_, genes)| genes.iter().take(MOST_LABELS / 2));
-        let label = |gene: &usize| (self.tested.names.genes[*gene].as_str(), point(gene));
+        let label = |gene: &usize| (symbols.of(&self.tested.names.genes[*gene]), point(gene));
         let (classes, labels) = (classes.to_vec(), named.map(label).collect());
         Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", classes, labels }
             .draw()
@@ -44,7 +45,10 @@ impl GeneResults<'_> {
                 if is_any { significant[at].1.clone() } else { all[..all.len().min(10)].to_vec() };
             drawn.sort_by_key(|&gene| self.tested.change(gene) < 0.0);
             for gene in drawn {
-                genes.push((format!("{}: {}", at + 1, self.tested.names.genes[gene]), gene));
+                genes.push((
+                    format!("{}: {}", at + 1, output.symbols.of(&self.tested.names.genes[gene])),
+                    gene,
+                ));
             }
         }
         let mut order = Vec::from_iter(0..self.plan.names.samples.len());

@@ -41,7 +41,7 @@ impl GeneResults<'_> {
         output.report.heading("The genes");
         let caption = "Each point is a tested gene: the further to a side, the larger its change, \
                        and the higher, the surer.";
-        output.figure("volcano", &self.volcano(&lists[..2]), caption)?;
+        output.figure("volcano", &self.volcano(&lists[..2], &output.symbols), caption)?;
         if !comparisons.is_empty() {
             let row = |own: &Comparison| shown(&[&own.group, &own.up.len(), &own.down.len()]);
             let header = ["group against the control", "genes up", "genes down"];
@@ -115,7 +115,7 @@ impl GeneResults<'_> {
         let row = |&gene: &usize| {
             let (at, change) = tested.largest_change(tested.logs.tested[gene]);
             let mut row = vec![
-                tested.names.genes[gene].clone(),
+                output.symbols.of(&tested.names.genes[gene]).to_owned(),
                 format!("{} in {}", direction(change).unwrap_or_default(), groups[at]),
                 two_places(change),
                 significant_digits(tested.anova.p()[gene]),
@@ -143,12 +143,22 @@ impl GeneResults<'_> {
             let is_significant = if tested.calls.significant[gene] { "yes" } else { "no" };
             let (change, adjusted) =
                 (two_places(tested.change(gene)), digits(tested.adjusted(gene)));
-            shown(&[&tested.names.genes[gene], &is_significant, &change, &adjusted])
+            shown(&[
+                &output.symbols.with_label(&tested.names.genes[gene]),
+                &is_significant,
+                &change,
+                &adjusted,
+            ])
         };
         let header = ["gene", "significant", "log2 change", "adjusted p"];
         let untested_row = |row: usize| {
             let change = two_places(tested.largest_change(row).1);
-            shown(&[&self.plan.names.genes[row], &"not tested", &change, &"NA"])
+            shown(&[
+                &output.symbols.with_label(&self.plan.names.genes[row]),
+                &"not tested",
+                &change,
+                &"NA",
+            ])
         };
         let untested = tested.logs.constant.iter().chain(&tested.logs.scarce).copied();
         let rows = rising(tested.anova.p()).into_iter().map(brief_row);

@@ -37,7 +37,7 @@ pub struct Classified {
 
 pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
     let Context { seed, executor, control, .. } = *context;
-    let pages = Pages::read(&plan.options, &plan.names, Background::Rows)?;
+    let pages = Pages::read(&plan.options, &plan.names, &[&plan.matrix], Background::Rows)?;
     let scale = classifiers_scale(plan)?;
     let samples = plan.matrix.columns();
     let mut training =

@@ -84,8 +84,9 @@ pub fn motifs_without_matrix(arguments: &Arguments, folder: &Path) -> Result<Vec
     };
     let MotifFile { motifs, names } = file.read(|source| MotifFile::read(source))?;
     let mut output = Output::new(folder, Vec::new(), Control::default());
+    output.keeps_folder = false;
     write_motifs(&motifs, &names, &output.path("motifs.tsv")?)?;
-    if let Some(pages) = Pages::read(&options, &names, Background::AllAnnotated)? {
+    if let Some(pages) = Pages::read(&options, &names, &[], Background::AllAnnotated)? {
         pages.report_unmatched(&mut output)?;
         pages.write(&motifs, &[], &[], &mut output)?;
         output.warn(

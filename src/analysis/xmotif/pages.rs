@@ -12,7 +12,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{shown, significant_digits};
 use crate::error::{Result, counted};
 use crate::format::each_row;
-use crate::matrix::Names;
+use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::method::enrichment::ListTests;
 use crate::method::xmotif::{Motif, Pattern};
 use crate::report::Report;
@@ -21,6 +21,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 pub struct Pages {
     names: Names,
+    symbols: Symbols,
     enricher: Enricher,
     information: Option<Information>,
     url: Option<String>,
@@ -34,14 +35,21 @@ impl Pages {
     pub fn read(
         options: &XmotifOptions,
         names: &Names,
+        matrices: &[&StoredMatrix],
         background: Background,
     ) -> Result<Option<Self>> {
-        let enricher = Enricher::against(background, &options.enrichment, &names.genes)?;
+        let enricher = Enricher::against(background, &options.enrichment, &names.genes, matrices)?;
         let Some(enricher) = enricher else { return Ok(None) };
         let information =
             options.gene_info.as_ref().map(|file| file.read(read_information)).transpose()?;
         let url = options.gene_url.clone();
-        Ok(Some(Self { names: names.clone(), enricher, information, url }))
+        Ok(Some(Self {
+            names: names.clone(),
+            symbols: Symbols::read(matrices.iter().copied())?,
+            enricher,
+            information,
+            url,
+        }))
     }
 
     pub fn report_unmatched(&self, output: &mut Output) -> Result<()> {
@@ -128,7 +136,7 @@ impl Pages {
         for (at, &gene) in motif.genes.iter().enumerate() {
             let id = &self.names.genes[gene];
             let [name, description] = self.about(id).cloned().unwrap_or_default();
-            let name = if name.is_empty() { id.clone() } else { name };
+            let name = if name.is_empty() { self.symbols.of(id).to_owned() } else { name };
             if let Some(url) = &self.url {
                 links.push(format!("{url}{}", utf8_percent_encode(&name, ESCAPED)));
             }

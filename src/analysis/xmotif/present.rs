@@ -6,7 +6,7 @@ use super::predictions;
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{pick, rounded, shown};
+use crate::analysis::prose::{rounded, shown};
 use crate::analysis::summary::Group;
 use crate::error::{Result, counted, some_of};
 use crate::format::motifs::write_motifs;
@@ -93,7 +93,8 @@ fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result
         let genes = motif.genes.len().to_string();
         table.row(&[&motif.id, &class, &samples, &genes, &motif.score.map(rounded)])?;
         let score = motif.score.map_or(String::new(), |score| format!("{score:.1}"));
-        let first = pick(&plan.names.genes, motif.genes.iter().take(SHOWN_GENES)).join(", ");
+        let first =
+            output.symbols.pick(&plan.names.genes, motif.genes.iter().take(SHOWN_GENES)).join(", ");
         let (number, class) = (rows.len() + 1, class.unwrap_or_default());
         rows.push(shown(&[&number, &class, &samples, &genes, &first, &score, &motif.id]));
     }
@@ -165,7 +166,10 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     let map = GeneMap {
         title: &title,
         row_title: "Gene",
-        genes: heights.iter().map(|&(gene, _)| (names.genes[gene].clone(), gene)).collect(),
+        genes: heights
+            .iter()
+            .map(|&(gene, _)| (output.symbols.of(&names.genes[gene]).to_owned(), gene))
+            .collect(),
         samples: &names.samples,
         order: &order,
         tracks,

@@ -12,6 +12,9 @@ const MISSING: &str = "|na|n/a|#n/a|<na>|nan|?|.|--|'--|unassigned|missing|not a
 /// Whole numbers under a heading that ends in one of these words only name things.
 const NUMBERED_THINGS: &str = "id batch block pair donor patient subject individual animal mouse \
     litter cage plate lane run chip site centre center study replicate rep cluster clusters";
+/// Whole numbers under a heading with one of these words are amounts, however they run.
+const AMOUNTS: &str =
+    "age time hour hours day days week weeks month months year years dose score count";
 /// A legend has about this many colours, so numbers with more values are shown in quarters.
 const MOST_SHOWN_VALUES: usize = 12;
 
@@ -191,8 +194,10 @@ impl Column {
         sorted.retain(|number| !number.is_nan());
         sorted.sort_unstable_by(f64::total_cmp);
         let are_whole = sorted.iter().all(|number| number.fract() == 0.0);
-        let are_names =
-            are_whole && (heads_numbered_things(&self.heading) || is_numbering(&sorted));
+        let words = words(&self.heading);
+        let counts_groups =
+            is_numbering(&sorted) && !words.iter().any(|word| is_among(AMOUNTS, word));
+        let are_names = are_whole && (name_numbered_things(&words) || counts_groups);
         (!are_names).then_some(sorted)
     }
 }
@@ -215,13 +220,24 @@ fn distinct(sorted: &[f64]) -> usize {
     sorted.chunk_by(|a, b| a == b).count()
 }
 
-/// "Batch", "donor_id" and "Plate no." do, while "donor_age" and "reads per lane" do not.
-fn heads_numbered_things(heading: &str) -> bool {
+/// Gives a heading's words in lower case, without those that only mean "number".
+fn words(heading: &str) -> Vec<String> {
     let spaced = heading.replace("ID", " id").to_lowercase();
-    let mut words = Vec::from_iter(spaced.split(|letter: char| !letter.is_alphabetic()));
-    words.retain(|word| !["", "no", "nr", "num", "number"].contains(word));
-    let is_thing = |word: &&str| NUMBERED_THINGS.split(' ').any(|thing| thing == *word);
-    words.last().is_some_and(is_thing) && !words.contains(&"per")
+    let words = spaced.split(|letter: char| !letter.is_alphabetic());
+    words
+        .filter(|word| !word.is_empty() && !is_among("no nr num number", word))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// "Batch", "donor_id" and "Plate no." do, while "donor_age" and "reads per lane" do not.
+fn name_numbered_things(words: &[String]) -> bool {
+    words.last().is_some_and(|word| is_among(NUMBERED_THINGS, word))
+        && !words.iter().any(|word| word == "per")
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
 /// Many whole numbers that count up from 0 or 1, with none skipped or alone, number some groups.
@@ -256,6 +272,7 @@ mod tests {
         assert_eq!(are_measures, [false, false, false, true, true]);
         let pairs = Vec::from_iter((0..40).map(|sample| (1 + sample / 2).to_string()));
         assert_eq!(column("who", &pairs.join("|")).categories().names.len(), 20);
+        assert!(column("day", &pairs.join("|")).is_measure());
     }
 
     #[test]

@@ -109,6 +109,10 @@ impl Writer {
         self.description.rows
     }
 
+    pub fn row_labels(&self) -> &[String] {
+        self.labels.rows.as_deref().unwrap_or_default()
+    }
+
     /// Whether each value is the sum of its column, and they are not all 0.
     pub fn is_sum_so_far(&self, values: &[f32]) -> bool {
         let is_sum = |(&value, column): (&f32, &Running)| {

@@ -1,5 +1,6 @@
 //! Many files of one sample each, as quantifiers write them, joined by gene into one matrix.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use super::importer::blame;
 use super::parsed::Parsed;
 use super::pivot::Pivot;
 use crate::error::{Code, Error, Result, counted, some_of};
-use crate::matrix::StoredMatrix;
+use crate::matrix::{SecondNames, StoredMatrix};
 
 /// Such as the genes and the transcripts of each sample.
 const MOST_KINDS: usize = 8;
@@ -19,6 +20,8 @@ struct Kind {
     pivot: Pivot,
     /// The heading of their values, if it is no sample's name.
     measure: Option<String>,
+    /// The labels and second names of the genes in the first of the files.
+    first_names: (Vec<String>, Option<SecondNames>),
 }
 
 /// `read` gives one of the files as a matrix. Logs and the like may lie among them.
@@ -41,7 +44,8 @@ pub fn join(
     }
     let files = |kind: &Kind| kind.pivot.samples.names.len();
     kinds.sort_by_key(files);
-    let Some(Kind { mut pivot, measure }) = kinds.pop().filter(|kind| files(kind) > 1) else {
+    let Some(Kind { mut pivot, measure, first_names }) = kinds.pop().filter(|kind| files(kind) > 1)
+    else {
         // Every file may lack the measure that was asked for.
         let wrong_option = refusals.into_iter().find(|(_, error)| error.code == Code::BadOption);
         let several = || choose_member(Code::AmbiguousFile, "it holds several files", names);
@@ -84,7 +88,13 @@ pub fn join(
             some_of(others)
         ));
     }
-    let writer = pivot.write(destination, &mut warnings)?;
+    let mut writer = pivot.write(destination, &mut warnings)?;
+    if let (labels, Some(SecondNames { are_symbols, names })) = first_names {
+        let by_label: HashMap<&String, String> = labels.iter().zip(names).collect();
+        let name = |label| by_label.get(label).cloned().unwrap_or_default();
+        let names = writer.row_labels().iter().map(name).collect();
+        writer.extras.second_names = Some(SecondNames { are_symbols, names });
+    }
     let parsed = Parsed::new(writer, "one-sample-files", warnings);
     Ok(Parsed { genes_are_columns: Some(false), ..parsed })
 }
@@ -110,7 +120,8 @@ fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path)
         return Ok(());
     }
     if at == kinds.len() {
-        kinds.push(Kind { pivot: Pivot::new(scratch)?, measure });
+        let first_names = (genes.clone(), matrix.second_names()?);
+        kinds.push(Kind { pivot: Pivot::new(scratch)?, measure, first_names });
     }
     matrix.scan_all(|row, values| kinds[at].pivot.add(&genes[row], name, values[0]))
 }

@@ -6,7 +6,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{names_where, pick, rounded, shown, significant_digits};
 use crate::error::{Result, counted};
 use crate::format::Term;
-use crate::matrix::{Names, StoredMatrix};
+use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::method::enrichment::{ListTests, TermTest};
 use crate::options::Arguments;
 use crate::preprocess::transpose_option;
@@ -42,18 +42,25 @@ impl Enricher {
     /// Of the cells that [`Self::cells`] gives.
     pub const HEADER: [&str; 7] = ["term", "name", "of the list", "term size", "fold", "p", "q"];
 
-    /// None without `geneSets`. `names` are those of the rows that lists are drawn from.
-    pub fn read(options: &EnrichmentOptions, names: &[String]) -> Result<Option<Self>> {
-        Self::against(Background::Rows, options, names)
+    /// It gives None without `geneSets`. `names` are those of the rows that lists are drawn from,
+    /// and the `matrices` know their symbols.
+    pub fn read(
+        options: &EnrichmentOptions,
+        names: &[String],
+        matrices: &[&StoredMatrix],
+    ) -> Result<Option<Self>> {
+        Self::against(Background::Rows, options, names, matrices)
     }
 
     pub fn against(
         background: Background,
         options: &EnrichmentOptions,
         names: &[String],
+        matrices: &[&StoredMatrix],
     ) -> Result<Option<Self>> {
         let Some(gene_sets) = &options.gene_sets else { return Ok(None) };
-        let universe = Universe::read(gene_sets, options, names, background)?;
+        let symbols = Symbols::read(matrices.iter().copied())?;
+        let universe = Universe::read(gene_sets, options, names, &symbols, background)?;
         Ok(Some(Self { universe, options: options.clone(), names: names.to_vec() }))
     }
 
@@ -188,7 +195,8 @@ pub fn refuse_unmatched_gene_sets(
     for source in further_genes {
         rows.extend(source.names()?.genes);
     }
-    Enricher::read(&options, &rows).map(drop)
+    let matrices = Vec::from_iter([matrix].into_iter().chain(further_genes));
+    Enricher::read(&options, &rows, &matrices).map(drop)
 }
 
 /// Lists named 1, 2, and so on.

@@ -9,6 +9,7 @@ use super::options::EnrichmentOptions;
 use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, counted, some_of};
 use crate::format::{Annotations, Ontology, Term, each_row};
+use crate::matrix::Symbols;
 use crate::method::enrichment::TermIndex;
 use crate::options::InputFile;
 
@@ -35,12 +36,15 @@ impl Universe {
         gene_sets: &InputFile,
         options: &EnrichmentOptions,
         rows: &[String],
+        symbols: &Symbols,
         background: Background,
     ) -> Result<Self> {
         let codes = options.exclude_evidence.as_deref().unwrap_or("").split([',', ' ', ';']);
         let excluded: Vec<&str> = codes.filter(|code| !code.is_empty()).chain(["ND"]).collect();
+        let all_names = rows.iter().flat_map(|row| symbols.names_of(row));
+        let all_names = Vec::from_iter(all_names.map(str::to_owned));
         let mut annotations =
-            gene_sets.read(|source| Annotations::read(source, &excluded, rows))?;
+            gene_sets.read(|source| Annotations::read(source, &excluded, &all_names))?;
         let mut warnings = Vec::new();
         if !annotations.repeated.is_empty() {
             let terms = some_of(&annotations.repeated);
@@ -52,10 +56,10 @@ impl Universe {
         if let Some(ontology) = &ontology {
             notes.push(describe_ontology(ontology));
         }
-        annotations.pool_symbols(rows);
+        annotations.pool_symbols(&all_names);
         let direct = direct_terms(&annotations, ontology.as_ref(), &mut warnings)?;
-        let aliases = read_aliases(options.gene_aliases.as_ref(), rows)?;
-        let genes = match_rows(&aliases, &annotations, &direct, rows, &mut warnings)?;
+        let aliases = read_aliases(options.gene_aliases.as_ref(), &all_names)?;
+        let genes = match_rows(&aliases, &annotations, &direct, rows, symbols, &mut warnings)?;
         let members: BTreeSet<usize> = match background {
             Background::Rows => genes.iter().flatten().copied().collect(),
             Background::AllAnnotated => {
@@ -135,19 +139,25 @@ fn read_aliases(file: Option<&InputFile>, rows: &[String]) -> Result<HashMap<Str
     Ok(aliases)
 }
 
-/// A row goes by its own name, or else by its first alias that has a term.
+/// A row goes by the first of its names that has a term: its label, its symbol or id, or an alias.
 fn match_rows(
     aliases: &HashMap<String, Vec<String>>,
     annotations: &Annotations,
     direct: &[Vec<usize>],
     rows: &[String],
+    symbols: &Symbols,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Option<usize>>> {
-    let aliases_of = |row: &String| aliases.get(&row.to_lowercase()).into_iter().flatten();
     let matcher = Matcher::new(annotations);
-    let annotated =
-        |name: &String| matcher.find(name).filter(|&(gene, _)| !direct[gene].is_empty());
-    let find = |row| annotated(row).or_else(|| aliases_of(row).find_map(annotated));
+    let annotated = |name: &str| matcher.find(name).filter(|&(gene, _)| !direct[gene].is_empty());
+    let find = |row: &String| {
+        let mut aliases =
+            symbols.names_of(row).filter_map(|name| aliases.get(&name.to_lowercase())).flatten();
+        symbols
+            .names_of(row)
+            .find_map(annotated)
+            .or_else(|| aliases.find_map(|alias| annotated(alias)))
+    };
     let found: Vec<Option<(usize, bool)>> = rows.iter().map(find).collect();
     if found.iter().all(Option::is_none) {
         let message = format!(
@@ -155,7 +165,7 @@ fn match_rows(
              annotations with the same kind of name, or `geneAliases`, or keep more genes if a \
              step has left most out",
             annotations.format,
-            some_of(rows),
+            some_of(rows.iter().map(|row| symbols.with_label(row))),
             some_of(&annotations.genes.names)
         );
         return Err(Error::unsuitable(message).for_option("geneSets"));

@@ -66,7 +66,8 @@ impl Study {
         let scope = Scope::of(matrix.description(), options, plan.purpose, supplied_rank)?;
         let folds = matrix.columns() / prepared.unnormalised.columns();
         let sheet = plan.sheet.repeated(folds);
-        let enricher = Enricher::read(&options.enrichment, &prepared.input_genes())?;
+        let enricher =
+            Enricher::read(&options.enrichment, &prepared.input_genes(), &[&plan.matrix])?;
 
         let isa = context.isa();
         let load = Load {

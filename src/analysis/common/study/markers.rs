@@ -7,7 +7,7 @@ use crate::analysis::prose::{pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::format::table::Field;
-use crate::matrix::Names;
+use crate::matrix::{Names, Symbols};
 use crate::method::factor_summary::FactorSummary;
 use crate::report::Table;
 use crate::stats::{Markers, sparseness};
@@ -45,7 +45,7 @@ pub fn write(
             .iter()
             .try_for_each(|gene| output.list_left_out("gene", gene, None, &reason));
     }
-    output.every_gene = Some(every_gene(factors, names));
+    output.every_gene = Some(every_gene(factors, names, &output.symbols));
     output.set_aside("gene", &unmeasured, &reason, |count, names| {
         format!(
             "At rank {rank}, left {count} out of the markers for being missing in a whole cluster: \
@@ -55,14 +55,19 @@ pub fn write(
 }
 
 /// The markers first.
-fn every_gene(factors: &FactorSummary, names: &Names) -> Table {
+fn every_gene(factors: &FactorSummary, names: &Names, symbols: &Symbols) -> Table {
     let (markers, leading) = (&factors.markers, factors.fit.genes.leading_columns());
     let marked = BTreeSet::from_iter(markers.genes.iter().flatten().copied());
     let others = (0..leading.len()).filter(|gene| !marked.contains(gene));
     let row = |gene: usize| {
         let factor = leading[gene].map_or("NA".to_owned(), |a| (a + 1).to_string());
         let is_marker = if marked.contains(&gene) { "yes" } else { "no" };
-        shown(&[&names.genes[gene], &factor, &is_marker, &format!("{:.2}", markers.scores[gene])])
+        shown(&[
+            &symbols.with_label(&names.genes[gene]),
+            &factor,
+            &is_marker,
+            &format!("{:.2}", markers.scores[gene]),
+        ])
     };
     let header = [
         "gene",
@@ -118,8 +123,10 @@ fn write_factors(
             cells.push(stability);
         }
         table.row(&cells)?;
-        let leaders =
-            pick(&names.genes, &factors.top_markers(a, markers.min(SHOWN_MARKERS))).join(", ");
+        let leaders = output
+            .symbols
+            .pick(&names.genes, &factors.top_markers(a, markers.min(SHOWN_MARKERS)))
+            .join(", ");
         let mut row =
             shown(&[&number, &samples, &markers, &leaders, &score(explained), &score(of_genes)]);
         row.extend(stability.map(score));

@@ -58,3 +58,33 @@ fn is_accession(cell: &[u8]) -> bool {
 fn is_whole_number(cell: &[u8]) -> bool {
     cell.iter().all(u8::is_ascii_digit)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::format::tests::read_with;
+    use crate::matrix::Symbols;
+
+    #[test]
+    fn only_a_column_of_names_gives_a_second_name() {
+        for (header, first, second, shown, other) in [
+            ("id\tSymbol", "p1\tTP53", "p2\tNA", "TP53", Some("TP53")),
+            (
+                "#1.2\n2\t2\nName\tDescription",
+                "ENSG00001\tTP53",
+                "ENSG00002\tMYC",
+                "TP53",
+                Some("TP53"),
+            ),
+            ("gene\tEntrez_Gene_Id", "TP53\t7157", "MYC\t4609", "TP53", Some("7157")),
+            ("id\tdescription", "1_at\ttumour protein", "2_at\ta kinase", "1_at", None),
+            ("id\tbiotype", "ENSG00001\tlncRNA", "ENSG00002\tmiRNA", "ENSG00001", None),
+        ] {
+            let text = format!("{header}\ts1\ts2\n{first}\t1\t2\n{second}\t3\t4\n");
+            let matrix = read_with(text.as_bytes(), &[]).unwrap();
+            let (symbols, genes) =
+                (Symbols::read([&matrix]).unwrap(), matrix.names().unwrap().genes);
+            let found = (symbols.of(&genes[0]), symbols.names_of(&genes[0]).nth(1));
+            assert_eq!(found, (shown, other), "{header}");
+        }
+    }
+}
