@@ -22,23 +22,23 @@ pub fn finish(
 ) -> Result<Report> {
     output.close()?;
     let rank = summary.ranks.as_ref().and_then(|ranks| ranks.groups_rank);
-    let mut own = std::mem::take(&mut output.report);
+    let mut body = std::mem::take(&mut output.report);
     let mut report = opening(analysis, summary, output.grounds.as_deref());
     let in_folder =
         |stem: &&str| [format!("k{}/{stem}.svg", rank.unwrap_or(0)), format!("{stem}.svg")];
     report
-        .append(own.take_figure(&Vec::from_iter(analysis.key_figures.iter().flat_map(in_folder))));
-    report.append(own);
+        .append(body.take_figure(&Vec::from_iter(analysis.key_figures.iter().flat_map(in_folder))));
+    report.append(body);
 
     let [row, column] = analysis.nouns;
     let genes = output.every_gene.take().map_or_else(
         || groups_of_genes(row, matrix, further_genes, summary, &output.symbols),
-        |own| Ok(Some(own)),
+        |table| Ok(Some(table)),
     )?;
     let samples = output
         .every_sample
         .take()
-        .map_or_else(|| groups_of_samples(column, matrix, summary), |own| Ok(Some(own)))?;
+        .map_or_else(|| groups_of_samples(column, matrix, summary), |table| Ok(Some(table)))?;
     let tables = Vec::from_iter(genes.into_iter().chain(samples));
     if !tables.is_empty() {
         report.heading("Look up a name");

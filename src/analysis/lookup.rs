@@ -39,13 +39,13 @@ pub fn groups_of_samples(
 
 fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
     let leading =
-        ranks.iter().find(|own| Some(own.rank) == *groups_rank && !own.samples.is_empty())?;
+        ranks.iter().find(|rank| Some(rank.rank) == *groups_rank && !rank.samples.is_empty())?;
     let mut header = vec!["sample".to_owned(), format!("confidence at rank {}", leading.rank)];
-    header.extend(ranks.iter().map(|own| format!("cluster at rank {}", own.rank)));
+    header.extend(ranks.iter().map(|rank| format!("cluster at rank {}", rank.rank)));
     let row = |at: usize| {
         let sample = &leading.samples[at];
-        let clusters = ranks.iter().map(|own| own.samples[at].cluster);
-        let clusters = clusters.map(|own| own.map_or("NA".to_owned(), |own| own.to_string()));
+        let clusters = ranks.iter().map(|rank| rank.samples[at].cluster);
+        let clusters = clusters.map(|cluster| cluster.map_or("NA".to_owned(), |cluster| cluster.to_string()));
         [sample.name.clone(), score(sample.confidence)].into_iter().chain(clusters).collect()
     };
     Some(Table::new(&header, (0..leading.samples.len()).map(row)))
@@ -75,7 +75,7 @@ fn memberships(
     let mut names = Vec::from_iter(names.filter(|&name| seen.insert(name)));
     names.sort_by_cached_key(|name| !found.contains_key(name));
     let row = |name: &str| {
-        let groups = found.get(name).map_or("none".to_owned(), |own| own.join(", "));
+        let groups = found.get(name).map_or("none".to_owned(), |names| names.join(", "));
         vec![symbols.with_label(name), groups]
     };
     Ok(Some(Table::new(&[noun, "goes with"], names.into_iter().map(row))))

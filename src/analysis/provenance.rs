@@ -90,8 +90,8 @@ fn command(analysis: &Analysis, matrix: &Description, options: &Options) -> Stri
     let file = matrix.name.as_deref().unwrap_or(UNNAMED);
     let folder = if file.starts_with('-') { "./" } else { "" };
     let mut command = format!("bionmf run {} {folder}{} --out results", analysis.name, quote(file));
-    let own = options.without_defaults(&analysis.declarations());
-    for (name, value) in matrix.read_with.iter().chain(&own) {
+    let changed = options.without_defaults(&analysis.declarations());
+    for (name, value) in matrix.read_with.iter().chain(&changed) {
         let joint = if value.starts_with('-') { "=" } else { " " };
         command += &format!(" --{}{joint}{}", heck::AsKebabCase(name), quote(value));
     }

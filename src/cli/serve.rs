@@ -124,22 +124,22 @@ impl Serve {
         // Workers inherit it, so nothing in the data folder is open to other users.
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
         let access = self.access.load()?;
-        let own = &self.limits;
+        let limit_flags = &self.limits;
         let (processes, threads, memory_bytes) = self.workers.resources();
-        let memory_bytes = own.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
-        let seconds = own.max_job_time.map(|time| time.as_secs());
-        let of_job = JobLimits { threads: None, memory_bytes, seconds, runs: Some(own.max_runs) };
+        let memory_bytes = limit_flags.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
+        let seconds = limit_flags.max_job_time.map(|time| time.as_secs());
+        let of_job = JobLimits { threads: None, memory_bytes, seconds, runs: Some(limit_flags.max_runs) };
         let runner = self.workers.runner(of_job)?;
-        let reading_bytes = own.max_reading_memory_mb.map(|size| size * MEGABYTE);
+        let reading_bytes = limit_flags.max_reading_memory_mb.map(|size| size * MEGABYTE);
         let limits = Limits {
-            unpacked_bytes: own.max_unpacked_mb * MEGABYTE,
-            disk_bytes: own.max_disk_mb * MEGABYTE,
-            runs: own.max_runs,
+            unpacked_bytes: limit_flags.max_unpacked_mb * MEGABYTE,
+            disk_bytes: limit_flags.max_disk_mb * MEGABYTE,
+            runs: limit_flags.max_runs,
             reading_bytes: reading_bytes.unwrap_or_else(|| machine::memory_bytes() / 3),
             queue: QueueRules {
                 places: self.workers.jobs(),
-                most_queued: own.max_queued,
-                turn: own.turn_time,
+                most_queued: limit_flags.max_queued,
+                turn: limit_flags.turn_time,
             },
             memory_bytes,
             runs_here: self.workers.is_local(),
@@ -151,11 +151,11 @@ impl Serve {
         let config = ServerConfig {
             listen: self.listen,
             access,
-            max_upload_bytes: own.max_upload_mb * MEGABYTE,
-            max_xml_depth: own.max_xml_depth,
-            max_connections: own.max_connections,
-            max_requests_per_second: own.max_requests_per_second.or(usual_rate),
-            client_timeout: own.client_timeout,
+            max_upload_bytes: limit_flags.max_upload_mb * MEGABYTE,
+            max_xml_depth: limit_flags.max_xml_depth,
+            max_connections: limit_flags.max_connections,
+            max_requests_per_second: limit_flags.max_requests_per_second.or(usual_rate),
+            client_timeout: limit_flags.client_timeout,
         };
         let start = |listen| {
             let mailer = self.mail.mailer(self.access.public_url.as_deref(), listen)?;

@@ -51,8 +51,8 @@ impl Comm for World {
 
     fn sum(&self, values: &mut [f64]) {
         for piece in values.chunks_mut(PIECE) {
-            let own = piece.to_vec();
-            world().all_reduce_into(&own[..], piece, SystemOperation::sum());
+            let sent = piece.to_vec();
+            world().all_reduce_into(&sent[..], piece, SystemOperation::sum());
         }
     }
 

@@ -190,7 +190,7 @@ impl Store {
     /// Deletes the jobs that ended, and the uploads that came, longer ago. Counts both.
     pub fn prune(&self, age: Duration) -> Result<(usize, usize)> {
         let is_old = |time: Option<SystemTime>| {
-            time.and_then(|time| time.elapsed().ok()).is_some_and(|own| own >= age)
+            time.and_then(|time| time.elapsed().ok()).is_some_and(|elapsed| elapsed >= age)
         };
         let mut keys = self.job_keys()?;
         keys.retain(|key| is_old(self.job(key).ended_at()) && !self.job(key).has_live_worker());

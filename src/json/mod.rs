@@ -106,16 +106,16 @@ impl Route {
 
     /// None if the path is another's.
     fn fields_in(&self, path: &str) -> Option<Vec<(&'static str, String)>> {
-        let [own, given] = [self.path, path].map(|path| path.split('/').count());
+        let [expected, given] = [self.path, path].map(|path| path.split('/').count());
         let mut fields = Vec::new();
-        for (own, given) in self.path.split('/').zip(path.split('/')) {
-            match own.strip_prefix('{') {
+        for (pattern, given) in self.path.split('/').zip(path.split('/')) {
+            match pattern.strip_prefix('{') {
                 Some(name) => fields.push((name.trim_end_matches('}'), given.to_owned())),
-                None if own == given => {}
+                None if pattern == given => {}
                 None => return None,
             }
         }
-        (own == given).then_some(fields)
+        (expected == given).then_some(fields)
     }
 }
 

@@ -69,7 +69,7 @@ fn operation(route: &Route) -> Value {
         } else if route.query_fields().any(|name| name == field.name) {
             parameters.push(parameter(field.name, "query", schema(field.kind), field.help));
         } else if let Type::ReadOptions = field.kind {
-            let of_option = |own: Declaration| parameter(own.name, "query", option(&own), own.help);
+            let of_option = |declared: Declaration| parameter(declared.name, "query", option(&declared), declared.help);
             parameters.extend(read_options().into_iter().map(of_option));
         }
     }
@@ -122,10 +122,10 @@ fn parameter(name: &str, place: &str, schema: Value, help: &str) -> Value {
 
 fn launch(analysis: &Analysis) -> Value {
     let route = ROUTES.iter().find(|route| route.operation == "launchAnalysis").expect("declared");
-    let described = |own: Declaration| {
-        let mut schema = option(&own);
-        schema["description"] = own.help.into();
-        (own.name.to_owned(), schema)
+    let described = |declared: Declaration| {
+        let mut schema = option(&declared);
+        schema["description"] = declared.help.into();
+        (declared.name.to_owned(), schema)
     };
     let options: Map<_, _> = analysis.declarations().into_iter().map(described).collect();
     let mut launch = object(route.operation().takes);

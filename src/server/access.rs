@@ -134,7 +134,7 @@ impl Access {
         let is_local =
             name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(is_loopback);
         let is_ours = |url: &String| {
-            let is_same = |own: &str| own.eq_ignore_ascii_case(authority.host());
+            let is_same = |host: &str| host.eq_ignore_ascii_case(authority.host());
             url.parse::<Uri>().is_ok_and(|url| url.host().is_some_and(is_same))
         };
         let is_known =

@@ -36,8 +36,8 @@ impl Traffic {
     /// Unless its address has `share` slots already, or all are taken.
     pub fn take_slot(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Slot> {
         let mut counts = self.counts();
-        let own = counts.by_address.get(&peer).copied().unwrap_or(0);
-        if counts.connections >= limit || own >= share {
+        let from_peer = counts.by_address.get(&peer).copied().unwrap_or(0);
+        if counts.connections >= limit || from_peer >= share {
             return None;
         }
         counts.connections += 1;

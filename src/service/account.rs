@@ -81,8 +81,8 @@ impl<'a> Account<'a> {
 
     /// Its own key if that `exists`; or else that from before the server had tokens.
     pub(super) fn key(&self, id: &str, exists: impl Fn(&Key) -> bool) -> Key {
-        let own = Key::of(id, self.owner);
-        if exists(&own) { own } else { Key::of(id, None) }
+        let owners_key = Key::of(id, self.owner);
+        if exists(&owners_key) { owners_key } else { Key::of(id, None) }
     }
 
     pub(super) fn job_key(&self, job_id: &str) -> Key {

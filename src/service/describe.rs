@@ -90,17 +90,17 @@ pub fn type_of<T>(_value: &T) -> PhantomData<T> {
 
 /// Describes types that exist already. A field is its public name, its value and its help.
 macro_rules! describe {
-    ($($type:ty as $record:expr, |$own:ident| {
+    ($($type:ty as $record:expr, |$this:ident| {
         $($name:literal: $value:expr => $help:literal,)*
     })*) => {$(
         impl Described for $type {
             const TYPE: Type = Type::Record(&Record {
                 name: $record,
-                fields: &[$(field($name, |$own: &$type| type_of(&$value), $help)),*],
+                fields: &[$(field($name, |$this: &$type| type_of(&$value), $help)),*],
             });
 
             fn to_tree(&self) -> Tree {
-                let $own = self;
+                let $this = self;
                 Tree::Record(vec![$(($name, $value.to_tree())),*])
             }
         }

@@ -33,8 +33,8 @@ impl Gate {
 
     pub fn enter(self: &Arc<Self>, user: &str) -> Pass {
         let is_shut = |inside: &mut Vec<String>| {
-            let own = inside.iter().filter(|other| *other == user).count();
-            inside.len() >= self.places || own >= self.places_each
+            let held_by_user = inside.iter().filter(|other| *other == user).count();
+            inside.len() >= self.places || held_by_user >= self.places_each
         };
         let mut inside = self.left.wait_while(self.inside(), is_shut).expect("no panic in a gate");
         inside.push(user.to_owned());

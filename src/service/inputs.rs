@@ -54,7 +54,7 @@ impl Inputs {
         let mut options = self.options.clone();
         options.sort_by(|a, b| a.0.cmp(&b.0));
         let descriptions = self.matrices.iter().map(StoredMatrix::description);
-        let matrices = Vec::from_iter(descriptions.map(|own| (&own.sha256, &own.read_with)));
+        let matrices = Vec::from_iter(descriptions.map(|matrix| (&matrix.sha256, &matrix.read_with)));
         let files = self.files.iter().map(|file| file.read(|source| sha256(source)));
         let all =
             (analysis.name, options, matrices, files.collect::<Result<Vec<_>>>()?, &self.awaited);

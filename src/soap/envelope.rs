@@ -114,7 +114,7 @@ fn write_content(xml: &mut String, value: &Tree) {
         Tree::Text(text) => write_text(xml, text),
         Tree::Integer(count) => *xml += &count.to_string(),
         Tree::Number(number) => *xml += &number.to_string(),
-        Tree::Record(fields) => fields.iter().for_each(|(name, own)| write_element(xml, name, own)),
+        Tree::Record(fields) => fields.iter().for_each(|(name, child)| write_element(xml, name, child)),
         Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
     }
 }

@@ -86,8 +86,8 @@ fn sequence(fields: &[Field]) -> Node {
     // SOAP::Lite's stubs number a sequence's own elements, and pass over a choice. They would put
     // the analysis in the field after it, unless that is out of their sight too.
     let choice = fields.iter().position(|field| matches!(field.kind, Type::Analysis));
-    let (own, after) = fields.split_at(choice.map_or(fields.len(), |at| at + 1));
-    elements(own).add((!after.is_empty()).then(|| elements(after)))
+    let (through_choice, after) = fields.split_at(choice.map_or(fields.len(), |at| at + 1));
+    elements(through_choice).add((!after.is_empty()).then(|| elements(after)))
 }
 
 fn elements(fields: &[Field]) -> Node {

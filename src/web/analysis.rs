@@ -30,8 +30,8 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
     let bases = job_list::bases(site, &analysis.builds_on());
     let fields = Fields { site, bases: &bases, form: &form, error: draft.error_at(step) };
 
-    let own = analysis.declarations();
-    let takes_matrices = own.iter().any(|option| matches!(option.kind, Kind::Matrices));
+    let declared = analysis.declarations();
+    let takes_matrices = declared.iter().any(|option| matches!(option.kind, Kind::Matrices));
     let reading = if takes_matrices { read_options() } else { Vec::new() };
     let mut of_job = vec![Declaration::new(
         "label",
@@ -42,7 +42,7 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
         let help = "Optional. It gets one message with the link, when the job ends.";
         of_job.push(Declaration::new("email", Kind::Text, help));
     }
-    let of = |section: Section| own.iter().filter(move |option| option.section == section);
+    let of = |section: Section| declared.iter().filter(move |option| option.section == section);
     let main = Vec::from_iter(of(Section::Main).chain(&of_job));
     let (rare, reading) = (Vec::from_iter(of(Section::Rare)), Vec::from_iter(&reading));
     let shown = Vec::from_iter([&main[..], &rare, &reading].concat().into_iter().cloned());
@@ -129,10 +129,10 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
             return Err(Error::bad_option(option.name, message));
         }
     }
-    let own = form.those(|name| !["label", "email"].contains(&name) && !is_for_reading(name));
+    let entered = form.those(|name| !["label", "email"].contains(&name) && !is_for_reading(name));
     Ok(LaunchAnalysis {
         matrix_id: draft.matrix.clone(),
-        chosen: ChosenAnalysis { analysis, options: [used, own].concat() },
+        chosen: ChosenAnalysis { analysis, options: [used, entered].concat() },
         email: form.get("email").map(str::to_owned),
         label: form.get("label").map(str::to_owned),
         request_key: None,

@@ -106,9 +106,9 @@ fn run_again(site: &Site, id: &str) -> Result<View> {
     let mut draft = Draft::new();
     let Restored { mut options, missing } = site.account.restore_inputs(id, &mut draft)?;
     options.extend(request.label.map(|label| ("label".to_owned(), label)));
-    let (steps, own) = options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
+    let (steps, form_options) = options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
     draft.steps = steps;
-    draft.forms.insert(analysis.name.to_owned(), own);
+    draft.forms.insert(analysis.name.to_owned(), form_options);
     draft.latest = Some(analysis.name.to_owned());
     if missing.is_empty() {
         return draft.go_to(site, Step::Form(analysis));

@@ -88,11 +88,11 @@ pub fn step_form(
             button.unseen name=(GO) value=(default) tabindex="-1" aria-hidden="true" {}
             @if let Some(draft) = draft { input type="hidden" name=(SHOWN) value=(draft.stamp(step)?); }
             ol.steps aria-label="Steps" {
-                @for (name, own) in steps {
-                    @let is_current = own.path() == step.path();
+                @for (name, target) in steps {
+                    @let is_current = target.path() == step.path();
                     li aria-current=[is_current.then_some("step")] {
                         @if is_current || draft.is_none() { (name) }
-                        @else { button.link name=(GO) value=(own.path()) { (name) } }
+                        @else { button.link name=(GO) value=(target.path()) { (name) } }
                     }
                 }
             }

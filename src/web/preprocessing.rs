@@ -62,7 +62,7 @@ pub fn is_option(name: &str) -> bool {
 }
 
 pub fn plain_words(name: &str) -> &str {
-    PLAIN_WORDS.iter().find(|(own, _)| *own == name).map_or(name, |(_, words)| words)
+    PLAIN_WORDS.iter().find(|(known, _)| *known == name).map_or(name, |(_, words)| words)
 }
 
 /// The steps that are chosen.

@@ -14,13 +14,13 @@ pub fn copyable(id: &str, text: &str) -> Markup {
 }
 
 pub fn command(site: &Site, id: &str, job: &Launched) -> String {
-    let own = |(name, values): (&str, Vec<String>)| {
+    let json_option = |(name, values): (&str, Vec<String>)| {
         (name.to_owned(), if let [value] = &values[..] { json!(value) } else { json!(values) })
     };
     let request = json!({
         "matrixId": input(id, MATRIX),
         "analysis": job.analysis.name,
-        "options": Map::from_iter(options(id, job).into_iter().map(own)),
+        "options": Map::from_iter(options(id, job).into_iter().map(json_option)),
     });
     // JSON has escaped any control character.
     let quote = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
@@ -59,8 +59,8 @@ pub fn request(id: &str, job: &Launched) -> String {
 fn options(id: &str, job: &Launched) -> Vec<(&'static str, Vec<String>)> {
     let mut options = Vec::new();
     for option in job.analysis.declarations() {
-        let own = (1..).zip(job.options.iter().filter(|(name, _)| name == option.name));
-        let values = own.map(|(number, (name, value)): (usize, _)| match option.kind {
+        let numbered = (1..).zip(job.options.iter().filter(|(name, _)| name == option.name));
+        let values = numbered.map(|(number, (name, value)): (usize, _)| match option.kind {
             Kind::File | Kind::Model => input(id, name),
             Kind::Matrices => input(id, &format!("{name}.{number:03}")),
             _ => value.clone(),

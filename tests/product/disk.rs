@@ -24,7 +24,7 @@ fn jobs_wait_while_the_disk_is_full_or_read_only_and_health_says_so() {
         };
         let running = server.begun(&matrix, "runs=400 seed=1");
         let [queued, unwanted] =
-            ["", ENDLESS].map(|own| server.launch(&matrix, "standardNmf", own));
+            ["", ENDLESS].map(|options| server.launch(&matrix, "standardNmf", options));
         set(&server, true);
         let words = format!("the disk is {cause}");
         // A worker that stops gives some room back.

@@ -16,7 +16,7 @@ fn look_alike_mixtures(rank: usize, seed: u64) -> String {
     };
     let common = draw(96, 1, 1);
     let means =
-        draw(96, rank, 2).map_with_location(|i, _, own| own + 2.0 * common[i]) * draw(rank, 60, 1);
+        draw(96, rank, 2).map_with_location(|i, _, specific| specific + 2.0 * common[i]) * draw(rank, 60, 1);
     let depths: Vec<f64> = (0..60).map(|_| 3.0 * (0.7 * normal(&mut random)).exp()).collect();
     table(96, 60, |i, j| Poisson::new(means[(i, j)] * depths[j]).unwrap().sample(&mut random))
 }

@@ -68,7 +68,7 @@ fn technical_programs_are_flagged_and_their_genes_can_be_left_out() {
     let run = programs(&cells, &[("sheet", &sheet)], flags).succeeded();
     let flagged = run.table("k4/programs.tsv");
     let flags_of = |kind: &str| {
-        flagged.column("flags")[kinds(&run, 4).iter().position(|own| own == kind).unwrap()]
+        flagged.column("flags")[kinds(&run, 4).iter().position(|found| found == kind).unwrap()]
     };
     assert_eq!(
         [flags_of("RPL"), flags_of("alpha"), flags_of("MT-")],

@@ -132,12 +132,12 @@ fn options_reference_is_current() {
         let (title, name, element) = (analysis.title, analysis.name, analysis.element_name());
         page +=
             &format!("\n## {title}\n\n`bionmf run {name}`, or `{element}` in `launchAnalysis`.\n");
-        let (mut own, mut shared) = (Vec::new(), Vec::<(&str, Vec<String>)>::new());
+        let (mut first_shown, mut shared) = (Vec::new(), Vec::<(&str, Vec<String>)>::new());
         for option in analysis.declarations() {
             let text = format!("{option:?}");
             let Some(&(first, _)) = shown.iter().find(|(_, other)| *other == text) else {
                 shown.push((title, text));
-                own.push(option);
+                first_shown.push(option);
                 continue;
             };
             let at = shared.iter().position(|(other, _)| *other == first).unwrap_or_else(|| {
@@ -146,7 +146,7 @@ fn options_reference_is_current() {
             });
             shared[at].1.push(format!("`{}`", option.name));
         }
-        page += &options(&own);
+        page += &options(&first_shown);
         for (first, names) in shared {
             let anchor = first.to_lowercase().replace(' ', "-");
             page += &format!("\nAs in [{first}](#{anchor}): {}.\n", names.join(", "));

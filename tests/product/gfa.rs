@@ -176,9 +176,9 @@ fn planted_biclusters_are_recovered() {
         let wanted: Vec<String> =
             features.map(|i| format!("a{i}")).chain(samples.map(|j| format!("s{j}"))).collect();
         let is_found = |name: &&str| {
-            let own: Vec<&String> =
+            let members: Vec<&String> =
                 table.rows.iter().filter(|row| row[0] == **name).map(|row| &row[3]).collect();
-            wanted.iter().all(|member| own.contains(&member)) && own.len() <= wanted.len() + 2
+            wanted.iter().all(|member| members.contains(&member)) && members.len() <= wanted.len() + 2
         };
         assert!(["c1", "c2"].iter().any(is_found), "{}", run.text("biclusters.tsv"));
     }
@@ -289,8 +289,8 @@ fn default_chains_stop_once_converged_and_agree_across_seeds_on_components_in_th
     assert_eq!(first.table("components.tsv").column("robust"), ["true"; 4]);
     assert_mentions(&first.text("diagnostics.json"), &["\"sweeps\":[1500,1500,1500,1500]"]);
     let [first, second] = [first, second].map(|run| run.table("scores.tsv").matrix());
-    for (own, other) in first.column_iter().zip(second.column_iter()) {
-        assert!(own.normalize().dot(&other.normalize()).abs() > 0.97);
+    for (column, other) in first.column_iter().zip(second.column_iter()) {
+        assert!(column.normalize().dot(&other.normalize()).abs() > 0.97);
     }
 }
 

@@ -81,9 +81,9 @@ fn fifty_launches_at_once_with_one_key_make_one_job() {
 
     // A caller who is known may even upload anew, but not ask for another job.
     server.token = Some(ADA);
-    let own = launch(&server, request.clone());
+    let adas_job = launch(&server, request.clone());
     request["matrixId"] = upload(&server).into();
-    assert!(launch(&server, request.clone()) == own && !ids.contains(&own));
+    assert!(launch(&server, request.clone()) == adas_job && !ids.contains(&adas_job));
     request["options"]["rank"] = 3.into();
     assert_eq!(server.api("POST /jobs", request).json()["option"], "requestKey");
 }

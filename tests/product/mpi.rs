@@ -171,7 +171,7 @@ fn job_that_loses_a_process_goes_on_and_fails_with_the_cause_when_that_keeps_hap
     let options = "rank=30 stop=never maxIterations=500 split=blocks seed=1";
     let job = server.launch(&large, "standardNmf", options);
     let has_state =
-        |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|own| own == "state");
+        |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|ending| ending == "state");
     let second = wait_for("the second process", || process(&server, 1));
     // A state is saved after a second, so pauses bring that about early in the run on any machine.
     wait_for("a saved state", || {

@@ -61,8 +61,8 @@ fn assignment_gives_the_planted_ones_however_the_channels_are_written() {
     let clean = run(&mutations, &catalogue, "signature-assignment").succeeded();
     assert_mentions(&clean.stdout, &["Found 4 of the catalogue's 12"]);
     let exposures = clean.table("exposures.tsv");
-    let [low, own, high] = ["low", "mutations", "high"].map(|name| exposures.numbers(name));
-    assert!((0..own.len()).all(|at| low[at] <= own[at] && own[at] <= high[at]));
+    let [low, estimate, high] = ["low", "mutations", "high"].map(|name| exposures.numbers(name));
+    assert!((0..estimate.len()).all(|at| low[at] <= estimate[at] && estimate[at] <= high[at]));
     assert!(low[0] < high[0]);
 
     // As C>A ACA, and from the last channel to the first.

@@ -8,10 +8,10 @@ use crate::support::slurm::Cluster;
 use crate::support::{BINARY, MPIRUN_FLAGS, Run, assert_mentions, wait_for};
 
 fn serve(cluster: &Cluster, flags: &[&str]) -> (Server, String) {
-    let own = ["--runner", "slurm", "--processes", "2", "--launcher-flags", MPIRUN_FLAGS];
+    let runner_flags = ["--runner", "slurm", "--processes", "2", "--launcher-flags", MPIRUN_FLAGS];
     let server = Server::start_in(
         &[("SLURM_CONF", &cluster.config), ("SQUEUE_PARTITION", "other")],
-        &[&own, flags].concat(),
+        &[&runner_flags, flags].concat(),
     );
     let matrix = server.upload(&planted(300, &[5, 5], 1));
     (server, matrix)

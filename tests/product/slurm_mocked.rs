@@ -28,8 +28,8 @@ impl Mock {
             write_script(&folder.path().join(name), &format!("{note}\n{body}"));
         }
         let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
-        let own = ["--runner", "slurm", "--slurm-flags", "--clusters=near,far"];
-        let server = Server::start_in(&[("PATH", &path)], &[&own, flags].concat());
+        let runner_flags = ["--runner", "slurm", "--slurm-flags", "--clusters=near,far"];
+        let server = Server::start_in(&[("PATH", &path)], &[&runner_flags, flags].concat());
         let job = server.launch(&server.upload(&planted(60, &[4, 4], 1)), "standardNmf", "");
         (Self(folder), server, job)
     }

@@ -65,12 +65,12 @@ fn all_runs_and_combined_runs_hold_the_same_factors() {
         (combined.table("k2/combined-w.tsv"), combined.table("k2/combined-h.tsv").matrix());
     assert_eq!(w.header[3], "run2_factor1");
     for (at, best) in all.table("k2/runs.tsv").column("best").into_iter().enumerate() {
-        let own = |name: &str| all.table(&format!("k2/run{}/{name}.tsv", at + 1)).matrix();
+        let of_run = |name: &str| all.table(&format!("k2/run{}/{name}.tsv", at + 1)).matrix();
         assert_eq!(
-            (own("w"), own("h")),
+            (of_run("w"), of_run("h")),
             (w.matrix().columns(2 * at, 2).into(), h.rows(2 * at, 2).into())
         );
-        assert_eq!(best == "true", own("w") == all.table("k2/w.tsv").matrix());
+        assert_eq!(best == "true", of_run("w") == all.table("k2/w.tsv").matrix());
     }
 }
 

@@ -19,7 +19,7 @@ fn short_job_passes_another_users_endless_one_which_keeps_its_progress() {
     server.token = Some(TOKENS[0]);
     let matrix = server.upload(&text);
     let endless = server.begun(&matrix, "stop=never maxIterations=1000000");
-    let own = server.launch(&matrix, "standardNmf", "");
+    let second_job = server.launch(&matrix, "standardNmf", "");
     let progress = |server: &Server| server.call("getStatus", &endless).get("progress").to_owned();
 
     // More often than a job may be tried.
@@ -31,7 +31,7 @@ fn short_job_passes_another_users_endless_one_which_keeps_its_progress() {
         server.wait_until(&endless, "running");
         assert!(progress(&server).parse::<f64>().unwrap() >= before.parse().unwrap());
     }
-    assert_eq!(server.call("getStatus", &own).get("state"), "queued");
+    assert_eq!(server.call("getStatus", &second_job).get("state"), "queued");
     assert_eq!(server.log().matches("gave way").count(), 3);
 }
 

@@ -108,11 +108,11 @@ fn original_flags_give_motifs_a_classifier_and_its_validation() {
     let classifier = Table::parse(&folder.read("out.classifier.tsv"));
     let row = classifier.rows.iter().find(|row| row[1..3] == ["class1", "g1"]).unwrap();
     let values = Table::parse(&folder.read("m")).matrix().row(0).into_owned();
-    let own = values.columns(0, 20);
+    let in_motif = values.columns(0, 20);
     for (cell, expected) in row[3..].iter().zip([
-        own.min(),
-        own.max(),
-        own.mean(),
+        in_motif.min(),
+        in_motif.max(),
+        in_motif.mean(),
         (values.variance() * 60.0 / 59.0).sqrt(),
     ]) {
         assert!((cell.parse::<f64>().unwrap() - expected).abs() < 1e-5, "{row:?}");

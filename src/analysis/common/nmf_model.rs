@@ -102,7 +102,7 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let summary = fs::read(folder.join("summary.json"))
         .ok()
         .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
-    let Some(found) = summary.filter(|own| own.analysis != "signatures").and_then(|own| own.ranks)
+    let Some(found) = summary.filter(|summary| summary.analysis != "signatures").and_then(|summary| summary.ranks)
     else {
         return Err(Error::bad_option(
             "basis",

@@ -81,7 +81,7 @@ impl Plan for ConsensusPlan {
         }
         let sheet = Sheet::read(&options.classes, matrix, &samples)?;
         let fit_bytes = (rows * (8 * samples.len() + 20 * rank)) as u64;
-        let test_bytes = sources.iter().map(|own| SampleSpace::bytes(own.matrix.description()));
+        let test_bytes = sources.iter().map(|source| SampleSpace::bytes(source.matrix.description()));
         let needs = Needs {
             bytes: options.enrichment.check()? + fit_bytes.max(test_bytes.sum()),
             bytes_per_run: (20 * rows * rank) as u64,

@@ -45,20 +45,20 @@ impl JoinedSource {
                            share; leave it out";
             return Err(Error::unsuitable(message));
         }
-        let Names { genes, samples: own } = matrix.names()?;
-        Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&own, samples)? })
+        let Names { genes, samples: found_samples } = matrix.names()?;
+        Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&found_samples, samples)? })
     }
 }
 
 /// Where each of `samples` is among a source's `own`.
-fn columns(own: &[String], samples: &[String]) -> Result<Vec<usize>> {
-    if own == samples {
+fn columns(found_samples: &[String], samples: &[String]) -> Result<Vec<usize>> {
+    if found_samples == samples {
         return Ok((0..samples.len()).collect());
     }
-    let found = Lookup::new(own.iter().map(String::as_str)).join(samples);
+    let found = Lookup::new(found_samples.iter().map(String::as_str)).join(samples);
     let columns: Vec<usize> = found.iter().filter_map(|found| found.place()).collect();
     let absent = names_where(samples, |at| found[at].place().is_none());
-    let extra = names_where(own, |at| !columns.contains(&at));
+    let extra = names_where(found_samples, |at| !columns.contains(&at));
     let problem = if !absent.is_empty() {
         format!("it has no single column for {}", some_of(absent))
     } else if !extra.is_empty() {

@@ -51,7 +51,7 @@ impl Support {
         // A sample's depth is in all its factors, and the logarithms have none.
         let shares = h.row_shares();
         let share = |sample: usize, factor: usize| f64::from(shares[(sample, factor)].max(0.0));
-        let factor = |own| DVector::from_fn(samples.len(), |at, _| share(samples[at], own));
+        let factor = |index| DVector::from_fn(samples.len(), |at, _| share(samples[at], index));
         support.sources =
             SourceSupport::all(&likenesses, &Vec::from_iter((0..h.columns()).map(factor)));
         Ok(support)
@@ -59,15 +59,15 @@ impl Support {
 
     /// A single factor has no pattern to test.
     pub fn allows_markers(&self, source: usize, factor: usize) -> bool {
-        let is_supported = |own: &SourceSupport| own.factors[factor].is_supported;
+        let is_supported = |source: &SourceSupport| source.factors[factor].is_supported;
         self.rank == 1 || self.sources.get(source).is_none_or(is_supported)
     }
 
     /// Whether the clusters rest on anything, as far as could be told.
     pub fn is_usable(&self) -> bool {
-        let supports = |own: &SourceSupport| {
-            own.standing == Standing::Agrees
-                && (self.rank == 1 || own.factors.iter().any(|own| own.is_supported))
+        let supports = |source: &SourceSupport| {
+            source.standing == Standing::Agrees
+                && (self.rank == 1 || source.factors.iter().any(|tested| tested.is_supported))
         };
         self.is_untested() || self.sources.iter().any(supports)
     }
@@ -101,14 +101,14 @@ impl Support {
         let mut table = output.table("sources.tsv", header)?;
         let mut rows = Vec::new();
         for (at, (source, &error)) in joined.iter().zip(relative_errors).enumerate() {
-            let (own, genes) = (self.sources.get(at), source.genes.len());
-            let verdict = own.map_or("untested", |own| match own.standing {
+            let (tested, genes) = (self.sources.get(at), source.genes.len());
+            let verdict = tested.map_or("untested", |tested| match tested.standing {
                 Standing::Agrees => "agrees",
                 Standing::Apart => "apart",
                 Standing::Noise => "noise",
                 Standing::Untested => "untested",
             });
-            let (agreement, p) = own.map(|own| (rounded(own.agreement), own.p)).unzip();
+            let (agreement, p) = tested.map(|tested| (rounded(tested.agreement), tested.p)).unzip();
             let title = &source.title;
             table.row(&[&(at + 1), title, &genes, &rounded(error), &verdict, &agreement, &p])?;
             let p = p.map_or(String::new(), significant_digits);
@@ -128,10 +128,10 @@ impl Support {
 
     /// Whether the source shows the factor, for the report.
     pub fn describe(&self, source: usize, factor: usize) -> String {
-        let Some(own) = self.sources.get(source) else { return "untested".to_owned() };
-        let own = own.factors[factor];
-        if own.is_supported {
-            format!("yes, {:.0}%", 100.0 * own.predicted)
+        let Some(tested) = self.sources.get(source) else { return "untested".to_owned() };
+        let tested = tested.factors[factor];
+        if tested.is_supported {
+            format!("yes, {:.0}%", 100.0 * tested.predicted)
         } else {
             "no".to_owned()
         }
@@ -142,15 +142,15 @@ impl Support {
         let mut table = output.table("support.tsv", header)?;
         for factor in 0..self.rank {
             for (at, (source, title)) in self.sources.iter().zip(&self.titles).enumerate() {
-                let own = source.factors[factor];
-                let predicted = rounded(own.predicted);
+                let tested = source.factors[factor];
+                let predicted = rounded(tested.predicted);
                 table.row(&[
                     &(factor + 1),
                     &(at + 1),
                     title,
-                    &own.is_supported,
+                    &tested.is_supported,
                     &predicted,
-                    &own.p,
+                    &tested.p,
                 ])?;
             }
         }
@@ -158,20 +158,20 @@ impl Support {
     }
 
     fn is_untested(&self) -> bool {
-        self.sources.iter().all(|own| own.standing == Standing::Untested)
+        self.sources.iter().all(|source| source.standing == Standing::Untested)
     }
 
     fn titles_where(&self, test: impl Fn(&SourceSupport) -> bool) -> Vec<String> {
-        let passing = self.sources.iter().zip(&self.titles).filter(|(own, _)| test(own));
+        let passing = self.sources.iter().zip(&self.titles).filter(|(source, _)| test(source));
         passing.map(|(_, title)| quoted(title)).collect()
     }
 
     fn those(&self, standing: Standing) -> Vec<String> {
-        self.titles_where(|own| own.standing == standing)
+        self.titles_where(|source| source.standing == standing)
     }
 
     fn doubts(&self) -> Vec<String> {
-        let [noise, apart] = [Standing::Noise, Standing::Apart].map(|own| self.those(own));
+        let [noise, apart] = [Standing::Noise, Standing::Apart].map(|standing| self.those(standing));
         let mut doubts = Vec::new();
         if !noise.is_empty() {
             let depth = if self.allows_for_depth { HIDDEN_BY_DEPTH } else { "" };
@@ -195,7 +195,7 @@ impl Support {
     fn describe_factors(&self) -> Vec<String> {
         let mut sets: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
         for factor in 0..self.rank {
-            let sources = self.titles_where(|own| own.factors[factor].is_supported);
+            let sources = self.titles_where(|source| source.factors[factor].is_supported);
             match sets.iter_mut().find(|set| set.0 == sources) {
                 Some(set) => set.1.push(factor + 1),
                 None => sets.push((sources, vec![factor + 1])),

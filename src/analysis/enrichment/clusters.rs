@@ -75,7 +75,7 @@ impl Clusters {
             above.iter().filter(|row| cluster_field.is_some() && later.contains(&cluster_of(row)));
         // Our own tables also list genes that are not significant, and samples.
         let says = |row: &[String], heading: &str, word: &str| {
-            let field = header.and_then(|header| header.iter().position(|own| own == heading));
+            let field = header.and_then(|header| header.iter().position(|cell| cell == heading));
             field.is_some_and(|field| cell(row, field).eq_ignore_ascii_case(word))
         };
         for row in above.chain(body) {

@@ -40,7 +40,7 @@ pub fn draw_usages(
     let mut sums = vec![vec![0.0; rank]; known.names().len()];
     for (&cell, usage) in cells.iter().zip(usages.each_row()) {
         if let Some(kind) = known.members()[cell] {
-            sums[kind].iter_mut().zip(usage).for_each(|(sum, own)| *sum += own);
+            sums[kind].iter_mut().zip(usage).for_each(|(sum, share)| *sum += share);
         }
     }
     let means = Dense::new(rank, sums.concat()).row_shares();

@@ -96,7 +96,7 @@ fn write_ranks(
             Some(rank.relative_error),
             rank.adjusted_rand,
         ];
-        table.labelled_row(&rank.rank.to_string(), scores.map(|own| own.map(rounded)))?;
+        table.labelled_row(&rank.rank.to_string(), scores.map(|score| score.map(rounded)))?;
         let gain = rank.held_out_gain.map_or(String::new(), |gain| format!("{:.1}%", 100.0 * gain));
         let row =
             shown(&[&rank.rank, &score(scores[0]), &score(scores[1]), &gain, &score(scores[4])]);
@@ -316,9 +316,9 @@ impl Presenter<'_> {
     fn list_genes_and_cells(&self, rank: &Rank, scores: &Dense, output: &mut Output) {
         let programs = PROGRAM.numbered(scores.columns());
         let table = |header: [&str; 3], names: &[String], values: &Dense| {
-            let row = |(name, own): (&String, &[f32])| {
-                let leading = largest(own.iter());
-                shown(&[name, &programs[leading], &format!("{:.2}", own[leading])])
+            let row = |(name, usages): (&String, &[f32])| {
+                let leading = largest(usages.iter());
+                shown(&[name, &programs[leading], &format!("{:.2}", usages[leading])])
             };
             Some(Table::new(&header, names.iter().zip(values.each_row()).map(row)))
         };
@@ -367,7 +367,7 @@ impl Presenter<'_> {
             }
         }
         let shaky =
-            (1..).zip(&rank.pooled.stabilities).filter(|&(_, &own)| own < RELIABLE_STABILITY);
+            (1..).zip(&rank.pooled.stabilities).filter(|&(_, &stability)| stability < RELIABLE_STABILITY);
         let shaky =
             Vec::from_iter(shaky.map(|(number, _): (usize, _)| format!("program {number}")));
         if !shaky.is_empty() {

@@ -156,13 +156,13 @@ fn stated_views(text: &str, views: usize, matrices: usize) -> Result<Vec<usize>>
 /// The one view that has any of the matrix's features, or else the one with exactly those. Views
 /// often name their features alike, and then a guess could be silently wrong.
 fn matching_view(model: &Model, taken: &[Placement], at: usize, name: &str) -> Result<usize> {
-    let own = &taken[at].0;
+    let batch_features = &taken[at].0;
     let shared: Vec<usize> =
-        model.views.iter().map(|(_, features)| overlap(features, own)).collect();
+        model.views.iter().map(|(_, features)| overlap(features, batch_features)).collect();
     let most = shared.iter().copied().max().unwrap_or(0);
     let rivals: Vec<usize> = (0..shared.len()).filter(|&view| 2 * shared[view] > most).collect();
     let is_exact =
-        |&view: &usize| shared[view] == own.len() && model.views[view].1.len() == own.len();
+        |&view: &usize| shared[view] == batch_features.len() && model.views[view].1.len() == batch_features.len();
     match (&rivals[..], &rivals.iter().copied().filter(is_exact).collect::<Vec<_>>()[..]) {
         ([], _) => Ok(0),
         (&[view], _) | (_, &[view]) => Ok(view),

@@ -104,10 +104,10 @@ fn write_view(
     value: impl Fn(usize, usize) -> f32,
     output: &Output,
 ) -> Result<()> {
-    let own = view.source.iter().flat_map(|source| &source.samples);
-    let own = own.filter_map(|(name, place)| Some((name.as_str(), (*place)?)));
+    let present = view.source.iter().flat_map(|source| &source.samples);
+    let present = present.filter_map(|(name, place)| Some((name.as_str(), (*place)?)));
     let lacking = view.lacking(joined).into_iter().map(|n| (joined.samples[n].as_str(), n));
-    let samples: Vec<(&str, usize)> = own.chain(lacking).collect();
+    let samples: Vec<(&str, usize)> = present.chain(lacking).collect();
     let features: Vec<_> =
         view.features.iter().map(String::as_str).zip(view.span.clone()).collect();
     let by_rows = view.source.as_ref().is_some_and(|source| source.samples_are_rows);

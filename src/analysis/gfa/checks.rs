@@ -116,7 +116,7 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
     let labels: Vec<String> =
         (step..=sweeps).step_by(step).map(|sweep| sweep.to_string()).collect();
     let thinned = |chain: &Chain| {
-        let likelihood = |sweep: usize| chain.trace.get(sweep - 1).map_or(f64::NAN, |own| own.0);
+        let likelihood = |sweep: usize| chain.trace.get(sweep - 1).map_or(f64::NAN, |point| point.0);
         (step..=sweeps).step_by(step).map(likelihood).collect()
     };
     let values: Vec<Vec<f64>> = chains.iter().take(TRACES_SHOWN).map(thinned).collect();
@@ -149,12 +149,12 @@ fn write_robust(
     let mut rows = Vec::new();
     for (number, robust) in (1..).zip(all) {
         let name = format!("r{number}");
-        let own = robust.in_chain(comparison.chosen).map(|own| mode.names[own].clone());
+        let reported = robust.in_chain(comparison.chosen).map(|reported| mode.names[reported].clone());
         for (chain, best) in (1usize..).zip(&robust.0) {
             let matched = best.is_some_and(|best| best.is_matched);
             let (index, correlation) =
                 best.map(|best| (best.component + 1, rounded(best.correlation))).unzip();
-            table.row(&[&name, &own, &chain, &index, &correlation, &matched])?;
+            table.row(&[&name, &reported, &chain, &index, &correlation, &matched])?;
         }
         let file = mode.file(&format!("robust/{name}.tsv"));
         let draws = |(chain, component): (usize, usize)| {
@@ -164,7 +164,7 @@ fn write_robust(
             write_effect(&file, mode, &robust.matches().map(draws).collect::<Vec<_>>(), output)?;
         }
         let count = format!("{} of {}", robust.matches().count(), chains.len());
-        rows.push(vec![name, own.unwrap_or_else(|| "none".to_owned()), count]);
+        rows.push(vec![name, reported.unwrap_or_else(|| "none".to_owned()), count]);
     }
     output.report.subheading(["Robust components", "Robust components of the second mode"][at]);
     output.report.paragraph(&format!(
@@ -195,7 +195,7 @@ fn write_effect(
     let mut table = output.table(file, header)?;
     for (d, (view, name)) in mode.joined.each_feature().enumerate() {
         let effects: Vec<Vec<f32>> =
-            matches.iter().map(|(draws, own)| own.effect(mode.isa, draws, d)).collect();
+            matches.iter().map(|(draws, component)| component.effect(mode.isa, draws, d)).collect();
         let mean =
             |n: usize| effects.iter().map(|effect| effect[n]).sum::<f32>() / effects.len() as f32;
         let in_units = |n: usize| mean(n) * mode.constants.of(n, d).1 as f32;

@@ -85,7 +85,7 @@ impl<'a> Fitted<'a> {
     /// Those that the answer is about: the robust ones, or all if there are none; but no artefact.
     pub fn trusted(&self) -> &[Component] {
         let all = self.components.len() - self.artefacts.len();
-        let robust = self.are_robust[..all].iter().filter(|&&own| own == Some(true)).count();
+        let robust = self.are_robust[..all].iter().filter(|&&is_robust| is_robust == Some(true)).count();
         &self.components[..if robust > 0 { robust } else { all }]
     }
 
@@ -165,13 +165,13 @@ impl<'a> Fitted<'a> {
         let all = Vec::from_iter(self.joined.each_feature());
         for (name, one) in self.named() {
             for n in one.samples() {
-                let (own, view) = (&self.joined.samples[n], None::<String>);
-                table.row(&[name, &sample, &view, own, &one.scores[n], &one.scores_on[n]])?;
+                let (sample_name, view) = (&self.joined.samples[n], None::<String>);
+                table.row(&[name, &sample, &view, sample_name, &one.scores[n], &one.scores_on[n]])?;
             }
             for d in one.features() {
-                let (view, own) = all[d];
+                let (view, feature_name) = all[d];
                 let loading = self.loading(one, d);
-                table.row(&[name, &feature, &view.name, &own, &loading, &one.loadings_on[d]])?;
+                table.row(&[name, &feature, &view.name, &feature_name, &loading, &one.loadings_on[d]])?;
             }
         }
         table.finish()

@@ -15,9 +15,9 @@ pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
         Some(stem.chars().take(60).collect::<String>())
     };
     let stems: Vec<Option<String>> = matrices.iter().map(stem).collect();
-    let name = |(number, own): (usize, &Option<String>)| match own {
+    let name = |(number, candidate): (usize, &Option<String>)| match candidate {
         None => format!("view{number}"),
-        Some(stem) if stems.iter().filter(|&other| other == own).count() == 1 => stem.clone(),
+        Some(stem) if stems.iter().filter(|&other| other == candidate).count() == 1 => stem.clone(),
         Some(stem) => format!("{stem} (view {number})"),
     };
     (1..).zip(&stems).map(name).collect()

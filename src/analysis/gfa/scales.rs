@@ -44,9 +44,9 @@ impl Scales {
         let mut levels = vec![vec![1.0; joined.samples.len()]; logs.len()];
         for ((view, scale), levels) in joined.views.iter().zip(&logs).zip(&mut levels) {
             let (Some(source), Some(scale)) = (&view.source, scale) else { continue };
-            let own = scale.size_factors(&source.matrix, option);
-            let own = own.map_err(|error| error.within(quoted(&view.name)))?;
-            for (sample, level) in source.places().zip(own) {
+            let of_view = scale.size_factors(&source.matrix, option);
+            let of_view = of_view.map_err(|error| error.within(quoted(&view.name)))?;
+            for (sample, level) in source.places().zip(of_view) {
                 levels[sample] = level;
             }
         }
@@ -120,7 +120,7 @@ impl Scales {
 fn lone_wild_cells(view: usize, source: &Source) -> Result<Vec<WildCell>> {
     let cells = Measured::leniently(&source.matrix, None)?.data.wild_cells()?;
     let places = Vec::from_iter(source.places());
-    let lone = cells.chunk_by(|a, b| a.0 == b.0).filter(|own| own.len() == 1).flatten();
+    let lone = cells.chunk_by(|a, b| a.0 == b.0).filter(|in_feature| in_feature.len() == 1).flatten();
     let cell = |&(feature, column, value): &(usize, usize, f32)| WildCell {
         view,
         feature,

@@ -71,7 +71,7 @@ fn most_patterns(mode: &Joined, first: &Joined) -> Result<f64> {
         } else {
             (source.matrix.column_stats()?, source.matrix.rows())
         };
-        let partial = stats.iter().filter(|own| (1..features as u64).contains(&own.observed));
+        let partial = stats.iter().filter(|sample| (1..features as u64).contains(&sample.observed));
         patterns += partial.count() as f64;
     }
     Ok(patterns.min(mode.samples.len() as f64))

@@ -174,9 +174,9 @@ impl Joined {
     pub fn select(&self, features: &[usize]) -> Self {
         let mut selected = Self { views: Vec::new(), ..self.clone() };
         for View { name, number, features: names, span, source } in &self.views {
-            let own = features.iter().filter(|d| span.contains(d));
-            let own = own.map(|d| names[d - span.start].clone()).collect();
-            selected.push(name.clone(), *number, own, source.clone());
+            let kept = features.iter().filter(|d| span.contains(d));
+            let kept = kept.map(|d| names[d - span.start].clone()).collect();
+            selected.push(name.clone(), *number, kept, source.clone());
         }
         selected
     }
@@ -224,11 +224,11 @@ impl Joined {
         let (first, source) = apart.remove(0);
         let mut linked: HashSet<usize> = source.places().collect();
         while let Some(at) =
-            apart.iter().position(|(_, own)| own.places().any(|n| linked.contains(&n)))
+            apart.iter().position(|(_, source)| source.places().any(|n| linked.contains(&n)))
         {
             linked.extend(apart.remove(at).1.places());
         }
-        let Some((unlinked, own)) = apart.first() else { return Ok(()) };
+        let Some((unlinked, unlinked_source)) = apart.first() else { return Ok(()) };
         let names = |source: &Source| some_of(source.samples.iter().take(3).map(|(name, _)| name));
         let message = format!(
             "{} and {} have no sample in common: the columns of one begin {}, and of the other {}. \
@@ -236,7 +236,7 @@ impl Joined {
             quoted(&first.name),
             quoted(&unlinked.name),
             names(source),
-            names(own)
+            names(unlinked_source)
         );
         Err(Error::unsuitable(message).for_option("view"))
     }
@@ -247,8 +247,8 @@ impl Joined {
         for view in &self.views {
             let (name, Some(source)) = (quoted(&view.name), &view.source) else { continue };
             let description = source.matrix.description();
-            let further = description.warnings.iter().filter(|&own| !output.warnings.contains(own));
-            output.warnings.extend(further.map(|own| format!("{name}: {own}")).collect::<Vec<_>>());
+            let further = description.warnings.iter().filter(|&warning| !output.warnings.contains(warning));
+            output.warnings.extend(further.map(|warning| format!("{name}: {warning}")).collect::<Vec<_>>());
             if view.number > 1 && !self.is_second && description.first_labels.columns.is_none() {
                 output.warn(format!(
                     "The samples of {name} have no names, so they were joined by position."
@@ -275,8 +275,8 @@ impl Joined {
 impl View {
     /// The mode's samples that it does not have.
     pub fn lacking(&self, joined: &Joined) -> Vec<usize> {
-        let own: HashSet<usize> = self.source.iter().flat_map(Source::places).collect();
-        (0..joined.samples.len()).filter(|sample| !own.contains(sample)).collect()
+        let present: HashSet<usize> = self.source.iter().flat_map(Source::places).collect();
+        (0..joined.samples.len()).filter(|sample| !present.contains(sample)).collect()
     }
 
     fn refuse_unobserved(&self) -> Result<()> {

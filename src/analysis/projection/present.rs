@@ -66,7 +66,7 @@ impl Projected {
         self.write_samples(model, &samples, &clusters, &sheet, output)?;
 
         let size = |cluster| {
-            let count = clusters.iter().filter(|&&own| own == Some(cluster)).count();
+            let count = clusters.iter().filter(|&&assigned| assigned == Some(cluster)).count();
             let class = model.class_of(cluster).map(|class| format!(" ({})", class.name));
             format!("{count} in cluster {}{}", cluster + 1, class.unwrap_or_default())
         };

@@ -20,14 +20,14 @@ pub struct Trust {
 impl Trust {
     pub fn of(model: &Model, basis: &Basis, matrix: &StoredMatrix, h: &Dense) -> Result<Self> {
         let misfits = Misfit::of_every(1, matrix, basis, h)?;
-        let references = model.training.as_ref().map_or(&[][..], |own| &own.references);
+        let references = model.training.as_ref().map_or(&[][..], |training| &training.references);
         let limit = |misfit: Misfit| match references {
             [] => (2.0 * model.relative_error + 0.05).min(1.0),
             _ => misfit.limit(references, model.rank()),
         };
         let limits: Vec<Option<f64>> = misfits.iter().map(|misfit| misfit.map(limit)).collect();
         let is_over = |sample: usize, error: f64| limits[sample].is_some_and(|most| error > most);
-        let fits_poorly = |&j: &usize| misfits[j].is_some_and(|own| is_over(j, own.error.into()));
+        let fits_poorly = |&j: &usize| misfits[j].is_some_and(|misfit| is_over(j, misfit.error.into()));
         let mut unlike = Vec::from_iter((0..misfits.len()).filter(fits_poorly));
         let poor = unlike.len();
         if poor as f64 >= SOME * misfits.len() as f64

@@ -63,7 +63,7 @@ impl PsmfOptions {
         };
         let total: f64 = odds.iter().sum();
         Ok(PsmfSettings {
-            prior: odds.iter().map(|own| own / total).collect(),
+            prior: odds.iter().map(|weight| weight / total).collect(),
             max_iterations: self.max_iterations,
             tolerance: self.tolerance,
         })

@@ -48,8 +48,8 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
     };
     let described = |catalogue: &Catalogue| {
         let matches = matches(leading, catalogue);
-        let each = matches.iter().map(|own| {
-            if own.is_new() { "a new one".to_owned() } else { names_of(own, catalogue).join(" + ") }
+        let each = matches.iter().map(|matched| {
+            if matched.is_new() { "a new one".to_owned() } else { names_of(matched, catalogue).join(" + ") }
         });
         format!(
             " By the catalogue, {} {}.",
@@ -166,7 +166,7 @@ fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output)
         output.table(&file, ["signature", "stability", "runs", "mutations", "samples"])?;
     let mut rows = Vec::new();
     for (a, mutations) in h.column_sums().into_iter().map(f64::round).enumerate() {
-        let samples = h.column(a).filter(|&own| own > 0.0).count();
+        let samples = h.column(a).filter(|&exposure| exposure > 0.0).count();
         table.row(&[
             &names[a],
             &rounded(pooled.stabilities[a]),
@@ -205,18 +205,18 @@ fn write_matches(
     let file = format!("k{}/matches.tsv", names.len());
     let mut table = output.table(&file, ["signature", "match", "share", "cosine"])?;
     let mut rows = Vec::new();
-    for (name, own) in names.iter().zip(matches(extracted, catalogue)) {
-        let known = names_of(&own, catalogue);
+    for (name, matched) in names.iter().zip(matches(extracted, catalogue)) {
+        let known = names_of(&matched, catalogue);
         let mut parts =
-            Vec::from_iter(known.into_iter().zip(own.parts.iter().map(|&(_, share)| share)));
-        if own.is_new() {
+            Vec::from_iter(known.into_iter().zip(matched.parts.iter().map(|&(_, share)| share)));
+        if matched.is_new() {
             parts = vec![("new", 1.0)];
         }
         for (known, share) in &parts {
-            table.row(&[name, known, &rounded(*share), &rounded(own.cosine)])?;
+            table.row(&[name, known, &rounded(*share), &rounded(matched.cosine)])?;
         }
         let parts = parts.iter().map(|(known, share)| format!("{known} ({:.0}%)", 100.0 * share));
-        rows.push(shown(&[name, &Vec::from_iter(parts).join(", "), &score(own.cosine)]));
+        rows.push(shown(&[name, &Vec::from_iter(parts).join(", "), &score(matched.cosine)]));
     }
     table.finish()?;
     output.report.subheading("In the catalogue");
@@ -231,8 +231,8 @@ fn matches(extracted: &Extracted, catalogue: &Catalogue) -> Vec<Match> {
     (0..w.columns()).map(of).collect()
 }
 
-fn names_of<'a>(own: &Match, catalogue: &'a Catalogue) -> Vec<&'a str> {
-    own.parts.iter().map(|&(known, _)| catalogue.names[known].as_str()).collect()
+fn names_of<'a>(matched: &Match, catalogue: &'a Catalogue) -> Vec<&'a str> {
+    matched.parts.iter().map(|&(known, _)| catalogue.names[known].as_str()).collect()
 }
 
 fn groups(plan: &SignaturesPlan, extracted: &Extracted) -> Vec<Group> {

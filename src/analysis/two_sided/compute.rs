@@ -47,7 +47,7 @@ impl Tested {
 
     /// For one of the compared groups against the control.
     pub fn adjusted_in(&self, compared: usize, gene: usize) -> Option<f64> {
-        self.calls.comparisons.get(compared).map_or(self.adjusted(gene), |own| Some(own[gene]))
+        self.calls.comparisons.get(compared).map_or(self.adjusted(gene), |adjusted| Some(adjusted[gene]))
     }
 }
 

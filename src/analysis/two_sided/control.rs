@@ -9,7 +9,7 @@ const CONTROL_WORDS: &str = "baseline control controls ctl ctrl dmso healthy moc
 /// The one group that is named most like a control, or else the first.
 pub fn usual_control(groups: &[String]) -> usize {
     let is_control_word =
-        |word: &str| CONTROL_WORDS.split(' ').any(|own| own.eq_ignore_ascii_case(word));
+        |word: &str| CONTROL_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
     let likeness = |name: &String| {
         let words: Vec<&str> = name.split(|letter: char| !letter.is_alphabetic()).collect();
         let count = words.iter().filter(|word| is_control_word(word)).count();

@@ -43,7 +43,7 @@ impl GeneResults<'_> {
                        and the higher, the surer.";
         output.figure("volcano", &self.volcano(&lists[..2], &output.symbols), caption)?;
         if !comparisons.is_empty() {
-            let row = |own: &Comparison| shown(&[&own.group, &own.up.len(), &own.down.len()]);
+            let row = |comparison: &Comparison| shown(&[&comparison.group, &comparison.up.len(), &comparison.down.len()]);
             let header = ["group against the control", "genes up", "genes down"];
             output.report.table(&header, &Vec::from_iter(comparisons.iter().map(row)));
         }

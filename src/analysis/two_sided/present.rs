@@ -85,7 +85,7 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
     if let Some(heading) = model.block_heading.as_deref().map(quoted) {
         let count = counted(blocks.len(), "block");
         steps.push(format!("Compared the samples within each of the {count} of {heading}."));
-        let alone = pick(&plan.names.samples, blocks.iter().filter(|own| own.len() == 1).flatten());
+        let alone = pick(&plan.names.samples, blocks.iter().filter(|block| block.len() == 1).flatten());
         output.warn_of("sample", &alone, |count, names| {
             format!("The test leaves out {count} with no other of the same {heading}: {names}.")
         });

@@ -30,7 +30,7 @@ pub struct Classified {
     /// If it works on logarithms that it took itself.
     pub scale: Option<Recipe>,
     /// Of the training samples.
-    pub own: Predictions,
+    pub training: Predictions,
     pub left_out: Option<Predictions>,
     pub batches: Vec<Predictions>,
 }
@@ -92,7 +92,7 @@ fn classify(
     let means: Vec<f64> = logs.each_row().map(mean).collect();
     let logs = folds.logs.insert(levelled(&logs, means.iter().copied().enumerate()));
     let Some(classifier) = Classifier::new(motifs, logs, classes) else { return Ok(None) };
-    let own = classifier.predict_all(logs, Some);
+    let training = classifier.predict_all(logs, Some);
     let mut batches = Vec::new();
     for batch in &plan.batches {
         let known = batch.rows.iter().zip(&means).filter_map(|(row, &mean)| Some(((*row)?, mean)));
@@ -104,7 +104,7 @@ fn classify(
         let finished = context.executor.run(folds, 0..classes.len(), context.control)?;
         left_out = Some(finished.digests.into_values().collect());
     }
-    Ok(Some(Classified { classifier, scale, own, left_out, batches }))
+    Ok(Some(Classified { classifier, scale, training, left_out, batches }))
 }
 
 /// Takes from each sample how far its genes lie above their `means` in the median. Those come with

@@ -18,7 +18,7 @@ pub fn write_validation(
     found: &Classified,
     output: &mut Output,
 ) -> Result<String> {
-    let right = write_accuracy("self-validation.tsv", plan, &found.own, output)?;
+    let right = write_accuracy("self-validation.tsv", plan, &found.training, output)?;
     write_voters(plan, &found.classifier.voters, output)?;
     output.report.heading("The classifier");
     output.report.paragraph(&format!(
@@ -85,7 +85,7 @@ pub fn write_batches(
     output: &mut Output,
 ) -> Result<Vec<SampleClass>> {
     // No training sample is far, and neither is one within a standard deviation of its class.
-    let most = found.own.iter().flatten().map(|own| 1.3 * own.distance).fold(1.3, f64::max);
+    let most = found.training.iter().flatten().map(|one| 1.3 * one.distance).fold(1.3, f64::max);
     let mut samples = Vec::new();
     for (number, (batch, predictions)) in (1..).zip(plan.batches.iter().zip(&found.batches)) {
         let used = found.classifier.voters.iter().map(|voter| &voter.gene);

@@ -149,9 +149,9 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     order.sort_by_cached_key(|sample| {
         (!motif.samples.contains(sample), classes.as_ref().map(|classes| classes[*sample]))
     });
-    let height = |own: &Conserved| {
-        let (overall, _) = mean_and_deviation(found.values.row(own.gene).iter().map(|&x| x.into()));
-        (own.gene, (own.mean - overall) / own.deviation)
+    let height = |conserved: &Conserved| {
+        let (overall, _) = mean_and_deviation(found.values.row(conserved.gene).iter().map(|&x| x.into()));
+        (conserved.gene, (conserved.mean - overall) / conserved.deviation)
     };
     let mut heights: Vec<(usize, f64)> = found.patterns[at].genes.iter().map(height).collect();
     heights.sort_by(|a, b| b.1.total_cmp(&a.1));

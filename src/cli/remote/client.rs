@@ -55,7 +55,7 @@ impl<'a> Client<'a> {
             rustls::crypto::ring::default_provider().install_default().ok();
             let trusted = rustls_native_certs::load_native_certs().certs;
             let roots =
-                RootCerts::from(trusted.iter().map(|own| Certificate::from_der(own).to_owned()));
+                RootCerts::from(trusted.iter().map(|der| Certificate::from_der(der).to_owned()));
             config = config.tls_config(TlsConfig::builder().root_certs(roots).build());
         }
         let token = env::var("BIONMF_TOKEN").ok().filter(|token| !token.is_empty());

@@ -39,24 +39,24 @@ struct Setbacks {
 impl Supervisor {
     /// Takes up the store's jobs, and the workers that an earlier server left.
     pub fn new(shared: Arc<Shared>, runner: Box<dyn Runner>, rules: QueueRules) -> Result<Self> {
-        let mut own = Self { shared, runner, rules, attempts: [].into(), setbacks: [].into() };
+        let mut supervisor = Self { shared, runner, rules, attempts: [].into(), setbacks: [].into() };
         let mut waiting = Vec::new();
-        for key in own.shared.store.job_keys()? {
-            match own.take_up(&key) {
+        for key in supervisor.shared.store.job_keys()? {
+            match supervisor.take_up(&key) {
                 Ok(job) => waiting.extend(job.map(|(time, user)| (time, user, key))),
                 // A damaged record costs its own job, and no other.
-                Err(error) => own.shared.index().record(&key, Ending::Failed(error)),
+                Err(error) => supervisor.shared.index().record(&key, Ending::Failed(error)),
             }
         }
         waiting.sort();
-        let mut index = own.shared.index();
+        let mut index = supervisor.shared.index();
         for (_, user, key) in waiting {
             index.waiting.push(&user, key);
         }
         let (queued, running, ended) = (index.queued(), index.running.len(), index.ended.len());
         info!(queued, running, ended, "found jobs");
         drop(index);
-        Ok(own)
+        Ok(supervisor)
     }
 
     pub fn run(mut self) {
@@ -124,7 +124,7 @@ impl Supervisor {
             let Some((key, user)) = next else { return };
             let job = self.shared.store.job(&key);
             let parents = job.awaited_jobs(&self.shared.store.jobs());
-            if let Some(other) = parents.into_iter().find(|own| self.is_open(own)) {
+            if let Some(other) = parents.into_iter().find(|parent| self.is_open(parent)) {
                 self.settle(key, user, Outcome::Awaits(other));
                 continue;
             }

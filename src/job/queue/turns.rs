@@ -90,9 +90,9 @@ impl Turns {
     pub fn position(&self, key: &Key) -> Option<usize> {
         let user = &self.jobs.get(key)?.user;
         let rounds = self.lines[user].iter().position(|other| other == key)?;
-        let own = self.turn(user);
+        let users_turn = self.turn(user);
         let ahead = |(other, line): (&String, &VecDeque<Key>)| {
-            line.len().min(rounds + usize::from(self.turn(other) < own))
+            line.len().min(rounds + usize::from(self.turn(other) < users_turn))
         };
         Some(1 + self.lines.iter().map(ahead).sum::<usize>())
     }

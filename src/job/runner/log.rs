@@ -38,9 +38,9 @@ struct Remark {
 
 /// Our own error; or what Open MPI's banners tell; or the last line.
 fn cause(log: &str) -> Option<String> {
-    let own = log.lines().find_map(|line| Some(line.trim().strip_prefix("error: ")?.to_owned()));
+    let workers_error = log.lines().find_map(|line| Some(line.trim().strip_prefix("error: ")?.to_owned()));
     let remarks = remarks(log);
-    own.or_else(|| launchers_cause(&remarks))
+    workers_error.or_else(|| launchers_cause(&remarks))
         .or_else(|| Some(remarks.last()?.text.clone()))
         .map(|cause| cause.chars().take(400).collect())
 }

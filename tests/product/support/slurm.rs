@@ -25,7 +25,7 @@ impl Cluster {
             String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
         let (user, host) = (user.trim(), bionmf::internals::host_name());
         let host = host.split('.').next().unwrap();
-        let own = format!(
+        let overrides = format!(
             "SlurmctldHost={host}(127.0.0.1)\nNodeName={host} NodeAddr=127.0.0.1 CPUs=2\nSlurmUser={user}\nSlurmdUser={user}\n\
              SlurmctldPort={}\nSlurmdPort={}\nAuthInfo=socket={dir}/munge.sock\nStateSaveLocation={dir}/state\n\
              SlurmdSpoolDir={dir}/spool\nSlurmctldPidFile={dir}/c.pid\nSlurmdPidFile={dir}/d.pid\n\
@@ -36,12 +36,12 @@ impl Cluster {
         );
         let deployed = fs::read_to_string(in_repository("deploy/slurm.conf")).unwrap();
         let is_kept = |line: &&str| {
-            line.split_once('=').is_some_and(|(key, _)| !own.contains(&format!("{key}=")))
+            line.split_once('=').is_some_and(|(key, _)| !overrides.contains(&format!("{key}=")))
         };
         let config = format!("{dir}/slurm.conf");
         fs::write(
             &config,
-            own.clone() + &deployed.lines().filter(is_kept).collect::<Vec<_>>().join("\n"),
+            overrides.clone() + &deployed.lines().filter(is_kept).collect::<Vec<_>>().join("\n"),
         )
         .unwrap();
         fs::write(folder.path().join("key"), uuid::Uuid::new_v4().to_string()).unwrap();

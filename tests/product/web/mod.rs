@@ -111,12 +111,12 @@ fn pages_have_a_policy_and_forms_of_no_origin_need_the_key() {
     let text = page.text();
     let key = &text.split_once("/example?form=").unwrap().1[..32];
     let status = |path: &str, origin| server.post(path, &[("Origin", origin)], "").status;
-    let own = format!("/example?form={key}");
+    let keyed_path = format!("/example?form={key}");
     assert_eq!(
         [
-            status(&own, "null"),
+            status(&keyed_path, "null"),
             status("/example?form=0", "null"),
-            status(&own, "http://example.org")
+            status(&keyed_path, "http://example.org")
         ],
         [303, 403, 403]
     );

@@ -91,7 +91,7 @@ fn every_analysis_has_an_example_that_runs_untouched_with_no_warning() {
         user.click("#run");
         user.text(".answer, [role=alert]:not([hidden])");
         user.look(analysis.name);
-        let faults = "return [...document.querySelectorAll('.error, .warnings, .files div:has(dd:empty)')].map((own) => own.textContent)";
+        let faults = "return [...document.querySelectorAll('.error, .warnings, .files div:has(dd:empty)')].map((node) => node.textContent)";
         assert_eq!(user.run(faults), serde_json::json!([]), "{}", analysis.name);
         if analysis.name == "psmf" {
             assert_mentions(&user.text(".sortable[data-rows='450']"), &["its highest factor"]);

@@ -80,7 +80,7 @@ fn what_is_typed_or_attached_outlasts_a_reload_and_a_deleted_job() {
     assert!(
         uploads
             .map(|file| fs::read(file.path()).unwrap())
-            .all(|bytes| !bytes.windows(6).any(|own| own == b"\ts1\ts2"))
+            .all(|bytes| !bytes.windows(6).any(|window| window == b"\ts1\ts2"))
     );
     user.upload("new.tsv", &planted(50, &[4, 4], 1));
     user.click("#continue");

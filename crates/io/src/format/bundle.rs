@@ -91,15 +91,15 @@ impl Bundle {
             those(&|at| ends_in(at, ".mtx")),
             those(&|at| ends_in(at, ".h5ad")),
         ];
-        Ok(choices.into_iter().find(|own| !own.is_empty()).unwrap_or(names))
+        Ok(choices.into_iter().find(|choice| !choice.is_empty()).unwrap_or(names))
     }
 
     /// The files with the names of `matrix`'s rows, and of its columns.
     pub fn companions(&self, matrix: &str) -> Result<[Option<String>; 2]> {
-        let own = stem(matrix);
-        let Some(own) = own.strip_suffix(".mtx") else { return Ok([None, None]) };
+        let base = stem(matrix);
+        let Some(base) = base.strip_suffix(".mtx") else { return Ok([None, None]) };
         let names = self.names()?;
-        let prefix = own.strip_suffix("matrix").unwrap_or(own);
+        let prefix = base.strip_suffix("matrix").unwrap_or(base);
         let is_named = |name: &String, word: &str| {
             let name = stem(name);
             let Some(rest) = name.strip_prefix(prefix) else { return false };
@@ -139,8 +139,8 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
     let path = std::path::absolute(path)?;
     let folder = if is_folder { path.clone() } else { path.with_file_name("") };
     let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
-    let own = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
-    let mut names = if is_folder { bundle.choose(member)? } else { own() };
+    let file_alone = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
+    let mut names = if is_folder { bundle.choose(member)? } else { file_alone() };
     if let [matrix] = &names[..] {
         names.extend(bundle.companions(matrix)?.into_iter().flatten());
     }

@@ -47,7 +47,7 @@ pub fn read_cls(text: &str, reading: Option<ClsLabels>) -> Result<Option<Groups>
         _ if by_name.is_some() => by_name,
         (Some(by_index), Some(by_order), None) if by_index != by_order => {
             let [label, indexed, first] =
-                [&distinct[0], &names[by_index[0]], &names[0]].map(|own| quoted(own));
+                [&distinct[0], &names[by_index[0]], &names[0]].map(|name| quoted(name));
             let message = format!(
                 "its labels can be read in two ways: GenePattern takes the first label, {label}, \
                  as {indexed}, while GSEA gives the first label that is used to the first name, \

@@ -48,8 +48,8 @@ fn lack(files: &[String], matrix: &str, found: [&Option<String>; 2]) -> Option<S
         [false, false] => ("genes and samples", "features.tsv and barcodes.tsv"),
     };
     let is_unused = |file: &&String| {
-        let own = stem(file.rsplit('/').next().unwrap_or(file));
-        let is_names = NAME_FILES.iter().any(|word| own.contains(word)) && !own.ends_with(".mtx");
+        let base = stem(file.rsplit('/').next().unwrap_or(file));
+        let is_names = NAME_FILES.iter().any(|word| base.contains(word)) && !base.ends_with(".mtx");
         is_names && !found.iter().any(|used| used.as_ref() == Some(file))
     };
     let unused = Vec::from_iter(files.iter().filter(is_unused));

@@ -36,8 +36,8 @@ impl<'a> GeneSets<'a> {
             (0..widest(first).min(20)).find(|&at| 2 * count(at, &is_go_term) > first.len());
         let is_wide = widest(rows) > 2;
         // A set may be named after a gene, but then the first line has genes too.
-        let is_headed = rows.iter().take(2).flatten().all(|own| !is_gene(own));
-        let has_placeholders = rows.get(1).is_some_and(|row| row.iter().all(|own| *own == row[0]));
+        let is_headed = rows.iter().take(2).flatten().all(|cell| !is_gene(cell));
+        let has_placeholders = rows.get(1).is_some_and(|row| row.iter().all(|cell| *cell == row[0]));
         if go_field.is_none()
             && rows.len() > 2
             && is_headed
@@ -62,7 +62,7 @@ impl<'a> GeneSets<'a> {
                 .iter()
                 .take(if start == 2 { usize::MAX } else { 2 })
                 .skip(start)
-                .flat_map(|own| genes_in(own, is_gene))
+                .flat_map(|cell| genes_in(cell, is_gene))
                 .collect(),
         };
         let is_gmt = start == 2 && widest(rows) > 3;
@@ -86,7 +86,7 @@ impl<'a> GeneSets<'a> {
         let mut sets = Vec::new();
         for row in without_header(rows, 0, is_gene).iter().filter(|row| !row[0].is_empty()) {
             // Some tools give each further term a cell of its own.
-            let further = row.iter().skip(field + 1).filter(|own| is_go_term(own));
+            let further = row.iter().skip(field + 1).filter(|cell| is_go_term(cell));
             let cells = [cell(row, field)].into_iter().chain(further.map(String::as_str));
             let terms = Vec::from_iter(cells.flat_map(terms_in));
             let description = if terms.len() == 1 { cell(row, field + 1) } else { "" };

@@ -71,7 +71,7 @@ impl Pivot {
         let mut writer = Writer::new(destination, Storage::Dense, 1, sample)?;
         let genes = self.genes.names;
         self.spool.each_row(genes.len(), |row, entries| {
-            entries.iter().try_for_each(|own| writer.push(Some(&genes[row]), &[own.value], None))
+            entries.iter().try_for_each(|entry| writer.push(Some(&genes[row]), &[entry.value], None))
         })?;
         Ok(writer)
     }
@@ -80,7 +80,7 @@ impl Pivot {
     /// unless its sample has replicates.
     pub fn write(self, destination: File, warnings: &mut Vec<String>) -> Result<Writer> {
         let (genes, samples) = (self.genes.names, self.samples.names);
-        let replicates = Vec::from_iter(self.tallies.iter().map(|own| own.replicates(genes.len())));
+        let replicates = Vec::from_iter(self.tallies.iter().map(|tally| tally.replicates(genes.len())));
         let (mut names, mut starts) = (Vec::new(), Vec::new());
         check_shape(genes.len() as u64, replicates.iter().sum::<usize>() as u64)?;
         for (sample, &count) in samples.iter().zip(&replicates) {
@@ -106,7 +106,7 @@ impl Pivot {
                 let sample = cell[0].column as usize;
                 let count = replicates[sample];
                 let agree =
-                    || cell.iter().all(|own| own.value.to_bits() == cell[0].value.to_bits());
+                    || cell.iter().all(|entry| entry.value.to_bits() == cell[0].value.to_bits());
                 if cell.len() != count && !(count == 1 && agree()) {
                     return Err(in_doubt(&genes[row], &samples[sample], cell.len()));
                 }

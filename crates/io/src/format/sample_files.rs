@@ -77,7 +77,7 @@ pub fn join(
     }
 
     pivot.samples.names = sample_names(&used);
-    let measure = measure.map_or(String::new(), |own| format!(", by their column {own}"));
+    let measure = measure.map_or(String::new(), |heading| format!(", by their column {heading}"));
     let mut warnings =
         vec![format!("Joined {} of one sample each{measure}.", counted(used.len(), "file"))];
     let others = Vec::from_iter(names.iter().filter(|name| used.binary_search(name).is_err()));
@@ -132,17 +132,17 @@ fn sample_names(files: &[String]) -> Vec<String> {
     let tail = &ending[ending.find(['/', '.']).unwrap_or(ending.len())..];
     let word = &ending[..ending.len() - tail.len()];
     let starts =
-        word.char_indices().filter(|(_, own)| own.is_uppercase() || !own.is_alphanumeric());
+        word.char_indices().filter(|(_, letter)| letter.is_uppercase() || !letter.is_alphanumeric());
     let mut suffixes = starts.map(|(at, _)| &word[at..]);
-    let suffix = suffixes.find(|own| is_measure_heading(own.as_bytes())).unwrap_or("");
+    let suffix = suffixes.find(|suffix| is_measure_heading(suffix.as_bytes())).unwrap_or("");
     let mut folders = files[0].match_indices('/').map(|(at, _)| &files[0][..=at]);
     let shared = folders.rfind(|folder| files.iter().all(|file| file.starts_with(folder)));
     let start = shared.map_or(0, str::len);
-    let own = |file: &String| {
+    let distinctive_part = |file: &String| {
         let end = file.len() - tail.len() - suffix.len();
-        file.get(start..end).filter(|own| !own.is_empty()).unwrap_or(file).to_owned()
+        file.get(start..end).filter(|part| !part.is_empty()).unwrap_or(file).to_owned()
     };
-    files.iter().map(own).collect()
+    files.iter().map(distinctive_part).collect()
 }
 
 fn common_ending(files: &[String]) -> &str {

@@ -53,8 +53,8 @@ pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'
     }
     let mut any = vec![false; names.len()];
     for pattern in parted(patterns, names) {
-        for (any, own) in any.iter_mut().zip(matches(pattern).ok_or(pattern)?) {
-            *any |= own;
+        for (any, is_match) in any.iter_mut().zip(matches(pattern).ok_or(pattern)?) {
+            *any |= is_match;
         }
     }
     Ok(any)
@@ -88,10 +88,10 @@ impl Features {
     /// decide every result.
     pub fn choose(types: &[String], rows: usize, options: &ReadOptions) -> Result<Self> {
         let wanted = options.feature_type.as_deref().unwrap_or(GENES);
-        let is_wanted = |own: &String| own.eq_ignore_ascii_case(wanted);
+        let is_wanted = |kind: &String| kind.eq_ignore_ascii_case(wanted);
         let mut others = BTreeMap::<&String, usize>::new();
-        for own in types.iter().filter(|own| !is_wanted(own)) {
-            *others.entry(own).or_default() += 1;
+        for kind in types.iter().filter(|kind| !is_wanted(kind)) {
+            *others.entry(kind).or_default() += 1;
         }
         if !types.iter().any(is_wanted) {
             if options.feature_type.is_none() || wanted.eq_ignore_ascii_case("all") {
@@ -104,7 +104,7 @@ impl Features {
             return Err(Error::bad_option("featureType", message));
         }
         let mut numbers = 0..;
-        let places = types.iter().map(|own| if is_wanted(own) { numbers.next() } else { None });
+        let places = types.iter().map(|kind| if is_wanted(kind) { numbers.next() } else { None });
         let warning = (!others.is_empty()).then(|| format!(
             "Read the features of the type {}, and set aside {} of {}; `featureType` picks another \
              type, or all.",

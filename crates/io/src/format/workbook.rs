@@ -175,9 +175,9 @@ fn choose_sheet(
     }
     let mut visible = sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let first = visible.next().ok_or_else(|| damaged("it has no sheet"))?;
-    let own = numbers_in(&first.name);
+    let in_first = numbers_in(&first.name);
     let is_table =
-        |sheet: &&calamine::Sheet| own < FEW_NUMBERS && numbers_in(&sheet.name) > 4 * own + 3;
+        |sheet: &&calamine::Sheet| in_first < FEW_NUMBERS && numbers_in(&sheet.name) > 4 * in_first + 3;
     let chosen = visible.find(is_table).unwrap_or(first).name.clone();
     let others = some_of(names().filter(|name| *name != chosen));
     let remark = format!("Read the sheet {}; `sheet` picks another: {others}.", quoted(&chosen));

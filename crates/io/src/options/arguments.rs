@@ -75,8 +75,8 @@ impl Arguments {
                 Kind::Matrices => Wanted::Matrix,
                 _ => continue,
             };
-            let own = given.iter().filter(|(other, _)| other == name);
-            files.extend(own.map(|(_, given)| FileOption { name, given: given.clone(), wanted }));
+            let values = given.iter().filter(|(other, _)| other == name);
+            files.extend(values.map(|(_, given)| FileOption { name, given: given.clone(), wanted }));
         }
         files
     }

@@ -147,7 +147,7 @@ impl Report {
         for block in &mut self.blocks {
             match block {
                 Block::Heading(_) => is_aside = false,
-                Block::RankHeading { rank: own, .. } => is_aside = Some(*own) != rank,
+                Block::RankHeading { rank: headed, .. } => is_aside = Some(*headed) != rank,
                 Block::Table(table) => tables.push((is_aside, table)),
                 _ => {}
             }

@@ -123,8 +123,8 @@ fn read_aliases(file: Option<&InputFile>, rows: &[String]) -> Result<HashMap<Str
     let Some(file) = file else { return Ok(aliases) };
     file.read(|source| {
         each_row(source, |_, cells| {
-            let own = aliases.entry(cells[0].to_lowercase()).or_default();
-            own.extend(cells[1..].iter().map(|&alias| alias.to_owned()));
+            let of_row = aliases.entry(cells[0].to_lowercase()).or_default();
+            of_row.extend(cells[1..].iter().map(|&alias| alias.to_owned()));
             Ok(())
         })
     })?;

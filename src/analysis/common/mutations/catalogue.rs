@@ -51,9 +51,9 @@ impl Catalogue {
                 some_of(&known.channels)
             )));
         };
-        let own =
+        let aligned =
             Dense::from_fn(rows.len(), known.columns.len(), |i, a| known.values[(rows[i], a)]);
-        let sums = own.column_sums();
+        let sums = aligned.column_sums();
         let empty = names_where(&known.columns, |a| sums[a] == 0.0);
         if !empty.is_empty() {
             let message =
@@ -62,7 +62,7 @@ impl Catalogue {
         }
         let unused = (0..known.channels.len()).filter(|at| !rows.contains(at));
         let unused = unused.map(|at| known.channels[at].clone()).collect();
-        Ok(Self { names: known.columns, signatures: own.map(|a, share| share / sums[a]), unused })
+        Ok(Self { names: known.columns, signatures: aligned.map(|a, share| share / sums[a]), unused })
     }
 
     pub fn warn(&self, output: &mut Output) {

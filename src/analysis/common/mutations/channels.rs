@@ -124,7 +124,7 @@ fn respelled(names: &[String]) -> Option<Vec<String>> {
 fn substitution(name: &str) -> Option<String> {
     let name = name.trim().to_ascii_uppercase();
     let groups =
-        Vec::from_iter(name.split(|c: char| !c.is_alphanumeric()).filter(|own| !own.is_empty()));
+        Vec::from_iter(name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()));
     let lengths = Vec::from_iter(groups.iter().map(|group| group.len()));
     let letters = groups.concat().into_bytes();
     // The places of the base before, the old one, the new one, and the base after.

@@ -210,7 +210,7 @@ impl Columns<'_> {
         let agrees = |line: &&&Record| {
             let values: Vec<f32> = others.iter().filter_map(|&at| value(line.cell(at))).collect();
             let (sum, given) = (values.iter().sum::<f32>(), value(line.cell(field)).unwrap_or(0.0));
-            let is_near = |own: f32| (own - given).abs() <= 0.01 * given.abs() + 0.005;
+            let is_near = |computed: f32| (computed - given).abs() <= 0.01 * given.abs() + 0.005;
             is_near(sum) || is_near(sum / values.len() as f32)
         };
         self.top.body.iter().filter(agrees).count() * 10 >= self.top.body.len() * 9

@@ -47,7 +47,7 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     }
     let is_chosen = columns.options.samples.is_some();
     let (about, mut data): (Vec<Family>, Vec<Family>) =
-        find(columns, by_known_words).into_iter().partition(|own| own.is_about_values(columns));
+        find(columns, by_known_words).into_iter().partition(|family| family.is_about_values(columns));
     if data.is_empty() {
         return if is_chosen { Ok(()) } else { check_scales(columns) };
     }
@@ -70,7 +70,7 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     }
     // Proteomics makes its LFQ values to be compared between samples, and the others not.
     let is_lfq = |family: &Family| family.words.iter().any(|word| word == "lfq");
-    let kept = match Vec::from_iter(data.iter().filter(|own| data.len() == 1 || is_lfq(own)))[..] {
+    let kept = match Vec::from_iter(data.iter().filter(|family| data.len() == 1 || is_lfq(family)))[..] {
         [kept] => kept,
         _ => return Err(several(columns, &data)),
     };
@@ -143,7 +143,7 @@ fn find(columns: &Columns, split: Split) -> Vec<Family> {
 
 fn by_known_words(heading: &str) -> (Vec<String>, Vec<String>) {
     let all = words(heading.as_bytes());
-    if all.iter().all(|word| meaning(word).is_none_or(|own| own == Meaning::Filler)) {
+    if all.iter().all(|word| meaning(word).is_none_or(|meant| meant == Meaning::Filler)) {
         return (Vec::new(), all);
     }
     let (family, stem): (Vec<String>, Vec<String>) =

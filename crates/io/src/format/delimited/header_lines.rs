@@ -93,7 +93,7 @@ fn told_apart(mut names: Vec<String>, lines: &[&Record], fields: &[usize]) -> Re
         }
         let cell = |&field: &usize| Ok(unguarded(line.text(field)?).to_owned());
         let cells: Vec<String> = fields.iter().map(cell).collect::<Result<_>>()?;
-        if are_distinct(&cells) && cells.iter().all(|own| content(own.as_bytes()) == Content::Text)
+        if are_distinct(&cells) && cells.iter().all(|cell| content(cell.as_bytes()) == Content::Text)
         {
             return Ok(cells);
         }

@@ -161,7 +161,7 @@ fn is_a_measure(columns: &Columns, field: usize, keys: &[usize]) -> bool {
         *seen.entry(Vec::from_iter(keys.iter().map(|&key| line.cell(key)))).or_insert(cell) == cell
     });
     let meanings =
-        Vec::from_iter(words(columns.heading(field)).into_iter().map(|own| meaning(&own)));
+        Vec::from_iter(words(columns.heading(field)).into_iter().map(|word| meaning(&word)));
     is_single
         && meanings.contains(&Some(Meaning::Measure))
         && !meanings.contains(&Some(Meaning::Quality))

@@ -42,7 +42,7 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
         let line = &opening[start..];
         let bare = line.trim_ascii_start().strip_prefix(b"\"").unwrap_or(line.trim_ascii_start());
         let starts =
-            |word: &[u8]| bare.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+            |word: &[u8]| bare.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
         in_preamble |= !is_series
             && (starts(b"!series_") || starts(b"!sample_"))
             && !starts(SERIES_END)
@@ -80,7 +80,7 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
 /// Descriptions are full of spaces, commas and numbers, so a count alone would mislead.
 pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator, Vec<Record>)> {
     let mut best = (None, SEPARATORS[0], Vec::new());
-    for separator in SEPARATORS.into_iter().filter(|&own| wanted.is_none_or(|wanted| wanted == own))
+    for separator in SEPARATORS.into_iter().filter(|&tried| wanted.is_none_or(|wanted| wanted == tried))
     {
         let mut records = Records::new(&opening.bytes[..], separator, opening.lines_before);
         let mut lines = Vec::new();

@@ -114,7 +114,7 @@ pub fn is_probability_heading(heading: &[u8]) -> bool {
 pub fn is_measure_heading(heading: &[u8]) -> bool {
     let meanings = Vec::from_iter(words(heading).iter().map(|word| meaning(word)));
     meanings.contains(&Some(Meaning::Measure))
-        && meanings.iter().all(|own| matches!(own, Some(Meaning::Measure | Meaning::Filler)))
+        && meanings.iter().all(|meant| matches!(meant, Some(Meaning::Measure | Meaning::Filler)))
 }
 
 /// A heading such as "Unique peptides", with no sample's name in it. SD alone could be a sample.
@@ -133,7 +133,7 @@ pub fn meaning(word: &str) -> Option<Meaning> {
     static BY_WORD: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
         MEANINGS
             .iter()
-            .flat_map(|&(own, words)| words.split(' ').map(move |word| (word, own)))
+            .flat_map(|&(meant, words)| words.split(' ').map(move |word| (word, meant)))
             .collect()
     });
     BY_WORD.get(word).copied()
@@ -150,12 +150,12 @@ pub fn words(heading: &[u8]) -> Vec<String> {
         spaced.push(byte.to_ascii_lowercase());
     }
     let spaced = String::from_utf8_lossy(&spaced);
-    let words = spaced.split(|own: char| !own.is_alphanumeric());
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
 pub fn has_word(wanted: &str, heading: &[u8]) -> bool {
-    words(heading).iter().any(|word| wanted.split(' ').any(|own| own == word))
+    words(heading).iter().any(|word| wanted.split(' ').any(|known| known == word))
 }
 
 /// The fly has genes called na and nan.
@@ -174,7 +174,7 @@ pub fn is_annotation_heading<'a>(
         || heading.eq_ignore_ascii_case(b"m/z")
         || is_quality_heading(heading)
         || [[POSITIONS, PLACES], PEAKS, [PEAKS[1], PEAKS[0]]].iter().chain(&STATISTICS).any(
-            |[own, beside]| is_among(own, heading) && headings.any(|other| is_among(beside, other)),
+            |[list, beside]| is_among(list, heading) && headings.any(|other| is_among(beside, other)),
         )
 }
 

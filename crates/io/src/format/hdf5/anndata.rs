@@ -21,20 +21,20 @@ const MOST_OBS_COLUMNS: usize = 1000;
 /// None for a file of another kind.
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
     let top = arrays.members("");
-    let has = |name: &str| top.iter().any(|own| own == name);
+    let has = |name: &str| top.iter().any(|member| member == name);
     if !(has("obs") && has("var")) {
         return Ok(None);
     }
     let mut others = arrays.members("layers");
-    if arrays.members("raw").iter().any(|own| own == "X") {
+    if arrays.members("raw").iter().any(|member| member == "X") {
         others.push("raw".to_owned());
     }
     let (path, var) = match options.layer.as_deref() {
         None | Some("X") if has("X") => ("X".to_owned(), "var"),
-        Some("raw") if arrays.members("raw").iter().any(|own| own == "X") => {
+        Some("raw") if arrays.members("raw").iter().any(|member| member == "X") => {
             ("raw/X".to_owned(), "raw/var")
         }
-        Some(name) if others.iter().any(|own| own == name) => (format!("layers/{name}"), "var"),
+        Some(name) if others.iter().any(|member| member == name) => (format!("layers/{name}"), "var"),
         asked => return Err(no_layer(asked.unwrap_or("X"), has("X"), others)),
     };
     let values = if arrays.is_array(&path) {

@@ -79,7 +79,7 @@ impl<'a> Arrays<'a> {
             return Err(fail(&"it has the wrong shape"));
         }
         let bytes =
-            |shape: &[u64]| shape.iter().fold(size, |bytes, &own| bytes.saturating_mul(own));
+            |shape: &[u64]| shape.iter().fold(size, |bytes, &length| bytes.saturating_mul(length));
         if bytes(&chunk) > MAX_CHUNK_BYTES {
             return Err(Error::past_limit(format!(
                 "{} has chunks past the limit of {} MiB; save it with smaller ones",
@@ -90,7 +90,7 @@ impl<'a> Arrays<'a> {
         // The parser takes memory for a chunk's declared size before it looks for its bytes.
         if !chunk.is_empty() {
             let stored = dataset.chunks().map_err(|error| fail(&error))?;
-            if stored.iter().any(|own| own.storage_size > 2 * bytes(&chunk) + FILTER_BYTES) {
+            if stored.iter().any(|piece| piece.storage_size > 2 * bytes(&chunk) + FILTER_BYTES) {
                 return Err(fail(&"a chunk is larger than its values"));
             }
         }

@@ -63,7 +63,7 @@ fn dense(
             let values = dataset.read_f32_region(&[top, left], &size).map_err(unreadable)?;
             let rows = (top as usize..cells as usize).zip(values.chunks(size[1] as usize));
             for (cell, row) in rows {
-                for (gene, &value) in (left as usize..).zip(row).filter(|(_, own)| **own != 0.0) {
+                for (gene, &value) in (left as usize..).zip(row).filter(|(_, value)| **value != 0.0) {
                     visit(gene, cell, value)?;
                 }
             }

@@ -11,7 +11,7 @@ use crate::matrix::{Extras, SecondNames, check_label};
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
     let mut groups = arrays.members("");
     groups.retain(|group| {
-        ["barcodes", "indptr"].iter().all(|own| arrays.is_array(&format!("{group}/{own}")))
+        ["barcodes", "indptr"].iter().all(|name| arrays.is_array(&format!("{group}/{name}")))
     });
     let group = match (&groups[..], &options.layer) {
         ([], _) => return Ok(None),
