@@ -66,7 +66,7 @@ pub use bionmf_core::library::DMatrix;
 pub use bionmf_core::library::{Error, Factorisation, Matrix, Nmf, Projection};
 pub use bionmf_core::method::nmf::Algorithm;
 
-/// So that the page's example is tested.
+/// This makes the example of the library's page a doctest.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;

@@ -214,7 +214,8 @@ impl Planned<'_> {
         seed_option().read(self.arguments).expect("drawn by parse") as u64
     }
 
-    /// The same for two attempts at one job. A checksum leaves out the names beside a 10x matrix.
+    /// Gives bytes that are equal for two attempts at one job. The inputs' checksums are not
+    /// enough, since they leave out the names beside a 10x matrix.
     fn identity(&self, provenance: &Provenance) -> Result<Vec<u8>> {
         let job = (env!("CARGO_PKG_VERSION"), provenance);
         let mut hash = Sha256::new_with_prefix(serde_json::to_vec(&job)?);

@@ -8,6 +8,7 @@ use super::output::Output;
 use crate::error::{Error, Result};
 use crate::report::FileNote;
 
+/// The report has at most this many notes, so that a job with very many files keeps a light page.
 const MOST_LISTED: usize = 1000;
 /// The files that the shared code writes. An analysis's own note on a file comes before these.
 const COMMON_FILES: FileNotes = &[
@@ -54,7 +55,7 @@ pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNo
             None => note_on(analysis, &name).to_owned(),
         };
         let folder = name.split_once('/').map_or("", |(folder, _)| folder);
-        // By length first, so that k10 follows k9.
+        // Folders are sorted by length first, so that k10 follows k9.
         let place = (folder.len(), folder.to_owned(), stem.unwrap_or(&name).to_owned());
         notes.entry(place).or_insert(FileNote { names: Vec::new(), about }).names.push(name);
     }

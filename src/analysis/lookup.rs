@@ -45,13 +45,15 @@ fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
     let row = |at: usize| {
         let sample = &leading.samples[at];
         let clusters = ranks.iter().map(|rank| rank.samples[at].cluster);
-        let clusters = clusters.map(|cluster| cluster.map_or("NA".to_owned(), |cluster| cluster.to_string()));
+        let clusters =
+            clusters.map(|cluster| cluster.map_or("NA".to_owned(), |cluster| cluster.to_string()));
         [sample.name.clone(), score(sample.confidence)].into_iter().chain(clusters).collect()
     };
     Some(Table::new(&header, (0..leading.samples.len()).map(row)))
 }
 
-/// In the order of the input, but those that are in a group first. None if no group has any.
+/// Tabulates the names in the order of the input, but with those that are in a group first. Gives
+/// None if no group has any.
 fn memberships(
     noun: &str,
     groups: &[Group],

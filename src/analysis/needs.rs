@@ -6,25 +6,28 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::matrix::StoredMatrix;
 
-/// The program, its fonts and its figures.
+/// Every process takes this for the program, its fonts and its figures.
 const BASE_BYTES: u64 = 35_000_000;
+/// Every job takes about this long apart from its computation.
 const BASE_SECONDS: f64 = 0.2;
-/// For each row and column: its name and statistics, in the forms that a job holds at once.
+/// Each row and column takes this for its name and statistics, in the forms that a job holds at
+/// once.
 const LINE_BYTES: u64 = 150;
+/// A job holds about this many copies of the labels' text.
 const LABEL_COPIES: u64 = 3;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Needs {
-    /// Each process holds all of these at its peak.
+    /// Each process holds all of these bytes at its peak.
     pub bytes: u64,
-    /// Processes can divide these among them.
+    /// Processes can divide these bytes among them.
     pub divisible_bytes: u64,
     pub bytes_per_thread: u64,
-    /// For each of the `runs` that is under way, which is one a thread at most.
+    /// Each run that is under way takes this much. There is at most one a thread.
     pub bytes_per_run: u64,
-    /// Of all ranks; or restarts, or chains.
+    /// The number of runs over all ranks, or of restarts, or of chains.
     pub runs: usize,
-    /// On one core of a current processor. How soon a fit settles depends on the data.
+    /// The time on one core of a current processor. How soon a fit settles depends on the data.
     pub seconds: f64,
 }
 

@@ -14,7 +14,7 @@ use crate::matrix::Symbols;
 use crate::plot::Figure;
 use crate::report::{self, Report};
 
-/// Each takes some 10 MB while it is drawn.
+/// Each picture takes some 10 MB while it is drawn.
 const MOST_PICTURES_AT_ONCE: usize = 4;
 
 pub struct Output {
@@ -31,7 +31,7 @@ pub struct Output {
     /// A row for every gene, and for every sample. Without them, the summary's groups give some.
     pub every_gene: Option<report::Table>,
     pub every_sample: Option<report::Table>,
-    /// Each figure's, by its files' stem.
+    /// Each figure's title, keyed by its files' stem.
     pub(super) figure_titles: BTreeMap<String, String>,
     /// Writing takes time too, so it reports its progress and can be cancelled.
     pub control: Control,
@@ -67,7 +67,7 @@ impl Output {
         Table::create(&self.path(name)?, header)
     }
 
-    /// A whole table of `value(row, column)`.
+    /// Writes a whole table of `value(row, column)`.
     pub fn matrix<T: Field>(
         &self,
         file: &str,
@@ -103,7 +103,8 @@ impl Output {
         }
     }
 
-    /// The same for data that was dropped or altered, which it lists in `left-out.tsv`.
+    /// Warns, as [`Self::warn_of`] does, of data that was dropped or altered, and lists it in
+    /// `left-out.tsv`.
     pub fn set_aside(
         &mut self,
         kind: &str,
@@ -116,7 +117,8 @@ impl Output {
         Ok(())
     }
 
-    /// The same, but it gives the sentence, which need not be a warning.
+    /// Lists data in `left-out.tsv`, and gives the sentence about it, which need not become a
+    /// warning.
     pub fn leave_out(
         &mut self,
         kind: &str,
@@ -139,7 +141,8 @@ impl Output {
         }
     }
 
-    /// Such groups may be a slip, or meant, as the genotypes AA and Aa are.
+    /// Warns of groups that differ only in letter case. They may be a slip, or meant, as the
+    /// genotypes AA and Aa are.
     pub fn warn_of_letter_case<'n>(
         &mut self,
         kinds: &str,
@@ -154,7 +157,7 @@ impl Output {
         });
     }
 
-    /// `at` is its place in the matrix, from 0.
+    /// Adds a line to `left-out.tsv`. `at` is the place in the matrix, from 0.
     pub fn list_left_out(
         &mut self,
         kind: &str,
@@ -169,7 +172,7 @@ impl Output {
         self.left_out.insert(table).row(&[&kind, &name, &at.map(|at| at + 1), &reason])
     }
 
-    /// Shows it in the report, and saves it as `stem.svg` and, by `finish`, as `stem.png`.
+    /// Shows a figure in the report, and saves it as `stem.svg` and, by `finish`, as `stem.png`.
     pub fn figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
         let [svg, png] = [format!("{stem}.svg"), format!("{stem}.png")];
         fs::write(self.path(&svg)?, figure.svg())?;

@@ -21,7 +21,7 @@ pub trait Plan: Sized + 'static {
     type Options: 'static;
     type Computed;
 
-    /// As on the command line; its SOAP element is the same in camelCase.
+    /// The name on the command line. The SOAP element is its camelCase form.
     const NAME: &str;
     const TITLE: &str;
     /// The question it answers, in a sentence.
@@ -56,7 +56,7 @@ pub trait Plan: Sized + 'static {
     /// Calls the methods. It writes no result.
     fn compute(&self, context: &Context) -> Result<Self::Computed>;
 
-    /// With the values that were chosen for the user.
+    /// Gives the options with the values that were chosen for the user.
     fn options_used(&self, computed: &Self::Computed) -> Self::Options;
 
     /// Writes the tables, the figures and the report.
@@ -68,7 +68,7 @@ pub struct Context<'a> {
     pub seed: u64,
     pub executor: Executor<'a>,
     pub control: &'a Control,
-    /// For files with no name.
+    /// Temporary files go in this folder.
     pub folder: &'a Path,
     pub(super) instruction_set: Isa,
 }

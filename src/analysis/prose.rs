@@ -7,7 +7,7 @@ pub fn score(value: impl Into<Option<f64>>) -> String {
     value.into().map_or("undefined".to_owned(), |value| format!("{value:.3}"))
 }
 
-/// "19, 8 and 11"
+/// Joins items as in "19, 8 and 11".
 pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_last() {

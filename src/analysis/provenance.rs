@@ -13,7 +13,7 @@ use crate::report::Report;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Provenance {
-    /// The matrix first.
+    /// The matrix is the first of the inputs.
     pub inputs: Vec<Source>,
     pub command: String,
 }
@@ -21,12 +21,12 @@ pub struct Provenance {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Source {
-    /// The one that named it, or "matrix".
+    /// The option that named the input, or "matrix".
     pub option: String,
     pub name: String,
-    /// None for a matrix that version 0.1.0 stored.
+    /// A matrix that version 0.1.0 stored has no checksum.
     pub sha256: Option<String>,
-    /// Those that were not at their defaults.
+    /// The options for reading that were not at their defaults.
     pub read_options: BTreeMap<String, String>,
 }
 
@@ -81,7 +81,7 @@ impl Source {
     }
 }
 
-/// Its inputs go by their files' names.
+/// Gives the command that repeats a job. Its inputs go by their files' names.
 fn command(analysis: &Analysis, matrix: &Description, options: &Options) -> String {
     // Pasted into a terminal, a control character would act even inside quotes.
     let quote = |word: &str| {

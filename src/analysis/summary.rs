@@ -15,7 +15,7 @@ pub struct Summary {
     /// The main result, in words.
     pub answer: String,
     pub input: Input,
-    /// Version 0.1.0 has none.
+    /// A result of version 0.1.0 has no provenance.
     #[serde(default)]
     pub provenance: Provenance,
     pub options: Options,
@@ -27,7 +27,7 @@ pub struct Summary {
     pub ranks: Option<Ranks>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group>,
-    /// Of an analysis that has no ranks.
+    /// The samples' classes, for an analysis that has no ranks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<SampleClass>,
 }
@@ -36,9 +36,9 @@ pub struct Summary {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sharing {
     pub processes: usize,
-    /// Of all processes.
+    /// The threads of all processes together.
     pub threads: usize,
-    /// In words, with the reason.
+    /// Says in words how the work was shared, and why.
     pub how: String,
 }
 
@@ -52,7 +52,7 @@ pub struct Group {
     pub score: Option<f64>,
     pub gene_count: usize,
     pub sample_count: usize,
-    /// The strongest first.
+    /// The strongest genes come first.
     pub genes: Vec<String>,
     pub samples: Vec<String>,
 }
@@ -69,12 +69,13 @@ pub struct Input {
 #[serde(rename_all = "camelCase")]
 pub struct Ranks {
     pub recommended_rank: Option<usize>,
-    /// Of Sample Classification, like the supported ranks, which include the recommended one.
+    /// Only Sample Classification gives a verdict and supported ranks, which include the
+    /// recommended one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub supported_ranks: Option<Vec<usize>>,
-    /// Why that rank, or why none.
+    /// Says why that rank is recommended, or why none is.
     pub reason: String,
     /// The rank whose factors the summary's groups are.
     pub groups_rank: Option<usize>,
@@ -85,7 +86,7 @@ pub struct Ranks {
 #[serde(rename_all = "camelCase")]
 pub struct RankSummary {
     pub rank: usize,
-    /// Of the best run, like the relative error.
+    /// The objective and the relative error are those of the best run.
     pub objective: f64,
     pub relative_error: f64,
     pub variance_explained: f64,
@@ -96,13 +97,14 @@ pub struct RankSummary {
     pub silhouette: Option<f64>,
     pub sparseness_w: Option<f64>,
     pub sparseness_h: Option<f64>,
-    /// Against the known classes, like the purity.
+    /// The adjusted Rand index and the purity compare the clusters with the known classes.
     pub adjusted_rand: Option<f64>,
     pub purity: Option<f64>,
-    /// Of Sample Classification: how well the clusters lie apart.
+    /// How well the clusters lie apart. Only Sample Classification gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separation: Option<f64>,
-    /// Of the other analyses, like the stability of the least stable factor.
+    /// Analyses other than Sample Classification give this, and the stability of the least stable
+    /// factor.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held_out_gain: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,7 +119,7 @@ pub struct RankSummary {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SampleClass {
     pub name: String,
-    /// From 1; none for a sample with nothing in it.
+    /// Clusters count from 1. A sample with nothing in it has none.
     pub cluster: Option<usize>,
     pub confidence: Option<f64>,
 }
@@ -130,7 +132,7 @@ impl From<&Description> for Input {
 }
 
 impl Ranks {
-    /// Of an analysis that gives no verdict.
+    /// Makes the ranks of an analysis that gives no verdict.
     pub fn plain(
         ranks: Vec<RankSummary>,
         recommended_rank: Option<usize>,
@@ -161,7 +163,7 @@ impl Group {
 }
 
 impl SampleClass {
-    /// With no confidence, which takes several runs.
+    /// Gives each sample its cluster but no confidence, which takes several runs.
     pub fn all(names: &[String], clusters: &[Option<usize>]) -> Vec<Self> {
         let sample = |(name, cluster): (&String, &Option<usize>)| Self {
             name: name.clone(),

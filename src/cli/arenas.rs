@@ -9,6 +9,7 @@ use std::process::Command;
 
 use rustix::process::{Resource, getrlimit};
 
+/// glibc reserves this much address space for an arena on a 64-bit system.
 const ARENA_BYTES: u64 = 64 << 20;
 const MOST_ARENAS: &str = "MALLOC_ARENA_MAX";
 

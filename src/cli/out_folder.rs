@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::executor::Saved;
 
 const DRAFT: &str = ".bionmf-draft";
-/// The draft, once it is whole.
+/// The draft is renamed to this once it is whole.
 const WHOLE: &str = ".bionmf-whole";
 const SAVED: &str = ".bionmf-saved";
 const SCRATCH: &str = ".bionmf-scratch";
@@ -73,12 +73,14 @@ impl OutFolder {
         self.path.join(DRAFT)
     }
 
-    /// On the same disk as the results, since the system's temporary folder may be in memory.
+    /// Gives a folder on the same disk as the results, since the system's temporary folder may be
+    /// in memory.
     pub fn scratch(&self) -> PathBuf {
         self.path.join(SCRATCH)
     }
 
-    /// The seed of the interrupted run, if there is one. If not, `drawn` is kept for the next.
+    /// Gives the seed of the interrupted run, if there is one. If not, `drawn` is kept for the
+    /// next.
     pub fn seed(&self, drawn: usize) -> Result<usize> {
         let path = self.saved.folder.join("seed");
         let earlier = fs::read_to_string(&path).ok().and_then(|text| text.parse().ok());
@@ -90,7 +92,8 @@ impl OutFolder {
         Ok(drawn)
     }
 
-    /// For a job that its data rules out: its runs would only bar the folder to the mended one.
+    /// Discards the runs of a job that its data rules out, since they would only bar the folder to
+    /// the mended job.
     pub fn discard_saved(&self) {
         fs::remove_dir_all(&self.saved.folder).ok();
     }

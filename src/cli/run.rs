@@ -184,7 +184,8 @@ impl Run {
     }
 
     fn analyse(&self, out: &Path, team: &Team, control: &Control) -> Result<Summary> {
-        // Before the inputs, so that it tidies up once their nameless files are closed.
+        // The folder is claimed before the inputs are read, so that it tidies up once their
+        // temporary files are closed.
         let out = self.claim(out)?;
         let mut arguments = self.analysis.parse(&self.options()?)?;
         if !seed_option().is_in(&self.given) {
@@ -261,7 +262,7 @@ impl Run {
 fn watched<T>(adds_time_left: bool, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {
     let control = Control::default();
     for signal in [SIGINT, SIGTERM] {
-        // The first lets the work tidy up; a second ends it at once.
+        // The first signal lets the work tidy up; a second ends it at once.
         signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
         signal_hook::flag::register(signal, control.cancel_flag())?;
     }

@@ -104,7 +104,8 @@ struct LimitSettings {
     /// proxy
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count())]
     max_connections: usize,
-    /// Of each token or address. By default 1000, or any number while only this machine is let in
+    /// The limit for each token or address. By default 1000, or any number while only this machine
+    /// is let in
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_requests_per_second: Option<u32>,
     /// How long a client may stall, or fall behind 1,000 bytes a second
@@ -126,9 +127,11 @@ impl Serve {
         let access = self.access.load()?;
         let limit_flags = &self.limits;
         let (processes, threads, memory_bytes) = self.workers.resources();
-        let memory_bytes = limit_flags.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
+        let memory_bytes =
+            limit_flags.max_job_memory_mb.map(|size| size * MEGABYTE).or(memory_bytes);
         let seconds = limit_flags.max_job_time.map(|time| time.as_secs());
-        let of_job = JobLimits { threads: None, memory_bytes, seconds, runs: Some(limit_flags.max_runs) };
+        let of_job =
+            JobLimits { threads: None, memory_bytes, seconds, runs: Some(limit_flags.max_runs) };
         let runner = self.workers.runner(of_job)?;
         let reading_bytes = limit_flags.max_reading_memory_mb.map(|size| size * MEGABYTE);
         let limits = Limits {

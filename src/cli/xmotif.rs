@@ -190,7 +190,7 @@ fn copy(result: &Path, destination: &Path) -> Result<()> {
     copied.map(drop).map_err(|error| Error::internal(error).within(destination.display()))
 }
 
-/// A message with the options under their names here.
+/// Rewrites a message with the names that this command gives its options.
 fn renamed(message: &str) -> String {
     let names =
         FLAGS.iter().map(|&(option, _, name)| (option, name)).chain([("leaveOneOut", "loocvFile")]);

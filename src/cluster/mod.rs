@@ -11,7 +11,7 @@ pub const HAS_MPI: bool = cfg!(feature = "mpi");
 /// MPI is started only under a launcher, so a plain run needs no MPI daemon.
 pub fn join() -> Result<Box<dyn Comm>> {
     let variable = |name: &str| std::env::var(name).ok()?.parse::<usize>().ok();
-    // Open MPI; MPICH, Intel MPI and srun's pmi2; srun's pmix.
+    // These are set by Open MPI; by MPICH, Intel MPI and srun's pmi2; and by srun's pmix.
     let launched = variable("OMPI_COMM_WORLD_SIZE")
         .or_else(|| variable("PMI_SIZE"))
         .or_else(|| variable("PMIX_RANK").and(variable("SLURM_STEP_NUM_TASKS")));

@@ -15,7 +15,8 @@ use crate::comm::Comm;
 const PIECE: usize = 1 << 28;
 
 thread_local! {
-    /// Never dropped by itself: finalising waits for all, so after an error it would hang.
+    /// This is never dropped by itself: finalising waits for all processes, so after an error it
+    /// would hang.
     static UNIVERSE: Cell<Option<std::mem::ManuallyDrop<Universe>>> = const { Cell::new(None) };
 }
 

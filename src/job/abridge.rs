@@ -4,6 +4,7 @@
 
 use crate::analysis::{RankSummary, Summary};
 
+/// These three budgets add up to 7 MiB, which leaves room for the rest of a reply of 10 MB.
 const WARNING_BYTES: usize = 1 << 20;
 const SAMPLE_BYTES: usize = 4 << 20;
 const GROUP_BYTES: usize = 2 << 20;
@@ -43,11 +44,12 @@ pub fn abridge(mut summary: Summary) -> Summary {
     summary
 }
 
-/// Bytes that are left.
+/// A budget holds the number of bytes that are left.
 struct Budget(usize);
 
 impl Budget {
-    /// Unless they do not all fit. A text counts as it is escaped at worst, with its tags.
+    /// Spends the texts' bytes, unless they do not all fit. A text counts as it is escaped at
+    /// worst, with its tags.
     fn spend<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) -> bool {
         let escaped =
             |byte: u8| if byte.is_ascii_control() || b"<>&\"'".contains(&byte) { 6 } else { 1 };

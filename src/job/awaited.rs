@@ -19,17 +19,17 @@ use crate::options::{InputFile, Wanted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Awaited {
-    /// The option or field that named it.
+    /// The option or field that named the input.
     pub option: String,
-    /// Its name among this job's inputs.
+    /// The input's name in this job's folder.
     pub input: String,
     pub job: Key,
-    /// Within that job's results. A model may be named by a folder.
+    /// The file's path within the other job's results. A model may be named by a folder.
     pub file: String,
     pub wanted: Wanted,
 }
 
-/// Whether it stays inside a result folder.
+/// Tells whether a name stays inside a result folder.
 pub fn is_result_name(name: &str) -> bool {
     name.split('/').all(|part| !part.is_empty() && !part.starts_with('.'))
 }

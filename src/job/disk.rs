@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use super::Store;
 use crate::error::{Error, Result};
 
-/// A trial write stands for this long.
+/// The outcome of a trial write is reused for this long, so that frequent checks do not load the
+/// disk.
 const TRIAL_LASTS: Duration = Duration::from_secs(1);
 const TRIAL_BYTES: usize = 1 << 16;
 
@@ -102,12 +103,12 @@ impl Disk {
         Error::past_limit(message).passing()
     }
 
-    /// Of no bytes yet.
+    /// Gives a room that has no bytes yet.
     pub fn room(self: &Arc<Self>) -> Room {
         Room { disk: Arc::clone(self), bytes: 0 }
     }
 
-    /// It is gone once it is closed.
+    /// Makes a temporary file, which is gone once it is closed.
     pub fn scratch_file(self: &Arc<Self>) -> Result<ScratchFile> {
         Ok(self.counted(tempfile::tempfile_in(self.store.scratch())?))
     }
@@ -152,7 +153,7 @@ impl Room {
         self.bytes
     }
 
-    /// So many bytes have been stored in it for good.
+    /// Counts `bytes` of the room as stored for good.
     pub fn keep(self, bytes: u64) {
         self.disk.note_added(bytes);
     }
@@ -173,7 +174,7 @@ impl ScratchFile {
         &self.file
     }
 
-    /// It has been stored for good.
+    /// Counts the file as stored for good.
     pub fn keep(self) {
         if let Some(room) = self.room {
             let bytes = room.bytes;
@@ -182,7 +183,7 @@ impl ScratchFile {
     }
 }
 
-/// One that counts against no limit.
+/// A file that is converted so counts against no limit.
 impl From<File> for ScratchFile {
     fn from(file: File) -> Self {
         Self { file, room: None }

@@ -48,7 +48,7 @@ pub const MATRIX: &str = "matrix";
 pub struct Submission {
     pub analysis: String,
     pub options: Options,
-    /// Microseconds since 1970. It orders the queue.
+    /// The time in microseconds since 1970, which orders the queue.
     pub submitted: u64,
     /// The name of its token, or a hash of its client's address. Users take turns in the queue.
     pub user: String,
@@ -90,7 +90,7 @@ pub struct Notice {
 #[derive(Default, Serialize, Deserialize)]
 struct Tries {
     count: usize,
-    /// The stamp of the saved work when the last began.
+    /// The stamp of the saved work when the last worker began.
     saved: u64,
 }
 
@@ -124,18 +124,19 @@ impl JobFolder {
         &self.0
     }
 
-    /// Hard links, so that the job costs no space and outlives its uploads.
+    /// Makes hard links, so that the job costs no space and outlives its uploads.
     pub(super) fn link_inputs(&self, inputs: &[(String, PathBuf)]) -> std::io::Result<()> {
         fs::create_dir(self.0.join("inputs"))?;
         inputs.iter().try_for_each(|(input, file)| fs::hard_link(file, self.input(input)))
     }
 
-    /// By its name: [`MATRIX`], an option's, or that with a further matrix's number.
+    /// Gives an input's path by its name: [`MATRIX`], an option's, or that with a further matrix's
+    /// number.
     pub(super) fn input(&self, name: &str) -> PathBuf {
         if name == MATRIX { self.0.join(name) } else { self.0.join("inputs").join(name) }
     }
 
-    /// What is needed to plan the job.
+    /// Reads what is needed to plan the job.
     pub fn open(&self) -> Result<(&'static Analysis, StoredMatrix, Arguments)> {
         let request = self.request()?;
         let analysis = request.analysis()?;
@@ -172,7 +173,7 @@ impl JobFolder {
         if self.work_stamp() > tries.saved { 0 } else { tries.count }
     }
 
-    /// It rises whenever a worker has saved work, and last of all with the results.
+    /// The stamp rises whenever a worker has saved work, and last of all with the results.
     pub(super) fn work_stamp(&self) -> u64 {
         if self.results().exists() { u64::MAX } else { self.saved().stamp() }
     }
@@ -181,7 +182,8 @@ impl JobFolder {
         record::replace(&self.0.join("tries.json"), &Tries { count, saved })
     }
 
-    /// For a worker that was stopped through no fault of the job's. It works on a full disk.
+    /// Clears the count after a worker was stopped through no fault of the job's. It works on a
+    /// full disk.
     pub(super) fn forget_tries(&self) {
         remove(self.0.join("tries.json")).ok();
     }
@@ -223,7 +225,7 @@ impl JobFolder {
         self.0.join("results")
     }
 
-    /// Of a finished job, with its figures.
+    /// Reads a finished job's report, with its figures.
     pub fn report(&self) -> Result<Option<Report>> {
         let mut report = record::read::<Report>(&self.0.join("report.json"))?;
         if let Some(report) = &mut report {
@@ -232,7 +234,7 @@ impl JobFolder {
         Ok(report)
     }
 
-    /// Of a finished job.
+    /// Reads a finished job's summary, as cut for `getResults`.
     pub fn abridged_summary(&self) -> Result<Summary> {
         match record::read(&self.0.join("abridged.json"))? {
             Some(summary) => Ok(summary),
@@ -250,7 +252,7 @@ impl JobFolder {
         record::write_once(&self.0.join("request.json"), request)
     }
 
-    /// None yet, or one lost to a power cut, is no progress.
+    /// A progress file that is not written yet, or was lost to a power cut, means no progress.
     pub fn progress(&self) -> Progress {
         record::read(&self.0.join("progress.json")).ok().flatten().unwrap_or_default()
     }
@@ -282,7 +284,7 @@ impl JobFolder {
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// An empty folder for the results, and one for nameless files.
+    /// Makes an empty folder for the results, and one for temporary files.
     pub(super) fn new_draft(&self) -> Result<[PathBuf; 2]> {
         self.discard_draft()?;
         fs::create_dir(self.draft())?;

@@ -19,7 +19,7 @@ impl Id {
         Self(uuid::Uuid::new_v4().to_string())
     }
 
-    /// Always the same for one `signature`, which is 32 hexadecimal digits.
+    /// One `signature`, which is 32 hexadecimal digits, always gives the same id.
     pub fn from_signature(signature: &str) -> Self {
         Self(uuid::Uuid::parse_str(signature).expect("a signature").to_string())
     }
@@ -38,7 +38,8 @@ impl Id {
 }
 
 impl Key {
-    /// Of any text that a user gives as an id. With another owner, the same id names nothing.
+    /// Makes the key of any text that a user gives as an id. With another owner, the same id names
+    /// nothing.
     pub fn of(id: &str, owner: Option<&str>) -> Self {
         let [id, owner] =
             [&id.trim().to_ascii_lowercase(), owner.unwrap_or("")].map(Sha256::digest);

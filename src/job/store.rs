@@ -102,7 +102,7 @@ impl Store {
         Ok(store)
     }
 
-    /// For an administrator, beside any server.
+    /// Opens the store for an administrator, beside any server.
     pub fn visit(root: &Path) -> Result<Self> {
         let refuse = |why: &str| Error::bad_option("dataDir", format!("{} {why}", root.display()));
         let marker = fs::metadata(root.join(MARKER)).map_err(|error| {
@@ -112,7 +112,7 @@ impl Store {
         if marker.uid() != rustix::process::geteuid().as_raw() {
             return Err(refuse("belongs to another user; run this as the server's user"));
         }
-        // A backup leaves it out.
+        // A backup leaves the scratch folder out.
         DirBuilder::new().recursive(true).mode(0o700).create(root.join("scratch"))?;
         Ok(Self { root: root.canonicalize()?, _lock: None })
     }
@@ -123,7 +123,7 @@ impl Store {
         Ok(Key::of(text, secret.as_deref()).to_string())
     }
 
-    /// On the store's own disk, and private.
+    /// Gives a private folder on the store's own disk.
     pub fn scratch(&self) -> PathBuf {
         self.root.join("scratch")
     }
@@ -163,7 +163,7 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes it in every form in which it is stored.
+    /// Deletes an upload in every form in which it is stored.
     pub fn delete_upload(&self, key: &Key) -> Result<()> {
         Upload::ALL.into_iter().try_for_each(|kind| remove(self.upload_path(kind, key)))?;
         self.earlier_readings(key).into_iter().rev().try_for_each(remove)
@@ -256,7 +256,7 @@ impl Store {
         Ok(keys)
     }
 
-    /// The jobs that wait for its results keep them.
+    /// Deletes a job. The jobs that wait for its results keep them.
     pub fn delete_job(&self, key: &Key) -> Result<()> {
         self.hand_results_over(std::slice::from_ref(key))?;
         self.remove_job(key)

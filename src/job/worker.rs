@@ -16,16 +16,16 @@ use crate::machine::{Expendable, hold_memory_to};
 /// What a job may take. The server gives its worker these as flags.
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct JobLimits {
-    /// For each process.
+    /// The threads of each process.
     #[arg(long)]
     pub threads: Option<usize>,
-    /// For each process.
+    /// The memory of each process.
     #[arg(long)]
     pub memory_bytes: Option<u64>,
-    /// Of all its attempts together.
+    /// The time of all the job's attempts together.
     #[arg(long)]
     pub seconds: Option<u64>,
-    /// For a job whose inputs were not there to be checked at its launch.
+    /// The most runs, for a job whose inputs were not there to be checked at its launch.
     #[arg(long)]
     pub runs: Option<usize>,
 }
@@ -43,7 +43,7 @@ impl JobLimits {
     }
 }
 
-/// In each of the job's processes. Fails only if it has written no ending.
+/// Runs in each of the job's processes. Fails only if it has written no ending.
 pub fn work(job: &JobFolder, limits: JobLimits) -> Result<()> {
     Expendable::Second.volunteer();
     if let Some(bytes) = limits.memory_bytes {
@@ -82,7 +82,7 @@ fn lead(job: &JobFolder, team: &Team, limits: JobLimits) -> Result<()> {
     });
     let panicked =
         |_| Err(Error::internal("a bug in bioNMF stopped the job; its worker.log has the details"));
-    // First, since the disk may be too full for the ending.
+    // The draft goes first, since the disk may be too full for the ending.
     job.discard_draft()?;
     let ending = match outcome.unwrap_or_else(panicked) {
         Ok(answer) => Ending::Finished { answer },

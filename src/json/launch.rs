@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::options::{Given, unknown};
 use crate::service::{ChosenAnalysis, Operation, Parameters};
 
+/// A launch holds only ids and options, and is read whole, so its size is limited.
 const MAX_BYTES: usize = 64 << 10;
 
 /// A field that is null or empty is an absent one, as over SOAP.

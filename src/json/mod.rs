@@ -38,7 +38,7 @@ const fn route(method: &'static str, path: &'static str, operation: &'static str
     Route { method, path, operation }
 }
 
-/// Those of a path below [`ROOT`], whatever their methods.
+/// Lists the routes of a path below [`ROOT`], whatever their methods.
 pub fn routes_of(path: &str) -> Vec<&'static Route> {
     ROUTES.iter().filter(|route| route.fields_in(path).is_some()).collect()
 }
@@ -79,7 +79,7 @@ impl Route {
                 return Ok(account.upload_file(UploadFile::from_bytes(name, body))?.to_tree());
             }
             "launchAnalysis" => launch::read(body, operation, &mut parameters)?,
-            // So that the reply names its job.
+            // A request with `wait` gets a reply that names its job.
             "getStatus" => drop(parameters.texts.entry("wait").or_insert_with(|| "0".to_owned())),
             _ => {}
         }
@@ -104,7 +104,7 @@ impl Route {
         self.operation().takes.iter().map(|field| field.name).filter(is_in_query)
     }
 
-    /// None if the path is another's.
+    /// Gives the fields that a path holds, or None if the path is another route's.
     fn fields_in(&self, path: &str) -> Option<Vec<(&'static str, String)>> {
         let [expected, given] = [self.path, path].map(|path| path.split('/').count());
         let mut fields = Vec::new();

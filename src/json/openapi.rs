@@ -69,7 +69,9 @@ fn operation(route: &Route) -> Value {
         } else if route.query_fields().any(|name| name == field.name) {
             parameters.push(parameter(field.name, "query", schema(field.kind), field.help));
         } else if let Type::ReadOptions = field.kind {
-            let of_option = |declared: Declaration| parameter(declared.name, "query", option(&declared), declared.help);
+            let of_option = |declared: Declaration| {
+                parameter(declared.name, "query", option(&declared), declared.help)
+            };
             parameters.extend(read_options().into_iter().map(of_option));
         }
     }

@@ -18,6 +18,7 @@ use sha2::{Digest, Sha256};
 use crate::error::{Code, Error, Result};
 
 pub const KEY_COOKIE: &str = "bionmf-key";
+/// A shorter token could be guessed.
 const SHORTEST_TOKEN: usize = 16;
 const FORWARDING: [&str; 6] =
     ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via"];

@@ -43,7 +43,7 @@ impl BodyReader {
         tokio::spawn(timeout(Duration::from_secs(30), discard));
     }
 
-    /// Whether there is more.
+    /// Receives the next part of the body, and tells whether there is more.
     fn receive(&mut self) -> Result<bool> {
         self.check_size()?;
         let start = Instant::now();
@@ -70,7 +70,8 @@ impl BodyReader {
         self.check_size().map(|()| true)
     }
 
-    /// By the declared length where there is one, so before any of it is read.
+    /// Checks the declared length where there is one, so that a large body is refused before it is
+    /// read.
     fn check_size(&self) -> Result<()> {
         if self.received.saturating_add(self.body.size_hint().lower()) > self.limit {
             let message = format!(

@@ -11,7 +11,7 @@ pub struct ServerConfig {
     pub max_upload_bytes: u64,
     pub max_xml_depth: usize,
     pub max_connections: usize,
-    /// Of each client.
+    /// The rate is counted for each client.
     pub max_requests_per_second: Option<u32>,
     /// How long a client may keep the server waiting.
     pub client_timeout: Duration,

@@ -101,7 +101,7 @@ fn tag(kind: &str, file: &StoredFile) -> ETag {
     tag.parse().expect("plain characters in quotes")
 }
 
-/// Packed as fast as the client takes it. A failure breaks the connection.
+/// Packs a zip as fast as the client takes it. A failure breaks the connection.
 fn streamed_zip(folder: String, files: Vec<StoredFile>) -> Body {
     let (sender, mut receiver) = mpsc::channel(4);
     tokio::task::spawn_blocking(move || {
@@ -132,7 +132,7 @@ fn pack(
     zip.finish()?.flush()
 }
 
-/// In UTC, since a zip has no time zone.
+/// The time is in UTC, since a zip has no time zone.
 fn zip_time(time: SystemTime) -> Option<DateTime> {
     let text = humantime::format_rfc3339_seconds(time).to_string();
     let field = |at: usize| text[at..at + 2].parse().ok();

@@ -19,6 +19,7 @@ pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 pub type Reply = Response<Body>;
 
 pub const CHUNK_BYTES: usize = 1 << 16;
+/// A larger reply waits on disk, so that slow clients hold little memory.
 const LARGE_BYTES: usize = 1 << 18;
 
 pub fn respond(status: StatusCode, content_type: &str, body: Body) -> Reply {
@@ -31,7 +32,8 @@ pub fn small(status: StatusCode, content_type: &str, text: impl Into<Bytes>) -> 
     respond(status, content_type, body.boxed_unsync())
 }
 
-/// A large one waits on disk, so that slow clients hold no memory, unless the disk is full.
+/// Makes a reply. A large one waits on disk, so that slow clients hold no memory, unless the disk
+/// is full.
 pub fn of_any_size(
     status: StatusCode,
     content_type: &str,
@@ -52,7 +54,7 @@ pub fn of_any_size(
     small(status, content_type, text)
 }
 
-/// So many bytes, from where the file stands.
+/// Replies with `length` bytes, from where the file stands.
 pub fn from_file(status: StatusCode, content_type: &str, file: File, length: u64) -> Reply {
     let bytes = tokio::fs::File::from_std(file).take(length);
     let body = streamed(ReaderStream::with_capacity(bytes, CHUNK_BYTES));

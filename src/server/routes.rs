@@ -260,7 +260,8 @@ impl Exchange<'_> {
     }
 }
 
-/// Lax, since a link from elsewhere that came without the key would be given a new one.
+/// The cookie is SameSite=Lax, since a link from elsewhere that came without the key would be given
+/// a new one.
 fn key_cookie(key: &str, base_url: &str) -> Result<HeaderValue> {
     let secure = if base_url.starts_with("https:") { "; Secure" } else { "" };
     let lifetime = 400 * 86_400;

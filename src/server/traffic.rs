@@ -20,7 +20,7 @@ struct Counts {
     /// When each client's requests so far will have been paid for, at the allowed rate.
     paid_until: HashMap<String, Instant>,
     swept: Option<Instant>,
-    /// By status: how many, and their seconds.
+    /// For each status, the number of replies and their seconds.
     replies: BTreeMap<u16, (u64, f64)>,
 }
 
@@ -33,7 +33,7 @@ pub struct Slot {
 }
 
 impl Traffic {
-    /// Unless its address has `share` slots already, or all are taken.
+    /// Takes a slot, unless the address has `share` slots already, or all are taken.
     pub fn take_slot(&self, peer: IpAddr, limit: usize, share: usize) -> Option<Slot> {
         let mut counts = self.counts();
         let from_peer = counts.by_address.get(&peer).copied().unwrap_or(0);
@@ -74,7 +74,7 @@ impl Traffic {
         *seconds += took.as_secs_f64();
     }
 
-    /// In Prometheus's text format.
+    /// Gives the counts in Prometheus's text format.
     pub fn metrics(&self, service: &Service) -> String {
         let jobs = service.counts_by_state();
         let counts = self.counts();

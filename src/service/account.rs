@@ -8,7 +8,7 @@ use super::lifecycle::Service;
 use crate::error::Result;
 use crate::job::{JobFolder, Key, ScratchFile, no_such_job};
 
-/// It lasts for one request.
+/// An account lasts for one request.
 pub struct Account<'a> {
     pub service: &'a Service,
     /// The name of the token, where there are tokens.
@@ -79,7 +79,8 @@ impl<'a> Account<'a> {
         self.service.store.sign(&format!("form {:?}", self.owner.map(str::as_bytes)))
     }
 
-    /// Its own key if that `exists`; or else that from before the server had tokens.
+    /// Gives the owner's key for an id if that `exists`, or else the key from before the server had
+    /// tokens.
     pub(super) fn key(&self, id: &str, exists: impl Fn(&Key) -> bool) -> Key {
         let owners_key = Key::of(id, self.owner);
         if exists(&owners_key) { owners_key } else { Key::of(id, None) }

@@ -21,7 +21,7 @@ pub trait Described {
 #[serde(untagged)]
 pub enum Tree {
     Absent,
-    /// Bytes too, in base64, and times, as in RFC 3339.
+    /// Text also carries bytes, in base64, and times, as in RFC 3339.
     Text(String),
     Integer(u64),
     Number(f64),
@@ -107,7 +107,8 @@ macro_rules! describe {
     )*};
 }
 
-/// The same for new structs. A field is its public name, its Rust name and type, and its help.
+/// Defines new structs and describes them. A field is its public name, its Rust name and type, and
+/// its help.
 macro_rules! replies {
     ($(struct $type:ident { $($name:literal $field:ident: $kind:ty = $help:literal,)* })*) => {$(
         pub struct $type {

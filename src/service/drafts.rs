@@ -19,7 +19,7 @@ use crate::job::{Id, Key, Upload};
 use crate::options::Given;
 use crate::preprocess::Overview;
 
-/// This outlasts a weekend or a short trip.
+/// A draft is kept this long, which outlasts a weekend or a short trip.
 pub const DRAFT_DAYS: u64 = 7;
 const DRAFT_LIFETIME: Duration = Duration::from_secs(DRAFT_DAYS * 24 * 60 * 60);
 
@@ -33,11 +33,11 @@ pub struct Draft {
     pub reading: Given,
     pub overview: Option<Overview>,
     pub steps: Given,
-    /// By the analysis's name.
+    /// Each form's fields, keyed by the analysis's name.
     pub forms: BTreeMap<String, Given>,
     /// The analysis whose form was the last to be saved.
     pub latest: Option<String>,
-    /// With the path of the step that shows it.
+    /// The last refusal, with the path of the step that shows it.
     pub refusal: Option<(String, Error)>,
     /// The uploads that it owns. A field can also name one that it does not.
     uploads: BTreeSet<Key>,

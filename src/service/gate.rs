@@ -22,7 +22,7 @@ impl Gate {
         Self::with(places, (places - 1).max(1))
     }
 
-    /// For any number of users, but one request of each.
+    /// Makes a gate for any number of users, but one request of each.
     pub fn one_each() -> Arc<Self> {
         Self::with(usize::MAX, 1)
     }

@@ -45,7 +45,7 @@ pub(super) enum Order {
     Check { folder: PathBuf, jobs: PathBuf, scratch: PathBuf },
     /// Begins the job in `folder`, which has been checked, to see whether it is refused.
     Rehearse { folder: PathBuf, scratch: PathBuf },
-    /// Gives a `Overview` at a stored matrix.
+    /// Gives an `Overview` of a stored matrix.
     Overview { matrix: PathBuf },
 }
 

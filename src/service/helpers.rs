@@ -16,11 +16,13 @@ use super::helper::{OUT_OF_MEMORY, OUT_OF_ROOM, Order};
 use crate::error::{Error, Result};
 use crate::job::{Disk, Room, ScratchFile};
 
-/// For uploads, and as many for launches. Together they take no more than the limit.
+/// This many helpers may read uploads, and as many may check launches. Together they take no more
+/// than the limit.
 const PLACES: usize = 4;
-/// A stored matrix is seldom larger than this many times its packed file, and some more.
+/// A stored matrix is seldom larger than this many times its packed file, plus `USUAL_EXTRA_BYTES`.
 const USUAL_GROWTH: u64 = 64;
 const USUAL_EXTRA_BYTES: u64 = 16 << 20;
+/// A rehearsal may write files of this size, so that it cannot take the disk from real jobs.
 const REHEARSAL_FILE_BYTES: u64 = 256 << 20;
 
 pub struct Helpers {
@@ -88,7 +90,7 @@ impl Helpers {
         self.memory_bytes / (2 * PLACES as u64)
     }
 
-    /// All of it is on disk before a helper starts, so that a slow client holds no place.
+    /// Puts all of the input on disk before a helper starts, so that a slow client holds no place.
     fn input(&self, order: &Order, mut upload: impl Read) -> Result<ScratchFile> {
         let mut input = BufWriter::with_capacity(1 << 17, self.disk.scratch_file()?);
         writeln!(input, "{}", serde_json::to_string(order)?)?;
@@ -129,7 +131,7 @@ fn run_once<T: DeserializeOwned>(
 ) -> Result<Reply<T>> {
     let mut input = input.file().try_clone()?;
     input.rewind()?;
-    // On Linux, this very program even after an upgrade has replaced its file.
+    // On Linux this is the running program, even after an upgrade has replaced its file.
     let program =
         if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let output = Command::new(program)

@@ -16,7 +16,7 @@ pub struct Inputs {
     pub matrix_name: String,
     /// The options, with names in place of ids, since those are secrets.
     pub options: Given,
-    /// By their names in the job's folder.
+    /// The uploads' paths, with their names in the job's folder.
     pub uploads: Vec<(String, PathBuf)>,
     pub awaited: Vec<Awaited>,
     /// Those of the uploads that are matrices, and the others.
@@ -49,19 +49,20 @@ impl Inputs {
         Ok(inputs)
     }
 
-    /// The same for the same job, even if its files were uploaded again.
+    /// Gives a hash that is equal for equal jobs, even if their files were uploaded again.
     pub fn fingerprint(&self, analysis: &Analysis) -> Result<String> {
         let mut options = self.options.clone();
         options.sort_by(|a, b| a.0.cmp(&b.0));
         let descriptions = self.matrices.iter().map(StoredMatrix::description);
-        let matrices = Vec::from_iter(descriptions.map(|matrix| (&matrix.sha256, &matrix.read_with)));
+        let matrices =
+            Vec::from_iter(descriptions.map(|matrix| (&matrix.sha256, &matrix.read_with)));
         let files = self.files.iter().map(|file| file.read(|source| sha256(source)));
         let all =
             (analysis.name, options, matrices, files.collect::<Result<Vec<_>>>()?, &self.awaited);
         sha256(&serde_json::to_vec(&all)?[..])
     }
 
-    /// Gives its name for people.
+    /// Adds an input, and gives the name under which users see it.
     fn add(&mut self, account: &Account, option: &FileOption, input: String) -> Result<String> {
         let FileOption { name: field, ref given, wanted } = *option;
         let kind = if let Wanted::Matrix = wanted { Upload::Matrix } else { Upload::File };
@@ -94,7 +95,7 @@ impl Inputs {
     }
 }
 
-/// From `ID/inputs/matrix`, `ID/inputs/classes` or `ID/inputs/view.001`.
+/// Finds the input that `ID/inputs/matrix`, `ID/inputs/classes` or `ID/inputs/view.001` names.
 fn input_of_job(account: &Account, kind: Upload, given: &str) -> Option<PathBuf> {
     let (job_id, name) = given.split_once("/inputs/")?;
     let job = account.folder(job_id).ok()?;

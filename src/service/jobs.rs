@@ -25,7 +25,7 @@ pub struct Launched {
     pub analysis: &'static Analysis,
     pub request: Submission,
     pub matrix: Description,
-    /// Those that are not at their defaults. Further inputs go by their names.
+    /// The options that are not at their defaults. Further inputs go by their names.
     pub options: Given,
 }
 
@@ -103,7 +103,7 @@ impl Account<'_> {
         Ok(Deleted { id: job_id })
     }
 
-    /// Other jobs keep their own copies.
+    /// Deletes a job's uploads. Other jobs keep their own copies.
     pub fn delete_uploads_of(&self, job_id: &str) -> Result<()> {
         let job = self.folder(job_id)?;
         let inputs = job.further_inputs().unwrap_or_default().into_values().chain([job.matrix()]);

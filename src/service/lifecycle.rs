@@ -22,9 +22,9 @@ pub struct Service {
     pub(super) disk: Arc<Disk>,
     pub(super) helpers: Helpers,
     pub(super) large_replies: Arc<Gate>,
-    /// By job id, so that retries of one launch come one after another.
+    /// This gate goes by job id, so that retries of one launch come one after another.
     pub(super) launches: Arc<Gate>,
-    /// By a draft's key, so that no request undoes another's changes to it.
+    /// This gate goes by a draft's key, so that no request undoes another's changes to it.
     pub(super) drafts: Arc<Gate>,
     pub(super) lists: JobLists,
     pub(super) limits: Limits,
@@ -34,12 +34,12 @@ pub struct Service {
 pub struct Limits {
     pub unpacked_bytes: u64,
     pub disk_bytes: u64,
-    /// For reading one upload, or checking one launch.
+    /// The memory for reading one upload, or checking one launch.
     pub reading_bytes: u64,
-    /// Ranks times runs.
+    /// A job may have this many runs over all its ranks.
     pub runs: usize,
     pub queue: QueueRules,
-    /// For each of a job's processes, if it is known here.
+    /// The memory of each of a job's processes, if it is known here.
     pub memory_bytes: Option<u64>,
     /// Whether jobs run on this machine alone.
     pub runs_here: bool,

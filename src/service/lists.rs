@@ -11,10 +11,13 @@ use super::requests::ListJobs;
 use crate::error::{Code, Error, Result};
 use crate::job::{Key, Store};
 
+/// A page lists this many jobs unless the caller asks for another number.
 const USUAL_PAGE: u64 = 100;
+/// The limit keeps a reply small.
 const LONGEST_PAGE: i64 = 1000;
 
-/// By caller, and then by when they were submitted. A deleted job goes once a list meets it.
+/// The jobs are kept by caller, and then by when they were submitted. A deleted job goes once a
+/// list meets it.
 pub struct JobLists(Mutex<HashMap<String, BTreeMap<u64, Key>>>);
 
 impl JobLists {

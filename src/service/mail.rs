@@ -21,7 +21,7 @@ use crate::job::{Key, Notice, Queue, State, Store};
 /// again would deliver copies.
 const PATIENCE: Duration = Duration::from_secs(600);
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
-/// The pause doubles, so these span a day and a half.
+/// The pause doubles, so this many tries span a day and a half.
 const TRIES: u32 = 17;
 
 pub struct Smtp {
@@ -42,7 +42,7 @@ pub enum Security {
 pub struct Mailer {
     transport: SmtpTransport,
     from: Mailbox,
-    /// Never a request's own Host, which a user could choose.
+    /// Links never use a request's own Host, which a user could choose.
     base_url: String,
 }
 
@@ -84,7 +84,7 @@ impl Mailer {
         }
     }
 
-    /// Whether it is to be tried again.
+    /// Tries to send a mail, and tells whether it is to be tried again.
     fn attempt(&self, mail: &mut Pending, store: &Store, queue: &Queue) -> bool {
         let job = store.job(&mail.key);
         let Ok(Some(notice)) = job.notice() else { return false };

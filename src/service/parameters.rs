@@ -11,7 +11,7 @@ use crate::options::Given;
 #[derive(Default)]
 pub struct Parameters {
     pub operation: &'static str,
-    /// Numbers too, as they were written.
+    /// Each field's text as it was written, even for a number.
     pub texts: HashMap<&'static str, String>,
     pub contents: HashMap<&'static str, Content<'static>>,
     pub read_options: Given,
@@ -20,7 +20,7 @@ pub struct Parameters {
 
 /// An upload, as a stream.
 pub enum Content<'a> {
-    /// Decoded to UTF-8 on its way here, whatever the file's own encoding was.
+    /// The text was decoded to UTF-8 on its way here, whatever the file's own encoding was.
     Text(Box<dyn Read + 'a>),
     Bytes(Box<dyn Read + 'a>),
 }
@@ -52,7 +52,8 @@ impl Parameter for Option<String> {
     }
 }
 
-/// Signed, so that the operation can refuse a negative one with the range that it takes.
+/// The number is signed, so that the operation can refuse a negative one with the range that it
+/// takes.
 impl Parameter for Option<i64> {
     const TYPE: Type = Type::Scalar(Scalar::Int64);
 

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::options::{Declaration, Kind, Value};
 
 pub struct JobResults {
-    /// With its long lists cut short.
+    /// The summary has its long lists cut short.
     pub summary: Summary,
     pub files: Vec<ResultFile>,
     pub unlisted_files: Option<usize>,

@@ -13,8 +13,9 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::job::{Ending, JobFolder, State, is_result_name};
 use crate::report::Report;
 
-/// Its base64 stays under the 10 MB that zeep takes in one element.
+/// The base64 of this many bytes stays under the 10 MB that zeep takes in one element.
 pub const MAX_FILE_CHUNK: u64 = 6 << 20;
+/// Further files are only counted, so that the reply stays small.
 pub const MAX_LISTED_FILES: usize = 5000;
 
 pub struct ResultFolder(JobFolder);
@@ -76,8 +77,8 @@ impl Account<'_> {
 }
 
 impl ResultFolder {
-    /// For its downloads: the job's label, or else its input and its analysis. It is safe as a
-    /// file's name on any system, and in a header.
+    /// Gives a name for the job's downloads: its label, or else its input and its analysis. It is
+    /// safe as a file's name on any system, and in a header.
     pub fn title(&self) -> String {
         let request = self.0.request().ok();
         let title = request.map(|request| {
@@ -96,12 +97,12 @@ impl ResultFolder {
         self.0.results()
     }
 
-    /// None for a job of version 0.1.0, which has only its `report.html`.
+    /// Gives None for a job of version 0.1.0, which has only its `report.html`.
     pub fn report(&self) -> Result<Option<Report>> {
         self.0.report()
     }
 
-    /// By name, those at the top first.
+    /// Lists the files by name, with those at the top first.
     pub fn files(&self) -> Result<Vec<StoredFile>> {
         let order =
             |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());

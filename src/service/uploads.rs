@@ -15,6 +15,7 @@ use crate::job::{Id, Key, Upload};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::{Given, InputFile, UNNAMED};
 
+/// No usual file system allows a longer name, so more is likely content in the wrong field.
 pub const MAX_NAME_BYTES: usize = 255;
 
 impl Account<'_> {
@@ -74,7 +75,7 @@ impl Account<'_> {
         Ok(stored.description().clone())
     }
 
-    /// Gives its id.
+    /// Stores a file, and gives its id.
     pub(super) fn store_file(
         &self,
         kind: Upload,
@@ -103,7 +104,7 @@ impl Account<'_> {
         }
     }
 
-    /// Jobs that use it keep their own copy.
+    /// Deletes an upload. Jobs that use it keep their own copy.
     pub fn delete_upload(&self, UploadId { id }: UploadId) -> Result<Deleted> {
         let store = &self.service.store;
         let is_stored = |key: &Key| {

@@ -96,7 +96,7 @@ impl Envelope {
     }
 }
 
-/// Nothing for an absent value, and one for each item of a list.
+/// Writes nothing for an absent value, and an element for each item of a list.
 fn write_element(xml: &mut String, name: &str, value: &Tree) {
     match value {
         Tree::Absent => {}
@@ -114,7 +114,9 @@ fn write_content(xml: &mut String, value: &Tree) {
         Tree::Text(text) => write_text(xml, text),
         Tree::Integer(count) => *xml += &count.to_string(),
         Tree::Number(number) => *xml += &number.to_string(),
-        Tree::Record(fields) => fields.iter().for_each(|(name, child)| write_element(xml, name, child)),
+        Tree::Record(fields) => {
+            fields.iter().for_each(|(name, child)| write_element(xml, name, child))
+        }
         Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
     }
 }

@@ -48,7 +48,7 @@ pub fn xsd_name(scalar: Scalar) -> &'static str {
     }
 }
 
-/// It declares its own prefixes, so that it is also whole when cut out.
+/// The schema declares its own prefixes, so that it is also whole when cut out.
 fn schema() -> Node {
     let wrapper = |name: &str, fields| {
         named("xsd:element", name).add([Node::new("xsd:complexType").add([fields])])

@@ -66,7 +66,7 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
     Ok(site.show(analysis.title, &step_form(site, Some(draft), step, LAUNCH, &content)?, None))
 }
 
-/// The matrix, and these steps.
+/// Shows the matrix, and these steps of preprocessing.
 pub fn input(site: &Site, draft: &Draft, nouns: [&str; 2], steps: &Given) -> Result<Markup> {
     let matrix = site.account.matrix(&draft.matrix, "matrix")?;
     Ok(html! { (in_brief(matrix.description(), nouns)) "." (in_words(steps)) })
@@ -139,7 +139,7 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
     })
 }
 
-/// The choices of step 2 that it uses, and the others.
+/// Splits the choices of step 2 into those that the analysis uses, and the others.
 fn steps_for(analysis: &Analysis, draft: &Draft) -> Result<[Given; 2]> {
     let chosen = preprocessing::chosen(draft)?.into_iter();
     Ok(<(Given, Given)>::into(chosen.partition(|(name, _)| is_step_of(analysis, name))))

@@ -19,6 +19,7 @@ use crate::preprocess::transpose_option;
 use crate::service::DRAFT_DAYS;
 
 const SEVERAL_FILES: &str = "chosen-files.zip";
+/// The page previews this many rows and columns of a matrix.
 const CORNER: usize = 4;
 
 pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<View> {
@@ -153,7 +154,7 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
     Ok(Attached { field: String::new(), name: SEVERAL_FILES.to_owned(), content })
 }
 
-/// "golub.tsv: 5000 genes by 38 samples"
+/// Gives a phrase such as "golub.tsv: 5000 genes by 38 samples".
 pub fn in_brief(matrix: &Description, [row, column]: [&str; 2]) -> String {
     let name = matrix.name.as_deref().unwrap_or("Your matrix");
     format!("{name}: {} by {}", counted(matrix.rows, row), counted(matrix.columns, column))

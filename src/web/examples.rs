@@ -60,7 +60,7 @@ fn draft_of(site: &Site, name: &str) -> Result<(&'static Analysis, Draft)> {
     Ok((analysis, draft))
 }
 
-/// Another example, whose job this one builds on. Gives the job's id.
+/// Launches another example, whose job this one builds on. Gives the job's id.
 fn launch(site: &Site, name: &str) -> Result<String> {
     let (analysis, draft) = draft_of(site, name)?;
     site.account.read_original(&draft.matrix, &Given::new())?;

@@ -27,7 +27,7 @@ impl Fields<'_> {
         self.error.filter(|_| options.iter().all(|option| self.error_of(option.name).is_none()))
     }
 
-    /// Open if any of them is at fault, or changed.
+    /// Folds fields away. The fold is open if any of them is at fault, or changed.
     pub fn folded(&self, summary: &str, options: &[&Declaration]) -> Markup {
         let is_changed = |option: &Declaration| {
             self.form.get(option.name).is_some_and(|text| option.parse(text).ok() != option.default)

@@ -12,12 +12,12 @@ use crate::job::ScratchFile;
 use crate::options::{Given, MAX_LISTED};
 use crate::service::Account;
 
-/// All of a form but its files' content.
+/// All of a form but its files' content must fit in this, since it is held in memory.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Form {
-    /// Without the empty ones.
+    /// The fields leave out those that were empty.
     pub fields: Given,
     pub files: Vec<Attached>,
 }

@@ -20,7 +20,7 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     Ok(site.show("Analysis", &form, None))
 }
 
-/// For someone who has no data yet.
+/// Shows the guide to someone who has no data yet.
 pub fn overview(site: &Site) -> Result<View> {
     let content = html! { form.narrow method="post" {
         h1 { "Which analysis answers my question?" }

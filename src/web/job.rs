@@ -14,15 +14,16 @@ use crate::options::label;
 use crate::service::requests::JobId;
 use crate::service::{Launched, Restored, ResultFolder};
 
-/// A larger report is only linked.
+/// A larger report is only linked, so that the job's page still loads.
 const MAX_SHOWN_BYTES: u64 = 20 << 20;
+/// Further files are only counted, so that the page stays light.
 const MAX_LISTED_FILES: usize = 1000;
 
 struct JobPage<'a> {
     site: &'a Site<'a>,
     id: &'a str,
     path: String,
-    /// Unless its records are damaged.
+    /// The job as it was asked for, unless its records are damaged.
     launched: Option<Launched>,
 }
 
@@ -106,7 +107,8 @@ fn run_again(site: &Site, id: &str) -> Result<View> {
     let mut draft = Draft::new();
     let Restored { mut options, missing } = site.account.restore_inputs(id, &mut draft)?;
     options.extend(request.label.map(|label| ("label".to_owned(), label)));
-    let (steps, form_options) = options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
+    let (steps, form_options) =
+        options.into_iter().partition(|(name, _)| is_step_of(analysis, name));
     draft.steps = steps;
     draft.forms.insert(analysis.name.to_owned(), form_options);
     draft.latest = Some(analysis.name.to_owned());
@@ -177,7 +179,7 @@ impl JobPage<'_> {
         })
     }
 
-    /// For a job whose report does not list them.
+    /// Lists the result files, for a job whose report does not.
     fn files(&self, results: &ResultFolder) -> Markup {
         let files = results.files().unwrap_or_default();
         let unlisted = files.len().saturating_sub(MAX_LISTED_FILES);
@@ -226,7 +228,8 @@ impl JobPage<'_> {
     }
 }
 
-/// It is a page of its own, since a waiting page reloads itself where there is no script.
+/// The question has a page of its own, since a waiting page reloads itself where there is no
+/// script.
 pub fn ask_to_cancel(site: &Site, id: &str) -> Result<View> {
     site.account.state(id)?;
     let path = format!("/jobs/{}", id.trim());

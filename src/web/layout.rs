@@ -13,7 +13,7 @@ pub fn root(base_url: &str) -> &str {
     base_url.match_indices('/').nth(2).map_or("", |(at, _)| &base_url[at..])
 }
 
-/// One that `changes` reloads itself, where no script keeps it current.
+/// Makes a whole page. One that `changes` reloads itself, where no script keeps it current.
 pub fn page(base_url: &str, title: &str, changes: bool, content: &Markup) -> String {
     let root = root(base_url);
     let page = html! {
@@ -113,7 +113,8 @@ pub fn prose(text: &str) -> Markup {
     }
 }
 
-/// The same, with a full stop. It keeps its first letter, which may be a file name's.
+/// Shows a message as `prose` does, with a full stop. It keeps its first letter, which may be a
+/// file name's.
 pub fn sentence(message: &str) -> Markup {
     html! { (prose(message)) @if !message.ends_with(['.', '?']) { "." } }
 }

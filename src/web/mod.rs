@@ -28,7 +28,7 @@ pub const POLICY: &str = "default-src 'none'; img-src 'self' data:; style-src 's
     script-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; \
     frame-ancestors 'none'";
 
-/// Its media type and content.
+/// Gives a static file's media type and content.
 pub fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     Some(match path {
         "/report.css" => ("text/css", crate::report::STYLE),

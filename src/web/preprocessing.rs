@@ -16,7 +16,7 @@ use crate::preprocess::{Overview, Steps, transpose_option};
 
 const TURN: &str = "turn";
 
-/// Of options and of their choices.
+/// The page shows these words in place of the names of options and of their choices.
 const PLAIN_WORDS: [(&str, &str); 19] = [
     ("transpose", "Transpose: my genes are columns"),
     ("cpm", "Counts per million (CPM)"),

@@ -55,7 +55,7 @@ pub fn request(id: &str, job: &Launched) -> String {
     )
 }
 
-/// In the order of the WSDL.
+/// Lists a job's options in the order of the WSDL.
 fn options(id: &str, job: &Launched) -> Vec<(&'static str, Vec<String>)> {
     let mut options = Vec::new();
     for option in job.analysis.declarations() {

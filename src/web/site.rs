@@ -4,7 +4,7 @@ use super::layout;
 use crate::error::{Error, Result};
 use crate::service::Account;
 
-/// In the query of each form's address.
+/// This is the name of the form's key in the query of each form's address.
 pub const FORM_KEY: &str = "form";
 
 pub struct Site<'a> {

@@ -15,8 +15,8 @@ fn look_alike_mixtures(rank: usize, seed: u64) -> String {
         DMatrix::from_fn(rows, columns, |_, _| (-random.random::<f64>().ln()).powi(power))
     };
     let common = draw(96, 1, 1);
-    let means =
-        draw(96, rank, 2).map_with_location(|i, _, specific| specific + 2.0 * common[i]) * draw(rank, 60, 1);
+    let means = draw(96, rank, 2).map_with_location(|i, _, specific| specific + 2.0 * common[i])
+        * draw(rank, 60, 1);
     let depths: Vec<f64> = (0..60).map(|_| 3.0 * (0.7 * normal(&mut random)).exp()).collect();
     table(96, 60, |i, j| Poisson::new(means[(i, j)] * depths[j]).unwrap().sample(&mut random))
 }

@@ -178,7 +178,8 @@ fn planted_biclusters_are_recovered() {
         let is_found = |name: &&str| {
             let members: Vec<&String> =
                 table.rows.iter().filter(|row| row[0] == **name).map(|row| &row[3]).collect();
-            wanted.iter().all(|member| members.contains(&member)) && members.len() <= wanted.len() + 2
+            wanted.iter().all(|member| members.contains(&member))
+                && members.len() <= wanted.len() + 2
         };
         assert!(["c1", "c2"].iter().any(is_found), "{}", run.text("biclusters.tsv"));
     }

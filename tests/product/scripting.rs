@@ -212,7 +212,9 @@ fn cwltool_and_snakemake_fit_and_project_twice() {
             tables.push(fs::read_to_string(folder.path().join(name)).unwrap());
         }
     }
-    assert!(Table::parse(&tables[0]).rows.len() == 3 && tables.iter().all(|table| *table == tables[0]));
+    assert!(
+        Table::parse(&tables[0]).rows.len() == 3 && tables.iter().all(|table| *table == tables[0])
+    );
 }
 
 fn cwltool(folder: &Path, file: &str, inputs: &str) {

@@ -10,8 +10,10 @@ use crate::error::{Result, counted};
 use crate::method::biclustering::Bicluster;
 use crate::plot::Profile;
 
-/// The share of runs that must have found a bicluster.
+/// A bicluster is called consistent if this share of the runs found it. The limit guards against
+/// reporting what depends on the random start.
 const CONSISTENT: f64 = 0.8;
+/// The report's table names this many genes and samples, so that a row stays short.
 const SHOWN_NAMES: usize = 5;
 
 pub struct RankBiclusters<'a> {
@@ -76,7 +78,7 @@ impl RankBiclusters<'_> {
         self.rank.survey.rank
     }
 
-    /// One run, or one start, cannot tell.
+    /// Gives the share of runs that found the bicluster. One run, or one start, cannot tell.
     fn consistency(&self, one: &Bicluster) -> Option<f64> {
         self.rank.classes.as_ref().map(|_| rounded(one.found_in))
     }
@@ -138,7 +140,7 @@ impl RankBiclusters<'_> {
         table.finish()
     }
 
-    /// Its part of the data, and its picture.
+    /// Writes a bicluster's part of the data, and its picture.
     fn write_one(&self, one: &Bicluster, output: &mut Output) -> Result<()> {
         let (names, data) = (&self.study.names, &self.study.prepared.unnormalised);
         let stem = format!("k{}/bicluster{}", self.k(), one.factor + 1);

@@ -16,7 +16,7 @@ pub fn cluster_name(cluster: Option<usize>) -> String {
     cluster.map_or("unassigned".to_owned(), |cluster| (cluster + 1).to_string())
 }
 
-/// `w.tsv` and `h.tsv` after `prefix`, with the fits' factors side by side.
+/// Writes `w.tsv` and `h.tsv` after `prefix`, with the fits' factors side by side.
 pub fn write_factors(
     prefix: &str,
     fits: &[&Fit],
@@ -33,7 +33,7 @@ pub fn write_factors(
     write_h(&format!("{prefix}h.tsv"), &parts, factors, &names.samples, output)
 }
 
-/// Each of `parts` is transposed.
+/// Writes the table of H. Each of `parts` is samples x factors.
 pub fn write_h(
     file: &str,
     parts: &[&Dense],
@@ -49,7 +49,7 @@ pub fn write_h(
     h.finish()
 }
 
-/// Each sample's cluster and margin, then `more` columns, then its known class.
+/// Writes each sample's cluster and margin, then `more` columns, then its known class.
 pub fn write_clusters(
     file: &str,
     samples: &[String],

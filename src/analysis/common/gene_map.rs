@@ -10,7 +10,7 @@ const MAX_CELLS: usize = 4_000_000;
 pub struct GeneMap<'a> {
     pub title: &'a str,
     pub row_title: &'a str,
-    /// Each one's label and its row of the data, from the top.
+    /// Each gene's label and its row of the data, from the top.
     pub genes: Vec<(String, usize)>,
     pub samples: &'a [String],
     /// The samples from the left.

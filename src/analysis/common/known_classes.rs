@@ -51,7 +51,7 @@ impl KnownClasses {
         (0..rank).map(majority).collect()
     }
 
-    /// The table of classes by clusters, as `file` and in the report.
+    /// Writes the table of classes by clusters, as `file` and in the report.
     pub fn write_agreement(
         &self,
         file: &str,

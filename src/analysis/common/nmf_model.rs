@@ -25,12 +25,12 @@ pub struct Model {
     pub smoothing: f64,
     #[serde(default, skip_serializing_if = "Penalty::is_none")]
     pub penalty_on_h: Penalty,
-    /// On the samples that it was fitted to.
+    /// The error on the samples that the model was fitted to.
     pub relative_error: f64,
     pub preprocessing: Recipe,
-    /// A row for each fitted gene.
+    /// W has a row for each fitted gene.
     pub w: Vec<Vec<f32>>,
-    /// Format 1 has none.
+    /// A model of format 1 says nothing of its training.
     #[serde(default)]
     pub training: Option<Training>,
     /// Whether it is of Gene Programs, whose H is given as usages.
@@ -42,11 +42,11 @@ pub struct Model {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Training {
-    /// Of its matrix.
+    /// The name of the matrix that was fitted.
     pub name: Option<String>,
     pub samples: usize,
     pub references: Vec<Misfit>,
-    /// Of each cluster.
+    /// Each cluster's known class, if it has one.
     pub classes: Vec<Option<ClusterClass>>,
 }
 
@@ -55,7 +55,7 @@ pub struct Training {
 pub struct ClusterClass {
     pub name: String,
     pub samples: usize,
-    /// The cluster's samples with any known class.
+    /// How many of the cluster's samples have any known class.
     pub of: usize,
 }
 
@@ -93,8 +93,8 @@ impl Model {
     }
 }
 
-/// The model in a rank's folder, or in a whole result folder: that of `rank`, or by default of the
-/// recommended or only one.
+/// Finds the model in a rank's folder, or in a whole result folder: that of `rank`, or by default
+/// of the recommended or only one.
 pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     if folder.join("model.json").exists() {
         return Ok(folder.join("model.json"));
@@ -102,7 +102,9 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let summary = fs::read(folder.join("summary.json"))
         .ok()
         .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
-    let Some(found) = summary.filter(|summary| summary.analysis != "signatures").and_then(|summary| summary.ranks)
+    let Some(found) = summary
+        .filter(|summary| summary.analysis != "signatures")
+        .and_then(|summary| summary.ranks)
     else {
         return Err(Error::bad_option(
             "basis",

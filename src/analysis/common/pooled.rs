@@ -13,7 +13,9 @@ use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series, Track, borrow
 use crate::stats::mean;
 
 pub const PROGRAM: Noun = Noun("program", "Program");
+/// The limit guards against a mistyped rank, since every rank of a range takes many runs.
 const MAX_RANK: usize = 100;
+/// A range ends here by default, which bounds the time of a job that names no rank.
 const USUAL_HIGHEST: usize = 12;
 
 options! {
@@ -99,7 +101,7 @@ impl PoolOptions {
 }
 
 impl Noun {
-    /// program1, program2, ...
+    /// Gives names such as program1, program2, and so on.
     pub fn numbered(self, count: usize) -> Vec<String> {
         (1..=count).map(|number| format!("{}{number}", self.0)).collect()
     }

@@ -20,7 +20,7 @@ pub struct SampleAxis<'a> {
 }
 
 impl<'a> SampleAxis<'a> {
-    /// By cluster, and the purest first within each. `h` is transposed.
+    /// Orders the samples by cluster, and the purest first within each. `h` is transposed.
     pub fn by_cluster(
         names: &'a [String],
         h: &Dense,
@@ -45,7 +45,7 @@ impl<'a> SampleAxis<'a> {
         output.figure("h-heatmap", &self.map_of_h(title, h), H_CAPTION)
     }
 
-    /// Each sample's shares of the factors.
+    /// Draws each sample's shares of the factors.
     pub fn map_of_h(&self, title: &str, h: &Dense) -> Figure {
         let (shares, factors) = (h.row_shares(), factor_numbers(h.columns()));
         Heatmap {
@@ -99,7 +99,7 @@ impl<'a> SampleAxis<'a> {
     }
 }
 
-/// Rows by their group, and then by falling share of it. Those with none come last.
+/// Orders rows by their group, and then by falling share of it. Those with none come last.
 pub fn by_leading_factor(shares: &Dense, groups: &[Option<usize>]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..groups.len()).collect();
     let share = |at: usize| groups[at].map_or(0.0, |a| shares[(at, a)]);

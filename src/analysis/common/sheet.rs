@@ -45,7 +45,7 @@ pub fn sheet_options() -> Declared<SheetOptions> {
     SheetOptions::declare(TO_COMPARE)
 }
 
-/// It is empty if the job has none.
+/// A job's sample sheet, which is empty if the job has none.
 #[derive(Clone, Default)]
 pub struct Sheet {
     source: Option<JoinedSheet>,

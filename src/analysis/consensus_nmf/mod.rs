@@ -38,7 +38,7 @@ options! {
 pub struct ConsensusPlan {
     options: ConsensusOptions,
     sources: Vec<JoinedSource>,
-    /// Of the sources stacked.
+    /// The names of the genes and samples, with the sources stacked.
     names: Names,
     sheet: Sheet,
 }
@@ -81,7 +81,8 @@ impl Plan for ConsensusPlan {
         }
         let sheet = Sheet::read(&options.classes, matrix, &samples)?;
         let fit_bytes = (rows * (8 * samples.len() + 20 * rank)) as u64;
-        let test_bytes = sources.iter().map(|source| SampleSpace::bytes(source.matrix.description()));
+        let test_bytes =
+            sources.iter().map(|source| SampleSpace::bytes(source.matrix.description()));
         let needs = Needs {
             bytes: options.enrichment.check()? + fit_bytes.max(test_bytes.sum()),
             bytes_per_run: (20 * rows * rank) as u64,

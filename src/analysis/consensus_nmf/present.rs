@@ -17,11 +17,12 @@ use crate::matrix::Names;
 use crate::method::consensus_nmf::ConsensusFit;
 use crate::stats::{Markers, top_genes};
 
+/// The report names this many markers of a factor, so that a row stays short.
 const SHOWN_MARKERS: usize = 8;
 
 pub struct Consensus {
     pub fit: ConsensusFit,
-    /// Of each source.
+    /// Each source has its own markers.
     pub markers: Vec<Markers>,
     pub support: Support,
     pub enricher: Option<Enricher>,

@@ -12,7 +12,7 @@ use crate::method::consensus_nmf::{ConsensusFit, ConsensusSettings, Source, fit}
 
 #[derive(Serialize, Deserialize)]
 pub struct Runs {
-    /// Each with its column for each sample.
+    /// Each source's matrix, with its column for each sample.
     sources: Vec<(SharedMatrix, Vec<usize>)>,
     settings: ConsensusSettings,
     isa: Isa,
@@ -35,7 +35,7 @@ impl Runs {
 impl Units for Runs {
     const NOUNS: [&str; 2] = ["run", "runs"];
     type Task = usize;
-    /// The objective.
+    /// A run's digest is its objective.
     type Digest = f64;
     type Whole = ConsensusFit;
 

@@ -9,7 +9,7 @@ pub struct JoinedSource {
     pub title: String,
     pub matrix: StoredMatrix,
     pub genes: Vec<String>,
-    /// Its column for each sample of the first source.
+    /// The source's column for each sample of the first source.
     pub columns: Vec<usize>,
 }
 
@@ -45,20 +45,25 @@ impl JoinedSource {
                            share; leave it out";
             return Err(Error::unsuitable(message));
         }
-        let Names { genes, samples: found_samples } = matrix.names()?;
-        Ok(Self { title, matrix: matrix.clone(), genes, columns: columns(&found_samples, samples)? })
+        let Names { genes, samples: source_samples } = matrix.names()?;
+        Ok(Self {
+            title,
+            matrix: matrix.clone(),
+            genes,
+            columns: columns(&source_samples, samples)?,
+        })
     }
 }
 
-/// Where each of `samples` is among a source's `own`.
-fn columns(found_samples: &[String], samples: &[String]) -> Result<Vec<usize>> {
-    if found_samples == samples {
+/// Finds each of `samples` among a source's `source_samples`.
+fn columns(source_samples: &[String], samples: &[String]) -> Result<Vec<usize>> {
+    if source_samples == samples {
         return Ok((0..samples.len()).collect());
     }
-    let found = Lookup::new(found_samples.iter().map(String::as_str)).join(samples);
+    let found = Lookup::new(source_samples.iter().map(String::as_str)).join(samples);
     let columns: Vec<usize> = found.iter().filter_map(|found| found.place()).collect();
     let absent = names_where(samples, |at| found[at].place().is_none());
-    let extra = names_where(found_samples, |at| !columns.contains(&at));
+    let extra = names_where(source_samples, |at| !columns.contains(&at));
     let problem = if !absent.is_empty() {
         format!("it has no single column for {}", some_of(absent))
     } else if !extra.is_empty() {

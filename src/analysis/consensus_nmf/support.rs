@@ -13,13 +13,13 @@ use crate::method::consensus_nmf::{LEAST_SAMPLES, Likenesses, SourceSupport, Sta
 use crate::method::preparation::ValueScale;
 use crate::preprocess::Measured;
 
-/// Of the factors, in the answer.
+/// With more factors than this, the answer would be too long if it described them.
 const MOST_NAMED: usize = 6;
 const HIDDEN_BY_DEPTH: &str = " In counts, a pattern that follows the samples' depths looks \
                                like noise too, since it cannot be told from them.";
 
 pub struct Support {
-    /// Of each source; none at all with too few samples.
+    /// Each source's test. The list is empty if there are too few samples to test.
     sources: Vec<SourceSupport>,
     titles: Vec<String>,
     /// Whether the likeness of samples with like depths was taken out of any source.
@@ -72,7 +72,7 @@ impl Support {
         self.is_untested() || self.sources.iter().any(supports)
     }
 
-    /// Whole sentences, for the answer.
+    /// Gives the outcome of the tests as whole sentences, for the answer.
     pub fn verdict(&self) -> String {
         if self.is_untested() {
             return "There are too few samples or rows to tell whether the sources agree."
@@ -171,7 +171,8 @@ impl Support {
     }
 
     fn doubts(&self) -> Vec<String> {
-        let [noise, apart] = [Standing::Noise, Standing::Apart].map(|standing| self.those(standing));
+        let [noise, apart] =
+            [Standing::Noise, Standing::Apart].map(|standing| self.those(standing));
         let mut doubts = Vec::new();
         if !noise.is_empty() {
             let depth = if self.allows_for_depth { HIDDEN_BY_DEPTH } else { "" };
@@ -191,7 +192,7 @@ impl Support {
         doubts
     }
 
-    /// A sentence for each set of factors that have the same sources.
+    /// Gives a sentence for each set of factors that have the same sources.
     fn describe_factors(&self) -> Vec<String> {
         let mut sets: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
         for factor in 0..self.rank {

@@ -99,7 +99,7 @@ impl Clusters {
     }
 }
 
-/// None for a file that is one list.
+/// Finds the column of clusters. Gives None for a file that is one list.
 fn cluster_field(
     fields: &[usize],
     header: Option<&[String]>,

@@ -12,6 +12,7 @@ use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::options::{Declared, InputFile, file, options, text};
 use clusters::Clusters;
 
+/// So many clusters suggest that the wrong column was read as the clusters.
 const MAX_CLUSTERS: usize = 10_000;
 
 options! {

@@ -12,11 +12,12 @@ use crate::matrix::Names;
 use crate::method::enrichment::ListTests;
 use crate::plot::{Axis, Figure, Heatmap, Scale, borrowed};
 
-/// Of each cluster, in the summary.
+/// The summary lists this many terms of each cluster, so that a reply stays small.
 const SUMMARISED_TERMS: usize = 20;
-/// Lists, in the answer.
-const NAMED: usize = 3;
-const DRAWN: usize = 40;
+/// The answer names the leading term of this many lists, so that it stays short.
+const MOST_NAMED: usize = 3;
+/// The figure shows at most this many lists, which share as many terms, so that it stays legible.
+const MOST_DRAWN: usize = 40;
 
 pub fn write(
     clusters: &Clusters,
@@ -65,7 +66,7 @@ fn answer(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> St
         let term = enricher.term(tests.terms.first()?);
         Some(format!("{} in {}", quoted(label(term)), quoted(list)))
     };
-    let leaders = Vec::from_iter(lists.iter().zip(enriched).filter_map(leader).take(NAMED));
+    let leaders = Vec::from_iter(lists.iter().zip(enriched).filter_map(leader).take(MOST_NAMED));
     if leaders.is_empty() {
         return count;
     }
@@ -79,8 +80,8 @@ fn label(term: &Term) -> &str {
 
 fn draw(enricher: &Enricher, lists: &[GeneList], enriched: &[ListTests]) -> Option<Figure> {
     let shown: Vec<usize> =
-        (0..lists.len()).filter(|&at| !enriched[at].terms.is_empty()).take(DRAWN).collect();
-    let each = DRAWN.checked_div(shown.len())?;
+        (0..lists.len()).filter(|&at| !enriched[at].terms.is_empty()).take(MOST_DRAWN).collect();
+    let each = MOST_DRAWN.checked_div(shown.len())?;
     let mut terms = Vec::<&Term>::new();
     for test in shown.iter().flat_map(|&at| enriched[at].terms.iter().take(each)) {
         let term = enricher.term(test);

@@ -7,10 +7,10 @@ use crate::method::programs::{CellFilter, GeneFilter, usual_min_cells, usual_min
 use crate::preprocess::Scratch;
 
 pub struct Filtered {
-    /// Every gene, in the cells that pass.
+    /// The counts of every gene, in the cells that pass.
     pub counts: StoredMatrix,
     pub cells: Vec<usize>,
-    /// Those to fit.
+    /// The genes that are fitted.
     pub genes: Vec<usize>,
     pub min_counts: usize,
     pub min_cells: usize,

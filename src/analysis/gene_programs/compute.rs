@@ -20,9 +20,9 @@ pub struct Programs {
     pub fitted: StoredMatrix,
     pub range: RangeInclusive<usize>,
     pub ranks: Vec<Rank>,
-    /// For each rank: every gene x program.
+    /// Each rank's scores, as genes x programs, for every gene.
     pub scores: Vec<Dense>,
-    /// None for a single rank.
+    /// There is no choice with a single rank.
     pub choice: Option<FactorRanks>,
     pub enricher: Option<Enricher>,
 }
@@ -32,7 +32,7 @@ pub struct Rank {
     pub pooled: PooledRank,
     /// Cells x programs, in counts.
     pub h: Dense,
-    /// The same as shares; 0 in a cell that has none of the fitted genes.
+    /// H as shares of each cell. They are 0 in a cell that has none of the fitted genes.
     pub usages: Dense,
     pub relative_error: f64,
 }
@@ -62,7 +62,8 @@ impl Programs {
         let pooled = Vec::from_iter(surveys.into_iter().map(PooledRank::of));
         let mut choice = None;
         if pooled.len() > 1 {
-            // Or the noise of one deep cell takes a factor, and one more then seems to be needed.
+            // Depths are capped, or the noise of one deep cell would take a factor, and one more
+            // would seem to be needed.
             let capped = scaled(usual_cap(&depths))?;
             let trials = Trials::new(capped, &runs.settings, isa)?.of_cells();
             let bases = Vec::from_iter(pooled.iter().map(|rank| rank.w.clone()));

@@ -11,7 +11,7 @@ pub fn name(flag: Flag) -> &'static str {
     }
 }
 
-/// It follows the program's name.
+/// Gives the words of a flag's warning, which follow the program's name.
 pub fn warning(flag: Flag) -> &'static str {
     match flag {
         Flag::Depth => {

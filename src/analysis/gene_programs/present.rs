@@ -23,6 +23,7 @@ use crate::stats::{Outcome, test_links};
 const METHOD: &str = "Each number of programs was fitted again ten times, to four fifths of the \
     cells, and then had to predict genes of the other fifth. The recommended number is the highest \
     that predicted better than the lower ones, and whose programs all came back.";
+/// The report's table names this many genes of a program, so that a row stays short.
 const SHOWN_GENES: usize = 10;
 
 struct Presenter<'a> {
@@ -174,7 +175,7 @@ impl Presenter<'_> {
         }
     }
 
-    /// For every cell of the matrix.
+    /// Gives the leading program of every cell of the matrix.
     fn leading_programs(&self, rank: &Rank) -> Vec<Option<usize>> {
         let mut all = vec![None; self.plan.names.samples.len()];
         for (&cell, program) in
@@ -366,8 +367,9 @@ impl Presenter<'_> {
                 output.warn(format!("Program {number} of {k} {}", flags::warning(*flag)));
             }
         }
-        let shaky =
-            (1..).zip(&rank.pooled.stabilities).filter(|&(_, &stability)| stability < RELIABLE_STABILITY);
+        let shaky = (1..)
+            .zip(&rank.pooled.stabilities)
+            .filter(|&(_, &stability)| stability < RELIABLE_STABILITY);
         let shaky =
             Vec::from_iter(shaky.map(|(number, _): (usize, _)| format!("program {number}")));
         if !shaky.is_empty() {

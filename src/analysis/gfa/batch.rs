@@ -19,12 +19,13 @@ use crate::matrix::{Found, Lookup, StoredMatrix};
 use crate::method::gfa::{Draw, GfaSettings, Grid, Predictor, Side, Spread, infer_batch, misfit};
 use crate::options::InputFile;
 
-/// Of the error on a batch's observed cells, against the noise of the basis.
-const MOST_UNLIKE: f64 = 2.0;
+/// A batch gets a warning if the error on its observed cells, relative to the noise of the basis,
+/// is above this. That guards against a batch on another scale.
+const MOST_MISFIT_RATIO: f64 = 2.0;
 
 /// The new samples, with their scores in each draw.
 pub struct Placed {
-    /// In the user's units.
+    /// The batch's values, in the user's units.
     given: Side,
     scales: Scales,
     draws: Vec<Draw>,
@@ -91,7 +92,7 @@ impl Placed {
     }
 }
 
-/// The model, and the batch laid out as its views.
+/// Reads the model, and lays the batch out as its views.
 pub fn join(
     basis: &InputFile,
     matrices: &[&StoredMatrix],
@@ -153,16 +154,17 @@ fn stated_views(text: &str, views: usize, matrices: usize) -> Result<Vec<usize>>
     })
 }
 
-/// The one view that has any of the matrix's features, or else the one with exactly those. Views
-/// often name their features alike, and then a guess could be silently wrong.
+/// Finds the one view that has any of the matrix's features, or else the one with exactly those.
+/// Views often name their features alike, and then a guess could be silently wrong.
 fn matching_view(model: &Model, taken: &[Placement], at: usize, name: &str) -> Result<usize> {
     let batch_features = &taken[at].0;
     let shared: Vec<usize> =
         model.views.iter().map(|(_, features)| overlap(features, batch_features)).collect();
     let most = shared.iter().copied().max().unwrap_or(0);
     let rivals: Vec<usize> = (0..shared.len()).filter(|&view| 2 * shared[view] > most).collect();
-    let is_exact =
-        |&view: &usize| shared[view] == batch_features.len() && model.views[view].1.len() == batch_features.len();
+    let is_exact = |&view: &usize| {
+        shared[view] == batch_features.len() && model.views[view].1.len() == batch_features.len()
+    };
     match (&rivals[..], &rivals.iter().copied().filter(is_exact).collect::<Vec<_>>()[..]) {
         ([], _) => Ok(0),
         (&[view], _) | (_, &[view]) => Ok(view),
@@ -201,7 +203,7 @@ fn warn_of_misfit(model: &Model, joined: &Joined, side: &Side, fit: &Grid, outpu
     let noise = Draw::noise_deviations(&model.draws);
     for view in &joined.views {
         let ratio = misfit(&side.values, fit, view.span.clone(), &noise, &model.constants);
-        if ratio > MOST_UNLIKE {
+        if ratio > MOST_MISFIT_RATIO {
             output.warn(format!(
                 "The basis misses the batch's values in {} by {ratio:.1} times its noise. Do not \
                  trust the predictions, and check that the values are on the scale of the basis's \

@@ -10,12 +10,12 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::method::gfa::{Constants, Grid, Predictor, Side};
 
-/// So many features' intervals are in memory at once.
+/// Features are predicted this many at a time, which bounds the memory for their intervals.
 const FEATURES_AT_ONCE: usize = 256;
 
 pub struct Cells<'a> {
     pub joined: &'a Joined,
-    /// In the user's units.
+    /// The values, in the user's units.
     pub given: &'a Side,
     pub scales: &'a Scales,
     pub constants: &'a Constants,
@@ -96,7 +96,7 @@ fn file(kind: &str, view: &View) -> String {
     format!("{kind}/{}.tsv", view.number)
 }
 
-/// Laid out as the user's matrix was, with the samples that it lacked after its own.
+/// Writes a view as the user's matrix was laid out, with the samples that it lacked after its own.
 fn write_view(
     file: &str,
     view: &View,

@@ -9,7 +9,7 @@ use crate::method::gfa::{Chain, GfaSettings, Halt, Side, sample};
 
 #[derive(Serialize, Deserialize)]
 pub struct Chains {
-    /// Normalised.
+    /// Each mode's values, after normalising.
     pub sides: Vec<Side>,
     pub settings: GfaSettings,
 }

@@ -10,16 +10,19 @@ use crate::error::{Result, counted, quoted};
 use crate::method::gfa::{Chain, Component, Draw, LEAST_DRAWS, MOST_DRIFTING};
 use crate::plot::{Axis, LineChart, Series, borrowed};
 
-/// Of two views' standard deviations.
-const MOST_UNEVEN: f64 = 10.0;
+/// A view gets a warning if its standard deviation is this many times above or below 1, since the
+/// priors may then miss or split its components.
+const MOST_SCALE_RATIO: f64 = 10.0;
+/// A trace is thinned to this many points, so that the figure stays small.
 const TRACE_POINTS: usize = 100;
+/// The traces of more chains would hide each other.
 const TRACES_SHOWN: usize = 8;
 
 /// The priors of the loadings expect values near 1.
 pub fn warn_of_scales(joined: &Joined, variances: &[f64], output: &mut Output) {
     for (view, variance) in joined.views.iter().zip(variances) {
         let (name, size) = (quoted(&view.name), variance.sqrt());
-        if (MOST_UNEVEN.recip()..MOST_UNEVEN).contains(&size) {
+        if (MOST_SCALE_RATIO.recip()..MOST_SCALE_RATIO).contains(&size) {
             continue;
         }
         output.warn(if size > 0.0 {
@@ -116,7 +119,8 @@ fn write_trace(chains: &[Chain], burn_in: usize, output: &mut Output) -> Result<
     let labels: Vec<String> =
         (step..=sweeps).step_by(step).map(|sweep| sweep.to_string()).collect();
     let thinned = |chain: &Chain| {
-        let likelihood = |sweep: usize| chain.trace.get(sweep - 1).map_or(f64::NAN, |point| point.0);
+        let likelihood =
+            |sweep: usize| chain.trace.get(sweep - 1).map_or(f64::NAN, |point| point.0);
         (step..=sweeps).step_by(step).map(likelihood).collect()
     };
     let values: Vec<Vec<f64>> = chains.iter().take(TRACES_SHOWN).map(thinned).collect();
@@ -149,7 +153,8 @@ fn write_robust(
     let mut rows = Vec::new();
     for (number, robust) in (1..).zip(all) {
         let name = format!("r{number}");
-        let reported = robust.in_chain(comparison.chosen).map(|reported| mode.names[reported].clone());
+        let reported =
+            robust.in_chain(comparison.chosen).map(|reported| mode.names[reported].clone());
         for (chain, best) in (1usize..).zip(&robust.0) {
             let matched = best.is_some_and(|best| best.is_matched);
             let (index, correlation) =
@@ -184,7 +189,7 @@ fn write_robust(
     table.finish()
 }
 
-/// The mean of these components' effects, in the views' units.
+/// Writes the mean of these components' effects, in the views' units.
 fn write_effect(
     file: &str,
     mode: &Fitted,

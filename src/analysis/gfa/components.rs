@@ -14,16 +14,16 @@ use crate::method::gfa::{Artefact, Component, Constants, Draw, GfaSettings, Side
 pub struct Fitted<'a> {
     pub isa: Isa,
     pub joined: &'a Joined,
-    /// On the scale that was fitted.
+    /// The values, on the scale that was fitted.
     pub side: &'a Side,
     pub constants: &'a Constants,
     pub draws: &'a [Draw],
     pub components: &'a [Component],
-    /// Of the components.
+    /// The components' names.
     pub names: Vec<String>,
-    /// Whether each came back in other chains. None with one chain.
+    /// Whether each component came back in other chains, which is None with one chain.
     pub are_robust: Vec<Option<bool>>,
-    /// Of the last ones.
+    /// The artefacts describe the last of the components.
     pub artefacts: &'a [Artefact],
 }
 
@@ -69,7 +69,7 @@ impl<'a> Fitted<'a> {
         Ok(self.groups())
     }
 
-    /// On the scale that was fitted.
+    /// Gives a loading on the scale that was fitted.
     pub fn loading(&self, component: &Component, feature: usize) -> f32 {
         component.loadings[feature] * self.constants.deviations[feature] as f32
     }
@@ -82,10 +82,12 @@ impl<'a> Fitted<'a> {
         views.into_iter().map(|view| self.joined.views[view].name.clone()).collect()
     }
 
-    /// Those that the answer is about: the robust ones, or all if there are none; but no artefact.
+    /// Gives the components that the answer is about: the robust ones, or all if there are none;
+    /// but no artefact.
     pub fn trusted(&self) -> &[Component] {
         let all = self.components.len() - self.artefacts.len();
-        let robust = self.are_robust[..all].iter().filter(|&&is_robust| is_robust == Some(true)).count();
+        let robust =
+            self.are_robust[..all].iter().filter(|&&is_robust| is_robust == Some(true)).count();
         &self.components[..if robust > 0 { robust } else { all }]
     }
 
@@ -93,7 +95,8 @@ impl<'a> Fitted<'a> {
         self.names.iter().zip(self.components)
     }
 
-    /// Each set of views with the trusted components that are active in just those; the widest first.
+    /// Gives each set of views with the trusted components that are active in just those, the
+    /// widest set first.
     pub fn sets_of_views(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
         let mut sets = std::collections::BTreeMap::<Vec<usize>, Vec<usize>>::new();
         for (at, component) in self.trusted().iter().enumerate() {
@@ -166,12 +169,26 @@ impl<'a> Fitted<'a> {
         for (name, one) in self.named() {
             for n in one.samples() {
                 let (sample_name, view) = (&self.joined.samples[n], None::<String>);
-                table.row(&[name, &sample, &view, sample_name, &one.scores[n], &one.scores_on[n]])?;
+                table.row(&[
+                    name,
+                    &sample,
+                    &view,
+                    sample_name,
+                    &one.scores[n],
+                    &one.scores_on[n],
+                ])?;
             }
             for d in one.features() {
                 let (view, feature_name) = all[d];
                 let loading = self.loading(one, d);
-                table.row(&[name, &feature, &view.name, &feature_name, &loading, &one.loadings_on[d]])?;
+                table.row(&[
+                    name,
+                    &feature,
+                    &view.name,
+                    &feature_name,
+                    &loading,
+                    &one.loadings_on[d],
+                ])?;
             }
         }
         table.finish()

@@ -14,8 +14,9 @@ use crate::method::gfa::{Component, Grid};
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
 use crate::stats::Tree;
 
+/// Each view takes two maps, so only this many are drawn, to keep the report light.
 const MOST_VIEWS_SHOWN: usize = 6;
-/// Clustering costs the square, so more than this go by their leading component.
+/// Clustering takes quadratic time, so more items than this are ordered by their leading component.
 const MOST_CLUSTERED: usize = 2000;
 /// A scale's ends are judged from about so many cells.
 const CELLS_FOR_SCALE: usize = 50_000;
@@ -31,8 +32,8 @@ struct Map<'a> {
 }
 
 impl Map<'_> {
-    /// Wide enough for all but the wildest cells. Symmetric about 0, unless none is below it:
-    /// half of the colours would then go unused.
+    /// Chooses a scale that is wide enough for all but the wildest cells. It is symmetric about 0,
+    /// unless no cell is below that: half of the colours would then go unused.
     fn scale(&self) -> Scale {
         let (columns, count) = (self.columns.1.len(), self.rows.1.len() * self.columns.1.len());
         let cells = (0..count).step_by((count / CELLS_FOR_SCALE) | 1);
@@ -204,7 +205,7 @@ impl Fitted<'_> {
         (self.joined.nouns()[0], pick(&self.joined.samples, samples))
     }
 
-    /// With features as columns, under a bar that marks the views.
+    /// Makes a map with features as columns, under a bar that marks the views.
     fn over_features<'a>(
         &'a self,
         title: String,
@@ -221,7 +222,7 @@ impl Fitted<'_> {
     }
 }
 
-/// `places` in the order of complete linkage, by their values in each of `vectors`.
+/// Orders `places` by complete linkage, on their values in each of `vectors`.
 fn clustered(places: Range<usize>, vectors: &[&Vec<f32>]) -> Vec<usize> {
     let (first, count) = (places.start, places.len());
     if count > MOST_CLUSTERED {
@@ -238,7 +239,7 @@ fn clustered(places: Range<usize>, vectors: &[&Vec<f32>]) -> Vec<usize> {
     Tree::complete_linkage(count, distance).order().iter().map(|leaf| first + leaf).collect()
 }
 
-/// The `count` largest of `order`, still in that order.
+/// Keeps the `count` largest of `order`, still in that order.
 fn strongest(order: &[usize], count: Option<usize>, size: impl Fn(usize) -> f32) -> Vec<usize> {
     let Some(count) = count else { return order.to_vec() };
     let mut ranked: Vec<(usize, f32)> = order.iter().map(|&at| size(at)).enumerate().collect();

@@ -20,10 +20,10 @@ pub const SAMPLING: f64 = 0.9;
 /// Each mode's views, with the features that `topGenes` keeps.
 pub struct Views {
     pub modes: Vec<Joined>,
-    /// In the user's units.
+    /// Each mode's values, in the user's units.
     pub given: Vec<Side>,
     pub scales: Scales,
-    /// On the scale that is fitted.
+    /// Each mode's values, on the scale that is fitted.
     pub sides: Vec<Side>,
 }
 
@@ -31,10 +31,10 @@ pub struct Sampled {
     pub views: Views,
     pub normalisation: Normalisation,
     pub constants: Vec<Constants>,
-    /// Of the first mode's views, after normalising.
+    /// The variances of the first mode's views, after normalising.
     pub view_variances: Vec<f64>,
     pub settings: GfaSettings,
-    /// The chosen one has every feature, like the others if their effects are wanted.
+    /// The chosen chain has every feature, and so do the others if their effects are wanted.
     pub chains: Vec<Chain>,
     pub comparison: ChainComparison,
     pub seconds: f64,
@@ -83,7 +83,8 @@ impl Sampled {
             let narrow = sides[0].select(&fitted);
             whole = Some(std::mem::replace(&mut sides[0], narrow));
         }
-        // As wide as the data, so that it matters only for a feature that is hardly observed.
+        // The offsets' prior is as wide as the data, so it matters only for a feature that is
+        // hardly observed.
         settings.priors.offset_precision = sides[0].mean_square(settings.isa).max(1e-6).recip();
         if options.priors.tau_per.is_none() && sides.len() == 1 {
             control.report(0.0, "measuring the noise")?;
@@ -135,8 +136,8 @@ impl Sampled {
         &self.chains[self.comparison.chosen]
     }
 
-    /// As many draws as one chain has, taken in turn from all that have every feature. Chains err
-    /// in different ways, so together they predict better.
+    /// Gives as many draws as one chain has, taken in turn from all that have every feature. Chains
+    /// err in different ways, so together they predict better.
     pub fn pooled_draws(&self, mode: usize) -> Vec<Draw> {
         let features = self.views.sides[0].values.columns;
         let chains = self.chains.iter().filter(|chain| chain.draws[0][0].tau.len() == features);
@@ -144,7 +145,8 @@ impl Sampled {
         chains.cycle().zip(0..count).map(|(chain, at)| chain.draws[mode][at].clone()).collect()
     }
 
-    /// From the fitted side to the whole one, for the chosen chain or for all.
+    /// Extends the draws from the fitted features to all features, for the chosen chain or for
+    /// every chain.
     fn extend(&mut self, sides: [&Side; 2], is_for_all: bool, control: &Control) -> Result<()> {
         let chosen = self.comparison.chosen;
         for at in (0..self.chains.len()).filter(|&at| is_for_all || at == chosen) {

@@ -88,7 +88,7 @@ fn draw(components: &[Scores], known: &KnownClasses, output: &mut Output) -> Res
     output.figure("figures/samples", &scatter.draw(), caption)
 }
 
-/// Those of no class come first.
+/// Groups the samples' values by class. Samples of no class come first.
 fn by_class<T: Clone>(members: &[Option<usize>], value: impl Fn(usize) -> T) -> Vec<Vec<T>> {
     let mut classes = vec![Vec::new(); members.iter().flatten().max().map_or(1, |last| last + 2)];
     for (sample, class) in members.iter().enumerate() {

@@ -18,15 +18,15 @@ const FORMAT: u32 = 3;
 #[serde(rename_all = "camelCase")]
 pub struct Model<'a> {
     gfa_format: u32,
-    /// With a second, only the first is stored.
+    /// How many modes were fitted. Only the first is stored.
     modes: usize,
     pub sparse_scores: bool,
     pub normalisation: Normalisation,
-    /// Each one's name and features.
+    /// Each view's name and features.
     pub views: Vec<(String, Vec<String>)>,
-    /// Each reported one's name, and its place in the draws.
+    /// Each reported component's name, and its place in the draws.
     pub components: Vec<(String, usize)>,
-    /// Of each view, or of none.
+    /// How each view's logarithms were taken. The list may be empty, if none were.
     #[serde(default)]
     pub log_scales: Vec<Option<Recipe>>,
     pub constants: Constants,

@@ -6,8 +6,8 @@ use crate::analysis::common::copies::first_copy;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::StoredMatrix;
 
-/// Their files' names without the endings. A view's number stands in for a name, and tells equal
-/// ones apart.
+/// Names the views by their files, without the endings. A view's number stands in for a missing
+/// name, and tells equal ones apart.
 pub fn view_names(matrices: &[&StoredMatrix]) -> Vec<String> {
     let stem = |matrix: &&StoredMatrix| {
         let name = matrix.description().name.as_deref()?;

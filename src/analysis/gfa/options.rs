@@ -16,12 +16,14 @@ use crate::preprocess::VALUE_SCALES;
 
 /// The default number of components stops here, since a sweep costs its square.
 const MOST_BY_DEFAULT: usize = 100;
+/// Several chains are run by default, since only their agreement shows which components are robust.
 const USUAL_CHAINS: usize = 4;
-/// More add time, and hardly change the scores.
+/// By default the chains fit this many features of a view. More add time, and hardly change the
+/// scores.
 const FITTED_FEATURES: usize = 1000;
 const UNTIL_CONVERGED: Schedule =
     Schedule { sweeps: 1500, burn_in: 1000, draws: 0, most_sweeps: 4500 };
-/// Where only the burn-in is given.
+/// This many sweeps are run where only the burn-in is given.
 const USUAL_SWEEPS: usize = 5000;
 
 const CLASSES: &str = "The samples' known classes, to colour their scores and to test against each \
@@ -168,7 +170,8 @@ impl GfaOptions {
         self.robust_effects.unwrap_or(self.chains.is_some())
     }
 
-    /// Of each view, in the chains. The second mode needs all of the first view's.
+    /// Gives how many features of each view the chains may fit. The second mode needs all of the
+    /// first view's.
     pub fn most_fitted(&self) -> usize {
         let is_limited = self.is_automatic && self.feature_views.is_empty();
         self.top_genes.unwrap_or(if is_limited { FITTED_FEATURES } else { usize::MAX })
@@ -225,7 +228,7 @@ impl GfaOptions {
         })
     }
 
-    /// With the values that a fit was given.
+    /// Gives the options with the values that a fit really used.
     pub fn as_used(&self, settings: &GfaSettings, normalisation: Normalisation) -> Self {
         let mut used = self.clone();
         used.normalisation = Some(normalisation);

@@ -7,17 +7,18 @@ use crate::method::gfa::Side;
 use crate::method::preparation::ValueScale;
 use crate::preprocess::{Measured, Recipe};
 
-/// A smaller value may be far out, but is no slip.
+/// A smaller value may be far out, but is not taken for a slip in the data.
 const LEAST_WILD: f32 = 50.0;
+/// No more wild cells are listed by name, so that the list stays readable.
 const MOST_LISTED_CELLS: usize = 1000;
 
 /// The default leaves every view as it is.
 #[derive(Default)]
 pub struct Scales {
-    /// Of each view, if logarithms are taken.
+    /// Each view's recipe, if its logarithms are taken.
     pub logs: Vec<Option<Recipe>>,
-    /// Of each such view, for each sample. One that it lacks is like the mean sample.
-    levels: Vec<Vec<f64>>,
+    /// Each view's size factor for each sample. It is 1 for a sample that the view lacks.
+    size_factors: Vec<Vec<f64>>,
     wild_cells: Vec<WildCell>,
 }
 
@@ -39,27 +40,29 @@ impl Scales {
         Ok(Self { wild_cells, ..Self::with_logs(joined, logs, "input")? })
     }
 
-    /// For a new batch. A refusal blames `option`.
+    /// Applies known recipes, as a new batch needs. A refusal blames `option`.
     pub fn with_logs(joined: &Joined, logs: Vec<Option<Recipe>>, option: &str) -> Result<Self> {
-        let mut levels = vec![vec![1.0; joined.samples.len()]; logs.len()];
-        for ((view, scale), levels) in joined.views.iter().zip(&logs).zip(&mut levels) {
+        let mut size_factors = vec![vec![1.0; joined.samples.len()]; logs.len()];
+        for ((view, scale), size_factors) in joined.views.iter().zip(&logs).zip(&mut size_factors) {
             let (Some(source), Some(scale)) = (&view.source, scale) else { continue };
-            let of_view = scale.size_factors(&source.matrix, option);
-            let of_view = of_view.map_err(|error| error.within(quoted(&view.name)))?;
-            for (sample, level) in source.places().zip(of_view) {
-                levels[sample] = level;
+            let computed = scale.size_factors(&source.matrix, option);
+            let computed = computed.map_err(|error| error.within(quoted(&view.name)))?;
+            for (sample, size_factor) in source.places().zip(computed) {
+                size_factors[sample] = size_factor;
             }
         }
-        Ok(Self { logs, levels, wild_cells: Vec::new() })
+        Ok(Self { logs, size_factors, wild_cells: Vec::new() })
     }
 
     pub fn apply(&self, given: &Side) -> Side {
         let mut side = given.clone();
-        for ((span, scale), levels) in given.views.iter().zip(&self.logs).zip(&self.levels) {
+        for ((span, scale), size_factors) in
+            given.views.iter().zip(&self.logs).zip(&self.size_factors)
+        {
             let Some(scale) = scale else { continue };
-            for (sample, &level) in levels.iter().enumerate() {
+            for (sample, &size_factor) in size_factors.iter().enumerate() {
                 for cell in &mut side.values.row_mut(sample)[span.clone()] {
-                    *cell = scale.log(*cell, level);
+                    *cell = scale.log(*cell, size_factor);
                 }
             }
         }
@@ -72,14 +75,16 @@ impl Scales {
 
     pub fn undo(&self, view: &View, sample: usize, value: f32) -> f32 {
         let scale = self.of_view(view);
-        scale.map_or(value, |scale| scale.undo_log(value, self.levels[view.number - 1][sample]))
+        scale.map_or(value, |scale| {
+            scale.undo_log(value, self.size_factors[view.number - 1][sample])
+        })
     }
 
-    /// The samples' levels in each view whose noise follows them.
+    /// Gives the size factors of each view whose noise follows them.
     pub fn depths(&self) -> Vec<&[f64]> {
-        let views = self.logs.iter().zip(&self.levels);
+        let views = self.logs.iter().zip(&self.size_factors);
         let counted = views.filter(|(scale, _)| scale.as_ref().is_some_and(Recipe::has_offset));
-        counted.map(|(_, levels)| &levels[..]).collect()
+        counted.map(|(_, size_factors)| &size_factors[..]).collect()
     }
 
     /// Views of the second mode are numbered after all of these.
@@ -116,11 +121,12 @@ impl Scales {
     }
 }
 
-/// Several in one feature may be a bicluster.
+/// Finds the wild cells that are alone in their feature, since several may be a bicluster.
 fn lone_wild_cells(view: usize, source: &Source) -> Result<Vec<WildCell>> {
     let cells = Measured::leniently(&source.matrix, None)?.data.wild_cells()?;
     let places = Vec::from_iter(source.places());
-    let lone = cells.chunk_by(|a, b| a.0 == b.0).filter(|in_feature| in_feature.len() == 1).flatten();
+    let lone =
+        cells.chunk_by(|a, b| a.0 == b.0).filter(|in_feature| in_feature.len() == 1).flatten();
     let cell = |&(feature, column, value): &(usize, usize, f32)| WildCell {
         view,
         feature,

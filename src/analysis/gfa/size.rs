@@ -9,12 +9,13 @@ use crate::method::gfa::GfaSettings;
 
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
 const USUALLY_LEFT: usize = 8;
-/// For one component and one cell in one sweep.
+/// The time of one component on one cell in one sweep.
 const SECONDS_PER_VALUE: f64 = 3e-10;
 
 pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) -> Result<Needs> {
     let chains = options.chains();
-    // In numbers of 4 bytes: those that the job holds, and those of each chain that is running.
+    // Memory is counted in numbers of 4 bytes: those that the job holds, and those of each running
+    // chain.
     let mut values = 4.0 * (chains * settings.schedule.most_sweeps) as f64;
     let mut of_chain = 0.0;
     let mut work = 0.0;
@@ -28,10 +29,10 @@ pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) ->
         let state = (8.0 * (samples + fitted) + 2.0 * squares * count as f64) * count as f64;
         let left = (count.min(USUALLY_LEFT) + 2) as f64;
         let draws = |features: f64| settings.schedule.saved() as f64 * left * (samples + features);
-        // A mask, its gaps and a residual.
+        // A chain holds a mask, its gaps and a residual.
         of_chain += 3.0 * samples * fitted + state;
-        // The values as given, prepared, normalised and fitted; and draws for all features: the
-        // chosen chain's, as text too, and pooled.
+        // The job holds the values as given, prepared, normalised and fitted. It also holds draws
+        // for all features: the chosen chain's, those again as text, and the pooled ones.
         let kept = draws(if options.writes_robust_effects() { reported } else { fitted });
         values += 4.0 * samples * features + chains as f64 * kept + 4.0 * draws(reported);
         values += 4.0 * (chains as f64 * left).powi(2);

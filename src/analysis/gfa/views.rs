@@ -12,6 +12,7 @@ use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
 use crate::method::gfa::{Grid, Side};
 
+/// Fewer samples cannot show a shared pattern, and suggest that the samples are rows.
 const LEAST_SAMPLES: usize = 3;
 
 #[derive(Clone, Default)]
@@ -24,12 +25,13 @@ pub struct Joined {
 #[derive(Clone)]
 pub struct View {
     pub name: String,
-    /// In the names of its files, from 1.
+    /// The view's number in the names of its files, from 1.
     pub number: usize,
     pub features: Vec<String>,
-    /// Its columns in the mode's side.
+    /// The view's columns in the mode's side.
     pub span: Range<usize>,
-    /// None for the second mode's copy of the first view, and for a view that a batch lacks.
+    /// There is no source for the second mode's copy of the first view, or for a view that a batch
+    /// lacks.
     pub source: Option<Source>,
 }
 
@@ -84,7 +86,7 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
     Ok(modes)
 }
 
-/// In the user's units.
+/// Loads each mode's values, in the user's units.
 pub fn load(modes: &[Joined]) -> Result<Vec<Side>> {
     let mut sides: Vec<Side> = Vec::new();
     for mode in modes {
@@ -139,17 +141,17 @@ impl Joined {
         self.views.last().map_or(0, |view| view.span.end)
     }
 
-    /// With at most so many of each view.
+    /// Counts the features, taking at most `most` of each view.
     pub fn features_up_to(&self, most: usize) -> usize {
         self.views.iter().map(|view| view.features.len().min(most)).sum()
     }
 
-    /// What its samples are to the user, and its features.
+    /// Gives the user's words for this mode's samples and features.
     pub fn nouns(&self) -> [&'static str; 2] {
         if self.is_second { ["feature", "variable"] } else { ["sample", "feature"] }
     }
 
-    /// Those that have files of their own.
+    /// Gives the views that have files of their own.
     pub fn own_views(&self) -> &[View] {
         &self.views[usize::from(self.is_second)..]
     }
@@ -170,7 +172,7 @@ impl Joined {
         self.views.push(View { name, number, features, span, source });
     }
 
-    /// With only these features, which are in order. Its sources can no longer be loaded.
+    /// Keeps only these features, which are in order. The result's sources can no longer be loaded.
     pub fn select(&self, features: &[usize]) -> Self {
         let mut selected = Self { views: Vec::new(), ..self.clone() };
         for View { name, number, features: names, span, source } in &self.views {
@@ -247,8 +249,11 @@ impl Joined {
         for view in &self.views {
             let (name, Some(source)) = (quoted(&view.name), &view.source) else { continue };
             let description = source.matrix.description();
-            let further = description.warnings.iter().filter(|&warning| !output.warnings.contains(warning));
-            output.warnings.extend(further.map(|warning| format!("{name}: {warning}")).collect::<Vec<_>>());
+            let further =
+                description.warnings.iter().filter(|&warning| !output.warnings.contains(warning));
+            output
+                .warnings
+                .extend(further.map(|warning| format!("{name}: {warning}")).collect::<Vec<_>>());
             if view.number > 1 && !self.is_second && description.first_labels.columns.is_none() {
                 output.warn(format!(
                     "The samples of {name} have no names, so they were joined by position."
@@ -273,7 +278,7 @@ impl Joined {
 }
 
 impl View {
-    /// The mode's samples that it does not have.
+    /// Lists the mode's samples that this view does not have.
     pub fn lacking(&self, joined: &Joined) -> Vec<usize> {
         let present: HashSet<usize> = self.source.iter().flat_map(Source::places).collect();
         (0..joined.samples.len()).filter(|sample| !present.contains(sample)).collect()

@@ -10,19 +10,19 @@ use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
 use crate::method::nmf::{Basis, Projection};
 
-/// Enough to keep a cluster busy, and few enough that saving them costs nothing.
+/// This many batches keep a cluster busy, and are few enough that saving them costs nothing.
 const MOST_BATCHES: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Batches {
     basis: Basis,
     isa: Isa,
-    /// A row each.
+    /// The matrix has a row for each sample.
     samples: SharedMatrix,
 }
 
 impl Batches {
-    /// None for a sample with too little on the basis's genes.
+    /// Projects every sample. One with too little on the basis's genes gives None.
     pub fn project(
         basis: Basis,
         samples: &StoredMatrix,

@@ -21,9 +21,9 @@ use crate::preprocess::{Prepared, Recipe};
 
 pub struct Projected {
     pub prepared: Prepared,
-    /// None for a sample with too little on the basis's genes.
+    /// Each sample's fit, which is None if it has too little on the basis's genes.
     pub fits: Vec<Option<Projection>>,
-    /// Transposed.
+    /// H is held as samples x factors.
     pub h: Dense,
     pub trust: Trust,
 }
@@ -172,7 +172,7 @@ impl Projected {
     }
 }
 
-/// "the fit of "golub.tsv" (38 samples) at rank 3"
+/// Gives a phrase such as: the fit of "golub.tsv" (38 samples) at rank 3.
 fn describe_fit(model: &Model) -> String {
     let source = model.training.as_ref().map(|Training { name, samples, .. }| {
         let samples = counted(samples, "sample");

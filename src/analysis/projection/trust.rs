@@ -6,14 +6,15 @@ use crate::matrix::{Dense, StoredMatrix};
 use crate::method::nmf::{Basis, Misfit, errors_within_cohort};
 
 /// Where this share of the new samples fit poorly, they may have a cause in common.
-const SOME: f64 = 0.05;
+const COMMON_CAUSE_SHARE: f64 = 0.05;
 
 pub struct Trust {
-    /// Of each sample: the most relative error that is usual for one like it.
+    /// Each sample's limit is the most relative error that is usual for one like it.
     pub limits: Vec<Option<f64>>,
-    /// The samples with more than that.
+    /// The samples whose error is above their limit.
     pub unlike: Vec<usize>,
-    /// How many more would be, but for a difference from the basis that the cohort shares.
+    /// How many more samples would be unlike, but for a difference from the basis that the cohort
+    /// shares.
     pub shifted: usize,
 }
 
@@ -27,10 +28,11 @@ impl Trust {
         };
         let limits: Vec<Option<f64>> = misfits.iter().map(|misfit| misfit.map(limit)).collect();
         let is_over = |sample: usize, error: f64| limits[sample].is_some_and(|most| error > most);
-        let fits_poorly = |&j: &usize| misfits[j].is_some_and(|misfit| is_over(j, misfit.error.into()));
+        let fits_poorly =
+            |&j: &usize| misfits[j].is_some_and(|misfit| is_over(j, misfit.error.into()));
         let mut unlike = Vec::from_iter((0..misfits.len()).filter(fits_poorly));
         let poor = unlike.len();
-        if poor as f64 >= SOME * misfits.len() as f64
+        if poor as f64 >= COMMON_CAUSE_SHARE * misfits.len() as f64
             && let Some(errors) = errors_within_cohort(matrix, basis, h, &misfits)?
         {
             unlike.retain(|&sample| is_over(sample, errors[sample]));

@@ -17,10 +17,14 @@ use crate::options::Declared;
 use options::PsmfOptions;
 use present::Factorised;
 
+/// The default number of factors is at most this.
 const USUAL_FACTORS: usize = 20;
+/// The default number of factors leaves this many genes for each, so that a small matrix is not
+/// overfitted.
 const GENES_PER_FACTOR: usize = 10;
-/// Of the sum of squares. Beyond it, one factor fits a gene's level and little is left for others.
-const MOST_IN_LEVELS: f64 = 0.8;
+/// Genes are centred by default if their means hold more than this share of the sum of squares.
+/// Otherwise one factor would fit a gene's mean, and little would be left for the others.
+const MOST_IN_MEANS: f64 = 0.8;
 
 pub struct PsmfPlan {
     matrix: StoredMatrix,
@@ -130,7 +134,7 @@ fn is_mostly_levels(matrix: &StoredMatrix) -> Result<bool> {
     let genes = matrix.row_stats()?;
     let squares: f64 = genes.iter().map(Stats::sum_of_squares).sum();
     let of_changes: f64 = genes.iter().map(|gene| gene.deviance).sum();
-    Ok(of_changes > 0.0 && squares - of_changes > MOST_IN_LEVELS * squares)
+    Ok(of_changes > 0.0 && squares - of_changes > MOST_IN_MEANS * squares)
 }
 
 fn check_factors(factors: usize, genes: usize) -> Result<()> {

@@ -16,13 +16,13 @@ use crate::report::Table;
 
 pub struct Factorised {
     pub profiles: Profiles,
-    /// Of the profiles.
+    /// The names of the fitted profiles' genes and samples.
     pub names: Names,
     /// The genes that had no profile.
     pub left_out: Vec<String>,
     pub enricher: Option<Enricher>,
     pub fit: PsmfFit,
-    /// As [`PsmfFit::clusters`] gives them.
+    /// The clusters are nested as [`PsmfFit::clusters`] gives them.
     pub clusters: Vec<Vec<Vec<usize>>>,
 }
 

@@ -11,7 +11,7 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
 use crate::options::{Declared, InputFile, file, integer, number, options};
 
-/// Of the signatures that the answer names.
+/// The answer names this many signatures, so that it stays short.
 const MOST_NAMED: usize = 5;
 
 options! {

@@ -49,7 +49,11 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
     let described = |catalogue: &Catalogue| {
         let matches = matches(leading, catalogue);
         let each = matches.iter().map(|matched| {
-            if matched.is_new() { "a new one".to_owned() } else { names_of(matched, catalogue).join(" + ") }
+            if matched.is_new() {
+                "a new one".to_owned()
+            } else {
+                names_of(matched, catalogue).join(" + ")
+            }
         });
         format!(
             " By the catalogue, {} {}.",

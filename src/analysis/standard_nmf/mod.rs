@@ -14,7 +14,7 @@ use crate::method::factor_ranks::Trials;
 use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
 use crate::options::{Declared, choice, options};
 
-/// In the factors of all the runs that are kept.
+/// The factors of all kept runs may have this many values together, which bounds a result's size.
 pub const MAX_KEPT_VALUES: usize = 500_000_000;
 
 options! {

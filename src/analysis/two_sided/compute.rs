@@ -16,9 +16,9 @@ use crate::preprocess::guess_scale;
 pub struct Tested {
     pub input: ValueScale,
     pub logs: Logs,
-    /// As [`Logs::common_shift`] gives it.
+    /// The shift that [`Logs::common_shift`] finds.
     pub shift: Option<f64>,
-    /// Of the genes.
+    /// The names of the tested genes, and of the samples.
     pub names: Names,
     pub enricher: Option<Enricher>,
     pub rank: usize,
@@ -45,9 +45,12 @@ impl Tested {
         self.calls.adjusted.as_ref().map(|adjusted| adjusted[gene])
     }
 
-    /// For one of the compared groups against the control.
+    /// Gives a gene's adjusted p for one of the compared groups against the control.
     pub fn adjusted_in(&self, compared: usize, gene: usize) -> Option<f64> {
-        self.calls.comparisons.get(compared).map_or(self.adjusted(gene), |adjusted| Some(adjusted[gene]))
+        self.calls
+            .comparisons
+            .get(compared)
+            .map_or(self.adjusted(gene), |adjusted| Some(adjusted[gene]))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::matrix::Symbols;
 use crate::plot::{Figure, Scatter};
 
-/// Half of them go up, and half down.
+/// The volcano plot labels this many genes, half up and half down, so that the labels find room.
 const MOST_LABELS: usize = 16;
 
 impl GeneResults<'_> {

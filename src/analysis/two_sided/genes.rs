@@ -43,7 +43,9 @@ impl GeneResults<'_> {
                        and the higher, the surer.";
         output.figure("volcano", &self.volcano(&lists[..2], &output.symbols), caption)?;
         if !comparisons.is_empty() {
-            let row = |comparison: &Comparison| shown(&[&comparison.group, &comparison.up.len(), &comparison.down.len()]);
+            let row = |comparison: &Comparison| {
+                shown(&[&comparison.group, &comparison.up.len(), &comparison.down.len()])
+            };
             let header = ["group against the control", "genes up", "genes down"];
             output.report.table(&header, &Vec::from_iter(comparisons.iter().map(row)));
         }
@@ -75,7 +77,8 @@ impl GeneResults<'_> {
         Ok(lists.into_iter().map(group).collect())
     }
 
-    /// None with two groups, whose one comparison is the test itself.
+    /// Compares each group with the control. The list is empty with two groups, whose one
+    /// comparison is the test itself.
     pub fn comparisons(&self) -> Vec<Comparison<'_>> {
         let comparison = |(at, (adjusted, group)): (usize, (&Vec<f64>, _))| {
             let mut genes = rising(&self.tested.anova.tests[1 + at].p);
@@ -208,6 +211,6 @@ impl GeneResults<'_> {
 }
 
 fn direction(change: f64) -> Option<&'static str> {
-    // Less is rounding.
+    // A smaller change is only rounding.
     (change.abs() > 1e-12).then_some(if change > 0.0 { "up" } else { "down" })
 }

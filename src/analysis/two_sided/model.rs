@@ -12,12 +12,12 @@ use crate::matrix::Column;
 use crate::method::two_sided::{Design, Flaw, Nuisance};
 use crate::stats::members_of;
 
-/// Each has a test of every gene.
+/// Each group has a test of every gene. So many groups suggest that the column holds pairs.
 const MOST_GROUPS: usize = 200;
 
 pub struct Model {
     pub design: Design,
-    /// As the sheet spells them.
+    /// The headings are spelled as the sheet spells them.
     pub block_heading: Option<String>,
     pub covariate_headings: Vec<String>,
 }

@@ -5,13 +5,15 @@ use super::plan::TestPlan;
 use crate::matrix::Column;
 use crate::method::two_sided::{Anova, Design, Nuisance};
 
-/// Evenly spaced genes stand for all.
+/// This many evenly spaced genes stand for all, so that the check is quick.
 const MOST_GENES: usize = 500;
+/// Each column takes a test of those genes, so only this many are tried.
 const MOST_COLUMNS: usize = 30;
-/// Of the genes, with a p under 0.01 for the column.
+/// A column seems to hold batches if this share of the genes has a p under 0.01 for it. Chance
+/// alone would give 0.01.
 const LEAST_MOVED: f64 = 0.15;
 
-/// Its heading. Either it pairs the samples off, or it explains much of the noise.
+/// Gives the heading of a column that pairs the samples off, or explains much of the noise.
 pub fn overlooked_blocks(plan: &TestPlan, anova: &Anova) -> Option<String> {
     if plan.model.block_heading.is_some() {
         return None;

@@ -11,7 +11,7 @@ use crate::matrix::{Names, StoredMatrix};
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{DIRECTIONS_AT_ONCE, Procedure};
 
-/// No number of the stored form has a larger logarithm.
+/// No `f32` has a larger log2, so a larger value cannot be a logarithm of stored data.
 const LARGEST_LOG: f32 = 128.0;
 
 pub struct TestPlan {
@@ -21,7 +21,7 @@ pub struct TestPlan {
     pub sheet: Sheet,
     pub known: KnownClasses,
     pub model: Model,
-    /// Not the one that was asked for, if the groups are too small for that.
+    /// This differs from the procedure that was asked for, if the groups are too small for that.
     pub procedure: Procedure,
     pub is_moderated: bool,
     pub eta: f64,

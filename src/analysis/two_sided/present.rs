@@ -13,10 +13,11 @@ use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Procedure};
 use crate::options::spelling;
 
-/// Depths that rest on fewer genes get a warning.
+/// Size factors that rest on fewer genes are unreliable, and get a warning.
 const FEW_GENES: usize = 50;
+/// Leaving out under one gene in this many is usual, and gets no warning.
 const USUAL_ONE_IN: usize = 10;
-/// Of the groups, in the answer.
+/// The answer names at most this many groups, so that it stays short.
 const MOST_NAMED: usize = 5;
 
 pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Findings> {
@@ -72,7 +73,7 @@ fn describe_counts(
     format!("{overall} Against {control}, {}.", Vec::from_iter(each).join("; "))
 }
 
-/// "3 go up and 1 goes down"
+/// Gives a phrase such as "3 go up and 1 goes down".
 fn moves(up: usize, down: usize) -> String {
     let verb = |count: usize| if count == 1 { "goes" } else { "go" };
     format!("{up} {} up and {down} {} down", verb(up), verb(down))
@@ -85,7 +86,8 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
     if let Some(heading) = model.block_heading.as_deref().map(quoted) {
         let count = counted(blocks.len(), "block");
         steps.push(format!("Compared the samples within each of the {count} of {heading}."));
-        let alone = pick(&plan.names.samples, blocks.iter().filter(|block| block.len() == 1).flatten());
+        let alone =
+            pick(&plan.names.samples, blocks.iter().filter(|block| block.len() == 1).flatten());
         output.warn_of("sample", &alone, |count, names| {
             format!("The test leaves out {count} with no other of the same {heading}: {names}.")
         });
@@ -163,7 +165,7 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
     Ok(steps)
 }
 
-/// Gives it as a sentence.
+/// Writes what the test guarantees, and gives that as a sentence.
 fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
     let alpha = plan.options.alpha;
     let procedure = spelling(&PROCEDURES, plan.procedure);

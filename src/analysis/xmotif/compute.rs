@@ -13,23 +13,23 @@ use crate::method::xmotif::{
 use crate::preprocess::Recipe;
 use crate::stats::{mean_and_deviation, median};
 
-/// Of each sample.
+/// There is a prediction for each sample that can be classified.
 pub type Predictions = Vec<Option<Prediction>>;
 
 pub struct Found {
     pub values: Dense,
     pub motifs: Vec<Motif>,
     pub patterns: Vec<Pattern>,
-    /// None without classes, or without a motif.
+    /// There is no classifier without classes, or without a motif.
     pub classified: Option<Classified>,
     pub pages: Option<Pages>,
 }
 
 pub struct Classified {
     pub classifier: Classifier,
-    /// If it works on logarithms that it took itself.
+    /// The recipe of the logarithms, if the classifier took them itself.
     pub scale: Option<Recipe>,
-    /// Of the training samples.
+    /// The predictions for the training samples.
     pub training: Predictions,
     pub left_out: Option<Predictions>,
     pub batches: Vec<Predictions>,
@@ -61,7 +61,8 @@ pub fn compute(plan: &XmotifPlan, context: &Context) -> Result<Found> {
     Ok(Found { values: folds.training.values, motifs, patterns, classified, pages })
 }
 
-/// It refuses new samples on another scale, which should not have to wait for the search.
+/// Finds the classifier's scale. It refuses new samples on another, which should not have to wait
+/// for the search.
 fn classifiers_scale(plan: &XmotifPlan) -> Result<Option<Recipe>> {
     if plan.classes.is_none() {
         return Ok(None);
@@ -90,13 +91,13 @@ fn classify(
     let logs = logs_of(&plan.matrix, "input")?;
     let mean = |row: &[f32]| mean_and_deviation(row.iter().map(|&log| log.into())).0;
     let means: Vec<f64> = logs.each_row().map(mean).collect();
-    let logs = folds.logs.insert(levelled(&logs, means.iter().copied().enumerate()));
+    let logs = folds.logs.insert(median_centred(&logs, means.iter().copied().enumerate()));
     let Some(classifier) = Classifier::new(motifs, logs, classes) else { return Ok(None) };
     let training = classifier.predict_all(logs, Some);
     let mut batches = Vec::new();
     for batch in &plan.batches {
         let known = batch.rows.iter().zip(&means).filter_map(|(row, &mean)| Some(((*row)?, mean)));
-        let logs = levelled(&logs_of(&batch.matrix, "predict")?, known);
+        let logs = median_centred(&logs_of(&batch.matrix, "predict")?, known);
         batches.push(classifier.predict_all(&logs, |gene| batch.rows[gene]));
     }
     let mut left_out = None;
@@ -107,14 +108,14 @@ fn classify(
     Ok(Some(Classified { classifier, scale, training, left_out, batches }))
 }
 
-/// Takes from each sample how far its genes lie above their `means` in the median. Those come with
-/// their rows.
-fn levelled(logs: &Dense, means: impl Iterator<Item = (usize, f64)> + Clone) -> Dense {
-    let level = |sample: usize| {
+/// Subtracts from each sample the median of how far its genes lie above their `means`. Each mean
+/// comes with its row.
+fn median_centred(logs: &Dense, means: impl Iterator<Item = (usize, f64)> + Clone) -> Dense {
+    let shift = |sample: usize| {
         let steps = means.clone().map(|(row, mean)| f64::from(logs[(row, sample)]) - mean);
         let mut steps = Vec::from_iter(steps.filter(|step| !step.is_nan()));
         if steps.len() < LEAST_GENES_FOR_DEPTH { 0.0 } else { median(&mut steps) }
     };
-    let levels = Vec::from_iter((0..logs.columns()).map(level));
-    logs.map(|sample, log| log - levels[sample])
+    let shifts = Vec::from_iter((0..logs.columns()).map(shift));
+    logs.map(|sample, log| log - shifts[sample])
 }

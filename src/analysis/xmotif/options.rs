@@ -85,7 +85,7 @@ const SEEDINGS: [(&str, Seeding); 4] = [
     ("all", Seeding::All),
 ];
 
-/// With whether only the seed's class may join.
+/// Each expansion comes with whether only the seed's class may join.
 const EXPANSIONS: [(&str, (Expansion, bool)); 7] = [
     ("none", (Expansion::None, false)),
     ("gene-range", (Expansion::GeneRange, false)),

@@ -31,7 +31,7 @@ pub struct Pages {
 type Information = HashMap<String, [String; 2]>;
 
 impl Pages {
-    /// None without `geneSets`.
+    /// Reads what the pages need. Gives None without `geneSets`.
     pub fn read(
         options: &XmotifOptions,
         names: &Names,

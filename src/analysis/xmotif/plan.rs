@@ -14,7 +14,7 @@ use crate::stats::members_of;
 
 pub struct XmotifPlan {
     pub matrix: StoredMatrix,
-    /// With the defaults that depend on there being classes.
+    /// The options, with the defaults that depend on there being classes.
     pub options: XmotifOptions,
     pub names: Names,
     pub sheet: Sheet,
@@ -27,7 +27,7 @@ pub struct XmotifPlan {
 pub struct Batch {
     pub matrix: StoredMatrix,
     pub samples: Vec<String>,
-    /// Each training gene's.
+    /// Each training gene's row in this batch, if it has one.
     pub rows: Vec<Option<usize>>,
 }
 
@@ -125,12 +125,12 @@ fn refuse_lone_samples(classes: &[usize], names: &[String]) -> Result<()> {
 fn needs(matrix: &StoredMatrix, options: &XmotifOptions) -> Result<Needs> {
     let (genes, samples) = (matrix.rows(), matrix.columns());
     let batch_cells = options.predict.iter().map(|batch| batch.rows() * batch.columns());
-    // As they are, and their logarithms.
+    // The values are held as they are, and as logarithms.
     let values = 8 * (genes * samples + batch_cells.max().unwrap_or(0));
     // Genes with the same number of values share their tables.
     let kinds = BTreeSet::from_iter(matrix.row_stats()?.iter().map(|row| row.observed)).len();
     let tables = 16 * genes * samples + 4 * samples * samples * (kinds + 1) + 40_000 * kinds;
-    // As if one try in ten gave a motif of one gene in twenty.
+    // The estimate assumes that one try in ten gives a motif of one gene in twenty.
     let search = tables + options.tries * (genes / 4 + 8 * samples);
     let searches = if options.leave_one_out { samples + 1 } else { 1 };
     Ok(Needs {

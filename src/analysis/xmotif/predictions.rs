@@ -119,7 +119,7 @@ pub fn write_batches(
     Ok(samples)
 }
 
-/// A sentence to add to the answer.
+/// Gives a sentence on the new samples, to add to the answer.
 pub fn describe_batches(plan: &XmotifPlan, samples: &[SampleClass]) -> String {
     let count = |class| samples.iter().filter(|sample| sample.cluster == class).count();
     let placed = |(class, name)| format!("{} in class {class} ({name})", count(Some(class)));
@@ -144,7 +144,8 @@ fn write_voters(plan: &XmotifPlan, voters: &[Voter], output: &Output) -> Result<
     table.finish()
 }
 
-/// A table of the training samples, which ends on the accuracy. Gives "37 of 38".
+/// Writes a table of the training samples, which ends on the accuracy. Gives a phrase such as "37
+/// of 38".
 fn write_accuracy(
     file: &str,
     plan: &XmotifPlan,

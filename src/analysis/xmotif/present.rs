@@ -15,7 +15,9 @@ use crate::plot::Track;
 use crate::preprocess::Recipe;
 use crate::stats::mean_and_deviation;
 
-const DRAWN: usize = 4;
+/// Each motif that is drawn takes a heat map, so only this many are, to keep the report light.
+const MOST_DRAWN: usize = 4;
+/// The report's table names this many genes of a motif, so that a row stays short.
 const SHOWN_GENES: usize = 6;
 
 pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Findings> {
@@ -132,7 +134,7 @@ fn distinct(motifs: &[Motif], samples: usize) -> Vec<usize> {
     let mut chosen = Vec::new();
     for (at, Motif { samples, .. }) in motifs.iter().enumerate() {
         let old = samples.iter().filter(|&&sample| seen[sample]).count();
-        if 2 * old < samples.len() && chosen.len() < DRAWN {
+        if 2 * old < samples.len() && chosen.len() < MOST_DRAWN {
             chosen.push(at);
             for &sample in samples {
                 seen[sample] = true;
@@ -150,7 +152,8 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
         (!motif.samples.contains(sample), classes.as_ref().map(|classes| classes[*sample]))
     });
     let height = |conserved: &Conserved| {
-        let (overall, _) = mean_and_deviation(found.values.row(conserved.gene).iter().map(|&x| x.into()));
+        let (overall, _) =
+            mean_and_deviation(found.values.row(conserved.gene).iter().map(|&x| x.into()));
         (conserved.gene, (conserved.mean - overall) / conserved.deviation)
     };
     let mut heights: Vec<(usize, f64)> = found.patterns[at].genes.iter().map(height).collect();

@@ -87,7 +87,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    /// Into a file with no name.
+    /// Downloads into a temporary file.
     pub fn download(&self, path: &str, scratch: &Path) -> Result<File> {
         self.patiently(|| {
             let mut file = tempfile::tempfile_in(scratch)?;
@@ -102,7 +102,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    /// For tidying up, which is not worth a wait or an error.
+    /// Makes a request only once. It serves for tidying up, which is not worth a wait or an error.
     pub fn once(&self, method: &str, path: &str) {
         self.send(method, path, ()).ok();
     }
@@ -158,8 +158,8 @@ impl<'a> Client<'a> {
     }
 }
 
-/// By which a server with no tokens lists this user's jobs. The Perl and Ruby clients make the
-/// same. Each server gets another, so that none can list the jobs on the rest.
+/// Gives the key by which a server with no tokens lists this user's jobs. The Perl and Ruby clients
+/// make the same. Each server gets another, so that none can list the jobs on the rest.
 fn own_key(base_url: &str) -> Option<String> {
     let home = || Some(env::home_dir()?.join(".config"));
     let folder = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(home)?.join("bionmf");

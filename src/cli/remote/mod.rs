@@ -28,7 +28,7 @@ pub struct RemoteJob<'a> {
     pub patience: Duration,
 }
 
-/// They are deleted from the server when dropped. A job keeps its own copies.
+/// The uploads are deleted from the server when this is dropped. A job keeps its own copies.
 struct Uploads<'a> {
     client: &'a Client<'a>,
     scratch: PathBuf,

@@ -32,14 +32,14 @@ pub enum Stop {
 pub enum Outcome {
     /// The ending may not be on disk yet.
     Ended(Ending),
-    /// It is tried again at once.
+    /// The job is tried again at once.
     Interrupted(String),
     GaveWay {
         has_saved: bool,
     },
-    /// It is tried again later, and no try is counted.
+    /// The job is tried again later, and no try is counted.
     Postponed(String),
-    /// It cannot begin before that job has ended.
+    /// The job cannot begin before this other job has ended.
     Awaits(Key),
 }
 

@@ -10,7 +10,8 @@ use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::job::{Ending, Key};
 
-/// Of one user's jobs, how many may wait in a scheduler's queue, which takes no turns.
+/// At most this many of one user's jobs may wait in a scheduler's queue, which takes no turns among
+/// users.
 const MOST_HELD: usize = 2;
 
 /// A cancelled job is both ended and running, until its worker is gone.
@@ -88,7 +89,7 @@ impl Index {
         self.running.values().filter(|job| job.user == user).count()
     }
 
-    /// With how long that user has waited.
+    /// Gives the user whose turn is next, and how long that user has waited.
     pub fn next_user(&self) -> Option<(String, Duration)> {
         let held = self.running.values().filter(|job| job.held.is_some());
         let load = |user: &str| {
@@ -98,7 +99,7 @@ impl Index {
         self.waiting.next_user(load).map(|(user, waited)| (user.to_owned(), waited))
     }
 
-    /// It counts as running from now on.
+    /// Takes the next job, which counts as running from now on.
     pub fn take_next(&mut self) -> Option<(Key, String)> {
         let (user, _) = self.next_user()?;
         let key = self.waiting.pop(&user);
@@ -123,7 +124,7 @@ impl Index {
         }
     }
 
-    /// For a job whose folder is gone. A worker of it is still seen to its end.
+    /// Forgets a job whose folder is gone. A worker of it is still seen to its end.
     pub fn forget(&mut self, key: &Key) {
         self.waiting.remove(key);
         self.postponed.remove(key);

@@ -35,11 +35,11 @@ pub struct QueueRules {
 }
 
 pub enum State {
-    /// From 1.
+    /// Positions in the queue count from 1.
     Queued {
         position: usize,
     },
-    /// Waiting for something else than its turn, such as a scheduler or the disk.
+    /// The job waits for something other than its turn, such as a scheduler or the disk.
     Held(String),
     Running(Progress),
     Ended(Ending),
@@ -206,7 +206,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Where a read-only disk has taken neither the ending nor the deletion.
+    /// Takes a cancellation back, where a read-only disk has taken neither the ending nor the
+    /// deletion.
     fn undo_cancelling(&self, key: &Key) -> Result<()> {
         let user = self.job(key).request()?.user;
         let mut index = self.index();

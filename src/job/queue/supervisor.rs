@@ -28,7 +28,7 @@ pub struct Supervisor {
     setbacks: HashMap<Key, Setbacks>,
 }
 
-/// Of one job, in a row.
+/// The setbacks that one job has had in a row.
 #[derive(Clone, Copy, Default)]
 struct Setbacks {
     postponements: u32,
@@ -39,7 +39,8 @@ struct Setbacks {
 impl Supervisor {
     /// Takes up the store's jobs, and the workers that an earlier server left.
     pub fn new(shared: Arc<Shared>, runner: Box<dyn Runner>, rules: QueueRules) -> Result<Self> {
-        let mut supervisor = Self { shared, runner, rules, attempts: [].into(), setbacks: [].into() };
+        let mut supervisor =
+            Self { shared, runner, rules, attempts: [].into(), setbacks: [].into() };
         let mut waiting = Vec::new();
         for key in supervisor.shared.store.job_keys()? {
             match supervisor.take_up(&key) {
@@ -173,7 +174,7 @@ impl Supervisor {
         self.attempts.get_mut(&key).expect("listed above").stop(Stop::GivingWay);
     }
 
-    /// For a job that has no worker any more.
+    /// Settles a job that has no worker any more.
     fn settle(&mut self, key: Key, user: String, mut outcome: Outcome) {
         if let Outcome::Ended(ending) = outcome {
             outcome = self.conclude(&key, ending);
@@ -181,7 +182,7 @@ impl Supervisor {
         let before = self.setbacks.remove(&key).unwrap_or_default();
         let exists = self.shared.store.job(&key).path().exists();
         let mut index = self.shared.index();
-        // They wake once the index is free again.
+        // Waiting requests wake once the index is free again.
         self.shared.changed.notify_all();
         index.running.remove(&key);
         let setbacks = match outcome {

@@ -16,7 +16,7 @@ pub struct Turns {
 
 struct Waiting {
     user: String,
-    /// When it came, by the `clock`.
+    /// When the job came, by the `clock`.
     arrival: u64,
     since: Instant,
 }
@@ -45,7 +45,7 @@ impl Turns {
         self.lines.entry(user.to_owned()).or_default().push_back(key);
     }
 
-    /// Ahead of its user's other jobs.
+    /// Queues a job ahead of its user's other jobs.
     pub fn push_first(&mut self, user: &str, key: Key) {
         self.push(user, key);
         self.lines.entry(user.to_owned()).or_default().rotate_right(1);
@@ -59,7 +59,7 @@ impl Turns {
         Some((user, self.jobs[&self.lines[user][0]].since.elapsed()))
     }
 
-    /// That user's first job.
+    /// Takes that user's first job.
     pub fn pop(&mut self, user: &str) -> Key {
         let key = self.lines[user][0].clone();
         self.remove(&key);
@@ -81,12 +81,12 @@ impl Turns {
         }
     }
 
-    /// For when all is done.
+    /// Forgets who was served when. Call it once all jobs are done.
     pub fn forget_the_served(&mut self) {
         self.served.clear();
     }
 
-    /// From 1, if no more jobs come.
+    /// Gives a job's position from 1, assuming that no more jobs come.
     pub fn position(&self, key: &Key) -> Option<usize> {
         let user = &self.jobs.get(key)?.user;
         let rounds = self.lines[user].iter().position(|other| other == key)?;

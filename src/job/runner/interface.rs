@@ -28,14 +28,14 @@ pub trait Worker: Send {
     }
 }
 
-/// It matters only when the worker wrote no ending.
+/// How a worker ended, which matters only when it wrote no ending.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Exit {
-    /// In good order, so it has written an ending, though that may not show yet.
+    /// The worker ended in good order, so it has written an ending, though that may not show yet.
     Completed,
-    /// In a way that another try would meet again.
+    /// The worker failed in a way that another try would meet again.
     Failed(Error),
-    /// It is tried again.
+    /// The job is tried again.
     Interrupted(String),
 }
 
@@ -43,7 +43,7 @@ pub enum Exit {
 #[derive(Clone)]
 pub struct WorkerCommand {
     pub program: PathBuf,
-    /// Such as `mpirun` and its flags; empty for one plain process.
+    /// The launcher is, say, `mpirun` and its flags. It is empty for one plain process.
     pub launcher: Vec<String>,
     pub processes: Option<usize>,
     pub limits: JobLimits,

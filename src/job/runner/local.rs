@@ -20,10 +20,10 @@ use crate::machine::kills_for_memory;
 pub struct Local(pub WorkerCommand);
 
 struct Started {
-    /// None if an earlier server started it. It is then known by its lock.
+    /// There is no child if an earlier server started the worker. It is then known by its lock.
     child: Option<Child>,
     job: JobFolder,
-    /// The kernel's count, at the start.
+    /// The kernel's count of out-of-memory kills when the worker started.
     kills_for_memory: u64,
     kill_at: Option<Instant>,
 }
@@ -35,12 +35,13 @@ struct Unstarted {
     until: Instant,
 }
 
-/// Gently, so that `mpirun` can free its shared memory. A suspended process must wake to end.
+/// Stops the workers gently, so that `mpirun` can free its shared memory. A suspended process must
+/// wake to end.
 pub fn stop_workers(job: &JobFolder) {
     signal_workers(job, &[Signal::Term, Signal::Continue]);
 }
 
-/// They are known by their command lines, since an old process id may be another's by now.
+/// Workers are known by their command lines, since an old process id may be another's by now.
 fn signal_workers(job: &JobFolder, signals: &[Signal]) {
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     let system = System::new_with_specifics(RefreshKind::nothing().with_processes(wanted));
@@ -63,7 +64,7 @@ impl Runner for Local {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(File::create(job.log())?)
-            // Out of reach of a Ctrl-C that is meant for the server.
+            // Its own group puts the worker out of reach of a Ctrl-C that is meant for the server.
             .process_group(0)
             .spawn();
         Ok(match child {

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use crate::job::JobFolder;
 
-/// `what`, and then the log's own words if it has any. They hold no path of the server's.
+/// Gives `what`, and then the log's own words if it has any. They hold no path of the server's.
 pub fn explain(what: &str, job: &JobFolder) -> String {
     let mut tail = Vec::new();
     if let Ok(mut log) = File::open(job.log()) {
@@ -19,7 +19,7 @@ pub fn explain(what: &str, job: &JobFolder) -> String {
     }
 }
 
-/// Another program's words, with only the last name of each absolute path.
+/// Cuts each absolute path in another program's words to its last name.
 pub fn without_paths(text: &str) -> String {
     let shorten = |word: &str| match (word.split_once('/'), word.rsplit_once('/')) {
         (Some((before, _)), Some((_, last))) if !before.ends_with(char::is_alphanumeric) => {
@@ -36,17 +36,19 @@ struct Remark {
     is_banner: bool,
 }
 
-/// Our own error; or what Open MPI's banners tell; or the last line.
+/// Gives the worker's own error; or what Open MPI's banners tell; or the last line.
 fn cause(log: &str) -> Option<String> {
-    let workers_error = log.lines().find_map(|line| Some(line.trim().strip_prefix("error: ")?.to_owned()));
+    let workers_error =
+        log.lines().find_map(|line| Some(line.trim().strip_prefix("error: ")?.to_owned()));
     let remarks = remarks(log);
-    workers_error.or_else(|| launchers_cause(&remarks))
+    workers_error
+        .or_else(|| launchers_cause(&remarks))
         .or_else(|| Some(remarks.last()?.text.clone()))
         .map(|cause| cause.chars().take(400).collect())
 }
 
-/// The last banner. But ORTE, which starts Open MPI's processes, reports only that it broke down,
-/// so what came just before its first complaint goes in front.
+/// Gives the last banner. But ORTE, which starts Open MPI's processes, reports only that it broke
+/// down, so what came just before its first complaint goes in front.
 fn launchers_cause(remarks: &[Remark]) -> Option<String> {
     let is_breakdown = |remark: &Remark| {
         remark.text.split(|c: char| !c.is_alphabetic()).any(|word| word == "ORTE")

@@ -60,7 +60,8 @@ impl Call {
                 Type::ReadOptions => parameters.read_options = self.options(field.name)?,
                 Type::Analysis => parameters.analysis = Some(self.analysis()?),
                 Type::Scalar(_) | Type::Record(_) => {
-                    let Some(element) = self.fields.iter_mut().find(|element| element.name == field.name)
+                    let Some(element) =
+                        self.fields.iter_mut().find(|element| element.name == field.name)
                     else {
                         continue;
                     };

@@ -9,7 +9,7 @@ use quick_xml::escape::unescape;
 
 use crate::error::{Code, Error, Result};
 
-/// All of a request but an upload's content.
+/// All of a request but an upload's content must fit in this, since it is held in memory.
 pub const MAX_MARKUP_BYTES: usize = 64 << 10;
 
 pub struct Source<R> {
@@ -29,6 +29,7 @@ impl<R: Read> Source<R> {
     /// Copies text, references and CDATA sections, up to the next tag or comment.
     pub fn copy_text(&mut self, out: &mut impl Write) -> Result<()> {
         const CDATA: &[u8] = b"<![CDATA[";
+        /// A reference's semicolon is sought this far ahead, which bounds what must be buffered.
         const LONGEST_REFERENCE: usize = 32;
         loop {
             let ahead = self.peek(LONGEST_REFERENCE)?;
@@ -74,7 +75,7 @@ impl<R: Read> Source<R> {
         }
     }
 
-    /// At least `count` bytes, unless the input ends first.
+    /// Gives at least `count` bytes, unless the input ends first.
     fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         while self.end - self.start < count {
             self.buffer.copy_within(self.start..self.end, 0);

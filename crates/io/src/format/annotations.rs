@@ -8,9 +8,10 @@ use super::rows::each_row;
 use crate::error::{Error, Result, counted};
 use crate::matrix::Lookup;
 
+/// A line of GAF 2 has at least this many columns.
 const GAF_COLUMNS: usize = 15;
 
-/// A gene's number and a term's.
+/// A pair is a gene's number and a term's number.
 type Pair = (usize, usize);
 
 /// Names, numbered in the order in which they first came.
@@ -24,16 +25,16 @@ pub struct Numbered {
 pub struct Annotations {
     pub format: &'static str,
     pub genes: Numbered,
-    /// Of each gene, in a GAF file. The symbol comes first, then the synonyms.
+    /// Each gene's other names in a GAF file: its symbol first, and then its synonyms.
     pub other_names: Vec<Vec<String>>,
     pub terms: Numbered,
-    /// Of each term, in a table of gene sets.
+    /// A table of gene sets gives each term a description.
     pub descriptions: Vec<String>,
-    /// Sorted and each once, without those that were skipped.
+    /// The pairs are sorted and distinct, and leave out the skipped annotations.
     pub pairs: Vec<Pair>,
-    /// Annotations as the file lists them, the skipped ones too.
+    /// How many annotations the file lists, including the skipped ones.
     pub listed: usize,
-    /// Pairs of gene and term among those.
+    /// How many distinct pairs of gene and term the file lists.
     pub distinct: usize,
     pub negated: usize,
     pub excluded: usize,
@@ -108,7 +109,8 @@ impl Annotations {
         Ok(read)
     }
 
-    /// The memory that reading takes. A table is held whole, and of GAF only pairs of numbers.
+    /// Estimates the memory that reading takes. A table is held whole, but a GAF file only as pairs
+    /// of numbers.
     pub fn bytes_for(source: impl Read) -> Result<u64> {
         let mut bytes = 0;
         each_row(source, |_, cells| {

@@ -10,15 +10,16 @@ use super::selection::matching;
 use crate::error::{Code, Error, Result, quoted, some_of};
 
 pub enum Bundle {
-    /// With how deep to look.
+    /// The number says how many levels deep to look.
     Folder(PathBuf, usize),
     Zip(Archive),
-    /// With each file's start and length.
+    /// The map gives each file's start and length in the archive.
     Tar(File, BTreeMap<String, (u64, u64)>),
 }
 
-/// A folder of samples' folders, with one more above it.
+/// This depth reaches a folder of samples' folders that has one more folder above it.
 pub const FOLDER_DEPTH: usize = 3;
+/// The limit keeps a huge folder or archive from filling the memory with names.
 const MAX_FILES: usize = 100_000;
 
 /// The files beside a Matrix Market file that name its rows and its columns, as 10x writes them.
@@ -43,7 +44,7 @@ impl Bundle {
         Ok(Self::Tar(file, members))
     }
 
-    /// Without the hidden files that systems add.
+    /// Lists the files, leaving out the hidden ones that operating systems add.
     pub fn names(&self) -> Result<Vec<String>> {
         let mut names: Vec<String> = match self {
             Bundle::Zip(archive) => archive.file_names().flatten().map(String::from).collect(),
@@ -66,8 +67,8 @@ impl Bundle {
         Ok(names)
     }
 
-    /// Those that were asked for; or the only one, or the only one of single cells; or else all.
-    /// Files at the top hide those further down.
+    /// Chooses the files that were asked for; or the only one, or the only one of single cells; or
+    /// else all. Files at the top hide those further down.
     pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
         let names = self.names()?;
         check_count(names.len())?;
@@ -94,7 +95,7 @@ impl Bundle {
         Ok(choices.into_iter().find(|choice| !choice.is_empty()).unwrap_or(names))
     }
 
-    /// The files with the names of `matrix`'s rows, and of its columns.
+    /// Finds the files that name `matrix`'s rows and its columns.
     pub fn companions(&self, matrix: &str) -> Result<[Option<String>; 2]> {
         let base = stem(matrix);
         let Some(base) = base.strip_suffix(".mtx") else { return Ok([None, None]) };
@@ -133,7 +134,7 @@ impl Bundle {
     }
 }
 
-/// The files that reading `path` takes: a folder, and their names in it.
+/// Gives the files that reading `path` takes, as a folder and their names in it.
 pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Vec<String>)> {
     let is_folder = path.is_dir();
     let path = std::path::absolute(path)?;
@@ -165,7 +166,7 @@ pub fn nested() -> Error {
     Error::bad_file("it is an archive within an archive; unpack it")
 }
 
-/// A user's file.
+/// Opens a user's file.
 pub fn open(path: &Path) -> Result<File> {
     if path.is_dir() {
         return Err(unreadable(path, "it is a folder"));

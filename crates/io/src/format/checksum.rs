@@ -15,7 +15,7 @@ pub struct Hashed<R> {
     hasher: JoinHandle<Sha256>,
 }
 
-/// As `sha256sum` prints it.
+/// Gives the hash in hexadecimal, as `sha256sum` prints it.
 pub fn sha256(source: impl Read) -> Result<String> {
     Hashed::new(source).finish()
 }
@@ -28,7 +28,7 @@ impl<R: Read> Hashed<R> {
         Self { source, pieces, hasher }
     }
 
-    /// With any bytes that were left unread.
+    /// Gives the hash of the whole input, including any bytes that were left unread.
     pub fn finish(mut self) -> Result<String> {
         io::copy(&mut io::BufReader::with_capacity(1 << 16, &mut self), &mut io::sink())?;
         drop(self.pieces);

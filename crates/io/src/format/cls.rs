@@ -8,13 +8,13 @@ use crate::matrix::{Found, Groups, Lookup};
 /// How labels that are not the classes' names stand for them.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ClsLabels {
-    /// From 0.
+    /// A label is the index of its class's name, from 0.
     Index,
-    /// Of their first use.
+    /// Labels take the classes' names in the order of their first use.
     Order,
 }
 
-/// `samples classes 1`, then `#` and the classes' names, then a label for each sample.
+/// Reads a line `samples classes 1`, then `#` and the classes' names, then a label for each sample.
 pub fn read_cls(text: &str, reading: Option<ClsLabels>) -> Result<Option<Groups>> {
     let mut lines = text.split(['\n', '\r']).filter(|line| !words(line).is_empty());
     let (first, second) = (lines.next().unwrap_or(""), lines.next().unwrap_or(""));

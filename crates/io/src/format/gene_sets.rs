@@ -4,13 +4,13 @@
 
 use super::rows::{cell, widest};
 
-/// So many lines are looked at.
+/// The layout is judged by this many rows, so that a large file takes no longer.
 const FIRST_ROWS: usize = 2000;
 
 pub struct GeneSets<'a> {
     pub format: &'static str,
     pub sets: Vec<GeneSet<'a>>,
-    /// If so, it is a slip for a term to come twice.
+    /// In a layout that lists each term once, it is a slip for a term to come twice.
     pub lists_each_term_once: bool,
 }
 
@@ -37,7 +37,8 @@ impl<'a> GeneSets<'a> {
         let is_wide = widest(rows) > 2;
         // A set may be named after a gene, but then the first line has genes too.
         let is_headed = rows.iter().take(2).flatten().all(|cell| !is_gene(cell));
-        let has_placeholders = rows.get(1).is_some_and(|row| row.iter().all(|cell| *cell == row[0]));
+        let has_placeholders =
+            rows.get(1).is_some_and(|row| row.iter().all(|cell| *cell == row[0]));
         if go_field.is_none()
             && rows.len() > 2
             && is_headed
@@ -110,7 +111,7 @@ fn without_header<'a>(
     &rows[usize::from(is_heading && !is_gene(heading))..]
 }
 
-/// Several ids, but not a name with a comma in it.
+/// Splits a cell that holds several ids, but not a name with a comma in it.
 fn terms_in(cell: &str) -> Vec<&str> {
     let parts = Vec::from_iter(cell.split([',', ';', '|', ' ']).filter(|part| !part.is_empty()));
     let is_id = |part: &&str| {
@@ -121,7 +122,7 @@ fn terms_in(cell: &str) -> Vec<&str> {
     if parts.iter().all(is_id) { parts } else { vec![cell] }
 }
 
-/// Several genes, or a gene and its weight.
+/// Gives the genes in a cell, which may hold several, or a gene and its weight.
 fn genes_in<'a>(cell: &'a str, is_gene: &dyn Fn(&str) -> bool) -> Vec<&'a str> {
     let parts = Vec::from_iter(cell.split([',', ';', '|', '/']).map(str::trim));
     match parts[..] {

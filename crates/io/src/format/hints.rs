@@ -2,7 +2,7 @@
 
 use crate::matrix::{Description, Labels, Stats};
 
-/// log2 of a billion.
+/// This is log2 of a billion, so a larger value is hardly a logarithm.
 const LARGEST_LOGARITHM: f32 = 30.0;
 
 const COUNTS: &str = "The values look like raw counts. Sample Classification evens out their \
@@ -45,7 +45,7 @@ fn is_gene(label: &str) -> bool {
     label.ends_with("_AT") || starts.iter().any(|start| label.starts_with(start))
 }
 
-/// Of a single cell.
+/// Tells whether a label looks like a single cell's barcode.
 pub fn is_barcode(label: &str) -> bool {
     label.split(|letter| !"ACGT".contains(letter)).any(|bases| bases.len() >= 12)
 }

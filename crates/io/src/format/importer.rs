@@ -27,14 +27,14 @@ use crate::matrix::{Entry, Extras, Labels, Storage, StoredMatrix, StoredSheet, W
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
     pub options: ReadOptions,
-    /// For files with no name.
+    /// Temporary files go in this folder.
     pub scratch: &'a Path,
     pub max_unpacked_bytes: u64,
     pub control: Control,
 }
 
 impl<'a> Importer<'a> {
-    /// With every option at its default.
+    /// Makes an importer with every option at its default.
     pub fn new(scratch: &'a Path) -> Self {
         Self {
             options: ReadOptions::default(),
@@ -58,7 +58,7 @@ impl<'a> Importer<'a> {
         })
     }
 
-    /// A file, with any 10x names that lie beside it; or a folder.
+    /// Reads a folder, or a file with any 10x names that lie beside it.
     pub fn path(&self, path: &Path) -> Result<StoredMatrix> {
         let name = std::path::absolute(path)
             .ok()
@@ -92,8 +92,8 @@ impl<'a> Importer<'a> {
         })
     }
 
-    /// Its checksum is that of its one matrix file; or, for a file a sample, that of their lines
-    /// as `sha256sum` prints them.
+    /// Reads a folder. Its checksum is that of its one matrix file; or, with a file for each
+    /// sample, that of their lines as `sha256sum` prints them.
     fn folder(&self, path: &Path, unpacker: &Unpacker, file: File) -> Result<(Parsed, String)> {
         let folder = Bundle::Folder(path.to_owned(), FOLDER_DEPTH);
         let members = folder.choose(self.options.member.as_deref())?;
@@ -235,7 +235,7 @@ impl<'a> Importer<'a> {
             writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
             return Ok(writer);
         }
-        // On disk, since the entries may not fit in memory.
+        // The entries are sorted on disk, since they may not fit in memory.
         let mut spool = Spool::new(self.scratch)?;
         matrix.scan_entries(0..matrix.rows(), |row, entries| {
             self.control.check()?;

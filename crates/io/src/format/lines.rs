@@ -7,9 +7,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::error::{Code, Error, Result, quoted};
 
+/// A line is held whole, so the limit keeps a file with no line breaks from filling the memory.
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 
-/// UTF-8 with line feeds. Other bytes pass through, so that a reader can say where they are.
+/// Decodes text to UTF-8 with line feeds. Invalid bytes pass through, so that a reader can say
+/// where they are.
 pub fn decoded<R: Read>(source: R, encoding: Option<&str>) -> Result<impl BufRead + use<R>> {
     let find = |label: &str| {
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {

@@ -19,7 +19,7 @@ pub const BANNER: &[u8] = b"%%MatrixMarket";
 pub struct Companions {
     pub labels: Labels,
     pub second_names: Option<SecondNames>,
-    /// Of each feature, or of none.
+    /// Each feature's type. The list is empty if the file gives none.
     pub types: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -254,8 +254,8 @@ impl Header {
     }
 }
 
-/// The row and the column from 0, the value and the length of a line of the usual kind, with which
-/// the bytes begin.
+/// Parses a line of the usual kind at the start of the bytes. Gives the row and the column from 0,
+/// the value, and the line's length.
 #[inline]
 fn plain_entry(bytes: &[u8]) -> Option<(usize, usize, f32, usize)> {
     let mut at = 0;

@@ -39,7 +39,7 @@ impl MotifFile {
         Ok(Self { motifs, names: Names { genes: genes.names, samples: samples.names } })
     }
 
-    /// The same motifs over a matrix's rows and columns.
+    /// Renumbers the motifs' genes and samples as a matrix's rows and columns.
     pub fn joined(mut self, matrix: &Names) -> Result<Vec<Motif>> {
         let genes = places("gene", &self.names.genes, &matrix.genes)?;
         let samples = places("sample", &self.names.samples, &matrix.samples)?;
@@ -66,7 +66,8 @@ pub fn write_motifs(motifs: &[Motif], names: &Names, path: &Path) -> Result<()> 
     Ok(file.flush()?)
 }
 
-/// A line's genes and samples. They may also be two fields, each a list parted by spaces or commas.
+/// Gives a line's genes and samples. They may also be two fields, each a list parted by spaces or
+/// commas.
 fn lists<'a>(cells: &[&'a str]) -> Result<[Vec<&'a str>; 2], String> {
     let id = cells[0].to_lowercase();
     let counts: Option<Vec<u32>> = id

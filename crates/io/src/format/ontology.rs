@@ -11,9 +11,9 @@ use crate::error::{Error, Result, quoted};
 #[derive(Default)]
 pub struct Ontology {
     pub terms: Vec<Term>,
-    /// Of each term. A parent that the file does not define is left out.
+    /// Each term's parents, leaving out any that the file does not define.
     pub parents: Vec<Vec<usize>>,
-    /// By id or alternative id.
+    /// A term's place is found by its id or by an alternative id.
     places: HashMap<String, usize>,
 }
 
@@ -29,7 +29,8 @@ pub struct Term {
 }
 
 impl Ontology {
-    /// The memory that reading takes. Definitions and synonyms, most of the text, are not kept.
+    /// Estimates the memory that reading takes. Definitions and synonyms, most of the text, are not
+    /// kept.
     pub fn bytes_for(source: impl Read) -> Result<u64> {
         with_text(source, MAX_ANNOTATION_BYTES, |text| {
             let mut lines = Lines::new(text);
@@ -62,7 +63,7 @@ impl Ontology {
         Ok(ontology)
     }
 
-    /// None for an obsolete or unknown term.
+    /// Finds a term's place. Gives None for an obsolete or unknown term.
     pub fn find(&self, id: &str) -> Option<usize> {
         self.places.get(id).copied()
     }

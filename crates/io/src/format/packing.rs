@@ -12,15 +12,17 @@ use zip::ZipArchive;
 
 use crate::error::{Code, Error, Result};
 
+/// This default limit keeps a small packed file from filling the disk.
 pub const MAX_UNPACKED_BYTES: u64 = 20_000_000_000;
 /// A table that is 99.7% zeros packs about 300-fold, and one byte repeated 1,000-fold.
 pub const MAX_PACKING_RATIO: u64 = 500;
-/// Up to here any ratio is harmless.
+/// A file that unpacks to less than this is harmless at any ratio.
 const SMALL_BYTES: u64 = 20_000_000;
+/// The limit ends the unpacking of a file that is gzip within gzip without end.
 const MAX_GZIP_LAYERS: usize = 2;
 pub const HDF5: &[u8] = b"\x89HDF";
 
-/// What cannot be read, by its first bytes, and the way out.
+/// These formats cannot be read. Each is known by its first bytes, and has a remedy.
 const OTHERS: [(usize, &[u8], &str); 7] = [
     (0, b"RDX", "R data; export the matrix with write.table"),
     (0, b"X\n\0\0", "R data; export the matrix with write.table"),
@@ -37,7 +39,7 @@ pub type Archive = ZipArchive<BufReader<File>>;
 pub enum Unpacked<'a> {
     Plain(Stream<'a>),
     Zip(Archive),
-    /// These are read from a file, since they cannot stream.
+    /// Archives and HDF5 are read from a file, since they cannot stream.
     Tar(File),
     Hdf5(File),
     OldWorkbook(File),
@@ -45,7 +47,7 @@ pub enum Unpacked<'a> {
 
 /// Counts the bytes of one user's file: as they came, and unpacked.
 pub struct Unpacker<'a> {
-    /// For files with no name.
+    /// Temporary files go in this folder.
     pub scratch: &'a Path,
     limit: u64,
     received: Cell<u64>,
@@ -61,7 +63,7 @@ impl<'a> Unpacker<'a> {
         self.look_into(Box::new(Received(source, &self.received)))
     }
 
-    /// The same, but a large HDF5 file is read where it lies.
+    /// Takes the packing off a file. A large HDF5 file is not copied, but read where it lies.
     pub fn open_file(&self, file: File) -> Result<Unpacked<'_>> {
         if !is_hdf5(&file) {
             return self.open(file);
@@ -109,7 +111,7 @@ impl<'a> Unpacker<'a> {
         Err(Error::new(Code::LimitExceeded, message))
     }
 
-    /// For the output of a decompressor, whose own errors mean a damaged file.
+    /// Counts the output of a decompressor, and reports its errors as a damaged file.
     pub fn metered<'s>(&'s self, unpacked: impl Read + 's) -> Stream<'s> {
         Box::new(Metered(unpacked, self))
     }
@@ -136,7 +138,7 @@ pub fn is_hdf5(file: &File) -> bool {
     file.read_exact_at(&mut start, 0).is_ok() && start == HDF5
 }
 
-/// The first bytes, which stay in the stream.
+/// Gives the first bytes, and leaves them in the stream.
 pub fn peek(stream: &mut Stream, count: u64) -> Result<Vec<u8>> {
     let mut start = Vec::new();
     stream.take(count).read_to_end(&mut start)?;
@@ -152,7 +154,7 @@ pub fn damaged(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
-/// For another crate's parser, which may panic on a damaged file.
+/// Runs another crate's parser, which may panic on a damaged file.
 pub fn unless_damaged<T>(parse: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(parse)).unwrap_or_else(|_| Err(damaged("its parts do not fit")))
 }
@@ -166,7 +168,7 @@ struct Received<'a, R>(R, &'a Cell<u64>);
 
 impl<R: Read> Read for Received<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // Wrapped, so that no decompressor above gets the blame.
+        // The error is wrapped, so that no decompressor above gets the blame.
         let count = self.0.read(buffer).map_err(Error::from)?;
         self.1.set(self.1.get() + count as u64);
         Ok(count)

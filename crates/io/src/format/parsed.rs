@@ -6,7 +6,7 @@ pub struct Parsed {
     pub writer: Writer,
     pub format: &'static str,
     pub warnings: Vec<String>,
-    /// If the format itself says so.
+    /// This is set only if the format itself says which way the matrix lies.
     pub genes_are_columns: Option<bool>,
     /// Whether `samples` and `dropSamples` have been heeded.
     pub has_chosen_samples: bool,

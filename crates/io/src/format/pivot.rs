@@ -8,7 +8,8 @@ use super::spool::Spool;
 use crate::error::{Code, Error, Result, counted, quoted};
 use crate::matrix::{Storage, Writer, check_label, check_shape};
 
-/// Past this many cells, at least one in `MOST_EMPTY` must have a value.
+/// Absent cells are stored as missing, so a few lines could ask for a huge matrix. Past this many
+/// absent cells, there may be at most `MOST_EMPTY` of them for each value.
 const SMALL_CELLS: u64 = 1 << 20;
 const MOST_EMPTY: u64 = 20;
 
@@ -16,15 +17,16 @@ pub struct Pivot {
     pub genes: Numbered,
     pub samples: Numbered,
     spool: Spool,
-    /// Of each sample.
+    /// There is a tally for each sample.
     tallies: Vec<Tally>,
 }
 
-/// Enough to tell replicates that share a name: they repeat every gene, with other values.
+/// A tally holds enough to tell replicates that share a name: they repeat every gene, with other
+/// values.
 #[derive(Default)]
 struct Tally {
     entries: usize,
-    /// Of the first gene.
+    /// The sample's value for the first gene.
     first_value: Option<f32>,
     differs: bool,
 }
@@ -61,17 +63,20 @@ impl Pivot {
         self.spool.push(row as u32, column as u32, value)
     }
 
-    /// If not, what seemed to name samples only describes the genes of one.
+    /// If no gene repeats, the column that seemed to name samples only describes the genes of one
+    /// sample.
     pub fn repeats_genes(&self) -> bool {
         2 * self.spool.entries >= 3 * self.genes.names.len() as u64
     }
 
-    /// With a row for each value, in a single column.
+    /// Writes a single column, with a row for each value.
     pub fn write_as_one(self, sample: Option<Vec<String>>, destination: File) -> Result<Writer> {
         let mut writer = Writer::new(destination, Storage::Dense, 1, sample)?;
         let genes = self.genes.names;
         self.spool.each_row(genes.len(), |row, entries| {
-            entries.iter().try_for_each(|entry| writer.push(Some(&genes[row]), &[entry.value], None))
+            entries
+                .iter()
+                .try_for_each(|entry| writer.push(Some(&genes[row]), &[entry.value], None))
         })?;
         Ok(writer)
     }
@@ -80,7 +85,8 @@ impl Pivot {
     /// unless its sample has replicates.
     pub fn write(self, destination: File, warnings: &mut Vec<String>) -> Result<Writer> {
         let (genes, samples) = (self.genes.names, self.samples.names);
-        let replicates = Vec::from_iter(self.tallies.iter().map(|tally| tally.replicates(genes.len())));
+        let replicates =
+            Vec::from_iter(self.tallies.iter().map(|tally| tally.replicates(genes.len())));
         let (mut names, mut starts) = (Vec::new(), Vec::new());
         check_shape(genes.len() as u64, replicates.iter().sum::<usize>() as u64)?;
         for (sample, &count) in samples.iter().zip(&replicates) {

@@ -9,7 +9,7 @@ pub struct Separator {
 
 pub const TAB: Separator = Separator { name: "tab", format: "tab-separated", byte: b'\t' };
 
-/// In the order that settles a tie.
+/// The separators are listed in the order that settles a tie.
 pub const SEPARATORS: [Separator; 4] = [
     TAB,
     Separator { name: "semicolon", format: "semicolon-separated", byte: b';' },

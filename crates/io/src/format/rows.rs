@@ -8,10 +8,10 @@ use super::text::with_text;
 use crate::error::Result;
 use crate::format::table::csv_failure;
 
-/// Of a file of annotations or names, unpacked.
+/// A file of annotations or names may unpack to this size, which bounds the time spent on it.
 pub const MAX_ANNOTATION_BYTES: u64 = 2 << 30;
 
-/// These decide the separator.
+/// The separator is chosen by this many lines, which are held in memory meanwhile.
 const FIRST_LINES: usize = 50;
 
 /// Shows `visit` each row with its line number. Empty rows, empty cells at the end of a row and
@@ -51,7 +51,7 @@ pub fn each_row(
     })
 }
 
-/// Empty past the end of the row.
+/// Gives a row's cell, which is empty past the end of the row.
 pub fn cell(row: &[String], field: usize) -> &str {
     row.get(field).map_or("", String::as_str)
 }

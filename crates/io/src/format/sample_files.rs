@@ -12,7 +12,8 @@ use super::pivot::Pivot;
 use crate::error::{Code, Error, Result, counted, some_of};
 use crate::matrix::{SecondNames, StoredMatrix};
 
-/// Such as the genes and the transcripts of each sample.
+/// Files may be of several kinds, such as the genes and the transcripts of each sample. Each kind
+/// takes a pivot of its own, so their number is limited.
 const MOST_KINDS: usize = 8;
 
 /// Files that have mostly the same genes. The pivot's samples are their names.
@@ -99,7 +100,7 @@ pub fn join(
     Ok(Parsed { genes_are_columns: Some(false), ..parsed })
 }
 
-/// Some hold a table of numbers, and would pass for a second kind of file.
+/// Some logs hold a table of numbers, and would pass for a second kind of file.
 fn is_log(name: &str) -> bool {
     [".summary", ".log", "Log.out", "Log.final.out"].iter().any(|ending| name.ends_with(ending))
 }
@@ -126,13 +127,15 @@ fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path)
     matrix.scan_all(|row, values| kinds[at].pivot.add(&genes[row], name, values[0]))
 }
 
-/// What tells the files apart: "S1" of "run/S1/quant.sf", or of "S1_ReadsPerGene.out.tab".
+/// Names each sample by what tells the files apart: "S1" of "run/S1/quant.sf", or of
+/// "S1_ReadsPerGene.out.tab".
 fn sample_names(files: &[String]) -> Vec<String> {
     let ending = common_ending(files);
     let tail = &ending[ending.find(['/', '.']).unwrap_or(ending.len())..];
     let word = &ending[..ending.len() - tail.len()];
-    let starts =
-        word.char_indices().filter(|(_, letter)| letter.is_uppercase() || !letter.is_alphanumeric());
+    let starts = word
+        .char_indices()
+        .filter(|(_, letter)| letter.is_uppercase() || !letter.is_alphanumeric());
     let mut suffixes = starts.map(|(at, _)| &word[at..]);
     let suffix = suffixes.find(|suffix| is_measure_heading(suffix.as_bytes())).unwrap_or("");
     let mut folders = files[0].match_indices('/').map(|(at, _)| &files[0][..=at]);

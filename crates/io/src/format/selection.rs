@@ -9,7 +9,7 @@ use crate::error::{Error, Result, counted, quoted, some_of};
 
 const GENES: &str = "Gene Expression";
 
-/// Which of `names` to keep, by `samples` and `dropSamples`.
+/// Tells which of `names` to keep, by `samples` and `dropSamples`.
 pub fn chosen_samples(names: &[String], options: &ReadOptions) -> Result<Vec<bool>> {
     let mut is_kept = vec![true; names.len()];
     for (option, patterns, keeps) in
@@ -60,7 +60,7 @@ pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'
     Ok(any)
 }
 
-/// At each comma that is not inside one of the `names`.
+/// Splits the patterns at each comma that is not inside one of the `names`.
 fn parted<'a>(patterns: &'a str, names: &[String]) -> Vec<&'a str> {
     let with_commas = Vec::from_iter(names.iter().filter(|name| name.contains(',')));
     let (mut parts, mut rest) = (Vec::new(), Some(patterns));
@@ -78,14 +78,14 @@ fn parted<'a>(patterns: &'a str, names: &[String]) -> Vec<&'a str> {
 
 /// The rows that are kept.
 pub struct Features {
-    /// Of each of the file's rows.
+    /// Each of the file's rows has its place in the matrix, or None if it is left out.
     places: Vec<Option<u32>>,
     pub warning: Option<String>,
 }
 
 impl Features {
-    /// `types` has each row's, or is empty. Antibodies have far larger counts than genes, and would
-    /// decide every result.
+    /// Keeps the features of one type. `types` has each row's, or is empty. Antibodies have far
+    /// larger counts than genes, and would decide every result.
     pub fn choose(types: &[String], rows: usize, options: &ReadOptions) -> Result<Self> {
         let wanted = options.feature_type.as_deref().unwrap_or(GENES);
         let is_wanted = |kind: &String| kind.eq_ignore_ascii_case(wanted);

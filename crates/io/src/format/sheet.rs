@@ -182,7 +182,8 @@ pub fn named_twice(kind: &str, names: &str) -> Error {
     Error::new(Code::AmbiguousFile, message)
 }
 
-/// The rows under the separator that makes most names match, and the field that holds those.
+/// Splits the rows at the separator that makes most names match. Also gives the field that holds
+/// the names.
 fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
     let mut best = (0, None);
     for separator in *b"\t;, " {

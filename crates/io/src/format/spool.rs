@@ -10,14 +10,16 @@ use std::path::Path;
 use crate::error::{Error, Result, counted};
 use crate::matrix::{Entry, Labels, Storage, Writer};
 
+/// A run is sorted in memory, which this size bounds. Tests use a tiny one, so that they merge
+/// runs.
 const RUN_ENTRIES: usize = if cfg!(test) { 7 } else { 1 << 21 };
-/// Of all runs together, while they are merged.
+/// All runs together buffer this many entries while they are merged.
 const BUFFERED_ENTRIES: usize = if cfg!(test) { 5 } else { 1 << 20 };
 
 pub struct Spool {
     /// In a run, each row's entries follow a head: the row, and their number in the value's bits.
     file: File,
-    /// In entries.
+    /// Where each run ends in the file, counted in entries.
     run_ends: Vec<u64>,
     pending: Vec<(u32, Entry)>,
     sorted: Vec<Entry>,
@@ -78,7 +80,7 @@ impl Spool {
         Ok(())
     }
 
-    /// As a matrix whose absent cells are 0, and in which the entries of one cell add up. Also
+    /// Writes a matrix whose absent cells are 0, and in which the entries of one cell add up. Also
     /// gives a warning, if any did.
     pub fn write_sparse(
         self,
@@ -113,7 +115,7 @@ impl Spool {
         Ok((writer, (repeats > 0).then_some(warning)))
     }
 
-    /// A counting sort.
+    /// Sorts the pending entries by row, with a counting sort, and writes them as a run.
     fn write_run(&mut self) -> Result<()> {
         let rows = self.pending.iter().map(|&(row, _)| row as usize + 1).max().unwrap_or(0);
         let mut places = vec![0u32; rows];
@@ -157,7 +159,7 @@ impl Run {
         Ok(())
     }
 
-    /// Empty only at the end of the run.
+    /// Gives the buffered entries, which are empty only at the end of the run.
     fn unread(&mut self, file: &File, size: usize) -> Result<&[Entry]> {
         if self.taken == self.buffer.len() {
             let count = (self.end - self.next).min(size as u64);

@@ -64,7 +64,7 @@ impl Table {
         Ok(self.file.flush()?)
     }
 
-    /// One cell of a row that `row` will end.
+    /// Writes one cell of a row that `row` will end.
     pub fn cell(&mut self, cell: &dyn Field) -> Result<()> {
         if cell.is_infinite() {
             return Err(Error::unsuitable(
@@ -86,7 +86,7 @@ pub fn csv_failure(error: csv::Error) -> Error {
     }
 }
 
-/// A label as it was before a table guarded it.
+/// Takes off the apostrophe that a result table puts before a label that looks like a formula.
 pub fn unguarded(label: &str) -> &str {
     label.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(label)
 }

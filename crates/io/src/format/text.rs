@@ -9,7 +9,7 @@ use super::packing::{Unpacked, Unpacker};
 use super::workbook;
 use crate::error::{Code, Error, Result};
 
-/// Of a file that is read whole, such as one of classes.
+/// A file of classes or the like is read whole, so its size is limited to protect the memory.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Shows `read` the text. The file may be packed, or a workbook.
@@ -47,7 +47,7 @@ pub fn with_text<T>(
     read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
 }
 
-/// A small file's whole text.
+/// Reads a small file's whole text.
 pub fn read_text(source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     let limit = MAX_TEXT_BYTES as u64;

@@ -14,12 +14,14 @@ use super::punctuation::Mark;
 use crate::error::{Code, Error, Result, quoted, some_of};
 use crate::format::table::csv_failure;
 
-/// Excel's own limits.
+/// A sheet of Excel has at most this many rows and columns.
 const MAX_ROWS: u32 = 1 << 20;
 const MAX_COLUMNS: u32 = 1 << 14;
-/// Of any part but a sheet, since those are read whole.
+/// Every part of a workbook but its sheets is read whole, so its size is limited to protect the
+/// memory.
 const MAX_PART_BYTES: u64 = 256 << 20;
 
+/// A first sheet with fewer numbers than this may be notes, and not the table.
 const FEW_NUMBERS: usize = 10;
 
 type Workbook = Xlsx<BufReader<File>>;
@@ -30,7 +32,7 @@ pub fn is_workbook(archive: &Archive) -> bool {
 
 pub struct Sheet {
     pub text: File,
-    /// Which it is, if there are others.
+    /// This says which sheet was read, if there are others.
     pub remark: Option<String>,
 }
 
@@ -129,7 +131,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// An uncompressed copy, made within the limits, since an archive may declare false sizes.
+/// Makes an uncompressed copy within the limits, since an archive may declare false sizes.
 fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
     let mut copy = zip::ZipWriter::new(BufWriter::new(tempfile::tempfile_in(unpacker.scratch)?));
     let stored =
@@ -158,8 +160,8 @@ fn unpacked(mut archive: Archive, unpacker: &Unpacker) -> Result<File> {
     Ok(copy.finish().map_err(io::Error::from)?.into_inner().map_err(|error| error.into_error())?)
 }
 
-/// Its name and the remark. A first sheet with few numbers is taken for notes, if another has far
-/// more.
+/// Gives the sheet's name, and a remark on the choice. A first sheet with few numbers is taken for
+/// notes, if another has far more.
 fn choose_sheet(
     sheets: &[calamine::Sheet],
     options: &ReadOptions,
@@ -176,22 +178,23 @@ fn choose_sheet(
     let mut visible = sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let first = visible.next().ok_or_else(|| damaged("it has no sheet"))?;
     let in_first = numbers_in(&first.name);
-    let is_table =
-        |sheet: &&calamine::Sheet| in_first < FEW_NUMBERS && numbers_in(&sheet.name) > 4 * in_first + 3;
+    let is_table = |sheet: &&calamine::Sheet| {
+        in_first < FEW_NUMBERS && numbers_in(&sheet.name) > 4 * in_first + 3
+    };
     let chosen = visible.find(is_table).unwrap_or(first).name.clone();
     let others = some_of(names().filter(|name| *name != chosen));
     let remark = format!("Read the sheet {}; `sheet` picks another: {others}.", quoted(&chosen));
     Ok((chosen, (sheets.len() > 1).then_some(remark)))
 }
 
-/// Among its first cells.
+/// Counts the numbers among a sheet's first cells.
 fn numbers_in(workbook: &mut Workbook, sheet: &str) -> usize {
     let Ok(mut cells) = workbook.worksheet_cells_reader(sheet) else { return 0 };
     let cells = std::iter::from_fn(|| cells.next_cell().ok()?).take(100_000);
     cells.filter(|cell| matches!(cell.get_value(), DataRef::Float(_) | DataRef::Int(_))).count()
 }
 
-/// Up to the last row and column with anything in them.
+/// Measures a sheet up to the last row and column with anything in them.
 fn measure(workbook: &mut Workbook, sheet: &str) -> Result<(u32, u32)> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut size = (1, 1);

@@ -19,7 +19,7 @@ pub const UNNAMED: &str = "an upload";
 pub struct Arguments {
     pub values: Options,
     pub(super) files: BTreeMap<String, InputFile>,
-    /// Each option's in the order given.
+    /// Each option's matrices are in the order in which they were given.
     pub(super) matrices: BTreeMap<String, Vec<StoredMatrix>>,
 }
 
@@ -37,7 +37,7 @@ pub struct InputFile {
 /// An option that names a further input, which the command line or the service must find.
 pub struct FileOption {
     pub name: &'static str,
-    /// A path, or an id.
+    /// The user gave a path or an id.
     pub given: String,
     pub wanted: Wanted,
 }
@@ -46,7 +46,7 @@ pub struct FileOption {
 #[serde(rename_all = "camelCase")]
 pub enum Wanted {
     File,
-    /// A file, or a result with the rank that was asked of it.
+    /// A model is a file, or a result with the rank that was asked of it.
     Model(Option<usize>),
     Matrix,
 }
@@ -62,7 +62,7 @@ impl Arguments {
         Self { values, ..Self::default() }
     }
 
-    /// The inputs that are still to be attached.
+    /// Lists the inputs that are still to be attached.
     pub fn file_options(&self, declared: &[Declaration]) -> Vec<FileOption> {
         let given = self.values.given();
         let mut files = Vec::new();
@@ -76,7 +76,11 @@ impl Arguments {
                 _ => continue,
             };
             let values = given.iter().filter(|(other, _)| other == name);
-            files.extend(values.map(|(_, given)| FileOption { name, given: given.clone(), wanted }));
+            files.extend(values.map(|(_, given)| FileOption {
+                name,
+                given: given.clone(),
+                wanted,
+            }));
         }
         files
     }
@@ -87,7 +91,7 @@ impl Arguments {
         self.files.insert(option.to_owned(), InputFile { option: option.to_owned(), ..file });
     }
 
-    /// The same for a matrix.
+    /// Attaches a further matrix. As for a file, the option's value becomes its name.
     pub fn attach_matrix(&mut self, option: &str, matrix: StoredMatrix) {
         let matrices = self.matrices.entry(option.to_owned()).or_default();
         matrices.push(matrix);
@@ -98,7 +102,7 @@ impl Arguments {
         self.files.values()
     }
 
-    /// Each with its option.
+    /// Gives each further matrix with the name of its option.
     pub fn matrices(&self) -> impl Iterator<Item = (&str, &StoredMatrix)> {
         let lists = self.matrices.iter();
         lists.flat_map(|(option, list)| list.iter().map(move |matrix| (option.as_str(), matrix)))
@@ -111,14 +115,14 @@ pub(super) fn names_of(matrices: &[StoredMatrix]) -> Value {
 }
 
 impl InputFile {
-    /// `file` is empty, and open for reading too.
+    /// Stores the content in `file`, which is empty and open for reading too.
     pub fn store(content: impl Read, name: Option<&str>, mut file: File) -> Result<Self> {
         Self::write(content, name, &mut file)?;
         file.rewind()?;
         Self::from_file(file)
     }
 
-    /// In the stored form.
+    /// Writes the content in the stored form.
     pub fn write(mut content: impl Read, name: Option<&str>, mut out: impl Write) -> Result<()> {
         let header = Header { format: 1, name: name.map(str::to_owned) };
         writeln!(out, "{}", serde_json::to_string(&header)?)?;
@@ -139,7 +143,7 @@ impl InputFile {
         Ok(BufReader::new(&*self.file))
     }
 
-    /// What `read` makes of it. A refusal names the option and the file.
+    /// Gives the content to `read`. A refusal names the option and the file.
     pub fn read<T>(&self, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         read(&mut self.content()?).map_err(|mut error| {
             if !error.is_refusal() {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, quoted};
 
 #[derive(Clone, Debug)]
 pub struct Declaration {
-    /// In camelCase; the flag is its kebab-case form.
+    /// The name is in camelCase, and the flag is its kebab-case form.
     pub name: &'static str,
     pub kind: Kind,
     pub default: Option<Value>,
@@ -21,7 +21,7 @@ pub struct Declaration {
 pub enum Section {
     Main,
     Preprocessing,
-    /// Folded away.
+    /// The option is folded away.
     Rare,
 }
 
@@ -40,7 +40,8 @@ pub enum Kind {
     Text,
     /// A further input. Its value is a path or an id until the file is found, and then its name.
     File,
-    /// The same for an earlier job's model, whose rank is in the option of this name plus `Rank`.
+    /// An earlier job's model, found like a file. Its rank is in the option of this name plus
+    /// `Rank`.
     Model,
     /// Further matrices, found like a file. It may be given many times. On the command line, those
     /// after the first MATRIX go to an analysis's first option of this kind.
@@ -66,7 +67,7 @@ impl Declaration {
         heck::AsKebabCase(self.name).to_string()
     }
 
-    /// The values it takes, in words.
+    /// Describes the values that the option takes.
     pub fn allowed(&self) -> String {
         match &self.kind {
             Kind::Integer { min, max } => format!("a whole number from {min} to {max}"),
@@ -84,7 +85,7 @@ impl Declaration {
         }
     }
 
-    /// Its values and its default, as a sentence.
+    /// Describes the option's values and its default in a sentence.
     pub fn takes(&self) -> String {
         let default =
             self.default.as_ref().map_or(String::new(), |value| format!("; by default {value}"));

@@ -129,7 +129,7 @@ impl<T: 'static> Declared<T> {
         (self.record)(options, values);
     }
 
-    /// What a user would give to get these options, leaving out the defaults.
+    /// Gives what a user would type to get these options, leaving out the defaults.
     pub fn given(&self, options: &T) -> Given {
         let mut values = Options::default();
         self.record(options, &mut values);
@@ -179,7 +179,8 @@ impl<T: 'static> Declared<T> {
         self.in_section(Section::Rare)
     }
 
-    /// If not, users cannot give it and results do not name it, so it keeps its default.
+    /// Users cannot give an option that is not offered, and results do not name it, so it keeps its
+    /// default.
     pub fn offered_if(self, is_offered: bool) -> Self {
         if is_offered {
             return self;
@@ -189,7 +190,7 @@ impl<T: 'static> Declared<T> {
 }
 
 impl<T: Clone + 'static> Declared<Option<T>> {
-    /// With a default, it always has a value.
+    /// Gives the option a default, so that it always has a value.
     pub fn or(self, default: T) -> Declared<T> {
         let Self { declarations, read, record } = self.with_default(Some(default.clone()));
         Declared::new(
@@ -199,7 +200,7 @@ impl<T: Clone + 'static> Declared<Option<T>> {
         )
     }
 
-    /// For an option that has a default in some analyses only.
+    /// Sets the default of an option that has one in some analyses only.
     pub fn with_default(mut self, default: Option<T>) -> Self {
         let mut values = Options::default();
         self.record(&default, &mut values);

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::declaration::{Declaration, Value};
 use crate::error::{Code, Error, Result, quoted};
 
-/// Of one option's matrices.
+/// One option may list this many matrices. The limit bounds the files that a job holds open.
 pub const MAX_LISTED: usize = 100;
 
 /// Options as a user gave them: names and unchecked text.
 pub type Given = Vec<(String, String)>;
 
-/// Defaults are included. An option with no default may be absent.
+/// Checked options by name, including the defaults. An option with no default may be absent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options(pub(super) BTreeMap<String, Value>);
 
@@ -48,7 +48,7 @@ impl Options {
         Ok(Self(values))
     }
 
-    /// As a user would give them.
+    /// Spells the options as a user would give them.
     pub fn given(&self) -> Given {
         let mut given = Given::new();
         for (name, value) in &self.0 {

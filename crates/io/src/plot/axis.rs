@@ -13,7 +13,7 @@ use super::ticks::{LABEL_OFFSET, TICK};
 #[derive(Clone, Copy)]
 pub struct Axis<'a> {
     pub title: &'a str,
-    /// In plotted order; their count is the length of the axis.
+    /// The labels are in plotted order, and their count is the length of the axis.
     pub labels: &'a [&'a str],
 }
 
@@ -101,6 +101,8 @@ pub fn draw_left_title(canvas: &mut Canvas, area: Rect, edge: f64, title: &str) 
     }
 }
 
+/// An axis grows to label this many bands. With more, the labels are thinned to keep the figure
+/// small.
 const ALWAYS_LABELLED: usize = 80;
 /// Leaves room for a title beside a single band.
 const SHORTEST: usize = 96;

@@ -10,10 +10,10 @@ use super::track::{Track, draw_tracks, list_tracks};
 pub struct Bands<'a> {
     pub title: &'a str,
     pub columns: Axis<'a>,
-    /// From the top. Their categories are numbers from 1.
+    /// The bands are listed from the top. Their categories are numbers from 1.
     pub bands: Vec<Track<'a>>,
     pub legend: &'a str,
-    /// Above the bands, in colours of their own.
+    /// The tracks are drawn above the bands, in colours of their own.
     pub tracks: Vec<Track<'a>>,
 }
 

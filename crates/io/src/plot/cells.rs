@@ -11,7 +11,7 @@ use super::canvas::{Canvas, Rect};
 use super::colour::Scale;
 
 pub struct Cells {
-    /// One for each bin, row after row.
+    /// There is a shade for each bin, row after row.
     shades: Vec<u8>,
     rows: usize,
     columns: usize,
@@ -124,7 +124,7 @@ impl Cells {
     }
 }
 
-/// About 300 kB of SVG.
+/// This many cells make about 300 kB of SVG. More are embedded as a PNG.
 const MAX_VECTOR_CELLS: usize = 4096;
 
 #[cfg(test)]

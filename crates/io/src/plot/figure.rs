@@ -31,7 +31,7 @@ impl Figure {
         // Rows mostly repeat the one above, so trying other filters only costs time.
         encoder.set_filter(png::Filter::Up);
         let mut writer = encoder.write_header()?;
-        // Row by row, so that memory holds the picture only once.
+        // The picture is written row by row, so that memory holds it only once.
         let mut stream = writer.stream_writer()?;
         let mut rgb = vec![[0; 3]; pixmap.width() as usize];
         for row in pixmap.pixels().chunks(rgb.len()) {

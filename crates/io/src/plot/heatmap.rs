@@ -21,7 +21,7 @@ pub struct Heatmap<'a> {
     pub scale: Scale,
     pub scale_title: &'a str,
     pub tracks: Vec<Track<'a>>,
-    /// Of the columns, or empty.
+    /// The tree over the columns is empty if none is drawn.
     pub tree: &'a [Fork],
     pub profile: Option<Profile<'a>>,
     /// Makes the map as tall as it is wide, as for samples against samples.

@@ -12,7 +12,7 @@ use super::ticks::Ticks;
 /// One line of a chart.
 pub struct Series<'a> {
     pub name: String,
-    /// One for each x label. NaN, or an infinity, leaves a gap.
+    /// There is a value for each x label. NaN, or an infinity, leaves a gap.
     pub values: &'a [f64],
 }
 

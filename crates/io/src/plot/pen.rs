@@ -29,12 +29,14 @@ impl Pen {
         }
     }
 
-    /// Otherwise only a point without neighbours gets one, since more would hide the lines.
+    /// Tells whether every point gets a marker. If not, only a point without neighbours does, since
+    /// more would hide the lines.
     fn has_markers(self) -> bool {
         self.points <= 50
     }
 
-    /// Then a wide line would cover those before it, and dashes would only look like noise.
+    /// In a crowded chart a wide line would cover those before it, and dashes would only look like
+    /// noise.
     fn is_crowded(self) -> bool {
         self.points > 300
     }
@@ -67,7 +69,7 @@ impl Pen {
     }
 }
 
-/// One pixel of the PNG. Up to that, a line is drawn many times faster.
+/// This width is one pixel of the PNG. Up to that, a line is drawn many times faster.
 const HAIRLINE: f64 = 0.5;
 /// Four dashes and five markers make twenty pairs, which is as many as a legend lists.
 const DASHES: [&str; 4] = ["none", "6 3", "2 2", "8 2 2 2"];

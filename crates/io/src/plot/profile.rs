@@ -63,7 +63,7 @@ impl Profile<'_> {
 
 const HEIGHT: f64 = 80.0;
 const HIGHLIGHTED: &str = "#b2182b";
-/// Tinted, to differ from the grey of missing cells.
+/// The other bars are tinted, to differ from the grey of missing cells.
 const OTHER: &str = "#b8c6d6";
 
 #[cfg(test)]

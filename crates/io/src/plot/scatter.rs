@@ -11,7 +11,7 @@ use super::legend::{Key, Legends};
 use super::text::shorten;
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
-/// So many are drawn large.
+/// Up to this many points are drawn large.
 const FEW_POINTS: usize = 300;
 const LONGEST_LABEL: usize = 20;
 
@@ -19,8 +19,8 @@ pub struct Scatter<'a> {
     pub title: &'a str,
     pub x_title: &'a str,
     pub y_title: &'a str,
-    /// Each with its name, or with none to be left out of the legend. The first is the background:
-    /// grey, and under the others.
+    /// Each class has its name, which is empty to leave it out of the legend. The first is the
+    /// background: grey, and under the others.
     pub classes: Vec<(String, Vec<(f64, f64)>)>,
     /// Names for some points. One that finds no room beside the earlier ones is left out.
     pub labels: Vec<(&'a str, (f64, f64))>,
@@ -70,7 +70,8 @@ impl Scatter<'_> {
     }
 }
 
-/// Each goes to the first side of its point where it covers no other label, nor another's point.
+/// Each label goes to the first side of its point where it covers no other label, nor another's
+/// point.
 fn draw_labels(canvas: &mut Canvas, area: Rect, labels: &[(&str, (f64, f64))]) {
     let dot = |&(_, (x, y)): &(&str, (f64, f64))| Rect::new(x - 2.0, y - 2.0, 4.0, 4.0);
     let mut taken: Vec<Rect> = labels.iter().map(dot).collect();

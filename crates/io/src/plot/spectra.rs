@@ -10,7 +10,7 @@ const WIDTH: f64 = 864.0;
 const HEIGHT: f64 = 64.0;
 const GAP: f64 = 32.0;
 const PLAIN: &str = "#0072b2";
-/// Small enough for 96 labels.
+/// This font is small enough for the labels of the 96 substitutions.
 const SMALL: Font = Font { size: 8.0, bold: false };
 
 pub struct Spectra<'a> {
@@ -19,7 +19,7 @@ pub struct Spectra<'a> {
     pub y_title: &'a str,
     /// Each chart's name, and a value for each label.
     pub charts: Vec<(String, Vec<f64>)>,
-    /// Equal stretches of the axis. With them, every label is shown.
+    /// The groups divide the axis into equal parts. With groups, every label is shown.
     pub groups: &'a [SpectrumGroup],
 }
 

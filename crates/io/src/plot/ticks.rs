@@ -27,7 +27,7 @@ impl Ticks {
         let (low, high) = if magnitude < 1.0 / HUGE {
             (0.0, 1.0)
         } else if high - low < 1e-9 * magnitude {
-            // A constant, but for rounding errors that are not worth magnifying.
+            // The values are constant, but for rounding errors that are not worth magnifying.
             (low - magnitude / 10.0, high + magnitude / 10.0)
         } else {
             (low, high)

@@ -13,7 +13,7 @@ use super::ticks::LABEL_OFFSET;
 /// A coloured bar over the columns, with its own legend.
 pub struct Track<'a> {
     pub name: &'a str,
-    /// One for each column; `None` is left blank.
+    /// There is a category for each column; `None` is left blank.
     pub categories: Vec<Option<String>>,
 }
 
@@ -55,7 +55,7 @@ const HEIGHT: f64 = 12.0;
 const MOST_NUMBERED: usize = 500;
 
 impl Track<'_> {
-    /// Each category with the number of its colour, rising from `first`. Clusters keep the colours
+    /// Gives each category the number of its colour, rising from `first`. Clusters keep the colours
     /// of their numbers even where one is empty.
     pub(super) fn palette(&self, first: usize) -> Vec<(&str, usize)> {
         let names = self.names();

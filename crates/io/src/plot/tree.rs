@@ -5,7 +5,7 @@ use crate::stats::Fork;
 
 const HEIGHT: f64 = 56.0;
 
-/// Draws it as wide as `map`, above everything drawn so far.
+/// Draws the tree as wide as `map`, above everything drawn so far.
 pub fn draw_tree(canvas: &mut Canvas, map: Rect, forks: &[Fork]) {
     let highest = forks.iter().map(|fork| fork.height).fold(0.0, f64::max);
     if highest == 0.0 {

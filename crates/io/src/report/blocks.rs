@@ -12,7 +12,7 @@ use crate::plot::Figure;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     blocks: Vec<Block>,
-    /// The one that is shown first.
+    /// This rank is shown first.
     #[serde(default)]
     pub(super) leading_rank: Option<usize>,
 }
@@ -29,7 +29,7 @@ pub enum Block {
     },
     Subheading(String),
     Paragraph(String),
-    /// To be copied as it is.
+    /// The reader copies this text as it is.
     Code(String),
     /// The headline result.
     Answer(String),
@@ -47,7 +47,7 @@ pub enum Block {
     },
 }
 
-/// Result files that hold the same, and what that is.
+/// A note says what some result files hold, which all have the same content.
 #[derive(Serialize, Deserialize)]
 pub struct FileNote {
     pub names: Vec<String>,
@@ -83,14 +83,14 @@ impl Report {
         self.blocks.push(Block::Answer(text.to_owned()));
     }
 
-    /// Adds nothing if there are none.
+    /// Adds the warnings, if there are any.
     pub fn warnings(&mut self, items: &[String]) {
         if !items.is_empty() {
             self.blocks.push(Block::Warnings(items.to_vec()));
         }
     }
 
-    /// Adds nothing if it is empty.
+    /// Adds a list, unless it is empty.
     pub fn list(&mut self, items: &[String]) {
         if !items.is_empty() {
             self.blocks.push(Block::List(items.to_vec()));
@@ -110,7 +110,7 @@ impl Report {
         self.blocks.push(Block::Table(table));
     }
 
-    /// Wherever prose names one of these, it then links to it.
+    /// Lists the result files. Wherever prose names one of them, it then links to it.
     pub fn files(&mut self, files: Vec<FileNote>) {
         self.blocks.push(Block::Files(files));
     }

@@ -85,7 +85,7 @@ impl Report {
 }
 
 impl Writer<'_> {
-    /// Its ranks are tabs, made of radio buttons so that they need no script.
+    /// A section's ranks are tabs, made of radio buttons so that they need no script.
     fn section(&self, blocks: &[Block]) -> Markup {
         let rank_of = |block: &Block| match block {
             Block::RankHeading { rank, .. } => Some(*rank),
@@ -153,7 +153,7 @@ impl Writer<'_> {
         html! { ul { @for item in items { li { (self.prose.sentences(item)) } } } }
     }
 
-    /// Each folder's are folded away.
+    /// Lists the result files, with those of each folder folded away.
     fn files(&self, notes: &[FileNote]) -> Markup {
         let folder =
             |note: &FileNote| note.names[0].split_once('/').map(|parts| parts.0.to_owned());

@@ -9,6 +9,7 @@ use maud::{Markup, PreEscaped, html};
 use crate::options::label;
 use crate::plot::printable;
 
+/// The glossary is searched for phrases of up to this many words.
 const LONGEST_TERM_WORDS: usize = 3;
 
 struct Entry {
@@ -16,7 +17,7 @@ struct Entry {
     meaning: String,
 }
 
-/// By the term's id in a page.
+/// The glossary's entries are found by their ids in a page.
 static GLOSSARY: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
     let entries = include_str!("glossary.md").split("\n- **").skip(1);
     let entries = entries.filter_map(|entry| entry.split_once(":** "));
@@ -29,7 +30,8 @@ pub struct Prose<'a> {
     /// What goes before a result file's name in its address.
     files_at: &'a str,
     files: BTreeSet<&'a str>,
-    /// In the whole report, and in this section, where a term is linked only once.
+    /// The terms that have been linked in the whole report, and in this section, where each is
+    /// linked only once.
     used_terms: RefCell<BTreeSet<&'static str>>,
     recent_terms: RefCell<BTreeSet<&'static str>>,
 }
@@ -73,7 +75,7 @@ impl<'a> Prose<'a> {
         html! { a href=(self.address(name)) { (shown) } }
     }
 
-    /// The terms that have been linked.
+    /// Explains the terms that have been linked.
     pub fn glossary(&self) -> Markup {
         html! { dl.glossary { @for &id in self.used_terms.borrow().iter() {
             div id=(id) { dt { (GLOSSARY[id].term) } dd { (GLOSSARY[id].meaning) } }
@@ -105,8 +107,8 @@ impl<'a> Prose<'a> {
     }
 }
 
-/// The longest term that the text opens with, and its id; or else its first word. Either has the
-/// punctuation and the space that follow it.
+/// Gives the longest term that the text opens with, and its id; or else its first word. Either has
+/// the punctuation and the space that follow it.
 fn first_phrase(text: &str) -> (&str, Option<&'static str>) {
     let (mut found, mut end) = (None, 0);
     for word in text.split_inclusive(' ').take(LONGEST_TERM_WORDS) {

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::prose::Prose;
 use crate::plot::printable;
 
+/// Only this many rows are written as HTML, so that a long table does not make the page heavy.
 const PLAIN_ROWS: usize = 100;
-/// Of all the tables of a report, in base64.
+/// All packed tables of a report share this many bytes of base64, which keeps the page light.
 pub const MAX_PACKED_BYTES: usize = 1_500_000;
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +43,7 @@ impl Table {
         Self { header, rows, links: Vec::new(), further_rows, packed }
     }
 
-    /// All its rows are HTML, since packed ones have no links.
+    /// Makes a table whose rows are all HTML, since packed ones have no links.
     pub fn linked(header: &[&str], rows: &[Vec<String>], links: &[String]) -> Self {
         Self { rows: rows.to_vec(), links: links.to_vec(), ..Self::new(header, []) }
     }
@@ -88,7 +89,7 @@ impl Table {
     }
 }
 
-/// None once they are past the limit.
+/// Packs the rows. Gives None once they are past the limit.
 fn pack(rows: impl Iterator<Item = Vec<String>>) -> Option<String> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::new(4));
     for row in rows {

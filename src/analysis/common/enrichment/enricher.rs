@@ -11,8 +11,9 @@ use crate::method::enrichment::{ListTests, TermTest};
 use crate::options::Arguments;
 use crate::preprocess::transpose_option;
 
-/// Of each list, in a report.
+/// Annotations that take more memory than this are not read at launch, which has to answer at once.
 const QUICKLY_READ_BYTES: u64 = 100 << 20;
+/// The report shows this many terms of each list; the result file has them all.
 const SHOWN_TERMS: usize = 5;
 const COLUMNS: [&str; 12] = [
     "cluster",
@@ -35,11 +36,11 @@ pub struct Enricher {
     names: Vec<String>,
 }
 
-/// A name, and rows of the matrix.
+/// A list of genes is a name, and rows of the matrix.
 pub type GeneList = (String, Vec<usize>);
 
 impl Enricher {
-    /// Of the cells that [`Self::cells`] gives.
+    /// These are the headings of the cells that [`Self::cells`] gives.
     pub const HEADER: [&str; 7] = ["term", "name", "of the list", "term size", "fold", "p", "q"];
 
     /// It gives None without `geneSets`. `names` are those of the rows that lists are drawn from,
@@ -83,7 +84,7 @@ impl Enricher {
         &self.universe.terms[test.term]
     }
 
-    /// What was read and what is tested, a sentence an item.
+    /// Says what was read and what is tested, in a sentence an item.
     pub fn notes(&self) -> Vec<String> {
         let tested = format!(
             "The universe is {}, and each list is tested for {}.",
@@ -93,7 +94,7 @@ impl Enricher {
         self.universe.notes.iter().cloned().chain([tested]).collect()
     }
 
-    /// By rising p, and then by id.
+    /// Tests a list of genes. The terms are sorted by rising p, and then by id.
     pub fn test(&self, rows: &[usize]) -> ListTests {
         let list = rows.iter().filter_map(|&row| Some((row, self.universe.genes[row]?)));
         let mut tests = self.universe.index.test(list, self.options.correction);
@@ -151,7 +152,7 @@ impl Enricher {
         pick(&self.names, &test.shared).join(", ")
     }
 
-    /// As a report shows it.
+    /// Formats a test as a row of a report's table.
     pub fn cells(&self, test: &TermTest, list_size: usize) -> Vec<String> {
         let Term { id, name, .. } = self.term(test);
         let overlap = format!("{} of {list_size}", test.shared.len());
@@ -180,7 +181,7 @@ impl Enricher {
     }
 }
 
-/// Vast annotations are left to the job.
+/// Refuses gene sets that match no gene. Vast annotations are left for the job to check.
 pub fn refuse_unmatched_gene_sets(
     matrix: &StoredMatrix,
     further_genes: &[StoredMatrix],
@@ -199,7 +200,7 @@ pub fn refuse_unmatched_gene_sets(
     Enricher::read(&options, &rows, &matrices).map(drop)
 }
 
-/// Lists named 1, 2, and so on.
+/// Names the lists 1, 2, and so on.
 pub fn numbered(lists: impl IntoIterator<Item = Vec<usize>>) -> Vec<GeneList> {
     (1..).zip(lists).map(|(number, rows): (usize, _)| (number.to_string(), rows)).collect()
 }

@@ -35,7 +35,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// The gene, and whether it was found only by ignoring letter case.
+    /// Finds a gene, and tells whether it was found only by ignoring letter case.
     pub fn find(&self, name: &str) -> Option<(usize, bool)> {
         if name.is_empty() {
             return None;

@@ -45,7 +45,7 @@ const LISTINGS: [(&str, Listed); 3] =
     [("overlapping", Listed::Overlapping), ("enriched", Listed::Enriched), ("all", Listed::All)];
 
 impl EnrichmentOptions {
-    /// As another analysis offers them, which may have an `alpha` of its own.
+    /// Declares the options as another analysis offers them, which may have an `alpha` of its own.
     pub fn attached() -> Declared<Self> {
         Self::declare("enrichmentAlpha")
     }

@@ -14,7 +14,7 @@ use crate::method::enrichment::TermIndex;
 use crate::options::InputFile;
 
 pub struct Universe {
-    /// Of each row, as the annotations number it.
+    /// Each row's gene, as the annotations number it.
     pub genes: Vec<Option<usize>>,
     pub terms: Vec<Term>,
     pub index: TermIndex,
@@ -27,7 +27,7 @@ pub struct Universe {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Background {
     Rows,
-    /// For lists that come with no matrix.
+    /// Every annotated gene counts, since the lists come with no matrix.
     AllAnnotated,
 }
 
@@ -117,14 +117,14 @@ fn direct_terms(
     Ok(direct)
 }
 
-/// By a row's name in lower case.
+/// Reads each row's aliases, keyed by its name in lower case.
 fn read_aliases(file: Option<&InputFile>, rows: &[String]) -> Result<HashMap<String, Vec<String>>> {
     let mut aliases = HashMap::<String, Vec<String>>::new();
     let Some(file) = file else { return Ok(aliases) };
     file.read(|source| {
         each_row(source, |_, cells| {
-            let of_row = aliases.entry(cells[0].to_lowercase()).or_default();
-            of_row.extend(cells[1..].iter().map(|&alias| alias.to_owned()));
+            let row_aliases = aliases.entry(cells[0].to_lowercase()).or_default();
+            row_aliases.extend(cells[1..].iter().map(|&alias| alias.to_owned()));
             Ok(())
         })
     })?;

@@ -8,11 +8,12 @@ use crate::format::Importer;
 use crate::matrix::{Dense, Lookup};
 use crate::options::InputFile;
 
+/// The limit guards against a table that is no catalogue, whose fit would take very long.
 const MAX_SIGNATURES: usize = 1000;
 
 pub struct Catalogue {
     pub names: Vec<String>,
-    /// Over the channels of the counts. Each sums to 1.
+    /// The signatures cover the channels of the counts, and each sums to 1.
     pub signatures: Dense,
     /// Channels that only the catalogue has.
     unused: Vec<String>,
@@ -62,7 +63,11 @@ impl Catalogue {
         }
         let unused = (0..known.channels.len()).filter(|at| !rows.contains(at));
         let unused = unused.map(|at| known.channels[at].clone()).collect();
-        Ok(Self { names: known.columns, signatures: aligned.map(|a, share| share / sums[a]), unused })
+        Ok(Self {
+            names: known.columns,
+            signatures: aligned.map(|a, share| share / sums[a]),
+            unused,
+        })
     }
 
     pub fn warn(&self, output: &mut Output) {

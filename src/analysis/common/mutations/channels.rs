@@ -8,11 +8,12 @@ use crate::error::{Error, Result, some_of};
 use crate::matrix::{Dense, StoredMatrix};
 use crate::plot::{Axis, Spectra, SpectrumGroup, borrowed};
 
-/// The largest schemes in use have 6,144.
+/// The largest schemes in use have 6,144 channels, so a longer table counts something else.
 const MAX_CHANNELS: usize = 10_000;
+/// The table is held whole in memory, which this limit protects.
 const MAX_CELLS: usize = 100_000_000;
 
-/// In the colours that the field uses.
+/// The six substitutions have the colours that the field uses.
 const SUBSTITUTIONS: [SpectrumGroup; 6] = [
     SpectrumGroup { name: "C>A", colour: "#03bcee" },
     SpectrumGroup { name: "C>G", colour: "#010101" },
@@ -25,7 +26,7 @@ const SUBSTITUTIONS: [SpectrumGroup; 6] = [
 pub struct Counts {
     /// Substitutions are respelled as A[C>A]A, and put in their usual order.
     pub channels: Vec<String>,
-    /// Samples, or a catalogue's signatures.
+    /// The columns are samples, or a catalogue's signatures.
     pub columns: Vec<String>,
     pub values: Dense,
     pub is_turned: bool,
@@ -105,7 +106,7 @@ pub fn draw_spectra(
     output.figure(stem, &Spectra { title, x, y_title, charts, groups }.draw(), caption)
 }
 
-/// As the usual schemes name a substitution or an indel. Other names are left alone.
+/// Tells whether a name is a substitution or an indel as the usual schemes spell it.
 fn is_channel(name: &str) -> bool {
     substitution(name).is_some() || [">", ":Del:", ":Ins:"].iter().any(|mark| name.contains(mark))
 }
@@ -114,13 +115,13 @@ fn are_mostly_channels(names: &[String]) -> bool {
     10 * names.iter().filter(|name| is_channel(name)).count() >= 9 * names.len()
 }
 
-/// None unless all are substitutions, and all different.
+/// Respells the names as A[C>A]A. Gives None unless all are substitutions, and all different.
 fn respelled(names: &[String]) -> Option<Vec<String>> {
     let all: Vec<String> = names.iter().map(|name| substitution(name)).collect::<Option<_>>()?;
     (BTreeSet::from_iter(&all).len() == all.len()).then_some(all)
 }
 
-/// The lengths of its groups of letters tell the spelling.
+/// Respells one substitution. The lengths of its groups of letters tell how it was spelled.
 fn substitution(name: &str) -> Option<String> {
     let name = name.trim().to_ascii_uppercase();
     let groups =
@@ -141,7 +142,7 @@ fn substitution(name: &str) -> Option<String> {
     let [before, old, new, after] =
         places.map(|at| b"ACGT".iter().position(|&base| base == letters[at]));
     let mut bases = [before?, old?, new?, after?];
-    // By custom it is told from the strand that has C or T.
+    // By custom a substitution is told from the strand that has C or T.
     if bases[1] % 2 == 0 {
         bases = [bases[3], bases[1], bases[2], bases[0]].map(|base| 3 - base);
     }

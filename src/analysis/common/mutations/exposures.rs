@@ -17,10 +17,11 @@ use crate::method::signatures::{Assigner, Assignment};
 use crate::plot::Axis;
 use crate::stats::random_stream;
 
-/// A false signature gains this much about once in six thousand times.
+/// A false signature gains this much in the fit about once in six thousand times.
 pub const USUAL_PENALTY: f64 = 6.5;
 /// With fewer mutations, almost any signature fits.
 const ENOUGH_MUTATIONS: f64 = 50.0;
+/// The samples are split into at most this many units of work, since each unit is saved.
 const MOST_BATCHES: usize = 256;
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +33,7 @@ pub struct Assignments {
     seed: u64,
 }
 
-/// None for a sample with no mutation.
+/// Each sample's assignment, which is None if the sample has no mutation.
 pub struct Exposures(pub Vec<Option<Assignment>>);
 
 impl Assignments {
@@ -88,7 +89,7 @@ impl Units for Assignments {
 }
 
 impl Exposures {
-    /// Samples x signatures.
+    /// Gives the mutations as samples x signatures.
     pub fn mutations(&self, signatures: usize) -> Dense {
         Dense::from_fn(self.0.len(), signatures, |j, a| {
             let mut parts = self.0[j].iter().flat_map(|sample| &sample.parts);
@@ -113,7 +114,7 @@ impl Exposures {
         })
     }
 
-    /// `h.tsv`, `samples.tsv` and the map, after `prefix`.
+    /// Writes `h.tsv`, `samples.tsv` and the map, after `prefix`.
     pub fn write(
         &self,
         prefix: &str,

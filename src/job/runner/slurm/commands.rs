@@ -47,7 +47,7 @@ const PASSING_ERRORS: &[&str] = &[
 /// What a command said was wrong.
 pub type CommandResult<T> = Result<T, String>;
 
-/// None is the local one.
+/// A cluster's name, or None for the local cluster.
 pub type Cluster = Option<String>;
 
 /// A job as Slurm knows it.
@@ -93,7 +93,7 @@ pub fn is_passing(error: &str) -> bool {
     PASSING_ERRORS.iter().any(|words| error.contains(words))
 }
 
-/// Those that `sbatch` may choose from, given its flags.
+/// Lists the clusters that `sbatch` may choose from, given its flags.
 pub fn clusters_of(flags: &[String]) -> Vec<Cluster> {
     let mut named = ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"].iter().flat_map(std::env::var).next();
     for (at, flag) in flags.iter().enumerate() {
@@ -127,7 +127,7 @@ fn parse(line: &str) -> Option<Listed> {
     Some(Listed { id, name: name.into(), state: state.into(), reason: reason.into() })
 }
 
-/// Without variables such as SQUEUE_PARTITION, which would hide our jobs.
+/// Makes a command without variables such as SQUEUE_PARTITION, which would hide our jobs.
 fn addressed(program: &str, cluster: &Cluster) -> Command {
     let mut command = Command::new(program);
     command.args(cluster.iter().map(|name| format!("--clusters={name}")));

@@ -82,7 +82,7 @@ impl Follower {
         Err(Exit::Completed)
     }
 
-    /// One that is still to run, or running.
+    /// Finds Slurm's job of this name that is still to run, or running.
     fn find_by_name(&self) -> CommandResult<Option<Ticket>> {
         if !self.may_be_submitted {
             return Ok(None);
@@ -126,7 +126,8 @@ impl Follower {
                         return exit;
                     }
                     if !is_cancelled && self.is_stopped() {
-                        // So that the next server does not take this for someone else's scancel.
+                        // The ticket goes, so that the next server does not take this for someone
+                        // else's scancel.
                         fs::remove_file(self.ticket_path()).ok();
                         is_cancelled = commands::scancel(ticket, &name).is_ok();
                     }
@@ -137,7 +138,7 @@ impl Follower {
         }
     }
 
-    /// None for a state that is not final.
+    /// Gives None for a state that is not final.
     fn exit_of(&self, state: &str) -> Option<Exit> {
         Some(match state {
             "COMPLETED" => Exit::Completed,
@@ -200,7 +201,7 @@ pub fn name(job: &JobFolder) -> String {
     format!("bionmf-{}", job.path().file_name().unwrap_or_default().display())
 }
 
-/// It is there from before the job is submitted until Slurm is done with it.
+/// The script exists from before the job is submitted until Slurm is done with it.
 pub fn script(job: &JobFolder) -> PathBuf {
     job.path().join("slurm.sh")
 }

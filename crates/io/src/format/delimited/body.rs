@@ -30,7 +30,7 @@ pub struct RowNotes {
     pub series_ended: bool,
     /// How many lines were copied.
     pub rows: usize,
-    /// How many belong to later tables.
+    /// How many lines belong to later tables in the same file.
     later_lines: usize,
 }
 
@@ -146,7 +146,7 @@ pub fn copy_rows(
                     .map_err(|why| refuse(field, Some(column), why))?,
             };
         }
-        // Neither a name nor a value, like a row of dashes under the header.
+        // A line with neither a name nor a value is like a row of dashes under the header.
         if label == Some("") && values.iter().all(|value| value.is_nan()) {
             continue;
         }

@@ -14,12 +14,12 @@ use crate::format::options::ReadOptions;
 use crate::format::selection::chosen_samples;
 use crate::format::table::unguarded;
 
-/// `top.body` is all the data.
+/// A table's columns, whose roles are being decided. `top.body` holds only lines of data.
 pub struct Columns<'a> {
     pub top: Top<'a>,
     pub options: &'a ReadOptions,
     pub has_header: bool,
-    /// One for each field; empty with no header.
+    /// There is a heading for each field, which is empty if the table has no header.
     pub headings: Vec<String>,
     pub naming: Naming,
     pub roles: Vec<Role>,
@@ -31,10 +31,10 @@ pub enum Role {
     Labels,
     Sample,
     Blank,
-    /// Known by its heading, its place or its form.
+    /// The column describes the genes, as its heading, its place or its form shows.
     Annotation,
     Text,
-    /// Left out on request, or with a warning of its own.
+    /// The column is left out on request, or with a warning of its own.
     Unwanted,
 }
 
@@ -53,7 +53,7 @@ const COLUMN_RULES: [ColumnRule; 9] = [
     (holds_text, Role::Text),
 ];
 
-/// Then each of these, in turn, looks at the samples together.
+/// After the rules for single columns, each of these looks at all the samples together.
 const TABLE_RULES: [fn(&mut Columns) -> Result<()>; 6] = [
     set_aside_totals,
     keep_chosen_samples,
@@ -63,7 +63,7 @@ const TABLE_RULES: [fn(&mut Columns) -> Result<()>; 6] = [
     check_samples_are_together,
 ];
 
-/// What STAR leaves unsaid, in the words of the Genomic Data Commons.
+/// STAR writes no header, so its columns get the headings of the Genomic Data Commons.
 const STAR_HEADINGS: [&str; 4] = ["gene", "unstranded", "stranded_first", "stranded_second"];
 
 pub fn lay_out<'a>(
@@ -205,7 +205,8 @@ impl Columns<'_> {
         self.has_header && !self.options.genes_are_columns
     }
 
-    /// Whether it is the sum or the mean of the samples. Total RNA can be a sample too.
+    /// Tells whether a column is the sum or the mean of the `others`. Its heading is not enough,
+    /// since total RNA can be a sample too.
     fn sums_up(&self, field: usize, others: &[usize]) -> bool {
         let agrees = |line: &&&Record| {
             let values: Vec<f32> = others.iter().filter_map(|&at| value(line.cell(at))).collect();
@@ -226,7 +227,7 @@ fn is_blank(columns: &Columns, field: usize) -> bool {
     field < columns.top.corner || is_unheaded && columns.top.column(field).all(<[u8]>::is_empty)
 }
 
-/// In full, so that a sample called Score can be had.
+/// A column that the user names in full is a sample, even if it is called Score.
 fn is_named_by_the_user(columns: &Columns, field: usize) -> bool {
     let mut names = columns.options.samples.iter().flat_map(|names| names.split(','));
     columns.can_choose_samples() && names.any(|name| name.trim() == columns.headings[field])
@@ -261,7 +262,7 @@ fn holds_probabilities(columns: &Columns, field: usize) -> bool {
         && columns.values(field).all(|value| (0.0..=1.0).contains(&value))
 }
 
-/// Such as 49;27, among which a list of one looks like a number.
+/// Finds a column of lists such as 49;27, in which a list of one looks like a number.
 fn holds_lists(columns: &Columns, field: usize) -> bool {
     let lists = columns.top.column(field).filter(|cell| cell.contains(&b';'));
     columns.has_header && lists.count() >= 2
@@ -279,7 +280,7 @@ fn holds_text(columns: &Columns, field: usize) -> bool {
 fn set_aside_totals(columns: &mut Columns) -> Result<()> {
     let (totals, others): (Vec<usize>, Vec<usize>) =
         columns.samples().into_iter().partition(|&field| is_total_heading(columns.heading(field)));
-    // Each costs a pass over the others, and no table has many.
+    // Each candidate costs a pass over the other columns, and no table has many totals.
     for field in totals.into_iter().take(20) {
         if !others.is_empty() && columns.sums_up(field, &others) {
             columns.roles[field] = Role::Annotation;
@@ -288,7 +289,8 @@ fn set_aside_totals(columns: &mut Columns) -> Result<()> {
     Ok(())
 }
 
-/// Before any value is read, so that a column that is left out may hold anything.
+/// Samples are chosen before any value is read, so that a column that is left out may hold
+/// anything.
 fn keep_chosen_samples(columns: &mut Columns) -> Result<()> {
     if !columns.options.chooses_samples() || !columns.can_choose_samples() {
         return Ok(());

@@ -9,7 +9,7 @@ use super::columns::{Columns, Role};
 use super::words::{Meaning, could_name_a_group, has_word, is_measure_heading, meaning, words};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 
-/// A heading's family and stem.
+/// Splits a heading into the words of its family and those of its stem.
 type Split = fn(&str) -> (Vec<String>, Vec<String>);
 
 struct Family {
@@ -46,8 +46,9 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
         return Ok(());
     }
     let is_chosen = columns.options.samples.is_some();
-    let (about, mut data): (Vec<Family>, Vec<Family>) =
-        find(columns, by_known_words).into_iter().partition(|family| family.is_about_values(columns));
+    let (about, mut data): (Vec<Family>, Vec<Family>) = find(columns, by_known_words)
+        .into_iter()
+        .partition(|family| family.is_about_values(columns));
     if data.is_empty() {
         return if is_chosen { Ok(()) } else { check_scales(columns) };
     }
@@ -70,10 +71,11 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     }
     // Proteomics makes its LFQ values to be compared between samples, and the others not.
     let is_lfq = |family: &Family| family.words.iter().any(|word| word == "lfq");
-    let kept = match Vec::from_iter(data.iter().filter(|family| data.len() == 1 || is_lfq(family)))[..] {
-        [kept] => kept,
-        _ => return Err(several(columns, &data)),
-    };
+    let kept =
+        match Vec::from_iter(data.iter().filter(|family| data.len() == 1 || is_lfq(family)))[..] {
+            [kept] => kept,
+            _ => return Err(several(columns, &data)),
+        };
     let others = Vec::from_iter(data.iter().filter(|other| other.words != kept.words));
     if !others.is_empty() {
         columns.warnings.push(format!(
@@ -96,7 +98,7 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     Ok(())
 }
 
-/// By any name, fractions of 1 and large numbers of the same samples are not one matrix.
+/// Refuses fractions of 1 beside large numbers for the same samples, whatever their headings.
 fn check_scales(columns: &Columns) -> Result<()> {
     for split in [by_last_word, by_first_word] {
         let families = find(columns, split);
@@ -120,7 +122,7 @@ fn several<'a>(columns: &Columns, families: impl IntoIterator<Item = &'a Family>
     Error::new(Code::AmbiguousFile, message).for_option("samples")
 }
 
-/// The families that share stems, in the table's order.
+/// Finds the families that share stems, in the table's order.
 fn find(columns: &Columns, split: Split) -> Vec<Family> {
     let samples = columns.samples();
     let parts = Vec::from_iter(samples.iter().map(|&field| split(&columns.headings[field])));
@@ -211,7 +213,8 @@ pub fn keep_one_measure(columns: &mut Columns) -> Result<()> {
     Ok(())
 }
 
-/// The one of `fields` that `measure` names; by default the counts among the `likely` ones.
+/// Chooses the one of `fields` that `measure` names, or by default the counts among the `likely`
+/// ones.
 pub fn choose_measure(columns: &Columns, fields: &[usize], likely: &[usize]) -> Result<usize> {
     let headings = || some_of(fields.iter().map(|&field| &columns.headings[field]));
     if let Some(wanted) = &columns.options.measure {

@@ -9,11 +9,13 @@ use super::words::{is_design_word, is_label_heading};
 use crate::error::{Result, counted, some_of};
 use crate::format::table::unguarded;
 
+/// No more lines than this are taken for a header, which bounds the cost of a wrong guess.
 const MOST_LINES: usize = 50;
-/// Of pandas's levels of columns.
+/// A header of several levels, as pandas writes it, is expected within this many lines.
 const MOST_LEVELS: usize = 4;
 
-/// Takes them off the body, and mends the headings. Gives the header's last line.
+/// Takes the header's further lines off the body, and mends the headings. Gives the header's last
+/// line.
 pub fn take(top: &mut Top, headings: &mut [String], warnings: &mut Vec<String>) -> Result<u64> {
     let later = &top.body[top.body.len() / 2..];
     let holds_values = |&field: &usize| {
@@ -85,7 +87,8 @@ fn describes_samples(top: &Top, line: &Record, value_fields: &[usize], names: &[
     are_small && label.iter().all(u8::is_ascii_lowercase) && numbers_replicates()
 }
 
-/// Where the header repeats a name: a line that does not, or the lines joined until they do not.
+/// Makes a header's repeated names distinct, by taking a line that has no repeats, or by joining
+/// lines.
 fn told_apart(mut names: Vec<String>, lines: &[&Record], fields: &[usize]) -> Result<Vec<String>> {
     for line in lines {
         if are_distinct(&names) {
@@ -93,7 +96,8 @@ fn told_apart(mut names: Vec<String>, lines: &[&Record], fields: &[usize]) -> Re
         }
         let cell = |&field: &usize| Ok(unguarded(line.text(field)?).to_owned());
         let cells: Vec<String> = fields.iter().map(cell).collect::<Result<_>>()?;
-        if are_distinct(&cells) && cells.iter().all(|cell| content(cell.as_bytes()) == Content::Text)
+        if are_distinct(&cells)
+            && cells.iter().all(|cell| content(cell.as_bytes()) == Content::Text)
         {
             return Ok(cells);
         }

@@ -16,15 +16,15 @@ use crate::format::options::ReadOptions;
 
 #[derive(Default)]
 pub struct Layout {
-    /// Unless it is a plain table.
+    /// The format's name is None for a plain table.
     pub format: Option<&'static str>,
     pub first_data_line: u64,
-    /// How many records from there on describe the samples.
+    /// How many of the first records describe the samples.
     pub annotations: usize,
     pub declared_rows: Option<u64>,
     /// How many fields a line has, not counting empty ones after them.
     pub fields: usize,
-    /// Fewer, if the file leaves off the empty cells at the ends of its lines.
+    /// This is below `fields` if the file leaves off the empty cells at the ends of its lines.
     pub least_fields: usize,
     pub naming: Naming,
     pub second_name: Option<SecondName>,
@@ -57,7 +57,7 @@ pub fn numbers_in(record: &Record) -> usize {
 }
 
 impl<'a> Top<'a> {
-    /// Also gives whether its first line is a header, and the warnings.
+    /// Finds the top of the table. Also gives whether its first line is a header, and the warnings.
     pub fn find(lines: &'a [Record], options: &ReadOptions) -> Result<(Self, bool, Vec<String>)> {
         let fields = common_width(lines)?;
         let start = match options.skip_lines {
@@ -136,7 +136,7 @@ impl<'a> Top<'a> {
             return Ok(false);
         }
         if self.lacks_corner() {
-            // Unless it is a line of data that lost a cell.
+            // A short first line may also be a line of data that lost a cell.
             let like_data = texts == 0 && numbers > 0 && corner_is_text == text_labels;
             return if like_data { ambiguous() } else { Ok(true) };
         }
@@ -199,7 +199,8 @@ impl<'a> Top<'a> {
     }
 }
 
-/// A comment among the data. A gene's name may start with `#` too, but its line is full.
+/// Tells whether a line is a comment among the data. A gene's name may start with `#` too, but its
+/// line is full.
 pub fn is_remark(line: &Record, fields: usize) -> bool {
     line.is_comment() && (line.len() < fields || numbers_in(line) == 0)
 }
@@ -241,7 +242,7 @@ fn common_width(lines: &[Record]) -> Result<usize> {
     Ok(used.max().unwrap_or(width))
 }
 
-/// How many of the lines are titles and comments.
+/// Counts the titles and comments above the table.
 fn lines_above(lines: &[Record], fields: usize) -> usize {
     let is_names = |line: &Record| {
         let ends_in_text = content(line.cell(line.used_len() - 1)) == Content::Text;
@@ -274,13 +275,13 @@ pub fn whole_number(cell: &[u8]) -> Option<u64> {
     str::from_utf8(cell).ok()?.parse().ok()
 }
 
-/// Whole numbers, nearly all different.
+/// Tells whether the cells are whole numbers that are nearly all different.
 pub fn are_identifiers<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
     let Some(numbers) = cells.map(whole_number).collect::<Option<Vec<u64>>>() else { return false };
     !numbers.is_empty() && numbers.iter().collect::<HashSet<_>>().len() * 10 >= numbers.len() * 9
 }
 
-/// The kinds of character in a name, so that `ALL_12` is like `AML_7` and unlike `Entrez`.
+/// Gives the kinds of character in a name, so that `ALL_12` is like `AML_7` and unlike `Entrez`.
 pub fn pattern(name: &[u8]) -> Vec<u8> {
     let kind = |byte: &u8| match byte {
         b'0'..=b'9' => b'0',

@@ -88,7 +88,8 @@ pub fn read(
         warnings.extend(copy(Sink::Long(&mut pivot))?);
         if options.sample_column.is_some() || pivot.repeats_genes() {
             format = "long-table";
-            let measure = names.map_or(String::new(), |headings| format!(" from {}", quoted(&headings[0])));
+            let measure =
+                names.map_or(String::new(), |headings| format!(" from {}", quoted(&headings[0])));
             warnings.push(format!(
                 "This was read as a long table, with the names of {} in column {}, the genes' in \
                  column {}, and values{measure}.",

@@ -17,9 +17,9 @@ const NEAR_FIELDS: usize = 8;
 
 #[derive(Default)]
 pub struct Naming {
-    /// None; one; or two whose cells are joined.
+    /// The name comes from no field, from one, or from two whose cells are joined.
     pub fields: Vec<usize>,
-    /// The ids that stand in for blank names.
+    /// This field's ids stand in for blank names.
     pub fallback: Option<usize>,
 }
 
@@ -88,7 +88,7 @@ fn ids_beside(columns: &Columns, names: usize) -> Option<usize> {
     (0..near(columns, names).end).find(holds_ids).filter(|_| !columns.options.genes_are_columns)
 }
 
-/// If `first` only sorts the rows into kinds: the column that tells them apart, or the two that do.
+/// If `first` only sorts the rows into kinds, finds the one or two columns that tell them apart.
 /// Genes' names may repeat, as they do for probes.
 fn past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
     let top = &columns.top;

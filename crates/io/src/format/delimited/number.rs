@@ -37,7 +37,8 @@ impl Numbers {
         Self { mark: Some(mark), grouped: true, doubt_points: false }
     }
 
-    /// A workbook's own numbers have points. Text among them could be meant either way.
+    /// A workbook's numeric cells have decimal points, but text among them could be meant either
+    /// way.
     pub const OF_WORKBOOK: Self =
         Self { mark: Some(Mark::Point), grouped: false, doubt_points: false };
 
@@ -64,7 +65,7 @@ impl Numbers {
         self.mark == Some(Mark::Point) || !record.has_points()
     }
 
-    /// NaN for a missing cell.
+    /// Reads a cell's value, which is NaN if it is missing.
     #[inline]
     pub fn read(&mut self, cell: &[u8]) -> Result<f32, Complaint> {
         if (self.mark == Some(Mark::Point) || !cell.contains(&b'.'))
@@ -128,7 +129,7 @@ pub fn content(cell: &[u8]) -> Content {
     }
 }
 
-/// With whichever mark makes it a number.
+/// Reads a cell with whichever decimal mark makes it a number.
 pub fn value(cell: &[u8]) -> Option<f32> {
     parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))
 }
@@ -139,7 +140,7 @@ impl Mark {
     }
 }
 
-/// The mark under which alone the cell is a number.
+/// Gives the decimal mark, if the cell is a number under only one of the two.
 fn only_mark(cell: &[u8]) -> Option<Mark> {
     match (parse(cell, Mark::Point), parse(cell, Mark::Comma)) {
         (Some(_), None) => Some(Mark::Point),

@@ -20,7 +20,7 @@ pub struct Opening {
     pub is_series: bool,
 }
 
-/// Enough whole lines: many if they are short, a few if they are long.
+/// Reads enough whole lines to judge the layout: many if they are short, a few if they are long.
 pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
     let mut lines_before = options.skip_lines.unwrap_or(0) as u64;
     for _ in 0..lines_before {
@@ -41,8 +41,9 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
         }
         let line = &opening[start..];
         let bare = line.trim_ascii_start().strip_prefix(b"\"").unwrap_or(line.trim_ascii_start());
-        let starts =
-            |word: &[u8]| bare.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        let starts = |word: &[u8]| {
+            bare.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+        };
         in_preamble |= !is_series
             && (starts(b"!series_") || starts(b"!sample_"))
             && !starts(SERIES_END)
@@ -80,7 +81,8 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
 /// Descriptions are full of spaces, commas and numbers, so a count alone would mislead.
 pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator, Vec<Record>)> {
     let mut best = (None, SEPARATORS[0], Vec::new());
-    for separator in SEPARATORS.into_iter().filter(|&tried| wanted.is_none_or(|wanted| wanted == tried))
+    for separator in
+        SEPARATORS.into_iter().filter(|&tried| wanted.is_none_or(|wanted| wanted == tried))
     {
         let mut records = Records::new(&opening.bytes[..], separator, opening.lines_before);
         let mut lines = Vec::new();

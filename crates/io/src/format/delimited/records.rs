@@ -11,7 +11,7 @@ use crate::matrix::MAX_COLUMNS;
 
 #[derive(Clone, Default)]
 pub struct Record {
-    /// Where it starts, from 1.
+    /// The line on which the record starts, from 1.
     pub line: u64,
     /// The fields, without their quoting, each followed by one more byte.
     bytes: Vec<u8>,
@@ -23,7 +23,7 @@ impl Record {
         self.ends.len()
     }
 
-    /// Without the spaces around it; empty past the end of the line.
+    /// Gives a cell without the spaces around it. Past the end of the line it is empty.
     #[inline]
     pub fn cell(&self, field: usize) -> &[u8] {
         let Some(&end) = self.ends.get(field) else { return b"" };
@@ -31,7 +31,7 @@ impl Record {
         self.bytes[start as usize..end as usize].trim_ascii()
     }
 
-    /// Its value, if it is a short plain decimal with a point or none.
+    /// Gives a cell's value, if it is a short plain decimal with a point or none.
     #[inline]
     pub fn short_decimal(&self, field: usize) -> Option<f32> {
         let before = *self.ends.get(field.checked_sub(1)?)? as usize;
@@ -80,7 +80,7 @@ impl Record {
 pub struct Records<R> {
     text: R,
     separator: u8,
-    /// Only lines with a quotation mark, or between spaces, need it.
+    /// This parser is needed only for lines that have a quotation mark or are split at spaces.
     quoted: csv_core::Reader,
     lines_read: u64,
 }
@@ -106,7 +106,7 @@ impl<R: BufRead> Records<R> {
             } else {
                 find_ends(&record.bytes, self.separator, &mut record.ends);
             }
-            // With room for annotations.
+            // The limit is doubled to leave room for annotations.
             if record.len() > 2 * MAX_COLUMNS {
                 let line = record.line;
                 let message =
@@ -161,7 +161,7 @@ impl<R: BufRead> Records<R> {
                 );
                 return Err(Error::new(Code::LimitExceeded, message).at_line(record.line));
             }
-            // At the end of the text it is empty, which ends the field.
+            // At the end of the text the line stays empty, which ends the field.
             line.clear();
             self.next_line(&mut line)?;
         }
@@ -187,7 +187,8 @@ impl<R: BufRead> Records<R> {
     }
 }
 
-/// With no branch on the bytes, since no processor can foresee the lengths of numbers.
+/// Finds the fields' ends with no branch on the bytes, since no processor can foresee the lengths
+/// of numbers.
 fn find_ends(line: &[u8], separator: u8, ends: &mut Vec<u32>) {
     ends.resize(memchr::memchr_iter(separator, line).count() + 1, 0);
     let mut field = 0;

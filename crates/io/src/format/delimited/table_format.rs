@@ -19,11 +19,11 @@ pub const SERIES_END: &[u8] = b"!series_matrix_table_end";
 pub struct TableFormat<'a> {
     format: &'static str,
     header: &'a Record,
-    /// Lines between the header and the genes.
+    /// How many lines stand between the header and the genes.
     annotations: usize,
     label_field: usize,
     first_sample: usize,
-    /// 2 where each sample has a value and a call.
+    /// The step between samples' columns is 2 where each sample has a value and a call.
     step: usize,
     rows: Option<u64>,
     columns: Option<u64>,
@@ -38,7 +38,7 @@ impl<'a> TableFormat<'a> {
             let header = lines.first().filter(|header| header.len() > 1)?;
             return Some(Self::new("geo-series-matrix", header, 1));
         }
-        // Past any titles, and comments such as featureCounts's.
+        // The header is sought past any titles, and past comments such as featureCounts's.
         let starts = lines
             .iter()
             .take_while(|line| line.is_comment() || line.filled() < 3 || numbers_in(line) == 0);
@@ -70,7 +70,7 @@ impl<'a> TableFormat<'a> {
         let fields = header.used_len();
         let mut first_sample = options.first_sample_field().unwrap_or(self.first_sample);
         if format == "featurecounts" && options.first_sample_field().is_none() {
-            // --extraAttributes puts more there.
+            // featureCounts's --extraAttributes puts more columns before the samples.
             first_sample += (first_sample..fields)
                 .take_while(|&field| is_among("geneid entrez entrezid", header.cell(field)))
                 .count();
@@ -150,7 +150,8 @@ impl<'a> TableFormat<'a> {
 
 const DESCRIPTIONS: &str = "description descriptions desc";
 
-/// The version; the counts of genes and samples, and in 1.3 of annotations of each; the header.
+/// GCT has a version; the counts of genes and samples, and in 1.3 of their annotations; and the
+/// header.
 fn gct(lines: &[Record]) -> Option<TableFormat<'_>> {
     let [version, counts, header, ..] = lines else { return None };
     let counts = counts.cells().flat_map(|cell| cell.split(u8::is_ascii_whitespace));
@@ -170,7 +171,7 @@ fn gct(lines: &[Record]) -> Option<TableFormat<'_>> {
     })
 }
 
-/// The header; a line on the samples, which may be blank; the count of genes.
+/// RES has the header; a line on the samples, which may be blank; and the count of genes.
 fn res(lines: &[Record]) -> Option<TableFormat<'_>> {
     let header = &lines[0];
     if !is_among("description", header.cell(0)) || !is_among("accession", header.cell(1)) {
@@ -191,7 +192,8 @@ fn feature_counts(lines: &[Record]) -> Option<TableFormat<'_>> {
         .then(|| TableFormat::new("featurecounts", &lines[0], 6))
 }
 
-/// PCL, and the CDT that clustering makes of it. Lines up to EWEIGHT describe the samples.
+/// Recognises PCL, and the CDT that clustering makes of it. Lines up to EWEIGHT describe the
+/// samples.
 fn cluster(lines: &[Record]) -> Option<TableFormat<'_>> {
     let header = &lines[0];
     let weights =
@@ -220,7 +222,7 @@ fn perseus(lines: &[Record]) -> Option<TableFormat<'_>> {
     })
 }
 
-/// A shared file: one line a sample, in one table for each distance that makes the OTUs.
+/// mothur's shared file has one line a sample, in one table for each distance that makes the OTUs.
 fn mothur(lines: &[Record]) -> Option<TableFormat<'_>> {
     let header = &lines[0];
     let mut headings = ["label", "group", "numotus numasvs numphylos"].into_iter().enumerate();

@@ -17,11 +17,12 @@ const ANNOTATIONS: &str = "basemean log2foldchange logfc logcpm aveexpr lfcse pv
     retentiontime numberofproteins molweightkda molecularweight isopct score contaminant \
     potentialcontaminant nsequences nproteotypicsequences aas mwkda calcpi scoresequesthtsequestht";
 
-/// These could be time points, so they count only beside a chromosome or a strand.
+/// These headings could be time points, so they count only beside a chromosome or a strand.
 const POSITIONS: &str = "start end stop width chromstart chromend startposition endposition";
 const PLACES: &str = "chr chrom chromosome chromosomename seqname seqnames strand";
 
-/// Either alone could be a sample: marginal zone, or room temperature.
+/// A mass and a retention time count only together. Either alone could be a sample: marginal zone,
+/// or room temperature.
 const PEAKS: [&str; 2] = ["mz mass", "rt rtmin retentiontime"];
 
 /// The test statistics of DESeq2, edgeR and limma, each beside a heading that only its tool writes.
@@ -38,11 +39,11 @@ const KINDS: &str = "type biotype class category family";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     Measure,
-    /// How good or how well founded a value is.
+    /// The column says how good or how well founded a value is.
     Quality,
-    /// If the values bear it out.
+    /// The column holds probabilities, if its values bear that out.
     Probability,
-    /// Part of a phrase with one of the others.
+    /// The word is part of a phrase that has one of the other meanings.
     Filler,
 }
 
@@ -72,12 +73,13 @@ const AVERAGES: &str = "mean average avg";
 const TOOL_ROWS: &str = "nunmapped nmultimapping nnofeature nambiguous nofeature ambiguous \
     toolowaqual notaligned alignmentnotunique eweight eorder";
 
-/// An empty corner cell counts too.
+/// Tells whether a heading stands over genes' names. An empty corner cell counts too.
 pub fn is_label_heading(cell: &[u8]) -> bool {
     is_id_heading(cell) || letters(cell).is_empty() || is_among(LABELS, cell)
 }
 
-/// Not just any ending in "id", or Myeloid would be no sample and IDS no gene.
+/// Tells whether a heading stands over ids. Not every ending in "id" counts, or Myeloid would be no
+/// sample and IDS no gene.
 pub fn is_id_heading(cell: &[u8]) -> bool {
     match cell.strip_suffix(b"s").unwrap_or(cell) {
         b"ID" | b"id" => true,
@@ -110,21 +112,22 @@ pub fn is_probability_heading(heading: &[u8]) -> bool {
         || words.windows(2).any(is_spelt_out)
 }
 
-/// Such as TPM or expected_count, with no sample's name in it.
+/// Tells whether a heading names a measure, such as TPM or expected_count, and no sample.
 pub fn is_measure_heading(heading: &[u8]) -> bool {
     let meanings = Vec::from_iter(words(heading).iter().map(|word| meaning(word)));
     meanings.contains(&Some(Meaning::Measure))
         && meanings.iter().all(|meant| matches!(meant, Some(Meaning::Measure | Meaning::Filler)))
 }
 
-/// A heading such as "Unique peptides", with no sample's name in it. SD alone could be a sample.
+/// Tells whether a heading names a quality, such as "Unique peptides", and no sample. SD alone
+/// could be a sample.
 fn is_quality_heading(heading: &[u8]) -> bool {
     let words = words(heading);
     words.iter().all(|word| meaning(word).is_some())
         && words.iter().any(|word| word.len() > 3 && meaning(word) == Some(Meaning::Quality))
 }
 
-/// Such as a standard diet, or RAW cells.
+/// Some words of measures also name groups of samples, such as a standard diet or RAW cells.
 pub fn could_name_a_group(word: &str) -> bool {
     is_among("sd se sem p q pv raw norm cpm area ms max", word.as_bytes())
 }
@@ -139,7 +142,8 @@ pub fn meaning(word: &str) -> Option<Meaning> {
     BY_WORD.get(word).copied()
 }
 
-/// In lower case. A capital after two small letters starts a word too, so that iBAQ stays whole.
+/// Splits a heading into words in lower case. A capital starts a word only after two small letters,
+/// so that iBAQ stays whole.
 pub fn words(heading: &[u8]) -> Vec<String> {
     let mut spaced = Vec::with_capacity(heading.len());
     for (at, byte) in heading.iter().enumerate() {
@@ -174,7 +178,9 @@ pub fn is_annotation_heading<'a>(
         || heading.eq_ignore_ascii_case(b"m/z")
         || is_quality_heading(heading)
         || [[POSITIONS, PLACES], PEAKS, [PEAKS[1], PEAKS[0]]].iter().chain(&STATISTICS).any(
-            |[list, beside]| is_among(list, heading) && headings.any(|other| is_among(beside, other)),
+            |[list, beside]| {
+                is_among(list, heading) && headings.any(|other| is_among(beside, other))
+            },
         )
 }
 
@@ -182,7 +188,8 @@ pub fn is_total_heading(heading: &[u8]) -> bool {
     is_among(TOTALS, heading) || is_among(AVERAGES, heading)
 }
 
-/// No name, or a heading's word: a row of totals, or a second line of the header.
+/// Tells whether a label is blank or a heading's word, as in a row of totals or a second line of
+/// the header.
 pub fn is_odd_name(label: &str) -> bool {
     label.len() < 16
         && !label.bytes().any(|byte| byte.is_ascii_digit())
@@ -191,7 +198,8 @@ pub fn is_odd_name(label: &str) -> bool {
             || is_among(DESIGN, label.as_bytes()))
 }
 
-/// Such as 2-Sep or 2024-09-02, which is what a spreadsheet makes of SEPT2.
+/// Tells whether a label is a date such as 2-Sep or 2024-09-02, which is what a spreadsheet makes
+/// of SEPT2.
 pub fn is_date(label: &str) -> bool {
     let is_digits = |part: &str, most: usize| {
         (1..=most).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())

@@ -15,10 +15,11 @@ pub const FORMAT: &str = "h5ad";
 const SYMBOL_COLUMNS: [&str; 6] =
     ["feature_name", "gene_symbols", "gene_symbol", "symbol", "gene_name", "gene_names"];
 const ID_COLUMNS: [&str; 5] = ["gene_ids", "gene_id", "feature_id", "ensembl_id", "id"];
-/// A sheet of text may have as many. Every process that opens the matrix reads their headings.
+/// A sheet of text may have as many columns. Every process that opens the matrix reads their
+/// headings.
 const MOST_OBS_COLUMNS: usize = 1000;
 
-/// None for a file of another kind.
+/// Finds the matrix in an h5ad file. Gives None for a file of another kind.
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
     let top = arrays.members("");
     let has = |name: &str| top.iter().any(|member| member == name);
@@ -34,7 +35,9 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
         Some("raw") if arrays.members("raw").iter().any(|member| member == "X") => {
             ("raw/X".to_owned(), "raw/var")
         }
-        Some(name) if others.iter().any(|member| member == name) => (format!("layers/{name}"), "var"),
+        Some(name) if others.iter().any(|member| member == name) => {
+            (format!("layers/{name}"), "var")
+        }
         asked => return Err(no_layer(asked.unwrap_or("X"), has("X"), others)),
     };
     let values = if arrays.is_array(&path) {

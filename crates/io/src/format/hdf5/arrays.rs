@@ -7,11 +7,13 @@ use crate::error::{Error, Result, quoted};
 use crate::format::packing::Unpacker;
 use crate::matrix::{MAX_LABEL_BYTES, MAX_ROWS, check_label};
 
-/// A chunk is unpacked whole.
+/// A chunk is unpacked whole, so its size is limited to protect the memory.
 const MAX_CHUNK_BYTES: u64 = 64 << 20;
 /// What compression and checksums may add to a small chunk.
 const FILTER_BYTES: u64 = 4096;
+/// An array of texts is read whole, so its size is limited to protect the memory.
 const MAX_TEXT_BYTES: usize = 256 << 20;
+/// Texts of a fixed width are read in slices, so that their padding is never all in memory.
 const NAMES_AT_ONCE: u64 = 1 << 14;
 
 pub struct Arrays<'a> {
@@ -22,7 +24,7 @@ pub struct Arrays<'a> {
 pub struct Array {
     pub dataset: Dataset,
     pub shape: Vec<u64>,
-    /// Empty if it is stored whole.
+    /// The chunks' shape is empty if the array is stored whole.
     pub chunk: Vec<u64>,
 }
 
@@ -40,7 +42,7 @@ impl<'a> Arrays<'a> {
         Ok(Self { file: File::from_source(source).map_err(unreadable)?, unpacker })
     }
 
-    /// The names in a group, in order; none if there is no such group.
+    /// Lists the names in a group, in order. A group that does not exist has none.
     pub fn members(&self, group: &str) -> Vec<String> {
         let group = if group.is_empty() { Ok(self.file.root()) } else { self.file.group(group) };
         let Ok(group) = group else { return Vec::new() };
@@ -61,7 +63,7 @@ impl<'a> Arrays<'a> {
         Ok(value.as_strings().map(<[String]>::to_vec).or(one).unwrap_or_default())
     }
 
-    /// Its whole size counts as unpacked.
+    /// Opens an array, and counts its whole size against the limit on unpacking.
     pub fn array(&self, path: &str, dimensions: usize) -> Result<Array> {
         let fail = |cause: &dyn std::fmt::Display| unreadable(format!("{}: {cause}", quoted(path)));
         let dataset = self.file.dataset(path).map_err(|error| fail(&error))?;
@@ -98,7 +100,7 @@ impl<'a> Arrays<'a> {
         Ok(Array { dataset, shape, chunk })
     }
 
-    /// One that has an entry for each gene or cell, and perhaps one more.
+    /// Opens an array that has an entry for each gene or cell, and perhaps one more.
     pub fn list(&self, path: &str) -> Result<Array> {
         let array = self.array(path, 1)?;
         if array.shape[0] > MAX_ROWS as u64 + 1 {
@@ -119,7 +121,7 @@ impl<'a> Arrays<'a> {
         Ok(Some(numbers.into_iter().map(|x| if x.is_finite() { x } else { f64::NAN }).collect()))
     }
 
-    /// Numbers and flags are spelled out.
+    /// Reads an array as texts. Numbers and flags are spelled out.
     pub fn texts(&self, path: &str) -> Result<Vec<String>> {
         let Array { dataset, shape, .. } = self.list(path)?;
         let mut texts = Vec::new();
@@ -150,7 +152,8 @@ impl<'a> Arrays<'a> {
         Ok(texts)
     }
 
-    /// Text that is repeated for many cells is unpacked too.
+    /// Copies a text, and counts it against the limit on unpacking, since it may be repeated for
+    /// many cells.
     pub fn repeat(&self, text: &str) -> Result<String> {
         check_label(text)?;
         self.unpacker.count(text.len() as u64)?;

@@ -4,6 +4,7 @@ use super::arrays::{Array, Arrays, unreadable};
 use crate::control::Control;
 use crate::error::{Error, Result, quoted};
 
+/// Values are read in slices of about this many, so that memory does not grow with the matrix.
 const VALUES_AT_ONCE: u64 = 1 << 21;
 
 pub enum Values {
@@ -63,7 +64,8 @@ fn dense(
             let values = dataset.read_f32_region(&[top, left], &size).map_err(unreadable)?;
             let rows = (top as usize..cells as usize).zip(values.chunks(size[1] as usize));
             for (cell, row) in rows {
-                for (gene, &value) in (left as usize..).zip(row).filter(|(_, value)| **value != 0.0) {
+                for (gene, &value) in (left as usize..).zip(row).filter(|(_, value)| **value != 0.0)
+                {
                     visit(gene, cell, value)?;
                 }
             }

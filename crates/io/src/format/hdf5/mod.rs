@@ -28,7 +28,7 @@ struct Contents {
     values: Values,
     genes: Vec<String>,
     cells: Vec<String>,
-    /// Of each gene, or of none.
+    /// Each gene's feature type. The list is empty if the file gives none.
     types: Vec<String>,
     extras: Extras,
     warnings: Vec<String>,
@@ -69,7 +69,7 @@ pub(super) fn read(
         if let Some(second) = &mut extras.second_names {
             second.names = features.kept(std::mem::take(&mut second.names));
         }
-        // It comes last, so that its size cannot use up what the values may unpack to.
+        // obs is read last, so that its size cannot use up what the values may unpack to.
         if format == anndata::FORMAT {
             let file = tempfile::tempfile_in(unpacker.scratch)?;
             extras.sheet = Some(anndata::obs(&arrays, cells.len(), file)?);

@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Result, some_of};
 use crate::format::options::ReadOptions;
 use crate::matrix::{Extras, SecondNames, check_label};
 
-/// None for a file of another kind.
+/// Finds the matrix in a file of Cell Ranger. Gives None for a file of another kind.
 pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Contents>> {
     let mut groups = arrays.members("");
     groups.retain(|group| {

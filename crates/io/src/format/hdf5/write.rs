@@ -23,7 +23,8 @@ pub fn write_h5ad(
     column.set_attr("ordered", AttrValue::U8(0));
     let numbers = Vec::from_iter((1..=h.columns()).map(|number| number.to_string()));
     strings(column.create_dataset("categories"), &numbers);
-    let codes = Vec::from_iter(clusters.iter().map(|cluster| cluster.map_or(-1, |cluster| cluster as i32)));
+    let codes =
+        Vec::from_iter(clusters.iter().map(|cluster| cluster.map_or(-1, |cluster| cluster as i32)));
     describe(column.create_dataset("codes").with_i32_data(&codes), "array");
     obs.add_group(column.finish());
     file.add_group(obs.finish());
@@ -47,7 +48,9 @@ fn frame(group: GroupBuilder, index: &[String], columns: &[&str]) -> GroupBuilde
     group.set_attr("_index", AttrValue::VarLenString("_index".to_owned()));
     let order = match columns {
         [] => AttrValue::F64Array(Vec::new()),
-        _ => AttrValue::VarLenStringArray(columns.iter().map(|&column| column.to_owned()).collect()),
+        _ => {
+            AttrValue::VarLenStringArray(columns.iter().map(|&column| column.to_owned()).collect())
+        }
     };
     group.set_attr("column-order", order);
     strings(group.create_dataset("_index"), index);
