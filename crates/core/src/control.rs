@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    /// From 0 to 1; it never goes back.
+    /// The share of the work that is done, from 0 to 1. It never goes back.
     pub fraction: f64,
     pub message: String,
     /// How long a job has run, over all its attempts. Only its worker counts this.
@@ -20,7 +20,7 @@ pub struct Progress {
     pub seconds: f64,
 }
 
-/// A handle on a stretch of the work. It reports from 0 to 1 of that stretch.
+/// A handle on one part of the work, which reports its progress from 0 to 1.
 #[derive(Clone)]
 pub struct Control {
     cancelled: Arc<AtomicBool>,
@@ -38,7 +38,7 @@ impl Default for Control {
 }
 
 impl Control {
-    /// One that cancels the work when its first unit is about to begin.
+    /// Makes a control that cancels the work when its first unit is about to begin.
     pub fn rehearsal() -> Self {
         Self { is_rehearsal: true, ..Self::default() }
     }
@@ -55,7 +55,8 @@ impl Control {
         Self { start, length, ..self.clone() }
     }
 
-    /// For a piece of work whose caller does the reporting. It can still be cancelled.
+    /// Gives a control that reports nothing, for work whose caller reports. It can still be
+    /// cancelled.
     pub fn silent(&self) -> Self {
         Self { cancelled: self.cancel_flag(), ..Self::default() }
     }
@@ -66,14 +67,14 @@ impl Control {
         self.advance(fraction)
     }
 
-    /// The same, for work that leaves the words to its caller.
+    /// Reports a new fraction and keeps the message. It fails once the work is cancelled.
     pub fn advance(&self, fraction: f64) -> Result<()> {
         let mut progress = self.progress();
         progress.fraction = progress.fraction.max(self.start + fraction.min(1.0) * self.length);
         self.check()
     }
 
-    /// How far the whole work is.
+    /// Gives the share of the whole work that is done.
     pub fn fraction(&self) -> f64 {
         self.progress().fraction
     }
@@ -85,7 +86,7 @@ impl Control {
         Ok(())
     }
 
-    /// Setting it cancels the work; a signal handler may.
+    /// Gives the flag that cancels the work when it is set, which a signal handler may do.
     pub fn cancel_flag(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.cancelled)
     }
@@ -125,7 +126,7 @@ impl<R: Read> Read for Cancellable<'_, R> {
 }
 
 impl Progress {
-    /// The message, with the time left once enough is done to guess it.
+    /// Gives the message, with the time left once enough is done to guess it.
     pub fn describe(&self, elapsed: Duration) -> String {
         if self.fraction < 0.02 || self.fraction >= 1.0 {
             return self.message.clone();
@@ -142,7 +143,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn parts_report_within_their_stretch_and_never_go_back() {
+    fn parts_report_within_their_range_and_never_go_back() {
         let whole = Control::default();
         whole.part(0.5, 1.0).part(0.0, 0.5).report(0.5, "a").unwrap();
         whole.report(0.1, "b").unwrap();

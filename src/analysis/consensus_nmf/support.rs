@@ -9,7 +9,7 @@ use crate::control::Control;
 use crate::error::{Result, quoted};
 use crate::matrix::Dense;
 use crate::method::classification::{drawn_samples, gene_logs};
-use crate::method::consensus_nmf::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
+use crate::method::consensus_nmf::{LEAST_SAMPLES, SampleSimilarities, SourceSupport, Standing};
 use crate::method::preparation::ValueScale;
 use crate::preprocess::Measured;
 
@@ -37,7 +37,7 @@ impl Support {
         if samples.len() < LEAST_SAMPLES {
             return Ok(support);
         }
-        let mut likenesses = Vec::new();
+        let mut similarities = Vec::new();
         for source in joined {
             control.report(0.95, "comparing the sources")?;
             let Measured { data, size_factors, .. } = Measured::leniently(&source.matrix, None)?;
@@ -46,14 +46,14 @@ impl Support {
             let has_low_counts = data.has_zeros || data.reading.scale == ValueScale::Counts;
             support.allows_for_depth |= has_low_counts;
             let logs = gene_logs(&data, &size_factors, &columns)?;
-            likenesses.push(Likenesses::of(&logs, has_low_counts.then_some(&depths)));
+            similarities.push(SampleSimilarities::of(&logs, has_low_counts.then_some(&depths)));
         }
         // A sample's depth is in all its factors, and the logarithms have none.
         let shares = h.row_shares();
         let share = |sample: usize, factor: usize| f64::from(shares[(sample, factor)].max(0.0));
         let factor = |index| DVector::from_fn(samples.len(), |at, _| share(samples[at], index));
         support.sources =
-            SourceSupport::all(&likenesses, &Vec::from_iter((0..h.columns()).map(factor)));
+            SourceSupport::all(&similarities, &Vec::from_iter((0..h.columns()).map(factor)));
         Ok(support)
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub trait Comm: Sync {
-    /// This process's place among the others, from 0.
+    /// Gives this process's place among the others, from 0.
     fn index(&self) -> usize;
 
     fn processes(&self) -> usize;
@@ -17,15 +17,16 @@ pub trait Comm: Sync {
     /// Replaces each value by its sum over the processes, the same in all.
     fn sum(&self, values: &mut [f64]);
 
-    /// Every process's bytes, in the order of their indices.
+    /// Gives every process's bytes, in the order of their indices.
     fn gather(&self, bytes: Vec<u8>) -> Vec<Vec<u8>>;
 
-    /// The same, where only the first process needs the answer.
+    /// Gathers like `gather`, where only the first process needs the answer.
     fn gather_to_first(&self, bytes: Vec<u8>) -> Vec<Vec<u8>> {
         self.gather(bytes)
     }
 
-    /// Sleeps until all have come. The others spin, which suits only short waits.
+    /// Sleeps until every process has come. The other collectives spin, which suits only short
+    /// waits.
     fn barrier(&self) {}
 
     /// Ends this process's part in good order. Without it, its exit takes all the others down.
@@ -33,12 +34,12 @@ pub trait Comm: Sync {
 }
 
 impl dyn Comm + '_ {
-    /// Every process's value.
+    /// Gives every process's value.
     pub fn exchange<T: Serialize + DeserializeOwned>(&self, value: &T) -> Vec<T> {
         self.gather(encode(value)).iter().map(|bytes| decode(bytes)).collect()
     }
 
-    /// From the first process, while the others call `receive_from_first`.
+    /// Sends a value from the first process, while the others call `receive_from_first`.
     pub fn send_to_all(&self, value: &impl Serialize) {
         self.gather(encode(value));
     }
@@ -47,7 +48,7 @@ impl dyn Comm + '_ {
         decode(&self.gather(Vec::new())[0])
     }
 
-    /// Every process's value, for the first process. What the others get is of no use.
+    /// Gives the first process every process's value. What the others get is of no use.
     pub fn collect_on_first<T: Serialize + DeserializeOwned>(&self, value: T) -> Vec<T> {
         if self.processes() == 1 {
             return vec![value];

@@ -15,13 +15,14 @@ use super::journal::{read_record, write_record};
 use crate::comm::{Alone, Comm};
 use crate::error::Result;
 
-/// A shorter unit is never saved. The pause then grows with the unit's age.
+/// A unit that ends sooner than this is never saved. The pause then grows with the unit's age.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
+/// An interruption loses about this much work at most, unless saving is slow.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-/// Saving a large state takes one part in so many of the time, at most.
+/// The pause is at least this many times as long as the last saving, which so costs 5% at most.
 const WORK_PER_SAVING: u32 = 20;
 
-/// The processes that work on a unit together each have one, and call it together.
+/// The saved state of one unit. Processes that share a unit each have one, and call it together.
 pub struct Checkpoint<'a> {
     path: Option<PathBuf>,
     comm: &'a dyn Comm,
@@ -30,7 +31,7 @@ pub struct Checkpoint<'a> {
 }
 
 impl<'a> Checkpoint<'a> {
-    /// For work that is not resumed.
+    /// Makes a checkpoint that saves nothing, for work that is never resumed.
     pub fn none() -> Self {
         Self::new(None, &Alone)
     }
@@ -40,17 +41,17 @@ impl<'a> Checkpoint<'a> {
         Self { path, comm, began, due: Cell::new(began + FIRST_PAUSE) }
     }
 
-    /// How many steps an earlier attempt had done, and its state then.
+    /// Gives how many steps an earlier attempt had done, and its state then.
     pub fn load<State: DeserializeOwned>(&self) -> Option<(usize, State)> {
         let file = File::open(self.path.as_ref()?).ok();
         let saved: Option<(usize, State)> =
             file.and_then(|file| read_record(&mut BufReader::new(file)));
-        let own = saved.as_ref().map(|(steps, _)| *steps);
-        let all_agree = self.comm.exchange(&own).iter().all(|steps| *steps == own);
+        let steps_here = saved.as_ref().map(|(steps, _)| *steps);
+        let all_agree = self.comm.exchange(&steps_here).iter().all(|steps| *steps == steps_here);
         saved.filter(|_| all_agree)
     }
 
-    /// `state` is all that the next steps depend on. It saves them only now and then.
+    /// Saves `state`, which is all that the next steps depend on, if a saving is due.
     pub fn offer(&self, steps: usize, state: &impl Serialize) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         let start = Instant::now();
@@ -73,8 +74,8 @@ impl<'a> Checkpoint<'a> {
         }
     }
 
-    fn holds_for_any(&self, own: bool) -> bool {
-        let mut count = [f64::from(own)];
+    fn holds_for_any(&self, holds_here: bool) -> bool {
+        let mut count = [f64::from(holds_here)];
         self.comm.sum(&mut count);
         count[0] > 0.0
     }

@@ -11,7 +11,7 @@ use super::units::{Standing, Units};
 #[serde(bound = "")]
 pub struct Finished<U: Units> {
     pub digests: BTreeMap<U::Task, U::Digest>,
-    /// By contest.
+    /// The leading unit of each contest.
     pub winners: BTreeMap<usize, Winner<U>>,
 }
 
@@ -24,12 +24,13 @@ pub struct Winner<U: Units> {
 }
 
 impl<U: Units> Finished<U> {
-    /// What is kept of the winner, where all units were in one contest.
+    /// Gives what is kept of the winner, where all units were in one contest.
     pub fn into_best(mut self) -> U::Whole {
         self.winners.pop_first().expect("at least one unit").1.whole
     }
 
-    /// A record is a task, its digest, and its whole if it led at the time.
+    /// Reads the units that a journal holds. A record is a task, its digest, and its whole result
+    /// if it led at the time.
     pub(super) fn resume(journal: Option<&Journal>) -> Self {
         let mut finished = Self { digests: BTreeMap::new(), winners: BTreeMap::new() };
         for (task, digest, whole) in journal.into_iter().flat_map(Journal::read) {

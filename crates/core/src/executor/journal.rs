@@ -34,12 +34,12 @@ impl Journal {
         Self { folder, stage, file: None }
     }
 
-    /// Of all stages, with their checkpoints.
+    /// Lists the journals and the checkpoints of all stages.
     pub fn all_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
         files(folder, ENDING).chain(files(folder, CHECKPOINT_ENDING))
     }
 
-    /// `part` tells apart the processes that work on one unit together.
+    /// Gives the path of a unit's checkpoint. `part` tells apart the processes that share the unit.
     pub fn checkpoint_path(&self, task: &impl Serialize, part: usize) -> PathBuf {
         let unit = short_hash(&rmp_serde::to_vec(&(task, part)).expect("plain data"));
         self.folder.join(format!("{}-{unit}.{CHECKPOINT_ENDING}", self.stage))
@@ -57,11 +57,12 @@ impl Journal {
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> {
-        let is_own = |path: &PathBuf| {
+        let is_of_stage = |path: &PathBuf| {
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.stage))
         };
-        let files =
-            files(&self.folder, ENDING).filter(is_own).filter_map(|path| File::open(path).ok());
+        let files = files(&self.folder, ENDING)
+            .filter(is_of_stage)
+            .filter_map(|path| File::open(path).ok());
         files
             .map(BufReader::new)
             .flat_map(|mut file| std::iter::from_fn(move || read_record(&mut file)))
@@ -106,10 +107,10 @@ pub fn short_hash(bytes: &[u8]) -> String {
 
 fn files(folder: &Path, ending: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.filter(move |path| path.extension().is_some_and(|own| own == ending))
+    paths.filter(move |path| path.extension().is_some_and(|extension| extension == ending))
 }
 
-/// The encoder's own words would hide a full disk.
+/// Keeps the I/O error behind an encoding error, whose message would hide a full disk.
 fn with_cause(error: rmp_serde::encode::Error) -> Error {
     match error {
         rmp_serde::encode::Error::InvalidValueWrite(cause) => std::io::Error::from(cause).into(),

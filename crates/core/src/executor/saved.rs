@@ -19,7 +19,7 @@ impl Saved {
         self.stamp() == 0
     }
 
-    /// It rises whenever work is saved: the time of that, in microseconds since 1970.
+    /// Gives the time at which work was last saved, in microseconds since 1970.
     pub fn stamp(&self) -> u64 {
         let files = Journal::all_files(&self.folder).flat_map(fs::metadata);
         let times = files.filter(|file| file.len() > 0).flat_map(|file| file.modified());
@@ -27,7 +27,7 @@ impl Saved {
         ages.max().unwrap_or_default().as_micros() as u64
     }
 
-    /// Makes sure that it holds only the work of the job that has this `identity`.
+    /// Makes sure that the folder holds only the work of the job that has this `identity`.
     pub fn claim(&self, identity: &[u8]) -> Result<()> {
         let path = self.folder.join("identity");
         if fs::read(&path).is_ok_and(|saved| saved == identity) {
@@ -45,7 +45,8 @@ impl Saved {
         Ok(fs::write(path, identity)?)
     }
 
-    /// Its path holds for processes in other working folders too.
+    /// Opens a stage's journal by an absolute path, since other processes may have other working
+    /// folders.
     pub(super) fn journal(&self, stage: &str) -> Result<Journal> {
         Ok(Journal::new(std::path::absolute(&self.folder)?, short_hash(stage.as_bytes())))
     }

@@ -11,9 +11,9 @@ use crate::matrix::{Shared, StoredMatrix};
 #[derive(Serialize, Deserialize)]
 pub struct SharedMatrix {
     path: PathBuf,
-    /// In the first process, with what keeps any copy alive.
+    /// The first process holds the matrix itself here, with the handle that keeps any copy alive.
     #[serde(skip)]
-    own: Option<(StoredMatrix, Option<Shared>)>,
+    local: Option<(StoredMatrix, Option<Shared>)>,
 }
 
 impl SharedMatrix {
@@ -21,11 +21,11 @@ impl SharedMatrix {
     pub fn new(matrix: &StoredMatrix, team: &Team, folder: &Path) -> Result<Self> {
         let shared = if team.processes() > 1 { Some(matrix.share(folder)?) } else { None };
         let path = shared.as_ref().map(|shared| shared.path().to_owned()).unwrap_or_default();
-        Ok(Self { path, own: Some((matrix.clone(), shared)) })
+        Ok(Self { path, local: Some((matrix.clone(), shared)) })
     }
 
     pub fn open(&self) -> Result<StoredMatrix> {
-        if let Some((matrix, _)) = &self.own {
+        if let Some((matrix, _)) = &self.local {
             return Ok(matrix.clone());
         }
         StoredMatrix::open(&self.path).map_err(|error| {

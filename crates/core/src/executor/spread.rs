@@ -21,20 +21,20 @@ use crate::error::Result;
 #[derive(Clone, Copy)]
 pub struct Executor<'a> {
     pub team: &'a Team<'a>,
-    /// Already claimed for this job.
+    /// The folder of saved work, which is already claimed for this job.
     pub saved: Option<&'a Saved>,
 }
 
 /// What every process is told besides the units.
 #[derive(Serialize, Deserialize)]
 struct Order<Task> {
-    /// Those that are left, in the order in which to start them.
+    /// The tasks that are left, in the order in which to start them.
     tasks: Vec<Task>,
     resumed: usize,
     journal: Option<Journal>,
 }
 
-/// What a [`Team`] needs to be able to share units of this type.
+/// Gives what a [`Team`] needs to be able to share units of this type.
 pub const fn unit_kind<U: Units>() -> UnitKind {
     UnitKind { name: type_name::<U>, assist: assist::<U> }
 }
@@ -70,7 +70,7 @@ impl Executor<'_> {
         Ok(finished)
     }
 
-    /// For at most `total` units, each of whose tasks follows from the results before it. They
+    /// Does at most `total` units, each of whose tasks follows from the results before it. They
     /// cannot be spread, but `work` can be replayed from the saved ones.
     pub fn run_in_turn<U: Units<Whole = ()>, T>(
         &self,
@@ -126,9 +126,9 @@ fn do_share<U: Units>(
     // Joint units give every process the same, so one saves them.
     let saves_units = within_unit.index() == 0;
     let tally = Tally::new(control, U::NOUNS, tasks.len() + resumed, resumed, comm.processes());
-    let own = dealt(&tasks, across_units);
+    let local_tasks = dealt(&tasks, across_units);
     let threads = rayon::current_num_threads();
-    let has_spare_threads = threads > 1 && (is_joint || own.len() < threads);
+    let has_spare_threads = threads > 1 && (is_joint || local_tasks.len() < threads);
 
     let shared = Mutex::new((Finished::<U>::resume(None), journal));
     let kept = || shared.lock().expect("no panic in a unit");
@@ -146,30 +146,30 @@ fn do_share<U: Units>(
         finished.add(task.clone(), digest, whole);
         Ok(())
     };
-    let do_own = || {
-        if own.is_empty() {
+    let do_local_tasks = || {
+        if local_tasks.is_empty() {
             return Ok(());
         }
         let do_unit = units.prepare(within_unit)?;
         if is_joint {
             // MPI is called from this thread alone.
-            own.iter().try_for_each(|task| do_task(&do_unit, task))
+            local_tasks.iter().try_for_each(|task| do_task(&do_unit, task))
         } else {
-            on_each_thread(&own, |task| do_task(&do_unit, task))
+            on_each_thread(&local_tasks, |task| do_task(&do_unit, task))
         }
     };
-    let refusal = tally.watch(|| tally.alongside(across_units, do_own))?;
+    let refusal = tally.watch(|| tally.alongside(across_units, do_local_tasks))?;
     let (finished, _) = shared.into_inner().expect("no panic in a unit");
     Ok(across_units.collect_on_first(refusal.map_or(Ok(finished), Err)))
 }
 
-/// This process's tasks. They are dealt in sorted order, so that each process gets its share of
-/// every kind, such as every rank.
+/// Gives this process's tasks. They are dealt in sorted order, so that each process gets its share
+/// of every kind, such as every rank.
 fn dealt<'a, Task: Ord>(tasks: &'a [Task], comm: &dyn Comm) -> Vec<&'a Task> {
     let sorted = BTreeSet::from_iter(tasks);
-    let own: BTreeSet<&Task> =
+    let local_tasks: BTreeSet<&Task> =
         sorted.into_iter().skip(comm.index()).step_by(comm.processes()).collect();
-    tasks.iter().filter(|task| own.contains(task)).collect()
+    tasks.iter().filter(|task| local_tasks.contains(task)).collect()
 }
 
 /// A thread holds one unit at a time, which bounds the memory. Once no task is left it is free to

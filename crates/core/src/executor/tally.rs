@@ -12,9 +12,9 @@ use crate::error::{Code, Error, Result, counted};
 pub struct Tally<'a> {
     control: &'a Control,
     total: usize,
-    /// By an earlier attempt.
+    /// The number of units that an earlier attempt finished.
     resumed: usize,
-    /// "30 runs done, on 2 threads"
+    /// The end of the progress message, such as "30 runs done, on 2 threads".
     words: String,
     state: Mutex<State>,
 }
@@ -22,7 +22,7 @@ pub struct Tally<'a> {
 #[derive(Default)]
 struct State {
     started: usize,
-    /// By the order in which they started.
+    /// The controls of the units under way, keyed by the order in which they started.
     running: BTreeMap<usize, Control>,
     others: Count,
 }
@@ -30,7 +30,7 @@ struct State {
 #[derive(Clone, Copy, Default)]
 struct Count {
     finished: f64,
-    /// The sum of the fractions of those that are under way.
+    /// The sum of the fractions done of the units that are under way.
     partial: f64,
 }
 
@@ -100,15 +100,15 @@ impl<'a> Tally<'a> {
                         other => other?,
                     }
                 }
-                let own = self.state().own();
+                let local = self.state().local_count();
                 let [is_working, has_refusal] =
                     [working.is_some(), refusal.is_some()].map(f64::from);
-                let mut sums = [own.finished, own.partial, is_working, has_refusal];
+                let mut sums = [local.finished, local.partial, is_working, has_refusal];
                 comm.barrier();
                 comm.sum(&mut sums);
                 let [finished, partial, still_working, refusals] = sums;
                 self.state().others =
-                    Count { finished: finished - own.finished, partial: partial - own.partial };
+                    Count { finished: finished - local.finished, partial: partial - local.partial };
                 if still_working == 0.0 {
                     return Ok(refusal);
                 }
@@ -123,12 +123,13 @@ impl<'a> Tally<'a> {
         })
     }
 
-    /// The fraction is of this attempt's work, so that its pace gives the time left.
+    /// Reports the fraction of this attempt's work that is done, so that its pace gives the time
+    /// left.
     fn report(&self) -> Result<()> {
         let state = self.state();
-        let own = state.own();
-        let finished = own.finished + state.others.finished;
-        let partial = own.partial + state.others.partial;
+        let local = state.local_count();
+        let finished = local.finished + state.others.finished;
+        let partial = local.partial + state.others.partial;
         let fraction = (finished + partial) / (self.total - self.resumed).max(1) as f64;
         let done = self.resumed + finished as usize;
         self.control.report(fraction, format!("{done} of {}", self.words))
@@ -140,7 +141,7 @@ impl<'a> Tally<'a> {
 }
 
 impl State {
-    fn own(&self) -> Count {
+    fn local_count(&self) -> Count {
         Count {
             finished: (self.started - self.running.len()) as f64,
             partial: self.running.values().map(Control::fraction).sum(),

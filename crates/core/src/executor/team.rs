@@ -50,8 +50,9 @@ impl<'a> Team<'a> {
         kinds: &[UnitKind],
         work: impl FnOnce(&Team) -> Result<()>,
     ) -> Result<()> {
-        let own = machine::core_set();
-        let sharing = comm.exchange(&own).into_iter().filter(|cores| *cores == own).count();
+        let cores_here = machine::core_set();
+        let sharing =
+            comm.exchange(&cores_here).into_iter().filter(|cores| *cores == cores_here).count();
         let threads = allowance.threads.unwrap_or((machine::cores() / sharing).max(1));
         let threads = threads.min(machine::most_threads());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
@@ -83,12 +84,12 @@ impl<'a> Team<'a> {
         self.members.len()
     }
 
-    /// Of all processes.
+    /// Counts the threads of all processes.
     pub fn threads(&self) -> usize {
         self.members.iter().map(|member| member.threads).sum()
     }
 
-    /// The least that a process has, when those of a host share its memory evenly.
+    /// Gives the least memory that a process has, when those of a host share its memory evenly.
     pub fn memory_each(&self) -> u64 {
         let share = |member: &Member| {
             let on_host = self.members.iter().filter(|other| other.host == member.host).count();
@@ -97,11 +98,12 @@ impl<'a> Team<'a> {
         self.members.iter().map(share).chain(self.allowed_bytes).min().unwrap_or(0)
     }
 
-    /// Those that all the processes have, so that their digits agree. The fastest comes first.
+    /// Lists the instruction sets that every process has, so that their digits agree. The fastest
+    /// comes first.
     pub fn instruction_sets(&self) -> Vec<Isa> {
         let mut common = Isa::available();
         for member in &self.members {
-            common.retain(|isa| member.instruction_sets.iter().any(|own| own == isa.name()));
+            common.retain(|isa| member.instruction_sets.iter().any(|name| name == isa.name()));
         }
         common
     }
@@ -117,8 +119,8 @@ impl<'a> Team<'a> {
         done
     }
 
-    /// The place of a kind among the team's. It is sought even with one process, so that any test
-    /// finds a kind that is not listed.
+    /// Gives the place of a kind among the team's. It is sought even with one process, so that any
+    /// test finds a kind that is not listed.
     pub(super) fn kind(&self, name: &str) -> usize {
         let place = self.kinds.iter().position(|kind| (kind.name)() == name);
         place.unwrap_or_else(|| panic!("{name} is not among the team's kinds of unit"))
@@ -139,7 +141,8 @@ impl<'a> Team<'a> {
         Ok(())
     }
 
-    /// After a failure it stays busy, so that this process's exit takes the others down.
+    /// Does `part` while the team counts as busy. After a failure it stays busy, so that this
+    /// process's exit takes the others down.
     fn while_busy<T>(&self, part: impl FnOnce() -> Result<T>) -> Result<T> {
         self.is_busy.store(true, Ordering::Relaxed);
         let done = part()?;
@@ -147,7 +150,7 @@ impl<'a> Team<'a> {
         Ok(done)
     }
 
-    /// The kind that the first process calls for. None dismisses the others.
+    /// Gives the kind that the first process calls for. None dismisses the others.
     fn call(&self, kind: Option<usize>) -> Option<usize> {
         self.comm.barrier();
         self.comm.exchange(&kind)[0]

@@ -50,11 +50,11 @@ impl<U: Units, F: Fn(Unit<U::Task>) -> Result<(U::Digest, U::Whole)> + Sync> DoU
 
 pub struct Unit<'a, Task> {
     pub task: Task,
-    /// For this unit alone, from 0 to 1.
+    /// Reports the progress of this unit alone, from 0 to 1.
     pub control: Control,
     /// Whether some threads have no unit of their own, and could help.
     pub has_spare_threads: bool,
-    /// For a unit that may take long.
+    /// A unit that may take long saves its state here.
     pub checkpoint: &'a Checkpoint<'a>,
 }
 
@@ -65,7 +65,7 @@ pub struct Standing {
     pub cost: f64,
 }
 
-/// `0..count` in at most `most` stretches, as tasks: each one's first, and the one after its last.
+/// Cuts `0..count` into at most `most` batches, and gives each one's start and end as a task.
 pub fn batches(count: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
     let size = count.div_ceil(most);
     (0..count).step_by(size).map(move |first| (first, count.min(first + size)))

@@ -73,7 +73,8 @@ impl Isa {
         })
     }
 
-    /// The same where the denominator is one number a factor, given as its inverse.
+    /// Does the multiplicative update where the denominator is one number a factor, given as its
+    /// inverse.
     pub fn multiply_by_factor(self, long: &mut [Strip], numerator: &[Strip], inverses: &[f32]) {
         dispatch!(self, |simd| {
             let rank = inverses.len();
@@ -114,7 +115,7 @@ fn descend<S: Vector>(
     }
 }
 
-/// Unlike `f32::max`, one instruction.
+/// Raises `x` to the floor in one instruction, which `f32::max` does not.
 #[inline(always)]
 pub(super) fn floored(x: f32) -> f32 {
     if x > FLOOR { x } else { FLOOR }

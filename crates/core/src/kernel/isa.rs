@@ -15,7 +15,7 @@ pub enum Isa {
 }
 
 impl Isa {
-    /// The fastest comes first, and the scalar one is always there.
+    /// Lists this processor's instruction sets, the fastest first. The scalar one is always there.
     pub fn available() -> Vec<Isa> {
         let all = [
             #[cfg(target_arch = "x86_64")]
@@ -60,7 +60,7 @@ impl Serialize for Isa {
     }
 }
 
-/// Fails for one that this processor lacks.
+/// Reading fails for an instruction set that this processor lacks.
 impl<'de> Deserialize<'de> for Isa {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = String::deserialize(deserializer)?;

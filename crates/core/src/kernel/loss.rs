@@ -6,15 +6,15 @@ use super::isa::dispatch;
 use super::{Isa, Strip, TILE_ROWS};
 use crate::matrix::Entry;
 
-/// So many terms are added in f32 before their sum is widened.
+/// This many terms are added in f32 before their sum is widened to f64.
 const STRIPS_IN_F32: usize = 8;
 
-/// An objective: how far the fitted values p are from the observed values v.
+/// A measure of how far the fitted values p are from the observed values v.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Loss {
-    /// sum(v ln(v/p) - v + p)
+    /// The Kullback-Leibler divergence, sum(v ln(v/p) - v + p).
     KullbackLeibler,
-    /// sum((v - p)^2) / 2
+    /// The squared error, sum((v - p)^2) / 2.
     Frobenius,
 }
 
@@ -26,7 +26,7 @@ impl Isa {
         }
     }
 
-    /// What entries add to the loss over zeros in their places, given each one's v / p.
+    /// Gives what entries add to the loss over zeros in their places, given each one's v / p.
     pub(super) fn loss_over_zeros(self, loss: Loss, entries: &[Entry], ratios: &[f32]) -> f64 {
         match loss {
             Loss::KullbackLeibler => dispatch!(self, |_simd| excess::<true>(entries, ratios)),
@@ -70,13 +70,13 @@ fn total<const DIVERGENCE: bool>(values: &[Strip], fitted: &[Strip]) -> f64 {
     sums.iter().sum()
 }
 
-/// In this form nothing large cancels when the fit is close.
+/// Gives one cell's divergence, in a form in which nothing large cancels when the fit is close.
 #[inline(always)]
 fn divergence(v: f32, p: f32) -> f32 {
     v * ln_of_ratio(v, p) - (v - p)
 }
 
-/// ln(v / p) with no branch and one division. It is finite for a v of 0, so that 0 ln 0 is 0.
+/// Gives ln(v / p) with no branch and one division. It is finite for a v of 0, so that 0 ln 0 is 0.
 ///
 /// With v = 2^e u, and u within a factor 1.5 of p, ln(u / p) = 2 atanh((u - p) / (u + p)), whose
 /// series reaches f32's precision in five terms.

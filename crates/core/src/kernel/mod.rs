@@ -37,8 +37,10 @@ pub use ratio::Relative;
 pub use sparse::{Padded, Rows, SparseModel};
 pub use unfused::{RowMajor, padded_for_gram, pieces};
 
+/// A column of a tile is then two vectors of AVX-512, the widest pair that the kernels use.
 pub const TILE_ROWS: usize = 32;
 
+/// A missing cell adds nothing to a product, yet its sign tells it from a zero.
 pub const MISSING: f32 = -0.0;
 
 /// The least factor entry and denominator, for V of mean 1. Its square is a normal f32.
@@ -67,7 +69,7 @@ impl Model<'_> {
         self.short.len() / self.rank
     }
 
-    /// Some columns of one tile.
+    /// Gives some columns of one tile.
     fn part(&self, tile: usize, columns: std::ops::Range<usize>) -> Self {
         let rank = self.rank;
         let short = &self.short[columns.start * rank..columns.end * rank];

@@ -19,7 +19,7 @@ impl Isa {
         })
     }
 
-    /// The same with its last absolute change.
+    /// Moves each entry on by `weight` times its last absolute change. `past` takes its old value.
     pub fn extrapolate_differences(self, entries: &mut [f32], past: &mut [f32], weight: f32) {
         dispatch!(self, |_simd| {
             for (entry, past) in entries.iter_mut().zip(past) {

@@ -136,11 +136,11 @@ fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums) {
         let mut total = *sum;
         for tile in long.chunks_exact(rank) {
             let vectors = S::as_simd_f32s(&tile[a].0).0;
-            let mut own = vectors[0];
+            let mut strip_sum = vectors[0];
             for &vector in &vectors[1..] {
-                own = simd.add_f32s(own, vector);
+                strip_sum = simd.add_f32s(strip_sum, vector);
             }
-            total = simd.add_f32s(total, own);
+            total = simd.add_f32s(total, strip_sum);
         }
         *sum = total;
     }
@@ -148,6 +148,7 @@ fn column_sums<S: Simd>(simd: S, long: &[Strip], sums: &mut LaneSums) {
 
 #[inline(always)]
 fn fitted<S: Vector, const RATIO: bool>(simd: S, model: Model, out: &mut [Strip]) {
+    // The pairs of sums of this many columns fit in sixteen registers beside their operands.
     const COLUMNS: usize = 6;
     let (width, rank) = (model.width(), model.rank);
     let tiles = model.values.chunks_exact(width).zip(model.long.chunks_exact(rank));
@@ -194,7 +195,7 @@ fn fitted_columns<S: Vector, const RATIO: bool, const COLUMNS: usize>(
     }
 }
 
-/// One tile, and the factors from `first` on.
+/// Adds `X S` for one tile, and for the `BLOCK` factors from `first` on.
 #[inline(always)]
 fn times_short<S: Vector, const BLOCK: usize>(
     simd: S,

@@ -12,8 +12,8 @@ use super::isa::{dispatch, with_constant};
 use super::vector::{Pair, Vector};
 use super::{Isa, LaneSums, Model, Strip};
 
-/// How many columns of Q are formed at a time: of one tile, of a panel's several, and of a tile
-/// whose L is in registers.
+/// Q is formed a few columns at a time, so that they stay in the first-level cache. The three
+/// counts are for one tile, for a panel's several tiles, and for a tile whose L is in registers.
 const TILE_COLUMNS: usize = 24;
 const PANEL_COLUMNS: usize = 48;
 const SMALL_RANK_COLUMNS: usize = 64;
@@ -84,7 +84,7 @@ fn blocks(width: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..width).step_by(size).map(move |first| first..width.min(first + size))
 }
 
-/// The model's S is relative.
+/// Sets `out = Q S`, for a model whose S is [`Relative`].
 #[inline(always)]
 fn times_short<S: Vector, const RANK: usize>(
     simd: S,
@@ -225,7 +225,7 @@ fn for_each_ratio<S: Vector>(
     take(last, ratio);
 }
 
-/// `first` is the first factor's term, of which one side is 1.
+/// Gives one column of L S'. `first` is the first factor's term, of which one side is 1.
 #[inline(always)]
 fn fitted<S: Vector, const RANK: usize>(
     simd: S,
@@ -240,7 +240,8 @@ fn fitted<S: Vector, const RANK: usize>(
     sum
 }
 
-/// The last tile's padding starts as 0, which nothing may be divided by.
+/// Loads a tile of L with its first factor floored, since the last tile's padding starts as 0 and
+/// is divided by.
 #[inline(always)]
 fn load_long<S: Vector, const RANK: usize>(
     simd: S,

@@ -11,7 +11,11 @@ use super::vector::Vector;
 use super::{FLOOR, Isa, Loss, Strip, TILE_ROWS};
 use crate::matrix::Entry;
 
+/// The kernels are compiled for rows of these many vectors of eight, and a rank is padded up to the
+/// next.
 const OCTETS: [usize; 10] = [1, 2, 3, 4, 5, 7, 10, 13, 24, 64];
+/// A row's sum is split into at most this many chains of additions, which hide each other's
+/// latency.
 const MOST_CHAINS: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,7 +39,7 @@ pub struct Rows<'a> {
 #[derive(Clone, Copy)]
 pub struct SparseModel<'a> {
     pub rows: Rows<'a>,
-    /// The tiles of the same rows.
+    /// The tiles of L for the same rows.
     pub long: &'a [Strip],
     pub short: &'a Padded,
 }
@@ -49,13 +53,13 @@ impl Padded {
 
     pub fn of(rows: &[f32], rank: usize) -> Self {
         let mut padded = Self::zeros(rows.len() / rank, rank);
-        for (own, row) in padded.rows_mut().zip(rows.chunks_exact(rank)) {
-            own.copy_from_slice(row);
+        for (padded_row, row) in padded.rows_mut().zip(rows.chunks_exact(rank)) {
+            padded_row.copy_from_slice(row);
         }
         padded
     }
 
-    /// Adds it to the leading `totals`, and clears it.
+    /// Adds these sums to the leading `totals`, and clears them.
     pub fn drain_into(&mut self, totals: &mut [f64]) {
         let rank = self.rank;
         for (row, totals) in self.rows_mut().zip(totals.chunks_exact_mut(rank)) {
@@ -91,7 +95,7 @@ impl Isa {
         for_octets!(self, model, |simd, N| times_long::<_, N, RATIO>(simd, model, sums))
     }
 
-    /// What the entries add to the loss, over what zeros in their places would.
+    /// Gives what the entries add to the loss, over what zeros in their places would.
     pub fn sparse_loss(self, loss: Loss, model: SparseModel) -> f64 {
         let entries = model.rows.all();
         let mut ratios = vec![0.0; entries.len()];
@@ -245,7 +249,7 @@ fn fitted<S: Simd, const N: usize>(simd: S, long: &[Octet; N], short: &[Octet; N
     simd.reduce_sum_f32s(lane_products(simd, long, short)) + FLOOR
 }
 
-/// Its lanes add up to the product of the two rows.
+/// Gives a vector whose lanes add up to the inner product of the two rows.
 #[inline(always)]
 fn lane_products<S: Simd, const N: usize>(
     simd: S,

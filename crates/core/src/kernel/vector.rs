@@ -4,7 +4,7 @@ use pulp::Simd;
 
 use super::{FLOOR, Strip, TILE_ROWS};
 
-/// Bytes between what is read and what is asked for.
+/// A stream asks for the memory this many bytes ahead of what it reads.
 #[cfg(target_arch = "x86_64")]
 const AHEAD: usize = 4096;
 
@@ -19,7 +19,7 @@ pub trait Vector: Simd {
         Self::as_simd_f32s(&strip.0).0.as_chunks().0[pair]
     }
 
-    /// The same from V, which may have to come from memory.
+    /// Loads a pair from V, and asks ahead for what follows, since V may have to come from memory.
     #[inline(always)]
     fn stream(self, strip: &Strip, pair: usize) -> Pair<Self> {
         const CACHE_LINE: usize = 16;
@@ -63,7 +63,7 @@ pub trait Vector: Simd {
         [self.mul_add_e_f32s(x[0], weight, sum[0]), self.mul_add_e_f32s(x[1], weight, sum[1])]
     }
 
-    /// The sum of each vector's lanes.
+    /// Gives the sum of each vector's lanes.
     #[inline(always)]
     fn sum_each(self, vectors: [Self::f32s; 8]) -> [f32; 8] {
         let mut sums = [0.0; 8];

@@ -126,8 +126,8 @@ impl<'a, T: Copy + Into<f64>> Matrix<'a, T> {
             ));
         }
         for row in 0..rows {
-            let own = &indices[starts[row]..starts[row + 1]];
-            if !own.is_sorted_by(|a, b| a < b) || own.last() >= Some(&columns) {
+            let in_row = &indices[starts[row]..starts[row + 1]];
+            if !in_row.is_sorted_by(|a, b| a < b) || in_row.last() >= Some(&columns) {
                 return Err(format!(
                     "row {row}: its indices must rise, without repeats, and stay below {columns}"
                 ));

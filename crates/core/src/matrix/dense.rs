@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dense {
     columns: usize,
-    /// Row by row.
+    /// The values, row by row.
     values: Vec<f32>,
 }
 
@@ -50,12 +50,12 @@ impl Dense {
         self.each_row().map(move |row| row[column])
     }
 
-    /// `change` gets each value's column and the value.
+    /// Gives a changed copy. `change` gets each value's column and the value.
     pub fn map(&self, change: impl Fn(usize, f64) -> f64) -> Self {
         Self::from_fn(self.rows(), self.columns, |i, j| change(j, self[(i, j)].into()) as f32)
     }
 
-    /// Each row divided by its sum; NaN where that is 0.
+    /// Gives each row divided by its sum; NaN where that is 0.
     pub fn row_shares(&self) -> Self {
         let shares = self.each_row().flat_map(|row| {
             let sum: f64 = row.iter().copied().map(f64::from).sum();
@@ -64,7 +64,7 @@ impl Dense {
         Self::new(self.columns, shares.collect())
     }
 
-    /// The column of each row's largest value; none for a row of zeros.
+    /// Gives the column of each row's largest value; none for a row of zeros.
     pub fn leading_columns(&self) -> Vec<Option<usize>> {
         self.each_row().map(|row| Some(largest(row.iter())).filter(|&at| row[at] > 0.0)).collect()
     }
@@ -82,7 +82,7 @@ impl Index<(usize, usize)> for Dense {
     }
 }
 
-/// The position of the largest; the first, in a tie.
+/// Gives the position of the largest; the first, in a tie.
 pub fn largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
     let larger = values.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
     larger.map_or(0, |(at, _)| at)

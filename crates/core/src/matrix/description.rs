@@ -11,7 +11,7 @@ pub struct Description {
     /// The user's name for it, such as its file's.
     pub name: Option<String>,
     pub format: String,
-    /// Of the user's file. Version 0.1.0 stored none.
+    /// The checksum of the user's file. Version 0.1.0 stored none.
     pub sha256: Option<String>,
     /// The reader's settings, by name.
     pub read_with: Vec<(String, String)>,
@@ -19,17 +19,17 @@ pub struct Description {
     pub columns: usize,
     pub missing: u64,
     pub negative: u64,
-    /// Cells that are not 0, missing ones too.
+    /// The number of cells that are not 0, missing ones too.
     pub nonzero: u64,
     /// Whether every observed value is a whole number.
     pub whole: bool,
     pub sum: f64,
-    /// Rows and columns with nothing but zeros and missing cells.
+    /// The numbers of rows and of columns with nothing but zeros and missing cells.
     pub empty_rows: usize,
     pub empty_columns: usize,
     pub first_negative: Option<Cell>,
     pub first_missing: Option<Cell>,
-    /// The first few.
+    /// The first few labels of the rows and of the columns.
     pub first_labels: Labels,
     pub warnings: Vec<String>,
     /// What the values and labels suggest. Results do not repeat these, as they do the warnings.
@@ -40,20 +40,21 @@ pub struct Description {
 }
 
 impl Description {
-    /// Whether it is fitted by its entries alone. Above this share of them, tiles are faster.
+    /// Says whether the matrix is fitted by its entries alone. With a larger share of them, tiles
+    /// are faster.
     pub fn is_sparse(&self) -> bool {
         let rows = (self.rows - self.empty_rows) as u64;
         let columns = (self.columns - self.empty_columns) as u64;
         self.missing == 0 && self.nonzero < rows * columns / 10
     }
 
-    /// The warnings, and then the hints.
+    /// Gives the warnings, and then the hints.
     pub fn remarks(&self) -> Vec<String> {
         [&self.warnings[..], &self.hints].concat()
     }
 }
 
-/// `None` where the file had no such labels.
+/// The labels of the rows and the columns. Either is `None` where the file had none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labels {
     pub rows: Option<Vec<String>>,
@@ -78,7 +79,7 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// `line 12, column 4 (gene "TP53", sample "s3"): <complaint>`
+    /// Makes an error that reads `line 12, column 4 (gene "TP53", sample "s3"): <complaint>`.
     pub fn refuse(&self, code: Code, complaint: impl Into<String>) -> Error {
         let label =
             |kind, name: &Option<String>| Some(format!("{kind} {}", quoted(name.as_ref()?)));

@@ -7,11 +7,11 @@ use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// Of a pair's residual, against its eigenvalue.
+/// An eigenpair has converged once its residual is at most this share of its eigenvalue.
 const TOLERANCE: f64 = 1e-4;
 
-/// Up to `count` eigenvalues with their unit vectors, largest first. `times` multiplies a vector
-/// by the matrix, which is positive semi-definite.
+/// Gives up to `count` eigenvalues with their unit vectors, largest first. `times` multiplies a
+/// vector by the matrix, which is positive semi-definite.
 pub fn leading_eigenpairs(
     size: usize,
     count: usize,
@@ -50,7 +50,7 @@ pub fn leading_eigenpairs(
     estimate(&basis, &images, steps, count).0
 }
 
-/// The best pairs within the first `steps` directions, and the worst of their residuals.
+/// Gives the best pairs within the first `steps` directions, and the worst of their residuals.
 fn estimate(
     basis: &DMatrix<f64>,
     images: &DMatrix<f64>,

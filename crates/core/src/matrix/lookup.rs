@@ -38,14 +38,14 @@ impl<'a> Lookup<'a> {
         self.exact.contains_key(name) || self.loose.contains_key(&loosened(name))
     }
 
-    /// Where each of `names` is. A loose match counts only if it is the one way to pair both:
-    /// CD4+ must not stand in for CD4-.
+    /// Finds each of `names`. A loose match counts only if it is the one way to pair both: CD4+
+    /// must not stand in for CD4-.
     pub fn join(&self, names: &[String]) -> Vec<Found> {
-        let own = Lookup::new(names.iter().map(String::as_str));
+        let wanted = Lookup::new(names.iter().map(String::as_str));
         let find = |name: &String| match self.exact.get(name.as_str()) {
-            Some(_) if own.exact[name.as_str()] == Found::Twice => Found::Twice,
+            Some(_) if wanted.exact[name.as_str()] == Found::Twice => Found::Twice,
             Some(&found) => found,
-            None => match (self.loose.get(&loosened(name)), own.loose[&loosened(name)]) {
+            None => match (self.loose.get(&loosened(name)), wanted.loose[&loosened(name)]) {
                 (Some(&Found::At(at)), Found::At(_)) => Found::At(at),
                 _ => Found::Nowhere,
             },

@@ -58,7 +58,7 @@ impl Write for Medium {
         }
     }
 
-    /// Neither has a buffer of its own.
+    /// Neither medium has a buffer to flush.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }

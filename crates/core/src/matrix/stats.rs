@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// Its layout is part of the stored form.
+/// The statistics of one row or column. Its layout is part of the stored form.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Stats {
@@ -19,7 +19,7 @@ impl Stats {
         Self { observed: count as u64, ..Self::zeroed() }
     }
 
-    /// Whether it has nothing but zeros and missing cells.
+    /// Says whether it has nothing but zeros and missing cells.
     pub fn is_empty(&self) -> bool {
         self.min >= 0.0 && self.max <= 0.0
     }
@@ -29,7 +29,7 @@ impl Stats {
         if self.min == self.max { self.min.into() } else { self.sum / self.observed.max(1) as f64 }
     }
 
-    /// With the divisor count - 1.
+    /// Gives the variance of the observed values, with the divisor count - 1.
     pub fn variance(&self) -> f64 {
         self.deviance / (self.observed.max(2) - 1) as f64
     }
@@ -72,7 +72,7 @@ impl Running {
         self.max = if value > self.max { value } else { self.max };
     }
 
-    /// As `count` calls of `add` would.
+    /// Does what `count` calls of `add` would do.
     pub fn add_zeros(&mut self, count: u64) {
         if count > 0 {
             self.observed += count;

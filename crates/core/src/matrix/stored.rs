@@ -86,14 +86,14 @@ impl Entry {
 #[derive(Clone)]
 pub struct StoredMatrix {
     medium: Arc<Medium>,
-    /// If it has one.
+    /// The path of the matrix's file, if it has one.
     path: Option<PathBuf>,
     trailer: Trailer,
 }
 
 pub enum Shared {
     Own(PathBuf),
-    /// It is deleted when dropped.
+    /// A temporary copy, which is deleted when dropped.
     Copy(tempfile::TempPath),
 }
 
@@ -112,7 +112,7 @@ impl StoredMatrix {
         Ok(Self { path: Some(std::path::absolute(path)?), ..matrix })
     }
 
-    /// The same matrix in a file of its own, so that its first can be written anew.
+    /// Copies the matrix into a file of its own, so that the first file can be written anew.
     pub fn moved_to(&self, mut file: File) -> Result<Self> {
         self.medium.copy_to(&mut file)?;
         Self::from_medium(Medium::File(file))
@@ -137,7 +137,7 @@ impl StoredMatrix {
         Ok(matrix)
     }
 
-    /// A path by which other processes can open it: its own, or that of a copy in `folder`.
+    /// Gives a path by which other processes can open it: its own, or that of a copy in `folder`.
     pub fn share(&self, folder: &Path) -> Result<Shared> {
         if let Some(path) = &self.path {
             return Ok(Shared::Own(path.clone()));
@@ -264,7 +264,7 @@ impl StoredMatrix {
         }
     }
 
-    /// These rows, in memory.
+    /// Reads these rows into memory.
     pub fn select(&self, rows: &[usize]) -> Result<Dense> {
         self.gather(rows.iter().map(|&row| row..row + 1), rows.len())
     }
@@ -308,7 +308,7 @@ impl StoredMatrix {
         Ok(())
     }
 
-    /// How many entries come before each of `rows`, and before the next.
+    /// Gives how many entries come before each of `rows`, and before the next.
     fn starts(&self, rows: &Range<usize>) -> Result<Vec<u64>> {
         let [listed, _] = self.listed();
         if listed == self.rows() {
@@ -327,7 +327,8 @@ impl StoredMatrix {
         Ok((rows.start..=rows.end).map(start).collect())
     }
 
-    /// By bisection in the file, since the list may be long.
+    /// Counts the listed places before a place, by bisection in the file, since the list may be
+    /// long.
     fn listed_before(&self, row: usize) -> Result<usize> {
         let [listed, _] = self.listed();
         let mut low = row.saturating_sub(self.rows() - listed);
@@ -343,7 +344,8 @@ impl StoredMatrix {
         Ok(low)
     }
 
-    /// Of a side with so many `lines` of this `length`, given its places among the listed.
+    /// Reads the statistics of a side that has `lines` rows or columns of this `length`, given its
+    /// places among the listed.
     fn stats(&self, listed: Range<usize>, lines: usize, length: usize) -> Result<Vec<Stats>> {
         let stored = self.medium.read(self.stats_offset(listed.start), listed.len())?;
         if listed.len() == lines {
@@ -424,7 +426,8 @@ mod tests {
         let is_filled = |i: usize, j: usize| [2, 3, 7, 11].contains(&i) && j % 4 == 1;
         let value = |i, j| if is_filled(i, j) { (i + j) as f32 } else { 0.0 };
         let store = |rows, storage| StoredMatrix::store(&Dense::from_fn(rows, 9, value), storage);
-        let [dense, sparse] = [Storage::Dense, Storage::Sparse].map(|own| store(14, own).unwrap());
+        let [dense, sparse] =
+            [Storage::Dense, Storage::Sparse].map(|storage| store(14, storage).unwrap());
         assert_eq!(dense.description(), sparse.description());
         assert_eq!(dense.row_stats(), sparse.row_stats());
         assert_eq!(dense.column_stats().unwrap()[0], sparse.column_stats().unwrap()[0]);

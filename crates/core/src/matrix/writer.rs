@@ -15,7 +15,7 @@ pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
 pub const MAX_LABEL_BYTES: usize = 1000;
 
-/// In values.
+/// Transposing holds this many values in memory at a time.
 const TRANSPOSED_AT_ONCE: usize = 1 << 22;
 
 /// Where a row stood in the user's file: its line, and the field of each column, from 1.
@@ -39,7 +39,7 @@ pub struct Writer {
     storage: Storage,
     description: Description,
     labels: Labels,
-    /// Of sparse storage, only for the listed rows: those that have an entry.
+    /// The rows' statistics. Sparse storage has them only for the listed rows, which have an entry.
     row_stats: Vec<Stats>,
     column_stats: Vec<Running>,
     listed_rows: Vec<u32>,
@@ -59,7 +59,8 @@ impl Writer {
         Self::on(Medium::File(file), storage, columns, labels)
     }
 
-    /// Without labels. `rows`, and the `entries` of sparse storage, only size its memory.
+    /// Writes a matrix without labels to memory. `rows`, and the `entries` of sparse storage, only
+    /// size the buffer.
     pub fn in_memory(
         storage: Storage,
         rows: usize,
@@ -113,7 +114,7 @@ impl Writer {
         self.labels.rows.as_deref().unwrap_or_default()
     }
 
-    /// Whether each value is the sum of its column, and they are not all 0.
+    /// Says whether each value is the sum of its column, and they are not all 0.
     pub fn is_sum_so_far(&self, values: &[f32]) -> bool {
         let is_sum = |(&value, column): (&f32, &Running)| {
             (f64::from(value) - column.finish().sum).abs() <= 1e-4 * f64::from(value.abs())
@@ -122,7 +123,7 @@ impl Writer {
             && values.iter().zip(&self.column_stats).all(is_sum)
     }
 
-    /// Either every row has a label, or none has.
+    /// Adds a row. Either every row has a label, or none has.
     pub fn push(
         &mut self,
         label: Option<&str>,
@@ -140,7 +141,7 @@ impl Writer {
         Ok(self.out.write_all(bytemuck::cast_slice(values))?)
     }
 
-    /// The entries are in the order of their columns.
+    /// Adds a row by its entries, which are in the order of their columns.
     pub fn push_entries(&mut self, label: Option<&str>, entries: &[Entry]) -> Result<()> {
         if self.storage == Storage::Dense {
             let mut values = vec![0.0; self.description.columns];

@@ -11,13 +11,13 @@ use crate::stats::two_groups;
 
 /// A run has found a bicluster if one of its own holds this share of the genes.
 const SHARED_GENES: f64 = 0.75;
-/// A factor with fewer is background.
+/// A factor with fewer genes than this is background, since one gene makes no cluster.
 const LEAST_GENES: usize = 2;
 
 pub struct Bicluster {
     pub factor: usize,
     pub genes: Vec<usize>,
-    /// All of them, by falling weight.
+    /// All the samples, by falling weight in the factor.
     pub samples: Vec<usize>,
     pub is_member: Vec<bool>,
     /// The share of runs that found it.
@@ -26,14 +26,15 @@ pub struct Bicluster {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum SampleRule {
-    /// Those where its genes are clearly raised, if there is such a gap.
+    /// The members are the samples where the genes are clearly raised, if there is such a gap.
     Raised,
-    /// Those whose largest factor it is.
+    /// The members are the samples in which the bicluster's factor is the largest.
     Leading,
 }
 
 impl Bicluster {
-    /// The survey has kept each run's genes, and `factors` are those of its best.
+    /// Finds the biclusters of the survey's best run, whose `factors` are given. The survey must
+    /// have kept each run's genes.
     pub fn all(
         survey: &RankSurvey,
         factors: &FactorSummary,
@@ -64,27 +65,27 @@ impl Bicluster {
                 found_in,
             });
         }
-        biclusters.retain(|own| own.members().next().is_some());
+        biclusters.retain(|bicluster| bicluster.members().next().is_some());
         Ok(biclusters)
     }
 
-    /// By falling weight.
+    /// Lists the samples that are members, by falling weight.
     pub fn members(&self) -> impl Iterator<Item = usize> {
         self.samples.iter().copied().filter(|&j| self.is_member[j])
     }
 }
 
 fn share_of_runs(survey: &RankSurvey, genes: &[usize]) -> f64 {
-    let own: HashSet<&usize> = genes.iter().collect();
+    let wanted: HashSet<&usize> = genes.iter().collect();
     let holds_them = |other: &Vec<usize>| {
-        let shared = other.iter().filter(|gene| own.contains(gene)).count();
-        shared as f64 >= SHARED_GENES * own.len() as f64
+        let shared = other.iter().filter(|gene| wanted.contains(gene)).count();
+        shared as f64 >= SHARED_GENES * wanted.len() as f64
     };
     let found = survey.runs.iter().filter(|run| run.genes.iter().any(holds_them)).count();
     found as f64 / survey.runs.len() as f64
 }
 
-/// Whether each sample is among those where the genes are high, if that is clear-cut.
+/// Says whether each sample is among those where the genes are high, if that is clear-cut.
 fn raised_in(matrix: &StoredMatrix, genes: &[usize]) -> Result<Option<Vec<bool>>> {
     let depths: Vec<f64> = matrix.column_stats()?.iter().map(Stats::mean).collect();
     let mut sums = vec![0.0; depths.len()];

@@ -10,7 +10,7 @@ pub enum Dominant {
         sample: usize,
         value: f32,
     },
-    /// With its share of the sum.
+    /// One sample, with its share of the matrix's sum.
     Sample {
         sample: usize,
         share: f64,
@@ -18,8 +18,12 @@ pub enum Dominant {
 }
 
 impl Dominant {
-    /// Of a matrix with no negative value. The divergence weighs by sums, and least squares by sums
-    /// of squares, so either can tell.
+    /// Looks for one in a matrix with no negative value. The divergence weighs by sums, and least
+    /// squares by sums of squares, so either can tell.
+    ///
+    /// Each test asks for a large share of the whole, and for many times the mean of the others,
+    /// since among a few parts an ordinary one has a large share. The multiple for squares is the
+    /// square of that for sums.
     pub fn of(matrix: &StoredMatrix) -> Result<Option<Self>> {
         let samples = matrix.column_stats()?;
         let sums: Vec<f64> = samples.iter().map(|sample| sample.sum).collect();
@@ -48,7 +52,7 @@ impl Dominant {
     }
 }
 
-/// How many times the mean of the others one of `count` parts is, if it has this share.
+/// Gives how many times the mean of the others one of `count` parts is, if it has this share.
 fn times_the_others(share: f64, count: u64) -> f64 {
     share / (1.0 - share) * (count as f64 - 1.0)
 }

@@ -7,7 +7,7 @@ use crate::stats::{Binomials, benjamini_hochberg};
 
 /// The terms that are tested among a universe of genes.
 pub struct TermIndex {
-    /// How many genes there are.
+    /// The number of genes in the universe.
     pub universe: usize,
     /// The terms of an allowed size.
     pub tested: Vec<usize>,
@@ -19,14 +19,14 @@ pub struct TermIndex {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Correction {
-    /// Benjamini and Hochberg (1995).
+    /// The false discovery rate of Benjamini and Hochberg (1995).
     Bh,
     Bonferroni,
 }
 
 /// The tests of one list.
 pub struct ListTests {
-    /// Its genes that are in the universe.
+    /// The number of the list's genes that are in the universe.
     pub size: usize,
     pub terms: Vec<TermTest>,
 }

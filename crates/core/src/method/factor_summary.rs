@@ -16,7 +16,7 @@ const EMPTY_SHARE: f64 = 1e-6;
 const TWIN_COSINE: f64 = 0.999;
 
 pub struct FactorSummary {
-    /// With each column of W summing to 1.
+    /// The fit, with each column of W summing to 1.
     pub fit: Fit,
     pub markers: Markers,
     pub clusters: Vec<Option<usize>>,
@@ -32,7 +32,7 @@ pub struct FactorSummary {
 pub struct IdleFactors {
     pub empty: Vec<usize>,
     pub twins: Vec<usize>,
-    /// Those that lead in no sample.
+    /// The factors that lead in no sample.
     pub sampleless: Vec<usize>,
 }
 
@@ -63,7 +63,7 @@ impl FactorSummary {
         top_genes(&self.ranked, factor, count)
     }
 
-    /// Its leading genes, the markers first.
+    /// Gives a factor's leading genes, the markers first.
     pub fn top_markers(&self, factor: usize, count: usize) -> Vec<usize> {
         let markers = BTreeSet::from_iter(&self.markers.genes[factor]);
         let mut genes = self.top_genes(factor, self.ranked.rows());
@@ -90,8 +90,8 @@ impl IdleFactors {
     }
 }
 
-/// The mean of each sample over the genes that each factor leads, samples by factors. It is NaN
-/// where a factor leads no observed gene.
+/// Gives the mean of each sample over the genes that each factor leads, samples by factors. It is
+/// NaN where a factor leads no observed gene.
 pub fn means_by_factor(
     matrix: &StoredMatrix,
     leaders: &[Option<usize>],
@@ -131,8 +131,8 @@ fn unmeasured(matrix: &StoredMatrix, clusters: &[Option<usize>]) -> Result<Vec<u
     Ok(genes)
 }
 
-/// Factors overlap, so each gets its Shapley value: with P its own product, <P, 2V - WH> / |V|^2.
-/// These add up to 1 - relative error^2.
+/// Gives each factor's share of the variance. Factors overlap, so each gets its Shapley value: with
+/// P its own product, <P, 2V - WH> / |V|^2. These add up to 1 - relative error^2.
 fn variance_explained(matrix: &StoredMatrix, w: &Dense, h: &Dense) -> Result<Vec<f64>> {
     // First as if V were all zeros, and then entry by entry.
     let mut shares = -gram(w).component_mul(&gram(h)).column_sum();

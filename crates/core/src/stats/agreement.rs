@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 pub struct Agreement {
-    /// Samples by (cluster, class).
+    /// The number of samples for each (cluster, class).
     pub counts: BTreeMap<(usize, usize), usize>,
     pub samples: usize,
     /// How many are in the most common class of their cluster.
     pub in_majority: usize,
-    /// Hubert and Arabie (1985): 1 for the same grouping, near 0 for chance. Undefined where
-    /// chance would give 1 too.
+    /// The adjusted Rand index (Hubert and Arabie 1985): 1 for the same grouping, near 0 for
+    /// chance. It is undefined where chance would give 1 too.
     pub adjusted_rand: Option<f64>,
 }
 

@@ -7,7 +7,7 @@ use super::{Agreement, anova_p, benjamini_hochberg, mean};
 
 /// The usual level of significance.
 const MOST_Q: f64 = 0.05;
-/// With these, the least p is 0.001.
+/// With this many shuffles, the least p is 0.001.
 const SHUFFLES: usize = 999;
 /// With this many shuffles for each test, the least p is half of `MOST_Q` after the correction.
 const SHUFFLES_PER_TEST: usize = 40;
@@ -96,9 +96,9 @@ pub fn depth_ratio(clusters: &[Option<usize>], depths: &[f64]) -> Option<f64> {
     (is_plain && ratio >= LEAST_RATIO).then_some(ratio)
 }
 
-/// The chance that shuffled labels agree as well, in the sense of the Rand index. Each pair is a
-/// sample's cluster and its category. The shuffles are fixed, so that no seed changes a headline.
-/// They go on to `most_shuffles` only while none has agreed as well.
+/// Gives the chance that shuffled labels agree as well, in the sense of the Rand index. Each pair
+/// is a sample's cluster and its category. The shuffles are fixed, so that no seed changes a
+/// headline. They go on to `most_shuffles` only while none has agreed as well.
 fn shuffled_p(pairs: &[(usize, usize)], most_shuffles: usize) -> f64 {
     let step = pairs.len().div_ceil(MOST_PAIRS).max(1);
     let (clusters, categories): (Vec<usize>, Vec<usize>) =
@@ -124,7 +124,7 @@ fn shuffled_p(pairs: &[(usize, usize)], most_shuffles: usize) -> f64 {
     as_close as f64 / (shuffles + 1) as f64
 }
 
-/// The share of the values' sum of squares that lies between the groups.
+/// Gives the share of the values' sum of squares that lies between the groups.
 pub fn explained_share(groups: &[Vec<f64>]) -> f64 {
     let all = groups.concat();
     let centre = mean(&all);
@@ -133,7 +133,7 @@ pub fn explained_share(groups: &[Vec<f64>]) -> f64 {
     if total > 0.0 { between.sum::<f64>() / total } else { 0.0 }
 }
 
-/// From 0 without gaps, in the same order.
+/// Numbers the labels from 0 without gaps, in the same order.
 fn renumbered(labels: Vec<usize>) -> Vec<usize> {
     let mut distinct = labels.clone();
     distinct.sort_unstable();

@@ -4,7 +4,8 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// Of the values that are not NaN, with the divisor count - 1.
+/// Gives the mean and the standard deviation of the values that are not NaN, with the divisor count
+/// - 1.
 pub fn mean_and_deviation(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
     let present = values.filter(|value| !value.is_nan());
     let count = present.clone().count() as f64;
@@ -13,7 +14,7 @@ pub fn mean_and_deviation(values: impl Iterator<Item = f64> + Clone) -> (f64, f6
     (mean, (squares / (count - 1.0).max(1.0)).sqrt())
 }
 
-/// Reorders the values, of which there is at least one.
+/// Gives the median of at least one value, and reorders them.
 pub fn median(values: &mut [f64]) -> f64 {
     let (middle, is_odd) = (values.len() / 2, values.len() % 2 == 1);
     let (lower, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);

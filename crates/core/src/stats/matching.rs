@@ -1,13 +1,13 @@
 //! Groupings of samples: their members, and the same numbers for two, as far as they agree.
 
-/// `groups`, renumbered by [`group_numbers`].
+/// Gives `groups`, renumbered by [`group_numbers`].
 pub fn match_groups(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
     let numbers = group_numbers(groups, reference, count);
     groups.iter().map(|&group| numbers[group]).collect()
 }
 
-/// For each group, the group of `reference` that it overlaps most and that is still free. Both are
-/// numbered below `count`. The largest overlaps are paired first.
+/// Gives for each group, the group of `reference` that it overlaps most and that is still free.
+/// Both are numbered below `count`. The largest overlaps are paired first.
 pub fn group_numbers(groups: &[usize], reference: &[usize], count: usize) -> Vec<usize> {
     let mut overlaps = vec![0usize; count * count];
     groups.iter().zip(reference).for_each(|(group, other)| overlaps[group * count + other] += 1);
@@ -24,7 +24,7 @@ pub fn group_numbers(groups: &[usize], reference: &[usize], count: usize) -> Vec
     numbers.into_iter().map(|number| number.expect("every group is paired")).collect()
 }
 
-/// The samples of each group, given each sample's group from 0.
+/// Gives the samples of each group, given each sample's group from 0.
 pub fn members_of(groups: &[usize]) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); groups.iter().max().map_or(0, |last| last + 1)];
     for (sample, &group) in groups.iter().enumerate() {

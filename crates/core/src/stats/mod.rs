@@ -20,7 +20,7 @@ pub use matching::{group_numbers, match_groups, members_of};
 pub use random::{normal, random_stream};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
 
-/// Tukey's upper fence of the samples' totals, and at least twice their median.
+/// Gives Tukey's upper fence of the samples' totals, and at least twice their median.
 pub fn usual_cap(totals: &[f64]) -> f64 {
     let mut sorted = Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0));
     sorted.sort_by(f64::total_cmp);

@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// The job's random numbers for one purpose. Rank 0 is free for purposes other than a run.
+/// Gives the job's random numbers for one purpose. Rank 0 is free for purposes other than a run.
 pub fn random_stream(seed: u64, rank: usize, run: usize) -> ChaCha8Rng {
     let mut key = [0; 32];
     key[..8].copy_from_slice(&seed.to_le_bytes());
@@ -12,7 +12,7 @@ pub fn random_stream(seed: u64, rank: usize, run: usize) -> ChaCha8Rng {
     random
 }
 
-/// A standard normal number, by the method of Box and Muller.
+/// Draws a standard normal number, by the method of Box and Muller.
 pub fn normal(random: &mut impl Rng) -> f64 {
     let (u, v): (f64, f64) = random.random();
     (-2.0 * (1.0 - u).ln()).sqrt() * (std::f64::consts::TAU * v).cos()

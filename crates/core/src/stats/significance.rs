@@ -16,7 +16,7 @@ impl Binomials {
         self.0[n] - self.0[k] - self.0[n - k]
     }
 
-    /// The chance that `drawn` of `all` things include at least `shared` of `marked` ones.
+    /// Gives the chance that `drawn` of `all` things include at least `shared` of `marked` ones.
     pub fn hypergeometric_tail(
         &self,
         all: usize,
@@ -35,13 +35,14 @@ impl Binomials {
     }
 }
 
-/// The p of a one-way ANOVA in which the groups explain this share of the sum of squares. For two
-/// groups it is that of the two-sided pooled t-test.
+/// Gives the p of a one-way ANOVA in which the groups explain this share of the sum of squares. For
+/// two groups it is that of the two-sided pooled t-test.
 pub fn anova_p(explained: f64, samples: usize, groups: usize) -> f64 {
     f_test_p(explained, (groups - 1) as f64, (samples - groups) as f64)
 }
 
-/// The same where `tested` degrees of freedom explain the share, and `residual` ones the rest.
+/// Gives the p of an F test in which `tested` degrees of freedom explain this share of the sum of
+/// squares, and `residual` ones the rest.
 pub fn f_test_p(explained: f64, tested: f64, residual: f64) -> f64 {
     match 1.0 - explained {
         // What is left of a perfect fit is rounding.
@@ -50,12 +51,12 @@ pub fn f_test_p(explained: f64, tested: f64, residual: f64) -> f64 {
     }
 }
 
-/// The z that a standard normal number exceeds with chance `p`.
+/// Gives the z that a standard normal number exceeds with chance `p`.
 pub fn upper_quantile(p: f64) -> f64 {
     std::f64::consts::SQRT_2 * erfc_inv(2.0 * p)
 }
 
-/// The q-values of Benjamini and Hochberg (1995), in the order of `p`.
+/// Gives the q-values of Benjamini and Hochberg (1995), in the order of `p`.
 pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
     let mut q = vec![1.0; p.len()];
     let mut least = 1f64;
@@ -66,7 +67,7 @@ pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
     q
 }
 
-/// Positions from the least value to the greatest; the lower position first in a tie.
+/// Lists the positions from the least value to the greatest, the lower position first in a tie.
 pub fn rising(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..values.len());
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));

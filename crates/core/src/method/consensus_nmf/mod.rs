@@ -20,10 +20,11 @@ use crate::executor::Checkpoint;
 use crate::kernel::{FLOOR, Isa, Loss, Strip};
 use crate::matrix::Dense;
 use crate::stats::{Markers, random_stream};
-pub use support::{LEAST_SAMPLES, Likenesses, SourceSupport, Standing};
+pub use support::{LEAST_SAMPLES, SampleSimilarities, SourceSupport, Standing};
 
 type Matrix = DMatrix<f64>;
 
+/// H starts from this many iterations of plain NMF on the stacked sources.
 const STARTING_ROUNDS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,14 +32,14 @@ pub struct ConsensusSettings {
     pub rank: usize,
     /// The most rounds of the consensus, after the start.
     pub max_iterations: usize,
-    /// It ends once no entry of H moves by more than this.
+    /// A run ends once no entry of H moves by more than this in a round.
     pub tolerance: f64,
     pub seed: u64,
 }
 
 pub struct Source {
     problem: Problem<'static>,
-    /// Of its scaled values' squared error, in the start.
+    /// The weight of this source's squared error, on its scaled values, in the starting rounds.
     weight: f64,
 }
 
@@ -48,14 +49,14 @@ pub struct ConsensusFit {
     pub genes: Vec<Dense>,
     /// H transposed, samples x rank.
     pub samples: Dense,
-    /// |V_b - W_b H| / |V_b|
+    /// Each source's |V_b - W_b H| / |V_b|.
     pub relative_errors: Vec<f64>,
     pub rounds: usize,
     pub settled: bool,
 }
 
 impl Source {
-    /// No value is missing or negative, and not all are zero.
+    /// Makes a source in which no value is missing or negative, and not all are zero.
     pub fn from_fn(
         genes: usize,
         samples: usize,
@@ -66,14 +67,15 @@ impl Source {
         Self { weight: problem.scale.powi(2), problem }
     }
 
-    /// As if its sum of squares were 1, so that it cannot rule the start by its units or its size.
+    /// Weighs the source as if its sum of squares were 1, so that it cannot rule the start by its
+    /// units or its size.
     pub fn with_unit_norm(self) -> Self {
         Self { weight: self.problem.scale.powi(2) / self.problem.sum_of_squares, ..self }
     }
 }
 
 impl ConsensusFit {
-    /// Of each source.
+    /// Finds the markers of each source.
     pub fn markers(&self) -> Vec<Markers> {
         // Unit sums would magnify a factor that a source lacks; H makes the weights comparable.
         let markers = |w: &Dense| {
@@ -83,14 +85,14 @@ impl ConsensusFit {
         self.genes.iter().map(markers).collect()
     }
 
-    /// By which runs are compared: the sum of the squared relative errors.
+    /// Gives the sum of the squared relative errors, by which runs are compared.
     pub fn objective(&self) -> f64 {
         self.relative_errors.iter().map(|error| error * error).sum()
     }
 }
 
-/// The run of that number, from 0, on one thread. `progress` hears the fraction that is done, and
-/// ends the run by failing.
+/// Does the run of that number, from 0, on one thread. `progress` hears the fraction that is done,
+/// and ends the run by failing.
 pub fn fit(
     sources: &[Source],
     settings: &ConsensusSettings,
@@ -142,7 +144,7 @@ pub fn fit(
     Ok(ConsensusFit { genes, samples, relative_errors, rounds, settled })
 }
 
-/// Each source's W, and H.
+/// Draws each source's W, and H.
 fn random_start<'a>(
     sources: &'a [Source],
     settings: &ConsensusSettings,
@@ -161,16 +163,16 @@ fn random_start<'a>(
     (parts, draw(settings.rank, sources[0].problem.width()))
 }
 
-/// An iteration of plain NMF of the sources stacked, without stacking them.
+/// Does an iteration of plain NMF of the sources stacked, without stacking them.
 fn update_stacked(sources: &[Source], parts: &mut [Factors], h: &mut Matrix) {
     let (rank, samples) = h.shape();
     let total_weight: f64 = sources.iter().map(|source| source.weight).sum();
     let mut stacked =
         NormalEquations { products: Matrix::zeros(rank, samples), gram: Matrix::zeros(rank, rank) };
     for (source, part) in sources.iter().zip(parts) {
-        let (own, share) = (update_w(part, h), source.weight / total_weight);
-        stacked.products += own.products * share;
-        stacked.gram += own.gram * share;
+        let (equations, share) = (update_w(part, h), source.weight / total_weight);
+        stacked.products += equations.products * share;
+        stacked.gram += equations.gram * share;
     }
     update_h(h, &stacked);
 }
@@ -182,8 +184,9 @@ fn propose(part: &mut Factors, h: &Matrix) -> Matrix {
     unit_rows(proposal)
 }
 
-/// An iteration of NMF of the proposals stacked, from H and identities. Those stay diagonal, so it
-/// comes to a sum of the proposals for each row of H, each weighted by its cosine with that row.
+/// Does an iteration of NMF of the proposals stacked, from H and identities. Those stay diagonal,
+/// so it comes to a sum of the proposals for each row of H, each weighted by its cosine with that
+/// row.
 fn consensus(proposals: &[Matrix], h: &Matrix) -> Matrix {
     let mut next = Matrix::zeros(h.nrows(), h.ncols());
     for proposal in proposals {
@@ -195,14 +198,14 @@ fn consensus(proposals: &[Matrix], h: &Matrix) -> Matrix {
     unit_rows(next)
 }
 
-/// The same pass gives the sums for H.
+/// Updates a source's W, and gives the sums for H from the same pass.
 fn update_w(part: &mut Factors, h: &Matrix) -> NormalEquations {
     part.set_short(narrow(h));
     let totals = LeastSquares::multiplicative(part).fused_pass(part);
     NormalEquations::of(&totals, h.nrows())
 }
 
-/// An entry that was 0 can come back from the floor; one that ends under it is 0.
+/// Updates H. An entry that was 0 can come back from the floor; one that ends under it is 0.
 fn update_h(h: &mut Matrix, equations: &NormalEquations) {
     h.apply(|entry| *entry = entry.max(FLOOR.into()));
     equations.multiply(h, Penalty::default());
@@ -216,7 +219,7 @@ fn unit_rows(mut h: Matrix) -> Matrix {
     h
 }
 
-/// Column by column.
+/// Gives the entries as f32, column by column.
 fn narrow(matrix: &Matrix) -> impl Iterator<Item = f32> {
     matrix.as_slice().iter().map(|&entry| entry as f32)
 }

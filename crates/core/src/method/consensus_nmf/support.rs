@@ -10,24 +10,27 @@ use rayon::prelude::*;
 
 use crate::stats::random_stream;
 
-/// With fewer, not even two plain classes could pass.
+/// With fewer samples, not even two plain classes could pass the test.
 pub const LEAST_SAMPLES: usize = 10;
-/// With fewer, taking out a sample's level leaves too little.
+/// With fewer genes, taking out a sample's mean leaves too little to compare.
 const LEAST_GENES: usize = 4;
+/// With this many shuffles the least p is 0.001, a tenth of `MOST_P`.
 const SHUFFLES: usize = 999;
+/// An agreement counts at the 1% level.
 const MOST_P: f64 = 0.01;
-/// Of a factor's variance over the samples, for a source to count as showing it.
+/// A source shows a factor if it predicts at least this share of the factor's variance over the
+/// samples.
 const LEAST_PREDICTED: f64 = 0.25;
-/// Against a sample's mean square. It keeps a prediction from following noise.
+/// The ridge, as a share of a sample's mean square. It keeps a prediction from following noise.
 const RIDGE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
-    /// With the other sources together.
+    /// The source agrees with the other sources together.
     Agrees,
-    /// It has patterns, but not theirs.
+    /// The source has patterns, but not those of the others.
     Apart,
-    /// Not even its own genes agree.
+    /// Not even the source's own genes agree with each other.
     Noise,
     /// It has too few genes, or there is no other source to compare it with.
     Untested,
@@ -35,7 +38,7 @@ pub enum Standing {
 
 pub struct SourceSupport {
     pub standing: Standing,
-    /// The correlation of its likenesses with the other sources', and the chance of so much.
+    /// The correlation of its similarities of samples with the other sources', whose p follows.
     pub agreement: f64,
     pub p: f64,
     pub factors: Vec<FactorSupport>,
@@ -49,31 +52,32 @@ pub struct FactorSupport {
     pub is_supported: bool,
 }
 
-/// What is kept of a source's logarithms.
-pub struct Likenesses {
+/// How alike the samples are in one source's logarithms.
+pub struct SampleSimilarities {
     products: DMatrix<f64>,
     pattern: DMatrix<f64>,
     /// The p of the agreement between its odd and its even genes, if it has enough.
-    own_p: Option<f64>,
+    split_half_p: Option<f64>,
 }
 
-impl Likenesses {
+impl SampleSimilarities {
     /// `logs` is genes by samples, centred both ways. Counts come with their samples' `depths`.
     pub fn of(logs: &DMatrix<f64>, depths: Option<&[f64]>) -> Self {
         let of_depth = depths.map_or(Vec::new(), depth_patterns);
         let half = |first: usize| {
-            let mut own = logs.select_rows(&Vec::from_iter((first..logs.nrows()).step_by(2)));
-            for mut sample in own.column_iter_mut() {
+            let mut genes = logs.select_rows(&Vec::from_iter((first..logs.nrows()).step_by(2)));
+            for mut sample in genes.column_iter_mut() {
                 sample.add_scalar_mut(-sample.mean());
             }
-            pattern(&(own.transpose() * own), &of_depth)
+            pattern(&(genes.transpose() * genes), &of_depth)
         };
         let products = logs.transpose() * logs;
-        let own_p = (logs.nrows() >= LEAST_GENES).then(|| agreement(&half(0), &half(1)).1);
-        Self { pattern: pattern(&products, &of_depth), products, own_p }
+        let split_half_p = (logs.nrows() >= LEAST_GENES).then(|| agreement(&half(0), &half(1)).1);
+        Self { pattern: pattern(&products, &of_depth), products, split_half_p }
     }
 
-    /// Ridge regression, whose errors for left-out samples have a closed form.
+    /// Predicts each factor by kernel ridge regression. With K the kernel plus the ridge, the error
+    /// of sample i when it is left out is (K^-1 y)_i / (K^-1)_ii.
     fn support(&self, factors: &[DVector<f64>]) -> Vec<FactorSupport> {
         let count = self.products.nrows();
         let size = (self.products.trace() / count as f64).max(f64::MIN_POSITIVE);
@@ -99,15 +103,15 @@ impl Likenesses {
 }
 
 impl SourceSupport {
-    /// `factors` has each one's weight in the samples of the `sources`.
-    pub fn all(sources: &[Likenesses], factors: &[DVector<f64>]) -> Vec<Self> {
+    /// Judges every source. `factors` has each factor's weight in the samples of the `sources`.
+    pub fn all(sources: &[SampleSimilarities], factors: &[DVector<f64>]) -> Vec<Self> {
         let together: DMatrix<f64> = sources.iter().map(|source| &source.pattern).sum();
-        let judge = |source: &Likenesses| {
+        let judge = |source: &SampleSimilarities| {
             let (agreement, p) = agreement(&source.pattern, &(&together - &source.pattern));
-            let standing = match source.own_p {
+            let standing = match source.split_half_p {
                 _ if p <= MOST_P => Standing::Agrees,
                 None => Standing::Untested,
-                Some(own_p) if own_p <= MOST_P => Standing::Apart,
+                Some(split_half_p) if split_half_p <= MOST_P => Standing::Apart,
                 Some(_) => Standing::Noise,
             };
             Self { standing, agreement, p, factors: source.support(factors) }
@@ -115,12 +119,13 @@ impl SourceSupport {
         let mut all: Vec<Self> = sources.iter().map(judge).collect();
         // A source cannot be blamed for not agreeing with noise.
         let has_patterns =
-            |own: &&mut Self| matches!(own.standing, Standing::Agrees | Standing::Apart);
+            |source: &&mut Self| matches!(source.standing, Standing::Agrees | Standing::Apart);
         if let [only] = &mut Vec::from_iter(all.iter_mut().filter(has_patterns))[..] {
             only.standing = Standing::Untested;
         }
         for factor in 0..factors.len() {
-            let best = all.iter().map(|own| own.factors[factor].predicted).fold(0.0, f64::max);
+            let best =
+                all.iter().map(|source| source.factors[factor].predicted).fold(0.0, f64::max);
             for Self { standing, factors, .. } in &mut all {
                 // What any other source shows of a factor is only its own pull on H.
                 factors[factor].is_supported &= match standing {
@@ -134,55 +139,60 @@ impl SourceSupport {
     }
 }
 
-/// How alike each two samples are, with length 1 and without the orthonormal patterns `apart`.
+/// Gives the cosine of each two samples, as a matrix of length 1 without the orthonormal patterns
+/// `apart`.
 fn pattern(products: &DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
     let sizes = products.diagonal().map(|square| square.sqrt().max(1e-4));
-    let cosines = products.map_with_location(|i, j, own| own / (sizes[i] * sizes[j]));
-    own_part(cosines, apart)
+    let cosines = products.map_with_location(|i, j, product| product / (sizes[i] * sizes[j]));
+    u_centred(cosines, apart)
 }
 
 /// Low counts look alike in samples of like depth, in every source. A cubic in the depth's
 /// logarithm stands for that.
 fn depth_patterns(depths: &[f64]) -> Vec<DMatrix<f64>> {
-    let logs = DVector::from_iterator(depths.len(), depths.iter().map(|own| own.max(1e-6).ln()));
+    let logs =
+        DVector::from_iterator(depths.len(), depths.iter().map(|depth| depth.max(1e-6).ln()));
     let logs = logs.add_scalar(-logs.mean());
     let powers = [1, 2, 3].map(|power| logs.map(|log| log.powi(power)));
     let mut patterns = Vec::new();
     for (a, b) in (0..3).flat_map(|b| (0..=b).map(move |a| (a, b))) {
-        patterns.push(own_part((&powers[a] * powers[b].transpose()).symmetric_part(), &patterns));
+        patterns.push(u_centred((&powers[a] * powers[b].transpose()).symmetric_part(), &patterns));
     }
     patterns
 }
 
-/// What each sample has with all others is taken out too (Székely and Rizzo 2014), since even in
-/// noise it follows the sample's noisiness.
-fn own_part(mut pairs: DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
+/// U-centres a matrix of pairs (Székely and Rizzo 2014), takes out the patterns `apart`, and scales
+/// it to length 1. What a sample has with all others must go, since even in noise it follows the
+/// sample's noisiness.
+fn u_centred(mut pairs: DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
     let count = pairs.nrows() as f64;
     pairs.fill_diagonal(0.0);
     let levels = pairs.column_sum() / (count - 2.0);
     let overall = levels.sum() / (count - 1.0);
-    let mut own = pairs.map_with_location(|i, j, own| own - levels[i] - levels[j] + overall);
-    own.fill_diagonal(0.0);
+    let mut centred =
+        pairs.map_with_location(|i, j, centred| centred - levels[i] - levels[j] + overall);
+    centred.fill_diagonal(0.0);
     for other in apart {
-        own -= other * own.dot(other);
+        centred -= other * centred.dot(other);
     }
     // Less is rounding, as in a source that does not vary.
-    own.try_normalize(1e-3).unwrap_or_else(|| own * 0.0)
+    centred.try_normalize(1e-3).unwrap_or_else(|| centred * 0.0)
 }
 
-/// The cosine of two patterns, and its p.
-fn agreement(own: &DMatrix<f64>, other: &DMatrix<f64>) -> (f64, f64) {
-    let (product, p) = against_shuffles(own.nrows(), |order| {
+/// Gives the cosine of two patterns, and its p.
+fn agreement(pattern: &DMatrix<f64>, other: &DMatrix<f64>) -> (f64, f64) {
+    let (product, p) = against_shuffles(pattern.nrows(), |order| {
         let of_sample = |(j, &source): (usize, &usize)| {
-            let (own, other) = (own.column(j), other.column(source));
-            (0..j).map(|i| own[i] * other[order[i]]).sum::<f64>()
+            let (pattern, other) = (pattern.column(j), other.column(source));
+            (0..j).map(|i| pattern[i] * other[order[i]]).sum::<f64>()
         };
         2.0 * order.iter().enumerate().map(of_sample).sum::<f64>()
     });
     (product / other.norm().max(f64::MIN_POSITIVE), p)
 }
 
-/// The statistic with the samples in their order, and the chance that a shuffle gives as much.
+/// Gives the statistic with the samples in their order, and the chance that a shuffle gives as
+/// much.
 fn against_shuffles(count: usize, statistic: impl Fn(&[usize]) -> f64 + Sync) -> (f64, f64) {
     let observed = statistic(&Vec::from_iter(0..count));
     let is_as_large = |&number: &usize| {
@@ -200,7 +210,7 @@ mod tests {
     use crate::stats::normal;
 
     /// Three classes in 24 samples of unlike noise.
-    fn source(seed: u64, number: usize, strength: f64, is_shuffled: bool) -> Likenesses {
+    fn source(seed: u64, number: usize, strength: f64, is_shuffled: bool) -> SampleSimilarities {
         let mut random = random_stream(seed, 1, number);
         let mut classes = Vec::from_iter((0..24).map(|sample| sample / 8));
         if is_shuffled {
@@ -212,7 +222,7 @@ mod tests {
         });
         logs.row_iter_mut().for_each(|mut gene| gene.add_scalar_mut(-gene.mean()));
         logs.column_iter_mut().for_each(|mut sample| sample.add_scalar_mut(-sample.mean()));
-        Likenesses::of(&logs, None)
+        SampleSimilarities::of(&logs, None)
     }
 
     #[test]
@@ -224,9 +234,9 @@ mod tests {
             let kinds = [(2.0, false), (2.0, false), (2.0, true), (0.0, false)];
             let sources = (0..).zip(kinds).map(|(at, kind)| source(seed, at, kind.0, kind.1));
             let found = SourceSupport::all(&Vec::from_iter(sources), &factors);
-            for (at, own) in found.iter().enumerate() {
+            for (at, support) in found.iter().enumerate() {
                 let is_right =
-                    own.standing == expected[at] && own.factors[0].is_supported == (at < 2);
+                    support.standing == expected[at] && support.factors[0].is_supported == (at < 2);
                 right[at] += usize::from(is_right);
             }
         }

@@ -82,8 +82,9 @@ fn factors_that_no_source_tells_apart_alone_are_found_together() {
     let h = unit_rows(Matrix::from_fn(3, 12, entry));
     // In each source, one factor has the same genes as the middle one.
     let block = |rows, twin| {
-        let is_own = |i, a| i % 3 == if a == twin { 1 } else { a };
-        Matrix::from_fn(rows, 3, |i, a| if is_own(i, a) { (1 + i % 4) as f64 } else { 0.0 }) * &h
+        let is_in_factor = |i, a| i % 3 == if a == twin { 1 } else { a };
+        Matrix::from_fn(rows, 3, |i, a| if is_in_factor(i, a) { (1 + i % 4) as f64 } else { 0.0 })
+            * &h
     };
     let sources = sources(&[block(30, 0), block(9, 2)], Isa::fastest());
     let settings = ConsensusSettings { rank: 3, max_iterations: 300, tolerance: 1e-9, seed: 1 };

@@ -6,13 +6,18 @@
 use crate::matrix::largest;
 use crate::stats::{mean_and_deviation, median};
 
-/// Among fewer, any component rests on a sample or two.
+/// Among fewer samples, any component rests on a sample or two, so none is called an artefact.
 const LEAST_SAMPLES: usize = 10;
-/// Of a component's squared scores.
+/// A component rests on one sample, or on those of under half the median depth, if they hold more
+/// than this share of its squared scores.
 const MOST_IN_FEW: f64 = 0.7;
+/// A weak component follows depth if the shallower half of the samples hold more than this share of
+/// its squared scores. An unrelated one would give them about half.
 const MOST_IN_HALF: f64 = 0.8;
-/// A component that explains less than so many samples hold could be their noise.
+/// A component is weak if it explains less variance than this many samples hold, so that it could
+/// be their noise.
 const WEAK_SAMPLES: f64 = 2.5;
+/// A component follows depth if its scores correlate more than this with one over the depth.
 const MOST_CORRELATION: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,8 +27,8 @@ pub enum Artefact {
 }
 
 impl Artefact {
-    /// `explained` is the most of any view's variance. `depths` has each sample's, for every view
-    /// of counts.
+    /// Judges a component by its scores. `explained` is its largest share of any view's variance.
+    /// `depths` has each sample's depth, for every view of counts.
     pub fn of(scores: &[f32], explained: f64, depths: &[&[f64]]) -> Option<Self> {
         if scores.len() < LEAST_SAMPLES {
             return None;

@@ -18,9 +18,11 @@ use crate::matrix::largest;
 /// How much more the scores' correlations cost than the loadings' do in all views together. With
 /// less, the axes of real data differ more between chains.
 const STIFFNESS: f64 = 3.0;
-/// Times the share of a view's signal that scores unrelated to it would explain.
+/// An axis is active in a view only with this many times the signal that scores unrelated to the
+/// view would explain.
 const BEYOND_CHANCE: f64 = 4.0;
-/// Of the largest. Scores with a combination of less variance cannot be made orthogonal.
+/// Scores cannot be made orthogonal if a combination of them has less than this share of the
+/// largest variance.
 const LEAST_VARIANCE: f64 = 1e-6;
 
 /// For each component, whether it stands above the noise of each view.
@@ -35,7 +37,7 @@ pub struct Evidence {
     views: Vec<ViewSums>,
 }
 
-/// As in [`Regression`].
+/// The sums over the draws of one view's [`Regression`].
 #[derive(Serialize, Deserialize)]
 struct ViewSums {
     /// B' B
@@ -65,16 +67,16 @@ impl Evidence {
         self.draws += 1.0;
         self.scores += gram(isa, &mode.scores(), &mode.scores()) / mode.layout.samples as f64;
         for (view, sums) in self.views.iter_mut().enumerate() {
-            let own = Regression::of(mode, view, (0..mode.factors.len()).collect());
-            sums.loadings += gram(isa, &own.loadings, &own.loadings);
-            sums.signal += own.signal;
-            sums.spread += own.spread;
-            sums.allowance += own.allowance;
+            let regression = Regression::of(mode, view, (0..mode.factors.len()).collect());
+            sums.loadings += gram(isa, &regression.loadings, &regression.loadings);
+            sums.signal += regression.signal;
+            sums.spread += regression.spread;
+            sums.allowance += regression.allowance;
         }
     }
 
-    /// Turns all draws alike, which changes no fit. None, with the draws as they were, if there is
-    /// nothing to turn.
+    /// Rotates all draws alike, which changes no fit. Gives none, and leaves the draws, if there is
+    /// nothing to rotate.
     pub fn turn(&self, isa: Isa, draws: &mut [Draw]) -> Option<Activity> {
         let of_loadings = self.axes()?;
         let samples = draws[0].parts[0].x.len();
@@ -89,13 +91,14 @@ impl Evidence {
             }
         }
         let by_view = Vec::from_iter(
-            self.views.iter().map(|own| own.active(&of_loadings, self.draws, samples)),
+            self.views.iter().map(|view| view.active(&of_loadings, self.draws, samples)),
         );
         let views_of = |k: usize| by_view.iter().map(|active| active[k]).collect();
         Some((0..of_loadings.ncols()).map(views_of).collect())
     }
 
-    /// What the loadings are multiplied by. The scores then have a mean square of 1.
+    /// Gives the matrix by which the loadings are multiplied. The scores then have a mean square of
+    /// 1.
     fn axes(&self) -> Option<DMatrix<f64>> {
         let count = self.scores.nrows();
         if count < 2 {
@@ -108,13 +111,13 @@ impl Evidence {
         }
         eigen.eigenvalues.apply(|variance| *variance = variance.sqrt());
         let root = eigen.recompose();
-        let spread = |own: &ViewSums| {
-            let products = &root * &own.loadings * &root;
+        let spread = |view: &ViewSums| {
+            let products = &root * &view.loadings * &root;
             // A view may have fewer features than there are components.
             let floor = 1e-6 * products.trace() + 1e-30;
-            Spread(products + DMatrix::identity(count, count) * floor, own.features as f64)
+            Spread(products + DMatrix::identity(count, count) * floor, view.features as f64)
         };
-        let features: usize = self.views.iter().map(|own| own.features).sum();
+        let features: usize = self.views.iter().map(|view| view.features).sum();
         let spreads = self.views.iter().map(spread).collect();
         let mut axes = &root * diagonalise(spreads, STIFFNESS * features as f64);
         let inverse = axes.clone().try_inverse()?;
@@ -127,22 +130,23 @@ impl Evidence {
 }
 
 impl ViewSums {
-    /// Whether each axis stands above the view's noise, and is more than a chance copy of others.
+    /// Says whether each axis stands above the view's noise, and is more than a chance copy of
+    /// others.
     fn active(&self, axes: &DMatrix<f64>, draws: f64, samples: usize) -> Vec<bool> {
-        let own = self.with_own_loadings(axes, draws);
+        let is_distinct = self.with_distinct_loadings(axes, draws);
         let squares = (axes.tr_mul(&self.loadings) * axes).diagonal();
         let by_chance = squares.sum() / (samples - 1) as f64;
         let is_large = |k: usize| {
             self.is_above_noise(&axes.column(k).into_owned(), draws)
                 && squares[k] > BEYOND_CHANCE * by_chance
         };
-        (0..axes.ncols()).map(|k| own[k] || is_large(k)).collect()
+        (0..axes.ncols()).map(|k| is_distinct[k] || is_large(k)).collect()
     }
 
-    /// Scores that correlate by chance leave a faint copy of one component's loadings in another,
-    /// which is no sharing. So the strongest goes first, and the others are judged without what
-    /// they have of it.
-    fn with_own_loadings(&self, axes: &DMatrix<f64>, draws: f64) -> Vec<bool> {
+    /// Says which axes have loadings of their own in this view. Scores that correlate by chance
+    /// leave a faint copy of one component's loadings in another, which is no sharing. So the
+    /// strongest goes first, and the others are judged without what they have of it.
+    fn with_distinct_loadings(&self, axes: &DMatrix<f64>, draws: f64) -> Vec<bool> {
         let mut is_active = vec![false; axes.ncols()];
         let mut left = Vec::from_iter(axes.column_iter().map(|axis| axis.into_owned()).enumerate());
         loop {
@@ -168,7 +172,7 @@ impl ViewSums {
     }
 }
 
-/// The vectors as columns, times `matrix`.
+/// Multiplies the vectors, as columns, by `matrix`.
 fn mixed(isa: Isa, vectors: &[&[f32]], matrix: &DMatrix<f64>) -> Vec<Vec<f32>> {
     let column = |k: usize| {
         let mut sum = vec![0.0; vectors[0].len()];

@@ -15,11 +15,12 @@ use super::settings::GfaSettings;
 use crate::control::Control;
 use crate::error::Result;
 
-/// Sparse scores take this many steps, of which these are kept.
+/// Sparse scores take this many Gibbs steps for each draw.
 const STEPS: usize = 20;
+/// The steps that are kept come after a burn-in, and skip one between them.
 const KEPT: [usize; 5] = [12, 14, 16, 18, 20];
 
-/// The draws with the batch's scores in place of their own. Dense scores are exact: they are
+/// Gives the draws with the batch's scores in place of their own. Dense scores are exact: they are
 /// means, and come with their spread. Sparse ones are sampled, several times for each draw.
 pub fn infer_batch(
     draws: &[Draw],
@@ -69,7 +70,7 @@ pub fn infer_batch(
     Ok((draws.into_iter().flatten().collect(), spread))
 }
 
-/// The root mean square error of `fit` on the observed cells of some features, against their
+/// Gives the root mean square error of `fit` on the observed cells of some features, against their
 /// normalised `noise`. Both grids are in the user's units.
 pub fn misfit(
     values: &Grid,

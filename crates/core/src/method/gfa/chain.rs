@@ -18,17 +18,20 @@ use crate::stats::mean;
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
 const SWEEPS_PER_REFRESH: usize = 100;
+/// One saved draw in this many adds to the [`Evidence`], since that takes a regression of every
+/// view.
 const DRAWS_PER_EVIDENCE: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Chain {
-    /// For each mode.
+    /// The saved draws of each mode.
     pub draws: Vec<Vec<Draw>>,
-    /// For each mode, if its components were turned. They then have faint loadings where they are off.
+    /// Where each mode's components are active, if they were rotated. They then have faint loadings
+    /// where they are off.
     activity: Vec<Option<Activity>>,
     /// After each sweep, the log-likelihood and the number of components in all modes.
     pub trace: Vec<(f64, usize)>,
-    /// The one that it ended on.
+    /// The schedule that the chain ended on, which may have been prolonged.
     pub schedule: Schedule,
     /// The share of cells whose fit drifts, if that was checked.
     pub drifting: Option<f64>,
@@ -37,7 +40,7 @@ pub struct Chain {
 /// Why a chain did not reach its end.
 #[derive(Debug)]
 pub enum Halt {
-    /// By its caller.
+    /// The caller stopped it.
     Stopped(Error),
     Overflow,
     /// So many components remain that the draws would take these bytes, where there is less room.
@@ -116,7 +119,8 @@ pub fn sample(
 }
 
 impl Chain {
-    /// Those that are active in some view, for some sample, in most draws; the largest first.
+    /// Gives the components that are active in some view, for some sample, in most draws. The
+    /// largest comes first.
     pub fn components(&self, isa: Isa, mode: usize, side: &Side) -> Vec<Component> {
         let mut all = self.components_at(isa, 0..self.draws[mode][0].parts.len(), mode, side);
         all.retain(|one| one.views().next().is_some() && !one.samples().is_empty());
@@ -124,7 +128,7 @@ impl Chain {
         all
     }
 
-    /// By their places in the draws.
+    /// Gives the components at these places in the draws.
     pub fn components_at(
         &self,
         isa: Isa,
@@ -140,7 +144,7 @@ impl Chain {
         indices.map(component).collect()
     }
 
-    /// Of the sweeps that it drew from.
+    /// Gives the mean log-likelihood of the sweeps after burn-in.
     pub fn mean_likelihood(&self) -> f64 {
         mean(&Vec::from_iter(self.trace[self.schedule.burn_in..].iter().map(|sweep| sweep.0)))
     }
@@ -160,7 +164,7 @@ impl Chain {
     }
 }
 
-/// Only now is the number of components known.
+/// Checks that the draws will fit in memory. Only after burn-in is the number of components known.
 fn check_room(modes: &[Mode], settings: &GfaSettings) -> Result<(), Halt> {
     let values =
         |mode: &Mode| (mode.factors.len() + 2) * (mode.layout.samples + mode.layout.features());

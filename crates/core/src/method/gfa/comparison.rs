@@ -9,15 +9,15 @@ use crate::kernel::Isa;
 use crate::matrix::largest;
 
 pub struct ChainComparison {
-    /// For each chain and mode. In the chosen chain, the robust ones come first, and the artefacts
-    /// last.
+    /// The components of each chain and mode. In the chosen chain, the robust ones come first, and
+    /// the artefacts last.
     pub components: Vec<Vec<Vec<Component>>>,
-    /// For each mode, if there are several chains.
+    /// The robust components of each mode, if there are several chains.
     pub robust: Vec<Vec<Robust>>,
     /// The chain with the most robust components and the fewest others, and among those the
     /// likeliest.
     pub chosen: usize,
-    /// Of the chosen chain's last components in the first mode.
+    /// The kind of artefact that each of the chosen chain's last components is, in the first mode.
     pub artefacts: Vec<Artefact>,
 }
 
@@ -38,7 +38,7 @@ impl ChainComparison {
         let components: Vec<Vec<Vec<Component>>> = chains.iter().map(found).collect();
         let mut robust = Vec::new();
         for mode in (0..sides.len()).filter(|_| chains.len() > 1) {
-            let all = Vec::from_iter(components.iter().map(|own| &own[mode][..]));
+            let all = Vec::from_iter(components.iter().map(|of_chain| &of_chain[mode][..]));
             robust.push(robust_components(isa, &all, least_correlation, least_share));
         }
         let merit = |chain: usize| {
@@ -50,37 +50,38 @@ impl ChainComparison {
         };
         let chosen = largest((0..chains.len()).map(merit));
         let mut comparison = Self { components, robust, chosen, artefacts: Vec::new() };
-        let artefact = |own: &Component| {
-            let explained = own.explained.iter().copied().fold(0.0, f64::max);
-            Artefact::of(&own.scores, explained, depths)
+        let artefact = |component: &Component| {
+            let explained = component.explained.iter().copied().fold(0.0, f64::max);
+            Artefact::of(&component.scores, explained, depths)
         };
         for mode in 0..sides.len() {
-            comparison.put_in_order(mode, |own| mode == 0 && artefact(own).is_some());
+            comparison.put_in_order(mode, |component| mode == 0 && artefact(component).is_some());
         }
         comparison.artefacts =
             comparison.components[chosen][0].iter().filter_map(artefact).collect();
         comparison
     }
 
-    /// None with one chain.
+    /// Says whether a component of the chosen chain came back in others. With one chain it gives
+    /// none.
     pub fn is_robust(&self, mode: usize, component: usize) -> Option<bool> {
         let robust = self.robust.get(mode)?;
-        Some(robust.iter().any(|own| own.in_chain(self.chosen) == Some(component)))
+        Some(robust.iter().any(|matches| matches.in_chain(self.chosen) == Some(component)))
     }
 
     fn put_in_order(&mut self, mode: usize, is_artefact: impl Fn(&Component) -> bool) {
         let chosen = self.chosen;
         let mut numbered = Vec::from_iter(self.components[chosen][mode].drain(..).enumerate());
-        numbered.sort_by_cached_key(|(at, own)| {
-            (is_artefact(own), self.is_robust(mode, *at) != Some(true))
+        numbered.sort_by_cached_key(|(at, component)| {
+            (is_artefact(component), self.is_robust(mode, *at) != Some(true))
         });
         if let Some(robust) = self.robust.get_mut(mode) {
-            for found in robust.iter_mut().filter_map(|own| own.0[chosen].as_mut()) {
+            for found in robust.iter_mut().filter_map(|matches| matches.0[chosen].as_mut()) {
                 let place = numbered.iter().position(|&(at, _)| at == found.component);
                 found.component = place.expect("the same components");
             }
-            robust.sort_by_key(|own| own.in_chain(chosen).unwrap_or(usize::MAX));
+            robust.sort_by_key(|matches| matches.in_chain(chosen).unwrap_or(usize::MAX));
         }
-        self.components[chosen][mode].extend(numbered.into_iter().map(|(_, own)| own));
+        self.components[chosen][mode].extend(numbered.into_iter().map(|(_, component)| component));
     }
 }

@@ -5,14 +5,16 @@ use rayon::prelude::*;
 use super::posterior::Draw;
 use crate::kernel::Isa;
 
+/// With fewer draws a quarter has only one, and so no variance.
 pub const LEAST_DRAWS: usize = 8;
-/// Three times what chance gives.
+/// A chain has not converged if more than this share of cells drift, which is three times what
+/// chance gives.
 pub const MOST_DRIFTING: f64 = 0.15;
 
 /// A standard deviation or a difference below this is none.
 const NOTHING: f64 = 1e-10;
 
-/// The share of cells for which Welch's two-sided test gives p < 0.05.
+/// Gives the share of cells for which Welch's two-sided test gives p < 0.05.
 pub fn drifting_share(isa: Isa, draws: &[Draw], samples: usize) -> f64 {
     let (quarter, features) = (draws.len() / 4, draws[0].tau.len());
     let drifting = |feature: usize| {
@@ -24,7 +26,7 @@ pub fn drifting_share(isa: Isa, draws: &[Draw], samples: usize) -> f64 {
     (0..features).into_par_iter().map(drifting).sum::<usize>() as f64 / (features * samples) as f64
 }
 
-/// Each sample's mean and variance, by Welford's updates.
+/// Gives each sample's mean and variance, by Welford's updates.
 fn moments(fits: impl ExactSizeIterator<Item = Vec<f32>>, samples: usize) -> Vec<(f64, f64)> {
     let mut moments = vec![(0.0, 0.0); samples];
     let freedom = fits.len() as f64 - 1.0;
@@ -46,8 +48,8 @@ fn differ((first, a): (f64, f64), (second, b): (f64, f64), count: f64) -> bool {
     gap > critical_t((count - 1.0) * (a + b).powi(2) / (a * a + b * b)) * ((a + b) / count).sqrt()
 }
 
-/// The 97.5% point of Student's t, as a series in 1 / freedom. The last term is not the series'
-/// own: it stands for the rest, and makes the sum exact at one degree of freedom.
+/// Gives the 97.5% point of Student's t, as a series in 1 / freedom. The last term is not the
+/// series' own: it stands for the rest, and makes the sum exact at one degree of freedom.
 fn critical_t(freedom: f64) -> f64 {
     const TERMS: [f64; 7] =
         [1.959_964, 2.372_271, 2.822_499, 2.555_85, 1.589_534, 0.732_9, 0.673_2];

@@ -14,7 +14,7 @@ use crate::stats::{mean_and_deviation, rising};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Side {
     pub values: Grid,
-    /// The columns of each.
+    /// The columns of each view.
     pub views: Vec<Range<usize>>,
 }
 
@@ -23,9 +23,10 @@ pub(super) struct Layout {
     pub isa: Isa,
     pub samples: usize,
     pub views: Vec<Range<usize>>,
-    /// 1 for an observed cell and 0 for a missing one; none if all are observed.
+    /// The mask is 1 for an observed cell and 0 for a missing one. There is none if all are
+    /// observed.
     pub mask: Option<Grid>,
-    /// Of each feature's observed cells.
+    /// The number of each feature's observed cells, and then their sum of squares.
     pub counts: Vec<f32>,
     pub squares: Vec<f32>,
     pub patterns: Vec<Pattern>,
@@ -43,8 +44,8 @@ impl Side {
         self.values.map(|value| if value.is_nan() { 0.0 } else { value })
     }
 
-    /// In order: up to `count` features of each view, those with the largest sums of squares about
-    /// their means.
+    /// Lists, in order, up to `count` features of each view: those with the largest sums of squares
+    /// about their means.
     pub fn most_variable(&self, count: usize) -> Vec<usize> {
         let calmness = |d: usize| {
             let observed = self.values.column(d).filter(|value| !value.is_nan()).map(f64::from);
@@ -59,7 +60,7 @@ impl Side {
         self.views.iter().flat_map(of_view).collect()
     }
 
-    /// Only these features, which are in order.
+    /// Keeps only these features, which are in order.
     pub fn select(&self, features: &[usize]) -> Self {
         let place = |bound: usize| features.partition_point(|&d| d < bound);
         let row = |n: usize| features.iter().map(move |&d| self.values.at(n, d));
@@ -70,7 +71,7 @@ impl Side {
         }
     }
 
-    /// The mean variance of each view's features.
+    /// Gives the mean variance of each view's features.
     pub fn view_variances(&self, isa: Isa) -> Vec<f64> {
         let sums = self.variances(isa).into_iter().zip(&self.views);
         sums.map(|(sum, view)| sum / view.len() as f64).collect()
@@ -81,7 +82,7 @@ impl Side {
         total(&self.zero_filled().squares(isa)) / observed as f64
     }
 
-    /// For each view, the sum of its features' mean squares.
+    /// Gives for each view, the sum of its features' mean squares.
     pub fn variances(&self, isa: Isa) -> Vec<f64> {
         let Layout { counts, squares, .. } = Layout::of(self, isa);
         let variance = |d: usize| f64::from(squares[d] / counts[d].max(1.0));
@@ -115,7 +116,7 @@ impl Layout {
         self.counts.len()
     }
 
-    /// The stretches of features that share a parameter.
+    /// Gives the ranges of features that share a parameter.
     pub fn groups(&self, per: Per) -> Vec<Range<usize>> {
         match per {
             Per::All => std::iter::once(0..self.features()).collect(),
@@ -124,7 +125,7 @@ impl Layout {
         }
     }
 
-    /// The share of these features that each sample has.
+    /// Gives the share of these features that each sample has.
     pub fn presence(&self, features: &Range<usize>) -> Vec<f32> {
         let share = |sample| {
             let row = |mask: &Grid| total(&mask.row(sample)[features.clone()]);
@@ -133,7 +134,7 @@ impl Layout {
         (0..self.samples).map(share).collect()
     }
 
-    /// For each feature, the sum of the samples' `weights` over its observed cells.
+    /// Gives for each feature, the sum of the samples' `weights` over its observed cells.
     pub fn observed_down(&self, weights: &[f32]) -> Vec<f32> {
         let isa = self.isa;
         match &self.mask {

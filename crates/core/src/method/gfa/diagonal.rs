@@ -6,8 +6,10 @@ use std::f64::consts::FRAC_PI_4;
 
 use nalgebra::{DMatrix, Vector2};
 
+/// The rounds end once no step is worth taking. This limit only bounds their time.
 const MOST_ROUNDS: usize = 30;
-/// In radians; and of a shear, for vectors of length 1.
+/// A smaller step is not taken. It is a rotation's angle in radians, or a shear of vectors of
+/// length 1.
 const LEAST_STEP: f64 = 1e-3;
 
 /// A positive definite matrix, and its weight.
@@ -37,7 +39,7 @@ pub fn diagonalise(mut spreads: Vec<Spread>, stiffness: f64) -> DMatrix<f64> {
     axes
 }
 
-/// Gives whether it was worth a step.
+/// Rotates axes `j` and `k` to their best angle, and says whether that was worth a step.
 fn turn(spreads: &mut [Spread], axes: &mut DMatrix<f64>, j: usize, k: usize) -> bool {
     let angle = best_angle(spreads, j, k);
     if angle.abs() < LEAST_STEP {
@@ -91,11 +93,12 @@ fn shear_symmetric(matrix: &mut DMatrix<f64>, from: usize, to: usize, step: f64)
     }
 }
 
-/// Turned by t, the two entries of a diagonal are m ± u, where u = v · (cos 2t, sin 2t).
+/// Finds the rotation of least cost. Rotated by t, the two entries of a diagonal are m ± u, where u
+/// = v · (cos 2t, sin 2t).
 fn best_angle(spreads: &[Spread], j: usize, k: usize) -> f64 {
     let relative = |Spread(products, size): &Spread| {
-        let [own, other] = [products[(j, j)], products[(k, k)]];
-        (Vector2::new(own - other, 2.0 * products[(j, k)]) / (own + other), *size)
+        let [first, other] = [products[(j, j)], products[(k, k)]];
+        (Vector2::new(first - other, 2.0 * products[(j, k)]) / (first + other), *size)
     };
     let terms: Vec<(Vector2<f64>, f64)> = spreads.iter().map(relative).collect();
     let left = |v: &Vector2<f64>, at: &Vector2<f64>| (1.0 - v.dot(at).powi(2)).max(1e-12);
@@ -117,8 +120,8 @@ fn best_angle(spreads: &[Spread], j: usize, k: usize) -> f64 {
 
 fn turn_columns(matrix: &mut DMatrix<f64>, j: usize, k: usize, angle: f64) {
     let (sin, cos) = angle.sin_cos();
-    let (mut own, mut other) = matrix.columns_range_pair_mut(j, k);
-    for (a, b) in own.iter_mut().zip(other.iter_mut()) {
+    let (mut first, mut other) = matrix.columns_range_pair_mut(j, k);
+    for (a, b) in first.iter_mut().zip(other.iter_mut()) {
         [*a, *b] = [cos * *a + sin * *b, cos * *b - sin * *a];
     }
 }

@@ -11,11 +11,12 @@ use super::settings::{GfaSettings, Sparsity};
 use crate::control::Control;
 use crate::error::Result;
 
+/// The first draw starts from loadings of 0, and takes this many Gibbs steps.
 const FIRST_STEPS: usize = 20;
-/// Each later draw starts from the one before.
+/// Each later draw starts from the one before, and so needs only this many steps.
 const STEPS: usize = 2;
 
-/// `draws` are of the side `fitted`, and the result is of `whole`.
+/// Extends `draws` of the side `fitted` to all the features of `whole`.
 pub fn extend(
     draws: &[Draw],
     [fitted, whole]: [&Side; 2],

@@ -9,7 +9,7 @@ use crate::kernel::{Isa, RowMajor};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
     pub columns: usize,
-    /// Row by row.
+    /// The cells, row by row.
     #[serde(with = "packed")]
     pub cells: Vec<f32>,
 }
@@ -94,7 +94,7 @@ impl Grid {
     }
 }
 
-/// Entry by entry.
+/// Multiplies two vectors entry by entry.
 pub fn product(a: &[f32], b: &[f32]) -> Vec<f32> {
     a.iter().zip(b).map(|(a, b)| a * b).collect()
 }

@@ -27,14 +27,16 @@ impl<'a> Information<'a> {
         let mut loadings = vec![0.0; layout.features() * padded];
         for (d, (row, tau)) in loadings.chunks_exact_mut(padded).zip(&mode.tau).enumerate() {
             let root = tau.sqrt();
-            row.iter_mut().zip(&mode.factors).for_each(|(entry, own)| *entry = root * own.w[d]);
+            row.iter_mut()
+                .zip(&mode.factors)
+                .for_each(|(entry, factor)| *entry = root * factor.w[d]);
         }
         let mut information = Self { layout, count, padded, loadings, whole: Vec::new() };
         information.whole = information.of_features(&Vec::from_iter(0..layout.features() as u32));
         information
     }
 
-    /// For each pattern of missing cells.
+    /// Gives the Cholesky factor of P for each pattern of missing cells.
     pub fn precisions(&self) -> impl Iterator<Item = Cholesky<f64, Dyn>> {
         self.layout.patterns.iter().map(|pattern| {
             let sums = self.of_pattern(pattern);

@@ -32,7 +32,8 @@ impl Mixture {
             .map(|(share, reach)| self.quantile(share, mean + reach * deviation, 0.01 * deviation))
     }
 
-    /// Newton's method from `at`, with bisection wherever that leaves the bracket.
+    /// Finds a quantile by Newton's method from `at`, with bisection wherever that leaves the
+    /// bracket.
     fn quantile(&self, share: f64, mut at: f64, last_step: f64) -> f64 {
         let ends = self.0.iter().map(|(mean, sd)| (mean - 9.0 * sd, mean + 9.0 * sd));
         let (mut low, mut high) = ends.fold((at, at), |a, b| (a.0.min(b.0), a.1.max(b.1)));

@@ -1,9 +1,17 @@
 //! Group Factor Analysis: a Gibbs sampler for several views of the same samples (Klami et al. 2015;
 //! Bunte et al. 2016).
 //!
+//! For N samples n, D features d and K components k, the model is
+//!
 //! ```text
-//! y[n, d] ~ N(offset[d] + sum over k of x[k][n] w[k][d], 1 / tau[d])
+//! y[n, d]    ~ N(offset[d] + sum over k of x[k][n] w[k][d], 1 / tau[d])
+//! w[k][d]    ~ N(0, 1 / alpha) with probability r, and otherwise 0
+//! x[k][n]    ~ N(0, 1), or if sparse N(0, 1 / beta) with probability rho, and otherwise 0
+//! offset[d]  ~ N(0, 1 / offset precision)
+//! alpha, beta, tau ~ Gamma;  r, rho ~ Beta
 //! ```
+//!
+//! `steps` and `scores` have the conditionals, in which e is the residual: y less the whole fit.
 //!
 //! The views lie side by side in a [`Side`], samples as rows. A loading w, and in a sparse model a
 //! score x, is either exactly 0 or normal, so its indicator needs no storage of its own. Data

@@ -14,7 +14,7 @@ use super::random::Random;
 use super::settings::GfaSettings;
 use crate::kernel::{Isa, pieces};
 
-/// So little noise that every component finds something to fit at first.
+/// The noise precision starts this high, so that every component finds something to fit at first.
 const FIRST_TAU: f32 = 1000.0;
 
 pub struct Mode<'a> {
@@ -22,7 +22,7 @@ pub struct Mode<'a> {
     pub settings: &'a GfaSettings,
     pub residual: Grid,
     pub factors: Vec<Factor>,
-    /// For each feature, like `tau`.
+    /// Each feature's offset, and then its noise precision.
     pub offsets: Vec<f32>,
     pub tau: Vec<f32>,
 }
@@ -30,10 +30,10 @@ pub struct Mode<'a> {
 /// One component's parameters. A shared one is repeated for all who share it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Factor {
-    /// For each sample, like its prior precision `beta`.
+    /// Each sample's score, and then its prior precision.
     pub x: Vec<f32>,
     pub beta: Vec<f32>,
-    /// For each feature, like its prior precision `alpha`.
+    /// Each feature's loading, and then its prior precision.
     pub w: Vec<f32>,
     pub alpha: Vec<f32>,
     /// The prior probability that a loading is on, for each view; and that a score is.
@@ -53,13 +53,14 @@ impl Factor {
 }
 
 impl<'a> Mode<'a> {
-    /// With no component yet.
+    /// Makes a mode that has no component yet.
     pub fn new(layout: &'a Layout, settings: &'a GfaSettings, residual: Grid) -> Self {
         let (offsets, tau) = (vec![0.0; layout.features()], vec![FIRST_TAU; layout.features()]);
         Self { layout, settings, residual, factors: Vec::new(), offsets, tau }
     }
 
-    /// Random scores, and loadings drawn from their regression on the residual.
+    /// Adds `count` components with random scores X, and loadings drawn from their regression on
+    /// the residual: w_d ~ N(P^-1 tau X' e_d, P^-1), with P = I + tau X' X.
     pub fn start(&mut self, count: usize, random: &mut Random) {
         let isa = self.layout.isa;
         let (samples, features) = (self.layout.samples, self.layout.features());
@@ -87,15 +88,15 @@ impl<'a> Mode<'a> {
 
     /// Takes this mode's term from `values`, which become its residual.
     pub fn explain(&mut self, values: Grid) {
-        self.residual = self.less_own_term(values);
+        self.residual = self.less_fit(values);
     }
 
-    /// The residual with this mode's term put back.
+    /// Gives the residual with this mode's term put back.
     pub fn unexplained(&self) -> Grid {
-        self.less_own_term(self.residual.map(|cell| -cell)).map(|cell| -cell)
+        self.less_fit(self.residual.map(|cell| -cell)).map(|cell| -cell)
     }
 
-    fn less_own_term(&self, mut values: Grid) -> Grid {
+    fn less_fit(&self, mut values: Grid) -> Grid {
         let isa = self.layout.isa;
         let ones = vec![1.0; self.layout.samples];
         let terms = self.factors.iter().map(|factor| (&factor.x, &factor.w));
@@ -128,7 +129,7 @@ pub fn count_on(values: &[f32]) -> usize {
     values.iter().filter(|&&value| value != 0.0).count()
 }
 
-/// The products of each of `a` with each of `b`, which are known to be symmetric.
+/// Gives the products of each of `a` with each of `b`, which are known to be symmetric.
 pub fn gram(isa: Isa, a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
     let mut gram = DMatrix::zeros(a.len(), a.len());
     for piece in pieces(a.first().map_or(0, |first| first.as_ref().len()), a.len()) {
@@ -148,7 +149,8 @@ pub fn weighted_gram(isa: Isa, vectors: &[impl AsRef<[f32]>], weights: &[f32]) -
     )
 }
 
-/// Of a matrix that is positive definite but for rounding. One that has overflowed gives NaN.
+/// Gives the Cholesky factor of a matrix that is positive definite but for rounding, raising its
+/// diagonal as far as it takes. One that has overflowed gives NaN.
 pub fn factorised(matrix: DMatrix<f64>) -> Cholesky<f64, Dyn> {
     let eased = |ease: f64| {
         let mut eased = matrix.clone();
@@ -161,8 +163,8 @@ pub fn factorised(matrix: DMatrix<f64>) -> Cholesky<f64, Dyn> {
     found.unwrap_or_else(|| Cholesky::pack_dirty(matrix * f64::NAN))
 }
 
-/// For each column b of `pulls`, a draw from N(P^-1 b, P^-1), where P = L L'. It is
-/// L'^-1 (L^-1 b + noise).
+/// Draws from N(P^-1 b, P^-1) for each column b of `pulls`. With P = L L', a draw is L'^-1 (L^-1 b
+/// + noise).
 pub fn draw_normal(
     precision: &Cholesky<f64, Dyn>,
     mut pulls: DMatrix<f64>,

@@ -9,13 +9,16 @@ use crate::error::Result;
 use crate::executor::Checkpoint;
 
 const PILOT: Schedule = Schedule { sweeps: 200, burn_in: 150, draws: 1, most_sweeps: 200 };
+/// The pilot chain has at most this many components, which keeps it cheap.
 const PILOT_COMPONENTS: usize = 20;
-/// Of the logarithms of the features' residual variances, beyond what chance gives.
+/// Noise is uneven if the logarithms of the features' residual variances have this much more
+/// variance than chance gives. That is a spread of about 9% in their standard deviations.
 const MOST_VARIANCE: f64 = 0.03;
-/// Of the data's variance. Smaller residuals are more the short chain's misfit than noise.
+/// This share of the data's variance is added to each residual variance. Smaller ones are more the
+/// short chain's misfit than noise.
 const NEGLIGIBLE: f64 = 1e-3;
 
-/// By the residual of a short chain, with `settings` for one level a view.
+/// Judges by the residual of a short chain, which has one level of noise a view.
 pub fn has_uneven_noise(
     side: &Side,
     settings: GfaSettings,

@@ -18,10 +18,10 @@ pub enum Normalisation {
     CentreOnly,
 }
 
-/// Of one side: value = normalised x deviation + mean.
+/// What undoes the normalisation of one side: value = normalised x deviation + mean.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Constants {
-    /// For each feature.
+    /// Each feature's mean, and then its deviation.
     pub means: Vec<f64>,
     pub deviations: Vec<f64>,
     /// In two modes, the first view also has a mean and a deviation for each sample.
@@ -48,7 +48,7 @@ impl Normalisation {
 }
 
 impl Constants {
-    /// The mean and the deviation of a cell.
+    /// Gives the mean and the deviation of a cell.
     pub fn of(&self, sample: usize, feature: usize) -> (f64, f64) {
         let (mean, deviation) = (self.means[feature], self.deviations[feature]);
         match &self.crossing {
@@ -75,7 +75,7 @@ impl Constants {
         side
     }
 
-    /// The count, sum and sum of squares of each feature's normalised cells.
+    /// Gives the count, sum and sum of squares of each feature's normalised cells.
     fn moments(&self, side: &Side) -> Vec<Moments> {
         let mut moments = vec![Moments::default(); side.values.columns];
         for sample in 0..side.values.rows() {
@@ -88,8 +88,8 @@ impl Constants {
     }
 }
 
-/// The normalised sides, and their constants. The second side's first view is the first side's
-/// transposed, and is normalised as that is.
+/// Gives the normalised sides, and their constants. The second side's first view is the first
+/// side's transposed, and is normalised as that is.
 pub fn normalise(sides: &[Side], how: Normalisation) -> (Vec<Side>, Vec<Constants>) {
     let centred = |side: &Side| {
         let count = side.values.columns;
@@ -116,7 +116,8 @@ pub fn normalise(sides: &[Side], how: Normalisation) -> (Vec<Side>, Vec<Constant
             Some(Crossing { features: shared, means, deviations: vec![1.0; samples] });
     }
 
-    let moments: Vec<_> = all.iter().zip(sides).map(|(own, side)| own.moments(side)).collect();
+    let moments: Vec<_> =
+        all.iter().zip(sides).map(|(constants, side)| constants.moments(side)).collect();
     let once =
         moments[0].iter().chain(moments.iter().skip(1).flat_map(|second| &second[samples..]));
     let overall = deviation(once);
@@ -139,13 +140,14 @@ pub fn normalise(sides: &[Side], how: Normalisation) -> (Vec<Side>, Vec<Constant
     }
 
     let mut normalised: Vec<Side> =
-        all.iter().zip(sides).map(|(own, side)| own.apply(side)).collect();
-    if let ([first, second], [own, mirrored]) = (&mut normalised[..], &mut all[..]) {
+        all.iter().zip(sides).map(|(constants, side)| constants.apply(side)).collect();
+    if let ([first, second], [constants, mirrored]) = (&mut normalised[..], &mut all[..]) {
         second.values.mirror(&first.values);
-        let by = own.crossing.as_ref().expect("set above");
+        let by = constants.crossing.as_ref().expect("set above");
         mirrored.means[..samples].copy_from_slice(&by.means);
         mirrored.deviations[..samples].copy_from_slice(&by.deviations);
-        let (means, deviations) = (own.means[..shared].to_vec(), own.deviations[..shared].to_vec());
+        let (means, deviations) =
+            (constants.means[..shared].to_vec(), constants.deviations[..shared].to_vec());
         mirrored.crossing = Some(Crossing { features: samples, means, deviations });
     }
     (normalised, all)
@@ -172,7 +174,8 @@ impl Moments {
     }
 }
 
-/// Of all their cells together, which are nearly centred. It is 1 where they do not vary.
+/// Gives the standard deviation of all the parts' cells together, which are nearly centred. It is 1
+/// where they do not vary.
 fn deviation<'a>(parts: impl IntoIterator<Item = &'a Moments>) -> f64 {
     let add = |(count, sum, squares), part: &Moments| {
         (count + part.count, sum + part.sum, squares + part.squares)

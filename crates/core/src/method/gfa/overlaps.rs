@@ -10,35 +10,37 @@ use super::grid::{Grid, product};
 use super::mode::gram;
 use crate::kernel::Isa;
 
-/// With missing cells each pair takes a product with the mask, which soon outweighs the passes
-/// saved.
+/// With missing cells only this many components share a pass, since each pair takes a product with
+/// the mask, which soon outweighs the passes saved.
 const MASKED_BATCH: usize = 4;
 
 pub enum Overlaps {
-    /// The same for each of so many features, or samples.
+    /// With no missing cell, one matrix of overlaps serves all the features or samples, whose
+    /// number follows.
     Even(DMatrix<f64>, usize),
-    /// For the pairs j <= k, by k and then j.
+    /// With missing cells, each pair j <= k has a vector of overlaps. They are ordered by k and
+    /// then j.
     Uneven(Vec<Vec<f32>>),
 }
 
 impl Overlaps {
-    /// How many of `count` components to take together.
+    /// Gives how many of `count` components to take together.
     pub fn batch_size(layout: &Layout, count: usize) -> usize {
         if layout.mask.is_some() { MASKED_BATCH } else { count.max(1) }
     }
 
-    /// Of scores, for each feature.
+    /// Gives the overlaps of the scores, for each feature.
     pub fn down(layout: &Layout, xs: &[Vec<f32>]) -> Self {
         Self::of(layout, [xs, xs], layout.features(), Grid::down)
     }
 
-    /// Of loadings with loadings times tau, for each sample.
+    /// Gives the overlaps of the loadings with the loadings times tau, for each sample.
     pub fn along(layout: &Layout, ws: &[Vec<f32>], weighted: &[Vec<f32>]) -> Self {
         Self::of(layout, [ws, weighted], layout.samples, Grid::along)
     }
 
-    /// A component's with itself.
-    pub fn own(&self, k: usize) -> Vec<f32> {
+    /// Gives a component's overlap with itself.
+    pub fn diagonal(&self, k: usize) -> Vec<f32> {
         match self {
             Self::Even(overlaps, length) => vec![overlaps[(k, k)] as f32; *length],
             Self::Uneven(overlaps) => overlaps[place(k, k)].clone(),

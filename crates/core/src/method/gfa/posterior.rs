@@ -8,6 +8,7 @@ use super::data::Side;
 use super::grid::{packed, total};
 use crate::kernel::Isa;
 
+/// A single loading counts towards activity only if it is on in more than this share of the draws.
 const SURELY_ON: f32 = 0.9;
 
 /// One mode's state after a sweep.
@@ -27,18 +28,19 @@ pub struct Part {
     pub x: Vec<f32>,
     #[serde(with = "packed")]
     pub w: Vec<f32>,
-    /// The mean over the samples.
+    /// The scores' prior precision, as a mean over the samples.
     pub beta: f32,
     pub rho: f64,
 }
 
-/// Means over the draws.
+/// One component, summarised by means over the draws.
 pub struct Component {
     /// Its place in each draw.
     pub index: usize,
     pub scores: Vec<f32>,
     pub loadings: Vec<f32>,
-    /// With the faint ones in the views where it is off, which may be on in another chain.
+    /// The loadings with the faint ones in the views where it is off, which may be on in another
+    /// chain.
     pub(super) all_loadings: Vec<f32>,
     /// The share of draws in which each score, and each loading, is on.
     pub scores_on: Vec<f32>,
@@ -53,7 +55,7 @@ pub struct Component {
 }
 
 impl Draw {
-    /// The fit of one feature, for each sample.
+    /// Gives the fit of one feature, for each sample.
     pub(super) fn fit(&self, isa: Isa, feature: usize, samples: usize) -> Vec<f32> {
         let mut fit = vec![self.offsets[feature]; samples];
         for part in &self.parts {
@@ -62,7 +64,7 @@ impl Draw {
         fit
     }
 
-    /// Whether a model that was read from a file can be used.
+    /// Says whether a model that was read from a file can be used.
     pub fn is_sound(&self, components: usize, features: usize) -> bool {
         let is_whole = |values: &[f32]| {
             values.len() == features && values.iter().all(|value| value.is_finite())
@@ -75,45 +77,45 @@ impl Draw {
             && self.tau.iter().all(|&tau| tau > 0.0)
     }
 
-    /// The mean of a component's scores.
+    /// Gives the mean of a component's scores.
     pub fn mean_scores(draws: &[Draw], index: usize) -> Vec<f32> {
         mean(draws, |draw| &draw.parts[index].x, |score| score)
     }
 
-    /// Of each feature.
+    /// Gives each feature's mean standard deviation of noise.
     pub fn noise_deviations(draws: &[Draw]) -> Vec<f32> {
         mean(draws, |draw| &draw.tau, |tau| tau.sqrt().recip())
     }
 }
 
 impl Component {
-    /// The samples that are on in most draws, the largest first.
+    /// Gives the samples that are on in most draws, the largest first.
     pub fn samples(&self) -> Vec<usize> {
         mostly_on(&self.scores, &self.scores_on)
     }
 
-    /// The same for the features.
+    /// Gives the features that are on in most draws, the largest first.
     pub fn features(&self) -> Vec<usize> {
         mostly_on(&self.loadings, &self.loadings_on)
     }
 
-    /// The share of these features' loadings that are on.
+    /// Gives the share of these features' loadings that are on.
     pub fn inclusion(&self, features: Range<usize>) -> f64 {
         let on = &self.loadings_on[features];
         on.iter().copied().map(f64::from).sum::<f64>() / on.len() as f64
     }
 
-    /// Those in which it is active in most draws.
+    /// Lists the views in which the component is active in most draws.
     pub fn views(&self) -> impl Iterator<Item = usize> {
         (0..self.activity.len()).filter(|&view| self.activity[view] > 0.5)
     }
 
-    /// The sum of squares of its effect.
+    /// Gives the sum of squares of the component's effect.
     pub(super) fn size(&self, isa: Isa) -> f64 {
         isa.dot(&self.scores, &self.scores) * isa.dot(&self.all_loadings, &self.all_loadings)
     }
 
-    /// One feature of its effect, the mean of x w' over the draws, for each sample.
+    /// Gives one feature of its effect, the mean of x w' over the draws, for each sample.
     pub fn effect(&self, isa: Isa, draws: &[Draw], feature: usize) -> Vec<f32> {
         let mut effect = vec![0.0; self.scores.len()];
         if self.loadings_on[feature] > 0.0 {
@@ -124,7 +126,8 @@ impl Component {
         effect
     }
 
-    /// `variances` is as [`Side::variances`] gives it. With `within`, it is off in the other views.
+    /// Summarises the component at `index`. `variances` is as [`Side::variances`] gives it. With
+    /// `within`, the component is off in the other views.
     pub(super) fn of(
         isa: Isa,
         draws: &[Draw],

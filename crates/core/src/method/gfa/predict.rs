@@ -12,7 +12,7 @@ pub struct Predictor<'a> {
     pub samples: usize,
     /// The second mode's draws, and how many features it shares with this, the first.
     pub crossing: Option<(&'a [Draw], usize)>,
-    /// For a new batch whose scores are means, not draws.
+    /// The scores' uncertainty, for a new batch whose scores are means, not draws.
     pub spread: Option<&'a Spread>,
 }
 
@@ -20,20 +20,21 @@ pub struct Predictor<'a> {
 pub struct Spread {
     /// Each sample's pattern of missing cells.
     pub(super) patterns: Vec<usize>,
-    /// For each draw and pattern.
+    /// The scores' covariance, for each draw and pattern.
     pub(super) covariances: Vec<Vec<DMatrix<f64>>>,
 }
 
-/// Of one feature, in normalised units.
+/// The prediction of one feature, in normalised units.
 pub struct Prediction {
-    /// For each sample.
+    /// The estimate for each sample.
     pub estimates: Vec<f32>,
-    /// For each sample that was asked for.
+    /// The interval for each sample that was asked for.
     pub intervals: Vec<[f64; 2]>,
 }
 
 impl Predictor<'_> {
-    /// The intervals are for the `wanted` samples, and hold the share `level`.
+    /// Predicts one feature. The intervals are for the `wanted` samples, and hold the share
+    /// `level`.
     pub fn feature(&self, feature: usize, wanted: &[usize], level: f64) -> Prediction {
         let isa = self.isa;
         let fits: Vec<Vec<f32>> = (0..self.draws.len()).map(|at| self.fit(at, feature)).collect();
@@ -67,7 +68,7 @@ impl Predictor<'_> {
         fit
     }
 
-    /// For each pattern, the root of 1 / tau + w' C w.
+    /// Gives the root of 1 / tau + w' C w for each pattern, where C is the scores' covariance.
     fn deviations(&self, at: usize, feature: usize) -> Vec<f64> {
         let Draw { parts, tau, .. } = &self.draws[at];
         let noise = f64::from(tau[feature]).recip();

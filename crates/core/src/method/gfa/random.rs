@@ -29,7 +29,8 @@ impl Random {
         self.0.random::<f64>() * (1.0 + (-log_odds).exp()) < 1.0
     }
 
-    /// The precision of `count` centred normal values, given the sum of their squares.
+    /// Draws the precision of `count` centred normal values from its conditional, Gamma(shape +
+    /// count / 2, rate + squares / 2).
     pub fn precision(&mut self, prior: Gamma, count: f64, squares: f64) -> f32 {
         let unit = rand_distr::Gamma::new(prior.shape + count / 2.0, 1.0).expect("a shape above 0");
         (self.0.sample(unit) / (prior.rate + squares / 2.0)) as f32
@@ -45,8 +46,15 @@ pub struct Slab {
 }
 
 impl Slab {
-    /// Over the cells that the coefficient multiplies, `information` is the sum of tau x^2, and
-    /// `pull` that of tau x e. The residuals e are those left by its `current` value.
+    /// Gives the conditional N(mean, 1 / precision) of a coefficient with this `prior` precision:
+    ///
+    /// ```text
+    /// precision = prior + information
+    /// mean      = (pull + information * current) / precision
+    /// ```
+    ///
+    /// Over the cells that the coefficient multiplies by x, `information` is the sum of tau x^2,
+    /// and `pull` that of tau x e. The residuals e are those left by its `current` value.
     pub fn new(prior: f64, information: f32, pull: f32, current: f32) -> Self {
         let precision = prior + f64::from(information);
         let mean = (f64::from(pull) + f64::from(information) * f64::from(current)) / precision;
@@ -57,7 +65,12 @@ impl Slab {
         (self.mean + random.normal() / self.precision.sqrt()) as f32
     }
 
-    /// Draws coefficients that are on together, with the prior probability `rate`, or all 0.
+    /// Draws coefficients that are on together, with the prior probability `rate`, or are all 0.
+    /// With their values integrated out, the log odds of being on are
+    ///
+    /// ```text
+    /// ln(rate / (1 - rate)) + sum of (ln(prior / precision) + precision * mean^2) / 2
+    /// ```
     pub fn draw_together(slabs: &[Slab], rate: f64, out: &mut [f32], random: &mut Random) {
         // Ratios are multiplied for as long as is safe, since a logarithm each is most of the cost.
         let log_ratio = |slabs: &[Slab]| {

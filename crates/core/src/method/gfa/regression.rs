@@ -8,7 +8,7 @@ use super::mode::{Mode, factorised, weighted_gram};
 pub struct Regression {
     pub view: usize,
     pub active: Vec<usize>,
-    /// B, for each of those components.
+    /// The loadings B of each active component.
     pub loadings: Vec<Vec<f32>>,
     /// B' tau B
     pub signal: DMatrix<f64>,
@@ -51,8 +51,8 @@ impl Regression {
     }
 }
 
-/// The squared singular value that unit noise of this shape passes about once in 500 times: the
-/// centre of its Tracy-Widom law, and three times the scale (Johnstone 2001).
+/// Gives the squared singular value that unit noise of this shape passes about once in 500 times:
+/// the centre of its Tracy-Widom law, and three times the scale (Johnstone 2001).
 pub fn noise_edge(rows: f64, columns: f64) -> f64 {
     let sum = rows.sqrt() + columns.sqrt();
     sum * sum + 3.0 * sum * (rows.sqrt().recip() + columns.sqrt().recip()).cbrt()

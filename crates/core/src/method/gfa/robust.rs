@@ -8,7 +8,7 @@ use super::mode::gram;
 use super::posterior::Component;
 use crate::kernel::Isa;
 
-/// For each chain, its likest unused component; none if it has none left.
+/// For each chain, its most similar unused component; none if it has none left.
 pub struct Robust(pub Vec<Option<Match>>);
 
 #[derive(Clone, Copy)]
@@ -30,8 +30,8 @@ pub fn robust_components(
     let places = |chain: usize| (0..chains[chain].len()).map(move |component| (chain, component));
     let all: Vec<(usize, usize)> = (0..chains.len()).flat_map(places).collect();
     let components = chains.iter().copied().flatten();
-    let xs = Vec::from_iter(components.clone().map(|own| &own.scores));
-    let ws = Vec::from_iter(components.map(|own| &own.all_loadings));
+    let xs = Vec::from_iter(components.clone().map(|component| &component.scores));
+    let ws = Vec::from_iter(components.map(|component| &component.all_loadings));
     let mut products = gram(isa, &xs, &xs).component_mul(&gram(isa, &ws, &ws));
     let sums = DVector::from_fn(all.len(), |at, _| total(xs[at]) * total(ws[at]));
     let cells = xs.first().map_or(0, |x| x.len() * ws[0].len());
@@ -40,16 +40,16 @@ pub fn robust_components(
 
     let mut used = vec![false; all.len()];
     let mut found = Vec::new();
-    for own in 0..all.len() {
-        if used[own] {
+    for candidate in 0..all.len() {
+        if used[candidate] {
             continue;
         }
-        let likest = |chain: usize| {
+        let most_similar = |chain: usize| {
             let free = (0..all.len()).filter(|&other| all[other].0 == chain && !used[other]);
-            free.max_by(|&a, &b| correlation(own, a).total_cmp(&correlation(own, b)))
+            free.max_by(|&a, &b| correlation(candidate, a).total_cmp(&correlation(candidate, b)))
         };
-        let best: Vec<Option<usize>> = (0..chains.len()).map(likest).collect();
-        let is_matched = |other: usize| correlation(own, other) > least_correlation;
+        let best: Vec<Option<usize>> = (0..chains.len()).map(most_similar).collect();
+        let is_matched = |other: usize| correlation(candidate, other) > least_correlation;
         let matched: Vec<usize> =
             best.iter().flatten().copied().filter(|&at| is_matched(at)).collect();
         // Alone it would agree only with itself, which for two chains is already half.
@@ -59,7 +59,7 @@ pub fn robust_components(
             }
             let described = |other: usize| Match {
                 component: all[other].1,
-                correlation: correlation(own, other),
+                correlation: correlation(candidate, other),
                 is_matched: is_matched(other),
             };
             found.push(Robust(best.into_iter().map(|best| best.map(described)).collect()));
@@ -69,12 +69,12 @@ pub fn robust_components(
 }
 
 impl Robust {
-    /// As which component a chain has it.
+    /// Gives the component's place in a chain's list, if that chain has it.
     pub fn in_chain(&self, chain: usize) -> Option<usize> {
         self.0[chain].filter(|found| found.is_matched).map(|found| found.component)
     }
 
-    /// Each chain that has it, and as which component.
+    /// Lists each chain that has the component, with its place there.
     pub fn matches(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.0.len()).filter_map(|chain| Some((chain, self.in_chain(chain)?)))
     }

@@ -32,7 +32,8 @@ impl<'a> Sampler<'a> {
         sampler
     }
 
-    /// With the residuals, since working them out afresh would round differently.
+    /// Gives the state to save. It includes the residuals, since working them out afresh would
+    /// round differently.
     pub fn state(&self) -> impl Serialize {
         let modes = self.modes.iter();
         let modes = modes.map(|mode| (&mode.residual, &mode.factors, &mode.offsets, &mode.tau));
@@ -46,7 +47,7 @@ impl<'a> Sampler<'a> {
         self.random = random;
     }
 
-    /// Gives the log-likelihood. `caps` bound tau, for each mode and feature.
+    /// Does one sweep, and gives the log-likelihood. `caps` bound tau, for each mode and feature.
     pub fn sweep(&mut self, is_first: bool, prune: bool, caps: Option<&[Vec<f32>]>) -> f64 {
         self.each_mode(|_, mode, random| mode.sweep(is_first, prune, random));
         let cap = |mode: usize| caps.map(|caps| &caps[mode][..]);

@@ -11,7 +11,12 @@ use super::random::{Random, Slab};
 use super::steps::{replace, slabs};
 
 impl Mode<'_> {
-    /// Draws each sample's scores together. With no `noise`, they become their means.
+    /// Draws each sample's K scores together. If `noise` gives only 0, they become their means.
+    /// With W the D x K loadings, over the features that the sample has:
+    ///
+    /// ```text
+    /// x ~ N(P^-1 W' tau (y - offset), P^-1)      P = I + W' tau W, K x K
+    /// ```
     ///
     /// It solves for the change, P^-1 (W' tau e - x), so that rounding in P does not bias them.
     pub fn draw_dense_scores(&mut self, mut noise: impl FnMut() -> f64) {
@@ -40,11 +45,14 @@ impl Mode<'_> {
         self.residual.subtract(isa, &changes, &ws, self.layout.mask.as_ref());
     }
 
-    /// The conditional covariance of dense scores, for each pattern of missing cells.
+    /// Gives the conditional covariance of dense scores, for each pattern of missing cells.
     pub fn score_covariances(&self) -> Vec<DMatrix<f64>> {
         Information::of(self).precisions().map(|precision| precision.inverse()).collect()
     }
 
+    /// Draws one component's scores at a time, each on or off by itself with the prior probability
+    /// rho. If on, a score is the [`Slab`] with prior precision beta, information the sum of
+    /// tau w^2 and pull that of tau w e, over the sample's observed features.
     pub fn draw_sparse_scores(&mut self, random: &mut Random) {
         let isa = self.layout.isa;
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
@@ -55,7 +63,7 @@ impl Mode<'_> {
             let mut changes = Vec::new();
             for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(isa, weighted)) {
                 overlaps.allow_for(isa, &changes, &mut pulls);
-                let information = overlaps.own(changes.len());
+                let information = overlaps.diagonal(changes.len());
                 let slabs = slabs(&factor.beta, &information, &pulls, &factor.x);
                 let mut drawn = vec![0.0; slabs.len()];
                 for (slab, out) in slabs.chunks(1).zip(drawn.chunks_mut(1)) {

@@ -6,7 +6,7 @@ use crate::kernel::Isa;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GfaSettings {
-    /// To start with, for each mode.
+    /// The number of components to start with, for each mode.
     pub components: Vec<usize>,
     pub sparsity: Sparsity,
     pub sparse_scores: bool,
@@ -20,7 +20,7 @@ pub struct GfaSettings {
     pub checks_convergence: bool,
     /// Whether burn-in holds the noise up and makes the moves of `guide`.
     pub guided: bool,
-    /// The most that one chain's draws may take.
+    /// The most memory that one chain's draws may take.
     pub draw_bytes: u64,
     pub seed: u64,
     /// Every instruction set gives the same digits, so this decides only the speed.
@@ -31,9 +31,9 @@ pub struct GfaSettings {
 pub enum Sparsity {
     /// A view's loadings are on or off together.
     Group,
-    /// Each by itself, at a rate for each view.
+    /// Each loading is on or off by itself, at a rate for each view.
     Element,
-    /// Each by itself, at one rate.
+    /// Each loading is on or off by itself, at one rate for all views.
     Shared,
 }
 
@@ -75,27 +75,28 @@ pub struct Priors {
 pub struct Schedule {
     pub sweeps: usize,
     pub burn_in: usize,
-    /// At most.
+    /// The most draws to save.
     pub draws: usize,
     /// A chain that has not converged goes on, up to so many sweeps.
     pub most_sweeps: usize,
 }
 
 impl GfaSettings {
-    /// Such components are defined only up to a rotation.
+    /// Says whether the components are dense, and so defined only up to a rotation.
     pub(super) fn has_dense_groups(&self) -> bool {
         self.sparsity == Sparsity::Group && !self.sparse_scores
     }
 }
 
 impl Schedule {
-    /// With all so far as burn-in, and twice as long to draw from. None past the most sweeps.
+    /// Gives a schedule with all sweeps so far as burn-in, and twice as long to draw from. There is
+    /// none past the most sweeps.
     pub fn prolonged(&self) -> Option<Self> {
         let sweeps = self.sweeps + 2 * (self.sweeps - self.burn_in);
         (sweeps <= self.most_sweeps).then_some(Self { sweeps, burn_in: self.sweeps, ..*self })
     }
 
-    /// Whether the state after so many sweeps is a draw.
+    /// Says whether the state after so many sweeps is a draw.
     pub fn saves(&self, done: usize) -> bool {
         done > self.burn_in && (done - self.burn_in).is_multiple_of(self.stride())
     }

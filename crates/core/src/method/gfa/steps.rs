@@ -8,11 +8,11 @@ use super::overlaps::Overlaps;
 use super::random::{Random, Slab};
 use super::settings::{Gamma, NoisePrior, Sparsity};
 
-/// Keeps a precision drawn from a vague prior above 0.
+/// This is added to a precision, which a vague prior could otherwise draw as 0.
 const LEAST_PRECISION: f32 = 1e-7;
 
 impl Mode<'_> {
-    /// All but the noise. The first sweep switches nothing off.
+    /// Draws everything but the noise. The first sweep switches nothing off.
     pub fn sweep(&mut self, is_first: bool, prune: bool, random: &mut Random) {
         self.draw_loadings(!is_first, random);
         if prune {
@@ -30,6 +30,15 @@ impl Mode<'_> {
         self.draw_offsets(random);
     }
 
+    /// Draws one component's loadings at a time. Over the samples that have feature d, a loading
+    /// that is on has the conditional
+    ///
+    /// ```text
+    /// precision = alpha + tau sum(x^2)
+    /// mean      = tau sum(x (e + x w)) / precision
+    /// ```
+    ///
+    /// [`Slab::draw_together`] decides whether it is on, or under group sparsity its whole view.
     pub fn draw_loadings(&mut self, may_switch_off: bool, random: &mut Random) {
         let isa = self.layout.isa;
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
@@ -39,7 +48,7 @@ impl Mode<'_> {
             let mut changes = Vec::new();
             for (factor, mut sums) in batch.iter_mut().zip(self.residual.down(isa, &xs)) {
                 overlaps.allow_for(isa, &changes, &mut sums);
-                let squares = overlaps.own(changes.len());
+                let squares = overlaps.diagonal(changes.len());
                 let (information, pulls) =
                     (product(&self.tau, &squares), product(&self.tau, &sums));
                 let slabs = slabs(&factor.alpha, &information, &pulls, &factor.w);
@@ -59,6 +68,8 @@ impl Mode<'_> {
         }
     }
 
+    /// Draws each feature's offset, as the loading of a component whose scores are all 1 and which
+    /// is always on.
     pub fn draw_offsets(&mut self, random: &mut Random) {
         let isa = self.layout.isa;
         let ones = [vec![1.0; self.layout.samples]];
@@ -70,7 +81,8 @@ impl Mode<'_> {
         self.residual.subtract(isa, &ones, &[change], self.layout.mask.as_ref());
     }
 
-    /// r and rho are set to their conditional means, not drawn.
+    /// Sets r and rho to their conditional means; they are not drawn. With a Beta(a, b) prior, and
+    /// `ones` of `count` indicators on, the mean is (a + ones) / (a + b + count).
     pub fn set_rates(&mut self) {
         let (views, priors) = (&self.layout.views, &self.settings.priors);
         let mean = |[on, off]: [f64; 2], ones: usize, count: usize| {
@@ -92,7 +104,8 @@ impl Mode<'_> {
         }
     }
 
-    /// Alpha, and for sparse scores beta.
+    /// Draws alpha, and for sparse scores beta. For the m values v that are on and share it, a
+    /// precision is Gamma(shape + m / 2, rate + sum(v^2) / 2).
     pub fn draw_precisions(&mut self, random: &mut Random) {
         let isa = self.layout.isa;
         let settings = self.settings;
@@ -115,8 +128,10 @@ impl Mode<'_> {
         }
     }
 
-    /// Draws tau, at most each feature's cap, for the features from `first` on. Gives the
-    /// log-likelihood of their cells.
+    /// Draws tau, at most each feature's cap, for the features from `first` on. For the m observed
+    /// cells that share it, tau is Gamma(shape + m / 2, rate + sum(e^2) / 2).
+    ///
+    /// Gives the log-likelihood of those cells: the sum of (ln(tau / 2 pi) - tau e^2) / 2.
     pub fn draw_noise(&mut self, first: usize, caps: Option<&[f32]>, random: &mut Random) -> f64 {
         let isa = self.layout.isa;
         let (layout, squares) = (self.layout, self.residual.squares(isa));
@@ -153,7 +168,7 @@ pub fn slabs(priors: &[f32], information: &[f32], pulls: &[f32], current: &[f32]
     .collect()
 }
 
-/// Gives the change.
+/// Replaces the values, and gives the change.
 pub fn replace(values: &mut Vec<f32>, new: Vec<f32>) -> Vec<f32> {
     let change = new.iter().zip(&*values).map(|(new, old)| new - old).collect();
     *values = new;

@@ -10,7 +10,8 @@ use crate::kernel::Loss;
 pub enum Algorithm {
     /// Multiplicative updates for the Kullback-Leibler divergence (Lee and Seung 2001).
     Kl,
-    /// The same, with the columns of W scaled to sum to 1 after each update (Lee and Seung 1999).
+    /// The updates of [`Kl`](Self::Kl), with the columns of W scaled to sum to 1 after each (Lee
+    /// and Seung 1999).
     #[serde(rename = "kl-1999")]
     Kl1999,
     /// Non-smooth NMF, for sparser factors (Pascual-Montano et al. 2006).
@@ -37,7 +38,7 @@ impl Algorithm {
         Self::ProjectedGradient,
     ];
 
-    /// As the command line spells it, such as `kl-1999`.
+    /// Gives the name as the command line spells it, such as `kl-1999`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Kl => "kl",
@@ -50,12 +51,12 @@ impl Algorithm {
         }
     }
 
-    /// The algorithm of that [`name`](Self::name).
+    /// Gives the algorithm of that [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|algorithm| algorithm.name() == name)
     }
 
-    /// The objective that it lowers.
+    /// Gives the loss that the algorithm lowers.
     pub fn loss(self) -> Loss {
         match self {
             Self::Kl | Self::Kl1999 | Self::Nsnmf => Loss::KullbackLeibler,
@@ -63,12 +64,14 @@ impl Algorithm {
         }
     }
 
-    /// Whether it takes [penalties](crate::Nmf::penalty_on_w), as those for the squared error do.
+    /// Says whether it takes [penalties](crate::Nmf::penalty_on_w), as those for the squared error
+    /// do.
     pub fn takes_penalties(self) -> bool {
         self.loss() == Loss::Frobenius
     }
 
-    /// The multiplicative ones can leave missing cells out, and cannot leave a start of zero.
+    /// Says whether its updates are multiplicative. Those can leave missing cells out, and cannot
+    /// leave a start of zero.
     pub fn is_multiplicative(self) -> bool {
         match self {
             Self::Kl | Self::Kl1999 | Self::Nsnmf | Self::Frobenius => true,
@@ -76,8 +79,8 @@ impl Algorithm {
         }
     }
 
-    /// Whether it has a rule for momentum, which [`Nmf::acceleration`](crate::Nmf::acceleration)
-    /// turns on and off.
+    /// Says whether it has a rule for momentum, which
+    /// [`Nmf::acceleration`](crate::Nmf::acceleration) turns on and off.
     pub fn accelerates(self) -> bool {
         match self {
             Self::Kl | Self::Kl1999 | Self::Nsnmf | Self::Hals => true,
@@ -85,7 +88,7 @@ impl Algorithm {
         }
     }
 
-    /// Whether the model is W S H, with a smoothing matrix S.
+    /// Says whether the model is W S H, with a smoothing matrix S.
     #[doc(hidden)]
     pub fn smooths(self) -> bool {
         self == Self::Nsnmf

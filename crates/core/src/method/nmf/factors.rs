@@ -27,7 +27,7 @@ pub struct Factors<'a> {
 }
 
 impl<'a> Factors<'a> {
-    /// Both start as zeros.
+    /// Makes factors that are all zeros.
     pub fn new(problem: &'a Problem, objective: Objective, rank: usize, threaded: bool) -> Self {
         Self {
             problem,
@@ -46,18 +46,18 @@ impl<'a> Factors<'a> {
         self.sweeper.sweep(&mut self.long, &short, wanted, &visit)
     }
 
-    /// This block of L, row by row.
+    /// Gives this block of L, row by row.
     pub fn long_block(&self) -> Vec<f32> {
         (0..self.problem.block.len()).flat_map(|i| self.long_row(i)).collect()
     }
 
-    /// Row `i` of this block of L.
+    /// Gives row `i` of this block of L.
     pub fn long_row(&self, i: usize) -> impl Iterator<Item = f32> {
         let tile = &self.long[i / TILE_ROWS * self.rank..][..self.rank];
         tile.iter().map(move |strip| strip.0[i % TILE_ROWS])
     }
 
-    /// The entries come row by row, and are raised to the floor.
+    /// Sets this block of L. The entries come row by row, and are raised to the floor.
     pub fn set_long_block(&mut self, entries: impl IntoIterator<Item = f32>) {
         let rank = self.rank;
         for (at, entry) in entries.into_iter().enumerate() {
@@ -66,10 +66,10 @@ impl<'a> Factors<'a> {
         }
     }
 
-    /// The same for S.
+    /// Sets S. The entries come row by row, and are raised to the floor.
     pub fn set_short(&mut self, entries: impl IntoIterator<Item = f32>) {
-        for (own, entry) in self.short.iter_mut().zip(entries) {
-            *own = entry.max(FLOOR);
+        for (target, entry) in self.short.iter_mut().zip(entries) {
+            *target = entry.max(FLOOR);
         }
     }
 
@@ -83,7 +83,7 @@ impl<'a> Factors<'a> {
         }
     }
 
-    /// The sum of each column of L, over all blocks.
+    /// Gives the sum of each column of L, over all blocks.
     pub fn long_sums(&mut self) -> Vec<f64> {
         self.sweep(&[Sum::ColumnSums], |panel| panel.add_column_sums()).column_sums
     }
@@ -92,7 +92,7 @@ impl<'a> Factors<'a> {
         column_sums(&self.short, self.rank)
     }
 
-    /// The sum of each column of W.
+    /// Gives the sum of each column of W.
     pub fn gene_sums(&mut self) -> Vec<f64> {
         match self.problem.gene_side {
             Side::Long => self.long_sums(),
@@ -100,11 +100,11 @@ impl<'a> Factors<'a> {
         }
     }
 
-    /// W and H', from all blocks, with zeros for the genes and samples that were left out.
+    /// Gives W and H', from all blocks, with zeros for the genes and samples that were left out.
     pub fn collect(&self) -> (Dense, Dense) {
         let problem = self.problem;
-        let own = bytemuck::cast_slice(&self.long_block()).to_vec();
-        let blocks = problem.comm.gather(own).concat();
+        let local_block = bytemuck::cast_slice(&self.long_block()).to_vec();
+        let blocks = problem.comm.gather(local_block).concat();
         let long: Vec<f32> = blocks.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect();
         let long = problem.long.spread(&long, self.rank);
         let short = problem.short.spread(&self.short, self.rank);
@@ -112,12 +112,12 @@ impl<'a> Factors<'a> {
     }
 }
 
-/// A factor's rows as the columns of a matrix in f64.
+/// Gives a factor's rows as the columns of a matrix in f64.
 pub fn widened(rows: &[f32], rank: usize) -> DMatrix<f64> {
     DMatrix::from_iterator(rank, rows.len() / rank, rows.iter().map(|&entry| entry.into()))
 }
 
-/// Rows like those of S, laid out like L.
+/// Lays rows like those of S out in tiles, like L.
 pub fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
     let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];
     for (j, row) in rows.chunks_exact(rank).enumerate() {
@@ -128,14 +128,14 @@ pub fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec
     tiles
 }
 
-/// The entries of such tiles row by row, and then their padding.
+/// Gives the entries of tiles row by row, and then their padding.
 pub fn untiled(tiles: &[Strip], rank: usize) -> impl Iterator<Item = f32> {
     let tiles = tiles.chunks_exact(rank);
     tiles
         .flat_map(|tile| (0..TILE_ROWS).flat_map(move |i| tile.iter().map(move |strip| strip.0[i])))
 }
 
-/// An entry at the floor stands for 0.
+/// Turns an entry at the floor into the 0 that it stands for.
 pub fn unfloored(entry: f64) -> f64 {
     if entry > FLOOR.into() { entry } else { 0.0 }
 }
@@ -148,7 +148,7 @@ pub fn smooth(row: &mut [f64], theta: f64) {
     }
 }
 
-/// The same for each row of a factor.
+/// Multiplies each row of a factor by nsNMF's smoothing matrix.
 pub fn smoothed(rows: &[f32], rank: usize, theta: f64) -> Cow<'_, [f32]> {
     if theta == 0.0 {
         return rows.into();

@@ -33,7 +33,7 @@ pub struct Convergence {
     pub ending: Ending,
 }
 
-/// `progress` hears the number of iterations done, and ends the run by failing.
+/// Does one run. `progress` hears the number of iterations done, and ends the run by failing.
 pub fn fit(
     problem: &Problem,
     settings: &FitSettings,
@@ -43,7 +43,7 @@ pub fn fit(
     fit_resuming(problem, settings, run, &Checkpoint::none(), progress)
 }
 
-/// The same, from wherever an earlier attempt at this run had got to.
+/// Does one run like [`fit`], from wherever an earlier attempt at it had got to.
 pub fn fit_resuming(
     problem: &Problem,
     settings: &FitSettings,
@@ -100,17 +100,17 @@ impl Fit {
         self.genes.columns()
     }
 
-    /// W S, whose product with H is the model. Without smoothing it is W.
+    /// Gives W S, whose product with H is the model. Without smoothing it is W.
     pub fn basis(&self) -> Dense {
         Dense::new(self.rank(), smoothed(self.genes.values(), self.rank(), self.smoothing).into())
     }
 
-    /// Each sample's largest factor; none for a sample with nothing in it.
+    /// Gives each sample's largest factor; none for a sample with nothing in it.
     pub fn clusters(&self) -> Vec<Option<usize>> {
         self.samples.leading_columns()
     }
 
-    /// The same model, with each column of W summing to 1.
+    /// Gives the same model, with each column of W summing to 1.
     pub fn with_unit_sums(&self) -> Fit {
         let sums = self.genes.column_sums();
         if sums.iter().all(|sum| (sum - 1.0).abs() < 1e-6) {
@@ -128,7 +128,7 @@ impl Fit {
         self.reordered(&order)
     }
 
-    /// With these factors, in this order.
+    /// Gives the fit with just these factors, in this order.
     pub fn reordered(&self, order: &[usize]) -> Fit {
         let reorder =
             |rows: &Dense| Dense::from_fn(rows.rows(), order.len(), |i, a| rows[(i, order[a])]);

@@ -7,17 +7,18 @@ use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
 use crate::stats::median;
 
-/// Evenly spaced samples stand for more.
+/// A model stores the misfits of at most this many evenly spaced samples, which bounds its size.
 const MOST_REFERENCES: usize = 500;
+/// A new sample is compared with at most this many references, those nearest to it in depth.
 const NEIGHBOURS: usize = 25;
 /// A cluster with fewer samples borrows from the others.
 const LEAST_NEIGHBOURS: usize = 5;
 /// Fewer new samples do not show what they have in common.
 const LEAST_COHORT: usize = 8;
-/// Of the differences among new samples, the share that the basis must explain, beyond chance.
+/// The basis must explain this share of the differences among new samples, beyond chance.
 const LEAST_FOLLOWED: f64 = 0.1;
 
-/// A sample with its fit. Those of the basis's own samples are stored in `model.json`.
+/// How well one sample fits. Those of the basis's own samples are stored in `model.json`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Misfit {
     pub cluster: usize,
@@ -35,14 +36,15 @@ struct Sums {
 }
 
 impl Misfit {
-    /// Of the samples that a basis was fitted to, or some of them.
+    /// Measures the samples that a basis was fitted to, or an evenly spaced part of them.
     pub fn references(matrix: &StoredMatrix, basis: &Basis, h: &Dense) -> Result<Vec<Self>> {
         let step = h.rows().div_ceil(MOST_REFERENCES);
         Ok(Self::of_every(step, matrix, basis, h)?.into_iter().flatten().collect())
     }
 
-    /// None for a sample with nothing in it. It costs what sparse data holds: the error starts as
-    /// that of a sample of zeros, and each entry corrects it.
+    /// Measures every `step`th sample, and gives none for one with nothing in it. The time follows
+    /// the entries of sparse data: the error starts as that of a sample of zeros, and each entry
+    /// corrects it.
     pub fn of_every(
         step: usize,
         matrix: &StoredMatrix,
@@ -82,7 +84,8 @@ impl Misfit {
         Ok(samples.zip(sums).map(misfit).collect())
     }
 
-    /// The most error that is usual, by the `references` of its cluster that are nearest in depth.
+    /// Gives the largest error that is usual, by the `references` of its cluster that are nearest
+    /// in depth.
     pub fn limit(&self, references: &[Self], rank: usize) -> f64 {
         let is_kin = |other: &Self| other.cluster == self.cluster;
         let kin = references.iter().filter(|other| is_kin(other)).count();
@@ -95,21 +98,23 @@ impl Misfit {
         // W has taken up some of its own samples' noise, and passes that on to new ones.
         let (count, rank) = (references.len() as f64, rank as f64);
         let usual = median(&mut errors) * ((count + rank) / (count - rank).max(1.0)).sqrt();
+        // The limit is well above the usual error, but at most halfway from it to the error of no
+        // fit at all, and always above the worst reference.
         (1.6 * usual + 0.05).min(usual.midpoint(1.0)).max(1.1 * worst)
     }
 }
 
-/// Each new sample's relative error, apart from what most of them share, as those from another
-/// platform do. None unless the basis explains how they differ among themselves: if it does not,
-/// they are simply unlike it.
+/// Gives each new sample's relative error, apart from what most of them share, as those from
+/// another platform do. It gives none unless the basis explains how they differ among themselves:
+/// if it does not, they are simply unlike it.
 pub fn errors_within_cohort(
     matrix: &StoredMatrix,
     basis: &Basis,
     h: &Dense,
     misfits: &[Option<Misfit>],
 ) -> Result<Option<Vec<f64>>> {
-    let size = |(sample, own): (usize, &Option<Misfit>)| {
-        Some((sample, f64::from(own.as_ref()?.depth).exp()))
+    let size = |(sample, misfit): (usize, &Option<Misfit>)| {
+        Some((sample, f64::from(misfit.as_ref()?.depth).exp()))
     };
     let sizes: Vec<(usize, f64)> = misfits.iter().enumerate().filter_map(size).collect();
     if sizes.len() < LEAST_COHORT {
@@ -122,7 +127,8 @@ pub fn errors_within_cohort(
         let observed = sizes.iter().filter(|&&(sample, _)| !values[sample].is_nan());
         let scaled = observed.clone().map(|&(sample, size)| f64::from(values[sample]) / size);
         let fits = observed.clone().map(|&(j, size)| basis.rebuilt(gene, h.row(j)) / size);
-        let residuals: Vec<f64> = scaled.clone().zip(fits).map(|(own, fit)| own - fit).collect();
+        let residuals: Vec<f64> =
+            scaled.clone().zip(fits).map(|(value, fit)| value - fit).collect();
         if residuals.is_empty() {
             return Ok(());
         }
@@ -132,7 +138,7 @@ pub fn errors_within_cohort(
             sums[sample].errors += (residual - shared).powi(2);
         }
         let usual = median(&mut Vec::from_iter(scaled.clone()));
-        spread += scaled.map(|own| (own - usual).powi(2)).sum::<f64>();
+        spread += scaled.map(|value| (value - usual).powi(2)).sum::<f64>();
         genes += 1.0;
         Ok(())
     })?;

@@ -9,22 +9,22 @@ use crate::kernel::{Isa, Loss, Model, Padded, Relative, Rows, SparseModel, Strip
 pub struct Panel<'a> {
     pub isa: Isa,
     pub rank: usize,
-    /// Empty if V is sparse, which it never is with missing cells.
+    /// The tiles of V. They are empty if V is sparse, which it never is with missing cells.
     pub values: &'a [Strip],
-    /// Then these are its rows, and S as their kernels want it.
+    /// The rows of a sparse V, and S as their kernels want it.
     pub sparse: Option<(Rows<'a>, &'a Padded)>,
     pub long: &'a mut [Strip],
     pub short: &'a [f32],
-    /// Tiled like V.
+    /// A buffer that is tiled like V.
     pub cells: &'a mut [Strip],
-    /// Of the update of L, and tiled like it.
+    /// The numerator and the denominator of the update of L, tiled like it.
     pub numerator: &'a mut [Strip],
     pub denominator: &'a mut [Strip],
-    /// For the update of S.
+    /// The sums for the update of S.
     pub sums: &'a mut PartialSums,
 }
 
-/// Macros, so that the panel's other fields stay free to be borrowed.
+/// These are macros, so that the panel's other fields stay free to be borrowed.
 macro_rules! model {
     ($panel:expr) => {
         Model { values: $panel.values, long: $panel.long, short: $panel.short, rank: $panel.rank }
@@ -126,7 +126,8 @@ impl Panel<'_> {
         self.isa.column_sums(self.long, &mut self.sums.column_sums);
     }
 
-    /// Of a sparse V, it leaves out the loss that a V of zeros would have.
+    /// Adds the panel's loss to the sums. For a sparse V, it leaves out the loss that a V of zeros
+    /// would have.
     pub fn add_loss(&mut self, loss: Loss) {
         self.sums.loss += match sparse_model!(self) {
             Some(model) => self.isa.sparse_loss(loss, model),

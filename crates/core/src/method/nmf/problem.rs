@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
 use crate::matrix::{Dense, Entry, Stats, StoredMatrix};
 
-/// Smaller values, beside a mean of 1, would only breed denormals.
+/// Smaller values become 0, since beside a mean of 1 they would only breed denormals.
 const NEGLIGIBLE: f32 = 1e-20;
 
 #[derive(Clone)]
@@ -25,19 +25,19 @@ pub struct Problem<'a> {
     pub(super) block: Range<usize>,
     /// The mean of V, by which the tiles are divided.
     pub(in crate::method) scale: f64,
-    /// Of all blocks, in V's own units.
+    /// The sum of squares of V, over all blocks and in V's own units.
     pub(in crate::method) sum_of_squares: f64,
     /// How many cells a pass visits, in all blocks.
     pub(super) entries: u64,
     pub(super) has_missing: bool,
-    /// Of the kept genes, in V's own units. Only missing cells need them.
+    /// The mean of each kept gene, in V's own units. Only missing cells need them.
     gene_means: Vec<f64>,
 }
 
 #[derive(Clone)]
 pub(super) enum Values {
     Tiles(Vec<Strip>),
-    /// As `kernel::Rows` has them.
+    /// Compressed sparse rows, as `kernel::Rows` has them.
     Sparse {
         starts: Vec<usize>,
         entries: Vec<Entry>,
@@ -97,8 +97,8 @@ impl<'a> Problem<'a> {
         Ok(problem)
     }
 
-    /// A whole V in one process, with the genes as its long side and nothing left out. No value is
-    /// missing or negative, and not all are zero.
+    /// Makes a whole V in one process, with the genes as its long side and nothing left out. No
+    /// value is missing or negative, and not all are zero.
     pub fn from_fn(
         genes: usize,
         samples: usize,
@@ -123,7 +123,7 @@ impl<'a> Problem<'a> {
         problem
     }
 
-    /// The shape alone.
+    /// Makes a problem that has its shape but no values yet.
     fn empty(long: Axis, short: Axis, gene_side: Side, isa: Isa, comm: &'a dyn Comm) -> Self {
         Self {
             isa,
@@ -141,7 +141,7 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Of the long side, in all blocks.
+    /// Gives the length of the long side, over all blocks.
     pub fn length(&self) -> usize {
         self.long.kept.len()
     }
@@ -150,7 +150,7 @@ impl<'a> Problem<'a> {
         self.short.kept.len()
     }
 
-    /// In this block.
+    /// Counts the tiles of this block.
     pub(super) fn tiles(&self) -> usize {
         self.block.len().div_ceil(TILE_ROWS)
     }
@@ -204,7 +204,7 @@ impl<'a> Problem<'a> {
         Ok(Values::Tiles(tiles))
     }
 
-    /// Once to count each row's entries, and once to place them.
+    /// Reads a sparse block in two scans: one counts each row's entries, and one places them.
     fn read_entries(&self, matrix: &StoredMatrix) -> Result<Values> {
         let long = places(self.kept_in_block(), self.long.total);
         let short = places(&self.short.kept, self.short.total);
@@ -275,7 +275,7 @@ impl Axis {
         Self { kept, total: stats.len() }
     }
 
-    /// A factor with these rows for those that were kept, and zeros for the rest.
+    /// Gives a factor with these rows for those that were kept, and zeros for the rest.
     pub fn spread(&self, rows: &[f32], rank: usize) -> Dense {
         let mut values = vec![0.0; self.total * rank];
         for (&position, row) in self.kept.iter().zip(rows.chunks_exact(rank)) {
@@ -297,7 +297,7 @@ fn tile_value(scaled: f64) -> f32 {
     }
 }
 
-/// For each of `total` positions, its place among `kept`.
+/// Gives for each of `total` positions, its place among `kept`.
 fn places(kept: &[usize], total: usize) -> Vec<Option<u32>> {
     let mut places = vec![None; total];
     for (place, &position) in (0..).zip(kept) {
@@ -310,7 +310,7 @@ fn span(kept: &[usize]) -> Range<usize> {
     kept.first().map_or(0..0, |&first| first..kept[kept.len() - 1] + 1)
 }
 
-/// An even share of whole tiles. It is empty where processes outnumber tiles.
+/// Gives this process an even share of whole tiles. It is empty where processes outnumber tiles.
 fn block_of(length: usize, comm: &dyn Comm) -> Range<usize> {
     let tiles = length.div_ceil(TILE_ROWS);
     let edge = |index: usize| (tiles * index / comm.processes() * TILE_ROWS).min(length);

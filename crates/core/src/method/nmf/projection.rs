@@ -18,7 +18,7 @@ use crate::matrix::Dense;
 /// The W of a finished fit, and how to fit a sample to it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Basis {
-    /// Genes x rank, already smoothed.
+    /// W, genes x rank, already smoothed.
     w: Dense,
     loss: Loss,
     penalty: Penalty,
@@ -35,7 +35,8 @@ pub struct Projection {
 }
 
 impl Basis {
-    /// `smoothing` is the theta of nsNMF, and otherwise 0. The last two count for the divergence.
+    /// `smoothing` is the theta of nsNMF, and otherwise 0. `tolerance` and `max_iterations` count
+    /// only for the divergence, as least squares is solved exactly.
     pub fn new(
         w: &Dense,
         smoothing: f64,
@@ -57,12 +58,12 @@ impl Basis {
         Self { isa, ..self }
     }
 
-    /// One gene of W h.
+    /// Gives one gene of W h.
     pub(super) fn rebuilt(&self, gene: usize, h: &[f32]) -> f64 {
         self.w.row(gene).iter().zip(h).map(|(&w, &h)| f64::from(w) * f64::from(h)).sum()
     }
 
-    /// |W h|² for each h.
+    /// Gives |W h|² for each h.
     pub(super) fn squared_lengths<'a>(
         &self,
         samples: impl Iterator<Item = &'a [f32]>,

@@ -12,9 +12,9 @@ pub struct FitSettings {
     pub algorithm: Algorithm,
     /// Only an algorithm that takes penalties may have any, and then on both sides.
     pub penalties: Penalties,
-    /// Counts only if the algorithm accelerates.
+    /// Whether to add momentum. It counts only if the algorithm accelerates.
     pub accelerated: bool,
-    /// Counts only if the algorithm smooths.
+    /// The theta of nsNMF. It counts only if the algorithm smooths.
     pub smoothing: f64,
     pub start: Start,
     pub stop: Stop,
@@ -26,7 +26,7 @@ pub struct FitSettings {
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     pub rank: usize,
-    /// From 0.
+    /// The run's number, from 0.
     pub number: usize,
     /// Whether threads share its passes over V. The result is the same.
     pub threaded: bool,
@@ -34,9 +34,9 @@ pub struct Run {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Start {
-    /// Uniform on (0, 1], scaled so that the mean of W H is the mean of V.
+    /// Entries are uniform on (0, 1], and scaled so that the mean of W H is the mean of V.
     Random,
-    /// From V's leading singular vectors (Boutsidis and Gallopoulos 2008).
+    /// The factors come from V's leading singular vectors (Boutsidis and Gallopoulos 2008).
     Nndsvd(Zeros),
     /// W and H transposed, for all of V's genes and samples. Neither is all zero.
     Supplied { genes: Dense, samples: Dense },
@@ -47,7 +47,7 @@ pub enum Start {
 pub enum Zeros {
     Kept,
     Mean,
-    /// Uniform, up to a hundredth of the mean.
+    /// Each becomes a uniform number, up to a hundredth of the mean.
     Random,
 }
 
@@ -92,7 +92,8 @@ impl FitSettings {
 }
 
 impl Stop {
-    /// A guess, for the progress bar. Most runs that stop on the objective end far below the limit.
+    /// Guesses the share of a run that is done, for the progress bar. Most runs that stop on the
+    /// objective end far below the limit.
     pub fn share_done(&self, iterations: usize) -> f64 {
         let of_limit = iterations as f64 / self.max_iterations as f64;
         match self.rule {
@@ -115,6 +116,6 @@ pub fn default_max_iterations(algorithm: Algorithm, acceleration: bool, rule: St
 pub enum Scaling {
     /// Each column of W sums to 1, so H is how much of each sample a factor explains.
     UnitSum,
-    /// As the updates left them.
+    /// The factors stay as the updates left them.
     Raw,
 }

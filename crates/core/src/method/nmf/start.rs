@@ -89,7 +89,7 @@ fn mean_entry(factor: &Dense) -> f64 {
     factor.column_sums().iter().sum::<f64>() / factor.values().len() as f64
 }
 
-/// Each entry has its own place in the run's stream.
+/// Draws uniform entries. Each has its own place in the run's stream, so blocks do not change it.
 fn uniform(problem: &Problem, seed: u64, run: Run) -> Guess {
     let mut stream = random_stream(seed, run.rank, run.number);
     let mut draw = |rows: Range<usize>| -> Vec<f32> {
@@ -155,7 +155,7 @@ fn nndsvd(problem: &Problem, run: Run) -> Guess {
     Guess { long, short }
 }
 
-/// The sum of squares of the entries that have this sign.
+/// Gives the sum of squares of the entries that have this sign.
 fn squares_of_part(vector: &[f32], sign: f32) -> f64 {
     vector.iter().map(|&x| f64::from(sign * x).max(0.0).powi(2)).sum()
 }

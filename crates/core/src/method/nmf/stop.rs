@@ -12,9 +12,10 @@ use crate::executor::Checkpoint;
 use crate::kernel::Loss;
 use crate::matrix::largest;
 
+/// A check takes a pass over V of its own, so it comes only after this many iterations.
 pub const ITERATIONS_PER_CHECK: usize = 10;
 
-/// An objective this small a cell, on data of mean 1, is f32's rounding: the fit is exact.
+/// On data of mean 1, an objective this small for each cell is f32's rounding, so the fit is exact.
 const EXACT: f64 = 1e-13;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +35,8 @@ impl Ending {
     }
 }
 
-/// Gives the number of iterations, and why they ended. Every process gets the same answer.
+/// Iterates until `stop` is met. Gives the number of iterations, and why they ended. Every process
+/// gets the same answer.
 pub fn iterate_until(
     factors: &mut Factors,
     mut solver: Solver,
@@ -141,7 +143,7 @@ impl History {
     }
 }
 
-/// The cluster of each sample whose row of H' this process holds.
+/// Gives the cluster of each sample whose row of H' this process holds.
 fn local_clusters(factors: &mut Factors, scaling: Scaling) -> Vec<usize> {
     let weights = match scaling {
         Scaling::UnitSum => factors.gene_sums(),

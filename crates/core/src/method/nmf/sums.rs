@@ -17,12 +17,12 @@ pub enum Sum {
     Gram,
 }
 
-/// Each is stored row by row, and is empty unless it was asked for.
+/// The sums of one pass. Each is stored row by row, and is empty unless it was asked for.
 #[derive(Clone, Default)]
 pub struct Totals {
     /// V' L, or Q' L for the divergence: width x rank.
     pub numerator: Vec<f64>,
-    /// What it is divided by where cells are missing: width x rank.
+    /// The denominator of the update of S where cells are missing: width x rank.
     pub denominator: Vec<f64>,
     /// 1' L: 1 x rank.
     pub column_sums: Vec<f64>,
@@ -31,7 +31,7 @@ pub struct Totals {
     pub loss: f64,
 }
 
-/// The same sums, as the kernels keep them.
+/// The sums of [`Totals`], as the kernels keep them.
 pub struct PartialSums {
     pub numerator: LaneSums,
     /// Takes the place of `numerator` if V is sparse.
@@ -54,7 +54,8 @@ impl Totals {
         }
     }
 
-    /// Of the divergence's update of S. With nothing missing it is one row, which serves all.
+    /// Gives the denominator of the divergence's update of S. With nothing missing it is one row,
+    /// which serves all.
     pub fn divergence_denominator(&self) -> &[f64] {
         if self.denominator.is_empty() { &self.column_sums } else { &self.denominator }
     }
@@ -74,7 +75,7 @@ impl Totals {
         }
     }
 
-    /// One allreduce serves all the fields.
+    /// Sums all the fields over the processes, in one allreduce.
     pub fn sum_over(&mut self, comm: &dyn Comm) {
         if comm.processes() == 1 {
             return;
@@ -98,7 +99,7 @@ impl Totals {
 }
 
 impl PartialSums {
-    /// `sparse_width` is that of a sparse V.
+    /// Makes empty sums. `sparse_width` is the width of V, if V is sparse.
     pub fn new(isa: Isa, rank: usize, sparse_width: Option<usize>) -> Self {
         let empty = || LaneSums::new(isa, 0, rank);
         Self {
@@ -120,7 +121,7 @@ impl PartialSums {
         self.gram.make_room_for(&totals.gram);
     }
 
-    /// Adds them to `totals`, and clears them.
+    /// Adds these sums to `totals`, and clears them.
     pub fn drain_into(&mut self, totals: &mut Totals) {
         match &mut self.sparse_numerator {
             Some(sparse) => sparse.drain_into(&mut totals.numerator),

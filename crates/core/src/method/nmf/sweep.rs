@@ -20,7 +20,7 @@ pub struct Sweeper<'a> {
     threaded: bool,
     panel_tiles: usize,
     chunk_tiles: usize,
-    /// One for each thread that has been at work.
+    /// The buffers that are not in use: one for each thread that has been at work.
     idle: Mutex<Vec<Scratch>>,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Sweeper<'a> {
         totals
     }
 
-    /// The tiles of V from `first` up to `end`, or else the same rows of a sparse V.
+    /// Gives the tiles of V from `first` up to `end`, or else the same rows of a sparse V.
     fn values_of(&self, first: usize, end: usize) -> (&[Strip], Option<Rows<'_>>) {
         let width = self.problem.width();
         match &self.problem.values {

@@ -57,14 +57,14 @@ pub fn follows_batch(usage: &[f64], batches: &[Option<usize>], link: Link) -> bo
     link.is_significant() && (link.strength >= Some(BATCH_SHARE) || groups.iter().any(stands_out))
 }
 
-/// It goes by the symbol, as spelled in man, mouse or fly.
+/// Tells a mitochondrial gene by its symbol, as spelled in man, mouse or fly.
 pub fn is_mitochondrial(gene: &str) -> bool {
     gene.get(..3).is_some_and(|start| {
         ["mt-", "mt:", "mt."].iter().any(|prefix| start.eq_ignore_ascii_case(prefix))
     })
 }
 
-/// Such as RPL13A, Rplp0 and RPSA, but not the kinases RPS6K.
+/// Tells a ribosomal protein, such as RPL13A, Rplp0 or RPSA, but not the kinases RPS6K.
 fn is_ribosomal(gene: &str) -> bool {
     let gene = gene.to_ascii_uppercase();
     let rest = gene.strip_prefix("RPL").or(gene.strip_prefix("RPS")).unwrap_or("");

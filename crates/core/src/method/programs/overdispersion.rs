@@ -8,9 +8,10 @@ use crate::error::Result;
 use crate::matrix::StoredMatrix;
 use crate::stats::median;
 
+/// A is taken from this many of the highest genes, in which sampling adds the least.
 const HIGHEST_GENES: usize = 20;
 
-/// Of each gene: its variance over the expected one. It is 0 for a gene with no count.
+/// Gives each gene's variance over the expected one. It is 0 for a gene with no count.
 pub fn overdispersions(counts: &StoredMatrix) -> Result<Vec<f64>> {
     // Each gene's mean, and its variance over that.
     let mut all = Vec::new();

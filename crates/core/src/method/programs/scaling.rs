@@ -17,7 +17,7 @@ impl UnitVariance {
         Ok(Self { counts: counts.clone(), genes: counts.row_stats()? })
     }
 
-    /// The scaled counts, with each cell multiplied by its weight.
+    /// Gives the scaled counts, with each cell multiplied by its weight.
     pub fn apply(&self, cell_weights: &[f64], scratch: Scratch) -> Result<StoredMatrix> {
         let [genes, cells] =
             [self.genes.len(), cell_weights.len()].map(|count| Vec::from_iter(0..count));

@@ -7,9 +7,10 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
 
-/// For each of the `usages` (cells x programs), the coefficients (genes x programs) of the least
-/// squares of each gene's standardised shares on them. So a score is how many standard deviations
-/// the gene lies above its mean in a cell that uses that program alone. No cell is empty.
+/// Gives for each of the `usages` (cells x programs), the coefficients (genes x programs) of the
+/// least squares of each gene's standardised shares on them. So a score is how many standard
+/// deviations the gene lies above its mean in a cell that uses that program alone. No cell is
+/// empty.
 pub fn gene_scores(
     counts: &StoredMatrix,
     usages: &[&Dense],
@@ -20,7 +21,7 @@ pub fn gene_scores(
         regressions.iter_mut().for_each(|regression| regression.add(shares, mean, variance));
         control.check()
     })?;
-    Ok(regressions.into_iter().map(|own| Dense::new(own.usages.columns(), own.scores)).collect())
+    Ok(regressions.into_iter().map(|fit| Dense::new(fit.usages.columns(), fit.scores)).collect())
 }
 
 struct Regression<'a> {

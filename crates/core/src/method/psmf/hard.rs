@@ -67,7 +67,8 @@ fn greedy(x: &[f64], products: &[f64], gram: &Matrix, count: usize) -> Gene {
     Gene { parts, counts: Vec::new(), noise: (error.max(0.0) / x.len() as f64).sqrt() }
 }
 
-/// Z = solve(Y'Y, Y'X). A factor that no gene uses keeps its profile.
+/// Updates the factors Z by least squares, Z = (Y'Y)^-1 Y'X, where Y (genes x factors) has the
+/// weights. A factor that no gene uses keeps its profile.
 fn update_factors(profiles: &Profiles, genes: &[Gene], factors: &mut Matrix) -> Result<()> {
     let count = factors.nrows();
     let mut gram = Matrix::zeros(count, count);

@@ -12,11 +12,13 @@ use crate::matrix::StoredMatrix;
 
 pub type Matrix = DMatrix<f64>;
 
+/// A chunk has this many genes. The size is fixed, so that threads do not change the order of a
+/// sum.
 pub const CHUNK: usize = 128;
-/// So many chunks' sums are held at once.
+/// The sums of this many chunks are held at once, which bounds the memory.
 pub const BATCH: usize = 32;
 
-/// Each chunk is samples by genes. No gene is all 0.
+/// The genes' profiles, in chunks of samples by genes. No gene is all 0.
 #[derive(Serialize, Deserialize)]
 pub struct Profiles {
     pub chunks: Vec<Matrix>,
@@ -29,7 +31,7 @@ pub struct Profiles {
 pub struct Part {
     pub factor: usize,
     pub weight: f64,
-    /// That its slot picks this factor, from PSMF.
+    /// PSMF's probability that the slot picks this factor.
     pub probability: Option<f64>,
 }
 
@@ -38,25 +40,25 @@ pub struct Gene {
     pub parts: Vec<Part>,
     /// The probability of each number of factors, from PSMF.
     pub counts: Vec<f64>,
-    /// A standard deviation.
+    /// The standard deviation of the gene's noise.
     pub noise: f64,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct PsmfFit {
-    /// Factors by samples.
+    /// The factors' profiles, factors by samples.
     pub factors: Matrix,
-    /// Of each factor's entries, from PSMF.
+    /// PSMF's posterior variance of each factor's entries.
     pub variances: Option<Vec<f64>>,
     pub genes: Vec<Gene>,
-    /// After each iteration that has one: the free energy, or SMF's squared error.
+    /// The free energy, or SMF's squared error, after each iteration that has one.
     pub objectives: Vec<f64>,
     pub converged: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PsmfSettings {
-    /// One entry for each number of factors that a gene may have. They sum to 1.
+    /// The prior probability of each number of factors that a gene may have.
     pub prior: Vec<f64>,
     pub max_iterations: usize,
     pub tolerance: f64,
@@ -135,12 +137,12 @@ impl PsmfFit {
         self
     }
 
-    /// For each place, from the primary on, and each factor: the genes that have it there, the
-    /// largest weight first.
+    /// Gives, for each place from the primary on and for each factor, the genes that have it there.
+    /// The largest weight comes first.
     pub fn clusters(&self, places: usize) -> Vec<Vec<Vec<usize>>> {
         let mut clusters = vec![vec![Vec::new(); self.factors.nrows()]; places];
-        for (gene, own) in self.genes.iter().enumerate() {
-            for (part, place) in own.parts.iter().zip(&mut clusters) {
+        for (gene, fitted) in self.genes.iter().enumerate() {
+            for (part, place) in fitted.parts.iter().zip(&mut clusters) {
                 place[part.factor].push(gene);
             }
         }
@@ -161,14 +163,15 @@ impl PsmfFit {
 /// Sets the weights by least squares. `gram` is Z Z', and `products` is Z x.
 pub fn refit(parts: &mut [Part], gram: &Matrix, products: &[f64]) {
     let count = parts.len();
-    let mut own = Matrix::from_fn(count, count, |a, b| gram[(parts[a].factor, parts[b].factor)]);
+    let mut chosen_gram =
+        Matrix::from_fn(count, count, |a, b| gram[(parts[a].factor, parts[b].factor)]);
     // Two factors may be the same, and an unused one is all 0.
-    let ridge = 1e-12 * own.trace().max(1.0);
+    let ridge = 1e-12 * chosen_gram.trace().max(1.0);
     for at in 0..count {
-        own[(at, at)] += ridge;
+        chosen_gram[(at, at)] += ridge;
     }
     let wanted = DVector::from_fn(count, |at, _| products[parts[at].factor]);
-    let weights = own.cholesky().expect("positive definite by its ridge").solve(&wanted);
+    let weights = chosen_gram.cholesky().expect("positive definite by its ridge").solve(&wanted);
     parts.iter_mut().zip(&weights).for_each(|(part, &weight)| part.weight = weight);
 }
 

@@ -10,7 +10,9 @@ use crate::error::Result;
 use crate::matrix::largest;
 use crate::stats::normal;
 
+/// k-means stops in a local minimum, so the best of this many starts is kept.
 const TRIES: usize = 5;
+/// k-means ends once no gene changes cluster. This limit only bounds its time.
 const MAX_ROUNDS: usize = 100;
 
 pub fn random(count: usize, samples: usize, random: &mut impl Rng) -> Matrix {
@@ -19,7 +21,7 @@ pub fn random(count: usize, samples: usize, random: &mut impl Rng) -> Matrix {
     factors
 }
 
-/// The centres of the tightest of a few clusterings.
+/// Gives the centres of the tightest of a few clusterings.
 pub fn k_means(
     profiles: &Profiles,
     count: usize,
@@ -43,7 +45,7 @@ pub fn k_means(
     Ok(best.1)
 }
 
-/// k-means++ (Arthur and Vassilvitskii 2007).
+/// Chooses first centres by k-means++ (Arthur and Vassilvitskii 2007).
 fn spread_centres(
     unit: &Profiles,
     count: usize,
@@ -69,7 +71,7 @@ fn spread_centres(
     Ok(centres)
 }
 
-/// Lloyd's rounds. Gives the sum of squared distances.
+/// Does Lloyd's rounds of k-means, and gives the sum of squared distances.
 fn settle(unit: &Profiles, centres: &mut Matrix, control: &Control) -> Result<f64> {
     let mut nearest: Vec<(usize, f64)> = Vec::new();
     for _ in 0..MAX_ROUNDS {
@@ -86,7 +88,7 @@ fn settle(unit: &Profiles, centres: &mut Matrix, control: &Control) -> Result<f6
         unit.sweep(&mut vec![(); unit.chunks.len()], control, assign, |found| {
             nearest.extend(found)
         })?;
-        if nearest.iter().map(|own| own.0).eq(before.iter().map(|own| own.0)) {
+        if nearest.iter().map(|pick| pick.0).eq(before.iter().map(|pick| pick.0)) {
             break;
         }
         let mut sums = Matrix::zeros(unit.samples, centres.nrows());
@@ -97,12 +99,12 @@ fn settle(unit: &Profiles, centres: &mut Matrix, control: &Control) -> Result<f6
         }
         for (centre, &size) in sizes.iter().enumerate() {
             if size == 0 {
-                let farthest = largest(nearest.iter().map(|own| own.1));
+                let farthest = largest(nearest.iter().map(|pick| pick.1));
                 nearest[farthest].1 = 0.0;
                 sums.set_column(centre, &unit.gene(farthest));
             }
             centres.row_mut(centre).tr_copy_from(&(sums.column(centre) / f64::from(size.max(1))));
         }
     }
-    Ok(nearest.iter().map(|own| own.1).sum())
+    Ok(nearest.iter().map(|pick| pick.1).sum())
 }

@@ -17,14 +17,14 @@ fn planted(genes: usize, seed: u64) -> (Profiles, Matrix, Vec<Vec<usize>>) {
     let mut values = Vec::new();
     let mut truth = Vec::new();
     for _ in 0..genes {
-        let mut own = vec![random.random_range(0..6)];
-        let mut x = factors.row(own[0]) * random.random_range(1.0..2.0);
+        let mut chosen = vec![random.random_range(0..6)];
+        let mut x = factors.row(chosen[0]) * random.random_range(1.0..2.0);
         if random.random_bool(0.4) {
-            own.push((own[0] + random.random_range(1..6)) % 6);
-            x += factors.row(own[1]) * random.random_range(0.4..0.9);
+            chosen.push((chosen[0] + random.random_range(1..6)) % 6);
+            x += factors.row(chosen[1]) * random.random_range(0.4..0.9);
         }
         values.extend(x.iter().map(|x| x + 0.3 * normal(&mut random)));
-        truth.push(own);
+        truth.push(chosen);
     }
     (Profiles::new(30, &values), factors, truth)
 }
@@ -32,7 +32,7 @@ fn planted(genes: usize, seed: u64) -> (Profiles, Matrix, Vec<Vec<usize>>) {
 fn settings(max_iterations: usize, tolerance: f64) -> PsmfSettings {
     let odds = [1.0, 30f64.sqrt().recip(), 1.0 / 30.0];
     PsmfSettings {
-        prior: odds.iter().map(|own| own / odds.iter().sum::<f64>()).collect(),
+        prior: odds.iter().map(|weight| weight / odds.iter().sum::<f64>()).collect(),
         max_iterations,
         tolerance,
     }
@@ -40,7 +40,7 @@ fn settings(max_iterations: usize, tolerance: f64) -> PsmfSettings {
 
 fn normalised(logs: DVector<f64>, floor: f64) -> DVector<f64> {
     let odds = logs.map(|log| (log - logs.max()).exp());
-    let floored = odds.map(|own| (own / odds.sum()).max(floor));
+    let floored = odds.map(|weight| (weight / odds.sum()).max(floor));
     &floored / floored.sum()
 }
 
@@ -202,7 +202,10 @@ fn right(fit: PsmfFit, factors: &Matrix, truth: &[Vec<usize>]) -> [f64; 2] {
     let share = |is_right: fn(&(&Vec<usize>, &Vec<usize>)) -> bool| {
         found.iter().zip(truth).filter(is_right).count() as f64 / truth.len() as f64
     };
-    [share(|(found, own)| found[0] == own[0]), share(|(found, own)| found == own)]
+    [
+        share(|(found, expected)| found[0] == expected[0]),
+        share(|(found, expected)| found == expected),
+    ]
 }
 
 #[test]

@@ -24,7 +24,7 @@ const NEGLIGIBLE: f64 = 50.0;
 struct Factors {
     zeta: Matrix,
     phi: Vec<f64>,
-    /// K
+    /// The factors' second moments K, factors by factors.
     moments: Matrix,
     /// What the last step multiplied each factor by.
     rescaled: Vec<f64>,
@@ -33,13 +33,13 @@ struct Factors {
 /// The posterior of a chunk of genes.
 #[derive(Serialize, Deserialize)]
 struct Posterior {
-    /// v of each slot, factors by genes.
+    /// The expected weights v of each slot, factors by genes.
     slots: Vec<Matrix>,
-    /// rho, slots by genes.
+    /// The probabilities rho of each number of slots, slots by genes.
     counts: Matrix,
-    /// psi
+    /// Each gene's noise variance psi.
     variances: Vec<f64>,
-    /// Of each slot and gene: the factor with the largest sigma, and that sigma.
+    /// The factor with the largest sigma, and that sigma, for each slot and gene.
     picks: Vec<Vec<(usize, f64)>>,
 }
 
@@ -47,9 +47,9 @@ struct Posterior {
 struct Slot {
     /// The sum of v over the slots before it.
     earlier: Matrix,
-    /// w
+    /// The expected squared weights w, factors by genes.
     squares: Matrix,
-    /// Of each gene: what the slot adds to the expected squared error, and sigma's divergence from
+    /// What the slot adds to each gene's expected squared error, and its sigma's divergence from
     /// uniform.
     costs: Vec<(f64, f64)>,
 }
@@ -123,8 +123,8 @@ impl Factors {
         Self { moments: &zeta * zeta.transpose() + spread, zeta, phi, rescaled }
     }
 
-    /// The weights have no prior, so each factor can then take the scale that its own prior likes
-    /// best.
+    /// Solves for the factors. The weights have no prior, so each factor can then take the scale
+    /// that its own prior likes best.
     fn solved(Sums { precision, pull, .. }: Sums) -> Result<Self> {
         let mut phi: Vec<f64> = precision.diagonal().iter().map(|entry| entry.recip()).collect();
         let solver = precision
@@ -142,7 +142,7 @@ impl Factors {
         Ok(Self::new(zeta, phi, rescaled))
     }
 
-    /// From the prior.
+    /// Gives the Kullback-Leibler divergence of the factors' posterior from their prior.
     fn divergence(&self) -> f64 {
         let samples = self.zeta.ncols() as f64;
         0.5 * (self.moments.trace()
@@ -160,7 +160,7 @@ impl Posterior {
         }
     }
 
-    /// a_n
+    /// Gives a_n, the probability that a gene uses this slot.
     fn in_use(&self, slot: usize, gene: usize) -> f64 {
         let slots = self.slots.len();
         self.counts.as_slice()[gene * slots + slot..(gene + 1) * slots].iter().sum()
@@ -284,8 +284,8 @@ impl Posterior {
             + divergence
     }
 
-    /// The likeliest number of slots, each with its likeliest factor, and their weights fitted
-    /// anew.
+    /// Gives each gene its likeliest number of slots, each with its likeliest factor, and fits
+    /// their weights anew.
     fn genes(&self, gram: &Matrix, products: &Matrix) -> Vec<Gene> {
         let read = |(gene, (counts, products)): (usize, (&[f64], &[f64]))| {
             let mut picks: Vec<(usize, f64)> =

@@ -20,9 +20,9 @@ const SELECTIONS: usize = 2;
 const FAIR_COSINE: f64 = 0.97;
 
 pub struct Assigner {
-    /// Channels x signatures; each sums to 1.
+    /// The signatures, channels x signatures. Each sums to 1.
     signatures: DMatrix<f64>,
-    /// In log-likelihood.
+    /// The log-likelihood that each signature must add.
     penalty: f64,
 }
 
@@ -52,7 +52,7 @@ impl Assigner {
         }
     }
 
-    /// None for a sample with no mutation that a signature could give.
+    /// Assigns one sample. Gives none if it has no mutation that a signature could give.
     pub fn assign(
         &self,
         counts: &[f64],
@@ -88,14 +88,15 @@ impl Assigner {
         })
     }
 
-    /// The best mixture of all the signatures, by the Poisson likelihood.
+    /// Gives the best mixture of all the signatures, by the Poisson likelihood.
     pub(super) fn fit_all(&self, counts: &DVector<f64>) -> Mixture {
         let poisson = Likelihood { signatures: &self.signatures, counts, dispersion: 0.0 };
         poisson.fit(&poisson.all_columns(), &(counts.add_scalar(counts.mean()) / 2.0))
     }
 }
 
-/// Both far from the mixture, and further than chance would put so few mutations.
+/// Says whether the counts are far from the mixture, and further than chance would put so few
+/// mutations.
 fn is_poor(counts: &DVector<f64>, means: &DVector<f64>, cosine: f64) -> bool {
     let by_sampling = (1.0 + means.sum() / means.norm_squared()).sqrt().recip();
     let spread = (means.sum() + 2.0 * means.norm_squared()).sqrt();
@@ -103,7 +104,8 @@ fn is_poor(counts: &DVector<f64>, means: &DVector<f64>, cosine: f64) -> bool {
         && (counts - means).norm_squared() > means.sum() + 4.0 * spread
 }
 
-/// For each of the `signatures`, from counts that are drawn anew around the sample's own.
+/// Gives a 95% bootstrap interval for each of the `signatures`, from counts that are drawn anew
+/// around the sample's own.
 fn intervals(
     signatures: &DMatrix<f64>,
     counts: &DVector<f64>,
@@ -132,7 +134,9 @@ fn intervals(
         solver.improve(&mut amounts, (&weighted * drawn).as_slice());
         // As shares, since the sample's total is known.
         let scale = counts.sum() / amounts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        fits.iter_mut().zip(&amounts).for_each(|(own, amount)| own.push((amount * scale).max(0.0)));
+        fits.iter_mut()
+            .zip(&amounts)
+            .for_each(|(resampled, amount)| resampled.push((amount * scale).max(0.0)));
     }
     let ends = |mut fits: Vec<f64>| {
         fits.sort_by(f64::total_cmp);
@@ -162,7 +166,7 @@ mod tests {
         for _ in 0..60 {
             let counts = Vec::from_iter(catalogue.each_row().map(|row| {
                 let mean: f64 =
-                    truth.iter().zip(row).map(|(own, &share)| own * f64::from(share)).sum();
+                    truth.iter().zip(row).map(|(amount, &share)| amount * f64::from(share)).sum();
                 let stray =
                     random.sample::<f64, _>(Gamma::new(dispersion.recip(), dispersion).unwrap());
                 random.sample(Poisson::new(mean * stray).unwrap())

@@ -8,12 +8,13 @@ use super::selection::Quadratic;
 use crate::matrix::Dense;
 use crate::method::factor_consensus::PooledRank;
 
-/// Under it, some signature does not come back when the mutations are drawn anew.
+/// Under this stability, some signature does not come back when the mutations are drawn anew.
 const LEAST_STABILITY: f64 = 0.4;
 /// A signature must explain so many times what the strongest pattern in noise would.
 const LEAST_STRENGTH: f64 = 1.5;
-/// In the squared cosine: what each further signature of a match must add.
+/// Each further signature of a match must add this much to the squared cosine.
 const PRICE_OF_MATCH: f64 = 0.02;
+/// A signature counts as new if its best mixture from the catalogue has a lower cosine than this.
 const MATCHING_COSINE: f64 = 0.9;
 
 /// How well one rank's signatures explain the samples.
@@ -28,13 +29,14 @@ pub struct Evidence {
 
 /// A signature as a mixture of a few of a catalogue's.
 pub struct Match {
-    /// With their shares, the largest first.
+    /// The catalogue's signatures with their shares, the largest first.
     pub parts: Vec<(usize, f64)>,
     pub cosine: f64,
 }
 
 impl Evidence {
-    /// `counts` are channels x samples, which count by their `scales`.
+    /// Measures what a rank leaves unexplained. `counts` are channels x samples, which count by
+    /// their `scales`.
     pub fn of(pooled: &PooledRank, counts: &Dense, scales: &[f64]) -> Self {
         let assigner = Assigner::new(&pooled.w, 0.0);
         let mut residuals = Vec::new();
@@ -68,14 +70,14 @@ impl Evidence {
     }
 }
 
-/// The highest stable rank, but none above the first that leaves no pattern.
+/// Gives the highest stable rank, but none above the first that leaves no pattern.
 pub fn recommended(ranks: &[&Evidence]) -> Option<usize> {
     let enough = ranks.iter().position(|rank| !rank.leaves_a_pattern()).unwrap_or(ranks.len());
     ranks.iter().take(enough + 1).rfind(|rank| rank.is_stable()).map(|rank| rank.rank)
 }
 
 impl Match {
-    /// Both are over the same channels, and sum to 1.
+    /// Matches a signature to a catalogue. Both are over the same channels, and sum to 1.
     pub fn of(signature: &[f64], catalogue: &Dense) -> Self {
         let known =
             DMatrix::from_row_slice(catalogue.rows(), catalogue.columns(), catalogue.values())

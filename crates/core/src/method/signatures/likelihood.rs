@@ -13,14 +13,15 @@ use super::selection::{Quadratic, Subset};
 const FLOOR_SHARE: f64 = 0.02;
 /// Counts that stray by 0.3% are as good as Poisson, and those that stray by 100% say nothing more.
 const DISPERSIONS: [f64; 2] = [1e-5, 1.0];
-/// These find the dispersion to within 1%.
+/// This many bisections find the dispersion to within 1%.
 const BISECTIONS: usize = 11;
 /// A fit has settled when a round gains less log-likelihood than this, far under any penalty.
 const SETTLED: f64 = 0.02;
+/// Fisher scoring ends once it has settled. This limit only bounds its time.
 const MOST_ROUNDS: usize = 12;
 
 pub struct Likelihood<'a> {
-    /// Channels x signatures.
+    /// The signatures, channels x signatures.
     pub signatures: &'a DMatrix<f64>,
     pub counts: &'a DVector<f64>,
     pub dispersion: f64,
@@ -39,13 +40,14 @@ impl Likelihood<'_> {
         (0..self.signatures.ncols()).collect()
     }
 
-    /// The least-squares problem that approximates the likelihood near `means`, over `columns`.
+    /// Gives the least-squares problem that approximates the likelihood near `means`, over
+    /// `columns`.
     pub fn near(&self, means: &DVector<f64>, columns: &[usize]) -> Quadratic {
         let signatures = self.signatures.select_columns(columns);
         Quadratic::new(&signatures, self.counts, &weights(means, self.dispersion))
     }
 
-    /// The best mixture of `columns`, by Fisher scoring from the channels' means `start`.
+    /// Gives the best mixture of `columns`, by Fisher scoring from the channels' means `start`.
     pub fn fit(&self, columns: &[usize], start: &DVector<f64>) -> Mixture {
         let round = |means: &DVector<f64>| {
             let mut subset = self.near(means, columns).fit_all();
@@ -67,7 +69,7 @@ impl Likelihood<'_> {
         best
     }
 
-    /// The sum of y ln m - (y + 1/d) ln(1 + d m), which leaves out what no mixture changes.
+    /// Gives the sum of y ln m - (y + 1/d) ln(1 + d m), which leaves out what no mixture changes.
     fn of(&self, means: &DVector<f64>) -> f64 {
         let (floor, d) = (floor(self.counts), self.dispersion);
         let of_channel = |(count, mean): (&f64, &f64)| {
@@ -78,7 +80,7 @@ impl Likelihood<'_> {
     }
 }
 
-/// The inverse variances.
+/// Gives each channel's inverse variance, 1 / (m + d m²).
 pub fn weights(means: &DVector<f64>, dispersion: f64) -> DVector<f64> {
     let floor = floor(means);
     means.map(|mean| (mean + floor + dispersion * (mean + floor).powi(2)).recip())
@@ -88,7 +90,8 @@ fn floor(counts: &DVector<f64>) -> f64 {
     (FLOOR_SHARE * counts.mean()).clamp(1e-6, 1.0)
 }
 
-/// The d of the highest likelihood about a mixture, widened for the signatures that it fitted.
+/// Gives the d of the highest likelihood about a mixture, widened for the signatures that it
+/// fitted.
 ///
 /// Pearson's statistic would not do: one stray count in a channel that expects nearly none makes it
 /// as large as any dispersion could, whereas that channel hardly moves the likelihood's peak.

@@ -72,7 +72,7 @@ impl Search<'_> {
         mixture.log_likelihood - mixture.subset.amounts.iter().map(penalty).sum::<f64>()
     }
 
-    /// The penalty as a weighted squared error, which is twice a log-likelihood.
+    /// Gives the penalty as a weighted squared error, which is twice a log-likelihood.
     fn price(&self) -> f64 {
         2.0 * self.penalty
     }

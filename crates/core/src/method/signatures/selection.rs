@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::method::nmf::Nnls;
 
-/// The squared error of x is x'Gx - 2 x'products, but for a constant.
+/// A least-squares problem: the squared error of x is x'Gx - 2 x'products, but for a constant.
 pub struct Quadratic {
     gram: DMatrix<f64>,
     products: DVector<f64>,
@@ -45,7 +45,7 @@ impl Quadratic {
         }
     }
 
-    /// Each column that could join `subset`, with what would then stay. The best comes first.
+    /// Gives each column that could join `subset`, with what would then stay. The best comes first.
     pub fn additions(&self, subset: &Subset, price: f64) -> Vec<(usize, Subset)> {
         let absent = (0..self.products.len()).filter(|a| !subset.columns.contains(a));
         let joined = absent.filter_map(|a| Some((a, self.pruned(self.with(subset, a)?, price))));
@@ -54,12 +54,12 @@ impl Quadratic {
         additions
     }
 
-    /// How far the error rises without each column, if `amounts` are the best of all of them.
+    /// Gives how far the error rises without each column, if `amounts` are the best of all of them.
     pub fn costs_of_dropping(&self, amounts: &[f64]) -> Vec<f64> {
         costs_of_dropping(self.gram.clone(), amounts)
     }
 
-    /// None if the column would get nothing.
+    /// Fits the subset with one more column. Gives none if that column would get nothing.
     fn with(&self, subset: &Subset, column: usize) -> Option<Subset> {
         let parts = subset.columns.iter().zip(&subset.amounts);
         let explained: f64 = parts.map(|(&a, amount)| self.gram[(a, column)] * amount).sum();
@@ -72,7 +72,7 @@ impl Quadratic {
         (self.products[column] > explained).then(fit)
     }
 
-    /// The last column always stays.
+    /// Drops the columns that are not worth their `price`. The last column always stays.
     fn pruned(&self, mut subset: Subset, price: f64) -> Subset {
         while subset.columns.len() > 1 {
             let costs = costs_of_dropping(self.part(&subset.columns), &subset.amounts);
@@ -113,7 +113,7 @@ impl Subset {
         self.gain - price * self.columns.len() as f64
     }
 
-    /// Its mixture of the `columns`.
+    /// Gives the subset's mixture of the `columns`.
     pub fn rebuilt(&self, columns: &DMatrix<f64>) -> DVector<f64> {
         columns.select_columns(&self.columns) * DVector::from_column_slice(&self.amounts)
     }

@@ -9,8 +9,11 @@ use nalgebra::{DMatrix, DVector};
 use super::likelihood::weights;
 use crate::matrix::Dense;
 
+/// At most this many evenly spaced samples judge a move, which bounds the time.
 const MOST_SAMPLES: usize = 1000;
+/// The weights of the least squares depend on the fit, so it is repeated this many times.
 const REWEIGHTINGS: usize = 3;
+/// One move can open the way to another, so all pairs are tried this many times.
 const SWEEPS: usize = 6;
 /// What an exposure costs at most, in its squared standard errors from 0. A negative one costs more.
 const COST_OF_EXPOSURE: f64 = 4.0;
@@ -23,7 +26,8 @@ struct Estimate {
     covariance: DMatrix<f64>,
 }
 
-/// `counts` are channels x samples. Each column of `signatures` and of the result sums to 1.
+/// Gives the tightened signatures. `counts` are channels x samples. Each column of `signatures` and
+/// of the result sums to 1.
 pub fn tightened(signatures: &Dense, counts: &Dense) -> Dense {
     let (channels, rank) = (signatures.rows(), signatures.columns());
     let mut w = DMatrix::from_row_slice(channels, rank, signatures.values()).cast::<f64>();
@@ -41,9 +45,10 @@ pub fn tightened(signatures: &Dense, counts: &Dense) -> Dense {
     Dense::from_fn(channels, rank, |i, a| (w[(i, a)] / sums[a]) as f32)
 }
 
-/// Of the `giver`, to add to the `taker`; from a five-hundredth to about a half.
+/// Finds the share of the `giver` to add to the `taker`, from a five-hundredth to about a half.
 fn best_share(estimates: &[Estimate], taker: usize, giver: usize) -> Option<f64> {
-    let cost = |share: f64| estimates.iter().map(|own| own.cost(taker, giver, share)).sum::<f64>();
+    let cost =
+        |share: f64| estimates.iter().map(|sample| sample.cost(taker, giver, share)).sum::<f64>();
     let shares = (0..=30).map(|step| 0.002 * 1.2f64.powi(step));
     let (least, share) =
         shares.map(|share| (cost(share), share)).min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -52,7 +57,8 @@ fn best_share(estimates: &[Estimate], taker: usize, giver: usize) -> Option<f64>
 }
 
 impl Estimate {
-    /// None where the signatures cannot be told apart.
+    /// Estimates a sample's exposures by weighted least squares. Gives none where the signatures
+    /// cannot be told apart.
     fn of(w: &DMatrix<f64>, counts: &DVector<f64>) -> Option<Self> {
         let mut means = counts.add_scalar(counts.mean()) / 2.0;
         let mut estimate = None;

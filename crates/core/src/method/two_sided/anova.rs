@@ -12,23 +12,23 @@ use crate::stats::{f_test_p, mean};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Anova {
-    /// Genes by samples, with the nuisance taken out. No row is all 0.
+    /// The logarithms, genes by samples, with the nuisance taken out. No row is all 0.
     pub z: DMatrix<f64>,
     pub design: Design,
     /// The degrees of freedom that moderation added.
     pub prior_freedom: f64,
-    /// One for each of the design's hypotheses.
+    /// One test for each of the design's hypotheses.
     pub tests: Vec<Test>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Test {
     pub hypothesis: Hypothesis,
-    /// Of the noise, the prior's included.
+    /// The degrees of freedom of the noise, the prior's included.
     freedom: f64,
     /// Each gene's sum of squares under the hypothesis, the prior's included.
     squares: Vec<f64>,
-    /// The share of that in the hypothesis's directions.
+    /// The share of each gene's sum of squares that lies in the hypothesis's directions.
     explained: Vec<f64>,
     pub p: Vec<f64>,
 }
@@ -37,8 +37,10 @@ impl Anova {
     /// With `levels`, which are the genes' means, the variances are moderated.
     pub fn of(z: DMatrix<f64>, design: Design, levels: Option<&[f64]>) -> Self {
         let hypotheses = design.hypotheses();
-        let between: Vec<Vec<f64>> =
-            hypotheses.iter().map(|own| row_squares((&z * &own.directions).as_view())).collect();
+        let between: Vec<Vec<f64>> = hypotheses
+            .iter()
+            .map(|tested| row_squares((&z * &tested.directions).as_view()))
+            .collect();
         let total = row_squares(z.as_view());
         let left = |(total, between): (&f64, &f64)| (total - between).max(0.0);
         let residuals: Vec<f64> = total.iter().zip(&between[0]).map(left).collect();
@@ -62,7 +64,7 @@ impl Anova {
         Self { z, design, prior_freedom: prior.freedom, tests }
     }
 
-    /// Of the hypothesis that all groups are alike.
+    /// Gives each gene's p for the hypothesis that all groups are alike.
     pub fn p(&self) -> &[f64] {
         &self.tests[0].p
     }
@@ -74,7 +76,7 @@ impl Test {
         share / self.hypothesis.directions.ncols() as f64 / ((1.0 - share) / self.freedom)
     }
 
-    /// The sums of squares to the power `eta`, scaled to a mean of 1.
+    /// Gives the sums of squares to the power `eta`, scaled to a mean of 1.
     pub fn weights(&self, eta: f64) -> Vec<f64> {
         let largest = self.squares.iter().copied().fold(0.0, f64::max);
         let weights: Vec<f64> =
@@ -87,7 +89,7 @@ impl Test {
         self.p.iter().zip(weights).map(|(p, weight)| p / weight).collect()
     }
 
-    /// Each gene's sum of squares in some directions, as a share of its whole.
+    /// Gives each gene's sum of squares in some directions, as a share of its whole.
     pub(super) fn shares(&self, mut between: Vec<f64>) -> Vec<f64> {
         for (between, all) in between.iter_mut().zip(&self.squares) {
             *between = (*between / all).min(1.0);

@@ -13,7 +13,7 @@ use crate::stats::f_test_p;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Design {
-    /// Each sample's, from 0.
+    /// Each sample's group, from 0.
     pub groups: Vec<usize>,
     pub control: usize,
     /// The groups but the control.
@@ -36,9 +36,10 @@ pub enum Flaw {
 /// What is tested of each gene.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Hypothesis {
-    /// Samples by degrees of freedom, orthonormal. If it is true, a gene has only noise in these.
+    /// Orthonormal directions, samples by degrees of freedom. If the hypothesis is true, a gene has
+    /// only noise in these.
     pub directions: DMatrix<f64>,
-    /// If it is true, the samples of a stratum could swap their labels.
+    /// If the hypothesis is true, the samples of a stratum could swap their labels.
     strata: Vec<Vec<usize>>,
 }
 
@@ -51,8 +52,8 @@ impl Design {
         });
         let mut basis = Vec::new();
         for (indicator, &group) in indicators.column_iter().zip(&compared) {
-            let own = nuisance.own_direction(indicator.into_owned(), &basis);
-            basis.push(own.ok_or(Flaw::Confounded(group))?);
+            let direction = nuisance.orthogonal_direction(indicator.into_owned(), &basis);
+            basis.push(direction.ok_or(Flaw::Confounded(group))?);
         }
         if nuisance.dimension() + compared.len() >= groups.len() {
             return Err(Flaw::NoResiduals);
@@ -69,24 +70,24 @@ impl Design {
         self.groups.len() - self.nuisance.dimension() - self.compared.len()
     }
 
-    /// Genes by compared groups.
+    /// Gives each gene's change against the control, genes by compared groups.
     pub fn changes(&self, logs: &DMatrix<f64>) -> DMatrix<f64> {
         logs * &self.contrasts
     }
 
-    /// For each gene, the chance that it fits so much better than in a `smaller` design.
+    /// Gives for each gene, the chance that it fits so much better than in a `smaller` design.
     pub fn p_against(&self, smaller: &Self, genes: &DMatrix<f64>) -> Vec<f64> {
         let (freedom, before) = (self.residual_freedom(), smaller.residual_freedom());
         if freedom >= before {
             return Vec::new();
         }
-        let p = |(own, other): (f64, f64)| {
-            f_test_p((1.0 - own / other).max(0.0), (before - freedom) as f64, freedom as f64)
+        let p = |(residual, other): (f64, f64)| {
+            f_test_p((1.0 - residual / other).max(0.0), (before - freedom) as f64, freedom as f64)
         };
         self.residuals(genes).into_iter().zip(smaller.residuals(genes)).map(p).collect()
     }
 
-    /// Each gene's sum of squares.
+    /// Gives each gene's residual sum of squares.
     fn residuals(&self, genes: &DMatrix<f64>) -> Vec<f64> {
         let mut left = genes.clone();
         self.nuisance.remove_from_rows(&mut left);
@@ -94,7 +95,8 @@ impl Design {
         left.row_iter().map(|row| row.norm_squared()).collect()
     }
 
-    /// That all groups are alike. With more than two, then also that each is like the control.
+    /// Lists the hypothesis that all groups are alike, and with more than two also that each is
+    /// like the control.
     pub fn hypotheses(&self) -> Vec<Hypothesis> {
         let strata = self.nuisance.blocks.clone();
         let mut hypotheses = vec![Hypothesis { directions: self.basis.clone(), strata }];
@@ -114,8 +116,8 @@ impl Design {
         }
     }
 
-    /// The ways to label the samples of each stratum anew. Groups with as many samples as each
-    /// other in every stratum could swap names, which changes nothing.
+    /// Counts the ways to label the samples of each stratum anew. Groups with as many samples as
+    /// each other in every stratum could swap names, which changes nothing.
     pub fn partitions(&self, hypothesis: &Hypothesis) -> f64 {
         let ln = |count: usize| ln_factorial(count as u64);
         let mut ways = 0.0;
@@ -134,7 +136,7 @@ impl Design {
         ways.exp().round()
     }
 
-    /// The hypothesis's directions after the samples have swapped labels within their strata.
+    /// Gives the hypothesis's directions after the samples have swapped labels within their strata.
     pub fn shuffled(&self, hypothesis: &Hypothesis, random: &mut impl Rng) -> DMatrix<f64> {
         let tested = &hypothesis.directions;
         let mut sources = Vec::from_iter(0..self.groups.len());
@@ -153,8 +155,8 @@ impl Design {
         shuffled -= &self.basis * self.basis.tr_mul(&shuffled) - tested * tested.tr_mul(&shuffled);
         let mut directions = Vec::new();
         for column in shuffled.column_iter() {
-            let own = self.nuisance.own_direction(column.into_owned(), &directions);
-            directions.push(own.unwrap_or_else(|| DVector::zeros(sources.len())));
+            let direction = self.nuisance.orthogonal_direction(column.into_owned(), &directions);
+            directions.push(direction.unwrap_or_else(|| DVector::zeros(sources.len())));
         }
         DMatrix::from_columns(&directions)
     }
@@ -176,7 +178,7 @@ mod tests {
     fn partitions_keep_within_blocks_and_do_not_tell_equal_groups_apart() {
         let partitions = |groups, blocks| {
             let design = design(groups, blocks).unwrap();
-            Vec::from_iter(design.hypotheses().iter().map(|own| design.partitions(own)))
+            Vec::from_iter(design.hypotheses().iter().map(|tested| design.partitions(tested)))
         };
         assert_eq!(partitions("111000", "000000"), [10.0]);
         assert_eq!(partitions("2211000", "0000000"), [105.0, 10.0, 10.0]);

@@ -9,30 +9,32 @@ use crate::matrix::{Dense, StoredMatrix};
 use crate::method::preparation::{Depth, DepthRule, Reading, Transform, ValueScale};
 use crate::stats::{mean, median};
 
+/// A gene with a lower mean count is not tested, since the logarithms of so few counts are far from
+/// normal.
 pub const LEAST_MEAN_COUNT: f64 = 10.0;
 
 pub struct Logs {
-    /// Every gene by the samples.
+    /// The logarithms, genes by samples, without the blocks and covariates.
     pub centred: DMatrix<f64>,
-    /// Of each gene: the mean of its logarithms.
+    /// The mean of each gene's logarithms.
     pub levels: Vec<f64>,
     /// The rows to test. The others are in one of the next two lists.
     pub tested: Vec<usize>,
     pub constant: Vec<usize>,
     pub scarce: Vec<usize>,
-    /// With counts.
+    /// The samples' depths, if the values are counts.
     pub depths: Option<Depths>,
 }
 
 pub struct Depths {
     /// What each sample was divided by.
     pub size_factors: Vec<f64>,
-    /// How many genes told that.
+    /// The number of genes from which the size factors were estimated.
     pub genes: usize,
 }
 
 impl Logs {
-    /// `depths` is for counts.
+    /// Takes the logarithms of `values`. Counts are first divided by their `depths`.
     pub fn of(
         values: &Dense,
         input: ValueScale,
@@ -82,19 +84,20 @@ impl Logs {
         Self { centred, levels, tested, constant, scarce, depths }
     }
 
-    /// The factor by which most genes are higher in one group than in another, if that is plain.
+    /// Gives the factor by which most genes are higher in one group than in another, if that is
+    /// plain.
     pub fn common_shift(&self, groups: &[usize]) -> Option<f64> {
         let mut levels = vec![Vec::new(); groups.iter().max()? + 1];
         for (sample, &group) in groups.iter().enumerate() {
-            let mut own: Vec<f64> =
+            let mut logs: Vec<f64> =
                 self.tested.iter().map(|&gene| self.centred[(gene, sample)]).collect();
-            levels[group].push(median(&mut own));
+            levels[group].push(median(&mut logs));
         }
-        let means: Vec<f64> = levels.iter().map(|own| mean(own)).collect();
+        let means: Vec<f64> = levels.iter().map(|medians| mean(medians)).collect();
         let squares = levels
             .iter()
             .zip(&means)
-            .flat_map(|(own, mean)| own.iter().map(move |level| (level - mean).powi(2)));
+            .flat_map(|(medians, mean)| medians.iter().map(move |level| (level - mean).powi(2)));
         let within = (squares.sum::<f64>() / (groups.len() - means.len()) as f64).sqrt();
         let gap = means.iter().copied().fold(f64::MIN, f64::max)
             - means.iter().copied().fold(f64::MAX, f64::min);
@@ -103,7 +106,8 @@ impl Logs {
 }
 
 impl Depths {
-    /// None where the samples cannot be compared, as every gene has a zero.
+    /// Estimates size factors by the median of ratios. Gives none if every gene has a zero, as the
+    /// samples then cannot be compared.
     pub fn of(counts: &StoredMatrix) -> Result<Option<Self>> {
         let (depth, size_factors) = Depth::fit(counts, Reading::COUNTS, DepthRule::MedianRatio)?;
         let genes = depth.gene_means.iter().filter(|&&mean| mean > 0.0).count();

@@ -9,18 +9,20 @@ use statrs::function::gamma::{digamma, gamma_lr};
 
 use crate::stats::{mean_and_deviation, rising};
 
-/// Fewer tell nothing of each other.
+/// Fewer genes than this tell nothing of each other, and are not moderated.
 const LEAST_GENES: usize = 10;
 /// The trend is a running mean over a twentieth of the genes, and at least so many.
 const LEAST_WINDOW: usize = 100;
+/// The prior's degrees of freedom are sought below this, where it already outweighs a small study's
+/// samples.
 const MOST_FREEDOM: f64 = 200.0;
 /// How many times as many genes as the prior expects may pass any high variance, beyond chance.
 const TAIL_EXCESS: f64 = 1.25;
 
 pub struct Prior {
-    /// It counts as much as so many more samples would.
+    /// The prior's degrees of freedom. It counts as much as so many more samples would.
     pub freedom: f64,
-    /// For each gene: those samples' sum of squares.
+    /// The sum of squares that those further samples add to each gene.
     pub squares: Vec<f64>,
 }
 
@@ -47,7 +49,8 @@ impl Prior {
         let freedom = freedom as f64;
         let logs = Vec::from_iter(usable.iter().map(|&gene| (residuals[gene] / freedom).ln()));
         let trend = running_mean(&logs, LEAST_WINDOW.max(logs.len() / 20));
-        let mut deviations = Vec::from_iter(logs.iter().zip(&trend).map(|(log, own)| log - own));
+        let mut deviations =
+            Vec::from_iter(logs.iter().zip(&trend).map(|(log, usual)| log - usual));
         deviations.sort_by(|a, b| b.total_cmp(a));
         let spread = Spread { deviations, freedom };
 
@@ -61,9 +64,9 @@ impl Prior {
 }
 
 impl Spread {
-    /// The most that allows for both the spread of all genes and the noisiest ones. The spread
-    /// alone overlooks a few genes that are far noisier than the rest, and those then pass as
-    /// changed.
+    /// Finds the most degrees of freedom that allow for both the spread of all genes and the
+    /// noisiest ones. The spread alone overlooks a few genes that are far noisier than the rest,
+    /// and those then pass as changed.
     fn prior_freedom(&self) -> f64 {
         let genes = self.deviations.len() as f64;
         let variance = mean_and_deviation(self.deviations.iter().copied()).1.powi(2);
@@ -95,20 +98,20 @@ impl Spread {
         })
     }
 
-    /// The mean of ln F.
+    /// Gives the mean of ln F.
     fn expected_log(&self, prior: f64) -> f64 {
         let of_variance = |freedom: f64| digamma(freedom / 2.0) - (freedom / 2.0).ln();
         of_variance(self.freedom) - of_variance(prior)
     }
 }
 
-/// The variance of the logarithm of a gamma number of this shape.
+/// Gives the variance of the logarithm of a gamma number of this shape.
 fn trigamma(shape: f64) -> f64 {
     let step = 1e-4 * shape;
     (digamma(shape + step) - digamma(shape - step)) / (2.0 * step)
 }
 
-/// Near the ends the window is cut short, to half at least.
+/// Gives the running mean. Near the ends the window is cut short, to half at least.
 fn running_mean(values: &[f64], window: usize) -> Vec<f64> {
     let mut sums = vec![0.0];
     for value in values {
@@ -134,7 +137,8 @@ mod tests {
             |freedom| (0..freedom).map(|_| normal(&mut random).powi(2)).sum::<f64>();
         let levels = Vec::from_iter((0..20_000).map(|gene| f64::from(gene % 997) / 500.0));
         let scale = |level: f64| (-level).exp();
-        let residuals = levels.iter().map(|&own| 6.0 * scale(own) / chi_square(6) * chi_square(4));
+        let residuals =
+            levels.iter().map(|&level| 6.0 * scale(level) / chi_square(6) * chi_square(4));
         let prior = Prior::fit(&Vec::from_iter(residuals), 4, &levels);
         assert!((5.0..6.5).contains(&prior.freedom), "{}", prior.freedom);
         for gene in [100, 500, 900] {

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::stats::members_of;
 
-/// A column is a mix of others if less than this share of its length is its own.
-const OWN_SHARE: f64 = 1e-7;
+/// A column is a mix of others if less than this share of its length is left without them, which is
+/// about the rounding of f32.
+const LEAST_INDEPENDENT_SHARE: f64 = 1e-7;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Nuisance {
     /// The samples of each block. Without blocks, all are in one.
     pub blocks: Vec<Vec<usize>>,
-    /// Orthonormal, and summing to 0 in every block.
+    /// The covariates, made orthonormal and summing to 0 in every block.
     covariates: Vec<DVector<f64>>,
 }
 
@@ -22,10 +23,11 @@ impl Nuisance {
         Self { blocks: members_of(members), covariates: Vec::new() }
     }
 
-    /// Gives false, and adds nothing, if the blocks and the earlier covariates already hold it.
+    /// Adds a covariate. Gives false, and adds nothing, if the blocks and the earlier covariates
+    /// already hold it.
     pub fn add_covariate(&mut self, values: DVector<f64>) -> bool {
-        let Some(own) = self.own_direction(values, &[]) else { return false };
-        self.covariates.push(own);
+        let Some(direction) = self.orthogonal_direction(values, &[]) else { return false };
+        self.covariates.push(direction);
         true
     }
 
@@ -33,7 +35,7 @@ impl Nuisance {
         !self.covariates.is_empty()
     }
 
-    /// The degrees of freedom that it takes.
+    /// Gives the degrees of freedom that the blocks and covariates take.
     pub fn dimension(&self) -> usize {
         self.blocks.len() + self.covariates.len()
     }
@@ -55,9 +57,9 @@ impl Nuisance {
         }
     }
 
-    /// The part of `values` that is at right angles to this and to the orthonormal `others`, with
-    /// length 1. None if there is no such part.
-    pub fn own_direction(
+    /// Gives the part of `values` that is at right angles to the nuisance and to the orthonormal
+    /// `others`, with length 1. Gives none if there is no such part.
+    pub fn orthogonal_direction(
         &self,
         values: DVector<f64>,
         others: &[DVector<f64>],
@@ -65,10 +67,10 @@ impl Nuisance {
         let length = values.norm();
         let mut row = DMatrix::from_row_slice(1, values.len(), values.as_slice());
         self.remove_from_rows(&mut row);
-        let mut own = row.row(0).transpose();
+        let mut residual = row.row(0).transpose();
         for other in others {
-            own.axpy(-own.dot(other), other, 1.0);
+            residual.axpy(-residual.dot(other), other, 1.0);
         }
-        own.try_normalize(OWN_SHARE * length)
+        residual.try_normalize(LEAST_INDEPENDENT_SHARE * length)
     }
 }

@@ -19,10 +19,10 @@ pub enum Ordering {
 }
 
 pub struct Lists {
-    /// Each gene is in one, and each falls by loading.
+    /// The lists. Each gene is in one, and each list falls by loading.
     pub genes: Vec<Vec<usize>>,
     pub loadings: Vec<f64>,
-    /// If an NMF made them.
+    /// The NMF that made the lists, if one did.
     pub fit: Option<ConsensusFit>,
 }
 

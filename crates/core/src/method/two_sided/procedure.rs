@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::executor::Executor;
 use crate::stats::benjamini_hochberg;
 
-/// With fewer, the permutation test could hardly call a gene.
+/// With fewer ways to label the samples, the permutation test could hardly call a gene.
 const LEAST_PARTITIONS: f64 = 1000.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +34,7 @@ pub struct TestSettings {
 
 pub struct Calls {
     pub significant: Vec<bool>,
-    /// From the procedures that give one.
+    /// Each gene's adjusted p, from the procedures that give one.
     pub adjusted: Option<Vec<f64>>,
     /// With more than two groups: each gene's adjusted p for each group against the control.
     pub comparisons: Vec<Vec<f64>>,
@@ -46,16 +46,17 @@ pub struct Calls {
 pub enum Guarantee {
     /// Strong control of the family-wise error rate.
     StrongFwer,
-    /// The same, if the noise is normal.
+    /// Strong control of the family-wise error rate, if the noise is normal.
     StrongFwerNormal,
-    /// The same, only if no gene differs.
+    /// Control of the family-wise error rate only if no gene differs.
     WeakFwer,
     Fdr,
     None,
 }
 
 impl Procedure {
-    /// The one that runs in its place.
+    /// Gives the procedure that runs for this hypothesis: Holm's, where there are too few
+    /// permutations.
     pub fn for_hypothesis(self, design: &Design, hypothesis: &Hypothesis) -> Self {
         match self {
             Self::Permutation if design.partitions(hypothesis) < LEAST_PARTITIONS => Self::Holm,
@@ -114,7 +115,7 @@ impl TestSettings {
         (0..=comparisons).filter(is_permuted).collect()
     }
 
-    /// For each test. Holm's stands in where the procedure has none.
+    /// Gives every gene's adjusted p for each test. Holm's stands in where the procedure has none.
     fn adjusted_p(
         &self,
         anova: &Anova,

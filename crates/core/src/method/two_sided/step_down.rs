@@ -12,9 +12,9 @@ use crate::error::Result;
 use crate::executor::{DoUnit, Executor, Unit, Units, batches};
 use crate::stats::{random_stream, rising};
 
-/// Steps in the table of bounds on p.
+/// The table of bounds on p has this many steps. It saves time, and changes no result.
 const BOUNDS: usize = 512;
-/// Each batch keeps a count for every gene.
+/// Each batch keeps a count for every gene, so their number is limited.
 const MOST_BATCHES: usize = 64;
 /// So many shuffled directions share one pass over the matrix.
 pub const DIRECTIONS_AT_ONCE: usize = 16;
@@ -28,7 +28,7 @@ pub struct Permutations<'a> {
 }
 
 /// One test's genes, from the strongest.
-struct Ladder<'a> {
+struct RankedGenes<'a> {
     test: &'a Test,
     weights: Vec<f64>,
     weighted_p: Vec<f64>,
@@ -36,7 +36,7 @@ struct Ladder<'a> {
 }
 
 impl Permutations<'_> {
-    /// For each of these tests, every gene's adjusted p.
+    /// Gives for each of these tests, every gene's adjusted p.
     pub fn adjusted_p(
         &self,
         tests: &[usize],
@@ -51,17 +51,17 @@ impl Permutations<'_> {
         let tasks_of = |&test: &usize| batches(permutations, most.max(1)).map(move |at| (test, at));
         let counts = executor.run(self, tests.iter().flat_map(tasks_of), control)?.digests;
         let adjusted = |test: &usize| {
-            let own = Vec::from_iter(tasks_of(test).map(|task| &counts[&task]));
+            let batch_counts = Vec::from_iter(tasks_of(test).map(|task| &counts[&task]));
             let p = |gene: usize| {
-                let count: u32 = own.iter().map(|batch| batch[gene]).sum();
+                let count: u32 = batch_counts.iter().map(|batch| batch[gene]).sum();
                 f64::from(count + 1) / (permutations + 1) as f64
             };
-            Ladder::of(&self.anova.tests[*test], self.eta).never_falling(p)
+            RankedGenes::of(&self.anova.tests[*test], self.eta).never_falling(p)
         };
         Ok(tests.iter().map(adjusted).collect())
     }
 
-    /// Genes by the directions of these permutations, side by side.
+    /// Projects the genes on the directions of these permutations, side by side.
     fn projections(&self, test: usize, numbers: &[usize]) -> DMatrix<f64> {
         let Anova { z, design, tests, .. } = &*self.anova;
         let hypothesis = &tests[test].hypothesis;
@@ -75,16 +75,17 @@ impl Permutations<'_> {
     }
 }
 
-/// Each gene's adjusted p.
+/// Gives each gene's adjusted p by the weighted form of Holm's step-down: its p / weight, times the
+/// sum of the weights of it and all weaker genes.
 pub fn holm(test: &Test, eta: f64) -> Vec<f64> {
-    let ladder = Ladder::of(test, eta);
-    let mut bound = vec![0.0; ladder.order.len()];
+    let ranked = RankedGenes::of(test, eta);
+    let mut bound = vec![0.0; ranked.order.len()];
     let mut remaining = 0.0;
-    for &gene in ladder.order.iter().rev() {
-        remaining += ladder.weights[gene];
-        bound[gene] = (ladder.weighted_p[gene] * remaining).min(1.0);
+    for &gene in ranked.order.iter().rev() {
+        remaining += ranked.weights[gene];
+        bound[gene] = (ranked.weighted_p[gene] * remaining).min(1.0);
     }
-    ladder.never_falling(|gene| bound[gene])
+    ranked.never_falling(|gene| bound[gene])
 }
 
 impl Units for Permutations<'_> {
@@ -96,22 +97,22 @@ impl Units for Permutations<'_> {
     type Whole = ();
 
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
-        let ladder_and_bounds = |test: &'a Test| {
+        let ranking_and_bounds = |test: &'a Test| {
             let bound = |step: usize| test.p_of((step + 1) as f64 / BOUNDS as f64);
-            (Ladder::of(test, self.eta), Vec::from_iter((0..=BOUNDS).map(bound)))
+            (RankedGenes::of(test, self.eta), Vec::from_iter((0..=BOUNDS).map(bound)))
         };
-        let ladders: Vec<_> = self.anova.tests.iter().map(ladder_and_bounds).collect();
+        let rankings: Vec<_> = self.anova.tests.iter().map(ranking_and_bounds).collect();
         Ok(move |unit: Unit<Self::Task>| {
             let (test, (first, end)) = unit.task;
-            let (ladder, bounds) = &ladders[test];
-            let width = ladder.test.hypothesis.directions.ncols();
-            let mut counts = vec![0; ladder.order.len()];
+            let (ranked, bounds) = &rankings[test];
+            let width = ranked.test.hypothesis.directions.ncols();
+            let mut counts = vec![0; ranked.order.len()];
             for numbers in Vec::from_iter(first..end).chunks(DIRECTIONS_AT_ONCE.div_ceil(width)) {
                 unit.control.advance((numbers[0] - first) as f64 / (end - first) as f64)?;
                 let projections = self.projections(test, numbers);
                 for at in 0..numbers.len() {
                     let between = row_squares(projections.columns(at * width, width));
-                    ladder.count(&ladder.test.shares(between), bounds, &mut counts);
+                    ranked.count(&ranked.test.shares(between), bounds, &mut counts);
                 }
             }
             Ok((counts, ()))
@@ -119,7 +120,7 @@ impl Units for Permutations<'_> {
     }
 }
 
-impl<'a> Ladder<'a> {
+impl<'a> RankedGenes<'a> {
     fn of(test: &'a Test, eta: f64) -> Self {
         let weights = test.weights(eta);
         let weighted_p = test.weighted_p(&weights);
@@ -139,7 +140,7 @@ impl<'a> Ladder<'a> {
         }
     }
 
-    /// The running maximum along the order, for each gene.
+    /// Gives the running maximum along the order, for each gene.
     fn never_falling(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut raised = vec![0.0; self.order.len()];
         let mut most = 0f64;

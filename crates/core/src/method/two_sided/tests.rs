@@ -174,11 +174,11 @@ fn few_noisy_genes_do_not_pass_as_changed() {
 /// The count that has `chance` of the distribution below it.
 fn poisson(mean: f64, mut chance: f64) -> f32 {
     let mut count = 0.0;
-    let mut own = (-mean).exp();
-    while chance > own && own > 0.0 {
-        chance -= own;
+    let mut mass = (-mean).exp();
+    while chance > mass && mass > 0.0 {
+        chance -= mass;
         count += 1.0;
-        own *= mean / count;
+        mass *= mean / count;
     }
     count as f32
 }

@@ -22,25 +22,26 @@ pub struct Classifier {
 
 pub struct Voter {
     pub gene: usize,
-    /// They sum to 1. Each class has an equal part, which its motifs share, and then their genes.
+    /// The gene's weight; all sum to 1. Each class has an equal part, which its motifs share, and
+    /// then their genes.
     pub weight: f64,
-    /// Over all training samples.
+    /// The gene's standard deviation over all training samples.
     pub deviation: f64,
-    /// Of each class.
+    /// The gene's mean in each class.
     pub means: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Prediction {
     pub class: usize,
-    /// The nearest of that class, if it has any.
+    /// The nearest motif of that class, if it has any.
     pub motif: Option<String>,
-    /// From the class's means: the weighted root mean square, in standard deviations.
+    /// The distance from the class's means: the weighted root mean square, in standard deviations.
     pub distance: f64,
 }
 
 impl Classifier {
-    /// None without a motif.
+    /// Trains a classifier. Gives none if there is no motif.
     pub fn new(motifs: &[Motif], logs: &Dense, classes: &[usize]) -> Option<Self> {
         if motifs.is_empty() {
             return None;
@@ -48,23 +49,25 @@ impl Classifier {
         let patterns = Pattern::all(motifs, logs, Some(classes));
         let members = members_of(classes);
         let voter = |(gene, deviation): (usize, f64)| {
-            let means = members.iter().map(|own| mean_over(logs.row(gene), own)).collect();
+            let means = members.iter().map(|samples| mean_over(logs.row(gene), samples)).collect();
             Voter { gene, weight: 0.0, deviation, means }
         };
         let mut voters: Vec<Voter> = deviations(logs).into_iter().enumerate().map(voter).collect();
-        let present = Vec::from_iter((0..members.len()).filter(|&own| !members[own].is_empty()));
+        let present =
+            Vec::from_iter((0..members.len()).filter(|&class| !members[class].is_empty()));
         let is_usable = |voter: &Voter| {
             voter.deviation > 0.0 && present.iter().all(|&class| voter.means[class].is_finite())
         };
         let usable = Vec::from_iter(voters.iter().map(is_usable));
         for &class in &present {
             let of_class = patterns.iter().filter(|pattern| pattern.class == Some(class));
-            let genes_of = |pattern: &Pattern| pattern.genes.iter().map(|own| own.gene).collect();
+            let genes_of =
+                |pattern: &Pattern| pattern.genes.iter().map(|conserved| conserved.gene).collect();
             let mut lists: Vec<Vec<usize>> = of_class.map(genes_of).collect();
-            let mut own = by_distinctness(&voters, class, &members);
-            own.retain(|&gene| usable[gene]);
-            own.truncate(CLASS_GENES);
-            lists.push(own);
+            let mut distinctive = by_distinctness(&voters, class, &members);
+            distinctive.retain(|&gene| usable[gene]);
+            distinctive.truncate(CLASS_GENES);
+            lists.push(distinctive);
             for list in &lists {
                 for &gene in list {
                     voters[gene].weight += ((lists.len() * list.len()) as f64).recip();
@@ -79,12 +82,14 @@ impl Classifier {
         Some(Self { voters, patterns })
     }
 
-    /// `value` gives the sample's value of a gene, or NaN. None if it has no gene that votes.
+    /// Classifies one sample, whose `value` of a gene may be NaN. Gives none if it has no gene that
+    /// votes.
     pub fn predict(&self, value: impl Fn(usize) -> f32) -> Option<Prediction> {
         let to_class = |class: usize| {
-            let step =
-                |own: &Voter| (f64::from(value(own.gene)) - own.means[class]) / own.deviation;
-            Some((class, mean_square(self.voters.iter().map(|own| (own.weight, step(own))))?))
+            let step = |voter: &Voter| {
+                (f64::from(value(voter.gene)) - voter.means[class]) / voter.deviation
+            };
+            Some((class, mean_square(self.voters.iter().map(|voter| (voter.weight, step(voter))))?))
         };
         let classes = 0..self.voters.first()?.means.len();
         let (class, square) = classes.filter_map(to_class).min_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -95,7 +100,7 @@ impl Classifier {
         Some(Prediction { class, motif, distance: square.sqrt() })
     }
 
-    /// Of each sample. `row` gives a training gene's row in `logs`.
+    /// Classifies each sample. `row` gives a training gene's row in `logs`.
     pub fn predict_all(
         &self,
         logs: &Dense,
@@ -106,15 +111,16 @@ impl Classifier {
     }
 }
 
-/// The genes by how far the class's mean is from all samples', in standard deviations. A usual
-/// deviation is added, or a gene that hardly varies could lead.
+/// Orders the genes by how far the class's mean is from all samples', in standard deviations. A
+/// usual deviation is added, or a gene that hardly varies could lead.
 fn by_distinctness(voters: &[Voter], class: usize, members: &[Vec<usize>]) -> Vec<usize> {
     let samples: usize = members.iter().map(Vec::len).sum();
     let mut deviations = Vec::from_iter(voters.iter().map(|voter| voter.deviation));
     let usual = median(&mut deviations);
     let closeness = |voter: &Voter| {
-        let sums = voter.means.iter().zip(members).filter(|(_, own)| !own.is_empty());
-        let overall = sums.map(|(mean, own)| mean * own.len() as f64).sum::<f64>() / samples as f64;
+        let sums = voter.means.iter().zip(members).filter(|(_, in_class)| !in_class.is_empty());
+        let overall =
+            sums.map(|(mean, in_class)| mean * in_class.len() as f64).sum::<f64>() / samples as f64;
         -(voter.means[class] - overall).abs() / (voter.deviation + usual)
     };
     rising(&Vec::from_iter(voters.iter().map(closeness)))

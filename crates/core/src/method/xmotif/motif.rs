@@ -13,7 +13,7 @@ pub struct Motif {
     pub score: Option<f64>,
 }
 
-/// The class of most of these samples; in a tie, the one that comes first among them.
+/// Gives the class of most of these samples; in a tie, the one that comes first among them.
 pub fn commonest(classes: &[usize], samples: &[usize]) -> Option<usize> {
     let mut counts = vec![0; classes.iter().max()? + 1];
     for &sample in samples {
@@ -24,7 +24,7 @@ pub fn commonest(classes: &[usize], samples: &[usize]) -> Option<usize> {
         .map(|&sample| classes[sample])
 }
 
-/// A gene's least and greatest value in these samples; NaN if it has none.
+/// Gives a gene's least and greatest value in these samples; NaN if it has none.
 pub fn interval(row: &[f32], samples: &[usize]) -> [f32; 2] {
     samples
         .iter()

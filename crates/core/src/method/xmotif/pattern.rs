@@ -13,9 +13,9 @@ pub struct Pattern {
 pub struct Conserved {
     pub gene: usize,
     pub interval: [f32; 2],
-    /// Over the motif's samples.
+    /// The gene's mean over the motif's samples.
     pub mean: f64,
-    /// Over all samples.
+    /// The gene's standard deviation over all samples.
     pub deviation: f64,
 }
 
@@ -38,10 +38,12 @@ impl Pattern {
         motifs.iter().map(pattern).collect()
     }
 
-    /// The mean square of a sample's steps from the motif's means, in standard deviations.
+    /// Gives the mean square of a sample's steps from the motif's means, in standard deviations.
     pub(super) fn distance(&self, value: impl Fn(usize) -> f32) -> Option<f64> {
-        let step = |own: &Conserved| (f64::from(value(own.gene)) - own.mean) / own.deviation;
-        mean_square(self.genes.iter().map(|own| (1.0, step(own))))
+        let step = |conserved: &Conserved| {
+            (f64::from(value(conserved.gene)) - conserved.mean) / conserved.deviation
+        };
+        mean_square(self.genes.iter().map(|conserved| (1.0, step(conserved))))
     }
 }
 
@@ -54,7 +56,7 @@ pub(super) fn mean_over(row: &[f32], samples: &[usize]) -> f64 {
     mean_and_deviation(samples.iter().map(|&sample| row[sample].into())).0
 }
 
-/// Of weighted steps, without those that are unknown. None if all are.
+/// Gives the weighted mean square of the steps that are known, or none if none is.
 pub(super) fn mean_square(steps: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
     let mut squares = 0.0;
     let mut weights = 0.0;

@@ -13,7 +13,8 @@ use super::scores::{Change, Cut, GeneTest, Presence, Scored};
 use crate::matrix::Dense;
 use crate::stats::Binomials;
 
-/// Ranks are kept in 16 bits, and the tables of z grow with its square.
+/// The samples are limited, since ranks are kept in 16 bits and the tables of z grow with their
+/// number squared.
 pub const MAX_SAMPLES: usize = 5000;
 /// A missing value reaches this far to both sides, so no set that has it passes.
 const BEYOND: i16 = 2 * MAX_SAMPLES as i16;
@@ -26,7 +27,7 @@ pub struct Ranks {
     presence: Presence,
     cut: Cut,
     binomials: Binomials,
-    /// By set size, then kind of gene, then span: z, as far as it passes.
+    /// The z of each span that passes, by set size, then kind of gene, then span.
     tables: Vec<OnceLock<Vec<Vec<f64>>>>,
 }
 
@@ -62,9 +63,9 @@ impl Ranks {
         Self { low, high, presence: Presence::of(values), cut, binomials, tables }
     }
 
-    /// Samples by samples: the cosine of their ranks, each gene's centred. A missing value is
+    /// Gives the cosine of each two samples' ranks, each gene's centred. A missing value is
     /// central.
-    pub fn likeness(&self) -> DMatrix<f32> {
+    pub fn similarities(&self) -> DMatrix<f32> {
         let Presence { counts, kinds } = &self.presence;
         let centred_rank = |gene: usize, sample: usize| match self.low[sample][gene] {
             ..0 => 0.0,
@@ -87,14 +88,14 @@ impl Ranks {
         self.tables[size].get_or_init(|| self.presence.counts.iter().map(of_count).collect())
     }
 
-    /// The genes that could pass as the set is or with one sample more, and with one less.
-    fn hopeful(&self, members: &[usize]) -> [Vec<Ends>; 2] {
+    /// Gives the genes that could pass as the set is or with one sample more, and with one less.
+    fn candidates(&self, members: &[usize]) -> [Vec<Ends>; 2] {
         let [low, second_low] = two_outermost(&self.low, members, i16::MAX, i16::min, i16::max);
         let [high, second_high] = two_outermost(&self.high, members, i16::MIN, i16::max, i16::min);
         let reach = |size: usize| self.table(size).iter().map(Vec::len).max().unwrap_or(0) as i16;
         let size = members.len();
         let (grown, shrunk) = (reach(size).max(reach(size + 1)), reach(size - 1));
-        let mut hopeful = [Vec::new(), Vec::new()];
+        let mut candidates = [Vec::new(), Vec::new()];
         for (gene, &kind) in self.presence.kinds.iter().enumerate() {
             let ends = Ends {
                 gene,
@@ -110,13 +111,13 @@ impl Ranks {
                 (high[0] - low[1]).min(high[1] - low[0])
             };
             if high[0] - low[0] < grown {
-                hopeful[0].push(ends);
+                candidates[0].push(ends);
             }
             if least < shrunk {
-                hopeful[1].push(ends);
+                candidates[1].push(ends);
             }
         }
-        hopeful
+        candidates
     }
 }
 
@@ -127,7 +128,7 @@ impl GeneTest for Ranks {
         changes: &[Change],
         visit: &mut dyn FnMut(Change, &mut Vec<Scored>),
     ) {
-        let ([growing, shrinking], mut passing) = (self.hopeful(members), Vec::new());
+        let ([growing, shrinking], mut passing) = (self.candidates(members), Vec::new());
         for &change in changes {
             let table = self.table(change.size_from(members));
             let mut test = |ends: &Ends, span: i16| {
@@ -150,7 +151,7 @@ impl GeneTest for Ranks {
                 }
                 Change::Remove(sample) => {
                     let (low, high) = (&self.low[sample], &self.high[sample]);
-                    let without = |ends: [i16; 2], own: i16| ends[usize::from(ends[0] == own)];
+                    let without = |ends: [i16; 2], rank: i16| ends[usize::from(ends[0] == rank)];
                     for ends in &shrinking {
                         let top = without(ends.high, high[ends.gene]);
                         test(ends, top - without(ends.low, low[ends.gene]));
@@ -163,7 +164,7 @@ impl GeneTest for Ranks {
     }
 }
 
-/// For each gene, the outermost rank among the members, and the next.
+/// Gives for each gene, the outermost rank among the members, and the next.
 fn two_outermost(
     ranks: &[Vec<i16>],
     members: &[usize],
@@ -182,7 +183,8 @@ fn two_outermost(
     [first, second]
 }
 
-/// For k <= a <= n. As C(a, k) = C(a-1, k-1) a / k, one coefficient serves both terms.
+/// Gives the chance that k random samples of n span at most a ranks, for k <= a <= n. As C(a, k) =
+/// C(a-1, k-1) a / k, one coefficient serves both terms.
 pub fn span_p(binomials: &Binomials, n: usize, k: usize, a: usize) -> f64 {
     (binomials.ln(a - 1, k - 1) - binomials.ln(n, k)).exp() * ((n - a) as f64 + a as f64 / k as f64)
 }

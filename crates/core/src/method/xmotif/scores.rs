@@ -33,9 +33,9 @@ pub struct Cut {
 
 /// Genes with the same number of values share their tables.
 pub struct Presence {
-    /// Each such number.
+    /// Each number of values that some gene has.
     pub counts: Vec<usize>,
-    /// Of each gene, the place of its own in `counts`.
+    /// The place in `counts` of each gene's number of values.
     pub kinds: Vec<usize>,
 }
 
@@ -61,22 +61,25 @@ impl Cut {
 
 impl Presence {
     pub fn of(values: &Dense) -> Self {
-        let own: Vec<usize> = values
+        let present: Vec<usize> = values
             .each_row()
             .map(|row| row.iter().filter(|value| !value.is_nan()).count())
             .collect();
-        let mut counts = own.clone();
+        let mut counts = present.clone();
         counts.sort_unstable();
         counts.dedup();
         Self {
-            kinds: own.iter().map(|own| counts.partition_point(|count| count < own)).collect(),
+            kinds: present
+                .iter()
+                .map(|of_gene| counts.partition_point(|count| count < of_gene))
+                .collect(),
             counts,
         }
     }
 }
 
-/// Stouffer's Z of the genes. With `best_prefix`, only the strongest genes that make it greatest
-/// are kept.
+/// Gives Stouffer's Z of the genes, sum(z) / sqrt(count). With `best_prefix`, only the strongest
+/// genes that make it greatest are kept.
 pub fn select(genes: &mut Vec<Scored>, best_prefix: bool) -> f64 {
     if best_prefix {
         genes.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -25,8 +25,8 @@ pub struct Grower<'a> {
     test: Box<dyn GeneTest>,
 }
 
-/// The motifs by falling score, and then as they were found. `grow` gets each seed once, since one
-/// that comes again can only give the same motif again.
+/// Gives the motifs by falling score, and then as they were found. `grow` gets each seed once,
+/// since one that comes again can only give the same motif again.
 pub fn find(
     seeds: &mut Seeds,
     tries: usize,
@@ -68,7 +68,8 @@ impl<'a> Grower<'a> {
         Self { values, classes, settings, test }
     }
 
-    /// A seed that has too few genes is not searched from, as that finds motifs in noise.
+    /// Grows a seed into a motif. One that has too few genes is not searched from, as that finds
+    /// motifs in noise.
     pub fn grow(&self, seed: &[usize], control: &Control) -> Result<Option<Motif>> {
         let Some(mut motif) = self.motif_of(seed.to_vec()) else { return Ok(None) };
         let class = self
@@ -102,8 +103,8 @@ impl<'a> Grower<'a> {
         Ok(Some(motif))
     }
 
-    /// The samples after the better half of the changes that gain, or their quarter and so on,
-    /// if together they beat the best one alone; and their score. None if no change gains.
+    /// Makes the better half of the changes that gain, or their quarter and so on, if together they
+    /// beat the best one alone. Gives the new samples and their score, or none if no change gains.
     fn step(
         &self,
         motif: &Motif,
@@ -129,7 +130,8 @@ impl<'a> Grower<'a> {
         Some((after(1), best_alone))
     }
 
-    /// Each with the score that it would give, the best first.
+    /// Lists the changes that raise the score, each with the score that it would give, the best
+    /// first.
     fn gainful_changes(
         &self,
         motif: &Motif,
@@ -174,7 +176,7 @@ impl<'a> Grower<'a> {
     }
 }
 
-/// In matrix order.
+/// Gives the samples after the changes, in matrix order.
 fn changed(members: &[usize], changes: impl Iterator<Item = Change>) -> Vec<usize> {
     let mut samples = members.to_vec();
     for change in changes {

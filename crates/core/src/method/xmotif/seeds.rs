@@ -14,10 +14,10 @@ use crate::stats::{Binomials, members_of};
 
 pub struct Seeds {
     pools: Vec<Pool>,
-    /// Of each sample, if seeds favour the unused.
+    /// Each sample's weight, if seeds favour the unused.
     weights: Option<Vec<f64>>,
-    /// Of each pair of samples, if seeds are neighbours.
-    likeness: Option<DMatrix<f32>>,
+    /// The similarity of each pair of samples, if seeds are neighbours.
+    similarities: Option<DMatrix<f32>>,
 }
 
 /// The samples that one seed is drawn from.
@@ -29,8 +29,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// One for each class, or one of all samples. Those with too few samples for any seed are left
-    /// out.
+    /// Makes one pool for each class, or one of all samples. Those with too few samples for any
+    /// seed are left out.
     pub fn all(
         genes: usize,
         samples: usize,
@@ -67,17 +67,19 @@ impl Seeds {
             pools: Pool::all(values.rows(), values.columns(), classes, settings),
             weights: (settings.seeding == Seeding::ClassWeighted)
                 .then(|| vec![1.0; values.columns()]),
-            likeness: (settings.seeding == Seeding::Neighbours)
-                .then(|| Ranks::new(values, cut).likeness()),
+            similarities: (settings.seeding == Seeding::Neighbours)
+                .then(|| Ranks::new(values, cut).similarities()),
         }
     }
 
-    /// In matrix order. None if there is no pool.
+    /// Draws a seed's samples, in matrix order. Gives none if there is no pool.
     pub fn draw(&self, random: &mut impl Rng) -> Option<Vec<usize>> {
         let Pool { samples, sizes, .. } = self.pools.choose(random)?;
         let size = random.random_range(sizes.clone());
-        let mut seed = match &self.likeness {
-            Some(likeness) => neighbours(likeness, random.random_range(0..samples.len()), size),
+        let mut seed = match &self.similarities {
+            Some(similarities) => {
+                neighbours(similarities, random.random_range(0..samples.len()), size)
+            }
             None => {
                 let weight =
                     |at: usize| self.weights.as_ref().map_or(1.0, |weights| weights[samples[at]]);
@@ -90,7 +92,8 @@ impl Seeds {
         Some(seed)
     }
 
-    /// If not, all seeds can be drawn before any is grown.
+    /// Says whether a seed depends on the earlier ones' motifs. If not, all can be drawn before any
+    /// is grown.
     pub fn depend_on_results(&self) -> bool {
         self.weights.is_some()
     }
@@ -107,12 +110,12 @@ impl Seeds {
 
 /// Each next sample is the one most like those so far, which strays less than going by the first
 /// alone.
-fn neighbours(likeness: &DMatrix<f32>, first: usize, size: usize) -> Vec<usize> {
+fn neighbours(similarities: &DMatrix<f32>, first: usize, size: usize) -> Vec<usize> {
     let mut seed = vec![first];
-    let mut sums = nalgebra::DVector::zeros(likeness.nrows());
+    let mut sums = nalgebra::DVector::zeros(similarities.nrows());
     while seed.len() < size {
         let last = seed[seed.len() - 1];
-        sums += likeness.column(last);
+        sums += similarities.column(last);
         sums[last] = f32::NEG_INFINITY;
         seed.push(largest(sums.iter()));
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 pub struct SearchSettings {
     pub seeding: Seeding,
     pub seed_size: Option<usize>,
-    /// If not, genes are judged by a t-test.
+    /// Whether genes are judged by their ranks, and not by a t-test.
     pub by_ranks: bool,
     pub threshold: f64,
     /// Whether a motif keeps only the genes that give the greatest Stouffer's Z.

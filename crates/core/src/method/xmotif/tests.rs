@@ -87,7 +87,7 @@ fn every_change_scores_as_its_set_would_afresh_with_ties_and_gaps() {
                     } else {
                         plain_p(&inside, &outside)
                     };
-                    let z = found.iter().find(|own| own.0 == gene).map(|own| own.1);
+                    let z = found.iter().find(|scored| scored.0 == gene).map(|scored| scored.1);
                     assert!(
                         z.is_some() == cut.passes(p) || (p - 0.25).abs() < 1e-9,
                         "seed {seed}, gene {gene}"

@@ -8,15 +8,17 @@ use super::scores::{Change, Cut, GeneTest, Presence, Scored};
 use crate::matrix::Dense;
 use crate::stats::{anova_p, mean_and_deviation};
 
+/// z is tabulated at this many even steps of the share.
 const KNOTS: usize = 4096;
 /// This many knots at each end are too steep to interpolate between.
 const STEEP: usize = 64;
 
 pub struct TTest {
-    /// For each sample and gene. A constant gene is missing throughout.
+    /// Each gene's values, centred and scaled to length 1, by sample and then gene. A constant gene
+    /// is missing throughout.
     unit: Vec<Vec<f64>>,
     presence: Presence,
-    /// For each kind of gene.
+    /// One curve for each number of values that a gene may have.
     curves: Vec<Curve>,
 }
 

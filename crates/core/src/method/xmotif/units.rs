@@ -117,7 +117,7 @@ impl Units for Folds {
     }
 }
 
-/// With the samples after `out` renumbered.
+/// Takes the sample `out` from a motif, and renumbers those after it.
 fn without(motif: &Motif, out: usize) -> Motif {
     let others = motif.samples.iter().filter(|&&sample| sample != out);
     Motif {

@@ -7,7 +7,10 @@ use crate::method::gfa::mode::Mode;
 use crate::method::gfa::random::Random;
 use crate::method::gfa::regression::noise_edge;
 
+/// The leading singular vector comes from this many steps of power iteration. It is only a start
+/// for the sampler.
 const POWER_STEPS: usize = 20;
+/// One view gets at most this many new components at a time.
 const MOST_AT_ONCE: usize = 5;
 
 /// Adds what stands out in the residual of all views, or of one, up to `limit` components. The
@@ -30,7 +33,8 @@ pub fn revive(mode: &mut Mode, limit: usize, random: &mut Random) {
     }
 }
 
-/// The residual's leading singular vector, with mean square 1, if noise would not give its value.
+/// Gives the residual's leading singular vector, with mean square 1, if noise would not give its
+/// value.
 fn leading_scores(mode: &Mode, features: &Range<usize>, random: &mut Random) -> Option<Vec<f32>> {
     let isa = mode.layout.isa;
     let layout = mode.layout;

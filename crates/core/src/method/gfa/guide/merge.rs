@@ -35,7 +35,7 @@ pub fn merge(mode: &mut Mode, random: &mut Random) {
     }
 }
 
-/// A component, and the weights, its own being 1, at which the scores nearly cancel.
+/// Finds a component, and the weights, its own being 1, at which the scores nearly cancel.
 fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVector<f64>)> {
     let isa = mode.layout.isa;
     let (layout, scores) = (mode.layout, mode.scores());
@@ -57,18 +57,21 @@ fn redundant(mode: &Mode, covariances: &[DMatrix<f64>]) -> Option<(usize, DVecto
         let weights = cancelling(&products, copy);
         let (misfit, prior) = (weights.dot(&(products * &weights)), weights.norm_squared());
         // What the model pays for scores of its own, and the share of the misfit due to drawing.
-        let price = precisions.iter().map(|&own| 1.0 + (prior * f64::from(own)).ln()).sum::<f64>();
+        let price = precisions
+            .iter()
+            .map(|&precision| 1.0 + (prior * f64::from(precision)).ln())
+            .sum::<f64>();
         let is_copy = misfit < price.min(MOST_VARIANCE * prior * total(&precisions));
         // A much larger weight belongs to a component that is better removed.
         (is_copy && weights.amax() < 2.0).then_some((copy, weights))
     })
 }
 
-/// The residual of one vector's regression on the others, as weights.
-fn cancelling(products: &DMatrix<f64>, own: usize) -> DVector<f64> {
-    let unit = DVector::from_fn(products.nrows(), |at, _| f64::from(at == own));
+/// Gives the residual of one vector's regression on the others, as weights.
+fn cancelling(products: &DMatrix<f64>, target: usize) -> DVector<f64> {
+    let unit = DVector::from_fn(products.nrows(), |at, _| f64::from(at == target));
     let weights = factorised(products.clone()).solve(&unit);
-    &weights / weights[own]
+    &weights / weights[target]
 }
 
 /// Given a' x = 0, a draw x becomes x - C a (a' x) / (a' C a), and C loses C a a' C / (a' C a).
@@ -79,7 +82,7 @@ fn condition(mode: &mut Mode, covariances: &mut [DMatrix<f64>], copy: usize, a: 
         let variance = a.dot(&direction);
         for &n in &pattern.samples {
             let value: f64 =
-                mode.factors.iter().zip(a).map(|(own, a)| a * f64::from(own.x[n])).sum();
+                mode.factors.iter().zip(a).map(|(factor, a)| a * f64::from(factor.x[n])).sum();
             for (factor, along) in mode.factors.iter_mut().zip(&direction) {
                 factor.x[n] -= (along * value / variance) as f32;
             }

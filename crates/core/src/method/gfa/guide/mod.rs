@@ -21,12 +21,13 @@ use super::mode::{Factor, Mode, factorised, gram};
 use super::sampler::Sampler;
 use crate::kernel::Isa;
 
-/// The least noise variance at first, against its estimate from the singular values.
+/// Early in burn-in, the noise variance is kept above this many times its estimate from the
+/// singular values.
 const NOISE_FACTOR: f64 = 1.5;
 
 pub struct Guide {
     burn_in: usize,
-    /// Of tau, for each mode and feature.
+    /// The upper limit of tau, for each mode and feature.
     caps: Vec<Vec<f32>>,
 }
 
@@ -94,15 +95,17 @@ fn centre(mode: &mut Mode) {
 /// A component that only the shared view has may copy one of the other mode's, which then stays
 /// out of that view. So the part of its loadings that follows the other's scores goes over.
 fn hand_over(from: &mut Mode, to: &mut Mode) {
-    /// A coefficient's square, in standard errors.
+    /// A coefficient counts if its square is over this many variances, which is five standard
+    /// errors.
     const CLEAR: f64 = 25.0;
     let isa = from.layout.isa;
     let (shared, others) = from.layout.views.split_first().expect("a shared view");
     let xs: Vec<Vec<f32>> = to.scores().into_iter().map(Vec::from).collect();
     let inverse = factorised(gram(isa, &xs, &xs)).inverse();
-    for own in from.factors.iter_mut().filter(|own| !others.iter().any(|view| own.is_active(view)))
+    for factor in
+        from.factors.iter_mut().filter(|factor| !others.iter().any(|view| factor.is_active(view)))
     {
-        let w = &mut own.w[shared.clone()];
+        let w = &mut factor.w[shared.clone()];
         let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| isa.dot(x, w)));
         let weights = &inverse * &sums;
         let unexplained = (isa.dot(w, w) - weights.dot(&sums)).max(0.0);
@@ -110,7 +113,7 @@ fn hand_over(from: &mut Mode, to: &mut Mode) {
         for (k, other) in to.factors.iter_mut().enumerate() {
             if weights[k].powi(2) > CLEAR * variance * inverse[(k, k)] {
                 isa.add_scaled(w, -weights[k] as f32, &other.x);
-                isa.add_scaled(&mut other.w[..own.x.len()], weights[k] as f32, &own.x);
+                isa.add_scaled(&mut other.w[..factor.x.len()], weights[k] as f32, &factor.x);
             }
         }
     }
@@ -118,7 +121,7 @@ fn hand_over(from: &mut Mode, to: &mut Mode) {
 
 /// `w[k] += step w[j]` and `x[j] -= step x[k]`, which leaves the fit as it is.
 fn shear(isa: Isa, factors: &mut [Factor], k: usize, j: usize, step: f64) {
-    let [own, other] = factors.get_disjoint_mut([k, j]).expect("two components");
-    isa.add_scaled(&mut own.w, step as f32, &other.w);
-    isa.add_scaled(&mut other.x, -step as f32, &own.x);
+    let [factor, other] = factors.get_disjoint_mut([k, j]).expect("two components");
+    isa.add_scaled(&mut factor.w, step as f32, &other.w);
+    isa.add_scaled(&mut other.x, -step as f32, &factor.x);
 }

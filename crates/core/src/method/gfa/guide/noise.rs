@@ -10,7 +10,9 @@ use crate::method::gfa::mode::gram;
 /// The shorter side is thinned to this, since the eigenvalues cost its cube.
 const MOST_VECTORS: usize = 500;
 
-/// Missing cells count as 0, but samples that lack the whole view do not count.
+/// Estimates a view's noise variance as s^2 / (n m), where s is its median singular value, n its
+/// longer side, and m the median of the Marchenko-Pastur law. Missing cells count as 0, but samples
+/// that lack the whole view do not count.
 pub fn variance(isa: Isa, values: &Grid, view: Range<usize>) -> f64 {
     let rows = (0..values.rows()).map(|row| &values.row(row)[view.clone()]);
     let rows: Vec<&[f32]> = rows.filter(|row| row.iter().any(|cell| !cell.is_nan())).collect();
@@ -37,7 +39,8 @@ pub fn variance(isa: Isa, values: &Grid, view: Range<usize>) -> f64 {
     median * median / (long as f64 * marchenko_pastur_median(count as f64 / long as f64) * observed)
 }
 
-/// With x = 1 + ratio - 2 sqrt(ratio) cos t, the density is 2 sin^2 t / (pi x) on 0 < t < pi.
+/// Integrates the Marchenko-Pastur law up to its median. With x = 1 + ratio - 2 sqrt(ratio) cos t,
+/// the density is 2 sin^2 t / (pi x) on 0 < t < pi.
 fn marchenko_pastur_median(ratio: f64) -> f64 {
     const STEPS: usize = 4000;
     let mut mass = 0.0;

@@ -8,7 +8,8 @@ use crate::kernel::Isa;
 use crate::method::gfa::grid::{product, total};
 use crate::method::gfa::mode::{Factor, Mode};
 
-/// An entry of this many squared standard errors counts as half of one that is surely on.
+/// An entry of this many squared standard errors, which is three of them, counts as half of one
+/// that is surely on.
 const HALF_ON: f32 = 9.0;
 /// Pairs that are less alike than this, in both scores and loadings, are left alone.
 const LEAST_COSINE: f64 = 0.2;
@@ -23,21 +24,21 @@ pub fn part(mode: &mut Mode) {
     }
 }
 
-/// A step that saves at least one entry, as `shear` takes it.
-fn sparser_shear(mode: &Mode, own: &Factor, other: &Factor) -> Option<f32> {
+/// Finds a step, as `shear` takes it, that saves at least one entry.
+fn sparser_shear(mode: &Mode, factor: &Factor, other: &Factor) -> Option<f32> {
     let isa = mode.layout.isa;
     let steps = [
-        common_ratio(isa, &other.x, &own.x),
-        common_ratio(isa, &own.w, &other.w).map(|ratio| -ratio),
+        common_ratio(isa, &other.x, &factor.x),
+        common_ratio(isa, &factor.w, &other.w).map(|ratio| -ratio),
     ];
-    let observed = total(&mode.layout.counts) / (own.x.len() * own.w.len()) as f64;
+    let observed = total(&mode.layout.counts) / (factor.x.len() * factor.w.len()) as f64;
     let of_scores = (observed * isa.dot(&product(&mode.tau, &other.w), &other.w)) as f32;
-    let of_loadings = (observed * isa.dot(&own.x, &own.x)) as f32;
+    let of_loadings = (observed * isa.dot(&factor.x, &factor.x)) as f32;
     let on = |square: f32| f64::from(square / (square + HALF_ON));
     let entries = |step: f32| {
         let scores =
-            other.x.iter().zip(&own.x).map(|(x, by)| on(of_scores * (x - step * by).powi(2)));
-        let loadings = own.w.iter().zip(&other.w).zip(&mode.tau);
+            other.x.iter().zip(&factor.x).map(|(x, by)| on(of_scores * (x - step * by).powi(2)));
+        let loadings = factor.w.iter().zip(&other.w).zip(&mode.tau);
         let loadings =
             loadings.map(|((w, by), tau)| on(tau * of_loadings * (w + step * by).powi(2)));
         // Dense scores stay on whatever the step.
@@ -49,7 +50,7 @@ fn sparser_shear(mode: &Mode, own: &Factor, other: &Factor) -> Option<f32> {
     (fewest < entries(0.0) - 1.0).then_some(step)
 }
 
-/// The median of a / b, weighted by |a b|, so that only entries that both have count.
+/// Gives the median of a / b, weighted by |a b|, so that only entries that both have count.
 fn common_ratio(isa: Isa, a: &[f32], b: &[f32]) -> Option<f32> {
     let pairs = a.iter().zip(b).filter(|&(a, b)| a * b != 0.0);
     let mut ratios: Vec<(f32, f64)> = pairs.map(|(a, b)| (a / b, f64::from(a * b).abs())).collect();

@@ -62,8 +62,8 @@ impl Regression {
         })
     }
 
-    /// Inverse iteration from the pivot towards the combination with the least Wald statistic.
-    /// Only components within the pivot's views take part, so that it gains none.
+    /// Goes by inverse iteration from the pivot towards the combination with the least Wald
+    /// statistic. Only components within the pivot's views take part, so that it gains none.
     fn weakest_near(
         &self,
         pivot: usize,
@@ -74,11 +74,11 @@ impl Regression {
         let free: Vec<usize> = (0..self.active.len()).filter(is_free).collect();
         let (signal, spread) = (square_part(&self.signal, &free), square_part(&self.spread, &free));
         let solver = factorised(&signal + &spread * ridge);
-        let own = free.iter().position(|&at| self.active[at] == pivot)?;
-        let mut weights = DVector::from_fn(free.len(), |at, _| f64::from(at == own));
+        let pivot_at = free.iter().position(|&at| self.active[at] == pivot)?;
+        let mut weights = DVector::from_fn(free.len(), |at, _| f64::from(at == pivot_at));
         for _ in 0..3 {
             weights = solver.solve(&(&spread * &weights));
-            weights /= weights[own];
+            weights /= weights[pivot_at];
         }
         let statistic = weights.dot(&(signal * &weights)) / weights.dot(&(spread * &weights));
         let all = free.iter().zip(&weights).map(|(&at, &weight)| (self.active[at], weight));
@@ -101,8 +101,8 @@ fn switch_off(mode: &mut Mode, view: usize, &Combination { pivot, ref others }: 
     // The components that stay take up what they can of it.
     let (staying, presence) = (active_in(mode, view), mode.layout.presence(&features));
     let xs: Vec<&[f32]> = staying.iter().map(|&j| &mode.factors[j].x[..]).collect();
-    let own = product(&mode.factors[pivot].x, &presence);
-    let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| isa.dot(x, &own)));
+    let pivot_scores = product(&mode.factors[pivot].x, &presence);
+    let sums = DVector::from_iterator(xs.len(), xs.iter().map(|x| isa.dot(x, &pivot_scores)));
     let shares = factorised(weighted_gram(isa, &xs, &presence)).solve(&sums);
     let mut change: Vec<f32> = mode.factors[pivot].x.iter().map(|score| -score).collect();
     for (&j, &share) in staying.iter().zip(&shares) {
@@ -118,17 +118,18 @@ fn follow_priors(mode: &mut Mode) {
     let activity = activity(mode);
     for (k, views) in activity.iter().enumerate() {
         for j in (0..activity.len()).filter(|&j| j != k && is_within(&activity[j], views)) {
-            let (own, other) = (&mode.factors[k], &mode.factors[j]);
-            let weighted = product(&own.alpha, &other.w);
-            let step = (isa.dot(&other.x, &own.x) - isa.dot(&weighted, &own.w))
-                / (isa.dot(&own.x, &own.x) + isa.dot(&weighted, &other.w));
+            let (factor, other) = (&mode.factors[k], &mode.factors[j]);
+            let weighted = product(&factor.alpha, &other.w);
+            let step = (isa.dot(&other.x, &factor.x) - isa.dot(&weighted, &factor.w))
+                / (isa.dot(&factor.x, &factor.x) + isa.dot(&weighted, &other.w));
             shear(isa, &mut mode.factors, k, j, step);
         }
     }
 }
 
-/// Up to a constant, twice what the prior of X charges a sample for the correlations that no such
-/// shear can remove: the sum of the log variances that each component's wider ones leave of it.
+/// Gives, up to a constant, twice what the prior of X charges a sample for the correlations that no
+/// shear can remove. That is the sum of the log variances that each component's wider ones leave of
+/// it.
 fn entanglement(products: &DMatrix<f64>, activity: &Activity) -> f64 {
     let left = |j: usize| {
         let is_wider = |&k: &usize| {

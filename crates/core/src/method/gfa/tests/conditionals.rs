@@ -119,7 +119,7 @@ fn loadings_follow_the_marginal_likelihood() {
         );
         let of = |d: usize| {
             case.regression(
-                &case.cells(|_, own| own == d, 1),
+                &case.cells(|_, feature| feature == d, 1),
                 |n, _| first.x[n],
                 first.alpha[d].into(),
             )
@@ -144,7 +144,8 @@ fn sparse_scores_follow_the_marginal_likelihood() {
         case.after(|mode, random| mode.draw_sparse_scores(random)),
     );
     for n in 0..5 {
-        let expected = case.regression(&case.cells(|own, _| own == n, 1), |_, d| first.w[d], 1.5);
+        let expected =
+            case.regression(&case.cells(|sample, _| sample == n, 1), |_, d| first.w[d], 1.5);
         assert_spike_and_slab(each(&drawn, |mode| mode.factors[0].x[n]), first.rho, expected);
     }
 }
@@ -154,7 +155,7 @@ fn offsets_are_normal_about_the_shrunken_mean() {
     let case = Case::new(settings(&[2]));
     let drawn = case.after(|mode, random| mode.draw_offsets(random));
     for d in 0..5 {
-        let mut cells = case.cells(|_, own| own == d, 0);
+        let mut cells = case.cells(|_, feature| feature == d, 0);
         cells.iter_mut().for_each(|cell| cell.2 += 0.3);
         assert_spike_and_slab(
             each(&drawn, |mode| mode.offsets[d]),
@@ -239,19 +240,19 @@ fn precisions_are_gamma_in_the_entries_that_are_on() {
             sparse_scores: true,
             ..settings(&[2])
         });
-        let (own, drawn) = (
+        let (factor, drawn) = (
             case.state().factors.remove(1),
             case.after(|mode, random| mode.draw_precisions(random)),
         );
         assert_gamma(
             each(&drawn, |mode| mode.factors[1].alpha[2]),
             10.0 + on / 2.0,
-            5.0 + half_square(&own.w[features]),
+            5.0 + half_square(&factor.w[features]),
         );
         assert_gamma(
             each(&drawn, |mode| mode.factors[1].beta[2]),
             8.0 + scores_on / 2.0,
-            6.0 + half_square(&own.x[samples]),
+            6.0 + half_square(&factor.x[samples]),
         );
     }
 }

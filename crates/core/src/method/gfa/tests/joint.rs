@@ -35,8 +35,8 @@ fn assert_prior_is_kept(mut settings: GfaSettings, gap: usize) {
         });
         sampler.sweep(false, false, None);
         for (seen, mode) in seen.iter_mut().zip(&sampler.modes) {
-            let (own, error) = (&mode.factors[1], mode.residual.at(0, 0));
-            let (x, w, tau) = (own.x[2], own.w[1], mode.tau[0]);
+            let (factor, error) = (&mode.factors[1], mode.residual.at(0, 0));
+            let (x, w, tau) = (factor.x[2], factor.w[1], mode.tau[0]);
             let (loading_on, score_on) = (f32::from(w != 0.0), f32::from(x != 0.0));
             let other = mode.factors[0].x[2] * mode.factors[0].w[1];
             seen.push([
@@ -45,10 +45,10 @@ fn assert_prior_is_kept(mut settings: GfaSettings, gap: usize) {
                 mode.tau[4],
                 tau * error * error,
                 mode.offsets[1].powi(2),
-                own.alpha[1],
+                factor.alpha[1],
                 loading_on,
                 w * w,
-                own.alpha[1] * w * w,
+                factor.alpha[1] * w * w,
                 score_on,
                 x * x,
                 (x * w).powi(2),

@@ -8,7 +8,7 @@ use super::random::Random;
 use super::*;
 use crate::kernel::Isa;
 
-/// With priors under which every moment that the tests take is finite.
+/// Gives settings with priors under which every moment that the tests take is finite.
 fn settings(components: &[usize]) -> GfaSettings {
     GfaSettings {
         components: components.to_vec(),
@@ -48,7 +48,7 @@ fn noise(samples: usize, sizes: &[usize], gap: usize, random: &mut Random) -> Si
     Side { values: Grid { columns, cells }, views: ends.collect() }
 }
 
-/// The series' mean must be within four standard errors, which come from 40 stretches of it.
+/// The series' mean must be within four standard errors, which come from 40 batch means.
 #[track_caller]
 fn assert_mean(what: &str, series: impl IntoIterator<Item = f64>, expected: f64) {
     let series = Vec::from_iter(series);

@@ -61,7 +61,8 @@ impl Accelerated {
         self.momentum.review(factors, &totals);
     }
 
-    /// Afterwards the factors are those of the lowest objective so far.
+    /// Keeps or undoes the iterations since the last check, which leaves the factors of the lowest
+    /// objective so far.
     pub fn check(&mut self, factors: &mut Factors) -> Check {
         let before = self.lowest.objective;
         let after = factors.objective_value();

@@ -14,10 +14,13 @@ use crate::method::nmf::factors::{Factors, widened};
 use crate::method::nmf::problem::Side;
 use crate::method::nmf::sums::Totals;
 
+/// One side takes at most this many gradient steps in an iteration, since the other side will move
+/// its minimum anyway.
 const MOST_STEPS: usize = 20;
+/// A line search tries at most this many sizes, each ten times the last or a tenth of it.
 const MOST_TRIALS: usize = 20;
 
-/// The last one that was tried for each factor.
+/// The last step size that was tried for each factor.
 #[derive(Serialize, Deserialize)]
 pub struct StepSizes {
     long: f64,
@@ -84,6 +87,7 @@ fn descend(
         }
         let try_size = |size: f64| {
             let step = x.zip_map(&gradient, |x, g| (x - size * g).max(0.0) - x);
+            // Armijo's rule: the objective must fall by a hundredth of what the gradient foretells.
             let excess = 0.99 * gradient.dot(&step) + step.dot(&times(gram, &step)) / 2.0;
             let mut sums = [excess, step.norm_squared()];
             comm.sum(&mut sums);

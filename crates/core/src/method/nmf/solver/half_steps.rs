@@ -9,11 +9,11 @@ use crate::method::nmf::panel::Panel;
 use crate::method::nmf::problem::Side;
 use crate::method::nmf::sums::{Sum, Totals};
 
-/// It is made anew for each iteration, from S as it then is.
+/// One algorithm's updates of L and of S. It is made anew for each iteration, from S as it then is.
 pub trait HalfSteps: Sync {
     fn update_long(&self, panel: &mut Panel);
 
-    /// The sums that `add_sums` adds to.
+    /// Names the sums that `add_sums` adds to.
     fn sums(&self) -> &'static [Sum];
 
     fn add_sums(&self, panel: &mut Panel);

@@ -21,9 +21,11 @@ use crate::method::nmf::panel::Panel;
 use crate::method::nmf::penalty::Penalty;
 use crate::method::nmf::sums::{Sum, Totals};
 
-/// Columns of L and S may differ this much in length before they are evened out.
+/// Columns of L and S may differ this much in length before they are evened out, which keeps their
+/// squares far inside f32.
 const IMBALANCE: f64 = 1e4;
-/// With ten times this, fits of tumours take a quarter more iterations.
+/// HALS takes enough rounds to leave this share of an error. With ten times as much, fits of
+/// tumours take a quarter more iterations.
 const SETTLED: f64 = 1e-3;
 
 pub struct LeastSquares {
@@ -71,8 +73,8 @@ impl Effort {
     }
 }
 
-/// How many rounds leave only `SETTLED` of an error. That depends on G alone, so one made-up row
-/// with no bound tells it for all. Factors that share few genes need only a few.
+/// Gives how many rounds leave only `SETTLED` of an error. That depends on G alone, so one made-up
+/// row with no bound tells it for all. Factors that share few genes need only a few.
 fn rounds_to_settle(gram: &DMatrix<f64>, most: usize) -> usize {
     let lengths = gram.diagonal().map(f64::sqrt);
     let size = |error: &DVector<f64>| error.component_mul(&lengths).norm();
@@ -249,7 +251,7 @@ impl NormalEquations {
         });
     }
 
-    /// Rounds of HALS, for which S is laid out like L.
+    /// Does rounds of HALS on S, which for that is laid out like L.
     fn descend(&self, short: &mut DMatrix<f64>, rounds: usize, isa: Isa) {
         let rank = short.nrows();
         let gram = narrow(&self.gram);
@@ -314,7 +316,8 @@ pub fn gram_for_long(factors: &Factors) -> DMatrix<f64> {
     factors.objective.long.add_to_gram(gram)
 }
 
-/// `gram * rows`, column by column. nalgebra's whole product picks its own instruction set.
+/// Gives `gram * rows`, column by column, since nalgebra's whole product picks its own instruction
+/// set.
 pub fn times(gram: &DMatrix<f64>, rows: &DMatrix<f64>) -> DMatrix<f64> {
     let rank = gram.nrows();
     let mut product = DMatrix::zeros(rank, rows.ncols());

@@ -53,7 +53,8 @@ impl Solver {
         Self::Plain { updates: Updates::new(algorithm), last_objective: None }
     }
 
-    /// For an algorithm that `accelerates`, from `factors` as they are. Neither side may be fixed.
+    /// Starts an algorithm that `accelerates` from `factors` as they are. Neither side may be
+    /// fixed.
     pub fn accelerated(algorithm: Algorithm, factors: &mut Factors) -> Self {
         Self::Accelerated(Accelerated::new(Updates::new(algorithm), factors))
     }

@@ -21,7 +21,7 @@ impl Updates {
         Self { algorithm, step_sizes: StepSizes::FIRST }
     }
 
-    /// Gives the sums that S was updated from, if it was.
+    /// Does one iteration. Gives the sums that S was updated from, if it was.
     pub fn iterate(&mut self, factors: &mut Factors, effort: Effort) -> Totals {
         match self.algorithm {
             Algorithm::Kl => Divergence::of(factors).iterate(factors),
