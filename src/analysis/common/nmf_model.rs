@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::Analysis;
+use crate::analysis::listing::ModelKind;
 use crate::analysis::prose::listed;
 use crate::analysis::summary::Summary;
 use crate::error::{Error, Result};
@@ -102,10 +104,11 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
     let summary = fs::read(folder.join("summary.json"))
         .ok()
         .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
-    let Some(found) = summary
-        .filter(|summary| summary.analysis != "signatures")
-        .and_then(|summary| summary.ranks)
-    else {
+    let has_models = |summary: &Summary| {
+        let analysis = Analysis::named(&summary.analysis);
+        analysis.is_some_and(|analysis| analysis.writes_model == Some(ModelKind::Nmf))
+    };
+    let Some(found) = summary.filter(has_models).and_then(|summary| summary.ranks) else {
         return Err(Error::bad_option(
             "basis",
             "`basis` holds no model.json; it must be a result of Sample Classification, Standard \

@@ -55,7 +55,7 @@ impl Strip {
     pub const ZERO: Strip = Strip([0.0; TILE_ROWS]);
 }
 
-/// The same few tiles of V and of L, and all of S.
+/// A few tiles of V, the tiles of L for those rows, and all of S.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
     pub values: &'a [Strip],

@@ -342,7 +342,7 @@ mod tests {
 
     /// For two factors with cosine c, each round leaves c^2 of the error.
     #[test]
-    fn rounds_follow_the_likeness_of_the_factors_and_not_their_lengths() {
+    fn rounds_follow_the_cosine_of_the_factors_and_not_their_lengths() {
         let rounds = |cosine: f64, length: f64| {
             let across = cosine * length;
             rounds_to_settle(
