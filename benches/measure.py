@@ -1,6 +1,7 @@
 """What the cases share: a row of the table, timing, and the data."""
 
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -51,12 +52,22 @@ def usage(*command: object, launcher: Sequence[object] = ()) -> tuple[float, flo
 
 
 def our_job(
-    *arguments: object, threads: int = 1, launcher: Sequence[object] = ()
+    *arguments: object, threads: int = 1, launcher: Sequence[object] = (), binary: str = BINARY
 ) -> tuple[float, float]:
     """The same of a whole `bionmf run`."""
     with tempfile.TemporaryDirectory(dir="target") as folder:
         flags = ["--out", folder, "--threads", threads, "--seed", 1]
-        return usage(BINARY, "run", *arguments, *flags, launcher=launcher)
+        return usage(binary, "run", *arguments, *flags, launcher=launcher)
+
+
+def against_baseline(work: str, *arguments: object) -> Row:
+    """Times one job, and then the same job by the binary that BIONMF_BASELINE names, if any."""
+    ours, megabytes = our_job(*arguments)
+    baseline = os.environ.get("BIONMF_BASELINE")
+    if not baseline:
+        return Row(work, ours, remark=f"{megabytes:.0f} MB")
+    theirs, their_megabytes = our_job(*arguments, binary=baseline)
+    return Row(work, ours, "baseline", theirs, f"{megabytes:.0f} MB against {their_megabytes:.0f}")
 
 
 def made(name: str, make: Callable[[Path], object]) -> Path:
