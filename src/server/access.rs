@@ -168,7 +168,7 @@ pub fn check_origin(
     has_form_key: impl FnOnce() -> bool,
 ) -> Result<()> {
     let host = |url: &str| url.split('/').nth(2).map(str::to_ascii_lowercase);
-    let is_own = match text_of(head, "origin") {
+    let is_same_origin = match text_of(head, "origin") {
         None => {
             head.method.is_safe()
                 || text_of(head, "sec-fetch-site").is_none_or(|site| !site.ends_with("-site"))
@@ -180,7 +180,7 @@ pub fn check_origin(
                     .contains(&host(origin))
         }
     };
-    if !is_own {
+    if !is_same_origin {
         let message = "requests from another site's pages are refused";
         return Err(Error::new(Code::Unauthorized, message));
     }

@@ -16,23 +16,23 @@ use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submiss
 
 /// How far a job is tried before it is queued.
 #[derive(Clone, Copy, PartialEq)]
-enum Trial {
+enum CheckDepth {
     Plan,
     Rehearsal,
 }
 
 impl Account<'_> {
     pub fn launch_analysis(&self, request: LaunchAnalysis) -> Result<Job> {
-        self.launch(request, Trial::Plan)
+        self.launch(request, CheckDepth::Plan)
     }
 
     /// Also refuses what only the values show. That does the preparation twice, which is worth a
     /// person's wait at a form, but would slow every script.
     pub fn launch_rehearsed(&self, request: LaunchAnalysis) -> Result<Job> {
-        self.launch(request, Trial::Rehearsal)
+        self.launch(request, CheckDepth::Rehearsal)
     }
 
-    fn launch(&self, request: LaunchAnalysis, trial: Trial) -> Result<Job> {
+    fn launch(&self, request: LaunchAnalysis, depth: CheckDepth) -> Result<Job> {
         check_text("label", request.label.as_deref())?;
         check_text("requestKey", request.request_key.as_deref())?;
         let id = self.id_for(&request)?;
@@ -42,7 +42,7 @@ impl Account<'_> {
         if earlier.path().exists() {
             self.check_retry(&request, &earlier.request()?)?;
         } else {
-            self.submit(request, &id, trial)?;
+            self.submit(request, &id, depth)?;
         }
         Ok(Job { job_id: id.reveal() })
     }
@@ -80,7 +80,7 @@ impl Account<'_> {
         self.service.store.sign(&format!("launch {:?}", asked.as_bytes()))
     }
 
-    fn submit(&self, request: LaunchAnalysis, id: &Id, trial: Trial) -> Result<()> {
+    fn submit(&self, request: LaunchAnalysis, id: &Id, depth: CheckDepth) -> Result<()> {
         let service = self.service;
         let ChosenAnalysis { analysis, options } = &request.chosen;
         let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
@@ -110,7 +110,7 @@ impl Account<'_> {
             notice: address.map(|address| Notice { address, job_id }),
         };
         let draft = service.store.draft_job(&job)?;
-        self.check_plan(&job.request, &draft.folder, trial)?;
+        self.check_plan(&job.request, &draft.folder, depth)?;
         let key = id.key(self.owner);
         service.queue.submit(&key, draft)?;
         if let Some(listing) = job.listing {
@@ -127,7 +127,7 @@ impl Account<'_> {
     }
 
     /// A job whose inputs are still being made is checked by its worker.
-    fn check_plan(&self, request: &Submission, draft: &JobFolder, trial: Trial) -> Result<()> {
+    fn check_plan(&self, request: &Submission, draft: &JobFolder, depth: CheckDepth) -> Result<()> {
         let service = self.service;
         let has_ended =
             |input: &Awaited| matches!(service.queue.state(&input.job), Ok(State::Ended(_)));
@@ -137,7 +137,7 @@ impl Account<'_> {
         let (jobs, scratch) = (service.store.jobs(), service.store.scratch());
         let order = Order::Check { folder: draft.path().to_owned(), jobs, scratch };
         self.check_limits(service.helpers.check(&request.user, &order)?)?;
-        if trial == Trial::Rehearsal {
+        if depth == CheckDepth::Rehearsal {
             self.rehearse(&request.user, draft)?;
         }
         if !request.awaited.is_empty() {

@@ -1,6 +1,6 @@
-//! What bioNMF reads and writes: options, file formats, plots and reports.
+//! What bioNMF reads and writes: options, file formats, preprocessing, plots and reports.
 //!
-//! It serves the `bionmf` crate, and changes without notice.
+//! It builds on `bionmf-core`, serves the `bionmf` crate, and changes without notice.
 
 use bionmf_core::{control, error, matrix, method, stats};
 

@@ -12,7 +12,7 @@ pub struct ListedGenes {
     pub is_listed: Vec<bool>,
     option: String,
     /// The list's names that no gene has.
-    strangers: Vec<String>,
+    unmatched_names: Vec<String>,
 }
 
 impl ListedGenes {
@@ -20,7 +20,7 @@ impl ListedGenes {
     pub fn read(file: Option<&InputFile>, genes: &[String], symbols: &Symbols) -> Result<Self> {
         let Some(file) = file else {
             let is_listed = vec![false; genes.len()];
-            return Ok(Self { is_listed, option: String::new(), strangers: Vec::new() });
+            return Ok(Self { is_listed, option: String::new(), unmatched_names: Vec::new() });
         };
         let names_of = |gene| symbols.names_of(gene).map(unversioned);
         file.read(|source| {
@@ -42,12 +42,12 @@ impl ListedGenes {
             }
             let known = Lookup::new(genes.iter().flat_map(|gene| names_of(gene)));
             names.retain(|name| !known.has(unversioned(name)));
-            Ok(Self { is_listed, option: file.option().to_owned(), strangers: names })
+            Ok(Self { is_listed, option: file.option().to_owned(), unmatched_names: names })
         })
     }
 
     pub fn report_unmatched(&self, output: &mut Output) {
-        output.warn_of("gene", &borrowed(&self.strangers), |count, names| {
+        output.warn_of("gene", &borrowed(&self.unmatched_names), |count, names| {
             format!("`{}` names {count} that the matrix lacks: {names}.", self.option)
         });
     }

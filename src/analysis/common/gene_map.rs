@@ -1,4 +1,4 @@
-//! A heat map of chosen genes, each standardised, or the few highest would take the whole scale.
+//! A heat map of chosen genes. Each is standardised, or the few highest would take the whole scale.
 
 use crate::analysis::prose::pick;
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
@@ -13,7 +13,7 @@ pub struct GeneMap<'a> {
     /// Each gene's label and its row of the data, from the top.
     pub genes: Vec<(String, usize)>,
     pub samples: &'a [String],
-    /// The samples from the left.
+    /// The order of the samples, from the left.
     pub order: &'a [usize],
     pub tracks: Vec<Track<'a>>,
 }

@@ -39,7 +39,8 @@ options! {
 pub struct Noun(pub &'static str, pub &'static str);
 
 impl PoolOptions {
-    /// `usual` is cut to what is `allowed`. `shape` says why that is all.
+    /// Gives the ranks to fit. The default, up to `usual_highest`, is cut to what is `allowed`.
+    /// `shape` describes the data in a refusal.
     pub fn ranks(
         &self,
         usual_highest: usize,

@@ -154,12 +154,12 @@ impl Sheet {
         if classless.is_empty() {
             return Ok(classes);
         }
-        let strangers = match &source.strangers[..] {
+        let unmatched_names = match &source.unmatched_names[..] {
             [] => String::new(),
-            strangers => format!(", while the matrix lacks its {}", some_of(strangers)),
+            unmatched_names => format!(", while the matrix lacks its {}", some_of(unmatched_names)),
         };
         let message = format!(
-            "`classes` gives no class for {}{strangers}; add, fill in or respell their lines, or \
+            "`classes` gives no class for {}{unmatched_names}; add, fill in or respell their lines, or \
              leave them out with `dropSamples`",
             some_of(classless)
         );
@@ -230,8 +230,8 @@ impl Sheet {
                 format!("`classes` has no line for {count}: {names}")
             })?;
         }
-        let strangers = borrowed(&source.strangers);
-        output.set_aside("name", &strangers, "in the class file only", |count, names| {
+        let unmatched_names = borrowed(&source.unmatched_names);
+        output.set_aside("name", &unmatched_names, "in the class file only", |count, names| {
             format!("`classes` has {count} that the matrix lacks: {names}")
         })?;
         output.warn_of_letter_case("classes", self.classes.iter().flat_map(KnownClasses::names));

@@ -28,7 +28,7 @@ pub struct Support {
 }
 
 impl Support {
-    /// `h` is transposed.
+    /// Tests the sources against each other and against `h`, which is samples x factors.
     pub fn of(joined: &[JoinedSource], h: &Dense, control: &Control) -> Result<Self> {
         let titles = joined.iter().map(|source| source.title.clone()).collect();
         let mut support =
@@ -48,7 +48,8 @@ impl Support {
             let logs = gene_logs(&data, &size_factors, &columns)?;
             similarities.push(SampleSimilarities::of(&logs, has_low_counts.then_some(&depths)));
         }
-        // A sample's depth is in all its factors, and the logarithms have none.
+        // H is taken as shares, since a sample's depth is in all its factors but not in the
+        // logarithms.
         let shares = h.row_shares();
         let share = |sample: usize, factor: usize| f64::from(shares[(sample, factor)].max(0.0));
         let factor = |index| DVector::from_fn(samples.len(), |at, _| share(samples[at], index));
@@ -78,12 +79,12 @@ impl Support {
             return "There are too few samples or rows to tell whether the sources agree."
                 .to_owned();
         }
-        let agreeing = self.those(Standing::Agrees);
+        let agreeing = self.titles_with(Standing::Agrees);
         let mut sentences = vec![match agreeing.len() {
             0 => "The sources share no pattern of samples beyond chance.".to_owned(),
             _ => format!("The sources {} agree beyond chance.", listed(&agreeing)),
         }];
-        sentences.extend(self.doubts());
+        sentences.extend(self.warnings());
         if !agreeing.is_empty() && (2..=MOST_NAMED).contains(&self.rank) {
             sentences.extend(self.describe_factors());
         }
@@ -96,7 +97,7 @@ impl Support {
         relative_errors: &[f64],
         output: &mut Output,
     ) -> Result<()> {
-        output.warnings.extend(self.doubts());
+        output.warnings.extend(self.warnings());
         let header = ["source", "name", "rows", "relativeError", "verdict", "agreement", "p"];
         let mut table = output.table("sources.tsv", header)?;
         let mut rows = Vec::new();
@@ -166,30 +167,30 @@ impl Support {
         passing.map(|(_, title)| quoted(title)).collect()
     }
 
-    fn those(&self, standing: Standing) -> Vec<String> {
+    fn titles_with(&self, standing: Standing) -> Vec<String> {
         self.titles_where(|source| source.standing == standing)
     }
 
-    fn doubts(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<String> {
         let [noise, apart] =
-            [Standing::Noise, Standing::Apart].map(|standing| self.those(standing));
-        let mut doubts = Vec::new();
+            [Standing::Noise, Standing::Apart].map(|standing| self.titles_with(standing));
+        let mut warnings = Vec::new();
         if !noise.is_empty() {
             let depth = if self.allows_for_depth { HIDDEN_BY_DEPTH } else { "" };
-            doubts.push(format!(
+            warnings.push(format!(
                 "The values of {} look like pure noise, which only blurs the factors; leave such a \
                  source out.{depth}",
                 listed(&noise)
             ));
         }
         if !apart.is_empty() {
-            doubts.push(format!(
+            warnings.push(format!(
                 "The patterns in {} are in no other source. Check that the samples are named \
                  rightly there, since shuffled ones look like this.",
                 listed(&apart)
             ));
         }
-        doubts
+        warnings
     }
 
     /// Gives a sentence for each set of factors that have the same sources.

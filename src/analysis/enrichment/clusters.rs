@@ -16,7 +16,7 @@ const HEADINGS: [&str; 8] =
 pub struct Clusters {
     pub lists: Vec<GeneList>,
     /// Names that the matrix lacks.
-    pub strangers: Vec<String>,
+    pub unmatched_names: Vec<String>,
 }
 
 impl Clusters {
@@ -68,7 +68,7 @@ impl Clusters {
 
         let mut names = Numbered::default();
         let mut lists = Vec::new();
-        let mut strangers = Vec::new();
+        let mut unmatched_names = Vec::new();
         // Above the first match, a row is data only if its cluster comes again.
         let later: BTreeSet<String> = body.iter().map(|row| cluster_of(row)).collect();
         let above =
@@ -88,14 +88,14 @@ impl Clusters {
             let (number, found) = (names.add(&cluster), find(gene));
             lists.resize(names.names.len(), Vec::new());
             if found.is_empty() {
-                strangers.push(gene.to_owned());
+                unmatched_names.push(gene.to_owned());
             }
             lists[number].extend(found);
         }
         if lists.is_empty() {
             return Err(Error::bad_file("it gives no gene a cluster"));
         }
-        Ok(Self { lists: names.names.into_iter().zip(lists).collect(), strangers })
+        Ok(Self { lists: names.names.into_iter().zip(lists).collect(), unmatched_names })
     }
 }
 
@@ -149,7 +149,7 @@ mod tests {
                 [("x".into(), vec![0, 2, 1]), ("y".into(), vec![1])],
                 "{text}"
             );
-            assert_eq!(clusters.strangers.len(), 1, "{text}");
+            assert_eq!(clusters.unmatched_names.len(), 1, "{text}");
         }
     }
 

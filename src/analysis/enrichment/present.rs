@@ -25,11 +25,14 @@ pub fn write(
     enricher: &Enricher,
     output: &mut Output,
 ) -> Result<Findings> {
-    let Clusters { lists, strangers } = clusters;
-    let strangers = borrowed(strangers);
-    output.set_aside("name", &strangers, "in the file of clusters only", |count, names| {
-        format!("`clusters` has {count} that the matrix lacks: {names}")
-    })?;
+    let Clusters { lists, unmatched_names } = clusters;
+    let unmatched_names = borrowed(unmatched_names);
+    output.set_aside(
+        "name",
+        &unmatched_names,
+        "in the file of clusters only",
+        |count, names| format!("`clusters` has {count} that the matrix lacks: {names}"),
+    )?;
     output.warn_of_letter_case("clusters", lists.iter().map(|(name, _)| name));
     enricher.report_unmatched(output)?;
 

@@ -28,9 +28,9 @@ pub struct Programs {
 }
 
 pub struct Rank {
-    /// Its W has each program's shares of counts.
+    /// The pooled W has each program's shares of counts.
     pub pooled: PooledRank,
-    /// Cells x programs, in counts.
+    /// H is held as cells x programs, in counts.
     pub h: Dense,
     /// H as shares of each cell. They are 0 in a cell that has none of the fitted genes.
     pub usages: Dense,

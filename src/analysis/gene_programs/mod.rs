@@ -107,7 +107,7 @@ impl Plan for ProgramsPlan {
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
 
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
-        refuse_all_but_counts(matrix, options.fractional_counts, &way_to_counts(matrix))?;
+        refuse_all_but_counts(matrix, options.fractional_counts, &remedy_for_counts(matrix))?;
         let (names, found) = (matrix.names()?, matrix.description());
         let are_cells = |names: &[String]| names.iter().all(|name| is_barcode(name));
         if are_cells(&names.genes) && !are_cells(&names.samples) {
@@ -205,7 +205,7 @@ fn mitochondrial_genes(
     Ok(flags)
 }
 
-fn way_to_counts(matrix: &StoredMatrix) -> String {
+fn remedy_for_counts(matrix: &StoredMatrix) -> String {
     match &matrix.description().other_layers[..] {
         [] => "give the counts before any normalising, which in an h5ad file `layer` picks; or, \
                for estimated counts, set `fractionalCounts`"

@@ -29,7 +29,7 @@ const SHOWN_GENES: usize = 10;
 struct Presenter<'a> {
     plan: &'a ProgramsPlan,
     programs: &'a Programs,
-    /// Every gene, and the cells that passed.
+    /// The names of every gene, and of the cells that passed the filters.
     names: Names,
     log_depths: Vec<f64>,
 }

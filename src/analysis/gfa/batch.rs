@@ -49,7 +49,8 @@ impl Placed {
         Ok(Self { given, scales, draws, spread, isa: settings.isa })
     }
 
-    /// `level` is the probability that a missing cell's interval holds.
+    /// Writes the batch's results. `level` is the probability that a missing cell's interval holds
+    /// the true value.
     pub fn present(
         &self,
         model: &Model,

@@ -28,7 +28,7 @@ impl Cells<'_> {
         let values = &self.given.values;
         let mut fit = Grid::filled(values.rows(), values.columns, f32::NAN);
         let mut rows = Vec::new();
-        for view in self.joined.own_views() {
+        for view in self.joined.views_with_files() {
             let missing = self.predict(view, level, &mut fit, output, control)?;
             let fitted = |n, d| self.scales.undo(view, n, fit.at(n, d));
             let filled = |n, d| {

@@ -76,7 +76,7 @@ pub fn data(
     output: &mut Output,
 ) -> Result<()> {
     let [sample, feature] = joined.nouns();
-    for view in joined.own_views().iter().take(MOST_VIEWS_SHOWN) {
+    for view in joined.views_with_files().iter().take(MOST_VIEWS_SHOWN) {
         let mut scale = None;
         for (kind, grid, caption) in [
             ("data", values, "The values that were fitted."),
@@ -97,7 +97,7 @@ pub fn data(
             output.figure(&format!("figures/{kind}-{}", view.number), &map.draw(scale), caption)?;
         }
     }
-    if joined.own_views().len() > MOST_VIEWS_SHOWN {
+    if joined.views_with_files().len() > MOST_VIEWS_SHOWN {
         output.report.paragraph(&format!("Only the first {MOST_VIEWS_SHOWN} views are drawn."));
     }
     Ok(())

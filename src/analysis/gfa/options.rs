@@ -54,7 +54,8 @@ options! {
         sparse_scores: bool = choice("scores", &[("dense", false), ("sparse", true)]).or(false),
         /// Independent chains, by default 4. Two or more show which components come back.
         chains: Option<usize> = integer("chains", 1, 1000),
-        /// Of each chain. By default a chain stops once it has converged, after 1,500 to 4,500.
+        /// The sweeps of each chain. By default a chain stops once it has converged, after 1,500 to
+        /// 4,500.
         sweeps: Option<usize> = integer("sweeps", 20, 10_000_000),
         /// An earlier result of this analysis. The matrices are then a new batch, whose missing
         /// views and cells it predicts.
@@ -65,12 +66,12 @@ options! {
         /// Which of the basis's views the matrices are, such as 1,3. By default their features'
         /// names decide.
         batch_views: Option<String> = text("batchViews").rare(),
-        /// To start with; burn-in drops those that are not needed. By default half of the samples
-        /// or features, whichever are fewer, and at most 100.
+        /// The components to start with; burn-in drops those that are not needed. By default half
+        /// of the samples or features, whichever are fewer, and at most 100.
         components: Option<usize> = integer("components", 1, 2000).rare(),
         /// Sweeps before the first draw; by default half of `sweeps`, or without that 1,000.
         burn_in: Option<usize> = integer("burnIn", 10, 10_000_000).rare(),
-        /// The most that a chain saves, evenly spaced.
+        /// The most draws that a chain saves, evenly spaced.
         draws: usize = integer("draws", 1, 100_000).or(100).rare(),
         /// The probability that a missing cell's interval holds.
         interval: f64 = number("interval", 0.01, 0.999).or(0.95).rare(),
@@ -95,9 +96,9 @@ options! {
         /// Uses a prior that expects a share of the variance to be noise. Either of the next two
         /// options implies it.
         informative_noise: bool = flag("informativeNoise").or(false),
-        /// That share; by default 0.5.
+        /// The share of the variance that is expected to be noise; by default 0.5.
         noise_share: Option<f64> = number("noiseShare", 0.001, 0.999),
-        /// That prior's weight; by default 1, as strong as the data.
+        /// The weight of that expectation; by default 1, as strong as the data.
         noise_confidence: Option<f64> = number("noiseConfidence", 0.001, 1000.0),
         /// What has its own precision of the noise, tau. With auto, each feature if a short first
         /// chain finds their noise uneven.
@@ -106,25 +107,25 @@ options! {
         alpha_per: Per = choice("alphaPer", &ALPHA_PER).or(Per::View),
         /// What has its own precision of a component's sparse scores, beta.
         beta_per_sample: bool = choice("betaPer", &[("all", false), ("sample", true)]).or(false),
-        /// Of tau's gamma prior; by default 0.001 for a view's, and 1 for a feature's.
+        /// The shape of tau's gamma prior; by default 0.001 for a view's, and 1 for a feature's.
         tau_shape: Option<f64> = parameter("tauShape"),
-        /// Likewise; by default 0.001 for a view's, and 0.1 for a feature's.
+        /// The rate of tau's gamma prior; by default 0.001 for a view's, and 0.1 for a feature's.
         tau_rate: Option<f64> = parameter("tauRate"),
-        /// Of alpha's gamma prior.
+        /// The shape of alpha's gamma prior.
         alpha_shape: f64 = parameter("alphaShape").or(10.0),
-        /// Of alpha's gamma prior.
+        /// The rate of alpha's gamma prior.
         alpha_rate: f64 = parameter("alphaRate").or(1.0),
-        /// Of beta's gamma prior.
+        /// The shape of beta's gamma prior.
         beta_shape: f64 = parameter("betaShape").or(10.0),
-        /// Of beta's gamma prior.
+        /// The rate of beta's gamma prior.
         beta_rate: f64 = parameter("betaRate").or(1.0),
         /// The beta prior's count for loadings that are on.
         loadings_on: f64 = parameter("loadingsOn").or(1.0),
-        /// The same for those that are off.
+        /// The beta prior's count for loadings that are off.
         loadings_off: f64 = parameter("loadingsOff").or(1.0),
         /// The beta prior's count for sparse scores that are on.
         scores_on: f64 = parameter("scoresOn").or(1.0),
-        /// The same for those that are off.
+        /// The beta prior's count for sparse scores that are off.
         scores_off: f64 = parameter("scoresOff").or(1.0),
     }
 }
@@ -133,11 +134,13 @@ options! {
     pub struct FigureOptions() {
         /// How many of the strongest components get a figure of their effect.
         effects: usize = integer("effects", 0, 50).or(3),
-        /// Such a figure shows only so many samples, those with the largest effect; by default all.
+        /// A figure of an effect shows only so many samples, those with the largest effect; by
+        /// default all.
         effect_samples: Option<usize> = integer("effectSamples", 1, 1_000_000),
-        /// The same for each view's features.
+        /// A figure of an effect shows only so many features of each view, those with the largest
+        /// effect; by default all.
         effect_features: Option<usize> = integer("effectFeatures", 1, 1_000_000),
-        /// Of the samples and features in the figures of factors and effects.
+        /// The order of the samples and features in the figures of factors and effects.
         are_clustered: bool = choice("figureOrder", &FIGURE_ORDERS).or(true),
     }
 }

@@ -39,9 +39,9 @@ pub struct View {
 pub struct Source {
     pub matrix: StoredMatrix,
     pub samples_are_rows: bool,
-    /// Its samples as it spells them, each with its place in the mode, if it has one.
+    /// The samples as the matrix spells them, each with its place in the mode, if it has one.
     pub samples: Vec<(String, Option<usize>)>,
-    /// Each of its features' place in the view.
+    /// Each of the matrix's features has its place in the view, unless it is left out.
     pub features: Vec<Option<usize>>,
 }
 
@@ -113,7 +113,7 @@ pub fn load(modes: &[Joined]) -> Result<Vec<Side>> {
     Ok(sides)
 }
 
-/// Where each of `names`, which `view` has, is among the `known`.
+/// Finds each of `names` among the `known`. `view` is named in a refusal.
 pub fn places(known: &[String], names: &[String], view: &str) -> Result<Vec<Option<usize>>> {
     if known == names {
         return Ok((0..names.len()).map(Some).collect());
@@ -152,7 +152,7 @@ impl Joined {
     }
 
     /// Gives the views that have files of their own.
-    pub fn own_views(&self) -> &[View] {
+    pub fn views_with_files(&self) -> &[View] {
         &self.views[usize::from(self.is_second)..]
     }
 

@@ -7,7 +7,7 @@ use crate::preprocess::Recipe;
 pub struct Join {
     /// Whether the new matrix has its genes as columns.
     pub transpose: bool,
-    /// Each of the basis's kept genes among the new ones.
+    /// The row of each of the basis's kept genes in the new matrix, if it has one.
     pub rows: Vec<Option<usize>>,
     pub samples: Vec<String>,
     /// The basis's genes that were left out because they share their names.

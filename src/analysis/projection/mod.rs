@@ -19,7 +19,7 @@ use crate::preprocess::transposed;
 use batches::Batches;
 use join::Join;
 use present::Projected;
-use trust::Trust;
+use trust::FitCheck;
 
 options! {
     pub struct ProjectionOptions() {
@@ -111,7 +111,7 @@ impl Plan for ProjectionPlan {
         let fits = Batches::project(basis.clone(), &samples, context)?;
         let weight = |j: usize, a: usize| fits[j].as_ref().map_or(0.0, |fit| fit.weights[a] as f32);
         let h = Dense::from_fn(fits.len(), model.rank(), weight);
-        let trust = Trust::of(model, &basis, &prepared.matrix, &h)?;
+        let trust = FitCheck::of(model, &basis, &prepared.matrix, &h)?;
         Ok(Projected { prepared, fits, h, trust })
     }
 

@@ -1,7 +1,7 @@
 //! The tables, the figure and the warnings of a projection.
 
 use super::join::Join;
-use super::trust::Trust;
+use super::trust::FitCheck;
 use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
 use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
 use crate::analysis::common::pooled::PROGRAM;
@@ -25,7 +25,7 @@ pub struct Projected {
     pub fits: Vec<Option<Projection>>,
     /// H is held as samples x factors.
     pub h: Dense,
-    pub trust: Trust,
+    pub trust: FitCheck,
 }
 
 impl Projected {
@@ -70,7 +70,7 @@ impl Projected {
             let class = model.class_of(cluster).map(|class| format!(" ({})", class.name));
             format!("{count} in cluster {}{}", cluster + 1, class.unwrap_or_default())
         };
-        let doubt = match self.trust.unlike.len() {
+        let doubt = match self.trust.poorly_fitted.len() {
             0 => String::new(),
             count => format!(" The basis does not fit {count} of them; see the warnings."),
         };
@@ -93,7 +93,7 @@ impl Projected {
     }
 
     fn warn_of_poor_fits(&self, samples: &[String], output: &mut Output) {
-        output.warn_of("sample", &pick(samples, &self.trust.unlike), |count, names| {
+        output.warn_of("sample", &pick(samples, &self.trust.poorly_fitted), |count, names| {
             format!(
                 "The basis does not fit {count}, whose relative error is far above that of its own \
                  samples: {names}. Do not trust such a sample's cluster, and check that the values \
@@ -135,8 +135,9 @@ impl Projected {
             write_h("h.tsv", &[h], &factor_names(h.columns()), samples, output)?;
         }
         let class = |j: usize| Some(model.class_of(clusters[j]?)?.name.clone());
-        let fits =
-            |j: usize| self.trust.limits[j].map(|_| self.trust.unlike.binary_search(&j).is_err());
+        let fits = |j: usize| {
+            self.trust.limits[j].map(|_| self.trust.poorly_fitted.binary_search(&j).is_err())
+        };
         let column =
             |cell: &dyn Fn(usize) -> Option<String>| (0..samples.len()).map(cell).collect();
         let more = [

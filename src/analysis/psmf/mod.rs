@@ -71,7 +71,7 @@ impl Plan for PsmfPlan {
 
         let centre = match options.centre {
             Some(given) => given,
-            None => options.log2 || is_mostly_levels(matrix)?,
+            None => options.log2 || is_mostly_means(matrix)?,
         };
 
         let (genes, samples) = (matrix.rows(), matrix.columns());
@@ -130,7 +130,7 @@ impl Plan for PsmfPlan {
     }
 }
 
-fn is_mostly_levels(matrix: &StoredMatrix) -> Result<bool> {
+fn is_mostly_means(matrix: &StoredMatrix) -> Result<bool> {
     let genes = matrix.row_stats()?;
     let squares: f64 = genes.iter().map(Stats::sum_of_squares).sum();
     let of_changes: f64 = genes.iter().map(|gene| gene.deviance).sum();

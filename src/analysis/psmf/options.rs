@@ -58,7 +58,7 @@ impl PsmfOptions {
         }
         let odds = match &self.prior {
             Some(text) => parse_odds(text, slots)?,
-            // The price of one more weight by the Bayesian information criterion.
+            // By default each further weight pays its price by the Bayesian information criterion.
             None => (0..slots).map(|extra| (samples as f64).powf(-0.5 * extra as f64)).collect(),
         };
         let total: f64 = odds.iter().sum();

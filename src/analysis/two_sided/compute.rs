@@ -12,7 +12,7 @@ use crate::method::preparation::{Quantiles, ValueScale};
 use crate::method::two_sided::{Anova, Calls, Depths, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
 use crate::preprocess::guess_scale;
 
-/// A row is one of the matrix's, and a gene one of those tested.
+/// The results of a test. Here `row` indexes the matrix, and `gene` indexes the tested genes.
 pub struct Tested {
     pub input: ValueScale,
     pub logs: Logs,
@@ -25,7 +25,7 @@ pub struct Tested {
     pub lists: Lists,
     pub anova: Anova,
     pub calls: Calls,
-    /// Rows by compared groups: the log2 change against the control.
+    /// The log2 changes against the control, as rows x compared groups.
     pub changes: DMatrix<f64>,
 }
 

@@ -10,13 +10,14 @@ const CONTROL_WORDS: &str = "baseline control controls ctl ctrl dmso healthy moc
 pub fn usual_control(groups: &[String]) -> usize {
     let is_control_word =
         |word: &str| CONTROL_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
-    let likeness = |name: &String| {
+    let control_words = |name: &String| {
         let words: Vec<&str> = name.split(|letter: char| !letter.is_alphabetic()).collect();
         let count = words.iter().filter(|word| is_control_word(word)).count();
         count.max(is_control_word(&words.concat()).into())
     };
-    let most = groups.iter().map(likeness).max();
-    match Vec::from_iter((0..groups.len()).filter(|&at| Some(likeness(&groups[at])) == most))[..] {
+    let most = groups.iter().map(control_words).max();
+    match Vec::from_iter((0..groups.len()).filter(|&at| Some(control_words(&groups[at])) == most))[..]
+    {
         [only] => only,
         _ => 0,
     }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::report::Table;
 use crate::stats::rising;
 
-/// A row is one of the matrix's, and a gene one of those tested.
+/// Presents the genes. Here `row` indexes the matrix, and `gene` indexes the tested genes.
 pub struct GeneResults<'a> {
     pub plan: &'a TestPlan,
     pub tested: &'a Tested,

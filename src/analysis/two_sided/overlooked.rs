@@ -11,7 +11,7 @@ const MOST_GENES: usize = 500;
 const MOST_COLUMNS: usize = 30;
 /// A column seems to hold batches if this share of the genes has a p under 0.01 for it. Chance
 /// alone would give 0.01.
-const LEAST_MOVED: f64 = 0.15;
+const LEAST_AFFECTED: f64 = 0.15;
 
 /// Gives the heading of a column that pairs the samples off, or explains much of the noise.
 pub fn overlooked_blocks(plan: &TestPlan, anova: &Anova) -> Option<String> {
@@ -21,13 +21,13 @@ pub fn overlooked_blocks(plan: &TestPlan, anova: &Anova) -> Option<String> {
     let rows = (0..anova.z.nrows()).step_by(anova.z.nrows().div_ceil(MOST_GENES));
     let genes = anova.z.select_rows(&Vec::from_iter(rows));
     let plain = &anova.design;
-    let seems_so = |column: &Column| {
+    let seems_to_hold_blocks = |column: &Column| {
         let nuisance = Nuisance::of_blocks(&categories(column));
         let is_pairs = nuisance.blocks.iter().all(|block| block.len() == plan.known.names().len());
         Design::new(plain.groups.clone(), plain.control, nuisance).is_ok_and(|blocked| {
             let p = blocked.p_against(plain, &genes);
-            let moved = p.iter().filter(|&&p| p < 0.01).count();
-            is_pairs || moved as f64 > (LEAST_MOVED * p.len() as f64).max(3.0)
+            let affected = p.iter().filter(|&&p| p < 0.01).count();
+            is_pairs || affected as f64 > (LEAST_AFFECTED * p.len() as f64).max(3.0)
         })
     };
     // A covariate of words has had a level for each, but numbers have had only a slope.
@@ -37,5 +37,5 @@ pub fn overlooked_blocks(plan: &TestPlan, anova: &Anova) -> Option<String> {
     };
     let headings = plan.sheet.others.iter().take(MOST_COLUMNS).map(|(heading, _)| heading);
     let columns = headings.filter_map(|heading| plan.sheet.column(heading, "blockColumn").ok());
-    columns.filter(is_free).find(seems_so).map(|column| column.heading)
+    columns.filter(is_free).find(seems_to_hold_blocks).map(|column| column.heading)
 }

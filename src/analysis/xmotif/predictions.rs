@@ -84,7 +84,8 @@ pub fn write_batches(
     found: &Classified,
     output: &mut Output,
 ) -> Result<Vec<SampleClass>> {
-    // No training sample is far, and neither is one within a standard deviation of its class.
+    // A new sample is far if its distance is 30% above both that of every training sample and one
+    // standard deviation. That guards against classifying a sample of another kind in silence.
     let most = found.training.iter().flatten().map(|one| 1.3 * one.distance).fold(1.3, f64::max);
     let mut samples = Vec::new();
     for (number, (batch, predictions)) in (1..).zip(plan.batches.iter().zip(&found.batches)) {

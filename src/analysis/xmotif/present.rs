@@ -128,7 +128,7 @@ fn write_intervals(plan: &XmotifPlan, found: &Found, output: &Output) -> Result<
     table.finish()
 }
 
-/// The first few motifs that are mostly made of samples that no earlier one of them has.
+/// Chooses the first few motifs whose samples are mostly in no motif that was chosen before.
 fn distinct(motifs: &[Motif], samples: usize) -> Vec<usize> {
     let mut seen = vec![false; samples];
     let mut chosen = Vec::new();

@@ -59,7 +59,7 @@ impl<'a> Client<'a> {
             config = config.tls_config(TlsConfig::builder().root_certs(roots).build());
         }
         let token = env::var("BIONMF_TOKEN").ok().filter(|token| !token.is_empty());
-        let token = token.or_else(|| own_key(base_url));
+        let token = token.or_else(|| client_key_for(base_url));
         Ok(Self {
             base_url,
             agent: config.build().into(),
@@ -160,7 +160,7 @@ impl<'a> Client<'a> {
 
 /// Gives the key by which a server with no tokens lists this user's jobs. The Perl and Ruby clients
 /// make the same. Each server gets another, so that none can list the jobs on the rest.
-fn own_key(base_url: &str) -> Option<String> {
+fn client_key_for(base_url: &str) -> Option<String> {
     let home = || Some(env::home_dir()?.join(".config"));
     let folder = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(home)?.join("bionmf");
     let path = folder.join("key");

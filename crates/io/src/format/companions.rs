@@ -18,7 +18,8 @@ pub fn read(
     unpacker: &Unpacker,
 ) -> Result<Companions> {
     let [genes, barcodes] = bundle.companions(matrix)?;
-    let warnings = Vec::from_iter(lack(&bundle.names()?, matrix, [&genes, &barcodes]));
+    let warnings =
+        Vec::from_iter(missing_names_warning(&bundle.names()?, matrix, [&genes, &barcodes]));
     let mut companions = Companions { warnings, ..Companions::default() };
     let mut read = |file: &str, field: usize| {
         let text = decoded(bundle.open_plain(file, unpacker)?, options.encoding.as_deref())?;
@@ -39,7 +40,11 @@ pub fn read(
     Ok(companions)
 }
 
-fn lack(files: &[String], matrix: &str, found: [&Option<String>; 2]) -> Option<String> {
+fn missing_names_warning(
+    files: &[String],
+    matrix: &str,
+    found: [&Option<String>; 2],
+) -> Option<String> {
     let (sides, wanted) = match found.map(Option::is_some) {
         _ if !stem(matrix).ends_with(".mtx") => return None,
         [true, true] => return None,

@@ -54,7 +54,7 @@ pub fn cls(clusters: &[Option<usize>]) -> String {
     format!("{} {} 1\n# {}\n{}\n", labels.len(), names.len(), names.join(" "), labels.join(" "))
 }
 
-/// GCT has no quoting, and a spreadsheet would take a leading quotation mark for some.
+/// GCT has no quoting, so a label loses its tabs, line breaks and double quotation marks.
 fn label(name: &str) -> String {
     name.replace(['\t', '\n', '\r'], " ").replace('"', "'").to_text()
 }

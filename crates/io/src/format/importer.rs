@@ -192,7 +192,8 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// `parse` also gives the checksum.
+    /// Parses a matrix, applies the options that turn it or choose samples, and stores it. `parse`
+    /// also gives the checksum.
     fn store(
         &self,
         name: Option<&str>,

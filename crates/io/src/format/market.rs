@@ -75,7 +75,7 @@ pub fn read(
 ) -> Result<Parsed> {
     let mut lines = Lines::new(text);
     let header = Header::read(&mut lines)?;
-    let turned = header.is_turned(&labels)?;
+    let turned = header.is_transposed(&labels)?;
     let (rows, columns) =
         if turned { (header.columns, header.rows) } else { (header.rows, header.columns) };
     check_shape(rows as u64, columns as u64)?;
@@ -159,7 +159,7 @@ impl Header {
     }
 
     /// Whether the names fit only the other way round, as scanpy writes them.
-    fn is_turned(&self, labels: &Labels) -> Result<bool> {
+    fn is_transposed(&self, labels: &Labels) -> Result<bool> {
         let counts = [&labels.rows, &labels.columns].map(|side| side.as_ref().map(Vec::len));
         let fits = |shape: [usize; 2]| {
             counts.iter().zip(shape).all(|(count, size)| count.is_none_or(|count| count == size))

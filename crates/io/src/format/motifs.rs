@@ -25,13 +25,13 @@ impl MotifFile {
         let mut genes = Numbered::default();
         let mut samples = Numbered::default();
         each_row(source, |line, cells| {
-            let [own_genes, own_samples] = lists(cells).map_err(|problem| {
+            let [gene_names, sample_names] = lists(cells).map_err(|problem| {
                 Error::bad_file(format!("line {line} {problem}")).at_line(line)
             })?;
             motifs.push(Motif {
                 id: cells[0].to_owned(),
-                genes: own_genes.iter().map(|name| genes.add(name)).collect(),
-                samples: own_samples.iter().map(|name| samples.add(name)).collect(),
+                genes: gene_names.iter().map(|name| genes.add(name)).collect(),
+                samples: sample_names.iter().map(|name| samples.add(name)).collect(),
                 score: None,
             });
             Ok(())

@@ -114,7 +114,7 @@ impl Pivot {
                 let agree =
                     || cell.iter().all(|entry| entry.value.to_bits() == cell[0].value.to_bits());
                 if cell.len() != count && !(count == 1 && agree()) {
-                    return Err(in_doubt(&genes[row], &samples[sample], cell.len()));
+                    return Err(conflicting_values(&genes[row], &samples[sample], cell.len()));
                 }
                 for (value, entry) in values[starts[sample]..][..count].iter_mut().zip(cell) {
                     *value = entry.value;
@@ -137,7 +137,7 @@ impl Pivot {
     }
 }
 
-fn in_doubt(gene: &str, sample: &str, values: usize) -> Error {
+fn conflicting_values(gene: &str, sample: &str, values: usize) -> Error {
     let message = format!(
         "the gene {} has {} in the sample {}, where each gene should have one; remove the repeats, \
          or set `labelColumn` or `sampleColumn` to a column that tells them apart",

@@ -34,8 +34,8 @@ pub fn chosen_samples(names: &[String], options: &ReadOptions) -> Result<Vec<boo
     Ok(is_kept)
 }
 
-/// Whether each name matches any of the patterns; or a pattern that matches none. Letter case
-/// counts only where it can.
+/// Tells whether each name matches any of the patterns. The error is a pattern that matches no
+/// name. Letter case is ignored for a pattern that matches nothing otherwise.
 pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'a str> {
     let matches = |pattern: &str| {
         // A name may have a star in it.
@@ -52,7 +52,7 @@ pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'
         return Ok(matched);
     }
     let mut any = vec![false; names.len()];
-    for pattern in parted(patterns, names) {
+    for pattern in split_patterns(patterns, names) {
         for (any, is_match) in any.iter_mut().zip(matches(pattern).ok_or(pattern)?) {
             *any |= is_match;
         }
@@ -61,7 +61,7 @@ pub fn matching<'a>(patterns: &'a str, names: &[String]) -> Result<Vec<bool>, &'
 }
 
 /// Splits the patterns at each comma that is not inside one of the `names`.
-fn parted<'a>(patterns: &'a str, names: &[String]) -> Vec<&'a str> {
+fn split_patterns<'a>(patterns: &'a str, names: &[String]) -> Vec<&'a str> {
     let with_commas = Vec::from_iter(names.iter().filter(|name| name.contains(',')));
     let (mut parts, mut rest) = (Vec::new(), Some(patterns));
     while let Some(text) = rest.map(str::trim_start) {

@@ -21,7 +21,7 @@ pub struct JoinedSheet {
     /// Each sample's row, unless the rows are the samples already.
     rows: Option<Vec<Option<usize>>>,
     /// The sheet's names that match no sample.
-    pub strangers: Vec<String>,
+    pub unmatched_names: Vec<String>,
     pub has_headings: bool,
 }
 
@@ -56,13 +56,14 @@ pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> R
         )));
     }
     let stored = StoredSheet::store([("class".to_owned(), Ok(Cells::Texts(classes)))], None)?;
-    Ok(JoinedSheet { stored, rows: None, strangers: Vec::new(), has_headings: false })
+    Ok(JoinedSheet { stored, rows: None, unmatched_names: Vec::new(), has_headings: false })
 }
 
 impl JoinedSheet {
     /// `names` are those of the sheet's rows.
     pub fn new(stored: StoredSheet, names: &[String], samples: &[String]) -> Result<Self> {
-        let mut sheet = Self { stored, rows: None, strangers: Vec::new(), has_headings: true };
+        let mut sheet =
+            Self { stored, rows: None, unmatched_names: Vec::new(), has_headings: true };
         if names == samples {
             return Ok(sheet);
         }
@@ -75,8 +76,8 @@ impl JoinedSheet {
         if matched.is_empty() {
             return Err(no_match(samples, some_of(names)));
         }
-        let strangers = (0..names.len()).filter(|row| !matched.contains(row));
-        sheet.strangers = strangers.map(|row| names[row].clone()).collect();
+        let unmatched_names = (0..names.len()).filter(|row| !matched.contains(row));
+        sheet.unmatched_names = unmatched_names.map(|row| names[row].clone()).collect();
         Ok(Self { rows: Some(rows), ..sheet })
     }
 
@@ -226,14 +227,14 @@ mod tests {
     fn last_column(text: &str, names: &[&str]) -> Result<(Groups, Vec<String>)> {
         let names: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
         let sheet = read_sheet(text.as_bytes(), &names, SheetHints::default())?;
-        Ok((sheet.column(sheet.stored.headings().len() - 1)?.groups(), sheet.strangers))
+        Ok((sheet.column(sheet.stored.headings().len() - 1)?.groups(), sheet.unmatched_names))
     }
 
     fn classes(text: &str) -> String {
-        let (groups, strangers) = last_column(text, &["s-1", "s2", "=s3"])
+        let (groups, unmatched_names) = last_column(text, &["s-1", "s2", "=s3"])
             .unwrap_or_else(|error| panic!("{text:?}: {error}"));
         let names: Vec<&str> = (0..3).map(|at| groups.name_of(at).unwrap_or("-")).collect();
-        names.join("") + &strangers.concat()
+        names.join("") + &unmatched_names.concat()
     }
 
     #[test]

@@ -129,7 +129,7 @@ impl Field for bool {
     }
 }
 
-/// The shortest digits that read back as the same number.
+/// Writes a float with the shortest digits that read back as the same number.
 macro_rules! float_field {
     ($($type:ty),*) => {$(
         impl Field for $type {

@@ -84,7 +84,7 @@ impl Universe {
     }
 }
 
-/// Each gene's own terms, numbered as in the ontology if there is one.
+/// Gives each gene's direct terms, numbered as in the ontology if there is one.
 fn direct_terms(
     annotations: &Annotations,
     ontology: Option<&Ontology>,

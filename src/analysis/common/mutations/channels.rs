@@ -29,7 +29,7 @@ pub struct Counts {
     /// The columns are samples, or a catalogue's signatures.
     pub columns: Vec<String>,
     pub values: Dense,
-    pub is_turned: bool,
+    pub is_transposed: bool,
 }
 
 impl Counts {
@@ -52,9 +52,10 @@ impl Counts {
             return Err(too_large());
         }
         let (names, values) = (matrix.names()?, matrix.to_dense()?);
-        let is_turned = !are_mostly_channels(&names.genes) && are_mostly_channels(&names.samples);
+        let is_transposed =
+            !are_mostly_channels(&names.genes) && are_mostly_channels(&names.samples);
         let (given, columns) =
-            if is_turned { (names.samples, names.genes) } else { (names.genes, names.samples) };
+            if is_transposed { (names.samples, names.genes) } else { (names.genes, names.samples) };
         if given.len() > MAX_CHANNELS {
             return Err(too_large());
         }
@@ -73,19 +74,19 @@ impl Counts {
         }
         let names = standard.unwrap_or(given);
         let value =
-            |i: usize, j: usize| values[if is_turned { (j, order[i]) } else { (order[i], j) }];
+            |i: usize, j: usize| values[if is_transposed { (j, order[i]) } else { (order[i], j) }];
         let values = Dense::from_fn(order.len(), columns.len(), value);
         Ok(Self {
             channels: order.iter().map(|&at| names[at].clone()).collect(),
             columns,
             values,
-            is_turned,
+            is_transposed,
         })
     }
 
     pub fn preprocessing(&self) -> Vec<String> {
         let turned = "Turned the table, since its columns are the channels.";
-        Vec::from_iter(self.is_turned.then(|| turned.to_owned()))
+        Vec::from_iter(self.is_transposed.then(|| turned.to_owned()))
     }
 }
 

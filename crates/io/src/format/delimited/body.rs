@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use super::layout::{Layout, is_remark, wrong_length};
-use super::number::{Complaint, Content, Numbers, content};
+use super::number::{CellFault, Content, Numbers, content};
 use super::records::{Record, Records};
 use super::second_name::SecondName;
 use super::table_format::SERIES_END;
@@ -118,7 +118,7 @@ pub fn copy_rows(
         if let Some(date) = label.filter(|label| is_date(label)) {
             notes.dates.push(date.to_owned());
         }
-        let refuse = |field: usize, column: Option<usize>, complaint: Complaint| {
+        let refuse = |field: usize, column: Option<usize>, complaint: CellFault| {
             let names = layout.sample_names.as_ref();
             let cell = Cell {
                 place: Some((record.line, field as u64 + 1)),
@@ -134,7 +134,7 @@ pub fn copy_rows(
             layout.blank_fields.iter().find(|&&field| !record.cell(field).is_empty())
         {
             let reason = "stands in a column with no heading; name the column, or remove it";
-            let complaint = Complaint { code: Code::BadFile, option: None, reason };
+            let complaint = CellFault { code: Code::BadFile, option: None, reason };
             return Err(refuse(field, None, complaint));
         }
         let is_plain = numbers.takes_points(&record);

@@ -108,7 +108,7 @@ fn first_headings(top: &Top) -> Result<Vec<String>> {
     let shift = usize::from(top.lacks_corner());
     let corner = first.cell(top.corner);
     let names_the_corner =
-        shift == 1 && !corner.is_empty() && is_label_heading(corner) && !top.is_annotation(1);
+        shift == 1 && !corner.is_empty() && is_label_heading(corner) && !top.is_text_column(1);
     if names_the_corner || first.len() + shift < fields || first.used_len() > fields {
         return Err(wrong_length(first, fields));
     }
@@ -207,7 +207,7 @@ impl Columns<'_> {
 
     /// Tells whether a column is the sum or the mean of the `others`. Its heading is not enough,
     /// since total RNA can be a sample too.
-    fn sums_up(&self, field: usize, others: &[usize]) -> bool {
+    fn is_total_of(&self, field: usize, others: &[usize]) -> bool {
         let agrees = |line: &&&Record| {
             let values: Vec<f32> = others.iter().filter_map(|&at| value(line.cell(at))).collect();
             let (sum, given) = (values.iter().sum::<f32>(), value(line.cell(field)).unwrap_or(0.0));
@@ -274,7 +274,7 @@ fn holds_flags(columns: &Columns, field: usize) -> bool {
 }
 
 fn holds_text(columns: &Columns, field: usize) -> bool {
-    !columns.naming.fields.is_empty() && columns.top.is_annotation(field)
+    !columns.naming.fields.is_empty() && columns.top.is_text_column(field)
 }
 
 fn set_aside_totals(columns: &mut Columns) -> Result<()> {
@@ -282,7 +282,7 @@ fn set_aside_totals(columns: &mut Columns) -> Result<()> {
         columns.samples().into_iter().partition(|&field| is_total_heading(columns.heading(field)));
     // Each candidate costs a pass over the other columns, and no table has many totals.
     for field in totals.into_iter().take(20) {
-        if !others.is_empty() && columns.sums_up(field, &others) {
+        if !others.is_empty() && columns.is_total_of(field, &others) {
             columns.roles[field] = Role::Annotation;
         }
     }

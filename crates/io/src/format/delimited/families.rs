@@ -59,7 +59,11 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     if let Some(doubtful) = about.iter().find(is_doubtful)
         && !data.iter().any(|family| family.has(Meaning::Measure))
     {
-        return if is_chosen { Ok(()) } else { Err(several(columns, [&data[0], doubtful])) };
+        return if is_chosen {
+            Ok(())
+        } else {
+            Err(several_families(columns, [&data[0], doubtful]))
+        };
     }
     for &field in about.iter().flat_map(|family| &family.fields) {
         columns.roles[field] = Role::Annotation;
@@ -74,7 +78,7 @@ pub fn keep_one_family(columns: &mut Columns) -> Result<()> {
     let kept =
         match Vec::from_iter(data.iter().filter(|family| data.len() == 1 || is_lfq(family)))[..] {
             [kept] => kept,
-            _ => return Err(several(columns, &data)),
+            _ => return Err(several_families(columns, &data)),
         };
     let others = Vec::from_iter(data.iter().filter(|other| other.words != kept.words));
     if !others.is_empty() {
@@ -107,13 +111,16 @@ fn check_scales(columns: &Columns) -> Result<()> {
         };
         let are_few = families.iter().all(|family| family.fields.len() >= families.len());
         if are_few && any(Family::are_fractions) && any(Family::are_large) {
-            return Err(several(columns, &families));
+            return Err(several_families(columns, &families));
         }
     }
     Ok(())
 }
 
-fn several<'a>(columns: &Columns, families: impl IntoIterator<Item = &'a Family>) -> Error {
+fn several_families<'a>(
+    columns: &Columns,
+    families: impl IntoIterator<Item = &'a Family>,
+) -> Error {
     let message = format!(
         "each sample has several kinds of column, such as {}; set `samples` to the names of one \
          kind, with * for the part that differs, or to * alone if all are samples",

@@ -42,7 +42,7 @@ pub fn take(top: &mut Top, headings: &mut [String], warnings: &mut Vec<String>) 
             *heading = last.text(field)?.to_owned();
         }
     }
-    for (&field, name) in fields.iter().zip(told_apart(names, &lines, &fields)?) {
+    for (&field, name) in fields.iter().zip(distinct_names(names, &lines, &fields)?) {
         headings[field] = name;
     }
     warnings.push(format!(
@@ -89,7 +89,11 @@ fn describes_samples(top: &Top, line: &Record, value_fields: &[usize], names: &[
 
 /// Makes a header's repeated names distinct, by taking a line that has no repeats, or by joining
 /// lines.
-fn told_apart(mut names: Vec<String>, lines: &[&Record], fields: &[usize]) -> Result<Vec<String>> {
+fn distinct_names(
+    mut names: Vec<String>,
+    lines: &[&Record],
+    fields: &[usize],
+) -> Result<Vec<String>> {
     for line in lines {
         if are_distinct(&names) {
             break;

@@ -112,13 +112,13 @@ impl<'a> Top<'a> {
         self.column(field).filter(|cell| content(cell) == wanted).count()
     }
 
-    pub fn is_annotation(&self, field: usize) -> bool {
+    pub fn is_text_column(&self, field: usize) -> bool {
         self.count(field, Content::Text) >= 2 && self.count(field, Content::Number) == 0
     }
 
     fn has_header(&self, warnings: &mut Vec<String>) -> Result<bool> {
         let corner = self.first.cell(self.corner);
-        let fields = (self.corner + 1..self.fields).filter(|&field| !self.is_annotation(field));
+        let fields = (self.corner + 1..self.fields).filter(|&field| !self.is_text_column(field));
         let cells: Vec<&[u8]> = fields.map(|field| self.first.cell(field)).collect();
         let count = |wanted| cells.iter().filter(|cell| content(cell) == wanted).count();
         let (texts, numbers) = (count(Content::Text), count(Content::Number));
@@ -227,7 +227,8 @@ pub fn no_numbers() -> Error {
     Error::bad_file(message)
 }
 
-/// The number of fields on the lines that hold most of the numbers, less empty ones at the end.
+/// Gives the number of fields on the lines that hold most of the numbers, less empty ones at the
+/// end.
 fn common_width(lines: &[Record]) -> Result<usize> {
     let mut weights = BTreeMap::new();
     for line in lines.iter().filter(|line| numbers_in(line) > 0) {
@@ -255,8 +256,8 @@ fn lines_above(lines: &[Record], fields: usize) -> usize {
             line.len() + 1 < fields || line.filled() == 1 && margin + 2 < fields && !is_data(line);
         // A header may be written as a comment, just above the data.
         let commented_header = line.used_len() == fields && !next.is_comment() && !is_names(next);
-        let outdone = is_names(next) && line.filled() < next.filled();
-        narrow || outdone || line.is_comment() && !commented_header
+        let is_above_fuller_header = is_names(next) && line.filled() < next.filled();
+        narrow || is_above_fuller_header || line.is_comment() && !commented_header
     };
     (0..lines.len() - 1).find(|&at| !is_above(at)).unwrap_or(lines.len() - 1)
 }

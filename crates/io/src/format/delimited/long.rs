@@ -42,7 +42,7 @@ pub fn lay_out(columns: &Columns, first_data_line: u64) -> Result<Option<Layout>
     let mut sample_fields = key_fields.split_off(1);
     sample_fields.sort();
     let is_guessed_text =
-        !keys.is_sample_given && !keys.is_sample_headed && top.is_annotation(keys.sample_field);
+        !keys.is_sample_given && !keys.is_sample_headed && top.is_text_column(keys.sample_field);
     Ok(Some(Layout {
         first_data_line,
         fields: top.fields,
@@ -94,7 +94,7 @@ fn choose_keys(columns: &Columns, names: &[usize], given: Option<usize>) -> Resu
     // Samples may be numbered, but a column of values may be headed "treatment" too.
     let genes_repeat = repeats(columns, gene_field);
     let takes_numbers = genes_repeat || has_one_measure(columns);
-    let is_usable = |field: usize| top.is_annotation(field) || takes_numbers;
+    let is_usable = |field: usize| top.is_text_column(field) || takes_numbers;
     let crosses =
         |&field: &usize| field != gene_field && is_usable(field) && repeats(columns, field);
     let headed = headed.filter(|field| crosses(field) || genes_repeat && *field != gene_field);
@@ -131,7 +131,7 @@ fn with_design_fields(columns: &Columns, names: &[usize], keys: &Keys) -> Vec<us
         .filter(|&field| Some(field) != keys.claimed_field && is_of_design(columns, field));
     for field in design.take(NARROW_FIELDS) {
         let more = [&chosen[..], &[field]].concat();
-        let is_usable = columns.top.is_annotation(field) || keys.takes_numbers;
+        let is_usable = columns.top.is_text_column(field) || keys.takes_numbers;
         let is_needed = distinct(columns, &more) > distinct(columns, &chosen);
         let is_unseen = !keys.is_sample_headed && is_design_word(columns.heading(field));
         if !chosen.contains(&field) && is_usable && (is_needed || is_unseen) {
@@ -197,7 +197,7 @@ fn has_one_measure(columns: &Columns) -> bool {
 
 fn holds_names(columns: &Columns, field: usize) -> bool {
     let heading = columns.heading(field);
-    columns.top.is_annotation(field)
+    columns.top.is_text_column(field)
         || !heading.is_empty() && is_label_heading(heading)
         || is_design_word(heading)
         || is_of_design(columns, field) && !names_samples(heading)

@@ -59,11 +59,11 @@ pub fn choose(columns: &Columns) -> Result<Naming> {
     }
     let first = match (options.row_labels, options.first_sample_field()) {
         (Some(labelled), _) => labelled.then_some(top.corner),
-        (None, Some(first)) => (top.corner < first).then(|| past_row_numbers(columns)),
+        (None, Some(first)) => (top.corner < first).then(|| field_past_row_numbers(columns)),
         (None, None) => first_names(columns)?,
     };
     let Some(first) = first else { return Ok(Naming::default()) };
-    let fields = past_category(columns, first).unwrap_or(vec![first]);
+    let fields = fields_past_category(columns, first).unwrap_or(vec![first]);
     Ok(Naming { fallback: ids_beside(columns, fields[0]), fields })
 }
 
@@ -90,7 +90,7 @@ fn ids_beside(columns: &Columns, names: usize) -> Option<usize> {
 
 /// If `first` only sorts the rows into kinds, finds the one or two columns that tell them apart.
 /// Genes' names may repeat, as they do for probes.
-fn past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
+fn fields_past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
     let top = &columns.top;
     let tell_apart = |fields: &[usize]| {
         let named = top.body.iter().filter(|line| !is_blank_name(line.cell(first)));
@@ -99,14 +99,14 @@ fn past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
         );
         HashSet::<_>::from_iter(&names).len() * 10 >= names.len() * 9
     };
-    let is_category = top.is_annotation(first) && !names_genes(columns.heading(first));
+    let is_category = top.is_text_column(first) && !names_genes(columns.heading(first));
     if !columns.has_header || !is_category || tell_apart(&[first]) {
         return None;
     }
     let is_headed = |&field: &usize| names_genes(columns.heading(field));
     let are_names = |&field: &usize| {
         let heading = columns.heading(field);
-        top.is_annotation(field) || !heading.is_empty() && is_label_heading(heading)
+        top.is_text_column(field) || !heading.is_empty() && is_label_heading(heading)
     };
     let mut others = Vec::from_iter(near(columns, first).filter(are_names));
     others.sort_by_key(|field| !is_headed(field));
@@ -119,7 +119,7 @@ fn first_names(columns: &Columns) -> Result<Option<usize>> {
     let (top, heading) = (&columns.top, columns.heading(columns.top.corner));
     let [texts, numbers] = [Content::Text, Content::Number].map(|c| top.count(top.corner, c));
     if texts > 0 && texts >= numbers || columns.has_header && is_label_heading(heading) {
-        return Ok(Some(past_row_numbers(columns)));
+        return Ok(Some(field_past_row_numbers(columns)));
     }
     let ids = top.column(top.corner).filter(|cell| content(cell) == Content::Number);
     let ids: Vec<&[u8]> = ids.collect();
@@ -137,15 +137,15 @@ fn first_names(columns: &Columns) -> Result<Option<usize>> {
         );
         return Err(Error::new(Code::AmbiguousFile, message).for_option("rowLabels"));
     }
-    Ok((top.corner..top.fields).find(|&field| top.is_annotation(field)))
+    Ok((top.corner..top.fields).find(|&field| top.is_text_column(field)))
 }
 
 /// R and pandas write their row numbers before a column of names.
-fn past_row_numbers(columns: &Columns) -> usize {
+fn field_past_row_numbers(columns: &Columns) -> usize {
     let (top, corner) = (&columns.top, columns.top.corner);
     let heading = columns.heading(corner + 1);
     let is_headed = !heading.is_empty() && is_label_heading(heading);
-    let is_text = top.is_annotation(corner + 1);
+    let is_text = top.is_text_column(corner + 1);
     let is_unheaded = columns.has_header && columns.heading(corner).is_empty();
     let counts_from =
         |start: u64| top.column(corner).map(whole_number).zip(start..).all(|(a, b)| a == Some(b));

@@ -17,7 +17,7 @@ pub enum Content {
 }
 
 /// Why a cell is not a value.
-pub struct Complaint {
+pub struct CellFault {
     pub code: Code,
     pub option: Option<&'static str>,
     pub reason: &'static str,
@@ -67,7 +67,7 @@ impl Numbers {
 
     /// Reads a cell's value, which is NaN if it is missing.
     #[inline]
-    pub fn read(&mut self, cell: &[u8]) -> Result<f32, Complaint> {
+    pub fn read(&mut self, cell: &[u8]) -> Result<f32, CellFault> {
         if (self.mark == Some(Mark::Point) || !cell.contains(&b'.'))
             && let Ok(value) = fast_float2::parse::<f32, _>(cell)
             && value.is_finite()
@@ -78,9 +78,9 @@ impl Numbers {
         self.read_unusual(cell)
     }
 
-    fn read_unusual(&mut self, cell: &[u8]) -> Result<f32, Complaint> {
-        let bad = |option, reason| Complaint { code: Code::BadFile, option, reason };
-        let ambiguous = Complaint {
+    fn read_unusual(&mut self, cell: &[u8]) -> Result<f32, CellFault> {
+        let bad = |option, reason| CellFault { code: Code::BadFile, option, reason };
+        let ambiguous = CellFault {
             code: Code::AmbiguousFile,
             option: Some("decimal"),
             reason: "could have decimals or thousands; set `decimal` to point or comma",

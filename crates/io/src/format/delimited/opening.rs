@@ -108,7 +108,7 @@ pub fn split(opening: &Opening, wanted: Option<Separator>) -> Result<(Separator,
 /// with them any widths will do.
 fn is_table(lines: &[&Record], separator: Separator) -> bool {
     // Splitting "1,5 2,5" at its commas leaves "5 2".
-    let is_torn = |cell: &[u8]| {
+    let is_split_number = |cell: &[u8]| {
         content(cell) == Content::Text
             && cell.contains(&b' ')
             && cell.iter().all(|byte| byte.is_ascii_digit() || b" -".contains(byte))
@@ -116,7 +116,7 @@ fn is_table(lines: &[&Record], separator: Separator) -> bool {
     let later = &lines[lines.len() / 2..];
     let mut widths = BTreeMap::new();
     for line in later {
-        if line.len() > 1 && numbers_in(line) > 0 && !line.cells().any(is_torn) {
+        if line.len() > 1 && numbers_in(line) > 0 && !line.cells().any(is_split_number) {
             *widths.entry(if separator == TAB { 0 } else { line.len() }).or_insert(0) += 1;
         }
     }

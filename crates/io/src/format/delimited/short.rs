@@ -4,7 +4,8 @@
 const ONES: u64 = 0x0101_0101_0101_0101;
 const POWERS: [f32; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
 
-/// The cell is the last `length` of these bytes. None if it is anything but digits and one point.
+/// Parses the cell in the last `length` of these bytes. Gives None if it is anything but digits and
+/// one point.
 #[inline]
 pub fn decimal(bytes: [u8; 8], length: usize) -> Option<f32> {
     if !(1..=8).contains(&length) {

@@ -175,7 +175,7 @@ impl<'a> Frame<'a> {
         Ok(Cells::Texts(groups.select(&Vec::from_iter((0..rows).map(Some)))))
     }
 
-    /// A missing cell is empty.
+    /// Reads a column as texts. A missing cell is empty.
     fn column(&self, name: &str) -> Result<Vec<String>> {
         let Some((categories, codes)) = self.categorical(name)? else {
             return nullable(self.arrays, &format!("{}/{name}", self.group));
@@ -204,7 +204,7 @@ impl<'a> Frame<'a> {
 
 type Categorical = (Vec<String>, Vec<Option<usize>>);
 
-/// An array, or a group of its values and a mask.
+/// Reads texts that are stored as an array, or as a group of values and a mask.
 fn nullable(arrays: &Arrays, path: &str) -> Result<Vec<String>> {
     if arrays.is_array(path) {
         return arrays.texts(path);

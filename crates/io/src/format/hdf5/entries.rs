@@ -43,7 +43,7 @@ impl Values {
     }
 }
 
-/// It reads whole chunks, so that none is unpacked twice.
+/// Scans a dense array by whole chunks, so that none is unpacked twice.
 fn dense(
     Array { dataset, shape, chunk }: &Array,
     named: [usize; 2],
