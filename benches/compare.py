@@ -3,7 +3,6 @@
 import sys
 import warnings
 
-import cluster
 import estimates
 import jobs
 import page
@@ -14,6 +13,8 @@ import scaling
 import serving
 import signatures
 from threadpoolctl import threadpool_info
+
+import cluster
 
 CASES = {
     "golub-job": peers.golub_job,

@@ -4,7 +4,6 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.metadata import distribution
 from itertools import product
 from pathlib import Path
 
@@ -12,8 +11,8 @@ import numpy as np
 import pandas as pd
 from measure import BINARY, Row, output, seconds
 from scipy.optimize import linear_sum_assignment, nnls
+from score_mutations import cosmic
 
-COSMIC = "SigProfilerAssignment/data/Reference_Signatures/GRCh37/COSMIC_v3.4_{}_GRCh37.txt"
 # Common in tumours. Every mixture for assignment has the first two, as the peer supposes.
 NUMBERS = "1 5 2 3 4 6 7a 7b 8 9 10a 11 13 15 17a 17b 18 22a 26 31 44"
 COMMON = [f"SBS{number}" for number in NUMBERS.split()]
@@ -34,11 +33,6 @@ Analyzer.cosmic_fit(sys.argv[1], sys.argv[2], cosmic_version=3.4, make_plots=Fal
 """
 
 
-def catalogue(kind: str = "SBS") -> pd.DataFrame:
-    path = distribution("SigProfilerAssignment").locate_file(COSMIC.format(kind))
-    return pd.read_csv(str(path), sep="\t", index_col=0)
-
-
 def ours(folder: str, analysis: str, counts: pd.DataFrame, *flags: object) -> tuple[Path, float]:
     counts.to_csv(f"{folder}/counts.txt", sep="\t")
     out = tempfile.mkdtemp(dir=folder)
@@ -57,7 +51,7 @@ def ours(folder: str, analysis: str, counts: pd.DataFrame, *flags: object) -> tu
 
 def extraction() -> Iterator[Row]:
     """200 tumours. Each has about half of the signatures, with some 700 mutations from each."""
-    known, right, whole, times = catalogue(), 0, 0, []
+    known, right, whole, times = cosmic("SBS"), 0, 0, []
     for seed in range(20):
         random = np.random.default_rng(seed)
         planted = known[random.choice(COMMON, 4 + seed % 7, replace=False)]
@@ -103,7 +97,7 @@ def errors(found: pd.DataFrame, truth: pd.DataFrame) -> str:
 
 
 def assignment() -> Iterator[Row]:
-    known = catalogue()
+    known = cosmic("SBS")
     for name, dispersion, total, lacking in [
         ("Poisson counts", 0.0, 5000, []),
         ("deep counts that stray by 10%", 0.01, 50_000, []),
@@ -136,7 +130,7 @@ def few_mutations() -> Iterator[Row]:
     """Exact mixtures of 30%, 30%, 20% and 20%, beside plain non-negative least squares."""
     random = np.random.default_rng(1)
     for (kind, numbers), total in product(EXACT_MIXTURES, [50, 100, 300, 1000]):
-        known, planted = catalogue(kind), [kind + number for number in numbers]
+        known, planted = cosmic(kind), [kind + number for number in numbers]
         shares = known[planted] @ np.array([0.3, 0.3, 0.2, 0.2])
         draws = random.multinomial(total, shares / shares.sum(), 200)
         counts = pd.DataFrame(draws.T, known.index).add_prefix("s")
