@@ -32,6 +32,7 @@ const COMMON_FILES: FileNotes = &[
     ("runs.tsv", "How well each run fitted, and why it stopped."),
     ("sheet.tsv", "How closely the result follows each column of the sample sheet."),
     ("summary.json", "The answer, warnings, options and scores, for programs to read."),
+    ("top-genes.tsv", "The leading genes of each factor or program."),
     ("w.gct", "W, for GSEA and GenePattern."),
     ("w.tsv", "W: each gene's weight in each factor."),
 ];

@@ -103,6 +103,15 @@ pub struct RankSummary {
     /// How well the clusters lie apart. Only Sample Classification gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separation: Option<f64>,
+    /// The mean adjusted Rand index between the clusters and a run's, in Sample Classification.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_stability: Option<f64>,
+    /// Sample Classification compares the ranks by this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// The proportion of ambiguous clustering in the consensus.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pac: Option<f64>,
     /// Analyses other than Sample Classification give this, and the stability of the least stable
     /// factor.
     #[serde(default, skip_serializing_if = "Option::is_none")]

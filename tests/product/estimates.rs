@@ -48,7 +48,7 @@ fn digits(genes: usize, samples: usize) -> String {
 #[test]
 fn of_the_factorisations() {
     let folder = folder_with(&[("m.tsv", digits(40_000, 450)), ("b.tsv", digits(50, 450))]);
-    for analysis in ["standard-nmf", "biclustering", "sample-classification"] {
+    for analysis in ["standard-nmf", "biclustering", "sample-classification --prepare none"] {
         assert_foretold(folder.path(), &format!("{analysis} m.tsv --rank 1 {BRIEF}"));
     }
     assert_foretold(folder.path(), &format!("consensus-nmf m.tsv b.tsv --rank 2 {BRIEF}"));

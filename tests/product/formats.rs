@@ -49,7 +49,8 @@ fn ten_x_is_read_alike_as_a_folder_a_file_and_an_uploaded_zip() {
 #[test]
 fn written_gct_and_cls_read_back_with_their_labels() {
     let matrix = planted(60, &[4, 4], 1).replace("g7\t", "=1+1\t").replace("s2", "@s 2");
-    let first = Run::done(&matrix, "sample-classification --rank 2 --runs 3 --write-gct");
+    let first =
+        Run::done(&matrix, "sample-classification --prepare none --rank 2 --runs 3 --write-gct");
     assert!(
         first.text("k2/w.gct").starts_with("#1.2\n60\t2\nName\tDescription\tfactor1\tfactor2\n")
     );

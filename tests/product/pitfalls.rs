@@ -50,7 +50,7 @@ fn missing_cells_are_masked_and_counted() {
 #[test]
 fn negative_cell_is_prepared_or_refused_by_name() {
     let matrix = small(|i, j| (i == 1 && j == 2).then_some("-0.4"));
-    assert_mentions(&Run::done(&matrix, QUICK).stderr, &["the negative ones were read as 0"]);
+    assert_mentions(&Run::done(&matrix, QUICK).stderr, &["the negative ones are read as 0"]);
     let run = Run::attempt(&matrix, &format!("{QUICK} --prepare none"));
     run.assert_refused(&[
         "line 3, column 4 (gene \"g2\", sample \"s3\"): -0.4 is negative",
@@ -187,7 +187,7 @@ fn recommendation_states_its_rule_and_warns_at_the_end_of_the_range() {
     let run = Run::done(&matrix, "sample-classification --rank-max 4");
     assert_mentions(
         &run.summary()["reason"].to_string(),
-        &["one population", "Rank 4 is recommended because", "A near tie"],
+        &["one population", "Rank 4 is recommended because", "the highest score"],
     );
     assert!(!run.warnings().contains("rankMax"));
     let run = Run::done(&matrix, "sample-classification --rank-min 4 --rank-max 6");
@@ -226,7 +226,10 @@ fn even_mixture_has_low_confidence() {
 
 #[test]
 fn unconverged_run_gives_a_result_and_a_warning() {
-    let run = Run::done(&small(|_, _| None), &format!("{QUICK} --rank 2 --max-iterations 3"));
+    let run = Run::done(
+        &small(|_, _| None),
+        &format!("{QUICK} --prepare none --rank 2 --max-iterations 3"),
+    );
     assert_mentions(&run.stderr, &["4 of 4 runs reached --max-iterations (3)"]);
     let runs = run.table("k2/runs.tsv");
     assert_eq!(runs.column("stoppedBy"), ["max-iterations"; 4]);

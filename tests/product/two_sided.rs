@@ -51,8 +51,9 @@ fn both_directions_are_found_alike_on_any_threads_and_flip_with_the_values() {
 #[test]
 fn depth_is_not_mistaken_for_a_change() {
     let counts = changed(|x, j| (x * if j < 8 { 1.0 } else { 2.0 }).round());
-    test(&counts, &[8, 8], "").assert_refused(&["differ in depth", "--input"]);
-    let run = test(&counts, &[8, 8], "--input counts --control class2").succeeded();
+    let estimated = changed(|x, j| x * if j < 8 { 1.0 } else { 2.0 });
+    test(&estimated, &[8, 8], "").assert_refused(&["differ in depth", "--input"]);
+    let run = test(&counts, &[8, 8], "--control class2").succeeded();
     assert_eq!(calls(&run), "1down 2up ".repeat(10));
 }
 
@@ -61,7 +62,8 @@ fn scale_and_control_need_no_option() {
     let sheet = class_file(&[8, 8]).replace("class1", "tumour").replace("class2", "Normal");
     let counts = changed(|x, j| (x / 10.0 * if j < 8 { 1.0 } else { 1.2 }).round());
     for (matrix, scale) in [
-        (changed(|x, _| x.round()), "linear"),
+        (changed(|x, _| (1e4 * x).round()), "linear"),
+        (changed(|x, _| x.round()), "counts"),
         (changed(|x, _| x.log2()), "log2"),
         (counts, "counts"),
     ] {

@@ -9,7 +9,7 @@ use crate::analysis::plan::Context;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
 use crate::method::factor_consensus::PooledRank;
-use crate::method::factor_ranks::{FactorRanks, TRIALS, Trials};
+use crate::method::factor_ranks::{CrossValidation, FactorRanks, TRIALS};
 use crate::method::nmf::{Algorithm, Problem, Resample, Survey, fit_samples};
 use crate::method::programs::{UnitVariance, gene_scores};
 use crate::stats::usual_cap;
@@ -65,7 +65,7 @@ impl Programs {
             // Depths are capped, or the noise of one deep cell would take a factor, and one more
             // would seem to be needed.
             let capped = scaled(usual_cap(&depths))?;
-            let trials = Trials::new(capped, &runs.settings, isa)?.of_cells();
+            let trials = CrossValidation::new(capped, &runs.settings, isa)?.of_cells();
             let bases = Vec::from_iter(pooled.iter().map(|rank| rank.w.clone()));
             choice = Some(FactorRanks::of(&trials, &bases, executor, &control.part(split, 0.9))?);
         }

@@ -20,7 +20,7 @@ use crate::error::{Error, Result, counted, some_of};
 use crate::executor::{UnitKind, unit_kind};
 use crate::format::is_barcode;
 use crate::matrix::{Groups, MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
-use crate::method::factor_ranks::{TRIALS, Trials};
+use crate::method::factor_ranks::{CrossValidation, TRIALS};
 use crate::method::nmf::Survey;
 use crate::method::programs::is_mitochondrial;
 use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
@@ -98,13 +98,12 @@ impl Plan for ProgramsPlan {
         ("h.tsv", "The usages: each program's share of each cell."),
         ("programs.h5ad", "The usages and gene scores, for anndata and scanpy."),
         ("programs.tsv", "Each program's stability, size and flags."),
-        ("top-genes.tsv", "The leading genes of each factor or program."),
         ("usage-by-type.tsv", "Each program's mean usage in each known type of cell."),
         ("w.tsv", "Each program's shares of counts, over the fitted genes."),
     ];
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<CrossValidation>()];
 
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
         refuse_all_but_counts(matrix, options.fractional_counts, &remedy_for_counts(matrix))?;

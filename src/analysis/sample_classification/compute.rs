@@ -4,87 +4,176 @@ use std::collections::BTreeMap;
 
 use super::ClassificationPlan;
 use super::links::Links;
-use crate::analysis::common::study::{Rank, Study};
+use crate::analysis::common::study::{Rank, Study, Voters};
 use crate::analysis::plan::Context;
-use crate::error::Result;
+use crate::error::{Result, counted};
+use crate::matrix::StoredMatrix;
 use crate::method::classification::{
-    Candidate, ClassChoice, RotationTest, SampleSpace, Separation,
+    Candidate, ClassChoice, ClassMarkers, Given, LEAST_CLASS, MOST_CLASSES, RotationTest,
+    SampleSpace, Separation, wider_range,
 };
-use crate::method::nmf::Keep;
-use crate::method::preparation::{Batches, LEAST_GENES_FOR_DEPTH, ValueScale};
-use crate::preprocess::{Measured, Prepared, transposed};
+use crate::method::factor_summary::FactorSummary;
+use crate::method::nmf::{GeneDraws, Keep};
+use crate::method::preparation::{Batches, LEAST_GENES_FOR_DEPTH, ValueKind};
+use crate::preprocess::{Measured, Prepared, transposed, without_genes};
 
-/// More genes add more noise than classes; see docs/preprocessing.md.
-const CHOSEN_GENES: usize = 250;
-const GENES_PER_CLASS: usize = 10;
-
+const THINNED: &str = "The samples differ in depth, which could pass for classes. So the classes are \
+                       sought, and tested, in counts that were thinned to about one depth.";
 const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene varies between \
                               them, so the values were not prepared further.";
 
 pub struct Classified {
     pub study: Study,
-    pub scale: ValueScale,
+    pub kind: ValueKind,
     pub space: SampleSpace,
     pub test: Option<RotationTest>,
-    /// One for each rank of the study.
+    /// It has one for each rank of the study.
     pub candidates: Vec<Candidate>,
     pub choice: ClassChoice,
-    /// By rank.
+    /// The key is the rank.
     pub links: BTreeMap<usize, Links>,
 }
 
 impl Classified {
     pub fn compute(plan: &ClassificationPlan, context: &Context) -> Result<Self> {
         context.control.report(0.0, "looking at the values")?;
-        let mut upright = plan.study.matrix.clone();
-        if plan.study.options.steps.transpose {
-            upright = transposed(&upright, context.scratch())?;
-        }
+        let transpose = plan.study.options.steps.transpose;
+        let input = without_genes(
+            &plan.study.matrix,
+            &plan.dropped.is_listed,
+            transpose,
+            context.scratch(),
+        )?;
+        let upright =
+            if transpose { transposed(&input, context.scratch())? } else { input.clone() };
         let measured = plan.preparing.measure(&upright)?;
-        let prepared = prepare(plan, &measured, context)?;
-        let mut study = Study::of(prepared, &plan.study, Keep::default(), context)?;
+        let thinned = measured.thinned(context.scratch())?;
+        let even = thinned.as_ref().unwrap_or(&measured);
 
-        context.control.report(0.95, "comparing with one population")?;
-        let levels = &measured.size_factors;
+        context.control.report(0.0, "comparing with one population")?;
         let batches = plan.batches.as_ref().map(|column| Batches::new(column.members.clone()));
-        let space = SampleSpace::of(&measured.data, levels, batches.as_ref())?;
-        let test = RotationTest::of(&space, study.range().1, context.control)?;
-        let candidates: Vec<Candidate> =
-            study.ranks.iter().map(|rank| candidate(rank, &space)).collect();
+        let space = SampleSpace::of(&even.data, &even.size_factors, batches.as_ref())?;
+        let highest = MOST_CLASSES.max(*plan.study.scope.ranks.end());
+        let test = RotationTest::of(&space, highest, context.control)?;
+
+        let mut study = match prepare_votes(plan, &measured, thinned.as_ref(), &space, context)? {
+            Some((prepared, voters)) => {
+                let options = &plan.study.options;
+                let may_widen = options.rank.or(options.rank_max).is_none();
+                let wider = |ranks: &[Rank]| {
+                    wider_range(
+                        test.as_ref().filter(|_| may_widen)?,
+                        &candidates(ranks, &space),
+                        space.population,
+                    )
+                };
+                Study::of_votes(prepared, voters, &plan.study, context, wider)?
+            }
+            None => Study::of(
+                as_they_are(plan, &input, context)?,
+                &plan.study,
+                Keep::default(),
+                context,
+            )?,
+        };
+        let dropped = plan.dropped.is_listed.len() - upright.rows();
+        if dropped > 0 {
+            study.prepared.done.insert(
+                0,
+                format!("Left out {} that `dropGenes` names.", counted(dropped, "gene")),
+            );
+        }
+        context.control.report(0.95, "finding the markers")?;
+        find_markers(&mut study, measured.kind, batches.is_some())?;
+        let candidates = candidates(&study.ranks, &space);
         let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
         study.recommended_rank = choice.recommended;
 
-        let depths = if upright.rows() >= LEAST_GENES_FOR_DEPTH { &levels[..] } else { &[] };
+        let depths =
+            if upright.rows() >= LEAST_GENES_FOR_DEPTH { &measured.size_factors[..] } else { &[] };
         let links_of = |rank: &Rank| {
             (rank.survey.rank, Links::of(&rank.factors.clusters, &study.sheet, depths))
         };
         let links = study.ranks.iter().map(links_of).collect();
-        let scale = measured.data.reading.scale;
-        Ok(Self { study, scale, space, test, candidates, choice, links })
+        Ok(Self { study, kind: measured.kind, space, test, candidates, choice, links })
     }
 }
 
-fn prepare(plan: &ClassificationPlan, measured: &Measured, context: &Context) -> Result<Prepared> {
-    let (steps, scratch) = (&plan.study.options.steps, context.scratch());
+/// None where the values are to be fitted as they are, or hardly a gene varies.
+fn prepare_votes(
+    plan: &ClassificationPlan,
+    measured: &Measured,
+    thinned: Option<&Measured>,
+    space: &SampleSpace,
+    context: &Context,
+) -> Result<Option<(Prepared, Voters)>> {
     if !plan.preparing.is_automatic {
-        return steps.apply(&plan.study.matrix, scratch);
+        return Ok(None);
     }
-    let genes = CHOSEN_GENES.max(GENES_PER_CLASS * plan.study.scope.ranks.end());
-    if let Some(prepared) = measured.prepare(steps, plan.batches.as_ref(), genes, scratch)? {
-        return Ok(prepared);
+    let prepare = |values: &Measured| {
+        values.prepare(&plan.study.options.steps, plan.batches.as_ref(), context.scratch())
+    };
+    let Some(mut prepared) = prepare(measured)? else { return Ok(None) };
+    let thinned = thinned.map(prepare).transpose()?.flatten();
+    prepared.done.extend(thinned.as_ref().map(|_| THINNED.to_owned()));
+    let Prepared { matrix, ranked, .. } = thinned.as_ref().unwrap_or(&prepared);
+    let is_typical = |&sample: &usize| {
+        measured.size_factors[sample] > 0.0 && !space.outliers().contains(&sample)
+    };
+    let typical = Vec::from_iter((0..matrix.columns()).filter(is_typical));
+    let draws = GeneDraws::new(
+        ranked.clone(),
+        typical,
+        plan.study.scope.runs,
+        measured.data.has_real_levels,
+    );
+    let voters = Voters { logs: matrix.clone(), draws };
+    Ok(Some((prepared, voters)))
+}
+
+fn as_they_are(
+    plan: &ClassificationPlan,
+    matrix: &StoredMatrix,
+    context: &Context,
+) -> Result<Prepared> {
+    let steps = &plan.study.options.steps;
+    if !plan.preparing.is_automatic {
+        return steps.apply(matrix, context.scratch());
     }
-    let has_negatives = plan.study.matrix.description().negative > 0;
-    let steps = if has_negatives { &steps.shifting() } else { steps };
-    let mut prepared = steps.apply(&plan.study.matrix, scratch)?;
+    let steps = if matrix.description().negative > 0 { &steps.shifting() } else { steps };
+    let mut prepared = steps.apply(matrix, context.scratch())?;
     prepared.done.push(NOTHING_VARIES.to_owned());
     Ok(prepared)
 }
 
-fn candidate(rank: &Rank, space: &SampleSpace) -> Candidate {
-    let (k, clusters) = (rank.survey.rank, &rank.factors.clusters);
-    let size = |cluster| {
-        rank.factors.samples_of(cluster).filter(|j| !space.set_apart().contains(j)).count()
+fn find_markers(study: &mut Study, kind: ValueKind, has_batches: bool) -> Result<()> {
+    let direction = match kind {
+        ValueKind::Counts => 0.0,
+        ValueKind::Cycles if study.is_voted() => -1.0,
+        _ => 1.0,
     };
-    let smallest = (0..k).map(size).min().unwrap_or(0);
-    Candidate { rank: k, smallest, separation: Separation::of(space, clusters, k) }
+    let given = Given { values: &study.prepared.unnormalised, direction, has_batches };
+    for Rank { factors, survey, .. } in &mut study.ranks {
+        let markers =
+            ClassMarkers::of(&study.prepared.matrix, &given, &factors.clusters, survey.rank)?;
+        factors.use_class_markers(markers);
+    }
+    Ok(())
+}
+
+fn candidates(ranks: &[Rank], space: &SampleSpace) -> Vec<Candidate> {
+    let candidate = |Rank { survey, factors, classes, .. }: &Rank| Candidate {
+        rank: survey.rank,
+        classes: classes_among(factors, space).len(),
+        separation: Separation::of(space, &factors.clusters, survey.rank),
+        stability: classes.as_ref().map_or(0.0, |classes| classes.stability),
+    };
+    ranks.iter().map(candidate).collect()
+}
+
+/// The clusters with enough samples to be classes. Outliers and copies do not count.
+pub fn classes_among(factors: &FactorSummary, space: &SampleSpace) -> Vec<usize> {
+    let size =
+        |cluster| factors.samples_of(cluster).filter(|j| !space.set_apart().contains(j)).count();
+    (0..factors.fit.rank()).filter(|&cluster| size(cluster) >= LEAST_CLASS).collect()
 }

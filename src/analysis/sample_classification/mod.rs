@@ -1,23 +1,25 @@
-//! Sample Classification (Brunet et al. 2004): the classes that many runs of NMF agree on.
+//! Sample Classification (after Brunet et al. 2004): the classes that many runs of NMF agree on.
 
 mod batches;
 mod compute;
 mod figures;
 mod links;
+mod nuisance;
 mod wording;
 
+use super::common::gene_list::ListedGenes;
 use super::common::study::{Place, Purpose, StudyOptions, StudyPlan, matrix_bytes};
 use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::rounded;
 use super::summary::Ranks;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::{Description, StoredMatrix};
+use crate::matrix::{Description, Names, StoredMatrix, Symbols};
 use crate::method::classification::SampleSpace;
-use crate::method::nmf::Survey;
-use crate::options::{Declared, options, text};
+use crate::method::nmf::{MOST_DRAWN, Survey};
+use crate::options::{Declared, InputFile, file, options, text};
 use crate::preprocess::{BatchColumn, PrepareOptions};
 use compute::Classified;
 
@@ -28,6 +30,8 @@ options! {
         /// The heading of a column of the sample sheet that holds batches, such as studies or days. Their
         /// effect is taken out before the fit.
         batch_column: Option<String> = text("batchColumn"),
+        /// A list of genes, one a line, to leave out: by id or by symbol.
+        drop_genes: Option<InputFile> = file("dropGenes"),
     }
 }
 
@@ -35,6 +39,8 @@ pub struct ClassificationPlan {
     study: StudyPlan,
     preparing: PrepareOptions,
     batches: Option<BatchColumn>,
+    drop_genes: Option<InputFile>,
+    dropped: ListedGenes,
 }
 
 impl Plan for ClassificationPlan {
@@ -51,6 +57,8 @@ impl Plan for ClassificationPlan {
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
     const FILES: FileNotes = &[
+        ("genes-to-drop.txt", "The matrix's sex-linked genes and control probes."),
+        ("markers.tsv", "Each cluster's markers, the one with the highest contrast first."),
         ("noise.tsv", "The test of each rank's classes against one population."),
         ("samples.tsv", "Each sample's place in the map of the samples."),
     ];
@@ -59,31 +67,40 @@ impl Plan for ClassificationPlan {
     const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
 
     fn new(matrix: &StoredMatrix, options: ClassificationOptions) -> Result<(Self, Needs)> {
-        let ClassificationOptions { study, mut preparing, batch_column } = options;
+        let ClassificationOptions { mut study, mut preparing, batch_column, drop_genes } = options;
         preparing.is_automatic &= !study.steps.change_values();
         preparing.check(matrix.description())?;
         let mut given = matrix.description().clone();
         if preparing.is_automatic {
-            given = Description { negative: 0, first_negative: None, ..given };
+            study.default_to_voting();
+            given = Description { negative: 0, first_negative: None, first_missing: None, ..given };
         }
         let foreseen = study.steps.foresee(&given)?;
         let (study, mut needs) = StudyPlan::foreseeing(matrix, &foreseen, study, Purpose::Classes)?;
         // The test against noise is over before the matrix is loaded.
         needs.bytes += SampleSpace::bytes(&foreseen).saturating_sub(matrix_bytes(&foreseen));
         if preparing.is_automatic {
-            // One process works out W for all the genes.
-            needs.bytes += matrix_bytes(&foreseen);
+            // The runs take only the most variable genes, and the rest is streamed.
+            let share = (MOST_DRAWN as f64 / foreseen.rows as f64).min(1.0);
             needs.divisible_bytes = 0;
-            // The runs take only the most variable genes.
-            needs.seconds *= (1000.0 / foreseen.rows as f64).min(1.0);
+            needs.bytes_per_run += (3.0 * share * matrix_bytes(&foreseen) as f64) as u64;
+            needs.seconds *= share;
         }
-        let read = |heading: String| {
-            let names = matrix.names()?;
-            let samples = if study.options.steps.transpose { names.genes } else { names.samples };
-            batches::read(&heading, &study.sheet, &preparing, &samples)
-        };
+        let Names { mut genes, mut samples } = matrix.names()?;
+        if study.options.steps.transpose {
+            std::mem::swap(&mut genes, &mut samples);
+        }
+        let symbols = Symbols::read([matrix])?;
+        let dropped = ListedGenes::read(drop_genes.as_ref(), &genes, &symbols)?;
+        if dropped.is_listed.iter().filter(|&&is_dropped| !is_dropped).count() < 2 {
+            return Err(Error::bad_option(
+                "dropGenes",
+                "`dropGenes` leaves fewer than two genes; shorten that list",
+            ));
+        }
+        let read = |heading: String| batches::read(&heading, &study.sheet, &preparing, &samples);
         let batches = batch_column.map(read).transpose()?;
-        Ok((Self { study, preparing, batches }, needs))
+        Ok((Self { study, preparing, batches, drop_genes, dropped }, needs))
     }
 
     fn outline(&self) -> String {
@@ -97,8 +114,9 @@ impl Plan for ClassificationPlan {
     fn options_used(&self, found: &Classified) -> ClassificationOptions {
         ClassificationOptions {
             study: found.study.options.clone(),
-            preparing: PrepareOptions { input: Some(found.scale), ..self.preparing },
+            preparing: PrepareOptions { input: Some(found.kind), ..self.preparing },
             batch_column: self.batches.as_ref().map(|batches| batches.heading.clone()),
+            drop_genes: self.drop_genes.clone(),
         }
     }
 
@@ -110,10 +128,14 @@ impl Plan for ClassificationPlan {
             ..study.summary(found.reason())
         };
         for (rank, candidate) in summary.ranks.iter_mut().zip(&found.candidates) {
-            rank.separation = Some(rounded(candidate.separation.silhouette));
+            rank.separation = Some(rounded(candidate.separation.score));
+            rank.score = Some(rounded(candidate.score()));
+            rank.class_stability = Some(rounded(candidate.stability));
         }
         study.present_overview(&self.study, &summary, output)?;
         found.warn(output)?;
+        self.dropped.report_unmatched(output);
+        let nuisances = nuisance::report(found, output)?;
         if let Some((batches, known)) = self.batches.as_ref().zip(study.sheet.classes.as_ref()) {
             output.warnings.extend(batches::confounding(batches, known));
         }
@@ -129,7 +151,7 @@ impl Plan for ClassificationPlan {
                 study.enrich_markers(rank, output)
             })?;
         let removed = self.batches.as_ref().map(|batches| batches.heading.as_str());
-        Ok(Findings { answer: found.answer(removed), ..findings })
+        Ok(Findings { answer: found.answer(nuisances, removed), ..findings })
     }
 }
 
@@ -139,7 +161,7 @@ fn write_test(found: &Classified, output: &Output) -> Result<()> {
     for cut in found.test.iter().flat_map(|test| &test.cuts) {
         let [left, expected, gain, step] =
             [cut.left, cut.expected, cut.gain, cut.step].map(rounded);
-        table.row(&[&cut.rank, &left, &expected, &gain, &step, &cut.is_supported()])?;
+        table.row(&[&cut.rank, &left, &expected, &gain, &step, &cut.stands_out()])?;
     }
     table.finish()
 }

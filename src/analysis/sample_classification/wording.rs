@@ -1,17 +1,20 @@
 //! The verdict in words: the answer, its reason, and the warnings.
 
-use super::compute::Classified;
+use super::compute::{Classified, classes_among};
 use crate::analysis::output::Output;
-use crate::analysis::prose::{listed, pick};
-use crate::error::{Result, counted, some_of};
-use crate::method::classification::{Doubt, FEW_SAMPLES, Verdict};
+use crate::analysis::prose::{listed, names_where, pick};
+use crate::error::{Result, counted, quoted, some_of};
+use crate::method::classification::{Doubt, FEW_SAMPLES, Verdict, calls_for_more};
 
-/// Under this dispersion, a good share of the runs ended in other clusters than the best.
-const AGREEING_RUNS: f64 = 0.85;
+/// Under this stability, most runs part a typical pair of a cluster's samples.
+const RELIABLE: f64 = 0.5;
+/// The sizes of more classes are given as a range.
+const MOST_LISTED_SIZES: usize = 8;
 
 impl Classified {
-    /// `removed` is the heading of the batches that were taken out.
-    pub fn answer(&self, removed: Option<&str>) -> String {
+    /// `nuisances` are sentences about the markers. `removed` is the heading of the batches that were
+    /// taken out.
+    pub fn answer(&self, nuisances: Vec<String>, removed: Option<&str>) -> String {
         let mut sentences = vec![self.verdict()];
         if let Some(rank) = self.choice.recommended {
             let others: Vec<&usize> =
@@ -19,7 +22,9 @@ impl Classified {
             if !others.is_empty() {
                 sentences.push(format!("The data also supports {} classes.", listed(others)));
             }
-            sentences.extend(self.links[&rank].sentences(self.scale, removed));
+            sentences.extend(self.strays());
+            sentences.extend(nuisances);
+            sentences.extend(self.links[&rank].sentences(self.kind.scale(), removed));
         }
         let matching = self.links.iter().find(|(_, links)| links.match_the_classes());
         if let (Verdict::None, Some((rank, _))) = (self.choice.verdict, matching) {
@@ -51,17 +56,32 @@ impl Classified {
             if test.is_at_limit() { "at most " } else { "" },
             test.p
         )];
-        let chosen = self.candidates.iter().find(|own| Some(own.rank) == self.choice.recommended);
+        let chosen = self
+            .candidates
+            .iter()
+            .find(|candidate| Some(candidate.rank) == self.choice.recommended);
         if let Some(chosen) = chosen {
             let rank = chosen.rank;
-            if self.candidates.len() > 1 {
-                sentences.push(format!(
-                    "Rank {rank} is recommended because its clusters lie best apart, with a \
-                     separation of {:.2}. A near tie goes to fewer classes, unless more are \
-                     plainly apart.",
-                    chosen.separation.silhouette
-                ));
-            }
+            let ground = match self.choice.best_scoring {
+                _ if self.candidates.len() == 1 => {
+                    "is the only one that was tried, so another may be better. It has the score"
+                        .to_owned()
+                }
+                Some(coarser) if coarser != rank => format!(
+                    "is recommended over rank {coarser}, which has the highest score, because its \
+                     finer classes are stable too and have gaps all round. It has the score"
+                ),
+                _ => "is recommended because it has the highest score,".to_owned(),
+            };
+            let runs = if self.study.is_voted() { "runs that saw other genes" } else { "the runs" };
+            sentences.push(format!(
+                "Rank {rank} {ground} {:.3}. That weighs how far apart its clusters lie (a \
+                 separation of {:.2}), how well {runs} agree with them (a class stability of \
+                 {:.2}), and their number.",
+                chosen.score(),
+                chosen.separation.score,
+                chosen.stability
+            ));
             let pair = |&(a, b): &(usize, usize)| format!("{} and {}", a + 1, b + 1);
             let pairs: Vec<String> = chosen.separation.touching.iter().take(5).map(pair).collect();
             if !pairs.is_empty() {
@@ -95,20 +115,58 @@ impl Classified {
                  Check whether a sample was entered twice"
             )
         })?;
-        let scores = self.study.recommended().and_then(|rank| rank.classes.as_ref()?.scores);
-        if scores.is_some_and(|scores| scores.dispersion < AGREEING_RUNS) {
-            output.warn(
-                "At the recommended rank, many runs ended in other clusters than the best run did. \
-                 The consensus map shows which samples they disagree on; raise `runs` to be surer \
-                 of having found the best.",
-            );
-        }
+        self.warn_of_shaky_classes(output);
         self.warn_of_range(output);
         Ok(())
     }
 
     fn outliers(&self) -> Vec<&str> {
         pick(&self.study.names.samples, self.space.outliers())
+    }
+
+    /// Names the samples of the recommended rank's clusters that are too small to be classes.
+    fn strays(&self) -> Option<String> {
+        let clusters = &self.study.recommended()?.factors.clusters;
+        let classes = self.classes();
+        let is_stray = |sample: usize| {
+            clusters[sample].is_some_and(|cluster| !classes.contains(&cluster))
+                && !self.space.set_apart().contains(&sample)
+        };
+        match &names_where(&self.study.names.samples, is_stray)[..] {
+            [] => None,
+            [stray] => Some(format!(
+                "Sample {} has a cluster to itself, which is no class.",
+                quoted(stray)
+            )),
+            strays => Some(format!(
+                "The samples {} each have a cluster to themselves, which is no class.",
+                some_of(strays)
+            )),
+        }
+    }
+
+    /// The recommended rank's clusters that are large enough to be classes.
+    fn classes(&self) -> Vec<usize> {
+        self.study
+            .recommended()
+            .map_or(Vec::new(), |rank| classes_among(&rank.factors, &self.space))
+    }
+
+    fn warn_of_shaky_classes(&self, output: &mut Output) {
+        let Some(found) = self.study.recommended().and_then(|rank| rank.classes.as_ref()) else {
+            return;
+        };
+        let stabilities = found.stabilities();
+        let shaky = self.classes().into_iter().filter(|&class| stabilities[class] < RELIABLE);
+        let shaky = Vec::from_iter(shaky.map(|class| format!("cluster {}", class + 1)));
+        if !shaky.is_empty() {
+            output.warn(format!(
+                "At rank {rank}, most runs split {}, so do not rely on that grouping. \
+                 k{rank}/factors.tsv has each cluster's stability.",
+                listed(shaky),
+                rank = found.rank,
+            ));
+        }
     }
 
     fn verdict(&self) -> String {
@@ -118,7 +176,15 @@ impl Classified {
         let Some(classes) = self.study.recommended().and_then(|rank| rank.classes.as_ref()) else {
             return format!("No clear structure: {doubts}.");
         };
-        let found = format!("{} classes, of {} samples", classes.rank, listed(classes.sizes()));
+        let all_sizes = classes.sizes();
+        let sizes = Vec::from_iter(self.classes().into_iter().map(|class| all_sizes[class]));
+        let described = match (sizes.iter().min(), sizes.iter().max()) {
+            (Some(least), Some(most)) if sizes.len() > MOST_LISTED_SIZES && least < most => {
+                format!("{least} to {most}")
+            }
+            _ => listed(&sizes),
+        };
+        let found = format!("{} classes, of {described} samples", sizes.len());
         match self.choice.verdict {
             Verdict::Clear => format!("The samples fall into {found}."),
             _ => format!(
@@ -147,11 +213,17 @@ impl Classified {
             }
             Doubt::FewSamples => format!("{samples} are too few to be sure"),
             Doubt::CloseCall => "groups this tight could still be chance".to_owned(),
+            Doubt::Unstable if self.study.is_voted() => {
+                "another choice of genes would put many samples in other classes".to_owned()
+            }
+            Doubt::Unstable => "many runs end in other classes than the best one".to_owned(),
             Doubt::WeakSplit => "fewer classes would do about as well".to_owned(),
             Doubt::MoreClasses => {
                 "there seem to be more classes than the highest rank tried".to_owned()
             }
-            Doubt::NoGap => "some of the classes shade into one another with no gap".to_owned(),
+            Doubt::NoGap => {
+                "the classes shade into one another with no gap, as a gradient would".to_owned()
+            }
         }
     }
 
@@ -163,9 +235,7 @@ impl Classified {
             return;
         };
         let recommended = self.choice.recommended;
-        let is_open =
-            recommended == Some(highest) && test.cut(highest + 1).is_some_and(|cut| cut.gains());
-        if is_open || test.cuts.iter().any(|cut| cut.rank > highest && cut.is_plain()) {
+        if calls_for_more(test, &self.candidates) {
             output.warn(
                 "The samples may hold more classes than the highest rank tried; raise \
                          `rankMax` to look further.",

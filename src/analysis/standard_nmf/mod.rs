@@ -10,7 +10,7 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
-use crate::method::factor_ranks::Trials;
+use crate::method::factor_ranks::CrossValidation;
 use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
 use crate::options::{Declared, choice, options};
 
@@ -58,7 +58,7 @@ impl Plan for StandardPlan {
         Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Trials>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<CrossValidation>()];
 
     fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<(Self, Needs)> {
         let (study, mut needs) = StudyPlan::new(matrix, options.study, Purpose::Fit)?;

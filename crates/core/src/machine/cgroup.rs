@@ -24,7 +24,7 @@ fn read_upwards(names: [&str; 2]) -> Vec<String> {
     files.filter_map(|file| fs::read_to_string(file).ok()).collect()
 }
 
-/// Of a line such as "0::/system.slice/bionmf.service" or "4:memory:/slurm/job_7".
+/// Gives the folders of a line such as "0::/system.slice/bionmf.service" or "4:memory:/slurm/job_7".
 fn folders(membership: &str) -> Vec<PathBuf> {
     let (mount, group) = match membership.splitn(3, ':').collect::<Vec<_>>()[..] {
         [_, "", group] => ("/sys/fs/cgroup", group),

@@ -36,7 +36,7 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// The same for processes that compete for the same cores.
+/// Processes that compete for the same cores get the same text.
 pub fn core_set() -> String {
     #[cfg(target_os = "linux")]
     let cores = format!("{:?}", rustix::thread::sched_getaffinity(None));

@@ -26,12 +26,12 @@ impl Expendable {
 /// A `ulimit` would count memory that is reserved and never used, such as threads' stacks.
 pub fn hold_memory_to(bytes: u64, end: impl FnOnce() + Send + 'static) {
     thread::spawn(move || {
-        let own = Pid::from_u32(std::process::id());
+        let pid = Pid::from_u32(std::process::id());
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
         let mut system = System::new();
-        while system.process(own).is_none_or(|process| process.memory() <= bytes) {
+        while system.process(pid).is_none_or(|process| process.memory() <= bytes) {
             thread::sleep(PAUSE);
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         }
         end();
     });

@@ -43,7 +43,9 @@ impl Bicluster {
     ) -> Result<Vec<Self>> {
         let h = &factors.fit.samples;
         let mut biclusters = Vec::new();
-        for (factor, genes) in survey.runs[survey.best_run].genes.iter().enumerate() {
+        for (factor, genes) in
+            survey.runs[survey.best_run.expect("the best fit is a run's")].genes.iter().enumerate()
+        {
             let mut genes = genes.clone();
             genes.retain(|gene| factors.unmeasured.binary_search(gene).is_err());
             if genes.len() < LEAST_GENES {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use nalgebra::DMatrix;
 
+use super::classification::ClassMarkers;
 use super::nmf::Fit;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
@@ -19,6 +20,8 @@ pub struct FactorSummary {
     /// The fit, with each column of W summing to 1.
     pub fit: Fit,
     pub markers: Markers,
+    /// Where the factors are classes, these decide the markers and the order of the genes.
+    pub by_class: Option<ClassMarkers>,
     pub clusters: Vec<Option<usize>>,
     /// Genes with no value in any sample of some cluster. Their weight there is a guess.
     pub unmeasured: Vec<usize>,
@@ -52,7 +55,21 @@ impl FactorSummary {
             ranked = ranked.map(|a, weight| weight / sums[a].max(f64::MIN_POSITIVE));
         }
         let markers = Markers::of(&ranked);
-        Ok(Self { fit, markers, clusters, unmeasured, variance_explained, idle, ranked })
+        Ok(Self {
+            fit,
+            markers,
+            by_class: None,
+            clusters,
+            unmeasured,
+            variance_explained,
+            idle,
+            ranked,
+        })
+    }
+
+    pub fn use_class_markers(&mut self, by_class: ClassMarkers) {
+        self.markers.genes = (0..self.fit.rank()).map(|class| by_class.of_class(class)).collect();
+        self.by_class = Some(by_class);
     }
 
     pub fn samples_of(&self, factor: usize) -> impl Iterator<Item = usize> {
@@ -60,16 +77,18 @@ impl FactorSummary {
     }
 
     pub fn top_genes(&self, factor: usize, count: usize) -> Vec<usize> {
-        top_genes(&self.ranked, factor, count)
+        match &self.by_class {
+            Some(by_class) => by_class.ordered[factor].iter().copied().take(count).collect(),
+            None => top_genes(&self.ranked, factor, count),
+        }
     }
 
-    /// Gives a factor's leading genes, the markers first.
+    /// Gives a factor's markers in their order, and then its other leading genes.
     pub fn top_markers(&self, factor: usize, count: usize) -> Vec<usize> {
-        let markers = BTreeSet::from_iter(&self.markers.genes[factor]);
-        let mut genes = self.top_genes(factor, self.ranked.rows());
-        genes.sort_by_cached_key(|gene| !markers.contains(gene));
-        genes.truncate(count);
-        genes
+        let markers = &self.markers.genes[factor];
+        let others =
+            self.top_genes(factor, 2 * count).into_iter().filter(|gene| !markers.contains(gene));
+        markers.iter().copied().chain(others).take(count).collect()
     }
 }
 

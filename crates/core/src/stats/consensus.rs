@@ -2,6 +2,7 @@
 //!
 //! The matrix is never stored: an entry is a quick count over two samples' labels.
 
+use super::agreement::Agreement;
 use crate::matrix::largest;
 
 /// A sample's cluster in one run.
@@ -44,6 +45,25 @@ impl Consensus {
         (2.0 * below + count as f64) / (count * count) as f64
     }
 
+    /// The proportion of ambiguous clustering: the share of pairs that over a tenth of the runs join,
+    /// and over a tenth part (Șenbabaoğlu et al. 2014).
+    pub fn ambiguous_share(&self) -> f64 {
+        let count = self.samples();
+        let pairs = (0..count).flat_map(|i| (0..i).map(move |j| (i, j)));
+        let shares = pairs.map(|(i, j)| self.share(i, j));
+        let ambiguous = shares.filter(|&share| 0.1 < share && share < 0.9).count();
+        2.0 * ambiguous as f64 / (count * (count - 1)).max(1) as f64
+    }
+
+    /// The mean adjusted Rand index between a run's clusters and `groups`.
+    pub fn agreement_with(&self, groups: &[usize]) -> f64 {
+        let of_run = |run: usize| {
+            let labels = self.labels.iter().skip(run).step_by(self.runs).map(|&label| label.into());
+            Agreement::of(labels.zip(groups.iter().copied())).adjusted_rand.unwrap_or(0.0)
+        };
+        (0..self.runs).map(of_run).sum::<f64>() / self.runs as f64
+    }
+
     /// The consensus of these samples alone.
     pub fn among(&self, samples: &[usize]) -> Self {
         let labels = samples.iter().flat_map(|&i| &self.labels[i * self.runs..][..self.runs]);
@@ -66,8 +86,8 @@ impl Consensus {
             means[group].take(),
             means.into_iter().flatten().reduce(f64::max),
         ) {
-            (Some(own), Some(nearest)) if own != nearest => {
-                (own - nearest) / (1.0 - own.min(nearest))
+            (Some(within), Some(nearest)) if within != nearest => {
+                (within - nearest) / (1.0 - within.min(nearest))
             }
             _ => 0.0,
         };

@@ -28,6 +28,11 @@ impl Tree {
         Self::linked(kodama::Method::Average, count, distance)
     }
 
+    /// Joins the two groups whose union adds least to the sum of squares (Ward 1963).
+    pub fn ward(count: usize, distance: impl Fn(usize, usize) -> f64) -> Self {
+        Self::linked(kodama::Method::Ward, count, distance)
+    }
+
     pub fn complete_linkage(count: usize, distance: impl Fn(usize, usize) -> f64) -> Self {
         Self::linked(kodama::Method::Complete, count, distance)
     }

@@ -4,6 +4,7 @@ mod agreement;
 mod association;
 mod averages;
 mod consensus;
+mod kmeans;
 mod linkage;
 mod markers;
 mod matching;
@@ -14,10 +15,11 @@ pub use agreement::Agreement;
 pub use association::{Link, Outcome, depth_ratio, explained_share, scores_by_group, test_links};
 pub use averages::{mean, mean_and_deviation, median};
 pub use consensus::{Consensus, Label};
+pub use kmeans::kmeans;
 pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups, members_of};
-pub use random::{normal, random_stream};
+pub use random::{drawn_at_most, normal, random_stream};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
 
 /// Gives Tukey's upper fence of the samples' totals, and at least twice their median.

@@ -17,3 +17,14 @@ pub fn normal(random: &mut impl Rng) -> f64 {
     let (u, v): (f64, f64) = random.random();
     (-2.0 * (1.0 - u).ln()).sqrt() * (std::f64::consts::TAU * v).cos()
 }
+
+/// All the `items`, or `most` of them in their order. The draw is fixed, so no seed changes it.
+pub fn drawn_at_most(items: Vec<usize>, most: usize) -> Vec<usize> {
+    if items.len() <= most {
+        return items;
+    }
+    let mut drawn =
+        rand::seq::index::sample(&mut random_stream(0, 0, 0), items.len(), most).into_vec();
+    drawn.sort_unstable();
+    drawn.into_iter().map(|at| items[at]).collect()
+}

@@ -1,21 +1,20 @@
 //! The recipe that Sample Classification chooses by itself.
 
-use super::measured::Measured;
+use super::measured::{Measured, describe};
 use super::recipe::{Prepared, Recipe, Step};
 use super::stage::{Altered, Scratch, Stage, TRANSPOSED};
 use super::steps::Steps;
 use crate::error::{Result, cell_value, quoted};
-use crate::matrix::{Entry, Stats};
+use crate::matrix::Entry;
 use crate::method::preparation::{
-    Batches, Limits, Transform, ValueScale, genes_needed, spread_of_logs, top_genes,
+    Batches, Limits, RankedGene, Transform, ValueKind, genes_needed, top_genes,
 };
 use crate::method::programs::overdispersions;
 
 const MOST_LISTED_CELLS: usize = 1000;
-const LARGEST_PANEL: usize = 1000;
-const CYCLES: &str = "The values could be Ct values from qPCR, in which more means less \
-                      expression. If so, these classes and markers are wrong: give 40 - Ct in \
-                      their place. If not, set `input` to log2, and this warning goes.";
+/// The classes' mean profiles are of this many genes. The number has little say, as they only
+/// have to tell apart classes that are already found.
+const PROFILE_GENES: usize = 1000;
 
 /// A column of the sample sheet, whose effect is to be taken out.
 pub struct BatchColumn {
@@ -25,13 +24,12 @@ pub struct BatchColumn {
 }
 
 impl Measured {
-    /// Prepares every gene, and chooses at least `least` of the most variable, unless `steps` has a
-    /// choice of its own. None if the samples do not differ in two genes.
+    /// Prepares every gene, and ranks those that vary. `steps` may limit how many of them count.
+    /// None if the samples do not differ in two genes.
     pub fn prepare(
         &self,
         steps: &Steps,
         batches: Option<&BatchColumn>,
-        least: usize,
         scratch: Scratch,
     ) -> Result<Option<Prepared>> {
         let (matrix, faint) = (&self.data.matrix, self.data.faint);
@@ -43,90 +41,80 @@ impl Measured {
             let batches = Batches::new(column.members.clone());
             stage.change_genes(move |_, gene| batches.even_out(gene, faint));
         }
-        stage.transform(Transform::Root);
+        // Faint values are mostly noise, which plain logarithms would blow up.
+        let transform = Transform::Log1p { unit: (faint as f32).max(f32::MIN_POSITIVE) };
+        stage.transform(transform);
 
         let used = Vec::from_iter(self.size_factors.iter().map(|&factor| factor > 0.0));
         let used_count = used.iter().filter(|&&is_used| is_used).count();
-        let (mut limits, mut scores, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let mut limits = Vec::new();
+        let mut entries = Vec::new();
         stage.scan(0..matrix.rows(), |_, gene| {
-            let Limits(floor, ceiling) = Limits::fit(gene, &used, used_count);
-            let intensity = |root: f32| f64::from(root.clamp(floor, ceiling)).powi(2) + faint;
-            let intensities = gene.iter().map(|entry| intensity(entry.value));
-            scores.push(spread_of_logs(intensities, used.len() - gene.len(), intensity(0.0)));
-            entries.push(
-                gene.iter().filter(|entry| entry.value.is_nan() || entry.value > floor).count(),
-            );
-            limits.push(Limits(floor, ceiling));
+            let gene_limits = Limits::fit(gene, &used, used_count);
+            entries.push(gene.iter().filter(|entry| entry.value > gene_limits.0).count());
+            limits.push(gene_limits);
             Ok(())
         })?;
-        if steps.overdispersed_genes.is_some() {
-            scores = overdispersions(matrix)?;
-        }
-        let mut varying = Vec::from_iter((0..limits.len()).filter(|&gene| !limits[gene].is_flat()));
-        if varying.len() < 2 {
+        stage.clip(limits.clone());
+        let all_genes = stage.matrix()?;
+
+        // Unlike the variance, the sum of squares does not flatter a gene with few values.
+        let stats = all_genes.row_stats()?;
+        let scores = match steps.overdispersed_genes {
+            Some(_) => overdispersions(matrix)?,
+            None => stats.iter().map(|gene| gene.deviance).collect(),
+        };
+        let varying = (0..limits.len()).filter(|&row| !limits[row].is_flat());
+        let ranked = |row: usize| RankedGene {
+            row,
+            floor: limits[row].0,
+            mean: stats[row].mean() as f32,
+            entries: entries[row],
+        };
+        let mut ranked = Vec::from_iter(varying.map(ranked));
+        ranked.sort_by(|a, b| scores[b.row].total_cmp(&scores[a.row]));
+        ranked.truncate(steps.kept_genes().unwrap_or(usize::MAX));
+        if ranked.len() < 2 {
             return Ok(None);
         }
-        varying.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        let needed = genes_needed(varying.iter().map(|&gene| entries[gene]), least, used.len());
-        let kept = top_genes(&scores, varying.into_iter(), steps.kept_genes().unwrap_or(needed));
-        let kept_limits = kept.iter().map(|&gene| limits[gene]).collect();
-        stage.clip(limits);
+        let needed =
+            genes_needed(ranked.iter().map(|gene| gene.entries), PROFILE_GENES, used_count);
+        let kept = top_genes(&scores, ranked.iter().map(|gene| gene.row), needed);
+        let kept_limits = kept.iter().map(|&row| limits[row]).collect();
 
         stage.done.extend(steps.transpose.then(|| TRANSPOSED.to_owned()));
-        stage.done.push(self.sentence(kept.len()));
+        stage.done.push(self.sentence());
+        stage.done.extend(steps.kept_genes().map(|_| {
+            format!("Kept the {} most variable of the {} genes.", ranked.len(), matrix.rows())
+        }));
         stage.done.extend(batches.map(|batches| {
             let heading = quoted(&batches.heading);
             format!(
                 "Took the effect of {heading} out, by giving each gene one mean in every batch."
             )
         }));
-        stage.warnings.extend(self.may_be_cycles()?.then(|| CYCLES.to_owned()));
 
-        let all_genes = stage.matrix()?;
         let mut recipe = Recipe {
             transpose: steps.transpose,
             genes: stage.names.genes.clone(),
             steps: vec![Step::Depth(self.depth.clone())],
         };
         recipe.add(Step::Genes(kept), &mut stage)?;
-        recipe.steps.extend([Step::Transform(Transform::Root), Step::Clip(kept_limits)]);
+        recipe.steps.extend([Step::Transform(transform), Step::Clip(kept_limits)]);
         let prepared = Prepared::new(stage, matrix.clone(), recipe)?;
-        Ok(Some(Prepared { chosen: Some(prepared.matrix), matrix: all_genes, ..prepared }))
+        Ok(Some(Prepared { chosen: Some(prepared.matrix), matrix: all_genes, ranked, ..prepared }))
     }
 
-    fn sentence(&self, chosen: usize) -> String {
-        let matrix = self.data.matrix.description();
+    fn sentence(&self) -> String {
         let verb = if self.is_guessed { "look like" } else { "were given as" };
-        let (kind, first) = match self.data.reading.scale {
-            ValueScale::Log2 => (
-                "logarithms",
-                "they were turned back into intensities, the samples were brought to one level",
-            ),
-            ValueScale::Counts => ("counts", "the samples were brought to one depth"),
-            ValueScale::Linear if matrix.negative > 0 => (
-                "intensities",
-                "the negative ones were read as 0, the samples were brought to one level",
-            ),
-            ValueScale::Linear => ("intensities", "the samples were brought to one level"),
-        };
-        let genes = if chosen < matrix.rows {
-            format!("the {chosen} most variable of the {} genes", matrix.rows)
+        let (kind, done) = describe(self.kind);
+        let has_negatives = self.data.matrix.description().negative > 0;
+        let zeroed = if has_negatives && self.kind == ValueKind::Intensities {
+            "the negative ones are read as 0, "
         } else {
-            format!("all {chosen} genes")
+            ""
         };
-        format!(
-            "The values {verb} {kind}, so {first} and square roots were taken; the classes come \
-             from {genes}."
-        )
-    }
-
-    /// The threshold cycles of qPCR are logarithms too, but fall as a gene rises.
-    fn may_be_cycles(&self) -> Result<bool> {
-        let matrix = &self.data.matrix;
-        let is_log = self.is_guessed && self.data.reading.scale == ValueScale::Log2;
-        let is_late =
-            |sample: &Stats| sample.observed == 0 || (15.0..40.0).contains(&sample.mean());
-        Ok(is_log && matrix.rows() <= LARGEST_PANEL && matrix.column_stats()?.iter().all(is_late))
+        format!("The values {verb} {kind}, so {zeroed}{done}.")
     }
 
     fn replace_wild_cells(&self, stage: &mut Stage) -> Result<()> {

@@ -21,5 +21,5 @@ pub use automatic::BatchColumn;
 pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 pub use overview::Overview;
 pub use recipe::{Prepared, Recipe};
-pub use stage::{Scratch, transposed};
+pub use stage::{Scratch, transposed, without_genes};
 pub use steps::{MAX_FILLED_BYTES, Steps, transpose_option};

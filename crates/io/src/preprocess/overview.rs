@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::guess_scale;
+use super::measured::{PrepareOptions, describe};
 use crate::error::{Result, cell_value, quoted};
 use crate::matrix::StoredMatrix;
-use crate::method::preparation::{Quantiles, ValueScale};
 
 const MOST_LISTED: usize = 300;
 
@@ -30,18 +29,10 @@ impl Overview {
         let [least, middle, most] = [0, 1, 2].map(|half| by_total[(stats.len() - 1) * half / 2]);
         let total = |sample: usize| short_total(stats[sample].sum);
 
-        let scale = guess_scale(matrix, &Quantiles::of(matrix)?);
-        let (kind, first) = match scale {
-            Ok(ValueScale::Log2) => (
-                "look like logarithms, and ",
-                "undo the logarithms, bring the samples to one level",
-            ),
-            Ok(ValueScale::Counts) => ("look like counts, and ", "bring the samples to one depth"),
-            Ok(ValueScale::Linear) => {
-                ("look like intensities, and ", "bring the samples to one level")
-            }
-            Err(_) => ("", ""),
-        };
+        let measured = PrepareOptions { is_automatic: true, input: None }.measure(matrix);
+        let words = measured.map(|measured| describe(measured.kind));
+        let kind =
+            words.as_ref().map_or(String::new(), |(kind, _)| format!("look like {kind}, and "));
         let values = format!(
             "The values {kind}run from {} to {}. The samples' totals run from {} in {} to {} in {}, \
              with a median of {}.",
@@ -53,10 +44,10 @@ impl Overview {
             quoted(&names[most]),
             total(middle)
         );
-        let preparation = match scale {
-            Ok(_) => format!(
-                "If you choose nothing here, Sample Classification will {first}, take square \
-                 roots, and find the classes in the most variable genes."
+        let preparation = match words {
+            Ok((_, done)) => format!(
+                "If you choose nothing here, Sample Classification prepares them itself: {done}. \
+                 It finds the classes in the most variable genes."
             ),
             Err(doubt) => {
                 format!("The values cannot be prepared for you, since {}.", doubt.message)

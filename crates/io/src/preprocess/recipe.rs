@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::measured::refuse_other_scale;
+use super::measured::{are_far_off, refuse_other_scale};
 use super::normalise::{Normalise, Shift};
 use super::positive::{self, MakePositive};
 use super::released::StoredRecipe;
 use super::stage::{Altered, Scratch, Stage};
 use crate::error::{Result, counted};
 use crate::matrix::{Found, Lookup, StoredMatrix};
-use crate::method::preparation::{Depth, Limits, Transform};
+use crate::method::preparation::{Depth, Limits, RankedGene, Transform};
 
 /// It is stored in `model.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,8 +44,10 @@ pub struct Prepared {
     pub matrix: StoredMatrix,
     /// Its rows at `recipe.kept()`, where only those are fitted.
     pub chosen: Option<StoredMatrix>,
-    /// The same genes and samples before normalising, folding or shifting.
+    /// It has the genes and samples of `matrix`, before any normalising, folding or shifting.
     pub unnormalised: StoredMatrix,
+    /// With the automatic preparation: the genes that vary, the most variable first.
+    pub ranked: Vec<RankedGene>,
     pub recipe: Recipe,
     /// What was done, a sentence a step.
     pub done: Vec<String>,
@@ -151,7 +153,12 @@ impl Recipe {
                 let matrix = stage.matrix()?;
                 let size_factors = self.size_factors_by(depth, &matrix, &stage.names.genes)?;
                 refuse_other_scale(depth.reading, &matrix, &size_factors, "basis")?;
-                stage.divide(depth, size_factors);
+                // Shares keep their levels, unless the new ones are percentages or counts.
+                let depth = Depth {
+                    rescales: depth.rescales || are_far_off(&size_factors),
+                    ..depth.clone()
+                };
+                stage.divide(&depth, size_factors);
                 if depth.rescales {
                     stage.done.push("Brought the samples to the level of the basis's.".to_owned());
                 }
@@ -213,7 +220,16 @@ impl Prepared {
     ) -> Result<Self> {
         let matrix = stage.matrix()?;
         let Stage { done, warnings, altered, .. } = stage;
-        Ok(Self { matrix, chosen: None, unnormalised, recipe, done, warnings, altered })
+        Ok(Self {
+            matrix,
+            chosen: None,
+            ranked: Vec::new(),
+            unnormalised,
+            recipe,
+            done,
+            warnings,
+            altered,
+        })
     }
 
     pub fn fitted(&self) -> &StoredMatrix {

@@ -213,9 +213,29 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// The same values with rows and columns swapped.
+/// Swaps the rows and the columns.
 pub fn transposed(matrix: &StoredMatrix, scratch: Scratch) -> Result<StoredMatrix> {
     let mut stage = Stage::new(matrix, scratch)?;
     stage.turn_if(true)?;
+    Ok(stage.matrix)
+}
+
+/// The matrix without the genes that are dropped. With `transpose` its genes are its columns.
+pub fn without_genes(
+    matrix: &StoredMatrix,
+    is_dropped: &[bool],
+    transpose: bool,
+    scratch: Scratch,
+) -> Result<StoredMatrix> {
+    if !is_dropped.contains(&true) {
+        return Ok(matrix.clone());
+    }
+    let mut stage = Stage::new(matrix, scratch)?;
+    stage.turn_if(transpose)?;
+    let kept = (0..is_dropped.len()).filter(|&gene| !is_dropped[gene]);
+    let (rows, genes): (Vec<_>, _) =
+        kept.map(|gene| (Some(gene), stage.names.genes[gene].clone())).unzip();
+    stage.select(&rows, genes)?;
+    stage.turn_if(transpose)?;
     Ok(stage.matrix)
 }

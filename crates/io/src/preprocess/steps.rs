@@ -10,7 +10,7 @@ use crate::method::preparation::{Depth, Transform, top_genes};
 use crate::method::programs::overdispersions;
 use crate::options::{Declared, choice, flag, integer, options};
 
-/// Of a sparse matrix that a step makes dense.
+/// A step may fill in a sparse matrix up to this size, so that it cannot fill the disk.
 pub const MAX_FILLED_BYTES: u64 = 2_000_000_000;
 
 options! {
@@ -109,7 +109,7 @@ impl Steps {
         self.top_genes.or(self.overdispersed_genes)
     }
 
-    /// The same, but with any negative values shifted up.
+    /// Adds a step that shifts any negative values up.
     pub fn shifting(&self) -> Self {
         Self { make_positive: MakePositive::SubtractMin, ..self.clone() }
     }

@@ -34,8 +34,9 @@ pub fn write(classes: &Classes, study: &Study, output: &mut Output) -> Result<()
         0 => "agree on all".to_owned(),
         count => format!("disagree on {}: {}", counted(count, "sample"), some_of(torn)),
     };
+    let fit = if study.is_voted() { "The classes' mean profiles" } else { "The best run" };
     output.report.paragraph(&format!(
-        "Clusters of {} samples. The best run and the consensus {agreement}.",
+        "Clusters of {} samples. {fit} and the consensus {agreement}.",
         listed(classes.sizes())
     ));
     draw(classes, study, output)?;

@@ -1,7 +1,5 @@
 //! Preprocesses the matrix, does the runs, and compares them.
 
-use std::ops::RangeInclusive;
-
 use super::options::{Purpose, StartFrom, StudyOptions};
 use super::plan::StudyPlan;
 use super::scope::{Scope, matrix_bytes};
@@ -9,31 +7,30 @@ use super::split::Load;
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::plan::Context;
-use crate::comm::Alone;
 use crate::error::Result;
-use crate::matrix::Names;
-use crate::method::classification::{Classes, TESTED_RANKS, numbered_after};
+use crate::matrix::{Names, StoredMatrix};
+use crate::method::classification::{Classes, numbered_after};
 use crate::method::dominance::Dominant;
-use crate::method::factor_ranks::{FactorRanks, Trials};
+use crate::method::factor_ranks::{CrossValidation, FactorRanks};
 use crate::method::factor_summary::FactorSummary;
-use crate::method::nmf::{Fit, FitSettings, Keep, Problem, RankSurvey, Resample, Start, Survey};
+use crate::method::nmf::{Fit, FitSettings, Keep, RankSurvey, Resample, Start, Survey};
 use crate::preprocess::Prepared;
 
 /// The share of a job's time, roughly, that is over when its fits are.
-const AFTER_FITS: f64 = 0.93;
+pub(super) const AFTER_FITS: f64 = 0.93;
 
 /// A matrix that has been preprocessed and fitted at each rank.
 pub struct Study {
-    /// With the values that were chosen for the user.
+    /// They include the values that were chosen for the user.
     pub options: StudyOptions,
     pub(super) input_name: Option<String>,
     pub prepared: Prepared,
-    /// Of the preprocessed matrix, like the known classes.
+    /// The names and the sheet follow the preprocessed matrix.
     pub names: Names,
     pub sheet: Sheet,
     pub enricher: Option<Enricher>,
     pub ranks: Vec<Rank>,
-    /// By the trials. Sample Classification has none, and sets its own.
+    /// Cross-validation decides it, except in Sample Classification, which sets its own.
     pub recommended_rank: Option<usize>,
     pub(super) trials: Option<FactorRanks>,
     pub(super) dominant: Option<Dominant>,
@@ -42,28 +39,68 @@ pub struct Study {
 
 pub struct Rank {
     pub survey: RankSurvey,
-    /// The best run with every gene, where only some were fitted.
-    extended: Option<Fit>,
-    /// Of the best run.
+    /// The fit with a row of W for every gene, where H rests on only some.
+    pub(super) all_genes: Option<Fit>,
+    /// It describes the fit of the best run, or of the voted classes.
     pub factors: FactorSummary,
-    /// If there is a consensus.
+    /// Only several random runs give a consensus.
     pub classes: Option<Classes>,
 }
 
 impl Study {
-    /// With the options' own steps of preprocessing.
+    /// Does the steps of preprocessing that the options name, and then the runs.
     pub fn compute(plan: &StudyPlan, keep: Keep, context: &Context) -> Result<Self> {
         let prepared = plan.options.steps.apply(&plan.matrix, context.scratch())?;
         Self::of(prepared, plan, keep, context)
     }
 
+    /// Fits the `prepared` matrix itself in every run, and keeps each rank's best.
     pub fn of(prepared: Prepared, plan: &StudyPlan, keep: Keep, context: &Context) -> Result<Self> {
+        let Context { seed, executor, control, .. } = *context;
+        let matrix = prepared.fitted().clone();
+        let (mut study, scope, survey) = Self::begin(prepared, &matrix, plan, keep, context)?;
+        let after_runs = AFTER_FITS * scope.share_of_runs();
+        let surveys =
+            survey.run(&scope.ranks, scope.runs, executor, &control.part(0.0, after_runs))?;
+        surveys.iter().try_for_each(|survey| plan.options.penalties.check_fit(&survey.best))?;
+        if scope.has_trials {
+            let best = Vec::from_iter(surveys.iter().map(|survey| survey.best.basis()));
+            let units = CrossValidation::new(survey.matrix, &survey.settings, survey.isa)?;
+            let trials =
+                FactorRanks::of(&units, &best, executor, &control.part(after_runs, AFTER_FITS))?;
+            study.recommended_rank = trials.recommended;
+            study.trials = Some(trials);
+        }
+        for mut survey in surveys {
+            control.report(AFTER_FITS, format!("comparing the runs of rank {}", survey.rank))?;
+            if let Some(lower) = study.ranks.last().filter(|_| plan.purpose == Purpose::Classes) {
+                survey.best = numbered_after(&survey.best, &lower.survey.best);
+            }
+            let factors = FactorSummary::of(&survey.best, &matrix)?;
+            let classes = scope.consensus.then(|| Classes::of(&survey, None, seed));
+            study.ranks.push(Rank { survey, all_genes: None, factors, classes });
+        }
+        study.dominant = Dominant::of(&matrix)?;
+        Ok(study)
+    }
+
+    /// Gives a study that has no ranks yet, and the survey of the matrix `surveyed` that is to find them.
+    pub(super) fn begin(
+        prepared: Prepared,
+        surveyed: &StoredMatrix,
+        plan: &StudyPlan,
+        keep: Keep,
+        context: &Context,
+    ) -> Result<(Self, Scope, Survey)> {
         let Context { seed, executor, control, .. } = *context;
         let options = &plan.options;
         let matrix = prepared.fitted();
         let names = prepared.matrix.names()?;
         let (start, supplied_rank) = start(plan, &names, context)?;
-        let scope = Scope::of(matrix.description(), options, plan.purpose, supplied_rank)?;
+        let mut description = matrix.description().clone();
+        // Runs that see different genes fill the missing cells in.
+        description.first_missing.take_if(|_| prepared.chosen.is_some());
+        let scope = Scope::of(&description, options, plan.purpose, supplied_rank)?;
         let folds = matrix.columns() / prepared.unnormalised.columns();
         let sheet = plan.sheet.repeated(folds);
         let enricher =
@@ -79,7 +116,7 @@ impl Study {
             memory_each: executor.team.memory_each(),
         };
         let settings = FitSettings {
-            algorithm: options.algorithm,
+            algorithm: options.algorithm(),
             penalties: options.penalties.penalties(),
             accelerated: options.acceleration,
             smoothing: options.smoothing,
@@ -89,7 +126,7 @@ impl Study {
             seed,
         };
         control.report(0.0, "loading the matrix")?;
-        let shared = context.share(matrix)?;
+        let shared = context.share(surveyed)?;
         let survey = Survey {
             matrix: shared,
             settings,
@@ -98,57 +135,25 @@ impl Study {
             keep,
             resample: Resample::None,
         };
-        let after_runs = AFTER_FITS * scope.share_of_runs();
-        let fitted = fitted_ranks(&scope, &prepared);
-        let mut surveys =
-            survey.run(&fitted, scope.runs, executor, &control.part(0.0, after_runs))?;
-        if plan.purpose == Purpose::Classes {
-            for at in 1..surveys.len() {
-                surveys[at].best = numbered_after(&surveys[at].best, &surveys[at - 1].best);
-            }
-        }
-        surveys.retain(|survey| scope.ranks.contains(&survey.rank));
-        surveys.iter().try_for_each(|survey| options.penalties.check_fit(&survey.best))?;
-        let options = options_used(options, &scope, &survey);
-
-        let mut trials = None;
-        if scope.has_trials {
-            let best = Vec::from_iter(surveys.iter().map(|survey| survey.best.basis()));
-            let units = Trials::new(survey.matrix, &survey.settings, isa)?;
-            let control = control.part(after_runs, AFTER_FITS);
-            trials = Some(FactorRanks::of(&units, &best, executor, &control)?);
-        }
-        let all_genes = prepared
-            .chosen
-            .as_ref()
-            .map(|_| Problem::load(&prepared.matrix, isa, &Alone))
-            .transpose()?;
-        let mut ranks = Vec::new();
-        for own in surveys {
-            control.report(AFTER_FITS, format!("comparing the runs of rank {}", own.rank))?;
-            let extend =
-                |all| own.best.extended(all, prepared.recipe.kept(), &survey.settings, control);
-            let extended = all_genes.as_ref().map(extend).transpose()?;
-            let factors =
-                FactorSummary::of(extended.as_ref().unwrap_or(&own.best), &prepared.matrix)?;
-            let classes = scope.consensus.then(|| Classes::of(&own, seed));
-            ranks.push(Rank { survey: own, extended, factors, classes });
-        }
-        let dominant = if prepared.chosen.is_none() { Dominant::of(matrix)? } else { None };
-        let recommended_rank = trials.as_ref().and_then(|trials| trials.recommended);
-        Ok(Self {
-            options,
+        let study = Self {
+            options: options_used(options, &scope, &survey),
             input_name: plan.matrix.description().name.clone(),
             prepared,
             names,
             sheet,
             enricher,
-            ranks,
-            recommended_rank,
-            trials,
-            dominant,
+            ranks: Vec::new(),
+            recommended_rank: None,
+            trials: None,
+            dominant: None,
             load,
-        })
+        };
+        Ok((study, scope, survey))
+    }
+
+    /// Whether the classes come from the votes of runs that saw different genes.
+    pub fn is_voted(&self) -> bool {
+        self.prepared.chosen.is_some()
     }
 
     pub fn recommended(&self) -> Option<&Rank> {
@@ -170,19 +175,11 @@ impl Study {
 impl Rank {
     /// The best run, with a row of W for every gene of the results.
     pub fn fit(&self) -> &Fit {
-        self.extended.as_ref().unwrap_or(&self.survey.best)
+        self.all_genes.as_ref().unwrap_or(&self.survey.best)
     }
 }
 
-/// A cluster is numbered after those of the rank below. Where runs are cheap the lower ranks are
-/// fitted unasked, so that a rank alone has the numbers that it has in a range.
-fn fitted_ranks(scope: &Scope, prepared: &Prepared) -> RangeInclusive<usize> {
-    let (lowest, highest) = scope.ranks.clone().into_inner();
-    let is_cheap = prepared.chosen.is_some() && lowest <= TESTED_RANKS;
-    if is_cheap { lowest.min(2)..=highest } else { lowest..=highest }
-}
-
-/// With its rank, if it has one of its own.
+/// Gives the start, with its rank if it was supplied.
 fn start(plan: &StudyPlan, names: &Names, context: &Context) -> Result<(Start, Option<usize>)> {
     Ok(match plan.options.start {
         StartFrom::Random => (Start::Random, None),
@@ -198,6 +195,7 @@ fn start(plan: &StudyPlan, names: &Names, context: &Context) -> Result<(Start, O
 
 fn options_used(given: &StudyOptions, scope: &Scope, survey: &Survey) -> StudyOptions {
     let mut used = given.clone();
+    used.algorithm = Some(given.algorithm());
     used.runs = Some(scope.runs);
     used.stopping = given.stopping.completed(survey.settings.stop);
     used.scaling = survey.settings.effective_scaling();

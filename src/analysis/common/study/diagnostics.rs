@@ -15,7 +15,7 @@ use crate::preprocess::Prepared;
 
 pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()> {
     let Study { options, prepared, .. } = study;
-    if !options.algorithm.smooths() && options.smoothing != DEFAULT_SMOOTHING {
+    if !options.algorithm().smooths() && options.smoothing != DEFAULT_SMOOTHING {
         output.warn("`smoothing` did nothing, as `algorithm` is not nsnmf.");
     }
     report_preprocessing(prepared, output)?;

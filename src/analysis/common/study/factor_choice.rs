@@ -22,12 +22,12 @@ impl Study {
         plan: &StudyPlan,
         output: &mut Output,
         place: Place,
-        own: impl Fn(&Rank, &mut Output) -> Result<()>,
+        write_part: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
         let summary = self.summary(self.trials.as_ref().map_or(NO_TRIALS.to_owned(), reason));
         self.present_overview(plan, &summary, output)?;
         self.warn_of_choice(output);
-        self.present_ranks(summary, output, place, own)
+        self.present_ranks(summary, output, place, write_part)
     }
 
     /// The answer where no rank is recommended.
@@ -89,9 +89,13 @@ fn reason(trials: &FactorRanks) -> String {
         );
     };
     let scores = &trials.ranks[&rank];
+    let ground = if trials.ranks.len() == 1 {
+        ", the only one that you asked to try, predicted better than the rank below, and its"
+    } else {
+        " is the highest that predicted better than the lower ones, and whose"
+    };
     format!(
-        "{METHOD} Rank {rank} is the highest that predicted better than the lower ones, and whose \
-         factors all came back. Its error was {:.1}% below that of rank {}. Its least stable \
+        "{METHOD} Rank {rank}{ground} factors all came back. Its error was {:.1}% below that of rank {}. Its least stable \
          factor has {:.2}, where 1 is the same genes every time and {RELIABLE_STABILITY} or more \
          is reliable.",
         100.0 * scores.gain,

@@ -8,9 +8,10 @@ use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::format::table::Field;
 use crate::matrix::{Names, Symbols};
+use crate::method::classification::{Contrast, FALSE_DISCOVERY_RATE, LEAST_CLASS, LEAST_CONTRAST};
 use crate::method::factor_summary::FactorSummary;
 use crate::report::Table;
-use crate::stats::{Markers, sparseness};
+use crate::stats::sparseness;
 
 const TOP_GENES: usize = 50;
 const SHOWN_MARKERS: usize = 8;
@@ -36,7 +37,7 @@ pub fn write(
     write_genes("markers", &factors.markers.genes, factors, names, output)?;
     write_genes("top-genes", &top, factors, names, output)?;
     write_factors(factors, stabilities, names, output)?;
-    explain_markers(&factors.markers, is_featured, output);
+    explain_markers(factors, is_featured, output);
 
     let unmeasured = pick(&names.genes, &factors.unmeasured);
     let reason = format!("not ranked at rank {rank}: missing in a whole cluster");
@@ -56,26 +57,31 @@ pub fn write(
 
 /// The markers first.
 fn every_gene(factors: &FactorSummary, names: &Names, symbols: &Symbols) -> Table {
-    let (markers, leading) = (&factors.markers, factors.fit.genes.leading_columns());
+    let (markers, rank) = (&factors.markers, factors.fit.rank());
+    let leading = factors.fit.genes.leading_columns();
     let marked = BTreeSet::from_iter(markers.genes.iter().flatten().copied());
     let others = (0..leading.len()).filter(|gene| !marked.contains(gene));
     let row = |gene: usize| {
-        let factor = leading[gene].map_or("NA".to_owned(), |a| (a + 1).to_string());
+        let (factor, strength) = match &factors.by_class {
+            Some(by_class) => {
+                by_class.contrasts[gene].map(|contrast| (contrast.class, contrast.size)).unzip()
+            }
+            None => (leading[gene], Some(markers.scores[gene])),
+        };
         let is_marker = if marked.contains(&gene) { "yes" } else { "no" };
         shown(&[
             &symbols.with_label(&names.genes[gene]),
-            &factor,
+            &factor.map(|a| a + 1).to_text(),
             &is_marker,
-            &format!("{:.2}", markers.scores[gene]),
+            &score(strength),
         ])
     };
-    let header = [
-        "gene",
-        &format!("leading factor at rank {}", factors.fit.rank()),
-        "marker",
-        "specificity",
-    ];
-    Table::new(&header, markers.genes.iter().flatten().copied().chain(others).map(row))
+    let (leader, strength) = match factors.by_class {
+        Some(_) => (format!("highest in cluster, at rank {rank}"), "contrast"),
+        None => (format!("leading factor at rank {rank}"), "specificity"),
+    };
+    let genes = markers.genes.iter().flatten().copied().chain(others);
+    Table::new(&["gene", &leader, "marker", strength], genes.map(row))
 }
 
 fn write_genes(
@@ -86,12 +92,24 @@ fn write_genes(
     output: &Output,
 ) -> Result<()> {
     let header = ["factor", "gene", "order", "specificity", "weight"];
-    let mut table = output.table(&format!("k{}/{stem}.tsv", lists.len()), header)?;
+    let of_classes =
+        factors.by_class.iter().flat_map(|_| ["contrast", "meanInCluster", "meanElsewhere"]);
+    let file = format!("k{}/{stem}.tsv", lists.len());
+    let mut table = output.table(&file, header.into_iter().chain(of_classes))?;
     for (a, genes) in lists.iter().enumerate() {
         for (order, &i) in (1usize..).zip(genes) {
             let specificity = rounded(factors.markers.scores[i]);
             let weight = factors.fit.genes[(i, a)];
-            table.row(&[&(a + 1), &names.genes[i], &order, &specificity, &weight])?;
+            let (number, contrast) =
+                (a + 1, factors.by_class.as_ref().and_then(|by_class| by_class.contrasts[i]));
+            let further =
+                contrast.map(|Contrast { size, given_means: [inside, outside], .. }| {
+                    [rounded(size) as f32, inside as f32, outside as f32]
+                });
+            let mut cells: Vec<&dyn Field> =
+                vec![&number, &names.genes[i], &order, &specificity, &weight];
+            cells.extend(further.iter().flatten().map(|cell| cell as &dyn Field));
+            table.row(&cells)?;
         }
     }
     table.finish()
@@ -138,18 +156,27 @@ fn write_factors(
     table.finish()
 }
 
-fn explain_markers(markers: &Markers, is_featured: bool, output: &mut Output) {
-    let rank = markers.genes.len();
+fn explain_markers(factors: &FactorSummary, is_featured: bool, output: &mut Output) {
+    let (markers, rank) = (&factors.markers, factors.fit.rank());
     let specific = match markers.least_score {
         Some(least) => format!("a specificity of at least {least:.3}"),
         None => "twice the weight that it has in any other factor".to_owned(),
     };
-    let rule = format!("{specific}, and a weight of at least {:.2e}", markers.least_weight);
+    let rule = match factors.by_class {
+        Some(_) => format!(
+            "a higher mean in its cluster than in any other, by a contrast of at least \
+             {LEAST_CONTRAST} standard deviations and with a q of at most {FALSE_DISCOVERY_RATE}. \
+             The clusters were found in the same values, so that q proves nothing"
+        ),
+        None => format!("{specific}, and a weight of at least {:.2e}", markers.least_weight),
+    };
     output.report.paragraph(&format!(
-        "A marker has {rule}. They are in `k{rank}/markers.tsv`, and each factor's leading genes \
+        "A marker has {rule}. The markers are in `k{rank}/markers.tsv`, and each factor's leading genes \
          in `k{rank}/top-genes.tsv`."
     ));
-    let bare = (1..=rank).filter(|a| markers.genes[a - 1].is_empty());
+    let is_stray =
+        |a: usize| factors.by_class.is_some() && factors.samples_of(a).count() < LEAST_CLASS;
+    let bare = (1..=rank).filter(|&a| markers.genes[a - 1].is_empty() && !is_stray(a - 1));
     let bare: Vec<String> = bare.map(|a| format!("factor {a}")).collect();
     if rank == 1 || bare.is_empty() {
         return;

@@ -15,9 +15,11 @@ mod rank_table;
 mod scope;
 mod split;
 mod supplied;
+mod voting;
 
 pub use compute::{Rank, Study};
 pub use options::{Purpose, StudyOptions};
 pub use plan::StudyPlan;
 pub use present::Place;
 pub use scope::{MAX_TOTAL_RUNS, matrix_bytes};
+pub use voting::Voters;

@@ -13,6 +13,9 @@ use crate::preprocess::Steps;
 const MAX_RANK: usize = 500;
 pub const DEFAULT_RUNS: usize = 30;
 const DEFAULT_STABLE_CHECKS: usize = 40;
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+/// Another choice of genes moves a vote far more than the last digits of its fit do.
+const VOTING_TOLERANCE: f64 = 1e-3;
 pub const DEFAULT_SMOOTHING: f64 = 0.5;
 
 /// Where the analyses differ.
@@ -37,10 +40,9 @@ options! {
         classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
         steps: Steps = Steps::declare(purpose == Purpose::Fit).in_section(Section::Preprocessing),
-        /// How the factors are fitted. The first three lower the Kullback-Leibler divergence, and
-        /// the rest the squared error. The last three take no missing values.
-        algorithm: Algorithm = choice("algorithm", &Algorithm::ALL.map(|one| (one.name(), one)))
-            .or(if purpose == Purpose::Biclusters { Algorithm::Nsnmf } else { Algorithm::Kl }),
+        algorithm: Option<Algorithm> = choice("algorithm", &Algorithm::ALL.map(|one| (one.name(), one)))
+            .with_default(purpose.algorithm())
+            .help(purpose.help_of_algorithm()),
         /// Whether to add momentum to kl, kl-1999, nsnmf and hals, which then need several times
         /// fewer iterations. Turn it off to get the updates as they were published.
         acceleration: bool = flag("acceleration").or(true).rare(),
@@ -55,12 +57,12 @@ options! {
         start_h: Option<InputFile> = file("startH").rare().offered_if(purpose != Purpose::Classes),
         /// With unit-sum each column of W sums to 1 before clusters are read from H. With none, H
         /// is read as the updates left it, as in Brunet et al. (2004) and R's NMF. A fit with
-        /// penalties always has none.
+        /// penalties always has none, and so have the classes of the automatic preparation.
         scaling: Scaling = choice("scaling", &SCALINGS)
             .or(Scaling::UnitSum)
             .rare()
             .offered_if(purpose != Purpose::Biclusters),
-        stopping: StopOptions = StopOptions::declare().rare(),
+        stopping: StopOptions = StopOptions::declare(purpose).rare(),
         /// Also write GCT and CLS files, for GenePattern and GSEA: the preprocessed matrix, and
         /// each rank's W, H and clusters.
         write_gct: bool = flag("writeGct").or(false).rare(),
@@ -75,7 +77,7 @@ options! {
 }
 
 options! {
-    pub struct StopOptions() {
+    pub struct StopOptions(purpose: Purpose) {
         /// When a run ends before `maxIterations`: when the samples' clusters have settled, when
         /// the objective has, or never. By default it is the objective, unless `stableChecks` is
         /// given. A run is checked every 10 iterations.
@@ -86,9 +88,9 @@ options! {
         /// The connectivity rule ends a run once no sample has changed cluster for more than this
         /// many checks in a row; by default 40.
         stable_checks: Option<usize> = integer("stableChecks", 1, 100_000),
-        /// The objective rule ends a run once the objective changes by at most this share between
-        /// two checks.
-        tolerance: f64 = number("tolerance", 0.0, 1.0).or(1e-6),
+        tolerance: Option<f64> = number("tolerance", 0.0, 1.0)
+            .with_default((purpose != Purpose::Classes).then_some(DEFAULT_TOLERANCE))
+            .help(purpose.help_of_tolerance()),
     }
 }
 
@@ -128,6 +130,41 @@ impl Purpose {
         if self == Self::Classes { &STARTS[..STARTS.len() - 1] } else { &STARTS }
     }
 
+    /// Sample Classification's depends on whether it prepares the values.
+    fn algorithm(self) -> Option<Algorithm> {
+        match self {
+            Self::Fit => Some(Algorithm::Kl),
+            Self::Classes => None,
+            Self::Biclusters => Some(Algorithm::Nsnmf),
+        }
+    }
+
+    fn help_of_algorithm(self) -> &'static str {
+        match self {
+            Self::Classes => {
+                "How the factors are fitted; by default hals, or kl if `prepare` is none. The first \
+                 three lower the Kullback-Leibler divergence, and the rest the squared error."
+            }
+            Self::Fit | Self::Biclusters => {
+                "How the factors are fitted. The first three lower the Kullback-Leibler divergence, \
+                 and the rest the squared error. The last three take no missing values."
+            }
+        }
+    }
+
+    fn help_of_tolerance(self) -> &'static str {
+        match self {
+            Self::Classes => {
+                "The objective rule ends a run once the objective changes by at most this share \
+                 between two checks; by default 0.001, or 0.000001 if `prepare` is none."
+            }
+            Self::Fit | Self::Biclusters => {
+                "The objective rule ends a run once the objective changes by at most this share \
+                 between two checks."
+            }
+        }
+    }
+
     fn help_of_rank(self) -> &'static str {
         match self {
             Self::Fit => {
@@ -144,7 +181,7 @@ impl Purpose {
         match self {
             Self::Classes => {
                 "The highest rank of a range; by default 8, or half the number of samples if that \
-                 is less. A rank must be below both the number of genes and the number of samples."
+                 is less, and up to 32 where the classes call for it. A rank must be below both the number of genes and the number of samples."
             }
             Self::Fit | Self::Biclusters => {
                 "The highest rank of a range; by default 5, or less if the matrix is that small. A \
@@ -165,7 +202,17 @@ impl Purpose {
 }
 
 impl StudyOptions {
-    /// Of one run, to foretell its time.
+    pub fn algorithm(&self) -> Algorithm {
+        self.algorithm.unwrap_or(Algorithm::Kl)
+    }
+
+    /// Fills in what the user left open, for runs that vote on classes.
+    pub fn default_to_voting(&mut self) {
+        self.algorithm.get_or_insert(Algorithm::Hals);
+        self.stopping.tolerance.get_or_insert(VOTING_TOLERANCE);
+    }
+
+    /// Guesses how many iterations one run takes, to foretell its time.
     pub fn likely_iterations(&self) -> usize {
         match self.stop() {
             Stop { rule: StopRule::Never, max_iterations } => max_iterations,
@@ -180,10 +227,12 @@ impl StudyOptions {
             StopOn::Connectivity => {
                 StopRule::Connectivity { checks: stable_checks.unwrap_or(DEFAULT_STABLE_CHECKS) }
             }
-            StopOn::Objective => StopRule::Objective { tolerance },
+            StopOn::Objective => {
+                StopRule::Objective { tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE) }
+            }
             StopOn::Never => StopRule::Never,
         };
-        let usual = default_max_iterations(self.algorithm, self.acceleration, rule);
+        let usual = default_max_iterations(self.algorithm(), self.acceleration, rule);
         Stop { rule, max_iterations: max_iterations.unwrap_or(usual) }
     }
 }
@@ -195,7 +244,7 @@ impl StopOptions {
             on: Some(self.rule()),
             max_iterations: Some(stop.max_iterations),
             stable_checks: self.stable_checks.or(Some(DEFAULT_STABLE_CHECKS)),
-            tolerance: self.tolerance,
+            tolerance: self.tolerance.or(Some(DEFAULT_TOLERANCE)),
         }
     }
 

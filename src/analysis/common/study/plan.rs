@@ -19,7 +19,7 @@ pub struct StudyPlan {
 }
 
 impl StudyPlan {
-    /// For a matrix that the options' own steps will preprocess.
+    /// Plans a study of a matrix that the options' own steps will preprocess.
     pub fn new(
         matrix: &StoredMatrix,
         options: StudyOptions,
@@ -36,7 +36,7 @@ impl StudyPlan {
         mut options: StudyOptions,
         purpose: Purpose,
     ) -> Result<(Self, Needs)> {
-        options.penalties.check(options.algorithm)?;
+        options.penalties.check(options.algorithm())?;
         let annotation_bytes = options.enrichment.check()?;
         let supplied = SuppliedStart::of(&options)?;
         let mut supplied_rank = None;

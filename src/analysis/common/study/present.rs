@@ -11,7 +11,7 @@ use crate::analysis::plan::Findings;
 use crate::analysis::summary::Ranks;
 use crate::error::Result;
 use crate::format::hdf5::write_h5ad;
-use crate::method::nmf::{Convergence, Misfit, RankSurvey};
+use crate::method::nmf::{Algorithm, Convergence, Misfit, RankSurvey};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -31,14 +31,14 @@ impl Study {
         rank_table::write(summary, self.ranks[0].classes.is_some(), output)
     }
 
-    /// Writes each rank's folder and section, the recommended first. The analysis's `own` part
-    /// stands at its `place` there. The answer is left to it.
+    /// Writes each rank's folder and section, the recommended first. The analysis adds its part by
+    /// `write_part`, at its `place` there. The answer is left to it.
     pub fn present_ranks(
         &self,
         summary: Ranks,
         output: &mut Output,
         place: Place,
-        own: impl Fn(&Rank, &mut Output) -> Result<()>,
+        write_part: impl Fn(&Rank, &mut Output) -> Result<()>,
     ) -> Result<Findings> {
         let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
         ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank);
@@ -46,21 +46,25 @@ impl Study {
         for rank in ranks {
             let k = rank.survey.rank;
             output.control.report(0.98, format!("writing rank {k}"))?;
-            let remark = if self.recommended_rank == Some(k) { " (recommended)" } else { "" };
+            let is_chosen = self.recommended_rank == Some(k) && self.ranks.len() > 1;
+            let remark = if is_chosen { " (recommended)" } else { "" };
             output.report.rank_heading(k, &format!("Rank {k}{remark}"));
             if place == Place::First {
-                own(rank, output)?;
+                write_part(rank, output)?;
             }
-            let stabilities = self.trial_scores(k).map(|scores| &scores.stabilities[..]);
+            let stabilities = match (&rank.factors.by_class, &rank.classes) {
+                (Some(_), Some(classes)) => Some(classes.stabilities()),
+                _ => self.trial_scores(k).map(|scores| scores.stabilities.clone()),
+            };
             markers::write(
                 &rank.factors,
-                stabilities,
+                stabilities.as_deref(),
                 &self.names,
                 self.is_featured(rank),
                 output,
             )?;
             if place == Place::AfterFactors {
-                own(rank, output)?;
+                write_part(rank, output)?;
             }
             self.write_rank(rank, output)?;
         }
@@ -133,9 +137,14 @@ impl Study {
         }
         let mut model = Model {
             format: MODEL_FORMAT,
-            algorithm: self.options.algorithm,
+            // The profiles of voted classes are no run's, and are always fitted by least squares.
+            algorithm: if self.is_voted() { Algorithm::Hals } else { self.options.algorithm() },
             smoothing: fit.smoothing,
-            penalty_on_h: self.options.penalties.penalties().h,
+            penalty_on_h: if self.is_voted() {
+                Default::default()
+            } else {
+                self.options.penalties.penalties().h
+            },
             relative_error: fit.convergence.relative_error,
             preprocessing: self.prepared.recipe.clone(),
             w: fit.genes.each_row().map(<[f32]>::to_vec).collect(),
@@ -161,7 +170,7 @@ fn write_runs(survey: &RankSurvey, output: &Output) -> Result<()> {
     for (at, run) in survey.runs.iter().enumerate() {
         let Convergence { objective, relative_error: error, iterations, ending, .. } =
             run.convergence;
-        let is_best = at == survey.best_run;
+        let is_best = Some(at) == survey.best_run;
         table.row(&[&(at + 1), &objective, &error, &iterations, &ending.name(), &is_best])?;
     }
     table.finish()

@@ -11,7 +11,7 @@ use crate::stats::{mean, sparseness};
 
 type Measure = fn(&RankSummary) -> Option<f64>;
 
-/// Of `ranks.tsv`.
+/// The columns that `ranks.tsv` always has.
 const COLUMNS: [(&str, Measure); 9] = [
     ("cophenetic", |r| r.cophenetic),
     ("dispersion", |r| r.dispersion),
@@ -23,18 +23,24 @@ const COLUMNS: [(&str, Measure); 9] = [
     ("sparsenessW", |r| r.sparseness_w),
     ("sparsenessH", |r| r.sparseness_h),
 ];
-/// They follow, each if some rank has it.
-const FURTHER_COLUMNS: [(&str, Measure); 5] = [
+/// Each of these columns follows if some rank has a value for it.
+const FURTHER_COLUMNS: [(&str, Measure); 8] = [
     ("adjustedRand", |r| r.adjusted_rand),
     ("purity", |r| r.purity),
     ("separation", |r| r.separation),
     ("heldOutGain", |r| r.held_out_gain),
     ("factorStability", |r| r.factor_stability),
+    ("classStability", |r| r.class_stability),
+    ("pac", |r| r.pac),
+    ("score", |r| r.score),
 ];
-/// Of the report, likewise.
-const SHOWN: [(&str, Measure); 8] = [
+/// The report shows each of these columns if some rank has a value for it.
+const SHOWN: [(&str, Measure); 11] = [
     ("agreement with known classes", |r| r.adjusted_rand),
+    ("score", |r| r.score),
     ("separation", |r| r.separation),
+    ("class stability", |r| r.class_stability),
+    ("PAC", |r| r.pac),
     ("gain on held-out samples", |r| r.held_out_gain),
     ("least stable factor", |r| r.factor_stability),
     ("cophenetic", |r| r.cophenetic),
@@ -116,6 +122,9 @@ fn summarise(rank: &Rank, study: &Study) -> RankSummary {
         adjusted_rand: agreement.as_ref().and_then(|agreement| agreement.adjusted_rand),
         purity: agreement.and_then(|agreement| agreement.purity()),
         separation: None,
+        class_stability: None,
+        score: None,
+        pac: scores.map(|scores| rounded(scores.ambiguous_share)),
         mean_stability: None,
         held_out_gain: trials.map(|scores| rounded(scores.gain)),
         factor_stability: trials.map(|scores| rounded(scores.least_stability())),
@@ -157,21 +166,33 @@ fn draw(summary: &Ranks, output: &mut Output) -> Result<()> {
         let mark = marked.map(|at| (at, "recommended"));
         LineChart { title, x, y_title, series: series.collect(), y_include, mark }.draw()
     };
-    let scores: [(&str, Measure); 6] = [
+    let of_classes: [(&str, Measure); 3] = [
+        ("Score", |r| r.score),
+        ("Separation", |r| r.separation),
+        ("Class stability", |r| r.class_stability),
+    ];
+    let of_factors: [(&str, Measure); 5] = [
         ("Cophenetic", |r| r.cophenetic),
         ("Dispersion", |r| r.dispersion),
         ("Silhouette", |r| r.silhouette),
-        ("Separation", |r| r.separation),
         ("Least stable factor", |r| r.factor_stability),
         ("Gain on held-out samples", |r| r.held_out_gain),
     ];
+    let (scores, caption) = if summary.verdict.is_some() {
+        let caption = "The score is the separation times the class stability, with a premium on more \
+                       classes. The highest wins, unless finer classes are as plain.";
+        ([&of_classes[..], &of_factors[..1]].concat(), caption)
+    } else {
+        let caption = "The cophenetic coefficient, dispersion and silhouette are 1 when all runs \
+                       find the same clusters, which they can do in noise too. So they do not \
+                       decide the rank.";
+        (of_factors.to_vec(), caption)
+    };
     let scores = curves("Scores of the ranks", "Score", &[0.0, 1.0], &present_in(summary, &scores));
-    let caption = "The cophenetic coefficient, dispersion and silhouette are 1 when all runs find \
-                   the same clusters, which they can do in noise too. So they do not decide the rank.";
     output.figure("rank-stability", &scores, caption)?;
 
     let error: [(&str, Measure); 1] = [("", |r| Some(r.relative_error))];
-    let error = curves("Error of the best run", "Relative error", &[], &error);
+    let error = curves("Error of each rank's fit", "Relative error", &[], &error);
     let caption = "The error falls with the rank; look for where it starts to fall more slowly.";
     output.figure("rank-error", &error, caption)
 }

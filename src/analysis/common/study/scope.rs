@@ -11,12 +11,12 @@ use crate::method::factor_ranks::{TRIALS, trial_shape};
 use crate::method::nmf::{Algorithm, Zeros};
 use crate::options::spelling;
 
-/// For one factor in one iteration.
+/// One value takes about this long, for one factor in one iteration.
 const SECONDS_PER_VALUE: f64 = 8e-11;
-/// Over all ranks.
+/// A job may have this many runs over all its ranks, which bounds its journal and its memory.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
 const LOWEST_RANK: usize = 2;
-/// By default. Sample Classification goes further, as its runs are on few genes.
+/// The default range ends here. Sample Classification goes further, as its runs are on few genes.
 const HIGHEST_RANK: usize = 5;
 
 pub struct Scope {
@@ -36,7 +36,7 @@ impl Scope {
         purpose: Purpose,
         supplied_rank: Option<usize>,
     ) -> Result<Self> {
-        check_values(matrix, options.algorithm)?;
+        check_values(matrix, options.algorithm())?;
         let ranks = ranks(matrix, options, supplied_rank, purpose)?;
         let is_random = options.start == StartFrom::Random;
         let needs_consensus = purpose == Purpose::Classes || ranks.start() < ranks.end();
@@ -83,13 +83,13 @@ impl Scope {
         self.ranks.clone().count() * self.runs
     }
 
-    /// Of the time that runs and trials take together, roughly.
+    /// Gives the runs' rough share of the time that runs and cross-validation take together.
     pub fn share_of_runs(&self) -> f64 {
         let trials = if self.has_trials { TRIALS / 2 } else { 0 };
         self.runs as f64 / (self.runs + trials) as f64
     }
 
-    /// Of one run at each rank.
+    /// Counts the factors of one run at each rank.
     pub fn factors(&self) -> usize {
         self.ranks.clone().sum()
     }
@@ -103,7 +103,7 @@ impl Scope {
         format!("It does {} at {ranks}{trials}.", counted(self.runs, "run"))
     }
 
-    /// Of runs on `values` numbers. Only the order of magnitude can be foreseen.
+    /// Foretells the time of all runs on `values` numbers. Only the order of magnitude can be foreseen.
     pub fn seconds(&self, values: u64, options: &StudyOptions) -> f64 {
         let fits = self.runs as f64 / self.share_of_runs();
         let work = values as f64 * self.factors() as f64 * options.likely_iterations() as f64;
@@ -191,9 +191,9 @@ fn ranks(
             (Some(rank), _) if rank > highest => {
                 format!("`{name}` is {rank}, but with {shape} it must be from 1 to {highest}")
             }
-            (Some(rank), Some(own)) if rank != own => format!(
+            (Some(rank), Some(supplied)) if rank != supplied => format!(
                 "`{name}` is {rank}, but `startW` has {}; leave it out",
-                counted(own, "factor")
+                counted(supplied, "factor")
             ),
             _ => return Ok(asked),
         };

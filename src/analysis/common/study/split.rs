@@ -9,7 +9,7 @@ const LEAST_BLOCK_BYTES: u64 = 400_000;
 pub struct Load {
     pub asked: Option<Split>,
     pub runs: usize,
-    /// Of the matrix.
+    /// The matrix takes this much memory.
     pub bytes: u64,
     pub processes: usize,
     pub threads: usize,

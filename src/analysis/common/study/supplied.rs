@@ -81,8 +81,9 @@ fn order(
         if count == wanted.len() {
             return Ok((0..count).collect());
         }
-        let own = counted(count, kind);
-        let message = format!("it has {own}, but the preprocessed matrix has {}", wanted.len());
+        let expected = counted(count, kind);
+        let message =
+            format!("it has {expected}, but the preprocessed matrix has {}", wanted.len());
         return Err(Error::bad_file(message));
     };
     let place = |(found, name): (Found, &String)| {

@@ -1,4 +1,4 @@
-//! The samples' classes at one rank: the best run's clusters, and how firmly all runs back them.
+//! The samples' classes at one rank: a fit's clusters, and how firmly all runs back them.
 
 use crate::method::nmf::RankSurvey;
 use crate::stats::{Consensus, Fork, Tree, match_groups, mean, random_stream};
@@ -16,6 +16,8 @@ pub struct Classes {
     /// Places in `mapped`, as the tree orders them.
     pub order: Vec<usize>,
     pub forks: Vec<Fork>,
+    /// The mean adjusted Rand index between the clusters and a run's.
+    pub stability: f64,
     /// Undefined when the runs treat every pair of samples alike.
     pub scores: Option<Scores>,
 }
@@ -25,6 +27,7 @@ pub struct Scores {
     pub cophenetic: f64,
     pub dispersion: f64,
     pub silhouette: f64,
+    pub ambiguous_share: f64,
 }
 
 pub struct Member {
@@ -38,13 +41,17 @@ pub struct Member {
 }
 
 impl Classes {
-    pub fn of(survey: &RankSurvey, seed: u64) -> Self {
+    /// `voted` has each sample's class by the runs' votes, if they saw different genes.
+    pub fn of(survey: &RankSurvey, voted: Option<&[usize]>, seed: u64) -> Self {
         let rank = survey.rank;
-        let runs: Vec<_> = survey.runs.iter().map(|run| &run.clusters).collect();
-        let all = Consensus::of(&runs);
         let assigned = survey.best.clusters().into_iter().enumerate();
         let (samples, clusters): (Vec<usize>, Vec<usize>) =
             assigned.filter_map(|(sample, cluster)| Some((sample, cluster?))).unzip();
+
+        let all = match voted {
+            Some(_) => Consensus::of(&survey.votes()).among(&samples),
+            None => Consensus::of(&Vec::from_iter(survey.runs.iter().map(|run| &run.clusters))),
+        };
 
         let mut random = random_stream(seed, 0, u32::MAX as usize);
         let count = samples.len().min(MAX_CONSENSUS_SAMPLES);
@@ -53,11 +60,17 @@ impl Classes {
         let consensus = all.among(&mapped);
         let distance = |i, j| consensus.distance(i, j);
         let tree = Tree::average_linkage(mapped.len(), distance);
-        let mut cut = vec![None; samples.len()];
-        for (&at, group) in mapped.iter().zip(tree.cut(rank)) {
-            cut[at] = Some(group);
-        }
-        let cut = match_groups(&all.extend(&cut), &clusters, rank);
+        let cut = match voted {
+            Some(voted) => samples.iter().map(|&sample| voted[sample]).collect(),
+            None => {
+                let mut cut = vec![None; samples.len()];
+                for (&at, group) in mapped.iter().zip(tree.cut(rank)) {
+                    cut[at] = Some(group);
+                }
+                all.extend(&cut)
+            }
+        };
+        let cut = match_groups(&cut, &clusters, rank);
 
         let stability = all.stability(&clusters);
         let silhouettes = all.silhouettes(&cut);
@@ -73,13 +86,31 @@ impl Classes {
             cophenetic,
             dispersion: consensus.dispersion(),
             silhouette: mean(&silhouettes),
+            ambiguous_share: consensus.ambiguous_share(),
         });
         let members = (0..samples.len()).map(member).collect();
         let (order, forks) = (tree.order().to_vec(), tree.forks());
-        Self { rank, members, mapped, order, forks, scores, consensus }
+        Self {
+            rank,
+            members,
+            mapped,
+            order,
+            forks,
+            stability: all.agreement_with(&clusters),
+            scores,
+            consensus,
+        }
     }
 
-    /// Of each cluster.
+    /// For each cluster, the share of the runs that put a typical pair of its samples together.
+    pub fn stabilities(&self) -> Vec<f64> {
+        let of_cluster = |cluster: usize| {
+            let members = self.members.iter().filter(|member| member.cluster == cluster);
+            mean(&Vec::from_iter(members.map(|member| member.stability)))
+        };
+        (0..self.rank).map(of_cluster).collect()
+    }
+
     pub fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.rank];
         for member in &self.members {

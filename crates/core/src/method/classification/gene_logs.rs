@@ -12,15 +12,15 @@ use crate::method::preparation::{Intensities, ValueScale, genes_needed, spread_o
 use crate::stats::mean;
 
 const USUAL_GENES: usize = 1000;
-/// Of sparse data, which needs more.
+/// Sparse data needs more genes, up to this many.
 const MOST_GENES: usize = 10_000;
 /// If fewer genes are seen in every sample, so many of the most often seen stand in.
 const LEAST_CANDIDATES: usize = 250;
-/// Between off and on. A normal gene seldom has so wide a hole.
+/// A gene is switched if it jumps this many times from off to on. A normal one seldom does.
 const LEAST_SWITCH: f64 = 2.5;
 
-/// The most variable genes by `samples`, with each sample's mean over them taken out. A missing or
-/// wild cell is its gene's mean. `size_factors` has all the samples of the matrix.
+/// The most variable genes by `samples`, centred. Each sample's mean is taken out too, unless it is a
+/// finding. A missing or wild cell is its gene's mean. `size_factors` has all the samples of the matrix.
 pub fn gene_logs(
     data: &Intensities,
     size_factors: &[f64],
@@ -45,13 +45,13 @@ pub fn gene_logs(
 
     let mut genes = Vec::new();
     data.scan(|gene, entries| {
-        let own = entries.iter().filter(is_among);
-        let entries = own.clone().count();
+        let values = entries.iter().filter(is_among);
+        let entries = values.clone().count();
         let zeros = if offset > 0.0 { samples.len() - entries } else { 0 };
-        let faint = own.clone().filter(|entry| entry.value < least_seen).count();
-        let spread = spread_of_logs(own.clone().map(evened), zeros, zero);
+        let faint = values.clone().filter(|entry| entry.value < least_seen).count();
+        let spread = spread_of_logs(values.clone().map(evened), zeros, zero);
         let unseen = zeros + faint;
-        let is_switched = unseen > 0 && has_step(own.map(intensity), zeros, data.faint);
+        let is_switched = unseen > 0 && has_step(values.map(intensity), zeros, data.faint);
         genes.push(Gene { gene, entries, unseen, is_switched, spread });
         Ok(())
     })?;
@@ -65,7 +65,10 @@ pub fn gene_logs(
             }
         }
     })?;
-    centre(&mut logs);
+    centre_genes(&mut logs);
+    if !data.has_real_levels {
+        logs.column_iter_mut().for_each(|mut sample| sample.add_scalar_mut(-sample.mean()));
+    }
     Ok(logs)
 }
 
@@ -106,14 +109,11 @@ fn choose(mut genes: Vec<Gene>, samples: usize) -> Vec<usize> {
     chosen
 }
 
-/// The genes, and then the samples.
-fn centre(logs: &mut DMatrix<f64>) {
+/// A missing cell becomes 0, which is its gene's mean.
+fn centre_genes(logs: &mut DMatrix<f64>) {
     for mut gene in logs.row_iter_mut() {
         let known: Vec<f64> = gene.iter().copied().filter(|log| log.is_finite()).collect();
         let mean = mean(&known);
         gene.apply(|log| *log = if log.is_finite() { *log - mean } else { 0.0 });
-    }
-    for mut sample in logs.column_iter_mut() {
-        sample.add_scalar_mut(-sample.mean());
     }
 }

@@ -7,9 +7,9 @@ use crate::stats::group_numbers;
 /// Where a cluster splits, its larger part keeps the number.
 pub fn numbered_after(fit: &Fit, lower: &Fit) -> Fit {
     let both = fit.clusters().into_iter().zip(lower.clusters());
-    let (own, others): (Vec<usize>, Vec<usize>) =
-        both.filter_map(|(own, other)| own.zip(other)).unzip();
-    let numbers = group_numbers(&own, &others, fit.rank());
+    let (clusters, others): (Vec<usize>, Vec<usize>) =
+        both.filter_map(|(clusters, other)| clusters.zip(other)).unzip();
+    let numbers = group_numbers(&clusters, &others, fit.rank());
     let mut order: Vec<usize> = (0..fit.rank()).collect();
     order.sort_by_key(|&factor| numbers[factor]);
     fit.reordered(&order)

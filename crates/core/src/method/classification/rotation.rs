@@ -16,12 +16,13 @@ use crate::stats::{mean_and_deviation, random_stream};
 
 /// The p-value is of the ranks from 2 to this, whichever are fitted.
 pub const TESTED_RANKS: usize = 8;
+/// With the samples' own frame these make 400, so the least p is 0.0025.
 const FRAMES: usize = 399;
 
 pub struct RotationTest {
     /// The chance that one population is cut as well, at the best of the tested ranks.
     pub p: f64,
-    /// From rank 2 up, as far as classes of two allow.
+    /// They run from rank 2 up, as far as classes of two allow.
     pub cuts: Vec<Cut>,
 }
 
@@ -51,8 +52,8 @@ impl RotationTest {
         let sizes: Vec<f64> = points.column_iter().map(|column| column.norm()).collect();
         let tree = |frame: usize| {
             control.check()?;
-            let own = if frame == 0 { &points } else { &rotated(space, &sizes, frame) };
-            Ok(logs_left(own, highest + 1))
+            let points = if frame == 0 { &points } else { &rotated(space, &sizes, frame) };
+            Ok(logs_left(points, highest + 1))
         };
         // The samples' own tree is the first, and is treated like the rest.
         let trees: Vec<Vec<f64>> = (0..=FRAMES).into_par_iter().map(tree).collect::<Result<_>>()?;
@@ -60,8 +61,8 @@ impl RotationTest {
         let mut best = vec![f64::MIN; trees.len()];
         for rank in 2..=highest.min(TESTED_RANKS) {
             let tightness = standardised(trees.iter().map(|left| -left[rank - 1]));
-            for (best, own) in best.iter_mut().zip(tightness) {
-                *best = best.max(own);
+            for (best, tightness) in best.iter_mut().zip(tightness) {
+                *best = best.max(tightness);
             }
         }
         let as_tight = best.iter().filter(|&&other| other >= best[0]).count();

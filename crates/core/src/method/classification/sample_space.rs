@@ -9,10 +9,11 @@ use super::unusual::{outlying, without_copies};
 use crate::error::Result;
 use crate::matrix::{Description, leading_eigenpairs};
 use crate::method::preparation::{Batches, Intensities};
-use crate::stats::{median, random_stream};
+use crate::stats::{drawn_at_most, median};
 
 /// Past this many samples, a fixed random choice of so many stands for all.
 const MOST_SAMPLES: usize = 500;
+/// That is two for each class that the test looks for. Further ones are mostly noise.
 const MOST_COMPONENTS: usize = 16;
 /// A mean squared logarithm under this is rounding.
 const ROUNDING: f64 = 1e-10;
@@ -29,7 +30,7 @@ pub struct SampleSpace {
     pub points: DMatrix<f64>,
     /// Each component's share of the typical samples' variance.
     pub shares: Vec<f64>,
-    /// Of the typical samples.
+    /// Only the typical samples are in these.
     pub(super) batches: Batches,
 }
 
@@ -126,13 +127,7 @@ impl SampleSpace {
 
 /// All of them, or a fixed random choice that stands for them.
 pub fn drawn_samples(samples: Vec<usize>) -> Vec<usize> {
-    if samples.len() <= MOST_SAMPLES {
-        return samples;
-    }
-    let drawn = rand::seq::index::sample(&mut random_stream(0, 0, 0), samples.len(), MOST_SAMPLES);
-    let mut drawn: Vec<usize> = drawn.into_iter().map(|at| samples[at]).collect();
-    drawn.sort_unstable();
-    drawn
+    drawn_at_most(samples, MOST_SAMPLES)
 }
 
 /// A noisy sample would get a component of its own, and the quiet ones would look like a class. So
@@ -145,8 +140,8 @@ fn even_noise(products: &mut DMatrix<f64>, batches: &Batches) {
     batches.centre(&mut centring);
     let lent = (DMatrix::identity(count, count) * (1.0 + 1e-6) - centring) * mean_square;
     let Some(factor) = (&*products + lent).cholesky() else { return };
-    let own: DVector<f64> = factor.inverse().diagonal().map(f64::recip);
-    let usual = median(&mut own.as_slice().to_vec());
-    products.set_diagonal(&(products.diagonal() - own.add_scalar(-usual)));
+    let noise: DVector<f64> = factor.inverse().diagonal().map(f64::recip);
+    let usual = median(&mut noise.as_slice().to_vec());
+    products.set_diagonal(&(products.diagonal() - noise.add_scalar(-usual)));
     batches.centre_both_ways(products);
 }

@@ -2,10 +2,11 @@
 
 use nalgebra::{DMatrix, RowDVector};
 
+use super::rank_choice::LEAST_CLASS;
 use super::sample_space::SampleSpace;
 use crate::stats::{mean, mean_and_deviation};
 
-/// Of the distance between two clusters' centres, over the sum of their standard deviations along
+/// A gap is the distance between two clusters' centres, over the sum of their deviations along
 /// that line. The halves of a normal cloud have 1.3, and those of an even gradient 1.7.
 const LEAST_GAP: f64 = 2.2;
 
@@ -13,7 +14,7 @@ const LEAST_GAP: f64 = 2.2;
 pub struct Separation {
     /// The samples' mean silhouette width (Rousseeuw 1987), by the directions in which they lie
     /// from the centre. By distance, a few far samples would outscore every real class.
-    pub silhouette: f64,
+    pub score: f64,
     /// The pairs of clusters with no gap between them.
     pub touching: Vec<(usize, usize)>,
 }
@@ -28,11 +29,12 @@ impl Separation {
             }
         }
         let points = space.typical_points();
-        let groups: Vec<DMatrix<f64>> = members.iter().map(|own| points.select_rows(own)).collect();
+        let groups: Vec<DMatrix<f64>> =
+            members.iter().map(|samples| points.select_rows(samples)).collect();
         let pairs = (0..rank).flat_map(|b| (0..b).map(move |a| (a, b)));
-        let seen = pairs.filter(|&(a, b)| !members[a].is_empty() && !members[b].is_empty());
+        let seen = pairs.filter(|&(a, b)| members[a].len().min(members[b].len()) >= LEAST_CLASS);
         let touching = seen.filter(|&(a, b)| !has_gap(&groups[a], &groups[b])).collect();
-        Self { silhouette: silhouette(points, &members), touching }
+        Self { score: silhouette(points, &members), touching }
     }
 }
 
@@ -56,9 +58,9 @@ fn silhouette(mut points: DMatrix<f64>, members: &[Vec<usize>]) -> f64 {
         others.clone().map(|&j| distance(j, i)).sum::<f64>() / others.count() as f64
     };
     let mut widths = Vec::new();
-    for (cluster, own) in members.iter().enumerate() {
-        for &i in own {
-            let within = mean_distance(i, own);
+    for (cluster, samples) in members.iter().enumerate() {
+        for &i in samples {
+            let within = mean_distance(i, samples);
             let others = members.iter().enumerate().filter(|&(other, _)| other != cluster);
             let nearest = others.map(|(_, group)| mean_distance(i, group)).fold(f64::NAN, f64::min);
             // A sample on its own, or in the only cluster, has no width.

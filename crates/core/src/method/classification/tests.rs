@@ -37,9 +37,14 @@ fn choice(
 ) -> ClassChoice {
     let candidate = |rank: usize| {
         let clusters = Vec::from_iter((0..space.population).map(|j| Some(cluster(rank, j))));
-        let size = |own| clusters.iter().filter(|&&cluster| cluster == Some(own)).count();
-        let smallest = (0..rank).map(size).min().unwrap();
-        Candidate { rank, smallest, separation: Separation::of(space, &clusters, rank) }
+        let size = |wanted| clusters.iter().filter(|&&cluster| cluster == Some(wanted)).count();
+        let classes = (0..rank).filter(|&cluster| size(cluster) >= LEAST_CLASS).count();
+        Candidate {
+            rank,
+            classes,
+            stability: 1.0,
+            separation: Separation::of(space, &clusters, rank),
+        }
     };
     let candidates: Vec<Candidate> = (2..=highest).map(candidate).collect();
     ClassChoice::of(Some(&test(space)), &candidates, space.typical)

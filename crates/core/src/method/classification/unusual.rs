@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use crate::stats::median;
 
-/// Of the median distance between two samples. Even technical replicates differ by more.
+/// A copy lies within this share of the median distance. Even technical replicates differ by more.
 const COPY: f64 = 0.03;
 /// Fewer do not show what is usual.
 const LEAST_SAMPLES: usize = 6;
@@ -37,10 +37,11 @@ pub fn outlying(products: &DMatrix<f64>) -> Vec<bool> {
     };
     let nearest: Vec<f64> = (0..count).map(to_nearest).collect();
     let usual = median(&mut nearest.clone());
-    let mut deviations: Vec<f64> = nearest.iter().map(|own| (own - usual).abs()).collect();
+    let mut deviations: Vec<f64> =
+        nearest.iter().map(|distance| (distance - usual).abs()).collect();
     let deviation = 1.4826 * median(&mut deviations);
     let limit = (usual + 4.0 * deviation).max(1.5 * usual).max(median_distance(products));
-    nearest.into_iter().map(|own| own > limit).collect()
+    nearest.into_iter().map(|distance| distance > limit).collect()
 }
 
 fn median_distance(products: &DMatrix<f64>) -> f64 {

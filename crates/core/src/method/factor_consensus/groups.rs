@@ -16,7 +16,7 @@ const ROUNDS: usize = 3;
 pub struct FactorGroups {
     /// Each fit's roots at unit length, in the order of the first fit's factors.
     roots: Vec<DMatrix<f64>>,
-    /// Which of its own factors those are.
+    /// It says which of each fit's factors stands at each place.
     orders: Vec<Vec<usize>>,
 }
 
@@ -41,7 +41,7 @@ impl FactorGroups {
         Self { roots, orders }
     }
 
-    /// Of each group, from -1 to 1. A lone group has 1.
+    /// Gives each group's mean silhouette, from -1 to 1. A lone group has 1.
     pub fn stabilities(&self) -> Vec<f64> {
         let sums: DMatrix<f64> = self.roots.iter().sum();
         let (count, rank) = (self.roots.len() as f64, sums.ncols());

@@ -12,11 +12,11 @@ const MOST_SHOWN: usize = 20;
 pub struct PooledRank {
     /// Each column sums to 1.
     pub w: Dense,
-    /// Of each factor.
+    /// A factor's stability is 1 if every run found the same.
     pub stabilities: Vec<f64>,
     /// How many runs found each factor.
     pub found: Vec<usize>,
-    /// Among the factors of some of the runs, group by group.
+    /// It compares the factors of some of the runs, group by group.
     pub cosines: Dense,
     pub best: Convergence,
     pub mean_iterations: f64,
@@ -51,7 +51,7 @@ impl PooledRank {
         self.stabilities.iter().copied().fold(1.0, f64::min)
     }
 
-    /// With the factors that hold most of `h` first, so that other seeds give the same numbers.
+    /// Puts the factors that hold most of `h` first, so that other seeds give the same numbers.
     /// Gives `h`, which is transposed, in that order too.
     pub fn sort_by_size(&mut self, h: &Dense) -> Dense {
         let sizes = h.column_sums();

@@ -19,7 +19,7 @@ fn factor_that_is_drawn_anew_each_time_is_the_unstable_one() {
     let mut fit = |turn: usize| {
         Dense::from_fn(90, 3, |i, a| match (a + turn) % 3 {
             2 => random.random::<f32>().powi(20),
-            own => f32::from(i % 2 == own) + 0.1 * random.random::<f32>(),
+            factor => f32::from(i % 2 == factor) + 0.1 * random.random::<f32>(),
         })
     };
     let fits: Vec<Dense> = (0..8).map(&mut fit).collect();

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::trials::{TRIALS, Trial, Trials};
+use super::cross_validation::{CrossValidation, TRIALS, Trial};
 use crate::control::Control;
 use crate::error::Result;
 use crate::executor::Executor;
@@ -21,7 +21,7 @@ const MOST_P: f64 = 0.05;
 const NEGLIGIBLE: f64 = 1e-3;
 
 pub struct FactorRanks {
-    /// From rank 2 up.
+    /// Rank 1 has no scores, since it has no rival.
     pub ranks: BTreeMap<usize, RankScores>,
     pub recommended: Option<usize>,
 }
@@ -31,19 +31,19 @@ pub struct RankScores {
     pub rival: usize,
     /// The share of that rank's loss that it saves, in a typical held-out sample.
     pub gain: f64,
-    /// One-sided, by a paired t-test over the samples.
+    /// It comes from a one-sided paired t-test over the samples.
     pub p: f64,
-    /// Of each factor of the job's own fit.
+    /// Each factor of the job's own fit has one.
     pub stabilities: Vec<f64>,
 }
 
-/// By sample.
+/// The key is the held-out sample.
 type Losses = BTreeMap<usize, f64>;
 
 impl FactorRanks {
     /// `bases` has W at each rank of a range, rising.
     pub fn of(
-        trials: &Trials,
+        trials: &CrossValidation,
         bases: &[Dense],
         executor: Executor,
         control: &Control,
@@ -59,8 +59,8 @@ impl FactorRanks {
         let mut ranks = BTreeMap::new();
         for w in bases.iter().filter(|w| w.columns() > 1) {
             let rank = w.columns();
-            let own = losses(of_rank(rank));
-            let (gain, mut p) = compare(&rival.1, &own, &first);
+            let challenger = losses(of_rank(rank));
+            let (gain, mut p) = compare(&rival.1, &challenger, &first);
             let gains = |(lower, higher): &(&Trial, &Trial)| {
                 let [lower, higher] = [*lower, *higher].map(|trial| losses([trial].into_iter()));
                 compare(&lower, &higher, &lower).0 > 0.0
@@ -80,7 +80,7 @@ impl FactorRanks {
                 stabilities: FactorGroups::of(&fits).stabilities(),
             };
             if scores.predicts_better() {
-                rival = (rank, own);
+                rival = (rank, challenger);
             }
             ranks.insert(rank, scores);
         }
@@ -116,10 +116,10 @@ fn losses<'a>(trials: impl Iterator<Item = &'a Trial>) -> Losses {
 }
 
 /// The gain and its p. Each sample counts by its ratio, so that the deepest cannot decide alone.
-fn compare(rival: &Losses, own: &Losses, first: &Losses) -> (f64, f64) {
+fn compare(rival: &Losses, challenger: &Losses, first: &Losses) -> (f64, f64) {
     let log_ratio = |(sample, first): (&usize, &f64)| {
         let floor = NEGLIGIBLE * first;
-        ((rival[sample] + floor) / (own[sample] + floor)).ln()
+        ((rival[sample] + floor) / (challenger[sample] + floor)).ln()
     };
     let gains: Vec<f64> = first.iter().map(log_ratio).filter(|gain| gain.is_finite()).collect();
     let squares: f64 = gains.iter().map(|gain| gain * gain).sum();

@@ -4,7 +4,7 @@
 //! helps to predict the samples that were left out.
 
 mod choice;
-mod trials;
+mod cross_validation;
 
 pub use choice::{FactorRanks, RELIABLE_STABILITY, RankScores};
-pub use trials::{TRIALS, Trials, trial_shape};
+pub use cross_validation::{CrossValidation, TRIALS, trial_shape};

@@ -260,15 +260,6 @@ impl<'a> Problem<'a> {
     }
 }
 
-impl Side {
-    pub fn other(self) -> Self {
-        match self {
-            Self::Long => Self::Short,
-            Self::Short => Self::Long,
-        }
-    }
-}
-
 impl Axis {
     fn of(stats: &[Stats]) -> Self {
         let kept = (0..stats.len()).filter(|&at| !stats[at].is_empty()).collect();

@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand_distr::Poisson;
 use serde::{Deserialize, Serialize};
 
+use super::gene_draws::GeneDraws;
 use super::problem::Problem;
 use super::settings::Run;
 use crate::comm::Comm;
@@ -22,12 +23,14 @@ pub enum Resample {
     Counts {
         weights: Vec<f64>,
     },
+    Genes(GeneDraws),
 }
 
 /// What a process loads once, to make the problem of any run.
 pub(super) enum Source<'a> {
     Whole(Problem<'a>),
     Counts { counts: Dense, weights: &'a [f64] },
+    Genes { logs: StoredMatrix, draws: &'a GeneDraws },
 }
 
 impl Resample {
@@ -40,6 +43,7 @@ impl Resample {
         Ok(match self {
             Self::None => Source::Whole(Problem::load(matrix, isa, comm)?),
             Self::Counts { weights } => Source::Counts { counts: matrix.to_dense()?, weights },
+            Self::Genes(draws) => Source::Genes { logs: matrix.clone(), draws },
         })
     }
 }

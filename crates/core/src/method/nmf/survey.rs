@@ -58,7 +58,8 @@ pub struct RankSurvey {
     pub rank: usize,
     /// The run of lowest objective; the first, in a tie.
     pub best: Fit,
-    pub best_run: usize,
+    /// None where `best` has been replaced by a fit that no run made.
+    pub best_run: Option<usize>,
     pub runs: Vec<RunDigest>,
 }
 
@@ -67,6 +68,8 @@ pub struct RunDigest {
     pub convergence: Convergence,
     /// The cluster of each sample that has one.
     pub clusters: Vec<Label>,
+    /// If the run saw genes of its own: the groupings of all samples that it votes for.
+    pub votes: Vec<Vec<Label>>,
     pub w: Option<Dense>,
     /// Each factor's genes.
     pub genes: Vec<Vec<usize>>,
@@ -94,17 +97,15 @@ impl Survey {
     ) -> Result<Vec<RankSurvey>> {
         // Ranks take turns, so that the pace so far foretells the rest.
         let tasks = (0..runs).flat_map(|number| ranks.clone().map(move |rank| (rank, number)));
-        let finished = executor.run(self, tasks, control)?;
+        let mut finished = executor.run(self, tasks, control)?;
         let mut by_rank = BTreeMap::<usize, Vec<RunDigest>>::new();
         for ((rank, _), digest) in finished.digests {
             by_rank.entry(rank).or_default().push(digest);
         }
-        let with_best = by_rank.into_iter().zip(finished.winners.into_values());
-        let surveys = with_best.map(|((rank, runs), winner)| RankSurvey {
-            rank,
-            best: winner.whole,
-            best_run: winner.task.1,
-            runs,
+        // Saved work may have other ranks too, from a range that was widened.
+        let surveys = ranks.clone().filter_map(|rank| {
+            let (winner, runs) = finished.winners.remove(&rank).zip(by_rank.remove(&rank))?;
+            Some(RankSurvey { rank, best: winner.whole, best_run: Some(winner.task.1), runs })
         });
         Ok(surveys.collect())
     }
@@ -114,6 +115,7 @@ impl Survey {
         RunDigest {
             convergence: fit.convergence,
             clusters: clusters.into_iter().flatten().map(|cluster| cluster as Label).collect(),
+            votes: Vec::new(),
             w: self.keep.w.then(|| fit.genes.clone()),
             genes: match self.keep.genes {
                 Some(GeneRule::Markers) => Markers::of(&fit.genes).genes,
@@ -122,6 +124,12 @@ impl Survey {
             },
             fit: self.keep.factors.then(|| fit.clone()),
         }
+    }
+}
+
+impl RankSurvey {
+    pub fn votes(&self) -> Vec<&Vec<Label>> {
+        self.runs.iter().flat_map(|run| &run.votes).collect()
     }
 }
 
@@ -139,14 +147,29 @@ impl Units for Survey {
             let run = Run { rank, number, threaded: unit.has_spare_threads };
             let progress =
                 |iterations| unit.control.advance(self.settings.stop.share_done(iterations));
-            let fit_to = |problem: &Problem| {
-                fit_resuming(problem, &self.settings, run, unit.checkpoint, progress)
+            let fit_to = |problem: &Problem, rank: usize| {
+                fit_resuming(
+                    problem,
+                    &self.settings,
+                    Run { rank, ..run },
+                    unit.checkpoint,
+                    progress,
+                )
             };
             let mut fit = match &source {
-                Source::Whole(problem) => fit_to(problem)?,
-                Source::Counts { counts, weights } => {
-                    fit_to(&redrawn_counts(counts, weights, self.settings.seed, run, self.isa))?
+                Source::Whole(problem) => fit_to(problem, rank)?,
+                Source::Genes { logs, draws } => {
+                    let (drawn, factors) = draws.draw(logs, run)?;
+                    let fit = fit_to(&Problem::load(&drawn, self.isa, comm)?, factors)?;
+                    return Ok((
+                        RunDigest { votes: draws.votes(&fit, run), ..self.digest(&fit) },
+                        fit,
+                    ));
                 }
+                Source::Counts { counts, weights } => fit_to(
+                    &redrawn_counts(counts, weights, self.settings.seed, run, self.isa),
+                    rank,
+                )?,
             };
             if !self.keep.w && !matches!(self.settings.start, Start::Supplied { .. }) {
                 fit = fit.in_sample_order();

@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::intensities::Reading;
 use crate::error::Result;
-use crate::matrix::{Entry, StoredMatrix};
+use crate::matrix::{Entry, Stats, StoredMatrix};
 use crate::stats::median;
 
 /// In a smaller panel, the markers themselves would set a sample's size factor.
 pub const LEAST_GENES_FOR_DEPTH: usize = 50;
+/// The highest one in this many genes that every sample has may hold most of the reads.
+const GENES_PER_DOMINANT: usize = 100;
 
 /// With x a sample's values and m the genes' means of the same term, the size factor is:
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ pub struct Depth {
     pub rule: DepthRule,
     /// Each gene's m. A gene whose m is 0 has no say.
     pub gene_means: Vec<f32>,
-    /// False where the size factors only serve to check that new samples are on the same scale.
+    /// False where a sample's level is kept, and size factors only check the units of new samples.
     pub rescales: bool,
 }
 
@@ -56,7 +58,30 @@ impl Depth {
         Ok((depth, size_factors))
     }
 
-    /// The same rule, for size factors that bring each sample's sum to a million.
+    /// Goes by the sum of the counts, but for the highest genes where enough others are always seen.
+    /// Haemoglobin alone can hold from a tenth to four fifths of a blood sample's reads.
+    pub fn fit_to_usual_genes(counts: &StoredMatrix, reading: Reading) -> Result<(Self, Vec<f64>)> {
+        let genes = counts.row_stats()?;
+        let mut means =
+            Vec::from_iter(genes.iter().filter(|gene| gene.min > 0.0).map(|gene| gene.mean()));
+        means.sort_by(|a, b| b.total_cmp(a));
+        let highest = match means.len() / GENES_PER_DOMINANT {
+            0 => f64::MAX,
+            dominant => means[dominant],
+        };
+        let is_usual = |gene: &Stats| gene.mean() <= highest && !reading.is_wild(gene.max);
+        let usual = |gene: &Stats| if is_usual(gene) { gene.mean() as f32 } else { 0.0 };
+        let depth = Self {
+            reading,
+            rule: DepthRule::Sum,
+            gene_means: genes.iter().map(usual).collect(),
+            rescales: true,
+        };
+        let size_factors = depth.size_factors(counts, &depth.gene_means)?;
+        Ok((depth, size_factors))
+    }
+
+    /// Goes by the sum of all the counts, for size factors that bring each sample's sum to a million.
     pub fn per_million(matrix: &StoredMatrix) -> Result<Self> {
         let means = Vec::from_iter(matrix.row_stats()?.iter().map(|gene| gene.mean()));
         let total = means.iter().sum::<f64>().max(f64::MIN_POSITIVE);

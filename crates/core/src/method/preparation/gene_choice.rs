@@ -1,7 +1,20 @@
 //! Which genes to fit, and how many it takes to tell samples apart where most cells are 0.
 
+use serde::{Deserialize, Serialize};
+
 /// The mean sample needs this many values above 0. Shallow cells take thousands of genes for that.
 const LEAST_ENTRIES: usize = 75;
+
+/// A gene of a prepared matrix, in a list that falls by how much the genes vary.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct RankedGene {
+    pub row: usize,
+    /// What clipping subtracted from its values.
+    pub floor: f32,
+    pub mean: f32,
+    /// How many of its cells are not 0.
+    pub entries: usize,
+}
 
 /// The `count` `candidates` with the highest `scores`, in the order of the matrix.
 pub fn top_genes(

@@ -5,12 +5,15 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::depth::DepthRule;
+use super::kind::ValueKind;
 use super::scale::{Quantiles, ValueScale, is_all_nines};
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
 
 /// Real values follow each other closely. Those past a gap of this many doublings are slips or codes.
 const WILD_GAP: f32 = 4.0;
+/// A machine for qPCR usually stops here, so a Ct of 40 is the least that it can see.
+const LAST_CYCLE: f32 = 40.0;
 /// Counts under this are mostly chance.
 const FEW_COUNTS: f64 = 5.0;
 
@@ -27,6 +30,9 @@ pub struct Reading {
     /// What a value of 0 or less reads as.
     #[serde(default)]
     floor: f32,
+    /// Ct values are logarithms that fall as a gene rises.
+    #[serde(default)]
+    pub are_cycles: bool,
 }
 
 #[derive(Clone)]
@@ -37,6 +43,8 @@ pub struct Intensities {
     pub faint: f64,
     /// Whether more than a stray cell reads as 0.
     pub has_zeros: bool,
+    /// Whether a sample that is higher all over is a finding, as with methylation.
+    pub has_real_levels: bool,
 }
 
 impl Reading {
@@ -47,6 +55,7 @@ impl Reading {
         lowest: f32::MIN,
         highest: f32::MAX,
         floor: 0.0,
+        are_cycles: false,
     };
 
     pub fn with_floor(self, floor: f32) -> Self {
@@ -64,6 +73,7 @@ impl Reading {
     /// Never negative. Missing stays NaN.
     pub fn intensity(&self, value: f32) -> f32 {
         match self.scale {
+            _ if self.are_cycles => (LAST_CYCLE - value).exp2(),
             ValueScale::Log2 if !self.plus_one => value.exp2(),
             _ if value <= 0.0 => self.floor,
             ValueScale::Log2 => value.exp2() - 1.0,
@@ -111,45 +121,36 @@ impl Reading {
 }
 
 impl Intensities {
-    pub fn of(matrix: &StoredMatrix, scale: ValueScale, values: &Quantiles) -> Result<Self> {
+    pub fn of(matrix: &StoredMatrix, kind: ValueKind, values: &Quantiles) -> Result<Self> {
+        let (scale, are_cycles) = (kind.scale(), kind == ValueKind::Cycles);
         let is_log = scale == ValueScale::Log2;
-        let plus_one = is_log && values.has_zeros() && !values.has_negatives();
-        let mut genes = matrix.row_stats()?;
-        genes.retain(|gene| gene.observed > 0);
-        let is_value = |value: &f32| !is_all_nines(*value);
-        // A gene that is high in every sample, such as a ribosomal one, is not wild.
-        let usual_high =
-            genes.iter().map(|gene| gene.min).filter(is_value).fold(values.at(0.99), f32::max);
-        let usual_low =
-            genes.iter().map(|gene| gene.max).filter(is_value).fold(values.at(0.01), f32::min);
-        let maxima = genes.iter().map(|gene| gene.max);
-        let (lowest, highest) = if is_log {
-            let usual_low = if plus_one { 0.0 } else { usual_low };
-            let minima = genes.iter().map(|gene| -gene.min);
-            (-bound_past_gap(-usual_low, minima), bound_past_gap(usual_high, maxima))
-        } else {
-            (
-                f32::MIN,
-                bound_past_gap(usual_high.log2(), maxima.map(f32::log2)).exp2().min(f32::MAX),
-            )
-        };
-        let reading = Reading { scale, plus_one, lowest, highest, floor: 0.0 };
+        let plus_one =
+            kind == ValueKind::Logarithms && values.has_zeros() && !values.has_negatives();
+        let (lowest, highest) = bounds(matrix, values, is_log, plus_one)?;
+        let reading = Reading { scale, plus_one, lowest, highest, floor: 0.0, are_cycles };
         let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
         // Where there are zeros, the low values are single reads or background.
-        let share = if has_zeros { 0.5 } else { 0.1 };
+        let share = if has_zeros || kind == ValueKind::Shares { 0.5 } else { 0.1 };
         let faint = match scale {
             ValueScale::Counts => FEW_COUNTS,
             ValueScale::Linear => values.of_positive(share).into(),
+            ValueScale::Log2 if are_cycles => reading.intensity(values.at(1.0 - share)).into(),
             ValueScale::Log2 => reading.intensity(values.at(share)).into(),
         };
-        Ok(Self { matrix: matrix.clone(), reading, faint, has_zeros })
+        Ok(Self {
+            matrix: matrix.clone(),
+            reading,
+            faint,
+            has_zeros,
+            has_real_levels: kind == ValueKind::Shares,
+        })
     }
 
     pub fn scan(&self, visit: impl FnMut(usize, &[Entry]) -> Result<()>) -> Result<()> {
         self.reading.scan(&self.matrix, 0..self.matrix.rows(), visit)
     }
 
-    /// The same for some `genes`. `visit` gets their places in that list.
+    /// Scans only some `genes`. `visit` gets their places in that list.
     pub fn scan_rows(&self, genes: &[usize], mut visit: impl FnMut(usize, &[Entry])) -> Result<()> {
         for (place, &gene) in genes.iter().enumerate() {
             self.reading.scan(&self.matrix, gene..gene + 1, |_, entries| {
@@ -160,7 +161,7 @@ impl Intensities {
         Ok(())
     }
 
-    /// Each one's gene, sample and value.
+    /// Gives each wild cell's gene, sample and value.
     pub fn wild_cells(&self) -> Result<Vec<(usize, usize, f32)>> {
         let is_wild = |value: f32| self.reading.is_wild(value);
         let mut cells = Vec::new();
@@ -173,6 +174,46 @@ impl Intensities {
         }
         Ok(cells)
     }
+}
+
+/// The lowest and the highest value that are not wild.
+fn bounds(
+    matrix: &StoredMatrix,
+    values: &Quantiles,
+    is_log: bool,
+    plus_one: bool,
+) -> Result<(f32, f32)> {
+    let stats = matrix.row_stats()?;
+    let genes = || stats.iter().filter(|gene| gene.observed > 0);
+    let is_value = |value: &f32| !is_all_nines(*value);
+    // A gene that is high in every sample, such as a ribosomal one, is not wild.
+    let usual_high = genes().map(|gene| gene.min).filter(is_value).fold(values.at(0.99), f32::max);
+    let usual_low = genes().map(|gene| gene.max).filter(is_value).fold(values.at(0.01), f32::min);
+    let bounds_among = |cells: &[f32]| {
+        let cells = || cells.iter().copied();
+        if is_log {
+            let usual_low = if plus_one { 0.0 } else { usual_low };
+            (
+                -bound_past_gap(-usual_low, cells().map(|cell| -cell)),
+                bound_past_gap(usual_high, cells()),
+            )
+        } else {
+            (
+                f32::MIN,
+                bound_past_gap(usual_high.log2(), cells().map(f32::log2)).exp2().min(f32::MAX),
+            )
+        }
+    };
+    let mut cells = Vec::from_iter(genes().flat_map(|gene| [gene.min, gene.max]));
+    let (lowest, highest) = bounds_among(&cells);
+    // A gene's other values may bridge the gap to its extreme, as those of haemoglobin do in blood.
+    for (row, gene) in stats.iter().enumerate() {
+        if gene.observed > 0 && (gene.min < lowest || gene.max > highest) {
+            let is_unusual = |value: &&f32| **value > usual_high || is_log && **value < usual_low;
+            cells.extend(matrix.select(&[row])?.values().iter().filter(is_unusual));
+        }
+    }
+    Ok(bounds_among(&cells))
 }
 
 /// Walks up the logarithms from `start` until the next is over `WILD_GAP` away, and gives that

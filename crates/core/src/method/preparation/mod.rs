@@ -9,15 +9,19 @@ mod clip;
 mod depth;
 mod gene_choice;
 mod intensities;
+mod kind;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod transform;
 
 pub use batches::Batches;
 pub use clip::Limits;
 pub use depth::{Depth, DepthRule, LEAST_GENES_FOR_DEPTH};
-pub use gene_choice::{genes_needed, spread_of_logs, top_genes};
+pub use gene_choice::{RankedGene, genes_needed, spread_of_logs, top_genes};
 pub use intensities::{Intensities, Reading};
+pub use kind::ValueKind;
 pub use scale::{Quantiles, ScaleDoubt, ValueScale};
+pub use thinning::thinned;
 pub use transform::Transform;

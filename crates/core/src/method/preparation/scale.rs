@@ -12,12 +12,12 @@ use crate::matrix::{Stats, StoredMatrix};
 const LARGEST_LOG: f32 = 50.0;
 /// Between a matrix's low and high logarithms, that is a factor of thirty million.
 const WIDEST_LOGS: f32 = 25.0;
-/// Of the distance from the 90th percentile to the 99th, against that from the median to the 90th.
+/// A tail is the distance from the 90th percentile to the 99th, over that from the median to the 90th.
 /// Normal values have 0.8, exponential ones 1.4, and log-normal ones that vary e-fold 2.5.
 const LONG_TAIL: f32 = 2.0;
 const SKEWED_TAIL: f32 = 1.2;
-/// Counts go down to a few. Rounded intensities stop at a floor, or far above.
-const LOWEST_COUNTS: f32 = 10.0;
+/// No filter of counts leaves only genes above this. Rounded intensities of mass spectra lie far above.
+const HIGHEST_COUNT_FILTER: f32 = 1000.0;
 const MOST_SAMPLED: u64 = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,11 +33,11 @@ pub enum ValueScale {
 pub enum ScaleDoubt {
     /// Far below zero too often for intensities, and too large for logarithms.
     LargeOfBothSigns,
-    /// Of two samples.
+    /// One sample looks like logarithms, and another like intensities.
     Mixed { logs: usize, intensities: usize },
 }
 
-/// Of the values that are neither 0 nor missing, from an even sample of them.
+/// The quantiles come from an even sample of the values that are neither 0 nor missing.
 pub struct Quantiles {
     sorted: Vec<f32>,
     zero_share: f64,
@@ -75,13 +75,22 @@ impl Quantiles {
         quantile(&self.sorted[self.sorted.partition_point(|&value| value < 0.0)..], share)
     }
 
-    /// Like the next, it is not swayed by a stray cell.
+    /// It takes one cell in a hundred, so that a stray zero does not decide.
     pub fn has_zeros(&self) -> bool {
         self.zero_share >= 0.01
     }
 
     pub fn has_negatives(&self) -> bool {
         self.at(0.01) < 0.0
+    }
+
+    /// Whether whole numbers pile up at a least value above 1, as arrays do that were cut off there.
+    /// A filter of counts leaves about as many of the next number.
+    fn has_floor(&self) -> bool {
+        let floor = self.at(0.01);
+        let up_to = |value: f32| self.sorted.partition_point(|&other| other <= value);
+        let count = |value: f32| up_to(value) - up_to(value - 1.0);
+        floor > 1.0 && count(floor) > 10 + 3 * count(floor + 1.0)
     }
 
     /// Whether they have the high tail of intensities, which normal values and shares lack.
@@ -105,7 +114,8 @@ impl ValueScale {
             });
         }
         if matrix.description().whole {
-            return Ok(Ok(if low < LOWEST_COUNTS { Self::Counts } else { Self::Linear }));
+            let are_counts = low < HIGHEST_COUNT_FILTER && !values.has_floor();
+            return Ok(Ok(if are_counts { Self::Counts } else { Self::Linear }));
         }
         // A few raised genes among even logarithms make a tail too, but not a high one.
         let has_long_tail = high - upper > LONG_TAIL * (upper - median) && high > 3.0 * median;
@@ -118,7 +128,7 @@ impl ValueScale {
     }
 }
 
-/// Such as 999 or -99.
+/// Codes for a missing value are often all nines, such as 999 or -99.
 pub(super) fn is_all_nines(value: f32) -> bool {
     (2..10).any(|digits| value.abs() == (10f64.powi(digits) - 1.0) as f32)
 }

@@ -22,7 +22,7 @@ fn guess(values: &Dense) -> Result<ValueScale, ScaleDoubt> {
 
 fn read(values: &Dense, storage: Storage, scale: ValueScale) -> Intensities {
     let matrix = StoredMatrix::store(values, storage).unwrap();
-    Intensities::of(&matrix, scale, &Quantiles::of(&matrix).unwrap()).unwrap()
+    Intensities::of(&matrix, scale.into(), &Quantiles::of(&matrix).unwrap()).unwrap()
 }
 
 #[test]

@@ -24,8 +24,7 @@ fn prepared(
     let measured = Measured::leniently(&matrix, Some(scale)).unwrap();
     let batches =
         batches.map(|members| BatchColumn { heading: "batch".into(), members: members.to_vec() });
-    let prepared =
-        with_scratch(|scratch| measured.prepare(&steps(""), batches.as_ref(), 10, scratch));
+    let prepared = with_scratch(|scratch| measured.prepare(&steps(""), batches.as_ref(), scratch));
     prepared.unwrap().unwrap().matrix.to_dense().unwrap()
 }
 
@@ -42,11 +41,11 @@ fn dense_and_sparse_counts_match_the_plain_recipe() {
     let counts = Dense::from_fn(60, 9, |i, j| (random.random_range(0..4 + i) / 3 * (1 + j)) as f32);
     let sums = counts.column_sums();
     let mean_sum = sums.iter().sum::<f64>() / 9.0;
-    let roots = counts.map(|j, count| (count * mean_sum / sums[j]).sqrt());
+    let logs = counts.map(|j, count| (1.0 + count * mean_sum / sums[j] / 5.0).log2());
     let expected = Dense::from_fn(60, 9, |i, j| {
-        let mut sorted = roots.row(i).to_vec();
+        let mut sorted = logs.row(i).to_vec();
         sorted.sort_by(f32::total_cmp);
-        roots[(i, j)].clamp(sorted[1], sorted[7]) - sorted[1]
+        logs[(i, j)].clamp(sorted[1], sorted[7]) - sorted[1]
     });
     for storage in [Storage::Dense, Storage::Sparse] {
         assert_close(&prepared(&counts, storage, ValueScale::Counts, None), &expected);

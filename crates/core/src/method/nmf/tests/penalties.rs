@@ -126,18 +126,14 @@ fn long_fit_meets_the_karush_kuhn_tucker_conditions() {
 }
 
 #[test]
-fn projection_and_extension_give_back_the_factors_of_the_fit() {
+fn projection_gives_back_the_h_of_the_fit() {
     for (genes, samples) in SHAPES {
         let (values, settings) = (data(genes, samples, 0.0), penalised(Algorithm::Als, 1000));
         let fit = fit_alone(&values, &settings, RANK);
         let basis = Basis::new(&fit.genes, 0.0, Loss::Frobenius, 0.0, 1).with_penalty(PENALTIES.h);
         let project = |j| basis.project(&Vec::from_iter(values.column(j))).unwrap().weights;
         let h = Matrix::from_row_iterator(samples, RANK, (0..samples).flat_map(project));
-
-        let matrix = StoredMatrix::from_dense(&values).unwrap();
-        let problem = Problem::load(&matrix, Isa::fastest(), &Alone).unwrap();
-        let extended = fit.extended(&problem, &[], &settings, &Control::default()).unwrap();
-        let off = distance(&fit.samples, &h).max(distance(&fit.genes, &wide(&extended.genes)));
+        let off = distance(&fit.samples, &h);
         assert!(off < 1e-4, "{genes} x {samples}: {off} off");
     }
 }

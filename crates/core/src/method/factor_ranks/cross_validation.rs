@@ -17,7 +17,7 @@ use crate::method::nmf::{
 };
 use crate::stats::random_stream;
 
-/// Of each rank: the samples are dealt into folds twice.
+/// Each rank has this many trials, since the samples are dealt into folds twice.
 pub const TRIALS: usize = 2 * SAMPLE_FOLDS;
 const SAMPLE_FOLDS: usize = 5;
 const GENE_FOLDS: usize = 4;
@@ -36,13 +36,13 @@ const SEED: u64 = 0;
 const FIRST_RUN: usize = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
-pub struct Trials {
+pub struct CrossValidation {
     matrix: SharedMatrix,
     settings: FitSettings,
     isa: Isa,
-    /// Those that take part, rising.
+    /// These are the rows of the genes that take part, in order.
     pub(super) genes: Vec<usize>,
-    /// Of each of them.
+    /// Each of those genes is hidden in one fold.
     gene_folds: Vec<usize>,
     pub(super) is_of_cells: bool,
 }
@@ -59,7 +59,7 @@ pub fn trial_shape(genes: usize, samples: usize) -> (usize, usize) {
     (genes.min(MOST_GENES), samples.min(MOST_FITTED))
 }
 
-impl Trials {
+impl CrossValidation {
     pub fn new(matrix: SharedMatrix, settings: &FitSettings, isa: Isa) -> Result<Self> {
         let mut random = random_stream(SEED, 0, 0);
         let mut genes = non_empty(&matrix.open()?.row_stats()?);
@@ -145,7 +145,9 @@ impl Trials {
             .with_penalty(self.settings.penalties.h)
             .on(self.isa);
         let of_fold = |sample: &[f32], fold: usize| -> f64 {
-            let hide = |(&value, &own): (&f32, &usize)| if own == fold { f32::NAN } else { value };
+            let hide = |(&value, &gene_fold): (&f32, &usize)| {
+                if gene_fold == fold { f32::NAN } else { value }
+            };
             let shown: Vec<f32> = sample.iter().zip(&self.gene_folds).map(hide).collect();
             let h = basis.project(&shown).map_or(Vec::new(), |projection| projection.weights);
             let total: f64 = h.iter().sum();
@@ -167,7 +169,7 @@ impl Trials {
     }
 }
 
-impl Units for Trials {
+impl Units for CrossValidation {
     const NOUNS: [&str; 2] = ["trial on held-out samples", "trials on held-out samples"];
     /// A rank, and the trial's number.
     type Task = (usize, usize);
