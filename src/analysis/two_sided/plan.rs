@@ -49,10 +49,14 @@ impl TestPlan {
 
         let (genes, groups) = (matrix.rows(), known.names().len());
         let per_gene = 40 * (matrix.columns() + options.rank.unwrap_or(groups)) + 80 * groups + 300;
+        // Each permutation has a direction for each compared group, in its own test and in that of all.
+        let is_permuted = procedure == Procedure::Permutation;
+        let directions = if is_permuted { 2 * (groups - 1) * options.permutations } else { 0 };
         let needs = Needs {
             bytes: options.enrichment.check()? + (genes * per_gene) as u64,
-            bytes_per_thread: (8 * genes * (groups + DIRECTIONS_AT_ONCE + 4)) as u64,
-            seconds: 7e-7 * (genes * matrix.columns()) as f64,
+            bytes_per_thread: (8 * (genes + matrix.columns()) * (groups + DIRECTIONS_AT_ONCE + 4))
+                as u64,
+            seconds: (5e-7 + 3e-11 * directions as f64) * (genes * matrix.columns()) as f64,
             ..Needs::default()
         };
         let matrix = matrix.clone();

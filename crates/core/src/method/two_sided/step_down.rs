@@ -12,12 +12,16 @@ use crate::error::Result;
 use crate::executor::{DoUnit, Executor, Unit, Units, batches};
 use crate::stats::{random_stream, rising};
 
-/// The table of bounds on p has this many steps. It saves time, and changes no result.
+/// The table of bounds on p has this many steps. It saves time, and changes no result. The steps are
+/// even in the root of the explained share, since with many samples chance explains very little.
 const BOUNDS: usize = 512;
 /// Each batch keeps a count for every gene, so their number is limited.
 const MOST_BATCHES: usize = 64;
-/// So many shuffled directions share one pass over the matrix.
-pub const DIRECTIONS_AT_ONCE: usize = 16;
+/// So many shuffled directions share one pass over the matrix. With fewer, reading a large matrix
+/// takes longer than the arithmetic on it.
+pub const DIRECTIONS_AT_ONCE: usize = 256;
+/// A batch has at least this many permutations, so that it is worth a pass over the matrix.
+const LEAST_BATCH: usize = 64;
 
 /// A unit is a batch of permutations. Each has its own random stream, and only counts are added.
 #[derive(Serialize, Deserialize)]
@@ -47,7 +51,7 @@ impl Permutations<'_> {
         if tests.is_empty() {
             return Ok(Vec::new());
         }
-        let most = (MOST_BATCHES / tests.len()).min(permutations.div_ceil(DIRECTIONS_AT_ONCE));
+        let most = (MOST_BATCHES / tests.len()).min(permutations.div_ceil(LEAST_BATCH));
         let tasks_of = |&test: &usize| batches(permutations, most.max(1)).map(move |at| (test, at));
         let counts = executor.run(self, tests.iter().flat_map(tasks_of), control)?.digests;
         let adjusted = |test: &usize| {
@@ -98,7 +102,7 @@ impl Units for Permutations<'_> {
 
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
         let ranking_and_bounds = |test: &'a Test| {
-            let bound = |step: usize| test.p_of((step + 1) as f64 / BOUNDS as f64);
+            let bound = |step: usize| test.p_of(((step + 1) as f64 / BOUNDS as f64).powi(2));
             (RankedGenes::of(test, self.eta), Vec::from_iter((0..=BOUNDS).map(bound)))
         };
         let rankings: Vec<_> = self.anova.tests.iter().map(ranking_and_bounds).collect();
@@ -133,7 +137,7 @@ impl<'a> RankedGenes<'a> {
         for &gene in self.order.iter().rev() {
             let (share, weight) = (explained[gene], self.weights[gene]);
             // An exact p is slow, and matters only where it could be the least so far.
-            if bounds[(share * BOUNDS as f64) as usize] < least * weight {
+            if bounds[(share.sqrt() * BOUNDS as f64) as usize] < least * weight {
                 least = least.min(self.test.p_of(share) / weight);
             }
             counts[gene] += u32::from(least <= self.weighted_p[gene] * (1.0 + 1e-9));
