@@ -140,7 +140,13 @@ macro_rules! float_field {
             fn write_to(&self, text: &mut String) {
                 match self.abs() {
                     size if size.is_nan() => text.push_str("NA"),
-                    size if size == 0.0 || (1e-4..1e15).contains(&size) => append(text, self),
+                    // Zmij is several times as quick as `Display`, and has no exponent in this range.
+                    size if size == 0.0 || (1e-4..1e12).contains(&size) => {
+                        let mut buffer = zmij::Buffer::new();
+                        let digits = buffer.format_finite(*self);
+                        text.push_str(digits.strip_suffix(".0").unwrap_or(digits));
+                    }
+                    size if (1e12..1e15).contains(&size) => append(text, self),
                     _ => append(text, format_args!("{self:e}")),
                 }
             }
@@ -186,5 +192,7 @@ mod tests {
     fn numbers_are_short() {
         let cells = [0.0f32, 0.25, 2.5e-16, 3e20, f32::NAN].map(|value| value.to_text());
         assert_eq!(cells, ["0", "0.25", "2.5e-16", "3e20", "NA"]);
+        let plain = [-7.0f32, 1e-4, 100.0, 9.9e11, 2e14].map(|value| value.to_text());
+        assert_eq!(plain, ["-7", "0.0001", "100", "990000000000", "200000000000000"]);
     }
 }
