@@ -21,6 +21,10 @@ use crate::stats::usual_cap;
 const SIGNATURE: Noun = Noun("signature", "Signature");
 /// Fewer samples than this for each signature cannot tell them apart.
 const SAMPLES_EACH: usize = 3;
+/// The time of one signature on one cell in one run.
+const SECONDS_PER_VALUE: f64 = 3.5e-8;
+/// Runs on few samples take more iterations, which costs about as much as this many more cells.
+const OVERHEAD_CELLS: usize = 40_000;
 
 options! {
     pub struct SignaturesOptions() {
@@ -95,7 +99,7 @@ impl Plan for SignaturesPlan {
             bytes: (28 * cells + factors * (12 * runs * channels + 60 * samples)) as u64,
             bytes_per_run: (8 * cells + 160 * samples * ranks.end()) as u64,
             runs: runs * ranks.clone().count(),
-            seconds: 2e-7 * (cells * factors * runs) as f64,
+            seconds: SECONDS_PER_VALUE * ((cells + OVERHEAD_CELLS) * factors * runs) as f64,
             ..Needs::default()
         };
         Ok((Self { counts, catalogue, ranks, totals, cap, options }, needs))
@@ -121,15 +125,15 @@ impl Plan for SignaturesPlan {
         let surveys =
             runs.run(&self.ranks, pool.runs, context.executor, &context.control.part(0.0, 0.9))?;
         let expose = |mut pooled: PooledRank| {
-            let assign = |w: &Dense| {
-                Assignments::new(&self.counts, w, USUAL_PENALTY, 0, 0)
-                    .run(context, &context.control.silent())
-            };
             context.control.report(0.9, "fitting the exposures")?;
             let evidence = Evidence::of(&pooled, &counts, &scales);
             pooled.w = tightened(&pooled.w, &counts);
-            pooled.sort_by_size(&assign(&pooled.w)?.mutations(pooled.rank()));
-            Ok(Extracted { exposures: assign(&pooled.w)?, pooled, evidence })
+            let mut exposures = Assignments::new(&self.counts, &pooled.w, USUAL_PENALTY, 0, 0)
+                .run(context, &context.control.silent())?;
+            let mutations = exposures.mutations(pooled.rank());
+            pooled.sort_by_size(&mutations);
+            exposures.renumber(&mutations.columns_by_falling_sum());
+            Ok(Extracted { exposures, pooled, evidence })
         };
         surveys.into_iter().map(PooledRank::of).map(expose).collect()
     }

@@ -72,6 +72,13 @@ impl Dense {
     pub fn column_sums(&self) -> Vec<f64> {
         (0..self.columns).map(|column| self.column(column).map(f64::from).sum()).collect()
     }
+
+    pub fn columns_by_falling_sum(&self) -> Vec<usize> {
+        let sums = self.column_sums();
+        let mut order = Vec::from_iter(0..sums.len());
+        order.sort_by(|&a, &b| sums[b].total_cmp(&sums[a]));
+        order
+    }
 }
 
 impl Index<(usize, usize)> for Dense {

@@ -97,6 +97,13 @@ impl Exposures {
         })
     }
 
+    /// Numbers the signatures by their places in `order`.
+    pub fn renumber(&mut self, order: &[usize]) {
+        for part in self.0.iter_mut().flatten().flat_map(|sample| &mut sample.parts) {
+            part.signature = order.iter().position(|&a| a == part.signature).expect("a full order");
+        }
+    }
+
     pub fn poor<'a>(&self, counts: &'a Counts) -> Vec<&'a str> {
         names_where(&counts.columns, |j| self.0[j].as_ref().is_some_and(|sample| sample.is_poor))
     }

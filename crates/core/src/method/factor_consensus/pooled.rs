@@ -54,9 +54,7 @@ impl PooledRank {
     /// Puts the factors that hold most of `h` first, so that other seeds give the same numbers.
     /// Gives `h`, which is transposed, in that order too.
     pub fn sort_by_size(&mut self, h: &Dense) -> Dense {
-        let sizes = h.column_sums();
-        let mut order = Vec::from_iter(0..self.rank());
-        order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+        let order = h.columns_by_falling_sum();
         let sorted =
             |rows: &Dense| Dense::from_fn(rows.rows(), order.len(), |i, a| rows[(i, order[a])]);
         let (count, shown) = (self.cosines.rows(), self.cosines.rows() / order.len());

@@ -91,7 +91,7 @@ impl Assigner {
     /// Gives the best mixture of all the signatures, by the Poisson likelihood.
     pub(super) fn fit_all(&self, counts: &DVector<f64>) -> Mixture {
         let poisson = Likelihood { signatures: &self.signatures, counts, dispersion: 0.0 };
-        poisson.fit(&poisson.all_columns(), &(counts.add_scalar(counts.mean()) / 2.0))
+        poisson.fit(&poisson.all_columns(), &Mixture::guess(counts.add_scalar(counts.mean()) / 2.0))
     }
 }
 

@@ -25,13 +25,13 @@ impl Search<'_> {
     /// Adds one signature and prunes again while that gains, so a true one can replace look-alikes.
     pub fn best_from(&self, start: &Mixture) -> Mixture {
         let likelihood = &self.likelihood;
-        let mut best = self.pruned(likelihood.fit(&start.subset.columns, &start.means));
+        let mut best = self.pruned(likelihood.fit(&start.subset.columns, start));
         loop {
             let quadratic = likelihood.near(&best.means, &likelihood.all_columns());
             let proposals = quadratic.additions(&best.subset, self.price());
             let rivals = proposals.iter().take(PROPOSALS).map(|&(added, _)| {
                 let columns = [&best.subset.columns[..], &[added]].concat();
-                self.pruned(likelihood.fit(&columns, &best.means))
+                self.pruned(likelihood.fit(&columns, &best))
             });
             match self.best_of(rivals) {
                 Some(rival) if self.worth(&rival) > self.worth(&best) + LEAST_GAIN => best = rival,
@@ -50,7 +50,7 @@ impl Search<'_> {
             cheap.sort_by(|&a, &b| costs[a].total_cmp(&costs[b]));
             let mut rivals = cheap.iter().map(|&at| {
                 let rest = [&subset.columns[..at], &subset.columns[at + 1..]].concat();
-                self.likelihood.fit(&rest, means)
+                self.likelihood.fit(&rest, &mixture)
             });
             match rivals.find(|rival| self.worth(rival) > self.worth(&mixture)) {
                 Some(rival) => mixture = rival,

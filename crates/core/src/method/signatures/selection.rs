@@ -11,7 +11,7 @@ pub struct Quadratic {
 }
 
 /// Some columns, and their best amounts, which are all above 0.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Subset {
     pub columns: Vec<usize>,
     pub amounts: Vec<f64>,
@@ -26,15 +26,15 @@ impl Quadratic {
         Self { gram: &weighted * columns, products: weighted * target }
     }
 
-    pub fn fit_all(&self) -> Subset {
-        let count = self.products.len();
-        self.fit((0..count).collect(), vec![0.0; count])
+    /// Fits all columns. The nearer the `start` is to their best amounts, the sooner it ends.
+    pub fn fit_all(&self, start: Vec<f64>) -> Subset {
+        self.fit((0..start.len()).collect(), start)
     }
 
     /// Drops what is not worth its `price`. Then, while that gains, it adds one column and drops
     /// again, which lets a true column replace a pair of look-alikes.
     pub fn select(&self, price: f64) -> Subset {
-        let mut best = self.pruned(self.fit_all(), price);
+        let mut best = self.pruned(self.fit_all(vec![0.0; self.products.len()]), price);
         loop {
             match self.additions(&best, price).into_iter().next() {
                 Some((_, rival)) if rival.worth(price) > best.worth(price) + 1e-6 * price => {
@@ -101,11 +101,23 @@ impl Quadratic {
 }
 
 /// Without column a, the error rises by at least its amount squared over the (a, a) of G's inverse.
+/// With G = L L', that entry is the squared length of column a of L's inverse, which is 0 above a.
 fn costs_of_dropping(gram: DMatrix<f64>, amounts: &[f64]) -> Vec<f64> {
-    let inverse = gram.cholesky().map(|factor| factor.inverse());
-    let cost =
-        |a: usize| inverse.as_ref().map_or(0.0, |inverse| amounts[a].powi(2) / inverse[(a, a)]);
-    (0..amounts.len()).map(cost).collect()
+    let count = amounts.len();
+    let Some(factor) = gram.cholesky() else { return vec![0.0; count] };
+    let (lower, mut rest) = (factor.l_dirty().as_slice(), vec![0.0; count]);
+    let cost = |a: usize| {
+        rest.fill(0.0);
+        rest[a] = 1.0;
+        let mut squares = 0.0;
+        for (k, column) in lower.chunks_exact(count).enumerate().skip(a) {
+            let solved = rest[k] / column[k];
+            rest[k + 1..].iter_mut().zip(&column[k + 1..]).for_each(|(b, l)| *b -= l * solved);
+            squares += solved * solved;
+        }
+        amounts[a].powi(2) / squares
+    };
+    (0..count).map(cost).collect()
 }
 
 impl Subset {
@@ -113,8 +125,35 @@ impl Subset {
         self.gain - price * self.columns.len() as f64
     }
 
+    /// Gives the amount of each of these `columns`, which is 0 for those that it lacks.
+    pub fn amounts_of(&self, columns: &[usize]) -> Vec<f64> {
+        let place = |column| self.columns.iter().position(|held| held == column);
+        columns.iter().map(|column| place(column).map_or(0.0, |at| self.amounts[at])).collect()
+    }
+
     /// Gives the subset's mixture of the `columns`.
     pub fn rebuilt(&self, columns: &DMatrix<f64>) -> DVector<f64> {
-        columns.select_columns(&self.columns) * DVector::from_column_slice(&self.amounts)
+        let mut mixture = DVector::zeros(columns.nrows());
+        for (&column, &amount) in self.columns.iter().zip(&self.amounts) {
+            mixture.axpy(amount, &columns.column(column), 1.0);
+        }
+        mixture
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cost_of_dropping_a_column_is_the_rise_of_a_fit_without_it() {
+        let columns = DMatrix::from_fn(12, 4, |i, a| 1.0 + f64::from(i % 4 == a) * i as f64);
+        let target = &columns * DVector::from_vec(vec![1.0, 2.0, 3.0, 4.0]);
+        let quadratic = Quadratic::new(&columns, &target, &target.map(f64::recip));
+        let all = quadratic.fit_all(vec![0.0; 4]);
+        for (a, cost) in quadratic.costs_of_dropping(&all.amounts).into_iter().enumerate() {
+            let rest = quadratic.fit((0..4).filter(|&b| b != a).collect(), vec![0.0; 3]);
+            assert!((all.gain - rest.gain - cost).abs() < 1e-9, "column {a}: {cost}");
+        }
     }
 }
