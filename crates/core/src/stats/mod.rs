@@ -8,6 +8,7 @@ mod kmeans;
 mod linkage;
 mod markers;
 mod matching;
+mod poisson;
 mod random;
 mod significance;
 
@@ -19,6 +20,7 @@ pub use kmeans::kmeans;
 pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups, members_of};
+pub use poisson::poisson;
 pub use random::{drawn_at_most, normal, random_stream};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
 

@@ -1,17 +1,15 @@
 //! What each run of a survey fits: the matrix itself, or a resample of its own.
 
-use rand::RngExt;
-use rand_distr::Poisson;
 use serde::{Deserialize, Serialize};
 
 use super::gene_draws::GeneDraws;
-use super::problem::Problem;
+use super::problem::{Problem, Side};
 use super::settings::Run;
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::kernel::Isa;
 use crate::matrix::{Dense, StoredMatrix};
-use crate::stats::random_stream;
+use crate::stats::{poisson, random_stream};
 
 /// This bit keeps a resample's random stream apart from that of the run's start.
 const RESAMPLE_STREAM: usize = 1 << 30;
@@ -57,10 +55,16 @@ pub(super) fn redrawn_counts(
 ) -> Problem<'static> {
     let mut random = random_stream(seed, run.rank, run.number | RESAMPLE_STREAM);
     let drawn = Dense::from_fn(counts.rows(), counts.columns(), |i, j| {
-        let count = Poisson::new(f64::from(counts[(i, j)])).map_or(0.0, |law| random.sample(law));
-        (count * weights[j]) as f32
+        (poisson(counts[(i, j)].into(), &mut random) * weights[j]) as f32
     });
     // A handful of mutations may all be drawn as none.
     let drawn = if drawn.values().iter().any(|&count| count > 0.0) { &drawn } else { counts };
-    Problem::from_fn(drawn.rows(), drawn.columns(), isa, |i, j| drawn[(i, j)].into())
+    if drawn.rows() >= drawn.columns() {
+        return Problem::from_fn(drawn.rows(), drawn.columns(), isa, |i, j| drawn[(i, j)].into());
+    }
+    // Only the long side's updates are vector loops, so the more numerous samples must be that side.
+    let mut problem =
+        Problem::from_fn(drawn.columns(), drawn.rows(), isa, |j, i| drawn[(i, j)].into());
+    problem.gene_side = Side::Short;
+    problem
 }
