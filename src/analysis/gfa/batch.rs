@@ -65,8 +65,14 @@ impl Placed {
         report_features(joined, output)?;
         output.report.heading("The new batch");
         let samples = joined.samples.len();
-        let predictor =
-            Predictor { isa: self.isa, draws, samples, crossing: None, spread: spread.as_ref() };
+        let all = Vec::from_iter(draws);
+        let predictor = Predictor {
+            isa: self.isa,
+            draws: &all,
+            samples,
+            crossing: None,
+            spread: spread.as_ref(),
+        };
         let cells = Cells { joined, given, scales, constants: &model.constants, predictor };
         let fit = cells.write(level, &output.control.part(0.1, 0.9), output)?;
         warn_of_misfit(model, joined, side, &fit, output);

@@ -70,15 +70,17 @@ impl Cells<'_> {
             let one = |d: usize| {
                 let missing: Vec<usize> =
                     (0..values.rows()).filter(|&n| values.at(n, d).is_nan()).collect();
-                (d, self.predictor.feature(d, &missing, level), missing)
+                (d, self.predictor.intervals(d, &missing, level), missing)
             };
             let features = first..view.span.end.min(first + FEATURES_AT_ONCE);
-            for (d, prediction, missing) in features.into_par_iter().map(one).collect::<Vec<_>>() {
-                for (n, estimate) in prediction.estimates.into_iter().enumerate() {
+            let estimates = self.predictor.estimates(features.clone());
+            let gaps: Vec<_> = features.into_par_iter().map(one).collect();
+            for ((d, intervals, missing), estimates) in gaps.into_iter().zip(estimates) {
+                for (n, estimate) in estimates.into_iter().enumerate() {
                     fit.row_mut(n)[d] = self.constants.undo(n, d, estimate.into());
                 }
                 count += missing.len();
-                for (n, bounds) in missing.into_iter().zip(prediction.intervals) {
+                for (n, bounds) in missing.into_iter().zip(intervals) {
                     let [lower, upper] = bounds.map(|bound| self.constants.undo(n, d, bound));
                     let cells = [fit.at(n, d), lower, upper];
                     table.cell(&view.features[d - view.span.start])?;

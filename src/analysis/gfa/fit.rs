@@ -138,11 +138,11 @@ impl Sampled {
 
     /// Gives as many draws as one chain has, taken in turn from all that have every feature. Chains
     /// err in different ways, so together they predict better.
-    pub fn pooled_draws(&self, mode: usize) -> Vec<Draw> {
+    pub fn pooled_draws(&self, mode: usize) -> Vec<&Draw> {
         let features = self.views.sides[0].values.columns;
         let chains = self.chains.iter().filter(|chain| chain.draws[0][0].tau.len() == features);
         let count = chains.clone().map(|chain| chain.draws[mode].len()).min().unwrap_or(0);
-        chains.cycle().zip(0..count).map(|(chain, at)| chain.draws[mode][at].clone()).collect()
+        chains.cycle().zip(0..count).map(|(chain, at)| &chain.draws[mode][at]).collect()
     }
 
     /// Extends the draws from the fitted features to all features, for the chosen chain or for

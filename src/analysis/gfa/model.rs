@@ -8,11 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::components::Fitted;
 use super::fit::Sampled;
 use crate::error::{Code, Error, Result};
-use crate::method::gfa::{Constants, Draw, Normalisation};
+use crate::method::gfa::{Constants, Draw, Normalisation, condensed};
 use crate::preprocess::Recipe;
 
 /// Format 1 has no logarithms, and format 3 has them as recipes. `Recipe` reads those of format 2 too.
 const FORMAT: u32 = 3;
+/// The draws are condensed to this many numbers, which take 32 MB, so that a model is easy to upload.
+pub const MOST_VALUES: usize = 6_000_000;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,7 +48,7 @@ impl<'a> Model<'a> {
             components: names.iter().cloned().zip(components.iter().map(|one| one.index)).collect(),
             log_scales: sampled.views.scales.logs.clone(),
             constants: Constants::clone(constants),
-            draws: Cow::Borrowed(draws),
+            draws: condensed(sampled.settings.isa, draws, MOST_VALUES),
         }
     }
 

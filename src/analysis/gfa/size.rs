@@ -1,6 +1,6 @@
 //! The memory that a model will take.
 
-use super::model::Model;
+use super::model::{MOST_VALUES, Model};
 use super::options::GfaOptions;
 use super::views::Joined;
 use crate::analysis::plan::Needs;
@@ -10,7 +10,9 @@ use crate::method::gfa::GfaSettings;
 /// How many components are expected to outlast burn-in. A chain checks again once it knows.
 const USUALLY_LEFT: usize = 8;
 /// The time of one component on one cell in one sweep.
-const SECONDS_PER_VALUE: f64 = 3e-10;
+const SECONDS_PER_VALUE: f64 = 2e-10;
+/// The time to prepare, predict and write one cell.
+const SECONDS_PER_CELL: f64 = 4e-7;
 
 pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) -> Result<Needs> {
     let chains = options.chains();
@@ -18,7 +20,7 @@ pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) ->
     // chain.
     let mut values = 4.0 * (chains * settings.schedule.most_sweeps) as f64;
     let mut of_chain = 0.0;
-    let mut work = 0.0;
+    let mut seconds = 0.0;
     for (mode, &count) in modes.iter().zip(&settings.components) {
         let (samples, features) = (mode.samples.len() as f64, mode.features() as f64);
         // Burn-in holds a covariance of dense scores, in f64, for each pattern of missing cells.
@@ -32,16 +34,18 @@ pub fn of_fit(modes: &[Joined], settings: &GfaSettings, options: &GfaOptions) ->
         // A chain holds a mask, its gaps and a residual.
         of_chain += 3.0 * samples * fitted + state;
         // The job holds the values as given, prepared, normalised and fitted. It also holds draws
-        // for all features: the chosen chain's, those again as text, and the pooled ones.
+        // for all features: the chosen chain's, and for the model a limited copy with its text.
         let kept = draws(if options.writes_robust_effects() { reported } else { fitted });
-        values += 4.0 * samples * features + chains as f64 * kept + 4.0 * draws(reported);
+        values += 4.0 * samples * features + chains as f64 * kept + draws(reported);
+        values += 4.0 * draws(reported).min(MOST_VALUES as f64);
         values += 4.0 * (chains as f64 * left).powi(2);
-        work += (samples + 200.0) * fitted * left * (chains * settings.schedule.sweeps) as f64;
+        let work = (samples + 200.0) * fitted * left * (chains * settings.schedule.sweeps) as f64;
+        seconds += SECONDS_PER_VALUE * work + SECONDS_PER_CELL * samples * reported;
     }
     Ok(Needs {
         bytes: (4.0 * values) as u64,
         bytes_per_run: (4.0 * of_chain) as u64,
-        seconds: SECONDS_PER_VALUE * work,
+        seconds,
         ..Needs::default()
     })
 }

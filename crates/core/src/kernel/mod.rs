@@ -15,6 +15,7 @@
 //! Denormal numbers are many times slower than others. Rust does not allow changing the
 //! processor's mode, so they are kept out by [`FLOOR`] instead.
 
+mod blocked;
 mod cells;
 mod isa;
 mod loss;

@@ -8,12 +8,9 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::Isa;
+use super::blocked::{LANES, add_combinations, inner_product, inner_products};
 use super::isa::dispatch;
 
-/// An inner product has this many partial sums, which fill the widest vector of f32.
-const LANES: usize = 16;
-/// This many terms share one pass over a sum.
-const TERMS: usize = 4;
 /// A second-level cache holds this many numbers with room to spare.
 const CACHED: usize = 1 << 16;
 /// The widest vector of f64 has this many lanes.
@@ -49,39 +46,19 @@ impl Isa {
         dispatch!(self, |_simd| accumulate(sum, weight, term));
     }
 
-    /// Gives u' X for each vector u of `weights`, over the columns in `part`.
-    pub fn vectors_times_matrix(
+    /// `sums[m] += sum over t of weight(m, t) * terms[t]`. No term is shorter than the sums.
+    pub fn add_combinations(
         self,
-        weights: &[&[f32]],
-        matrix: RowMajor,
-        part: Range<usize>,
-    ) -> Vec<Vec<f32>> {
-        let rows = matrix.cells.len() / matrix.columns;
-        let mut sums = vec![vec![0.0; part.len()]; weights.len()];
-        dispatch!(self, |_simd| for piece in pieces(part.len(), weights.len()) {
-            let columns = part.start + piece.start..part.start + piece.end;
-            for first in (0..rows).step_by(TERMS) {
-                for (sum, weights) in sums.iter_mut().zip(weights) {
-                    let row = |at: usize| &matrix.cells[at * matrix.columns..][columns.clone()];
-                    let term = |at: usize| (weights[at], row(at));
-                    accumulate_terms(&mut sum[piece.clone()], first..rows.min(first + TERMS), term);
-                }
-            }
-        });
-        sums
+        sums: &mut [&mut [f32]],
+        terms: &[&[f32]],
+        weight: impl Fn(usize, usize) -> f32,
+    ) {
+        dispatch!(self, |simd| add_combinations(simd, sums, terms, weight));
     }
 
-    /// Gives X u for each vector u of `weights`.
-    pub fn matrix_times_vectors(self, matrix: RowMajor, weights: &[&[f32]]) -> Vec<Vec<f32>> {
-        let mut sums = vec![vec![0.0; matrix.cells.len() / matrix.columns]; weights.len()];
-        dispatch!(self, |simd| for piece in pieces(matrix.columns, weights.len()) {
-            for (at, row) in matrix.cells.chunks_exact(matrix.columns).enumerate() {
-                for (sum, weights) in sums.iter_mut().zip(weights) {
-                    sum[at] += inner_product(simd, &row[piece.clone()], &weights[piece.clone()]);
-                }
-            }
-        });
-        sums
+    /// Gives the inner product of each of `rights` with each of `lefts`, as `[right][left]`.
+    pub fn inner_products(self, lefts: &[&[f32]], rights: &[&[f32]]) -> Vec<Vec<f32>> {
+        dispatch!(self, |simd| inner_products(simd, lefts, rights))
     }
 
     /// Gives each column's sum of squares.
@@ -95,29 +72,41 @@ impl Isa {
         sums
     }
 
-    /// `X = (X - sum over k of lefts[k] rights[k]') * mask`, where the mask is laid out like X.
-    pub fn subtract_outer_products(
-        self,
-        cells: &mut [f32],
-        columns: usize,
-        [lefts, rights]: [&[&[f32]]; 2],
-        mask: Option<&[f32]>,
-    ) {
-        dispatch!(self, |_simd| for piece in pieces(columns, rights.len()) {
-            for (at, row) in cells.chunks_exact_mut(columns).enumerate() {
-                let row = &mut row[piece.clone()];
-                let term = |k: usize| (-lefts[k][at], &rights[k][piece.clone()]);
-                for first in (0..lefts.len()).step_by(TERMS) {
-                    accumulate_terms(row, first..lefts.len().min(first + TERMS), term);
-                }
-                if let Some(mask) = mask {
-                    for (cell, observed) in row.iter_mut().zip(&mask[at * columns..][piece.clone()])
-                    {
-                        *cell *= observed;
-                    }
-                }
+    /// `values *= factors`, entry by entry.
+    pub fn multiply_entries(self, values: &mut [f32], factors: &[f32]) {
+        dispatch!(self, |_simd| for (value, factor) in values.iter_mut().zip(factors) {
+            *value *= factor;
+        });
+    }
+
+    /// Replaces the `rows` of B by those of L^-1 B. The lower triangular L is column by column.
+    pub fn solve_lower<const WIDTH: usize>(self, lower: &[f64], rows: &mut [[f64; WIDTH]]) {
+        dispatch!(self, |_simd| for (k, column) in lower.chunks_exact(rows.len()).enumerate() {
+            rows[k].iter_mut().for_each(|entry| *entry /= column[k]);
+            let solved = rows[k];
+            for (row, &weight) in rows[k + 1..].iter_mut().zip(&column[k + 1..]) {
+                *row = less_scaled(*row, weight, solved);
             }
         });
+    }
+
+    /// Replaces the `rows` of B by those of L'^-1 B. The lower triangular L is column by column.
+    pub fn solve_lower_transposed<const WIDTH: usize>(
+        self,
+        lower: &[f64],
+        rows: &mut [[f64; WIDTH]],
+    ) {
+        dispatch!(
+            self,
+            |_simd| for (k, column) in lower.chunks_exact(rows.len()).enumerate().rev() {
+                let mut rest = rows[k];
+                for (&solved, &weight) in rows[k + 1..].iter().zip(&column[k + 1..]).rev() {
+                    rest = less_scaled(rest, weight, solved);
+                }
+                rest.iter_mut().for_each(|entry| *entry /= column[k]);
+                rows[k] = rest;
+            }
+        );
     }
 
     /// Gives the sum of x x' over the `chosen` rows x, in f64 and column by column. Only the lower
@@ -136,45 +125,16 @@ fn accumulate(sum: &mut [f32], weight: f32, term: &[f32]) {
     }
 }
 
-/// Adds the weighted terms in order. `TERMS` of them share one pass over the sum.
 #[inline(always)]
-fn accumulate_terms<'a>(
-    sum: &mut [f32],
-    numbers: Range<usize>,
-    term: impl Fn(usize) -> (f32, &'a [f32]),
-) {
-    if numbers.len() < TERMS {
-        for number in numbers {
-            let (weight, values) = term(number);
-            accumulate(sum, weight, values);
-        }
-        return;
+fn less_scaled<const WIDTH: usize>(
+    mut row: [f64; WIDTH],
+    weight: f64,
+    other: [f64; WIDTH],
+) -> [f64; WIDTH] {
+    for at in 0..WIDTH {
+        row[at] -= weight * other[at];
     }
-    let first = numbers.start;
-    let [(p, a), (q, b), (r, c), (s, d)] =
-        [term(first), term(first + 1), term(first + 2), term(first + 3)];
-    for ((((sum, a), b), c), d) in sum.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-        *sum = *sum + p * a + q * b + r * c + s * d;
-    }
-}
-
-#[inline(always)]
-fn inner_product<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [simd.splat_f32s(0.0); LANES];
-    for (a, b) in a.iter().zip(b) {
-        let (a, b) = (S::as_simd_f32s(a).0, S::as_simd_f32s(b).0);
-        for at in 0..LANES / S::F32_LANES {
-            sums[at] = simd.add_f32s(sums[at], simd.mul_f32s(a[at], b[at]));
-        }
-    }
-    let lanes: &[f32] = bytemuck::cast_slice(&sums);
-    let quarter = |at: usize| (lanes[at] + lanes[at + 8]) + (lanes[at + 4] + lanes[at + 12]);
-    let mut rest = 0.0;
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        rest += a * b;
-    }
-    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3)) + rest
+    row
 }
 
 #[inline(always)]

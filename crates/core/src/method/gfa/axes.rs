@@ -9,6 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::diagonal::{Spread, diagonalise};
+use super::grid::combinations;
 use super::mode::{Mode, gram};
 use super::posterior::Draw;
 use super::regression::Regression;
@@ -174,12 +175,5 @@ impl ViewSums {
 
 /// Multiplies the vectors, as columns, by `matrix`.
 fn mixed(isa: Isa, vectors: &[&[f32]], matrix: &DMatrix<f64>) -> Vec<Vec<f32>> {
-    let column = |k: usize| {
-        let mut sum = vec![0.0; vectors[0].len()];
-        for (j, vector) in vectors.iter().enumerate() {
-            isa.add_scaled(&mut sum, matrix[(j, k)] as f32, vector);
-        }
-        sum
-    };
-    (0..matrix.ncols()).map(column).collect()
+    combinations(isa, [matrix.ncols(), vectors[0].len()], vectors, |k, j| matrix[(j, k)] as f32)
 }

@@ -15,6 +15,11 @@ use crate::error::Result;
 const FIRST_STEPS: usize = 20;
 /// Each later draw starts from the one before, and so needs only this many steps.
 const STEPS: usize = 2;
+/// Dense components have been turned so that their scores hardly correlate. A feature's loadings are
+/// then nearly independent, and one step draws them afresh.
+const DENSE_STEPS: usize = 1;
+/// No chain has this random stream.
+const STREAM: usize = u32::MAX as usize;
 
 /// Extends `draws` of the side `fitted` to all the features of `whole`.
 pub fn extend(
@@ -28,7 +33,8 @@ pub fn extend(
     let idle =
         Factor::new(vec![0.0; layout.samples], vec![0.0; layout.features()], whole.views.len());
     mode.factors = vec![idle; draws[0].parts.len()];
-    let mut random = Random::new(settings.seed, usize::MAX);
+    let mut random = Random::new(settings.seed, STREAM);
+    let steps = if settings.has_dense_groups() { DENSE_STEPS } else { STEPS };
     let mut extended = Vec::new();
     for draw in draws {
         for (factor, part) in mode.factors.iter_mut().zip(&draw.parts) {
@@ -41,7 +47,7 @@ pub fn extend(
             }
         }
         mode.explain(values.clone());
-        for _ in 0..if extended.is_empty() { FIRST_STEPS } else { STEPS } {
+        for _ in 0..if extended.is_empty() { FIRST_STEPS } else { steps } {
             control.check()?;
             mode.draw_loadings(true, &mut random);
             if settings.sparsity != Sparsity::Group {

@@ -62,17 +62,19 @@ impl Grid {
         weights: &[impl AsRef<[f32]>],
         part: Range<usize>,
     ) -> Vec<Vec<f32>> {
-        isa.vectors_times_matrix(&slices(weights), self.row_major(), part)
+        let rows = Vec::from_iter(self.each_row().map(|row| &row[part.clone()]));
+        let weights = slices(weights);
+        combinations(isa, [weights.len(), part.len()], &rows, |k, n| weights[k][n])
     }
 
     /// Gives X u for each vector u of `weights`: its weighted sum along each row.
     pub(super) fn along(&self, isa: Isa, weights: &[impl AsRef<[f32]>]) -> Vec<Vec<f32>> {
-        isa.matrix_times_vectors(self.row_major(), &slices(weights))
+        isa.inner_products(&Vec::from_iter(self.each_row()), &slices(weights))
     }
 
     /// Gives the sum of squares down each column.
     pub(super) fn squares(&self, isa: Isa) -> Vec<f32> {
-        isa.column_squares(self.row_major())
+        isa.column_squares(RowMajor { cells: &self.cells, columns: self.columns })
     }
 
     /// Takes away each left vector times its right one, and then clears the cells that `mask`
@@ -85,13 +87,32 @@ impl Grid {
         mask: Option<&Grid>,
     ) {
         let (lefts, rights) = (slices(lefts), slices(rights));
-        let mask = mask.map(|mask| &mask.cells[..]);
-        isa.subtract_outer_products(&mut self.cells, self.columns, [&lefts, &rights], mask);
+        let mut rows = Vec::from_iter(self.cells.chunks_exact_mut(self.columns));
+        isa.add_combinations(&mut rows, &rights, |n, k| -lefts[k][n]);
+        if let Some(mask) = mask {
+            isa.multiply_entries(&mut self.cells, &mask.cells);
+        }
     }
 
-    fn row_major(&self) -> RowMajor<'_> {
-        RowMajor { cells: &self.cells, columns: self.columns }
+    fn each_row(&self) -> impl Iterator<Item = &[f32]> {
+        self.cells.chunks_exact(self.columns)
     }
+}
+
+/// Gives `count` vectors of this `length`. Vector m is the sum over t of `weight(m, t) * terms[t]`.
+pub fn combinations(
+    isa: Isa,
+    [count, length]: [usize; 2],
+    terms: &[&[f32]],
+    weight: impl Fn(usize, usize) -> f32,
+) -> Vec<Vec<f32>> {
+    let mut sums = vec![vec![0.0; length]; count];
+    isa.add_combinations(
+        &mut Vec::from_iter(sums.iter_mut().map(|sum| &mut sum[..])),
+        terms,
+        weight,
+    );
+    sums
 }
 
 /// Multiplies two vectors entry by entry.
@@ -103,7 +124,7 @@ pub fn total(values: &[f32]) -> f64 {
     values.iter().copied().map(f64::from).sum()
 }
 
-fn slices(vectors: &[impl AsRef<[f32]>]) -> Vec<&[f32]> {
+pub fn slices(vectors: &[impl AsRef<[f32]>]) -> Vec<&[f32]> {
     vectors.iter().map(AsRef::as_ref).collect()
 }
 
@@ -134,9 +155,9 @@ mod tests {
     #[test]
     fn products_taken_in_pieces_are_those_of_plain_loops() {
         let mut random = Random::new(1, 0);
-        let rows = 3;
+        let rows = 7;
         let columns = 1300;
-        let count = 120;
+        let count = 121;
         assert_eq!(pieces(columns, count).count(), 3);
         let grid = Grid { columns, cells: random.normals(rows * columns) };
         let [lefts, rights] = [rows, columns]

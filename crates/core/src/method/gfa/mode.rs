@@ -8,14 +8,16 @@ use nalgebra::{Cholesky, DMatrix, Dyn};
 use serde::{Deserialize, Serialize};
 
 use super::data::Layout;
-use super::grid::{Grid, product, total};
+use super::grid::{Grid, product, slices, total};
 use super::posterior::{Draw, Part};
 use super::random::Random;
 use super::settings::GfaSettings;
-use crate::kernel::{Isa, pieces};
+use crate::kernel::Isa;
 
 /// The noise precision starts this high, so that every component finds something to fit at first.
 const FIRST_TAU: f32 = 1000.0;
+/// This many draws from one normal law are solved for side by side, which fills the vector units.
+const DRAWS_AT_ONCE: usize = 8;
 
 pub struct Mode<'a> {
     pub layout: &'a Layout,
@@ -70,7 +72,7 @@ impl<'a> Mode<'a> {
         let precision = gram(isa, &xs, &xs) * tau + DMatrix::identity(count, count);
         let sums = self.residual.down(isa, &xs);
         let pulls = DMatrix::from_fn(count, features, |k, d| tau * f64::from(sums[k][d]));
-        let loadings = draw_normal(&factorised(precision), pulls, || random.normal());
+        let loadings = draw_normal(isa, &factorised(precision), pulls, || random.normal());
         for (x, w) in xs.into_iter().zip(loadings.row_iter()) {
             self.add(x, w.iter().map(|&w| w as f32).collect());
         }
@@ -131,14 +133,8 @@ pub fn count_on(values: &[f32]) -> usize {
 
 /// Gives the products of each of `a` with each of `b`, which are known to be symmetric.
 pub fn gram(isa: Isa, a: &[impl AsRef<[f32]>], b: &[impl AsRef<[f32]>]) -> DMatrix<f64> {
-    let mut gram = DMatrix::zeros(a.len(), a.len());
-    for piece in pieces(a.first().map_or(0, |first| first.as_ref().len()), a.len()) {
-        for (j, k) in (0..a.len()).flat_map(|k| (k..a.len()).map(move |j| (j, k))) {
-            gram[(j, k)] += isa.dot(&a[j].as_ref()[piece.clone()], &b[k].as_ref()[piece.clone()]);
-        }
-    }
-    gram.fill_upper_triangle_with_lower_triangle();
-    gram
+    let products = isa.inner_products(&slices(a), &slices(b));
+    DMatrix::from_fn(a.len(), a.len(), |j, k| products[j.min(k)][j.max(k)].into())
 }
 
 pub fn weighted_gram(isa: Isa, vectors: &[impl AsRef<[f32]>], weights: &[f32]) -> DMatrix<f64> {
@@ -166,23 +162,40 @@ pub fn factorised(matrix: DMatrix<f64>) -> Cholesky<f64, Dyn> {
 /// Draws from N(P^-1 b, P^-1) for each column b of `pulls`. With P = L L', a draw is L'^-1 (L^-1 b
 /// + noise).
 pub fn draw_normal(
+    isa: Isa,
     precision: &Cholesky<f64, Dyn>,
     mut pulls: DMatrix<f64>,
     mut noise: impl FnMut() -> f64,
 ) -> DMatrix<f64> {
-    let (size, lower) = (pulls.nrows(), precision.l_dirty().as_slice());
-    for draw in pulls.as_mut_slice().chunks_exact_mut(size.max(1)) {
-        for (k, column) in lower.chunks_exact(size).enumerate() {
-            let solved = draw[k] / column[k];
-            draw[k + 1..].iter_mut().zip(&column[k + 1..]).for_each(|(b, l)| *b -= l * solved);
-            draw[k] = solved + noise();
-        }
-        for (k, column) in lower.chunks_exact(size).enumerate().rev() {
-            let known: f64 = draw[k + 1..].iter().zip(&column[k + 1..]).map(|(x, l)| x * l).sum();
-            draw[k] = (draw[k] - known) / column[k];
+    let (size, lower) = (pulls.nrows().max(1), precision.l_dirty().as_slice());
+    for draws in pulls.as_mut_slice().chunks_mut(DRAWS_AT_ONCE * size) {
+        if draws.len() == DRAWS_AT_ONCE * size {
+            draw_side_by_side::<DRAWS_AT_ONCE>(isa, lower, draws, &mut noise);
+        } else {
+            draws
+                .chunks_mut(size)
+                .for_each(|draw| draw_side_by_side::<1>(isa, lower, draw, &mut noise));
         }
     }
     pulls
+}
+
+/// Replaces `COUNT` pulls, which lie one after another, by their draws.
+fn draw_side_by_side<const COUNT: usize>(
+    isa: Isa,
+    lower: &[f64],
+    pulls: &mut [f64],
+    noise: &mut impl FnMut() -> f64,
+) {
+    let size = pulls.len() / COUNT;
+    let mut rows: Vec<[f64; COUNT]> =
+        (0..size).map(|k| std::array::from_fn(|at| pulls[at * size + k])).collect();
+    isa.solve_lower(lower, &mut rows);
+    rows.as_flattened_mut().iter_mut().for_each(|entry| *entry += noise());
+    isa.solve_lower_transposed(lower, &mut rows);
+    for (at, draw) in pulls.chunks_exact_mut(size).enumerate() {
+        draw.iter_mut().zip(&rows).for_each(|(entry, row)| *entry = row[at]);
+    }
 }
 
 fn standardised(isa: Isa, mut values: Vec<f32>) -> Vec<f32> {

@@ -6,7 +6,7 @@
 use nalgebra::DMatrix;
 
 use super::data::Layout;
-use super::grid::{Grid, product};
+use super::grid::{Grid, product, slices};
 use super::mode::gram;
 use crate::kernel::Isa;
 
@@ -50,10 +50,14 @@ impl Overlaps {
     /// Brings the next component's sums up to date with the `changes` of all before it.
     pub fn allow_for(&self, isa: Isa, changes: &[Vec<f32>], sums: &mut [f32]) {
         let k = changes.len();
-        for (j, change) in changes.iter().enumerate() {
-            match self {
-                Self::Even(overlaps, _) => isa.add_scaled(sums, -overlaps[(j, k)] as f32, change),
-                Self::Uneven(overlaps) => {
+        match self {
+            Self::Even(overlaps, _) => {
+                isa.add_combinations(&mut [sums], &slices(changes), |_, j| {
+                    -overlaps[(j, k)] as f32
+                });
+            }
+            Self::Uneven(overlaps) => {
+                for (j, change) in changes.iter().enumerate() {
                     isa.add_scaled(sums, -1.0, &product(&overlaps[place(j, k)], change));
                 }
             }

@@ -58,9 +58,8 @@ impl Draw {
     /// Gives the fit of one feature, for each sample.
     pub(super) fn fit(&self, isa: Isa, feature: usize, samples: usize) -> Vec<f32> {
         let mut fit = vec![self.offsets[feature]; samples];
-        for part in &self.parts {
-            isa.add_scaled(&mut fit, part.w[feature], &part.x);
-        }
+        let scores = Vec::from_iter(self.parts.iter().map(|part| &part.x[..]));
+        isa.add_combinations(&mut [&mut fit], &scores, |_, k| self.parts[k].w[feature]);
         fit
     }
 
@@ -119,9 +118,9 @@ impl Component {
     pub fn effect(&self, isa: Isa, draws: &[Draw], feature: usize) -> Vec<f32> {
         let mut effect = vec![0.0; self.scores.len()];
         if self.loadings_on[feature] > 0.0 {
-            for Part { x, w, .. } in draws.iter().map(|draw| &draw.parts[self.index]) {
-                isa.add_scaled(&mut effect, w[feature] / draws.len() as f32, x);
-            }
+            let scores = Vec::from_iter(draws.iter().map(|draw| &draw.parts[self.index].x[..]));
+            let weight = |_, at: usize| draws[at].parts[self.index].w[feature] / draws.len() as f32;
+            isa.add_combinations(&mut [&mut effect], &scores, weight);
         }
         effect
     }
@@ -185,7 +184,11 @@ fn mean_size(values: &[f32]) -> f64 {
     values.iter().map(|&value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
 }
 
-fn mean(draws: &[Draw], pick: impl Fn(&Draw) -> &Vec<f32>, map: impl Fn(f32) -> f32) -> Vec<f32> {
+pub(super) fn mean(
+    draws: &[Draw],
+    pick: impl Fn(&Draw) -> &Vec<f32>,
+    map: impl Fn(f32) -> f32,
+) -> Vec<f32> {
     let mut sums = vec![0.0; pick(&draws[0]).len()];
     for draw in draws {
         sums.iter_mut().zip(pick(draw)).for_each(|(sum, &value)| *sum += map(value));

@@ -1,17 +1,20 @@
 //! Estimates and intervals for cells, from the mixture of what each draw predicts.
 
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
 
+use super::grid::combinations;
 use super::mixture::{Level, Mixture};
 use super::posterior::Draw;
 use crate::kernel::Isa;
 
 pub struct Predictor<'a> {
     pub isa: Isa,
-    pub draws: &'a [Draw],
+    pub draws: &'a [&'a Draw],
     pub samples: usize,
     /// The second mode's draws, and how many features it shares with this, the first.
-    pub crossing: Option<(&'a [Draw], usize)>,
+    pub crossing: Option<(&'a [&'a Draw], usize)>,
     /// The scores' uncertainty, for a new batch whose scores are means, not draws.
     pub spread: Option<&'a Spread>,
 }
@@ -24,53 +27,56 @@ pub struct Spread {
     pub(super) covariances: Vec<Vec<DMatrix<f64>>>,
 }
 
-/// The prediction of one feature, in normalised units.
-pub struct Prediction {
-    /// The estimate for each sample.
-    pub estimates: Vec<f32>,
-    /// The interval for each sample that was asked for.
-    pub intervals: Vec<[f64; 2]>,
-}
-
 impl Predictor<'_> {
-    /// Predicts one feature. The intervals are for the `wanted` samples, and hold the share
-    /// `level`.
-    pub fn feature(&self, feature: usize, wanted: &[usize], level: f64) -> Prediction {
-        let isa = self.isa;
-        let fits: Vec<Vec<f32>> = (0..self.draws.len()).map(|at| self.fit(at, feature)).collect();
-        let mut estimates = vec![0.0; self.samples];
-        for fit in &fits {
-            isa.add_scaled(&mut estimates, (fits.len() as f32).recip(), fit);
-        }
-        if wanted.is_empty() {
-            return Prediction { estimates, intervals: Vec::new() };
-        }
-        let level = Level::new(level);
-        let deviations: Vec<_> = (0..fits.len()).map(|at| self.deviations(at, feature)).collect();
-        let interval = |&sample: &usize| {
-            let pattern = self.spread.map_or(0, |spread| spread.patterns[sample]);
-            let parts =
-                fits.iter().zip(&deviations).map(|(fit, sd)| (fit[sample].into(), sd[pattern]));
-            Mixture(parts.collect()).interval(level)
-        };
-        Prediction { estimates, intervals: wanted.iter().map(interval).collect() }
+    /// Gives each of these features' estimate for each sample, in normalised units.
+    pub fn estimates(&self, features: Range<usize>) -> Vec<Vec<f32>> {
+        self.mean_fit(0..self.draws.len(), features)
     }
 
-    fn fit(&self, at: usize, feature: usize) -> Vec<f32> {
-        let isa = self.isa;
-        let mut fit = self.draws[at].fit(isa, feature, self.samples);
-        if let Some((others, _)) = self.crossing.filter(|&(_, shared)| feature < shared) {
-            isa.add_scaled(&mut fit, 1.0, &others[at].offsets);
-            for part in &others[at].parts {
-                isa.add_scaled(&mut fit, part.x[feature], &part.w);
+    /// Gives one feature's intervals for the `wanted` samples. They hold the share `level`.
+    pub fn intervals(&self, feature: usize, wanted: &[usize], level: f64) -> Vec<[f64; 2]> {
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        let level = Level::new(level);
+        let law = |at: usize| {
+            let fit = self.mean_fit(at..at + 1, feature..feature + 1).remove(0);
+            (fit, self.deviations(at, feature))
+        };
+        let laws = Vec::from_iter((0..self.draws.len()).map(law));
+        let interval = |&sample: &usize| {
+            let pattern = self.spread.map_or(0, |spread| spread.patterns[sample]);
+            let parts = laws.iter().map(|(fit, sd)| (fit[sample].into(), sd[pattern]));
+            Mixture(parts.collect()).interval(level)
+        };
+        wanted.iter().map(interval).collect()
+    }
+
+    /// Gives the mean fit over these draws, features by samples.
+    fn mean_fit(&self, draws: Range<usize>, features: Range<usize>) -> Vec<Vec<f32>> {
+        let ones = vec![1.0; self.samples.max(self.crossing.map_or(0, |(_, shared)| shared))];
+        // The fit is a sum of outer products, each of a vector of samples and one of features.
+        let mut products: Vec<(&[f32], &[f32])> = Vec::new();
+        for at in draws.clone() {
+            products.push((&ones, &self.draws[at].offsets));
+            products.extend(self.draws[at].parts.iter().map(|part| (&part.x[..], &part.w[..])));
+            if let Some((others, shared)) = self.crossing {
+                products.push((&others[at].offsets, &ones[..shared]));
+                products.extend(others[at].parts.iter().map(|part| (&part.w[..], &part.x[..])));
             }
         }
-        fit
+        let (terms, weights): (Vec<_>, Vec<_>) = products.into_iter().unzip();
+        let share = (draws.len() as f32).recip();
+        // The second mode adds nothing to the features that it does not share.
+        let weight = |at: usize, term: usize| {
+            weights[term].get(features.start + at).map_or(0.0, |w| w * share)
+        };
+        combinations(self.isa, [features.len(), self.samples], &terms, weight)
     }
 
     /// Gives the root of 1 / tau + w' C w for each pattern, where C is the scores' covariance.
     fn deviations(&self, at: usize, feature: usize) -> Vec<f64> {
-        let Draw { parts, tau, .. } = &self.draws[at];
+        let Draw { parts, tau, .. } = self.draws[at];
         let noise = f64::from(tau[feature]).recip();
         let Some(spread) = self.spread else { return vec![noise.sqrt()] };
         let w =

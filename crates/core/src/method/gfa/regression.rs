@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::grid::total;
+use super::grid::{slices, total};
 use super::mode::{Mode, factorised, weighted_gram};
 
 pub struct Regression {
@@ -26,14 +26,10 @@ impl Regression {
         let presence = mode.layout.presence(features);
         let spread = factorised(weighted_gram(isa, &xs, &presence)).inverse();
         let sums = mode.residual.down_part(isa, &xs, features.clone());
-        let fitted = |(at, &k): (usize, &usize)| {
-            let mut loadings = mode.factors[k].w[features.clone()].to_vec();
-            for (j, sums) in sums.iter().enumerate() {
-                isa.add_scaled(&mut loadings, spread[(at, j)] as f32, sums);
-            }
-            loadings
-        };
-        let loadings: Vec<Vec<f32>> = active.iter().enumerate().map(fitted).collect();
+        let mut loadings =
+            Vec::from_iter(active.iter().map(|&k| mode.factors[k].w[features.clone()].to_vec()));
+        let mut fitted = Vec::from_iter(loadings.iter_mut().map(|loadings| &mut loadings[..]));
+        isa.add_combinations(&mut fitted, &slices(&sums), |at, j| spread[(at, j)] as f32);
         let tau = &mode.tau[features.clone()];
         let (samples, count) = (total(&presence), features.len() as f64);
         // What the Gibbs step asks of a view that is off, unless noise could never give so much.

@@ -7,8 +7,8 @@ use super::grid::product;
 use super::information::Information;
 use super::mode::{Mode, draw_normal};
 use super::overlaps::Overlaps;
-use super::random::{Random, Slab};
-use super::steps::{replace, slabs};
+use super::random::{Random, Slabs};
+use super::steps::replace;
 
 impl Mode<'_> {
     /// Draws each sample's K scores together. If `noise` gives only 0, they become their means.
@@ -31,7 +31,7 @@ impl Mode<'_> {
                 f64::from(sums[k][samples[at]]) - f64::from(self.factors[k].x[samples[at]])
             };
             let pulls = DMatrix::from_fn(count, samples.len(), pull);
-            let drawn = draw_normal(&precision, pulls, &mut noise);
+            let drawn = draw_normal(isa, &precision, pulls, &mut noise);
             for (k, changes) in changes.iter_mut().enumerate() {
                 for (at, &sample) in samples.iter().enumerate() {
                     changes[sample] = drawn[(k, at)] as f32;
@@ -51,7 +51,7 @@ impl Mode<'_> {
     }
 
     /// Draws one component's scores at a time, each on or off by itself with the prior probability
-    /// rho. If on, a score is the [`Slab`] with prior precision beta, information the sum of
+    /// rho. If on, a score is one of [`Slabs`], with prior precision beta, information the sum of
     /// tau w^2 and pull that of tau w e, over the sample's observed features.
     pub fn draw_sparse_scores(&mut self, random: &mut Random) {
         let isa = self.layout.isa;
@@ -64,10 +64,10 @@ impl Mode<'_> {
             for (factor, mut pulls) in batch.iter_mut().zip(self.residual.along(isa, weighted)) {
                 overlaps.allow_for(isa, &changes, &mut pulls);
                 let information = overlaps.diagonal(changes.len());
-                let slabs = slabs(&factor.beta, &information, &pulls, &factor.x);
-                let mut drawn = vec![0.0; slabs.len()];
-                for (slab, out) in slabs.chunks(1).zip(drawn.chunks_mut(1)) {
-                    Slab::draw_together(slab, factor.rho, out, random);
+                let slabs = Slabs::new(&factor.beta, &information, &pulls, &factor.x);
+                let mut drawn = vec![0.0; pulls.len()];
+                for sample in 0..pulls.len() {
+                    slabs.draw_together(sample..sample + 1, factor.rho, &mut drawn, random);
                 }
                 changes.push(replace(&mut factor.x, drawn));
             }

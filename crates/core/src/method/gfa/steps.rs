@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::grid::{product, total};
 use super::mode::{Factor, Mode, count_on};
 use super::overlaps::Overlaps;
-use super::random::{Random, Slab};
+use super::random::{Random, Slabs};
 use super::settings::{Gamma, NoisePrior, Sparsity};
 
 /// This is added to a precision, which a vague prior could otherwise draw as 0.
@@ -38,7 +38,7 @@ impl Mode<'_> {
     /// mean      = tau sum(x (e + x w)) / precision
     /// ```
     ///
-    /// [`Slab::draw_together`] decides whether it is on, or under group sparsity its whole view.
+    /// [`Slabs::draw_together`] decides whether it is on, or under group sparsity its whole view.
     pub fn draw_loadings(&mut self, may_switch_off: bool, random: &mut Random) {
         let isa = self.layout.isa;
         let (layout, size) = (self.layout, Overlaps::batch_size(self.layout, self.factors.len()));
@@ -51,15 +51,14 @@ impl Mode<'_> {
                 let squares = overlaps.diagonal(changes.len());
                 let (information, pulls) =
                     (product(&self.tau, &squares), product(&self.tau, &sums));
-                let slabs = slabs(&factor.alpha, &information, &pulls, &factor.w);
-                let mut drawn = vec![0.0; slabs.len()];
+                let slabs = Slabs::new(&factor.alpha, &information, &pulls, &factor.w);
+                let mut drawn = vec![0.0; pulls.len()];
                 for (view, &r) in layout.views.iter().zip(&factor.r) {
                     let size =
                         if self.settings.sparsity == Sparsity::Group { view.len() } else { 1 };
                     let rate = if may_switch_off { r } else { 1.0 };
-                    let outs = drawn[view.clone()].chunks_mut(size);
-                    for (slabs, out) in slabs[view.clone()].chunks(size).zip(outs) {
-                        Slab::draw_together(slabs, rate, out, random);
+                    for first in view.clone().step_by(size) {
+                        slabs.draw_together(first..first + size, rate, &mut drawn, random);
                     }
                 }
                 changes.push(replace(&mut factor.w, drawn));
@@ -75,9 +74,11 @@ impl Mode<'_> {
         let ones = [vec![1.0; self.layout.samples]];
         let pulls = product(&self.tau, &self.residual.down(isa, &ones)[0]);
         let priors = vec![self.settings.priors.offset_precision as f32; pulls.len()];
-        let slabs = slabs(&priors, &product(&self.tau, &self.layout.counts), &pulls, &self.offsets);
-        let change =
-            replace(&mut self.offsets, slabs.iter().map(|slab| slab.draw(random)).collect());
+        let slabs =
+            Slabs::new(&priors, &product(&self.tau, &self.layout.counts), &pulls, &self.offsets);
+        let mut drawn = vec![0.0; pulls.len()];
+        slabs.draw(0..pulls.len(), &mut drawn, random);
+        let change = replace(&mut self.offsets, drawn);
         self.residual.subtract(isa, &ones, &[change], self.layout.mask.as_ref());
     }
 
@@ -158,14 +159,6 @@ impl Mode<'_> {
         }
         likelihood
     }
-}
-
-pub fn slabs(priors: &[f32], information: &[f32], pulls: &[f32], current: &[f32]) -> Vec<Slab> {
-    let all = priors.iter().zip(information).zip(pulls.iter().zip(current));
-    all.map(|((&prior, &information), (&pull, &now))| {
-        Slab::new(prior.into(), information, pull, now)
-    })
-    .collect()
 }
 
 /// Replaces the values, and gives the change.

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::super::data::Layout;
-use super::super::mode::{Factor, Mode};
+use super::super::mode::{Factor, Mode, draw_normal, factorised};
 use super::super::overlaps::Overlaps;
 use super::super::sampler::Sampler;
 use super::*;
@@ -191,6 +191,17 @@ fn dense_scores_have_the_full_covariance_and_ignore_missing_cells() {
     for (at, expected) in covariance.into_iter().enumerate() {
         assert_mean("mean", drawn.iter().map(|x| x[at % 2]), 0.0);
         assert_mean("covariance", drawn.iter().map(|x| x[at / 2] * x[at % 2]), expected);
+    }
+}
+
+#[test]
+fn draws_without_noise_solve_the_system_whether_side_by_side_or_left_over() {
+    let mut random = Random::new(1, 0);
+    let root = DMatrix::from_fn(9, 5, |_, _| random.normal());
+    let (precision, pulls) = (root.tr_mul(&root), DMatrix::from_fn(5, 19, |_, _| random.normal()));
+    for isa in Isa::available() {
+        let means = draw_normal(isa, &factorised(precision.clone()), pulls.clone(), || 0.0);
+        assert!((&precision * means - &pulls).amax() < 1e-12, "{}", isa.name());
     }
 }
 
