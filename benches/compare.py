@@ -12,6 +12,7 @@ import reading
 import scaling
 import serving
 import signatures
+import slow_jobs
 from threadpoolctl import threadpool_info
 
 import cluster
@@ -25,6 +26,11 @@ CASES = {
     "signatures": signatures.extraction,
     "assignment": signatures.assignment,
     "few-mutations": signatures.few_mutations,
+    "eight-groups": slow_jobs.eight_groups,
+    "gfa-views": slow_jobs.gfa_views,
+    "gfa-model": slow_jobs.gfa_model,
+    "many-tumours": slow_jobs.many_tumours,
+    "cosmic-assignment": slow_jobs.cosmic_assignment,
     "kl-iterations": peers.kl_iterations,
     "least-squares": peers.least_squares,
     "least-squares-iterations": peers.least_squares_iterations,
