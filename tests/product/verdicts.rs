@@ -274,7 +274,8 @@ fn twentyfold_depth_makes_no_class_and_hides_none() {
 fn filtered_counts_are_counts_and_a_gene_that_holds_most_reads_is_no_slip() {
     let values =
         logs(20, |i, j| 2.0 + raised(i % 20 == 1 + j / 10, 1.5)).map(|log| log.exp2().round());
-    let haemoglobin = |j: usize| if j % 2 == 0 { 2e4 } else { 2e4 * 1.5f64.powi(j as i32) }.round();
+    let haemoglobin =
+        |j: usize| if j.is_multiple_of(2) { 2e4 } else { 2e4 * 1.5f64.powi(j as i32) }.round();
     let values =
         values.map_with_location(|i, j, count| if i == 0 { haemoglobin(j) } else { count });
     assert!(values.min() >= 10.0);

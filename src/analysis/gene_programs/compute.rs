@@ -6,11 +6,14 @@ use super::ProgramsPlan;
 use super::cells::Filtered;
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
+use crate::comm::Alone;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
 use crate::method::factor_consensus::PooledRank;
 use crate::method::factor_ranks::{CrossValidation, FactorRanks, TRIALS};
-use crate::method::nmf::{Algorithm, Problem, Resample, Survey, fit_samples};
+use crate::method::nmf::{
+    Algorithm, FitSettings, Problem, Resample, Sketch, Survey, fit_samples, polished,
+};
 use crate::method::programs::{UnitVariance, gene_scores};
 use crate::stats::usual_cap;
 
@@ -53,25 +56,30 @@ impl Programs {
         let depths = Vec::from_iter(filtered.counts.column_stats()?.iter().map(|cell| cell.sum));
         let scaled = |cap: f64| {
             let weights = Vec::from_iter(depths.iter().map(|depth| (cap / depth).min(1.0)));
-            context.share(&scaling.apply(&weights, context.scratch())?)
+            scaling.apply(&weights, context.scratch())
         };
         let (settings, isa) = (pool.settings(Algorithm::Hals, context.seed), context.isa());
-        let runs = Survey::of_factors(scaled(f64::MAX)?, settings, isa, Resample::None);
         let split = 0.9 * pool.runs as f64 / (pool.runs + TRIALS / 2) as f64;
-        let surveys = runs.run(&range, pool.runs, executor, &control.part(0.0, split))?;
-        let pooled = Vec::from_iter(surveys.into_iter().map(PooledRank::of));
+        let control_of_runs = control.part(0.0, split);
+        let pooled = pooled_runs(
+            &scaled(f64::MAX)?,
+            &range,
+            pool.runs,
+            &settings,
+            &Context { control: &control_of_runs, ..*context },
+        )?;
         let mut choice = None;
         if pooled.len() > 1 {
             // Depths are capped, or the noise of one deep cell would take a factor, and one more
             // would seem to be needed.
-            let capped = scaled(usual_cap(&depths))?;
-            let trials = CrossValidation::new(capped, &runs.settings, isa)?.of_cells();
+            let capped = context.share(&scaled(usual_cap(&depths))?)?;
+            let trials = CrossValidation::new(capped, &settings, isa)?.of_cells(*range.end());
             let bases = Vec::from_iter(pooled.iter().map(|rank| rank.w.clone()));
             choice = Some(FactorRanks::of(&trials, &bases, executor, &control.part(split, 0.9))?);
         }
 
         control.report(0.9, "fitting the usages")?;
-        let problem = Problem::load(&fitted, isa, &crate::comm::Alone)?;
+        let problem = Problem::load(&fitted, isa, &Alone)?;
         let with_usages = |mut pooled: PooledRank| {
             pooled.w = scaling.undo(&pooled.w);
             let fit = fit_samples(&problem, &pooled.w, control)?;
@@ -86,4 +94,30 @@ impl Programs {
         let scores = gene_scores(&filtered.counts, &usages, control)?;
         Ok(Self { filtered, fitted, range, ranks, scores, choice, enricher })
     }
+}
+
+/// Does the runs on a sketch of `matrix` where it is large enough, and polishes what they agree on.
+fn pooled_runs(
+    matrix: &StoredMatrix,
+    ranks: &RangeInclusive<usize>,
+    runs: usize,
+    settings: &FitSettings,
+    context: &Context,
+) -> Result<Vec<PooledRank>> {
+    let problem = Problem::load(matrix, context.isa(), &Alone)?;
+    let sketch = Sketch::of(&problem, *ranks.end(), true, context.control)?;
+    let problem = sketch.is_some().then_some(problem);
+    let resample = sketch.map_or(Resample::None, Resample::Sketch);
+    let survey =
+        Survey::of_factors(context.share(matrix)?, settings.clone(), context.isa(), resample);
+    let surveys = survey.run(ranks, runs, context.executor, context.control)?;
+    let pool = |survey| {
+        let mut pooled = PooledRank::of(survey);
+        if let Some(problem) = &problem {
+            let fit = polished(problem, &pooled.w, settings);
+            (pooled.w, pooled.best) = (fit.genes, fit.convergence);
+        }
+        context.control.check().map(|()| pooled)
+    };
+    surveys.into_iter().map(pool).collect()
 }

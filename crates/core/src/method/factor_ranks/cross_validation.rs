@@ -4,16 +4,21 @@
 //! predicted (bi-cross-validation). So no cell is masked in a fit, any
 //! algorithm will do, and sparse data stays sparse.
 
+use std::sync::OnceLock;
+
+use nalgebra::{DMatrix, DVector};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::comm::{Alone, Comm};
+use crate::control::Control;
 use crate::error::Result;
 use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
 use crate::kernel::{Isa, Loss};
 use crate::matrix::{Dense, Entry, Stats, Storage, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, Fit, FitSettings, Problem, Run, Scaling, Start, StopRule, fit_resuming,
+    Algorithm, Basis, Fit, FitSettings, Nnls, Problem, Run, Scaling, Sketch, Start, StopRule,
+    TiledSketch, fit_resuming,
 };
 use crate::stats::random_stream;
 
@@ -45,7 +50,12 @@ pub struct CrossValidation {
     /// Each of those genes is hidden in one fold.
     gene_folds: Vec<usize>,
     pub(super) is_of_cells: bool,
+    /// If there is one, each trial fits a sketch of its own samples, made for ranks up to this.
+    sketched_rank: Option<usize>,
 }
+
+/// A sample's genes that are not 0, with their values.
+type Entries = Vec<(usize, f64)>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Trial {
@@ -83,13 +93,21 @@ impl CrossValidation {
         if let StopRule::Objective { tolerance } = &mut settings.stop.rule {
             *tolerance = tolerance.max(1e-5);
         }
-        Ok(Self { matrix, settings, isa, genes, gene_folds, is_of_cells: false })
+        Ok(Self {
+            matrix,
+            settings,
+            isa,
+            genes,
+            gene_folds,
+            is_of_cells: false,
+            sketched_rank: None,
+        })
     }
 
     /// More are held out, so that a rare type is among them. And a rank must gain in most trials:
     /// fits to cells now and then miss a program, which one factor more would seem to mend.
-    pub fn of_cells(self) -> Self {
-        Self { is_of_cells: true, ..self }
+    pub fn of_cells(self, highest_rank: usize) -> Self {
+        Self { is_of_cells: true, sketched_rank: Some(highest_rank), ..self }
     }
 
     /// The samples to fit, and those to predict.
@@ -138,6 +156,55 @@ impl CrossValidation {
         Ok((writer.finish(None, "trial", Vec::new())?, left_out))
     }
 
+    /// Gives a sketch of the `fitted` samples and the entries of the `predicted`, if one is to be used.
+    fn sketch(
+        &self,
+        matrix: &StoredMatrix,
+        fitted: &[usize],
+        predicted: &[usize],
+        control: &Control,
+    ) -> Result<Option<(Sketch, Vec<Entries>)>> {
+        let Some(rank) = self.sketched_rank else { return Ok(None) };
+        let (part, left_out) = self.read(matrix, fitted, predicted)?;
+        // Other units wait for this one, so it must not take up their work as a threaded pass could.
+        let sketch = Sketch::of(&Problem::load(&part, self.isa, &Alone)?, rank, false, control)?;
+        let entries = |sample: Vec<f32>| {
+            sample.into_iter().map(f64::from).enumerate().filter(|entry| entry.1 != 0.0).collect()
+        };
+        Ok(sketch.map(|sketch| (sketch, left_out.into_iter().map(entries).collect())))
+    }
+
+    /// Gives the losses of `predict` for samples with no missing cell, from their entries alone: over
+    /// the hidden genes, |v - W h|² = v'v - 2 h'W'v + h'W'W h.
+    fn squared_errors(&self, w: &Dense, samples: &[Entries]) -> Vec<f64> {
+        let rank = w.columns();
+        let rows = DMatrix::from_column_slice(rank, w.rows(), w.values()).cast::<f64>();
+        let mut losses = vec![0.0; samples.len()];
+        for fold in 0..self.hidden_folds() {
+            let side = |gene: usize| usize::from(self.gene_folds[gene] == fold);
+            let mut grams = [(); 2].map(|()| DMatrix::zeros(rank, rank));
+            for (gene, row) in rows.column_iter().enumerate() {
+                grams[side(gene)].ger(1.0, &row, &row, 1.0);
+            }
+            let mut solver = Nnls::new(&grams[0]);
+            for (loss, sample) in losses.iter_mut().zip(samples) {
+                let mut products = [(); 2].map(|()| DVector::zeros(rank));
+                for &(gene, value) in sample {
+                    products[side(gene)].axpy(value, &rows.column(gene), 1.0);
+                    *loss += side(gene) as f64 * value * value;
+                }
+                let mut h = DVector::zeros(rank);
+                solver.improve(h.as_mut_slice(), products[0].as_slice());
+                *loss += h.dot(&(&grams[1] * &h - 2.0 * &products[1]));
+            }
+        }
+        losses.into_iter().map(|loss: f64| loss.max(0.0)).collect()
+    }
+
+    fn hidden_folds(&self) -> usize {
+        if self.genes.len() < MANY_GENES { GENE_FOLDS } else { 1 }
+    }
+
     /// The loss of each of the `samples`. `usual` has each gene's share of the mean sample.
     fn predict(&self, fit: &Fit, usual: &[f64], samples: &[Vec<f32>]) -> Vec<f64> {
         let (loss, w) = (self.settings.algorithm.loss(), &fit.genes);
@@ -164,7 +231,7 @@ impl CrossValidation {
             let is_hidden = |&gene: &usize| self.gene_folds[gene] == fold && !sample[gene].is_nan();
             (0..sample.len()).filter(is_hidden).map(of_gene).sum()
         };
-        let folds = if self.genes.len() < MANY_GENES { GENE_FOLDS } else { 1 };
+        let folds = self.hidden_folds();
         samples.iter().map(|sample| (0..folds).map(|fold| of_fold(sample, fold)).sum()).collect()
     }
 }
@@ -182,14 +249,24 @@ impl Units for CrossValidation {
         let stats = matrix.row_stats()?;
         let total: f64 = self.genes.iter().map(|&gene| stats[gene].mean()).sum();
         let usual: Vec<f64> = self.genes.iter().map(|&gene| stats[gene].mean() / total).collect();
+        // All ranks of a trial share its sketch, which has none of the samples that it predicts.
+        let sketches = [const { OnceLock::new() }; TRIALS];
         Ok(move |unit: Unit<Self::Task>| {
             let (rank, trial) = unit.task;
+            let run = Run { rank, number: FIRST_RUN + trial, threaded: unit.has_spare_threads };
+            let progress = |done| unit.control.advance(self.settings.stop.share_done(done));
             let (fitted, predicted) = self.deal(samples.clone(), trial);
+            let sketch = sketches[trial]
+                .get_or_init(|| self.sketch(&matrix, &fitted, &predicted, &unit.control));
+            if let Some((sketch, left_out)) = sketch.as_ref().map_err(Clone::clone)? {
+                let w =
+                    TiledSketch::new(sketch, self.isa).fit(&self.settings, run, progress)?.genes;
+                let losses = predicted.into_iter().zip(self.squared_errors(&w, left_out)).collect();
+                return Ok((Trial { w, losses }, ()));
+            }
             let (part, left_out) = self.read(&matrix, &fitted, &predicted)?;
             let problem = Problem::load(&part, self.isa, &Alone)?;
             drop(part);
-            let run = Run { rank, number: FIRST_RUN + trial, threaded: unit.has_spare_threads };
-            let progress = |done| unit.control.advance(self.settings.stop.share_done(done));
             let fit = fit_resuming(&problem, &self.settings, run, unit.checkpoint, progress)?;
             let losses = predicted.into_iter().zip(self.predict(&fit, &usual, &left_out)).collect();
             Ok((Trial { w: fit.genes, losses }, ()))

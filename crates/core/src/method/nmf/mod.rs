@@ -17,6 +17,7 @@ mod problem;
 mod projection;
 mod resample;
 mod settings;
+mod sketch;
 mod solver;
 mod start;
 mod stop;
@@ -40,6 +41,8 @@ pub use resample::Resample;
 pub use settings::{
     FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
+pub(super) use sketch::TiledSketch;
+pub use sketch::{Sketch, polished};
 pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
 pub use stop::Ending;
 pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey, best_of_runs};

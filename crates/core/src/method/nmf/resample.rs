@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::gene_draws::GeneDraws;
 use super::problem::{Problem, Side};
 use super::settings::Run;
+use super::sketch::{Sketch, TiledSketch};
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::kernel::Isa;
@@ -22,11 +23,14 @@ pub enum Resample {
         weights: Vec<f64>,
     },
     Genes(GeneDraws),
+    /// Every run fits the same sketch of the matrix, by least squares, and gives only W.
+    Sketch(Sketch),
 }
 
 /// What a process loads once, to make the problem of any run.
 pub(super) enum Source<'a> {
-    Whole(Problem<'a>),
+    Whole(Box<Problem<'a>>),
+    Sketch(TiledSketch<'a>),
     Counts { counts: Dense, weights: &'a [f64] },
     Genes { logs: StoredMatrix, draws: &'a GeneDraws },
 }
@@ -39,7 +43,8 @@ impl Resample {
         comm: &'a dyn Comm,
     ) -> Result<Source<'a>> {
         Ok(match self {
-            Self::None => Source::Whole(Problem::load(matrix, isa, comm)?),
+            Self::None => Source::Whole(Box::new(Problem::load(matrix, isa, comm)?)),
+            Self::Sketch(sketch) => Source::Sketch(TiledSketch::new(sketch, isa)),
             Self::Counts { weights } => Source::Counts { counts: matrix.to_dense()?, weights },
             Self::Genes(draws) => Source::Genes { logs: matrix.clone(), draws },
         })

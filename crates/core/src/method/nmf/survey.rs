@@ -158,6 +158,7 @@ impl Units for Survey {
             };
             let mut fit = match &source {
                 Source::Whole(problem) => fit_to(problem, rank)?,
+                Source::Sketch(sketch) => sketch.fit(&self.settings, run, progress)?,
                 Source::Genes { logs, draws } => {
                     let (drawn, factors) = draws.draw(logs, run)?;
                     let fit = fit_to(&Problem::load(&drawn, self.isa, comm)?, factors)?;

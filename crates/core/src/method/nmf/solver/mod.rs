@@ -12,7 +12,7 @@ mod updates;
 use serde::{Deserialize, Serialize};
 
 pub use half_steps::HalfSteps;
-pub use least_squares::{LeastSquares, NormalEquations};
+pub use least_squares::{LeastSquares, NormalEquations, times};
 pub use nnls::Nnls;
 
 use super::algorithm::Algorithm;
