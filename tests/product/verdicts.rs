@@ -222,6 +222,15 @@ fn values_that_may_be_threshold_cycles_are_refused_until_input_settles_it() {
     let expression = logs(12, |i, j| raised(i % 10 == j / 6, 2.0));
     let cycles = text_of(&expression.map(|log| 32.0 - log));
     Run::attempt(&cycles, QUICK).assert_refused(&["Ct values", "--input"]);
+    // A failed sample, and wells that are coded as undetermined, do not hide them.
+    let spoilt = expression.map_with_location(|i, j, log| match (j, (i + j) % 50) {
+        (0, _) => 40.0,
+        (_, 0) => 999.0,
+        _ => 32.0 - log,
+    });
+    Run::attempt(&text_of(&spoilt), QUICK).assert_refused(&["Ct values"]);
+    Run::attempt(&cycles, &format!("{QUICK} --input ct --prepare none"))
+        .assert_refused(&["40 - Ct"]);
     let top_marker = |input: &str| {
         let run = Run::done(&cycles, &format!("{QUICK} --rank 2 --input {input}"));
         (run.table("k2/markers.tsv").column("gene")[0][1..].parse::<usize>().unwrap() - 1) % 10
@@ -268,6 +277,32 @@ fn twentyfold_depth_makes_no_class_and_hides_none() {
     let run = run(2.0);
     assert_eq!(run.summary()["recommendedRank"], 2);
     assert_eq!(right(&run.table("k2/clusters.tsv").column("cluster"), &classes(&[20, 20])), 40);
+}
+
+#[test]
+fn depth_makes_no_class_of_shares_or_of_estimated_counts() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let means = logs(40, |i, _| -((i % 7) as f64))
+        .map_with_location(|_, j, log| log.exp2() / [4.0, 80.0][j % 2]);
+    let counts = means.map(|mean| Poisson::new(mean).unwrap().sample(&mut random));
+    let shares = counts.map_with_location(|_, j, count| count / counts.column(j).sum());
+    let estimated =
+        counts.map_with_location(|i, _, count| if i % 9 == 0 { 0.7 * count } else { count });
+    for values in [shares.scale(1e6), shares, estimated] {
+        assert_eq!(Run::done(&text_of(&values), QUICK).summary()["verdict"], "none");
+    }
+}
+
+#[test]
+fn markers_outlast_codes_and_samples_of_uneven_brightness() {
+    let clean = logs(24, |i, j| raised(i % 10 == j / 12, 2.0));
+    let coded = clean.map_with_location(|i, j, log| if (i + j) % 20 == 0 { -999.0 } else { log });
+    let uneven = clean.map_with_location(|_, j, log| log + 2.0 * (j % 4) as f64);
+    for values in [coded, uneven] {
+        let run = Run::done(&text_of(&values), &format!("{QUICK} --rank 2"));
+        let counts = run.table("k2/factors.tsv").numbers("markers");
+        assert!(counts.iter().all(|count| (60.0..70.0).contains(count)), "{counts:?}");
+    }
 }
 
 #[test]

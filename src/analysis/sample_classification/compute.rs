@@ -84,7 +84,7 @@ impl Classified {
             );
         }
         context.control.report(0.95, "finding the markers")?;
-        find_markers(&mut study, measured.kind, batches.is_some())?;
+        find_markers(&mut study, &measured)?;
         let candidates = candidates(&study.ranks, &space);
         let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
         study.recommended_rank = choice.recommended;
@@ -114,6 +114,7 @@ fn prepare_votes(
         values.prepare(&plan.study.options.steps, plan.batches.as_ref(), context.scratch())
     };
     let Some(mut prepared) = prepare(measured)? else { return Ok(None) };
+    let has_real_levels = thinned.unwrap_or(measured).data.has_real_levels;
     let thinned = thinned.map(prepare).transpose()?.flatten();
     prepared.done.extend(thinned.as_ref().map(|_| THINNED.to_owned()));
     let Prepared { matrix, ranked, .. } = thinned.as_ref().unwrap_or(&prepared);
@@ -121,12 +122,7 @@ fn prepare_votes(
         measured.size_factors[sample] > 0.0 && !space.outliers().contains(&sample)
     };
     let typical = Vec::from_iter((0..matrix.columns()).filter(is_typical));
-    let draws = GeneDraws::new(
-        ranked.clone(),
-        typical,
-        plan.study.scope.runs,
-        measured.data.has_real_levels,
-    );
+    let draws = GeneDraws::new(ranked.clone(), typical, plan.study.scope.runs, has_real_levels);
     let voters = Voters { logs: matrix.clone(), draws };
     Ok(Some((prepared, voters)))
 }
@@ -146,13 +142,14 @@ fn as_they_are(
     Ok(prepared)
 }
 
-fn find_markers(study: &mut Study, kind: ValueKind, has_batches: bool) -> Result<()> {
-    let direction = match kind {
-        ValueKind::Counts => 0.0,
-        ValueKind::Cycles if study.is_voted() => -1.0,
-        _ => 1.0,
+fn find_markers(study: &mut Study, measured: &Measured) -> Result<()> {
+    let is_voted = study.is_voted();
+    let given = Given {
+        values: &study.prepared.unnormalised,
+        data: is_voted.then_some(&measured.data),
+        size_factors: (is_voted && measured.kind == ValueKind::Counts)
+            .then_some(&measured.size_factors),
     };
-    let given = Given { values: &study.prepared.unnormalised, direction, has_batches };
     for Rank { factors, survey, .. } in &mut study.ranks {
         let markers =
             ClassMarkers::of(&study.prepared.matrix, &given, &factors.clusters, survey.rank)?;
@@ -167,6 +164,9 @@ fn candidates(ranks: &[Rank], space: &SampleSpace) -> Vec<Candidate> {
         classes: classes_among(factors, space).len(),
         separation: Separation::of(space, &factors.clusters, survey.rank),
         stability: classes.as_ref().map_or(0.0, |classes| classes.stability),
+        shaky: classes
+            .as_ref()
+            .map_or(0, |found| found.shaky_among(&classes_among(factors, space)).len()),
     };
     ranks.iter().map(candidate).collect()
 }

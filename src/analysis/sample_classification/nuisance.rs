@@ -24,8 +24,8 @@ pub fn report(found: &Classified, output: &Output) -> Result<Vec<String>> {
 
     let mut sentences = Vec::new();
     for (kind, what) in [
-        (Nuisance::Sex, "sex-linked genes, so the classes probably follow the samples' sex"),
-        (Nuisance::Controls, "control probes or spike-ins, so the classes are probably technical"),
+        (Nuisance::Sex, "sex-linked genes, so that split probably follows the samples' sex"),
+        (Nuisance::Controls, "control probes or spike-ins, so that split is probably technical"),
     ] {
         let clusters =
             Vec::from_iter((1..=leaders.len()).filter(|number| leaders[number - 1] == Some(kind)));

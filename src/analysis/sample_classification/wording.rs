@@ -6,8 +6,6 @@ use crate::analysis::prose::{listed, names_where, pick};
 use crate::error::{Result, counted, quoted, some_of};
 use crate::method::classification::{Doubt, FEW_SAMPLES, Verdict, calls_for_more};
 
-/// Under this stability, most runs part a typical pair of a cluster's samples.
-const RELIABLE: f64 = 0.5;
 /// The sizes of more classes are given as a range.
 const MOST_LISTED_SIZES: usize = 8;
 
@@ -156,8 +154,7 @@ impl Classified {
         let Some(found) = self.study.recommended().and_then(|rank| rank.classes.as_ref()) else {
             return;
         };
-        let stabilities = found.stabilities();
-        let shaky = self.classes().into_iter().filter(|&class| stabilities[class] < RELIABLE);
+        let shaky = found.shaky_among(&self.classes()).into_iter();
         let shaky = Vec::from_iter(shaky.map(|class| format!("cluster {}", class + 1)));
         if !shaky.is_empty() {
             output.warn(format!(

@@ -4,7 +4,8 @@ use super::positive::refuse_negative;
 use crate::error::{Error, Result, quoted};
 use crate::matrix::{Description, Scratch, StoredMatrix};
 use crate::method::preparation::{
-    Depth, DepthRule, Intensities, Quantiles, Reading, ScaleDoubt, ValueKind, ValueScale, thinned,
+    Depth, DepthRule, Intensities, Quantiles, Reading, ScaleDoubt, ValueKind, ValueScale,
+    counts_behind, thinned,
 };
 use crate::options::{choice, options};
 use crate::stats::median;
@@ -62,14 +63,23 @@ impl Measured {
         Ok(Self { data, kind, depth, size_factors, is_guessed: input.is_none() })
     }
 
-    /// Thins counts to about one depth. It gives none for other values, or if the depths are even.
+    /// Thins counts to about one depth, and so too values that are plainly counts over their totals.
+    /// It gives none for other values, or if the depths are even.
     pub fn thinned(&self, scratch: Scratch) -> Result<Option<Self>> {
-        if self.kind != ValueKind::Counts {
-            return Ok(None);
+        let as_counts = |counts: StoredMatrix| {
+            PrepareOptions { is_automatic: true, input: Some(ValueKind::Counts) }.measure(&counts)
+        };
+        match self.kind {
+            ValueKind::Counts => {
+                thinned(&self.data.matrix, &self.size_factors, scratch)?.map(as_counts).transpose()
+            }
+            ValueKind::Shares | ValueKind::Intensities if self.data.has_zeros => {
+                let counts =
+                    counts_behind(&self.data.matrix, scratch)?.map(as_counts).transpose()?;
+                counts.map_or(Ok(None), |counts| counts.thinned(scratch))
+            }
+            _ => Ok(None),
         }
-        let counts = thinned(&self.data.matrix, &self.size_factors, scratch)?;
-        let options = PrepareOptions { is_automatic: true, input: Some(ValueKind::Counts) };
-        counts.map(|counts| options.measure(&counts)).transpose()
     }
 
     fn of(matrix: &StoredMatrix, kind: ValueKind, values: &Quantiles) -> Result<Self> {
@@ -90,6 +100,11 @@ impl Measured {
 impl PrepareOptions {
     /// Refuses what the description alone can show.
     pub fn check(&self, matrix: &Description) -> Result<()> {
+        if self.input == Some(ValueKind::Cycles) && !self.is_automatic {
+            let message = "only the automatic preparation turns Ct values into expression; leave out \
+                           `prepare` and the other steps, or give 40 - Ct in their place";
+            return Err(Error::bad_option("input", message));
+        }
         if !matches!(self.input, Some(ValueKind::Counts | ValueKind::Shares)) {
             return Ok(());
         }

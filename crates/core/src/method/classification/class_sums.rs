@@ -1,7 +1,7 @@
 //! A gene's count, sum and sum of squares in each class of samples.
 
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Entry, StoredMatrix};
 
 /// Missing cells do not count.
 #[derive(Clone, Copy, Default)]
@@ -12,11 +12,12 @@ pub struct Sums {
 }
 
 impl Sums {
-    /// Shows `visit` each gene's sums in each of `rank` classes.
+    /// Shows `visit` each gene's sums in each of `rank` classes, of what `read` makes of its entries.
     pub fn scan(
         matrix: &StoredMatrix,
         classes: &[Option<usize>],
         rank: usize,
+        read: impl Fn(&Entry) -> f32,
         mut visit: impl FnMut(usize, &[Self]),
     ) -> Result<()> {
         // One more class takes the samples that have none.
@@ -28,7 +29,7 @@ impl Sums {
             sums.copy_from_slice(&empty);
             for entry in entries {
                 let (class, value) =
-                    (&mut sums[places[entry.column as usize]], f64::from(entry.value));
+                    (&mut sums[places[entry.column as usize]], f64::from(read(entry)));
                 if value.is_nan() {
                     class.count -= 1.0;
                 } else {

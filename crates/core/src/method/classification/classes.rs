@@ -111,6 +111,12 @@ impl Classes {
         (0..self.rank).map(of_cluster).collect()
     }
 
+    /// Gives those of the `clusters` of which most runs part a typical pair of samples.
+    pub fn shaky_among(&self, clusters: &[usize]) -> Vec<usize> {
+        let stabilities = self.stabilities();
+        clusters.iter().copied().filter(|&cluster| stabilities[cluster] < 0.5).collect()
+    }
+
     pub fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.rank];
         for member in &self.members {

@@ -2,7 +2,7 @@
 //!
 //! A gene's contrast is how far its highest class's mean lies above the next class's, in standard
 //! deviations within the classes. So a gene that parts a class well leads, however small its values.
-//! It is never more than in the user's own values, or bringing the samples to one level would make a
+//! The difference is never more than in the user's own values, or bringing the samples to one level would make a
 //! marker of a flat gene.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -10,7 +10,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use super::class_sums::Sums;
 use super::rank_choice::LEAST_CLASS;
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Entry, StoredMatrix};
+use crate::method::preparation::{Intensities, ValueScale};
 use crate::stats::{benjamini_hochberg, median};
 
 /// Cohen (1988) calls this a large difference. With hundreds of samples far smaller ones are sure.
@@ -39,24 +40,30 @@ pub struct Contrast {
 /// The user's own values, in which a marker has to be higher as well.
 pub struct Given<'a> {
     pub values: &'a StoredMatrix,
-    /// 1 if more means more, -1 for Ct values, and 0 for counts, which also rise with the depth.
-    pub direction: f64,
-    /// Batches spread the user's values, so that only the sign of a difference in them can be asked for.
-    pub has_batches: bool,
+    /// None where the values were fitted as they are.
+    pub data: Option<&'a Intensities>,
+    /// Counts are compared at one depth, since a deeper sample is higher in every gene.
+    pub size_factors: Option<&'a [f64]>,
 }
 
 impl Given<'_> {
-    /// The contrast of `class` with all other samples, and the two means.
-    fn contrast(&self, sums: &[Sums], class: usize) -> (f64, [f64; 2]) {
-        let others =
-            Sums::total((0..sums.len()).filter(|&other| other != class).map(|other| &sums[other]));
-        let means = [sums[class].mean(), others.mean()];
-        let difference = self.direction * (means[0] - means[1]);
-        if self.direction == 0.0 || self.has_batches && difference > 0.0 {
-            return (f64::INFINITY, means);
+    fn read(&self, entry: &Entry) -> f32 {
+        if self.data.is_some_and(|data| data.reading.is_wild(entry.value)) {
+            return f32::NAN;
         }
-        let variance = sums.iter().map(Sums::deviance).sum::<f64>() / Sums::total(sums).count;
-        (difference / variance.sqrt().max(f64::MIN_POSITIVE), means)
+        let size_factor = self.size_factors.map_or(1.0, |factors| factors[entry.column as usize]);
+        if size_factor > 0.0 { entry.value / size_factor as f32 } else { 0.0 }
+    }
+
+    /// How far the first of two means lies above the second, on the scale of the prepared values.
+    fn rise(&self, [inside, outside]: [f64; 2]) -> f64 {
+        match self.data {
+            None if inside > outside => f64::INFINITY,
+            None => 0.0,
+            Some(data) if data.reading.are_cycles => outside - inside,
+            Some(data) if data.reading.scale == ValueScale::Log2 => inside - outside,
+            Some(data) => ((inside.max(0.0) + data.faint) / (outside.max(0.0) + data.faint)).log2(),
+        }
     }
 }
 
@@ -82,28 +89,43 @@ impl ClassMarkers {
         };
         let classes = Vec::from_iter((0..rank).filter(|&class| is_class(class)));
         let mut leads = Vec::new();
-        Sums::scan(prepared, clusters, rank, |_, sums| leads.push(Lead::of(sums, &classes)))?;
+        Sums::scan(
+            prepared,
+            clusters,
+            rank,
+            |entry| entry.value,
+            |_, sums| leads.push(Lead::of(sums, &classes)),
+        )?;
         let mut variances = Vec::from_iter(
             leads.iter().flatten().map(|lead| lead.deviance / lead.freedom.max(1.0)),
         );
         let prior = if variances.is_empty() { 0.0 } else { median(&mut variances) };
 
-        let size_of = |lead: &Lead| {
+        let size_of = |lead: &Lead, rise: f64| {
             let variance = (lead.deviance + PRIOR_SAMPLES * prior) / (lead.freedom + PRIOR_SAMPLES);
             // Made-up data may have no noise at all.
-            lead.difference / variance.sqrt().max(1e-3 * lead.difference)
+            lead.difference.min(rise) / variance.sqrt().max(1e-3 * lead.difference)
         };
         let (mut contrasts, mut p) = (Vec::new(), Vec::new());
-        Sums::scan(given.values, clusters, rank, |gene, sums| {
-            contrasts.push(leads[gene].as_ref().and_then(|lead| {
-                let (most, given_means) = given.contrast(sums, lead.class);
-                let size = Some(size_of(lead).min(most)).filter(|&size| size > 0.0)?;
-                let law = StudentsT::new(0.0, 1.0, lead.freedom + PRIOR_SAMPLES)
-                    .expect("a positive freedom");
-                p.push(2.0 * law.sf(size * lead.samples.sqrt()));
-                Some(Contrast { class: lead.class, size, is_marker: false, given_means })
-            }));
-        })?;
+        Sums::scan(
+            given.values,
+            clusters,
+            rank,
+            |entry| given.read(entry),
+            |gene, sums| {
+                contrasts.push(leads[gene].as_ref().and_then(|lead| {
+                    let others =
+                        (0..rank).filter(|&other| other != lead.class).map(|other| &sums[other]);
+                    let given_means = [sums[lead.class].mean(), Sums::total(others).mean()];
+                    let size =
+                        size_of(lead, Some(given.rise(given_means)).filter(|&rise| rise > 0.0)?);
+                    let law = StudentsT::new(0.0, 1.0, lead.freedom + PRIOR_SAMPLES)
+                        .expect("a positive freedom");
+                    p.push(2.0 * law.sf(size * lead.samples.sqrt()));
+                    Some(Contrast { class: lead.class, size, is_marker: false, given_means })
+                }));
+            },
+        )?;
         for (contrast, q) in contrasts.iter_mut().flatten().zip(benjamini_hochberg(&p)) {
             contrast.is_marker = contrast.size >= LEAST_CONTRAST && q <= FALSE_DISCOVERY_RATE;
         }

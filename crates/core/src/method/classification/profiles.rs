@@ -20,14 +20,20 @@ pub fn fit_to_classes(
 ) -> Result<Fit> {
     let is_empty = Vec::from_iter((0..rank).map(|class| !classes.contains(&Some(class))));
     let mut profiles = Vec::new();
-    Sums::scan(all, classes, rank, |_, sums| {
-        let overall = Sums::total(sums).mean().max(0.0);
-        profiles.extend(sums.iter().zip(&is_empty).map(|(class, &is_empty)| match is_empty {
-            true => 0.0,
-            false if class.count == 0.0 => overall as f32,
-            false => class.mean() as f32,
-        }));
-    })?;
+    Sums::scan(
+        all,
+        classes,
+        rank,
+        |entry| entry.value,
+        |_, sums| {
+            let overall = Sums::total(sums).mean().max(0.0);
+            profiles.extend(sums.iter().zip(&is_empty).map(|(class, &is_empty)| match is_empty {
+                true => 0.0,
+                false if class.count == 0.0 => overall as f32,
+                false => class.mean() as f32,
+            }));
+        },
+    )?;
     let genes = Dense::new(rank, profiles);
     let (samples, convergence) = least_squares(
         &DMatrix::from_fn(rank, kept.len(), |a, i| genes[(kept[i], a)].into()),
@@ -69,7 +75,11 @@ fn least_squares(w: &DMatrix<f64>, matrix: &StoredMatrix) -> Result<(Dense, Conv
     let squares: f64 = matrix.row_stats()?.iter().map(|gene| gene.sum_of_squares()).sum();
     let objective = (squares - explained).max(0.0);
     let relative_error = (objective / squares).sqrt();
-    let convergence =
-        Convergence { objective, relative_error, iterations: 0, ending: Ending::StableObjective };
+    let convergence = Convergence {
+        objective: objective / 2.0,
+        relative_error,
+        iterations: 0,
+        ending: Ending::StableObjective,
+    };
     Ok((Dense::new(rank, h), convergence))
 }

@@ -58,6 +58,8 @@ pub struct Candidate {
     pub rank: usize,
     /// How many of the clusters are classes: they have two samples that are no outliers or copies.
     pub classes: usize,
+    /// How many of the classes most runs split.
+    pub shaky: usize,
     pub separation: Separation,
     /// The mean adjusted Rand index between the clusters and a run's.
     pub stability: f64,
@@ -90,7 +92,7 @@ impl ClassChoice {
         }
         let best = largest(usable.iter().map(|(candidate, _)| candidate.score()));
         let holds = |(candidate, cut): &(&Candidate, Cut)| {
-            candidate.classes == candidate.rank && candidate.stability >= STABLE && cut.stands_out()
+            candidate.classes == candidate.rank && candidate.is_stable() && cut.stands_out()
         };
         // Real classes nest, and the finer ones tell more where they are as plain.
         let finest =
@@ -101,7 +103,7 @@ impl ClassChoice {
         let doubts = [
             (Doubt::FewSamples, samples < FEW_SAMPLES),
             (Doubt::CloseCall, test.p > CLEAR_P),
-            (Doubt::Unstable, chosen.stability < STABLE),
+            (Doubt::Unstable, !chosen.is_stable()),
             (Doubt::WeakSplit, !cut.gains()),
             (Doubt::MoreClasses, !cut.stands_out() && test.stands_out_above(highest)),
             // So many pairs with no gap are enough to chain all the classes into one gradient.
@@ -135,6 +137,11 @@ impl ClassChoice {
 }
 
 impl Candidate {
+    /// One large class that holds can lift the index of all, so three in four must hold as well.
+    fn is_stable(&self) -> bool {
+        self.stability >= STABLE && 4 * self.shaky < self.classes
+    }
+
     /// Separation times stability times 1 - 1/k, the share of all pairs that k even classes part.
     /// Without that, the first coarse split would nearly always win, though it tells least.
     pub fn score(&self) -> f64 {
@@ -159,7 +166,7 @@ pub fn wider_range(test: &RotationTest, candidates: &[Candidate], samples: usize
 
 impl RotationTest {
     fn finds_structure(&self, candidates: &[Candidate]) -> bool {
-        let is_sure = self.p <= CLEAR_P && candidates.iter().any(|rank| rank.stability >= STABLE);
+        let is_sure = self.p <= CLEAR_P && candidates.iter().any(Candidate::is_stable);
         is_sure || self.p <= BORDERLINE_P && self.tightening() >= LEAST_TIGHTENING
     }
 

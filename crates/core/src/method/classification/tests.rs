@@ -42,6 +42,7 @@ fn choice(
         Candidate {
             rank,
             classes,
+            shaky: 0,
             stability: 1.0,
             separation: Separation::of(space, &clusters, rank),
         }

@@ -6,8 +6,8 @@ use crate::matrix::{Stats, StoredMatrix};
 
 /// A larger table is no panel of qPCR.
 const LARGEST_PANEL: usize = 1000;
-/// A sample's mean Ct lies in this range, since a machine stops at 40 cycles.
-const USUAL_CYCLES: std::ops::Range<f64> = 15.0..40.0;
+/// The median Ct lies in this range, since a machine stops at 40 cycles.
+const USUAL_CYCLES: std::ops::RangeInclusive<f32> = 15.0..=40.0;
 /// Rounding, missing cells and n against n - 1 move a z-score's mean and deviation less than this.
 const NEARLY_STANDARD: f64 = 0.15;
 
@@ -35,13 +35,14 @@ impl ValueKind {
         let adds_up_to_100 = samples.iter().all(|sample| (sample.sum - 100.0).abs() < 1.0);
         let are_percentages =
             adds_up_to_100 || (90.0..=100.0).contains(&highest) && values.at(1.0) <= 100.0;
-        let are_late = || samples.iter().all(|sample| USUAL_CYCLES.contains(&sample.mean()));
+        let are_late = USUAL_CYCLES.contains(&values.at(0.5));
         Ok(match scale {
             ValueScale::Counts => Self::Counts,
             _ if !values.has_negatives() && (are_fractions || are_percentages) => Self::Shares,
+            ValueScale::Linear if values.are_estimated_counts() => Self::Counts,
             ValueScale::Linear => Self::Intensities,
             ValueScale::Log2 if are_standardised(&matrix.row_stats()?) => Self::ZScores,
-            ValueScale::Log2 if matrix.rows() <= LARGEST_PANEL && are_late() => Self::Cycles,
+            ValueScale::Log2 if matrix.rows() <= LARGEST_PANEL && are_late => Self::Cycles,
             ValueScale::Log2 => Self::Logarithms,
         })
     }

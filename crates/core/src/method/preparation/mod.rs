@@ -23,5 +23,5 @@ pub use gene_choice::{RankedGene, genes_needed, spread_of_logs, top_genes};
 pub use intensities::{Intensities, Reading};
 pub use kind::ValueKind;
 pub use scale::{Quantiles, ScaleDoubt, ValueScale};
-pub use thinning::thinned;
+pub use thinning::{counts_behind, thinned};
 pub use transform::Transform;

@@ -84,6 +84,13 @@ impl Quantiles {
         self.at(0.01) < 0.0
     }
 
+    /// RSEM and its like share a read among genes only where it fits several, so most counts stay whole.
+    pub(super) fn are_estimated_counts(&self) -> bool {
+        let whole = self.sorted.iter().filter(|value| value.fract() == 0.0).count();
+        let are_low = self.at(0.0) > 0.0 && self.at(0.01) <= 1.0;
+        2 * whole > self.sorted.len() && self.has_zeros() && are_low
+    }
+
     /// Whether whole numbers pile up at a least value above 1, as arrays do that were cut off there.
     /// A filter of counts leaves about as many of the next number.
     fn has_floor(&self) -> bool {

@@ -15,6 +15,37 @@ const TOLERATED: f64 = 2.0;
 /// This share of the samples, and at least one, may be failures that the rest are not brought down to.
 const FAILED_SHARE: f64 = 0.02;
 
+/// A value counts as a whole number of reads if it is this near to one, which allows for rounding.
+const NEARLY_WHOLE: f32 = 0.1;
+
+/// Gives the counts behind relative abundances or counts per million, where they can be told: each
+/// sample's least value above 0 is then one read, and its other low values are multiples of that.
+pub fn counts_behind(values: &StoredMatrix, scratch: Scratch) -> Result<Option<StoredMatrix>> {
+    let mut one_read = vec![f32::MAX; values.columns()];
+    values.scan_entries(0..values.rows(), |_, entries| {
+        for entry in entries {
+            let least = &mut one_read[entry.column as usize];
+            *least = least.min(entry.value);
+        }
+        Ok(())
+    })?;
+    let (mut low, mut whole) = (0, 0);
+    values.scan_entries(0..values.rows(), |_, entries| {
+        let reads = entries.iter().map(|entry| entry.value / one_read[entry.column as usize]);
+        for reads in reads.filter(|reads| (1.5..10.5).contains(reads)) {
+            low += 1;
+            whole += usize::from((reads - reads.round()).abs() < NEARLY_WHOLE);
+        }
+        Ok(())
+    })?;
+    // A fifth would be near a whole number by chance.
+    if values.description().negative > 0 || 2 * whole <= low.max(values.columns()) {
+        return Ok(None);
+    }
+    let [genes, samples] = [values.rows(), values.columns()].map(|count| Vec::from_iter(0..count));
+    values.part([&genes, &samples], |_, sample| one_read[sample].recip(), scratch).map(Some)
+}
+
 /// None where the depths are even enough. The draws are fixed, so no seed changes them.
 pub fn thinned(
     counts: &StoredMatrix,
