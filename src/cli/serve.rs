@@ -31,7 +31,7 @@ pub struct Serve {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
     /// Delete a job this long after it ends, and an upload this long after it came, such as
-    /// `30days`. By default all is kept
+    /// `30days`. By default both are kept, but for the files of a draft that was left for 7 days
     #[arg(long, value_name = "TIME", value_parser = duration)]
     retention: Option<Duration>,
     #[command(flatten)]

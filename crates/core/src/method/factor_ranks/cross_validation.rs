@@ -286,3 +286,52 @@ fn divergence(value: f64, fitted: f64) -> f64 {
     let fitted = fitted.max(1e-12 * value);
     if value > 0.0 { value * (value / fitted).ln() - value + fitted } else { fitted }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use rand::RngExt;
+
+    use super::*;
+    use crate::executor::Team;
+    use crate::method::nmf::Stop;
+
+    /// |v - W h|² over each fold's genes, with h from the others by coordinate descent in f64.
+    fn plain_loss(trials: &CrossValidation, w: &Dense, sample: &[f32]) -> f64 {
+        let of_fold = |fold: usize| -> f64 {
+            let (hidden, shown): (Vec<usize>, Vec<usize>) =
+                (0..sample.len()).partition(|&gene| trials.gene_folds[gene] == fold);
+            let mut residuals = Vec::from_iter(sample.iter().copied().map(f64::from));
+            let mut h = vec![0.0; w.columns()];
+            for a in (0..w.columns()).cycle().take(3000) {
+                let column = Vec::from_iter(w.column(a).map(f64::from));
+                let slope: f64 = shown.iter().map(|&i| column[i] * residuals[i]).sum();
+                let curve: f64 = shown.iter().map(|&i| column[i].powi(2)).sum();
+                let step = (slope / curve).max(-h[a]);
+                h[a] += step;
+                residuals.iter_mut().zip(column).for_each(|(residual, x)| *residual -= step * x);
+            }
+            hidden.iter().map(|&i| residuals[i].powi(2)).sum()
+        };
+        (0..trials.hidden_folds()).map(of_fold).sum()
+    }
+
+    #[test]
+    fn loss_from_the_entries_alone_is_that_of_every_hidden_gene() {
+        let mut random = random_stream(1, 0, 0);
+        let values = Dense::from_fn(60, 8, |_, _| random.random_range(-3..6).max(0) as f32);
+        let w = Dense::from_fn(60, 3, |_, _| random.random());
+        let stored = StoredMatrix::from_dense(&values).unwrap();
+        let matrix = SharedMatrix::new(&stored, &Team::form(&Alone, &[]), Path::new("")).unwrap();
+        let stop = Stop { rule: StopRule::Objective { tolerance: 1e-6 }, max_iterations: 100 };
+        let settings = FitSettings::new(Algorithm::Hals, stop, 1);
+        let trials = CrossValidation::new(matrix, &settings, Isa::fastest()).unwrap();
+        for j in 0..values.columns() {
+            let sample = Vec::from_iter(values.column(j).take(trials.genes.len()));
+            let entries = sample.iter().copied().map(f64::from).enumerate().filter(|e| e.1 != 0.0);
+            let loss = trials.squared_errors(&w, &[entries.collect()])[0];
+            assert!((loss / plain_loss(&trials, &w, &sample) - 1.0).abs() < 1e-6);
+        }
+    }
+}

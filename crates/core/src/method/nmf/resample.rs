@@ -24,7 +24,7 @@ pub enum Resample {
     },
     Genes(GeneDraws),
     /// Every run fits the same sketch of the matrix, by least squares, and gives only W.
-    Sketch(Sketch),
+    Sketch(Box<Sketch>),
 }
 
 /// What a process loads once, to make the problem of any run.
