@@ -22,6 +22,7 @@ CASES = {
     "jobs": jobs.whole_jobs,
     "estimates": estimates.estimates,
     "programs": programs.against_cnmf,
+    "default-programs": programs.default_job,
     "many-cells": programs.many_cells,
     "signatures": signatures.extraction,
     "assignment": signatures.assignment,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy
-from measure import Row, made, our_job, usage
+from measure import Row, against_baseline, made, our_job, usage
 
 RANKS = [5, 6, 7]
 RUNS = 20
@@ -65,6 +65,11 @@ def against_cnmf() -> Iterator[Row]:
         theirs, megabytes = usage(sys.executable, "-c", CNMF, counts, folder)
     work = f"Gene Programs, ranks {RANKS}, {RUNS} runs"
     yield Row(work, ours, "cNMF", theirs, f"{our_megabytes:.0f} MB against {megabytes:.0f} MB")
+
+
+def default_job() -> Iterator[Row]:
+    cells = os.environ.get("CELLS") or program_cells(4000)
+    yield against_baseline("Gene Programs, with its defaults", "gene-programs", cells)
 
 
 def many_cells() -> Iterator[Row]:

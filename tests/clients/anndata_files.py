@@ -1,4 +1,4 @@
-"""anndata's side of the h5ad tests: `write FOLDER`, `atlas FILE`, or `check FILE W_TSV CLUSTERS_TSV`."""
+"""anndata's side of the tests: `write FOLDER`, `atlas FILE` or `check FILE W_TSV CLUSTERS_TSV`."""
 
 import struct
 import sys
@@ -51,7 +51,7 @@ def write(folder):
 
 
 def atlas(path):
-    """Counts of two types of cell, with symbols, and an obs of which some columns cannot be read."""
+    """Counts of two types of cell, with symbols, and an obs with some unreadable columns."""
     kinds = np.arange(40) // 20
     counts = np.random.default_rng(1).poisson(2 + 30 * (kinds[:, None] == np.arange(20) % 2))
     columns = {

@@ -21,7 +21,7 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::format::is_barcode;
 use crate::matrix::{Groups, MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
 use crate::method::factor_ranks::{CrossValidation, TRIALS};
-use crate::method::nmf::Survey;
+use crate::method::nmf::{Sketch, Survey};
 use crate::method::programs::is_mitochondrial;
 use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
 use compute::Programs;
@@ -138,7 +138,10 @@ impl Plan for ProgramsPlan {
             bytes_per_run: (30 * ranks.end() * (genes + cells) + 2 * held * cells.min(2000) / cells)
                 as u64,
             runs: runs * ranks.clone().count(),
-            seconds: 1.5e-9 * (held * factors * (runs + trials)) as f64,
+            // The runs fit a sketch, and the usages and scores take passes over the counts.
+            seconds: factors as f64
+                * (1.1e-7 * ((runs + trials) * (genes + cells.min(Sketch::MOST_SAMPLES))) as f64
+                    + 5e-9 * found.nonzero as f64),
             ..Needs::default()
         };
         let plan = Self {

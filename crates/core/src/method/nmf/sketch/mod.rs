@@ -35,8 +35,6 @@ const SPARE_COLUMNS: usize = 16;
 /// Each pass multiplies a direction by its squared singular value. The weakest programs of real
 /// cells lie only a little above the noise, and take this many to come out.
 const PASSES: usize = 6;
-/// Past this many samples, a weighted draw of so many stands for all in the runs.
-const MOST_SAMPLES: usize = 4096;
 /// The runs end near an optimum of V, which so few exact iterations reach.
 const POLISHING_ITERATIONS: usize = 3;
 
@@ -53,6 +51,9 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// Past this many samples, a weighted draw of so many stands for all in the runs.
+    pub const MOST_SAMPLES: usize = 4096;
+
     /// None where V is so small that a sketch would save little, or has missing cells.
     pub fn of(
         problem: &Problem,
@@ -120,11 +121,11 @@ fn orthonormal(vectors: &DMatrix<f64>) -> DMatrix<f64> {
 /// chance, so that every sum of squares keeps its expected value. Each direction of B holds the same
 /// share of the leverage, however few samples have it, so a rare kind of cell is kept.
 fn summary_of(samples: Dense) -> Dense {
-    if samples.rows() <= MOST_SAMPLES {
+    if samples.rows() <= Sketch::MOST_SAMPLES {
         return samples;
     }
     let whitened = orthonormal(&widened(samples.values(), samples.columns()));
-    let per_leverage = MOST_SAMPLES as f64 / whitened.norm_squared();
+    let per_leverage = Sketch::MOST_SAMPLES as f64 / whitened.norm_squared();
     // One running sum spreads the draws evenly, where independent ones would leave gaps.
     let mut due: f64 = random_stream(0, 0, 1).random();
     let mut drawn = Vec::new();
