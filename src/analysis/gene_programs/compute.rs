@@ -107,7 +107,7 @@ fn pooled_runs(
     let problem = Problem::load(matrix, context.isa(), &Alone)?;
     let sketch = Sketch::of(&problem, *ranks.end(), true, context.control)?;
     let problem = sketch.is_some().then_some(problem);
-    let resample = sketch.map(Box::new).map_or(Resample::None, Resample::Sketch);
+    let resample = sketch.map_or(Resample::None, Resample::Sketch);
     let survey =
         Survey::of_factors(context.share(matrix)?, settings.clone(), context.isa(), resample);
     let surveys = survey.run(ranks, runs, context.executor, context.control)?;

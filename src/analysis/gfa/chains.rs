@@ -29,6 +29,10 @@ impl Units for Chains {
             Ok((chain.map_err(explain)?, ()))
         })
     }
+
+    fn variant(&self) -> String {
+        self.settings.isa.name().to_owned()
+    }
 }
 
 pub fn explain(halt: Halt) -> Error {

@@ -136,7 +136,7 @@ impl CrossValidation {
             if matrix.description().is_sparse() { Storage::Sparse } else { Storage::Dense };
         let mut writer = Writer::in_memory(storage, self.genes.len(), fitted.len(), 0)?;
         let mut places = vec![None; matrix.columns()];
-        for (place, &sample) in (0u32..).zip(fitted) {
+        for (place, &sample) in (0u32..).zip(fitted.iter().chain(predicted)) {
             places[sample] = Some(place);
         }
         let mut left_out = vec![vec![0.0; self.genes.len()]; predicted.len()];
@@ -145,10 +145,10 @@ impl CrossValidation {
             let Ok(at) = self.genes.binary_search(&gene) else { return Ok(()) };
             row.clear();
             for &Entry { column, value } in entries {
-                if let Some(column) = places[column as usize] {
-                    row.push(Entry { column, value });
-                } else if let Ok(sample) = predicted.binary_search(&(column as usize)) {
-                    left_out[sample][at] = value;
+                let Some(column) = places[column as usize] else { continue };
+                match (column as usize).checked_sub(fitted.len()) {
+                    None => row.push(Entry { column, value }),
+                    Some(sample) => left_out[sample][at] = value,
                 }
             }
             writer.push_entries(None, &row)

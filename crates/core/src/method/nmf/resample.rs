@@ -24,7 +24,7 @@ pub enum Resample {
     },
     Genes(GeneDraws),
     /// Every run fits the same sketch of the matrix, by least squares, and gives only W.
-    Sketch(Box<Sketch>),
+    Sketch(Sketch),
 }
 
 /// What a process loads once, to make the problem of any run.
@@ -32,7 +32,7 @@ pub(super) enum Source<'a> {
     Whole(Box<Problem<'a>>),
     Sketch(TiledSketch<'a>),
     Counts { counts: Dense, weights: &'a [f64] },
-    Genes { logs: StoredMatrix, draws: &'a GeneDraws },
+    Genes { logs: Box<StoredMatrix>, draws: &'a GeneDraws },
 }
 
 impl Resample {
@@ -46,7 +46,7 @@ impl Resample {
             Self::None => Source::Whole(Box::new(Problem::load(matrix, isa, comm)?)),
             Self::Sketch(sketch) => Source::Sketch(TiledSketch::new(sketch, isa)),
             Self::Counts { weights } => Source::Counts { counts: matrix.to_dense()?, weights },
-            Self::Genes(draws) => Source::Genes { logs: matrix.clone(), draws },
+            Self::Genes(draws) => Source::Genes { logs: Box::new(matrix.clone()), draws },
         })
     }
 }

@@ -17,37 +17,47 @@ pub fn gene_scores(
     control: &Control,
 ) -> Result<Vec<Dense>> {
     let mut regressions = Vec::from_iter(usages.iter().copied().map(Regression::on));
+    // With all ranks' usages side by side, an entry takes one long loop in place of many short ones.
+    let width: usize = usages.iter().map(|usages| usages.columns()).sum();
+    let of_cell = |cell| usages.iter().flat_map(move |usages| usages.row(cell)).copied();
+    let joined = Dense::new(width, (0..counts.columns()).flat_map(of_cell).collect());
     scan_shares(counts, |shares, mean, variance| {
-        regressions.iter_mut().for_each(|regression| regression.add(shares, mean, variance));
+        let mut products = vec![0.0; width];
+        for &(cell, share) in shares {
+            for (product, &usage) in products.iter_mut().zip(joined.row(cell)) {
+                *product += share * f64::from(usage);
+            }
+        }
+        let mut rest = &products[..];
+        for regression in &mut regressions {
+            let (own, others) = rest.split_at(regression.sums.len());
+            regression.add(own, mean, variance);
+            rest = others;
+        }
         control.check()
     })?;
-    Ok(regressions.into_iter().map(|fit| Dense::new(fit.usages.columns(), fit.scores)).collect())
+    Ok(regressions.into_iter().map(|fit| Dense::new(fit.sums.len(), fit.scores)).collect())
 }
 
-struct Regression<'a> {
-    usages: &'a Dense,
+struct Regression {
     sums: DVector<f64>,
     inverse_gram: DMatrix<f64>,
     scores: Vec<f32>,
 }
 
-impl<'a> Regression<'a> {
-    fn on(usages: &'a Dense) -> Self {
+impl Regression {
+    fn on(usages: &Dense) -> Self {
         let turned = DMatrix::from_column_slice(usages.columns(), usages.rows(), usages.values())
             .cast::<f64>();
         let gram = &turned * turned.transpose();
         // Twin programs, or one that no cell uses, leave it singular.
         let inverse_gram = gram.pseudo_inverse(1e-9).expect("a tolerance above 0");
-        Self { usages, sums: turned.column_sum(), inverse_gram, scores: Vec::new() }
+        Self { sums: turned.column_sum(), inverse_gram, scores: Vec::new() }
     }
 
-    fn add(&mut self, shares: &[(usize, f64)], mean: f64, variance: f64) {
-        let mut products = &self.sums * -mean;
-        for &(cell, share) in shares {
-            for (product, &usage) in products.as_mut_slice().iter_mut().zip(self.usages.row(cell)) {
-                *product += share * f64::from(usage);
-            }
-        }
+    /// `products` are those of a gene's shares with each program's usages.
+    fn add(&mut self, products: &[f64], mean: f64, variance: f64) {
+        let products = DVector::from_column_slice(products) - &self.sums * mean;
         let scale = if variance > 1e-12 * mean * mean { variance.sqrt().recip() } else { 0.0 };
         self.scores.extend(
             (&self.inverse_gram * products).iter().map(|score| (score * scale) as f32 + 0.0),
