@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use crate::method::nmf::{self, Convergence, Ending, Fit};
 
-/// The factors of V ~ W H, from [`Nmf::fit`](crate::Nmf::fit).
+/// The factors of V ~ W H, from [`Nmf::fit`](crate::library::Nmf::fit).
 ///
 /// Without penalties each column of W sums to 1, so H is how much of each sample a factor explains.
 /// A gene or a sample with nothing but zeros and missing cells gets zeros.
@@ -15,7 +15,7 @@ pub struct Factorisation {
     convergence: Convergence,
 }
 
-/// New samples on a fixed W, from [`Nmf::project`](crate::Nmf::project).
+/// New samples on a fixed W, from [`Nmf::project`](crate::library::Nmf::project).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
     h: DMatrix<f32>,
@@ -42,7 +42,7 @@ impl Factorisation {
         &self.h
     }
 
-    /// The algorithm's [`Loss`](crate::Loss) over the observed cells, plus any penalties, in the
+    /// The algorithm's [`Loss`](crate::kernel::Loss) over the observed cells, plus any penalties, in the
     /// units of V.
     pub fn objective(&self) -> f64 {
         self.convergence.objective
@@ -58,7 +58,7 @@ impl Factorisation {
         self.convergence.iterations
     }
 
-    /// Whether the objective settled within [`max_iterations`](crate::Nmf::max_iterations).
+    /// Whether the objective settled within [`max_iterations`](crate::library::Nmf::max_iterations).
     pub fn converged(&self) -> bool {
         self.convergence.ending != Ending::IterationLimit
     }
@@ -87,7 +87,7 @@ impl Projection {
         &self.relative_errors
     }
 
-    /// Whether every sample settled within [`max_iterations`](crate::Nmf::max_iterations).
+    /// Whether every sample settled within [`max_iterations`](crate::library::Nmf::max_iterations).
     pub fn converged(&self) -> bool {
         self.converged
     }

@@ -22,7 +22,7 @@ pub struct ChainComparison {
 }
 
 impl ChainComparison {
-    /// `least_correlation` and `least_share` are as in [`robust_components`], and `depths` as in
+    /// `least_correlation` and `least_share` are as in `robust_components`, and `depths` as in
     /// [`Artefact::of`].
     pub fn of(
         isa: Isa,

@@ -64,7 +64,7 @@ impl Algorithm {
         }
     }
 
-    /// Says whether it takes [penalties](crate::Nmf::penalty_on_w), as those for the squared error
+    /// Says whether it takes [penalties](crate::library::Nmf::penalty_on_w), as those for the squared error
     /// do.
     pub fn takes_penalties(self) -> bool {
         self.loss() == Loss::Frobenius
@@ -80,7 +80,7 @@ impl Algorithm {
     }
 
     /// Says whether it has a rule for momentum, which
-    /// [`Nmf::acceleration`](crate::Nmf::acceleration) turns on and off.
+    /// [`Nmf::acceleration`](crate::library::Nmf::acceleration) turns on and off.
     pub fn accelerates(self) -> bool {
         match self {
             Self::Kl | Self::Kl1999 | Self::Nsnmf | Self::Hals => true,
