@@ -321,14 +321,14 @@ mod tests {
     fn loss_from_the_entries_alone_is_that_of_every_hidden_gene() {
         let mut random = random_stream(1, 0, 0);
         let values = Dense::from_fn(60, 8, |_, _| random.random_range(-3..6).max(0) as f32);
-        let w = Dense::from_fn(60, 3, |_, _| random.random());
         let stored = StoredMatrix::from_dense(&values).unwrap();
         let matrix = SharedMatrix::new(&stored, &Team::form(&Alone, &[]), Path::new("")).unwrap();
         let stop = Stop { rule: StopRule::Objective { tolerance: 1e-6 }, max_iterations: 100 };
         let settings = FitSettings::new(Algorithm::Hals, stop, 1);
         let trials = CrossValidation::new(matrix, &settings, Isa::fastest()).unwrap();
+        let w = Dense::from_fn(trials.genes.len(), 3, |_, _| random.random());
         for j in 0..values.columns() {
-            let sample = Vec::from_iter(values.column(j).take(trials.genes.len()));
+            let sample = Vec::from_iter(trials.genes.iter().map(|&gene| values[(gene, j)]));
             let entries = sample.iter().copied().map(f64::from).enumerate().filter(|e| e.1 != 0.0);
             let loss = trials.squared_errors(&w, &[entries.collect()])[0];
             assert!((loss / plain_loss(&trials, &w, &sample) - 1.0).abs() < 1e-6);
