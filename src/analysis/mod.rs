@@ -40,7 +40,7 @@ pub use plan::{GENES_BY_SAMPLES, Needs};
 pub use repeatability::{instruction_set_option, seed_option};
 pub use standard_nmf::MAX_KEPT_VALUES;
 pub use summary::{Group, RankSummary, Ranks, SampleClass, Summary};
-pub use xmotif::motifs_without_matrix;
+pub use xmotif::{leave_one_out_option, motifs_without_matrix, predict_option};
 
 use crate::error::Result;
 use crate::executor::{Allowance, Team};

@@ -10,13 +10,16 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use super::flags::{self, ReadFlags, with_flags};
 use super::run::Run;
 use super::stdout;
-use crate::analysis::{Analysis, motifs_without_matrix, seed_option, with_team};
+use crate::analysis::{
+    Analysis, leave_one_out_option, motifs_without_matrix, predict_option, seed_option,
+    sheet_options, with_team,
+};
 use crate::error::{Error, Result};
 use crate::executor::{Allowance, Team};
 use crate::format;
 use crate::options::{Arguments, Declaration, FileOption, Given, InputFile};
 
-/// An option, its short flag, and its name here.
+/// Each option that Biorithm spells otherwise, with its short flag and its name there.
 const FLAGS: [(&str, Option<char>, &str); 14] = [
     ("classes", Some('c'), "classFile"),
     ("discriminantSelection", Some('d'), "discriminantSelection"),
@@ -78,7 +81,7 @@ impl Xmotif {
         self.check_destinations(&copies)?;
         let scratch = tempfile::tempdir()?;
         let mut given = self.options.0;
-        given.push(("leaveOneOut".to_owned(), self.loocv_file.is_some().to_string()));
+        given.extend(leave_one_out_option().given(&self.loocv_file.is_some()));
         let (warnings, answer) = match self.gene_expression_file {
             Some(matrix) => {
                 let run = Run::new(analysis(), matrix, self.read, given);
@@ -122,7 +125,8 @@ impl Xmotif {
             ("self-validation.tsv", self.selfv_file.clone()),
             ("leave-one-out.tsv", self.loocv_file.clone()),
         ];
-        let further = (1..).zip(self.options.0.iter().filter(|(name, _)| name == "predict"));
+        let further =
+            (1..).zip(self.options.0.iter().filter(|(name, _)| predict_option().declares(name)));
         let predictions = further.map(|(number, (_, path))| {
             (format!("predictions/{number}.tsv"), format!("{path}.predictions.tsv").into())
         });
@@ -171,7 +175,11 @@ fn analysis() -> &'static Analysis {
 
 /// Leave-one-out is asked for by naming its file.
 fn declarations() -> Vec<Declaration> {
-    analysis().declarations().into_iter().filter(|option| option.name != "leaveOneOut").collect()
+    analysis()
+        .declarations()
+        .into_iter()
+        .filter(|option| !leave_one_out_option().declares(option.name))
+        .collect()
 }
 
 fn without_matrix(given: &Given, folder: &Path) -> Result<Vec<String>> {
@@ -192,8 +200,10 @@ fn copy(result: &Path, destination: &Path) -> Result<()> {
 
 /// Rewrites a message with the names that this command gives its options.
 fn renamed(message: &str) -> String {
-    let names =
-        FLAGS.iter().map(|&(option, _, name)| (option, name)).chain([("leaveOneOut", "loocvFile")]);
+    let names = FLAGS
+        .iter()
+        .map(|&(option, _, name)| (option, name))
+        .chain([(leave_one_out_option().name(), "loocvFile")]);
     names.fold(message.to_owned(), |message, (option, name)| {
         message.replace(&format!("`{option}`"), &format!("`{name}`"))
     })
@@ -202,13 +212,14 @@ fn renamed(message: &str) -> String {
 impl Args for Flags {
     fn augment_args(command: Command) -> Command {
         let argument = |option: Declaration| {
-            let argument = match option.name {
-                "classes" => flags::argument(&option).requires("gene_expression_file"),
-                "predict" => flags::argument(&option)
-                    .requires("classes")
-                    .help("Classify this matrix's samples, to <MATRIX>.predictions.tsv"),
-                _ => flags::argument(&option),
-            };
+            let mut argument = flags::argument(&option);
+            if option.name == sheet_options().name() {
+                argument = argument.requires("gene_expression_file");
+            } else if option.name == predict_option().name() {
+                argument = argument
+                    .requires(sheet_options().name())
+                    .help("Classify this matrix's samples, to <MATRIX>.predictions.tsv");
+            }
             match FLAGS.iter().find(|flag| flag.0 == option.name) {
                 Some(&(_, short, name)) => {
                     argument.short(short).long(heck::AsKebabCase(name).to_string())
@@ -231,5 +242,16 @@ impl FromArgMatches for Flags {
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_renamed_option_is_declared() {
+        let declared = super::declarations();
+        for (name, ..) in super::FLAGS {
+            assert!(declared.iter().any(|option| option.name == name), "{name}");
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::analysis::Analysis;
 use crate::error::{Result, counted};
 use crate::format::ReadOptions;
 use crate::options::{Declaration, Given, Kind, Options};
-use crate::preprocess::{Overview, Steps, transpose_option};
+use crate::preprocess::{Overview, Steps, make_positive_option, transpose_option};
 
 const TURN: &str = "turn";
 
@@ -80,8 +80,9 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let can_reread = site.account.has_original(&draft.matrix);
     let (mut choices, mut others): (Vec<_>, Vec<_>) =
         options().into_iter().partition(|option| matches!(option.kind, Kind::Choice(_)));
-    others.retain(|option| option.name != transpose_option().name() || !can_reread);
-    let positive = choices.pop().expect("makePositive comes last");
+    others.retain(|option| !transpose_option().declares(option.name) || !can_reread);
+    let is_positive = |option: &Declaration| make_positive_option(true).declares(option.name);
+    let positive = choices.remove(choices.iter().position(is_positive).expect("one of the steps"));
     let open = choices.iter().chain([&positive]).any(|option| {
         fields.error_of(option.name).is_some()
             || negative == 0 && form.get(option.name).is_some_and(|value| value != "none")
@@ -173,5 +174,22 @@ fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_words_are_those_of_the_declared_steps_and_their_choices() {
+        let mut declared = std::collections::BTreeSet::new();
+        for option in options() {
+            declared.insert(option.name);
+            if let Kind::Choice(choices) = option.kind {
+                declared.extend(choices);
+            }
+        }
+        assert_eq!(declared, PLAIN_WORDS.iter().map(|(name, _)| *name).collect());
     }
 }

@@ -34,7 +34,10 @@ fn sheet_needs_no_classes_unless_the_method_does() {
 fn marks_of_missing_cells_are_no_class() {
     let line =
         |at: usize| if at == 3 { "[Not Available]".to_owned() } else { (at / 14).to_string() };
-    with_sheet("sample,class", line, "two-sided-test").assert_refused(&["no class for \"s4\""]);
+    let test = with_sheet("sample,class", line, "two-sided-test").succeeded();
+    assert_mentions(&test.warnings(), &["1 sample whose class is missing", "\"s4\""]);
+    let dropped = with_sheet("sample,class", line, "two-sided-test --drop-samples s4").succeeded();
+    assert_eq!(test.text("genes.tsv"), dropped.text("genes.tsv"));
     let run = with_sheet("sample,class", line, "standard-nmf --rank 2").succeeded();
     assert_eq!(run.table("k2/agreement.tsv").column("class"), ["0", "1"]);
 }

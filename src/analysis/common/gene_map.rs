@@ -1,7 +1,8 @@
 //! A heat map of chosen genes. Each is standardised, or the few highest would take the whole scale.
 
 use crate::analysis::prose::pick;
-use crate::plot::{Axis, Figure, Heatmap, Scale, Track};
+use crate::error::Result;
+use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track};
 use crate::stats::mean_and_deviation;
 
 /// More genes than fit in this many cells are thinned evenly.
@@ -16,26 +17,31 @@ pub struct GeneMap<'a> {
     /// The order of the samples, from the left.
     pub order: &'a [usize],
     pub tracks: Vec<Track<'a>>,
+    pub profile: Option<Profile<'a>>,
 }
 
 impl GeneMap<'_> {
-    /// `value` takes a row of the data and a sample. NaN is missing.
-    pub fn draw(self, value: impl Fn(usize, usize) -> f64) -> Figure {
+    /// `row` gives a row of the data, with a value for every sample. NaN is missing.
+    pub fn draw(self, row: impl Fn(usize) -> Result<Vec<f64>>) -> Result<Figure> {
         let step = (self.genes.len() * self.order.len()).div_ceil(MAX_CELLS).max(1);
         let genes: Vec<&(String, usize)> = self.genes.iter().step_by(step).collect();
-        let standardised = |&&(_, row): &&(String, usize)| -> Vec<f32> {
-            let values: Vec<f64> = self.order.iter().map(|&sample| value(row, sample)).collect();
+        let standardised = |gene: &&(String, usize)| -> Result<Vec<f32>> {
+            let values = row(gene.1)?;
             let (mean, deviation) = mean_and_deviation(values.iter().copied());
             let deviation = deviation.max(f64::MIN_POSITIVE);
-            values.iter().map(|value| ((value - mean) / deviation) as f32).collect()
+            Ok(self
+                .order
+                .iter()
+                .map(|&sample| ((values[sample] - mean) / deviation) as f32)
+                .collect())
         };
-        let values: Vec<Vec<f32>> = genes.iter().map(standardised).collect();
+        let values: Vec<Vec<f32>> = genes.iter().map(standardised).collect::<Result<_>>()?;
         let row_title = match step {
             1 => self.row_title.to_owned(),
             _ => format!("{} (one in {step})", self.row_title),
         };
         let labels: Vec<&str> = genes.iter().map(|gene| gene.0.as_str()).collect();
-        Heatmap {
+        let map = Heatmap {
             title: self.title,
             rows: Axis { title: &row_title, labels: &labels },
             columns: Axis { title: "Sample", labels: &pick(self.samples, self.order) },
@@ -43,10 +49,10 @@ impl GeneMap<'_> {
             scale: Scale::Diverging { limit: 2.5 },
             scale_title: "Standard deviations from the gene's mean",
             tracks: self.tracks,
-            profile: None,
+            profile: self.profile,
             tree: &[],
             square: false,
-        }
-        .draw()
+        };
+        Ok(map.draw())
     }
 }

@@ -1,5 +1,6 @@
 //! Heat maps of expression and of H, which several analyses draw.
 
+use super::gene_map::GeneMap;
 use super::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
@@ -8,8 +9,6 @@ use crate::matrix::{Dense, Names, StoredMatrix, Symbols};
 use crate::plot::{Axis, Figure, Heatmap, Profile, Scale, Track, borrowed};
 
 pub const H_CAPTION: &str = "How each sample is shared among the factors.";
-/// More cells than this are not held in memory for the sake of a picture.
-const MAX_CELLS: usize = 1 << 22;
 
 /// The columns of a map: samples in some order, under their clusters and known classes.
 pub struct SampleAxis<'a> {
@@ -63,7 +62,7 @@ impl<'a> SampleAxis<'a> {
         .draw()
     }
 
-    /// Each gene is standardised, or the few highest would take the whole scale.
+    /// Draws these rows of the `matrix`.
     pub fn map_of_genes(
         &self,
         title: &str,
@@ -73,29 +72,19 @@ impl<'a> SampleAxis<'a> {
         genes: &[usize],
         profile: Option<Profile>,
     ) -> Result<Figure> {
-        let step = (genes.len() * matrix.columns()).div_ceil(MAX_CELLS).max(1);
-        let genes: Vec<usize> = genes.iter().copied().step_by(step).collect();
-        let (values, stats) = (matrix.select(&genes)?, matrix.row_stats()?);
-        let scale =
-            |&i: &usize| (stats[i].mean(), stats[i].variance().sqrt().max(f64::MIN_POSITIVE));
-        let scales: Vec<(f64, f64)> = genes.iter().map(scale).collect();
-        let labels = symbols.pick(&names.genes, &genes);
-        let row_title = if step == 1 { "Gene".to_owned() } else { format!("Gene (one in {step})") };
-        let map = Heatmap {
+        let genes = symbols.pick(&names.genes, genes).into_iter().zip(genes.iter().copied());
+        let map = GeneMap {
             title,
-            rows: Axis { title: &row_title, labels: &borrowed(&labels) },
-            columns: Axis { title: "Sample", labels: &self.labels() },
-            value: &|i, j| {
-                ((f64::from(values[(i, self.order[j])]) - scales[i].0) / scales[i].1) as f32
-            },
-            scale: Scale::Diverging { limit: 2.5 },
-            scale_title: "Standard deviations from the gene's mean",
+            row_title: "Gene",
+            genes: genes.collect(),
+            samples: self.names,
+            order: &self.order,
             tracks: self.tracks(),
             profile,
-            tree: &[],
-            square: false,
         };
-        Ok(map.draw())
+        map.draw(|gene| {
+            Ok(matrix.select(&[gene])?.values().iter().copied().map(f64::from).collect())
+        })
     }
 }
 

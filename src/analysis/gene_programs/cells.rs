@@ -30,12 +30,7 @@ impl Filtered {
             let message = "no cell passes `minCountsPerCell`, `minGenesPerCell` and `maxMitochondrial`; loosen them";
             return Err(Error::unsuitable(message));
         }
-        let all_genes = Vec::from_iter(0..matrix.rows());
-        let counts = if cells.len() == matrix.columns() {
-            matrix.clone()
-        } else {
-            matrix.part([&all_genes, &cells], |_, _| 1.0, scratch)?
-        };
+        let counts = matrix.with_samples(&cells, scratch)?;
         let min_cells = options.min_cells.unwrap_or(usual_min_cells(cells.len()));
         let filter = GeneFilter {
             overdispersed: options.fitted_genes,

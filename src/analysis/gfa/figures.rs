@@ -9,7 +9,7 @@ use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::Result;
-use crate::matrix::largest;
+use crate::matrix::{Symbols, largest};
 use crate::method::gfa::{Component, Grid};
 use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
 use crate::stats::Tree;
@@ -158,8 +158,14 @@ impl Fitted<'_> {
         );
         output.figure(&self.file("figures/scores"), &scores.draw(None), &caption)?;
         let value = |k: usize, d: usize| self.components[k].loadings[features[d]];
-        let loadings =
-            self.over_features("Loadings".to_owned(), components, &features, &value, "Loading");
+        let loadings = self.over_features(
+            "Loadings".to_owned(),
+            components,
+            &features,
+            &value,
+            "Loading",
+            &output.symbols,
+        );
         let caption = format!(
             "How strongly each feature takes part in each component, after normalising. `{}` has \
              the loadings in the views' units.",
@@ -195,8 +201,14 @@ impl Fitted<'_> {
         let name = &self.names[at];
         let value = |n: usize, d: usize| effect.at(features[d], samples[n]);
         let title = format!("Effect of {name}");
-        let map =
-            self.over_features(title, self.sample_axis(&samples), &features, &value, "Effect");
+        let map = self.over_features(
+            title,
+            self.sample_axis(&samples),
+            &features,
+            &value,
+            "Effect",
+            &output.symbols,
+        );
         let caption = format!("What {name} adds to each value, in the views' units.");
         output.figure(&self.file(&format!("figures/effect-{name}")), &map.draw(None), &caption)
     }
@@ -213,10 +225,12 @@ impl Fitted<'_> {
         features: &[usize],
         value: &'a (dyn Fn(usize, usize) -> f32 + Sync),
         scale_title: &'a str,
+        symbols: &'a Symbols,
     ) -> Map<'a> {
         let all = Vec::from_iter(self.joined.each_feature());
         let categories = features.iter().map(|&d| Some(all[d].0.name.clone())).collect();
-        let columns = (self.joined.nouns()[1], features.iter().map(|&d| all[d].1).collect());
+        let columns =
+            (self.joined.nouns()[1], features.iter().map(|&d| symbols.of(all[d].1)).collect());
         let tracks = vec![Track { name: "View", categories }];
         Map { title, rows, columns, value, scale_title, tracks }
     }

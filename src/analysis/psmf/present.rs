@@ -243,10 +243,11 @@ impl Factorised {
             samples: &self.names.samples,
             order: &self.samples_by_factor(),
             tracks: Vec::new(),
+            profile: None,
         };
         let caption = "Genes go by their primary factor and its sign, then their secondary, and so \
                        on; samples by their highest factor.";
-        let figure = map.draw(|gene, sample| self.profiles.gene(gene)[sample]);
+        let figure = map.draw(|gene| Ok(self.profiles.gene(gene).iter().copied().collect()))?;
         output.figure("heatmap", &figure, caption)
     }
 

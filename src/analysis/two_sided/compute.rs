@@ -2,11 +2,11 @@
 
 use nalgebra::DMatrix;
 
-use super::options::MAX_RANK;
 use super::plan::{TestPlan, check_scale};
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
+use crate::kernel::MAX_RANK;
 use crate::matrix::{Names, StoredMatrix, largest};
 use crate::method::preparation::{Quantiles, ValueScale};
 use crate::method::two_sided::{Anova, Calls, Depths, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
@@ -57,8 +57,9 @@ impl Tested {
 pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let Context { seed, executor, control, .. } = *context;
     let (options, design) = (&plan.options, &plan.model.design);
+    let matrix = plan.matrix.with_samples(&plan.samples, context.scratch())?;
     let input = options.input.map_or_else(|| guessed_scale(&plan.matrix), Ok)?;
-    let logs = logs(plan, input)?;
+    let logs = logs(&matrix, plan, input)?;
     let shift = logs.common_shift(&design.groups);
     if let Some(factor) = shift.filter(|_| options.input.is_none() && input == ValueScale::Linear) {
         let message = format!(
@@ -110,15 +111,15 @@ fn guessed_scale(matrix: &StoredMatrix) -> Result<ValueScale> {
     Ok(scale)
 }
 
-fn logs(plan: &TestPlan, input: ValueScale) -> Result<Logs> {
-    let depths = if input == ValueScale::Counts { Depths::of(&plan.matrix)? } else { None };
+fn logs(matrix: &StoredMatrix, plan: &TestPlan, input: ValueScale) -> Result<Logs> {
+    let depths = if input == ValueScale::Counts { Depths::of(matrix)? } else { None };
     if input == ValueScale::Counts && depths.is_none() {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
                        be compared; remove nearly empty samples, or normalise the counts yourself \
                        and set `input` to log2";
         return Err(Error::unsuitable(message).for_option("input"));
     }
-    let logs = Logs::of(&plan.matrix.to_dense()?, input, depths, &plan.model.design.nuisance);
+    let logs = Logs::of(&matrix.to_dense()?, input, depths, &plan.model.design.nuisance);
     if logs.tested.is_empty() {
         let message = format!(
             "no gene can be tested: {} are constant, and {} have a mean count under \

@@ -64,8 +64,10 @@ impl GeneResults<'_> {
             samples: &self.plan.names.samples,
             order: &order,
             tracks: self.plan.sheet.tracks(order.iter().copied()),
+            profile: None,
         };
-        let figure = map.draw(|gene, sample| self.tested.anova.z[(gene, sample)]);
+        let figure =
+            map.draw(|gene| Ok(self.tested.anova.z.row(gene).iter().copied().collect()))?;
         let caption =
             "Within a cluster, raised genes come before lowered ones, each by falling loading.";
         output.figure("heatmap", &figure, caption)

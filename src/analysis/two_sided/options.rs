@@ -3,6 +3,7 @@
 use crate::analysis::common::consensus_fit::RoundOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::SheetOptions;
+use crate::kernel::MAX_RANK;
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Ordering, Procedure};
 use crate::options::{choice, flag, integer, number, options, text};
@@ -51,8 +52,6 @@ options! {
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
     }
 }
-
-pub const MAX_RANK: usize = 500;
 
 pub const PROCEDURES: [(&str, Procedure); 6] = [
     ("permutation", Procedure::Permutation),

@@ -17,6 +17,8 @@ const LARGEST_LOG: f32 = 128.0;
 pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
+    /// The columns of the matrix that have a class. The names and the sheet have only these.
+    pub samples: Vec<usize>,
     pub names: Names,
     pub sheet: Sheet,
     pub known: KnownClasses,
@@ -29,13 +31,15 @@ pub struct TestPlan {
 
 impl TestPlan {
     pub fn of(matrix: &StoredMatrix, options: TestOptions) -> Result<(Self, Needs)> {
-        let names = matrix.names()?;
-        let sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
+        let mut names = matrix.names()?;
+        let mut sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
+        let samples = sheet.drop_classless(matrix.columns());
+        names.samples = samples.iter().map(|&sample| names.samples[sample].clone()).collect();
         let known = sheet.full_classes(&names.samples)?.clone();
         let model = Model::read(&sheet, &known, &options, &names.samples)?;
         let (is_moderated, eta) = moderation(&options)?;
         check_level(&options)?;
-        let most = matrix.rows().min(matrix.columns());
+        let most = matrix.rows().min(samples.len());
         if let Some(rank) = options.rank.filter(|&rank| rank > most) {
             let message = format!("`rank` is {rank}; this matrix allows from 1 to {most}");
             return Err(Error::bad_option("rank", message));
@@ -61,7 +65,18 @@ impl TestPlan {
         };
         let matrix = matrix.clone();
         Ok((
-            Self { matrix, options, names, sheet, known, model, procedure, is_moderated, eta },
+            Self {
+                matrix,
+                options,
+                samples,
+                names,
+                sheet,
+                known,
+                model,
+                procedure,
+                is_moderated,
+                eta,
+            },
             needs,
         ))
     }

@@ -7,7 +7,7 @@ use super::overlooked::overlooked_blocks;
 use super::plan::TestPlan;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::pick;
+use crate::analysis::prose::{names_where, pick};
 use crate::error::{Result, counted, quoted, some_of};
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Procedure};
@@ -22,6 +22,11 @@ const MOST_NAMED: usize = 5;
 
 pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Findings> {
     plan.sheet.report_unmatched(&plan.names.samples, output)?;
+    let all_samples = plan.matrix.names()?.samples;
+    let classless = names_where(&all_samples, |at| plan.samples.binary_search(&at).is_err());
+    output.set_aside("sample", &classless, "no class", |count, names| {
+        format!("The test leaves out {count} whose class is missing in `classes`: {names}")
+    })?;
     if let Some(factor) = tested.shift {
         let finding = describe_shift(factor);
         output.warn(format!("Normalise the samples first, unless this is real: {finding}."));

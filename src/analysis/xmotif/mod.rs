@@ -23,6 +23,7 @@ use crate::method::xmotif::{Folds, Tries};
 use crate::options::{Arguments, Declared};
 use compute::Found;
 use options::XmotifOptions;
+pub use options::{leave_one_out_option, predict_option};
 use pages::Pages;
 pub use plan::XmotifPlan;
 

@@ -7,7 +7,7 @@ use crate::matrix::StoredMatrix;
 use crate::method::preparation::ValueScale;
 use crate::method::xmotif::{Expansion, SearchSettings, Seeding};
 use crate::options::{
-    InputFile, choice, file, flag, integer, matrices, number, options, spelling, text,
+    Declared, InputFile, choice, file, flag, integer, matrices, number, options, spelling, text,
 };
 use crate::preprocess::VALUE_SCALES;
 use crate::stats::members_of;
@@ -21,9 +21,9 @@ options! {
         /// How many tries, each of which gives at most one motif.
         tries: usize = integer("numberIterations", 1, 100_000).or(1000),
         /// Validate the classifier, by repeating the whole search without each sample.
-        leave_one_out: bool = flag("leaveOneOut").or(false),
+        leave_one_out: bool = leave_one_out_option(),
         /// Further samples to classify. Their genes are matched by name.
-        predict: Vec<StoredMatrix> = matrices("predict"),
+        predict: Vec<StoredMatrix> = predict_option(),
         /// What the values are, if the guess is wrong. The classifier takes logarithms of
         /// intensities and counts; the search for motifs uses the values as they are.
         input: Option<ValueScale> = choice("input", &VALUE_SCALES).rare(),
@@ -63,6 +63,14 @@ options! {
         /// The fewest samples of a motif.
         min_samples: usize = integer("minSamples", 3, 10_000).or(3),
     }
+}
+
+pub fn leave_one_out_option() -> Declared<bool> {
+    flag("leaveOneOut").or(false)
+}
+
+pub fn predict_option() -> Declared<Vec<StoredMatrix>> {
+    matrices("predict")
 }
 
 /// Results give the spelling back as it came.

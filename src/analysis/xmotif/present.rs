@@ -176,8 +176,10 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
         samples: &names.samples,
         order: &order,
         tracks,
+        profile: None,
     };
-    let figure = map.draw(|gene, sample| found.values[(gene, sample)].into());
+    let figure =
+        map.draw(|gene| Ok(found.values.row(gene).iter().copied().map(f64::from).collect()))?;
     let caption = "The motif's genes, from high to low, with its own samples first.";
     output.figure(&format!("motif{}", at + 1), &figure, caption)
 }

@@ -41,6 +41,9 @@ pub use unfused::{RowMajor, padded_for_gram, pieces};
 /// A column of a tile is then two vectors of AVX-512, the widest pair that the kernels use.
 pub const TILE_ROWS: usize = 32;
 
+/// The sparse kernels are compiled for rows of up to 512 factors.
+pub const MAX_RANK: usize = 500;
+
 /// A missing cell adds nothing to a product, yet its sign tells it from a zero.
 pub const MISSING: f32 = -0.0;
 

@@ -7,14 +7,12 @@ use super::error::{Error, refused};
 use super::matrix::Matrix;
 use super::results::{Factorisation, Projection};
 use crate::comm::Alone;
-use crate::kernel::Isa;
+use crate::kernel::{Isa, MAX_RANK};
 use crate::matrix::{Dense, StoredMatrix, Writer};
 use crate::method::nmf::{
     Algorithm, Basis, FitSettings, Penalties, Penalty, Problem, Scaling, Start, Stop, StopRule,
     Zeros, best_of_runs, default_max_iterations,
 };
-
-const MAX_RANK: usize = 500;
 
 /// The settings of a non-negative matrix factorisation. One serves any number of matrices.
 ///

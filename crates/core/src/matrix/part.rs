@@ -14,6 +14,14 @@ pub struct Scratch<'a> {
 }
 
 impl StoredMatrix {
+    /// Gives every gene in these samples, which rise. With all the samples, that is the matrix itself.
+    pub fn with_samples(&self, samples: &[usize], scratch: Scratch) -> Result<StoredMatrix> {
+        if samples.len() == self.columns() {
+            return Ok(self.clone());
+        }
+        self.part([&Vec::from_iter(0..self.rows()), samples], |_, _| 1.0, scratch)
+    }
+
     /// These genes in these samples, both rising. `scale` gives each value's factor, by its new place.
     pub fn part(
         &self,

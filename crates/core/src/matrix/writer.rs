@@ -11,6 +11,8 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 
+/// The limits bound the labels and statistics that a reader holds. Methylation arrays have under a
+/// million probes, and ATAC peaks a few million.
 pub const MAX_ROWS: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
 pub const MAX_LABEL_BYTES: usize = 1000;

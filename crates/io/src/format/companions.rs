@@ -26,7 +26,7 @@ pub fn read(
         read_names(text, field).map_err(|error| blame(error, Some(file)))
     };
     if let Some(file) = genes {
-        let field = options.label_field().unwrap_or(0);
+        let field = options.label_field(&["id", "name", "feature_type"])?.unwrap_or(0);
         let [names, second, types] = read(&file, field)?;
         companions.second_names =
             (!second.is_empty()).then_some(SecondNames { are_symbols: field == 0, names: second });

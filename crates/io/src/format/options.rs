@@ -1,6 +1,7 @@
 //! The options of the reader. Each overrides one of its guesses.
 
 use super::punctuation::{Mark, SEPARATORS, Separator};
+use crate::error::{Error, Result, quoted, some_of};
 use crate::options::{
     Arguments, Declaration, Declared, Given, choice, flag, integer, options, text,
 };
@@ -36,9 +37,9 @@ options! {
         header: Option<bool> = flag("header"),
         /// Whether the first column names the genes. Told from the file by default.
         row_labels: Option<bool> = flag("rowLabels"),
-        /// The column, from 1, that names the genes, where there are several: 2 takes the symbols
-        /// of a GCT or of 10x's features, or in h5ad the first column of var.
-        label_column: Option<usize> = integer("labelColumn", 1, 1000),
+        /// The column that names the genes, where there are several: its heading, or its number
+        /// from 1. With 2, the names are the symbols of a GCT or of 10x's features.
+        label_column: Option<String> = text("labelColumn"),
         /// The column, from 1, where the samples begin. Those before it name or describe the genes.
         /// Told from the file by default.
         first_sample_column: Option<usize> = integer("firstSampleColumn", 1, 1000),
@@ -94,9 +95,25 @@ impl ReadOptions {
         given.extend(genes_in.given(&!was_turned));
     }
 
-    /// The field of the genes' names, from 0.
-    pub fn label_field(&self) -> Option<usize> {
-        self.label_column.map(|column| column - 1)
+    /// Finds the column that the user chose for the genes' names, from 0.
+    pub fn label_field(&self, headings: &[impl AsRef<str>]) -> Result<Option<usize>> {
+        let Some(wanted) = &self.label_column else { return Ok(None) };
+        let headings = Vec::from_iter(headings.iter().map(AsRef::as_ref));
+        let field = match wanted.parse::<usize>() {
+            Ok(number) => number.checked_sub(1).filter(|&field| field < headings.len()),
+            Err(_) => headings.iter().position(|heading| heading.eq_ignore_ascii_case(wanted)),
+        };
+        field.map(Some).ok_or_else(|| {
+            let named = Vec::from_iter(headings.iter().filter(|heading| !heading.is_empty()));
+            let or_heading = match named.is_empty() {
+                true => String::new(),
+                false => format!(", or one of the headings {}", some_of(named)),
+            };
+            let (wanted, count) = (quoted(wanted), headings.len());
+            let message =
+                format!("`labelColumn` is {wanted}; give a number from 1 to {count}{or_heading}");
+            Error::bad_option("labelColumn", message)
+        })
     }
 
     pub fn chooses_samples(&self) -> bool {

@@ -81,6 +81,12 @@ impl JoinedSheet {
         Ok(Self { rows: Some(rows), ..sheet })
     }
 
+    /// Keeps only these of the matrix's samples.
+    pub fn select(&mut self, samples: &[usize]) {
+        let row = |&sample: &usize| self.rows.as_ref().map_or(Some(sample), |rows| rows[sample]);
+        self.rows = Some(samples.iter().map(row).collect());
+    }
+
     pub fn has_row_for(&self, sample: usize) -> bool {
         self.rows.as_ref().is_none_or(|rows| rows[sample].is_some())
     }

@@ -11,6 +11,7 @@ use crate::method::preparation::{
 };
 use crate::method::programs::overdispersions;
 
+/// No more wild cells are listed by name, so that the list stays readable.
 const MOST_LISTED_CELLS: usize = 1000;
 /// The classes' mean profiles are of this many genes. The number has little say, as they only
 /// have to tell apart classes that are already found.

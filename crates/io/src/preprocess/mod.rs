@@ -22,4 +22,4 @@ pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
 pub use overview::Overview;
 pub use recipe::{Prepared, Recipe};
 pub use stage::{Scratch, transposed, without_genes};
-pub use steps::{MAX_FILLED_BYTES, Steps, transpose_option};
+pub use steps::{MAX_FILLED_BYTES, Steps, make_positive_option, transpose_option};

@@ -6,6 +6,7 @@ use super::measured::{PrepareOptions, describe};
 use crate::error::{Result, cell_value, quoted};
 use crate::matrix::StoredMatrix;
 
+/// A longer list of samples could not be read on the page.
 const MOST_LISTED: usize = 300;
 
 #[derive(Serialize, Deserialize)]

@@ -33,13 +33,16 @@ options! {
         /// needs `makePositive`.
         normalise: Normalise = choice("normalise", &Normalise::ALL).or(Normalise::None),
         /// What to do if there are negative values. With none they are refused.
-        make_positive: MakePositive =
-            choice("makePositive", &MakePositive::choices(may_fold)).or(MakePositive::None),
+        make_positive: MakePositive = make_positive_option(may_fold),
     }
 }
 
 pub fn transpose_option() -> Declared<bool> {
     flag("transpose").or(false)
+}
+
+pub fn make_positive_option(may_fold: bool) -> Declared<MakePositive> {
+    choice("makePositive", &MakePositive::choices(may_fold)).or(MakePositive::None)
 }
 
 impl Steps {

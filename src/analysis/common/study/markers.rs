@@ -13,6 +13,7 @@ use crate::method::factor_summary::FactorSummary;
 use crate::report::Table;
 use crate::stats::sparseness;
 
+/// A list of this length suits a test of enrichment, and a row of the report holds the second number.
 const TOP_GENES: usize = 50;
 const SHOWN_MARKERS: usize = 8;
 

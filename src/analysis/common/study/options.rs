@@ -4,18 +4,22 @@ use super::penalties::PenaltyOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
 use crate::analysis::instruction_set_option;
+use crate::kernel::MAX_RANK;
 use crate::method::nmf::{
     Algorithm, Scaling, Split, Stop, StopRule, Zeros, default_max_iterations,
 };
 use crate::options::{InputFile, Section, choice, file, flag, integer, number, options};
 use crate::preprocess::Steps;
 
-const MAX_RANK: usize = 500;
+/// Hutchins et al. (2008) found that 30 to 50 runs settle the choice of a rank.
 pub const DEFAULT_RUNS: usize = 30;
+/// Brunet et al. (2004) end a run once its clusters have stood for this many checks.
 const DEFAULT_STABLE_CHECKS: usize = 40;
+/// A looser one ends runs on a plateau, which lowers the example's dispersion at rank 3.
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 /// Another choice of genes moves a vote far more than the last digits of its fit do.
 const VOTING_TOLERANCE: f64 = 1e-3;
+/// Pascual-Montano et al. (2006) use this theta, as does R's NMF.
 pub const DEFAULT_SMOOTHING: f64 = 0.5;
 
 /// Where the analyses differ.

@@ -15,6 +15,7 @@ use crate::options::spelling;
 const SECONDS_PER_VALUE: f64 = 8e-11;
 /// A job may have this many runs over all its ranks, which bounds its journal and its memory.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
+/// One factor is the mean sample, and tells no samples apart.
 const LOWEST_RANK: usize = 2;
 /// The default range ends here. Sample Classification goes further, as its runs are on few genes.
 const HIGHEST_RANK: usize = 5;

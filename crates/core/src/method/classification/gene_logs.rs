@@ -11,6 +11,7 @@ use crate::matrix::{Description, Entry};
 use crate::method::preparation::{Intensities, ValueScale, genes_needed, spread_of_logs};
 use crate::stats::mean;
 
+/// Analysts usually compare samples on about this many genes. More would add mostly noise.
 const USUAL_GENES: usize = 1000;
 /// Sparse data needs more genes, up to this many.
 const MOST_GENES: usize = 10_000;

@@ -16,6 +16,7 @@ use crate::stats::{benjamini_hochberg, median};
 
 /// Cohen (1988) calls this a large difference. With hundreds of samples far smaller ones are sure.
 pub const LEAST_CONTRAST: f64 = 0.8;
+/// This is the conventional rate, so that a list of markers means what readers expect.
 pub const FALSE_DISCOVERY_RATE: f64 = 0.05;
 /// A gene's variance is pooled with the median gene's, which counts as this many samples. Otherwise
 /// a gene that is flat by chance in a few samples would lead (Smyth 2004).

@@ -19,6 +19,7 @@ const SAMPLES_PER_CLASS: usize = 4;
 pub const FEW_SAMPLES: usize = 10;
 /// Real noise is not quite normal, so this leaves room under the 2% of false calls that is allowed.
 const CLEAR_P: f64 = 0.005;
+/// This is the conventional level, under which a split is at least worth a look.
 const BORDERLINE_P: f64 = 0.05;
 /// With hundreds of samples, sparse or heavy-tailed noise can be significant too. Its groups are
 /// less than this much tighter than chance, and they change from run to run.

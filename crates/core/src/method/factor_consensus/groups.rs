@@ -11,6 +11,7 @@ use pathfinding::matrix::Matrix;
 use crate::matrix::Dense;
 use crate::stats::median;
 
+/// The first round matches with one fit, and the others with the groups' means, which then hardly move.
 const ROUNDS: usize = 3;
 
 pub struct FactorGroups {

@@ -15,6 +15,7 @@ use crate::stats::{anova_p, mean};
 /// fair.
 const LEAST_STABILITY: f64 = 0.25;
 pub const RELIABLE_STABILITY: f64 = 0.5;
+/// The conventional level will do, since a rank must be stable as well.
 const MOST_P: f64 = 0.05;
 /// What is left under this share of a sample's loss at the lowest rank is how the fits were
 /// stopped.

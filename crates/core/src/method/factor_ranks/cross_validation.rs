@@ -24,7 +24,9 @@ use crate::stats::random_stream;
 
 /// Each rank has this many trials, since the samples are dealt into folds twice.
 pub const TRIALS: usize = 2 * SAMPLE_FOLDS;
+/// Four fifths of the samples still hold a small class, and ten samples leave two to predict.
 const SAMPLE_FOLDS: usize = 5;
+/// Three quarters of the genes fix a sample's H about as well as all do.
 const GENE_FOLDS: usize = 4;
 /// Past these a random choice stands for all, so that a trial's cost is bounded.
 const MOST_GENES: usize = 20_000;

@@ -15,9 +15,11 @@ const WIDEST_LOGS: f32 = 25.0;
 /// A tail is the distance from the 90th percentile to the 99th, over that from the median to the 90th.
 /// Normal values have 0.8, exponential ones 1.4, and log-normal ones that vary e-fold 2.5.
 const LONG_TAIL: f32 = 2.0;
+/// This lies between the tails of normal and of exponential values.
 const SKEWED_TAIL: f32 = 1.2;
 /// No filter of counts leaves only genes above this. Rounded intensities of mass spectra lie far above.
 const HIGHEST_COUNT_FILTER: f32 = 1000.0;
+/// So many values leave a thousand beyond the 99th percentile, which is the furthest that counts.
 const MOST_SAMPLED: u64 = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

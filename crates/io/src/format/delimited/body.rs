@@ -6,13 +6,12 @@ use std::io::BufRead;
 use super::layout::{Layout, is_remark, wrong_length};
 use super::number::{CellFault, Content, Numbers, content};
 use super::records::{Record, Records};
-use super::second_name::SecondName;
 use super::table_format::SERIES_END;
 use super::words::{is_blank_name, is_date, is_odd_name, is_summary_row};
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::pivot::Pivot;
 use crate::format::table::unguarded;
-use crate::matrix::{Cell, MAX_LABEL_BYTES, Place, SecondNames, Writer};
+use crate::matrix::{Cell, MAX_LABEL_BYTES, Place, Writer};
 
 pub enum Sink<'a> {
     Wide(&'a mut Writer),
@@ -32,6 +31,8 @@ pub struct RowNotes {
     pub rows: usize,
     /// How many lines belong to later tables in the same file.
     later_lines: usize,
+    /// It has a name for each gene, if the layout has a column of them.
+    pub second_names: Vec<String>,
 }
 
 impl RowNotes {
@@ -161,20 +162,20 @@ pub fn copy_rows(
             notes.odd_lines.push(record.line);
         }
         notes.rows += 1;
-        match &mut sink {
+        let is_new_gene = match &mut sink {
             Sink::Wide(writer) => {
                 writer.push(label, &values, Some(Place { line: record.line, fields: &fields }))?;
-                if let Some(SecondName { field, is_symbol }) = layout.second_name {
-                    let start = || SecondNames { are_symbols: is_symbol, names: Vec::new() };
-                    let second = writer.extras.second_names.get_or_insert_with(start);
-                    second.names.push(usable_name(&record, field).to_owned());
-                }
+                true
             }
             Sink::Long(pivot) => {
                 let parts = layout.sample_fields.iter().map(|&at| record.text(at).map(unguarded));
                 let sample = parts.collect::<Result<Vec<_>>>()?.join("_");
                 pivot.add(label.unwrap_or(""), &sample, values[0])?;
+                pivot.genes.names.len() > notes.second_names.len()
             }
+        };
+        if let Some(second) = layout.second_name.filter(|_| is_new_gene) {
+            notes.second_names.push(usable_name(&record, second.field).to_owned());
         }
     }
     if let Some(at) = numbers_in_text.iter().position(|&count| count * 4 > notes.rows) {

@@ -10,6 +10,7 @@ use super::layout::{Layout, no_numbers};
 use super::naming::{Naming, check_field};
 use super::number::Content;
 use super::records::Record;
+use super::second_name::{self, SecondName};
 use super::words::{
     Meaning, is_annotation_heading, is_design_word, is_label_heading, is_measure_heading, meaning,
     names_genes, names_samples, words,
@@ -32,13 +33,13 @@ pub fn lay_out(columns: &Columns, first_data_line: u64) -> Result<Option<Layout>
         return Ok(None);
     }
     given.map_or(Ok(()), |field| check_field(columns, field, "sampleColumn"))?;
-    options.label_field().map_or(Ok(()), |field| check_field(columns, field, "labelColumn"))?;
     let names = Vec::from_iter(fields(columns).filter(|&field| holds_names(columns, field)));
     let Some(keys) = choose_keys(columns, &names, given)? else { return Ok(None) };
     let mut key_fields = with_design_fields(columns, &names, &keys);
     let Some(value_field) = choose_value_field(columns, &names, &keys, &key_fields)? else {
         return Ok(None);
     };
+    let second_name = second_name_among(columns, &names, &key_fields);
     let mut sample_fields = key_fields.split_off(1);
     sample_fields.sort();
     let is_guessed_text =
@@ -48,6 +49,7 @@ pub fn lay_out(columns: &Columns, first_data_line: u64) -> Result<Option<Layout>
         fields: top.fields,
         least_fields: top.fields,
         naming: Naming::by(keys.gene_field),
+        second_name,
         sample_fields,
         value_fields: vec![value_field],
         text_fields: Vec::from_iter(is_guessed_text.then_some(keys.sample_field)),
@@ -86,7 +88,8 @@ fn choose_keys(columns: &Columns, names: &[usize], given: Option<usize>) -> Resu
     let gene =
         others().find(|&at| !columns.heading(at).is_empty() && names_genes(columns.heading(at)));
     let any_gene = || headed.and_then(|_| most_varied(&mut others()));
-    let Some(gene_field) = options.label_field().or(gene).or_else(any_gene) else {
+    let Some(gene_field) = options.label_field(&columns.headings)?.or(gene).or_else(any_gene)
+    else {
         let message = "no column beside `sampleColumn` names the genes; set `labelColumn` too";
         return given.map_or(Ok(None), |_| Err(Error::bad_option("labelColumn", message)));
     };
@@ -173,6 +176,23 @@ fn choose_value_field(
         return Ok(None);
     }
     choose_measure(columns, &values, &likely).map(Some)
+}
+
+/// Only a column that changes along with the genes can name them. The first of the `key_fields` is theirs.
+fn second_name_among(
+    columns: &Columns,
+    names: &[usize],
+    key_fields: &[usize],
+) -> Option<SecondName> {
+    let gene_field = key_fields[0];
+    let genes = distinct(columns, &[gene_field]);
+    let follows_genes = |field: &usize| {
+        !key_fields.contains(field)
+            && distinct(columns, &[gene_field, *field]) == genes
+            && 2 * distinct(columns, &[*field]) > genes
+    };
+    let candidates = Vec::from_iter(names.iter().copied().filter(follows_genes));
+    second_name::find(&columns.top.body, |at| columns.heading(at), gene_field, &candidates)
 }
 
 fn fields(columns: &Columns) -> Range<usize> {

@@ -35,7 +35,7 @@ use super::pivot::Pivot;
 use crate::error::{Error, Result, counted, quoted};
 use crate::format::options::ReadOptions;
 use crate::format::punctuation::TAB;
-use crate::matrix::{Storage, Writer};
+use crate::matrix::{SecondNames, Storage, Writer};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -77,13 +77,15 @@ pub fn read(
         Records::new(opening.bytes.as_slice().chain(text), separator, opening.lines_before);
     let mut format = layout.format.unwrap_or(separator.format);
     let mut warnings = layout.warnings.clone();
+    let mut second_names = Vec::new();
     let copy = |sink: Sink| {
-        let notes = copy_rows(records, &layout, numbers, sink)?;
+        let mut notes = copy_rows(records, &layout, numbers, sink)?;
+        second_names = std::mem::take(&mut notes.second_names);
         check_is_whole(&notes, opening.is_series)?;
         Ok::<_, Error>(notes.warnings(&layout))
     };
     let names = layout.sample_names.clone();
-    let writer = if let Some(field) = layout.sample_fields.first() {
+    let mut writer = if let Some(field) = layout.sample_fields.first() {
         let mut pivot = Pivot::new(scratch)?;
         warnings.extend(copy(Sink::Long(&mut pivot))?);
         if options.sample_column.is_some() || pivot.repeats_genes() {
@@ -111,6 +113,10 @@ pub fn read(
         warnings.extend(copy(Sink::Wide(&mut writer))?);
         writer
     };
+    // A long table that turns out to be one sample has a row for each line, and not for each name.
+    let second = layout.second_name.filter(|_| second_names.len() == writer.rows());
+    writer.extras.second_names =
+        second.map(|second| SecondNames { are_symbols: second.is_symbol, names: second_names });
     let layout::Layout { genes_are_columns, has_chosen_samples, .. } = layout;
     let genes_are_columns = layout.sample_fields.first().map(|_| false).or(genes_are_columns);
     Ok(Parsed { writer, format, warnings, genes_are_columns, has_chosen_samples })

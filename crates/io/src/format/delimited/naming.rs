@@ -53,8 +53,7 @@ fn shortened(name: &str) -> &str {
 
 pub fn choose(columns: &Columns) -> Result<Naming> {
     let Columns { top, options, .. } = columns;
-    if let Some(field) = options.label_field() {
-        check_field(columns, field, "labelColumn")?;
+    if let Some(field) = options.label_field(&columns.headings)? {
         return Ok(Naming { fields: vec![field], fallback: ids_beside(columns, field) });
     }
     let first = match (options.row_labels, options.first_sample_field()) {

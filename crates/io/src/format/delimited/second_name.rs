@@ -65,6 +65,30 @@ mod tests {
     use crate::matrix::Symbols;
 
     #[test]
+    fn long_table_keeps_the_symbols_but_not_what_describes_the_samples() {
+        let line = |at: usize| format!("ENSG0000{0}\tP{1}\ts{1}\tSYM{0}\t{at}\n", at % 3, at / 3);
+        let text = format!(
+            "gene\tpatient_id\tsample\tsymbol\tcount\n{}",
+            String::from_iter((0..9).map(line))
+        );
+        let matrix = read_with(text.as_bytes(), &[]).unwrap();
+        assert_eq!(Symbols::read([&matrix]).unwrap().of("ENSG00002"), "SYM2");
+    }
+
+    #[test]
+    fn column_of_labels_is_chosen_by_its_heading_or_its_number() {
+        let genes = |column: &str| {
+            let text = b"id\tSymbol\ts1\ts2\np1\tTP53\t1\t2\np2\tMYC\t3\t4\n";
+            read_with(text, &[("labelColumn", column)]).and_then(|matrix| Ok(matrix.names()?.genes))
+        };
+        assert_eq!(["symbol", "2"].map(|column| genes(column).unwrap()), [["TP53", "MYC"]; 2]);
+        for wrong in ["name", "0", "5"] {
+            let refusal = genes(wrong).unwrap_err().message;
+            assert!(refusal.contains("1 to 4, or one of the headings \"id\""), "{refusal}");
+        }
+    }
+
+    #[test]
     fn only_a_column_of_names_gives_a_second_name() {
         for (header, first, second, shown, other) in [
             ("id\tSymbol", "p1\tTP53", "p2\tNA", "TP53", Some("TP53")),

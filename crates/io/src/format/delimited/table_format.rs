@@ -66,7 +66,8 @@ impl<'a> TableFormat<'a> {
     pub fn lay_out(self, lines: &[Record], options: &ReadOptions) -> Result<Layout> {
         let Self { format, header, .. } = self;
         check_shape(self.rows.unwrap_or(0), self.columns.unwrap_or(0))?;
-        let label_field = options.label_field().unwrap_or(self.label_field);
+        let headings = Vec::from_iter(header.cells().map(String::from_utf8_lossy));
+        let label_field = options.label_field(&headings)?.unwrap_or(self.label_field);
         let fields = header.used_len();
         let mut first_sample = options.first_sample_field().unwrap_or(self.first_sample);
         if format == "featurecounts" && options.first_sample_field().is_none() {

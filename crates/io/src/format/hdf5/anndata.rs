@@ -53,13 +53,11 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
     let labels = var.label_column(options)?;
     let genes = var.column(labels)?;
     if labels != var.index && genes.iter().all(|gene| ["true", "false"].contains(&gene.as_str())) {
-        let numbered =
-            (2..).zip(&var.columns).map(|(at, name): (usize, _)| format!("{at}: {name}"));
         let message = format!(
             "`labelColumn` picks {}, which holds only true or false; leave it out, since symbols \
-             are read anyway, or pick among {}",
+             are read anyway, or give one of the headings {}",
             quoted(labels),
-            some_of(numbered)
+            some_of(&var.columns)
         );
         return Err(Error::bad_option("labelColumn", message));
     }
@@ -113,14 +111,8 @@ impl<'a> Frame<'a> {
     }
 
     fn label_column(&self, options: &ReadOptions) -> Result<&str> {
-        let mut names = [&self.index].into_iter().chain(&self.columns);
-        names.nth(options.label_field().unwrap_or(0)).map(String::as_str).ok_or_else(|| {
-            let message = format!(
-                "`labelColumn` is past the {} columns of var, of which its index is the first",
-                self.columns.len() + 1
-            );
-            Error::bad_option("labelColumn", message)
-        })
+        let headings = Vec::from_iter([&self.index].into_iter().chain(&self.columns));
+        Ok(headings[options.label_field(&headings)?.unwrap_or(0)])
     }
 
     /// Gives the genes' symbols or ids, whichever the column `labels` does not hold.

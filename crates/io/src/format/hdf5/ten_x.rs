@@ -27,10 +27,7 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
     let has_features = arrays.is_array(&path("features/id"));
     let columns =
         if has_features { ["features/id", "features/name"] } else { ["genes", "gene_names"] };
-    let Some(names) = columns.get(options.label_field().unwrap_or(0)) else {
-        let message = "`labelColumn` must be 1 for the genes' ids, or 2 for their names";
-        return Err(Error::bad_option("labelColumn", message));
-    };
+    let names = &columns[options.label_field(&["id", "name"])?.unwrap_or(0)];
     let genes = arrays.texts(&path(names))?;
     let are_symbols = *names == columns[0];
     let is_sound = |names: &Vec<String>| {
