@@ -164,9 +164,6 @@ fn candidates(ranks: &[Rank], space: &SampleSpace) -> Vec<Candidate> {
         classes: classes_among(factors, space).len(),
         separation: Separation::of(space, &factors.clusters, survey.rank),
         stability: classes.as_ref().map_or(0.0, |classes| classes.stability),
-        shaky: classes
-            .as_ref()
-            .map_or(0, |found| found.shaky_among(&classes_among(factors, space)).len()),
     };
     ranks.iter().map(candidate).collect()
 }

@@ -59,8 +59,6 @@ pub struct Candidate {
     pub rank: usize,
     /// How many of the clusters are classes: they have two samples that are no outliers or copies.
     pub classes: usize,
-    /// How many of the classes most runs split.
-    pub shaky: usize,
     pub separation: Separation,
     /// The mean adjusted Rand index between the clusters and a run's.
     pub stability: f64,
@@ -80,7 +78,7 @@ impl ClassChoice {
     /// The `candidates` rise in rank. `samples` counts those in the test.
     pub fn of(test: Option<&RotationTest>, candidates: &[Candidate], samples: usize) -> Self {
         let Some(test) = test else { return Self::none(Doubt::Untestable) };
-        if !test.finds_structure(candidates) {
+        if !test.finds_structure() {
             return Self::none(Doubt::OnePopulation);
         }
         // The test has no cut into fewer than two groups.
@@ -138,9 +136,8 @@ impl ClassChoice {
 }
 
 impl Candidate {
-    /// One large class that holds can lift the index of all, so three in four must hold as well.
     fn is_stable(&self) -> bool {
-        self.stability >= STABLE && 4 * self.shaky < self.classes
+        self.stability >= STABLE
     }
 
     /// Separation times stability times 1 - 1/k, the share of all pairs that k even classes part.
@@ -155,7 +152,7 @@ pub fn calls_for_more(test: &RotationTest, candidates: &[Candidate]) -> bool {
     let highest = candidates[candidates.len() - 1].rank;
     let best = candidates[largest(candidates.iter().map(Candidate::score))].rank;
     let is_open = 8 * best >= 7 * highest && !test.cut(best).is_some_and(|cut| cut.stands_out());
-    test.finds_structure(candidates) && (is_open || test.stands_out_above(highest))
+    test.finds_structure() && (is_open || test.stands_out_above(highest))
 }
 
 /// The rank that the default range goes on to, if it calls for more.
@@ -166,9 +163,8 @@ pub fn wider_range(test: &RotationTest, candidates: &[Candidate], samples: usize
 }
 
 impl RotationTest {
-    fn finds_structure(&self, candidates: &[Candidate]) -> bool {
-        let is_sure = self.p <= CLEAR_P && candidates.iter().any(Candidate::is_stable);
-        is_sure || self.p <= BORDERLINE_P && self.tightening() >= LEAST_TIGHTENING
+    fn finds_structure(&self) -> bool {
+        self.p <= BORDERLINE_P && self.tightening() >= LEAST_TIGHTENING
     }
 
     fn stands_out_above(&self, rank: usize) -> bool {

@@ -42,7 +42,6 @@ fn choice(
         Candidate {
             rank,
             classes,
-            shaky: 0,
             stability: 1.0,
             separation: Separation::of(space, &clusters, rank),
         }

@@ -23,8 +23,6 @@ use crate::stats::{Label, kmeans, random_stream};
 const POOL_SIZES: [usize; 2] = [125, 4000];
 /// More genes make a run slower, but no better.
 pub const MOST_DRAWN: usize = 600;
-/// With fewer genes than this for each factor, a run takes more than half of its pool.
-const GENES_PER_FACTOR: usize = 4;
 /// They take up the gradients and odd samples that would otherwise use up a class's factor.
 const SPARE_FACTORS: usize = 3;
 /// This share of the samples places a vote's centres, as in Monti et al. (2003).
@@ -71,7 +69,7 @@ impl GeneDraws {
         let position = run.number as f64 / (self.runs - 1).max(1) as f64;
         let pool = self.genes.len().min((least * (most / least).powf(position)) as usize);
         let half = (pool / 2).min((self.sparsity * MOST_DRAWN as f64) as usize);
-        let count = half.max(GENES_PER_FACTOR * factors).min(pool);
+        let count = half.max(factors).min(pool);
         let drawn = index::sample(&mut random_stream(Self::SEED, 0, run.number), pool, count);
 
         let storage = if logs.description().is_sparse() { Storage::Sparse } else { Storage::Dense };

@@ -39,7 +39,8 @@ pub struct Reading {
 pub struct Intensities {
     pub matrix: StoredMatrix,
     pub reading: Reading,
-    /// Changes under this intensity are mostly noise.
+    /// Changes under this intensity are mostly noise. It is the median, since about half of a
+    /// genome is silent in any tissue.
     pub faint: f64,
     /// Whether more than a stray cell reads as 0.
     pub has_zeros: bool,
@@ -129,13 +130,10 @@ impl Intensities {
         let (lowest, highest) = bounds(matrix, values, is_log, plus_one)?;
         let reading = Reading { scale, plus_one, lowest, highest, floor: 0.0, are_cycles };
         let has_zeros = plus_one || !is_log && (values.has_zeros() || values.has_negatives());
-        // Where there are zeros, the low values are single reads or background.
-        let share = if has_zeros || kind == ValueKind::Shares { 0.5 } else { 0.1 };
         let faint = match scale {
             ValueScale::Counts => FEW_COUNTS,
-            ValueScale::Linear => values.of_positive(share).into(),
-            ValueScale::Log2 if are_cycles => reading.intensity(values.at(1.0 - share)).into(),
-            ValueScale::Log2 => reading.intensity(values.at(share)).into(),
+            ValueScale::Linear => values.of_positive(0.5).into(),
+            ValueScale::Log2 => reading.intensity(values.at(0.5)).into(),
         };
         Ok(Self {
             matrix: matrix.clone(),
