@@ -13,7 +13,7 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::StoredMatrix;
 use crate::method::biclustering::{Bicluster, SampleRule};
 use crate::method::factor_ranks::CrossValidation;
-use crate::method::nmf::{GeneRule, Keep, Survey};
+use crate::method::nmf::{GeneRule, Keep, Runs};
 use crate::options::{Declared, choice, options};
 use present::RankBiclusters;
 
@@ -66,7 +66,7 @@ impl Plan for BiclusterPlan {
     ];
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<BiclusterOptions> = BiclusterOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<CrossValidation>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Runs>(), unit_kind::<CrossValidation>()];
 
     fn new(matrix: &StoredMatrix, options: BiclusterOptions) -> Result<(Self, Needs)> {
         let BiclusterOptions { study, gene_rule, sample_rule } = options;

@@ -21,8 +21,8 @@ use crate::executor::{UnitKind, unit_kind};
 use crate::format::is_barcode;
 use crate::matrix::{Groups, MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
 use crate::method::factor_ranks::{CrossValidation, TRIALS};
-use crate::method::nmf::{Sketch, Survey};
-use crate::method::programs::is_mitochondrial;
+use crate::method::nmf::{Runs, Sketch};
+use crate::method::programs::{Usages, is_mitochondrial};
 use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
 use compute::Programs;
 
@@ -103,7 +103,8 @@ impl Plan for ProgramsPlan {
     ];
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProgramsOptions> = ProgramsOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<CrossValidation>()];
+    const UNITS: &[UnitKind] =
+        &[unit_kind::<Runs>(), unit_kind::<CrossValidation>(), unit_kind::<Usages>()];
 
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
         refuse_all_but_counts(matrix, options.fractional_counts, &remedy_for_counts(matrix))?;

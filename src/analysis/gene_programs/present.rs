@@ -336,7 +336,7 @@ impl Presenter<'_> {
             algorithm: Algorithm::Kl,
             smoothing: 0.0,
             penalty_on_h: Default::default(),
-            relative_error: rank.relative_error,
+            relative_error: 0.0,
             preprocessing: Recipe::keeping(
                 self.names.genes.clone(),
                 self.programs.filtered.genes.clone(),
@@ -351,10 +351,17 @@ impl Presenter<'_> {
             .classes
             .as_ref()
             .map(|known| known.majorities(&self.leading_programs(rank), model.rank()));
+        let (cells, counts) = &self.programs.references;
+        let totals = counts.column_stats()?;
+        let h = Dense::from_fn(cells.len(), model.rank(), |at, a| {
+            rank.usages[(cells[at], a)] * totals[at].sum as f32
+        });
+        let references = Misfit::references(counts, &model.basis(0.0, 0), &h)?;
+        model.relative_error = Misfit::pooled_error(&references);
         model.training = Some(Training {
             name: self.plan.matrix.description().name.clone(),
             samples: self.names.samples.len(),
-            references: Misfit::references(&self.programs.fitted, &model.basis(0.0, 0), &rank.h)?,
+            references,
             classes: types.unwrap_or_default(),
         });
         Ok(model)

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Description, Names, StoredMatrix, Symbols};
 use crate::method::classification::SampleSpace;
-use crate::method::nmf::{MOST_DRAWN, Survey};
+use crate::method::nmf::{MOST_DRAWN, Runs};
 use crate::options::{Declared, InputFile, file, options, text};
 use crate::preprocess::{BatchColumn, PrepareOptions};
 use compute::Classified;
@@ -64,7 +64,7 @@ impl Plan for ClassificationPlan {
     ];
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ClassificationOptions> = ClassificationOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Runs>()];
 
     fn new(matrix: &StoredMatrix, options: ClassificationOptions) -> Result<(Self, Needs)> {
         let ClassificationOptions { mut study, mut preparing, batch_column, drop_genes } = options;

@@ -13,7 +13,7 @@ use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, Storage, StoredMatrix, Writer};
 use crate::method::factor_consensus::PooledRank;
-use crate::method::nmf::{Algorithm, Resample, Survey};
+use crate::method::nmf::{Algorithm, Resample, Runs, Survey};
 use crate::method::signatures::{Evidence, tightened};
 use crate::options::{Declared, InputFile, file, integer, options};
 use crate::stats::usual_cap;
@@ -75,7 +75,7 @@ impl Plan for SignaturesPlan {
         ("w.tsv", "The signatures: each one's shares of the channels."),
     ];
     const DECLARE: fn() -> Declared<SignaturesOptions> = SignaturesOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<Assignments>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Runs>(), unit_kind::<Assignments>()];
 
     fn new(matrix: &StoredMatrix, options: SignaturesOptions) -> Result<(Self, Needs)> {
         Counts::check(matrix)?;

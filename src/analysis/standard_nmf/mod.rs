@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, StoredMatrix};
 use crate::method::factor_ranks::CrossValidation;
-use crate::method::nmf::{Fit, Keep, RankSurvey, Survey};
+use crate::method::nmf::{Fit, Keep, RankSurvey, Runs};
 use crate::options::{Declared, choice, options};
 
 /// The factors of all kept runs may have this many values together, which bounds a result's size.
@@ -58,7 +58,7 @@ impl Plan for StandardPlan {
         Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };
     const WRITES_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<StandardOptions> = StandardOptions::declare;
-    const UNITS: &[UnitKind] = &[unit_kind::<Survey>(), unit_kind::<CrossValidation>()];
+    const UNITS: &[UnitKind] = &[unit_kind::<Runs>(), unit_kind::<CrossValidation>()];
 
     fn new(matrix: &StoredMatrix, options: StandardOptions) -> Result<(Self, Needs)> {
         let (study, mut needs) = StudyPlan::new(matrix, options.study, Purpose::Fit)?;

@@ -1,6 +1,7 @@
 //! A stored matrix that other processes open by its path, so that each can read just its own part.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,18 +9,19 @@ use super::team::Team;
 use crate::error::{Error, Result};
 use crate::matrix::{Shared, StoredMatrix};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SharedMatrix {
     path: PathBuf,
     /// The first process holds the matrix itself here, with the handle that keeps any copy alive.
     #[serde(skip)]
-    local: Option<(StoredMatrix, Option<Shared>)>,
+    local: Option<(StoredMatrix, Option<Arc<Shared>>)>,
 }
 
 impl SharedMatrix {
     /// A matrix with no path is copied into `folder`, if there are other processes.
     pub fn new(matrix: &StoredMatrix, team: &Team, folder: &Path) -> Result<Self> {
-        let shared = if team.processes() > 1 { Some(matrix.share(folder)?) } else { None };
+        let shared =
+            if team.processes() > 1 { Some(Arc::new(matrix.share(folder)?)) } else { None };
         let path = shared.as_ref().map(|shared| shared.path().to_owned()).unwrap_or_default();
         Ok(Self { path, local: Some((matrix.clone(), shared)) })
     }

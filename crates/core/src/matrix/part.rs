@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Entry, StoredMatrix, Writer};
+use super::{Entry, Storage, StoredMatrix, Writer};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -34,18 +34,46 @@ impl StoredMatrix {
         let file = tempfile::tempfile_in(scratch.folder)?;
         let mut writer = Writer::new(file, self.storage(), samples.len(), None)?;
         let mut row = Vec::new();
-        for run in genes.chunk_by(|a, b| a + 1 == *b) {
-            self.scan_entries(run[0]..run[0] + run.len(), |_, entries| {
-                let gene = writer.rows();
-                let moved = |entry: &Entry| {
-                    let column: u32 = places[entry.column as usize]?;
-                    Some(Entry { column, value: entry.value * scale(gene, column as usize) })
-                };
-                row.clear();
-                row.extend(entries.iter().filter_map(moved));
-                writer.push_entries(None, &row).and(scratch.control.check())
-            })?;
-        }
+        self.scan_rows(genes, |gene, entries| {
+            let moved = |entry: &Entry| {
+                let column: u32 = places[entry.column as usize]?;
+                Some(Entry { column, value: entry.value * scale(gene, column as usize) })
+            };
+            row.clear();
+            row.extend(entries.iter().filter_map(moved));
+            writer.push_entries(None, &row).and(scratch.control.check())
+        })?;
         writer.finish(None, "preprocessed", Vec::new())
+    }
+
+    /// Gives a sparse row for each sample, with these genes. `scale` is as for [`Self::part`].
+    pub fn by_sample(
+        &self,
+        genes: &[usize],
+        scale: impl Fn(usize, usize) -> f32,
+        scratch: Scratch,
+    ) -> Result<StoredMatrix> {
+        let file = tempfile::tempfile_in(scratch.folder)?;
+        let mut writer = Writer::new(file, Storage::Sparse, genes.len(), None)?;
+        writer.push_turned(self, genes, scale, |_| None, || scratch.control.check())?;
+        writer.finish(None, "preprocessed", Vec::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::Dense;
+
+    #[test]
+    fn rows_by_sample_have_the_chosen_genes_scaled_however_many_bands_they_take() {
+        let dense = Dense::from_fn(40, 70, |i, j| (i * j % 3 * (i + j)) as f32);
+        let genes = Vec::from_iter((0..40).filter(|gene| gene % 5 != 2));
+        let scratch = Scratch { folder: &std::env::temp_dir(), control: &Control::default() };
+        let stored = StoredMatrix::store(&dense, Storage::Sparse).unwrap();
+        let turned = stored.by_sample(&genes, |i, _| (1 + i) as f32, scratch).unwrap();
+        let expected =
+            Dense::from_fn(70, genes.len(), |j, i| dense[(genes[i], j)] * (1 + i) as f32);
+        assert_eq!(turned.to_dense().unwrap(), expected);
     }
 }

@@ -264,6 +264,22 @@ impl StoredMatrix {
         }
     }
 
+    /// Shows `visit` the entries of each of `rows`, with its place among them.
+    pub fn scan_rows(
+        &self,
+        rows: &[usize],
+        mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        let mut place = 0;
+        for run in rows.chunk_by(|a, b| a + 1 == *b) {
+            self.scan_entries(run[0]..run[0] + run.len(), |row, entries| {
+                visit(place + row - run[0], entries)
+            })?;
+            place += run.len();
+        }
+        Ok(())
+    }
+
     /// Reads these rows into memory.
     pub fn select(&self, rows: &[usize]) -> Result<Dense> {
         self.gather(rows.iter().map(|&row| row..row + 1), rows.len())

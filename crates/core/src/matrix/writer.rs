@@ -20,6 +20,9 @@ pub const MAX_LABEL_BYTES: usize = 1000;
 /// Transposing holds this many values in memory at a time.
 const TRANSPOSED_AT_ONCE: usize = 1 << 22;
 
+/// Turning sparse rows holds this many entries, or 128 MB, and reads the rows anew for each such band.
+const TURNED_AT_ONCE: usize = if cfg!(test) { 50 } else { 1 << 24 };
+
 /// Where a row stood in the user's file: its line, and the field of each column, from 1.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -228,17 +231,7 @@ impl Writer {
         let (rows, columns) = (matrix.rows(), matrix.columns());
         let label = |j: usize| labels.map(|labels| labels[j].as_str());
         if matrix.storage() == Storage::Sparse {
-            let mut turned = vec![Vec::new(); columns];
-            matrix.scan_entries(0..rows, |i, entries| {
-                for &entry in entries {
-                    turned[entry.column as usize].push(Entry { column: i as u32, ..entry });
-                }
-                check()
-            })?;
-            for (j, entries) in turned.iter().enumerate() {
-                self.push_entries(label(j), entries)?;
-            }
-            return Ok(());
+            return self.push_turned(matrix, &Vec::from_iter(0..rows), |_, _| 1.0, label, check);
         }
         let band = TRANSPOSED_AT_ONCE.div_ceil(rows).min(columns);
         let mut turned = vec![0.0; band * rows];
@@ -253,6 +246,53 @@ impl Writer {
             for (j, values) in wanted.zip(turned.chunks_exact(rows)) {
                 self.push(label(j), values, None)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Writes each column of these `rows` of `matrix` as a row, a band of them at a time. `scale`
+    /// gives each value's factor, by its place among the `rows` and its column.
+    pub(super) fn push_turned<'a>(
+        &mut self,
+        matrix: &StoredMatrix,
+        rows: &[usize],
+        scale: impl Fn(usize, usize) -> f32,
+        label: impl Fn(usize) -> Option<&'a str>,
+        check: impl Fn() -> Result<()>,
+    ) -> Result<()> {
+        let mut starts = vec![0; matrix.columns() + 1];
+        matrix.scan_rows(rows, |_, entries| {
+            entries.iter().for_each(|entry| starts[entry.column as usize + 1] += 1);
+            check()
+        })?;
+        for j in 1..starts.len() {
+            starts[j] += starts[j - 1];
+        }
+        let mut turned = Vec::new();
+        let mut first = 0;
+        while first < matrix.columns() {
+            let fitting =
+                starts[first + 1..].partition_point(|&end| end - starts[first] <= TURNED_AT_ONCE);
+            let end = first + fitting.max(1);
+            let mut next =
+                Vec::from_iter(starts[first..end].iter().map(|start| start - starts[first]));
+            turned.resize(starts[end] - starts[first], Entry { column: 0, value: 0.0 });
+            matrix.scan_rows(rows, |i, entries| {
+                let before = |column: usize| {
+                    entries.partition_point(|entry| (entry.column as usize) < column)
+                };
+                for entry in &entries[before(first)..before(end)] {
+                    let j = entry.column as usize;
+                    turned[next[j - first]] =
+                        Entry { column: i as u32, value: entry.value * scale(i, j) };
+                    next[j - first] += 1;
+                }
+                check()
+            })?;
+            for (j, &stop) in (first..end).zip(&next) {
+                self.push_entries(label(j), &turned[starts[j] - starts[first]..stop])?;
+            }
+            first = end;
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups, members_of};
 pub use poisson::poisson;
-pub use random::{drawn_at_most, normal, random_stream};
+pub use random::{drawn_at_most, normal, random_stream, weighted_draw};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
 
 /// Gives Tukey's upper fence of the samples' totals, and at least twice their median.
@@ -30,4 +30,15 @@ pub fn usual_cap(totals: &[f64]) -> f64 {
     sorted.sort_by(f64::total_cmp);
     let [low, middle, high] = [1, 2, 3].map(|quarter| sorted[(sorted.len() - 1) * quarter / 4]);
     (high + 1.5 * (high - low)).max(2.0 * middle).ceil()
+}
+
+/// Gives Pearson's statistic of a row's values that are not 0, each with its expected share of the
+/// row's total t. That is Σ x² / (share t) - t. Missing values are passed over.
+pub fn pearson_distance(row: impl Iterator<Item = (f32, f64)>) -> f64 {
+    let (mut total, mut squares) = (0.0, 0.0);
+    for (value, share) in row.filter(|&(value, share)| value > 0.0 && share > 0.0) {
+        total += f64::from(value);
+        squares += f64::from(value).powi(2) / share;
+    }
+    if total > 0.0 { (squares / total - total).max(0.0) } else { 0.0 }
 }

@@ -71,7 +71,7 @@ impl FactorRanks {
             {
                 p = 1.0;
             }
-            let w = Dense::from_fn(trials.genes.len(), rank, |i, a| w[(trials.genes[i], a)]);
+            let w = trials.as_tried(w);
             let fits: Vec<&Dense> =
                 [&w].into_iter().chain(of_rank(rank).map(|trial| &trial.w)).collect();
             let scores = RankScores {

@@ -11,16 +11,15 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::comm::{Alone, Comm};
-use crate::control::Control;
 use crate::error::Result;
 use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
 use crate::kernel::{Isa, Loss};
 use crate::matrix::{Dense, Entry, Stats, Storage, StoredMatrix, Writer};
 use crate::method::nmf::{
-    Algorithm, Basis, Fit, FitSettings, Nnls, Problem, Run, Scaling, Sketch, Start, StopRule,
-    TiledSketch, fit_resuming,
+    Algorithm, Basis, Fit, FitSettings, LEAST_SAVING, Nnls, Problem, Run, Scaling, Sketch, Start,
+    fit_resuming,
 };
-use crate::stats::random_stream;
+use crate::stats::{drawn_at_most, pearson_distance, random_stream, weighted_draw};
 
 /// Each rank has this many trials, since the samples are dealt into folds twice.
 pub const TRIALS: usize = 2 * SAMPLE_FOLDS;
@@ -33,6 +32,8 @@ const MOST_GENES: usize = 20_000;
 const MOST_FITTED: usize = 2000;
 const MOST_PREDICTED: usize = 40;
 const MOST_PREDICTED_CELLS: usize = 200;
+/// A draw of this many leaves 500 to predict, which tells ranks apart as well as all genes do.
+const DRAWN_GENES: usize = 2048;
 /// With this many genes, one fold of them tells enough.
 const MANY_GENES: usize = 1000;
 /// The share of the mean sample in a prediction, or one unforeseen count would cost without bound.
@@ -48,7 +49,9 @@ pub struct CrossValidation {
     settings: FitSettings,
     isa: Isa,
     /// These are the rows of the genes that take part, in order.
-    pub(super) genes: Vec<usize>,
+    genes: Vec<usize>,
+    /// Where they are a draw, each is multiplied by this, to stand for the genes like it.
+    gene_weights: Vec<f32>,
     /// Each of those genes is hidden in one fold.
     gene_folds: Vec<usize>,
     pub(super) is_of_cells: bool,
@@ -73,13 +76,9 @@ pub fn trial_shape(genes: usize, samples: usize) -> (usize, usize) {
 
 impl CrossValidation {
     pub fn new(matrix: SharedMatrix, settings: &FitSettings, isa: Isa) -> Result<Self> {
-        let mut random = random_stream(SEED, 0, 0);
-        let mut genes = non_empty(&matrix.open()?.row_stats()?);
-        genes.shuffle(&mut random);
-        genes.truncate(MOST_GENES);
-        genes.sort_unstable();
+        let (genes, gene_weights) = tried_genes(&matrix.open()?, settings.algorithm.loss())?;
         let mut gene_folds: Vec<usize> = (0..genes.len()).map(|at| at % GENE_FOLDS).collect();
-        gene_folds.shuffle(&mut random);
+        gene_folds.shuffle(&mut random_stream(SEED, 0, 0));
 
         let mut settings = FitSettings {
             start: Start::Random,
@@ -92,14 +91,13 @@ impl CrossValidation {
             settings.algorithm = Algorithm::Kl;
         }
         // Leaving samples out moves a factor far more than these last digits do.
-        if let StopRule::Objective { tolerance } = &mut settings.stop.rule {
-            *tolerance = tolerance.max(1e-5);
-        }
+        let settings = settings.loosened(1e-5);
         Ok(Self {
             matrix,
             settings,
             isa,
             genes,
+            gene_weights,
             gene_folds,
             is_of_cells: false,
             sketched_rank: None,
@@ -110,6 +108,13 @@ impl CrossValidation {
     /// fits to cells now and then miss a program, which one factor more would seem to mend.
     pub fn of_cells(self, highest_rank: usize) -> Self {
         Self { is_of_cells: true, sketched_rank: Some(highest_rank), ..self }
+    }
+
+    /// Gives a W of the whole matrix as the trials would have it.
+    pub(super) fn as_tried(&self, w: &Dense) -> Dense {
+        Dense::from_fn(self.genes.len(), w.columns(), |i, a| {
+            w[(self.genes[i], a)] * self.gene_weights[i]
+        })
     }
 
     /// The samples to fit, and those to predict.
@@ -143,11 +148,11 @@ impl CrossValidation {
         }
         let mut left_out = vec![vec![0.0; self.genes.len()]; predicted.len()];
         let mut row = Vec::new();
-        matrix.scan_entries(0..matrix.rows(), |gene, entries| {
-            let Ok(at) = self.genes.binary_search(&gene) else { return Ok(()) };
+        matrix.scan_rows(&self.genes, |at, entries| {
             row.clear();
             for &Entry { column, value } in entries {
                 let Some(column) = places[column as usize] else { continue };
+                let value = value * self.gene_weights[at];
                 match (column as usize).checked_sub(fitted.len()) {
                     None => row.push(Entry { column, value }),
                     Some(sample) => left_out[sample][at] = value,
@@ -164,12 +169,12 @@ impl CrossValidation {
         matrix: &StoredMatrix,
         fitted: &[usize],
         predicted: &[usize],
-        control: &Control,
     ) -> Result<Option<(Sketch, Vec<Entries>)>> {
         let Some(rank) = self.sketched_rank else { return Ok(None) };
         let (part, left_out) = self.read(matrix, fitted, predicted)?;
         // Other units wait for this one, so it must not take up their work as a threaded pass could.
-        let sketch = Sketch::of(&Problem::load(&part, self.isa, &Alone)?, rank, false, control)?;
+        let sketch =
+            Sketch::of(&Problem::load(&part, self.isa, &Alone)?, Sketch::columns_for(rank), false);
         let entries = |sample: Vec<f32>| {
             sample.into_iter().map(f64::from).enumerate().filter(|entry| entry.1 != 0.0).collect()
         };
@@ -249,8 +254,10 @@ impl Units for CrossValidation {
         let matrix = self.matrix.open()?;
         let samples = non_empty(&matrix.column_stats()?);
         let stats = matrix.row_stats()?;
-        let total: f64 = self.genes.iter().map(|&gene| stats[gene].mean()).sum();
-        let usual: Vec<f64> = self.genes.iter().map(|&gene| stats[gene].mean() / total).collect();
+        let means = Dense::from_fn(stats.len(), 1, |gene, _| stats[gene].mean() as f32);
+        let means = self.as_tried(&means);
+        let total = means.column_sums()[0];
+        let usual = Vec::from_iter(means.values().iter().map(|&mean| f64::from(mean) / total));
         // All ranks of a trial share its sketch, which has none of the samples that it predicts.
         let sketches = [const { OnceLock::new() }; TRIALS];
         Ok(move |unit: Unit<Self::Task>| {
@@ -258,11 +265,9 @@ impl Units for CrossValidation {
             let run = Run { rank, number: FIRST_RUN + trial, threaded: unit.has_spare_threads };
             let progress = |done| unit.control.advance(self.settings.stop.share_done(done));
             let (fitted, predicted) = self.deal(samples.clone(), trial);
-            let sketch = sketches[trial]
-                .get_or_init(|| self.sketch(&matrix, &fitted, &predicted, &unit.control));
+            let sketch = sketches[trial].get_or_init(|| self.sketch(&matrix, &fitted, &predicted));
             if let Some((sketch, left_out)) = sketch.as_ref().map_err(Clone::clone)? {
-                let w =
-                    TiledSketch::new(sketch, self.isa).fit(&self.settings, run, progress)?.genes;
+                let w = sketch.fit(&self.settings, run, progress)?.genes;
                 let losses = predicted.into_iter().zip(self.squared_errors(&w, left_out)).collect();
                 return Ok((Trial { w, losses }, ()));
             }
@@ -278,6 +283,27 @@ impl Units for CrossValidation {
     fn variant(&self) -> String {
         self.isa.name().to_owned()
     }
+}
+
+/// Gives the genes that the trials fit, with their weights. The divergence is a sum over the genes,
+/// so a few that are drawn by how much they differ between samples stand for many.
+fn tried_genes(matrix: &StoredMatrix, loss: Loss) -> Result<(Vec<usize>, Vec<f32>)> {
+    let genes = non_empty(&matrix.row_stats()?);
+    if loss == Loss::Frobenius || genes.len() < LEAST_SAVING * DRAWN_GENES {
+        let genes = drawn_at_most(genes, MOST_GENES);
+        let weights = vec![1.0; genes.len()];
+        return Ok((genes, weights));
+    }
+    let total = matrix.description().sum;
+    let shares = Vec::from_iter(matrix.column_stats()?.iter().map(|sample| sample.sum / total));
+    let mut distances = Vec::new();
+    matrix.scan_rows(&genes, |_, entries| {
+        let row = entries.iter().map(|entry| (entry.value, shares[entry.column as usize]));
+        distances.push(pearson_distance(row));
+        Ok(())
+    })?;
+    let drawn = weighted_draw(&distances, DRAWN_GENES);
+    Ok(drawn.into_iter().map(|(at, weight)| (genes[at], weight as f32)).unzip())
 }
 
 fn non_empty(stats: &[Stats]) -> Vec<usize> {
@@ -297,7 +323,7 @@ mod tests {
 
     use super::*;
     use crate::executor::Team;
-    use crate::method::nmf::Stop;
+    use crate::method::nmf::{Stop, StopRule};
 
     /// |v - W h|² over each fold's genes, with h from the others by coordinate descent in f64.
     fn plain_loss(trials: &CrossValidation, w: &Dense, sample: &[f32]) -> f64 {

@@ -52,16 +52,53 @@ pub fn fit_resuming(
     progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
+    let (iterations, ending) = iterate(&mut factors, settings, checkpoint, progress)?;
+    Ok(finish(factors, settings, iterations, ending))
+}
+
+/// Goes on from `factors` that are near an optimum already.
+pub(super) fn fit_from(
+    mut factors: Factors,
+    settings: &FitSettings,
+    checkpoint: &Checkpoint,
+    progress: impl FnMut(usize) -> Result<()>,
+) -> Result<Fit> {
+    // Some algorithms rescale W, which the guard of the momentum would take for a setback.
+    Solver::plain(settings.algorithm).iterate(&mut factors);
+    let (iterations, ending) = iterate(&mut factors, settings, checkpoint, progress)?;
+    Ok(finish(factors, settings, iterations, ending))
+}
+
+/// Takes a `rough` fit on to the tolerance of the `settings`.
+pub(super) fn refined(
+    problem: &Problem,
+    rough: &Fit,
+    settings: &FitSettings,
+    threaded: bool,
+    checkpoint: &Checkpoint,
+    progress: impl FnMut(usize) -> Result<()>,
+) -> Result<Fit> {
+    let left = settings.clone().after(rough.convergence.iterations);
+    let factors = start::at(problem, settings, [&rough.genes, &rough.samples], threaded);
+    let mut fit = fit_from(factors, &left, checkpoint, progress)?;
+    fit.convergence.iterations += rough.convergence.iterations;
+    Ok(fit)
+}
+
+/// Gives the number of iterations, and why they ended.
+pub(super) fn iterate(
+    factors: &mut Factors,
+    settings: &FitSettings,
+    checkpoint: &Checkpoint,
+    progress: impl FnMut(usize) -> Result<()>,
+) -> Result<(usize, Ending)> {
     let FitSettings { algorithm, stop, .. } = *settings;
-    let scaling = settings.effective_scaling();
     let solver = if settings.accelerated && algorithm.accelerates() {
-        Solver::accelerated(algorithm, &mut factors)
+        Solver::accelerated(algorithm, factors)
     } else {
         Solver::plain(algorithm)
     };
-    let (iterations, ending) =
-        iterate_until(&mut factors, solver, stop, scaling, checkpoint, progress)?;
-    Ok(finish(factors, settings, iterations, ending))
+    iterate_until(factors, solver, stop, settings.effective_scaling(), checkpoint, progress)
 }
 
 pub(super) fn finish(

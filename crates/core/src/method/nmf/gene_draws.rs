@@ -30,7 +30,7 @@ const SAMPLE_SHARE: f64 = 0.8;
 /// More samples would hardly move a centre.
 const MOST_SAMPLES: usize = 2000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct GeneDraws {
     /// The most variable gene comes first.
     genes: Vec<RankedGene>,

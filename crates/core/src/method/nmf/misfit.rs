@@ -42,6 +42,14 @@ impl Misfit {
         Ok(Self::of_every(step, matrix, basis, h)?.into_iter().flatten().collect())
     }
 
+    /// Gives |V - W H| / |V| over these samples together.
+    pub fn pooled_error(samples: &[Self]) -> f64 {
+        let squares = |sample: &Self| (2.0 * f64::from(sample.depth)).exp();
+        let errors = samples.iter().map(|sample| f64::from(sample.error).powi(2) * squares(sample));
+        (errors.sum::<f64>() / samples.iter().map(squares).sum::<f64>().max(f64::MIN_POSITIVE))
+            .sqrt()
+    }
+
     /// Measures every `step`th sample, and gives none for one with nothing in it. The time follows
     /// the entries of sparse data: the error starts as that of a sample of zeros, and each entry
     /// corrects it.

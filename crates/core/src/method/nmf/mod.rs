@@ -5,7 +5,6 @@
 //! instruction set, and never on the number of threads.
 
 mod algorithm;
-mod extension;
 mod factors;
 mod fit;
 mod gene_draws;
@@ -19,6 +18,7 @@ mod resample;
 mod settings;
 mod sketch;
 mod solver;
+mod stand_in;
 mod start;
 mod stop;
 mod sums;
@@ -28,7 +28,6 @@ mod sweep;
 mod tests;
 
 pub use algorithm::Algorithm;
-pub use extension::fit_samples;
 pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use gene_draws::{GeneDraws, MOST_DRAWN};
@@ -41,8 +40,8 @@ pub use resample::Resample;
 pub use settings::{
     FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
-pub(super) use sketch::TiledSketch;
 pub use sketch::{Sketch, polished};
 pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
+pub(super) use stand_in::LEAST_SAVING;
 pub use stop::Ending;
-pub use survey::{GeneRule, Keep, RankSurvey, Split, Survey, best_of_runs};
+pub use survey::{GeneRule, Keep, RankSurvey, Runs, Split, Survey, best_of_runs};

@@ -123,6 +123,29 @@ impl<'a> Problem<'a> {
         problem
     }
 
+    /// Makes a problem like this one, for one process, whose long side has just these rows. They
+    /// are scaled as this one's are.
+    pub(super) fn with_rows(&self, values: &[f32]) -> Problem<'static> {
+        let (width, rows) = (self.width(), values.len() / self.width());
+        let long = Axis { kept: (0..rows).collect(), total: rows };
+        let mut problem =
+            Problem::empty(long, self.short.clone(), self.gene_side, self.isa, &Alone);
+        let mut tiles = problem.blank_tiles();
+        for (at, &value) in values.iter().enumerate() {
+            *cell(&mut tiles, width, at / width, at % width) = tile_value(value.into());
+        }
+        problem.values = Values::Tiles(tiles);
+        problem
+    }
+
+    /// Gives row `i` of this block, which is not sparse.
+    pub(super) fn dense_row(&self, i: usize) -> impl Iterator<Item = f32> {
+        let Values::Tiles(tiles) = &self.values else { unreachable!("V is dense") };
+        tiles[i / TILE_ROWS * self.width()..][..self.width()]
+            .iter()
+            .map(move |strip| strip.0[i % TILE_ROWS])
+    }
+
     /// Makes a problem that has its shape but no values yet.
     fn empty(long: Axis, short: Axis, gene_side: Side, isa: Isa, comm: &'a dyn Comm) -> Self {
         Self {

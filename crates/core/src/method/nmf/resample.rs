@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::gene_draws::GeneDraws;
 use super::problem::{Problem, Side};
 use super::settings::Run;
-use super::sketch::{Sketch, TiledSketch};
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::kernel::Isa;
@@ -15,7 +14,7 @@ use crate::stats::{poisson, random_stream};
 /// This bit keeps a resample's random stream apart from that of the run's start.
 const RESAMPLE_STREAM: usize = 1 << 30;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Resample {
     None,
     /// Each count is drawn anew, from a Poisson law around it, and multiplied by its sample's weight.
@@ -23,14 +22,11 @@ pub enum Resample {
         weights: Vec<f64>,
     },
     Genes(GeneDraws),
-    /// Every run fits the same sketch of the matrix, by least squares, and gives only W.
-    Sketch(Sketch),
 }
 
 /// What a process loads once, to make the problem of any run.
 pub(super) enum Source<'a> {
     Whole(Box<Problem<'a>>),
-    Sketch(TiledSketch<'a>),
     Counts { counts: Dense, weights: &'a [f64] },
     Genes { logs: Box<StoredMatrix>, draws: &'a GeneDraws },
 }
@@ -44,7 +40,6 @@ impl Resample {
     ) -> Result<Source<'a>> {
         Ok(match self {
             Self::None => Source::Whole(Box::new(Problem::load(matrix, isa, comm)?)),
-            Self::Sketch(sketch) => Source::Sketch(TiledSketch::new(sketch, isa)),
             Self::Counts { weights } => Source::Counts { counts: matrix.to_dense()?, weights },
             Self::Genes(draws) => Source::Genes { logs: Box::new(matrix.clone()), draws },
         })

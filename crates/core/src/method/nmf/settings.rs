@@ -85,6 +85,21 @@ impl FitSettings {
         }
     }
 
+    /// Gives the same settings with a tolerance of at least `least`.
+    pub fn loosened(&self, least: f64) -> Self {
+        let mut settings = self.clone();
+        if let StopRule::Objective { tolerance } = &mut settings.stop.rule {
+            *tolerance = tolerance.max(least);
+        }
+        settings
+    }
+
+    /// Gives the same settings with only the iterations that are left after so many.
+    pub fn after(mut self, iterations: usize) -> Self {
+        self.stop.max_iterations = self.stop.max_iterations.saturating_sub(iterations);
+        self
+    }
+
     /// Penalties decide how a factor's size is shared between W and H, so such a fit stays as it is.
     pub fn effective_scaling(&self) -> Scaling {
         if self.penalties.is_none() { self.scaling } else { Scaling::Raw }

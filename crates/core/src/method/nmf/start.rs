@@ -7,7 +7,7 @@ use rand::Rng;
 
 use super::factors::Factors;
 use super::objective::Objective;
-use super::problem::{Problem, Side};
+use super::problem::Problem;
 use super::settings::{FitSettings, Run, Start, Zeros};
 use super::sums::Sum;
 use crate::kernel::Loss;
@@ -49,18 +49,14 @@ pub fn begin<'a>(problem: &'a Problem, settings: &FitSettings, run: Run) -> Fact
     factors
 }
 
-/// Starts from W and H transposed, with one of them held fixed. W is brought to mean 1.
-pub fn holding<'a>(
+/// Starts from W and H transposed. W is brought to mean 1.
+pub fn at<'a>(
     problem: &'a Problem,
     settings: &FitSettings,
-    genes: &Dense,
-    samples: &Dense,
-    held: Side,
+    [genes, samples]: [&Dense; 2],
+    threaded: bool,
 ) -> Factors<'a> {
-    let guess = supplied(problem, genes, samples);
-    let mut factors = guess.into_factors(problem, settings, mean_entry(genes), true);
-    factors.objective = factors.objective.holding(held);
-    factors
+    supplied(problem, genes, samples).into_factors(problem, settings, mean_entry(genes), threaded)
 }
 
 impl Guess {

@@ -8,19 +8,23 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Convergence, Fit, fit, fit_resuming};
+use super::fit::{Convergence, Fit, fit, fit_resuming, refined};
 use super::problem::Problem;
 use super::resample::{Resample, Source, redrawn_counts};
 use super::settings::{FitSettings, Run, Start};
+use super::stand_in::StandIn;
 use crate::comm::Comm;
 use crate::control::Control;
 use crate::error::Result;
-use crate::executor::{DoUnit, Executor, SharedMatrix, Standing, Unit, Units};
+use crate::executor::{Checkpoint, DoUnit, Executor, SharedMatrix, Standing, Unit, Units};
 use crate::kernel::Isa;
 use crate::matrix::Dense;
 use crate::stats::{Label, Markers, leading_genes};
 
-#[derive(Serialize, Deserialize)]
+/// Refining the best runs takes about the rest of a survey's time.
+const BEFORE_REFINING: f64 = 0.9;
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Survey {
     pub matrix: SharedMatrix,
     pub settings: FitSettings,
@@ -28,6 +32,17 @@ pub struct Survey {
     pub split: Split,
     pub keep: Keep,
     pub resample: Resample,
+}
+
+/// One stage of a survey. A job lists this among its kinds of unit.
+#[derive(Serialize, Deserialize)]
+pub struct Runs {
+    survey: Survey,
+    ranks: RangeInclusive<usize>,
+    /// One run alone gains nothing from a stand-in.
+    are_several: bool,
+    /// In the second stage, each rank's best rough fit, which is to get its last digits.
+    to_refine: BTreeMap<usize, Fit>,
 }
 
 /// How the work is shared.
@@ -74,6 +89,8 @@ pub struct RunDigest {
     /// Each factor's genes.
     pub genes: Vec<Vec<usize>>,
     pub fit: Option<Fit>,
+    /// Whether it ended before the tolerance was met, as only the best run has to go on.
+    is_rough: bool,
 }
 
 impl Survey {
@@ -97,7 +114,25 @@ impl Survey {
     ) -> Result<Vec<RankSurvey>> {
         // Ranks take turns, so that the pace so far foretells the rest.
         let tasks = (0..runs).flat_map(|number| ranks.clone().map(move |rank| (rank, number)));
-        let mut finished = executor.run(self, tasks, control)?;
+        let mut stage = Runs {
+            survey: self.clone(),
+            ranks: ranks.clone(),
+            are_several: runs > 1,
+            to_refine: BTreeMap::new(),
+        };
+        let mut finished = executor.run(&stage, tasks, &control.part(0.0, BEFORE_REFINING))?;
+        let mut rough = Vec::new();
+        for (&rank, winner) in finished.winners.range(ranks.clone()) {
+            if finished.digests[&winner.task].is_rough {
+                stage.to_refine.insert(rank, winner.whole.clone());
+                rough.push(winner.task);
+            }
+        }
+        if !rough.is_empty() {
+            let refined = executor.run(&stage, rough, &control.part(BEFORE_REFINING, 1.0))?;
+            finished.digests.extend(refined.digests);
+            finished.winners.extend(refined.winners);
+        }
         let mut by_rank = BTreeMap::<usize, Vec<RunDigest>>::new();
         for ((rank, _), digest) in finished.digests {
             by_rank.entry(rank).or_default().push(digest);
@@ -123,6 +158,7 @@ impl Survey {
                 None => Vec::new(),
             },
             fit: self.keep.factors.then(|| fit.clone()),
+            is_rough: false,
         }
     }
 }
@@ -133,7 +169,7 @@ impl RankSurvey {
     }
 }
 
-impl Units for Survey {
+impl Units for Runs {
     const NOUNS: [&str; 2] = ["run", "runs"];
     /// A rank, and the run's number.
     type Task = (usize, usize);
@@ -141,41 +177,58 @@ impl Units for Survey {
     type Whole = Fit;
 
     fn prepare<'a>(&'a self, comm: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
-        let source = self.resample.load(&self.matrix.open()?, self.isa, comm)?;
+        let Survey { matrix, settings, isa, keep, resample, .. } = &self.survey;
+        let source = resample.load(&matrix.open()?, *isa, comm)?;
+        // Factors that are all kept must all have their last digits.
+        let may_be_rough = self.are_several && self.to_refine.is_empty() && !keep.factors;
+        let stand_in = match &source {
+            Source::Whole(problem) if may_be_rough => {
+                StandIn::of(problem, settings, self.ranks.clone(), true)
+            }
+            _ => None,
+        };
         Ok(move |unit: Unit<Self::Task>| {
             let (rank, number) = unit.task;
             let run = Run { rank, number, threaded: unit.has_spare_threads };
-            let progress =
-                |iterations| unit.control.advance(self.settings.stop.share_done(iterations));
+            let progress = |iterations| unit.control.advance(settings.stop.share_done(iterations));
             let fit_to = |problem: &Problem, rank: usize| {
-                fit_resuming(
-                    problem,
-                    &self.settings,
-                    Run { rank, ..run },
-                    unit.checkpoint,
-                    progress,
-                )
+                fit_resuming(problem, settings, Run { rank, ..run }, unit.checkpoint, progress)
             };
+            let stand_in = stand_in.as_ref().filter(|stand_in| stand_in.serves(rank));
             let mut fit = match &source {
-                Source::Whole(problem) => fit_to(problem, rank)?,
-                Source::Sketch(sketch) => sketch.fit(&self.settings, run, progress)?,
+                Source::Whole(problem) => match (self.to_refine.get(&rank), stand_in) {
+                    (Some(rough), _) => {
+                        refined(problem, rough, settings, run.threaded, unit.checkpoint, progress)?
+                    }
+                    (None, None) => fit_to(problem, rank)?,
+                    // Factors that are pooled need no H, and only their median is polished.
+                    (None, Some(stand_in)) => match stand_in.sketch(rank).filter(|_| keep.w) {
+                        Some(sketch) => sketch.fit(settings, run, progress)?,
+                        None => stand_in.rough_fit(
+                            problem,
+                            settings,
+                            run,
+                            keep.genes.is_some(),
+                            progress,
+                        )?,
+                    },
+                },
                 Source::Genes { logs, draws } => {
                     let (drawn, factors) = draws.draw(logs, run)?;
-                    let fit = fit_to(&Problem::load(&drawn, self.isa, comm)?, factors)?;
-                    return Ok((
-                        RunDigest { votes: draws.votes(&fit, run), ..self.digest(&fit) },
-                        fit,
-                    ));
+                    let fit = fit_to(&Problem::load(&drawn, *isa, comm)?, factors)?;
+                    let digest =
+                        RunDigest { votes: draws.votes(&fit, run), ..self.survey.digest(&fit) };
+                    return Ok((digest, fit));
                 }
-                Source::Counts { counts, weights } => fit_to(
-                    &redrawn_counts(counts, weights, self.settings.seed, run, self.isa),
-                    rank,
-                )?,
+                Source::Counts { counts, weights } => {
+                    fit_to(&redrawn_counts(counts, weights, settings.seed, run, *isa), rank)?
+                }
             };
-            if !self.keep.w && !matches!(self.settings.start, Start::Supplied { .. }) {
+            if !keep.w && !matches!(settings.start, Start::Supplied { .. }) {
                 fit = fit.in_sample_order();
             }
-            Ok((self.digest(&fit), fit))
+            let is_rough = stand_in.is_some() && !keep.w;
+            Ok((RunDigest { is_rough, ..self.survey.digest(&fit) }, fit))
         })
     }
 
@@ -184,11 +237,11 @@ impl Units for Survey {
     }
 
     fn is_joint(&self) -> bool {
-        self.split == Split::Blocks
+        self.survey.split == Split::Blocks
     }
 
     fn variant(&self) -> String {
-        self.isa.name().to_owned()
+        format!("{} {}", self.survey.isa.name(), self.to_refine.is_empty())
     }
 }
 
@@ -200,13 +253,23 @@ pub fn best_of_runs(
     runs: usize,
     threaded: bool,
 ) -> Result<Fit> {
-    let run = |number| fit(problem, settings, Run { rank, number, threaded }, |_| Ok(()));
+    let stand_in =
+        (runs > 1).then(|| StandIn::of(problem, settings, rank..=rank, threaded)).flatten();
+    let stand_in = stand_in.filter(|stand_in| stand_in.serves(rank));
+    let run = |number| match (&stand_in, Run { rank, number, threaded }) {
+        (Some(stand_in), run) => stand_in.rough_fit(problem, settings, run, false, |_| Ok(())),
+        (None, run) => fit(problem, settings, run, |_| Ok(())),
+    };
     let mut best = run(0)?;
     for number in 1..runs {
         let next = run(number)?;
         if next.convergence.objective < best.convergence.objective {
             best = next;
         }
+    }
+    if stand_in.is_some() {
+        let rough = best.in_sample_order();
+        best = refined(problem, &rough, settings, threaded, &Checkpoint::none(), |_| Ok(()))?;
     }
     Ok(best.in_sample_order())
 }

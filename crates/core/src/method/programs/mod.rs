@@ -8,12 +8,14 @@ mod overdispersion;
 mod quality;
 mod scaling;
 mod scores;
+mod usages;
 
 pub use flags::{Flag, follows_batch, is_mitochondrial};
 pub use overdispersion::overdispersions;
 pub use quality::{CellFilter, GeneFilter, usual_min_cells, usual_min_counts};
 pub use scaling::UnitVariance;
 pub use scores::gene_scores;
+pub use usages::Usages;
 
 use crate::error::Result;
 use crate::matrix::{Entry, StoredMatrix};
@@ -21,20 +23,23 @@ use crate::matrix::{Entry, StoredMatrix};
 /// Shows `visit` each gene's entries as shares of their cells, with their mean and variance.
 fn scan_shares(
     counts: &StoredMatrix,
-    mut visit: impl FnMut(&[(usize, f64)], f64, f64) -> Result<()>,
+    mut visit: impl FnMut(&[Entry], f64, f64) -> Result<()>,
 ) -> Result<()> {
-    let totals = Vec::from_iter(counts.column_stats()?.iter().map(|cell| cell.sum));
-    let cells = totals.iter().filter(|&&total| total > 0.0).count() as f64;
+    let totals = counts.column_stats()?;
+    let cells = totals.iter().filter(|cell| cell.sum > 0.0).count() as f64;
+    let per_count = Vec::from_iter(totals.iter().map(|cell| cell.sum.recip() as f32));
     let mut shares = Vec::new();
     counts.scan_entries(0..counts.rows(), |_, entries| {
-        let share = |entry: &Entry| {
-            (entry.column as usize, f64::from(entry.value) / totals[entry.column as usize])
+        let share = |entry: &Entry| Entry {
+            value: entry.value * per_count[entry.column as usize],
+            ..*entry
         };
         shares.clear();
         shares.extend(entries.iter().filter(|entry| entry.value > 0.0).map(share));
-        let mean = shares.iter().map(|(_, share)| share).sum::<f64>() / cells;
-        let squares = shares.iter().map(|(_, share)| share * share).sum::<f64>() / cells;
-        visit(&shares, mean, (squares - mean * mean).max(0.0))
+        let add = |(sum, squares): (f64, f64), share: f64| (sum + share, squares + share * share);
+        let (sum, squares) = shares.iter().map(|entry| entry.value.into()).fold((0.0, 0.0), add);
+        let mean = sum / cells;
+        visit(&shares, mean, (squares / cells - mean * mean).max(0.0))
     })
 }
 
@@ -73,7 +78,10 @@ mod tests {
         let usages =
             Dense::from_fn(200, 2, |j, a| [[0.9, 0.1], [0.2, 0.8]][usize::from(j % 4 > 0)][a]);
         let stored = StoredMatrix::from_dense(&counts).unwrap();
-        let scores = gene_scores(&stored, &[&usages], &Control::default()).unwrap().remove(0);
+        let scores =
+            gene_scores(&stored, &[&usages], crate::kernel::Isa::fastest(), &Control::default())
+                .unwrap()
+                .remove(0);
 
         let totals = counts.column_sums();
         let shares = DMatrix::from_fn(200, 1, |j, _| f64::from(counts[(50, j)]) / totals[j]);

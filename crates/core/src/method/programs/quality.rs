@@ -43,9 +43,11 @@ impl CellFilter {
         /// A share that equals the limit must pass, however it is rounded.
         const ROUNDING: f64 = 1e-9;
         let totals = Vec::from_iter(counts.column_stats()?.iter().map(|cell| cell.sum));
-        let mut genes_seen = vec![0; totals.len()];
         let mut mitochondrial = vec![0.0; totals.len()];
-        counts.scan_entries(0..counts.rows(), |gene, entries| {
+        // A cell with a count has a gene, so the usual filter needs no pass over the counts.
+        let is_usual = self.min_genes <= 1 && self.max_mitochondrial >= 1.0;
+        let mut genes_seen = vec![usize::from(is_usual); totals.len()];
+        counts.scan_entries(0..if is_usual { 0 } else { counts.rows() }, |gene, entries| {
             let weight = f64::from(is_mitochondrial[gene]);
             for entry in entries {
                 genes_seen[entry.column as usize] += 1;

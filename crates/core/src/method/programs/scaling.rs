@@ -8,23 +8,29 @@ const BACKGROUND: f64 = 0.01;
 
 pub struct UnitVariance {
     counts: StoredMatrix,
+    rows: Vec<usize>,
     genes: Vec<Stats>,
 }
 
 impl UnitVariance {
-    /// Every gene of `counts` must vary.
-    pub fn fit(counts: &StoredMatrix) -> Result<Self> {
-        Ok(Self { counts: counts.clone(), genes: counts.row_stats()? })
+    /// Each of these `rows` of `counts` must vary.
+    pub fn fit(counts: &StoredMatrix, rows: &[usize]) -> Result<Self> {
+        let all = counts.row_stats()?;
+        let genes = rows.iter().map(|&row| all[row]).collect();
+        Ok(Self { counts: counts.clone(), rows: rows.to_vec(), genes })
     }
 
-    /// Gives the scaled counts, with each cell multiplied by its weight.
-    pub fn apply(&self, cell_weights: &[f64], scratch: Scratch) -> Result<StoredMatrix> {
-        let [genes, cells] =
-            [self.genes.len(), cell_weights.len()].map(|count| Vec::from_iter(0..count));
+    /// Gives the scaled counts of these `cells`, each multiplied by its weight.
+    pub fn apply(
+        &self,
+        cells: &[usize],
+        cell_weights: &[f64],
+        scratch: Scratch,
+    ) -> Result<StoredMatrix> {
         let gene_weights =
             Vec::from_iter(self.genes.iter().map(|gene| gene.variance().sqrt().recip()));
         let scale = |gene: usize, cell: usize| (gene_weights[gene] * cell_weights[cell]) as f32;
-        self.counts.part([&genes, &cells], scale, scratch)
+        self.counts.part([&self.rows, cells], scale, scratch)
     }
 
     /// Turns scaled programs, genes x programs, into each program's shares of counts.

@@ -5,7 +5,7 @@ use crate::control::Control;
 use crate::error::{Error, Result, quoted};
 
 /// Values are read in slices of about this many, so that memory does not grow with the matrix.
-const VALUES_AT_ONCE: u64 = 1 << 21;
+const VALUES_AT_ONCE: u64 = 1 << 18;
 
 pub enum Values {
     /// An array of cells by genes.

@@ -10,24 +10,21 @@ mod run;
 mod tests;
 
 use nalgebra::DMatrix;
-use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
-use super::factors::{Factors, widened};
+use super::factors::{Factors, tiled, widened};
 use super::fit::{Fit, finish};
 use super::objective::Objective;
 use super::problem::Problem;
 use super::settings::FitSettings;
 use super::solver::{Solver, times};
+use super::stand_in::LEAST_SAVING;
 use super::start;
 use super::stop::Ending;
 use super::sums::Sum;
-use crate::control::Control;
-use crate::error::Result;
-use crate::kernel::Loss;
+use crate::kernel::{Isa, Loss, Strip};
 use crate::matrix::Dense;
-use crate::stats::{normal, random_stream};
-pub(in crate::method) use run::TiledSketch;
+use crate::stats::{normal, random_stream, weighted_draw};
+use run::{dot, inner_products};
 
 /// The sketch has this many columns more than the highest rank. With fewer, weak factors have
 /// nowhere else to go, and seem more stable than they are.
@@ -38,14 +35,14 @@ const PASSES: usize = 6;
 /// The runs end near an optimum of V, which so few exact iterations reach.
 const POLISHING_ITERATIONS: usize = 3;
 
-#[derive(Serialize, Deserialize)]
 pub struct Sketch {
-    /// A, with a row for every gene.
-    genes: Dense,
-    /// B, or a weighted draw of its rows.
-    samples: Dense,
-    /// What the sketch leaves of V's sum of squares, in the units of A B'.
-    residual: f64,
+    isa: Isa,
+    /// A and B in the kernel's tiles. A has a row for every gene, and B may be a weighted draw.
+    bases: [Vec<Strip>; 2],
+    rows: [usize; 2],
+    columns: usize,
+    /// V's sum of squares, in the units of A B'.
+    squares: f64,
     /// V is this many times A B'.
     scale: f64,
 }
@@ -54,24 +51,25 @@ impl Sketch {
     /// Past this many samples, a weighted draw of so many stands for all in the runs.
     pub const MOST_SAMPLES: usize = 4096;
 
+    /// Whole vectors cost no more, so several ranks share a sketch.
+    pub fn columns_for(rank: usize) -> usize {
+        (rank + SPARE_COLUMNS).next_multiple_of(16)
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
     /// None where V is so small that a sketch would save little, or has missing cells.
-    pub fn of(
-        problem: &Problem,
-        highest_rank: usize,
-        threaded: bool,
-        control: &Control,
-    ) -> Result<Option<Self>> {
-        // Whole vectors cost no more, and a rank alone then has the sketch that it has in a range.
-        let columns = (highest_rank + SPARE_COLUMNS).next_multiple_of(16);
-        if problem.has_missing || problem.width() < 4 * columns {
-            return Ok(None);
+    pub fn of(problem: &Problem, columns: usize, threaded: bool) -> Option<Self> {
+        if problem.has_missing || problem.width() < LEAST_SAVING * columns {
+            return None;
         }
         let mut probe =
             Factors::new(problem, Objective::unpenalised(Loss::Frobenius), columns, threaded);
         let mut random = random_stream(0, 0, 0);
         let mut directions = DMatrix::from_fn(columns, problem.width(), |_, _| normal(&mut random));
         for pass in 0..=PASSES {
-            control.check()?;
             probe.short = orthonormal(&directions).iter().map(|&entry| entry as f32).collect();
             // L = V S, and the next directions are V' L.
             let totals = probe.sweep(&[Sum::Numerator], |panel| {
@@ -85,15 +83,22 @@ impl Sketch {
         let kept: f64 = probe.long_block().iter().map(|&entry| f64::from(entry).powi(2)).sum();
         let residual = (problem.sum_of_squares / problem.scale.powi(2) - kept).max(0.0);
         let (genes, samples) = probe.collect();
-        Ok(Some(Self { genes, samples: summary_of(samples), residual, scale: problem.scale }))
+        let (isa, sides) = (problem.isa, [genes, summary_of(samples)]);
+        let bases = sides.each_ref().map(|side| tiled(side.values(), columns, |entry| entry));
+        let [of_genes, of_samples] =
+            bases.each_ref().map(|basis| inner_products(isa, basis, columns, basis, columns));
+        let squares = dot(&of_genes, &of_samples) + residual;
+        let rows = sides.each_ref().map(Dense::rows);
+        Some(Self { isa, bases, rows, columns, squares, scale: problem.scale })
     }
 }
 
 /// Gives the fit of V that a few exact iterations reach from `w`.
-pub fn polished(problem: &Problem, w: &Dense, settings: &FitSettings) -> Fit {
+pub fn polished(problem: &Problem, w: &Dense, settings: &FitSettings, threaded: bool) -> Fit {
     let (_, samples) = problem.oriented(&problem.long, &problem.short);
     let even = Dense::from_fn(samples.total, w.columns(), |_, _| 1.0);
-    let mut factors = start::holding(problem, settings, w, &even, problem.gene_side);
+    let mut factors = start::at(problem, settings, [w, &even], threaded);
+    factors.objective.fixed = Some(problem.gene_side);
     let mut solver = Solver::plain(settings.algorithm);
     for iteration in 0..2 + POLISHING_ITERATIONS {
         // H has to settle on W first, or its even start would pull W away.
@@ -125,17 +130,11 @@ fn summary_of(samples: Dense) -> Dense {
         return samples;
     }
     let whitened = orthonormal(&widened(samples.values(), samples.columns()));
-    let per_leverage = Sketch::MOST_SAMPLES as f64 / whitened.norm_squared();
-    // One running sum spreads the draws evenly, where independent ones would leave gaps.
-    let mut due: f64 = random_stream(0, 0, 1).random();
-    let mut drawn = Vec::new();
-    for (row, sample) in samples.each_row().zip(whitened.column_iter()) {
-        let chance = (per_leverage * sample.norm_squared()).min(1.0);
-        due += chance;
-        if due >= 1.0 {
-            due -= 1.0;
-            drawn.extend(row.iter().map(|entry| entry / chance.sqrt() as f32));
-        }
-    }
-    Dense::new(samples.columns(), drawn)
+    let leverages = Vec::from_iter(whitened.column_iter().map(|sample| sample.norm_squared()));
+    let drawn = weighted_draw(&leverages, Sketch::MOST_SAMPLES);
+    let per_draw = samples.rows() as f64 / Sketch::MOST_SAMPLES as f64;
+    Dense::from_fn(drawn.len(), samples.columns(), |at, a| {
+        let (sample, weight) = drawn[at];
+        samples[(sample, a)] * (weight * per_draw).sqrt() as f32
+    })
 }

@@ -12,7 +12,7 @@ use super::Sketch;
 use crate::error::Result;
 use crate::kernel::{Isa, LaneSums, Strip, TILE_ROWS};
 use crate::matrix::Dense;
-use crate::method::nmf::factors::{tiled, unfloored, untiled};
+use crate::method::nmf::factors::{unfloored, untiled};
 use crate::method::nmf::fit::{Convergence, Fit};
 use crate::method::nmf::settings::{FitSettings, Run, StopRule};
 use crate::method::nmf::stop::Ending;
@@ -31,15 +31,6 @@ const PANEL_TILES: usize = 4;
 /// A factor whose product has less than this share of the largest one's squares has died.
 const DEAD: f64 = 1e-12;
 
-pub struct TiledSketch<'a> {
-    sketch: &'a Sketch,
-    isa: Isa,
-    /// A and B in the kernel's tiles.
-    bases: [Vec<Strip>; 2],
-    /// |A B'|², and what that leaves of |V|².
-    squares: f64,
-}
-
 /// W with A, or H with B.
 struct Half<'a> {
     isa: Isa,
@@ -54,16 +45,7 @@ struct Half<'a> {
     gram: Vec<f64>,
 }
 
-impl<'a> TiledSketch<'a> {
-    pub fn new(sketch: &'a Sketch, isa: Isa) -> Self {
-        let columns = sketch.genes.columns();
-        let bases = [&sketch.genes, &sketch.samples]
-            .map(|side| tiled(side.values(), columns, |entry| entry));
-        let [of_genes, of_samples] =
-            bases.each_ref().map(|basis| inner_products(isa, basis, columns, basis, columns));
-        Self { sketch, isa, bases, squares: dot(&of_genes, &of_samples) + sketch.residual }
-    }
-
+impl Sketch {
     /// The fit has no H, since the sketch may have only some samples.
     pub fn fit(
         &self,
@@ -72,10 +54,8 @@ impl<'a> TiledSketch<'a> {
         mut progress: impl FnMut(usize) -> Result<()>,
     ) -> Result<Fit> {
         let mut random = random_stream(settings.seed, run.rank, run.number);
-        let mut w =
-            Half::new(self.isa, &self.bases[0], self.sketch.genes.rows(), run.rank, &mut random);
-        let mut h =
-            Half::new(self.isa, &self.bases[1], self.sketch.samples.rows(), run.rank, &mut random);
+        let mut w = Half::new(self.isa, &self.bases[0], self.rows[0], run.rank, &mut random);
+        let mut h = Half::new(self.isa, &self.bases[1], self.rows[1], run.rank, &mut random);
         let (mut objective, mut checked) = (f64::MAX, f64::MAX);
         let (mut momentum, mut iterations, mut ending) = (MOMENTUM, 0, Ending::IterationLimit);
         while iterations < settings.stop.max_iterations {
@@ -102,7 +82,7 @@ impl<'a> TiledSketch<'a> {
         }
         let objective = objective.max(0.0);
         let convergence = Convergence {
-            objective: objective * self.sketch.scale.powi(2) / 2.0,
+            objective: objective * self.scale.powi(2) / 2.0,
             relative_error: (objective / self.squares).sqrt(),
             iterations,
             ending,
@@ -200,7 +180,7 @@ impl<'a> Half<'a> {
 }
 
 /// Gives X' Y row by row, for tiles of X and Y with so many columns.
-fn inner_products(
+pub(super) fn inner_products(
     isa: Isa,
     x: &[Strip],
     x_columns: usize,
@@ -216,6 +196,6 @@ fn inner_products(
     products
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

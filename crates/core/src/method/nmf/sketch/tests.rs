@@ -1,8 +1,8 @@
+use rand::RngExt;
 use rand_distr::Poisson;
 
 use super::*;
 use crate::comm::Alone;
-use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
 use crate::method::nmf::{Algorithm, Run, Stop, StopRule, fit};
 
@@ -24,10 +24,10 @@ fn settings() -> FitSettings {
 }
 
 fn best_on_sketch(problem: &Problem, rank: usize) -> Fit {
-    let sketch = Sketch::of(problem, rank, false, &Control::default()).unwrap().unwrap();
-    let tiled = TiledSketch::new(&sketch, problem.isa);
-    let run =
-        |number| tiled.fit(&settings(), Run { rank, number, threaded: false }, |_| Ok(())).unwrap();
+    let sketch = Sketch::of(problem, Sketch::columns_for(rank), false).unwrap();
+    let run = |number| {
+        sketch.fit(&settings(), Run { rank, number, threaded: false }, |_| Ok(())).unwrap()
+    };
     (0..4)
         .map(run)
         .min_by(|a, b| a.convergence.objective.total_cmp(&b.convergence.objective))
@@ -41,7 +41,7 @@ fn polished_run_has_the_objective_of_an_exact_fit_whichever_side_is_longer() {
         let run = Run { rank: 4, number: 0, threaded: false };
         let exact = fit(&problem, &settings(), run, |_| Ok(())).unwrap().convergence.objective;
         let sketched = best_on_sketch(&problem, 4);
-        let finished = polished(&problem, &sketched.genes, &settings());
+        let finished = polished(&problem, &sketched.genes, &settings(), false);
         // Each fit stops within about ten times its tolerance of the optimum.
         for objective in [sketched.convergence.objective, finished.convergence.objective] {
             assert!((objective / exact - 1.0).abs() < 1e-4, "{samples}: {objective}, not {exact}");

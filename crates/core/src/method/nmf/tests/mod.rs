@@ -206,7 +206,7 @@ fn threads_and_split_never_change_a_bit() {
     };
     let results =
         [(1, Split::Runs), (3, Split::Runs), (3, Split::Blocks)].map(|(threads, split)| {
-            Executor::alone(threads, unit_kind::<Survey>(), |executor| survey(split, executor))
+            Executor::alone(threads, unit_kind::<Runs>(), |executor| survey(split, executor))
         });
     assert!(results[0] == results[1] && results[0] == results[2]);
     assert!(results[0][0].1[0] != results[0][0].1[1], "runs start apart");
