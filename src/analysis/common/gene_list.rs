@@ -3,9 +3,12 @@
 use crate::analysis::output::Output;
 use crate::error::{Error, Result, some_of};
 use crate::format::each_row;
+use crate::format::table::Field;
 use crate::matrix::{Lookup, Symbols};
 use crate::options::InputFile;
 use crate::plot::borrowed;
+
+pub const GENES_TO_DROP: &str = "genes-to-drop.txt";
 
 pub struct ListedGenes {
     /// It has a flag for each gene of the matrix.
@@ -51,6 +54,15 @@ impl ListedGenes {
             format!("`{}` names {count} that the matrix lacks: {names}.", self.option)
         });
     }
+}
+
+/// Writes a list that can be given as `dropGenes`.
+pub fn write_genes_to_drop<'a>(
+    genes: impl IntoIterator<Item = &'a str>,
+    output: &Output,
+) -> Result<()> {
+    let lines = String::from_iter(genes.into_iter().map(|gene| gene.to_text() + "\n"));
+    Ok(std::fs::write(output.path(GENES_TO_DROP)?, lines)?)
 }
 
 /// Only an Ensembl id loses its suffix: NKX2.1 and NKX2.2 are different genes.

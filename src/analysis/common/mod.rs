@@ -1,6 +1,8 @@
 //! The parts that several analyses share.
 
+pub mod batches;
 pub mod consensus_fit;
+pub mod control;
 pub mod copies;
 pub mod enrichment;
 pub mod factor_tables;

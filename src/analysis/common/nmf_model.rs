@@ -53,7 +53,7 @@ pub struct Training {
 }
 
 /// The known class that most of a cluster's samples have.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ClusterClass {
     pub name: String,
     pub samples: usize,

@@ -19,12 +19,11 @@ const MAX_RANK: usize = 100;
 const USUAL_HIGHEST: usize = 12;
 
 options! {
-    pub struct PoolOptions(help_of_rank: &'static str, tolerance: f64) {
+    pub struct PoolOptions(help_of_rank: &'static str, help_of_rank_max: &'static str, tolerance: f64) {
         rank: Option<usize> = integer("rank", 1, MAX_RANK).help(help_of_rank),
         /// The lowest number of a range.
         rank_min: Option<usize> = integer("rankMin", 1, MAX_RANK),
-        /// The highest number of a range; by default 12, or less if the data is that small.
-        rank_max: Option<usize> = integer("rankMax", 1, MAX_RANK),
+        rank_max: Option<usize> = integer("rankMax", 1, MAX_RANK).help(help_of_rank_max),
         /// How many runs are pooled at each number.
         runs: usize = integer("runs", 2, 1000).or(30),
         /// The most iterations of one run.
@@ -149,7 +148,10 @@ pub fn draw_stability(
             .map(|(name, values)| Series { name, values })
             .collect(),
         y_include: &[0.0, 1.0],
-        mark: recommended.map(|rank| (rank - ranks[0].rank, "recommended")),
+        mark: ranks
+            .iter()
+            .position(|rank| Some(rank.rank) == recommended)
+            .map(|at| (at, "recommended")),
     };
     let caption = format!(
         "At 1, every run finds the same {noun}s. Stability falls once there are more of them than the data holds."

@@ -8,7 +8,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::names_where;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::{ClsLabels, JoinedSheet, SheetHints, read_sheet};
-use crate::matrix::{Column, Groups, StoredMatrix};
+use crate::matrix::{Column, Groups, StoredMatrix, is_coordinate};
 use crate::options::{Declared, InputFile, choice, file, options, text};
 use crate::plot::{Track, borrowed};
 
@@ -49,6 +49,8 @@ pub fn sheet_options() -> Declared<SheetOptions> {
 #[derive(Clone, Default)]
 pub struct Sheet {
     source: Option<JoinedSheet>,
+    /// The matrix's own sheet, where a file is the source. Options may name its columns too.
+    obs: Option<JoinedSheet>,
     /// Whether an option asked for the sheet or its classes.
     is_asked_for: bool,
     pub classes: Option<KnownClasses>,
@@ -62,17 +64,25 @@ impl Sheet {
     /// `samples` are those of the job, which need not be just the columns of `matrix`.
     pub fn read(options: &SheetOptions, matrix: &StoredMatrix, samples: &[String]) -> Result<Self> {
         let named = options.column.as_deref();
-        if let Some(file) = &options.file {
-            let hints =
-                SheetHints { expects_headings: named.is_some(), cls_labels: options.cls_labels };
-            return file
-                .read(|source| Self::new(read_sheet(source, samples, hints)?, options, samples));
-        }
         let obs = match matrix.sheet() {
             // The join fails where the job's samples are the matrix's genes, or are ambiguous.
             Some(obs) => JoinedSheet::new(obs, &matrix.names()?.samples, samples).ok(),
             None => None,
         };
+        if let Some(file) = &options.file {
+            let hints =
+                SheetHints { expects_headings: named.is_some(), cls_labels: options.cls_labels };
+            let by_name = |names: &[String]| file.read(|source| read_sheet(source, names, hints));
+            let source =
+                by_name(samples).or_else(|error| by_sample(obs.as_ref(), by_name).ok_or(error))?;
+            let mut sheet = file.read(|_| Self::new(source, options, samples))?;
+            if let Some(own) =
+                obs.as_ref().and_then(sample_column).filter(|own| !sheet.has(&own.heading))
+            {
+                sheet.others.push((own.heading.clone(), own.groups()));
+            }
+            return Ok(Self { obs, ..sheet });
+        }
         match (obs, named) {
             (Some(obs), _) => Self::new(obs, options, samples),
             (None, Some(_)) => Err(no_sheet("classColumn")),
@@ -98,8 +108,10 @@ impl Sheet {
             }
             sheet.classes = Some(classes);
         }
-        let others = (0..source.stored.headings().len()).filter(|&at| Some(at) != class_column);
-        for at in others.filter(|&at| source.stored.is_readable(at)) {
+        let headings = source.stored.headings();
+        let others = (0..headings.len()).filter(|&at| Some(at) != class_column);
+        for at in others.filter(|&at| source.stored.is_readable(at) && !is_coordinate(headings[at]))
+        {
             if sheet.others.len() * samples.len() >= MOST_COMPARED_CELLS {
                 sheet.passed_over += 1;
                 continue;
@@ -116,7 +128,22 @@ impl Sheet {
     /// Reads the column that `option` names by its `heading`.
     pub fn column(&self, heading: &str, option: &str) -> Result<Column> {
         let source = self.source.as_ref().ok_or_else(|| no_sheet(option))?;
-        source.column(find(source, heading, option)?).map_err(|error| error.for_option(option))
+        let (source, at) = match (find(source, heading, option), &self.obs) {
+            (Err(error), Some(obs)) => (obs, find(obs, heading, option).or(Err(error))?),
+            (found, _) => (source, found?),
+        };
+        source.column(at).map_err(|error| error.for_option(option))
+    }
+
+    pub fn has(&self, heading: &str) -> bool {
+        self.source.iter().chain(&self.obs).any(|source| find(source, heading, "").is_ok())
+    }
+
+    /// Makes the classes a column like any other, if their heading shows that they are none.
+    pub fn demote_classes_if(&mut self, test: impl FnOnce(&str) -> bool) {
+        if let Some(classes) = self.classes.take_if(|classes| test(&classes.heading)) {
+            self.others.insert(0, (classes.heading, classes.groups));
+        }
     }
 
     /// Reads the column as [`Self::column`] does, for a role that needs a cell for every sample.
@@ -145,6 +172,7 @@ impl Sheet {
             |&sample: &usize| classes.class_of(sample).is_some() || !source.has_row_for(sample);
         let kept = Vec::from_iter((0..samples).filter(stays));
         source.select(&kept);
+        self.obs.iter_mut().for_each(|obs| obs.select(&kept));
         for groups in self.others.iter_mut().map(|(_, groups)| groups).chain([&mut classes.groups])
         {
             groups.members = kept.iter().map(|&sample| groups.members[sample]).collect();
@@ -254,6 +282,22 @@ impl Sheet {
         output.warn_of_letter_case("classes", self.classes.iter().flat_map(KnownClasses::names));
         Ok(())
     }
+}
+
+/// Gives the column that says which of several joined samples each cell is from.
+fn sample_column(obs: &JoinedSheet) -> Option<Column> {
+    obs.column(find(obs, "sample", "").ok()?).ok()
+}
+
+/// Reads a file that has a line for each sample of cells, and gives each cell its sample's.
+fn by_sample(
+    obs: Option<&JoinedSheet>,
+    read: impl Fn(&[String]) -> Result<JoinedSheet>,
+) -> Option<JoinedSheet> {
+    let Groups { names, members } = sample_column(obs?)?.groups();
+    let mut sheet = read(&names).ok()?;
+    sheet.select(&members.into_iter().collect::<Option<Vec<_>>>()?);
+    Some(sheet)
 }
 
 /// A heading that is spelled just so comes before one in another letter case.

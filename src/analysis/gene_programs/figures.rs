@@ -6,8 +6,8 @@ use crate::analysis::common::sample_axis::{by_leading_factor, factor_numbers};
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::error::Result;
-use crate::matrix::Dense;
-use crate::plot::{Axis, borrowed};
+use crate::matrix::{Dense, EMBEDDINGS, coordinate_headings};
+use crate::plot::{Axis, Places, Scale, borrowed};
 
 /// `usages` are of these `cells` of the matrix.
 pub fn draw_usages(
@@ -56,4 +56,38 @@ pub fn draw_usages(
         &map,
         "The mean usage of each program in each known type of cell.",
     )
+}
+
+/// Draws each program's usage on each embedding that came with the matrix.
+pub fn draw_places(
+    usages: &Dense,
+    names: &[String],
+    cells: &[usize],
+    sheet: &Sheet,
+    output: &mut Output,
+) -> Result<()> {
+    let panels = Vec::from_iter(
+        (1..).zip(names).map(|(number, name): (usize, _)| format!("{number}. {name}")),
+    );
+    for (embedding, place) in EMBEDDINGS {
+        let [Ok(across), Ok(up)] = coordinate_headings(embedding)
+            .map(|heading| sheet.column(&heading, "").map(|column| column.numbers()))
+        else {
+            continue;
+        };
+        let figure = Places {
+            title: &format!("Usage of each program, on the {place}"),
+            points: &Vec::from_iter(cells.iter().map(|&cell| (across[cell], up[cell]))),
+            panels: &panels,
+            value: &|a, cell| usages[(cell, a)],
+            scale: Scale::Sequential { min: 0.0, max: 1.0 },
+            scale_title: "Usage",
+        };
+        let caption = format!(
+            "Each dot is a cell or spot, where the file's own `{embedding}` puts it. Dots that overlap show their mean."
+        );
+        let stem = format!("k{}/usages-{}", usages.columns(), embedding.trim_start_matches("X_"));
+        output.figure(&stem, &figure.draw(), &caption)?;
+    }
+    Ok(())
 }

@@ -1,10 +1,14 @@
 //! Gene Programs: the sets of genes that single cells use together, and how much each cell does.
 
 mod cells;
+mod columns;
 mod compute;
+mod conditions;
+mod describe;
 mod figures;
-mod flags;
 mod present;
+mod size;
+mod wording;
 
 use std::ops::RangeInclusive;
 
@@ -18,24 +22,32 @@ use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted, some_of};
 use crate::executor::{UnitKind, unit_kind};
-use crate::format::is_barcode;
-use crate::matrix::{Groups, MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
-use crate::method::factor_ranks::{CrossValidation, TRIALS};
-use crate::method::nmf::{Runs, Sketch};
+use crate::format::{JoinedCells, LARGEST_LOGARITHM, is_barcode};
+use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
+use crate::method::factor_ranks::CrossValidation;
+use crate::method::nmf::Runs;
 use crate::method::programs::{Usages, is_mitochondrial};
-use crate::options::{Declared, InputFile, file, flag, integer, number, options, text};
+use crate::options::{Declared, InputFile, file, flag, integer, matrices, number, options, text};
+use crate::stats::mean_and_deviation;
+use columns::Columns;
 use compute::Programs;
+use size::Size;
 
 /// Fewer cells than this for each program cannot tell them apart.
 const CELLS_EACH: usize = 10;
 
+/// Real cells' depths differ by a third or more, and normalised ones by what later filters took.
+const LEAST_SPREAD: f64 = 0.05;
+const HELP_OF_RANK_MAX: &str = "The highest number of a range. By default it is 12, or less if the cells are that few, and goes on to 40 while more programs are found.";
+
 options! {
     pub struct ProgramsOptions() {
-        pool: PoolOptions = PoolOptions::declare("One number of programs, in place of a range.", 1e-5),
+        pool: PoolOptions = PoolOptions::declare("One number of programs, in place of a range.", HELP_OF_RANK_MAX, 1e-5),
         classes: SheetOptions = SheetOptions::declare(
             "The cells' known types, to compare with the programs: two columns, a sheet, or an h5ad file.",
         ),
-        /// The column of the sample sheet that holds the batch or donor. A program that follows it is flagged.
+        /// The column of the sample sheet that holds the batches, such as donors or technologies. Their
+        /// effect is taken out of the counts.
         batch_column: Option<String> = text("batchColumn"),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
         /// How many genes the programs are fitted to: those that vary most beyond what their level
@@ -45,7 +57,7 @@ options! {
         keep_genes: Option<InputFile> = file("keepGenes").rare(),
         /// A list of genes, one id or symbol a line, to leave out of the fit.
         drop_genes: Option<InputFile> = file("dropGenes").rare(),
-        /// Cells with fewer counts are left out; by default a tenth of the median cell's.
+        /// Cells with fewer counts are left out; by default a tenth of a typical cell's.
         min_counts: Option<usize> = integer("minCountsPerCell", 1, 2_000_000_000).rare(),
         /// Cells in which fewer genes are seen are left out.
         min_genes: usize = integer("minGenesPerCell", 1, MAX_ROWS).or(1).rare(),
@@ -55,15 +67,28 @@ options! {
         min_cells: Option<usize> = integer("minCellsPerGene", 1, MAX_COLUMNS).rare(),
         /// How many top genes each program lists, and tests for enrichment.
         program_genes: usize = integer("programGenes", 1, 10_000).or(50).rare(),
-        /// Take values that are not whole numbers as counts, as from alevin or after SoupX.
+        /// Take the values as counts even if they look like logarithms or are normalised.
         fractional_counts: bool = flag("fractionalCounts").or(false).rare(),
         /// Also write each rank's usages and gene scores as an h5ad file, for anndata and scanpy.
         write_h5ad: bool = flag("writeH5ad").or(false).rare(),
+        /// The column of the sample sheet that holds the conditions, such as treated and not. Each
+        /// program's usage is compared between them.
+        condition_column: Option<String> = text("conditionColumn"),
+        /// The column of the samples or donors, which are the replicates of that comparison. By default
+        /// it is one that is plainly so headed, or else that of the batches.
+        replicate_column: Option<String> = text("replicateColumn").rare(),
+        /// The condition that the others are compared with; by default one that is named like a control,
+        /// or else the first.
+        control: Option<String> = text("control").rare(),
+        /// The cells of further samples, which are joined to the first by their genes' names.
+        further_samples: Vec<StoredMatrix> = matrices("furtherSamples").rare(),
     }
 }
 
 pub struct ProgramsPlan {
-    matrix: StoredMatrix,
+    /// It has the names and the sheet. It has the counts too, unless several samples are `joined`.
+    outline: StoredMatrix,
+    joined: Option<JoinedCells>,
     names: Names,
     ranks: RangeInclusive<usize>,
     symbols: Symbols,
@@ -71,7 +96,7 @@ pub struct ProgramsPlan {
     kept_genes: ListedGenes,
     dropped_genes: ListedGenes,
     sheet: Sheet,
-    batches: Option<Groups>,
+    columns: Columns,
     options: ProgramsOptions,
 }
 
@@ -94,10 +119,12 @@ impl Plan for ProgramsPlan {
         options: "classes=cell-types.tsv geneSets=cell-gene-sets.gmt rankMax=6",
     };
     const FILES: FileNotes = &[
+        ("conditions.tsv", "Each program's usage in each condition, against the control."),
+        ("genes-to-drop.txt", "The matrix's ribosomal genes, and any that were dropped already."),
         ("gene-scores.tsv", "How far every gene rises with each program."),
         ("h.tsv", "The usages: each program's share of each cell."),
         ("programs.h5ad", "The usages and gene scores, for anndata and scanpy."),
-        ("programs.tsv", "Each program's stability, size and flags."),
+        ("programs.tsv", "Each program's name, stability, size and flags."),
         ("usage-by-type.tsv", "Each program's mean usage in each known type of cell."),
         ("w.tsv", "Each program's shares of counts, over the fitted genes."),
     ];
@@ -107,46 +134,47 @@ impl Plan for ProgramsPlan {
         &[unit_kind::<Runs>(), unit_kind::<CrossValidation>(), unit_kind::<Usages>()];
 
     fn new(matrix: &StoredMatrix, options: ProgramsOptions) -> Result<(Self, Needs)> {
-        refuse_all_but_counts(matrix, options.fractional_counts, &remedy_for_counts(matrix))?;
-        let (names, found) = (matrix.names()?, matrix.description());
+        let matrices = Vec::from_iter([matrix].into_iter().chain(&options.further_samples));
+        let name_of = |matrix: &StoredMatrix| matrix.description().name.clone().unwrap_or_default();
+        for &one in &matrices {
+            let checked = refuse_other_values(one, options.fractional_counts);
+            checked.map_err(
+                |error| if matrices.len() > 1 { error.within(name_of(one)) } else { error },
+            )?;
+        }
+        let parts = matrices.iter().map(|&one| (name_of(one), one.clone()));
+        let joined = (matrices.len() > 1).then(|| JoinedCells::of(parts.collect())).transpose()?;
+        let outline = joined.as_ref().map_or(Ok(matrix.clone()), JoinedCells::outline)?;
+        let names = outline.names()?;
         let are_cells = |names: &[String]| names.iter().all(|name| is_barcode(name));
         if are_cells(&names.genes) && !are_cells(&names.samples) {
             let message = "the rows are named like cells' barcodes, but genes must be the rows; read the file with `genesIn` set to columns";
             return Err(Error::unsuitable(message));
         }
-        let genes = options.fitted_genes.min(found.rows - found.empty_rows);
-        let cells = found.columns - found.empty_columns;
+        let found = matrices.iter().map(|matrix| matrix.description());
+        let seen = found.clone().map(|found| found.rows - found.empty_rows).max().unwrap_or(0);
+        let genes = options.fitted_genes.min(seen).min(names.genes.len());
+        let cells: usize = found.clone().map(|found| found.columns - found.empty_columns).sum();
+        let entries: u64 = found.map(|found| found.nonzero).sum();
         let ranks = options.ranks(genes, cells)?;
-        let symbols = Symbols::read([matrix])?;
+        let symbols = Symbols::read([&outline])?;
         let is_mitochondrial = mitochondrial_genes(&names.genes, &symbols, &options)?;
         let kept_genes = ListedGenes::read(options.keep_genes.as_ref(), &names.genes, &symbols)?;
         let dropped_genes = ListedGenes::read(options.drop_genes.as_ref(), &names.genes, &symbols)?;
-        let sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
-        let batches = match &options.batch_column {
-            Some(heading) => Some(sheet.column(heading, "batchColumn")?.groups()),
-            None => None,
+        let mut sheet = Sheet::read(&options.classes, &outline, &names.samples)?;
+        let columns = Columns::read(&mut sheet, &options, &names.samples)?;
+        let size = Size {
+            all_genes: names.genes.len(),
+            genes,
+            cells,
+            entries: entries as usize,
+            fitted_entries: entries as usize * genes / seen,
         };
-
-        // Overdispersed genes are seen about as often as the rest.
-        let entries = found.nonzero as usize * genes / (found.rows - found.empty_rows);
-        let held = if 10 * entries < genes * cells { 8 * entries } else { 4 * genes * cells };
-        let (factors, runs) = (ranks.clone().sum::<usize>(), options.pool.runs);
-        let trials = if ranks.start() < ranks.end() { TRIALS } else { 0 };
-        let kept = 4 * factors * ((runs + trials) * genes + 3 * cells + 2 * found.rows);
-        let needs = Needs {
-            bytes: options.enrichment.check()?
-                + (held + kept + 8 * runs * genes * ranks.end()) as u64,
-            bytes_per_run: (30 * ranks.end() * (genes + cells) + 2 * held * cells.min(2000) / cells)
-                as u64,
-            runs: runs * ranks.clone().count(),
-            // The runs fit a sketch, and the usages and scores take passes over the counts.
-            seconds: factors as f64
-                * (1.1e-7 * ((runs + trials) * (genes + cells.min(Sketch::MOST_SAMPLES))) as f64
-                    + 5e-9 * found.nonzero as f64),
-            ..Needs::default()
-        };
+        let mut needs = size.needs(&ranks, &options);
+        needs.bytes += options.enrichment.check()?;
         let plan = Self {
-            matrix: matrix.clone(),
+            outline,
+            joined,
             names,
             ranks,
             symbols,
@@ -154,7 +182,7 @@ impl Plan for ProgramsPlan {
             kept_genes,
             dropped_genes,
             sheet,
-            batches,
+            columns,
             options,
         };
         Ok((plan, needs))
@@ -170,8 +198,8 @@ impl Plan for ProgramsPlan {
 
     fn options_used(&self, programs: &Programs) -> ProgramsOptions {
         ProgramsOptions {
-            pool: self.options.pool.as_used(&programs.range),
-            min_counts: Some(programs.filtered.min_counts),
+            pool: self.options.pool.as_used(&programs.range()),
+            min_counts: Some(programs.filtered.least.counts),
             min_cells: Some(programs.filtered.min_cells),
             ..self.options.clone()
         }
@@ -187,6 +215,29 @@ impl ProgramsOptions {
         let shape = format!("{} to fit and {}", counted(genes, "gene"), counted(cells, "cell"));
         self.pool.ranks(cells / CELLS_EACH, 2..=genes.min(cells).saturating_sub(1), &shape)
     }
+}
+
+fn highest_usual_rank(genes: usize, cells: usize) -> usize {
+    (cells / CELLS_EACH).min(genes - 1)
+}
+
+/// Estimated counts need not be whole. But logarithms are small, and normalised cells have one sum.
+fn refuse_other_values(matrix: &StoredMatrix, are_counts: bool) -> Result<()> {
+    let remedy = remedy_for_counts(matrix);
+    refuse_all_but_counts(matrix, true, &remedy)?;
+    if are_counts || matrix.description().whole {
+        return Ok(());
+    }
+    let cells = Vec::from_iter(matrix.column_stats()?.into_iter().filter(|cell| !cell.is_empty()));
+    let (depth, deviation) = mean_and_deviation(cells.iter().map(|cell| cell.sum));
+    let what = if cells.iter().all(|cell| cell.max < LARGEST_LOGARITHM) {
+        "are small and not whole, as logarithms are"
+    } else if deviation < LEAST_SPREAD * depth {
+        "add up to about the same in every cell, so they are normalised"
+    } else {
+        return Ok(());
+    };
+    Err(Error::unsuitable(format!("the values {what}; {remedy}")))
 }
 
 /// Gives a flag for each gene. A filter that could match none is refused.
@@ -211,7 +262,7 @@ fn mitochondrial_genes(
 fn remedy_for_counts(matrix: &StoredMatrix) -> String {
     match &matrix.description().other_layers[..] {
         [] => "give the counts before any normalising, which in an h5ad file `layer` picks; or, \
-               for estimated counts, set `fractionalCounts`"
+               if they are counts after all, set `fractionalCounts`"
             .to_owned(),
         layers => format!(
             "read the file with `layer` set to the one that has them, among {}",

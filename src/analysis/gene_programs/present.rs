@@ -1,28 +1,25 @@
 //! The tables and words of the programs at each rank.
 
 use super::compute::{Programs, Rank};
-use super::figures::draw_usages;
-use super::{PROGRAM, ProgramsPlan, flags};
+use super::conditions::Changes;
+use super::describe::{Program, leading_programs};
+use super::figures::{draw_places, draw_usages};
+use super::wording::{self, Featured};
+use super::{PROGRAM, ProgramsPlan};
 use crate::analysis::common::enrichment::numbered;
 use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model, Training};
 use crate::analysis::common::pooled::{draw_agreement, draw_stability, leading_rank, summary_of};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
+use crate::analysis::prose::{names_where, pick, rounded, score, shown};
 use crate::analysis::summary::{Group, RankSummary, Ranks};
-use crate::error::{Result, counted};
+use crate::error::{Result, counted, quoted};
 use crate::format::hdf5::write_h5ad;
 use crate::matrix::{Dense, Names, largest};
-use crate::method::factor_ranks::{FactorRanks, RELIABLE_STABILITY, RankScores};
 use crate::method::nmf::{Algorithm, Misfit};
-use crate::method::programs::{Flag, follows_batch};
 use crate::preprocess::Recipe;
 use crate::report::Table;
-use crate::stats::{Outcome, test_links};
 
-const METHOD: &str = "Each number of programs was fitted again ten times, to four fifths of the \
-    cells, and then had to predict genes of the other fifth. The recommended number is the highest \
-    that predicted better than the lower ones, and whose programs all came back.";
 /// The report's table names this many genes of a program, so that a row stays short.
 const SHOWN_GENES: usize = 10;
 
@@ -31,65 +28,68 @@ struct Presenter<'a> {
     programs: &'a Programs,
     /// The names of every gene, and of the cells that passed the filters.
     names: Names,
-    log_depths: Vec<f64>,
-}
-
-/// What is said of one program.
-struct Program {
-    top_genes: Vec<usize>,
-    cells: Vec<usize>,
-    flags: Vec<Flag>,
 }
 
 pub fn write(plan: &ProgramsPlan, programs: &Programs, output: &mut Output) -> Result<Findings> {
-    let cells = pick(&plan.names.samples, &programs.filtered.cells)
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
-    let presenter = Presenter {
-        plan,
-        programs,
-        names: Names { genes: plan.names.genes.clone(), samples: cells },
-        log_depths: programs
-            .filtered
-            .counts
-            .column_stats()?
-            .iter()
-            .map(|cell| cell.sum.ln())
-            .collect(),
-    };
+    let cells = pick(&plan.names.samples, &programs.filtered.cells).into_iter().map(str::to_owned);
+    let names = Names { genes: plan.names.genes.clone(), samples: cells.collect() };
+    let presenter = Presenter { plan, programs, names };
     let preprocessing = presenter.report_filters(output)?;
     let recommended = programs.choice.as_ref().and_then(|choice| choice.recommended);
     let summaries = Vec::from_iter(programs.ranks.iter().map(|rank| presenter.summary(rank)));
     let leading = leading_rank(&summaries, recommended);
-    write_ranks(&summaries, recommended, output)?;
+    let reason = wording::reason(programs);
+    write_ranks(programs, &summaries, &reason, output)?;
     output.report.heading("The programs");
     let mut findings = Findings { preprocessing, ..Findings::default() };
     for (rank, scores) in programs.ranks.iter().zip(&programs.scores) {
         output.control.report(0.97, "writing the results")?;
-        let described = presenter.describe(rank, scores);
+        let described = Program::all(plan, programs, rank, scores);
+        let names = Vec::from_iter(described.iter().map(|program| program.name.clone()));
         presenter.write_rank(rank, scores, &described, output)?;
+        let changes = plan.columns.conditions.as_ref().map(|conditions| {
+            Changes::of(
+                conditions,
+                plan.sheet.classes.as_ref(),
+                &rank.usages,
+                &programs.filtered.cells,
+            )
+        });
+        if let Some(changes) = &changes {
+            changes.write(&PROGRAM.numbered(names.len()), &names, output)?;
+        }
         if rank.pooled.rank() == leading {
+            draw_places(&rank.usages, &names, &programs.filtered.cells, &plan.sheet, output)?;
             presenter.list_genes_and_cells(rank, scores, output);
-            presenter.warn(rank, &described, output);
-            findings.answer = presenter.answer(&described, recommended);
+            let featured = Featured { plan, programs, described: &described };
+            featured.warn(output)?;
+            findings.answer = featured.answer();
+            findings.answer.extend(changes.map(|changes| format!(" {}", changes.describe(&names))));
             findings.groups = presenter.groups(rank, &described);
         }
     }
-    Ok(Findings { ranks: Some(Ranks::plain(summaries, recommended, METHOD, leading)), ..findings })
+    Ok(Findings { ranks: Some(Ranks::plain(summaries, recommended, &reason, leading)), ..findings })
 }
 
 fn write_ranks(
+    programs: &Programs,
     ranks: &[RankSummary],
-    recommended: Option<usize>,
+    reason: &str,
     output: &mut Output,
 ) -> Result<()> {
-    let header =
-        ["rank", "meanStability", "leastStability", "heldOutGain", "relativeError", "adjustedRand"];
+    let header = [
+        "rank",
+        "meanStability",
+        "leastStability",
+        "heldOutGain",
+        "relativeError",
+        "adjustedRand",
+        "stablePrograms",
+    ];
     let mut table = output.table("ranks.tsv", header)?;
     let mut rows = Vec::new();
-    let has_types = ranks[0].adjusted_rand.is_some();
-    for rank in ranks {
+    let shown_columns = 4 + usize::from(ranks[0].adjusted_rand.is_some());
+    for (rank, found) in ranks.iter().zip(&programs.ranks) {
         let scores = [
             rank.mean_stability,
             rank.factor_stability,
@@ -97,25 +97,28 @@ fn write_ranks(
             Some(rank.relative_error),
             rank.adjusted_rand,
         ];
-        table.labelled_row(&rank.rank.to_string(), scores.map(|score| score.map(rounded)))?;
-        let gain = rank.held_out_gain.map_or(String::new(), |gain| format!("{:.1}%", 100.0 * gain));
-        let row =
-            shown(&[&rank.rank, &score(scores[0]), &score(scores[1]), &gain, &score(scores[4])]);
-        rows.push(row[..4 + usize::from(has_types)].to_vec());
+        let [mean, least, gain, error, agreement] = scores.map(|score| score.map(rounded));
+        let stable = found.pooled.stable_factors();
+        table.row(&[&rank.rank, &mean, &least, &gain, &error, &agreement, &stable])?;
+        let gain = rank.held_out_gain.map_or(String::new(), |gain| format!("{:.2}%", 100.0 * gain));
+        rows.push(
+            shown(&[&rank.rank, &stable, &score(mean), &gain, &score(agreement)])[..shown_columns]
+                .to_vec(),
+        );
     }
     table.finish()?;
     output.report.heading("How many programs");
     let header = [
-        "programs",
+        "rank",
+        "stable programs",
         "mean stability",
-        "least stability",
         "gain in predicting new cells",
         "agreement with known types",
     ];
-    output.preview("ranks.tsv", &header[..4 + usize::from(has_types)], rows);
-    if ranks.len() > 1 {
-        output.report.paragraph(METHOD);
-        draw_stability(ranks, recommended, PROGRAM, output)?;
+    output.preview("ranks.tsv", &header[..shown_columns], rows);
+    if let Some(choice) = &programs.choice {
+        output.report.paragraph(reason);
+        draw_stability(ranks, choice.recommended, PROGRAM, output)?;
     }
     Ok(())
 }
@@ -129,7 +132,7 @@ impl Presenter<'_> {
         for cell in &dropped {
             output.list_left_out("cell", cell, None, "did not pass the filters")?;
         }
-        if 5 * dropped.len() > names.samples.len() {
+        if !filtered.least.is_unfiltered && 5 * dropped.len() > names.samples.len() {
             output.warn(format!(
                 "The filters left out {} of the {} cells; left-out.tsv lists them. If those are real cells, lower `minCountsPerCell`.",
                 dropped.len(),
@@ -142,19 +145,30 @@ impl Presenter<'_> {
         if let Some(enricher) = &self.programs.enricher {
             enricher.report_unmatched(output)?;
         }
-        Ok(vec![
+        let mut steps = vec![
             format!(
                 "Kept {} of the {}. A cell needed {}.",
                 filtered.cells.len(),
                 counted(names.samples.len(), "cell"),
-                counted(filtered.min_counts, "count")
+                counted(filtered.least.counts, "count")
             ),
             format!(
                 "Fitted the {} that vary most for their level, among those seen in {} or more, each scaled to the same variance.",
                 counted(filtered.genes.len(), "gene"),
                 counted(filtered.min_cells, "cell")
             ),
-        ])
+        ];
+        if let Some(joined) = &self.plan.joined {
+            steps.insert(0, joined.describe());
+            output.warnings.extend(joined.warnings.iter().cloned());
+        }
+        steps.extend(self.plan.columns.batches.iter().map(|batches| {
+            format!(
+                "Took the effect of {} out of the counts, by comparing like cells.",
+                quoted(&batches.heading)
+            )
+        }));
+        Ok(steps)
     }
 
     fn summary(&self, rank: &Rank) -> RankSummary {
@@ -163,60 +177,16 @@ impl Presenter<'_> {
             .sheet
             .classes
             .as_ref()
-            .map(|known| known.agreement(&self.leading_programs(rank)));
+            .map(|known| known.agreement(&leading_programs(self.plan, self.programs, rank)));
         RankSummary {
             held_out_gain: self
                 .programs
                 .choice
                 .as_ref()
-                .map(|choice| choice.ranks[&rank.pooled.rank()].gain),
+                .map(|choice| choice.trials.ranks[&rank.pooled.rank()].gain),
             adjusted_rand: agreement.and_then(|agreement| agreement.adjusted_rand),
             ..summary_of(&rank.pooled)
         }
-    }
-
-    /// Gives the leading program of every cell of the matrix.
-    fn leading_programs(&self, rank: &Rank) -> Vec<Option<usize>> {
-        let mut all = vec![None; self.plan.names.samples.len()];
-        for (&cell, program) in
-            self.programs.filtered.cells.iter().zip(rank.usages.leading_columns())
-        {
-            all[cell] = program;
-        }
-        all
-    }
-
-    fn describe(&self, rank: &Rank, scores: &Dense) -> Vec<Program> {
-        let leading = rank.usages.leading_columns();
-        let usage_of = |a: usize| Vec::from_iter(rank.usages.column(a).map(f64::from));
-        let usages = Vec::from_iter((0..scores.columns()).map(usage_of));
-        let follow_batches = self.follow_batches(&usages);
-        let program = |a: usize| {
-            let mut top_genes =
-                Vec::from_iter((0..scores.rows()).filter(|&gene| scores[(gene, a)] > 0.0));
-            top_genes.sort_by(|&first, &second| scores[(second, a)].total_cmp(&scores[(first, a)]));
-            let symbols =
-                top_genes.iter().map(|&gene| self.plan.symbols.of(&self.names.genes[gene]));
-            let flags = Flag::all(
-                &Vec::from_iter(symbols),
-                &usages[a],
-                &self.log_depths,
-                follow_batches[a],
-            );
-            top_genes.truncate(self.plan.options.program_genes);
-            let cells = (0..leading.len()).filter(|&cell| leading[cell] == Some(a)).collect();
-            Program { top_genes, cells, flags }
-        };
-        (0..scores.columns()).map(program).collect()
-    }
-
-    fn follow_batches(&self, usages: &[Vec<f64>]) -> Vec<bool> {
-        let Some(batches) = &self.plan.batches else { return vec![false; usages.len()] };
-        let batches =
-            Vec::from_iter(self.programs.filtered.cells.iter().map(|&cell| batches.members[cell]));
-        let outcomes = Vec::from_iter(usages.iter().map(|usage| Outcome::Scores(usage)));
-        let links = test_links(&outcomes, &[&batches]);
-        usages.iter().zip(links).map(|(usage, link)| follows_batch(usage, &batches, link)).collect()
     }
 
     fn write_rank(
@@ -239,10 +209,15 @@ impl Presenter<'_> {
         output.matrix(&format!("k{k}/gene-scores.tsv"), "gene", [genes, &programs], |i, a| {
             rounded(scores[(i, a)].into())
         })?;
-        output.json(&format!("k{k}/model.json"), &self.model(rank)?)?;
+        output.json(&format!("k{k}/model.json"), &self.model(rank, described)?)?;
         if self.plan.options.write_h5ad {
             let path = output.path(&format!("k{k}/programs.h5ad"))?;
-            write_h5ad(&path, &self.names, [scores, &rank.usages], &rank.usages.leading_columns())?;
+            let usage = |cell: usize, a: usize| {
+                filtered.cells.binary_search(&cell).map_or(f32::NAN, |at| rank.usages[(at, a)])
+            };
+            let usages = Dense::from_fn(self.plan.names.samples.len(), k, usage);
+            let leading = leading_programs(self.plan, self.programs, rank);
+            write_h5ad(&path, &self.plan.names, [scores, &usages], &leading)?;
         }
 
         output.report.rank_heading(k, &counted(k, "program"));
@@ -265,15 +240,20 @@ impl Presenter<'_> {
     ) -> Result<()> {
         let (k, pooled) = (described.len(), &rank.pooled);
         let file = format!("k{k}/programs.tsv");
-        let mut table =
-            output.table(&file, ["program", "stability", "runs", "meanUsage", "cells", "flags"])?;
+        let mut table = output.table(
+            &file,
+            ["program", "stability", "runs", "meanUsage", "cells", "flags", "name", "stable"],
+        )?;
         let mut tops =
             output.table(&format!("k{k}/top-genes.tsv"), ["program", "order", "gene", "score"])?;
         let totals = rank.usages.column_sums();
         let mut rows = Vec::new();
         for (a, (name, program)) in PROGRAM.numbered(k).iter().zip(described).enumerate() {
-            let flags =
-                Vec::from_iter(program.flags.iter().map(|flag| flags::name(*flag))).join(", ");
+            let columns = program.columns.iter().map(|&at| self.plan.sheet.others[at].0.as_str());
+            let flags = Vec::from_iter(
+                program.flags.iter().map(|&flag| wording::name_of(flag)).chain(columns),
+            )
+            .join(", ");
             let (usage, cells) = (totals[a] / rank.usages.rows() as f64, program.cells.len());
             table.row(&[
                 name,
@@ -282,6 +262,8 @@ impl Presenter<'_> {
                 &rounded(usage),
                 &cells,
                 &flags,
+                &program.name,
+                &program.is_stable,
             ])?;
             for (order, &gene) in (1usize..).zip(&program.top_genes) {
                 tops.row(&[
@@ -296,8 +278,10 @@ impl Presenter<'_> {
                 .symbols
                 .pick(&self.names.genes, program.top_genes.iter().take(SHOWN_GENES))
                 .join(", ");
+            let aside = if program.is_stable { "" } else { ", set aside" };
             rows.push(shown(&[
-                name,
+                &format!("{name}{aside}"),
+                &program.kind.as_ref().map_or("", |kind| &kind.name),
                 &genes,
                 &cells,
                 &score(usage),
@@ -308,7 +292,15 @@ impl Presenter<'_> {
         table.finish().and(tops.finish())?;
         output.preview(
             &file,
-            &["program", "top genes", "cells that it leads", "mean usage", "stability", "follows"],
+            &[
+                "program",
+                "known type",
+                "top genes",
+                "cells that it leads",
+                "mean usage",
+                "stability",
+                "follows",
+            ],
             rows,
         );
         Ok(())
@@ -330,7 +322,7 @@ impl Presenter<'_> {
             table(["cell", "uses most", "usage"], &self.names.samples, &rank.usages);
     }
 
-    fn model(&self, rank: &Rank) -> Result<Model> {
+    fn model(&self, rank: &Rank, described: &[Program]) -> Result<Model> {
         let mut model = Model {
             format: MODEL_FORMAT,
             algorithm: Algorithm::Kl,
@@ -345,12 +337,11 @@ impl Presenter<'_> {
             training: None,
             are_programs: true,
         };
-        let types = self
-            .plan
-            .sheet
-            .classes
-            .as_ref()
-            .map(|known| known.majorities(&self.leading_programs(rank), model.rank()));
+        if let Some((batches, profiles)) =
+            self.plan.columns.batches.as_ref().zip(self.programs.filtered.profiles.clone())
+        {
+            model.preprocessing = model.preprocessing.without_batches(&batches.heading, profiles);
+        }
         let (cells, counts) = &self.programs.references;
         let totals = counts.column_stats()?;
         let h = Dense::from_fn(cells.len(), model.rank(), |at, a| {
@@ -359,62 +350,12 @@ impl Presenter<'_> {
         let references = Misfit::references(counts, &model.basis(0.0, 0), &h)?;
         model.relative_error = Misfit::pooled_error(&references);
         model.training = Some(Training {
-            name: self.plan.matrix.description().name.clone(),
+            name: self.plan.outline.description().name.clone(),
             samples: self.names.samples.len(),
             references,
-            classes: types.unwrap_or_default(),
+            classes: described.iter().map(|program| program.kind.clone()).collect(),
         });
         Ok(model)
-    }
-
-    fn warn(&self, rank: &Rank, described: &[Program], output: &mut Output) {
-        let k = described.len();
-        for (number, program) in (1..).zip(described) {
-            for flag in &program.flags {
-                output.warn(format!("Program {number} of {k} {}", flags::warning(*flag)));
-            }
-        }
-        let shaky = (1..)
-            .zip(&rank.pooled.stabilities)
-            .filter(|&(_, &stability)| stability < RELIABLE_STABILITY);
-        let shaky =
-            Vec::from_iter(shaky.map(|(number, _): (usize, _)| format!("program {number}")));
-        if !shaky.is_empty() {
-            output.warn(format!(
-                "With {k} programs, the runs do not agree on {}, so read with care, or try fewer.",
-                listed(shaky)
-            ));
-        }
-        if self
-            .programs
-            .choice
-            .as_ref()
-            .is_some_and(|choice| choice.recommended == Some(*self.programs.range.end()))
-        {
-            output.warn("The highest number tried is the recommended one, so the cells may run more programs; raise `rankMax` to look further.");
-        }
-    }
-
-    fn answer(&self, described: &[Program], recommended: Option<usize>) -> String {
-        let (k, cells) = (described.len(), counted(self.names.samples.len(), "cell"));
-        let leaders = described.iter().map(|program| {
-            program
-                .top_genes
-                .first()
-                .map_or("no gene", |&gene| self.plan.symbols.of(&self.names.genes[gene]))
-        });
-        let led = format!("Their first genes are {}.", listed(leaders));
-        let has_structure =
-            |choice: &FactorRanks| choice.ranks.values().any(RankScores::predicts_better);
-        match (&self.programs.choice, recommended) {
-            (_, Some(_)) => format!("The {cells} run {k} programs. {led}"),
-            (None, _) => format!("Fitted {k} programs to {cells}. {led} Give a range to have a number recommended."),
-            (Some(choice), _) if has_structure(choice) => {
-                format!("No number is recommended: the cells differ, but no set of programs comes back reliably. The steadiest has {k}.")
-            }
-            _ if *self.programs.range.start() > 2 => "No number is recommended: none that was tried predicts new cells better than a lower one, so try fewer.".to_owned(),
-            _ => "No clear programs: none that were fitted predict new cells better than one common pattern does.".to_owned(),
-        }
     }
 
     fn groups(&self, rank: &Rank, described: &[Program]) -> Vec<Group> {

@@ -5,6 +5,7 @@ mod join;
 mod present;
 mod trust;
 
+use super::common::batches::read_batches;
 use super::common::nmf_model::Model;
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::common::values::refuse_all_but_counts;
@@ -14,7 +15,7 @@ use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, StoredMatrix};
-use crate::options::{Declared, InputFile, integer, model, number, options};
+use crate::options::{Declared, InputFile, integer, model, number, options, text};
 use crate::preprocess::transposed;
 use batches::Batches;
 use join::Join;
@@ -32,6 +33,9 @@ options! {
         max_iterations: usize = integer("maxIterations", 1, 10_000_000).or(2000).rare(),
         /// A sample is done once 10 iterations lower its objective by at most this share.
         tolerance: f64 = number("tolerance", 0.0, 1.0).or(1e-6).rare(),
+        /// For programs that were fitted with `batchColumn`: the column of the new cells' batches. By
+        /// default it has the same heading, and without one the new cells are one batch.
+        batch_column: Option<String> = text("batchColumn").rare(),
     }
 }
 
@@ -41,6 +45,7 @@ pub struct ProjectionPlan {
     model: Model,
     join: Join,
     sheet: Sheet,
+    batches: Option<Vec<usize>>,
 }
 
 impl Plan for ProjectionPlan {
@@ -88,10 +93,22 @@ impl Plan for ProjectionPlan {
         let join = Join::of(&model.preprocessing, matrix, rank)?;
         model.preprocessing.transpose = join.transpose;
         let sheet = Sheet::read(&options.classes, matrix, &join.samples)?;
+        let batches = match (&options.batch_column, model.preprocessing.batch_heading()) {
+            (Some(heading), Some(_)) => Some(read_batches(&sheet, heading, &join.samples)?),
+            (None, Some(heading)) if sheet.has(heading) => {
+                Some(read_batches(&sheet, heading, &join.samples)?)
+            }
+            (None, _) => None,
+            (Some(_), None) => {
+                let message = "`batchColumn` needs a basis of Gene Programs that was fitted with it; leave it out";
+                return Err(Error::bad_option("batchColumn", message));
+            }
+        };
+        let batches = batches.map(|column| column.groups().members.into_iter().flatten().collect());
         let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
         let seconds = 2e-8 * (model.w.len() * join.samples.len() * rank) as f64;
         let needs = Needs { bytes, seconds, ..Needs::default() };
-        Ok((Self { matrix: matrix.clone(), options, model, join, sheet }, needs))
+        Ok((Self { matrix: matrix.clone(), options, model, join, sheet, batches }, needs))
     }
 
     fn outline(&self) -> String {
@@ -104,8 +121,12 @@ impl Plan for ProjectionPlan {
 
     fn compute(&self, context: &Context) -> Result<Projected> {
         let Self { model, options, .. } = self;
-        let prepared =
-            model.preprocessing.repeat(&self.matrix, &self.join.rows, context.scratch())?;
+        let prepared = model.preprocessing.repeat(
+            &self.matrix,
+            &self.join.rows,
+            self.batches.clone(),
+            context.scratch(),
+        )?;
         let basis = model.basis(options.tolerance, options.max_iterations);
         let samples = transposed(&prepared.matrix, context.scratch())?;
         let fits = Batches::project(basis.clone(), &samples, context)?;

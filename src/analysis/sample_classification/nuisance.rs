@@ -1,14 +1,11 @@
 //! Clusters that are only the samples' sex, or a difference in control probes.
 
 use super::compute::Classified;
-use crate::analysis::common::gene_list::unversioned;
+use crate::analysis::common::gene_list::{GENES_TO_DROP, unversioned, write_genes_to_drop};
 use crate::analysis::output::Output;
 use crate::analysis::prose::listed;
 use crate::error::Result;
-use crate::format::table::Field;
 use crate::method::classification::{Nuisance, TOP_MARKERS};
-
-const FILE: &str = "genes-to-drop.txt";
 
 /// Gives sentences for the answer, and writes the genes that they advise to leave out.
 pub fn report(found: &Classified, output: &Output) -> Result<Vec<String>> {
@@ -36,10 +33,9 @@ pub fn report(found: &Classified, output: &Output) -> Result<Vec<String>> {
     }
     if !sentences.is_empty() {
         let to_drop = (0..genes.len()).filter(|gene| nuisance_of(gene).is_some());
-        let lines: String = to_drop.map(|gene| genes[gene].to_text() + "\n").collect();
-        std::fs::write(output.path(FILE)?, lines)?;
+        write_genes_to_drop(to_drop.map(|gene| genes[gene].as_str()), output)?;
         sentences.push(format!(
-            "To look past that, run the job again with the result's file {FILE} as `dropGenes`."
+            "To look past that, run the job again with the result's file {GENES_TO_DROP} as `dropGenes`."
         ));
     }
     Ok(sentences)

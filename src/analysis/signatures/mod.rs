@@ -28,7 +28,11 @@ const OVERHEAD_CELLS: usize = 40_000;
 
 options! {
     pub struct SignaturesOptions() {
-        pool: PoolOptions = PoolOptions::declare("One number of signatures, in place of a range.", 1e-6),
+        pool: PoolOptions = PoolOptions::declare(
+            "One number of signatures, in place of a range.",
+            "The highest number of a range; by default 12, or less if the data is that small.",
+            1e-6,
+        ),
         /// Known signatures, such as COSMIC's, to match the found ones to: a row for each channel
         /// and a column for each signature.
         catalogue: Option<InputFile> = file("catalogue"),
@@ -122,8 +126,12 @@ impl Plan for SignaturesPlan {
             context.isa(),
             Resample::Counts { weights: scales.clone() },
         );
-        let surveys =
-            runs.run(&self.ranks, pool.runs, context.executor, &context.control.part(0.0, 0.9))?;
+        let surveys = runs.run(
+            &Vec::from_iter(self.ranks.clone()),
+            pool.runs,
+            context.executor,
+            &context.control.part(0.0, 0.9),
+        )?;
         let expose = |mut pooled: PooledRank| {
             context.control.report(0.9, "fitting the exposures")?;
             let evidence = Evidence::of(&pooled, &counts, &scales);
@@ -131,7 +139,7 @@ impl Plan for SignaturesPlan {
             let mut exposures = Assignments::new(&self.counts, &pooled.w, USUAL_PENALTY, 0, 0)
                 .run(context, &context.control.silent())?;
             let mutations = exposures.mutations(pooled.rank());
-            pooled.sort_by_size(&mutations);
+            pooled.renumber(&mutations, None);
             exposures.renumber(&mutations.columns_by_falling_sum());
             Ok(Extracted { exposures, pooled, evidence })
         };

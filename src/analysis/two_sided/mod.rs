@@ -1,7 +1,6 @@
 //! Two-sided testing: the genes that go up or down between known groups of samples.
 
 mod compute;
-mod control;
 mod figures;
 mod genes;
 mod model;

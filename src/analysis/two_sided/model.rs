@@ -2,8 +2,8 @@
 
 use nalgebra::DVector;
 
-use super::control::{find_control, usual_control};
 use super::options::TestOptions;
+use crate::analysis::common::control::{find_control, usual_control};
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::prose::{listed, names_where};

@@ -49,8 +49,8 @@ impl XmotifPlan {
             classes = Some(
                 sheet.full_classes(&names.samples)?.members().iter().flatten().copied().collect(),
             );
-        } else if let Some(unasked) = sheet.classes.take() {
-            sheet.others.insert(0, (unasked.heading, unasked.groups));
+        } else {
+            sheet.demote_classes_if(|_| true);
         }
         let class_names = sheet.classes.as_ref().map_or(&[][..], |known| known.names());
         check_classifier(&options, class_names.len())?;

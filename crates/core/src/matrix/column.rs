@@ -71,6 +71,14 @@ impl Groups {
         (2..self.members.iter().flatten().count()).contains(&self.names.len())
     }
 
+    /// Says whether each of these groups lies within one of the `others`.
+    pub fn is_nested_in(&self, others: &Self) -> bool {
+        let mut homes = vec![None; self.names.len()];
+        let mut pairs =
+            self.members.iter().zip(&others.members).filter_map(|(own, other)| own.zip(*other));
+        pairs.all(|(own, other)| *homes[own].get_or_insert(other) == other)
+    }
+
     /// Numbers the groups by their spelling, so that the order of a sheet's lines has no effect.
     pub fn sorted(&self) -> Self {
         let mut order = Vec::from_iter(0..self.names.len());

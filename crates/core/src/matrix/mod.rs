@@ -22,7 +22,7 @@ pub use description::{Cell, Description, Labels, Names};
 pub use eigen::leading_eigenpairs;
 pub use lookup::{Found, Lookup};
 pub use part::Scratch;
-pub use sheet::StoredSheet;
+pub use sheet::{EMBEDDINGS, StoredSheet, coordinate_headings, is_coordinate};
 pub use stats::Stats;
 pub use stored::{Entry, Shared, Storage, StoredMatrix};
 pub use symbols::{SecondNames, Symbols};

@@ -19,14 +19,25 @@ impl StoredMatrix {
         if samples.len() == self.columns() {
             return Ok(self.clone());
         }
-        self.part([&Vec::from_iter(0..self.rows()), samples], |_, _| 1.0, scratch)
+        self.part([&Vec::from_iter(0..self.rows()), samples], |_, _, value| value, scratch)
     }
 
-    /// These genes in these samples, both rising. `scale` gives each value's factor, by its new place.
+    /// Gives the whole matrix, with each value changed as for [`Self::part`].
+    pub fn changed(
+        &self,
+        change: impl Fn(usize, usize, f32) -> f32,
+        scratch: Scratch,
+    ) -> Result<StoredMatrix> {
+        let [genes, samples] = [self.rows(), self.columns()].map(|count| Vec::from_iter(0..count));
+        self.part([&genes, &samples], change, scratch)
+    }
+
+    /// These genes in these samples, both rising. `change` gets each value that is not 0, after its
+    /// new row and column.
     pub fn part(
         &self,
         [genes, samples]: [&[usize]; 2],
-        scale: impl Fn(usize, usize) -> f32,
+        change: impl Fn(usize, usize, f32) -> f32,
         scratch: Scratch,
     ) -> Result<StoredMatrix> {
         let mut places = vec![None; self.columns()];
@@ -37,7 +48,7 @@ impl StoredMatrix {
         self.scan_rows(genes, |gene, entries| {
             let moved = |entry: &Entry| {
                 let column: u32 = places[entry.column as usize]?;
-                Some(Entry { column, value: entry.value * scale(gene, column as usize) })
+                Some(Entry { column, value: change(gene, column as usize, entry.value) })
             };
             row.clear();
             row.extend(entries.iter().filter_map(moved));
@@ -46,16 +57,11 @@ impl StoredMatrix {
         writer.finish(None, "preprocessed", Vec::new())
     }
 
-    /// Gives a sparse row for each sample, with these genes. `scale` is as for [`Self::part`].
-    pub fn by_sample(
-        &self,
-        genes: &[usize],
-        scale: impl Fn(usize, usize) -> f32,
-        scratch: Scratch,
-    ) -> Result<StoredMatrix> {
+    /// Gives a sparse row for each sample, with these genes.
+    pub fn by_sample(&self, genes: &[usize], scratch: Scratch) -> Result<StoredMatrix> {
         let file = tempfile::tempfile_in(scratch.folder)?;
         let mut writer = Writer::new(file, Storage::Sparse, genes.len(), None)?;
-        writer.push_turned(self, genes, scale, |_| None, || scratch.control.check())?;
+        writer.push_turned(self, genes, |_| None, || scratch.control.check())?;
         writer.finish(None, "preprocessed", Vec::new())
     }
 }
@@ -66,14 +72,13 @@ mod tests {
     use crate::matrix::Dense;
 
     #[test]
-    fn rows_by_sample_have_the_chosen_genes_scaled_however_many_bands_they_take() {
+    fn rows_by_sample_have_the_chosen_genes_however_many_bands_they_take() {
         let dense = Dense::from_fn(40, 70, |i, j| (i * j % 3 * (i + j)) as f32);
         let genes = Vec::from_iter((0..40).filter(|gene| gene % 5 != 2));
         let scratch = Scratch { folder: &std::env::temp_dir(), control: &Control::default() };
         let stored = StoredMatrix::store(&dense, Storage::Sparse).unwrap();
-        let turned = stored.by_sample(&genes, |i, _| (1 + i) as f32, scratch).unwrap();
-        let expected =
-            Dense::from_fn(70, genes.len(), |j, i| dense[(genes[i], j)] * (1 + i) as f32);
+        let turned = stored.by_sample(&genes, scratch).unwrap();
+        let expected = Dense::from_fn(70, genes.len(), |j, i| dense[(genes[i], j)]);
         assert_eq!(turned.to_dense().unwrap(), expected);
     }
 }

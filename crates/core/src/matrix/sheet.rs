@@ -10,6 +10,22 @@ use super::column::{Cells, Column};
 use super::medium::Medium;
 use crate::error::{Error, Result};
 
+/// These arrays of an h5ad file's obsm place the cells in a plane. Each comes with what it is called.
+pub const EMBEDDINGS: [(&str, &str); 4] =
+    [("spatial", "tissue"), ("X_spatial", "tissue"), ("X_umap", "UMAP"), ("X_tsne", "t-SNE")];
+
+/// A sheet holds an embedding as two columns with these headings.
+pub fn coordinate_headings(embedding: &str) -> [String; 2] {
+    [1, 2].map(|axis| format!("{embedding}[{axis}]"))
+}
+
+pub fn is_coordinate(heading: &str) -> bool {
+    EMBEDDINGS
+        .iter()
+        .flat_map(|(embedding, _)| coordinate_headings(embedding))
+        .any(|own| own == heading)
+}
+
 #[derive(Clone)]
 pub struct StoredSheet {
     pub(super) medium: Arc<Medium>,

@@ -231,7 +231,7 @@ impl Writer {
         let (rows, columns) = (matrix.rows(), matrix.columns());
         let label = |j: usize| labels.map(|labels| labels[j].as_str());
         if matrix.storage() == Storage::Sparse {
-            return self.push_turned(matrix, &Vec::from_iter(0..rows), |_, _| 1.0, label, check);
+            return self.push_turned(matrix, &Vec::from_iter(0..rows), label, check);
         }
         let band = TRANSPOSED_AT_ONCE.div_ceil(rows).min(columns);
         let mut turned = vec![0.0; band * rows];
@@ -250,13 +250,11 @@ impl Writer {
         Ok(())
     }
 
-    /// Writes each column of these `rows` of `matrix` as a row, a band of them at a time. `scale`
-    /// gives each value's factor, by its place among the `rows` and its column.
+    /// Writes each column of these `rows` of `matrix` as a row, a band of them at a time.
     pub(super) fn push_turned<'a>(
         &mut self,
         matrix: &StoredMatrix,
         rows: &[usize],
-        scale: impl Fn(usize, usize) -> f32,
         label: impl Fn(usize) -> Option<&'a str>,
         check: impl Fn() -> Result<()>,
     ) -> Result<()> {
@@ -283,8 +281,7 @@ impl Writer {
                 };
                 for entry in &entries[before(first)..before(end)] {
                     let j = entry.column as usize;
-                    turned[next[j - first]] =
-                        Entry { column: i as u32, value: entry.value * scale(i, j) };
+                    turned[next[j - first]] = Entry { column: i as u32, value: entry.value };
                     next[j - first] += 1;
                 }
                 check()

@@ -6,7 +6,7 @@ use super::random::random_stream;
 use super::{Agreement, anova_p, benjamini_hochberg, mean};
 
 /// The usual level of significance.
-const MOST_Q: f64 = 0.05;
+pub const MOST_Q: f64 = 0.05;
 /// With this many shuffles, the least p is 0.001.
 const SHUFFLES: usize = 999;
 /// With this many shuffles for each test, the least p is half of `MOST_Q` after the correction.

@@ -13,7 +13,9 @@ mod random;
 mod significance;
 
 pub use agreement::Agreement;
-pub use association::{Link, Outcome, depth_ratio, explained_share, scores_by_group, test_links};
+pub use association::{
+    Link, MOST_Q, Outcome, depth_ratio, explained_share, scores_by_group, test_links,
+};
 pub use averages::{mean, mean_and_deviation, median};
 pub use consensus::{Consensus, Label};
 pub use kmeans::kmeans;

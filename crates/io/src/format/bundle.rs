@@ -67,7 +67,7 @@ impl Bundle {
         Ok(names)
     }
 
-    /// Chooses the files that were asked for; or the only one, or the only one of single cells; or
+    /// Chooses the files that were asked for; or the only one, or those of single cells; or
     /// else all. Files at the top hide those further down.
     pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
         let names = self.names()?;
@@ -91,8 +91,16 @@ impl Bundle {
             those(&|at| is_top(at) && ends_in(at, ".mtx")),
             those(&|at| ends_in(at, ".mtx")),
             those(&|at| ends_in(at, ".h5ad")),
+            those(&|at| ends_in(at, ".h5")),
         ];
-        Ok(choices.into_iter().find(|choice| !choice.is_empty()).unwrap_or(names))
+        let Some(mut cells) = choices.into_iter().find(|choice| !choice.is_empty()) else {
+            return Ok(names);
+        };
+        // Cell Ranger and STARsolo write each sample twice, and its cells are the filtered ones.
+        if cells.iter().any(|name| name.contains("filtered")) {
+            cells.retain(|name| name.contains("filtered"));
+        }
+        Ok(cells)
     }
 
     /// Finds the files that name `matrix`'s rows and its columns.
@@ -142,8 +150,8 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
     let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
     let file_alone = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
     let mut names = if is_folder { bundle.choose(member)? } else { file_alone() };
-    if let [matrix] = &names[..] {
-        names.extend(bundle.companions(matrix)?.into_iter().flatten());
+    for matrix in names.clone() {
+        names.extend(bundle.companions(&matrix)?.into_iter().flatten());
     }
     Ok((folder, names))
 }
@@ -176,6 +184,10 @@ pub fn open(path: &Path) -> Result<File> {
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::bad_file(format!("{} cannot be read: {cause}", path.display()))
+}
+
+pub fn holds_cells(name: &str) -> bool {
+    [".mtx", ".h5ad", ".h5"].iter().any(|ending| stem(name).ends_with(ending))
 }
 
 pub fn stem(name: &str) -> String {

@@ -3,7 +3,7 @@
 use crate::matrix::{Description, Labels, Stats};
 
 /// This is log2 of a billion, so a larger value is hardly a logarithm.
-const LARGEST_LOGARITHM: f32 = 30.0;
+pub const LARGEST_LOGARITHM: f32 = 30.0;
 
 const COUNTS: &str = "The values look like raw counts. Sample Classification evens out their \
     depths by itself; in other analyses deeper samples will weigh more, unless `cpm` does that.";
@@ -30,7 +30,9 @@ pub fn hints(matrix: &Description, labels: &Labels, columns: &[Stats]) -> Vec<St
     };
     let is_upright = mostly(&labels.rows, is_gene) || mostly(&labels.columns, is_sample);
     let is_across = mostly(&labels.columns, is_gene) || mostly(&labels.rows, is_sample);
-    let is_wide = matrix.columns >= 200 && matrix.columns >= 5 * matrix.rows;
+    // Formats of single cells say which way they lie, and have more cells than genes as a rule.
+    let is_of_cells = ["h5ad", "10x-hdf5", "samples-of-cells"].contains(&matrix.format.as_str());
+    let is_wide = !is_of_cells && matrix.columns >= 200 && matrix.columns >= 5 * matrix.rows;
     let transposed = (!is_upright && (is_across || is_wide)).then_some(TRANSPOSED);
     values.into_iter().chain(transposed).map(str::to_owned).collect()
 }

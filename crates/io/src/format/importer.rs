@@ -11,18 +11,18 @@ use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
 use super::checksum::{Hashed, sha256};
 use super::delimited::{self, Origin};
 use super::hints::hints;
+use super::joined::{JoinedCells, MOST_SAMPLES};
 use super::lines::decoded;
 use super::market::Companions;
 use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, peek};
 use super::parsed::Parsed;
 use super::selection::chosen_samples;
-use super::spool::Spool;
 use super::workbook::Sheet;
 use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
-use crate::matrix::{Entry, Extras, Labels, Storage, StoredMatrix, StoredSheet, Writer};
+use crate::matrix::{Entry, Extras, Labels, StoredMatrix, StoredSheet, Writer};
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -142,6 +142,9 @@ impl<'a> Importer<'a> {
             let read = self.member(&mut bundle, member, unpacker, destination);
             return read.map_err(|error| blame(error, Some(member)));
         }
+        if members.iter().all(|name| bundle::holds_cells(name)) {
+            return self.samples_of_cells(bundle, members, unpacker, destination);
+        }
         // Samples are chosen once they have their names.
         let options = ReadOptions { samples: None, drop_samples: None, ..self.options.clone() };
         let read = |name: &str| {
@@ -154,6 +157,46 @@ impl<'a> Importer<'a> {
             parsed.writer.finish(None, parsed.format, Vec::new())
         };
         sample_files::join(&members, read, self.scratch, destination)
+    }
+
+    fn samples_of_cells(
+        &self,
+        mut bundle: Bundle,
+        members: Vec<String>,
+        unpacker: &Unpacker,
+        destination: File,
+    ) -> Result<Parsed> {
+        if members.len() > MOST_SAMPLES {
+            let message = format!(
+                "it holds more than the limit of {MOST_SAMPLES} samples; join them into an h5ad file"
+            );
+            return Err(Error::past_limit(message));
+        }
+        let mut parts = Vec::new();
+        let mut warnings = Vec::new();
+        for member in members {
+            let file = tempfile::tempfile_in(self.scratch)?;
+            let parsed = self.member(&mut bundle, &member, unpacker, file);
+            let parsed = parsed.map_err(|error| blame(error, Some(&member)))?;
+            if parsed.genes_are_columns.unwrap_or(self.options.genes_are_columns) {
+                let message = "samples of cells are joined only with their genes as rows; leave `genesIn` out, or pick one with `member`";
+                return Err(Error::bad_option("genesIn", message));
+            }
+            for warning in parsed.warnings {
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
+            }
+            parts.push((member, parsed.writer.finish(None, parsed.format, Vec::new())?));
+        }
+        let joined = JoinedCells::of(parts)?;
+        let writer = joined.write(destination, &self.control)?;
+        warnings.insert(0, joined.describe() + " To read one alone, set `member`.");
+        warnings.extend(joined.warnings);
+        Ok(Parsed {
+            genes_are_columns: Some(false),
+            ..Parsed::new(writer, "samples-of-cells", warnings)
+        })
     }
 
     fn member(
@@ -232,19 +275,7 @@ impl<'a> Importer<'a> {
     fn turn(&self, matrix: &StoredMatrix, destination: File) -> Result<Writer> {
         let Labels { rows, columns } = matrix.labels()?;
         let mut writer = Writer::new(destination, matrix.storage(), matrix.rows(), rows)?;
-        if matrix.storage() == Storage::Dense {
-            writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
-            return Ok(writer);
-        }
-        // The entries are sorted on disk, since they may not fit in memory.
-        let mut spool = Spool::new(self.scratch)?;
-        matrix.scan_entries(0..matrix.rows(), |row, entries| {
-            self.control.check()?;
-            entries.iter().try_for_each(|entry| spool.push(entry.column, row as u32, entry.value))
-        })?;
-        spool.each_row(matrix.columns(), |row, entries| {
-            writer.push_entries(columns.as_ref().map(|names| names[row].as_str()), entries)
-        })?;
+        writer.push_transposed(matrix, columns.as_deref(), || self.control.check())?;
         Ok(writer)
     }
 

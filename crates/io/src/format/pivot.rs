@@ -6,7 +6,7 @@ use std::path::Path;
 use super::annotations::Numbered;
 use super::spool::Spool;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::{Storage, Writer, check_label, check_shape};
+use crate::matrix::{Entry, Storage, Writer, check_label, check_shape};
 
 /// Absent cells are stored as missing, so a few lines could ask for a huge matrix. Past this many
 /// absent cells, there may be at most `MOST_EMPTY` of them for each value.
@@ -19,6 +19,8 @@ pub struct Pivot {
     spool: Spool,
     /// There is a tally for each sample.
     tallies: Vec<Tally>,
+    /// The least value so far, or NaN once one is missing or no whole number.
+    least_whole: f32,
 }
 
 /// A tally holds enough to tell replicates that share a name: they repeat every gene, with other
@@ -46,6 +48,7 @@ impl Pivot {
             samples: Numbered::default(),
             spool,
             tallies: Vec::new(),
+            least_whole: f32::MAX,
         })
     }
 
@@ -59,6 +62,9 @@ impl Pivot {
         tally.entries += 1;
         if row == 0 {
             tally.differs |= tally.first_value.get_or_insert(value).to_bits() != value.to_bits();
+        }
+        if value.fract() != 0.0 || value < self.least_whole {
+            self.least_whole = if value.fract() == 0.0 { value } else { f32::NAN };
         }
         self.spool.push(row as u32, column as u32, value)
     }
@@ -81,7 +87,7 @@ impl Pivot {
         Ok(writer)
     }
 
-    /// A cell with no value is missing, with a warning. One with two different values is refused,
+    /// A cell with no value is missing, or 0 among counts, with a warning. One with two different values is refused,
     /// unless its sample has replicates.
     pub fn write(self, destination: File, warnings: &mut Vec<String>) -> Result<Writer> {
         let (genes, samples) = (self.genes.names, self.samples.names);
@@ -98,16 +104,23 @@ impl Pivot {
         }
         let columns = names.len();
         let mut absent = genes.len() as u64 * columns as u64;
-        if absent > SMALL_CELLS.max(MOST_EMPTY * self.spool.entries) {
+        // A table of counts that goes down to 1, and never to 0, has left its zeros out.
+        let omits_zeros = self.least_whole == 1.0;
+        if !omits_zeros && absent > SMALL_CELLS.max(MOST_EMPTY * self.spool.entries) {
             return Err(Error::bad_file(format!(
                 "it has values for under one in {MOST_EMPTY} of its {} genes by {columns} samples; \
                  if the others are 0, save it as Matrix Market",
                 genes.len(),
             )));
         }
-        let mut writer = Writer::new(destination, Storage::Dense, columns, Some(names))?;
+        let mut writer = Writer::new(
+            destination,
+            if omits_zeros { Storage::Sparse } else { Storage::Dense },
+            columns,
+            Some(names),
+        )?;
         self.spool.each_row(genes.len(), |row, entries| {
-            let mut values = vec![f32::NAN; columns];
+            let mut listed = Vec::new();
             for cell in entries.chunk_by(|a, b| a.column == b.column) {
                 let sample = cell[0].column as usize;
                 let count = replicates[sample];
@@ -116,11 +129,15 @@ impl Pivot {
                 if cell.len() != count && !(count == 1 && agree()) {
                     return Err(conflicting_values(&genes[row], &samples[sample], cell.len()));
                 }
-                for (value, entry) in values[starts[sample]..][..count].iter_mut().zip(cell) {
-                    *value = entry.value;
-                }
+                let columns = (starts[sample] as u32..).take(count);
+                listed.extend(columns.zip(cell).map(|(column, entry)| Entry { column, ..*entry }));
                 absent -= count as u64;
             }
+            if omits_zeros {
+                return writer.push_entries(Some(&genes[row]), &listed);
+            }
+            let mut values = vec![f32::NAN; columns];
+            listed.iter().for_each(|entry| values[entry.column as usize] = entry.value);
             writer.push(Some(&genes[row]), &values, None)
         })?;
         if columns > samples.len() {
@@ -128,7 +145,10 @@ impl Pivot {
                            replicate, and numbered in the order of the file.";
             warnings.push(warning.to_owned());
         }
-        if absent > 0 {
+        if absent > 0 && omits_zeros {
+            let count = counted(absent, "cell");
+            warnings.push(format!("The table has counts, but no zeros, so the {count} that it does not list were read as 0."));
+        } else if absent > 0 {
             let count = counted(absent, "cell");
             warnings
                 .push(format!("Not every sample lists every gene, which leaves {count} missing."));

@@ -129,7 +129,7 @@ fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path)
 
 /// Names each sample by what tells the files apart: "S1" of "run/S1/quant.sf", or of
 /// "S1_ReadsPerGene.out.tab".
-fn sample_names(files: &[String]) -> Vec<String> {
+pub fn sample_names(files: &[String]) -> Vec<String> {
     let ending = common_ending(files);
     let tail = &ending[ending.find(['/', '.']).unwrap_or(ending.len())..];
     let word = &ending[..ending.len() - tail.len()];

@@ -10,6 +10,7 @@ use super::stage::{Altered, Scratch, Stage};
 use crate::error::{Result, counted};
 use crate::matrix::{Found, Lookup, StoredMatrix};
 use crate::method::preparation::{Depth, Limits, RankedGene, Transform};
+use crate::method::programs::{BatchFactors, Profiles};
 
 /// It is stored in `model.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub struct Recipe {
     pub(super) steps: Vec<Step>,
 }
 
-/// The batches' effect is no step here, since it says nothing of the batches of new samples.
+/// Sample Classification's batches are no step here, since they say nothing of those of new samples.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Step {
@@ -33,6 +34,8 @@ pub enum Step {
     /// Keeps the genes at these positions. Later steps have learnt only of those.
     Genes(Vec<usize>),
     Clip(Vec<Limits>),
+    /// Takes the batches out of cells' counts. It has the heading of the column that held them.
+    Batches(String, Profiles),
     /// It has one shift for each gene, or one for all, or none, as the normalisation needs.
     Normalise(Normalise, Vec<Shift>),
     /// It has the least value that was to be made positive.
@@ -61,6 +64,20 @@ impl Recipe {
         Self { transpose: false, genes, steps: vec![Step::Genes(kept)] }
     }
 
+    /// Adds the step that took out the batches of the column with this `heading`.
+    pub fn without_batches(mut self, heading: &str, profiles: Profiles) -> Self {
+        self.steps.push(Step::Batches(heading.to_owned(), profiles));
+        self
+    }
+
+    /// Gives the heading of the column whose batches it took out, if it did.
+    pub fn batch_heading(&self) -> Option<&str> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Batches(heading, _) => Some(heading.as_str()),
+            _ => None,
+        })
+    }
+
     /// The positions of the genes that are fitted.
     pub fn kept(&self) -> &[usize] {
         let kept = self.steps.iter().find_map(|step| match step {
@@ -71,14 +88,16 @@ impl Recipe {
     }
 
     /// Treats new samples as the first were. `rows` gives each kept gene's place among the new
-    /// genes; one that has none becomes a row of missing cells.
+    /// genes; one that has none becomes a row of missing cells. Without `batches`, the samples are one.
     pub fn repeat(
         &self,
         matrix: &StoredMatrix,
         rows: &[Option<usize>],
+        batches: Option<Vec<usize>>,
         scratch: Scratch,
     ) -> Result<Prepared> {
         let mut stage = Stage::new(matrix, scratch)?;
+        stage.batches = batches;
         if !self.takes_negatives() {
             positive::raise_stray_negatives(&mut stage)?;
         }
@@ -113,6 +132,7 @@ impl Recipe {
                 Step::Clip(limits) => {
                     limits.len() == rows? && limits.iter().all(|gene| gene.is_valid())
                 }
+                Step::Batches(_, profiles) => profiles.suit(rows?),
                 Step::Normalise(normalise, shifts) => shifts.len() == normalise.learnt(rows?),
                 Step::MakePositive(way, _) => {
                     rows = Some(rows? * if *way == MakePositive::FoldRows { 2 } else { 1 });
@@ -188,6 +208,26 @@ impl Recipe {
                     .done
                     .push(format!("Cut the values to the ranges that the basis's {genes} had."));
             }
+            Step::Batches(_, profiles) => {
+                let counts = stage.matrix()?;
+                let batches = stage.batches.clone().unwrap_or(vec![0; counts.columns()]);
+                let factors =
+                    BatchFactors::of_new_cells(&counts, &batches, profiles, stage.scratch)?;
+                stage.done.push(match batches.iter().max() {
+                    Some(0) | None => {
+                        "Took the new cells as one batch, and took its effect out.".to_owned()
+                    }
+                    Some(last) => {
+                        format!("Took the effect of the new cells' {} batches out.", last + 1)
+                    }
+                });
+                stage.change_genes(move |gene, entries| {
+                    for entry in entries {
+                        entry.value =
+                            factors.corrected(entry.value, gene, batches[entry.column as usize]);
+                    }
+                });
+            }
             Step::Normalise(normalise, shifts) => {
                 if rows.contains(&None) && normalise.is_by_sample() {
                     let warning = "Each sample was normalised on fewer genes than the basis's were, \
@@ -205,7 +245,7 @@ impl Recipe {
     fn takes_negatives(&self) -> bool {
         let first_say = self.steps.iter().find_map(|step| match step {
             Step::Depth(_) | Step::MakePositive(..) => Some(true),
-            Step::PerMillion(_) | Step::Transform(_) => Some(false),
+            Step::PerMillion(_) | Step::Transform(_) | Step::Batches(..) => Some(false),
             Step::Genes(_) | Step::Clip(_) | Step::Normalise(..) => None,
         });
         first_say.unwrap_or(false)

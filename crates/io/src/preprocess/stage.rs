@@ -23,7 +23,9 @@ pub struct Stage<'a> {
     pub done: Vec<String>,
     pub warnings: Vec<String>,
     pub altered: Vec<Altered>,
-    scratch: Scratch<'a>,
+    /// Each sample's batch, if the samples have several.
+    pub batches: Option<Vec<usize>>,
+    pub scratch: Scratch<'a>,
 }
 
 /// A gene, sample or cell whose values a step replaced.
@@ -42,6 +44,7 @@ impl<'a> Stage<'a> {
             done: vec![],
             warnings: vec![],
             altered: vec![],
+            batches: None,
             scratch,
         })
     }

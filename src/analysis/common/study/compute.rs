@@ -60,14 +60,22 @@ impl Study {
         let matrix = prepared.fitted().clone();
         let (mut study, scope, survey) = Self::begin(prepared, &matrix, plan, keep, context)?;
         let after_runs = AFTER_FITS * scope.share_of_runs();
-        let surveys =
-            survey.run(&scope.ranks, scope.runs, executor, &control.part(0.0, after_runs))?;
+        let surveys = survey.run(
+            &Vec::from_iter(scope.ranks.clone()),
+            scope.runs,
+            executor,
+            &control.part(0.0, after_runs),
+        )?;
         surveys.iter().try_for_each(|survey| plan.options.penalties.check_fit(&survey.best))?;
         if scope.has_trials {
             let best = Vec::from_iter(surveys.iter().map(|survey| survey.best.basis()));
-            let units = CrossValidation::new(survey.matrix, &survey.settings, survey.isa)?;
-            let trials =
-                FactorRanks::of(&units, &best, executor, &control.part(after_runs, AFTER_FITS))?;
+            let mut units = CrossValidation::new(survey.matrix, &survey.settings, survey.isa)?;
+            let trials = FactorRanks::of(
+                &mut units,
+                &best,
+                executor,
+                &control.part(after_runs, AFTER_FITS),
+            )?;
             study.recommended_rank = trials.recommended;
             study.trials = Some(trials);
         }

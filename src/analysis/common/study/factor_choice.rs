@@ -8,7 +8,8 @@ use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::listed;
 use crate::error::Result;
-use crate::method::factor_ranks::{FactorRanks, RELIABLE_STABILITY, RankScores};
+use crate::method::factor_consensus::RELIABLE_STABILITY;
+use crate::method::factor_ranks::{FactorRanks, RankScores};
 
 const NO_TRIALS: &str =
     "No rank is recommended, as that takes several random starts and a rank of 2 or more.";

@@ -38,7 +38,9 @@ impl Study {
         let settings = FitSettings { seed: GeneDraws::SEED, ..survey.settings };
         let survey = Survey { settings, resample: Resample::Genes(draws), ..survey };
         let add = |study: &mut Self, ranks: RangeInclusive<usize>, control: Control| {
-            for mut voted in survey.run(&ranks, scope.runs, context.executor, &control)? {
+            for mut voted in
+                survey.run(&Vec::from_iter(ranks), scope.runs, context.executor, &control)?
+            {
                 control.report(1.0, format!("comparing the runs of rank {}", voted.rank))?;
                 plan.options.penalties.check_fit(&voted.best)?;
                 let classes = voted_classes(&voted.votes(), &typical, voted.rank);

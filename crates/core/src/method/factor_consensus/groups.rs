@@ -9,8 +9,10 @@ use pathfinding::kuhn_munkres::kuhn_munkres;
 use pathfinding::matrix::Matrix;
 
 use crate::matrix::Dense;
-use crate::stats::median;
+use crate::stats::{drawn_at_most, median};
 
+/// So many rows show which columns are alike, even those that few rows use.
+const MOST_COMPARED_ROWS: usize = 20_000;
 /// The first round matches with one fit, and the others with the groups' means, which then hardly move.
 const ROUNDS: usize = 3;
 
@@ -31,9 +33,9 @@ impl FactorGroups {
         let mut orders = vec![Vec::from_iter(0..roots[0].ncols()); roots.len()];
         let mut sums = roots[0].clone();
         for _ in 0..ROUNDS {
-            let centres = unit_columns(sums);
+            let centres = unit_columns(sums).transpose();
             for (fit, order) in roots.iter_mut().zip(&mut orders).skip(1) {
-                let matches = best_matches(&centres.tr_mul(fit));
+                let matches = best_matches(&(&centres * &*fit));
                 *fit = fit.select_columns(&matches);
                 *order = matches.iter().map(|&a| order[a]).collect();
             }
@@ -45,10 +47,10 @@ impl FactorGroups {
     /// Gives each group's mean silhouette, from -1 to 1. A lone group has 1.
     pub fn stabilities(&self) -> Vec<f64> {
         let sums: DMatrix<f64> = self.roots.iter().sum();
-        let (count, rank) = (self.roots.len() as f64, sums.ncols());
+        let (count, rank, sums) = (self.roots.len() as f64, sums.ncols(), sums.transpose());
         let mut widths = vec![0.0; rank];
         for fit in &self.roots {
-            let totals = sums.tr_mul(fit);
+            let totals = &sums * fit;
             for (a, width) in widths.iter_mut().enumerate() {
                 let within = 1.0 - (totals[(a, a)] - fit.column(a).norm_squared()) / (count - 1.0);
                 let others = (0..rank).filter(|&b| b != a).map(|b| 1.0 - totals[(b, a)] / count);
@@ -96,6 +98,17 @@ impl FactorGroups {
         });
         Dense::new(rank * fits, (pooled.transpose() * pooled).data.into())
     }
+}
+
+/// Gives each column of `fewer` a column of `more` of its own, by their cosines.
+pub fn most_alike(fewer: &Dense, more: &Dense) -> Vec<usize> {
+    let rows = drawn_at_most((0..fewer.rows()).collect(), MOST_COMPARED_ROWS);
+    let [fewer, more] = [fewer, more].map(|factor| {
+        unit_columns(DMatrix::from_fn(rows.len(), factor.columns(), |i, a| {
+            factor[(rows[i], a)].into()
+        }))
+    });
+    best_matches(&fewer.tr_mul(&more))
 }
 
 fn unit_columns(mut matrix: DMatrix<f64>) -> DMatrix<f64> {

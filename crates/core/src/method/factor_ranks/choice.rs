@@ -8,13 +8,11 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::executor::Executor;
 use crate::matrix::Dense;
-use crate::method::factor_consensus::FactorGroups;
+use crate::method::factor_consensus::{FactorGroups, RELIABLE_STABILITY};
 use crate::stats::{anova_p, mean};
 
-/// By the usual reading, a silhouette under the first is no structure, and one over the second
-/// fair.
+/// By the usual reading, a silhouette under this is no structure.
 const LEAST_STABILITY: f64 = 0.25;
-pub const RELIABLE_STABILITY: f64 = 0.5;
 /// The conventional level will do, since a rank must be stable as well.
 const MOST_P: f64 = 0.05;
 /// What is left under this share of a sample's loss at the lowest rank is how the fits were
@@ -42,18 +40,17 @@ pub struct RankScores {
 type Losses = BTreeMap<usize, f64>;
 
 impl FactorRanks {
-    /// `bases` has W at each rank of a range, rising.
+    /// `bases` has W at each rank, rising.
     pub fn of(
-        trials: &CrossValidation,
+        trials: &mut CrossValidation,
         bases: &[Dense],
         executor: Executor,
         control: &Control,
     ) -> Result<Self> {
         let lowest = bases[0].columns().max(2) - 1;
-        let ranks = lowest..=bases[bases.len() - 1].columns();
-        let tasks = (0..TRIALS).flat_map(|trial| ranks.clone().map(move |rank| (rank, trial)));
-        let done = executor.run(trials, tasks, control)?.digests;
-        let of_rank = |rank: usize| done.range((rank, 0)..(rank + 1, 0)).map(|(_, trial)| trial);
+        let higher = bases.iter().map(Dense::columns).filter(|&rank| rank > lowest);
+        trials.run(&Vec::from_iter([lowest].into_iter().chain(higher)), executor, control)?;
+        let of_rank = |rank: usize| trials.trials_of(rank);
 
         let first = losses(of_rank(lowest));
         let mut rival = (lowest, first.clone());

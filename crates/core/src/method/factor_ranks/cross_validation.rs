@@ -4,6 +4,7 @@
 //! predicted (bi-cross-validation). So no cell is masked in a fit, any
 //! algorithm will do, and sparse data stays sparse.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DVector};
@@ -11,8 +12,9 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::comm::{Alone, Comm};
+use crate::control::Control;
 use crate::error::Result;
-use crate::executor::{DoUnit, SharedMatrix, Unit, Units};
+use crate::executor::{DoUnit, Executor, SharedMatrix, Unit, Units};
 use crate::kernel::{Isa, Loss};
 use crate::matrix::{Dense, Entry, Stats, Storage, StoredMatrix, Writer};
 use crate::method::nmf::{
@@ -55,8 +57,11 @@ pub struct CrossValidation {
     /// Each of those genes is hidden in one fold.
     gene_folds: Vec<usize>,
     pub(super) is_of_cells: bool,
-    /// If there is one, each trial fits a sketch of its own samples, made for ranks up to this.
-    sketched_rank: Option<usize>,
+    /// Each trial's sketch is made for ranks up to this.
+    highest_rank: usize,
+    /// The trials so far, by rank and number, which a wider range need not do again.
+    #[serde(skip)]
+    done: BTreeMap<(usize, usize), Trial>,
 }
 
 /// A sample's genes that are not 0, with their values.
@@ -100,14 +105,34 @@ impl CrossValidation {
             gene_weights,
             gene_folds,
             is_of_cells: false,
-            sketched_rank: None,
+            highest_rank: 0,
+            done: BTreeMap::new(),
         })
     }
 
     /// More are held out, so that a rare type is among them. And a rank must gain in most trials:
     /// fits to cells now and then miss a program, which one factor more would seem to mend.
-    pub fn of_cells(self, highest_rank: usize) -> Self {
-        Self { is_of_cells: true, sketched_rank: Some(highest_rank), ..self }
+    pub fn of_cells(self) -> Self {
+        Self { is_of_cells: true, ..self }
+    }
+
+    /// Does the trials of those `ranks` that have none yet.
+    pub(super) fn run(
+        &mut self,
+        ranks: &[usize],
+        executor: Executor,
+        control: &Control,
+    ) -> Result<()> {
+        self.highest_rank = ranks.iter().copied().max().unwrap_or(0);
+        let tasks = (0..TRIALS).flat_map(|trial| ranks.iter().map(move |&rank| (rank, trial)));
+        let tasks = tasks.filter(|task| !self.done.contains_key(task));
+        let finished = executor.run(self, tasks, control)?;
+        self.done.extend(finished.digests);
+        Ok(())
+    }
+
+    pub(super) fn trials_of(&self, rank: usize) -> impl Iterator<Item = &Trial> {
+        self.done.range((rank, 0)..(rank + 1, 0)).map(|(_, trial)| trial)
     }
 
     /// Gives a W of the whole matrix as the trials would have it.
@@ -170,11 +195,16 @@ impl CrossValidation {
         fitted: &[usize],
         predicted: &[usize],
     ) -> Result<Option<(Sketch, Vec<Entries>)>> {
-        let Some(rank) = self.sketched_rank else { return Ok(None) };
+        if self.settings.algorithm != Algorithm::Hals || !self.settings.allows_stand_in() {
+            return Ok(None);
+        }
         let (part, left_out) = self.read(matrix, fitted, predicted)?;
         // Other units wait for this one, so it must not take up their work as a threaded pass could.
-        let sketch =
-            Sketch::of(&Problem::load(&part, self.isa, &Alone)?, Sketch::columns_for(rank), false);
+        let sketch = Sketch::of(
+            &Problem::load(&part, self.isa, &Alone)?,
+            Sketch::columns_for(self.highest_rank),
+            false,
+        );
         let entries = |sample: Vec<f32>| {
             sample.into_iter().map(f64::from).enumerate().filter(|entry| entry.1 != 0.0).collect()
         };

@@ -6,5 +6,5 @@
 mod choice;
 mod cross_validation;
 
-pub use choice::{FactorRanks, RELIABLE_STABILITY, RankScores};
+pub use choice::{FactorRanks, RankScores};
 pub use cross_validation::{CrossValidation, TRIALS, trial_shape};

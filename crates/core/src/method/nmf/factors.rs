@@ -117,6 +117,15 @@ pub fn widened(rows: &[f32], rank: usize) -> DMatrix<f64> {
     DMatrix::from_iterator(rank, rows.len() / rank, rows.iter().map(|&entry| entry.into()))
 }
 
+/// Gives each sample a point, as far from the others as the columns of W H are. With W'W = U E U',
+/// that is H' U √E.
+pub fn points_of(w: DMatrix<f64>, samples: &Dense) -> Dense {
+    let eigen = w.tr_mul(&w).symmetric_eigen();
+    let points = widened(samples.values(), samples.columns()).transpose() * eigen.eigenvectors;
+    let lengths = eigen.eigenvalues.map(|value| value.max(0.0).sqrt());
+    Dense::from_fn(points.nrows(), points.ncols(), |j, a| (points[(j, a)] * lengths[a]) as f32)
+}
+
 /// Lays rows like those of S out in tiles, like L.
 pub fn tiled<T: Copy>(rows: &[T], rank: usize, narrow: impl Fn(T) -> f32) -> Vec<Strip> {
     let mut tiles = vec![Strip::ZERO; (rows.len() / rank).div_ceil(TILE_ROWS) * rank];

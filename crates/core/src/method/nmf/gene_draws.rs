@@ -7,10 +7,10 @@
 //! A sample's largest factor is a poor class, since H can part two classes while its largest entry
 //! does not. So a run has some factors to spare, and its votes come from all of H.
 
-use nalgebra::DMatrix;
 use rand::seq::{IndexedRandom, index};
 use serde::{Deserialize, Serialize};
 
+use super::factors::{points_of, widened};
 use super::fit::Fit;
 use super::settings::Run;
 use crate::error::Result;
@@ -116,18 +116,11 @@ impl GeneDraws {
     }
 }
 
-/// Gives each sample a point, as far from the others as the columns of W H are. With W'W = U E U',
-/// that is H' U √E. Centring W's columns takes each sample's mean out of W H.
+/// Gives each sample a point by its fitted values. Centring W's columns takes each sample's mean out.
 fn fitted_points(fit: &Fit, has_real_levels: bool) -> Dense {
-    let as_matrix = |rows: &Dense| {
-        DMatrix::from_row_slice(rows.rows(), rows.columns(), rows.values()).cast::<f64>()
-    };
-    let mut w = as_matrix(&fit.basis());
+    let mut w = widened(fit.basis().values(), fit.rank()).transpose();
     if !has_real_levels {
         w.column_iter_mut().for_each(|mut factor| factor.add_scalar_mut(-factor.mean()));
     }
-    let eigen = w.tr_mul(&w).symmetric_eigen();
-    let points = as_matrix(&fit.samples) * eigen.eigenvectors;
-    let lengths = eigen.eigenvalues.map(|value| value.max(0.0).sqrt());
-    Dense::from_fn(points.nrows(), points.ncols(), |j, a| (points[(j, a)] * lengths[a]) as f32)
+    points_of(w, &fit.samples)
 }

@@ -8,7 +8,7 @@ use crate::matrix::{Dense, StoredMatrix};
 use crate::stats::median;
 
 /// A model stores the misfits of at most this many evenly spaced samples, which bounds its size.
-const MOST_REFERENCES: usize = 500;
+pub const MOST_REFERENCES: usize = 500;
 /// A new sample is compared with at most this many references, those nearest to it in depth.
 const NEIGHBOURS: usize = 25;
 /// A cluster with fewer samples borrows from the others.

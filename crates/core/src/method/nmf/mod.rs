@@ -31,7 +31,7 @@ pub use algorithm::Algorithm;
 pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use gene_draws::{GeneDraws, MOST_DRAWN};
-pub use misfit::{Misfit, errors_within_cohort};
+pub use misfit::{MOST_REFERENCES, Misfit, errors_within_cohort};
 pub(super) use objective::Objective;
 pub use penalty::{Penalties, Penalty};
 pub use problem::Problem;
@@ -40,7 +40,7 @@ pub use resample::Resample;
 pub use settings::{
     FitSettings, Run, Scaling, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
-pub use sketch::{Sketch, polished};
+pub use sketch::{Sketch, polished, principal_components};
 pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
 pub(super) use stand_in::LEAST_SAVING;
 pub use stop::Ending;

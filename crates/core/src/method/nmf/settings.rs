@@ -85,6 +85,14 @@ impl FitSettings {
         }
     }
 
+    /// Says whether only a run's optimum is asked for, and not the way that the updates take to it.
+    pub fn allows_stand_in(&self) -> bool {
+        self.accelerated
+            && self.start == Start::Random
+            && self.effective_scaling() == Scaling::UnitSum
+            && matches!(self.stop.rule, StopRule::Objective { .. })
+    }
+
     /// Gives the same settings with a tolerance of at least `least`.
     pub fn loosened(&self, least: f64) -> Self {
         let mut settings = self.clone();

@@ -4,13 +4,11 @@
 //! V's rows, so a weighted draw of them has nearly the same minimum. Either way a run ends on V
 //! itself, with a rough fit, and only the best run is then refined.
 
-use std::ops::RangeInclusive;
-
 use super::algorithm::Algorithm;
 use super::factors::Factors;
 use super::fit::{Fit, fit_from, iterate};
 use super::problem::{Problem, Side};
-use super::settings::{FitSettings, Run, Scaling, Start, StopRule};
+use super::settings::{FitSettings, Run};
 use super::sketch::{Sketch, polished};
 use super::solver::Solver;
 use super::start;
@@ -41,18 +39,14 @@ impl StandIn {
     pub fn of(
         problem: &Problem,
         settings: &FitSettings,
-        ranks: RangeInclusive<usize>,
+        ranks: &[usize],
         threaded: bool,
     ) -> Option<Self> {
-        let is_free = settings.accelerated
-            && settings.start == Start::Random
-            && settings.effective_scaling() == Scaling::UnitSum
-            && matches!(settings.stop.rule, StopRule::Objective { .. });
-        if !is_free || problem.has_missing {
+        if !settings.allows_stand_in() || problem.has_missing {
             return None;
         }
         if settings.algorithm == Algorithm::Hals {
-            let mut columns = Vec::from_iter(ranks.map(Sketch::columns_for));
+            let mut columns = Vec::from_iter(ranks.iter().copied().map(Sketch::columns_for));
             columns.dedup();
             let sketches =
                 columns.into_iter().filter_map(|count| Sketch::of(problem, count, threaded));
@@ -152,7 +146,7 @@ mod tests {
     use crate::comm::Alone;
     use crate::kernel::Isa;
     use crate::matrix::{Dense, StoredMatrix};
-    use crate::method::nmf::{Stop, best_of_runs, fit};
+    use crate::method::nmf::{Stop, StopRule, best_of_runs, fit};
     use crate::stats::random_stream;
 
     #[test]
@@ -171,7 +165,7 @@ mod tests {
             for algorithm in [Algorithm::Kl, Algorithm::Nsnmf, Algorithm::Hals] {
                 let settings =
                     FitSettings { smoothing: 0.2, ..FitSettings::new(algorithm, stop, 1) };
-                assert!(StandIn::of(&problem, &settings, 3..=3, false).unwrap().serves(3));
+                assert!(StandIn::of(&problem, &settings, &[3], false).unwrap().serves(3));
                 let run = Run { rank: 3, number: 0, threaded: false };
                 let exact = fit(&problem, &settings, run, |_| Ok(())).unwrap().in_sample_order();
                 let best = best_of_runs(&problem, &settings, 3, 2, false).unwrap();

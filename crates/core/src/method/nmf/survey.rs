@@ -4,7 +4,6 @@
 //! fit of each rank's best.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +37,7 @@ pub struct Survey {
 #[derive(Serialize, Deserialize)]
 pub struct Runs {
     survey: Survey,
-    ranks: RangeInclusive<usize>,
+    ranks: Vec<usize>,
     /// One run alone gains nothing from a stand-in.
     are_several: bool,
     /// In the second stage, each rank's best rough fit, which is to get its last digits.
@@ -107,22 +106,22 @@ impl Survey {
 
     pub fn run(
         &self,
-        ranks: &RangeInclusive<usize>,
+        ranks: &[usize],
         runs: usize,
         executor: Executor,
         control: &Control,
     ) -> Result<Vec<RankSurvey>> {
         // Ranks take turns, so that the pace so far foretells the rest.
-        let tasks = (0..runs).flat_map(|number| ranks.clone().map(move |rank| (rank, number)));
+        let tasks = (0..runs).flat_map(|number| ranks.iter().map(move |&rank| (rank, number)));
         let mut stage = Runs {
             survey: self.clone(),
-            ranks: ranks.clone(),
+            ranks: ranks.to_vec(),
             are_several: runs > 1,
             to_refine: BTreeMap::new(),
         };
         let mut finished = executor.run(&stage, tasks, &control.part(0.0, BEFORE_REFINING))?;
         let mut rough = Vec::new();
-        for (&rank, winner) in finished.winners.range(ranks.clone()) {
+        for (&rank, winner) in finished.winners.iter().filter(|(rank, _)| ranks.contains(rank)) {
             if finished.digests[&winner.task].is_rough {
                 stage.to_refine.insert(rank, winner.whole.clone());
                 rough.push(winner.task);
@@ -138,7 +137,7 @@ impl Survey {
             by_rank.entry(rank).or_default().push(digest);
         }
         // Saved work may have other ranks too, from a range that was widened.
-        let surveys = ranks.clone().filter_map(|rank| {
+        let surveys = ranks.iter().filter_map(|&rank| {
             let (winner, runs) = finished.winners.remove(&rank).zip(by_rank.remove(&rank))?;
             Some(RankSurvey { rank, best: winner.whole, best_run: Some(winner.task.1), runs })
         });
@@ -183,7 +182,7 @@ impl Units for Runs {
         let may_be_rough = self.are_several && self.to_refine.is_empty() && !keep.factors;
         let stand_in = match &source {
             Source::Whole(problem) if may_be_rough => {
-                StandIn::of(problem, settings, self.ranks.clone(), true)
+                StandIn::of(problem, settings, &self.ranks, true)
             }
             _ => None,
         };
@@ -253,8 +252,7 @@ pub fn best_of_runs(
     runs: usize,
     threaded: bool,
 ) -> Result<Fit> {
-    let stand_in =
-        (runs > 1).then(|| StandIn::of(problem, settings, rank..=rank, threaded)).flatten();
+    let stand_in = (runs > 1).then(|| StandIn::of(problem, settings, &[rank], threaded)).flatten();
     let stand_in = stand_in.filter(|stand_in| stand_in.serves(rank));
     let run = |number| match (&stand_in, Run { rank, number, threaded }) {
         (Some(stand_in), run) => stand_in.rough_fit(problem, settings, run, false, |_| Ok(())),

@@ -42,8 +42,7 @@ pub fn counts_behind(values: &StoredMatrix, scratch: Scratch) -> Result<Option<S
     if values.description().negative > 0 || 2 * whole <= low.max(values.columns()) {
         return Ok(None);
     }
-    let [genes, samples] = [values.rows(), values.columns()].map(|count| Vec::from_iter(0..count));
-    values.part([&genes, &samples], |_, sample| one_read[sample].recip(), scratch).map(Some)
+    values.changed(|_, sample, value| value / one_read[sample], scratch).map(Some)
 }
 
 /// None where the depths are even enough. The draws are fixed, so no seed changes them.

@@ -16,37 +16,34 @@ const LOOKED_AT: usize = 20;
 const RIBOSOMAL_GENES: usize = 8;
 const MITOCHONDRIAL_GENES: usize = 4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Flag {
     Depth,
     Ribosomal,
     Mitochondrial,
-    Batch,
 }
 
 impl Flag {
     /// `top_genes` are symbols, by falling score.
-    pub fn all(
-        top_genes: &[&str],
+    pub fn all<'a>(
+        top_genes: impl Iterator<Item = &'a str> + Clone,
         usage: &[f64],
         log_depths: &[f64],
-        follows_batch: bool,
     ) -> Vec<Self> {
         let count = |test: fn(&str) -> bool| {
-            top_genes.iter().take(LOOKED_AT).filter(|gene| test(gene)).count()
+            top_genes.clone().take(LOOKED_AT).filter(|gene| test(gene)).count()
         };
         let flags = [
             (Self::Depth, correlation(usage, log_depths).abs() >= DEPTH_CORRELATION),
             (Self::Ribosomal, count(is_ribosomal) >= RIBOSOMAL_GENES),
             (Self::Mitochondrial, count(is_mitochondrial) >= MITOCHONDRIAL_GENES),
-            (Self::Batch, follows_batch),
         ];
         flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect()
     }
 }
 
-/// `link` is the test of `usage` against the cells' `batches`.
-pub fn follows_batch(usage: &[f64], batches: &[Option<usize>], link: Link) -> bool {
+/// `link` is the test of `usage` against the cells' `batches`, which may be any groups.
+pub fn follows_groups(usage: &[f64], batches: &[Option<usize>], link: Link) -> bool {
     let groups = scores_by_group(usage, batches);
     let total: f64 = groups.iter().flatten().sum();
     let cells: usize = groups.iter().map(Vec::len).sum();
@@ -65,7 +62,7 @@ pub fn is_mitochondrial(gene: &str) -> bool {
 }
 
 /// Tells a ribosomal protein, such as RPL13A, Rplp0 or RPSA, but not the kinases RPS6K.
-fn is_ribosomal(gene: &str) -> bool {
+pub fn is_ribosomal(gene: &str) -> bool {
     let gene = gene.to_ascii_uppercase();
     let rest = gene.strip_prefix("RPL").or(gene.strip_prefix("RPS")).unwrap_or("");
     let is_numbered =

@@ -3,17 +3,25 @@
 //! Programs are fitted to the overdispersed genes, each divided by its standard deviation. Usages
 //! are then fitted to the counts themselves, and every gene is scored against the usages.
 
+mod conditions;
+mod correction;
 mod flags;
+mod harmony;
+mod like_cells;
 mod overdispersion;
 mod quality;
+mod rank_choice;
 mod scaling;
 mod scores;
 mod usages;
 
-pub use flags::{Flag, follows_batch, is_mitochondrial};
+pub use conditions::{Comparison, SampleMeans};
+pub use correction::{BatchFactors, Profiles};
+pub use flags::{Flag, follows_groups, is_mitochondrial, is_ribosomal};
 pub use overdispersion::overdispersions;
-pub use quality::{CellFilter, GeneFilter, usual_min_cells, usual_min_counts};
-pub use scaling::UnitVariance;
+pub use quality::{CellFilter, GeneFilter, LeastCounts, usual_min_cells};
+pub use rank_choice::{LEAST_SHARE_OF_GAIN, ProgramChoice};
+pub use scaling::{MOST_FITTED_CELLS, UnitVariance};
 pub use scores::gene_scores;
 pub use usages::Usages;
 

@@ -1,11 +1,20 @@
 //! Quality control of single cells, and the choice of the genes to fit.
 
-use super::overdispersions;
+use super::overdispersion::{overdispersions, overdispersions_within};
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::StoredMatrix;
 use crate::method::preparation::top_genes;
-use crate::stats::median;
+use crate::stats::{mean, median, pearson_distance};
+
+/// This many counts usually show a cell's type, however much deeper another batch is.
+const ENOUGH_COUNTS: f64 = 500.0;
+/// Most empty droplets have far fewer counts than this, even in a deep library.
+const MOST_AMBIENT_COUNTS: f64 = 200.0;
+/// The soup's highest genes have enough counts for Pearson's statistic.
+const AMBIENT_GENES: usize = 100;
+/// Sampling alone gives 1, and real soup is a little more uneven (Lun et al. 2019).
+const MOST_AMBIENT_DISPERSION: f64 = 2.0;
 
 /// What a cell needs to take part.
 pub struct CellFilter {
@@ -21,14 +30,55 @@ pub struct GeneFilter<'a> {
     pub min_cells: usize,
     pub kept: &'a [bool],
     pub dropped: &'a [bool],
+    /// Each cell's batch, if those are to be taken out.
+    pub batches: Option<&'a [usize]>,
 }
 
-/// A droplet with under a tenth of the median's counts is most likely empty, as in Cell Ranger's
-/// rule of one order of magnitude.
-pub fn usual_min_counts(counts: &StoredMatrix) -> Result<usize> {
-    let totals = counts.column_stats()?.into_iter().map(|cell| cell.sum);
-    let mut filled = Vec::from_iter(totals.filter(|&total| total > 0.0));
-    Ok((median(&mut filled) / 10.0).ceil() as usize)
+/// The counts that a cell needs.
+#[derive(Clone, Copy)]
+pub struct LeastCounts {
+    pub counts: usize,
+    /// Whether most barcodes have fewer, and are empty droplets.
+    pub is_unfiltered: bool,
+}
+
+impl LeastCounts {
+    /// A droplet with under a tenth of a typical cell's counts is most likely empty, as in Cell
+    /// Ranger's rule of one order of magnitude. Where most are, the median is no cell.
+    pub fn usual(counts: &StoredMatrix) -> Result<Self> {
+        let totals = Vec::from_iter(counts.column_stats()?.iter().map(|cell| cell.sum));
+        let mut filled = Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0));
+        filled.sort_by(f64::total_cmp);
+        // Weighted by their squares, even a million empty droplets count for little.
+        let mut left = filled.iter().map(|total| total * total).sum::<f64>() / 2.0;
+        let deep = filled.iter().find(|&total| {
+            left -= total * total;
+            left <= 0.0
+        });
+        let of_deep = deep.map_or(0.0, |deep| deep / 10.0);
+        let middle = median(&mut filled);
+        let is_unfiltered =
+            middle < of_deep.min(MOST_AMBIENT_COUNTS) && are_ambient(counts, &totals, of_deep)?;
+        let least = if is_unfiltered { of_deep } else { (middle / 10.0).min(ENOUGH_COUNTS) };
+        Ok(Self { counts: least.ceil() as usize, is_unfiltered })
+    }
+}
+
+/// Empty droplets all sample one soup, so their counts vary about as sampling alone would make
+/// them. The cells of a shallow batch vary far more.
+fn are_ambient(counts: &StoredMatrix, totals: &[f64], under: f64) -> Result<bool> {
+    let shallow = totals.iter().filter(|&&total| total > 0.0 && total < under);
+    let (barcodes, all) = (shallow.clone().count() as f64, shallow.sum::<f64>());
+    let mut genes = Vec::new();
+    counts.scan_entries(0..counts.rows(), |_, entries| {
+        let own = entries.iter().filter(|entry| totals[entry.column as usize] < under);
+        let shares = own.clone().map(|entry| (entry.value, totals[entry.column as usize] / all));
+        genes.push((own.map(|entry| entry.value).sum::<f32>(), pearson_distance(shares)));
+        Ok(())
+    })?;
+    genes.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let dispersions = genes.iter().take(AMBIENT_GENES).map(|(_, distance)| distance / barcodes);
+    Ok(mean(&Vec::from_iter(dispersions)) < MOST_AMBIENT_DISPERSION)
 }
 
 /// It is one cell in 200, within bounds: under 3 cells give no variance, and over 50 would lose the
@@ -76,7 +126,11 @@ impl GeneFilter<'_> {
         let fittable =
             (0..counts.rows()).filter(|&gene| stats[gene].variance() > 0.0 && !self.dropped[gene]);
         let candidates = fittable.clone().filter(|&gene| cells_seen_in[gene] >= self.min_cells);
-        let mut genes = top_genes(&overdispersions(counts)?, candidates, self.overdispersed);
+        let ratios = match self.batches {
+            Some(batches) => overdispersions_within(counts, batches)?,
+            None => overdispersions(counts)?,
+        };
+        let mut genes = top_genes(&ratios, candidates, self.overdispersed);
         genes.extend(fittable.filter(|&gene| self.kept[gene]));
         genes.sort_unstable();
         genes.dedup();

@@ -8,7 +8,9 @@ use super::entries::Values;
 use crate::error::{Code, Error, Result, quoted, some_of};
 use crate::format::options::ReadOptions;
 use crate::format::packing::unless_damaged;
-use crate::matrix::{Cells, Extras, Groups, SecondNames, StoredSheet, check_label};
+use crate::matrix::{
+    Cells, EMBEDDINGS, Extras, Groups, SecondNames, StoredSheet, check_label, coordinate_headings,
+};
 
 pub const FORMAT: &str = "h5ad";
 /// What CELLxGENE, scanpy and Bioconductor call the columns of var.
@@ -144,7 +146,30 @@ impl<'a> Frame<'a> {
             (name.clone(), cells)
         };
         let names = self.columns.iter().filter(|name| check_label(name).is_ok());
-        StoredSheet::store(names.take(MOST_OBS_COLUMNS).map(read), Some(file))
+        let coordinates = EMBEDDINGS
+            .iter()
+            .filter_map(|(name, _)| unless_damaged(|| self.embedding(name, rows)).ok());
+        StoredSheet::store(
+            names.take(MOST_OBS_COLUMNS).map(read).chain(coordinates.flatten()),
+            Some(file),
+        )
+    }
+
+    /// Gives the first two axes of an array in obsm.
+    fn embedding(&self, name: &str, rows: usize) -> Result<[(String, Result<Cells>); 2]> {
+        let array = self.arrays.array(&format!("obsm/{name}"), 2)?;
+        if array.shape[0] != rows as u64 || array.shape[1] < 2 {
+            return Err(uneven());
+        }
+        let places =
+            array.dataset.read_f32_region(&[0, 0], &[rows as u64, 2]).map_err(unreadable)?;
+        let axis = |first: usize| {
+            Ok(Cells::Numbers(
+                places.iter().skip(first).step_by(2).map(|&place| place.into()).collect(),
+            ))
+        };
+        let [across, up] = coordinate_headings(name);
+        Ok([(across, axis(0)), (up, axis(1))])
     }
 
     fn cells(&self, name: &str, rows: usize) -> Result<Cells> {

@@ -10,6 +10,7 @@ mod write;
 
 use std::fs::File;
 
+use super::hints::is_barcode;
 use super::options::ReadOptions;
 use super::packing::{Unpacker, unless_damaged};
 use super::parsed::Parsed;
@@ -74,11 +75,13 @@ pub(super) fn read(
             let file = tempfile::tempfile_in(unpacker.scratch)?;
             extras.sheet = Some(anndata::obs(&arrays, cells.len(), file)?);
         }
+        // Genes are the columns of every h5ad file, so that option turns only one saved the wrong way.
+        let is_turned = options.genes_are_columns && genes.iter().all(|name| is_barcode(name));
         let labels = Labels { rows: Some(features.kept(genes)), columns: Some(cells) };
         let (mut writer, repeats) = spool.write_sparse(shape, &labels, destination)?;
         writer.extras = extras;
         warnings.extend([features.warning, repeats].into_iter().flatten());
-        Ok(Parsed { genes_are_columns: Some(false), ..Parsed::new(writer, format, warnings) })
+        Ok(Parsed { genes_are_columns: Some(is_turned), ..Parsed::new(writer, format, warnings) })
     })
 }
 

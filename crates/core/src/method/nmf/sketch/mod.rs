@@ -11,7 +11,7 @@ mod tests;
 
 use nalgebra::DMatrix;
 
-use super::factors::{Factors, tiled, widened};
+use super::factors::{Factors, points_of, tiled, widened};
 use super::fit::{Fit, finish};
 use super::objective::Objective;
 use super::problem::Problem;
@@ -65,24 +65,7 @@ impl Sketch {
         if problem.has_missing || problem.width() < LEAST_SAVING * columns {
             return None;
         }
-        let mut probe =
-            Factors::new(problem, Objective::unpenalised(Loss::Frobenius), columns, threaded);
-        let mut random = random_stream(0, 0, 0);
-        let mut directions = DMatrix::from_fn(columns, problem.width(), |_, _| normal(&mut random));
-        for pass in 0..=PASSES {
-            probe.short = orthonormal(&directions).iter().map(|&entry| entry as f32).collect();
-            // L = V S, and the next directions are V' L.
-            let totals = probe.sweep(&[Sum::Numerator], |panel| {
-                panel.replace_long_by_product();
-                if pass < PASSES {
-                    panel.add_values_times_long();
-                }
-            });
-            directions = DMatrix::from_vec(columns, problem.width(), totals.numerator);
-        }
-        let kept: f64 = probe.long_block().iter().map(|&entry| f64::from(entry).powi(2)).sum();
-        let residual = (problem.sum_of_squares / problem.scale.powi(2) - kept).max(0.0);
-        let (genes, samples) = probe.collect();
+        let (genes, samples, residual) = low_rank(problem, columns, threaded);
         let (isa, sides) = (problem.isa, [genes, summary_of(samples)]);
         let bases = sides.each_ref().map(|side| tiled(side.values(), columns, |entry| entry));
         let [of_genes, of_samples] =
@@ -91,6 +74,37 @@ impl Sketch {
         let rows = sides.each_ref().map(Dense::rows);
         Some(Self { isa, bases, rows, columns, squares, scale: problem.scale })
     }
+}
+
+/// Gives A, B, and what A B' leaves of V's sum of squares.
+fn low_rank(problem: &Problem, columns: usize, threaded: bool) -> (Dense, Dense, f64) {
+    let mut probe =
+        Factors::new(problem, Objective::unpenalised(Loss::Frobenius), columns, threaded);
+    let mut random = random_stream(0, 0, 0);
+    let mut directions = DMatrix::from_fn(columns, problem.width(), |_, _| normal(&mut random));
+    for pass in 0..=PASSES {
+        probe.short = orthonormal(&directions).iter().map(|&entry| entry as f32).collect();
+        // L = V S, and the next directions are V' L.
+        let totals = probe.sweep(&[Sum::Numerator], |panel| {
+            panel.replace_long_by_product();
+            if pass < PASSES {
+                panel.add_values_times_long();
+            }
+        });
+        directions = DMatrix::from_vec(columns, problem.width(), totals.numerator);
+    }
+    let kept: f64 = probe.long_block().iter().map(|&entry| f64::from(entry).powi(2)).sum();
+    let residual = (problem.sum_of_squares / problem.scale.powi(2) - kept).max(0.0);
+    let (genes, samples) = probe.collect();
+    (genes, samples, residual)
+}
+
+/// Gives each sample's place around the mean one, in about the first `count` principal components.
+pub fn principal_components(problem: &Problem, count: usize) -> Dense {
+    let (genes, samples, _) = low_rank(problem, count.min(problem.width()), true);
+    let points = points_of(widened(genes.values(), genes.columns()).transpose(), &samples);
+    let sums = points.column_sums();
+    points.map(|a, place| place - sums[a] / points.rows() as f64)
 }
 
 /// Gives the fit of V that a few exact iterations reach from `w`.

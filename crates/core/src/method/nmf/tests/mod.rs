@@ -201,7 +201,7 @@ fn threads_and_split_never_change_a_bit() {
             (rank.best_run, Vec::from_iter(rank.runs.into_iter().map(|run| run.fit)))
         };
         Vec::from_iter(
-            survey.run(&(2..=3), 4, executor, &Control::default()).unwrap().into_iter().map(fits),
+            survey.run(&[2, 3], 4, executor, &Control::default()).unwrap().into_iter().map(fits),
         )
     };
     let results =

@@ -1,0 +1,206 @@
+//! Matrices of cells from several samples, side by side. Their genes are joined by name, and their
+//! sheet gets a column that names each cell's sample.
+
+use std::collections::HashSet;
+use std::fs::File;
+
+use super::sample_files::sample_names;
+use crate::control::Control;
+use crate::error::{Error, Result, counted, quoted, some_of};
+use crate::matrix::{
+    Cells, Entry, Found, Groups, Lookup, SecondNames, Storage, StoredMatrix, StoredSheet, Writer,
+    check_shape, is_coordinate,
+};
+
+/// Each sample's matrix is an open file, of which a process may usually have 1,024.
+pub const MOST_SAMPLES: usize = 500;
+/// Cell Ranger's and GEO's files end in these words, which tell no sample from another.
+const FILE_WORDS: [&str; 6] = ["matrix", "bc", "feature", "gene", "filtered", "raw"];
+
+pub struct JoinedCells {
+    matrices: Vec<StoredMatrix>,
+    samples: Vec<String>,
+    /// Each gene that all matrices have, as its row in each.
+    rows: Vec<Vec<usize>>,
+    pub warnings: Vec<String>,
+}
+
+impl JoinedCells {
+    /// Each matrix comes with the name of its file.
+    pub fn of(parts: Vec<(String, StoredMatrix)>) -> Result<Self> {
+        let (files, matrices): (Vec<String>, Vec<StoredMatrix>) = parts.into_iter().unzip();
+        check_shape(0, matrices.iter().map(|matrix| matrix.columns() as u64).sum())?;
+        let genes = matrices[0].names()?.genes;
+        let mut rows = vec![Vec::new(); genes.len()];
+        for (file, matrix) in files.iter().zip(&matrices) {
+            let own = matrix.names()?.genes;
+            // Only the same list of genes can tell those of one name apart.
+            let found = match own == genes {
+                true => Vec::from_iter((0..genes.len()).map(Found::At)),
+                false => Lookup::new(own.iter().map(String::as_str)).join(&genes),
+            };
+            if found.iter().all(|found| found.place().is_none()) {
+                return Err(Error::unsuitable(format!(
+                    "{} has none of the genes of {}: its own are {}, and the others are {}; name them alike",
+                    quoted(file),
+                    quoted(&files[0]),
+                    some_of(&own),
+                    some_of(&genes)
+                )));
+            }
+            rows.iter_mut().zip(found).for_each(|(rows, found)| rows.extend(found.place()));
+        }
+        rows.retain(|rows| rows.len() == matrices.len());
+        if rows.is_empty() {
+            return Err(Error::unsuitable("no gene is in every sample; name the genes alike"));
+        }
+        let samples = names_of_samples(&files);
+        let mut warnings = Vec::new();
+        let most = matrices.iter().map(StoredMatrix::rows).max().unwrap_or(0);
+        if rows.len() < most {
+            warnings.push(format!(
+                "The samples do not list the same genes. Only the {} that all have were kept, of up to {most}.",
+                counted(rows.len(), "gene")
+            ));
+        }
+        Ok(Self { matrices, samples, rows, warnings })
+    }
+
+    pub fn describe(&self) -> String {
+        format!(
+            "Joined the cells of {}: {}.",
+            counted(self.samples.len(), "sample"),
+            some_of(&self.samples)
+        )
+    }
+
+    pub fn write(&self, destination: File, control: &Control) -> Result<Writer> {
+        let mut writer = self.begin(destination)?;
+        let genes = self.matrices[0].names()?.genes;
+        let mut joined = Vec::new();
+        for rows in &self.rows {
+            joined.clear();
+            let mut first = 0;
+            for (matrix, &row) in self.matrices.iter().zip(rows) {
+                matrix.scan_entries(row..row + 1, |_, entries| {
+                    joined.extend(
+                        entries
+                            .iter()
+                            .map(|entry| Entry { column: first + entry.column, ..*entry }),
+                    );
+                    control.check()
+                })?;
+                first += matrix.columns() as u32;
+            }
+            writer.push_entries(Some(&genes[rows[0]]), &joined)?;
+        }
+        Ok(writer)
+    }
+
+    /// Gives the names and the sheet at once, in a matrix of zeros.
+    pub fn outline(&self) -> Result<StoredMatrix> {
+        let mut writer = self.begin(tempfile::tempfile()?)?;
+        let genes = self.matrices[0].names()?.genes;
+        self.rows.iter().try_for_each(|rows| writer.push_entries(Some(&genes[rows[0]]), &[]))?;
+        writer.finish(None, "joined", Vec::new())
+    }
+
+    fn begin(&self, destination: File) -> Result<Writer> {
+        let cells = self.cell_names()?;
+        let mut writer = Writer::new(destination, Storage::Sparse, cells.len(), Some(cells))?;
+        writer.extras.second_names = self.matrices[0].second_names()?.map(|second| {
+            let names = self.rows.iter().map(|rows| second.names[rows[0]].clone()).collect();
+            SecondNames { names, ..second }
+        });
+        writer.extras.sheet = Some(self.sheet()?);
+        Ok(writer)
+    }
+
+    /// Where samples share a barcode, every cell gets its sample's name in front.
+    fn cell_names(&self) -> Result<Vec<String>> {
+        let mut cells = Vec::new();
+        for (sample, matrix) in self.samples.iter().zip(&self.matrices) {
+            cells.extend(matrix.names()?.samples.into_iter().map(|cell| (sample, cell)));
+        }
+        let are_distinct =
+            HashSet::<_>::from_iter(cells.iter().map(|(_, cell)| cell)).len() == cells.len();
+        let name = |(sample, cell)| if are_distinct { cell } else { format!("{sample}_{cell}") };
+        Ok(cells.into_iter().map(name).collect())
+    }
+
+    /// Each matrix has its own coordinates, so those are left out. So is a column that some lack.
+    fn sheet(&self) -> Result<StoredSheet> {
+        let sheets = Vec::from_iter(self.matrices.iter().map(StoredMatrix::sheet));
+        let joined_column = |heading: &str| {
+            let mut texts = Vec::new();
+            for (sheet, matrix) in sheets.iter().zip(&self.matrices) {
+                let sheet = sheet.as_ref()?;
+                let column =
+                    sheet.column(sheet.headings().iter().position(|&own| own == heading)?).ok()?;
+                texts.extend(
+                    (0..matrix.columns()).map(|cell| column.text(cell).unwrap_or_default()),
+                );
+            }
+            Some((
+                heading.to_owned(),
+                Ok(Cells::Texts(Groups::of(texts.iter().map(String::as_str)))),
+            ))
+        };
+        let headings = sheets[0].as_ref().map_or(Vec::new(), StoredSheet::headings);
+        let mut columns = Vec::from_iter(
+            headings
+                .into_iter()
+                .filter(|heading| !is_coordinate(heading))
+                .filter_map(joined_column),
+        );
+        let is_taken = columns.iter().any(|(heading, _)| heading.eq_ignore_ascii_case("sample"));
+        let of_sample = |(at, matrix): (usize, &StoredMatrix)| vec![Some(at); matrix.columns()];
+        let members = self.matrices.iter().enumerate().flat_map(of_sample).collect();
+        let samples = Cells::Texts(Groups { names: self.samples.clone(), members });
+        columns.insert(0, (if is_taken { "file" } else { "sample" }.to_owned(), Ok(samples)));
+        StoredSheet::store(columns, None)
+    }
+}
+
+/// Gives "GSM1_a" for "GSM1_a_matrix.mtx.gz". Files whose names do not differ are numbered.
+fn names_of_samples(files: &[String]) -> Vec<String> {
+    let shortened = |name: String| {
+        let mut rest = name.as_str();
+        for word in FILE_WORDS {
+            rest = rest.strip_suffix(word).unwrap_or(rest).trim_end_matches(['_', '-', '.']);
+        }
+        if rest.is_empty() { name.clone() } else { rest.to_owned() }
+    };
+    let names = Vec::from_iter(sample_names(files).into_iter().map(shortened));
+    if HashSet::<_>::from_iter(&names).len() == names.len() {
+        return names;
+    }
+    (1..=files.len()).map(|number| format!("sample{number}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::tests::read_with;
+
+    #[test]
+    fn genes_are_joined_by_name_and_shared_barcodes_are_told_apart() {
+        let part =
+            |file: &str, text: &str| (file.to_owned(), read_with(text.as_bytes(), &[]).unwrap());
+        let parts = vec![
+            part("GSM1_a_matrix.tsv", "gene\tc1\tc2\nA\t1\t2\nB\t3\t4\nC\t5\t6\n"),
+            part("GSM2_b_matrix.tsv", "gene\tc1\tc3\nC\t7\t0\nA\t8\t9\n"),
+        ];
+        let joined = JoinedCells::of(parts).unwrap();
+        let writer = joined.write(tempfile::tempfile().unwrap(), &Control::default()).unwrap();
+        let matrix = writer.finish(None, "", Vec::new()).unwrap();
+        assert_eq!(matrix.to_dense().unwrap().values(), [1., 2., 8., 9., 5., 6., 7., 0.]);
+        assert_eq!(
+            matrix.names().unwrap().samples,
+            ["GSM1_a_c1", "GSM1_a_c2", "GSM2_b_c1", "GSM2_b_c3"]
+        );
+        let samples = matrix.sheet().unwrap().column(0).unwrap();
+        assert_eq!((&*samples.heading, samples.text(2)), ("sample", Some("GSM2_b".to_owned())));
+        assert!(joined.warnings[0].contains("Only the 2 genes"));
+    }
+}
