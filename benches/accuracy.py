@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import score_batches
 import score_bulk
 import score_cells
 import score_mutations
@@ -82,12 +83,15 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="take the mean of so many seeds")
     parser.add_argument("--class-free", type=int, metavar="N", help="N sets with no classes")
     parser.add_argument("--mixtures", type=int, metavar="N", help="N sets of planted factors")
+    parser.add_argument("--batches", action="store_true", help="the cells with a batch in obs")
     asked = parser.parse_args()
+    if asked.batches:
+        score_batches.show_folder(asked.folder)
     if asked.class_free:
         class_free(asked.folder, asked.class_free)
     if asked.mixtures:
         mixtures(asked.mixtures)
-    if not (asked.class_free or asked.mixtures):
+    if not (asked.batches or asked.class_free or asked.mixtures):
         for folder in [
             asked.folder,
             *sorted(path for path in asked.folder.rglob("*") if path.is_dir()),

@@ -23,6 +23,8 @@ CASES = {
     "estimates": estimates.estimates,
     "programs": programs.against_cnmf,
     "default-programs": programs.default_job,
+    "batches": programs.against_harmony,
+    "biclusters": slow_jobs.biclusters,
     "many-cells": programs.many_cells,
     "signatures": signatures.extraction,
     "assignment": signatures.assignment,

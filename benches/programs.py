@@ -6,9 +6,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import anndata
+import harmonypy
 import numpy as np
 import scipy
-from measure import Row, against_baseline, made, our_job, usage
+from measure import Row, against_baseline, made, our_job, seconds, usage
+from score_cells import scaled_logs
+from sklearn.decomposition import PCA
 
 RANKS = [5, 6, 7]
 RUNS = 20
@@ -70,6 +74,30 @@ def against_cnmf() -> Iterator[Row]:
 def default_job() -> Iterator[Row]:
     cells = os.environ.get("CELLS") or program_cells(4000)
     yield against_baseline("Gene Programs, with its defaults", "gene-programs", cells)
+
+
+def against_harmony() -> Iterator[Row]:
+    """Ours is what the option adds to a job. Harmony is given its principal components for free."""
+
+    def make(path: Path) -> None:
+        random = np.random.default_rng(1)
+        counts = scipy.sparse.csr_array(scipy.io.mmread(program_cells(50_000)).T)
+        batches = random.integers(5, size=counts.shape[0])
+        kept = random.uniform(0.3, 1, (5, counts.shape[1]))
+        chances = kept[np.repeat(batches, np.diff(counts.indptr)), counts.indices]
+        counts.data = random.binomial(counts.data, chances).astype(np.float32)
+        counts.eliminate_zeros()
+        anndata.AnnData(counts, {"batch": batches.astype(str)}).write_h5ad(path)
+
+    path = made("batches-50000.h5ad", make)
+    job = ["gene-programs", path, "--rank", 2, "--runs", 2]
+    ours = our_job(*job, "--batch-column", "batch")[0] - our_job(*job)[0]
+    cells = anndata.read_h5ad(path)
+    components = PCA(48, random_state=1).fit_transform(scaled_logs(cells.X))
+    theirs = seconds(
+        lambda: harmonypy.run_harmony(components, cells.obs, "batch", ncores=1, verbose=False)
+    )
+    yield Row("Taking five batches out of 50,000 cells", ours, "harmonypy", theirs)
 
 
 def many_cells() -> Iterator[Row]:

@@ -53,9 +53,13 @@ def scaled_logs(counts: csr_array) -> Values:
     return np.asarray(logs[:, genes].toarray() / np.sqrt(variances[genes]), dtype=np.float64)
 
 
+def true_number(types: pd.Series) -> int:
+    return int((types.value_counts(normalize=True) >= LEAST_SHARE).sum())
+
+
 def score(matrix: Path, seeds: int) -> Scores:
     counts, types = read(matrix)
-    count = int((types.value_counts(normalize=True) >= LEAST_SHARE).sum())
+    count = true_number(types)
 
     def index_at(out: Path, rank: int | None) -> float:
         if rank is None:
@@ -63,13 +67,12 @@ def score(matrix: Path, seeds: int) -> Scores:
         leading = read_table(out / f"k{rank}/h.tsv").fillna(0).idxmax()
         return float(adjusted_rand_score(types[leading.index], leading))
 
-    flags = ["--fractional-counts"] if (counts.data % 1).any() else []
     ranks, at_recommended, at_true_number = [], [], []
     for seed in range(1, seeds + 1):
-        with job("gene-programs", matrix, *flags, seed=seed) as out:
+        with job("gene-programs", matrix, seed=seed) as out:
             ranks.append(json.loads((out / "summary.json").read_text())["recommendedRank"])
             at_recommended.append(index_at(out, ranks[-1]))
-        with job("gene-programs", matrix, *flags, "--rank", count, seed=seed) as out:
+        with job("gene-programs", matrix, "--rank", count, seed=seed) as out:
             at_true_number.append(index_at(out, count))
     logs = scaled_logs(counts)
     components = PCA(30, random_state=1).fit_transform(logs.clip(max=10))

@@ -23,6 +23,10 @@ def eight_groups() -> Iterator[Row]:
     yield many._replace(remark=f"{many.remark}; {growth}")
 
 
+def biclusters() -> Iterator[Row]:
+    yield against_baseline("Biclustering, 15,000 x 150", "biclustering", expression(15_000, 150, 1))
+
+
 def gfa_views() -> Iterator[Row]:
     """BREAST names the folder of the breast views that benches/real_data.py reads."""
     if "BREAST" in os.environ:

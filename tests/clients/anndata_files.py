@@ -68,6 +68,22 @@ def atlas(path):
     anndata.AnnData(np.log1p(layers["counts"]), obs, var, layers=layers).write_h5ad(path)
 
 
+def mapped(path):
+    """Two types of cell with a UMAP. The fourth cell is empty."""
+    kinds = np.arange(60) % 2
+    counts = np.random.default_rng(1).poisson(2 + 30 * (kinds[:, None] == np.arange(40) % 2))
+    counts[3] = 0
+    places = np.column_stack([kinds, np.arange(60) / 60])
+    anndata.AnnData(counts.astype(np.float32), obsm={"X_umap": places}).write_h5ad(path)
+
+
+def check_programs(path, given_path):
+    data = anndata.read_h5ad(path)
+    assert list(data.obs_names) == list(anndata.read_h5ad(given_path).obs_names)
+    sums = data.obsm["X_nmf"].sum(axis=1)
+    np.testing.assert_allclose(sums, np.where(np.arange(60) == 3, np.nan, 1), rtol=1e-4)
+
+
 def check(path, w_path, clusters_path):
     data = anndata.read_h5ad(path)
     w, clusters = (pd.read_csv(own, sep="\t", index_col=0) for own in (w_path, clusters_path))
@@ -78,4 +94,4 @@ def check(path, w_path, clusters_path):
     np.testing.assert_allclose(data.varm["W"], w, rtol=1e-5)
 
 
-{"write": write, "atlas": atlas, "check": check}[sys.argv[1]](*map(Path, sys.argv[2:]))
+globals()[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -64,7 +64,7 @@ fn technical_programs_are_flagged_and_their_genes_can_be_left_out() {
     let batches =
         String::from_iter((0..450).map(|at| format!("cell{}\tany\t{}\n", at + 1, at % 3 == 0)));
     let sheet = format!("cell\ttype\tdonor\n{batches}");
-    let flags = "--rank 4 --classes sheet --class-column type --batch-column donor";
+    let flags = "--rank 4 --classes sheet --class-column type";
     let run = programs(&cells, &[("sheet", &sheet)], flags).succeeded();
     let flagged = run.table("k4/programs.tsv");
     let flags_of = |kind: &str| {
@@ -72,10 +72,13 @@ fn technical_programs_are_flagged_and_their_genes_can_be_left_out() {
     };
     assert_eq!(
         [flags_of("RPL"), flags_of("alpha"), flags_of("MT-")],
-        ["ribosomal", "batch", "mitochondrial, batch"]
+        ["ribosomal", "donor", "mitochondrial, donor"]
     );
+    assert_mentions(&run.stdout, &["column \"donor\"", "--batch-column"]);
 
-    let list = String::from_iter((1..=30).map(|at| format!("rpl{at}\n")));
+    let list = run.text("genes-to-drop.txt").to_lowercase();
+    let run = programs(&cells, &[("list", &list)], "--rank 4 --drop-genes list").succeeded();
+    assert!(!run.warnings().contains("ribosomal"));
     let flags = "--rank 2 --drop-genes list --max-mitochondrial 0.12";
     let run = programs(&cells, &[("list", &list)], flags).succeeded();
     assert!(!run.text("k2/w.tsv").contains("RPL"));

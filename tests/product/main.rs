@@ -2,6 +2,7 @@
 
 mod access;
 mod biclustering;
+mod cell_experiments;
 mod chains;
 mod classification;
 mod clients;

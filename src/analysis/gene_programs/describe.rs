@@ -15,7 +15,7 @@ const MOST_TESTED_CELLS: usize = 20_000;
 pub struct Program {
     /// The genes that `dropGenes` lists are not among them.
     pub top_genes: Vec<usize>,
-    pub first_symbol: String,
+    pub first_symbols: Vec<String>,
     /// Its first genes, and its type if it has one.
     pub name: String,
     /// The known type of over half the cells that it leads.
@@ -57,12 +57,14 @@ impl Program {
             top_genes.sort_by(|&first, &second| scores[(second, a)].total_cmp(&scores[(first, a)]));
             let symbols = top_genes.iter().map(|&gene| plan.symbols.of(&plan.names.genes[gene]));
             let kind = kinds.next().flatten();
-            let genes = Vec::from_iter(symbols.clone().take(NAMING_GENES)).join(", ");
+            let first_symbols =
+                Vec::from_iter(symbols.clone().take(NAMING_GENES).map(str::to_owned));
+            let genes = first_symbols.join(", ");
             let follows = |&column: &usize| {
                 follows_groups(&usages[a], &columns[column], links[a * columns.len() + column])
             };
             Self {
-                first_symbol: symbols.clone().next().unwrap_or("no gene").to_owned(),
+                first_symbols,
                 name: kind.as_ref().map_or(genes.clone(), |kind| format!("{}: {genes}", kind.name)),
                 kind,
                 cells: (0..leading.len()).filter(|&cell| leading[cell] == Some(a)).collect(),

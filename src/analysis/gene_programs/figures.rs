@@ -1,6 +1,7 @@
 //! The maps of one rank's usages.
 
 use super::PROGRAM;
+use super::describe::Program;
 use crate::analysis::common::pooled::map_of_shares;
 use crate::analysis::common::sample_axis::{by_leading_factor, factor_numbers};
 use crate::analysis::common::sheet::Sheet;
@@ -61,14 +62,16 @@ pub fn draw_usages(
 /// Draws each program's usage on each embedding that came with the matrix.
 pub fn draw_places(
     usages: &Dense,
-    names: &[String],
+    described: &[Program],
     cells: &[usize],
     sheet: &Sheet,
     output: &mut Output,
 ) -> Result<()> {
-    let panels = Vec::from_iter(
-        (1..).zip(names).map(|(number, name): (usize, _)| format!("{number}. {name}")),
-    );
+    let title = |(number, program): (usize, &Program)| {
+        let kind = program.kind.as_ref().map_or(String::new(), |kind| format!(": {}", kind.name));
+        [format!("Program {number}{kind}"), program.first_symbols.join(", ")]
+    };
+    let panels = Vec::from_iter((1..).zip(described).map(title));
     for (embedding, place) in EMBEDDINGS {
         let [Ok(across), Ok(up)] = coordinate_headings(embedding)
             .map(|heading| sheet.column(&heading, "").map(|column| column.numbers()))

@@ -59,7 +59,7 @@ pub fn write(plan: &ProgramsPlan, programs: &Programs, output: &mut Output) -> R
             changes.write(&PROGRAM.numbered(names.len()), &names, output)?;
         }
         if rank.pooled.rank() == leading {
-            draw_places(&rank.usages, &names, &programs.filtered.cells, &plan.sheet, output)?;
+            draw_places(&rank.usages, &described, &programs.filtered.cells, &plan.sheet, output)?;
             presenter.list_genes_and_cells(rank, scores, output);
             let featured = Featured { plan, programs, described: &described };
             featured.warn(output)?;

@@ -73,7 +73,7 @@ impl Featured<'_> {
             true => String::new(),
             false => format!(
                 " Their first genes are {}.",
-                listed(stable.iter().map(|program| &program.first_symbol))
+                listed(stable.iter().filter_map(|program| program.first_symbols.first()))
             ),
         };
         if let Some(unstable) = self.those(|program| !program.is_stable) {

@@ -21,7 +21,8 @@ pub struct Places<'a> {
     pub title: &'a str,
     /// The two axes have one scale, and no ticks. A point that is not finite is left out.
     pub points: &'a [(f64, f64)],
-    pub panels: &'a [String],
+    /// Each panel has a title of two lines.
+    pub panels: &'a [[String; 2]],
     /// The value of a point in a panel, as (panel, point).
     pub value: &'a dyn Fn(usize, usize) -> f32,
     pub scale: Scale,
@@ -36,14 +37,12 @@ impl Places<'_> {
         let mut canvas = Canvas::default();
         for (panel, title) in self.panels.iter().enumerate() {
             let left = (panel % MOST_ACROSS) as f64 * (SIDE + GAP);
-            let top = (panel / MOST_ACROSS) as f64 * (SIDE + GAP + 1.5 * LABEL.height());
+            let top = (panel / MOST_ACROSS) as f64 * (SIDE + GAP + 2.5 * LABEL.height());
             let area = Rect::new(left, top, SIDE, SIDE);
-            canvas.text(
-                (left, top - LABEL.height()),
-                Anchor::Start,
-                LABEL,
-                &shorten(title, LONGEST_TITLE),
-            );
+            for (lines_up, line) in [2.0, 1.0].into_iter().zip(title) {
+                let place = (left, top - lines_up * LABEL.height());
+                canvas.text(place, Anchor::Start, LABEL, &shorten(line, LONGEST_TITLE));
+            }
             canvas.frame(area);
             let mut paths = BTreeMap::<u8, String>::new();
             for ((x, y), points) in &pixels {
@@ -95,7 +94,7 @@ mod tests {
         let figure = Places {
             title: "Places",
             points: &[(0.0, 0.0), (5.0, 5.0), (f64::NAN, 1.0)],
-            panels: &[AWKWARD.to_owned(), "second".to_owned()],
+            panels: &[[AWKWARD; 2], ["second", ""]].map(|lines| lines.map(str::to_owned)),
             value: &|panel, point| f32::from(panel == point),
             scale,
             scale_title: "Value",
