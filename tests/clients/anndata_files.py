@@ -77,6 +77,18 @@ def mapped(path):
     anndata.AnnData(counts.astype(np.float32), obsm={"X_umap": places}).write_h5ad(path)
 
 
+def samples(folder):
+    """Each file calls its sample "1". One has a raw twin, one no types, and one logarithms."""
+    folder.mkdir()
+    kinds = np.arange(40) % 2
+    random = np.random.default_rng(1)
+    for name in ["a_filtered", "a_raw", "b_filtered", "c", "logged"]:
+        counts = random.poisson(2 + 30 * (kinds[:, None] == np.arange(30) % 2)).astype(np.float32)
+        obs = {"sample": ["1"] * 40} | ({} if name == "c" else {"cell_type": ["B", "T"] * 20})
+        values = np.log1p(counts) if name == "logged" else counts
+        anndata.AnnData(values, obs).write_h5ad(folder / f"{name}.h5ad")
+
+
 def check_programs(path, given_path):
     data = anndata.read_h5ad(path)
     assert list(data.obs_names) == list(anndata.read_h5ad(given_path).obs_names)

@@ -8,7 +8,7 @@ use rand_distr::Poisson;
 
 use crate::formats::anndata;
 use crate::support::data::{right, table};
-use crate::support::{BINARY, Run, assert_mentions};
+use crate::support::{BINARY, Run, Table, assert_mentions};
 
 const GENES: usize = 300;
 
@@ -90,13 +90,14 @@ fn conditions_are_compared_by_their_samples_within_each_type() {
     let is_treated = |cell: usize| cell >= 320;
     let responds = |gene, cell| gene >= 270 && is_treated(cell) && types[cell] == 0;
     let counts = cells(&types, 1, |gene, cell| if responds(gene, cell) { 6.0 } else { 1.0 });
-    let design = sheet("type\tdrug\tmouse", 640, |cell| {
+    let design = sheet("type\tcondition\tmouse", 640, |cell| {
         let drug = if is_treated(cell) { "given" } else { "untreated" };
         format!("{}\t{drug}\tm{}", ["B", "T"][types[cell]], cell / 80)
     });
     let files = [("m.tsv", &*counts), ("sheet", &design)];
-    let flags = "--rank 3 --classes sheet --condition-column drug";
+    let flags = "--rank 3 --classes sheet --condition-column condition";
     let run = programs(&files, &format!("{flags} --replicate-column mouse")).succeeded();
+    assert_mentions(&run.stdout, &["the samples in the column \"mouse\" bear out"]);
     let changes = run.table("k3/conditions.tsv");
     assert_eq!(changes.column("control")[0], "untreated");
     assert_eq!(changes.numbers("samples"), [4.0; 6]);
@@ -107,7 +108,7 @@ fn conditions_are_compared_by_their_samples_within_each_type() {
     let alone = programs(&files, flags).succeeded();
     assert_mentions(&alone.stdout, &["no p-values", "--replicate-column"]);
     assert_eq!(alone.table("k3/conditions.tsv").column("p"), ["NA"; 6]);
-    programs(&files, &format!("{flags} --batch-column drug")).assert_refused(&["not as both"]);
+    programs(&files, &format!("{flags} --batch-column condition")).assert_refused(&["not as both"]);
 }
 
 #[test]
@@ -151,6 +152,29 @@ fn usages_are_drawn_on_the_umap_and_written_for_every_cell() {
     let output = Command::new(BINARY).current_dir(&folder).args(arguments.split(' ')).output();
     assert!(output.unwrap().status.success());
     let figure = std::fs::read_to_string(path("out/k2/usages-umap.svg")).unwrap();
-    assert_mentions(&figure, &["Program 1", "Program 2"]);
+    assert_mentions(&figure, &["on the UMAP", "h.01"]);
     anndata("check_programs", &[&path("out/k2/programs.h5ad"), &path("cells.h5ad")]);
+}
+
+#[test]
+fn folder_of_samples_keeps_each_once_with_its_types_and_refuses_logarithms_among_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    anndata("samples", &[&path("all")]);
+    std::fs::write(path("sheet"), "sample\tdiet\na\tcontrol\nb\tfat\nc\tfat\n").unwrap();
+    let run = |flags: &str| {
+        let arguments = format!("run gene-programs all --rank 2 --classes sheet {flags}");
+        let output = Command::new(BINARY).current_dir(&folder).args(arguments.split(' ')).output();
+        String::from_utf8(output.unwrap().stderr).unwrap()
+    };
+    assert_mentions(&run("--out no"), &["\"logged.h5ad\" are small and not whole"]);
+    std::fs::remove_file(path("all/logged.h5ad")).unwrap();
+    for (out, more) in [("unasked", ""), ("named", " --class-column cell_type")] {
+        let said = run(&format!("--condition-column diet --out {out}{more}"));
+        assert_mentions(&said, &["3 samples: \"a\", \"b\", \"c\""]);
+        let text = std::fs::read_to_string(path(out).join("k2/conditions.tsv")).unwrap();
+        let changes = Table::parse(&text);
+        assert!(changes.column("type").iter().all(|kind| ["B", "T"].contains(kind)));
+        assert_eq!(changes.numbers("samples"), [1.0; 4], "the cells of c have no type");
+    }
 }

@@ -141,3 +141,18 @@ fn cls_that_two_tools_read_in_opposite_ways_is_refused() {
         assert!(clusters.lines().nth(1).unwrap().contains(class), "{clusters}");
     }
 }
+
+#[test]
+fn kallistos_own_hdf5_files_are_not_taken_for_cells() {
+    let folder = tempfile::tempdir().unwrap();
+    for (sample, count) in [("a", 3), ("b", 4)] {
+        let own = folder.path().join(sample);
+        std::fs::create_dir(&own).unwrap();
+        let table = format!(
+            "target_id\tlength\teff_length\test_counts\ttpm\nt1\t900\t750\t{count}\t1.5\nt2\t800\t650\t10\t2.5\n"
+        );
+        std::fs::write(own.join("abundance.tsv"), table).unwrap();
+        std::fs::write(own.join("abundance.h5"), b"\x89HDF\r\n\x1a\n").unwrap();
+    }
+    assert_eq!(inspect(folder.path())["sum"], 27.0);
+}

@@ -7,7 +7,7 @@ use super::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::prose::names_where;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
-use crate::format::{ClsLabels, JoinedSheet, SheetHints, read_sheet};
+use crate::format::{ClsLabels, JOINED_HEADINGS, JoinedSheet, SheetHints, read_sheet};
 use crate::matrix::{Column, Groups, StoredMatrix, is_coordinate};
 use crate::options::{Declared, InputFile, choice, file, options, text};
 use crate::plot::{Track, borrowed};
@@ -75,13 +75,23 @@ impl Sheet {
             let by_name = |names: &[String]| file.read(|source| read_sheet(source, names, hints));
             let source =
                 by_name(samples).or_else(|error| by_sample(obs.as_ref(), by_name).ok_or(error))?;
-            let mut sheet = file.read(|_| Self::new(source, options, samples))?;
+            let has = |sheet: &JoinedSheet, heading| find(sheet, heading, "").is_ok();
+            let in_obs = named.filter(|heading| {
+                !has(&source, heading) && obs.iter().any(|obs| has(obs, heading))
+            });
+            let column = options.column.clone().filter(|_| in_obs.is_none());
+            let of_file = SheetOptions { column, ..options.clone() };
+            let mut sheet = file.read(|_| Self::new(source, &of_file, samples))?;
             if let Some(own) =
-                obs.as_ref().and_then(sample_column).filter(|own| !sheet.has(&own.heading))
+                obs.iter().flat_map(sample_columns).next().filter(|own| !sheet.has(&own.heading))
             {
                 sheet.others.push((own.heading.clone(), own.groups()));
             }
-            return Ok(Self { obs, ..sheet });
+            sheet.obs = obs;
+            if let Some(heading) = in_obs {
+                sheet.take_as_classes(sheet.column(heading, "classColumn")?);
+            }
+            return Ok(sheet);
         }
         match (obs, named) {
             (Some(obs), _) => Self::new(obs, options, samples),
@@ -139,11 +149,17 @@ impl Sheet {
         self.source.iter().chain(&self.obs).any(|source| find(source, heading, "").is_ok())
     }
 
-    /// Makes the classes a column like any other, if their heading shows that they are none.
-    pub fn demote_classes_if(&mut self, test: impl FnOnce(&str) -> bool) {
-        if let Some(classes) = self.classes.take_if(|classes| test(&classes.heading)) {
+    /// Makes the classes a column like any other.
+    pub fn demote_classes(&mut self) {
+        if let Some(classes) = self.classes.take() {
             self.others.insert(0, (classes.heading, classes.groups));
         }
+    }
+
+    pub fn take_as_classes(&mut self, column: Column) {
+        self.demote_classes();
+        self.others.retain(|(heading, _)| *heading != column.heading);
+        self.classes = Some(KnownClasses { groups: column.groups(), heading: column.heading });
     }
 
     /// Reads the column as [`Self::column`] does, for a role that needs a cell for every sample.
@@ -284,9 +300,9 @@ impl Sheet {
     }
 }
 
-/// Gives the column that says which of several joined samples each cell is from.
-fn sample_column(obs: &JoinedSheet) -> Option<Column> {
-    obs.column(find(obs, "sample", "").ok()?).ok()
+/// Gives the columns that say which of several joined samples each cell is from.
+fn sample_columns(obs: &JoinedSheet) -> impl Iterator<Item = Column> {
+    JOINED_HEADINGS.into_iter().filter_map(|heading| obs.column(find(obs, heading, "").ok()?).ok())
 }
 
 /// Reads a file that has a line for each sample of cells, and gives each cell its sample's.
@@ -294,10 +310,12 @@ fn by_sample(
     obs: Option<&JoinedSheet>,
     read: impl Fn(&[String]) -> Result<JoinedSheet>,
 ) -> Option<JoinedSheet> {
-    let Groups { names, members } = sample_column(obs?)?.groups();
-    let mut sheet = read(&names).ok()?;
-    sheet.select(&members.into_iter().collect::<Option<Vec<_>>>()?);
-    Some(sheet)
+    sample_columns(obs?).find_map(|column| {
+        let Groups { names, members } = column.groups();
+        let mut sheet = read(&names).ok()?;
+        sheet.select(&members.into_iter().collect::<Option<Vec<_>>>()?);
+        Some(sheet)
+    })
 }
 
 /// A heading that is spelled just so comes before one in another letter case.
@@ -331,9 +349,13 @@ fn evident_classes(source: &JoinedSheet) -> Result<Option<usize>> {
 
 fn unasked_classes(source: &JoinedSheet) -> Result<Option<usize>> {
     let [only] = headed_as_classes(source)[..] else { return Ok(None) };
-    let fits = source.stored.is_readable(only)
-        && (2..=MOST_UNASKED_CLASSES).contains(&source.column(only)?.groups().names.len());
+    let fits = source.stored.is_readable(only) && can_be_classes(&source.column(only)?);
     Ok(fits.then_some(only))
+}
+
+/// Says whether a column that no option named may be taken for the classes.
+pub fn can_be_classes(column: &Column) -> bool {
+    (2..=MOST_UNASKED_CLASSES).contains(&column.groups().names.len())
 }
 
 fn choose_among(source: &JoinedSheet, option: &str) -> String {

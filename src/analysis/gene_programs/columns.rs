@@ -3,7 +3,7 @@
 use super::ProgramsOptions;
 use crate::analysis::common::batches::read_batches;
 use crate::analysis::common::control::{find_control, usual_control};
-use crate::analysis::common::sheet::Sheet;
+use crate::analysis::common::sheet::{Sheet, can_be_classes};
 use crate::error::{Error, Result, quoted};
 use crate::matrix::{Column, Groups};
 
@@ -13,6 +13,8 @@ const SAMPLE_HEADINGS: &str =
     "donor donor_id patient patient_id individual subject replicate sample sample_id orig.ident";
 /// Nor does a column with one of these hold types of cell.
 const DESIGN_HEADINGS: &str = "batch condition treatment";
+/// Where the classes are not plain, the first of these that the sheet has holds the types.
+const TYPE_HEADINGS: &str = "cell_type celltype type cluster";
 /// More groups than this are samples or a measure, and no conditions.
 const MOST_CONDITIONS: usize = 50;
 
@@ -30,7 +32,7 @@ pub struct Conditions {
 }
 
 impl Columns {
-    /// The `sheet` keeps its classes only if they can be types of cell.
+    /// It also makes the types of cell the `sheet`'s classes.
     pub fn read(sheet: &mut Sheet, options: &ProgramsOptions, cells: &[String]) -> Result<Self> {
         let batches = options
             .batch_column
@@ -61,13 +63,8 @@ impl Columns {
             );
             return Err(Error::bad_option("conditionColumn", message));
         }
-        let named = [&options.batch_column, &options.condition_column, &options.replicate_column];
-        let usual = [SAMPLE_HEADINGS, DESIGN_HEADINGS].into_iter().flat_map(|list| list.split(' '));
-        let mut of_design = named.into_iter().flatten().map(String::as_str).chain(usual);
-        let is_of_design =
-            |heading: &str| of_design.any(|other| other.eq_ignore_ascii_case(heading));
         if options.classes.column.is_none() {
-            sheet.demote_classes_if(is_of_design);
+            choose_types(sheet, options);
         }
         Ok(Self { batches, conditions })
     }
@@ -79,6 +76,24 @@ impl Columns {
             return false;
         };
         batches.groups().is_nested_in(&conditions.groups)
+    }
+}
+
+fn choose_types(sheet: &mut Sheet, options: &ProgramsOptions) {
+    let named = [&options.batch_column, &options.condition_column, &options.replicate_column];
+    let is_of_design = |heading: &str| {
+        let usual = [SAMPLE_HEADINGS, DESIGN_HEADINGS].into_iter().flat_map(|list| list.split(' '));
+        let mut of_design = named.into_iter().flatten().map(String::as_str).chain(usual);
+        of_design.any(|other| other.eq_ignore_ascii_case(heading))
+    };
+    if sheet.classes.as_ref().is_some_and(|classes| !is_of_design(&classes.heading)) {
+        return;
+    }
+    sheet.demote_classes();
+    let headings = TYPE_HEADINGS.split(' ').filter(|heading| !is_of_design(heading));
+    let mut columns = headings.filter_map(|heading| sheet.column(heading, "classColumn").ok());
+    if let Some(types) = columns.find(can_be_classes) {
+        sheet.take_as_classes(types);
     }
 }
 
@@ -98,10 +113,12 @@ impl Conditions {
             Some(name) => find_control(name, &groups.names)?,
             None => usual_control(&groups.names),
         };
-        let mut usual = SAMPLE_HEADINGS.split(' ').chain(options.batch_column.as_deref());
+        let usual = SAMPLE_HEADINGS.split(' ').chain(options.batch_column.as_deref());
         let replicates = match &options.replicate_column {
             Some(heading) => Some(sheet.column(heading, "replicateColumn")?),
-            None => usual.find_map(|heading| sheet.column(heading, "replicateColumn").ok()),
+            None => usual
+                .filter_map(|heading| sheet.column(heading, "replicateColumn").ok())
+                .find(|column| column.groups().names.len() > 1),
         };
         Ok(Self { heading: column.heading, groups, control, replicates })
     }

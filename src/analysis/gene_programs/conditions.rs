@@ -168,17 +168,21 @@ impl<'a> Changes<'a> {
         };
         let sure =
             Vec::from_iter(self.rows.iter().filter(|row| row.q.is_some_and(|q| q <= MOST_Q)));
+        let samples =
+            self.conditions.replicates.as_ref().map_or(String::new(), |column| {
+                format!(" in the column {}", quoted(&column.heading))
+            });
         match (self.rows.first(), sure.first()) {
             (None, _) => format!(
                 "The conditions of {heading} cannot be compared, since no type has {LEAST_CELLS} cells in a sample of the control and in another."
             ),
             (_, Some(row)) => format!(
-                "Between the conditions of {heading}, the samples bear out {}. The largest is that of {}.",
+                "Between the conditions of {heading}, the samples{samples} bear out {}. The largest is that of {}.",
                 counted(sure.len(), "change"),
                 largest(row)
             ),
             (Some(row), None) if self.rows.iter().any(|row| row.q.is_some()) => format!(
-                "Between the conditions of {heading}, no change is beyond what differs between samples. The largest is that of {}.",
+                "Between the conditions of {heading}, no change is beyond what differs between the samples{samples}. The largest is that of {}.",
                 largest(row)
             ),
             (Some(row), None) => format!(

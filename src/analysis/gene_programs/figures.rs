@@ -68,8 +68,8 @@ pub fn draw_places(
     output: &mut Output,
 ) -> Result<()> {
     let title = |(number, program): (usize, &Program)| {
-        let kind = program.kind.as_ref().map_or(String::new(), |kind| format!(": {}", kind.name));
-        [format!("Program {number}{kind}"), program.first_symbols.join(", ")]
+        let kind = program.kind.as_ref().map_or("", |kind| &kind.name);
+        [format!("{number}. {kind}"), program.first_symbols.join(", ")]
     };
     let panels = Vec::from_iter((1..).zip(described).map(title));
     for (embedding, place) in EMBEDDINGS {

@@ -22,13 +22,12 @@ use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted, some_of};
 use crate::executor::{UnitKind, unit_kind};
-use crate::format::{JoinedCells, LARGEST_LOGARITHM, is_barcode};
+use crate::format::{JoinedCells, is_barcode, why_no_counts};
 use crate::matrix::{MAX_COLUMNS, MAX_ROWS, Names, StoredMatrix, Symbols};
 use crate::method::factor_ranks::CrossValidation;
 use crate::method::nmf::Runs;
 use crate::method::programs::{Usages, is_mitochondrial};
 use crate::options::{Declared, InputFile, file, flag, integer, matrices, number, options, text};
-use crate::stats::mean_and_deviation;
 use columns::Columns;
 use compute::Programs;
 use size::Size;
@@ -36,8 +35,6 @@ use size::Size;
 /// Fewer cells than this for each program cannot tell them apart.
 const CELLS_EACH: usize = 10;
 
-/// Real cells' depths differ by a third or more, and normalised ones by what later filters took.
-const LEAST_SPREAD: f64 = 0.05;
 const HELP_OF_RANK_MAX: &str = "The highest number of a range. By default it is 12, or less if the cells are that few, and goes on to 40 while more programs are found.";
 
 options! {
@@ -221,23 +218,13 @@ fn highest_usual_rank(genes: usize, cells: usize) -> usize {
     (cells / CELLS_EACH).min(genes - 1)
 }
 
-/// Estimated counts need not be whole. But logarithms are small, and normalised cells have one sum.
 fn refuse_other_values(matrix: &StoredMatrix, are_counts: bool) -> Result<()> {
     let remedy = remedy_for_counts(matrix);
     refuse_all_but_counts(matrix, true, &remedy)?;
-    if are_counts || matrix.description().whole {
-        return Ok(());
+    match why_no_counts(matrix)?.filter(|_| !are_counts) {
+        Some(why) => Err(Error::unsuitable(format!("the values {why}; {remedy}"))),
+        None => Ok(()),
     }
-    let cells = Vec::from_iter(matrix.column_stats()?.into_iter().filter(|cell| !cell.is_empty()));
-    let (depth, deviation) = mean_and_deviation(cells.iter().map(|cell| cell.sum));
-    let what = if cells.iter().all(|cell| cell.max < LARGEST_LOGARITHM) {
-        "are small and not whole, as logarithms are"
-    } else if deviation < LEAST_SPREAD * depth {
-        "add up to about the same in every cell, so they are normalised"
-    } else {
-        return Ok(());
-    };
-    Err(Error::unsuitable(format!("the values {what}; {remedy}")))
 }
 
 /// Gives a flag for each gene. A filter that could match none is refused.

@@ -102,20 +102,25 @@ impl Featured<'_> {
     fn followed_columns(&self) -> Option<String> {
         let columns = &self.plan.columns;
         let condition = columns.conditions.as_ref().map(|conditions| &conditions.heading);
-        let clause = |(at, (heading, _)): (usize, &(String, _))| {
+        let followers = |(at, (heading, _)): (usize, &(String, _))| {
             let programs =
                 self.those(|program| program.is_stable && program.columns.contains(&at))?;
-            (Some(heading) != condition).then(|| format!("{} for {programs}", quoted(heading)))
+            (Some(heading) != condition).then(|| (heading.clone(), programs))
         };
-        let clauses = Vec::from_iter(
-            self.plan.sheet.others.iter().enumerate().filter_map(clause).take(MOST_NAMED_COLUMNS),
-        );
+        let followed = self.plan.sheet.others.iter().enumerate().filter_map(followers);
+        let followed = Vec::from_iter(followed.take(MOST_NAMED_COLUMNS));
+        let clause =
+            |(heading, programs): &(String, _)| format!("{} for {programs}", quoted(heading));
+        let clauses = Vec::from_iter(followed.iter().map(clause));
         let advice = match &columns.batches {
-            Some(_) => "Since the batches were taken out, they may hold different cells.",
-            None => "If that is technical, name the column in `batchColumn` to take it out.",
+            Some(batches) if followed.iter().any(|(heading, _)| *heading == batches.heading) => {
+                " Since the batches were taken out, they may hold different cells."
+            }
+            Some(_) => "",
+            None => " If that is technical, name the column in `batchColumn` to take it out.",
         };
         (!clauses.is_empty()).then(|| {
-            format!("Usage goes with the sheet's column {}. {advice}", clauses.join(", and with "))
+            format!("Usage goes with the sheet's column {}.{advice}", clauses.join(", and with "))
         })
     }
 

@@ -50,7 +50,7 @@ impl XmotifPlan {
                 sheet.full_classes(&names.samples)?.members().iter().flatten().copied().collect(),
             );
         } else {
-            sheet.demote_classes_if(|_| true);
+            sheet.demote_classes();
         }
         let class_names = sheet.classes.as_ref().map_or(&[][..], |known| known.names());
         check_classifier(&options, class_names.len())?;

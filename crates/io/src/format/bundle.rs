@@ -17,11 +17,13 @@ pub enum Bundle {
     Tar(File, BTreeMap<String, (u64, u64)>),
 }
 
-/// This depth reaches a folder of samples' folders that has one more folder above it.
-pub const FOLDER_DEPTH: usize = 3;
+/// This depth reaches Cell Ranger's `sample/outs/filtered_feature_bc_matrix/matrix.mtx.gz`.
+pub const FOLDER_DEPTH: usize = 4;
 /// The limit keeps a huge folder or archive from filling the memory with names.
 const MAX_FILES: usize = 100_000;
 
+/// Cell Ranger and kallisto write these, which hold no matrix of cells.
+const OTHER_H5: [&str; 2] = ["molecule_info.h5", "abundance.h5"];
 /// The files beside a Matrix Market file that name its rows and its columns, as 10x writes them.
 const COMPANIONS: [&[&str]; 2] = [&["features", "genes"], &["barcodes"]];
 
@@ -91,16 +93,20 @@ impl Bundle {
             those(&|at| is_top(at) && ends_in(at, ".mtx")),
             those(&|at| ends_in(at, ".mtx")),
             those(&|at| ends_in(at, ".h5ad")),
-            those(&|at| ends_in(at, ".h5")),
+            those(&|at| ends_in(at, ".h5") && !OTHER_H5.iter().any(|name| ends_in(at, name))),
         ];
-        let Some(mut cells) = choices.into_iter().find(|choice| !choice.is_empty()) else {
+        let Some(cells) = choices.into_iter().find(|choice| !choice.is_empty()) else {
             return Ok(names);
         };
         // Cell Ranger and STARsolo write each sample twice, and its cells are the filtered ones.
-        if cells.iter().any(|name| name.contains("filtered")) {
-            cells.retain(|name| name.contains("filtered"));
-        }
-        Ok(cells)
+        let has_filtered_twin = |name: &str| {
+            let mut words = name.match_indices("raw").chain(name.match_indices("unfiltered"));
+            words.any(|(at, word)| {
+                let twin = format!("{}filtered{}", &name[..at], &name[at + word.len()..]);
+                cells.binary_search(&twin).is_ok()
+            })
+        };
+        Ok(cells.iter().filter(|name| !has_filtered_twin(name)).cloned().collect())
     }
 
     /// Finds the files that name `matrix`'s rows and its columns.

@@ -1,9 +1,27 @@
 //! What a matrix's values and labels suggest: counts, logarithms, or genes as columns.
 
-use crate::matrix::{Description, Labels, Stats};
+use crate::error::Result;
+use crate::matrix::{Description, Labels, Stats, StoredMatrix};
+use crate::stats::mean_and_deviation;
 
 /// This is log2 of a billion, so a larger value is hardly a logarithm.
-pub const LARGEST_LOGARITHM: f32 = 30.0;
+const LARGEST_LOGARITHM: f32 = 30.0;
+/// Real cells' depths differ by a third or more, and normalised ones by what later filters took.
+const LEAST_SPREAD: f64 = 0.05;
+
+/// Ends a sentence about the values of cells that are no counts. Estimated counts need not be whole.
+pub fn why_no_counts(matrix: &StoredMatrix) -> Result<Option<&'static str>> {
+    if matrix.description().whole {
+        return Ok(None);
+    }
+    let cells = Vec::from_iter(matrix.column_stats()?.into_iter().filter(|cell| !cell.is_empty()));
+    if cells.iter().all(|cell| cell.max < LARGEST_LOGARITHM) {
+        return Ok(Some("are small and not whole, as logarithms are"));
+    }
+    let (depth, deviation) = mean_and_deviation(cells.iter().map(|cell| cell.sum));
+    let why = "add up to about the same in every cell, so they are normalised";
+    Ok((deviation < LEAST_SPREAD * depth).then_some(why))
+}
 
 const COUNTS: &str = "The values look like raw counts. Sample Classification evens out their \
     depths by itself; in other analyses deeper samples will weigh more, unless `cpm` does that.";

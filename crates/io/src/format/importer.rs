@@ -11,7 +11,7 @@ use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
 use super::checksum::{Hashed, sha256};
 use super::delimited::{self, Origin};
 use super::hints::hints;
-use super::joined::{JoinedCells, MOST_SAMPLES};
+use super::joined::{JoinedCells, MOST_SAMPLES, refuse_unlike_values};
 use super::lines::decoded;
 use super::market::Companions;
 use super::options::ReadOptions;
@@ -189,6 +189,7 @@ impl<'a> Importer<'a> {
             }
             parts.push((member, parsed.writer.finish(None, parsed.format, Vec::new())?));
         }
+        refuse_unlike_values(&parts)?;
         let joined = JoinedCells::of(parts)?;
         let writer = joined.write(destination, &self.control)?;
         warnings.insert(0, joined.describe() + " To read one alone, set `member`.");

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 
+use super::hints::why_no_counts;
 use super::sample_files::sample_names;
 use crate::control::Control;
 use crate::error::{Error, Result, counted, quoted, some_of};
@@ -16,6 +17,10 @@ use crate::matrix::{
 pub const MOST_SAMPLES: usize = 500;
 /// Cell Ranger's and GEO's files end in these words, which tell no sample from another.
 const FILE_WORDS: [&str; 6] = ["matrix", "bc", "feature", "gene", "filtered", "raw"];
+
+/// The column of the files' names has the first heading, or the second if the cells' own column of
+/// samples tells the files apart.
+pub const JOINED_HEADINGS: [&str; 2] = ["sample", "file"];
 
 pub struct JoinedCells {
     matrices: Vec<StoredMatrix>,
@@ -54,8 +59,11 @@ impl JoinedCells {
         if rows.is_empty() {
             return Err(Error::unsuitable("no gene is in every sample; name the genes alike"));
         }
-        let samples = names_of_samples(&files);
         let mut warnings = Vec::new();
+        let samples = names_of_samples(&files).unwrap_or_else(|| {
+            warnings.push("The files' names do not tell the samples apart, so they are sample1, sample2 and so on, in the order given. To keep their names, give the folder that holds them all.".to_owned());
+            (1..=files.len()).map(|number| format!("sample{number}")).collect()
+        });
         let most = matrices.iter().map(StoredMatrix::rows).max().unwrap_or(0);
         if rows.len() < most {
             warnings.push(format!(
@@ -128,54 +136,67 @@ impl JoinedCells {
         Ok(cells.into_iter().map(name).collect())
     }
 
-    /// Each matrix has its own coordinates, so those are left out. So is a column that some lack.
+    /// Each matrix has its own coordinates, so those are left out.
     fn sheet(&self) -> Result<StoredSheet> {
         let sheets = Vec::from_iter(self.matrices.iter().map(StoredMatrix::sheet));
         let joined_column = |heading: &str| {
             let mut texts = Vec::new();
             for (sheet, matrix) in sheets.iter().zip(&self.matrices) {
-                let sheet = sheet.as_ref()?;
-                let column =
-                    sheet.column(sheet.headings().iter().position(|&own| own == heading)?).ok()?;
-                texts.extend(
-                    (0..matrix.columns()).map(|cell| column.text(cell).unwrap_or_default()),
-                );
+                let column = sheet.as_ref().and_then(|sheet| {
+                    sheet.column(sheet.headings().iter().position(|&own| own == heading)?).ok()
+                });
+                let text = |cell| column.as_ref().and_then(|column| column.text(cell));
+                texts.extend((0..matrix.columns()).map(|cell| text(cell).unwrap_or_default()));
             }
-            Some((
-                heading.to_owned(),
-                Ok(Cells::Texts(Groups::of(texts.iter().map(String::as_str)))),
-            ))
+            Groups::of(texts.iter().map(String::as_str))
         };
-        let headings = sheets[0].as_ref().map_or(Vec::new(), StoredSheet::headings);
-        let mut columns = Vec::from_iter(
-            headings
-                .into_iter()
-                .filter(|heading| !is_coordinate(heading))
-                .filter_map(joined_column),
-        );
-        let is_taken = columns.iter().any(|(heading, _)| heading.eq_ignore_ascii_case("sample"));
         let of_sample = |(at, matrix): (usize, &StoredMatrix)| vec![Some(at); matrix.columns()];
         let members = self.matrices.iter().enumerate().flat_map(of_sample).collect();
-        let samples = Cells::Texts(Groups { names: self.samples.clone(), members });
-        columns.insert(0, (if is_taken { "file" } else { "sample" }.to_owned(), Ok(samples)));
+        let files = Groups { names: self.samples.clone(), members };
+
+        let [mut our_heading, other_heading] = JOINED_HEADINGS;
+        let (mut columns, mut seen) = (Vec::new(), HashSet::new());
+        let headings = sheets.iter().flatten().flat_map(StoredSheet::headings);
+        for heading in headings.filter(|&own| !is_coordinate(own) && seen.insert(own)) {
+            let (mut heading, groups) = (heading.to_owned(), joined_column(heading));
+            if heading.eq_ignore_ascii_case(our_heading) {
+                match !groups.members.contains(&None) && groups.is_nested_in(&files) {
+                    true => our_heading = other_heading,
+                    false => heading += "_in_file",
+                }
+            }
+            columns.push((heading, Ok(Cells::Texts(groups))));
+        }
+        columns.insert(0, (our_heading.to_owned(), Ok(Cells::Texts(files))));
         StoredSheet::store(columns, None)
     }
 }
 
-/// Gives "GSM1_a" for "GSM1_a_matrix.mtx.gz". Files whose names do not differ are numbered.
-fn names_of_samples(files: &[String]) -> Vec<String> {
+/// Once they are joined, one sample's logarithms would pass for shallow counts.
+pub fn refuse_unlike_values(parts: &[(String, StoredMatrix)]) -> Result<()> {
+    let mut doubts = Vec::new();
+    for (file, matrix) in parts {
+        doubts.extend(why_no_counts(matrix)?.map(|why| (file, why)));
+    }
+    match doubts.first().filter(|_| doubts.len() < parts.len()) {
+        Some((file, why)) => Err(Error::unsuitable(format!(
+            "the values of {} {why}, while other samples have counts; give them all as counts",
+            quoted(file)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Gives "GSM1_a" for "GSM1_a_matrix.mtx.gz", or none if the names do not differ.
+fn names_of_samples(files: &[String]) -> Option<Vec<String>> {
     let shortened = |name: String| {
-        let mut rest = name.as_str();
-        for word in FILE_WORDS {
-            rest = rest.strip_suffix(word).unwrap_or(rest).trim_end_matches(['_', '-', '.']);
-        }
-        if rest.is_empty() { name.clone() } else { rest.to_owned() }
+        let without = |rest: &str, word| {
+            Some(rest.strip_suffix(word)?.strip_suffix(['_', '-', '.'])?.to_owned())
+        };
+        FILE_WORDS.into_iter().fold(name, |rest, word| without(&rest, word).unwrap_or(rest))
     };
     let names = Vec::from_iter(sample_names(files).into_iter().map(shortened));
-    if HashSet::<_>::from_iter(&names).len() == names.len() {
-        return names;
-    }
-    (1..=files.len()).map(|number| format!("sample{number}")).collect()
+    (HashSet::<_>::from_iter(&names).len() == names.len()).then_some(names)
 }
 
 #[cfg(test)]

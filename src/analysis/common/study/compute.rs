@@ -13,7 +13,7 @@ use crate::method::classification::{Classes, numbered_after};
 use crate::method::dominance::Dominant;
 use crate::method::factor_ranks::{CrossValidation, FactorRanks};
 use crate::method::factor_summary::FactorSummary;
-use crate::method::nmf::{Fit, FitSettings, Keep, RankSurvey, Resample, Start, Survey};
+use crate::method::nmf::{Fit, Keep, RankSurvey, Resample, Start, Survey};
 use crate::preprocess::Prepared;
 
 /// The share of a job's time, roughly, that is over when its fits are.
@@ -123,16 +123,7 @@ impl Study {
             threads: executor.team.threads(),
             memory_each: executor.team.memory_each(),
         };
-        let settings = FitSettings {
-            algorithm: options.algorithm(),
-            penalties: options.penalties.penalties(),
-            accelerated: options.acceleration,
-            smoothing: options.smoothing,
-            start,
-            stop: options.stop(),
-            scaling: options.scaling,
-            seed,
-        };
+        let settings = options.settings(start, seed);
         control.report(0.0, "loading the matrix")?;
         let shared = context.share(surveyed)?;
         let survey = Survey {

@@ -6,7 +6,7 @@ use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
 use crate::analysis::instruction_set_option;
 use crate::kernel::MAX_RANK;
 use crate::method::nmf::{
-    Algorithm, Scaling, Split, Stop, StopRule, Zeros, default_max_iterations,
+    Algorithm, FitSettings, Scaling, Split, Start, Stop, StopRule, Zeros, default_max_iterations,
 };
 use crate::options::{InputFile, Section, choice, file, flag, integer, number, options};
 use crate::preprocess::Steps;
@@ -222,6 +222,19 @@ impl StudyOptions {
             Stop { rule: StopRule::Never, max_iterations } => max_iterations,
             Stop { max_iterations, .. } if self.acceleration => max_iterations.min(500),
             Stop { max_iterations, .. } => max_iterations.min(1500),
+        }
+    }
+
+    pub fn settings(&self, start: Start, seed: u64) -> FitSettings {
+        FitSettings {
+            algorithm: self.algorithm(),
+            penalties: self.penalties.penalties(),
+            accelerated: self.acceleration,
+            smoothing: self.smoothing,
+            start,
+            stop: self.stop(),
+            scaling: self.scaling,
+            seed,
         }
     }
 

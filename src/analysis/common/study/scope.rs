@@ -8,11 +8,13 @@ use crate::error::{Code, Error, Result, counted};
 use crate::matrix::Description;
 use crate::method::classification::{LEAST_CLASS, MAX_CONSENSUS_SAMPLES, TESTED_RANKS};
 use crate::method::factor_ranks::{TRIALS, trial_shape};
-use crate::method::nmf::{Algorithm, Zeros};
+use crate::method::nmf::{Algorithm, Start, Zeros, stand_in_pays};
 use crate::options::spelling;
 
 /// One value takes about this long, for one factor in one iteration.
 const SECONDS_PER_VALUE: f64 = 8e-11;
+/// Runs that begin on a stand-in take about this share of the time, with their trials.
+const SHARE_ON_STAND_IN: f64 = 0.125;
 /// A job may have this many runs over all its ranks, which bounds its journal and its memory.
 pub const MAX_TOTAL_RUNS: usize = 100_000;
 /// One factor is the mean sample, and tells no samples apart.
@@ -104,9 +106,15 @@ impl Scope {
         format!("It does {} at {ranks}{trials}.", counted(self.runs, "run"))
     }
 
-    /// Foretells the time of all runs on `values` numbers. Only the order of magnitude can be foreseen.
-    pub fn seconds(&self, values: u64, options: &StudyOptions) -> f64 {
-        let fits = self.runs as f64 / self.share_of_runs();
+    /// Foretells the time of all runs. Only the order of magnitude can be foreseen.
+    fn seconds(&self, matrix: &Description, options: &StudyOptions) -> f64 {
+        let shape = [matrix.rows.max(matrix.columns), matrix.rows.min(matrix.columns)];
+        let has_stand_in = self.consensus
+            && matrix.missing == 0
+            && stand_in_pays(&options.settings(Start::Random, 0), shape, matrix.is_sparse());
+        let share = if has_stand_in { SHARE_ON_STAND_IN } else { 1.0 };
+        let fits = share * self.runs as f64 / self.share_of_runs();
+        let values = matrix_bytes(matrix) / 4;
         let work = values as f64 * self.factors() as f64 * options.likely_iterations() as f64;
         SECONDS_PER_VALUE * work * fits
     }
@@ -126,7 +134,7 @@ impl Scope {
             bytes_per_thread: per_factor * *self.ranks.end() as u64,
             bytes_per_run: 0,
             runs: self.total_runs(),
-            seconds: self.seconds(matrix_bytes(matrix) / 4, options),
+            seconds: self.seconds(matrix, options),
         };
         if self.has_trials {
             let (tried_genes, tried_samples) = trial_shape(matrix.rows, matrix.columns);

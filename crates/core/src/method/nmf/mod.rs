@@ -43,5 +43,6 @@ pub use settings::{
 pub use sketch::{Sketch, polished, principal_components};
 pub(super) use solver::{HalfSteps, LeastSquares, Nnls, NormalEquations};
 pub(super) use stand_in::LEAST_SAVING;
+pub use stand_in::stand_in_pays;
 pub use stop::Ending;
 pub use survey::{GeneRule, Keep, RankSurvey, Runs, Split, Survey, best_of_runs};

@@ -34,15 +34,29 @@ pub(super) enum StandIn {
     Rows(Box<Problem<'static>>),
 }
 
+/// Says whether a V of this length and width is large enough for a stand-in to pay, and the settings
+/// do not ask for the updates as they are.
+pub fn stand_in_pays(settings: &FitSettings, [length, width]: [usize; 2], is_sparse: bool) -> bool {
+    let is_large = match settings.algorithm {
+        Algorithm::Hals => width >= LEAST_SAVING * Sketch::columns_for(1),
+        other => {
+            other.loss() == Loss::KullbackLeibler
+                && length >= LEAST_SAVING * DRAWN_ROWS
+                && !is_sparse
+        }
+    };
+    is_large && settings.allows_stand_in()
+}
+
 impl StandIn {
-    /// None where V is too small for one to pay, or the settings ask for the updates as they are.
     pub fn of(
         problem: &Problem,
         settings: &FitSettings,
         ranks: &[usize],
         threaded: bool,
     ) -> Option<Self> {
-        if !settings.allows_stand_in() || problem.has_missing {
+        let shape = [problem.length(), problem.width()];
+        if problem.has_missing || !stand_in_pays(settings, shape, problem.is_sparse()) {
             return None;
         }
         if settings.algorithm == Algorithm::Hals {
@@ -52,9 +66,7 @@ impl StandIn {
                 columns.into_iter().filter_map(|count| Sketch::of(problem, count, threaded));
             return Some(Self::Sketches(sketches.collect()));
         }
-        let is_long = problem.length() >= LEAST_SAVING * DRAWN_ROWS && !problem.is_sparse();
-        let pays = is_long && settings.algorithm.loss() == Loss::KullbackLeibler;
-        pays.then(|| Self::Rows(Box::new(drawn_rows(problem))))
+        Some(Self::Rows(Box::new(drawn_rows(problem))))
     }
 
     pub fn sketch(&self, rank: usize) -> Option<&Sketch> {
