@@ -93,7 +93,7 @@ def against_harmony() -> Iterator[Row]:
     job = ["gene-programs", path, "--rank", 2, "--runs", 2]
     ours = our_job(*job, "--batch-column", "batch")[0] - our_job(*job)[0]
     cells = anndata.read_h5ad(path)
-    components = PCA(48, random_state=1).fit_transform(scaled_logs(cells.X))
+    components = PCA(48, random_state=1).fit_transform(scaled_logs(scipy.sparse.csr_array(cells.X)))
     theirs = seconds(
         lambda: harmonypy.run_harmony(components, cells.obs, "batch", ncores=1, verbose=False)
     )

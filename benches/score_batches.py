@@ -30,7 +30,11 @@ def by_cnmf(cells: anndata.AnnData, rank: int, folder: Path) -> pd.Series:
     cells.X = csr_matrix(cells.X, dtype=np.float64)
     stem = folder / "cells"
     cnmf.Preprocess(random_seed=1).preprocess_for_cnmf(
-        cells, harmony_vars="batch", n_top_rna_genes=2000, makeplots=False, save_output_base=f"{stem}"
+        cells,
+        harmony_vars="batch",
+        n_top_rna_genes=2000,
+        makeplots=False,
+        save_output_base=f"{stem}",
     )
     peer = cnmf.cNMF(output_dir=folder, name="job")
     peer.prepare(

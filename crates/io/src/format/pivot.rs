@@ -41,6 +41,11 @@ impl Tally {
 }
 
 impl Pivot {
+    /// For values whose source always lists its zeros, so that an absent cell is missing.
+    pub fn with_zeros_listed(scratch: &Path) -> Result<Self> {
+        Ok(Self { least_whole: 0.0, ..Self::new(scratch)? })
+    }
+
     pub fn new(scratch: &Path) -> Result<Self> {
         let spool = Spool::new(scratch)?;
         Ok(Self {

@@ -122,7 +122,7 @@ fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path)
     }
     if at == kinds.len() {
         let first_names = (genes.clone(), matrix.second_names()?);
-        kinds.push(Kind { pivot: Pivot::new(scratch)?, measure, first_names });
+        kinds.push(Kind { pivot: Pivot::with_zeros_listed(scratch)?, measure, first_names });
     }
     matrix.scan_all(|row, values| kinds[at].pivot.add(&genes[row], name, values[0]))
 }

@@ -399,3 +399,11 @@ fn sheet_of_notes_is_passed_over() {
     let book = workbook(&["Notes\nMade in 2024\n", "gene\ta\tb\nx\t1\t2\ny\t3\t4\n"]);
     assert_eq!(shown(read_with(&book, &[])), "x|y x a|b [[1.0, 2.0], [3.0, 4.0]]");
 }
+
+#[test]
+fn long_table_of_counts_without_zeros_has_left_them_out() {
+    let table = "gene\tcell\tcount\nA\tc1\t1\nA\tc2\t2\nB\tc1\t3\nC\tc1\t4\nC\tc2\t5\n";
+    let read = |table: &str| shown(read_with(table.as_bytes(), &[]));
+    assert_eq!(read(table), "A|B|C x c1|c2 [[1.0, 2.0], [3.0, 0.0], [4.0, 5.0]]");
+    assert!(read(&table.replace("\t5\n", "\t0\n")).contains("[3.0, NaN]"));
+}
