@@ -132,3 +132,34 @@ fn few_mutations_of_peaked_signatures_keep_them_despite_a_stray_count() {
         assert!(!done.table("samples.tsv").column("fit").contains(&"poor"), "{total}");
     }
 }
+
+#[test]
+fn counts_by_strand_are_added_up_to_the_catalogue_and_numbered_channels_get_a_warning() {
+    let (mutations, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    let by_strand = each_line(&mutations, |at, cells| {
+        let half = |strand: &str, odd: u32| {
+            let counts = cells[1..].iter().map(|cell| (cell.parse::<u32>().unwrap() + odd) / 2);
+            counts.fold(format!("{strand}:{}", cells[0]), |line, count| format!("{line}\t{count}"))
+        };
+        if at == 0 { cells.join("\t") } else { half("T", 0) + "\n" + &half("U", 1) }
+    });
+    let flags = "signature-assignment --bootstraps 0";
+    let [plain, added] =
+        [&mutations, &by_strand].map(|text| run(text, &catalogue, flags).succeeded());
+    assert_eq!(added.text("h.tsv"), plain.text("h.tsv"));
+    assert_mentions(&added.summary()["preprocessing"].to_string(), &["192 channels up to 96"]);
+
+    let [mutations, catalogue] = [mutations, catalogue].map(|text| {
+        let name = |at: usize| if at == 0 { "id".to_owned() } else { at.to_string() };
+        each_line(&text, |at, cells| format!("{}\t{}", name(at), cells[1..].join("\t")))
+    });
+    assert_mentions(&run(&mutations, &catalogue, flags).warnings(), &["have no names"]);
+}
+
+#[test]
+fn lists_of_single_mutations_are_refused_by_name() {
+    let maf = "Hugo_Symbol\tReference_Allele\tTumor_Sample_Barcode\tt_depth\nA\tC\tT1\t80\n";
+    Run::attempt(maf, "signatures").assert_refused(&["MAF", "Count them"]);
+    let vcf = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\nchr1\t7\t.\tT\tA\n";
+    Run::attempt(vcf, "signatures").assert_refused(&["VCF", "Count them"]);
+}

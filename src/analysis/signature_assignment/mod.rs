@@ -60,8 +60,8 @@ impl Plan for AssignmentPlan {
             return Err(Error::bad_option("catalogue", message));
         };
         Counts::check(matrix)?;
-        let counts = Counts::read(matrix)?;
-        let catalogue = Catalogue::read(file, &counts)?;
+        let mut counts = Counts::read(matrix)?;
+        let catalogue = Catalogue::read(file, &mut counts)?;
         let (channels, samples, known) =
             (counts.channels.len(), counts.columns.len(), catalogue.names.len());
         let needs = Needs {
@@ -136,7 +136,7 @@ impl Plan for AssignmentPlan {
         Ok(Findings {
             answer,
             groups,
-            preprocessing: counts.preprocessing(),
+            preprocessing: counts.preprocessing.clone(),
             ..Findings::default()
         })
     }

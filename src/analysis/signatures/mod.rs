@@ -83,9 +83,12 @@ impl Plan for SignaturesPlan {
 
     fn new(matrix: &StoredMatrix, options: SignaturesOptions) -> Result<(Self, Needs)> {
         Counts::check(matrix)?;
-        let counts = Counts::read(matrix)?;
-        let catalogue =
-            options.catalogue.as_ref().map(|file| Catalogue::read(file, &counts)).transpose()?;
+        let mut counts = Counts::read(matrix)?;
+        let catalogue = options
+            .catalogue
+            .as_ref()
+            .map(|file| Catalogue::read(file, &mut counts))
+            .transpose()?;
         let totals = counts.values.column_sums();
         let (channels, samples) =
             (counts.channels.len(), totals.iter().filter(|&&total| total > 0.0).count());

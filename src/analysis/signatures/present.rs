@@ -61,7 +61,7 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
             listed(each)
         )
     };
-    let mut preprocessing = plan.counts.preprocessing();
+    let mut preprocessing = plan.counts.preprocessing.clone();
     let capped = names_where(&plan.counts.columns, |j| plan.totals[j] > plan.cap);
     if !capped.is_empty() {
         preprocessing.push(format!(

@@ -1,6 +1,7 @@
 //! A user's catalogue of known signatures, joined to a table of counts by the channels' names.
 
 use super::channels::Counts;
+use super::spellings::{join_keys, respelled};
 use crate::analysis::output::Output;
 use crate::analysis::prose::names_where;
 use crate::error::{Code, Error, Result, counted, some_of};
@@ -17,10 +18,13 @@ pub struct Catalogue {
     pub signatures: Dense,
     /// Channels that only the catalogue has.
     unused: Vec<String>,
+    /// Whether the channels have only numbers for names.
+    is_joined_by_number: bool,
 }
 
 impl Catalogue {
-    pub fn read(file: &InputFile, counts: &Counts) -> Result<Self> {
+    /// Finer `counts` are added up to a catalogue of the 96 substitutions.
+    pub fn read(file: &InputFile, counts: &mut Counts) -> Result<Self> {
         file.read(|source| {
             let scratch = std::env::temp_dir();
             let table = Importer::new(&scratch).stream(source, None, tempfile::tempfile()?)?;
@@ -30,7 +34,11 @@ impl Catalogue {
                     cell.refuse(Code::BadFile, "a signature has no negative or missing value")
                 );
             }
-            Self::joined(Counts::read(&table)?, &counts.channels)
+            let known = Counts::read(&table)?;
+            if respelled(&known.channels).is_some() {
+                counts.add_up_to_96();
+            }
+            Self::joined(known, &counts.channels)
         })
     }
 
@@ -40,7 +48,8 @@ impl Catalogue {
                 "it has more than the limit of {MAX_SIGNATURES} signatures"
             )));
         }
-        let found = Lookup::new(known.channels.iter().map(String::as_str)).join(channels);
+        let keys = join_keys(&known.channels);
+        let found = Lookup::new(keys.iter().map(String::as_str)).join(&join_keys(channels));
         let Some(rows) = found.iter().map(|found| found.place()).collect::<Option<Vec<usize>>>()
         else {
             let lacking = names_where(channels, |at| found[at].place().is_none());
@@ -67,10 +76,14 @@ impl Catalogue {
             names: known.columns,
             signatures: aligned.map(|a, share| share / sums[a]),
             unused,
+            is_joined_by_number: channels.iter().all(|name| is_row_number(name)),
         })
     }
 
     pub fn warn(&self, output: &mut Output) {
+        if self.is_joined_by_number {
+            output.warn("The channels have no names, so the counts and the catalogue were joined by their rows' numbers. The answer is wrong unless both list them in the same order; to be sure, name them, as in A[C>A]A.");
+        }
         output.warn_of("channel", &crate::plot::borrowed(&self.unused), |count, names| {
             format!(
                 "The counts lack {count} of the catalogue, which were left out of the comparison: \
@@ -78,4 +91,9 @@ impl Catalogue {
             )
         });
     }
+}
+
+/// R and pandas write bare numbers, and a table with no labels gets "row1" or "column1".
+fn is_row_number(name: &str) -> bool {
+    name.trim_start_matches("row").trim_start_matches("column").parse::<usize>().is_ok()
 }

@@ -1,7 +1,8 @@
-//! A table of channels, whichever way round it lies and however it spells the 96 substitutions.
+//! A table of channels, whichever way round it lies.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use super::spellings::{coarser, is_channel, respelled};
 use crate::analysis::common::values::refuse_all_but_counts;
 use crate::analysis::output::Output;
 use crate::error::{Error, Result, some_of};
@@ -29,7 +30,8 @@ pub struct Counts {
     /// The columns are samples, or a catalogue's signatures.
     pub columns: Vec<String>,
     pub values: Dense,
-    pub is_transposed: bool,
+    /// These sentences say how the table was changed.
+    pub preprocessing: Vec<String>,
 }
 
 impl Counts {
@@ -76,17 +78,31 @@ impl Counts {
         let value =
             |i: usize, j: usize| values[if is_transposed { (j, order[i]) } else { (order[i], j) }];
         let values = Dense::from_fn(order.len(), columns.len(), value);
+        let turned = "Turned the table, since its columns are the channels.";
         Ok(Self {
             channels: order.iter().map(|&at| names[at].clone()).collect(),
             columns,
             values,
-            is_transposed,
+            preprocessing: Vec::from_iter(is_transposed.then(|| turned.to_owned())),
         })
     }
 
-    pub fn preprocessing(&self) -> Vec<String> {
-        let turned = "Turned the table, since its columns are the channels.";
-        Vec::from_iter(self.is_transposed.then(|| turned.to_owned()))
+    /// Adds substitutions by strand or by a wider context up to those of the 96. Any other table stays.
+    pub fn add_up_to_96(&mut self) {
+        let names = self.channels.iter().map(|name| coarser(name)).collect::<Option<Vec<_>>>();
+        let Some(names) = names.filter(|names| *names != self.channels) else { return };
+        let mut sums = BTreeMap::new();
+        for (name, row) in names.iter().zip(self.values.each_row()) {
+            let sum = sums.entry((&name[2..5], name)).or_insert_with(|| vec![0.0; row.len()]);
+            sum.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
+        }
+        self.preprocessing.push(format!(
+            "Added the {} channels up to {}, since the catalogue has no strands or wider contexts.",
+            names.len(),
+            sums.len()
+        ));
+        self.channels = sums.keys().map(|&(_, name)| name.clone()).collect();
+        self.values = Dense::new(self.columns.len(), sums.into_values().flatten().collect());
     }
 }
 
@@ -107,62 +123,6 @@ pub fn draw_spectra(
     output.figure(stem, &Spectra { title, x, y_title, charts, groups }.draw(), caption)
 }
 
-/// Tells whether a name is a substitution or an indel as the usual schemes spell it.
-fn is_channel(name: &str) -> bool {
-    substitution(name).is_some() || [">", ":Del:", ":Ins:"].iter().any(|mark| name.contains(mark))
-}
-
 fn are_mostly_channels(names: &[String]) -> bool {
     10 * names.iter().filter(|name| is_channel(name)).count() >= 9 * names.len()
-}
-
-/// Respells the names as A[C>A]A. Gives None unless all are substitutions, and all different.
-fn respelled(names: &[String]) -> Option<Vec<String>> {
-    let all: Vec<String> = names.iter().map(|name| substitution(name)).collect::<Option<_>>()?;
-    (BTreeSet::from_iter(&all).len() == all.len()).then_some(all)
-}
-
-/// Respells one substitution. The lengths of its groups of letters tell how it was spelled.
-fn substitution(name: &str) -> Option<String> {
-    let name = name.trim().to_ascii_uppercase();
-    let groups =
-        Vec::from_iter(name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()));
-    let lengths = Vec::from_iter(groups.iter().map(|group| group.len()));
-    let letters = groups.concat().into_bytes();
-    // The places of the base before, the old one, the new one, and the base after.
-    let places = match lengths[..] {
-        [1, 1, 1, 1] if name.get(1..2) == Some(">") => [2, 0, 1, 3],
-        [1, 1, 1, 1] => [0, 1, 2, 3],
-        [2, 1, 1] => [2, 0, 1, 3],
-        [3, 1] | [4] => [0, 1, 3, 2],
-        [1, 1, 3] | [2, 3] if letters[0] == letters[3] => [2, 0, 1, 4],
-        [3, 1, 1] | [3, 2] if letters[1] == letters[3] => [0, 1, 4, 2],
-        [3, 3] if [letters[0], letters[2]] == [letters[3], letters[5]] => [0, 1, 4, 2],
-        _ => return None,
-    };
-    let [before, old, new, after] =
-        places.map(|at| b"ACGT".iter().position(|&base| base == letters[at]));
-    let mut bases = [before?, old?, new?, after?];
-    // By custom a substitution is told from the strand that has C or T.
-    if bases[1] % 2 == 0 {
-        bases = [bases[3], bases[1], bases[2], bases[0]].map(|base| 3 - base);
-    }
-    let [before, old, new, after] = bases.map(|base| ['A', 'C', 'G', 'T'][base]);
-    (old != new).then(|| format!("{before}[{old}>{new}]{after}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::substitution;
-
-    #[test]
-    fn usual_spellings_name_the_same_channel() {
-        let spellings = "A[C>T]G|a(c>t)g|A.C.T.G|ACG>ATG|C>T ACG|C>T_ACG|ACG_C>T|CT A.G|C>T A.G|ACG>T|ACGT|C[G>A]T";
-        for spelling in spellings.split('|') {
-            assert_eq!(substitution(spelling).as_deref(), Some("A[C>T]G"), "{spelling}");
-        }
-        for other in ["AC>CA", "1:Del:C:0", "T:A[C>T]G", "TP53", "A[C>C]G", "ÉÉ", ""] {
-            assert_eq!(substitution(other), None, "{other}");
-        }
-    }
 }

@@ -3,6 +3,7 @@
 mod catalogue;
 mod channels;
 mod exposures;
+mod spellings;
 
 pub use catalogue::Catalogue;
 pub use channels::{Counts, draw_spectra};

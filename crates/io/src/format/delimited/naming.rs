@@ -17,7 +17,7 @@ const NEAR_FIELDS: usize = 8;
 
 #[derive(Default)]
 pub struct Naming {
-    /// The name comes from no field, from one, or from two whose cells are joined.
+    /// The name comes from no field, from one, or from several whose cells are joined.
     pub fields: Vec<usize>,
     /// This field's ids stand in for blank names.
     pub fallback: Option<usize>,
@@ -32,13 +32,16 @@ impl Naming {
         let text = |field: usize| record.text(field).map(unguarded).map(shortened);
         Ok(match (&self.fields[..], self.fallback) {
             ([], _) => None,
-            (&[first, second], _) => Some(format!("{} {}", text(first)?, text(second)?).into()),
+            (fields @ [_, _, ..], _) => {
+                let cells = fields.iter().map(|&field| text(field));
+                Some(cells.collect::<Result<Vec<_>>>()?.join(" ").into())
+            }
             (&[field], Some(id))
                 if is_blank_name(record.cell(field)) && !is_blank_name(record.cell(id)) =>
             {
                 Some(text(id)?.into())
             }
-            (&[field, ..], _) => Some(text(field)?.into()),
+            (&[field], _) => Some(text(field)?.into()),
         })
     }
 }
@@ -87,7 +90,7 @@ fn ids_beside(columns: &Columns, names: usize) -> Option<usize> {
     (0..near(columns, names).end).find(holds_ids).filter(|_| !columns.options.genes_are_columns)
 }
 
-/// If `first` only sorts the rows into kinds, finds the one or two columns that tell them apart.
+/// If `first` only sorts the rows into kinds, finds the columns that tell them apart.
 /// Genes' names may repeat, as they do for probes.
 fn fields_past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
     let top = &columns.top;
@@ -111,7 +114,11 @@ fn fields_past_category(columns: &Columns, first: usize) -> Option<Vec<usize>> {
     others.sort_by_key(|field| !is_headed(field));
     let alone = others.iter().map(|&field| vec![field]);
     let joined = others.iter().map(|&field| vec![first, field]);
-    alone.chain(joined).find(|fields| tell_apart(fields))
+    // Indels are sorted by lengths too, of which the last is open, as in "5+".
+    let is_open = |cell: &[u8]| cell.strip_suffix(b"+").and_then(whole_number).is_some();
+    let sorts = |&field: &usize| top.is_text_column(field) || top.column(field).any(is_open);
+    let all = std::iter::once(first).chain(near(columns, first).take_while(sorts)).collect();
+    alone.chain(joined).chain([all]).find(|fields| tell_apart(fields))
 }
 
 fn first_names(columns: &Columns) -> Result<Option<usize>> {

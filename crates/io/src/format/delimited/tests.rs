@@ -307,6 +307,7 @@ fn names_tell_the_rows_apart() {
     for (text, names) in [
         ("Kind,Name,a|Pos,x,1|Pos,y,2|Neg,z,3", "x|y|z"),
         ("Change,Context,a|C>A,ACA,1|C>A,ACC,2|C>T,ACA,3", "C>A ACA|C>A ACC|C>T ACA"),
+        ("Type,Base,Size,a|DEL,C,1,1|DEL,C,5+,2|DEL,T,1,3", "DEL C 1|DEL C 5+|DEL T 1"),
         ("Symbol,Entrez_Id,a|,71,1|---,72,2|nan,73,3", "71|72|nan"),
         ("Symbol,Probe,a|x,p1,1|x,p2,2|y,p3,3", "x|x|y"),
         ("gene,biotype,a|x,coding,1|y,coding,2|z,coding,3", "x|y|z"),
