@@ -34,7 +34,7 @@ impl Naming {
             ([], _) => None,
             (fields @ [_, _, ..], _) => {
                 let cells = fields.iter().map(|&field| text(field));
-                Some(cells.collect::<Result<Vec<_>>>()?.join(" ").into())
+                Some(cells.collect::<Result<Vec<_>>>()?.join(" ").trim().to_owned().into())
             }
             (&[field], Some(id))
                 if is_blank_name(record.cell(field)) && !is_blank_name(record.cell(id)) =>
