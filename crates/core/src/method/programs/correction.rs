@@ -199,7 +199,7 @@ mod tests {
         let count = |gene: usize, cell: usize| {
             let (kind, batch) = kinds[cell];
             let fold = if gene / 10 == kind { 12.0 } else { 1.0 };
-            let effect = if batch == 1 && gene % 4 == 0 { 2.0 } else { 1.0 };
+            let effect = if batch == 1 && gene.is_multiple_of(4) { 2.0 } else { 1.0 };
             random.sample::<f64, _>(Poisson::new(3.0 * fold * effect).unwrap()) as f32
         };
         StoredMatrix::from_dense(&Dense::from_fn(120, kinds.len(), count)).unwrap()
