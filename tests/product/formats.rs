@@ -146,13 +146,13 @@ fn cls_that_two_tools_read_in_opposite_ways_is_refused() {
 fn kallistos_own_hdf5_files_are_not_taken_for_cells() {
     let folder = tempfile::tempdir().unwrap();
     for (sample, count) in [("a", 3), ("b", 4)] {
-        let own = folder.path().join(sample);
-        std::fs::create_dir(&own).unwrap();
+        let sample_folder = folder.path().join(sample);
+        std::fs::create_dir(&sample_folder).unwrap();
         let table = format!(
             "target_id\tlength\teff_length\test_counts\ttpm\nt1\t900\t750\t{count}\t1.5\nt2\t800\t650\t10\t2.5\n"
         );
-        std::fs::write(own.join("abundance.tsv"), table).unwrap();
-        std::fs::write(own.join("abundance.h5"), b"\x89HDF\r\n\x1a\n").unwrap();
+        std::fs::write(sample_folder.join("abundance.tsv"), table).unwrap();
+        std::fs::write(sample_folder.join("abundance.h5"), b"\x89HDF\r\n\x1a\n").unwrap();
     }
     assert_eq!(inspect(folder.path())["sum"], 27.0);
 }

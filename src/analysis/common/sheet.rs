@@ -75,17 +75,19 @@ impl Sheet {
             let by_name = |names: &[String]| file.read(|source| read_sheet(source, names, hints));
             let source =
                 by_name(samples).or_else(|error| by_sample(obs.as_ref(), by_name).ok_or(error))?;
-            let has = |sheet: &JoinedSheet, heading| find(sheet, heading, "").is_ok();
             let in_obs = named.filter(|heading| {
-                !has(&source, heading) && obs.iter().any(|obs| has(obs, heading))
+                !has_column(&source, heading) && obs.iter().any(|obs| has_column(obs, heading))
             });
             let column = options.column.clone().filter(|_| in_obs.is_none());
             let of_file = SheetOptions { column, ..options.clone() };
             let mut sheet = file.read(|_| Self::new(source, &of_file, samples))?;
-            if let Some(own) =
-                obs.iter().flat_map(sample_columns).next().filter(|own| !sheet.has(&own.heading))
+            if let Some(joined_from) = obs
+                .iter()
+                .flat_map(sample_columns)
+                .next()
+                .filter(|joined_from| !sheet.has(&joined_from.heading))
             {
-                sheet.others.push((own.heading.clone(), own.groups()));
+                sheet.others.push((joined_from.heading.clone(), joined_from.groups()));
             }
             sheet.obs = obs;
             if let Some(heading) = in_obs {
@@ -146,7 +148,7 @@ impl Sheet {
     }
 
     pub fn has(&self, heading: &str) -> bool {
-        self.source.iter().chain(&self.obs).any(|source| find(source, heading, "").is_ok())
+        self.source.iter().chain(&self.obs).any(|source| has_column(source, heading))
     }
 
     /// Makes the classes a column like any other.
@@ -329,6 +331,10 @@ fn find(source: &JoinedSheet, heading: &str, option: &str) -> Result<usize> {
             format!("the sample sheet has no column {}, or it is empty; {remedy}", quoted(wanted));
         Error::bad_option(option, message)
     })
+}
+
+fn has_column(source: &JoinedSheet, heading: &str) -> bool {
+    find(source, heading, "").is_ok()
 }
 
 fn headed_as_classes(source: &JoinedSheet) -> Vec<usize> {

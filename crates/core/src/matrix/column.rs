@@ -75,8 +75,8 @@ impl Groups {
     pub fn is_nested_in(&self, others: &Self) -> bool {
         let mut homes = vec![None; self.names.len()];
         let mut pairs =
-            self.members.iter().zip(&others.members).filter_map(|(own, other)| own.zip(*other));
-        pairs.all(|(own, other)| *homes[own].get_or_insert(other) == other)
+            self.members.iter().zip(&others.members).filter_map(|(group, other)| group.zip(*other));
+        pairs.all(|(group, other)| *homes[group].get_or_insert(other) == other)
     }
 
     /// Numbers the groups by their spelling, so that the order of a sheet's lines has no effect.

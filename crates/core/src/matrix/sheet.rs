@@ -23,7 +23,7 @@ pub fn is_coordinate(heading: &str) -> bool {
     EMBEDDINGS
         .iter()
         .flat_map(|(embedding, _)| coordinate_headings(embedding))
-        .any(|own| own == heading)
+        .any(|coordinate| coordinate == heading)
 }
 
 #[derive(Clone)]

@@ -12,6 +12,8 @@ mod poisson;
 mod random;
 mod significance;
 
+use nalgebra::{DMatrix, RealField};
+
 pub use agreement::Agreement;
 pub use association::{
     Link, MOST_Q, Outcome, depth_ratio, explained_share, scores_by_group, test_links,
@@ -43,4 +45,12 @@ pub fn pearson_distance(row: impl Iterator<Item = (f32, f64)>) -> f64 {
         squares += f64::from(value).powi(2) / share;
     }
     if total > 0.0 { (squares / total - total).max(0.0) } else { 0.0 }
+}
+
+/// Brings each column to length 1, so that their products are cosines. A column of zeros stays.
+pub fn unit_columns<T: RealField>(mut matrix: DMatrix<T>) -> DMatrix<T> {
+    for mut column in matrix.column_iter_mut() {
+        column.try_normalize_mut(T::zero());
+    }
+    matrix
 }

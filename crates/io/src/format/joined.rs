@@ -38,18 +38,18 @@ impl JoinedCells {
         let genes = matrices[0].names()?.genes;
         let mut rows = vec![Vec::new(); genes.len()];
         for (file, matrix) in files.iter().zip(&matrices) {
-            let own = matrix.names()?.genes;
+            let listed = matrix.names()?.genes;
             // Only the same list of genes can tell those of one name apart.
-            let found = match own == genes {
+            let found = match listed == genes {
                 true => Vec::from_iter((0..genes.len()).map(Found::At)),
-                false => Lookup::new(own.iter().map(String::as_str)).join(&genes),
+                false => Lookup::new(listed.iter().map(String::as_str)).join(&genes),
             };
             if found.iter().all(|found| found.place().is_none()) {
                 return Err(Error::unsuitable(format!(
                     "{} has none of the genes of {}: its own are {}, and the others are {}; name them alike",
                     quoted(file),
                     quoted(&files[0]),
-                    some_of(&own),
+                    some_of(&listed),
                     some_of(&genes)
                 )));
             }
@@ -143,7 +143,7 @@ impl JoinedCells {
             let mut texts = Vec::new();
             for (sheet, matrix) in sheets.iter().zip(&self.matrices) {
                 let column = sheet.as_ref().and_then(|sheet| {
-                    sheet.column(sheet.headings().iter().position(|&own| own == heading)?).ok()
+                    sheet.column(sheet.headings().iter().position(|&other| other == heading)?).ok()
                 });
                 let text = |cell| column.as_ref().and_then(|column| column.text(cell));
                 texts.extend((0..matrix.columns()).map(|cell| text(cell).unwrap_or_default()));
@@ -157,7 +157,7 @@ impl JoinedCells {
         let [mut our_heading, other_heading] = JOINED_HEADINGS;
         let (mut columns, mut seen) = (Vec::new(), HashSet::new());
         let headings = sheets.iter().flatten().flat_map(StoredSheet::headings);
-        for heading in headings.filter(|&own| !is_coordinate(own) && seen.insert(own)) {
+        for heading in headings.filter(|&heading| !is_coordinate(heading) && seen.insert(heading)) {
             let (mut heading, groups) = (heading.to_owned(), joined_column(heading));
             if heading.eq_ignore_ascii_case(our_heading) {
                 match !groups.members.contains(&None) && groups.is_nested_in(&files) {

@@ -9,7 +9,7 @@ use pathfinding::kuhn_munkres::kuhn_munkres;
 use pathfinding::matrix::Matrix;
 
 use crate::matrix::Dense;
-use crate::stats::{drawn_at_most, median};
+use crate::stats::{drawn_at_most, median, unit_columns};
 
 /// So many rows show which columns are alike, even those that few rows use.
 const MOST_COMPARED_ROWS: usize = 20_000;
@@ -109,13 +109,6 @@ pub fn most_alike(fewer: &Dense, more: &Dense) -> Vec<usize> {
         }))
     });
     best_matches(&fewer.tr_mul(&more))
-}
-
-fn unit_columns(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
-    for mut column in matrix.column_iter_mut() {
-        column.try_normalize_mut(0.0);
-    }
-    matrix
 }
 
 /// A column for each row, so that the sum of their cosines is largest.

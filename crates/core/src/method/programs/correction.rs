@@ -85,10 +85,10 @@ impl BatchFactors {
         let all_counts = by_cluster(&mut depths.iter().copied().enumerate());
         let (mut factors, mut profiles) = (Vec::new(), Vec::new());
         counts.scan_entries(0..counts.rows(), |gene, entries| {
-            let own = by_cluster(
+            let gene_counts = by_cluster(
                 &mut entries.iter().map(|entry| (entry.column as usize, entry.value.into())),
             );
-            let (profile, ratios) = profile_and_ratios(&own, &all_counts);
+            let (profile, ratios) = profile_and_ratios(&gene_counts, &all_counts);
             factors.extend(ratios.iter().zip(&levels).map(|(ratio, level)| (ratio * level) as f32));
             if genes.binary_search(&gene).is_ok() {
                 let background = BACKGROUND * profile.mean();
@@ -168,13 +168,17 @@ impl Profiles {
 }
 
 /// Gives one gene's P and B, from its O and from D.
-fn profile_and_ratios(own: &DMatrix<f64>, all: &DMatrix<f64>) -> (DVector<f64>, DVector<f64>) {
-    let (by_cluster, by_batch) = (own.column_sum(), own.row_sum_tr());
-    let mut ratios = DVector::from_element(own.ncols(), 1.0);
+fn profile_and_ratios(
+    gene_counts: &DMatrix<f64>,
+    all_counts: &DMatrix<f64>,
+) -> (DVector<f64>, DVector<f64>) {
+    let (by_cluster, by_batch) = (gene_counts.column_sum(), gene_counts.row_sum_tr());
+    let mut ratios = DVector::from_element(gene_counts.ncols(), 1.0);
     let mut profile = by_cluster.clone();
     for _ in 0..TURNS {
-        profile = by_cluster.zip_map(&(all * &ratios), |own, all| own / all.max(f64::MIN_POSITIVE));
-        ratios = by_batch.zip_map(&all.tr_mul(&profile), ratio);
+        let depths = all_counts * &ratios;
+        profile = by_cluster.zip_map(&depths, |count, depth| count / depth.max(f64::MIN_POSITIVE));
+        ratios = by_batch.zip_map(&all_counts.tr_mul(&profile), ratio);
     }
     (profile, ratios)
 }

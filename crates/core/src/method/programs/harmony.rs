@@ -15,7 +15,7 @@ use nalgebra::{DMatrix, DVector};
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::Dense;
-use crate::stats::{drawn_at_most, kmeans, members_of, random_stream};
+use crate::stats::{drawn_at_most, kmeans, members_of, random_stream, unit_columns};
 
 /// These are Harmony's defaults: σ, the cells for each cluster, and the blocks in which
 /// memberships are renewed.
@@ -153,11 +153,4 @@ pub fn clusters_of(memberships: &DMatrix<f32>, cell: usize) -> impl Iterator<Ite
     let count = memberships.nrows();
     let shares = memberships.as_slice()[cell * count..][..count].iter().copied();
     shares.enumerate().filter(|&(_, share)| share >= LEAST_MEMBERSHIP)
-}
-
-fn unit_columns(mut matrix: DMatrix<f32>) -> DMatrix<f32> {
-    for mut column in matrix.column_iter_mut() {
-        column.try_normalize_mut(0.0);
-    }
-    matrix
 }

@@ -76,8 +76,9 @@ fn islands(batches: &[usize], memberships: &DMatrix<f32>) -> Vec<Vec<usize>> {
     islands
 }
 
-/// The `points` lie around their batches' means. Depth gives logarithms a direction of their own, so it is regressed out. Noise in d directions
-/// has a first component of (1 + √(d / cells))² times the mean one (Marchenko and Pastur 1967).
+/// The `points` lie around their batches' means. Depth gives logarithms a direction of their own, so
+/// it is regressed out. Noise in d directions has a first component of (1 + √(d / cells))²
+/// times the mean one (Marchenko and Pastur 1967).
 fn has_types(points: &Dense, depths: &[f64], cells: &[usize]) -> bool {
     if cells.is_empty() {
         return false;

@@ -71,9 +71,10 @@ fn are_ambient(counts: &StoredMatrix, totals: &[f64], under: f64) -> Result<bool
     let (barcodes, all) = (shallow.clone().count() as f64, shallow.sum::<f64>());
     let mut genes = Vec::new();
     counts.scan_entries(0..counts.rows(), |_, entries| {
-        let own = entries.iter().filter(|entry| totals[entry.column as usize] < under);
-        let shares = own.clone().map(|entry| (entry.value, totals[entry.column as usize] / all));
-        genes.push((own.map(|entry| entry.value).sum::<f32>(), pearson_distance(shares)));
+        let in_droplets = entries.iter().filter(|entry| totals[entry.column as usize] < under);
+        let shares =
+            in_droplets.clone().map(|entry| (entry.value, totals[entry.column as usize] / all));
+        genes.push((in_droplets.map(|entry| entry.value).sum::<f32>(), pearson_distance(shares)));
         Ok(())
     })?;
     genes.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -93,11 +94,13 @@ impl CellFilter {
         /// A share that equals the limit must pass, however it is rounded.
         const ROUNDING: f64 = 1e-9;
         let totals = Vec::from_iter(counts.column_stats()?.iter().map(|cell| cell.sum));
-        let mut mitochondrial = vec![0.0; totals.len()];
+        let deep_enough = (0..totals.len()).filter(|&cell| totals[cell] >= self.min_counts as f64);
         // A cell with a count has a gene, so the usual filter needs no pass over the counts.
-        let is_usual = self.min_genes <= 1 && self.max_mitochondrial >= 1.0;
-        let mut genes_seen = vec![usize::from(is_usual); totals.len()];
-        counts.scan_entries(0..if is_usual { 0 } else { counts.rows() }, |gene, entries| {
+        if self.min_genes <= 1 && self.max_mitochondrial >= 1.0 {
+            return Ok(deep_enough.filter(|&cell| totals[cell] > 0.0).collect());
+        }
+        let (mut mitochondrial, mut genes_seen) = (vec![0.0; totals.len()], vec![0; totals.len()]);
+        counts.scan_entries(0..counts.rows(), |gene, entries| {
             let weight = f64::from(is_mitochondrial[gene]);
             for entry in entries {
                 genes_seen[entry.column as usize] += 1;
@@ -106,11 +109,10 @@ impl CellFilter {
             Ok(())
         })?;
         let passes = |&cell: &usize| {
-            totals[cell] >= self.min_counts as f64
-                && genes_seen[cell] >= self.min_genes
+            genes_seen[cell] >= self.min_genes
                 && mitochondrial[cell] / totals[cell] <= self.max_mitochondrial + ROUNDING
         };
-        Ok((0..totals.len()).filter(passes).collect())
+        Ok(deep_enough.filter(passes).collect())
     }
 }
 

@@ -62,10 +62,11 @@ fn side_by_side(
         held += shares.len();
         genes_left -= 1;
         for (band, first) in bands.iter_mut().zip((0u32..).step_by(BAND_CELLS)) {
-            let (own, later) = shares
+            let (in_band, later) = shares
                 .split_at(shares.partition_point(|entry| entry.column < first + BAND_CELLS as u32));
-            band.shares
-                .extend(own.iter().map(|entry| Entry { column: entry.column - first, ..*entry }));
+            band.shares.extend(
+                in_band.iter().map(|entry| Entry { column: entry.column - first, ..*entry }),
+            );
             band.starts.push(band.shares.len());
             shares = later;
         }
