@@ -174,11 +174,7 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let found = matrix.description();
     let rows = found.rows.min(CORNER);
     let columns = found.columns.min(CORNER);
-    let mut corner = Vec::new();
-    matrix.scan(0..rows, 0..columns, |_, values| {
-        corner.push(values.to_vec());
-        Ok(())
-    })?;
+    let corner = matrix.corner(rows, columns)?;
     let label = |side: &Option<Vec<String>>, word: &str, at: usize| {
         side.as_ref().map_or_else(|| format!("{word}{}", at + 1), |names| names[at].clone())
     };
@@ -199,7 +195,7 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
             } }
             tbody { @for i in 0..rows { tr {
                 td { (label(&found.first_labels.rows, "row", i)) }
-                @for j in 0..columns { td.number { (corner[i][j].to_text()) } }
+                @for j in 0..columns { td.number { (corner[(i, j)].to_text()) } }
                 @if columns < found.columns { td { "…" } }
             } } }
         } }

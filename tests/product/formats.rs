@@ -123,6 +123,14 @@ fn anndata_writes_what_we_read_and_reads_what_we_write() {
     let summary: Value =
         serde_json::from_slice(&fs::read(path("cells/summary.json")).unwrap()).unwrap();
     assert_eq!(summary["ranks"][0]["adjustedRand"], 1.0);
+    // The first is stored cell by cell, and the second gene by gene.
+    let [by_cell, by_gene] = ["csr", "csc"].map(|layout| {
+        let job = format!("run gene-programs {layout}-None.h5ad --rank 2 --seed 1 --out {layout}");
+        assert!(bionmf(&job).status.success(), "{layout}");
+        ["h", "gene-scores"]
+            .map(|table| fs::read(path(&format!("{layout}/k2/{table}.tsv"))).unwrap())
+    });
+    assert!(by_cell == by_gene);
     let [written, w, clusters] =
         ["cells/k2/factors.h5ad", "cells/k2/w.tsv", "text/k2/clusters.tsv"].map(path);
     anndata("check", &[&written, &w, &clusters]);

@@ -100,10 +100,12 @@ fn assert_knows_types_and_symbols(server: &Server, matrix_id: &str) {
     assert_mentions(&server.download(&job, "report.html").text(), &["SYM3 (ENSG00000000003)"]);
 }
 
-/// The fixture holds the atlas as it was first stored. It is never made again.
+/// The fixtures hold the atlas as it was first stored, by gene and by cell. They are never made again.
 #[test]
 fn stored_matrix_opens_with_its_sheet_and_symbols() {
     let mut server = Server::start();
-    let ids = server.restore("data-format-2-sheet.zip");
-    assert_knows_types_and_symbols(&server, ids["atlas"].as_str().unwrap());
+    for fixture in ["data-format-2-sheet.zip", "data-format-3.zip"] {
+        let ids = server.restore(fixture);
+        assert_knows_types_and_symbols(&server, ids["atlas"].as_str().unwrap());
+    }
 }

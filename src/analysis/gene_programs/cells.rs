@@ -3,7 +3,7 @@
 use super::ProgramsPlan;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
-use crate::matrix::{Groups, StoredMatrix};
+use crate::matrix::{Groups, Order, StoredMatrix};
 use crate::method::programs::{
     BatchFactors, CellFilter, GeneFilter, LeastCounts, Profiles, usual_min_cells,
 };
@@ -29,13 +29,13 @@ impl Filtered {
             Some(joined) => {
                 let writer =
                     joined.write(tempfile::tempfile_in(scratch.folder)?, scratch.control)?;
-                writer.finish(None, "joined", Vec::new())?
+                writer.finish(None, "joined", Vec::new())?.with_scratch(scratch.folder)
             }
-            None => plan.outline.clone(),
+            None => plan.outline.in_order(Order::ByColumn)?,
         };
         let least = match options.min_counts {
             Some(counts) => LeastCounts { counts, is_unfiltered: false },
-            None => LeastCounts::usual(matrix)?,
+            None => LeastCounts::usual(matrix, scratch)?,
         };
         let filter = CellFilter {
             min_counts: least.counts,
@@ -60,7 +60,7 @@ impl Filtered {
             dropped: &plan.dropped_genes.is_listed,
             batches: batches.as_deref(),
         };
-        let genes = filter.passing(&counts, scratch.control)?;
+        let genes = filter.passing(&counts)?;
         if genes.len() < 3 {
             let message = format!(
                 "fewer than 3 genes both vary and are seen in {min_cells} cells or more; check the counts, `minCellsPerGene` and `dropGenes`"

@@ -9,7 +9,7 @@ use crate::method::nmf::Sketch;
 use crate::method::programs::MOST_FITTED_CELLS;
 
 /// Turning the counts holds this many bytes of them at most.
-const TURNED_BYTES: usize = 128 << 20;
+const TURNED_BYTES: usize = 48 << 20;
 
 pub struct Size {
     pub all_genes: usize,
@@ -34,7 +34,7 @@ impl Size {
         let of_runs = 4 * factors * (runs + trials) * genes + 8 * runs * genes * ranks.end();
         // The usages are held twice while the genes are scored.
         let of_results = 8 * factors * (cells + all_genes) + 200 * cells;
-        let held = bytes_of(MOST_FITTED_CELLS).max((8 * fitted_entries).min(TURNED_BYTES));
+        let held = bytes_of(MOST_FITTED_CELLS) + (20 * entries).min(TURNED_BYTES);
         let sketched = genes + cells.min(Sketch::MOST_SAMPLES);
         Needs {
             bytes: (held + of_runs).max(of_results) as u64,

@@ -95,6 +95,12 @@ impl Isa {
         for_octets!(self, model, |simd, N| times_long::<_, N, RATIO>(simd, model, sums))
     }
 
+    /// Adds `V' L` to `sums`, which needs no S.
+    pub fn sparse_sums_by_column(self, rows: Rows, long: &[Strip], sums: &mut Padded) {
+        let short = &Padded::zeros(sums.values.len() / sums.octets, sums.rank);
+        self.sparse_times_long::<false>(SparseModel { rows, long, short }, sums);
+    }
+
     /// Gives what the entries add to the loss, over what zeros in their places would.
     pub fn sparse_loss(self, loss: Loss, model: SparseModel) -> f64 {
         let entries = model.rows.all();

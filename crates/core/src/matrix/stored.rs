@@ -17,18 +17,20 @@
 //!
 //! All but the values come last, since a streaming writer knows them only at the end. A sparse
 //! matrix of version 1 has no numbers of lines, since all its rows and columns count as listed.
+//! Version 3 is a sparse matrix [by column](Order), in whose values, lists and statistics the rows
+//! and the columns change places.
 
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::medium::Medium;
 use super::sheet::ColumnEntry;
-use super::{Dense, Description, Labels, Names, SecondNames, Stats, StoredSheet};
+use super::{Dense, Description, Labels, Names, Order, SecondNames, Stats, StoredSheet};
 use crate::error::{Error, Result};
 
 const HEADER_BYTES: usize = 16;
@@ -39,7 +41,9 @@ const _: () = assert!(cfg!(target_endian = "little"), "values are stored as they
 #[serde(rename_all = "camelCase")]
 pub(super) struct Trailer {
     pub storage: Storage,
-    /// How many rows and columns are listed.
+    #[serde(default)]
+    pub order: Order,
+    /// How many lines and places in a line are listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed: Option<[usize; 2]>,
     pub label_bytes: usize,
@@ -58,10 +62,16 @@ pub enum Storage {
 }
 
 impl Storage {
-    pub(super) fn header(self) -> [u8; HEADER_BYTES] {
-        match self {
-            Storage::Dense => *b"bioNMF matrix\0\x01\0",
-            Storage::Sparse => *b"bioNMF matrix\0\x02\0",
+    /// Gives the storage that takes fewer bytes, for so many values that are not 0.
+    pub fn smallest([rows, columns]: [usize; 2], entries: u64) -> Self {
+        if 2 * entries > rows as u64 * columns as u64 { Self::Dense } else { Self::Sparse }
+    }
+
+    pub(super) fn header(self, order: Order) -> [u8; HEADER_BYTES] {
+        match (self, order) {
+            (Storage::Dense, _) => *b"bioNMF matrix\0\x01\0",
+            (Storage::Sparse, Order::ByRow) => *b"bioNMF matrix\0\x02\0",
+            (Storage::Sparse, Order::ByColumn) => *b"bioNMF matrix\0\x03\0",
         }
     }
 }
@@ -85,10 +95,13 @@ impl Entry {
 
 #[derive(Clone)]
 pub struct StoredMatrix {
-    medium: Arc<Medium>,
+    pub(super) medium: Arc<Medium>,
     /// The path of the matrix's file, if it has one.
     path: Option<PathBuf>,
-    trailer: Trailer,
+    trailer: Arc<Trailer>,
+    /// The copy in the other order, once work has asked for it, and the folder in which it is made.
+    pub(super) turned: Arc<Mutex<Option<StoredMatrix>>>,
+    pub(super) scratch: PathBuf,
 }
 
 pub enum Shared {
@@ -109,27 +122,41 @@ impl Shared {
 impl StoredMatrix {
     pub fn open(path: &Path) -> Result<Self> {
         let matrix = Self::from_medium(Medium::File(File::open(path)?))?;
-        Ok(Self { path: Some(std::path::absolute(path)?), ..matrix })
+        let path = std::path::absolute(path)?;
+        Ok(Self { scratch: path.with_file_name(""), path: Some(path), ..matrix })
+    }
+
+    /// Names the folder for a turned copy, in place of the system's temporary one.
+    pub fn with_scratch(self, folder: &Path) -> Self {
+        Self { scratch: folder.to_owned(), ..self }
     }
 
     /// Copies the matrix into a file of its own, so that the first file can be written anew.
     pub fn moved_to(&self, mut file: File) -> Result<Self> {
         self.medium.copy_to(&mut file)?;
-        Self::from_medium(Medium::File(file))
+        Ok(Self::from_medium(Medium::File(file))?.with_scratch(&self.scratch))
     }
 
     pub(super) fn from_medium(medium: Medium) -> Result<Self> {
         let damaged = || Error::internal("a stored matrix is damaged, or from a later version");
         let end = medium.size()?.checked_sub(8).ok_or_else(damaged)?;
         let header = medium.read::<u8>(0, HEADER_BYTES)?;
-        if header != Storage::Dense.header() && header != Storage::Sparse.header() {
+        let sparse = [Order::ByRow, Order::ByColumn].map(|order| Storage::Sparse.header(order));
+        if header != Storage::Dense.header(Order::ByRow)
+            && sparse.iter().all(|known| header != known)
+        {
             return Err(damaged());
         }
         let length = medium.read::<u64>(end, 1)?[0];
         let start = end.checked_sub(length).ok_or_else(damaged)?;
         let trailer = serde_json::from_slice(&medium.read(start, length as usize)?);
-        let matrix =
-            Self { medium: Arc::new(medium), path: None, trailer: trailer.map_err(|_| damaged())? };
+        let matrix = Self {
+            medium: Arc::new(medium),
+            path: None,
+            trailer: Arc::new(trailer.map_err(|_| damaged())?),
+            turned: Arc::default(),
+            scratch: std::env::temp_dir(),
+        };
         let sheet_bytes: u64 = matrix.trailer.sheet.iter().map(|column| column.bytes).sum();
         if matrix.sheet_offset() + sheet_bytes != start {
             return Err(damaged());
@@ -139,6 +166,10 @@ impl StoredMatrix {
 
     /// Gives a path by which other processes can open it: its own, or that of a copy in `folder`.
     pub fn share(&self, folder: &Path) -> Result<Shared> {
+        // Otherwise each process would turn it for itself.
+        if self.order() == Order::ByColumn {
+            return self.in_order(Order::ByRow)?.share(folder);
+        }
         if let Some(path) = &self.path {
             return Ok(Shared::Own(path.clone()));
         }
@@ -154,6 +185,15 @@ impl StoredMatrix {
 
     pub fn storage(&self) -> Storage {
         self.trailer.storage
+    }
+
+    pub fn order(&self) -> Order {
+        self.trailer.order
+    }
+
+    /// Gives the number of lines as they are stored, and of places in a line.
+    pub(super) fn lines_and_length(&self) -> [usize; 2] {
+        self.order().orient([self.rows(), self.columns()])
     }
 
     pub fn rows(&self) -> usize {
@@ -196,13 +236,13 @@ impl StoredMatrix {
     }
 
     pub fn row_stats(&self) -> Result<Vec<Stats>> {
-        let [rows, _] = self.listed();
-        self.stats(0..rows, self.rows(), self.columns())
+        let [listed, _] = self.listed_places();
+        self.stats(listed, self.rows(), self.columns())
     }
 
     pub fn column_stats(&self) -> Result<Vec<Stats>> {
-        let [rows, columns] = self.listed();
-        self.stats(rows..rows + columns, self.columns(), self.rows())
+        let [_, listed] = self.listed_places();
+        self.stats(listed, self.columns(), self.rows())
     }
 
     /// Shows `visit` each of `rows` with its index, cut to `columns`. Holds about a megabyte.
@@ -215,6 +255,15 @@ impl StoredMatrix {
         if columns.is_empty() {
             return Ok(());
         }
+        self.in_order(Order::ByRow)?.scan_stored_rows(rows, columns, &mut visit)
+    }
+
+    fn scan_stored_rows(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        mut visit: impl FnMut(usize, &[f32]) -> Result<()>,
+    ) -> Result<()> {
         if self.storage() == Storage::Sparse {
             let mut values = vec![0f32; self.columns()];
             return self.scan_sparse(rows, &mut |row, entries| {
@@ -250,13 +299,31 @@ impl StoredMatrix {
     pub fn scan_entries(
         &self,
         rows: Range<usize>,
+        visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        self.in_order(Order::ByRow)?.scan_lines(rows, visit)
+    }
+
+    /// Shows `visit` the entries of each of `rows`, with its place among them.
+    pub fn scan_rows(
+        &self,
+        rows: &[usize],
+        visit: impl FnMut(usize, &[Entry]) -> Result<()>,
+    ) -> Result<()> {
+        self.in_order(Order::ByRow)?.scan_chosen_lines(rows, visit)
+    }
+
+    /// Shows `visit` the entries of these lines, as they are stored.
+    pub(super) fn scan_lines(
+        &self,
+        lines: Range<usize>,
         mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
     ) -> Result<()> {
         match self.storage() {
-            Storage::Sparse => self.scan_sparse(rows, &mut visit),
+            Storage::Sparse => self.scan_sparse(lines, &mut visit),
             Storage::Dense => {
                 let mut entries = Vec::new();
-                self.scan(rows, 0..self.columns(), |row, values| {
+                self.scan_stored_rows(lines, 0..self.columns(), |row, values| {
                     Entry::collect(values, &mut entries);
                     visit(row, &entries)
                 })
@@ -264,16 +331,15 @@ impl StoredMatrix {
         }
     }
 
-    /// Shows `visit` the entries of each of `rows`, with its place among them.
-    pub fn scan_rows(
+    pub(super) fn scan_chosen_lines(
         &self,
-        rows: &[usize],
+        lines: &[usize],
         mut visit: impl FnMut(usize, &[Entry]) -> Result<()>,
     ) -> Result<()> {
         let mut place = 0;
-        for run in rows.chunk_by(|a, b| a + 1 == *b) {
-            self.scan_entries(run[0]..run[0] + run.len(), |row, entries| {
-                visit(place + row - run[0], entries)
+        for run in lines.chunk_by(|a, b| a + 1 == *b) {
+            self.scan_lines(run[0]..run[0] + run.len(), |line, entries| {
+                visit(place + line - run[0], entries)
             })?;
             place += run.len();
         }
@@ -327,7 +393,7 @@ impl StoredMatrix {
     /// Gives how many entries come before each of `rows`, and before the next.
     fn starts(&self, rows: &Range<usize>) -> Result<Vec<u64>> {
         let [listed, _] = self.listed();
-        if listed == self.rows() {
+        if listed == self.lines_and_length()[0] {
             return self.medium.read(self.start_offset(rows.start), rows.len() + 1);
         }
         let first = self.listed_before(rows.start)?;
@@ -347,7 +413,7 @@ impl StoredMatrix {
     /// long.
     fn listed_before(&self, row: usize) -> Result<usize> {
         let [listed, _] = self.listed();
-        let mut low = row.saturating_sub(self.rows() - listed);
+        let mut low = row.saturating_sub(self.lines_and_length()[0] - listed);
         let mut high = row.min(listed);
         while low < high {
             let middle = low.midpoint(high);
@@ -377,6 +443,12 @@ impl StoredMatrix {
 
     fn listed(&self) -> [usize; 2] {
         self.trailer.listed.unwrap_or([self.rows(), self.columns()])
+    }
+
+    /// Gives the places of the rows, and of the columns, among all that are listed.
+    fn listed_places(&self) -> [Range<usize>; 2] {
+        let [lines, places] = self.listed();
+        self.order().orient([0..lines, lines..lines + places])
     }
 
     fn value_offset(&self, cell: usize) -> u64 {

@@ -1,10 +1,12 @@
 //! Streams rows into the stored form, holding only their labels and statistics.
+//!
+//! A matrix [by column](Order) is written as if it were turned, and set upright at the end.
 
 use super::medium::Medium;
 use super::stats::Running;
 use super::stored::Trailer;
 use super::{
-    Cell, Description, Entry, Labels, SecondNames, Stats, Storage, StoredMatrix, StoredSheet,
+    Cell, Description, Entry, Labels, Order, SecondNames, Stats, Storage, StoredMatrix, StoredSheet,
 };
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use std::collections::HashSet;
@@ -19,9 +21,6 @@ pub const MAX_LABEL_BYTES: usize = 1000;
 
 /// Transposing holds this many values in memory at a time.
 const TRANSPOSED_AT_ONCE: usize = 1 << 22;
-
-/// Turning sparse rows holds this many entries, or 128 MB, and reads the rows anew for each such band.
-const TURNED_AT_ONCE: usize = if cfg!(test) { 50 } else { 1 << 24 };
 
 /// Where a row stood in the user's file: its line, and the field of each column, from 1.
 #[derive(Clone, Copy)]
@@ -42,6 +41,7 @@ pub struct Writer {
     pub extras: Extras,
     out: BufWriter<Medium>,
     storage: Storage,
+    order: Order,
     description: Description,
     labels: Labels,
     /// The rows' statistics. Sparse storage has them only for the listed rows, which have an entry.
@@ -61,7 +61,17 @@ impl Writer {
         columns: usize,
         labels: Option<Vec<String>>,
     ) -> Result<Self> {
-        Self::on(Medium::File(file), storage, columns, labels)
+        Self::on(Medium::File(file), storage, Order::ByRow, columns, labels)
+    }
+
+    /// Writes a sparse matrix in this order. `length` and `labels` are those of a line's places.
+    pub fn sparse(
+        file: File,
+        order: Order,
+        length: usize,
+        labels: Option<Vec<String>>,
+    ) -> Result<Self> {
+        Self::on(Medium::File(file), Storage::Sparse, order, length, labels)
     }
 
     /// Writes a matrix without labels to memory. `rows`, and the `entries` of sparse storage, only
@@ -82,25 +92,27 @@ impl Writer {
             }
         };
         let bytes = value_bytes + (rows + columns) * size_of::<Stats>() + TRAILER_BYTES;
-        Self::on(Medium::Memory(Vec::with_capacity(bytes)), storage, columns, None)
+        Self::on(Medium::Memory(Vec::with_capacity(bytes)), storage, Order::ByRow, columns, None)
     }
 
-    fn on(
+    pub(super) fn on(
         medium: Medium,
         storage: Storage,
+        order: Order,
         columns: usize,
         labels: Option<Vec<String>>,
     ) -> Result<Self> {
-        check_shape(0, columns as u64)?;
+        check_lines(order, 0, columns)?;
         for label in labels.iter().flatten() {
             check_label(label)?;
         }
         let mut out = BufWriter::with_capacity(1 << 18, medium);
-        out.write_all(&storage.header())?;
+        out.write_all(&storage.header(order))?;
         Ok(Self {
             extras: Extras::default(),
             out,
             storage,
+            order,
             description: Description { columns, whole: true, ..Description::default() },
             labels: Labels { rows: None, columns: labels },
             row_stats: Vec::new(),
@@ -171,7 +183,7 @@ impl Writer {
 
     fn count_row(&mut self, label: Option<&str>) -> Result<()> {
         self.description.rows += 1;
-        check_shape(self.rows() as u64, 0)?;
+        check_lines(self.order, self.rows(), 0)?;
         if let Some(label) = label {
             check_label(label)?;
             self.labels.rows.get_or_insert_default().push(label.to_owned());
@@ -197,10 +209,12 @@ impl Writer {
         let row = row.finish();
         let first = |is_wanted: fn(f32) -> bool| {
             let (column, value) = cells.clone().find(|&(_, value)| is_wanted(value))?;
+            let of_place = self.labels.columns.as_ref().map(|labels| labels[column].clone());
+            let [gene, sample] = self.order.orient([label.map(str::to_owned), of_place]);
             Some(Cell {
                 place: place.map(|place| (place.line, place.fields[column])),
-                gene: label.map(str::to_owned),
-                sample: self.labels.columns.as_ref().map(|labels| labels[column].clone()),
+                gene,
+                sample,
                 text: value.to_string(),
             })
         };
@@ -231,7 +245,13 @@ impl Writer {
         let (rows, columns) = (matrix.rows(), matrix.columns());
         let label = |j: usize| labels.map(|labels| labels[j].as_str());
         if matrix.storage() == Storage::Sparse {
-            return self.push_turned(matrix, &Vec::from_iter(0..rows), label, check);
+            let mut push = |j: usize, entries: &[Entry]| self.push_entries(label(j), entries);
+            return match matrix.order() {
+                Order::ByRow => matrix.scan_across(check, push),
+                Order::ByColumn => {
+                    matrix.scan_lines(0..columns, |j, entries| check().and(push(j, entries)))
+                }
+            };
         }
         let band = TRANSPOSED_AT_ONCE.div_ceil(rows).min(columns);
         let mut turned = vec![0.0; band * rows];
@@ -246,50 +266,6 @@ impl Writer {
             for (j, values) in wanted.zip(turned.chunks_exact(rows)) {
                 self.push(label(j), values, None)?;
             }
-        }
-        Ok(())
-    }
-
-    /// Writes each column of these `rows` of `matrix` as a row, a band of them at a time.
-    pub(super) fn push_turned<'a>(
-        &mut self,
-        matrix: &StoredMatrix,
-        rows: &[usize],
-        label: impl Fn(usize) -> Option<&'a str>,
-        check: impl Fn() -> Result<()>,
-    ) -> Result<()> {
-        let mut starts = vec![0; matrix.columns() + 1];
-        matrix.scan_rows(rows, |_, entries| {
-            entries.iter().for_each(|entry| starts[entry.column as usize + 1] += 1);
-            check()
-        })?;
-        for j in 1..starts.len() {
-            starts[j] += starts[j - 1];
-        }
-        let mut turned = Vec::new();
-        let mut first = 0;
-        while first < matrix.columns() {
-            let fitting =
-                starts[first + 1..].partition_point(|&end| end - starts[first] <= TURNED_AT_ONCE);
-            let end = first + fitting.max(1);
-            let mut next =
-                Vec::from_iter(starts[first..end].iter().map(|start| start - starts[first]));
-            turned.resize(starts[end] - starts[first], Entry { column: 0, value: 0.0 });
-            matrix.scan_rows(rows, |i, entries| {
-                let before = |column: usize| {
-                    entries.partition_point(|entry| (entry.column as usize) < column)
-                };
-                for entry in &entries[before(first)..before(end)] {
-                    let j = entry.column as usize;
-                    turned[next[j - first]] = Entry { column: i as u32, value: entry.value };
-                    next[j - first] += 1;
-                }
-                check()
-            })?;
-            for (j, &stop) in (first..end).zip(&next) {
-                self.push_entries(label(j), &turned[starts[j] - starts[first]..stop])?;
-            }
-            first = end;
         }
         Ok(())
     }
@@ -327,23 +303,26 @@ impl Writer {
         let mut column_stats: Vec<Stats> =
             self.column_stats.into_iter().map(|column| column.finish()).collect();
         let filled = |stats: &[Stats]| stats.iter().filter(|stats| !stats.is_empty()).count();
-        warnings.extend(repeated("gene", self.labels.rows.as_deref()));
-        warnings.extend(repeated("sample", self.labels.columns.as_deref()));
+        let [genes, samples] = self.order.orient([self.labels.rows, self.labels.columns]);
+        let labels = Labels { rows: genes, columns: samples };
+        let [gene_stats, sample_stats] = self.order.orient([&self.row_stats, &column_stats]);
+        let [genes, samples] = self.order.orient([rows, column_stats.len()]);
+        warnings.extend(repeated("gene", labels.rows.as_deref()));
+        warnings.extend(repeated("sample", labels.columns.as_deref()));
         let mut description = Description {
             name: name.map(str::to_owned),
             format: format.to_owned(),
-            sum: self.row_stats.iter().fold(0.0, |sum, stats| sum + stats.sum),
-            empty_rows: rows - filled(&self.row_stats),
-            empty_columns: column_stats.len() - filled(&column_stats),
-            first_labels: Labels {
-                rows: first(&self.labels.rows),
-                columns: first(&self.labels.columns),
-            },
+            rows: genes,
+            columns: samples,
+            sum: gene_stats.iter().fold(0.0, |sum, stats| sum + stats.sum),
+            empty_rows: genes - filled(gene_stats),
+            empty_columns: samples - filled(sample_stats),
+            first_labels: Labels { rows: first(&labels.rows), columns: first(&labels.columns) },
             warnings,
             other_layers,
             ..self.description
         };
-        description.hints = hints(&description, &self.labels, &column_stats);
+        description.hints = hints(&description, &labels, sample_stats);
         let mut listed = None;
         if self.storage == Storage::Sparse {
             let filled = (0..).zip(&self.column_entries).filter(|(_, entries)| **entries > 0);
@@ -354,10 +333,11 @@ impl Writer {
             self.out.write_all(bytemuck::cast_slice(&columns))?;
             listed = Some([self.listed_rows.len(), columns.len()]);
         }
-        let labels = serde_json::to_vec(&self.labels)?;
+        let labels = serde_json::to_vec(&labels)?;
         let second_names = second_names.as_ref().map(serde_json::to_vec).transpose()?;
         let trailer = Trailer {
             storage: self.storage,
+            order: self.order,
             listed,
             label_bytes: labels.len(),
             second_name_bytes: second_names.as_ref().map(Vec::len),
@@ -403,6 +383,11 @@ pub fn check_shape(rows: u64, columns: u64) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn check_lines(order: Order, lines: usize, length: usize) -> Result<()> {
+    let [rows, columns] = order.orient([lines, length]);
+    check_shape(rows as u64, columns as u64)
 }
 
 pub fn check_label(label: &str) -> Result<()> {

@@ -22,7 +22,7 @@ use super::workbook::Sheet;
 use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
-use crate::matrix::{Entry, Extras, Labels, StoredMatrix, StoredSheet, Writer};
+use crate::matrix::{Extras, Labels, Scratch, StoredMatrix, StoredSheet, Writer};
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -71,13 +71,15 @@ impl<'a> Importer<'a> {
         }
         let file = open(path)?;
         self.store(name, destination, |destination| {
-            let mut source = Hashed::new(file.try_clone()?);
-            let content = if is_hdf5(&file) {
-                unpacker.open_file(open(path)?)
-            } else {
-                unpacker.open(&mut source)
-            };
-            let parsed = match content? {
+            // HDF5 is not read from start to end, so it is hashed by a reading of its own.
+            if is_hdf5(&file) {
+                let checksum = std::thread::spawn(|| sha256(file));
+                let parsed =
+                    self.content(unpacker.open_file(open(path)?)?, &unpacker, destination)?;
+                return Ok((parsed, checksum.join().expect("no panic in a hash")?));
+            }
+            let mut source = Hashed::new(file);
+            let parsed = match unpacker.open(&mut source)? {
                 Unpacked::Plain(stream) => {
                     let mut beside =
                         Bundle::Folder(std::path::absolute(path)?.with_file_name(""), 1);
@@ -187,7 +189,8 @@ impl<'a> Importer<'a> {
                     warnings.push(warning);
                 }
             }
-            parts.push((member, parsed.writer.finish(None, parsed.format, Vec::new())?));
+            let matrix = parsed.writer.finish(None, parsed.format, Vec::new())?;
+            parts.push((member, matrix.with_scratch(self.scratch)));
         }
         refuse_unlike_values(&parts)?;
         let joined = JoinedCells::of(parts)?;
@@ -256,7 +259,7 @@ impl<'a> Importer<'a> {
             Ok(parsed)
         });
         let Parsed { writer, format, warnings, .. } = parsed.map_err(|error| blame(error, name))?;
-        writer.finish_with_hints(name, format, warnings, hints)
+        Ok(writer.finish_with_hints(name, format, warnings, hints)?.with_scratch(self.scratch))
     }
 
     /// Moves what has been written aside, and lets `write` fill the destination from it.
@@ -266,7 +269,7 @@ impl<'a> Importer<'a> {
         mut destination: &File,
         write: fn(&Self, &StoredMatrix, File) -> Result<Writer>,
     ) -> Result<Writer> {
-        let matrix = writer.finish(None, "", Vec::new())?;
+        let matrix = writer.finish(None, "", Vec::new())?.with_scratch(self.scratch);
         let matrix = matrix.moved_to(tempfile::tempfile_in(self.scratch)?)?;
         destination.set_len(0)?;
         destination.rewind()?;
@@ -282,27 +285,19 @@ impl<'a> Importer<'a> {
 
     fn choose_samples(&self, matrix: &StoredMatrix, destination: File) -> Result<Writer> {
         let (genes, mut samples) = (matrix.labels()?.rows, matrix.names()?.samples);
-        let mut numbers = 0..;
-        let place = |is_kept: bool| if is_kept { numbers.next() } else { None };
-        let places =
-            Vec::from_iter(chosen_samples(&samples, &self.options)?.into_iter().map(place));
-        let mut kept = places.iter();
-        samples.retain(|_| kept.next().is_some_and(Option::is_some));
-        let mut writer = Writer::new(destination, matrix.storage(), samples.len(), Some(samples))?;
-        let rows = Vec::from_iter((0..places.len()).filter(|&at| places[at].is_some()).map(Some));
+        let is_kept = chosen_samples(&samples, &self.options)?;
+        let kept = Vec::from_iter((0..samples.len()).filter(|&sample| is_kept[sample]));
+        let samples = kept.iter().map(|&sample| std::mem::take(&mut samples[sample])).collect();
+        let scratch = Scratch { folder: self.scratch, control: &self.control };
+        let labels = Labels { rows: genes, columns: Some(samples) };
+        let mut writer = matrix.with_samples(&kept, scratch)?.labelled(labels, destination)?;
+        let rows = Vec::from_iter(kept.into_iter().map(Some));
         let select = |sheet: StoredSheet| sheet.select(&rows, tempfile::tempfile_in(self.scratch)?);
         writer.extras = Extras {
             second_names: matrix.second_names()?,
             sheet: matrix.sheet().map(select).transpose()?,
             other_layers: matrix.description().other_layers.clone(),
         };
-        matrix.scan_entries(0..matrix.rows(), |row, entries| {
-            self.control.check()?;
-            let moved =
-                |entry: &Entry| Some(Entry { column: places[entry.column as usize]?, ..*entry });
-            let gene = genes.as_ref().map(|genes| genes[row].as_str());
-            writer.push_entries(gene, &Vec::from_iter(entries.iter().filter_map(moved)))
-        })?;
         Ok(writer)
     }
 }

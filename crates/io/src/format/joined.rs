@@ -9,7 +9,7 @@ use super::sample_files::sample_names;
 use crate::control::Control;
 use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::{
-    Cells, Entry, Found, Groups, Lookup, SecondNames, Storage, StoredMatrix, StoredSheet, Writer,
+    Cells, Entry, Found, Groups, Lookup, Order, SecondNames, StoredMatrix, StoredSheet, Writer,
     check_shape, is_coordinate,
 };
 
@@ -84,23 +84,19 @@ impl JoinedCells {
 
     pub fn write(&self, destination: File, control: &Control) -> Result<Writer> {
         let mut writer = self.begin(destination)?;
-        let genes = self.matrices[0].names()?.genes;
+        let cells = self.cell_names()?;
         let mut joined = Vec::new();
-        for rows in &self.rows {
-            joined.clear();
-            let mut first = 0;
-            for (matrix, &row) in self.matrices.iter().zip(rows) {
-                matrix.scan_entries(row..row + 1, |_, entries| {
-                    joined.extend(
-                        entries
-                            .iter()
-                            .map(|entry| Entry { column: first + entry.column, ..*entry }),
-                    );
-                    control.check()
-                })?;
-                first += matrix.columns() as u32;
-            }
-            writer.push_entries(Some(&genes[rows[0]]), &joined)?;
+        for (at, matrix) in self.matrices.iter().enumerate() {
+            let mut places = vec![None; matrix.rows()];
+            (0..).zip(&self.rows).for_each(|(place, rows)| places[rows[at]] = Some(place));
+            let moved =
+                |entry: &Entry| Some(Entry { column: places[entry.column as usize]?, ..*entry });
+            matrix.scan_columns(&Vec::from_iter(0..matrix.columns()), |_, entries| {
+                joined.clear();
+                joined.extend(entries.iter().filter_map(moved));
+                joined.sort_by_key(|entry| entry.column);
+                writer.push_entries(Some(&cells[writer.rows()]), &joined).and(control.check())
+            })?;
         }
         Ok(writer)
     }
@@ -108,18 +104,19 @@ impl JoinedCells {
     /// Gives the names and the sheet at once, in a matrix of zeros.
     pub fn outline(&self) -> Result<StoredMatrix> {
         let mut writer = self.begin(tempfile::tempfile()?)?;
-        let genes = self.matrices[0].names()?.genes;
-        self.rows.iter().try_for_each(|rows| writer.push_entries(Some(&genes[rows[0]]), &[]))?;
+        self.cell_names()?.iter().try_for_each(|cell| writer.push_entries(Some(cell), &[]))?;
         writer.finish(None, "joined", Vec::new())
     }
 
     fn begin(&self, destination: File) -> Result<Writer> {
-        let cells = self.cell_names()?;
-        let mut writer = Writer::new(destination, Storage::Sparse, cells.len(), Some(cells))?;
-        writer.extras.second_names = self.matrices[0].second_names()?.map(|second| {
-            let names = self.rows.iter().map(|rows| second.names[rows[0]].clone()).collect();
-            SecondNames { names, ..second }
-        });
+        let shared =
+            |names: Vec<String>| self.rows.iter().map(|rows| names[rows[0]].clone()).collect();
+        let genes = shared(self.matrices[0].names()?.genes);
+        let mut writer =
+            Writer::sparse(destination, Order::ByColumn, self.rows.len(), Some(genes))?;
+        let second_names = self.matrices[0].second_names()?;
+        writer.extras.second_names =
+            second_names.map(|second| SecondNames { names: shared(second.names), ..second });
         writer.extras.sheet = Some(self.sheet()?);
         Ok(writer)
     }

@@ -8,9 +8,11 @@ use super::lines::Lines;
 use super::options::ReadOptions;
 use super::parsed::Parsed;
 use super::selection::Features;
-use super::spool::Spool;
+use super::sparse_lines::SparseLines;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::{Cell, Labels, MAX_LABEL_BYTES, MAX_ROWS, SecondNames, check_shape};
+use crate::matrix::{
+    Cell, Labels, MAX_LABEL_BYTES, MAX_ROWS, Order, SecondNames, Spool, check_shape,
+};
 
 pub const BANNER: &[u8] = b"%%MatrixMarket";
 
@@ -80,6 +82,8 @@ pub fn read(
         if turned { (header.columns, header.rows) } else { (header.rows, header.columns) };
     check_shape(rows as u64, columns as u64)?;
     let features = Features::choose(&types, rows, options)?;
+    // A matrix with barcodes beside it is of single cells, which are read cell by cell.
+    let order = if labels.columns.is_some() { Order::ByColumn } else { Order::ByRow };
     let mut spool = Spool::new(scratch)?;
     let name = |side: &Option<Vec<String>>, at: usize| side.as_ref().map(|names| names[at].clone());
     let orient = |i: usize, j: usize| if turned { (j, i) } else { (i, j) };
@@ -90,14 +94,17 @@ pub fn read(
     };
     let take = |i, j, value| {
         let (row, column) = orient(i, j);
-        features.place(row).map_or(Ok(()), |row| spool.push(row, column as u32, value))
+        let Some(row) = features.place(row) else { return Ok(()) };
+        let [line, place] = order.orient([row, column as u32]);
+        spool.push(line, place, value)
     };
     header.read_entries(&mut lines, |i, j| cell(orient(i, j)), take)?;
 
     let format = if labels == Labels::default() { "matrix-market" } else { "10x" };
     let labels = Labels { rows: labels.rows.map(|names| features.kept(names)), ..labels };
     let (mut writer, repeats) =
-        spool.write_sparse([features.count(), columns], &labels, destination)?;
+        SparseLines::spooled(spool, order, [features.count(), columns], &labels, destination)?
+            .finish()?;
     writer.extras.second_names =
         second_names.map(|second| SecondNames { names: features.kept(second.names), ..second });
     if turned {

@@ -25,7 +25,7 @@ mod rows;
 mod sample_files;
 mod selection;
 mod sheet;
-mod spool;
+mod sparse_lines;
 pub mod table;
 #[cfg(test)]
 mod tests;

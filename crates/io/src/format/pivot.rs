@@ -4,9 +4,8 @@ use std::fs::File;
 use std::path::Path;
 
 use super::annotations::Numbered;
-use super::spool::Spool;
 use crate::error::{Code, Error, Result, counted, quoted};
-use crate::matrix::{Entry, Storage, Writer, check_label, check_shape};
+use crate::matrix::{Entry, Spool, Storage, Writer, check_label, check_shape};
 
 /// Absent cells are stored as missing, so a few lines could ask for a huge matrix. Past this many
 /// absent cells, there may be at most `MOST_EMPTY` of them for each value.

@@ -67,24 +67,23 @@ impl BatchFactors {
         let drawn_depths = Vec::from_iter(cells.iter().map(|&cell| depths[cell]));
         let memberships = like_cells(&points, &drawn_depths, &drawn_batches, scratch.control)?;
 
-        let mut clusters = vec![Vec::new(); depths.len()];
-        for (at, &cell) in cells.iter().enumerate() {
-            clusters[cell].extend(clusters_of(&memberships, at));
-        }
+        let clusters = Vec::from_iter(
+            (0..cells.len()).map(|at| Vec::from_iter(clusters_of(&memberships, at))),
+        );
         let by_cluster = |counts: &mut dyn Iterator<Item = (usize, f64)>| {
             let mut sums = DMatrix::zeros(memberships.nrows(), levels.len());
             for (cell, count) in counts {
                 let (count, mut sums) =
-                    (count / levels[batches[cell]], sums.column_mut(batches[cell]));
+                    (count / levels[drawn_batches[cell]], sums.column_mut(drawn_batches[cell]));
                 for &(cluster, share) in &clusters[cell] {
                     sums[cluster] += f64::from(share) * count;
                 }
             }
             sums
         };
-        let all_counts = by_cluster(&mut depths.iter().copied().enumerate());
+        let all_counts = by_cluster(&mut drawn_depths.iter().copied().enumerate());
         let (mut factors, mut profiles) = (Vec::new(), Vec::new());
-        counts.scan_entries(0..counts.rows(), |gene, entries| {
+        counts.with_samples(&cells, scratch)?.scan_entries(0..counts.rows(), |gene, entries| {
             let gene_counts = by_cluster(
                 &mut entries.iter().map(|entry| (entry.column as usize, entry.value.into())),
             );

@@ -13,6 +13,7 @@ mod quality;
 mod rank_choice;
 mod scaling;
 mod scores;
+mod shares;
 mod usages;
 
 pub use conditions::{Comparison, SampleMeans};
@@ -25,32 +26,6 @@ pub use scaling::{MOST_FITTED_CELLS, UnitVariance};
 pub use scores::gene_scores;
 pub use usages::Usages;
 
-use crate::error::Result;
-use crate::matrix::{Entry, StoredMatrix};
-
-/// Shows `visit` each gene's entries as shares of their cells, with their mean and variance.
-fn scan_shares(
-    counts: &StoredMatrix,
-    mut visit: impl FnMut(&[Entry], f64, f64) -> Result<()>,
-) -> Result<()> {
-    let totals = counts.column_stats()?;
-    let cells = totals.iter().filter(|cell| cell.sum > 0.0).count() as f64;
-    let per_count = Vec::from_iter(totals.iter().map(|cell| cell.sum.recip() as f32));
-    let mut shares = Vec::new();
-    counts.scan_entries(0..counts.rows(), |_, entries| {
-        let share = |entry: &Entry| Entry {
-            value: entry.value * per_count[entry.column as usize],
-            ..*entry
-        };
-        shares.clear();
-        shares.extend(entries.iter().filter(|entry| entry.value > 0.0).map(share));
-        let add = |(sum, squares): (f64, f64), share: f64| (sum + share, squares + share * share);
-        let (sum, squares) = shares.iter().map(|entry| entry.value.into()).fold((0.0, 0.0), add);
-        let mean = sum / cells;
-        visit(&shares, mean, (squares / cells - mean * mean).max(0.0))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use nalgebra::DMatrix;
@@ -59,7 +34,7 @@ mod tests {
 
     use super::*;
     use crate::control::Control;
-    use crate::matrix::Dense;
+    use crate::matrix::{Dense, StoredMatrix};
     use crate::method::preparation::top_genes;
     use crate::stats::random_stream;
 

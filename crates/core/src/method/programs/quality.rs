@@ -1,9 +1,9 @@
 //! Quality control of single cells, and the choice of the genes to fit.
 
-use super::overdispersion::{overdispersions, overdispersions_within};
-use crate::control::Control;
+use super::overdispersion::overdispersions_within;
+use super::shares::BatchShares;
 use crate::error::Result;
-use crate::matrix::StoredMatrix;
+use crate::matrix::{Scratch, StoredMatrix};
 use crate::method::preparation::top_genes;
 use crate::stats::{mean, median, pearson_distance};
 
@@ -45,7 +45,7 @@ pub struct LeastCounts {
 impl LeastCounts {
     /// A droplet with under a tenth of a typical cell's counts is most likely empty, as in Cell
     /// Ranger's rule of one order of magnitude. Where most are, the median is no cell.
-    pub fn usual(counts: &StoredMatrix) -> Result<Self> {
+    pub fn usual(counts: &StoredMatrix, scratch: Scratch) -> Result<Self> {
         let totals = Vec::from_iter(counts.column_stats()?.iter().map(|cell| cell.sum));
         let mut filled = Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0));
         filled.sort_by(f64::total_cmp);
@@ -57,8 +57,8 @@ impl LeastCounts {
         });
         let of_deep = deep.map_or(0.0, |deep| deep / 10.0);
         let middle = median(&mut filled);
-        let is_unfiltered =
-            middle < of_deep.min(MOST_AMBIENT_COUNTS) && are_ambient(counts, &totals, of_deep)?;
+        let is_unfiltered = middle < of_deep.min(MOST_AMBIENT_COUNTS)
+            && are_ambient(counts, &totals, of_deep, scratch)?;
         let least = if is_unfiltered { of_deep } else { (middle / 10.0).min(ENOUGH_COUNTS) };
         Ok(Self { counts: least.ceil() as usize, is_unfiltered })
     }
@@ -66,15 +66,23 @@ impl LeastCounts {
 
 /// Empty droplets all sample one soup, so their counts vary about as sampling alone would make
 /// them. The cells of a shallow batch vary far more.
-fn are_ambient(counts: &StoredMatrix, totals: &[f64], under: f64) -> Result<bool> {
-    let shallow = totals.iter().filter(|&&total| total > 0.0 && total < under);
-    let (barcodes, all) = (shallow.clone().count() as f64, shallow.sum::<f64>());
+fn are_ambient(
+    counts: &StoredMatrix,
+    totals: &[f64],
+    under: f64,
+    scratch: Scratch,
+) -> Result<bool> {
+    let shallow = Vec::from_iter(
+        (0..totals.len()).filter(|&cell| totals[cell] > 0.0 && totals[cell] < under),
+    );
+    let (barcodes, all) =
+        (shallow.len() as f64, shallow.iter().map(|&cell| totals[cell]).sum::<f64>());
     let mut genes = Vec::new();
-    counts.scan_entries(0..counts.rows(), |_, entries| {
-        let in_droplets = entries.iter().filter(|entry| totals[entry.column as usize] < under);
+    counts.with_samples(&shallow, scratch)?.scan_entries(0..counts.rows(), |_, entries| {
         let shares =
-            in_droplets.clone().map(|entry| (entry.value, totals[entry.column as usize] / all));
-        genes.push((in_droplets.map(|entry| entry.value).sum::<f32>(), pearson_distance(shares)));
+            entries.iter().map(|entry| (entry.value, totals[shallow[entry.column as usize]] / all));
+        genes
+            .push((entries.iter().map(|entry| entry.value).sum::<f32>(), pearson_distance(shares)));
         Ok(())
     })?;
     genes.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -100,13 +108,9 @@ impl CellFilter {
             return Ok(deep_enough.filter(|&cell| totals[cell] > 0.0).collect());
         }
         let (mut mitochondrial, mut genes_seen) = (vec![0.0; totals.len()], vec![0; totals.len()]);
-        counts.scan_entries(0..counts.rows(), |gene, entries| {
-            let weight = f64::from(is_mitochondrial[gene]);
-            for entry in entries {
-                genes_seen[entry.column as usize] += 1;
-                mitochondrial[entry.column as usize] += weight * f64::from(entry.value);
-            }
-            Ok(())
+        counts.for_each_entry(|gene, cell, count| {
+            genes_seen[cell] += 1;
+            mitochondrial[cell] += f64::from(is_mitochondrial[gene]) * f64::from(count);
         })?;
         let passes = |&cell: &usize| {
             genes_seen[cell] >= self.min_genes
@@ -118,20 +122,15 @@ impl CellFilter {
 
 impl GeneFilter<'_> {
     /// Gives the genes in the order of the matrix.
-    pub fn passing(&self, counts: &StoredMatrix, control: &Control) -> Result<Vec<usize>> {
-        let mut cells_seen_in = Vec::new();
-        counts.scan_entries(0..counts.rows(), |_, entries| {
-            cells_seen_in.push(entries.len());
-            control.check()
-        })?;
+    pub fn passing(&self, counts: &StoredMatrix) -> Result<Vec<usize>> {
+        let batches = BatchShares::of(counts, self.batches)?;
+        let cells_seen_in =
+            |gene: usize| batches.iter().map(|batch| batch.genes[gene].seen).sum::<usize>();
         let stats = counts.row_stats()?;
         let fittable =
             (0..counts.rows()).filter(|&gene| stats[gene].variance() > 0.0 && !self.dropped[gene]);
-        let candidates = fittable.clone().filter(|&gene| cells_seen_in[gene] >= self.min_cells);
-        let ratios = match self.batches {
-            Some(batches) => overdispersions_within(counts, batches)?,
-            None => overdispersions(counts)?,
-        };
+        let candidates = fittable.clone().filter(|&gene| cells_seen_in(gene) >= self.min_cells);
+        let ratios = overdispersions_within(&batches);
         let mut genes = top_genes(&ratios, candidates, self.overdispersed);
         genes.extend(fittable.filter(|&gene| self.kept[gene]));
         genes.sort_unstable();

@@ -1,21 +1,24 @@
 //! How far each gene rises with each program.
 
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::scan_shares;
+use super::shares::{ShareSums, shares_per_count};
 use crate::control::Control;
 use crate::error::Result;
-use crate::kernel::{Isa, Padded, Rows, SparseModel, Strip, TILE_ROWS};
+use crate::kernel::{Isa, Padded, Rows, Strip, TILE_ROWS};
 use crate::matrix::{Dense, Entry, StoredMatrix};
 
-/// The usages of so many cells, with so many columns, stay in the second cache.
-const BAND_CELLS: usize = 2048;
+/// The sums of so many genes, with so many columns, stay in the second cache.
+const BAND_GENES: usize = 1024;
 const MOST_COLUMNS: usize = 80;
-/// Genes gather until they are this many, or have this many shares, so that they use a band many
-/// times while it is in the cache.
-const HELD_GENES: usize = 256;
-const HELD_SHARES: usize = 1 << 22;
+/// Only so many cells' usages are copied into f64 at a time.
+const CELLS_AT_ONCE: usize = 2048;
+/// Cells gather until they have this many shares, so that they use a band many times while it is in
+/// the cache.
+const HELD_SHARES: usize = if cfg!(test) { 5000 } else { 1 << 20 };
 
 /// Gives for each of the `usages` (cells x programs), the coefficients (genes x programs) of the
 /// least squares of each gene's standardised shares on them. So a score is how many standard
@@ -48,68 +51,87 @@ fn side_by_side(
 ) -> Result<Vec<Dense>> {
     let mut regressions = Vec::from_iter(usages.iter().copied().map(Regression::on));
     let width: usize = usages.iter().map(|usages| usages.columns()).sum();
-    let band = |first: usize| {
-        let of_cell = |cell| usages.iter().flat_map(move |usages| usages.row(cell)).copied();
-        let cells = first..counts.columns().min(first + BAND_CELLS);
-        let usages = Padded::of(&Vec::from_iter(cells.flat_map(of_cell)), width);
-        Band { usages, starts: vec![0], shares: Vec::new() }
-    };
-    let mut bands = Vec::from_iter((0..counts.columns()).step_by(BAND_CELLS).map(band));
-    let mut moments = Vec::new();
-    let (mut held, mut genes_left) = (0, counts.rows());
-    scan_shares(counts, |mut shares, mean, variance| {
-        moments.push((mean, variance));
-        held += shares.len();
-        genes_left -= 1;
-        for (band, first) in bands.iter_mut().zip((0u32..).step_by(BAND_CELLS)) {
-            let (in_band, later) = shares
-                .split_at(shares.partition_point(|entry| entry.column < first + BAND_CELLS as u32));
-            band.shares.extend(
-                in_band.iter().map(|entry| Entry { column: entry.column - first, ..*entry }),
-            );
-            band.starts.push(band.shares.len());
-            shares = later;
+    let band = |first: usize| Band::new(first..counts.rows().min(first + BAND_GENES), width);
+    let mut bands = Vec::from_iter((0..counts.rows()).step_by(BAND_GENES).map(band));
+    let per_count = shares_per_count(counts)?;
+    let (mut tiles, mut held_cells, mut held_shares) = (Vec::new(), 0, 0);
+    counts.scan_columns(&Vec::from_iter(0..counts.columns()), |cell, entries| {
+        let mut later = entries;
+        for band in &mut bands {
+            later = band.take_cell(later, per_count[cell]);
         }
-        if held < HELD_SHARES && moments.len() < HELD_GENES && genes_left > 0 {
-            return Ok(());
+        let (tile, lane) = (held_cells / TILE_ROWS * width, held_cells % TILE_ROWS);
+        tiles.resize(tile + width, Strip::ZERO);
+        for (strip, &usage) in
+            tiles[tile..].iter_mut().zip(usages.iter().flat_map(|usages| usages.row(cell)))
+        {
+            strip.0[lane] = usage;
         }
-        let parts: Vec<Vec<Strip>> =
-            bands.par_iter_mut().map(|band| band.take_products(isa, width)).collect();
-        for (gene, (mean, variance)) in moments.drain(..).enumerate() {
-            let product = |a: usize| {
-                parts
-                    .iter()
-                    .map(|part| f64::from(part[gene / TILE_ROWS * width + a].0[gene % TILE_ROWS]))
-                    .sum::<f64>()
-            };
-            let mut products = (0..width).map(product);
+        held_cells += 1;
+        held_shares += entries.len();
+        if held_shares >= HELD_SHARES || cell + 1 == counts.columns() {
+            bands.par_iter_mut().for_each(|band| band.add_products(&tiles, isa));
+            (held_cells, held_shares) = (0, 0);
+        }
+        control.check()
+    })?;
+    for band in &bands {
+        for (gene, products) in band.genes.iter().zip(band.products.chunks_exact(width)) {
+            let (mean, variance) = gene.mean_and_variance(counts.columns());
+            let mut products = products.iter().copied();
             for regression in &mut regressions {
                 regression.add(&mut products, mean, variance);
             }
         }
-        held = 0;
-        control.check()
-    })?;
+    }
     Ok(regressions.into_iter().map(|fit| Dense::new(fit.sums.len(), fit.scores)).collect())
 }
 
-/// Some cells' usages, and their shares of the genes that are in hand.
+/// Some genes' sums so far, and their shares of the cells that are held.
 struct Band {
-    usages: Padded,
+    first: u32,
+    genes: Vec<ShareSums>,
+    /// Shares times usages, as genes x programs.
+    products: Vec<f64>,
+    held_products: Padded,
     starts: Vec<usize>,
     shares: Vec<Entry>,
 }
 
 impl Band {
-    /// Gives shares times usages as tiles of genes, and forgets the shares.
-    fn take_products(&mut self, isa: Isa, width: usize) -> Vec<Strip> {
-        let mut products = vec![Strip::ZERO; (self.starts.len() - 1).div_ceil(TILE_ROWS) * width];
+    fn new(genes: Range<usize>, width: usize) -> Self {
+        Self {
+            first: genes.start as u32,
+            genes: vec![ShareSums::default(); genes.len()],
+            products: vec![0.0; genes.len() * width],
+            held_products: Padded::zeros(genes.len(), width),
+            starts: vec![0],
+            shares: Vec::new(),
+        }
+    }
+
+    /// Holds a cell's counts of this band's genes, which come first, and gives back the rest.
+    fn take_cell<'a>(&mut self, counts: &'a [Entry], per_count: f32) -> &'a [Entry] {
+        let end = self.first + self.genes.len() as u32;
+        let (in_band, later) = counts.split_at(counts.partition_point(|entry| entry.column < end));
+        let share = |entry: &Entry| Entry {
+            column: entry.column - self.first,
+            value: entry.value * per_count,
+        };
+        self.shares.extend(in_band.iter().map(share));
+        self.starts.push(self.shares.len());
+        later
+    }
+
+    /// Adds the held cells to the sums, given their `usages` as tiles, and forgets them.
+    fn add_products(&mut self, usages: &[Strip], isa: Isa) {
         let rows = Rows { starts: &self.starts, entries: &self.shares };
-        let model = SparseModel { rows, long: &products.clone(), short: &self.usages };
-        isa.sparse_times_short::<false>(model, &mut products);
+        isa.sparse_sums_by_column(rows, usages, &mut self.held_products);
+        self.held_products.drain_into(&mut self.products);
+        for share in self.shares.drain(..) {
+            self.genes[share.column as usize].add(share.value);
+        }
         self.starts.truncate(1);
-        self.shares.clear();
-        products
     }
 }
 
@@ -123,7 +145,7 @@ impl Regression {
     fn on(usages: &Dense) -> Self {
         let rank = usages.columns();
         let (mut gram, mut sums) = (DMatrix::zeros(rank, rank), DVector::zeros(rank));
-        for cells in usages.values().chunks(BAND_CELLS * rank) {
+        for cells in usages.values().chunks(CELLS_AT_ONCE * rank) {
             let turned = DMatrix::from_column_slice(rank, cells.len() / rank, cells).cast::<f64>();
             gram += &turned * turned.transpose();
             sums += turned.column_sum();

@@ -15,10 +15,10 @@ use super::options::ReadOptions;
 use super::packing::{Unpacker, unless_damaged};
 use super::parsed::Parsed;
 use super::selection::Features;
-use super::spool::Spool;
+use super::sparse_lines::SparseLines;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::matrix::{Extras, Labels, StoredSheet, check_shape};
+use crate::matrix::{Extras, Labels, Order, Spool, StoredSheet, check_shape};
 use arrays::Arrays;
 use entries::Values;
 pub use write::write_h5ad;
@@ -59,26 +59,38 @@ pub(super) fn read(
             return Err(Error::bad_file("it has no gene, or no cell"));
         }
         let features = Features::choose(&types, genes.len(), options)?;
-        let mut spool = Spool::new(unpacker.scratch)?;
-        values.scan(&arrays, [genes.len(), cells.len()], control, |gene, cell, value| {
-            if value.is_infinite() {
-                return Err(entries::infinite(&genes[gene], &cells[cell]));
+        // Genes are the columns of every h5ad file, so that option turns only one saved the wrong way.
+        let is_turned = options.genes_are_columns && genes.iter().all(|name| is_barcode(name));
+        let (listed, shape) = ([genes.len(), cells.len()], [features.count(), cells.len()]);
+        let labels = Labels { rows: Some(features.kept(genes.clone())), columns: Some(cells) };
+        let row_of = |gene: usize, cell: usize, value: f32| match &labels.columns {
+            Some(cells) if value.is_infinite() => {
+                Err(entries::infinite(&genes[gene], &cells[cell]))
             }
-            features.place(gene).map_or(Ok(()), |row| spool.push(row, cell as u32, value))
-        })?;
-        let shape = [features.count(), cells.len()];
+            _ => Ok(features.place(gene)),
+        };
+        let lines = if let Values::ByCell(_) = values {
+            let mut lines = SparseLines::new(Order::ByColumn, shape, &labels, destination)?;
+            values.scan(&arrays, listed, control, |gene, cell, value| {
+                row_of(gene, cell, value)?.map_or(Ok(()), |row| lines.push(cell, row, value))
+            })?;
+            lines
+        } else {
+            let mut spool = Spool::new(unpacker.scratch)?;
+            values.scan(&arrays, listed, control, |gene, cell, value| {
+                row_of(gene, cell, value)?.map_or(Ok(()), |row| spool.push(row, cell as u32, value))
+            })?;
+            SparseLines::spooled(spool, Order::ByRow, shape, &labels, destination)?
+        };
+        let (mut writer, repeats) = lines.finish()?;
         if let Some(second) = &mut extras.second_names {
             second.names = features.kept(std::mem::take(&mut second.names));
         }
         // obs is read last, so that its size cannot use up what the values may unpack to.
         if format == anndata::FORMAT {
             let file = tempfile::tempfile_in(unpacker.scratch)?;
-            extras.sheet = Some(anndata::obs(&arrays, cells.len(), file)?);
+            extras.sheet = Some(anndata::obs(&arrays, shape[1], file)?);
         }
-        // Genes are the columns of every h5ad file, so that option turns only one saved the wrong way.
-        let is_turned = options.genes_are_columns && genes.iter().all(|name| is_barcode(name));
-        let labels = Labels { rows: Some(features.kept(genes)), columns: Some(cells) };
-        let (mut writer, repeats) = spool.write_sparse(shape, &labels, destination)?;
         writer.extras = extras;
         warnings.extend([features.warning, repeats].into_iter().flatten());
         Ok(Parsed { genes_are_columns: Some(is_turned), ..Parsed::new(writer, format, warnings) })

@@ -2,13 +2,12 @@
 //!
 //! Entries gather into runs. Each run is sorted by row and written out, and the runs are merged.
 
-use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::error::{Error, Result, counted};
-use crate::matrix::{Entry, Labels, Storage, Writer};
+use super::Entry;
+use super::medium::Medium;
+use crate::error::Result;
 
 /// A run is sorted in memory, which this size bounds. Tests use a tiny one, so that they merge
 /// runs.
@@ -18,7 +17,7 @@ const BUFFERED_ENTRIES: usize = if cfg!(test) { 5 } else { 1 << 20 };
 
 pub struct Spool {
     /// In a run, each row's entries follow a head: the row, and their number in the value's bits.
-    file: File,
+    file: Medium,
     /// Where each run ends in the file, counted in entries.
     run_ends: Vec<u64>,
     pending: Vec<(u32, Entry)>,
@@ -37,8 +36,11 @@ struct Run {
 
 impl Spool {
     pub fn new(scratch: &Path) -> Result<Self> {
-        let file = tempfile::tempfile_in(scratch)?;
-        Ok(Self { file, run_ends: vec![0], pending: Vec::new(), sorted: Vec::new(), entries: 0 })
+        Ok(Self::on(Medium::File(tempfile::tempfile_in(scratch)?)))
+    }
+
+    pub(super) fn on(file: Medium) -> Self {
+        Self { file, run_ends: vec![0], pending: Vec::new(), sorted: Vec::new(), entries: 0 }
     }
 
     #[inline]
@@ -80,41 +82,6 @@ impl Spool {
         Ok(())
     }
 
-    /// Writes a matrix whose absent cells are 0, and in which the entries of one cell add up. Also
-    /// gives a warning, if any did.
-    pub fn write_sparse(
-        self,
-        [rows, columns]: [usize; 2],
-        labels: &Labels,
-        destination: File,
-    ) -> Result<(Writer, Option<String>)> {
-        let is_full = 2 * self.entries > rows as u64 * columns as u64;
-        let storage = if is_full { Storage::Dense } else { Storage::Sparse };
-        let mut writer = Writer::new(destination, storage, columns, labels.columns.clone())?;
-        let mut repeats = 0;
-        self.each_row(rows, |row, entries| {
-            let count = entries.len();
-            entries.dedup_by(|entry, last| {
-                let is_repeat = entry.column == last.column;
-                if is_repeat {
-                    last.value += entry.value;
-                }
-                is_repeat
-            });
-            if entries.len() < count {
-                repeats += count - entries.len();
-                entries.retain(|entry| entry.value != 0.0);
-                if entries.iter().any(|entry| entry.value.is_infinite()) {
-                    return Err(Error::bad_file("entries of one cell add up to more than 3.4e38"));
-                }
-            }
-            writer.push_entries(labels.rows.as_ref().map(|names| names[row].as_str()), entries)
-        })?;
-        let count = counted(repeats, "value");
-        let warning = format!("Found {count} for a cell that had one, and added them up.");
-        Ok((writer, (repeats > 0).then_some(warning)))
-    }
-
     /// Sorts the pending entries by row, with a counting sort, and writes them as a run.
     fn write_run(&mut self) -> Result<()> {
         let rows = self.pending.iter().map(|&(row, _)| row as usize + 1).max().unwrap_or(0);
@@ -141,14 +108,20 @@ impl Spool {
 }
 
 impl Run {
-    fn read_head(&mut self, file: &File, size: usize) -> Result<()> {
+    fn read_head(&mut self, file: &Medium, size: usize) -> Result<()> {
         let head = self.unread(file, size)?.first();
         self.head = head.map(|head| (head.column as usize, head.value.to_bits() as usize));
         self.taken += usize::from(self.head.is_some());
         Ok(())
     }
 
-    fn take(&mut self, count: usize, out: &mut Vec<Entry>, file: &File, size: usize) -> Result<()> {
+    fn take(
+        &mut self,
+        count: usize,
+        out: &mut Vec<Entry>,
+        file: &Medium,
+        size: usize,
+    ) -> Result<()> {
         let end = out.len() + count;
         while out.len() < end {
             let unread = self.unread(file, size)?;
@@ -160,12 +133,12 @@ impl Run {
     }
 
     /// Gives the buffered entries, which are empty only at the end of the run.
-    fn unread(&mut self, file: &File, size: usize) -> Result<&[Entry]> {
+    fn unread(&mut self, file: &Medium, size: usize) -> Result<&[Entry]> {
         if self.taken == self.buffer.len() {
             let count = (self.end - self.next).min(size as u64);
             self.buffer.resize(count as usize, Entry { column: 0, value: 0.0 });
             let offset = self.next * size_of::<Entry>() as u64;
-            file.read_exact_at(bytemuck::cast_slice_mut(&mut self.buffer), offset)?;
+            file.read_into(offset, &mut self.buffer)?;
             self.next += count;
             self.taken = 0;
         }
