@@ -11,6 +11,7 @@ import programs
 import reading
 import scaling
 import serving
+import real_tumours
 import signatures
 import slow_jobs
 from threadpoolctl import threadpool_info
@@ -28,6 +29,8 @@ CASES = {
     "many-cells": programs.many_cells,
     "signatures": signatures.extraction,
     "assignment": signatures.assignment,
+    "real-tumours": real_tumours.assignment,
+    "many-signatures": real_tumours.extraction,
     "few-mutations": signatures.few_mutations,
     "eight-groups": slow_jobs.eight_groups,
     "gfa-views": slow_jobs.gfa_views,

@@ -1,6 +1,5 @@
 """Signatures and their assignment, on mixtures of the COSMIC signatures that the peer ships."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import pandas as pd
 from measure import BINARY, Row, output, seconds
 from scipy.optimize import linear_sum_assignment, nnls
 from score_mutations import cosmic
+from scoreboard import Values
 
 # Common in tumours. Every mixture for assignment has the first two, as the peer supposes.
 NUMBERS = "1 5 2 3 4 6 7a 7b 8 9 10a 11 13 15 17a 17b 18 22a 26 31 44"
@@ -28,9 +28,10 @@ EXACT_MIXTURES = [
 PEER = """
 import sys
 from SigProfilerAssignment import Analyzer
-Analyzer.cosmic_fit(sys.argv[1], sys.argv[2], cosmic_version=3.4, make_plots=False, cpu=1,
-                    export_probabilities=False)
+Analyzer.cosmic_fit(sys.argv[1], sys.argv[2], cosmic_version=float(sys.argv[3]), cpu=1,
+                    make_plots=False, export_probabilities=False)
 """
+PEERS_EXPOSURES = "Assignment_Solution/Activities/Assignment_Solution_Activities.txt"
 
 
 def ours(folder: str, analysis: str, counts: pd.DataFrame, *flags: object) -> tuple[Path, float]:
@@ -49,6 +50,13 @@ def ours(folder: str, analysis: str, counts: pd.DataFrame, *flags: object) -> tu
     return Path(out), seconds(output, *command, *flags)
 
 
+def matched_cosines(planted: pd.DataFrame, found: pd.DataFrame) -> Values:
+    """Pairs the signatures one to one, as well as can be."""
+    first, second = (table / np.linalg.norm(table, axis=0) for table in (planted, found))
+    cosines = (first.T @ second).to_numpy()
+    return np.asarray(cosines[linear_sum_assignment(-cosines)])
+
+
 def extraction() -> Iterator[Row]:
     """200 tumours. Each has about half of the signatures, with some 700 mutations from each."""
     known, right, whole, times = cosmic("SBS"), 0, 0, []
@@ -60,18 +68,14 @@ def extraction() -> Iterator[Row]:
         counts = pd.DataFrame(random.poisson(planted @ exposures), known.index).add_prefix("s")
         with tempfile.TemporaryDirectory(dir="target") as folder:
             out, time = ours(folder, "signatures", counts)
-            rank = json.loads((out / "summary.json").read_text())["recommendedRank"]
-            found = pd.read_csv(out / f"k{shape[0]}/w.tsv", sep="\t", index_col=0).loc[known.index]
-        cosines = (
-            (planted / np.linalg.norm(planted, axis=0)).T @ (found / np.linalg.norm(found, axis=0))
-        ).to_numpy()
-        least = cosines[linear_sum_assignment(-cosines)].min()
+            found = pd.read_csv(out / "stable-signatures.tsv", sep="\t", index_col=0)
+        rank, least = found.shape[1], matched_cosines(planted, found).min()
         print(f"{shape[0]} planted, {rank} found, least cosine {least:.3f}", file=sys.stderr)
         right += rank == shape[0]
         whole += rank == shape[0] and least >= 0.95
         times.append(time)
     remark = f"the planted number in {right} of 20, and each at a cosine of 0.95 in {whole}"
-    yield Row("Signatures of 200 tumours, ranks 1 to 12", float(np.median(times)), remark=remark)
+    yield Row("Signatures of 200 tumours", float(np.median(times)), remark=remark)
 
 
 def mixtures(
@@ -120,8 +124,8 @@ def assignment() -> Iterator[Row]:
                     remark=f"{remark}, and {is_poor[~has_it].sum()} others",
                 )
                 continue
-            theirs = seconds(output, sys.executable, "-c", PEER, f"{folder}/counts.txt", folder)
-            path = f"{folder}/Assignment_Solution/Activities/Assignment_Solution_Activities.txt"
+            theirs = seconds(output, sys.executable, "-c", PEER, f"{folder}/counts.txt", folder, 3.4)
+            path = f"{folder}/{PEERS_EXPOSURES}"
             remark += "; the peer " + errors(pd.read_csv(path, sep="\t", index_col=0).T, truth)
         yield Row(f"Assigning 100 tumours, {name}", time, "SigProfilerAssignment", theirs, remark)
 

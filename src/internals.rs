@@ -7,8 +7,8 @@ pub use crate::cluster::join;
 pub use crate::comm::Alone;
 pub use crate::error::{Code, Error, Result};
 pub use crate::format::{
-    Importer, MAX_LINE_BYTES, MAX_PACKING_RATIO, MAX_TEXT_BYTES, SheetHints, read_options,
-    read_sheet,
+    Importer, MAX_LINE_BYTES, MAX_MUTATIONS, MAX_PACKING_RATIO, MAX_TEXT_BYTES, SheetHints,
+    read_options, read_sheet,
 };
 pub use crate::kernel::Isa;
 pub use crate::machine::host_name;

@@ -69,7 +69,9 @@ pub fn with_flags(message: &str) -> String {
 
 impl ReadFlags {
     pub fn importer<'a>(&self, scratch: &'a Path) -> Result<Importer<'a>> {
-        Ok(Importer { options: ReadOptions::declare().parse(&self.0)?, ..Importer::new(scratch) })
+        let options = ReadOptions::declare().parse(&self.0)?;
+        let genome = options.genome.as_ref().map(Into::into);
+        Ok(Importer { options, genome, ..Importer::new(scratch) })
     }
 }
 

@@ -95,12 +95,14 @@ impl Run {
 
     /// The canonical path of every file that the job reads.
     fn input_files(&self) -> Result<Vec<PathBuf>> {
-        let member = ReadOptions::declare().parse(&self.common.read.0)?.member;
+        let ReadOptions { member, genome, .. } =
+            ReadOptions::declare().parse(&self.common.read.0)?;
         let matrix_files = |path: &Path| -> Result<Vec<PathBuf>> {
             let (folder, names) = files_of_matrix(path, member.as_deref())?;
             Ok(names.iter().map(|name| folder.join(name)).collect())
         };
         let mut paths = matrix_files(&self.common.matrices[0])?;
+        paths.extend(genome.map(PathBuf::from));
         let arguments = self.analysis.parse(&self.options()?)?;
         for FileOption { given, wanted, .. } in
             arguments.file_options(&self.analysis.declarations())

@@ -192,6 +192,7 @@ fn limits_are_current() {
         format!("An upload's name | {} bytes", MAX_NAME_BYTES),
         format!("Rows of a matrix | {MAX_ROWS}"),
         format!("Columns of a matrix | {MAX_COLUMNS}"),
+        format!("Substitutions in MAF and VCF files | {}", bionmf::internals::MAX_MUTATIONS),
         format!("A label | {MAX_LABEL_BYTES} bytes"),
         format!("A line of text | {} MiB", MAX_LINE_BYTES >> 20),
         format!("A file of classes | {} MiB", MAX_TEXT_BYTES >> 20),

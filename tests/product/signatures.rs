@@ -1,11 +1,14 @@
 //! Mutational signatures, found and assigned. The example's tumours have Made1 to Made4.
 
+use std::collections::BTreeSet;
+
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Poisson;
 
 use crate::support::data::{example_file, table};
+use crate::support::server::Server;
 use crate::support::{Run, Table, assert_mentions};
 
 fn run(mutations: &str, catalogue: &str, arguments: &str) -> Run {
@@ -157,9 +160,116 @@ fn counts_by_strand_are_added_up_to_the_catalogue_and_numbered_channels_get_a_wa
 }
 
 #[test]
-fn lists_of_single_mutations_are_refused_by_name() {
-    let maf = "Hugo_Symbol\tReference_Allele\tTumor_Sample_Barcode\tt_depth\nA\tC\tT1\t80\n";
-    Run::attempt(maf, "signatures").assert_refused(&["MAF", "Count them"]);
-    let vcf = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\nchr1\t7\t.\tT\tA\n";
-    Run::attempt(vcf, "signatures").assert_refused(&["VCF", "Count them"]);
+fn a_vcf_is_counted_by_the_genome_that_is_named_and_a_server_opens_no_such_path() {
+    let vcf = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n\
+               chr1\t3\t.\tG\tA\t.\t.\t.\nchr1\t5\t.\tA\tAT\t.\t.\t.\n";
+    let catalogue = example_file("catalogue.tsv");
+    let files = [("t1.vcf", vcf), ("known", &catalogue), ("g.txt", ">1\nACGTAC\n")];
+    let flags = "signature-assignment --catalogue known";
+    Run::attempt_with(&files, flags).assert_refused(&["VCF", "--genome"]);
+    let server = Server::start();
+    for place in [String::new(), format!("--server {}", server.url)] {
+        let done =
+            Run::attempt_with(&files, &format!("{flags} --genome g.txt {place}")).succeeded();
+        assert_eq!(done.table("samples.tsv").column("sample"), ["t1"]);
+        assert_mentions(&done.warnings(), &["Counted 1 substitution", "1 indel"]);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let genome = folder.path().join("g.fa");
+    std::fs::write(&genome, files[2].1).unwrap();
+    let fields = format!(
+        "<text>{vcf}</text><readOptions><genome>{}</genome></readOptions>",
+        genome.display()
+    );
+    server.fault("uploadMatrix", &fields, "badFile");
+}
+
+#[test]
+fn range_grows_to_many_signatures_and_gives_exposures_in_the_catalogues_names() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut known = DMatrix::from_fn(48, 20, |_, _| random.random::<f64>().powi(6));
+    known.column_iter_mut().for_each(|mut signature| signature /= signature.sum());
+    let exposures = DMatrix::from_fn(15, 90, |_, _| 600.0 * f64::from(random.random_bool(0.2)));
+    let means = known.columns(0, 15) * exposures;
+    let counts = table(48, 90, |i, j| random.sample(Poisson::new(1e-9 + means[(i, j)]).unwrap()));
+    let catalogue = table(48, 19, |i, a| known[(i, a + 1)]);
+    let done = run(&counts, &catalogue, "signatures --runs 8").succeeded();
+    assert_mentions(&done.stdout, &["The mutations hold 15 signatures"]);
+    assert_eq!(done.table("stable-signatures.tsv").matrix().ncols(), 15);
+    let named = done.table("catalogue/h.tsv");
+    let names = named.column("signature");
+    assert_eq!((names.len(), names.iter().filter(|name| name.ends_with("(new)")).count()), (15, 1));
+}
+
+#[test]
+fn opportunities_undo_what_a_panel_did_to_the_counts() {
+    let (mutations, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    let factor = |channel: &str| if channel.ends_with('G') { 6 } else { 1 };
+    let of_panel = each_line(&mutations, |at, cells| {
+        let scaled = |cell: &&str| format!("\t{}", factor(cells[0]) * cell.parse::<u32>().unwrap());
+        if at == 0 {
+            cells.join("\t")
+        } else {
+            cells[0].to_owned() + &String::from_iter(cells[1..].iter().map(scaled))
+        }
+    });
+    let rows = Vec::from_iter(
+        mutations.lines().skip(1).map(|line| [0, 2, 6].map(|at| &line[at..=at]).concat()),
+    );
+    let line = |row: &String| format!("{row}\t{}\t100\n", 0.5 * f64::from(factor(row)));
+    let opportunities = String::from_iter(BTreeSet::from_iter(rows.iter().map(line)));
+    let attempt = |header: &str, flags: &str| {
+        let table = format!("context\t{header}\n{opportunities}");
+        let files = [("m.tsv", &*of_panel), ("known", &catalogue), ("o.tsv", &table)];
+        Run::attempt_with(&files, &format!("signature-assignment --catalogue known {flags}"))
+    };
+    assert_mentions(&attempt("", "--exomes none").succeeded().warnings(), &["poorly"]);
+    let done = attempt("panel\tGenome", "--opportunities o.tsv").succeeded();
+    assert_mentions(&done.stdout, &["Found 4 of"]);
+    assert!(!done.warnings().contains("poorly"));
+    attempt("a\tb", "--opportunities o.tsv").assert_refused(&["headed genome"]);
+    attempt("", "--always-allowed made1,SBS5").assert_refused(&["\"SBS5\""]);
+}
+
+#[test]
+fn exomes_are_noticed_and_the_figure_is_grouped_by_the_sheet() {
+    let (mutations, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    // An exome has about two and a half times the share of CpG, and half that of ATA, TTA and TTT.
+    let factor = |name: &str| match &*[0, 2, 6].map(|at| &name[at..=at]).concat() {
+        context if context.ends_with("CG") => 2.6,
+        "ATA" | "TTA" | "TTT" | "ATT" | "CTA" => 0.5,
+        context if context.starts_with('A') => 0.85,
+        _ => 1.15,
+    };
+    let exomes = each_line(&mutations, |at, cells| {
+        let scaled =
+            |cell: &&str| format!("\t{:.0}", factor(cells[0]) * cell.parse::<f64>().unwrap());
+        if at == 0 {
+            cells.join("\t")
+        } else {
+            cells[0].to_owned() + &String::from_iter(cells[1..].iter().map(scaled))
+        }
+    });
+    let sheet =
+        String::from_iter((1..=60).map(|j| format!("tumour{j}\t{}\n", ["lung", "<skin>"][j % 2])));
+    for (counts, is_exome) in [(&mutations, false), (&exomes, true)] {
+        let files = [("m.tsv", &**counts), ("known", &catalogue), ("sheet", &sheet)];
+        let done =
+            Run::attempt_with(&files, "signature-assignment --catalogue known --classes sheet")
+                .succeeded();
+        assert_eq!(done.warnings().contains("fit an exome"), is_exome);
+        assert_mentions(&done.text("exposures.svg"), &[">lung<", ">&lt;skin&gt;<"]);
+    }
+}
+
+#[test]
+fn indels_and_doublets_are_drawn_in_their_usual_colours() {
+    for (channels, colours) in [
+        (["DEL C 1 0", "INS T 1 0", "DEL MH 5+ 5+"], ["#fdbe6f", "#36a12e", "#62409b"]),
+        (["AC_CA", "CC_TT", "TT_GG"], ["#03bdef", "#a2cf63", "#4c0199"]),
+    ] {
+        let counts = String::from_iter(channels.map(|channel| format!("{channel}\t30\t41\t52\n")));
+        let done = Run::done(&format!("type\ta\tb\tc\n{counts}"), "signatures --rank 1 --runs 2");
+        assert_mentions(&done.text("k1/signatures.svg"), &colours);
+    }
 }

@@ -1,26 +1,34 @@
 //! Mutational Signatures: which processes have left their marks on a set of tumours.
 
+mod naming;
 mod present;
 
 use std::ops::RangeInclusive;
 
-use super::common::mutations::{Assignments, Catalogue, Counts, Exposures, USUAL_PENALTY};
+use super::common::mutations::{
+    Assigner, AssignerOptions, Assignments, Counts, Exposures, GROUPS_HELP,
+};
 use super::common::pooled::{Noun, PoolOptions};
+use super::common::sheet::{Sheet, SheetOptions};
 use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::{Dense, Storage, StoredMatrix, Writer};
+use crate::matrix::{Dense, Storage, StoredMatrix, Writer, largest};
 use crate::method::factor_consensus::PooledRank;
 use crate::method::nmf::{Algorithm, Resample, Runs, Survey};
-use crate::method::signatures::{Evidence, tightened};
+use crate::method::signatures::{SignatureChoice, Tumours, tightened};
 use crate::options::{Declared, InputFile, file, integer, options};
 use crate::stats::usual_cap;
+use naming::Naming;
 
 const SIGNATURE: Noun = Noun("signature", "Signature");
 /// Fewer samples than this for each signature cannot tell them apart.
 const SAMPLES_EACH: usize = 3;
+/// Real tumours stray from their signatures by more than chance from about this depth on, so a deeper
+/// one tells little more, and would only hide the rare signatures of the others.
+const HIGHEST_USUAL_CAP: f64 = 1000.0;
 /// The time of one signature on one cell in one run.
 const SECONDS_PER_VALUE: f64 = 3.5e-8;
 /// Runs on few samples take more iterations, which costs about as much as this many more cells.
@@ -30,36 +38,48 @@ options! {
     pub struct SignaturesOptions() {
         pool: PoolOptions = PoolOptions::declare(
             "One number of signatures, in place of a range.",
-            "The highest number of a range; by default 12, or less if the data is that small.",
+            "The highest number of a range; by default the range grows while a further signature gains.",
             1e-6,
         ),
         /// Known signatures, such as COSMIC's, to match the found ones to: a row for each channel
         /// and a column for each signature.
         catalogue: Option<InputFile> = file("catalogue"),
+        assigner: AssignerOptions = AssignerOptions::declare(),
+        sheet: SheetOptions = SheetOptions::declare(GROUPS_HELP),
         /// In finding the signatures, a sample with more mutations counts as if it had this many.
-        /// By default, the cap is where samples stand out from the rest.
+        /// By default 1,000, or less if samples stand out from the rest before that.
         cap: Option<usize> = integer("mutationCap", 1, 2_000_000_000).rare(),
     }
 }
 
 pub struct SignaturesPlan {
     counts: Counts,
-    catalogue: Option<Catalogue>,
+    assigner: Option<Assigner>,
+    sheet: Sheet,
     ranks: RangeInclusive<usize>,
+    /// The range may grow up to here.
+    most: usize,
     totals: Vec<f64>,
     cap: f64,
     options: SignaturesOptions,
 }
 
-pub struct Extracted {
+pub struct Extraction {
+    ranks: Vec<Extracted>,
+    choice: SignatureChoice,
+    /// The place of the rank that the answer is about.
+    leading: usize,
+    naming: Option<Naming>,
+}
+
+struct Extracted {
     pooled: PooledRank,
-    evidence: Evidence,
     exposures: Exposures,
 }
 
 impl Plan for SignaturesPlan {
     type Options = SignaturesOptions;
-    type Computed = Vec<Extracted>;
+    type Computed = Extraction;
     const NAME: &str = "signatures";
     const TITLE: &str = "Mutational Signatures";
     const ABOUT: &str = "Which mutational signatures do these tumours share, and how many mutations does each explain?";
@@ -72,10 +92,12 @@ impl Plan for SignaturesPlan {
     const EXAMPLE: Example =
         Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv rankMax=6" };
     const FILES: FileNotes = &[
+        ("exposures.tsv", "Each sample's mutations by known signature, with 95% intervals."),
         ("h.tsv", "The exposures: each signature's mutations in each sample."),
         ("matches.tsv", "The known signatures that each found one is most like."),
         ("samples.tsv", "Each sample's signatures, and how well they fit."),
         ("signatures.tsv", "Each signature's stability and number of mutations."),
+        ("stable-signatures.tsv", "The signatures of the answer, which can serve as a catalogue."),
         ("w.tsv", "The signatures: each one's shares of the channels."),
     ];
     const DECLARE: fn() -> Declared<SignaturesOptions> = SignaturesOptions::declare;
@@ -84,11 +106,9 @@ impl Plan for SignaturesPlan {
     fn new(matrix: &StoredMatrix, options: SignaturesOptions) -> Result<(Self, Needs)> {
         Counts::check(matrix)?;
         let mut counts = Counts::read(matrix)?;
-        let catalogue = options
-            .catalogue
-            .as_ref()
-            .map(|file| Catalogue::read(file, &mut counts))
-            .transpose()?;
+        let read = |file| Assigner::read(file, &options.assigner, &mut counts);
+        let assigner = options.catalogue.as_ref().map(read).transpose()?;
+        let sheet = Sheet::read(&options.sheet, matrix, &counts.columns)?;
         let totals = counts.values.column_sums();
         let (channels, samples) =
             (counts.channels.len(), totals.iter().filter(|&&total| total > 0.0).count());
@@ -99,7 +119,12 @@ impl Plan for SignaturesPlan {
         );
         let ranks =
             options.pool.ranks(samples / SAMPLES_EACH, 1..=channels.min(samples) - 1, &shape)?;
-        let cap = options.cap.map_or_else(|| usual_cap(&totals), |cap| cap as f64);
+        let most = match options.pool.leaves_highest_open() {
+            true => (samples / SAMPLES_EACH).min(channels - 1),
+            false => *ranks.end(),
+        };
+        let cap =
+            options.cap.map_or_else(|| usual_cap(&totals).min(HIGHEST_USUAL_CAP), |cap| cap as f64);
         let (factors, runs, cells) =
             (ranks.clone().sum::<usize>(), options.pool.runs, channels * samples);
         let needs = Needs {
@@ -109,52 +134,89 @@ impl Plan for SignaturesPlan {
             seconds: SECONDS_PER_VALUE * ((cells + OVERHEAD_CELLS) * factors * runs) as f64,
             ..Needs::default()
         };
-        Ok((Self { counts, catalogue, ranks, totals, cap, options }, needs))
+        Ok((Self { counts, assigner, sheet, ranks, most, totals, cap, options }, needs))
     }
 
     fn outline(&self) -> String {
-        self.options.pool.outline(&self.ranks, SIGNATURE)
+        let growth = if self.most > *self.ranks.end() {
+            " It goes on while a further one gains."
+        } else {
+            ""
+        };
+        self.options.pool.outline(&self.ranks, SIGNATURE) + growth
     }
 
-    fn compute(&self, context: &Context) -> Result<Vec<Extracted>> {
-        let (all, pool) = (&self.counts.values, &self.options.pool);
+    fn compute(&self, context: &Context) -> Result<Extraction> {
+        let all = &self.counts.values;
         let samples = Vec::from_iter((0..all.columns()).filter(|&j| self.totals[j] > 0.0));
         let counts = Dense::from_fn(all.rows(), samples.len(), |i, j| all[(i, samples[j])]);
-        let scales = Vec::from_iter(samples.iter().map(|&j| (self.cap / self.totals[j]).min(1.0)));
+        let weights = samples.iter().map(|&j| (self.cap / self.totals[j]).min(1.0)).collect();
+        let (pooled, choice) = self.survey(&counts, weights, context)?;
+        let steadiest = largest(pooled.iter().map(PooledRank::least_stability));
+        let recommended =
+            pooled.iter().position(|pooled| Some(pooled.rank()) == choice.recommended);
+        let leading = recommended.unwrap_or(steadiest);
+
+        let expose = |mut pooled: PooledRank| {
+            context.control.report(0.85, "fitting the exposures")?;
+            pooled.w = tightened(&pooled.w, &counts);
+            let assignments = Assignments { tumours: Tumours::new(all, &pooled.w), cohort: None };
+            let mut exposures = assignments.run(context, &context.control.silent())?;
+            let mutations = exposures.mutations(pooled.rank());
+            pooled.renumber(&mutations, None);
+            exposures.renumber(&mutations.columns_by_falling_sum());
+            Ok(Extracted { pooled, exposures })
+        };
+        let ranks: Vec<Extracted> = pooled.into_iter().map(expose).collect::<Result<_>>()?;
+        let name = |assigner| Naming::of(&ranks, leading, assigner, &self.counts, context);
+        let naming = self.assigner.as_ref().map(name).transpose()?;
+        Ok(Extraction { ranks, choice, leading, naming })
+    }
+
+    /// A range that grew stays open, since it skipped ranks that a given one would fit.
+    fn options_used(&self, extraction: &Extraction) -> SignaturesOptions {
+        let has_grown = extraction.ranks.len() > self.ranks.clone().count();
+        let pool = if has_grown {
+            self.options.pool.clone()
+        } else {
+            self.options.pool.as_used(&self.ranks)
+        };
+        SignaturesOptions { pool, cap: Some(self.cap as usize), ..self.options.clone() }
+    }
+
+    fn present(&self, extraction: &Extraction, output: &mut Output) -> Result<Findings> {
+        present::write(self, extraction, output)
+    }
+}
+
+impl SignaturesPlan {
+    /// Pools the runs of each rank, and of further ones for as long as they gain.
+    fn survey(
+        &self,
+        counts: &Dense,
+        weights: Vec<f64>,
+        context: &Context,
+    ) -> Result<(Vec<PooledRank>, SignatureChoice)> {
+        let pool = &self.options.pool;
         let mut writer = Writer::in_memory(Storage::Dense, counts.rows(), counts.columns(), 0)?;
         counts.each_row().try_for_each(|row| writer.push(None, row, None))?;
         let runs = Survey::of_factors(
             context.share(&writer.finish(None, "", Vec::new())?)?,
             pool.settings(Algorithm::Kl, context.seed),
             context.isa(),
-            Resample::Counts { weights: scales.clone() },
+            Resample::Counts { weights },
         );
-        let surveys = runs.run(
-            &Vec::from_iter(self.ranks.clone()),
-            pool.runs,
-            context.executor,
-            &context.control.part(0.0, 0.9),
-        )?;
-        let expose = |mut pooled: PooledRank| {
-            context.control.report(0.9, "fitting the exposures")?;
-            let evidence = Evidence::of(&pooled, &counts, &scales);
-            pooled.w = tightened(&pooled.w, &counts);
-            let mut exposures = Assignments::new(&self.counts, &pooled.w, USUAL_PENALTY, 0, 0)
-                .run(context, &context.control.silent())?;
-            let mutations = exposures.mutations(pooled.rank());
-            pooled.renumber(&mutations, None);
-            exposures.renumber(&mutations.columns_by_falling_sum());
-            Ok(Extracted { exposures, pooled, evidence })
-        };
-        surveys.into_iter().map(PooledRank::of).map(expose).collect()
-    }
-
-    fn options_used(&self, _: &Vec<Extracted>) -> SignaturesOptions {
-        let pool = self.options.pool.as_used(&self.ranks);
-        SignaturesOptions { pool, cap: Some(self.cap as usize), ..self.options.clone() }
-    }
-
-    fn present(&self, ranks: &Vec<Extracted>, output: &mut Output) -> Result<Findings> {
-        present::write(self, ranks, output)
+        let (mut pooled, mut ranks) = (Vec::new(), Vec::from_iter(self.ranks.clone()));
+        let mut progress = [0.0, if self.most > *self.ranks.end() { 0.4 } else { 0.85 }];
+        loop {
+            let control = context.control.part(progress[0], progress[1]);
+            let surveys = runs.run(&ranks, pool.runs, context.executor, &control)?;
+            pooled.extend(surveys.into_iter().map(PooledRank::of));
+            let choice = SignatureChoice::of(&mut pooled, [counts.rows(), counts.columns()]);
+            let Some(next) = choice.further_rank(self.most) else { return Ok((pooled, choice)) };
+            ranks = vec![next];
+            // It is not known how many ranks will follow, so each takes a share of what is left.
+            progress = [progress[1], progress[1] + (0.85 - progress[1]) / 4.0];
+        }
     }
 }

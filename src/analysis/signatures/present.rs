@@ -1,41 +1,69 @@
 //! The tables, figures and words of the signatures at each rank.
 
-use super::{Extracted, SIGNATURE, SignaturesPlan};
+use super::{Extracted, Extraction, SIGNATURE, SignaturesPlan};
 use crate::analysis::common::mutations::{Catalogue, draw_spectra};
-use crate::analysis::common::pooled::{draw_agreement, draw_stability, leading_rank, summary_of};
+use crate::analysis::common::pooled::{draw_agreement, draw_stability, summary_of};
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
-use crate::analysis::prose::{listed, names_where, rounded, score, shown};
-use crate::analysis::summary::{Group, Ranks};
-use crate::error::{Result, counted};
-use crate::matrix::Names;
-use crate::method::signatures::{Match, recommended};
+use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
+use crate::analysis::summary::Ranks;
+use crate::error::{Result, counted, some_of};
+use crate::method::factor_consensus::PooledRank;
+use crate::method::signatures::Match;
+use crate::stats::mean;
 
-const METHOD: &str = "Each run fitted the mutations drawn anew. The recommended number is the \
-    highest whose signatures all come back in those runs, and no higher than it takes to leave only \
-    noise unexplained.";
+const METHOD: &str = "Each run fitted the mutations drawn anew, and a signature is stable if it comes \
+    back in those runs. Up to the last number that explains more than noise would, the lowest with the \
+    most stable signatures is recommended.";
 
-pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) -> Result<Findings> {
-    let evidence = Vec::from_iter(ranks.iter().map(|rank| &rank.evidence));
-    let recommended = recommended(&evidence).filter(|_| ranks.len() > 1);
+pub fn write(
+    plan: &SignaturesPlan,
+    extraction: &Extraction,
+    output: &mut Output,
+) -> Result<Findings> {
+    let Extraction { ranks, choice, leading, naming } = extraction;
+    let Extracted { pooled, exposures } = &ranks[*leading];
     let summaries = Vec::from_iter(ranks.iter().map(|rank| summary_of(&rank.pooled)));
-    let leading = &ranks[leading_rank(&summaries, recommended) - plan.ranks.start()];
-    warn(plan, leading, ranks.len() > 1, output)?;
+    warn(plan, extraction, output)?;
 
-    write_ranks(ranks, output)?;
+    write_ranks(extraction, output)?;
     if ranks.len() > 1 {
         output.report.paragraph(METHOD);
-        draw_stability(&summaries, recommended, SIGNATURE, output)?;
+        draw_stability(&summaries, choice.recommended, SIGNATURE, output)?;
+    }
+    let (names, stable) = (SIGNATURE.numbered(pooled.rank()), stable_places(pooled));
+    let stable_names = Vec::from_iter(stable.iter().map(|&a| names[a].clone()));
+    let labels = [&plan.counts.channels[..], &stable_names];
+    output.matrix("stable-signatures.tsv", "channel", labels, |i, at| pooled.w[(i, stable[at])])?;
+    let assigned = naming.as_ref().and_then(|naming| naming.assigned.as_ref());
+    if let Some((assigner, assigned)) = plan.assigner.as_ref().zip(assigned) {
+        output.report.heading("Exposures in the catalogue's names");
+        assigner.write(assigned, "catalogue/", (&plan.counts, &plan.sheet), output)?;
     }
     output.report.heading("The signatures");
-    for rank in ranks {
-        write_rank(plan, rank, output)?;
+    for (at, rank) in ranks.iter().enumerate() {
+        write_rank(plan, rank, matches_at(plan, extraction, at), output)?;
     }
 
-    let rank = leading.pooled.rank();
+    let group = |&a: &usize| {
+        exposures.group(a, &names[a], &plan.counts).scored("stability", Some(pooled.stabilities[a]))
+    };
+    Ok(Findings {
+        answer: answer(plan, extraction),
+        preprocessing: plan.counts.preprocessing.iter().cloned().chain(capping(plan)).collect(),
+        groups: stable.iter().map(group).collect(),
+        ranks: Some(Ranks::plain(summaries, choice.recommended, METHOD, pooled.rank())),
+        ..Findings::default()
+    })
+}
+
+fn answer(plan: &SignaturesPlan, extraction: &Extraction) -> String {
+    let Extraction { ranks, choice, leading, .. } = extraction;
+    let pooled = &ranks[*leading].pooled;
+    let (rank, stable) = (pooled.rank(), stable_places(pooled));
     let count = counted(rank, "signature");
-    let opening = match recommended {
-        Some(_) => format!("The mutations hold {count}."),
+    let mut answer = match choice.recommended {
+        Some(_) => format!("The mutations hold {}.", counted(stable.len(), "signature")),
         None if ranks.len() == 1 && plan.options.pool.leaves_highest_open() => format!(
             "Fitted {count}, and tried no more, since each takes about three samples. For a few tumours, use Signature Assignment; or set `rankMax`."
         ),
@@ -43,104 +71,92 @@ pub fn write(plan: &SignaturesPlan, ranks: &[Extracted], output: &mut Output) ->
             format!("Fitted {count}; give a range to have a number recommended.")
         }
         None => format!(
-            "No number is recommended, as no set of signatures comes back reliably. The steadiest has {count}."
+            "No number is recommended, as no signature comes back reliably. The steadiest fit has {count}."
         ),
     };
-    let described = |catalogue: &Catalogue| {
-        let matches = matches(leading, catalogue);
-        let each = matches.iter().map(|matched| {
-            if matched.is_new() {
-                "a new one".to_owned()
-            } else {
-                names_of(matched, catalogue).join(" + ")
-            }
-        });
-        format!(
-            " By the catalogue, {} {}.",
-            if rank == 1 { "it is" } else { "they are" },
-            listed(each)
-        )
-    };
-    let mut preprocessing = plan.counts.preprocessing.clone();
-    let capped = names_where(&plan.counts.columns, |j| plan.totals[j] > plan.cap);
-    if !capped.is_empty() {
-        preprocessing.push(format!(
-            "In finding the signatures, {} counted as having {} mutations, so as not to hide the \
-             rest: {}. The exposures are of all their mutations.",
-            counted(capped.len(), "sample"),
-            plan.cap,
-            crate::error::some_of(capped)
-        ));
+    if let Some((catalogue, matches)) =
+        matches_at(plan, extraction, *leading).filter(|_| !stable.is_empty())
+    {
+        let describe = |&a: &usize| match matches[a].is_new() {
+            true => "a new one".to_owned(),
+            false => names_of(&matches[a], catalogue).join(" + "),
+        };
+        let subject = if stable.len() == 1 { "it is" } else { "they are" };
+        answer += &format!(" By the catalogue, {subject} {}.", listed(stable.iter().map(describe)));
     }
-    Ok(Findings {
-        answer: opening + &plan.catalogue.as_ref().map(described).unwrap_or_default(),
-        preprocessing,
-        groups: groups(plan, leading),
-        ranks: Some(Ranks::plain(summaries, recommended, METHOD, rank)),
-        ..Findings::default()
-    })
+    let names = SIGNATURE.numbered(rank);
+    let unstable = names_where(&names, |a| !pooled.is_stable[a]);
+    if !unstable.is_empty() {
+        answer += &format!(
+            " The tables of rank {rank} have {} too, which did not come back reliably and should be set aside.",
+            listed(unstable)
+        );
+    }
+    answer
 }
 
-fn warn(
-    plan: &SignaturesPlan,
-    leading: &Extracted,
-    had_choice: bool,
-    output: &mut Output,
-) -> Result<()> {
-    plan.catalogue.iter().for_each(|catalogue| catalogue.warn(output));
-    leading.exposures.report_scarce(&plan.counts, output)?;
-    let (evidence, count) = (&leading.evidence, counted(leading.evidence.rank, "signature"));
-    if !evidence.is_stable() {
-        output.warn(format!("With {count}, some change a good deal from run to run, so do not trust them all; try fewer."));
-    } else if evidence.leaves_a_pattern() {
-        let remedy = if had_choice && evidence.rank < *plan.ranks.end() {
-            "These samples are too few or too alike to tell them apart, so some of those found may be mixtures."
-        } else {
+fn capping(plan: &SignaturesPlan) -> Option<String> {
+    let mut capped = Vec::from_iter((0..plan.totals.len()).filter(|&j| plan.totals[j] > plan.cap));
+    capped.sort_by(|&a, &b| plan.totals[b].total_cmp(&plan.totals[a]));
+    capped.first()?;
+    Some(format!(
+        "In finding the signatures, {} counted as having {} mutations, so as not to hide the rest: \
+         {}. The exposures are of all their mutations.",
+        counted(capped.len(), "sample"),
+        plan.cap,
+        some_of(pick(&plan.counts.columns, &capped))
+    ))
+}
+
+fn warn(plan: &SignaturesPlan, extraction: &Extraction, output: &mut Output) -> Result<()> {
+    let Extracted { pooled, exposures } = &extraction.ranks[extraction.leading];
+    plan.sheet.report_unmatched(&plan.counts.columns, output)?;
+    exposures.report_scarce(&plan.counts, output)?;
+    if let Some(highest) = extraction.choice.still_gaining {
+        let remedy = if pooled.rank() == highest && !plan.options.pool.leaves_highest_open() {
             "Try more, by `rankMax`."
+        } else {
+            "These samples are too few or too alike to tell them apart, so some of those found may be mixtures."
         };
-        output.warn(format!("With {count}, a pattern is left that is more than noise, so the tumours may hold more. {remedy}"));
+        output.warn(format!(
+            "At {highest}, the most that were tried, a further signature still explains more than noise, so the tumours may hold more. {remedy}"
+        ));
     }
-    output.warn_of("sample", &leading.exposures.poor(&plan.counts), |samples, names| {
+    output.warn_of("sample", &exposures.poor(&plan.counts), |samples, names| {
         format!("The signatures fit {samples} poorly: {names}. Such a sample may hold a signature that few others have.")
     });
     Ok(())
 }
 
-fn write_ranks(ranks: &[Extracted], output: &mut Output) -> Result<()> {
-    let mut table = output
-        .table("ranks.tsv", ["rank", "meanStability", "leastStability", "misfit", "leftover"])?;
+fn write_ranks(extraction: &Extraction, output: &mut Output) -> Result<()> {
+    let header = ["rank", "meanStability", "leastStability", "gain", "stableSignatures"];
+    let mut table = output.table("ranks.tsv", header)?;
     let mut rows = Vec::new();
-    for Extracted { pooled, evidence, .. } in ranks {
-        let scores = [
-            crate::stats::mean(&pooled.stabilities),
-            evidence.least_stability,
-            evidence.misfit,
-            evidence.leftover,
-        ];
-        table.labelled_row(&evidence.rank.to_string(), scores.map(rounded))?;
-        let left = if evidence.leaves_a_pattern() { "a pattern" } else { "only noise" };
-        rows.push(shown(&[
-            &evidence.rank,
-            &score(scores[0]),
-            &score(scores[1]),
-            &format!("{:.2}", evidence.misfit),
-            &left,
-        ]));
+    for (Extracted { pooled, .. }, gain) in extraction.ranks.iter().zip(&extraction.choice.gains) {
+        let (rank, stable) = (pooled.rank(), pooled.stable_factors());
+        let (mean, least) = (mean(&pooled.stabilities), pooled.least_stability());
+        table.row(&[&rank, &rounded(mean), &rounded(least), &gain.map(rounded), &stable])?;
+        rows.push(shown(&[&rank, &stable, &score(mean), &score(least), &score(*gain)]));
     }
     table.finish()?;
     output.report.heading("How many signatures");
     let header = [
         "signatures",
+        "stable ones",
         "mean stability",
         "least stability",
-        "misfit (1 is sampling alone)",
-        "left unexplained",
+        "gain (1 is noise alone)",
     ];
     output.preview("ranks.tsv", &header, rows);
     Ok(())
 }
 
-fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output) -> Result<()> {
+fn write_rank(
+    plan: &SignaturesPlan,
+    extracted: &Extracted,
+    matches: Option<(&Catalogue, &[Match])>,
+    output: &mut Output,
+) -> Result<()> {
     let (pooled, counts) = (&extracted.pooled, &plan.counts);
     let (rank, names) = (pooled.rank(), SIGNATURE.numbered(pooled.rank()));
     output.report.rank_heading(rank, &counted(rank, "signature"));
@@ -149,7 +165,11 @@ fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output)
     })?;
 
     let chart = |(a, name): (usize, &String)| {
-        (name.clone(), pooled.w.column(a).map(|share| 100.0 * f64::from(share)).collect())
+        let aside = if pooled.is_stable[a] { "" } else { ", set aside" };
+        (
+            format!("{name}{aside}"),
+            pooled.w.column(a).map(|share| 100.0 * f64::from(share)).collect(),
+        )
     };
     let words = [
         &format!("The {}", counted(rank, "signature")),
@@ -166,8 +186,8 @@ fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output)
 
     let h = extracted.exposures.mutations(rank);
     let file = format!("k{rank}/signatures.tsv");
-    let mut table =
-        output.table(&file, ["signature", "stability", "runs", "mutations", "samples"])?;
+    let mut table = output
+        .table(&file, ["signature", "stability", "runs", "mutations", "samples", "stable"])?;
     let mut rows = Vec::new();
     for (a, mutations) in h.column_sums().into_iter().map(f64::round).enumerate() {
         let samples = h.column(a).filter(|&exposure| exposure > 0.0).count();
@@ -177,6 +197,7 @@ fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output)
             &pooled.found[a],
             &mutations,
             &samples,
+            &pooled.is_stable[a],
         ])?;
         rows.push(shown(&[
             &names[a],
@@ -192,16 +213,16 @@ fn write_rank(plan: &SignaturesPlan, extracted: &Extracted, output: &mut Output)
         &["signature", "stability", "runs that found it", "mutations", "samples"],
         rows,
     );
-    if let Some(catalogue) = &plan.catalogue {
-        write_matches(extracted, &names, catalogue, output)?;
+    if let Some((catalogue, matches)) = matches {
+        write_matches(matches, &names, catalogue, output)?;
     }
     output.report.subheading("Exposures");
-    extracted.exposures.write(&format!("k{rank}/"), &names, counts, output)?;
+    extracted.exposures.write(&format!("k{rank}/"), &names, (counts, &plan.sheet), output)?;
     if rank > 1 { draw_agreement(pooled, SIGNATURE, output) } else { Ok(()) }
 }
 
 fn write_matches(
-    extracted: &Extracted,
+    matches: &[Match],
     names: &[String],
     catalogue: &Catalogue,
     output: &mut Output,
@@ -209,8 +230,8 @@ fn write_matches(
     let file = format!("k{}/matches.tsv", names.len());
     let mut table = output.table(&file, ["signature", "match", "share", "cosine"])?;
     let mut rows = Vec::new();
-    for (name, matched) in names.iter().zip(matches(extracted, catalogue)) {
-        let known = names_of(&matched, catalogue);
+    for (name, matched) in names.iter().zip(matches) {
+        let known = names_of(matched, catalogue);
         let mut parts =
             Vec::from_iter(known.into_iter().zip(matched.parts.iter().map(|&(_, share)| share)));
         if matched.is_new() {
@@ -228,24 +249,18 @@ fn write_matches(
     Ok(())
 }
 
-fn matches(extracted: &Extracted, catalogue: &Catalogue) -> Vec<Match> {
-    let w = &extracted.pooled.w;
-    let of =
-        |a: usize| Match::of(&Vec::from_iter(w.column(a).map(f64::from)), &catalogue.signatures);
-    (0..w.columns()).map(of).collect()
+fn matches_at<'a>(
+    plan: &'a SignaturesPlan,
+    extraction: &'a Extraction,
+    at: usize,
+) -> Option<(&'a Catalogue, &'a [Match])> {
+    Some((&plan.assigner.as_ref()?.catalogue, &extraction.naming.as_ref()?.matches[at]))
 }
 
 fn names_of<'a>(matched: &Match, catalogue: &'a Catalogue) -> Vec<&'a str> {
     matched.parts.iter().map(|&(known, _)| catalogue.names[known].as_str()).collect()
 }
 
-fn groups(plan: &SignaturesPlan, extracted: &Extracted) -> Vec<Group> {
-    let pooled = &extracted.pooled;
-    let h = extracted.exposures.mutations(pooled.rank());
-    let names = Names { genes: Vec::new(), samples: plan.counts.columns.clone() };
-    let group = |(a, name): (usize, String)| {
-        let samples = Vec::from_iter((0..h.rows()).filter(|&j| h[(j, a)] > 0.0));
-        Group::new(name, &names, &[], &samples).scored("stability", Some(pooled.stabilities[a]))
-    };
-    SIGNATURE.numbered(pooled.rank()).into_iter().enumerate().map(group).collect()
+fn stable_places(pooled: &PooledRank) -> Vec<usize> {
+    (0..pooled.rank()).filter(|&a| pooled.is_stable[a]).collect()
 }

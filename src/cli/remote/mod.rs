@@ -19,6 +19,9 @@ use crate::job::Id;
 use crate::options::{FileOption, Given, Wanted};
 use client::Client;
 
+/// A genome on this machine goes into the archive under this name.
+const PACKED_GENOME: &str = "named-genome.fa";
+
 pub struct RemoteJob<'a> {
     pub analysis: &'static Analysis,
     pub matrix: &'a Path,
@@ -103,18 +106,24 @@ fn wait(client: &Client, job: &str, control: &Control) -> Result<()> {
 }
 
 impl Uploads<'_> {
-    /// A folder, or a file with 10x's names beside it, goes as a tar of what a reader would open.
+    /// A folder, or a file with 10x's names or a genome, goes as a tar of what a reader would open.
     fn matrix(&mut self, path: &Path, read_options: &Given) -> Result<String> {
-        let member = ReadOptions::declare().parse(read_options)?.member;
-        let (folder, names) = files_of_matrix(path, member.as_deref())?;
-        if names.len() == 1 && !path.is_dir() {
+        let mut options = ReadOptions::declare().parse(read_options)?;
+        let (folder, names) = files_of_matrix(path, options.member.as_deref())?;
+        let genome = options.genome.take_if(|genome| Path::new(genome).is_file());
+        if names.len() == 1 && !path.is_dir() && genome.is_none() {
             return self.send("matrices", "matrixId", path, format::open(path)?, read_options);
         }
         let mut tar = tar::Builder::new(tempfile::tempfile_in(&self.scratch)?);
         for name in names {
             tar.append_file(&name, &mut format::open(&folder.join(&name))?)?;
         }
-        self.send("matrices", "matrixId", path, tar.into_inner()?, read_options)
+        if let Some(genome) = genome {
+            tar.append_file(PACKED_GENOME, &mut format::open(Path::new(&genome))?)?;
+            options.genome = Some(PACKED_GENOME.to_owned());
+        }
+        let given = ReadOptions::declare().given(&options);
+        self.send("matrices", "matrixId", path, tar.into_inner()?, &given)
     }
 
     fn file(&mut self, path: &Path) -> Result<String> {

@@ -72,7 +72,7 @@ fn total<const DIVERGENCE: bool>(values: &[Strip], fitted: &[Strip]) -> f64 {
 
 /// Gives one cell's divergence, in a form in which nothing large cancels when the fit is close.
 #[inline(always)]
-fn divergence(v: f32, p: f32) -> f32 {
+pub fn divergence(v: f32, p: f32) -> f32 {
     v * ln_of_ratio(v, p) - (v - p)
 }
 

@@ -32,7 +32,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 pub use isa::{Isa, run_once};
-pub use loss::Loss;
+pub use loss::{Loss, divergence};
 pub use products::LaneSums;
 pub use ratio::Relative;
 pub use sparse::{Padded, Rows, SparseModel};

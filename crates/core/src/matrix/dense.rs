@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +68,10 @@ impl Dense {
     /// Gives the column of each row's largest value; none for a row of zeros.
     pub fn leading_columns(&self) -> Vec<Option<usize>> {
         self.each_row().map(|row| Some(largest(row.iter())).filter(|&at| row[at] > 0.0)).collect()
+    }
+
+    pub fn to_f64(&self) -> DMatrix<f64> {
+        DMatrix::from_row_slice(self.rows(), self.columns(), self.values()).cast()
     }
 
     pub fn column_sums(&self) -> Vec<f64> {

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use super::mutations::{is_named_as_genome, is_named_as_index, is_named_as_list};
 use super::packing::{Archive, Stream, Unpacked, Unpacker, damaged};
 use super::selection::matching;
 use crate::error::{Code, Error, Result, quoted, some_of};
@@ -70,7 +71,7 @@ impl Bundle {
     }
 
     /// Chooses the files that were asked for; or the only one, or those of single cells; or
-    /// else all. Files at the top hide those further down.
+    /// lists of mutations, where most are; or else all. Files at the top hide those further down.
     pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
         let names = self.names()?;
         check_count(names.len())?;
@@ -96,7 +97,14 @@ impl Bundle {
             those(&|at| ends_in(at, ".h5") && !OTHER_H5.iter().any(|name| ends_in(at, name))),
         ];
         let Some(cells) = choices.into_iter().find(|choice| !choice.is_empty()) else {
-            return Ok(names);
+            let lists = those(&|at| is_named_as_list(&names[at]));
+            let data =
+                those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
+            return Ok(if !lists.is_empty() && 2 * lists.len() >= data.len() {
+                lists
+            } else {
+                names
+            });
         };
         // Cell Ranger and STARsolo write each sample twice, and its cells are the filtered ones.
         let has_filtered_twin = |name: &str| {
@@ -126,6 +134,21 @@ impl Bundle {
         }))
     }
 
+    /// Finds the FASTA file that was `asked` for, or else the only one.
+    pub fn genome(&self, asked: Option<&str>) -> Result<Option<String>> {
+        let mut names = self.names()?;
+        names.retain(|name| match asked {
+            Some(asked) => Path::new(name).ends_with(asked),
+            None => is_named_as_genome(name),
+        });
+        if names.len() > 1 {
+            let message =
+                format!("it holds several genomes; set `genome` to one of {}", some_of(names));
+            return Err(Error::new(Code::AmbiguousFile, message).for_option("genome"));
+        }
+        Ok(names.pop())
+    }
+
     pub fn open<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Unpacked<'a>> {
         match self {
             Bundle::Folder(folder, _) => unpacker.open_file(open(&folder.join(name))?),
@@ -141,10 +164,7 @@ impl Bundle {
     }
 
     pub fn open_plain<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Stream<'a>> {
-        match self.open(name, unpacker)? {
-            Unpacked::Plain(stream) => Ok(stream),
-            _ => Err(nested()),
-        }
+        self.open(name, unpacker)?.plain()
     }
 }
 
@@ -156,6 +176,9 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
     let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
     let file_alone = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
     let mut names = if is_folder { bundle.choose(member)? } else { file_alone() };
+    if is_folder && names.iter().all(|name| is_named_as_list(name)) {
+        names.extend(bundle.names()?.into_iter().filter(|name| is_named_as_genome(name)));
+    }
     for matrix in names.clone() {
         names.extend(bundle.companions(&matrix)?.into_iter().flatten());
     }

@@ -1,11 +1,11 @@
 //! Reads a user's matrix into the stored form. The command line and every upload share it.
 //!
 //! A format is told by content. Packing comes off first, and what is left is a workbook, HDF5,
-//! Matrix Market, or some kind of delimited text.
+//! Matrix Market, a list of mutations, or some kind of delimited text.
 
 use std::fs::File;
-use std::io::{Read, Seek};
-use std::path::Path;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
 
 use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
 use super::checksum::{Hashed, sha256};
@@ -14,6 +14,7 @@ use super::hints::hints;
 use super::joined::{JoinedCells, MOST_SAMPLES, refuse_unlike_values};
 use super::lines::decoded;
 use super::market::Companions;
+use super::mutations::{self, ListFormat, Tally, is_named_as_list, tumour_names};
 use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, peek};
 use super::parsed::Parsed;
@@ -23,14 +24,23 @@ use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
 use crate::matrix::{Extras, Labels, Scratch, StoredMatrix, StoredSheet, Writer};
+use crate::options::UNNAMED;
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
     pub options: ReadOptions,
     /// Temporary files go in this folder.
     pub scratch: &'a Path,
+    /// A FASTA file on this machine. The option `genome` only ever names a file among the user's.
+    pub genome: Option<PathBuf>,
     pub max_unpacked_bytes: u64,
     pub control: Control,
+}
+
+enum Layout {
+    Market,
+    List(ListFormat),
+    Table,
 }
 
 impl<'a> Importer<'a> {
@@ -39,6 +49,7 @@ impl<'a> Importer<'a> {
         Self {
             options: ReadOptions::default(),
             scratch,
+            genome: None,
             max_unpacked_bytes: MAX_UNPACKED_BYTES,
             control: Control::default(),
         }
@@ -53,7 +64,7 @@ impl<'a> Importer<'a> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
         self.store(name, destination, |file| {
             let mut source = Hashed::new(source);
-            let parsed = self.content(unpacker.open(&mut source)?, &unpacker, file)?;
+            let parsed = self.content(unpacker.open(&mut source)?, name, &unpacker, file)?;
             Ok((parsed, source.finish()?))
         })
     }
@@ -75,7 +86,7 @@ impl<'a> Importer<'a> {
             if is_hdf5(&file) {
                 let checksum = std::thread::spawn(|| sha256(file));
                 let parsed =
-                    self.content(unpacker.open_file(open(path)?)?, &unpacker, destination)?;
+                    self.content(unpacker.open_file(open(path)?)?, name, &unpacker, destination)?;
                 return Ok((parsed, checksum.join().expect("no panic in a hash")?));
             }
             let mut source = Hashed::new(file);
@@ -86,9 +97,9 @@ impl<'a> Importer<'a> {
                     let labels = || {
                         companions::read(&mut beside, name.unwrap_or(""), &self.options, &unpacker)
                     };
-                    self.plain(stream, labels, destination)?
+                    self.plain(stream, name, labels, destination)?
                 }
-                other => self.content(other, &unpacker, destination)?,
+                other => self.content(other, name, &unpacker, destination)?,
             };
             Ok((parsed, source.finish()?))
         })
@@ -108,11 +119,17 @@ impl<'a> Importer<'a> {
         Ok((parsed, sha256(lines.collect::<Result<String>>()?.as_bytes())?))
     }
 
-    fn content(&self, content: Unpacked, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
+    fn content(
+        &self,
+        content: Unpacked,
+        name: Option<&str>,
+        unpacker: &Unpacker,
+        destination: File,
+    ) -> Result<Parsed> {
         let options = &self.options;
         match content {
             Unpacked::Plain(stream) => {
-                self.plain(stream, || Ok(Companions::default()), destination)
+                self.plain(stream, name, || Ok(Companions::default()), destination)
             }
             Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
                 self.sheet(workbook::to_text(archive, options, unpacker)?, "xlsx", destination)
@@ -127,9 +144,12 @@ impl<'a> Importer<'a> {
     }
 
     fn sheet(&self, sheet: Sheet, format: &'static str, destination: File) -> Result<Parsed> {
-        let text = decoded(sheet.text, None)?;
-        let table =
-            delimited::read(text, &self.options, Origin::Workbook, self.scratch, destination);
+        let table = match self.opened(Box::new(sheet.text), None)? {
+            (text, Layout::List(list)) => self.list(list, text, None, destination),
+            (text, _) => {
+                delimited::read(text, &self.options, Origin::Workbook, self.scratch, destination)
+            }
+        };
         let table = table.map_err(|mut error| {
             error.message.extend(sheet.remark.iter().map(|remark| format!(". {remark}")));
             error
@@ -140,6 +160,9 @@ impl<'a> Importer<'a> {
 
     fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
         let members = bundle.choose(self.options.member.as_deref())?;
+        if self.options.genome.is_some() || members.iter().all(|name| is_named_as_list(name)) {
+            return self.lists(bundle, members, unpacker, destination);
+        }
         if let [member] = &members[..] {
             let read = self.member(&mut bundle, member, unpacker, destination);
             return read.map_err(|error| blame(error, Some(member)));
@@ -212,31 +235,105 @@ impl<'a> Importer<'a> {
     ) -> Result<Parsed> {
         let companions = companions::read(bundle, member, &self.options, unpacker)?;
         match bundle.open(member, unpacker)? {
-            Unpacked::Plain(stream) => self.plain(stream, || Ok(companions), destination),
+            Unpacked::Plain(stream) => {
+                self.plain(stream, Some(member), || Ok(companions), destination)
+            }
             Unpacked::Zip(archive) if !workbook::is_workbook(&archive) => Err(bundle::nested()),
             Unpacked::Tar(_) => Err(bundle::nested()),
-            other => self.content(other, unpacker, destination),
+            other => self.content(other, Some(member), unpacker, destination),
         }
     }
 
     fn plain(
         &self,
         stream: Stream,
+        name: Option<&str>,
         companions: impl FnOnce() -> Result<Companions>,
         destination: File,
     ) -> Result<Parsed> {
-        let stream = Cancellable(stream, &self.control);
-        let mut text: Stream = Box::new(decoded(stream, self.options.encoding.as_deref())?);
-        let start = peek(&mut text, 256)?;
-        let banner = start.trim_ascii_start().get(..market::BANNER.len());
-        let text = std::io::BufReader::with_capacity(1 << 16, text);
-        if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER))
-            && !self.options.is_plain_table
-        {
-            market::read(text, companions()?, &self.options, self.scratch, destination)
-        } else {
-            delimited::read(text, &self.options, Origin::Text, self.scratch, destination)
+        let Self { options, scratch, .. } = self;
+        match self.opened(stream, options.encoding.as_deref())? {
+            (text, Layout::Market) => {
+                market::read(text, companions()?, options, scratch, destination)
+            }
+            (text, Layout::List(list)) => self.list(list, text, name, destination),
+            (text, Layout::Table) => {
+                delimited::read(text, options, Origin::Text, scratch, destination)
+            }
         }
+    }
+
+    /// Decodes a stream, and tells by its first lines what the text holds.
+    fn opened<'s>(
+        &'s self,
+        stream: Stream<'s>,
+        encoding: Option<&str>,
+    ) -> Result<(BufReader<Stream<'s>>, Layout)> {
+        let mut text: Stream = Box::new(decoded(Cancellable(stream, &self.control), encoding)?);
+        let start = peek(&mut text, mutations::OPENING_BYTES)?;
+        let banner = start.trim_ascii_start().get(..market::BANNER.len());
+        let layout = if self.options.is_plain_table {
+            Layout::Table
+        } else if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER)) {
+            Layout::Market
+        } else {
+            ListFormat::of(&start).map_or(Layout::Table, Layout::List)
+        };
+        Ok((BufReader::with_capacity(1 << 16, text), layout))
+    }
+
+    fn list(
+        &self,
+        list: ListFormat,
+        text: impl BufRead,
+        name: Option<&str>,
+        destination: File,
+    ) -> Result<Parsed> {
+        let mut tally = Tally::default();
+        list.read(text, &tumour_names(&[name.unwrap_or(UNNAMED).to_owned()])[0], &mut tally)?;
+        self.count(tally, None, destination)
+    }
+
+    fn lists(
+        &self,
+        mut bundle: Bundle,
+        mut members: Vec<String>,
+        unpacker: &Unpacker,
+        destination: File,
+    ) -> Result<Parsed> {
+        let genome = bundle.genome(self.options.genome.as_deref())?;
+        members.retain(|member| Some(member) != genome.as_ref());
+        let mut tally = Tally::default();
+        for (member, tumour) in members.iter().zip(tumour_names(&members)) {
+            let mut read = || match self
+                .opened(bundle.open_plain(member, unpacker)?, self.options.encoding.as_deref())?
+            {
+                (text, Layout::List(list)) => list.read(text, &tumour, &mut tally),
+                _ => Err(Error::bad_file(
+                    "it is no VCF or MAF file; take it out, or choose the files with `member`",
+                )),
+            };
+            read().map_err(|error| blame(error, Some(member)))?;
+        }
+        let genome = genome.map(|name| bundle.open_plain(&name, unpacker)).transpose()?;
+        self.count(tally, genome, destination)
+    }
+
+    /// The genome that came with the mutations goes before that on this machine.
+    fn count(
+        &self,
+        tally: Tally,
+        packed_genome: Option<Stream>,
+        destination: File,
+    ) -> Result<Parsed> {
+        let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
+        let genome = match (packed_genome, &self.genome) {
+            (None, Some(path)) => Some(unpacker.open(open(path)?)?.plain()?),
+            (packed, _) => packed,
+        };
+        let buffered =
+            |genome| BufReader::with_capacity(1 << 16, Cancellable(genome, &self.control));
+        tally.count(genome.map(buffered), destination)
     }
 
     /// Parses a matrix, applies the options that turn it or choose samples, and stores it. `parse`

@@ -45,6 +45,17 @@ pub enum Unpacked<'a> {
     OldWorkbook(File),
 }
 
+impl<'a> Unpacked<'a> {
+    pub fn plain(self) -> Result<Stream<'a>> {
+        match self {
+            Self::Plain(stream) => Ok(stream),
+            _ => Err(Error::bad_file(
+                "it is an archive or a workbook where text is needed; unpack it",
+            )),
+        }
+    }
+}
+
 /// Counts the bytes of one user's file: as they came, and unpacked.
 pub struct Unpacker<'a> {
     /// Temporary files go in this folder.

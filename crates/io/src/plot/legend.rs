@@ -116,7 +116,7 @@ impl<'a> Legends<'a> {
 }
 
 /// A longer legend would dwarf its chart, so the further entries are only counted.
-const MAX_ENTRIES: usize = 20;
+pub const MAX_ENTRIES: usize = 20;
 const ROW: f64 = 16.0;
 const GAP: f64 = 18.0;
 const BAR_HEIGHT: f64 = 100.0;

@@ -20,6 +20,7 @@ mod places;
 mod profile;
 mod scatter;
 mod spectra;
+mod stacks;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -37,5 +38,6 @@ pub use places::Places;
 pub use profile::Profile;
 pub use scatter::Scatter;
 pub use spectra::{Spectra, SpectrumGroup};
+pub use stacks::Stacks;
 pub use text::{borrowed, printable};
 pub use track::Track;

@@ -3,7 +3,7 @@
 use super::axis::{Axis, draw_left_title};
 use super::canvas::{Anchor, Canvas, INK, Rect};
 use super::figure::Figure;
-use super::font::{AXIS_TITLE, Font, LEGEND_TITLE};
+use super::font::{AXIS_TITLE, Font, LABEL, LEGEND_TITLE};
 use super::ticks::Ticks;
 
 const WIDTH: f64 = 864.0;
@@ -19,11 +19,14 @@ pub struct Spectra<'a> {
     pub y_title: &'a str,
     /// Each chart's name, and a value for each label.
     pub charts: Vec<(String, Vec<f64>)>,
-    /// The groups divide the axis into equal parts. With groups, every label is shown.
+    /// Each bar's group, or none at all. With groups, every label is shown.
     pub groups: &'a [SpectrumGroup],
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub struct SpectrumGroup {
+    /// Neighbouring groups may stand under one heading.
+    pub family: &'static str,
     pub name: &'static str,
     pub colour: &'static str,
 }
@@ -31,11 +34,14 @@ pub struct SpectrumGroup {
 impl Spectra<'_> {
     pub fn draw(&self) -> Figure {
         let mut canvas = Canvas::default();
-        let stretch = WIDTH / self.groups.len() as f64;
-        for (at, group) in self.groups.iter().enumerate() {
-            let left = at as f64 * stretch;
-            canvas.fill(Rect::new(left + 1.0, -GAP, stretch - 2.0, 7.0), group.colour);
-            canvas.text((left + stretch / 2.0, -GAP - 9.0), Anchor::Middle, AXIS_TITLE, group.name);
+        for (group, left, width) in self.stretches(|a, b| a == b) {
+            canvas.fill(Rect::new(left + 1.0, -GAP, width - 2.0, 7.0), group.colour);
+            canvas.text((left + width / 2.0, -GAP - 9.0), Anchor::Middle, AXIS_TITLE, group.name);
+        }
+        for (group, left, width) in self.stretches(|a, b| a.family == b.family) {
+            if !group.family.is_empty() {
+                canvas.text((left + width / 2.0, -GAP - 26.0), Anchor::Middle, LABEL, group.family);
+            }
         }
         let mut area = Rect::new(0.0, 0.0, WIDTH, HEIGHT);
         for (at, (name, values)) in self.charts.iter().enumerate() {
@@ -56,13 +62,26 @@ impl Spectra<'_> {
         canvas.finish(self.title)
     }
 
+    /// Gives each run of bars that are `alike`, by its first group, its left edge and its width.
+    fn stretches(
+        &self,
+        alike: fn(&SpectrumGroup, &SpectrumGroup) -> bool,
+    ) -> impl Iterator<Item = (SpectrumGroup, f64, f64)> {
+        let band = WIDTH / self.groups.len() as f64;
+        self.groups.chunk_by(alike).scan(0.0, move |right, run| {
+            let width = run.len() as f64 * band;
+            *right += width;
+            Some((run[0], *right - width, width))
+        })
+    }
+
     fn draw_bars(&self, canvas: &mut Canvas, area: Rect, values: &[f64]) {
         let ticks = Ticks::covering(values.iter().copied().chain([0.0]), 3);
         ticks.draw(canvas, area);
         let band = WIDTH / values.len() as f64;
         for (at, &value) in values.iter().enumerate() {
             let top = ticks.y(value, area);
-            let group = self.groups.get(at * self.groups.len() / values.len());
+            let group = self.groups.get(at);
             let bar =
                 Rect::new((at as f64 + 0.15) * band, top, (0.7 * band).max(1.0), area.bottom - top);
             if bar.height() > 0.2 {

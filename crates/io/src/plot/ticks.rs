@@ -46,6 +46,14 @@ impl Ticks {
         Self { low, high, marks: step.marks(first, last) }
     }
 
+    /// An axis for the logarithms of `values`, from 1 to the power of ten that reaches them all.
+    pub fn powers_of_ten(values: &[f64]) -> Self {
+        let highest = values.iter().copied().fold(10.0, f64::max).log10().ceil() as u16;
+        let mark = |power: u16| (f64::from(power), number(10_f64.powi(power.into())));
+        let marks = (0..=highest).rev().step_by(usize::from(highest).div_ceil(4)).map(mark);
+        Self { low: 0.0, high: highest.into(), marks: marks.collect() }
+    }
+
     /// Where `value` lies when the axis runs up the side of `area`.
     pub fn y(&self, value: f64, area: Rect) -> f64 {
         area.bottom - area.height() * ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)

@@ -1,11 +1,10 @@
 //! A user's catalogue of known signatures, joined to a table of counts by the channels' names.
 
 use super::channels::Counts;
-use super::spellings::{join_keys, respelled};
+use super::spellings::{join_keys, substitutions};
 use crate::analysis::output::Output;
 use crate::analysis::prose::names_where;
-use crate::error::{Code, Error, Result, counted, some_of};
-use crate::format::Importer;
+use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, Lookup};
 use crate::options::InputFile;
 
@@ -26,16 +25,9 @@ impl Catalogue {
     /// Finer `counts` are added up to a catalogue of the 96 substitutions.
     pub fn read(file: &InputFile, counts: &mut Counts) -> Result<Self> {
         file.read(|source| {
-            let scratch = std::env::temp_dir();
-            let table = Importer::new(&scratch).stream(source, None, tempfile::tempfile()?)?;
-            let found = table.description();
-            if let Some(cell) = found.first_negative.as_ref().or(found.first_missing.as_ref()) {
-                return Err(
-                    cell.refuse(Code::BadFile, "a signature has no negative or missing value")
-                );
-            }
+            let table = Counts::import(source, "a signature has no negative or missing value")?;
             let known = Counts::read(&table)?;
-            if respelled(&known.channels).is_some() {
+            if substitutions(&known.channels).is_some() {
                 counts.add_up_to_96();
             }
             Self::joined(known, &counts.channels)

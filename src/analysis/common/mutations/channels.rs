@@ -1,28 +1,18 @@
 //! A table of channels, whichever way round it lies.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
-use super::spellings::{coarser, is_channel, respelled};
+use super::spellings::{coarser, is_channel, substitutions};
 use crate::analysis::common::values::refuse_all_but_counts;
-use crate::analysis::output::Output;
-use crate::error::{Error, Result, some_of};
+use crate::error::{Code, Error, Result, some_of};
+use crate::format::Importer;
 use crate::matrix::{Dense, StoredMatrix};
-use crate::plot::{Axis, Spectra, SpectrumGroup, borrowed};
 
 /// The largest schemes in use have 6,144 channels, so a longer table counts something else.
 const MAX_CHANNELS: usize = 10_000;
 /// The table is held whole in memory, which this limit protects.
 const MAX_CELLS: usize = 100_000_000;
-
-/// The six substitutions have the colours that the field uses.
-const SUBSTITUTIONS: [SpectrumGroup; 6] = [
-    SpectrumGroup { name: "C>A", colour: "#03bcee" },
-    SpectrumGroup { name: "C>G", colour: "#010101" },
-    SpectrumGroup { name: "C>T", colour: "#e32926" },
-    SpectrumGroup { name: "T>A", colour: "#cac9c9" },
-    SpectrumGroup { name: "T>C", colour: "#a1ce63" },
-    SpectrumGroup { name: "T>G", colour: "#ebc6c4" },
-];
 
 pub struct Counts {
     /// Substitutions are respelled as A[C>A]A, and put in their usual order.
@@ -41,6 +31,17 @@ impl Counts {
             false,
             "give each channel's number of mutations, not its share",
         )
+    }
+
+    /// Reads a further table, such as a catalogue. `rule` says why no cell may be negative or missing.
+    pub fn import(source: impl Read, rule: &str) -> Result<StoredMatrix> {
+        let scratch = std::env::temp_dir();
+        let table = Importer::new(&scratch).stream(source, None, tempfile::tempfile()?)?;
+        let found = table.description();
+        match found.first_negative.as_ref().or(found.first_missing.as_ref()) {
+            Some(cell) => Err(cell.refuse(Code::BadFile, rule)),
+            None => Ok(table),
+        }
     }
 
     pub fn read(matrix: &StoredMatrix) -> Result<Self> {
@@ -70,11 +71,11 @@ impl Counts {
             return Err(Error::unsuitable(message));
         }
         let mut order = Vec::from_iter(0..given.len());
-        let standard = respelled(&given);
-        if let Some(names) = &standard {
-            order.sort_by_key(|&at| (&names[at][2..5], &names[at]));
+        let standard = substitutions(&given);
+        if let Some(all) = &standard {
+            order.sort_by_key(|&at| all[at]);
         }
-        let names = standard.unwrap_or(given);
+        let names = standard.map_or(given, |all| all.iter().map(ToString::to_string).collect());
         let value =
             |i: usize, j: usize| values[if is_transposed { (j, order[i]) } else { (order[i], j) }];
         let values = Dense::from_fn(order.len(), columns.len(), value);
@@ -90,10 +91,10 @@ impl Counts {
     /// Adds substitutions by strand or by a wider context up to those of the 96. Any other table stays.
     pub fn add_up_to_96(&mut self) {
         let names = self.channels.iter().map(|name| coarser(name)).collect::<Option<Vec<_>>>();
-        let Some(names) = names.filter(|names| *names != self.channels) else { return };
+        let Some(names) = names.filter(|_| substitutions(&self.channels).is_none()) else { return };
         let mut sums = BTreeMap::new();
         for (name, row) in names.iter().zip(self.values.each_row()) {
-            let sum = sums.entry((&name[2..5], name)).or_insert_with(|| vec![0.0; row.len()]);
+            let sum = sums.entry(name).or_insert_with(|| vec![0.0; row.len()]);
             sum.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
         }
         self.preprocessing.push(format!(
@@ -101,26 +102,9 @@ impl Counts {
             names.len(),
             sums.len()
         ));
-        self.channels = sums.keys().map(|&(_, name)| name.clone()).collect();
+        self.channels = sums.keys().map(ToString::to_string).collect();
         self.values = Dense::new(self.columns.len(), sums.into_values().flatten().collect());
     }
-}
-
-/// `charts` have a value for each of the `channels`.
-pub fn draw_spectra(
-    stem: &str,
-    [title, y_title, caption]: [&str; 3],
-    channels: &[String],
-    charts: Vec<(String, Vec<f64>)>,
-    output: &mut Output,
-) -> Result<()> {
-    let is_standard = channels.len() == 96 && respelled(channels).is_some();
-    let context = |name: &String| [0, 2, 6].map(|at| &name[at..=at]).concat();
-    let labels =
-        if is_standard { channels.iter().map(context).collect() } else { channels.to_vec() };
-    let groups = if is_standard { &SUBSTITUTIONS[..] } else { &[] };
-    let x = Axis { title: "Channel", labels: &borrowed(&labels) };
-    output.figure(stem, &Spectra { title, x, y_title, charts, groups }.draw(), caption)
 }
 
 fn are_mostly_channels(names: &[String]) -> bool {

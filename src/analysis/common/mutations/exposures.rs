@@ -1,100 +1,40 @@
-//! Each sample's mutations by signature: as units for the executor, and as tables and a figure.
-
-use serde::{Deserialize, Serialize};
+//! Each sample's mutations by signature, as tables and a figure.
 
 use super::channels::Counts;
-use crate::analysis::common::pooled::map_of_shares;
 use crate::analysis::common::sample_axis::by_leading_factor;
+use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
-use crate::analysis::plan::Context;
 use crate::analysis::prose::{names_where, pick, rounded, score, shown};
-use crate::comm::Comm;
-use crate::control::Control;
+use crate::analysis::summary::Group;
 use crate::error::Result;
-use crate::executor::{DoUnit, Unit, Units, batches};
-use crate::matrix::Dense;
-use crate::method::signatures::{Assigner, Assignment};
-use crate::plot::Axis;
-use crate::stats::random_stream;
+use crate::matrix::{Dense, Names};
+use crate::method::signatures::{Assignment, Part};
+use crate::plot::{Axis, Stacks};
 
-/// A false signature gains this much in the fit about once in six thousand times.
-pub const USUAL_PENALTY: f64 = 6.5;
 /// With fewer mutations, almost any signature fits.
 const ENOUGH_MUTATIONS: f64 = 50.0;
-/// The samples are split into at most this many units of work, since each unit is saved.
-const MOST_BATCHES: usize = 256;
-
-#[derive(Serialize, Deserialize)]
-pub struct Assignments {
-    counts: Dense,
-    signatures: Dense,
-    penalty: f64,
-    resamples: usize,
-    seed: u64,
-}
 
 /// Each sample's assignment, which is None if the sample has no mutation.
 pub struct Exposures(pub Vec<Option<Assignment>>);
-
-impl Assignments {
-    pub fn new(
-        counts: &Counts,
-        signatures: &Dense,
-        penalty: f64,
-        resamples: usize,
-        seed: u64,
-    ) -> Self {
-        Self {
-            counts: counts.values.clone(),
-            signatures: signatures.clone(),
-            penalty,
-            resamples,
-            seed,
-        }
-    }
-
-    pub fn run(&self, context: &Context, control: &Control) -> Result<Exposures> {
-        let done =
-            context.executor.run(self, batches(self.counts.columns(), MOST_BATCHES), control)?;
-        Ok(Exposures(done.digests.into_values().flatten().collect()))
-    }
-}
-
-impl Units for Assignments {
-    const NOUNS: [&str; 2] = ["batch of samples", "batches of samples"];
-    type Task = (usize, usize);
-    type Digest = Vec<Option<Assignment>>;
-    type Whole = ();
-
-    fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
-        let assigner = Assigner::new(&self.signatures, self.penalty);
-        Ok(move |unit: Unit<Self::Task>| {
-            let assign = |sample: usize| {
-                unit.control.check()?;
-                let counts = Vec::from_iter(self.counts.column(sample).map(f64::from));
-                Ok(assigner.assign(
-                    &counts,
-                    self.resamples,
-                    &mut random_stream(self.seed, 0, sample),
-                ))
-            };
-            Ok(((unit.task.0..unit.task.1).map(assign).collect::<Result<_>>()?, ()))
-        })
-    }
-
-    /// One job may assign several sets of signatures.
-    fn variant(&self) -> String {
-        format!("{:?}", self.signatures.values())
-    }
-}
 
 impl Exposures {
     /// Gives the mutations as samples x signatures.
     pub fn mutations(&self, signatures: usize) -> Dense {
         Dense::from_fn(self.0.len(), signatures, |j, a| {
-            let mut parts = self.0[j].iter().flat_map(|sample| &sample.parts);
+            let mut parts = self.parts_of(j).iter();
             parts.find(|part| part.signature == a).map_or(0.0, |part| part.mutations as f32)
         })
+    }
+
+    /// Gives the samples that have a signature, under its `name`.
+    pub fn group(&self, signature: usize, name: &str, counts: &Counts) -> Group {
+        let has_it = |&j: &usize| self.parts_of(j).iter().any(|part| part.signature == signature);
+        let names = Names { genes: Vec::new(), samples: counts.columns.clone() };
+        Group::new(name.to_owned(), &names, &[], &Vec::from_iter((0..self.0.len()).filter(has_it)))
+    }
+
+    fn parts_of(&self, sample: usize) -> &[Part] {
+        self.0[sample].as_ref().map_or(&[], |assignment| &assignment.parts)
     }
 
     /// Numbers the signatures by their places in `order`.
@@ -121,18 +61,18 @@ impl Exposures {
         })
     }
 
-    /// Writes `h.tsv`, `samples.tsv` and the map, after `prefix`.
+    /// Writes `h.tsv`, `samples.tsv` and the figure, after `prefix`.
     pub fn write(
         &self,
         prefix: &str,
         names: &[String],
-        counts: &Counts,
+        (counts, sheet): (&Counts, &Sheet),
         output: &mut Output,
     ) -> Result<()> {
         let (h, samples) = (self.mutations(names.len()), &counts.columns);
         output
             .matrix(&format!("{prefix}h.tsv"), "signature", [names, samples], |a, j| h[(j, a)])?;
-        self.draw(prefix, names, &h, counts, output)?;
+        draw(prefix, [names, samples], &h, sheet, output)?;
 
         let file = format!("{prefix}samples.tsv");
         let header = ["sample", "mutations", "signatures", "cosine", "dispersion", "fit"];
@@ -160,33 +100,92 @@ impl Exposures {
         Ok(())
     }
 
-    fn draw(
+    /// Writes `exposures.tsv`, after `prefix`.
+    pub fn write_intervals(
         &self,
         prefix: &str,
         names: &[String],
-        h: &Dense,
         counts: &Counts,
         output: &mut Output,
     ) -> Result<()> {
-        let (shares, totals) = (h.row_shares(), h.column_sums());
-        let mut present = Vec::from_iter((0..names.len()).filter(|&a| totals[a] > 0.0));
-        if present.is_empty() {
-            return Ok(());
+        let file = format!("{prefix}exposures.tsv");
+        let header = ["sample", "signature", "mutations", "low", "high", "probability"];
+        let mut table = output.table(&file, header)?;
+        let mut rows = Vec::new();
+        for (j, name) in counts.columns.iter().enumerate() {
+            for &Part { signature, mutations, doubt } in self.parts_of(j) {
+                let [low, high] = [0, 1].map(|end| doubt.map(|doubt| rounded(doubt.interval[end])));
+                let (signature, probability) =
+                    (&names[signature], doubt.map(|doubt| doubt.probability));
+                table.row(&[
+                    name,
+                    signature,
+                    &rounded(mutations),
+                    &low,
+                    &high,
+                    &probability.map(rounded),
+                ])?;
+                let interval = low
+                    .zip(high)
+                    .map_or(String::new(), |(low, high)| format!("{low:.0} to {high:.0}"));
+                rows.push(shown(&[
+                    name,
+                    signature,
+                    &format!("{mutations:.0}"),
+                    &interval,
+                    &score(probability),
+                ]));
+            }
         }
-        present.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-        let shares = Dense::from_fn(h.rows(), present.len(), |j, a| shares[(j, present[a])]);
-        let order = by_leading_factor(&shares, &shares.leading_columns());
-        let shares = Dense::from_fn(order.len(), present.len(), |j, a| shares[(order[j], a)]);
-        let rows = Axis { title: "Signature", labels: &pick(names, &present) };
-        let columns = Axis { title: "Sample", labels: &pick(&counts.columns, &order) };
-        let map = map_of_shares(
-            "Exposures",
-            [rows, columns],
-            &shares,
-            "Share of the mutations",
-            Vec::new(),
+        table.finish()?;
+        output.report.subheading("How sure each number is");
+        output.report.paragraph(
+            "The probability is that of the sample having the signature at all. The 95% interval \
+             allows for that doubt, so it starts at 0 where other signatures could explain the same \
+             mutations.",
         );
-        let caption = "The share of each sample's mutations that each signature explains.";
-        output.figure(&format!("{prefix}exposures"), &map, caption)
+        output.preview(
+            &file,
+            &["sample", "signature", "mutations", "interval", "probability"],
+            rows,
+        );
+        Ok(())
     }
+}
+
+/// Sorts the samples by their class, and within it by their main signature.
+fn draw(
+    prefix: &str,
+    [names, samples]: [&[String]; 2],
+    h: &Dense,
+    sheet: &Sheet,
+    output: &mut Output,
+) -> Result<()> {
+    let (shares, totals) = (h.row_shares(), h.column_sums());
+    let mut present = shares.columns_by_falling_sum();
+    present.retain(|&a| totals[a] > 0.0);
+    if present.is_empty() {
+        return Ok(());
+    }
+    let shares = Dense::from_fn(h.rows(), present.len(), |j, a| shares[(j, present[a])]);
+    let mut order = by_leading_factor(&shares, &shares.leading_columns());
+    let mut groups = Vec::new();
+    if let Some(classes) = &sheet.classes {
+        let class = |&j: &usize| classes.members()[j].unwrap_or(usize::MAX);
+        order.sort_by_key(class);
+        let group =
+            |members: &[usize]| (classes.class_of(members[0]).unwrap_or("no class"), members.len());
+        groups = order.chunk_by(|a, b| class(a) == class(b)).map(group).collect();
+    }
+    let stacks = Stacks {
+        title: "Exposures",
+        columns: Axis { title: "Sample", labels: &pick(samples, &order) },
+        parts: Axis { title: "Signature", labels: &pick(names, &present) },
+        amount: &|a, j| h[(order[j], present[a])].into(),
+        y_titles: ["Mutations", "Share of the mutations"],
+        groups,
+    };
+    let caption = "Each sample's number of mutations, on a scale of tenfold steps, and below it the \
+                   share that each signature explains.";
+    output.figure(&format!("{prefix}exposures"), &stacks.draw(), caption)
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::format::Substitution;
+
 /// A name with one of these is a channel as SigProfiler spells it, of any kind of mutation.
 const MARKS: [&str; 6] = [">", ":Del:", ":Ins:", ":homdel:", ":LOH:", ":het:"];
 /// These stand before or after a substitution, and say on which strand it lies.
@@ -19,7 +21,8 @@ struct Indel {
 
 pub fn is_channel(name: &str) -> bool {
     MARKS.iter().any(|mark| name.contains(mark))
-        || substitution(name).or_else(|| doublet(name)).is_some()
+        || substitution(name).is_some()
+        || doublet(name).is_some()
         || Indel::of(name).is_some()
 }
 
@@ -30,7 +33,7 @@ pub fn join_keys(names: &[String]) -> Vec<String> {
 }
 
 /// Gives the one of the 96 substitutions that a channel with a strand or a wider context falls into.
-pub fn coarser(name: &str) -> Option<String> {
+pub fn coarser(name: &str) -> Option<Substitution> {
     let mut words = words_of(name);
     let is_strand = |word: &String| STRANDS.split(' ').any(|strand| strand == word);
     if words.last().is_some_and(|word| word.len() > 1 && is_strand(word)) {
@@ -111,14 +114,14 @@ impl Indel {
     }
 }
 
-/// Respells the names as A[C>A]A. Gives None unless all are substitutions, and all different.
-pub fn respelled(names: &[String]) -> Option<Vec<String>> {
-    let all: Vec<String> = names.iter().map(|name| substitution(name)).collect::<Option<_>>()?;
+/// Gives None unless all the names are substitutions, and all different.
+pub fn substitutions(names: &[String]) -> Option<Vec<Substitution>> {
+    let all: Vec<_> = names.iter().map(|name| substitution(name)).collect::<Option<_>>()?;
     (BTreeSet::from_iter(&all).len() == all.len()).then_some(all)
 }
 
-/// Respells one substitution. The lengths of its groups of letters tell how it was spelled.
-fn substitution(name: &str) -> Option<String> {
+/// The lengths of the name's groups of letters tell how it was spelled.
+pub fn substitution(name: &str) -> Option<Substitution> {
     let name = name.trim().to_ascii_uppercase();
     let groups = words_of(&name);
     let lengths = Vec::from_iter(groups.iter().map(String::len));
@@ -134,15 +137,8 @@ fn substitution(name: &str) -> Option<String> {
         [3, 3] if [letters[0], letters[2]] == [letters[3], letters[5]] => [0, 1, 4, 2],
         _ => return None,
     };
-    let [before, old, new, after] =
-        places.map(|at| b"ACGT".iter().position(|&base| base == letters[at]));
-    let mut bases = [before?, old?, new?, after?];
-    // By custom a substitution is told from the strand that has C or T.
-    if bases[1] % 2 == 0 {
-        bases = [bases[3], bases[1], bases[2], bases[0]].map(|base| 3 - base);
-    }
-    let [before, old, new, after] = bases.map(|base| ['A', 'C', 'G', 'T'][base]);
-    (old != new).then(|| format!("{before}[{old}>{new}]{after}"))
+    let [before, old, new, after] = places.map(|at| letters[at]);
+    Substitution::of([before, old, after], new)
 }
 
 #[cfg(test)]
@@ -153,7 +149,7 @@ mod tests {
     fn usual_spellings_name_the_same_channel() {
         let spellings = "A[C>T]G|a(c>t)g|A.C.T.G|ACG>ATG|C>T ACG|C>T_ACG|ACG_C>T|CT A.G|C>T A.G|ACG>T|ACGT|C[G>A]T";
         for spelling in spellings.split('|') {
-            assert_eq!(substitution(spelling).as_deref(), Some("A[C>T]G"), "{spelling}");
+            assert_eq!(substitution(spelling).unwrap().to_string(), "A[C>T]G", "{spelling}");
         }
         for other in ["AC>CA", "1:Del:C:0", "T:A[C>T]G", "TP53", "A[C>C]G", "ÉÉ", ""] {
             assert_eq!(substitution(other), None, "{other}");
@@ -181,7 +177,7 @@ mod tests {
         let spellings =
             "T:A[C>T]G|N:A[C>T]G|U C>T ACG|GA[C>T]GA|B:GA[C>T]GA|C>T GACGA|A[C>T]G-untranscribed";
         for spelling in spellings.split('|') {
-            assert_eq!(coarser(spelling).as_deref(), Some("A[C>T]G"), "{spelling}");
+            assert_eq!(coarser(spelling).unwrap().to_string(), "A[C>T]G", "{spelling}");
         }
         assert_eq!(coarser("1:Del:C:0"), None);
     }

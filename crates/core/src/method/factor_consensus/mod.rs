@@ -6,4 +6,4 @@ mod pooled;
 mod tests;
 
 pub use groups::FactorGroups;
-pub use pooled::{PooledRank, RELIABLE_STABILITY, STRONG_STABILITY};
+pub use pooled::{PooledRank, RELIABLE_STABILITY, STRONG_STABILITY, most_stable};

@@ -25,6 +25,8 @@ pub struct PooledRank {
     /// It compares the factors of some of the runs, group by group.
     pub cosines: Dense,
     pub best: Convergence,
+    /// The runs' median objective is steadier than the best, where each fits other draws.
+    pub median_objective: f64,
     pub mean_iterations: f64,
 }
 
@@ -45,6 +47,7 @@ impl PooledRank {
             found: members.iter().map(Vec::len).collect(),
             cosines: groups.cosines(fits.len().div_ceil(MOST_SHOWN)),
             best: runs[0].convergence,
+            median_objective: runs[runs.len() / 2].convergence.objective,
             mean_iterations: mean(&Vec::from_iter(
                 runs.iter().map(|run| run.convergence.iterations as f64),
             )),
@@ -90,4 +93,9 @@ impl PooledRank {
         self.w = sorted(&self.w);
         sorted(h)
     }
+}
+
+/// Gives the lowest of the `ranks` that have the most stable factors.
+pub fn most_stable(ranks: &[PooledRank]) -> Option<&PooledRank> {
+    ranks.iter().rev().max_by_key(|pooled| pooled.stable_factors())
 }

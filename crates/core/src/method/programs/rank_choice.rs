@@ -4,7 +4,7 @@
 //! rank therefore has to gain enough to matter. Up to the last that does, the one with the most
 //! stable programs wins.
 
-use crate::method::factor_consensus::PooledRank;
+use crate::method::factor_consensus::{PooledRank, most_stable};
 use crate::method::factor_ranks::FactorRanks;
 
 /// A further program must add this share of what all so far have gained. That is what each of
@@ -39,8 +39,9 @@ impl ProgramChoice {
             }
         }
         let best_up_to = |highest: Option<usize>| {
-            let candidates = ranks.iter().filter(|pooled| Some(pooled.rank()) <= highest);
-            let best = candidates.rev().max_by_key(|pooled| pooled.stable_factors());
+            let best = most_stable(
+                &ranks[..ranks.partition_point(|pooled| Some(pooled.rank()) <= highest)],
+            );
             best.filter(|pooled| pooled.stable_factors() > 1).map(PooledRank::rank)
         };
         let recommended = best_up_to(last_to_gain);

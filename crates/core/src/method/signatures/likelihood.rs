@@ -1,16 +1,16 @@
 //! The likelihood of a sample's counts under a mixture of signatures, and the mixture that is best.
 //!
-//! A channel's count y has the mixture's mean m, and the variance m + d m² of a negative binomial.
-//! With the dispersion d = 0 that is Poisson. A small floor is added to both y and m, or one stray
-//! count in a channel that expects none would rule a mixture out.
-//!
-//! The logarithm of 1 + d m is a plain one. `ln_1p` takes three times as long, and at the least
-//! dispersion the digits that it saves are still far under any gain that counts.
+//! A channel's count y has the mixture's mean m, and the variance f (m + d m²). With the inflation
+//! f = 1 that is a negative binomial, and with the dispersion d = 0 too it is Poisson. A small floor
+//! is added to both y and m, or one stray count in a channel that expects none would rule a mixture
+//! out.
 
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 use statrs::function::gamma::digamma;
 
 use super::selection::{Quadratic, Subset};
+use crate::kernel::divergence;
 
 /// The floor's share of the mean count: about the share of a tumour's mutations that are artefacts.
 const FLOOR_SHARE: f64 = 0.02;
@@ -27,7 +27,13 @@ pub struct Likelihood<'a> {
     /// The signatures, channels x signatures.
     pub signatures: &'a DMatrix<f64>,
     pub counts: &'a DVector<f64>,
+    pub noise: Noise,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Noise {
     pub dispersion: f64,
+    pub inflation: f64,
 }
 
 #[derive(Clone)]
@@ -39,9 +45,43 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    /// Makes a start that has these means but no signature yet.
-    pub fn guess(means: DVector<f64>) -> Self {
-        Self { subset: Subset::default(), means, log_likelihood: f64::NEG_INFINITY }
+    /// Gives the best mixture of all the `signatures`, by the Poisson likelihood.
+    pub fn of_all(signatures: &DMatrix<f64>, counts: &DVector<f64>) -> Self {
+        let poisson = Likelihood { signatures, counts, noise: Noise::POISSON };
+        let means = counts.add_scalar(counts.mean()) / 2.0;
+        let guess = Self { subset: Subset::default(), means, log_likelihood: f64::NEG_INFINITY };
+        poisson.fit(&poisson.all_columns(), &guess)
+    }
+
+    /// Gives Pearson's statistic of the `counts`, and what the `noise` alone would make it.
+    pub fn pearson(&self, counts: &DVector<f64>, noise: Noise) -> [f64; 2] {
+        let weights = noise.weights(&self.means);
+        let observed = (counts - &self.means).map(|miss| miss * miss).dot(&weights);
+        let expected = self.means.map(|mean| noise.variance(mean)).dot(&weights);
+        [observed, (expected - self.subset.columns.len() as f64).max(1.0)]
+    }
+}
+
+impl Noise {
+    pub const POISSON: Self = Self::dispersed(0.0);
+
+    pub const fn dispersed(dispersion: f64) -> Self {
+        Self { dispersion, inflation: 1.0 }
+    }
+
+    /// Gives each channel's inverse variance.
+    pub fn weights(self, means: &DVector<f64>) -> DVector<f64> {
+        let floor = floor(means);
+        means.map(|mean| self.variance(mean + floor).recip())
+    }
+
+    /// Gives the number of Poisson counts that would tell as much as counts of these `means`.
+    pub fn effective_total(self, means: &DVector<f64>) -> f64 {
+        self.weights(means).dot(&means.component_mul(means))
+    }
+
+    fn variance(self, mean: f64) -> f64 {
+        self.inflation * (mean + self.dispersion * mean * mean)
     }
 }
 
@@ -54,7 +94,7 @@ impl Likelihood<'_> {
     /// `columns`.
     pub fn near(&self, means: &DVector<f64>, columns: &[usize]) -> Quadratic {
         let signatures = self.signatures.select_columns(columns);
-        Quadratic::new(&signatures, self.counts, &weights(means, self.dispersion))
+        Quadratic::new(&signatures, self.counts, &self.noise.weights(means))
     }
 
     /// Gives the best mixture of `columns`, by Fisher scoring from the mixture `start`.
@@ -80,21 +120,26 @@ impl Likelihood<'_> {
         best
     }
 
-    /// Gives the sum of y ln m - (y + 1/d) ln(1 + d m), which leaves out what no mixture changes.
-    fn of(&self, means: &DVector<f64>) -> f64 {
-        let (floor, d) = (floor(self.counts), self.dispersion);
-        let of_channel = |(count, mean): (&f64, &f64)| {
-            let (y, m) = (count + floor, mean + floor);
-            y * m.ln() - if d > 0.0 { (y + d.recip()) * (1.0 + d * m).ln() } else { m }
-        };
-        self.counts.iter().zip(means).map(of_channel).sum()
+    /// Gives the log-likelihood less that of a perfect fit. With the divergence D and r = 1 / d,
+    /// that is (D(y + r, m + r) - D(y, m)) / f.
+    pub fn of(&self, means: &DVector<f64>) -> f64 {
+        let (floor, Noise { dispersion, inflation }) = (floor(self.counts), self.noise);
+        let shifted = |shift| shifted_divergence(self.counts.as_slice(), means.as_slice(), shift);
+        let forgiven = if dispersion > 0.0 { shifted(floor + dispersion.recip()) } else { 0.0 };
+        (forgiven - shifted(floor)) / inflation
     }
 }
 
-/// Gives each channel's inverse variance, 1 / (m + d m²).
-pub fn weights(means: &DVector<f64>, dispersion: f64) -> DVector<f64> {
-    let floor = floor(means);
-    means.map(|mean| (mean + floor + dispersion * (mean + floor).powi(2)).recip())
+/// The sums are kept in lanes, so that the compiler can use vectors.
+fn shifted_divergence(counts: &[f64], means: &[f64], shift: f64) -> f64 {
+    const LANES: usize = 16;
+    let mut sums = [0.0; LANES];
+    for (counts, means) in counts.chunks(LANES).zip(means.chunks(LANES)) {
+        for (sum, (count, mean)) in sums.iter_mut().zip(counts.iter().zip(means)) {
+            *sum += divergence((count + shift) as f32, (mean + shift) as f32);
+        }
+    }
+    sums.into_iter().map(f64::from).sum()
 }
 
 fn floor(counts: &DVector<f64>) -> f64 {
@@ -140,8 +185,22 @@ mod tests {
     /// The dispersion of `counts` about a mixture of one signature.
     fn dispersion(signature: &DVector<f64>, counts: &DVector<f64>) -> f64 {
         let signatures = DMatrix::from_columns(&[signature / signature.sum()]);
-        let poisson = Likelihood { signatures: &signatures, counts, dispersion: 0.0 };
-        dispersion_of(counts, &poisson.fit(&[0], &Mixture::guess(signature.clone())))
+        dispersion_of(counts, &Mixture::of_all(&signatures, counts))
+    }
+
+    #[test]
+    fn likelihood_changes_as_the_negative_binomial_does() {
+        let counts = DVector::from_fn(96, |i, _| (i * i % 700) as f64 + 60.0);
+        let [near, far] = [1.02, 1.3].map(|factor| &counts * factor);
+        let noise = Noise { dispersion: 0.04, inflation: 2.0 };
+        let likelihood = Likelihood { signatures: &DMatrix::zeros(96, 1), counts: &counts, noise };
+        let term = |(y, m): (&f64, &f64)| {
+            (y + 1.0) * (m + 1.0).ln() - (y + 26.0) * (1.0 + 0.04 * (m + 1.0)).ln()
+        };
+        let plain = |means: &DVector<f64>| counts.iter().zip(means).map(term).sum::<f64>() / 2.0;
+        let change = likelihood.of(&near) - likelihood.of(&far);
+        // The terms are summed in f32, and are some hundreds in all.
+        assert!((change - (plain(&near) - plain(&far))).abs() < 2e-3, "{change}");
     }
 
     #[test]

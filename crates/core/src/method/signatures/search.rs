@@ -11,7 +11,7 @@ const PROPOSALS: usize = 4;
 const LEAST_GAIN: f64 = 0.05;
 /// A sample with fewer mutations cannot prove even its main signatures, so their penalty shrinks in
 /// proportion. In full, it would take one with a fifth of 100 mutations away every third time.
-const ENOUGH_TO_PROVE: f64 = 1000.0;
+pub const ENOUGH_TO_PROVE: f64 = 1000.0;
 /// A main signature has at least this share of the mutations; false ones mostly have less.
 const MAIN_SHARE: f64 = 0.1;
 

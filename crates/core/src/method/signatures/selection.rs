@@ -1,17 +1,20 @@
 //! The few columns that explain a vector: non-negative least squares, with a price on each column.
 
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 
 use crate::method::nmf::Nnls;
 
 /// A least-squares problem: the squared error of x is x'Gx - 2 x'products, but for a constant.
 pub struct Quadratic {
-    gram: DMatrix<f64>,
-    products: DVector<f64>,
+    pub gram: DMatrix<f64>,
+    pub products: DVector<f64>,
+    /// These columns have no price.
+    pub unpriced: Vec<usize>,
 }
 
 /// Some columns, and their best amounts, which are all above 0.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Subset {
     pub columns: Vec<usize>,
     pub amounts: Vec<f64>,
@@ -23,7 +26,7 @@ impl Quadratic {
     pub fn new(columns: &DMatrix<f64>, target: &DVector<f64>, weights: &DVector<f64>) -> Self {
         let weighted =
             DMatrix::from_fn(columns.ncols(), columns.nrows(), |a, i| columns[(i, a)] * weights[i]);
-        Self { gram: &weighted * columns, products: weighted * target }
+        Self { gram: &weighted * columns, products: weighted * target, unpriced: Vec::new() }
     }
 
     /// Fits all columns. The nearer the `start` is to their best amounts, the sooner it ends.
@@ -32,14 +35,14 @@ impl Quadratic {
     }
 
     /// Drops what is not worth its `price`. Then, while that gains, it adds one column and drops
-    /// again, which lets a true column replace a pair of look-alikes.
-    pub fn select(&self, price: f64) -> Subset {
-        let mut best = self.pruned(self.fit_all(vec![0.0; self.products.len()]), price);
+    /// again, which lets a true column replace a pair of look-alikes. The `barred` one is not added.
+    pub fn select(&self, start: Subset, barred: Option<usize>, price: f64) -> Subset {
+        let mut best = self.pruned(start, price);
         loop {
-            match self.additions(&best, price).into_iter().next() {
-                Some((_, rival)) if rival.worth(price) > best.worth(price) + 1e-6 * price => {
-                    best = rival
-                }
+            let needed = self.worth(&best, price) + 1e-6 * price;
+            let mut additions = self.additions(&best, price).into_iter();
+            match additions.find(|&(added, _)| Some(added) != barred) {
+                Some((_, rival)) if self.worth(&rival, price) > needed => best = rival,
                 _ => return best,
             }
         }
@@ -50,8 +53,21 @@ impl Quadratic {
         let absent = (0..self.products.len()).filter(|a| !subset.columns.contains(a));
         let joined = absent.filter_map(|a| Some((a, self.pruned(self.with(subset, a)?, price))));
         let mut additions = Vec::from_iter(joined.filter(|(a, rival)| rival.columns.contains(a)));
-        additions.sort_by(|a, b| b.1.worth(price).total_cmp(&a.1.worth(price)));
+        additions.sort_by(|a, b| self.worth(&b.1, price).total_cmp(&self.worth(&a.1, price)));
         additions
+    }
+
+    pub fn worth(&self, subset: &Subset, price: f64) -> f64 {
+        let priced = subset.columns.iter().filter(|column| !self.unpriced.contains(column));
+        subset.gain - price * priced.count() as f64
+    }
+
+    /// Fits the subset without the column that it has at this place.
+    pub fn without(&self, subset: &Subset, at: usize) -> Subset {
+        let Subset { mut columns, mut amounts, .. } = subset.clone();
+        columns.remove(at);
+        amounts.remove(at);
+        self.fit(columns, amounts)
     }
 
     /// Gives how far the error rises without each column, if `amounts` are the best of all of them.
@@ -76,17 +92,16 @@ impl Quadratic {
     fn pruned(&self, mut subset: Subset, price: f64) -> Subset {
         while subset.columns.len() > 1 {
             let costs = costs_of_dropping(self.part(&subset.columns), &subset.amounts);
-            let cheapest = (0..costs.len()).min_by(|&a, &b| costs[a].total_cmp(&costs[b]));
+            let priced =
+                (0..costs.len()).filter(|&at| !self.unpriced.contains(&subset.columns[at]));
+            let cheapest = priced.min_by(|&a, &b| costs[a].total_cmp(&costs[b]));
             let Some(at) = cheapest.filter(|&at| costs[at] < price) else { break };
-            let Subset { mut columns, mut amounts, .. } = subset.clone();
-            columns.remove(at);
-            amounts.remove(at);
-            subset = self.fit(columns, amounts);
+            subset = self.without(&subset, at);
         }
         subset
     }
 
-    fn fit(&self, columns: Vec<usize>, mut amounts: Vec<f64>) -> Subset {
+    pub fn fit(&self, columns: Vec<usize>, mut amounts: Vec<f64>) -> Subset {
         let products = Vec::from_iter(columns.iter().map(|&a| self.products[a]));
         Nnls::new(&self.part(&columns)).improve(&mut amounts, &products);
         let gain = amounts.iter().zip(products).map(|(amount, product)| amount * product).sum();
@@ -121,8 +136,11 @@ fn costs_of_dropping(gram: DMatrix<f64>, amounts: &[f64]) -> Vec<f64> {
 }
 
 impl Subset {
-    fn worth(&self, price: f64) -> f64 {
-        self.gain - price * self.columns.len() as f64
+    /// Makes the subset of the columns whose `amounts` are above 0.
+    pub fn of(amounts: &[f64]) -> Self {
+        let (columns, amounts) =
+            amounts.iter().copied().enumerate().filter(|&(_, amount)| amount > 0.0).unzip();
+        Self { columns, amounts, gain: 0.0 }
     }
 
     /// Gives the amount of each of these `columns`, which is 0 for those that it lacks.

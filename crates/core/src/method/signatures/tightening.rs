@@ -6,7 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::likelihood::weights;
+use super::likelihood::Noise;
 use crate::matrix::Dense;
 
 /// At most this many evenly spaced samples judge a move, which bounds the time.
@@ -30,7 +30,7 @@ struct Estimate {
 /// of the result sums to 1.
 pub fn tightened(signatures: &Dense, counts: &Dense) -> Dense {
     let (channels, rank) = (signatures.rows(), signatures.columns());
-    let mut w = DMatrix::from_row_slice(channels, rank, signatures.values()).cast::<f64>();
+    let mut w = signatures.to_f64();
     let samples = (0..counts.columns()).step_by(counts.columns().div_ceil(MOST_SAMPLES));
     let counts_of = |sample| DVector::from_iterator(channels, counts.column(sample).map(f64::from));
     let mut estimates = Vec::from_iter(samples.filter_map(|j| Estimate::of(&w, &counts_of(j))));
@@ -63,7 +63,7 @@ impl Estimate {
         let mut means = counts.add_scalar(counts.mean()) / 2.0;
         let mut estimate = None;
         for _ in 0..REWEIGHTINGS {
-            let weights = weights(&means, 0.0);
+            let weights = Noise::POISSON.weights(&means);
             let weighted = DMatrix::from_fn(w.ncols(), w.nrows(), |a, i| w[(i, a)] * weights[i]);
             let covariance = (&weighted * w).cholesky()?.inverse();
             let amounts = &covariance * (weighted * counts);

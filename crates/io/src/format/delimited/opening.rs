@@ -74,26 +74,7 @@ pub fn read(text: &mut impl BufRead, options: &ReadOptions) -> Result<Opening> {
             if it is UTF-16";
         return Err(Error::bad_file(message));
     }
-    refuse_list_of_mutations(&opening)?;
     Ok(Opening { bytes: opening, lines_before, is_series })
-}
-
-/// Its positions and read depths would otherwise be taken for samples.
-fn refuse_list_of_mutations(opening: &[u8]) -> Result<()> {
-    let text = opening.to_ascii_lowercase();
-    let has = |word: &str| memchr::memmem::find(&text, word.as_bytes()).is_some();
-    let format = if has("##fileformat=vcf") {
-        "VCF"
-    } else if has("tumor_sample_barcode") && has("reference_allele") {
-        "MAF"
-    } else {
-        return Ok(());
-    };
-    Err(Error::bad_file(format!(
-        "this is a {format} file, which lists single mutations. Count them by kind first, such as \
-         with SigProfilerMatrixGenerator, and give the table that has a row for each kind, such as \
-         A[C>A]A, and a column for each tumour"
-    )))
 }
 
 /// Takes the first separator that makes a table, or else the one that gives most numbers.

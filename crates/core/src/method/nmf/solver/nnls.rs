@@ -51,6 +51,13 @@ impl<'a> Nnls<'a> {
         }
     }
 
+    /// Gives the minimum over the `free` variables, whatever their signs, with the others at zero.
+    pub fn unconstrained(&mut self, free: &[usize], products: &[f64]) -> &[f64] {
+        free.clone_into(&mut self.free);
+        self.solve(products);
+        &self.target
+    }
+
     /// Goes towards the minimum over the free variables, holding each that reaches zero.
     fn settle(&mut self, x: &mut [f64], products: &[f64]) {
         loop {
