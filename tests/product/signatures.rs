@@ -164,14 +164,14 @@ fn a_vcf_is_counted_by_the_genome_that_is_named_and_a_server_opens_no_such_path(
     let vcf = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n\
                chr1\t3\t.\tG\tA\t.\t.\t.\nchr1\t5\t.\tA\tAT\t.\t.\t.\n";
     let catalogue = example_file("catalogue.tsv");
-    let files = [("t1.vcf", vcf), ("known", &catalogue), ("g.txt", ">1\nACGTAC\n")];
+    let files = [("m.tsv", vcf), ("known", &catalogue), ("g.txt", ">1\nACGTAC\n")];
     let flags = "signature-assignment --catalogue known";
     Run::attempt_with(&files, flags).assert_refused(&["VCF", "--genome"]);
     let server = Server::start();
     for place in [String::new(), format!("--server {}", server.url)] {
         let done =
             Run::attempt_with(&files, &format!("{flags} --genome g.txt {place}")).succeeded();
-        assert_eq!(done.table("samples.tsv").column("sample"), ["t1"]);
+        assert_eq!(done.table("samples.tsv").column("sample"), ["m"]);
         assert_mentions(&done.warnings(), &["Counted 1 substitution", "1 indel"]);
     }
     let folder = tempfile::tempdir().unwrap();
@@ -272,4 +272,22 @@ fn indels_and_doublets_are_drawn_in_their_usual_colours() {
         let done = Run::done(&format!("type\ta\tb\tc\n{counts}"), "signatures --rank 1 --runs 2");
         assert_mentions(&done.text("k1/signatures.svg"), &colours);
     }
+}
+
+#[test]
+fn a_long_table_without_zeros_gives_what_the_whole_table_does() {
+    let (example, catalogue) = (example_file("mutations.tsv"), example_file("catalogue.tsv"));
+    let counts = |at: usize| [at % 2 * (at % 5), usize::from(at.is_multiple_of(4))];
+    let whole = each_line(&example, |at, cells| match (at, counts(at)) {
+        (0, _) => "channel\ta\tb".to_owned(),
+        (_, [a, b]) => format!("{}\t{a}\t{b}", cells[0]),
+    });
+    let mut long = "sample\tchannel\tcount\n".to_owned();
+    for (at, line) in example.lines().enumerate().skip(1) {
+        let filled = ["a", "b"].into_iter().zip(counts(at)).filter(|&(_, count)| count > 0);
+        long.extend(filled.map(|(sample, count)| format!("{sample}\t{}\t{count}\n", &line[..7])));
+    }
+    let [whole, long] =
+        [whole, long].map(|text| run(&text, &catalogue, "signature-assignment").succeeded());
+    assert_eq!(long.text("exposures.tsv"), whole.text("exposures.tsv"));
 }

@@ -79,6 +79,11 @@ impl Pivot {
         2 * self.spool.entries >= 3 * self.genes.names.len() as u64
     }
 
+    /// A table of counts that goes down to 1, and never to 0, has left its zeros out.
+    pub fn omits_zeros(&self) -> bool {
+        self.least_whole == 1.0
+    }
+
     /// Writes a single column, with a row for each value.
     pub fn write_as_one(self, sample: Option<Vec<String>>, destination: File) -> Result<Writer> {
         let mut writer = Writer::new(destination, Storage::Dense, 1, sample)?;
@@ -94,6 +99,7 @@ impl Pivot {
     /// A cell with no value is missing, or 0 among counts, with a warning. One with two different values is refused,
     /// unless its sample has replicates.
     pub fn write(self, destination: File, warnings: &mut Vec<String>) -> Result<Writer> {
+        let omits_zeros = self.omits_zeros();
         let (genes, samples) = (self.genes.names, self.samples.names);
         let replicates =
             Vec::from_iter(self.tallies.iter().map(|tally| tally.replicates(genes.len())));
@@ -108,8 +114,6 @@ impl Pivot {
         }
         let columns = names.len();
         let mut absent = genes.len() as u64 * columns as u64;
-        // A table of counts that goes down to 1, and never to 0, has left its zeros out.
-        let omits_zeros = self.least_whole == 1.0;
         if !omits_zeros && absent > SMALL_CELLS.max(MOST_EMPTY * self.spool.entries) {
             return Err(Error::bad_file(format!(
                 "it has values for under one in {MOST_EMPTY} of its {} genes by {columns} samples; \

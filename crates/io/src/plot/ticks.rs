@@ -49,7 +49,7 @@ impl Ticks {
     /// An axis for the logarithms of `values`, from 1 to the power of ten that reaches them all.
     pub fn powers_of_ten(values: &[f64]) -> Self {
         let highest = values.iter().copied().fold(10.0, f64::max).log10().ceil() as u16;
-        let mark = |power: u16| (f64::from(power), number(10_f64.powi(power.into())));
+        let mark = |power: u16| (f64::from(power), format!("1{}", "0".repeat(power.into())));
         let marks = (0..=highest).rev().step_by(usize::from(highest).div_ceil(4)).map(mark);
         Self { low: 0.0, high: highest.into(), marks: marks.collect() }
     }

@@ -28,7 +28,7 @@ impl Catalogue {
             let table = Counts::import(source, "a signature has no negative or missing value")?;
             let known = Counts::read(&table)?;
             if substitutions(&known.channels).is_some() {
-                counts.add_up_to_96();
+                counts.bring_to_96();
             }
             Self::joined(known, &counts.channels)
         })

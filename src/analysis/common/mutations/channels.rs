@@ -6,7 +6,7 @@ use std::io::Read;
 use super::spellings::{coarser, is_channel, substitutions};
 use crate::analysis::common::values::refuse_all_but_counts;
 use crate::error::{Code, Error, Result, some_of};
-use crate::format::Importer;
+use crate::format::{Importer, Substitution};
 use crate::matrix::{Dense, StoredMatrix};
 
 /// The largest schemes in use have 6,144 channels, so a longer table counts something else.
@@ -22,6 +22,8 @@ pub struct Counts {
     pub values: Dense,
     /// These sentences say how the table was changed.
     pub preprocessing: Vec<String>,
+    /// A long table has no line for a channel in which no sample has a mutation.
+    is_long: bool,
 }
 
 impl Counts {
@@ -85,23 +87,29 @@ impl Counts {
             columns,
             values,
             preprocessing: Vec::from_iter(is_transposed.then(|| turned.to_owned())),
+            is_long: matrix.description().format == "long-table",
         })
     }
 
-    /// Adds substitutions by strand or by a wider context up to those of the 96. Any other table stays.
-    pub fn add_up_to_96(&mut self) {
+    /// Adds substitutions by strand or by a wider context up to those of the 96, and gives a long
+    /// table the ones that it lacks. Any other table stays.
+    pub fn bring_to_96(&mut self) {
         let names = self.channels.iter().map(|name| coarser(name)).collect::<Option<Vec<_>>>();
-        let Some(names) = names.filter(|_| substitutions(&self.channels).is_none()) else { return };
-        let mut sums = BTreeMap::new();
+        let Some(names) = names else { return };
+        let zeros = || vec![0.0; self.columns.len()];
+        let all = Substitution::all().into_iter().filter(|_| self.is_long);
+        let mut sums = BTreeMap::from_iter(all.map(|name| (name, zeros())));
         for (name, row) in names.iter().zip(self.values.each_row()) {
-            let sum = sums.entry(name).or_insert_with(|| vec![0.0; row.len()]);
+            let sum = sums.entry(*name).or_insert_with(zeros);
             sum.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
         }
-        self.preprocessing.push(format!(
+        if substitutions(&self.channels).is_none() {
+            self.preprocessing.push(format!(
             "Added the {} channels up to {}, since the catalogue has no strands or wider contexts.",
             names.len(),
             sums.len()
         ));
+        }
         self.channels = sums.keys().map(ToString::to_string).collect();
         self.values = Dense::new(self.columns.len(), sums.into_values().flatten().collect());
     }

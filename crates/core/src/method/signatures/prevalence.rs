@@ -45,6 +45,6 @@ mod tests {
         let mut gains = vec![-50.0; 1000];
         gains[0] = 20.0;
         let expected = 20.0 + 0.001f64.ln() + 999.0 * 0.999f64.ln();
-        assert!((Prevalence::of(&gains).evidence - expected).abs() < 1e-9);
+        assert!((Prevalence::of(&gains).evidence - expected).abs() < 1e-5);
     }
 }

@@ -5,6 +5,7 @@
 //! are dropped, the weakest first and a few at a time, since one of two look-alikes may be needed
 //! once the other has gone.
 
+use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::cohort::CohortSettings;
@@ -19,6 +20,10 @@ use crate::error::Result;
 
 /// This much log-likelihood pays for a free exposure, so that chance has a Bayes factor of about 1.
 const PRICE_OF_EXPOSURE: f64 = 1.5;
+/// A process is stronger in some tumours than in others, while a flaw of the catalogue is the same in
+/// all. So a signature with the same share in all must beat the misfit's margin this many times more.
+/// The misfit that the full fit leaves is only a small part of what such a signature can mend.
+const DOUBT_OF_EVEN: f64 = 12.0;
 /// A round drops one in so many of the unproven signatures.
 const DROPPED_ONE_IN: usize = 4;
 
@@ -66,7 +71,10 @@ pub fn needed_signatures(
             unproven = left.iter().copied().filter(|a| !always.contains(a)).collect();
             continue;
         }
-        let gains = |a: usize| Vec::from_iter(choices.iter().map(|choice| choice.gain_of(a)));
+        let gains = |a: usize| {
+            let evenness = evenness(&choices, a);
+            Vec::from_iter(choices.iter().map(|choice| choice.gain_of(a, evenness)))
+        };
         unproven.retain(|&a| Prevalence::of(&gains(a)).evidence < needed);
         let strength = |a: usize| gains(a).iter().map(|gain| gain.max(0.0)).sum::<f64>();
         let mut weakest = Vec::from_iter(unproven.iter().map(|&a| (strength(a), a)));
@@ -80,6 +88,16 @@ pub fn needed_signatures(
         unproven.retain(|a| !dropped.contains(a));
     }
     Ok(left)
+}
+
+/// Gives how alike two samples' shares of a signature are: 0 if one has it, and near 1 if many have
+/// the same share.
+fn evenness(choices: &[Choice], signature: usize) -> f64 {
+    let share =
+        |choice: &Choice| choice.chosen.amounts_of(&[signature])[0] / choice.fit.means.sum();
+    let shares = DVector::from_iterator(choices.len(), choices.iter().map(share));
+    let pairs = choices.len() as f64 * shares.norm_squared();
+    (shares.sum().powi(2) - shares.norm_squared()) / pairs.max(f64::MIN_POSITIVE)
 }
 
 impl<'a> Choice<'a> {
@@ -117,7 +135,11 @@ impl<'a> Choice<'a> {
     }
 
     /// A signature that was not chosen is taken to have added nothing for its price.
-    fn gain_of(&self, signature: usize) -> f64 {
-        self.gains.iter().find(|&&(a, _)| a == signature).map_or(-self.price, |&(_, gain)| gain)
+    fn gain_of(&self, signature: usize, evenness: f64) -> f64 {
+        let doubt = DOUBT_OF_EVEN * evenness.powi(4) * (self.price - PRICE_OF_EXPOSURE);
+        self.gains
+            .iter()
+            .find(|&&(a, _)| a == signature)
+            .map_or(-self.price, |&(_, gain)| gain - doubt)
     }
 }

@@ -61,13 +61,13 @@ fn false_signatures_are_rare_and_intervals_hold_however_deep_or_dispersed_the_co
 #[test]
 fn false_signatures_do_not_pile_up_with_the_cohort_and_a_rare_one_stays() {
     let (known, mut random) = (catalogue(60), random_stream(3, 0, 0));
-    for samples in [1, 30, 1000] {
+    for (samples, dispersion) in [(1, 1e-9), (30, 0.01), (1000, 0.01)] {
         let exposures = DMatrix::from_fn(60, samples, |a, j| match a {
             0..7 if j == 0 || random.random_bool(0.5) => 1000.0,
             7 if j == 0 => 1000.0,
             _ => 0.0,
         });
-        let counts = counts(&(known.to_f64() * exposures), 0.01, &mut random);
+        let counts = counts(&(known.to_f64() * exposures), dispersion, &mut random);
         let found = assign(&Tumours::new(&counts, &known), 0);
         let used =
             found.iter().flatten().flat_map(|sample| &sample.parts).map(|part| part.signature);

@@ -30,6 +30,8 @@ pub struct Layout {
     pub second_name: Option<SecondName>,
     /// In a long table, the fields that together name each line's sample.
     pub sample_fields: Vec<usize>,
+    /// Whether a heading says that the first of those names the samples.
+    pub is_sample_headed: bool,
     /// In a file of several tables, the first cell of each line of the first.
     pub block: Option<Vec<u8>>,
     pub genes_are_columns: Option<bool>,

@@ -51,6 +51,7 @@ pub fn lay_out(columns: &Columns, first_data_line: u64) -> Result<Option<Layout>
         naming: Naming::by(keys.gene_field),
         second_name,
         sample_fields,
+        is_sample_headed: keys.is_sample_headed,
         value_fields: vec![value_field],
         text_fields: Vec::from_iter(is_guessed_text.then_some(keys.sample_field)),
         sample_names: columns.has_header.then(|| vec![columns.headings[value_field].clone()]),

@@ -88,7 +88,9 @@ pub fn read(
     let mut writer = if let Some(field) = layout.sample_fields.first() {
         let mut pivot = Pivot::new(scratch)?;
         warnings.extend(copy(Sink::Long(&mut pivot))?);
-        if options.sample_column.is_some() || pivot.repeats_genes() {
+        // Without their zeros, few genes need be in more than one sample.
+        let is_sparse = layout.is_sample_headed && pivot.omits_zeros();
+        if options.sample_column.is_some() || pivot.repeats_genes() || is_sparse {
             format = "long-table";
             let measure =
                 names.map_or(String::new(), |headings| format!(" from {}", quoted(&headings[0])));
