@@ -70,8 +70,8 @@ pub fn with_flags(message: &str) -> String {
 impl ReadFlags {
     pub fn importer<'a>(&self, scratch: &'a Path) -> Result<Importer<'a>> {
         let options = ReadOptions::declare().parse(&self.0)?;
-        let genome = options.genome.as_ref().map(Into::into);
-        Ok(Importer { options, genome, ..Importer::new(scratch) })
+        let genome_file = options.genome.as_ref().map(Into::into);
+        Ok(Importer { options, genome_file, ..Importer::new(scratch) })
     }
 }
 

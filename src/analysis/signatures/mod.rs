@@ -106,6 +106,9 @@ impl Plan for SignaturesPlan {
     fn new(matrix: &StoredMatrix, options: SignaturesOptions) -> Result<(Self, Needs)> {
         Counts::check(matrix)?;
         let mut counts = Counts::read(matrix)?;
+        if options.catalogue.is_none() {
+            options.assigner.refuse_without_catalogue()?;
+        }
         let read = |file| Assigner::read(file, &options.assigner, &mut counts);
         let assigner = options.catalogue.as_ref().map(read).transpose()?;
         let sheet = Sheet::read(&options.sheet, matrix, &counts.columns)?;

@@ -38,6 +38,9 @@ impl Naming {
         let (found, found_names) =
             (whole.as_in_catalogue(&pooled.w), SIGNATURE.numbered(pooled.rank()));
         let stable = || (0..pooled.rank()).filter(|&a| pooled.is_stable[a]);
+        if stable().count() == 0 {
+            return Ok(Self { matches, assigned: None });
+        }
         let is_part =
             |known| stable().any(|a| matches[leading][a].parts.iter().any(|part| part.0 == known));
         let known = (0..catalogue.names.len())
@@ -47,9 +50,6 @@ impl Naming {
         let offered = Vec::from_iter(
             known.chain(new.map(|a| (format!("{} (new)", found_names[a]), &found, a))),
         );
-        if stable().count() == 0 {
-            return Ok(Self { matches, assigned: None });
-        }
 
         let signatures =
             Dense::from_fn(found.rows(), offered.len(), |i, at| offered[at].1[(i, offered[at].2)]);

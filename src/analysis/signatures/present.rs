@@ -77,16 +77,22 @@ fn answer(plan: &SignaturesPlan, extraction: &Extraction) -> String {
     if let Some((catalogue, matches)) =
         matches_at(plan, extraction, *leading).filter(|_| !stable.is_empty())
     {
-        let describe = |&a: &usize| match matches[a].is_new() {
-            true => "a new one".to_owned(),
-            false => names_of(&matches[a], catalogue).join(" + "),
+        let (new, known): (Vec<usize>, Vec<_>) = stable.iter().partition(|&&a| matches[a].is_new());
+        let new = match new.len() {
+            0 => None,
+            1 => Some("a new one".to_owned()),
+            count => Some(format!("{count} new ones")),
         };
+        let each =
+            known.iter().map(|&a| names_of(&matches[a], catalogue).join(" with ")).chain(new);
         let subject = if stable.len() == 1 { "it is" } else { "they are" };
-        answer += &format!(" By the catalogue, {subject} {}.", listed(stable.iter().map(describe)));
+        answer += &format!(" By the catalogue, {subject} {}.", listed(each));
     }
     let names = SIGNATURE.numbered(rank);
     let unstable = names_where(&names, |a| !pooled.is_stable[a]);
-    if !unstable.is_empty() {
+    if stable.is_empty() {
+        answer += " None is stable, so set them all aside.";
+    } else if !unstable.is_empty() {
         answer += &format!(
             " The tables of rank {rank} have {} too, which did not come back reliably and should be set aside.",
             listed(unstable)

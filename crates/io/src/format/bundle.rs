@@ -100,11 +100,7 @@ impl Bundle {
             let lists = those(&|at| is_named_as_list(&names[at]));
             let data =
                 those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
-            return Ok(if !lists.is_empty() && 2 * lists.len() >= data.len() {
-                lists
-            } else {
-                names
-            });
+            return Ok(if 2 * lists.len() > data.len() { lists } else { names });
         };
         // Cell Ranger and STARsolo write each sample twice, and its cells are the filtered ones.
         let has_filtered_twin = |name: &str| {
@@ -176,7 +172,8 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
     let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
     let file_alone = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
     let mut names = if is_folder { bundle.choose(member)? } else { file_alone() };
-    if is_folder && names.iter().all(|name| is_named_as_list(name)) {
+    if is_folder && names.iter().any(|name| is_named_as_list(name)) {
+        names.retain(|name| !is_named_as_genome(name));
         names.extend(bundle.names()?.into_iter().filter(|name| is_named_as_genome(name)));
     }
     for matrix in names.clone() {

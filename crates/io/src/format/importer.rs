@@ -14,7 +14,7 @@ use super::hints::hints;
 use super::joined::{JoinedCells, MOST_SAMPLES, refuse_unlike_values};
 use super::lines::decoded;
 use super::market::Companions;
-use super::mutations::{self, ListFormat, Tally, is_named_as_list, tumour_names};
+use super::mutations::{self, ListFormat, Mutations, is_named_as_list, tumour_names};
 use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, peek};
 use super::parsed::Parsed;
@@ -32,12 +32,12 @@ pub struct Importer<'a> {
     /// Temporary files go in this folder.
     pub scratch: &'a Path,
     /// A FASTA file on this machine. The option `genome` only ever names a file among the user's.
-    pub genome: Option<PathBuf>,
+    pub genome_file: Option<PathBuf>,
     pub max_unpacked_bytes: u64,
     pub control: Control,
 }
 
-enum Layout {
+enum TextKind {
     Market,
     List(ListFormat),
     Table,
@@ -49,7 +49,7 @@ impl<'a> Importer<'a> {
         Self {
             options: ReadOptions::default(),
             scratch,
-            genome: None,
+            genome_file: None,
             max_unpacked_bytes: MAX_UNPACKED_BYTES,
             control: Control::default(),
         }
@@ -145,7 +145,7 @@ impl<'a> Importer<'a> {
 
     fn sheet(&self, sheet: Sheet, format: &'static str, destination: File) -> Result<Parsed> {
         let table = match self.opened(Box::new(sheet.text), None)? {
-            (text, Layout::List(list)) => self.list(list, text, None, destination),
+            (text, TextKind::List(list)) => self.single_list(list, text, None, destination),
             (text, _) => {
                 delimited::read(text, &self.options, Origin::Workbook, self.scratch, destination)
             }
@@ -161,7 +161,7 @@ impl<'a> Importer<'a> {
     fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
         let members = bundle.choose(self.options.member.as_deref())?;
         if self.options.genome.is_some() || members.iter().all(|name| is_named_as_list(name)) {
-            return self.lists(bundle, members, unpacker, destination);
+            return self.bundled_lists(bundle, members, unpacker, destination);
         }
         if let [member] = &members[..] {
             let read = self.member(&mut bundle, member, unpacker, destination);
@@ -253,11 +253,11 @@ impl<'a> Importer<'a> {
     ) -> Result<Parsed> {
         let Self { options, scratch, .. } = self;
         match self.opened(stream, options.encoding.as_deref())? {
-            (text, Layout::Market) => {
+            (text, TextKind::Market) => {
                 market::read(text, companions()?, options, scratch, destination)
             }
-            (text, Layout::List(list)) => self.list(list, text, name, destination),
-            (text, Layout::Table) => {
+            (text, TextKind::List(list)) => self.single_list(list, text, name, destination),
+            (text, TextKind::Table) => {
                 delimited::read(text, options, Origin::Text, scratch, destination)
             }
         }
@@ -268,33 +268,33 @@ impl<'a> Importer<'a> {
         &'s self,
         stream: Stream<'s>,
         encoding: Option<&str>,
-    ) -> Result<(BufReader<Stream<'s>>, Layout)> {
+    ) -> Result<(BufReader<Stream<'s>>, TextKind)> {
         let mut text: Stream = Box::new(decoded(Cancellable(stream, &self.control), encoding)?);
         let start = peek(&mut text, mutations::OPENING_BYTES)?;
         let banner = start.trim_ascii_start().get(..market::BANNER.len());
-        let layout = if self.options.is_plain_table {
-            Layout::Table
+        let kind = if self.options.is_plain_table {
+            TextKind::Table
         } else if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER)) {
-            Layout::Market
+            TextKind::Market
         } else {
-            ListFormat::of(&start).map_or(Layout::Table, Layout::List)
+            ListFormat::of(&start).map_or(TextKind::Table, TextKind::List)
         };
-        Ok((BufReader::with_capacity(1 << 16, text), layout))
+        Ok((BufReader::with_capacity(1 << 16, text), kind))
     }
 
-    fn list(
+    fn single_list(
         &self,
         list: ListFormat,
         text: impl BufRead,
         name: Option<&str>,
         destination: File,
     ) -> Result<Parsed> {
-        let mut tally = Tally::default();
-        list.read(text, &tumour_names(&[name.unwrap_or(UNNAMED).to_owned()])[0], &mut tally)?;
-        self.count(tally, None, destination)
+        let mut listed = Mutations::default();
+        list.read(text, &tumour_names(&[name.unwrap_or(UNNAMED).to_owned()])[0], &mut listed)?;
+        self.count_mutations(listed, None, destination)
     }
 
-    fn lists(
+    fn bundled_lists(
         &self,
         mut bundle: Bundle,
         mut members: Vec<String>,
@@ -302,13 +302,16 @@ impl<'a> Importer<'a> {
         destination: File,
     ) -> Result<Parsed> {
         let genome = bundle.genome(self.options.genome.as_deref())?;
-        members.retain(|member| Some(member) != genome.as_ref());
-        let mut tally = Tally::default();
+        let are_named = members.iter().any(|member| is_named_as_list(member));
+        members.retain(|member| {
+            Some(member) != genome.as_ref() && is_named_as_list(member) == are_named
+        });
+        let mut listed = Mutations::default();
         for (member, tumour) in members.iter().zip(tumour_names(&members)) {
             let mut read = || match self
                 .opened(bundle.open_plain(member, unpacker)?, self.options.encoding.as_deref())?
             {
-                (text, Layout::List(list)) => list.read(text, &tumour, &mut tally),
+                (text, TextKind::List(list)) => list.read(text, &tumour, &mut listed),
                 _ => Err(Error::bad_file(
                     "it is no VCF or MAF file; take it out, or choose the files with `member`",
                 )),
@@ -316,24 +319,24 @@ impl<'a> Importer<'a> {
             read().map_err(|error| blame(error, Some(member)))?;
         }
         let genome = genome.map(|name| bundle.open_plain(&name, unpacker)).transpose()?;
-        self.count(tally, genome, destination)
+        self.count_mutations(listed, genome, destination)
     }
 
     /// The genome that came with the mutations goes before that on this machine.
-    fn count(
+    fn count_mutations(
         &self,
-        tally: Tally,
+        listed: Mutations,
         packed_genome: Option<Stream>,
         destination: File,
     ) -> Result<Parsed> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
-        let genome = match (packed_genome, &self.genome) {
+        let genome = match (packed_genome, &self.genome_file) {
             (None, Some(path)) => Some(unpacker.open(open(path)?)?.plain()?),
             (packed, _) => packed,
         };
         let buffered =
             |genome| BufReader::with_capacity(1 << 16, Cancellable(genome, &self.control));
-        tally.count(genome.map(buffered), destination)
+        listed.count(genome.map(buffered), destination)
     }
 
     /// Parses a matrix, applies the options that turn it or choose samples, and stores it. `parse`

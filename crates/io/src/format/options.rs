@@ -53,8 +53,8 @@ options! {
         /// The matrix's file, in an archive or folder that holds several; or, with *, the files of
         /// one sample each.
         member: Option<String> = text("member"),
-        /// The FASTA file of the genome that a VCF's or MAF's mutations were called against. By
-        /// default, and always on a server, it is one in the same folder or archive.
+        /// The FASTA file of the genome that a VCF's or MAF's mutations were called against. Where
+        /// a folder or an archive is given, it may lie in there instead; for a server it must.
         genome: Option<String> = text("genome"),
     }
 }

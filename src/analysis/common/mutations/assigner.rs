@@ -57,6 +57,22 @@ pub struct Assigned {
     is_adjusted: Vec<bool>,
 }
 
+impl AssignerOptions {
+    pub fn refuse_without_catalogue(&self) -> Result<()> {
+        let asked = [
+            ("alwaysAllowed", self.always_allowed.is_some()),
+            ("exomes", self.are_exomes == Some(true)),
+            ("opportunities", self.opportunities.is_some()),
+        ];
+        asked.iter().find(|(_, is_asked)| *is_asked).map_or(Ok(()), |(name, _)| {
+            Err(Error::bad_option(
+                name,
+                format!("`{name}` is only used with `catalogue`; give that, or leave it out"),
+            ))
+        })
+    }
+}
+
 impl Assigner {
     pub fn read(
         catalogue: &InputFile,

@@ -7,9 +7,13 @@ use crate::analysis::prose::names_where;
 use crate::error::{Error, Result, counted, some_of};
 use crate::matrix::{Dense, Lookup};
 use crate::options::InputFile;
+use crate::stats::unit_columns;
 
 /// The limit guards against a table that is no catalogue, whose fit would take very long.
 const MAX_SIGNATURES: usize = 1000;
+
+/// No number of mutations tells signatures with a higher cosine apart.
+const TWINS: f64 = 0.999;
 
 pub struct Catalogue {
     pub names: Vec<String>,
@@ -73,6 +77,12 @@ impl Catalogue {
     }
 
     pub fn warn(&self, output: &mut Output) {
+        let units = unit_columns(self.signatures.to_f64());
+        let cosines = units.tr_mul(&units);
+        let has_twin = |a| cosines.column(a).iter().filter(|&&cosine| cosine > TWINS).count() > 1;
+        output.warn_of("signature", &names_where(&self.names, has_twin), |count, names| {
+            format!("The catalogue has {count} that are copies of one another: {names}. Any copy may be named in place of another, so keep only one.")
+        });
         if self.is_joined_by_number {
             output.warn("The channels have no names, so the counts and the catalogue were joined by their rows' numbers. The answer is wrong unless both list them in the same order; to be sure, name them, as in A[C>A]A.");
         }

@@ -143,7 +143,9 @@ fn shifted_divergence(counts: &[f64], means: &[f64], shift: f64) -> f64 {
 }
 
 fn floor(counts: &DVector<f64>) -> f64 {
-    (FLOOR_SHARE * counts.mean()).clamp(1e-6, 1.0)
+    // This is called for every draw, and a sum in parts does not wait on each addition.
+    let total: f64 = counts.as_slice().chunks(8).map(|part| part.iter().sum::<f64>()).sum();
+    (FLOOR_SHARE * total / counts.len() as f64).clamp(1e-6, 1.0)
 }
 
 /// Gives the d of the highest likelihood about a mixture, widened for the signatures that it

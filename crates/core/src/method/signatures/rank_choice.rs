@@ -22,8 +22,10 @@ pub struct SignatureChoice {
     /// The lowest rank has nothing to be compared with.
     pub gains: Vec<Option<f64>>,
     pub recommended: Option<usize>,
-    /// The highest rank, if it or the one before still gains.
+    /// The highest rank, if it still gains.
     pub still_gaining: Option<usize>,
+    /// The rank to try next. One rank that gains nothing may be a stumble, so two must fail.
+    next: Option<usize>,
 }
 
 impl SignatureChoice {
@@ -40,17 +42,19 @@ impl SignatureChoice {
         let last_to_gain = last_to_gain.expect("the lowest rank");
         let best = most_stable(&ranks[..=last_to_gain]).filter(|_| ranks.len() > 1);
         let highest = ranks[ranks.len() - 1].rank();
-        let is_gaining = last_to_gain > 0 && ranks[last_to_gain].rank() + 1 >= highest;
+        let gains_within =
+            |reach: usize| last_to_gain > 0 && ranks[last_to_gain].rank() + reach >= highest;
         Self {
             gains,
             recommended: best.filter(|pooled| pooled.stable_factors() > 0).map(PooledRank::rank),
-            still_gaining: is_gaining.then_some(highest),
+            still_gaining: gains_within(0).then_some(highest),
+            next: gains_within(1).then_some(highest + STEP),
         }
     }
 
     /// Gives the next rank of the default range, unless it is past `most`.
     pub fn further_rank(&self, most: usize) -> Option<usize> {
-        self.still_gaining.map(|highest| highest + STEP).filter(|&next| next <= most.min(HIGHEST))
+        self.next.filter(|&next| next <= most.min(HIGHEST))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
+use super::counting::{Call, LeftOut, Mutations};
 use super::substitution::{other_strand, pyrimidine_strand};
-use super::tally::{Call, LeftOut, Tally};
 use crate::error::{Error, Result, quoted};
 use crate::format::rows::each_row;
 
@@ -26,7 +26,7 @@ struct Header {
     status: Option<usize>,
 }
 
-pub fn read(text: impl Read, tally: &mut Tally) -> Result<()> {
+pub fn read(text: impl Read, listed: &mut Mutations) -> Result<()> {
     let mut header: Option<Header> = None;
     each_row(text, |line, cells| {
         // Files that were put end to end have a header each.
@@ -34,7 +34,7 @@ pub fn read(text: impl Read, tally: &mut Tally) -> Result<()> {
             header = Some(Header::of(cells)?);
             return Ok(());
         }
-        let added = header.as_ref().map_or(Ok(()), |header| header.add(cells, tally));
+        let added = header.as_ref().map_or(Ok(()), |header| header.add(cells, listed));
         added.map_err(|error| error.within(format!("line {line}")).at_line(line))
     })
 }
@@ -56,10 +56,14 @@ impl Header {
             let message = "this MAF file needs the columns Reference_Allele and Tumor_Seq_Allele2";
             return Err(Error::bad_file(message));
         }
+        if header.context.or(header.chromosome.and(header.position)).is_none() {
+            let message = "this MAF file needs the columns Chromosome and Start_Position, or else one such as CONTEXT";
+            return Err(Error::bad_file(message));
+        }
         Ok(header)
     }
 
-    fn add(&self, cells: &[&str], tally: &mut Tally) -> Result<()> {
+    fn add(&self, cells: &[&str], listed: &mut Mutations) -> Result<()> {
         let cell = |field: Option<usize>| field.and_then(|at| cells.get(at).copied()).unwrap_or("");
         let (name, old) = (cell(self.sample), cell(self.reference));
         if name.is_empty() || old.is_empty() {
@@ -67,29 +71,25 @@ impl Header {
                 "it has no Tumor_Sample_Barcode or no Reference_Allele; fill it in",
             ));
         }
-        let sample = tally.samples.add(name);
-        if !has_passed(cell(self.filter)) {
-            tally.leave_out(LeftOut::Filtered, 1);
+        let sample = listed.sample(name);
+        if !listed.passes(cell(self.filter)) {
             return Ok(());
         }
         if cell(self.status).eq_ignore_ascii_case("germline") {
-            tally.leave_out(LeftOut::Inherited, 1);
+            listed.leave_out(LeftOut::Inherited, 1);
             return Ok(());
         }
-        let is_new = |allele: &&str| !allele.is_empty() && !allele.eq_ignore_ascii_case(old);
+        let is_new =
+            |allele: &&str| !["", "NA", old].iter().any(|same| same.eq_ignore_ascii_case(allele));
         let new = self.alleles.map(cell).into_iter().find(is_new).unwrap_or(old);
-        let position = self.position.map_or(Ok(0), |_| position(cell(self.position)))?;
+        let position =
+            self.chromosome.and(self.position).map_or(Ok(0), |_| position(cell(self.position)))?;
         let context = match (old.as_bytes(), new.as_bytes()) {
             (&[base], &[new]) if ![base, new].contains(&b'-') => context(cell(self.context), base)?,
             _ => None,
         };
-        tally.add(Call { sample, chromosome: cell(self.chromosome), position, old, new, context })
+        listed.add(Call { sample, chromosome: cell(self.chromosome), position, old, new, context })
     }
-}
-
-/// A call that no filter was tried on counts too.
-pub fn has_passed(filter: &str) -> bool {
-    ["", ".", "PASS", "NA"].iter().any(|word| word.eq_ignore_ascii_case(filter))
 }
 
 /// R writes a round position as 1e+05.

@@ -1,9 +1,9 @@
 //! Lists of single mutations, as MAF and VCF files have them, counted into the 96 substitutions.
 
+mod counting;
 mod genome;
 mod maf;
 mod substitution;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod vcf;
@@ -13,11 +13,14 @@ use std::io::BufRead;
 use super::bundle::stem;
 use super::sample_files::sample_names;
 use crate::error::Result;
+pub use counting::{MAX_MUTATIONS, Mutations};
 pub use substitution::{Substitution, pyrimidine_strand};
-pub use tally::{MAX_MUTATIONS, Tally};
 
 /// A MAF's header may lie this far in, below a comment that lists every sample.
 pub const OPENING_BYTES: u64 = 1 << 19;
+
+/// Strelka and VarScan write each tumour as two files, which these words tell apart.
+const PARTS_OF_A_TUMOUR: [&str; 5] = [".snvs.", ".indels.", ".snv.", ".snp.", ".indel."];
 
 #[derive(Clone, Copy)]
 pub enum ListFormat {
@@ -36,17 +39,20 @@ impl ListFormat {
     }
 
     /// A VCF of one tumour gives it the name `tumour`.
-    pub fn read(self, text: impl BufRead, tumour: &str, tally: &mut Tally) -> Result<()> {
+    pub fn read(self, text: impl BufRead, tumour: &str, listed: &mut Mutations) -> Result<()> {
         match self {
-            Self::Maf => maf::read(text, tally),
-            Self::Vcf => vcf::read(text, tumour, tally),
+            Self::Maf => maf::read(text, listed),
+            Self::Vcf => vcf::read(text, tumour, listed),
         }
     }
 }
 
 /// Names each file's tumour by what tells the `files` apart.
 pub fn tumour_names(files: &[String]) -> Vec<String> {
-    let unpacked = |file: &String| file.trim_end_matches(".gz").trim_end_matches(".bgz").to_owned();
+    let unpacked = |file: &String| {
+        let name = file.trim_end_matches(".gz").trim_end_matches(".bgz").to_owned();
+        PARTS_OF_A_TUMOUR.iter().fold(name, |name, part| name.replace(part, "."))
+    };
     match &Vec::from_iter(files.iter().map(unpacked))[..] {
         [only] => {
             let stem = std::path::Path::new(only).file_stem().unwrap_or_default();

@@ -84,7 +84,7 @@ fn what_is_no_somatic_substitution_is_named_as_left_out() {
     let (channels, remarks) = with_genome("x.vcf", &format!("{HEADER}\n{lines}")).unwrap();
     assert_eq!(channels, ["x A[C>A]G", "x A[C>T]G", "x T[C>G]A"]);
     let expected = "Counted 4 substitutions of 1 sample into the 96 channels. Left out: 1 indel, 1 \
-        doublet, 1 mutation of another kind, 1 call that did not pass the file's filters, 1 repeat \
+        doublet, 1 mutation of another kind, 1 call whose FILTER is not PASS, but such as \"weak\", 1 repeat \
         of a mutation, 3 substitutions with unknown neighbours. The genome has no sequence named \"7\".";
     assert!(remarks.contains(expected), "{remarks}");
 }
@@ -96,6 +96,7 @@ fn genotypes_say_whose_mutation_a_line_is() {
         with_genome("x.vcf", &format!("{opening}{HEADER} FORMAT {names}\n{lines}")).unwrap().0
     };
     assert_eq!(channels("", "a b"), ["a G[T>G]A", "b A[C>A]G", "b G[T>G]A"]);
+    assert_eq!(channels("##tumor_sample=b\n", "a b"), ["x A[C>A]G"]);
     assert_eq!(channels("", "NORMAL TUMOR"), ["x A[C>A]G"]);
     assert_eq!(channels("##normal_sample=a\n", "a b"), ["x A[C>A]G"]);
     let bare =
@@ -118,4 +119,26 @@ fn another_build_and_damaged_lines_are_refused() {
         let refusal = with_genome(name, &text).unwrap_err();
         assert!(refusal.message.contains(words), "{refusal}");
     }
+}
+
+#[test]
+fn files_are_one_tumour_only_if_they_are_its_parts() {
+    let vcf = |columns: &str, line: &str| format!("{HEADER}{columns}\n{line}").replace(' ', "\t");
+    let samples = |files: &[(&str, &String)]| {
+        let files = files.iter().map(|(name, text)| (*name, text.as_bytes()));
+        let (counts, remarks) =
+            counts(&Vec::from_iter(files.chain([("g.fa", GENOME.as_bytes())]))).unwrap();
+        (Vec::from_iter(counts.keys().map(|key| key.replace(" A[C>T]G", ""))), remarks)
+    };
+    let pair = &vcf(" FORMAT first second", "1 2 . C T . . . GT 0/1 0/1");
+    let (names, remarks) = samples(&[("a.vcf", pair), ("b.vcf", pair)]);
+    assert_eq!(names, ["a_first", "a_second", "b_first", "b_second"]);
+    assert!(remarks.contains("head it NORMAL"), "{remarks}");
+    let (snv, indel) = (&vcf("", "1 2 . C T . . ."), &vcf("", "1 2 . C CT . . ."));
+    let (names, remarks) = samples(&[
+        ("a.somatic.snvs.vcf", snv),
+        ("a.somatic.indels.vcf", indel),
+        ("b.somatic.snvs.vcf", snv),
+    ]);
+    assert!(names == ["a", "b"] && remarks.contains("of 2 samples"), "{names:?} {remarks}");
 }

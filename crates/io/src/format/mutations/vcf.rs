@@ -6,18 +6,24 @@ use noodles_vcf::variant::record::AlternateBases;
 use noodles_vcf::variant::record::samples::series::Value;
 use noodles_vcf::{Header, Record};
 
-use super::maf::has_passed;
-use super::tally::{Call, LeftOut, Tally};
+use super::counting::{Call, LeftOut, Mutations};
 use crate::error::{Error, Result};
 use crate::format::lines::Lines;
 
 /// The samples' columns follow the eight fixed ones and FORMAT.
 const FIXED_COLUMNS: usize = 9;
-/// Mutect2 names the column of the healthy tissue in this line, and other callers head it NORMAL.
-const NORMAL_LINE: &str = "##normal_sample=";
+/// Callers head the healthy tissue's column so, unless they name it in a line above.
+const NORMALS: [&str; 2] = ["NORMAL", "CONTROL"];
+
+/// The columns that Mutect2's lines name.
+#[derive(Default)]
+struct Named {
+    tumours: Vec<String>,
+    normals: Vec<String>,
+}
 
 struct Columns {
-    /// Each tumour's column among the samples', and its number in the tally.
+    /// Each tumour's column among the samples', and its number among all samples.
     tumours: Vec<(usize, usize)>,
     normals: Vec<usize>,
     /// The library asks for one, but reads genotypes without it. Many callers' own would be refused.
@@ -25,19 +31,21 @@ struct Columns {
 }
 
 /// A file with one tumour gives it the name `tumour`. Several have their columns' names.
-pub fn read(text: impl BufRead, tumour: &str, tally: &mut Tally) -> Result<()> {
+pub fn read(text: impl BufRead, tumour: &str, listed: &mut Mutations) -> Result<()> {
     let mut lines = Lines::new(text);
-    let mut normals = vec!["NORMAL".to_owned()];
+    let mut named = Named::default();
     let mut columns = None;
     while let Some((number, line)) = lines.next_bytes()? {
         let line = String::from_utf8_lossy(line);
-        if let Some(name) = line.strip_prefix(NORMAL_LINE) {
-            normals.push(name.to_owned());
+        if let Some(name) = line.strip_prefix("##normal_sample=") {
+            named.normals.push(name.to_owned());
+        } else if let Some(name) = line.strip_prefix("##tumor_sample=") {
+            named.tumours.push(name.to_owned());
         } else if line.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("#CHROM")) {
-            columns = Some(Columns::of(&line, &normals, tumour, tally));
+            columns = Some(Columns::of(&line, &named, tumour, listed));
         } else if let Some(columns) = columns.as_ref().filter(|_| !line.starts_with('#')) {
             let record = Record::try_from(line.as_bytes()).map_err(malformed);
-            let added = record.and_then(|record| columns.add(&record, tally));
+            let added = record.and_then(|record| columns.add(&record, listed));
             added.map_err(|error| error.within(format!("line {number}")).at_line(number))?;
         }
     }
@@ -47,24 +55,30 @@ pub fn read(text: impl BufRead, tumour: &str, tally: &mut Tally) -> Result<()> {
 }
 
 impl Columns {
-    fn of(line: &str, normal_names: &[String], tumour: &str, tally: &mut Tally) -> Self {
+    fn of(line: &str, named: &Named, tumour: &str, listed: &mut Mutations) -> Self {
         let names = Vec::from_iter(line.split('\t').skip(FIXED_COLUMNS));
-        let is_normal = |&at: &usize| {
-            names.len() > 1 && normal_names.iter().any(|name| name.eq_ignore_ascii_case(names[at]))
+        let is_among = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
+        let are_tumours_named = names.iter().any(|name| is_among(&named.tumours, name));
+        let is_normal = |&at: &usize| match names[at] {
+            _ if names.len() == 1 => false,
+            name if are_tumours_named => !is_among(&named.tumours, name),
+            name => is_among(&named.normals, name) || NORMALS.contains(&&*name.to_uppercase()),
         };
         let (normals, others): (Vec<_>, Vec<_>) = (0..names.len()).partition(is_normal);
+        if names.len() == 2 && normals.is_empty() && !are_tumours_named {
+            listed.possible_pairs.push(tumour.to_owned());
+        }
         let tumours = match others[..] {
-            [] | [_] => vec![(others.first().copied().unwrap_or(0), tally.samples.add(tumour))],
-            _ => others.iter().map(|&at| (at, tally.samples.add(names[at]))).collect(),
+            [] | [_] => vec![(others.first().copied().unwrap_or(0), listed.sample(tumour))],
+            _ => others.iter().map(|&at| (at, listed.sample_within(tumour, names[at]))).collect(),
         };
         Self { tumours, normals, header: Header::default() }
     }
 
-    fn add(&self, record: &Record, tally: &mut Tally) -> Result<()> {
+    fn add(&self, record: &Record, listed: &mut Mutations) -> Result<()> {
         let position = record.variant_start().transpose().map_err(malformed)?;
         let position = u32::try_from(position.map_or(0, usize::from)).map_err(malformed)?;
-        if !has_passed(record.filters().as_ref()) {
-            tally.leave_out(LeftOut::Filtered, 1);
+        if !listed.passes(record.filters().as_ref()) {
             return Ok(());
         }
         let genotypes = self.genotypes(record).map_err(malformed)?;
@@ -75,14 +89,16 @@ impl Columns {
                 |column: usize| genotypes.get(column).filter(|alleles| !alleles.is_empty());
             let has_it = |column| called(column).map(|alleles| alleles.contains(&allele));
             if self.normals.iter().any(|&column| has_it(column) == Some(true)) {
-                tally.leave_out(LeftOut::Inherited, 1);
+                listed.leave_out(LeftOut::Inherited, 1);
                 continue;
             }
-            for &(column, sample) in &self.tumours {
-                // Somatic callers often give no genotype, since the line itself is the call.
-                if has_it(column).unwrap_or(self.tumours.len() == 1) {
-                    tally.add(Call { sample, chromosome, position, old, new, context: None })?;
-                }
+            // Somatic callers often give no genotype, since the line itself is the call.
+            let carries =
+                |(column, _): &&(usize, usize)| has_it(*column).unwrap_or(self.tumours.len() == 1);
+            let carriers = Vec::from_iter(self.tumours.iter().filter(carries));
+            listed.leave_out(LeftOut::NotCalled, usize::from(carriers.is_empty()));
+            for &(_, sample) in carriers {
+                listed.add(Call { sample, chromosome, position, old, new, context: None })?;
             }
         }
         if genotypes.is_empty() && self.tumours.len() > 1 {

@@ -6,7 +6,7 @@ use std::io::BufRead;
 
 use super::genome::{Site, look_up_contexts, without_prefix};
 use super::substitution::Substitution;
-use crate::error::{Error, Result, counted, some_of};
+use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::format::annotations::Numbered;
 use crate::format::parsed::Parsed;
 use crate::matrix::{Storage, Writer};
@@ -15,8 +15,12 @@ use crate::matrix::{Storage, Writer};
 pub const MAX_MUTATIONS: usize = 100_000_000;
 
 #[derive(Default)]
-pub struct Tally {
-    pub samples: Numbered,
+pub struct Mutations {
+    /// A sample's key is its name, after the name of its file and a tab if that may have to tell it apart.
+    samples: Numbered,
+    /// These VCF files have two columns, of which one may be the healthy tissue.
+    pub possible_pairs: Vec<String>,
+    first_filter: String,
     chromosomes: Numbered,
     sites: Vec<Site>,
     left_out: BTreeMap<LeftOut, usize>,
@@ -41,11 +45,34 @@ pub enum LeftOut {
     OtherKind,
     Filtered,
     Inherited,
+    NotCalled,
     Repeated,
     WithoutContext,
 }
 
-impl Tally {
+impl Mutations {
+    /// Gives the number of a sample that is the same in every file that has its `name`.
+    pub fn sample(&mut self, name: &str) -> usize {
+        self.samples.add(name)
+    }
+
+    /// Gives the number of a sample that a `column` such as PRIMARY names only within its `file`.
+    pub fn sample_within(&mut self, file: &str, column: &str) -> usize {
+        self.samples.add(&format!("{file}\t{column}"))
+    }
+
+    /// Leaves out a call that failed its `filter`. One that no filter was tried on passes.
+    pub fn passes(&mut self, filter: &str) -> bool {
+        if ["", ".", "PASS", "NA"].iter().any(|word| word.eq_ignore_ascii_case(filter)) {
+            return true;
+        }
+        if self.first_filter.is_empty() {
+            self.first_filter = quoted(filter);
+        }
+        self.leave_out(LeftOut::Filtered, 1);
+        false
+    }
+
     pub fn add(&mut self, call: Call) -> Result<()> {
         let (old, new) = (call.old.as_bytes(), call.new.as_bytes());
         let at = match changed_base(old, new) {
@@ -77,18 +104,18 @@ impl Tally {
 
     /// The `genome` is a FASTA file. It overrules the contexts that the files gave.
     pub fn count(mut self, genome: Option<impl BufRead>, destination: File) -> Result<Parsed> {
-        let listed = self.sites.len();
+        let lines = self.sites.len();
         self.sites.sort_unstable();
         // A MAF may have a line for each transcript that a mutation touches.
         self.sites.dedup_by(|site, last| site == last && site.position > 0);
-        self.leave_out(LeftOut::Repeated, listed - self.sites.len());
+        self.leave_out(LeftOut::Repeated, lines - self.sites.len());
         let mut remedy = String::new();
-        if let Some(genome) = genome {
+        if let Some(genome) = genome.filter(|_| self.sites.iter().all(|site| site.position > 0)) {
             let absent = look_up_contexts(genome, &self.chromosomes, &mut self.sites)?;
             if !absent.is_empty() {
                 remedy = format!(" The genome has no sequence named {}.", some_of(absent));
             }
-        } else if listed > 0 && self.sites.iter().all(|site| site.context.is_none()) {
+        } else if lines > 0 && self.sites.iter().all(|site| site.context.is_none()) {
             return Err(needs_genome());
         }
 
@@ -107,21 +134,26 @@ impl Tally {
         if total == 0 {
             return Err(Error::bad_file(format!("it has no substitution to count.{left_out}")));
         }
-        let samples = self.samples.names;
+        let samples = sample_names(&self.samples.names);
         let remark = format!(
             "Counted {} of {} into the 96 channels.{left_out}",
             counted(total, "substitution"),
             counted(samples.len(), "sample")
         );
+        let mut remarks = vec![remark];
+        if !self.possible_pairs.is_empty() {
+            remarks.push(format!(
+                "Both columns of {} were taken as tumours. If one is the healthy tissue, head it NORMAL, \
+                 so that it and the inherited variants are left out.",
+                some_of(&self.possible_pairs)
+            ));
+        }
         let mut writer = Writer::new(destination, Storage::Dense, samples.len(), Some(samples))?;
         for (channel, row) in channels.iter().zip(counts) {
             let row = Vec::from_iter(row.into_iter().map(|count| count as f32));
             writer.push(Some(&channel.to_string()), &row, None)?;
         }
-        Ok(Parsed {
-            genes_are_columns: Some(false),
-            ..Parsed::new(writer, "mutations", vec![remark])
-        })
+        Ok(Parsed { genes_are_columns: Some(false), ..Parsed::new(writer, "mutations", remarks) })
     }
 
     fn describe_left_out(&self) -> String {
@@ -129,7 +161,12 @@ impl Tally {
             LeftOut::Indel => counted(count, "indel"),
             LeftOut::Doublet => counted(count, "doublet"),
             LeftOut::OtherKind => counted(count, "mutation") + " of another kind",
-            LeftOut::Filtered => counted(count, "call") + " that did not pass the file's filters",
+            LeftOut::Filtered => format!(
+                "{} whose FILTER is not PASS, but such as {}",
+                counted(count, "call"),
+                self.first_filter
+            ),
+            LeftOut::NotCalled => counted(count, "allele") + " that no tumour's genotype has",
             LeftOut::Inherited => counted(count, "inherited variant"),
             LeftOut::Repeated => counted(count, "repeat") + " of a mutation",
             LeftOut::WithoutContext => counted(count, "substitution") + " with unknown neighbours",
@@ -138,6 +175,16 @@ impl Tally {
             Vec::from_iter(self.left_out.iter().filter(|(_, count)| **count > 0).map(describe));
         if parts.is_empty() { String::new() } else { format!(" Left out: {}.", parts.join(", ")) }
     }
+}
+
+/// A column's name stands alone, unless several files have it.
+fn sample_names(keys: &[String]) -> Vec<String> {
+    let column = |key: &'_ String| key.rsplit('\t').next().unwrap_or_default().to_owned();
+    let mut uses = BTreeMap::new();
+    keys.iter().for_each(|key| *uses.entry(column(key)).or_insert(0) += 1);
+    let name =
+        |key: &String| if uses[&column(key)] > 1 { key.replace('\t', "_") } else { column(key) };
+    keys.iter().map(name).collect()
 }
 
 /// Finds the one base that differs. Alleles may share a start and an end, where a site has several.
