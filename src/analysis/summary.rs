@@ -100,6 +100,9 @@ pub struct RankSummary {
     /// The adjusted Rand index and the purity compare the clusters with the known classes.
     pub adjusted_rand: Option<f64>,
     pub purity: Option<f64>,
+    /// The p that the clusters' survival is the same, where the sheet has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log_rank_p: Option<f64>,
     /// How well the clusters lie apart. Only Sample Classification gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separation: Option<f64>,

@@ -45,6 +45,7 @@ mod soap;
 mod sparse;
 mod standard;
 mod support;
+mod survival;
 mod symbols;
 mod turns;
 mod two_sided;

@@ -104,7 +104,7 @@ impl Plan for BiclusterPlan {
         let rank = study.featured();
         let featured = RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] };
         Ok(Findings {
-            answer: featured.answer() + &study.dominance(),
+            answer: featured.answer() + &study.dominance() + &findings.answer,
             groups: featured.groups(),
             ..findings
         })

@@ -3,7 +3,10 @@
 //! Options give its columns their roles. The others are only drawn and compared with the result, so
 //! no fault of theirs is reported.
 
+use std::collections::HashSet;
+
 use super::known_classes::KnownClasses;
+use super::survival::Survival;
 use crate::analysis::output::Output;
 use crate::analysis::prose::names_where;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
@@ -56,6 +59,9 @@ pub struct Sheet {
     pub classes: Option<KnownClasses>,
     /// The headings and categories of the other columns that sort the samples into groups.
     pub others: Vec<(String, Groups)>,
+    pub survival: Option<Survival>,
+    /// These become warnings.
+    pub remarks: Vec<String>,
     /// How many columns were not looked at, because the sheet is so large.
     passed_over: usize,
 }
@@ -149,6 +155,22 @@ impl Sheet {
 
     pub fn has(&self, heading: &str) -> bool {
         self.source.iter().chain(&self.obs).any(|source| has_column(source, heading))
+    }
+
+    pub fn headings(&self) -> Vec<&str> {
+        self.source.iter().chain(&self.obs).flat_map(|source| source.stored.headings()).collect()
+    }
+
+    /// Says of each sample whether it comes first by name, among those that share its line.
+    pub fn first_of_patients(&self, samples: &[String]) -> Vec<bool> {
+        let mut order = Vec::from_iter(0..samples.len());
+        order.sort_by_key(|&sample| &samples[sample]);
+        let (mut seen, mut is_first) = (HashSet::new(), vec![true; samples.len()]);
+        for sample in order {
+            let row = self.source.as_ref().and_then(|source| source.row_of(sample));
+            is_first[sample] = row.is_none_or(|row| seen.insert(row));
+        }
+        is_first
     }
 
     /// Makes the classes a column like any other.
@@ -256,6 +278,7 @@ impl Sheet {
     /// Gives the sheet of samples that were each split into several, side by side.
     pub fn repeated(&self, times: usize) -> Self {
         let mut sheet = self.clone();
+        sheet.survival.take_if(|_| times > 1);
         let classes = sheet.classes.iter_mut().map(|classes| &mut classes.groups);
         for groups in classes.chain(sheet.others.iter_mut().map(|(_, groups)| groups)) {
             let repeats =
@@ -266,6 +289,8 @@ impl Sheet {
     }
 
     pub fn report_unmatched(&self, samples: &[String], output: &mut Output) -> Result<()> {
+        output.warnings.extend(self.remarks.iter().cloned());
+        self.survival.iter().try_for_each(|survival| survival.report_left_out(output))?;
         if self.passed_over > 0 {
             output.report.paragraph(&format!(
                 "With so many samples, the last {} of the sample sheet were not drawn or compared \
@@ -276,6 +301,9 @@ impl Sheet {
         let Some(source) = self.source.as_ref().filter(|_| self.is_asked_for) else {
             return Ok(());
         };
+        if source.is_by_patient {
+            output.warn("No name in `classes` is a sample's, so each sample got the line whose name begins its own, as a patient's begins a barcode.");
+        }
         if let Some(classes) = &self.classes {
             let classless = classes.classless(samples);
             output.set_aside("sample", &classless, "no known class", |count, names| {

@@ -18,6 +18,19 @@ pub fn write(
     sheet: &Sheet,
     output: &mut Output,
 ) -> Result<String> {
+    let mut answer = write_links(components, trusted, sheet, output)?;
+    if let Some(survival) = sheet.survival.as_ref().filter(|_| trusted > 0) {
+        answer += &survival.write_factors("", &components[..trusted], output)?;
+    }
+    Ok(answer)
+}
+
+fn write_links(
+    components: &[Scores],
+    trusted: usize,
+    sheet: &Sheet,
+    output: &mut Output,
+) -> Result<String> {
     let columns = sheet.compared();
     if columns.is_empty() {
         return Ok(String::new());

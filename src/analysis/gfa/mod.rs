@@ -18,6 +18,7 @@ mod size;
 mod views;
 
 use super::common::sheet::Sheet;
+use super::common::survival::add_survival;
 use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -103,7 +104,8 @@ impl Plan for GfaPlan {
             None => size::of_fit(&modes, &settings, &options)?,
         };
         let needs = Needs { runs: options.chains(), ..needs };
-        let sheet = Sheet::read(&options.classes, matrix, &modes[0].samples)?;
+        let mut sheet = Sheet::read(&options.classes, matrix, &modes[0].samples)?;
+        add_survival(&mut sheet, &options.survival, &modes[0].samples)?;
         Ok((Self { options, modes, settings, sheet, basis }, needs))
     }
 

@@ -2,6 +2,7 @@
 
 use super::views::Joined;
 use crate::analysis::common::sheet::SheetOptions;
+use crate::analysis::common::survival::SurvivalOptions;
 use crate::error::{Error, Result};
 use crate::kernel::Isa;
 use crate::matrix::StoredMatrix;
@@ -34,6 +35,7 @@ options! {
         /// A further view: other features of the same samples, which are joined by name.
         views: Vec<StoredMatrix> = matrices("view"),
         classes: SheetOptions = SheetOptions::declare(CLASSES),
+        survival: SurvivalOptions = SurvivalOptions::declare(),
         /// With auto, a view of intensities or counts is fitted as logarithms, and the components
         /// are found from each view's 1,000 most variable features. With none, all values are
         /// fitted as they are.

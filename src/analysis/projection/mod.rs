@@ -8,6 +8,7 @@ mod trust;
 use super::common::batches::read_batches;
 use super::common::nmf_model::Model;
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
+use super::common::survival::{SurvivalOptions, add_survival};
 use super::common::values::refuse_all_but_counts;
 use super::listing::{Example, ModelKind, Question};
 use super::output::Output;
@@ -29,6 +30,7 @@ options! {
         /// Which of that result's ranks; by default the recommended or only one.
         basis_rank: Option<usize> = integer("basisRank", 1, 500),
         classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
+        survival: SurvivalOptions = SurvivalOptions::declare(),
         /// The most iterations for one sample.
         max_iterations: usize = integer("maxIterations", 1, 10_000_000).or(2000).rare(),
         /// A sample is done once 10 iterations lower its objective by at most this share.
@@ -92,7 +94,8 @@ impl Plan for ProjectionPlan {
         }
         let join = Join::of(&model.preprocessing, matrix, rank)?;
         model.preprocessing.transpose = join.transpose;
-        let sheet = Sheet::read(&options.classes, matrix, &join.samples)?;
+        let mut sheet = Sheet::read(&options.classes, matrix, &join.samples)?;
+        add_survival(&mut sheet, &options.survival, &join.samples)?;
         let batches = match (&options.batch_column, model.preprocessing.batch_heading()) {
             (Some(heading), Some(_)) => Some(read_batches(&sheet, heading, &join.samples)?),
             (None, Some(heading)) if sheet.has(heading) => {

@@ -64,6 +64,11 @@ impl Projected {
         ));
         describe_classes(model, output);
         self.write_samples(model, &samples, &clusters, &sheet, output)?;
+        let mut outcome = String::new();
+        if let Some(survival) = &sheet.survival {
+            outcome = survival.describe_clusters(&clusters, model.rank(), 1);
+            outcome += &survival.write_fit("", &clusters, &self.h, output)?;
+        }
 
         let size = |cluster| {
             let count = clusters.iter().filter(|&&assigned| assigned == Some(cluster)).count();
@@ -75,7 +80,7 @@ impl Projected {
             count => format!(" The basis does not fit {count} of them; see the warnings."),
         };
         let answer = format!(
-            "Projected {} onto {}, using {overlap}. That puts {}.{doubt}",
+            "Projected {} onto {}, using {overlap}. That puts {}.{doubt}{outcome}",
             counted(samples.len(), "sample"),
             describe_fit(model),
             listed((0..model.rank()).map(size))

@@ -151,7 +151,7 @@ impl Plan for ClassificationPlan {
                 study.enrich_markers(rank, output)
             })?;
         let removed = self.batches.as_ref().map(|batches| batches.heading.as_str());
-        Ok(Findings { answer: found.answer(nuisances, removed), ..findings })
+        Ok(Findings { answer: found.answer(nuisances, removed) + &findings.answer, ..findings })
     }
 }
 

@@ -92,7 +92,10 @@ impl Plan for SignaturesPlan {
     const EXAMPLE: Example =
         Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv rankMax=6" };
     const FILES: FileNotes = &[
-        ("exposures.tsv", "Each sample's mutations by known signature, with 95% intervals."),
+        (
+            "catalogue/",
+            "Each sample's exposures in the catalogue's names, as Signature Assignment gives them.",
+        ),
         ("h.tsv", "The exposures: each signature's mutations in each sample."),
         ("matches.tsv", "The known signatures that each found one is most like."),
         ("samples.tsv", "Each sample's signatures, and how well they fit."),

@@ -97,7 +97,7 @@ impl Plan for StandardPlan {
                 write_kept(self.kept, &rank.survey, &study.names, output)?;
                 study.draw_at(rank, output, |output| figures::draw(study, rank, output))
             })?;
-        Ok(Findings { answer: answer(study), ..findings })
+        Ok(Findings { answer: answer(study) + &findings.answer, ..findings })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A column of the sheet that seems to hold pairs or batches, where none was named.
 
-use super::model::categories;
 use super::plan::TestPlan;
+use crate::analysis::common::covariates::categories;
 use crate::matrix::Column;
 use crate::method::two_sided::{Anova, Design, Nuisance};
 

@@ -4,6 +4,7 @@ mod agreement;
 mod association;
 mod averages;
 mod consensus;
+mod cox;
 mod kmeans;
 mod linkage;
 mod markers;
@@ -11,6 +12,7 @@ mod matching;
 mod poisson;
 mod random;
 mod significance;
+mod survival;
 
 use nalgebra::{DMatrix, RealField};
 
@@ -20,6 +22,7 @@ pub use association::{
 };
 pub use averages::{mean, mean_and_deviation, median};
 pub use consensus::{Consensus, Label};
+pub use cox::Hazard;
 pub use kmeans::kmeans;
 pub use linkage::{Fork, Tree};
 pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
@@ -27,6 +30,7 @@ pub use matching::{group_numbers, match_groups, members_of};
 pub use poisson::poisson;
 pub use random::{drawn_at_most, normal, random_stream, weighted_draw};
 pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
+pub use survival::{FollowUp, Step, kaplan_meier, log_rank_p, median_time};
 
 /// Gives Tukey's upper fence of the samples' totals, and at least twice their median.
 pub fn usual_cap(totals: &[f64]) -> f64 {

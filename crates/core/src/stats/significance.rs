@@ -3,6 +3,7 @@
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 use statrs::function::factorial::ln_factorial;
+use statrs::function::gamma::gamma_ur;
 
 /// Logarithms of binomial coefficients, from a table of factorials.
 pub struct Binomials(Vec<f64>);
@@ -49,6 +50,10 @@ pub fn f_test_p(explained: f64, tested: f64, residual: f64) -> f64 {
         left if left < 1e-14 => 0.0,
         left => beta_reg(residual / 2.0, tested / 2.0, left.min(1.0)),
     }
+}
+
+pub fn chi_square_p(statistic: f64, freedom: f64) -> f64 {
+    if statistic > 0.0 { gamma_ur(freedom / 2.0, statistic.min(f64::MAX) / 2.0) } else { 1.0 }
 }
 
 /// Gives the z that a standard normal number exceeds with chance `p`.

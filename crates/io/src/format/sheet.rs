@@ -2,7 +2,7 @@
 //!
 //! The matrix's samples tell the separator, the column of names and the header.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 
 use super::cls::{ClsLabels, read_cls};
@@ -23,6 +23,8 @@ pub struct JoinedSheet {
     /// The sheet's names that match no sample.
     pub unmatched_names: Vec<String>,
     pub has_headings: bool,
+    /// Whether the rows' names only begin the samples', as those of patients do.
+    pub is_by_patient: bool,
 }
 
 /// What the user has said that settles how a file is read.
@@ -32,6 +34,9 @@ pub struct SheetHints {
     pub expects_headings: bool,
     pub cls_labels: Option<ClsLabels>,
 }
+
+/// TCGA's longest barcodes have seven parts, and a name with very many would have as many starts.
+const MOST_PARTS: usize = 10;
 
 type Rows = Vec<Vec<String>>;
 
@@ -46,7 +51,8 @@ pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> R
         return Err(Error::bad_file("the file is empty"));
     }
     let Some(classes) = read_cls(&text, hints.cls_labels)? else {
-        return read_table(&text, samples, hints);
+        return read_table(&text, samples, hints)
+            .or_else(|error| by_patient(&text, samples, hints).ok_or(error));
     };
     if classes.members.len() != samples.len() {
         return Err(Error::bad_file(format!(
@@ -56,14 +62,25 @@ pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> R
         )));
     }
     let stored = StoredSheet::store([("class".to_owned(), Ok(Cells::Texts(classes)))], None)?;
-    Ok(JoinedSheet { stored, rows: None, unmatched_names: Vec::new(), has_headings: false })
+    Ok(JoinedSheet {
+        stored,
+        rows: None,
+        unmatched_names: Vec::new(),
+        has_headings: false,
+        is_by_patient: false,
+    })
 }
 
 impl JoinedSheet {
     /// `names` are those of the sheet's rows.
     pub fn new(stored: StoredSheet, names: &[String], samples: &[String]) -> Result<Self> {
-        let mut sheet =
-            Self { stored, rows: None, unmatched_names: Vec::new(), has_headings: true };
+        let mut sheet = Self {
+            stored,
+            rows: None,
+            unmatched_names: Vec::new(),
+            has_headings: true,
+            is_by_patient: false,
+        };
         if names == samples {
             return Ok(sheet);
         }
@@ -83,12 +100,15 @@ impl JoinedSheet {
 
     /// Keeps only these of the matrix's samples.
     pub fn select(&mut self, samples: &[usize]) {
-        let row = |&sample: &usize| self.rows.as_ref().map_or(Some(sample), |rows| rows[sample]);
-        self.rows = Some(samples.iter().map(row).collect());
+        self.rows = Some(samples.iter().map(|&sample| self.row_of(sample)).collect());
+    }
+
+    pub fn row_of(&self, sample: usize) -> Option<usize> {
+        self.rows.as_ref().map_or(Some(sample), |rows| rows[sample])
     }
 
     pub fn has_row_for(&self, sample: usize) -> bool {
-        self.rows.as_ref().is_none_or(|rows| rows[sample].is_some())
+        self.row_of(sample).is_some()
     }
 
     /// Reads a column, with a cell for each of the matrix's samples.
@@ -140,6 +160,32 @@ fn read_table(text: &str, samples: &[String], hints: SheetHints) -> Result<Joine
     let names = Vec::from_iter(lines.iter().map(|row| cell(row, name_field).to_owned()));
     let sheet = JoinedSheet::new(StoredSheet::store(columns, None)?, &names, samples)?;
     Ok(JoinedSheet { has_headings: header.is_some(), ..sheet })
+}
+
+/// Gives each sample the line whose name is the start of its own, up to a separator, if just one is.
+fn by_patient(text: &str, samples: &[String], hints: SheetHints) -> Option<JoinedSheet> {
+    let starts_of = |name: &String| {
+        let ends = name.match_indices(['-', '.', '_', ' ']).map(|(end, _)| end).take(MOST_PARTS);
+        Vec::from_iter(ends.filter(|&end| end > 0).map(|end| name[..end].to_owned()))
+    };
+    let starts = Vec::from_iter(BTreeSet::from_iter(samples.iter().flat_map(starts_of)));
+    // A column of classes may hold such starts too, but it repeats them.
+    let (rows, field) = split(text, &Lookup::new(starts.iter().map(String::as_str))).ok()??;
+    let names: HashSet<&str> = rows.iter().map(|row| cell(row, field)).collect();
+    let is_tried_whole =
+        split(text, &Lookup::new(samples.iter().map(String::as_str))).ok()?.is_some();
+    if is_tried_whole || 2 * names.len() <= rows.len() {
+        return None;
+    }
+    let sheet = read_table(text, &starts, hints).ok()?;
+    let row = |name: &String| {
+        let rows = starts_of(name)
+            .into_iter()
+            .filter_map(|start| sheet.row_of(starts.binary_search(&start).ok()?));
+        if let [only] = Vec::from_iter(rows)[..] { Some(only) } else { None }
+    };
+    let rows = Some(samples.iter().map(row).collect());
+    Some(JoinedSheet { rows, is_by_patient: true, ..sheet })
 }
 
 /// Parts the header, if there is one, from the data. Titles above them are dropped.
@@ -261,6 +307,19 @@ mod tests {
         ] {
             assert_eq!(classes(text), "ABA", "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_patients_line_goes_to_the_barcodes_that_it_begins() {
+        let barcodes = ["T-AB-1-01A", "T.AB.12.01A", "T-AB-1-11A", "T-AB-123-01A"];
+        let (groups, unmatched) =
+            last_column("id,kind\nT-AB-1,x\nT-AB-12,y\nT-AB-9,x\n", &barcodes).unwrap();
+        assert_eq!(
+            Vec::from_iter((0..4).map(|at| groups.name_of(at))),
+            [Some("x"), Some("y"), Some("x"), None]
+        );
+        assert_eq!(unmatched, ["T-AB-9"]);
+        assert!(last_column("p,ALL\nq,ALL\nr,AML\ns,AML\n", &["ALL_1", "AML_2"]).is_err());
     }
 
     #[test]

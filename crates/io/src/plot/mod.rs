@@ -21,6 +21,7 @@ mod profile;
 mod scatter;
 mod spectra;
 mod stacks;
+mod survival;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -39,5 +40,6 @@ pub use profile::Profile;
 pub use scatter::Scatter;
 pub use spectra::{Spectra, SpectrumGroup};
 pub use stacks::Stacks;
+pub use survival::SurvivalCurves;
 pub use text::{borrowed, printable};
 pub use track::Track;

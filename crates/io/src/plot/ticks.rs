@@ -56,7 +56,16 @@ impl Ticks {
 
     /// Where `value` lies when the axis runs up the side of `area`.
     pub fn y(&self, value: f64, area: Rect) -> f64 {
-        area.bottom - area.height() * ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
+        area.bottom - area.height() * self.share(value)
+    }
+
+    /// The same when it runs along the bottom.
+    pub fn x(&self, value: f64, area: Rect) -> f64 {
+        area.left + area.width() * self.share(value)
+    }
+
+    fn share(&self, value: f64) -> f64 {
+        ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
 
     /// Draws the axis on the left of `area`, and faint grid lines across it.

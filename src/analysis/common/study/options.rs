@@ -3,6 +3,7 @@
 use super::penalties::PenaltyOptions;
 use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::{SheetOptions, TO_COMPARE};
+use crate::analysis::common::survival::SurvivalOptions;
 use crate::analysis::instruction_set_option;
 use crate::kernel::MAX_RANK;
 use crate::method::nmf::{
@@ -42,6 +43,7 @@ options! {
             .with_default((purpose == Purpose::Classes).then_some(DEFAULT_RUNS))
             .help(purpose.help_of_runs()),
         classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
+        survival: SurvivalOptions = SurvivalOptions::declare(),
         enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
         steps: Steps = Steps::declare(purpose == Purpose::Fit).in_section(Section::Preprocessing),
         algorithm: Option<Algorithm> = choice("algorithm", &Algorithm::ALL.map(|one| (one.name(), one)))

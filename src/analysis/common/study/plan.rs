@@ -4,6 +4,7 @@ use super::options::{Purpose, StartFrom, StudyOptions};
 use super::scope::Scope;
 use super::supplied::SuppliedStart;
 use crate::analysis::common::sheet::Sheet;
+use crate::analysis::common::survival::add_survival;
 use crate::analysis::plan::Needs;
 use crate::error::Result;
 use crate::matrix::{Description, StoredMatrix};
@@ -47,7 +48,8 @@ impl StudyPlan {
         }
         let names = matrix.names()?;
         let samples = if options.steps.transpose { &names.genes } else { &names.samples };
-        let sheet = Sheet::read(&options.classes, matrix, samples)?;
+        let mut sheet = Sheet::read(&options.classes, matrix, samples)?;
+        add_survival(&mut sheet, &options.survival, samples)?;
         let scope = Scope::of(foreseen, &options, purpose, supplied_rank)?;
         let mut needs = scope.needs(foreseen, &options);
         needs.bytes += annotation_bytes;

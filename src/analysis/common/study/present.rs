@@ -32,7 +32,7 @@ impl Study {
     }
 
     /// Writes each rank's folder and section, the recommended first. The analysis adds its part by
-    /// `write_part`, at its `place` there. The answer is left to it.
+    /// `write_part`, at its `place` there. The answer has only what is said of survival.
     pub fn present_ranks(
         &self,
         summary: Ranks,
@@ -43,6 +43,7 @@ impl Study {
         let mut ranks: Vec<&Rank> = self.ranks.iter().collect();
         ranks.sort_by_key(|rank| Some(rank.survey.rank) != self.recommended_rank);
         output.report.heading("The results by rank");
+        let mut answer = String::new();
         for rank in ranks {
             let k = rank.survey.rank;
             output.control.report(0.98, format!("writing rank {k}"))?;
@@ -67,11 +68,20 @@ impl Study {
                 write_part(rank, output)?;
             }
             self.write_rank(rank, output)?;
+            if let Some(survival) = &self.sheet.survival {
+                let (clusters, h) = (&rank.factors.clusters, &rank.survey.best.samples);
+                let of_factors = survival.write_fit(&format!("k{k}/"), clusters, h, output)?;
+                if self.is_featured(rank) {
+                    answer =
+                        survival.describe_clusters(clusters, k, self.ranks.len()) + &of_factors;
+                }
+            }
         }
         if self.options.write_gct {
             export::write(self, output)?;
         }
         Ok(Findings {
+            answer,
             sharing: Some(self.load.describe()),
             preprocessing: self.prepared.done.clone(),
             ranks: Some(summary),

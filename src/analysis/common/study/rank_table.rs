@@ -121,6 +121,11 @@ fn summarise(rank: &Rank, study: &Study) -> RankSummary {
         sparseness_h: mean_score(h.each_row().map(|sample| sparseness(sample.iter().copied()))),
         adjusted_rand: agreement.as_ref().and_then(|agreement| agreement.adjusted_rand),
         purity: agreement.and_then(|agreement| agreement.purity()),
+        log_rank_p: study
+            .sheet
+            .survival
+            .as_ref()
+            .and_then(|it| it.log_rank_p(&factors.clusters, survey.rank)),
         separation: None,
         class_stability: None,
         score: None,

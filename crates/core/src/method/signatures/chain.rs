@@ -23,6 +23,9 @@ const WIDENING: f64 = 1.2;
 const EAGERNESS: f64 = 5.0;
 /// Even the least likely one is proposed in this share of the sweeps, or a rare one would never enter.
 const LEAST_TRIED: f64 = 0.03;
+/// A fall that least squares says would lose more log-likelihood is refused unseen, to save time.
+/// The likelihood itself is still harsher on a mean that falls short of its count.
+const HOPELESS: f64 = 30.0;
 
 pub struct Chain<'a> {
     likelihood: &'a Likelihood<'a>,
@@ -111,6 +114,10 @@ impl<'a> Chain<'a> {
         let proposal = Proposal { prior, centre, deviation };
         let old = self.exposures[signature];
         let new = if is_leaving { 0.0 } else { proposal.draw(random) };
+        let gain = (new - old) * (pull - precision * (new + old) / 2.0);
+        if new < old && gain < -HOPELESS {
+            return;
+        }
 
         self.shifted.clear();
         let shifted = |(&other, shift): (&usize, &f64)| self.exposures[other] - (new - old) * shift;

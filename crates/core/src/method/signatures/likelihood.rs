@@ -6,6 +6,7 @@
 //! out.
 
 use nalgebra::{DMatrix, DVector};
+use pulp::Arch;
 use serde::{Deserialize, Serialize};
 use statrs::function::gamma::digamma;
 
@@ -124,13 +125,20 @@ impl Likelihood<'_> {
     /// that is (D(y + r, m + r) - D(y, m)) / f.
     pub fn of(&self, means: &DVector<f64>) -> f64 {
         let (floor, Noise { dispersion, inflation }) = (floor(self.counts), self.noise);
-        let shifted = |shift| shifted_divergence(self.counts.as_slice(), means.as_slice(), shift);
+        let (counts, means) = (self.counts.as_slice(), means.as_slice());
+        let shifted = |shift| {
+            Arch::new().dispatch(
+                #[inline(always)]
+                || shifted_divergence(counts, means, shift),
+            )
+        };
         let forgiven = if dispersion > 0.0 { shifted(floor + dispersion.recip()) } else { 0.0 };
         (forgiven - shifted(floor)) / inflation
     }
 }
 
-/// The sums are kept in lanes, so that the compiler can use vectors.
+/// The sums are kept in lanes, so that vectors of any width give the same digits.
+#[inline(always)]
 fn shifted_divergence(counts: &[f64], means: &[f64], shift: f64) -> f64 {
     const LANES: usize = 16;
     let mut sums = [0.0; LANES];

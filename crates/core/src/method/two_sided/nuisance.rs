@@ -31,6 +31,10 @@ impl Nuisance {
         true
     }
 
+    pub fn covariates(&self) -> &[DVector<f64>] {
+        &self.covariates
+    }
+
     pub fn has_covariates(&self) -> bool {
         !self.covariates.is_empty()
     }
