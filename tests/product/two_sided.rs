@@ -239,3 +239,39 @@ fn groups_of_unlike_depth_are_refused_until_the_input_is_named() {
             .contains(&"true")
     );
 }
+
+/// Twelve subjects in two groups have three lanes each, and differ only from one another.
+fn lanes(headings: &str, flags: &str) -> Run {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let subjects = Vec::from_iter((0..200 * 12).map(|_| normal(&mut random)));
+    let matrix = table(200, 36, |i, j| 8.0 + subjects[12 * i + j / 3] + 0.1 * normal(&mut random));
+    let line = |(j, name)| format!("{name}\t{}\tm{}\tL{}\n", ["WT", "KO"][j / 18], j / 3, j % 3);
+    let names = matrix.lines().next().unwrap().split('\t').skip(1).enumerate();
+    let sheet = format!("sample\t{headings}\tlane\n{}", String::from_iter(names.map(line)));
+    let flags = format!("two-sided-test --classes c.tsv --input log2 {flags}");
+    Run::attempt_with(&[("m.tsv", &matrix), ("c.tsv", &sheet)], &flags)
+}
+
+#[test]
+fn repeats_of_a_subject_are_no_further_evidence() {
+    let pooled = lanes("group\tMouse ID", "").succeeded();
+    assert_eq!(calls(&pooled), "");
+    assert_mentions(&pooled.warnings(), &["Averaged", "12 samples"]);
+    let unnamed = lanes("group\tflask", "").succeeded();
+    assert_ne!(calls(&unnamed), "");
+    assert_mentions(&unnamed.warnings(), &["\"flask\" are more alike"]);
+    let named = lanes("group\tflask", "--replicate-column flask").succeeded();
+    assert_eq!(named.text("genes.tsv"), pooled.text("genes.tsv"));
+    let apart = lanes("group\tmouse", "--replicate-column none").succeeded();
+    assert_eq!(apart.text("genes.tsv"), unnamed.text("genes.tsv"));
+    lanes("group\tmouse", "--replicate-column mouse --covariates lane")
+        .assert_refused(&["differ in \"lane\""]);
+}
+
+#[test]
+fn clusters_get_no_guarantee() {
+    let guarantee = |heading| {
+        lanes(heading, "").succeeded().table("procedure.tsv").column("guarantee").concat()
+    };
+    assert_eq!(["cluster\tmouse", "group\tmouse"].map(guarantee), ["none", "strong-fwer-normal"]);
+}

@@ -205,19 +205,22 @@ impl Sheet {
     /// Leaves out the samples whose line marks their class as missing, and gives the places of the
     /// others. A sample with no line stays, since its name may only be misspelt.
     pub fn drop_classless(&mut self, samples: usize) -> Vec<usize> {
-        let (Some(source), Some(classes)) = (&mut self.source, &mut self.classes) else {
+        let (Some(source), Some(classes)) = (&self.source, &self.classes) else {
             return (0..samples).collect();
         };
         let stays =
             |&sample: &usize| classes.class_of(sample).is_some() || !source.has_row_for(sample);
         let kept = Vec::from_iter((0..samples).filter(stays));
-        source.select(&kept);
-        self.obs.iter_mut().for_each(|obs| obs.select(&kept));
-        for groups in self.others.iter_mut().map(|(_, groups)| groups).chain([&mut classes.groups])
-        {
+        self.select(&kept);
+        kept
+    }
+
+    pub fn select(&mut self, kept: &[usize]) {
+        self.source.iter_mut().chain(&mut self.obs).for_each(|source| source.select(kept));
+        let classes = self.classes.iter_mut().map(|classes| &mut classes.groups);
+        for groups in self.others.iter_mut().map(|(_, groups)| groups).chain(classes) {
             groups.members = kept.iter().map(|&sample| groups.members[sample]).collect();
         }
-        kept
     }
 
     /// Gives the classes to a method that cannot do without them, and needs one for every sample.

@@ -15,7 +15,7 @@ use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::{Dense, Storage, StoredMatrix, Writer, largest};
+use crate::matrix::{Dense, StoredMatrix, largest};
 use crate::method::factor_consensus::PooledRank;
 use crate::method::nmf::{Algorithm, Resample, Runs, Survey};
 use crate::method::signatures::{SignatureChoice, Tumours, tightened};
@@ -204,10 +204,8 @@ impl SignaturesPlan {
         context: &Context,
     ) -> Result<(Vec<PooledRank>, SignatureChoice)> {
         let pool = &self.options.pool;
-        let mut writer = Writer::in_memory(Storage::Dense, counts.rows(), counts.columns(), 0)?;
-        counts.each_row().try_for_each(|row| writer.push(None, row, None))?;
         let runs = Survey::of_factors(
-            context.share(&writer.finish(None, "", Vec::new())?)?,
+            context.share(&counts.to_stored()?)?,
             pool.settings(Algorithm::Kl, context.seed),
             context.isa(),
             Resample::Counts { weights },

@@ -57,8 +57,11 @@ impl Tested {
 pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let Context { seed, executor, control, .. } = *context;
     let (options, design) = (&plan.options, &plan.model.design);
-    let matrix = plan.matrix.with_samples(&plan.samples, context.scratch())?;
+    let mut matrix = plan.matrix.with_samples(&plan.samples, context.scratch())?;
     let input = options.input.map_or_else(|| guessed_scale(&plan.matrix), Ok)?;
+    if let Some(replicates) = &plan.replicates {
+        matrix = replicates.pool(&matrix.to_dense()?, input).to_stored()?;
+    }
     let logs = logs(&matrix, plan, input)?;
     let shift = logs.common_shift(&design.groups);
     if let Some(factor) = shift.filter(|_| options.input.is_none() && input == ValueScale::Linear) {

@@ -8,6 +8,7 @@ mod options;
 mod overlooked;
 mod plan;
 mod present;
+mod replicates;
 
 use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
@@ -63,6 +64,11 @@ impl Plan for TestPlan {
             eta: Some(self.eta),
             procedure: self.procedure,
             rank: Some(tested.rank),
+            replicate_column: self
+                .replicates
+                .as_ref()
+                .map(|found| found.heading.clone())
+                .or(self.options.replicate_column.clone()),
             ..self.options.clone()
         }
     }

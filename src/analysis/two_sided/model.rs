@@ -97,8 +97,8 @@ fn describe_flaw(flaw: Flaw, columns: &str, option: &str, known: &KnownClasses) 
     match flaw {
         Flaw::Confounded(group) => format!(
             "the difference of the group {} from the others cannot be told from that of {columns}, \
-             as when each batch or donor has only one group; leave out `{option}`, and give one \
-             sample for each donor if they are donors",
+             as when each batch or donor has only one group; leave out `{option}`, and if they \
+             are donors, name that column in `replicateColumn`",
             quoted(&known.names()[group])
         ),
         Flaw::NoResiduals => format!(

@@ -21,6 +21,9 @@ options! {
         /// The headings, with commas between them, of further columns of the sheet to correct for,
         /// such as age or sex.
         covariates: Option<String> = text("covariates"),
+        /// The heading of the column that names each sample's subject, whose repeats are pooled; or
+        /// none. By default it is one such as mouse or donor, if each lies within one group.
+        replicate_column: Option<String> = text("replicateColumn"),
         /// What the values are. Counts are corrected for depth. By default that is told from the
         /// values.
         input: Option<ValueScale> = choice("input", &VALUE_SCALES),

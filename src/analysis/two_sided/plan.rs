@@ -2,6 +2,7 @@
 
 use super::model::Model;
 use super::options::TestOptions;
+use super::replicates::Replicates;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::common::values::{refuse_extreme, refuse_missing};
@@ -17,8 +18,10 @@ const LARGEST_LOG: f32 = 128.0;
 pub struct TestPlan {
     pub matrix: StoredMatrix,
     pub options: TestOptions,
-    /// The columns of the matrix that have a class. The names and the sheet have only these.
+    /// The columns of the matrix that have a class. The names and the sheet have only these, or
+    /// their pools.
     pub samples: Vec<usize>,
+    pub replicates: Option<Replicates>,
     pub names: Names,
     pub sheet: Sheet,
     pub known: KnownClasses,
@@ -35,11 +38,16 @@ impl TestPlan {
         let mut sheet = Sheet::read(&options.classes, matrix, &names.samples)?;
         let samples = sheet.drop_classless(matrix.columns());
         names.samples = samples.iter().map(|&sample| names.samples[sample].clone()).collect();
+        let replicates = Replicates::find(&sheet, &options, &names.samples)?;
+        if let Some(Replicates { pools, names: subjects, .. }) = &replicates {
+            sheet.select(&Vec::from_iter(pools.iter().map(|pool| pool[0])));
+            names.samples.clone_from(subjects);
+        }
         let known = sheet.full_classes(&names.samples)?.clone();
         let model = Model::read(&sheet, &known, &options, &names.samples)?;
         let (is_moderated, eta) = moderation(&options)?;
         check_level(&options)?;
-        let most = matrix.rows().min(samples.len());
+        let most = matrix.rows().min(names.samples.len());
         if let Some(rank) = options.rank.filter(|&rank| rank > most) {
             let message = format!("`rank` is {rank}; this matrix allows from 1 to {most}");
             return Err(Error::bad_option("rank", message));
@@ -69,6 +77,7 @@ impl TestPlan {
                 matrix,
                 options,
                 samples,
+                replicates,
                 names,
                 sheet,
                 known,

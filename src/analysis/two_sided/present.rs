@@ -3,12 +3,13 @@
 use super::compute::{Tested, describe_shift};
 use super::genes::{Comparison, GeneResults};
 use super::options::PROCEDURES;
-use super::overlooked::overlooked_blocks;
+use super::overlooked::{overlooked_blocks, overlooked_subjects};
 use super::plan::TestPlan;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{names_where, pick};
 use crate::error::{Result, counted, quoted, some_of};
+use crate::matrix::Column;
 use crate::method::preparation::ValueScale;
 use crate::method::two_sided::{Depths, Guarantee, LEAST_MEAN_COUNT, Procedure};
 use crate::options::spelling;
@@ -17,6 +18,8 @@ use crate::options::spelling;
 const FEW_GENES: usize = 50;
 /// Leaving out under one gene in this many is usual, and gets no warning.
 const USUAL_ONE_IN: usize = 10;
+/// Groups under such a heading are the result of a clustering, as in `clusters.tsv` or from scanpy.
+const CLUSTERINGS: &str = "cluster clusters leiden louvain kmeans";
 /// The answer names at most this many groups, so that it stays short.
 const MOST_NAMED: usize = 5;
 
@@ -41,6 +44,7 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
         preprocessing
             .insert(0, format!("The values look like {kind}; set `input` if they are not."));
     }
+    output.warnings.extend(plan.replicates.iter().map(|found| found.describe(tested.input)));
     preprocessing.extend(write_model(plan, tested, output));
     if let Some(enricher) = &tested.enricher {
         enricher.report_unmatched(output)?;
@@ -101,6 +105,14 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
         output.warn(format!(
             "The column {} of the sample sheet seems to hold pairs or batches, but the test took \
              the samples as unrelated. Name it in `blockColumn` to compare within them.",
+            quoted(&heading)
+        ));
+    }
+    if let Some(heading) = overlooked_subjects(plan, &tested.anova) {
+        output.warn(format!(
+            "Within each group, the samples that share a value of the column {} are more alike than \
+             others, but the test took them as unrelated. If they are repeats of one subject, many of \
+             the genes may be false; name the column in `replicateColumn`.",
             quoted(&heading)
         ));
     }
@@ -190,14 +202,28 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         None => "if the samples are neither paired nor in batches",
     };
     let normal = "if the noise is normal and alike in all groups";
+    let is_clustered = |column: Column| column.is_headed_as(CLUSTERINGS);
+    let are_found = plan.sheet.column(&plan.known.heading, "classColumn").is_ok_and(is_clustered);
     let (name, meaning) = match guarantee {
+        _ if are_found => (
+            "none",
+            "nothing bounds the false genes if the groups were found in these same values"
+                .to_owned(),
+        ),
         Guarantee::StrongFwer => ("strong-fwer", format!("{any_false}, {unpaired}")),
         Guarantee::StrongFwerNormal => ("strong-fwer-normal", format!("{any_false}, {normal}")),
         Guarantee::WeakFwer => ("weak-fwer", format!("{any_false} only if no gene at all differs")),
         Guarantee::Fdr => ("fdr", format!("{share}, if genes are independent")),
         Guarantee::None => ("none", "nothing bounds the false genes".to_owned()),
     };
-    if matches!(guarantee, Guarantee::WeakFwer | Guarantee::None) {
+    if are_found {
+        output.warn(format!(
+            "The groups are headed {}, so they seem to be clusters. Clusters differ in the values that \
+             they were found in, even in one population, so take the genes as a description and not as \
+             proof. If they were found in other data, head the column group.",
+            quoted(&plan.known.heading)
+        ));
+    } else if matches!(guarantee, Guarantee::WeakFwer | Guarantee::None) {
         output.warn(format!(
             "With {title}, {meaning}. Take its genes as leads, or set \
              `procedure` to permutation."

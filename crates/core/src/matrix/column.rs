@@ -158,6 +158,15 @@ impl Column {
         }
     }
 
+    /// Whether the heading ends in one of these words, but for one such as "id" or "name".
+    pub fn is_headed_as(&self, kinds: &str) -> bool {
+        let words = words(&self.heading);
+        words
+            .iter()
+            .rfind(|word| !is_among("id name", word))
+            .is_some_and(|word| is_among(kinds, word))
+    }
+
     /// Whether the cells are amounts, as ages are and numbered batches are not.
     pub fn is_measure(&self) -> bool {
         self.sorted_measure().is_some()

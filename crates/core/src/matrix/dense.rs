@@ -5,6 +5,9 @@ use std::ops::Index;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use super::{Storage, StoredMatrix, Writer};
+use crate::error::Result;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dense {
     columns: usize,
@@ -72,6 +75,13 @@ impl Dense {
 
     pub fn to_f64(&self) -> DMatrix<f64> {
         DMatrix::from_row_slice(self.rows(), self.columns(), self.values()).cast()
+    }
+
+    /// Stores it in memory, without labels.
+    pub fn to_stored(&self) -> Result<StoredMatrix> {
+        let mut writer = Writer::in_memory(Storage::Dense, self.rows(), self.columns(), 0)?;
+        self.each_row().try_for_each(|row| writer.push(None, row, None))?;
+        writer.finish(None, "", Vec::new())
     }
 
     pub fn column_sums(&self) -> Vec<f64> {

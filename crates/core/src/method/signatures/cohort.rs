@@ -94,14 +94,15 @@ impl Cohort {
         let (member, random) =
             (&self.members[at], &mut random_stream(self.settings.seed, 0, sample));
         self.with_chains(tumours, member, |likelihood, chain_from| {
-            let draws =
+            let mut draws =
                 drawn(chain_from(&member.last_draw), &self.needed, SWEEPS_TO_ANSWER, random);
             let chosen = Subset::of(self.most_typical(&draws));
-            let mean = mean_with_just(&chosen, draws, chain_from(&chosen), random);
+            let mean = mean_with_just(&chosen, draws.clone(), chain_from(&chosen), random);
             let mut assignment = Assignment::of(likelihood.signatures, likelihood.counts, mean)?;
-            // The signatures that were cut may enter these draws, since the cut may be wrong.
-            let all = likelihood.all_columns();
-            let draws = drawn(chain_from(&chosen), &all, self.settings.draws, random);
+            // The signatures that were cut may enter half the draws or more, since the cut may be wrong.
+            draws.truncate(self.settings.draws / 2);
+            let (all, further) = (likelihood.all_columns(), self.settings.draws - draws.len());
+            draws.extend(drawn(chain_from(&chosen), &all, further, random));
             let total = likelihood.counts.sum();
             for part in assignment.parts.iter_mut().filter(|_| !draws.is_empty()) {
                 let scaled =

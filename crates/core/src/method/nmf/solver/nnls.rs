@@ -11,7 +11,8 @@ pub struct Nnls<'a> {
     gram: &'a DMatrix<f64>,
     /// The variables that are not held at zero.
     free: Vec<usize>,
-    /// The Cholesky factor of G on `factorised`, row by row.
+    /// The Cholesky factor of G on `factorised`, row by row. Its diagonal is held inverted, since
+    /// divisions would take most of a small solve.
     lower: Vec<f64>,
     factorised: Vec<usize>,
     /// The unconstrained minimum over `free`.
@@ -88,9 +89,9 @@ impl<'a> Nnls<'a> {
                 let rest = entry - dot(&lower[i * stride..][..j], &lower[j * stride..][..j]);
                 // Twin factors leave no pivot. A tiny one sends x along their tie until one is zero.
                 lower[i * stride + j] = if j < i {
-                    rest / lower[j * stride + j]
+                    rest * lower[j * stride + j]
                 } else {
-                    rest.max(1e-10 * entry).sqrt()
+                    rest.max(1e-10 * entry).sqrt().recip()
                 };
             }
         }
@@ -98,11 +99,11 @@ impl<'a> Nnls<'a> {
         target.clear();
         for i in 0..count {
             let known = dot(&lower[i * stride..][..i], target);
-            target.push((products[self.free[i]] - known) / lower[i * stride + i]);
+            target.push((products[self.free[i]] - known) * lower[i * stride + i]);
         }
         for i in (0..count).rev() {
             let known: f64 = (i + 1..count).map(|j| lower[j * stride + i] * target[j]).sum();
-            target[i] = (target[i] - known) / lower[i * stride + i];
+            target[i] = (target[i] - known) * lower[i * stride + i];
         }
     }
 }

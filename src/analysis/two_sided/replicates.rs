@@ -1,0 +1,109 @@
+//! Samples that are repeats of one subject, such as its lanes, which are pooled into one.
+
+use std::collections::HashMap;
+
+use super::options::TestOptions;
+use crate::analysis::common::covariates::listed_headings;
+use crate::analysis::common::sheet::Sheet;
+use crate::error::{Error, Result, counted, quoted};
+use crate::matrix::{Column, Dense, Groups};
+use crate::method::preparation::ValueScale;
+use crate::stats::members_of;
+
+const OPTION: &str = "replicateColumn";
+/// A column with such a heading names subjects, even if no option says so.
+const SUBJECTS: &str = "subject donor patient individual participant animal mouse rat";
+
+pub struct Replicates {
+    pub heading: String,
+    /// The samples of each subject in each group.
+    pub pools: Vec<Vec<usize>>,
+    pub names: Vec<String>,
+}
+
+impl Replicates {
+    /// Where no option names the column, it is one of subjects that each lie within one group.
+    pub fn find(sheet: &Sheet, options: &TestOptions, samples: &[String]) -> Result<Option<Self>> {
+        let groups = &sheet.full_classes(samples)?.groups;
+        let pooled = |column: Column| Self::of(&column, groups, sheet, options);
+        match options.replicate_column.as_deref() {
+            Some(none) if none.eq_ignore_ascii_case("none") => Ok(None),
+            Some(heading) => pooled(sheet.full_column(heading, OPTION, samples)?).map(Some),
+            None => {
+                let columns = sheet
+                    .others
+                    .iter()
+                    .filter_map(|(heading, _)| sheet.full_column(heading, OPTION, samples).ok());
+                let mut nested = columns.filter(|column| {
+                    column.is_headed_as(SUBJECTS) && column.groups().is_nested_in(groups)
+                });
+                Ok(nested.find_map(|column| {
+                    pooled(column).ok().filter(|found| found.pools.len() < samples.len())
+                }))
+            }
+        }
+    }
+
+    fn of(column: &Column, groups: &Groups, sheet: &Sheet, options: &TestOptions) -> Result<Self> {
+        let subjects = column.groups();
+        let mut numbers = HashMap::new();
+        let number = |pair| {
+            let next = numbers.len();
+            *numbers.entry(pair).or_insert(next)
+        };
+        let pools =
+            members_of(&Vec::from_iter(subjects.members.iter().zip(&groups.members).map(number)));
+        let heading = quoted(&column.heading);
+        let refuse = |message: String| Err(Error::unsuitable(message).for_option(OPTION));
+        let firsts = Vec::from_iter(pools.iter().map(|pool| Some(pool[0])));
+        if groups.select(&firsts).sizes().contains(&1) {
+            return refuse(format!(
+                "a group has only one {heading}, so the differences between subjects cannot be measured; leave `{OPTION}` out"
+            ));
+        }
+        for used in
+            options.block_column.as_deref().into_iter().chain(listed_headings(&options.covariates))
+        {
+            let Ok(used) = sheet.column(used, OPTION) else { continue };
+            if pools
+                .iter()
+                .any(|pool| pool.iter().any(|&sample| used.text(sample) != used.text(pool[0])))
+            {
+                let used = quoted(&used.heading);
+                return refuse(format!(
+                    "the repeats of one {heading} are pooled, but differ in {used}; do not correct for that column"
+                ));
+            }
+        }
+        let is_nested = subjects.is_nested_in(groups);
+        let name = |pool: &Vec<usize>| {
+            let [subject, group] =
+                [&subjects, groups].map(|those| those.name_of(pool[0]).unwrap_or(""));
+            if is_nested { subject.to_owned() } else { format!("{subject}_{group}") }
+        };
+        Ok(Self { heading: column.heading.clone(), names: pools.iter().map(name).collect(), pools })
+    }
+
+    /// Counts are added up, and other values averaged as their logarithms.
+    pub fn pool(&self, values: &Dense, scale: ValueScale) -> Dense {
+        Dense::from_fn(values.rows(), self.pools.len(), |gene, pool| {
+            let repeats = self.pools[pool].iter().map(|&sample| f64::from(values[(gene, sample)]));
+            let count = repeats.len() as f64;
+            (match scale {
+                ValueScale::Counts => repeats.sum(),
+                ValueScale::Log2 => repeats.sum::<f64>() / count,
+                ValueScale::Linear => (repeats.map(f64::ln).sum::<f64>() / count).exp(),
+            }) as f32
+        })
+    }
+
+    pub fn describe(&self, scale: ValueScale) -> String {
+        format!(
+            "{} the samples of each {} into one, since repeats of a subject are no further evidence. That \
+             leaves {}. To take them as unrelated, set `{OPTION}` to none.",
+            if scale == ValueScale::Counts { "Added up" } else { "Averaged" },
+            quoted(&self.heading),
+            counted(self.pools.len(), "sample")
+        )
+    }
+}
