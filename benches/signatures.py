@@ -124,7 +124,9 @@ def assignment() -> Iterator[Row]:
                     remark=f"{remark}, and {is_poor[~has_it].sum()} others",
                 )
                 continue
-            theirs = seconds(output, sys.executable, "-c", PEER, f"{folder}/counts.txt", folder, 3.4)
+            theirs = seconds(
+                output, sys.executable, "-c", PEER, f"{folder}/counts.txt", folder, 3.4
+            )
             path = f"{folder}/{PEERS_EXPOSURES}"
             remark += "; the peer " + errors(pd.read_csv(path, sep="\t", index_col=0).T, truth)
         yield Row(f"Assigning 100 tumours, {name}", time, "SigProfilerAssignment", theirs, remark)

@@ -53,7 +53,9 @@ def many_tumours() -> Iterator[Row]:
         mixtures(cosmic("SBS")[COMMON], 3000, 0.01, 5000)[0].to_csv(path, sep="\t")
 
     counts = os.environ.get("TUMOURS") or made("tumours-3000.tsv", make)
-    yield against_baseline("Signatures of many tumours, ranks 1 to 12", "signatures", counts, "--rank-max", 12)
+    yield against_baseline(
+        "Signatures of many tumours, ranks 1 to 12", "signatures", counts, "--rank-max", 12
+    )
 
 
 def cosmic_assignment() -> Iterator[Row]:

@@ -99,6 +99,21 @@ fn usual_codings_agree_and_a_doubtful_one_is_never_guessed() {
     }
     let (coded, censored) =
         (sheet("time\tstatus", ["1", "2"]), sheet("time\tcensored", ["1", "0"]));
+    let in_days = usual_sheet()
+        .lines()
+        .zip(0..)
+        .map(|(line, j)| match j {
+            0 => "patient\ttime\tevent\n".to_owned(),
+            _ => format!(
+                "{}\t{}{}\t1\n",
+                line.split('\t').next().unwrap(),
+                ["", "1,"][j % 2],
+                100 + j
+            ),
+        })
+        .collect::<String>();
+    run(&in_days, &format!("{flags} --time-column time"))
+        .assert_refused(&["\"1,101\"", "thousands"]);
     let unasked = run(&coded, flags).succeeded();
     assert_mentions(&unasked.warnings(), &["Survival was not compared"]);
     assert!(!unasked.path("k3/hazards.tsv").exists());

@@ -4,7 +4,7 @@
 //! Matrix Market, a list of mutations, or some kind of delimited text.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
@@ -14,7 +14,7 @@ use super::hints::hints;
 use super::joined::{JoinedCells, MOST_SAMPLES, refuse_unlike_values};
 use super::lines::decoded;
 use super::market::Companions;
-use super::mutations::{self, ListFormat, Mutations, is_named_as_list, tumour_names};
+use super::mutations::{self, ListFormat, is_named_as_list};
 use super::options::ReadOptions;
 use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, peek};
 use super::parsed::Parsed;
@@ -24,7 +24,6 @@ use super::{companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
 use crate::matrix::{Extras, Labels, Scratch, StoredMatrix, StoredSheet, Writer};
-use crate::options::UNNAMED;
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -37,7 +36,7 @@ pub struct Importer<'a> {
     pub control: Control,
 }
 
-enum TextKind {
+pub(super) enum TextKind {
     Market,
     List(ListFormat),
     Table,
@@ -264,7 +263,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Decodes a stream, and tells by its first lines what the text holds.
-    fn opened<'s>(
+    pub(super) fn opened<'s>(
         &'s self,
         stream: Stream<'s>,
         encoding: Option<&str>,
@@ -280,63 +279,6 @@ impl<'a> Importer<'a> {
             ListFormat::of(&start).map_or(TextKind::Table, TextKind::List)
         };
         Ok((BufReader::with_capacity(1 << 16, text), kind))
-    }
-
-    fn single_list(
-        &self,
-        list: ListFormat,
-        text: impl BufRead,
-        name: Option<&str>,
-        destination: File,
-    ) -> Result<Parsed> {
-        let mut listed = Mutations::default();
-        list.read(text, &tumour_names(&[name.unwrap_or(UNNAMED).to_owned()])[0], &mut listed)?;
-        self.count_mutations(listed, None, destination)
-    }
-
-    fn bundled_lists(
-        &self,
-        mut bundle: Bundle,
-        mut members: Vec<String>,
-        unpacker: &Unpacker,
-        destination: File,
-    ) -> Result<Parsed> {
-        let genome = bundle.genome(self.options.genome.as_deref())?;
-        let are_named = members.iter().any(|member| is_named_as_list(member));
-        members.retain(|member| {
-            Some(member) != genome.as_ref() && is_named_as_list(member) == are_named
-        });
-        let mut listed = Mutations::default();
-        for (member, tumour) in members.iter().zip(tumour_names(&members)) {
-            let mut read = || match self
-                .opened(bundle.open_plain(member, unpacker)?, self.options.encoding.as_deref())?
-            {
-                (text, TextKind::List(list)) => list.read(text, &tumour, &mut listed),
-                _ => Err(Error::bad_file(
-                    "it is no VCF or MAF file; take it out, or choose the files with `member`",
-                )),
-            };
-            read().map_err(|error| blame(error, Some(member)))?;
-        }
-        let genome = genome.map(|name| bundle.open_plain(&name, unpacker)).transpose()?;
-        self.count_mutations(listed, genome, destination)
-    }
-
-    /// The genome that came with the mutations goes before that on this machine.
-    fn count_mutations(
-        &self,
-        listed: Mutations,
-        packed_genome: Option<Stream>,
-        destination: File,
-    ) -> Result<Parsed> {
-        let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
-        let genome = match (packed_genome, &self.genome_file) {
-            (None, Some(path)) => Some(unpacker.open(open(path)?)?.plain()?),
-            (packed, _) => packed,
-        };
-        let buffered =
-            |genome| BufReader::with_capacity(1 << 16, Cancellable(genome, &self.control));
-        listed.count(genome.map(buffered), destination)
     }
 
     /// Parses a matrix, applies the options that turn it or choose samples, and stores it. `parse`

@@ -22,6 +22,10 @@ const NO_EVENTS: &str = "alive living censored diseasefree";
 const ANSWERS: [&str; 2] = ["0 false f no n", "1 true t yes y"];
 /// Under a heading with one of these words, a yes may mean that there was no event.
 const TURNING_WORDS: [&str; 4] = ["cens", "alive", "living", "survived"];
+/// An experiment's few time points are no survival, whatever stands beside them.
+const MOST_TIME_POINTS: usize = 12;
+/// A column of events has two values, and perhaps a slip or two that its user should hear of.
+const MOST_CODES: usize = 4;
 
 /// Gives the columns of the times and of the events.
 pub fn find(
@@ -66,11 +70,28 @@ pub fn find(
     if is_asked_for {
         return columns.map(Some);
     }
-    // An experiment's few time points are no survival, whatever stands beside them.
-    Ok(columns.ok().filter(|[time, event]| time.is_continuous() && event.groups().names.len() <= 2))
+    let distinct = |column: &Column| column.groups().names.len();
+    Ok(columns
+        .ok()
+        .filter(|[time, event]| distinct(time) > MOST_TIME_POINTS && distinct(event) <= MOST_CODES))
 }
 
 pub fn times(column: &Column, samples: &[String]) -> Result<Vec<Option<f64>>> {
+    let cells =
+        Vec::from_iter((0..samples.len()).map(|sample| column.text(sample).unwrap_or_default()));
+    let groups_thousands = |cell: &String| {
+        cell.split_once([',', '.'])
+            .is_some_and(|(start, end)| end.len() == 3 && !start.starts_with('0'))
+    };
+    let is_short = |cell: &String| cell.len() <= 3 && !cell.contains([',', '.']);
+    if let Some(at) = cells.iter().position(groups_thousands)
+        && cells.iter().any(|cell| cell.len() == 3)
+        && cells.iter().all(|cell| groups_thousands(cell) || is_short(cell))
+    {
+        let remedy =
+            "that could have decimals or thousands, so write the times without marks for thousands";
+        return Err(refusal(column, &cells[at], &samples[at], remedy).for_option("timeColumn"));
+    }
     let time = |(sample, time): (usize, f64)| match column.text(sample) {
         None => Ok(None),
         // TCGA has a few times below 0, and other sheets write -1 for one that is unknown.
@@ -95,9 +116,9 @@ pub fn events(column: &Column, samples: &[String]) -> Result<Vec<Option<bool>>> 
 
 /// cBioPortal writes a number and a word, as in 1:DECEASED.
 fn meaning(cell: &str, is_turned: bool) -> Option<bool> {
-    let parts = Vec::from_iter(
-        cell.trim_end_matches(".0").split(':').map(|part| part.trim().to_lowercase()),
-    );
+    let plain =
+        |part: &str| part.parse::<f64>().map_or(part.to_lowercase(), |number| number.to_string());
+    let parts = Vec::from_iter(cell.split(':').map(str::trim).map(plain));
     let among = |lists: [&str; 2]| {
         parts.iter().find_map(|part| lists.iter().position(|words| is_among(words, part)))
     };

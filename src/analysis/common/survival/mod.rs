@@ -56,9 +56,11 @@ pub fn add_survival(
     let is_asked_for =
         options.time.is_some() || options.event.is_some() || options.covariates.is_some();
     let Some(columns) = columns::find(sheet, options, is_asked_for)? else { return Ok(()) };
-    sheet.others.retain(|(heading, _)| columns.iter().all(|column| column.heading != *heading));
     match Survival::read(columns, sheet, options, samples) {
-        Ok(survival) => sheet.survival = Some(survival),
+        Ok(survival) => {
+            sheet.others.retain(|(heading, _)| !survival.headings.contains(heading));
+            sheet.survival = Some(survival);
+        }
         Err(error) if is_asked_for => return Err(error),
         Err(error) => {
             sheet.remarks.push(format!("Survival was not compared, since {}.", error.message))

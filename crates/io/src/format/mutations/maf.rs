@@ -88,7 +88,9 @@ impl Header {
             (&[base], &[new]) if ![base, new].contains(&b'-') => context(cell(self.context), base)?,
             _ => None,
         };
-        listed.add(Call { sample, chromosome: cell(self.chromosome), position, old, new, context })
+        // pandas writes 1.0 in a column of numbers that has a gap.
+        let chromosome = cell(self.chromosome).trim_end_matches(".0");
+        listed.add(Call { sample, chromosome, position, old, new, context })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod counting;
 mod genome;
+mod import;
 mod maf;
 mod substitution;
 #[cfg(test)]
@@ -13,7 +14,8 @@ use std::io::BufRead;
 use super::bundle::stem;
 use super::sample_files::sample_names;
 use crate::error::Result;
-pub use counting::{MAX_MUTATIONS, Mutations};
+pub use counting::MAX_MUTATIONS;
+use counting::Mutations;
 pub use substitution::{Substitution, pyrimidine_strand};
 
 /// A MAF's header may lie this far in, below a comment that lists every sample.
@@ -39,7 +41,7 @@ impl ListFormat {
     }
 
     /// A VCF of one tumour gives it the name `tumour`.
-    pub fn read(self, text: impl BufRead, tumour: &str, listed: &mut Mutations) -> Result<()> {
+    fn read(self, text: impl BufRead, tumour: &str, listed: &mut Mutations) -> Result<()> {
         match self {
             Self::Maf => maf::read(text, listed),
             Self::Vcf => vcf::read(text, tumour, listed),
@@ -48,7 +50,7 @@ impl ListFormat {
 }
 
 /// Names each file's tumour by what tells the `files` apart.
-pub fn tumour_names(files: &[String]) -> Vec<String> {
+fn tumour_names(files: &[String]) -> Vec<String> {
     let unpacked = |file: &String| {
         let name = file.trim_end_matches(".gz").trim_end_matches(".bgz").to_owned();
         PARTS_OF_A_TUMOUR.iter().fold(name, |name, part| name.replace(part, "."))
