@@ -9,9 +9,9 @@ import page
 import peers
 import programs
 import reading
+import real_tumours
 import scaling
 import serving
-import real_tumours
 import signatures
 import slow_jobs
 from threadpoolctl import threadpool_info
