@@ -1,5 +1,7 @@
 //! The found signatures in a catalogue's names, and each sample's exposures to those.
 
+use std::collections::BTreeSet;
+
 use super::{Extracted, SIGNATURE};
 use crate::analysis::common::mutations::{Assigned, Assigner, Counts};
 use crate::analysis::plan::Context;
@@ -15,8 +17,7 @@ pub struct Naming {
 }
 
 impl Naming {
-    /// The samples are offered the parts of the `leading` rank's stable signatures, those of them
-    /// that are new, and those that are always allowed.
+    /// The exposures are to the signatures of the `leading` rank.
     pub fn of(
         ranks: &[Extracted],
         leading: usize,
@@ -35,29 +36,39 @@ impl Naming {
         let matches = Vec::from_iter(ranks.iter().map(matches_of));
 
         let pooled = &ranks[leading].pooled;
-        let (found, found_names) =
-            (whole.as_in_catalogue(&pooled.w), SIGNATURE.numbered(pooled.rank()));
-        let stable = || (0..pooled.rank()).filter(|&a| pooled.is_stable[a]);
-        if stable().count() == 0 {
+        if pooled.stable_factors() == 0 {
             return Ok(Self { matches, assigned: None });
         }
-        let is_part =
-            |known| stable().any(|a| matches[leading][a].parts.iter().any(|part| part.0 == known));
-        let known = (0..catalogue.names.len())
-            .filter(|&a| assigner.always_allowed.contains(&a) || is_part(a));
-        let known = known.map(|a| (catalogue.names[a].clone(), &catalogue.signatures, a));
-        let new = stable().filter(|&a| matches[leading][a].is_new());
-        let offered = Vec::from_iter(
-            known.chain(new.map(|a| (format!("{} (new)", found_names[a]), &found, a))),
-        );
-
-        let signatures =
-            Dense::from_fn(found.rows(), offered.len(), |i, at| offered[at].1[(i, offered[at].2)]);
+        let found = whole.as_in_catalogue(&pooled.w);
+        let (names, signatures) = offered(&found, &pooled.is_stable, &matches[leading], assigner);
         let mut tumours = Tumours::new(&counts.values, &signatures);
         tumours.opportunities = whole.opportunities;
         let fits = tumours.fit_all(control)?;
-        let names = offered.into_iter().map(|(name, ..)| name).collect();
         let assigned = Some(assigner.assign((tumours, fits), names, context, control)?);
         Ok(Self { matches, assigned })
     }
+}
+
+/// Gives the names and the signatures to assign: those that are always allowed, the parts of the
+/// stable ones that were `found`, and those of them that are new.
+fn offered(
+    found: &Dense,
+    is_stable: &[bool],
+    matches: &[Match],
+    assigner: &Assigner,
+) -> (Vec<String>, Dense) {
+    let stable = (0..matches.len()).filter(|&a| is_stable[a]);
+    let parts = stable.clone().flat_map(|a| &matches[a].parts).map(|&(known, _)| known);
+    let known = BTreeSet::from_iter(parts.chain(assigner.always_allowed.iter().copied()));
+    let (mut names, mut columns) = (Vec::new(), Vec::new());
+    for a in known {
+        names.push(assigner.catalogue.names[a].clone());
+        columns.push(Vec::from_iter(assigner.catalogue.signatures.column(a)));
+    }
+    let numbered = SIGNATURE.numbered(matches.len());
+    for a in stable.filter(|&a| matches[a].is_new()) {
+        names.push(format!("{} (new)", numbered[a]));
+        columns.push(found.column(a).collect());
+    }
+    (names, Dense::from_fn(found.rows(), columns.len(), |i, a| columns[a][i]))
 }

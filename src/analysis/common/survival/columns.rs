@@ -77,6 +77,19 @@ pub fn find(
 }
 
 pub fn times(column: &Column, samples: &[String]) -> Result<Vec<Option<f64>>> {
+    refuse_possible_thousands(column, samples)?;
+    let time = |(sample, time): (usize, f64)| match column.text(sample) {
+        None => Ok(None),
+        // TCGA has a few times below 0, and other sheets write -1 for one that is unknown.
+        Some(_) if !time.is_nan() => Ok(Some(time).filter(|&time| time >= 0.0)),
+        Some(cell) => Err(refusal(column, &cell, &samples[sample], "give a number, or NA")
+            .for_option("timeColumn")),
+    };
+    column.numbers().into_iter().enumerate().map(time).collect()
+}
+
+/// Among whole numbers of three digits, 1,250 is more likely a thousand than a fraction.
+fn refuse_possible_thousands(column: &Column, samples: &[String]) -> Result<()> {
     let cells =
         Vec::from_iter((0..samples.len()).map(|sample| column.text(sample).unwrap_or_default()));
     let groups_thousands = |cell: &String| {
@@ -92,14 +105,7 @@ pub fn times(column: &Column, samples: &[String]) -> Result<Vec<Option<f64>>> {
             "that could have decimals or thousands, so write the times without marks for thousands";
         return Err(refusal(column, &cells[at], &samples[at], remedy).for_option("timeColumn"));
     }
-    let time = |(sample, time): (usize, f64)| match column.text(sample) {
-        None => Ok(None),
-        // TCGA has a few times below 0, and other sheets write -1 for one that is unknown.
-        Some(_) if !time.is_nan() => Ok(Some(time).filter(|&time| time >= 0.0)),
-        Some(cell) => Err(refusal(column, &cell, &samples[sample], "give a number, or NA")
-            .for_option("timeColumn")),
-    };
-    column.numbers().into_iter().enumerate().map(time).collect()
+    Ok(())
 }
 
 pub fn events(column: &Column, samples: &[String]) -> Result<Vec<Option<bool>>> {
