@@ -8,14 +8,14 @@ use std::ops::RangeInclusive;
 use super::common::mutations::{
     Assigner, AssignerOptions, Assignments, Counts, Exposures, GROUPS_HELP,
 };
-use super::common::pooled::{Noun, PoolOptions};
+use super::common::pooled::{Noun, PoolOptions, leading_rank, summary_of};
 use super::common::sheet::{Sheet, SheetOptions};
 use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
 use crate::executor::{UnitKind, unit_kind};
-use crate::matrix::{Dense, StoredMatrix, largest};
+use crate::matrix::{Dense, StoredMatrix};
 use crate::method::factor_consensus::PooledRank;
 use crate::method::nmf::{Algorithm, Resample, Runs, Survey};
 use crate::method::signatures::{SignatureChoice, Tumours, tightened};
@@ -158,10 +158,9 @@ impl Plan for SignaturesPlan {
         let counts = Dense::from_fn(all.rows(), samples.len(), |i, j| all[(i, samples[j])]);
         let weights = samples.iter().map(|&j| (self.cap / self.totals[j]).min(1.0)).collect();
         let (pooled, choice) = self.survey(&counts, weights, context)?;
-        let steadiest = largest(pooled.iter().map(PooledRank::least_stability));
-        let recommended =
-            pooled.iter().position(|pooled| Some(pooled.rank()) == choice.recommended);
-        let leading = recommended.unwrap_or(steadiest);
+        let summaries = Vec::from_iter(pooled.iter().map(summary_of));
+        let shown = leading_rank(&summaries, choice.recommended);
+        let leading = pooled.partition_point(|pooled| pooled.rank() < shown);
 
         let expose = |mut pooled: PooledRank| {
             context.control.report(0.85, "fitting the exposures")?;

@@ -253,7 +253,8 @@ fn name_numbered_things(words: &[String]) -> bool {
         && !words.iter().any(|word| word == "per")
 }
 
-fn is_among(list: &str, word: &str) -> bool {
+/// The `list` has its words between spaces.
+pub fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 

@@ -18,7 +18,7 @@ mod stored;
 mod symbols;
 mod writer;
 
-pub use column::{Cells, Column, Groups};
+pub use column::{Cells, Column, Groups, is_among};
 pub use dense::{Dense, largest};
 pub use description::{Cell, Description, Labels, Names};
 pub use eigen::leading_eigenpairs;

@@ -51,8 +51,7 @@ pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> R
         return Err(Error::bad_file("the file is empty"));
     }
     let Some(classes) = read_cls(&text, hints.cls_labels)? else {
-        return read_table(&text, samples, hints)
-            .or_else(|error| by_patient(&text, samples, hints).ok_or(error));
+        return read_table(&text, samples, hints);
     };
     if classes.members.len() != samples.len() {
         return Err(Error::bad_file(format!(
@@ -131,10 +130,22 @@ fn read_obs(source: Stream, samples: &[String]) -> Result<JoinedSheet> {
 
 fn read_table(text: &str, samples: &[String], hints: SheetHints) -> Result<JoinedSheet> {
     let wanted = Lookup::new(samples.iter().map(String::as_str));
-    let Some((rows, name_field)) = split(text, &wanted)? else {
+    if let Some(table) = split(text, &wanted)? {
+        return join_rows(table, &wanted, samples, hints);
+    }
+    by_patient(text, samples, hints).ok_or_else(|| {
         let lines = text.lines().filter(|line| !line.trim().is_empty());
-        return Err(no_match(samples, some_of(lines.take(4))));
-    };
+        no_match(samples, some_of(lines.take(4)))
+    })
+}
+
+/// `wanted` looks up the `samples`.
+fn join_rows(
+    (rows, name_field): (Rows, usize),
+    wanted: &Lookup,
+    samples: &[String],
+    hints: SheetHints,
+) -> Result<JoinedSheet> {
     let first_match =
         rows.iter().position(|row| wanted.has(cell(row, name_field))).expect("a match");
     let (header, mut body) = take_header(rows, first_match, hints);
@@ -169,15 +180,14 @@ fn by_patient(text: &str, samples: &[String], hints: SheetHints) -> Option<Joine
         Vec::from_iter(ends.filter(|&end| end > 0).map(|end| name[..end].to_owned()))
     };
     let starts = Vec::from_iter(BTreeSet::from_iter(samples.iter().flat_map(starts_of)));
+    let wanted = Lookup::new(starts.iter().map(String::as_str));
+    let (rows, field) = split(text, &wanted).ok()??;
     // A column of classes may hold such starts too, but it repeats them.
-    let (rows, field) = split(text, &Lookup::new(starts.iter().map(String::as_str))).ok()??;
     let names: HashSet<&str> = rows.iter().map(|row| cell(row, field)).collect();
-    let is_tried_whole =
-        split(text, &Lookup::new(samples.iter().map(String::as_str))).ok()?.is_some();
-    if is_tried_whole || 2 * names.len() <= rows.len() {
+    if 2 * names.len() <= rows.len() {
         return None;
     }
-    let sheet = read_table(text, &starts, hints).ok()?;
+    let sheet = join_rows((rows, field), &wanted, &starts, hints).ok()?;
     let row = |name: &String| {
         let rows = starts_of(name)
             .into_iter()

@@ -59,7 +59,7 @@ impl Ticks {
         area.bottom - area.height() * self.share(value)
     }
 
-    /// The same when it runs along the bottom.
+    /// Gives where `value` lies when the axis runs along the bottom of `area`.
     pub fn x(&self, value: f64, area: Rect) -> f64 {
         area.left + area.width() * self.share(value)
     }

@@ -3,7 +3,7 @@
 use super::SurvivalOptions;
 use crate::analysis::common::sheet::Sheet;
 use crate::error::{Code, Error, Result, quoted};
-use crate::matrix::Column;
+use crate::matrix::{Column, is_among};
 
 /// The headings of times and of events that go together, without their punctuation and letter case.
 const PLAIN_HEADINGS: [[&str; 2]; 2] = [
@@ -140,8 +140,4 @@ fn refusal(column: &Column, cell: &str, sample: &str, remedy: &str) -> Error {
 
 fn bare(heading: &str) -> String {
     heading.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
-}
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
 }
