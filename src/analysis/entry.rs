@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::common::enrichment::refuse_unmatched_gene_sets;
 use super::finish::finish;
 use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::methods::{retold, with_references};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::provenance::Provenance;
@@ -194,8 +195,15 @@ impl Planned<'_> {
             groups,
             samples,
         };
-        let report =
-            finish(output, self.analysis, self.matrix, self.plan.further_genes(), &summary)?;
+        let methods = with_references(self.analysis, &summary, self.seed(), &output.methods);
+        let report = finish(
+            output,
+            self.analysis,
+            self.matrix,
+            self.plan.further_genes(),
+            &summary,
+            &methods,
+        )?;
         Ok((summary, report))
     }
 
@@ -242,6 +250,8 @@ impl<P: Plan> AnyPlan for P {
     fn run(&self, context: &Context, output: &mut Output, used: &mut Options) -> Result<Findings> {
         let computed = Plan::compute(self, context)?;
         P::DECLARE().record(&self.options_used(&computed), used);
-        self.present(&computed, output)
+        let findings = self.present(&computed, output)?;
+        output.methods.insert(0, self.methods(&computed, &retold(&findings.preprocessing)));
+        Ok(findings)
     }
 }

@@ -27,6 +27,7 @@ const COMMON_FILES: FileNotes = &[
     ("left-out.tsv", "Everything that was left out or altered, and why."),
     ("markers.tsv", "Each factor's markers, the most specific first."),
     ("matrix.gct", "The fitted values, for GSEA and GenePattern."),
+    ("methods.txt", "What was done, as a paragraph for a paper, with its references."),
     ("model.json", "The fit, to give as the basis for new samples."),
     ("ranks.tsv", "The scores of every rank that was tried."),
     ("report.html", "This report."),

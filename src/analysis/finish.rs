@@ -19,8 +19,10 @@ pub fn finish(
     matrix: &StoredMatrix,
     further_genes: &[StoredMatrix],
     summary: &Summary,
+    methods: &str,
 ) -> Result<Report> {
     output.close()?;
+    fs::write(output.path("methods.txt")?, methods)?;
     let rank = summary.ranks.as_ref().and_then(|ranks| ranks.groups_rank);
     let mut body = std::mem::take(&mut output.report);
     let mut report = opening(analysis, summary, output.grounds.as_deref());
@@ -47,7 +49,10 @@ pub fn finish(
 
     report.heading("Files");
     report.files(notes_on_files(analysis, &output)?);
-    describe_job(summary, &mut report);
+    report.heading("Methods");
+    report.paragraph("This paragraph can go into a paper. It is also in `methods.txt`.");
+    report.code(methods.trim_end());
+    describe_job(analysis, summary, &mut report);
     report.lead_with(rank);
     fs::write(output.path("report.html")?, report.html(analysis.title))?;
     fs::write(output.path("summary.json")?, serde_json::to_string_pretty(summary)? + "\n")?;
@@ -74,10 +79,12 @@ fn opening(analysis: &Analysis, summary: &Summary, grounds: Option<&str>) -> Rep
     report
 }
 
-fn describe_job(summary: &Summary, report: &mut Report) {
+fn describe_job(analysis: &Analysis, summary: &Summary, report: &mut Report) {
     report.heading("What was done");
     report.list(&summary.preprocessing);
-    let options = summary.options.iter();
+    let declared = analysis.declarations();
+    let options =
+        summary.options.iter().filter(|(name, _)| summary.options.played_a_part(name, &declared));
     let options =
         options.map(|(name, value)| vec![label(name), value.to_string(), name.to_owned()]);
     report.table(&["option", "value", "in a script"], &Vec::from_iter(options));

@@ -15,6 +15,7 @@ mod gene_programs;
 mod gfa;
 mod listing;
 mod lookup;
+mod methods;
 mod needs;
 mod output;
 mod plan;

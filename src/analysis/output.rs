@@ -24,6 +24,8 @@ pub struct Output {
     /// The report and the figures show genes by these. Tables keep the matrix's labels.
     pub symbols: Symbols,
     pub warnings: Vec<String>,
+    /// The parts of `methods.txt`, each of whole sentences.
+    pub(super) methods: Vec<String>,
     /// The middle of the report. The answer and the warnings go above it, the options below.
     pub report: Report,
     /// What in this job speaks for the answer or against it.
@@ -48,6 +50,7 @@ impl Output {
             keeps_folder: true,
             symbols: Symbols::default(),
             warnings,
+            methods: Vec::new(),
             report: Report::default(),
             grounds: None,
             every_gene: None,
@@ -88,6 +91,13 @@ impl Output {
 
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
+    }
+
+    /// Adds a shared piece's sentences to the methods, once however often the piece is used.
+    pub fn add_to_methods(&mut self, sentences: String) {
+        if !self.methods.contains(&sentences) {
+            self.methods.push(sentences);
+        }
     }
 
     /// Warns if there are any `names`. `warning` gets their count, such as "3 genes", and the

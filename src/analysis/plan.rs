@@ -59,6 +59,9 @@ pub trait Plan: Sized + 'static {
     /// Gives the options with the values that were chosen for the user.
     fn options_used(&self, computed: &Self::Computed) -> Self::Options;
 
+    /// Says what was done, as a paper's methods do. `steps` retell the report's preprocessing.
+    fn methods(&self, computed: &Self::Computed, steps: &str) -> String;
+
     /// Writes the tables, the figures and the report.
     fn present(&self, computed: &Self::Computed, output: &mut Output) -> Result<Findings>;
 }

@@ -64,3 +64,42 @@ fn counts_that_share_only_their_depths_do_not_agree() {
     let run = fit(&first, &second, &third).succeeded();
     assert_eq!(run.table("sources.tsv").column("verdict"), ["noise"; 3]);
 }
+
+#[test]
+fn logarithms_and_missing_cells_are_prepared_and_the_rank_is_found() {
+    let [first, second] = [1, 2].map(|seed| Table::parse(&planted(200, &[8, 8, 8], seed)).matrix());
+    let ratios = table(200, 24, |i, j| (first[(i, j)] / first.row(i).mean()).log2());
+    let gapped =
+        table(
+            200,
+            24,
+            |i, j| if (3 * i + j) % 7 == 0 || j == 5 { f64::NAN } else { second[(i, j)] },
+        );
+    let attempt = |flags| {
+        Run::attempt_with(
+            &[("m.tsv", &ratios), ("b.tsv", &gapped)],
+            &format!("consensus-nmf --sources b.tsv {flags}"),
+        )
+    };
+    let run = attempt("").succeeded();
+    assert_eq!(run.summary()["recommendedRank"], 3);
+    assert_eq!(right(&run.table("clusters.tsv").column("cluster"), &classes(&[8, 8, 8])), 24);
+    assert_eq!(run.table("w/2.tsv").rows.len(), 200);
+    attempt("--prepare none").assert_refused(&["is negative", "--prepare"]);
+    attempt("--rank 2 --rank-max 3").assert_refused(&["not both"]);
+}
+
+#[test]
+fn counts_whose_groups_follow_their_depths_agree() {
+    let counts = |seed| {
+        let values = Table::parse(&planted(200, &[12, 12], seed)).matrix();
+        table(200, 24, |i, j| (values[(i, j)] * if j < 12 { 1.0 } else { 10.0 }).round())
+    };
+    let run = Run::attempt_with(
+        &[("m.tsv", &counts(1)), ("b.tsv", &counts(2))],
+        "consensus-nmf --sources b.tsv",
+    )
+    .succeeded();
+    assert_eq!(run.table("sources.tsv").column("verdict"), ["agrees"; 2]);
+    assert_eq!(right(&run.table("clusters.tsv").column("cluster"), &classes(&[12, 12])), 24);
+}

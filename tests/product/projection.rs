@@ -1,5 +1,8 @@
 //! Projection onto a finished fit, from the command line and over SOAP.
 
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
 use crate::support::data::{class_file, low_rank, planted, table};
 use crate::support::server::{Server, launch_fields};
 use crate::support::{Run, Table, assert_mentions, in_repository};
@@ -238,4 +241,69 @@ fn model_of_format_2_prepares_new_samples_as_it_did_its_own() {
     let h = Run::done(matrix, &format!("projection --basis {}", model.display())).table("h.tsv");
     let expected = nalgebra::DMatrix::from_row_slice(2, 2, &[25.81, 0.24, 0.00, 26.20]);
     assert!((h.matrix() - expected).norm() < 0.05, "{}", h.matrix());
+}
+
+fn with_classes(matrix: &str, classes: &str, flags: &str) -> Run {
+    Run::attempt_with(&[("m.tsv", matrix), ("c.tsv", classes)], &format!("{flags} --classes c.tsv"))
+        .succeeded()
+}
+
+#[test]
+fn platform_that_favours_one_class_is_corrected_and_a_cohort_of_one_class_is_not() {
+    let [first, plain] = cohorts(|_, x| x);
+    let classes = class_file(&[10, 10, 10]);
+    for analysis in ["sample-classification", "standard-nmf"] {
+        let fit = with_classes(&first, &classes, &format!("{analysis} --rank 3"));
+        let w = fit.table("k3/w.tsv").matrix();
+        let favour = |i: usize| if w.row(i).transpose().imax() == 0 { 3.0 } else { 1.0 };
+        let [_, second] =
+            cohorts(|i, x| x * favour(i) * [0.1, 0.5, 1.0, 3.0, 1.4, 9.0, 0.3][i % 7]);
+        let flags = format!("projection --basis {}", fit.path("").display());
+        let run = with_classes(&second, &classes, &flags);
+        assert_mentions(
+            &run.stdout,
+            &["another platform", "Clusters 1, 2 and 3 reproduce", "30 of 30"],
+        );
+        let uncorrected = with_classes(&second, &classes, &format!("{flags} --platform same"));
+        assert_ne!(uncorrected.text("h.tsv"), run.text("h.tsv"));
+
+        let values = Table::parse(&plain).matrix();
+        let alike = project(&fit, "", &table(300, 10, |i, j| values[(i, j)])).succeeded();
+        assert_eq!(alike.table("clusters.tsv").column("predictedClass"), ["class1"; 10]);
+        assert!(!alike.stdout.contains("platform"), "{}", alike.stdout);
+    }
+}
+
+#[test]
+fn classes_do_not_reproduce_in_noise_and_one_without_a_cluster_is_named() {
+    let [first, second] = cohorts(|_, x| x);
+    let classes = class_file(&[10, 10, 10]);
+    let fit = with_classes(&first, &classes, "sample-classification --rank 3");
+    let flags = format!("projection --basis {}", fit.path("").display());
+    let values = Table::parse(&second).matrix();
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let noise = table(300, 30, |i, _| values[(i, random.random_range(0..30))]);
+    let run = with_classes(&noise, &classes, &flags);
+    assert!(!run.table("reproduction.tsv").column("reproduces").contains(&"true"));
+    assert_mentions(&run.stdout, &["not reproduce"]);
+
+    let renamed = with_classes(&second, &classes.replace("class3", "Her2"), &flags);
+    assert_mentions(&renamed.stdout, &["20 of 30 samples"]);
+    assert_mentions(&renamed.warnings(), &["No cluster of the basis is called \"Her2\""]);
+}
+
+#[test]
+fn counts_and_logarithms_project_onto_a_fit_of_shares() {
+    let [first, second] = cohorts(|_, x| x).map(|cohort| Table::parse(&cohort).matrix());
+    let classes = class_file(&[10, 10, 10]);
+    let shares = table(300, 30, |i, j| first[(i, j)] / first.column(j).sum());
+    let fit = with_classes(&shares, &classes, "sample-classification --rank 3");
+    let units: [fn(f64) -> f64; 2] = [|x| (50.0 * x).round(), |x| (50.0 * x).log2()];
+    for unit in units {
+        let new = table(300, 30, |i, j| unit(second[(i, j)]));
+        let run =
+            with_classes(&new, &classes, &format!("projection --basis {}", fit.path("").display()));
+        assert_mentions(&run.stdout, &["30 of 30"]);
+        assert!(!run.stdout.contains("does not fit"), "{}", run.stdout);
+    }
 }

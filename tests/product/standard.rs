@@ -3,6 +3,8 @@
 use nalgebra::DMatrix;
 use serde_json::{Value, json};
 
+use rand::{RngExt, SeedableRng};
+
 use crate::support::data::{golub, low_rank, planted, table};
 use crate::support::{Run, Table, assert_mentions};
 
@@ -312,5 +314,20 @@ fn penalties_that_cannot_work_are_refused_with_the_way_out() {
         ("--algorithm hals --l1-w 1e9 --l1-h 1e9", "every factor is empty"),
     ] {
         Run::attempt(&matrix, &format!("standard-nmf {flags}")).assert_refused(&[words]);
+    }
+}
+
+#[test]
+fn filled_values_do_not_run_away_where_half_the_cells_are_missing() {
+    let golub =
+        std::fs::read_to_string(crate::support::in_repository("examples/golub.tsv")).unwrap();
+    let values = Table::parse(&golub).matrix();
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let matrix = table(400, 38, |i, j| if random.random() { f64::NAN } else { values[(i, j)] });
+    for algorithm in ["kl", "frobenius"] {
+        let run = Run::done(&matrix, &format!("standard-nmf --rank 6 --algorithm {algorithm}"));
+        let filled = run.table("k6/w.tsv").matrix() * run.table("k6/h.tsv").matrix();
+        let worst = (0..400).map(|i| filled.row(i).max() / values.row(i).max()).fold(0.0, f64::max);
+        assert!(worst < 6.0, "{algorithm}: {worst}");
     }
 }

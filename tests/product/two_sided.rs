@@ -100,10 +100,33 @@ fn what_cannot_be_tested_is_refused_by_name() {
     test(&matrix, &[8, 8], "--input log2").assert_refused(&["too large for a log2"]);
     test(&changed(|x, j| if j < 3 { x.log2() } else { x }), &[8, 8], "")
         .assert_refused(&["cannot be told", "--input"]);
-    for (value, words) in [(0.0, "0 has no logarithm"), (f64::NAN, "missing")] {
-        test(&changed(|x, j| if j == 2 { value } else { x }), &[8, 8], "")
-            .assert_refused(&["\"g1\"", "\"s3\"", words]);
-    }
+    test(&changed(|x, j| if j == 2 { -1.0 } else { x }), &[8, 8], "--input linear")
+        .assert_refused(&["\"g1\"", "\"s3\"", "-1 has no logarithm"]);
+}
+
+#[test]
+fn missing_values_and_zeros_are_tested_and_each_change_has_its_interval() {
+    let values = crate::support::Table::parse(&changed(|x, _| x)).matrix();
+    let gapped = table(100, 16, |i, j| {
+        let is_missing = (i + j) % 7 == 0 || i == 99 && j > 8;
+        if is_missing { f64::NAN } else { values[(i, j)] }
+    });
+    let run = test(&gapped, &[8, 8], "").succeeded();
+    assert_eq!(calls(&run), "1up 2down ".repeat(10));
+    assert_mentions(&run.text("left-out.tsv"), &["g100\t", "too few values"]);
+    let genes = run.table("genes.tsv");
+    assert_eq!(genes.column("class2 - class1")[99], "NA");
+    let [lower, upper] =
+        ["lower", "upper"].map(|end| genes.column(&format!("{end} class2 - class1")));
+    let covers = |&i: &usize| {
+        let truth = [2.0, -2.0].get(i % 10).unwrap_or(&0.0);
+        (lower[i].parse().unwrap()..upper[i].parse().unwrap()).contains(truth)
+    };
+    assert!((90..99).contains(&(0..99).filter(covers).count()));
+
+    let with_zeros =
+        table(100, 16, |i, j| if i % 10 == 1 && j >= 8 { 0.0 } else { values[(i, j)] });
+    assert_eq!(calls(&test(&with_zeros, &[8, 8], "").succeeded()), "1up 2down ".repeat(10));
 }
 
 /// Four donors, each treated and not. A donor moves each gene far more than the treatment, which

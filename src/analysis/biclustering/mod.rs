@@ -95,6 +95,21 @@ impl Plan for BiclusterPlan {
         BiclusterOptions { study: found.study.options.clone(), gene_rule, sample_rule }
     }
 
+    fn methods(&self, found: &Biclusters, steps: &str) -> String {
+        let genes = match self.gene_rule {
+            GeneRule::Markers => "its specific genes (Kim and Park 2007)",
+            GeneRule::Leading => "its leading genes",
+        };
+        let samples = match self.sample_rule {
+            SampleRule::Raised => "in which those were raised",
+            SampleRule::Leading => "whose largest factor it was",
+        };
+        format!(
+            "{steps}{}Each factor gave a bicluster (Carmona-Saez et al. 2006) of {genes}, and the samples {samples}.",
+            found.study.describe_factors()
+        )
+    }
+
     fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
         let findings =

@@ -51,7 +51,7 @@ impl KnownClasses {
         (0..rank).map(majority).collect()
     }
 
-    /// Writes the table of classes by clusters, as `file` and in the report.
+    /// Says how well the clusters agree with the classes, and writes their table.
     pub fn write_agreement(
         &self,
         file: &str,
@@ -60,14 +60,27 @@ impl KnownClasses {
         output: &mut Output,
     ) -> Result<()> {
         let agreement = self.agreement(clusters);
+        output.report.paragraph(&format!(
+            "{} of {} with a known class are in the most common class of their cluster.",
+            agreement.in_majority,
+            counted(agreement.samples, "sample"),
+        ));
+        self.write_counts(file, &agreement, rank, output)
+    }
+
+    /// Writes the table of classes by clusters, as `file` and in the report.
+    pub fn write_counts(
+        &self,
+        file: &str,
+        agreement: &Agreement,
+        rank: usize,
+        output: &mut Output,
+    ) -> Result<()> {
         let columns: Vec<String> = (1..=rank).map(|a| format!("cluster{a}")).collect();
         let count = |class, a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string();
         output.matrix(file, "class", [self.names(), &columns], count)?;
         output.report.paragraph(&format!(
-            "{} of {} with a known class are in the most common class of their cluster. The \
-             adjusted Rand index is {}, where 1 is the same grouping and 0 is chance.",
-            agreement.in_majority,
-            counted(agreement.samples, "sample"),
+            "The adjusted Rand index is {}, where 1 is the same grouping and 0 is chance.",
             score(agreement.adjusted_rand),
         ));
         let row = |(class, name): (usize, &String)| {

@@ -12,7 +12,7 @@ use crate::analysis::prose::listed;
 use crate::analysis::summary::Summary;
 use crate::error::{Error, Result};
 use crate::matrix::Dense;
-use crate::method::nmf::{Algorithm, Basis, Misfit, Penalty};
+use crate::method::nmf::{Algorithm, Basis, GeneSpread, Misfit, Penalty};
 use crate::preprocess::Recipe;
 
 /// Format 3 has its preparation as a list of steps. `Recipe` reads those of formats 1 and 2 too.
@@ -50,6 +50,9 @@ pub struct Training {
     pub references: Vec<Misfit>,
     /// Each cluster's known class, if it has one.
     pub classes: Vec<Option<ClusterClass>>,
+    /// It has an entry for each row of W, or none in a model of Gene Programs or of format 2.
+    #[serde(default)]
+    pub gene_spreads: Vec<GeneSpread>,
 }
 
 /// The known class that most of a cluster's samples have.
@@ -77,6 +80,16 @@ impl Model {
         self.training.as_ref()?.classes.get(cluster)?.as_ref()
     }
 
+    /// Gives a cluster's number from 1, with its class if it has one.
+    pub fn cluster_title(&self, cluster: usize) -> String {
+        let class = self.class_of(cluster).map(|class| format!(" ({})", class.name));
+        format!("{}{}", cluster + 1, class.unwrap_or_default())
+    }
+
+    pub fn gene_spreads(&self) -> &[GeneSpread] {
+        self.training.as_ref().map_or(&[], |training| &training.gene_spreads)
+    }
+
     pub fn read(source: impl Read) -> Result<Self> {
         let message = "this is no model.json from an NMF result's rank folder; one from Group \
                        Factor Analysis is a basis for that analysis alone";
@@ -89,6 +102,7 @@ impl Model {
             && [model.penalty_on_h.l1, model.penalty_on_h.l2].iter().all(|&weight| weight >= 0.0)
             && (model.algorithm.takes_penalties() || model.penalty_on_h.is_none())
             && model.preprocessing.rows() == Some(model.w.len())
+            && [0, model.w.len()].contains(&model.gene_spreads().len())
             && (1..=model.w.len()).contains(&rank)
             && model.w.iter().all(|row| row.len() == rank && row.iter().all(is_weight));
         is_whole.then_some(model).ok_or_else(refuse)

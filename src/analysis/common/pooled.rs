@@ -165,8 +165,7 @@ pub fn draw_agreement(
     output: &mut Output,
 ) -> Result<()> {
     let (rank, cosines) = (pooled.rank(), &pooled.cosines);
-    let groups =
-        Vec::from_iter((0..cosines.rows()).map(|at| (at * rank / cosines.rows() + 1).to_string()));
+    let groups = Vec::from_iter((0..cosines.rows()).map(|at| Some(at * rank / cosines.rows())));
     let axis = Axis { title: &format!("The runs' {noun}s"), labels: &vec![""; groups.len()] };
     let map = Heatmap {
         title: &format!("How the runs agree on {}", counted(rank, noun)),
@@ -178,7 +177,7 @@ pub fn draw_agreement(
             max: 1.0,
         },
         scale_title: "Similarity",
-        tracks: vec![Track { name: capital, categories: groups.into_iter().map(Some).collect() }],
+        tracks: vec![Track::numbered(capital, groups)],
         profile: None,
         tree: &[],
         square: true,

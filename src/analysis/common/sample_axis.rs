@@ -34,10 +34,9 @@ impl<'a> SampleAxis<'a> {
     }
 
     pub fn tracks(&self) -> Vec<Track<'a>> {
-        let categories =
-            self.order.iter().map(|&j| self.clusters[j].map(|c| (c + 1).to_string())).collect();
+        let clusters = Track::numbered("Cluster", self.order.iter().map(|&j| self.clusters[j]));
         let known = self.sheet.tracks(self.order.iter().copied());
-        [Track { name: "Cluster", categories }].into_iter().chain(known).collect()
+        [clusters].into_iter().chain(known).collect()
     }
 
     pub fn write_map_of_h(&self, title: &str, h: &Dense, output: &mut Output) -> Result<()> {

@@ -3,7 +3,7 @@
 //! Options give its columns their roles. The others are only drawn and compared with the result, so
 //! no fault of theirs is reported.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::known_classes::KnownClasses;
 use super::survival::Survival;
@@ -13,7 +13,7 @@ use crate::error::{Code, Error, Result, counted, quoted, some_of};
 use crate::format::{ClsLabels, JOINED_HEADINGS, JoinedSheet, SheetHints, read_sheet};
 use crate::matrix::{Column, Groups, StoredMatrix, is_coordinate};
 use crate::options::{Declared, InputFile, choice, file, options, text};
-use crate::plot::{Track, borrowed};
+use crate::plot::{Colouring, Palette, Track, borrowed};
 
 /// The help of `classes` where they are only shown and compared.
 pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
@@ -59,6 +59,8 @@ pub struct Sheet {
     pub classes: Option<KnownClasses>,
     /// The headings and categories of the other columns that sort the samples into groups.
     pub others: Vec<(String, Groups)>,
+    /// The categories of each of those columns that holds amounts, from the least up.
+    rising_names: HashMap<String, Vec<String>>,
     pub survival: Option<Survival>,
     /// These become warnings.
     pub remarks: Vec<String>,
@@ -137,6 +139,9 @@ impl Sheet {
             let column = source.column(at)?;
             let categories = column.categories();
             if categories.is_informative() {
+                sheet.rising_names.extend(
+                    column.rising_names(&categories).map(|names| (column.heading.clone(), names)),
+                );
                 sheet.others.push((column.heading, categories));
             }
         }
@@ -267,21 +272,44 @@ impl Sheet {
             .collect()
     }
 
-    /// Gives a track for the classes, and for each of the first other columns.
+    /// Gives a track for the classes, and for each of the first other columns. A group has the same
+    /// colour whichever samples are drawn.
     pub fn tracks(&self, samples: impl Iterator<Item = usize> + Clone) -> Vec<Track<'_>> {
         let classes = self.classes.iter().map(|classes| ("Known class", &classes.groups));
         let others = self.others.iter().map(|(heading, groups)| (heading.as_str(), groups));
+        let (mut named, mut ordered) = (0, 0);
         let track = |(name, groups): (_, &Groups)| {
+            let palette = match self.rising_names.get(name) {
+                Some(names) => {
+                    ordered += 1;
+                    Palette::ordered(names, ordered - 1)
+                }
+                None => {
+                    named += groups.names.len();
+                    Palette::named(&groups.names, named - groups.names.len())
+                }
+            };
             let categories = samples.clone().map(|j| groups.name_of(j).map(str::to_owned));
-            Track { name, categories: categories.collect() }
+            Track { name, categories: categories.collect(), palette }
         };
         classes.chain(others.take(MOST_TRACKS)).map(track).collect()
+    }
+
+    /// Colours the samples' `points` by their known classes, as the tracks do.
+    pub fn colouring(&self, points: &[(usize, (f64, f64))]) -> Option<Colouring> {
+        let known = self.classes.as_ref()?;
+        let points = points.iter().map(|&(sample, point)| (known.class_of(sample), point));
+        Some(Colouring::of("Known class", &Palette::named(known.names(), 0), "No class", points))
     }
 
     /// Gives the sheet of samples that were each split into several, side by side.
     pub fn repeated(&self, times: usize) -> Self {
         let mut sheet = self.clone();
-        sheet.survival.take_if(|_| times > 1);
+        if sheet.survival.take_if(|_| times > 1).is_some() {
+            sheet.remarks.push(
+                "Survival was not compared, since folding splits each patient in two.".to_owned(),
+            );
+        }
         let classes = sheet.classes.iter_mut().map(|classes| &mut classes.groups);
         for groups in classes.chain(sheet.others.iter_mut().map(|(_, groups)| groups)) {
             let repeats =

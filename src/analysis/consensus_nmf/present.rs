@@ -1,5 +1,6 @@
 //! The tables, the figure and the answer of a Consensus NMF.
 
+use super::ranks::RankChoice;
 use super::sources::JoinedSource;
 use super::support::Support;
 use crate::analysis::common::consensus_fit::{ending, write_factors};
@@ -25,6 +26,9 @@ pub struct Consensus {
     /// Each source has its own markers.
     pub markers: Vec<Markers>,
     pub support: Support,
+    /// There is no choice with a single rank.
+    pub choice: Option<RankChoice>,
+    pub preprocessing: Vec<String>,
     pub enricher: Option<Enricher>,
 }
 
@@ -55,6 +59,11 @@ impl Consensus {
             enricher.report_unmatched(output)?;
         }
         self.support.write(sources, &self.fit.relative_errors, output)?;
+        let missing: u64 = matrices.iter().map(|matrix| matrix.description().missing).sum();
+        if missing > 0 {
+            output.warn(format!("In finding the factors, each missing cell counted as its gene's mean; there are {missing}."));
+        }
+        let ranks = self.choice.as_ref().map(|choice| choice.write(output)).transpose()?;
         let markers = self.write_markers(sources, output)?;
         let file = |at: usize| (format!("w/{}.tsv", at + 1), &sources[at].genes[..]);
         write_factors(&self.fit, (0..sources.len()).map(file), &names.samples, output)?;
@@ -84,12 +93,23 @@ impl Consensus {
         let sizes = listed(groups.iter().map(|group| group.sample_count));
         let verdict = self.support.verdict();
         let answer = if self.support.is_usable() {
-            format!("At rank {rank}, the consensus gives clusters of {sizes} samples. {verdict}")
+            let choice =
+                self.choice.as_ref().map_or(String::new(), |choice| choice.describe() + " ");
+            format!(
+                "{choice}At rank {rank}, the consensus gives clusters of {sizes} samples. {verdict}"
+            )
         } else {
             format!("{verdict} So the clusters are no consensus, and should not be used.")
         };
         let samples = SampleClass::all(&names.samples, &clusters);
-        Ok(Findings { answer, groups, samples, ..Findings::default() })
+        Ok(Findings {
+            answer,
+            groups,
+            samples,
+            ranks,
+            preprocessing: self.preprocessing.clone(),
+            ..Findings::default()
+        })
     }
 
     /// Gives each factor's markers, as rows of the sources stacked.

@@ -19,6 +19,7 @@ impl JoinedSource {
         first: &StoredMatrix,
         others: &[StoredMatrix],
         samples: &[String],
+        is_automatic: bool,
     ) -> Result<Vec<Self>> {
         if others.is_empty() {
             let message =
@@ -28,19 +29,30 @@ impl JoinedSource {
         let source = |(number, matrix): (usize, &StoredMatrix)| {
             let title =
                 matrix.description().name.clone().unwrap_or_else(|| format!("source {number}"));
-            Self::of(title.clone(), matrix, samples).map_err(|error| error.within(title))
+            Self::of(title.clone(), matrix, samples, is_automatic)
+                .map_err(|error| error.within(title))
         };
         (1..).zip([first].into_iter().chain(others)).map(source).collect()
     }
 
-    fn of(title: String, matrix: &StoredMatrix, samples: &[String]) -> Result<Self> {
-        refuse_missing(matrix, "consensus NMF")?;
-        let complaint = "is negative; give each source on a scale that starts at 0";
-        refuse_extreme(matrix, |value| value < 0.0, complaint)?;
+    fn of(
+        title: String,
+        matrix: &StoredMatrix,
+        samples: &[String],
+        is_automatic: bool,
+    ) -> Result<Self> {
+        if !is_automatic {
+            refuse_missing(matrix, "a fit with no preparation")?;
+            refuse_extreme(
+                matrix,
+                |value| value < 0.0,
+                "is negative; leave out `prepare`, so that each source is prepared",
+            )?;
+        }
         if matrix.description().nonzero == 0 {
             return Err(Error::unsuitable("it has only zeros; leave it out"));
         }
-        if matrix.row_stats()?.iter().all(|gene| gene.min == gene.max) {
+        if matrix.row_stats()?.iter().all(|gene| gene.min >= gene.max) {
             let message = "each of its rows is the same in every sample, so it has no pattern to \
                            share; leave it out";
             return Err(Error::unsuitable(message));

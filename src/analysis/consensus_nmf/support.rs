@@ -2,52 +2,40 @@
 
 use nalgebra::DVector;
 
+use super::prepare::PreparedSource;
 use super::sources::JoinedSource;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown, significant_digits};
-use crate::control::Control;
 use crate::error::{Result, quoted};
 use crate::matrix::Dense;
-use crate::method::classification::{drawn_samples, gene_logs};
 use crate::method::consensus_nmf::{LEAST_SAMPLES, SampleSimilarities, SourceSupport, Standing};
-use crate::method::preparation::ValueScale;
-use crate::preprocess::Measured;
 
 /// With more factors than this, the answer would be too long if it described them.
 const MOST_NAMED: usize = 6;
-const HIDDEN_BY_DEPTH: &str = " In counts, a pattern that follows the samples' depths looks \
-                               like noise too, since it cannot be told from them.";
 
 pub struct Support {
     /// Each source's test. The list is empty if there are too few samples to test.
     sources: Vec<SourceSupport>,
     titles: Vec<String>,
-    /// Whether the likeness of samples with like depths was taken out of any source.
-    allows_for_depth: bool,
     rank: usize,
 }
 
 impl Support {
-    /// Tests the sources against each other and against `h`, which is samples x factors.
-    pub fn of(joined: &[JoinedSource], h: &Dense, control: &Control) -> Result<Self> {
+    /// Tests the sources against each other and against `h`, which is samples x factors. Their logarithms
+    /// are of these `samples`.
+    pub fn of(
+        joined: &[JoinedSource],
+        prepared: &[PreparedSource],
+        samples: &[usize],
+        h: &Dense,
+    ) -> Self {
         let titles = joined.iter().map(|source| source.title.clone()).collect();
-        let mut support =
-            Self { sources: Vec::new(), titles, allows_for_depth: false, rank: h.columns() };
-        let samples = drawn_samples((0..h.rows()).collect());
+        let mut support = Self { sources: Vec::new(), titles, rank: h.columns() };
         if samples.len() < LEAST_SAMPLES {
-            return Ok(support);
+            return support;
         }
-        let mut similarities = Vec::new();
-        for source in joined {
-            control.report(0.95, "comparing the sources")?;
-            let Measured { data, size_factors, .. } = Measured::leniently(&source.matrix, None)?;
-            let columns = Vec::from_iter(samples.iter().map(|&sample| source.columns[sample]));
-            let depths = Vec::from_iter(columns.iter().map(|&column| size_factors[column]));
-            let has_low_counts = data.has_zeros || data.reading.scale == ValueScale::Counts;
-            support.allows_for_depth |= has_low_counts;
-            let logs = gene_logs(&data, &size_factors, &columns)?;
-            similarities.push(SampleSimilarities::of(&logs, has_low_counts.then_some(&depths)));
-        }
+        let similarities =
+            Vec::from_iter(prepared.iter().map(|source| SampleSimilarities::of(&source.logs)));
         // H is taken as shares, since a sample's depth is in all its factors but not in the
         // logarithms.
         let shares = h.row_shares();
@@ -55,7 +43,7 @@ impl Support {
         let factor = |index| DVector::from_fn(samples.len(), |at, _| share(samples[at], index));
         support.sources =
             SourceSupport::all(&similarities, &Vec::from_iter((0..h.columns()).map(factor)));
-        Ok(support)
+        support
     }
 
     /// A single factor has no pattern to test.
@@ -176,10 +164,9 @@ impl Support {
             [Standing::Noise, Standing::Apart].map(|standing| self.titles_with(standing));
         let mut warnings = Vec::new();
         if !noise.is_empty() {
-            let depth = if self.allows_for_depth { HIDDEN_BY_DEPTH } else { "" };
             warnings.push(format!(
                 "The values of {} look like pure noise, which only blurs the factors; leave such a \
-                 source out.{depth}",
+                 source out.",
                 listed(&noise)
             ));
         }

@@ -98,6 +98,10 @@ impl Plan for ListsPlan {
         self.options.clone()
     }
 
+    fn methods(&self, _: &Enricher, _: &str) -> String {
+        format!("Its genes were the background for {}.", counted(self.clusters.lists.len(), "list"))
+    }
+
     fn present(&self, enricher: &Enricher, output: &mut Output) -> Result<Findings> {
         output.control.report(0.5, "testing the lists")?;
         present::write(&self.clusters, &self.names, enricher, output)

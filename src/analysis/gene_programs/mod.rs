@@ -18,6 +18,7 @@ use super::common::pooled::{PROGRAM, PoolOptions};
 use super::common::sheet::{Sheet, SheetOptions};
 use super::common::values::refuse_all_but_counts;
 use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::methods::NMF;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted, some_of};
@@ -200,6 +201,32 @@ impl Plan for ProgramsPlan {
             min_cells: Some(programs.filtered.min_cells),
             ..self.options.clone()
         }
+    }
+
+    fn methods(&self, programs: &Programs, steps: &str) -> String {
+        let (lowest, highest) = programs.range().into_inner();
+        let ranks = if lowest < highest {
+            format!("ranks from {lowest} to {highest}, which were compared by cross-validation")
+        } else {
+            format!("rank {lowest}")
+        };
+        let batches = match self.columns.batches {
+            Some(_) => {
+                "The batches' effect was estimated among like cells, which were found as in Harmony (Korsunsky et al. 2019)."
+            }
+            None => "",
+        };
+        let conditions = match self.columns.conditions {
+            Some(_) => {
+                "Conditions were compared by t-tests of each replicate's mean usage (Squair et al. 2021), at a false discovery rate (Benjamini and Hochberg 1995)."
+            }
+            None => "",
+        };
+        format!(
+            "{steps}{batches} Gene programs were found by consensus {NMF}, after Kotliar et al. 2019. We pooled {} runs of least squares \
+             at {ranks}. Each cell's usages were then fitted to its counts by the Poisson likelihood. {conditions}",
+            self.options.pool.runs
+        )
     }
 
     fn present(&self, programs: &Programs, output: &mut Output) -> Result<Findings> {

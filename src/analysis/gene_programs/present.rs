@@ -354,6 +354,7 @@ impl Presenter<'_> {
             samples: self.names.samples.len(),
             references,
             classes: described.iter().map(|program| program.kind.clone()).collect(),
+            gene_spreads: Vec::new(),
         });
         Ok(model)
     }

@@ -1,6 +1,7 @@
 //! A fit's headline.
 
 use super::components::Fitted;
+use super::views::Joined;
 use crate::analysis::output::Output;
 use crate::analysis::prose::listed;
 use crate::error::{counted, quoted};
@@ -51,6 +52,18 @@ pub fn warn_of_artefacts(mode: &Fitted, output: &mut Output) {
             "Do not read {} as biology: the scores follow the shallow samples, whose counts are \
              noisier. Leaving those samples out may help.",
             listed(of_depth)
+        ));
+    }
+}
+
+pub fn warn_of_unrelated(joined: &Joined, unrelated: &[[usize; 2]], output: &mut Output) {
+    let name = |pair: &[usize; 2]| pair.map(|view| quoted(&joined.views[view].name)).join(" with ");
+    if !unrelated.is_empty() {
+        output.warn(format!(
+            "Some views agree no more than they would with their samples shuffled: {}. With so few samples, \
+             patterns match by chance, so no component is said to be shared by such a pair. Check that the \
+             samples are named rightly; more of them may show a weak link.",
+            listed(unrelated.iter().take(MOST_SETS).map(name))
         ));
     }
 }

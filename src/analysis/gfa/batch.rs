@@ -43,7 +43,8 @@ impl Placed {
     ) -> Result<Self> {
         let control = context.control;
         control.report(0.0, "placing the new samples")?;
-        let scales = Scales::with_logs(joined, model.log_scales.clone(), "basis")?;
+        let scales =
+            Scales::with_logs(joined, model.log_scales.clone(), model.are_shares.clone(), "basis")?;
         let normalised = model.constants.apply(&scales.apply(&given));
         let (draws, spread) = infer_batch(&model.draws, &normalised, settings, control)?;
         Ok(Self { given, scales, draws, spread, isa: settings.isa })
@@ -108,6 +109,10 @@ pub fn join(
     if !options.feature_views.is_empty() {
         let message = "a new batch cannot have a second mode; leave out `featureView` or `basis`";
         return Err(Error::bad_option("featureView", message));
+    }
+    if options.enrichment.gene_sets.is_some() {
+        let message = "a new batch has no loadings of its own to test; give `geneSets` to the fit, and leave it out here";
+        return Err(Error::bad_option("geneSets", message));
     }
     let model = basis.read(|source| Model::read(source))?;
     let mut joined = Joined::default();

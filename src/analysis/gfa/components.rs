@@ -91,6 +91,17 @@ impl<'a> Fitted<'a> {
         &self.components[..if robust > 0 { robust } else { all }]
     }
 
+    /// Gives the components' names as figures show them. One that should not be read by itself says why.
+    pub fn labels(&self) -> Vec<String> {
+        let first_artefact = self.components.len() - self.artefacts.len();
+        let label = |(at, name): (usize, &String)| match self.are_robust[at] {
+            _ if at >= first_artefact => format!("{name} (artefact)"),
+            Some(false) => format!("{name} (not robust)"),
+            Some(true) | None => name.clone(),
+        };
+        self.names.iter().enumerate().map(label).collect()
+    }
+
     pub fn named(&self) -> impl Iterator<Item = (&String, &Component)> {
         self.names.iter().zip(self.components)
     }

@@ -11,7 +11,7 @@ use crate::analysis::prose::pick;
 use crate::error::Result;
 use crate::matrix::{Symbols, largest};
 use crate::method::gfa::{Component, Grid};
-use crate::plot::{Axis, Figure, Heatmap, Scale, Track, borrowed};
+use crate::plot::{Axis, Figure, Heatmap, Palette, Scale, Track, borrowed};
 use crate::stats::Tree;
 
 /// Each view takes two maps, so only this many are drawn, to keep the report light.
@@ -117,10 +117,11 @@ impl Fitted<'_> {
             let loadings = &self.components[at].loadings[self.side.views[view].clone()];
             loadings.iter().map(|loading| loading.abs()).sum::<f32>() / loadings.len() as f32
         };
+        let labels = self.labels();
         let map = Map {
             title: "Activity of the components".to_owned(),
             rows: ("view", self.joined.views.iter().map(|view| &*view.name).collect()),
-            columns: ("component", borrowed(&self.names)),
+            columns: ("component", borrowed(&labels)),
             value: &size,
             scale_title: "Mean size of a loading",
             tracks: Vec::new(),
@@ -142,7 +143,8 @@ impl Fitted<'_> {
         let samples = order(0..self.joined.samples.len(), |component| &component.scores);
         let of_view = |view: &Range<usize>| order(view.clone(), |component| &component.loadings);
         let by_view: Vec<Vec<usize>> = self.side.views.iter().map(of_view).collect();
-        let (features, components) = (by_view.concat(), ("component", borrowed(&self.names)));
+        let labels = self.labels();
+        let (features, components) = (by_view.concat(), ("component", borrowed(&labels)));
 
         let scores = Map {
             title: "Scores".to_owned(),
@@ -200,7 +202,7 @@ impl Fitted<'_> {
         let features: Vec<usize> = by_view.iter().flat_map(of_view).collect();
         let name = &self.names[at];
         let value = |n: usize, d: usize| effect.at(features[d], samples[n]);
-        let title = format!("Effect of {name}");
+        let title = format!("Effect of {}", self.labels()[at]);
         let map = self.over_features(
             title,
             self.sample_axis(&samples),
@@ -231,7 +233,8 @@ impl Fitted<'_> {
         let categories = features.iter().map(|&d| Some(all[d].0.name.clone())).collect();
         let columns =
             (self.joined.nouns()[1], features.iter().map(|&d| symbols.of(all[d].1)).collect());
-        let tracks = vec![Track { name: "View", categories }];
+        let palette = Palette::listed(self.view_names(0..self.joined.views.len()));
+        let tracks = vec![Track { name: "View", categories, palette }];
         Map { title, rows, columns, value, scale_title, tracks }
     }
 }

@@ -6,12 +6,13 @@ use super::chains::Chains;
 use super::options::GfaOptions;
 use super::scales::Scales;
 use super::views::Joined;
+use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::gfa::{
     Chain, ChainComparison, Constants, Draw, GfaSettings, Normalisation, Per, Side, extend,
-    has_uneven_noise, normalise,
+    has_uneven_noise, normalise, unrelated_views,
 };
 
 /// The share of the progress bar that sampling takes.
@@ -37,6 +38,9 @@ pub struct Sampled {
     /// The chosen chain has every feature, and so do the others if their effects are wanted.
     pub chains: Vec<Chain>,
     pub comparison: ChainComparison,
+    /// The pairs of views that are no more alike than chance.
+    pub unrelated: Vec<[usize; 2]>,
+    pub enricher: Option<Enricher>,
     pub seconds: f64,
     pub processes: usize,
     pub threads: usize,
@@ -72,6 +76,11 @@ impl Sampled {
         context: &Context,
     ) -> Result<Self> {
         let Context { executor, control, .. } = *context;
+        let features =
+            Vec::from_iter(views.modes[0].each_feature().map(|(_, name)| name.to_owned()));
+        let sources = views.modes[0].views.iter().flat_map(|view| &view.source);
+        let matrices = Vec::from_iter(sources.map(|source| &source.matrix));
+        let enricher = Enricher::read(&options.enrichment, &features, &matrices)?;
         let normalisation = options
             .normalisation
             .unwrap_or_else(|| Normalisation::suited_to(settings.isa, &views.sides[0]));
@@ -101,11 +110,18 @@ impl Sampled {
         let units = Chains { sides, settings };
         let start = Instant::now();
         let finished = executor.run(&units, 0..options.chains(), &control.part(0.0, SAMPLING))?;
-        let chains: Vec<Chain> = finished.digests.into_values().collect();
+        let mut chains: Vec<Chain> = finished.digests.into_values().collect();
         let seconds = start.elapsed().as_secs_f64();
 
         control.report(SAMPLING, "comparing the chains")?;
         let Chains { sides, settings } = units;
+        let unrelated =
+            if settings.has_dense_groups() { unrelated_views(&sides[0]) } else { Vec::new() };
+        if !unrelated.is_empty() {
+            chains
+                .iter_mut()
+                .for_each(|chain| chain.part_views(settings.isa, &sides[0], &unrelated));
+        }
         let comparison = ChainComparison::of(
             settings.isa,
             &chains,
@@ -122,6 +138,8 @@ impl Sampled {
             settings,
             chains,
             comparison,
+            unrelated,
+            enricher,
             seconds,
             processes: executor.team.processes(),
             threads: executor.team.threads(),

@@ -1,6 +1,5 @@
 //! The components against the sample sheet: a scatter of the scores, and a test for each column.
 
-use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{rounded, shown, significant_digits};
@@ -52,9 +51,7 @@ fn write_links(
     }
 
     output.report.heading("The components and the sample sheet");
-    if let Some(classes) = &sheet.classes {
-        draw(components, classes, output)?;
-    }
+    draw(components, trusted, sheet, output)?;
     output.report.paragraph(
         "These components go with a column of the sheet beyond chance, allowing for the number of \
          tests (q). The share is that of the scores' variance which the column explains; numbers \
@@ -84,28 +81,23 @@ fn write_links(
 }
 
 /// A single component is set against the samples' order.
-fn draw(components: &[Scores], known: &KnownClasses, output: &mut Output) -> Result<()> {
+fn draw(components: &[Scores], trusted: usize, sheet: &Sheet, output: &mut Output) -> Result<()> {
     let (first, second) = (components[0], components.get(1));
     let up = |sample: usize| second.map_or(sample as f64 + 1.0, |second| second.1[sample].into());
-    let points = by_class(known.members(), |sample| (first.1[sample].into(), up(sample)));
-    let unknown = if points[0].is_empty() { "" } else { "No class" };
-    let names = [unknown.to_owned()].into_iter().chain(known.names().iter().cloned());
+    let points = Vec::from_iter(
+        (0..first.1.len()).map(|sample| (sample, (first.1[sample].into(), up(sample)))),
+    );
+    let Some(colouring) = sheet.colouring(&points) else { return Ok(()) };
+    let title = |at: usize| {
+        format!("Score of {}{}", components[at].0, if at < trusted { "" } else { " (not robust)" })
+    };
     let scatter = Scatter {
         title: "The samples' scores",
-        x_title: &format!("Score of {}", first.0),
-        y_title: &second.map_or("Sample".to_owned(), |second| format!("Score of {}", second.0)),
-        classes: names.zip(points).collect(),
+        x_title: &title(0),
+        y_title: &second.map_or("Sample".to_owned(), |_| title(1)),
+        panels: vec![colouring],
         labels: Vec::new(),
     };
     let caption = "Each sample on the leading components, in the colour of its known class.";
     output.figure("figures/samples", &scatter.draw(), caption)
-}
-
-/// Groups the samples' values by class. Samples of no class come first.
-fn by_class<T: Clone>(members: &[Option<usize>], value: impl Fn(usize) -> T) -> Vec<Vec<T>> {
-    let mut classes = vec![Vec::new(); members.iter().flatten().max().map_or(1, |last| last + 2)];
-    for (sample, class) in members.iter().enumerate() {
-        classes[class.map_or(0, |class| class + 1)].push(value(sample));
-    }
-    classes
 }

@@ -9,12 +9,14 @@ mod components;
 mod figures;
 mod fit;
 mod links;
+mod methods;
 mod model;
 mod naming;
 mod options;
 mod present;
 mod scales;
 mod size;
+mod terms;
 mod views;
 
 use super::common::sheet::Sheet;
@@ -45,7 +47,7 @@ pub struct GfaPlan {
 
 pub enum Computed {
     Fit(Box<Sampled>),
-    Batch(Placed),
+    Batch(Box<Placed>),
 }
 
 impl Plan for GfaPlan {
@@ -103,7 +105,11 @@ impl Plan for GfaPlan {
             Some(model) => size::of_batch(&modes[0], model)?,
             None => size::of_fit(&modes, &settings, &options)?,
         };
-        let needs = Needs { runs: options.chains(), ..needs };
+        let needs = Needs {
+            runs: options.chains(),
+            bytes: needs.bytes + options.enrichment.check()?,
+            ..needs
+        };
         let mut sheet = Sheet::read(&options.classes, matrix, &modes[0].samples)?;
         add_survival(&mut sheet, &options.survival, &modes[0].samples)?;
         Ok((Self { options, modes, settings, sheet, basis }, needs))
@@ -136,13 +142,13 @@ impl Plan for GfaPlan {
             ..self.settings.clone()
         };
         Ok(match &self.basis {
-            Some(model) => Computed::Batch(Placed::of(
+            Some(model) => Computed::Batch(Box::new(Placed::of(
                 model,
                 &self.modes[0],
                 sides.remove(0),
                 &settings,
                 context,
-            )?),
+            )?)),
             None => {
                 let views = Views::of(&self.modes, sides, &self.options)?;
                 Computed::Fit(Box::new(Sampled::of(views, settings, &self.options, context)?))
@@ -156,6 +162,13 @@ impl Plan for GfaPlan {
                 self.options.as_used(&sampled.settings, sampled.normalisation)
             }
             Computed::Batch(_) => self.options.clone(),
+        }
+    }
+
+    fn methods(&self, computed: &Computed, steps: &str) -> String {
+        match computed {
+            Computed::Fit(sampled) => methods::of_fit(sampled, &self.options, steps),
+            Computed::Batch(_) => methods::OF_BATCH.to_owned(),
         }
     }
 

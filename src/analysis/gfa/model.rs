@@ -31,6 +31,9 @@ pub struct Model<'a> {
     /// How each view's logarithms were taken. The list may be empty, if none were.
     #[serde(default)]
     pub log_scales: Vec<Option<Recipe>>,
+    /// Whether each view holds shares. The list may be empty, if none does.
+    #[serde(default)]
+    pub are_shares: Vec<bool>,
     pub constants: Constants,
     pub draws: Cow<'a, [Draw]>,
 }
@@ -47,6 +50,7 @@ impl<'a> Model<'a> {
             views: views.collect(),
             components: names.iter().cloned().zip(components.iter().map(|one| one.index)).collect(),
             log_scales: sampled.views.scales.logs.clone(),
+            are_shares: sampled.views.scales.are_shares.clone(),
             constants: Constants::clone(constants),
             draws: condensed(sampled.settings.isa, draws, MOST_VALUES),
         }

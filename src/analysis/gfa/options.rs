@@ -1,6 +1,7 @@
 //! The options, and the sampler's settings that they stand for.
 
 use super::views::Joined;
+use crate::analysis::common::enrichment::EnrichmentOptions;
 use crate::analysis::common::sheet::SheetOptions;
 use crate::analysis::common::survival::SurvivalOptions;
 use crate::error::{Error, Result};
@@ -90,6 +91,7 @@ options! {
         /// Writes each robust component's effect on every cell; by default if `chains` is given.
         robust_effects: Option<bool> = flag("robustEffects").rare(),
         figures: FigureOptions = FigureOptions::declare().rare(),
+        enrichment: EnrichmentOptions = EnrichmentOptions::attached(),
     }
 }
 

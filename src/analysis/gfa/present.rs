@@ -1,13 +1,13 @@
 //! A fit's results, in the order of its report.
 
-use super::answer::{answer, warn_of_artefacts};
+use super::answer::{answer, warn_of_artefacts, warn_of_unrelated};
 use super::cells::Cells;
 use super::components::Fitted;
 use super::fit::{SAMPLING, Sampled, Views};
 use super::model::Model;
 use super::options::GfaOptions;
 use super::views::Joined;
-use super::{checks, figures, links};
+use super::{checks, figures, links, terms};
 use crate::analysis::common::sheet::Sheet;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
@@ -26,6 +26,7 @@ pub fn write(
     let fitted = Fitted::all(sampled);
     let mut groups = Vec::new();
     warn_of_artefacts(&fitted[0], output);
+    warn_of_unrelated(&modes[0], &sampled.unrelated, output);
     let mut answer = answer(&fitted, sampled.chains.len());
     for mode in &fitted {
         control.report(0.05, "drawing the figures")?;
@@ -33,6 +34,10 @@ pub fn write(
         if !mode.joined.is_second {
             let scores = Vec::from_iter(mode.named().map(|(name, one)| (&**name, &*one.scores)));
             answer += &links::write(&scores, mode.trusted().len(), sheet, output)?;
+            sampled
+                .enricher
+                .iter()
+                .try_for_each(|enricher| terms::write(mode, enricher, output))?;
         }
         mode.draw_components(&options.figures, output)?;
     }

@@ -3,6 +3,7 @@
 use super::views::{Joined, Source, View};
 use crate::analysis::output::Output;
 use crate::error::{Result, cell_value, counted, quoted};
+use crate::matrix::StoredMatrix;
 use crate::method::gfa::Side;
 use crate::method::preparation::ValueScale;
 use crate::preprocess::{Measured, Recipe};
@@ -17,6 +18,8 @@ const MOST_LISTED_CELLS: usize = 1000;
 pub struct Scales {
     /// Each view's recipe, if its logarithms are taken.
     pub logs: Vec<Option<Recipe>>,
+    /// Whether each view holds shares, whose fitted values are kept between 0 and 1.
+    pub are_shares: Vec<bool>,
     /// Each view's size factor for each sample. It is 1 for a sample that the view lacks.
     size_factors: Vec<Vec<f64>>,
     wild_cells: Vec<WildCell>,
@@ -33,15 +36,22 @@ impl Scales {
     pub fn suited_to(joined: &Joined, input: Option<ValueScale>) -> Result<Self> {
         let mut logs = Vec::new();
         let mut wild_cells = Vec::new();
+        let mut are_shares = Vec::new();
         for (at, source) in joined.views.iter().flat_map(|view| &view.source).enumerate() {
             logs.push(Recipe::logs_suited_to(&source.matrix, input)?);
+            are_shares.push(holds_shares(&source.matrix)?);
             wild_cells.extend(lone_wild_cells(at, source)?);
         }
-        Ok(Self { wild_cells, ..Self::with_logs(joined, logs, "input")? })
+        Ok(Self { wild_cells, ..Self::with_logs(joined, logs, are_shares, "input")? })
     }
 
     /// Applies known recipes, as a new batch needs. A refusal blames `option`.
-    pub fn with_logs(joined: &Joined, logs: Vec<Option<Recipe>>, option: &str) -> Result<Self> {
+    pub fn with_logs(
+        joined: &Joined,
+        logs: Vec<Option<Recipe>>,
+        are_shares: Vec<bool>,
+        option: &str,
+    ) -> Result<Self> {
         let mut size_factors = vec![vec![1.0; joined.samples.len()]; logs.len()];
         for ((view, scale), size_factors) in joined.views.iter().zip(&logs).zip(&mut size_factors) {
             let (Some(source), Some(scale)) = (&view.source, scale) else { continue };
@@ -51,7 +61,7 @@ impl Scales {
                 size_factors[sample] = size_factor;
             }
         }
-        Ok(Self { logs, size_factors, wild_cells: Vec::new() })
+        Ok(Self { logs, are_shares, size_factors, wild_cells: Vec::new() })
     }
 
     pub fn apply(&self, given: &Side) -> Side {
@@ -74,10 +84,11 @@ impl Scales {
     }
 
     pub fn undo(&self, view: &View, sample: usize, value: f32) -> f32 {
-        let scale = self.of_view(view);
-        scale.map_or(value, |scale| {
-            scale.undo_log(value, self.size_factors[view.number - 1][sample])
-        })
+        let at = view.number - 1;
+        let value = self
+            .of_view(view)
+            .map_or(value, |scale| scale.undo_log(value, self.size_factors[at][sample]));
+        if self.are_shares.get(at) == Some(&true) { value.clamp(0.0, 1.0) } else { value }
     }
 
     /// Gives the size factors of each view whose noise follows them.
@@ -121,6 +132,13 @@ impl Scales {
     }
 }
 
+fn holds_shares(matrix: &StoredMatrix) -> Result<bool> {
+    Ok(matrix
+        .row_stats()?
+        .iter()
+        .all(|feature| feature.observed == 0 || feature.min >= 0.0 && feature.max <= 1.0))
+}
+
 /// Finds the wild cells that are alone in their feature, since several may be a bicluster.
 fn lone_wild_cells(view: usize, source: &Source) -> Result<Vec<WildCell>> {
     let cells = Measured::leniently(&source.matrix, None)?.data.wild_cells()?;
@@ -129,7 +147,7 @@ fn lone_wild_cells(view: usize, source: &Source) -> Result<Vec<WildCell>> {
         cells.chunk_by(|a, b| a.0 == b.0).filter(|in_feature| in_feature.len() == 1).flatten();
     let cell = |&(feature, column, value): &(usize, usize, f32)| WildCell {
         view,
-        feature,
+        feature: source.features[feature].expect("a wild cell is a value"),
         sample: places[column],
         value,
     };

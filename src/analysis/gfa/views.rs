@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use super::naming::{refuse_copies, view_names};
 use crate::analysis::output::Output;
-use crate::analysis::prose::{names_where, pick};
+use crate::analysis::prose::pick;
 use crate::error::{Error, Result, counted, quoted, some_of};
 use crate::matrix::{Found, Lookup, Names, StoredMatrix};
 use crate::method::gfa::{Grid, Side};
+use crate::plot::borrowed;
 
 /// Fewer samples cannot show a shared pattern, and suggest that the samples are rows.
 const LEAST_SAMPLES: usize = 3;
@@ -43,6 +44,8 @@ pub struct Source {
     pub samples: Vec<(String, Option<usize>)>,
     /// Each of the matrix's features has its place in the view, unless it is left out.
     pub features: Vec<Option<usize>>,
+    /// The names of the features that were left out for having no value.
+    pub empty_features: Vec<String>,
 }
 
 /// A matrix's features, and where its values go.
@@ -55,7 +58,7 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
     let mut names = view_names(&all).into_iter().zip(1..);
     let mut modes = vec![Joined::default()];
     for (matrix, (name, number)) in first.iter().zip(&mut names) {
-        let (features, source) = modes[0].take_samples(matrix, &name)?;
+        let (features, source) = without_empty(modes[0].take_samples(matrix, &name)?, &name)?;
         modes[0].push(name, number, features, Some(source));
     }
     modes[0].refuse_unlinked_views()?;
@@ -65,15 +68,12 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
             Joined { samples: shared.features.clone(), views: Vec::new(), is_second: true };
         mode.push(shared.name.clone(), 1, modes[0].samples.clone(), None);
         for (matrix, (name, number)) in second.iter().zip(names) {
-            let (features, source) = mode.pair_by_features(matrix, &name)?;
+            let (features, source) = without_empty(mode.pair_by_features(matrix, &name)?, &name)?;
             mode.push(name, number, features, Some(source));
         }
         modes.push(mode);
     }
     for mode in &modes {
-        for view in &mode.views {
-            view.refuse_unobserved()?;
-        }
         if mode.samples.len() < LEAST_SAMPLES {
             let noun = if mode.is_second { "paired feature" } else { "sample" };
             let count = counted(mode.samples.len(), noun);
@@ -84,6 +84,32 @@ pub fn join(first: &[&StoredMatrix], second: &[StoredMatrix]) -> Result<Vec<Join
         }
     }
     Ok(modes)
+}
+
+/// Leaves out the features that have no value at all, which nothing could predict.
+fn without_empty((names, mut source): Placement, view: &str) -> Result<Placement> {
+    let stats = if source.samples_are_rows {
+        source.matrix.column_stats()?
+    } else {
+        source.matrix.row_stats()?
+    };
+    let mut features = Vec::new();
+    for ((name, stats), place) in names.into_iter().zip(stats).zip(&mut source.features) {
+        if stats.observed > 0 {
+            *place = Some(features.len());
+            features.push(name);
+        } else {
+            *place = None;
+            source.empty_features.push(name);
+        }
+    }
+    if features.is_empty() {
+        return Err(Error::unsuitable(format!(
+            "{} has no value at all; leave it out",
+            quoted(view)
+        )));
+    }
+    Ok((features, source))
 }
 
 /// Loads each mode's values, in the user's units.
@@ -259,6 +285,15 @@ impl Joined {
                     "The samples of {name} have no names, so they were joined by position."
                 ));
             }
+            let reason = format!("no value in {}", view.name);
+            output.set_aside(
+                self.nouns()[1],
+                &borrowed(&source.empty_features),
+                &reason,
+                |count, names| {
+                    format!("Left out {count} of {name} with no value in any sample: {names}")
+                },
+            )?;
             let lacking = pick(&self.samples, &view.lacking(self));
             let reason = format!("not in {}; predicted there", view.name);
             output.set_aside(noun, &lacking, &reason, |count, names| {
@@ -283,21 +318,6 @@ impl View {
         let present: HashSet<usize> = self.source.iter().flat_map(Source::places).collect();
         (0..joined.samples.len()).filter(|sample| !present.contains(sample)).collect()
     }
-
-    fn refuse_unobserved(&self) -> Result<()> {
-        let Some(Source { matrix, samples_are_rows, .. }) = &self.source else { return Ok(()) };
-        let stats = if *samples_are_rows { matrix.column_stats()? } else { matrix.row_stats()? };
-        let names = names_where(&self.features, |at| stats[at].observed == 0);
-        if names.is_empty() {
-            return Ok(());
-        }
-        Err(Error::unsuitable(format!(
-            "{} has {} with no observed value, which nothing can predict; remove {}",
-            quoted(&self.name),
-            counted(names.len(), "feature"),
-            some_of(names)
-        )))
-    }
 }
 
 impl Source {
@@ -313,6 +333,7 @@ impl Source {
             samples_are_rows: by_rows,
             samples: names.into_iter().zip(places).collect(),
             features: (0..features).map(Some).collect(),
+            empty_features: Vec::new(),
         }
     }
 

@@ -2,6 +2,8 @@
 
 mod batches;
 mod join;
+mod platform;
+mod predictions;
 mod present;
 mod trust;
 
@@ -10,16 +12,18 @@ use super::common::nmf_model::Model;
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::common::survival::{SurvivalOptions, add_survival};
 use super::common::values::refuse_all_but_counts;
-use super::listing::{Example, ModelKind, Question};
+use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::methods::NMF;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Dense, StoredMatrix};
-use crate::options::{Declared, InputFile, integer, model, number, options, text};
-use crate::preprocess::transposed;
+use crate::method::nmf::MOST_JUDGED;
+use crate::options::{Declared, InputFile, choice, integer, model, number, options, text};
 use batches::Batches;
 use join::Join;
+use platform::{Cohort, PLATFORMS, Platform};
 use present::Projected;
 use trust::FitCheck;
 
@@ -29,6 +33,9 @@ options! {
         basis: Option<InputFile> = model("basis"),
         /// Which of that result's ranks; by default the recommended or only one.
         basis_rank: Option<usize> = integer("basisRank", 1, 500),
+        /// Whether the new samples were measured as the basis's were. With other, each gene's shift
+        /// is taken out. By default that is done if 8 samples or more show such a shift.
+        platform: Platform = choice("platform", &PLATFORMS).or(Platform::Auto),
         classes: SheetOptions = SheetOptions::declare(TO_COMPARE),
         survival: SurvivalOptions = SurvivalOptions::declare(),
         /// The most iterations for one sample.
@@ -66,6 +73,10 @@ impl Plan for ProjectionPlan {
         matrix: "golub.tsv",
         options: "classes=golub-classes.tsv basis=sample-classification",
     };
+    const FILES: FileNotes = &[
+        ("predictions.tsv", "For each known class, how many of its samples were given it."),
+        ("reproduction.tsv", "Whether each cluster differs from the rest as it did in the basis."),
+    ];
     const READS_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;
     const UNITS: &[UnitKind] = &[unit_kind::<Batches>()];
@@ -93,6 +104,7 @@ impl Plan for ProjectionPlan {
             return Err(Error::bad_option("basisRank", message));
         }
         let join = Join::of(&model.preprocessing, matrix, rank)?;
+        options.platform.check(&model, join.samples.len())?;
         model.preprocessing.transpose = join.transpose;
         let mut sheet = Sheet::read(&options.classes, matrix, &join.samples)?;
         add_survival(&mut sheet, &options.survival, &join.samples)?;
@@ -108,7 +120,8 @@ impl Plan for ProjectionPlan {
             }
         };
         let batches = batches.map(|column| column.groups().members.into_iter().flatten().collect());
-        let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64;
+        let bytes = 24 * ((model.w.len() + join.samples.len()) * (rank + 10)) as u64
+            + 4 * (model.gene_spreads().len() * join.samples.len().min(MOST_JUDGED)) as u64;
         let seconds = 2e-8 * (model.w.len() * join.samples.len() * rank) as f64;
         let needs = Needs { bytes, seconds, ..Needs::default() };
         Ok((Self { matrix: matrix.clone(), options, model, join, sheet, batches }, needs))
@@ -124,23 +137,34 @@ impl Plan for ProjectionPlan {
 
     fn compute(&self, context: &Context) -> Result<Projected> {
         let Self { model, options, .. } = self;
-        let prepared = model.preprocessing.repeat(
+        let new = model.preprocessing.repeat(
             &self.matrix,
             &self.join.rows,
             self.batches.clone(),
             context.scratch(),
         )?;
         let basis = model.basis(options.tolerance, options.max_iterations);
-        let samples = transposed(&prepared.matrix, context.scratch())?;
-        let fits = Batches::project(basis.clone(), &samples, context)?;
+        let cohort = Cohort::of(&new, options.platform, model, &basis, context.scratch())?;
+        let prepared = new.prepared(cohort.genes_by_samples.clone());
+        let fits = Batches::project(basis.clone(), &cohort.samples_by_genes, context)?;
         let weight = |j: usize, a: usize| fits[j].as_ref().map_or(0.0, |fit| fit.weights[a] as f32);
         let h = Dense::from_fn(fits.len(), model.rank(), weight);
         let trust = FitCheck::of(model, &basis, &prepared.matrix, &h)?;
-        Ok(Projected { prepared, fits, h, trust })
+        Ok(Projected { prepared, cohort, fits, h, trust })
     }
 
     fn options_used(&self, _: &Projected) -> ProjectionOptions {
         ProjectionOptions { basis_rank: Some(self.model.rank()), ..self.options.clone() }
+    }
+
+    fn methods(&self, projected: &Projected, steps: &str) -> String {
+        format!(
+            "{steps}{} The samples were projected onto the factors of an earlier {NMF} of rank {} (Tamayo et al. \
+             2007), by the {} of its genes that they had, and each was assigned to its largest factor.",
+            projected.cohort.methods(),
+            self.model.rank(),
+            self.join.rows.iter().flatten().count(),
+        )
     }
 
     fn present(&self, projected: &Projected, output: &mut Output) -> Result<Findings> {

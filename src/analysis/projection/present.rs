@@ -1,6 +1,8 @@
 //! The tables, the figure and the warnings of a projection.
 
 use super::join::Join;
+use super::platform::Cohort;
+use super::predictions::write_scores;
 use super::trust::FitCheck;
 use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
 use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
@@ -21,6 +23,7 @@ use crate::preprocess::{Prepared, Recipe};
 
 pub struct Projected {
     pub prepared: Prepared,
+    pub cohort: Cohort,
     /// Each sample's fit, which is None if it has too little on the basis's genes.
     pub fits: Vec<Option<Projection>>,
     /// H is held as samples x factors.
@@ -64,16 +67,26 @@ impl Projected {
         ));
         describe_classes(model, output);
         self.write_samples(model, &samples, &clusters, &sheet, output)?;
-        let mut outcome = String::new();
+        self.cohort.write(model, &clusters, output)?;
+        let mut outcome = self.cohort.describe();
+        if let Some(known) = &sheet.classes {
+            output.report.subheading("The known classes");
+            outcome += &write_scores(known, model, &clusters, output)?;
+            known.write_counts(
+                "agreement.tsv",
+                &known.agreement(&clusters),
+                model.rank(),
+                output,
+            )?;
+        }
         if let Some(survival) = &sheet.survival {
-            outcome = survival.describe_clusters(&clusters, model.rank(), 1);
+            outcome += &survival.describe_clusters(&clusters, model.rank(), 1);
             outcome += &survival.write_fit("", &clusters, &self.h, output)?;
         }
 
         let size = |cluster| {
             let count = clusters.iter().filter(|&&assigned| assigned == Some(cluster)).count();
-            let class = model.class_of(cluster).map(|class| format!(" ({})", class.name));
-            format!("{count} in cluster {}{}", cluster + 1, class.unwrap_or_default())
+            format!("{count} in cluster {}", model.cluster_title(cluster))
         };
         let doubt = match self.trust.poorly_fitted.len() {
             0 => String::new(),
@@ -105,7 +118,7 @@ impl Projected {
                  are on the scale of the basis's input."
             )
         });
-        if self.trust.shifted > 0 {
+        if self.trust.shifted > 0 && self.cohort.corrected.is_none() {
             output.warn(format!(
                 "The new samples differ from the basis's in a way that most of them share, as on \
                  another platform, which raises the relative error of {}. Among themselves they \
@@ -162,8 +175,8 @@ impl Projected {
         order.finish()?;
 
         let row = |j: usize| {
-            let class = class(j).map_or(String::new(), |name| format!(" ({name})"));
-            let cluster = cluster_name(clusters[j]) + &class;
+            let cluster =
+                clusters[j].map_or(cluster_name(None), |cluster| model.cluster_title(cluster));
             let lead = clusters[j].map(|cluster| margin(h.row(j), cluster));
             let [lead, error, limit] = [lead, self.error_of(j), self.trust.limits[j]].map(score);
             let fits = fits(j).map_or("NA", |fits| if fits { "yes" } else { "no" });
@@ -171,9 +184,6 @@ impl Projected {
         };
         let header = ["sample", "cluster", "margin", "fits", "relative error", "its limit"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
-        if let Some(known) = &sheet.classes {
-            known.write_agreement("agreement.tsv", clusters, h.columns(), output)?;
-        }
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use super::prose::names_where;
 use crate::error::{Error, Result, counted};
 use crate::executor::{UnitKind, unit_kind};
 use crate::matrix::{Names, Stats, StoredMatrix};
-use crate::method::psmf::{BATCH, CHUNK, Profiles, PsmfSettings, Restarts};
+use crate::method::psmf::{BATCH, CHUNK, Inference, Profiles, PsmfSettings, Restarts};
 use crate::options::Declared;
 use options::PsmfOptions;
 use present::Factorised;
@@ -122,6 +122,21 @@ impl Plan for PsmfPlan {
             max_factors_per_gene,
             ..self.options.clone()
         }
+    }
+
+    fn methods(&self, _: &Factorised, steps: &str) -> String {
+        let method = match self.options.inference {
+            Inference::Variational => {
+                "probabilistic sparse matrix factorisation, by variational inference"
+            }
+            Inference::Hard => "sparse matrix factorisation, by hard choices",
+        };
+        format!(
+            "{steps}We fitted {method} (Dueck et al. 2005), with {} in all, at most {} for each gene, and {}.",
+            counted(self.factors, "factor"),
+            self.settings.prior.len(),
+            counted(self.options.restarts, "start")
+        )
     }
 
     fn present(&self, found: &Factorised, output: &mut Output) -> Result<Findings> {

@@ -25,7 +25,10 @@ const NOTHING_VARIES: &str = "Once the samples are at one level, hardly a gene v
 pub struct Classified {
     pub study: Study,
     pub kind: ValueKind,
+    pub is_thinned: bool,
     pub space: SampleSpace,
+    /// Each sample with its place on the first two components.
+    pub map: Vec<(usize, (f64, f64))>,
     pub test: Option<RotationTest>,
     /// It has one for each rank of the study.
     pub candidates: Vec<Candidate>,
@@ -95,7 +98,18 @@ impl Classified {
             (rank.survey.rank, Links::of(&rank.factors.clusters, &study.sheet, depths))
         };
         let links = study.ranks.iter().map(links_of).collect();
-        Ok(Self { study, kind: measured.kind, space, test, candidates, choice, links })
+        let map = space.map(study.prepared.fitted())?;
+        Ok(Self {
+            study,
+            kind: measured.kind,
+            is_thinned: thinned.is_some(),
+            space,
+            map,
+            test,
+            candidates,
+            choice,
+            links,
+        })
     }
 }
 

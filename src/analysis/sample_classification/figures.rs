@@ -1,12 +1,13 @@
 //! The classes as pictures: their markers, the samples as points, and how they nest.
 
 use super::compute::Classified;
-use crate::analysis::common::sample_axis::SampleAxis;
+use crate::analysis::common::factor_tables::cluster_name;
+use crate::analysis::common::sample_axis::{SampleAxis, factor_numbers};
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
 use crate::analysis::prose::{pick, rounded};
 use crate::error::Result;
-use crate::plot::{Axis, Bands, Scatter, Track};
+use crate::plot::{Axis, Bands, Colouring, Palette, Scatter, Track};
 
 /// In all classes, so that each can have its label.
 const SHOWN_MARKERS: usize = 60;
@@ -34,8 +35,8 @@ pub fn draw_ranks(study: &Study, output: &mut Output) -> Result<()> {
         ranks.iter().map(|rank| format!("Rank {}", rank.survey.rank)).collect();
     let mut bands = Vec::new();
     for (rank, name) in ranks.iter().zip(&names) {
-        let number = |&sample: &usize| rank.factors.clusters[sample].map(|c| (c + 1).to_string());
-        bands.push(Track { name, categories: order.iter().map(number).collect() });
+        bands
+            .push(Track::numbered(name, order.iter().map(|&sample| rank.factors.clusters[sample])));
     }
     let figure = Bands {
         title: "Clusters from rank to rank",
@@ -78,33 +79,30 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
 fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
     let (k, space) = (rank.survey.rank, &found.space);
     let [across, up, ..] = space.shares[..] else { return Ok(()) };
-    let mut classes = vec![(String::new(), Vec::new())];
-    classes.extend((1..=k).map(|number| (format!("Cluster {number}"), Vec::new())));
+    let (names, clusters) = (&found.study.names.samples, &rank.factors.clusters);
+    let mut points = found.map.clone();
+    points.retain(|&(sample, _)| clusters[sample].is_some());
     let file = format!("k{k}/samples.tsv");
     let mut table = output.table(&file, ["sample", "cluster", "component1", "component2"])?;
-    for (at, &sample) in space.samples.iter().enumerate() {
-        let Some(cluster) = rank.factors.clusters[sample] else { continue };
-        let point = (space.points[(at, 0)], space.points[(at, 1)]);
-        classes[if space.outliers().contains(&sample) { 0 } else { cluster + 1 }].1.push(point);
-        let name = &found.study.names.samples[sample];
-        table.row(&[name, &(cluster + 1), &rounded(point.0), &rounded(point.1)])?;
+    for &(sample, (x, y)) in &points {
+        table.row(&[&names[sample], &cluster_name(clusters[sample]), &rounded(x), &rounded(y)])?;
     }
     table.finish()?;
-    if !classes[0].1.is_empty() {
-        classes[0].0 = "Outlying".to_owned();
-    }
+    let numbers = factor_numbers(k);
+    let by_cluster = points.iter().map(|&(sample, point)| {
+        let cluster = clusters[sample].filter(|_| !space.outliers().contains(&sample));
+        (cluster.map(|cluster| numbers[cluster].as_str()), point)
+    });
+    let mut panels = vec![Colouring::of("Cluster", &Palette::numbered(k), "Outlying", by_cluster)];
+    panels.extend(found.study.sheet.colouring(&points));
     let axis = |number: usize, share: f64| {
         format!("Component {number} ({:.0}% of the variance)", 100.0 * share)
     };
-    let mut title = format!("The samples at rank {k}");
-    if space.samples.len() < space.population {
-        title += &format!(", {} of {} drawn at random", space.samples.len(), space.population);
-    }
     let figure = Scatter {
-        title: &title,
+        title: &format!("The samples at rank {k}"),
         x_title: &axis(1, across),
         y_title: &axis(2, up),
-        classes,
+        panels,
         labels: Vec::new(),
     };
     let caption = format!(

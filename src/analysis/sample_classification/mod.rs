@@ -4,6 +4,7 @@ mod batches;
 mod compute;
 mod figures;
 mod links;
+mod methods;
 mod nuisance;
 mod wording;
 
@@ -118,6 +119,10 @@ impl Plan for ClassificationPlan {
             batch_column: self.batches.as_ref().map(|batches| batches.heading.clone()),
             drop_genes: self.drop_genes.clone(),
         }
+    }
+
+    fn methods(&self, found: &Classified, steps: &str) -> String {
+        found.methods(steps)
     }
 
     fn present(&self, found: &Classified, output: &mut Output) -> Result<Findings> {

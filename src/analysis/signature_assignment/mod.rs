@@ -87,6 +87,10 @@ impl Plan for AssignmentPlan {
         self.options.clone()
     }
 
+    fn methods(&self, _: &Assigned, steps: &str) -> String {
+        format!("{steps}{}", self.assigner.methods())
+    }
+
     fn present(&self, assigned: &Assigned, output: &mut Output) -> Result<Findings> {
         let (Self { counts, assigner, sheet, .. }, exposures) = (self, &assigned.exposures);
         sheet.report_unmatched(&counts.columns, output)?;

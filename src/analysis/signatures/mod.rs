@@ -11,6 +11,7 @@ use super::common::mutations::{
 use super::common::pooled::{Noun, PoolOptions, leading_rank, summary_of};
 use super::common::sheet::{Sheet, SheetOptions};
 use super::listing::{Example, FileNotes, Question};
+use super::methods::NMF;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use crate::error::{Result, counted};
@@ -44,7 +45,7 @@ options! {
         /// Known signatures, such as COSMIC's, to match the found ones to: a row for each channel
         /// and a column for each signature.
         catalogue: Option<InputFile> = file("catalogue"),
-        assigner: AssignerOptions = AssignerOptions::declare(),
+        assigner: AssignerOptions = AssignerOptions::declare().used_with("catalogue", None),
         sheet: SheetOptions = SheetOptions::declare(GROUPS_HELP),
         /// In finding the signatures, a sample with more mutations counts as if it had this many.
         /// By default 1,000, or less if samples stand out from the rest before that.
@@ -187,6 +188,25 @@ impl Plan for SignaturesPlan {
             self.options.pool.as_used(&self.ranks)
         };
         SignaturesOptions { pool, cap: Some(self.cap as usize), ..self.options.clone() }
+    }
+
+    fn methods(&self, extraction: &Extraction, steps: &str) -> String {
+        let rank = |at: usize| extraction.ranks[at].pooled.rank();
+        let choice = if extraction.ranks.len() > 1 {
+            "The ranks were compared by their gain in likelihood and their signatures' stability."
+        } else {
+            ""
+        };
+        format!(
+            "{steps}Signatures were extracted by {NMF} of the Poisson likelihood, after Alexandrov et al. 2013. We pooled {} runs \
+             on resampled mutations at ranks up to {}, with each sample weighted as if it had at most {} mutations. {choice} \
+             The results are those of rank {}. {}",
+            self.options.pool.runs,
+            rank(extraction.ranks.len() - 1),
+            self.cap,
+            rank(extraction.leading),
+            self.assigner.as_ref().map(Assigner::methods).unwrap_or_default()
+        )
     }
 
     fn present(&self, extraction: &Extraction, output: &mut Output) -> Result<Findings> {

@@ -90,6 +90,13 @@ impl Plan for StandardPlan {
         StandardOptions { study: study.options.clone(), kept: self.kept }
     }
 
+    fn methods(&self, study: &Study, steps: &str) -> String {
+        format!(
+            "{steps}{}Marker genes were chosen by their specificity to one factor (Kim and Park 2007).",
+            study.describe_factors()
+        )
+    }
+
     fn present(&self, study: &Study, output: &mut Output) -> Result<Findings> {
         let findings =
             study.present_factors(&self.study, output, Place::AfterFactors, |rank, output| {

@@ -1,20 +1,20 @@
 //! Takes logarithms, clusters the genes, and tests them.
 
-use nalgebra::DMatrix;
-
 use super::plan::{TestPlan, check_scale};
 use crate::analysis::common::enrichment::Enricher;
 use crate::analysis::plan::Context;
 use crate::error::{Error, Result};
 use crate::kernel::MAX_RANK;
 use crate::matrix::{Names, StoredMatrix, largest};
-use crate::method::preparation::{Quantiles, ValueScale};
+use crate::method::preparation::{Quantiles, Transform, ValueScale};
 use crate::method::two_sided::{Anova, Calls, Depths, LEAST_MEAN_COUNT, Lists, Logs, TestSettings};
 use crate::preprocess::guess_scale;
 
 /// The results of a test. Here `row` indexes the matrix, and `gene` indexes the tested genes.
 pub struct Tested {
     pub input: ValueScale,
+    /// What is added before the logarithm is taken. There is none for values that are logarithms.
+    pub offset: Option<f32>,
     pub logs: Logs,
     /// The shift that [`Logs::common_shift`] finds.
     pub shift: Option<f64>,
@@ -25,20 +25,25 @@ pub struct Tested {
     pub lists: Lists,
     pub anova: Anova,
     pub calls: Calls,
-    /// The log2 changes against the control, as rows x compared groups.
-    pub changes: DMatrix<f64>,
 }
 
 impl Tested {
     /// The compared group in which a row changes most, and that change.
     pub fn largest_change(&self, row: usize) -> (usize, f64) {
-        let changes = self.changes.row(row);
+        let changes = self.logs.changes.row(row);
         let at = largest(changes.iter().map(|change| change.abs()));
         (at, changes[at])
     }
 
     pub fn change(&self, gene: usize) -> f64 {
         self.largest_change(self.logs.tested[gene]).1
+    }
+
+    /// Gives the ends of the 95% interval of a gene's change in one of the compared groups.
+    pub fn interval(&self, compared: usize, gene: usize) -> [f64; 2] {
+        let change = self.logs.changes[(self.logs.tested[gene], compared)];
+        let margin = self.anova.margins[(gene, compared)];
+        [change - margin, change + margin]
     }
 
     pub fn adjusted(&self, gene: usize) -> Option<f64> {
@@ -59,10 +64,17 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
     let (options, design) = (&plan.options, &plan.model.design);
     let mut matrix = plan.matrix.with_samples(&plan.samples, context.scratch())?;
     let input = options.input.map_or_else(|| guessed_scale(&plan.matrix), Ok)?;
+    let offset = log_offset(&matrix, input)?;
+    let transform = offset.map(|offset| Transform::Log { offset });
     if let Some(replicates) = &plan.replicates {
-        matrix = replicates.pool(&matrix.to_dense()?, input).to_stored()?;
+        let values = matrix.to_dense()?;
+        matrix = match input {
+            ValueScale::Counts => replicates.add_up(&values),
+            _ => replicates.average(&values, transform),
+        }
+        .to_stored()?;
     }
-    let logs = logs(&matrix, plan, input)?;
+    let logs = logs(&matrix, plan, input, transform)?;
     let shift = logs.common_shift(&design.groups);
     if let Some(factor) = shift.filter(|_| options.input.is_none() && input == ValueScale::Linear) {
         let message = format!(
@@ -77,18 +89,18 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
 
     control.report(0.0, "clustering the genes")?;
     let z = logs.centred.select_rows(&logs.tested);
-    let rank = options.rank.unwrap_or(plan.known.names().len().min(z.nrows()).min(MAX_RANK));
+    let levels: Vec<f64> = logs.tested.iter().map(|&row| logs.levels[row]).collect();
+    let anova = Anova::of(z, design.clone(), plan.is_moderated.then_some(&levels));
+    let rank = options.rank.unwrap_or(plan.known.names().len().min(levels.len()).min(MAX_RANK));
     let rounds = options.rounds.settings(rank, seed);
     let lists = options.ordering.lists(
-        &z,
+        &anova.z,
         &rounds,
         options.unit_scale,
         context.isa(),
         &control.part(0.0, 0.4),
     )?;
 
-    let levels: Vec<f64> = logs.tested.iter().map(|&row| logs.levels[row]).collect();
-    let anova = Anova::of(z, design.clone(), plan.is_moderated.then_some(&levels));
     let settings = TestSettings {
         procedure: plan.procedure,
         alpha: options.alpha,
@@ -97,8 +109,7 @@ pub fn compute(plan: &TestPlan, context: &Context) -> Result<Tested> {
         seed,
     };
     let calls = settings.decide(&anova, &lists.genes, executor, &control.part(0.4, 0.9))?;
-    let changes = design.changes(&logs.centred);
-    Ok(Tested { input, logs, shift, names, enricher, rank, lists, anova, calls, changes })
+    Ok(Tested { input, offset, logs, shift, names, enricher, rank, lists, anova, calls })
 }
 
 pub fn describe_shift(factor: f64) -> String {
@@ -114,7 +125,27 @@ fn guessed_scale(matrix: &StoredMatrix) -> Result<ValueScale> {
     Ok(scale)
 }
 
-fn logs(matrix: &StoredMatrix, plan: &TestPlan, input: ValueScale) -> Result<Logs> {
+/// Zeros have no logarithm, so a low value is added where there are any. A stray zero takes only the
+/// least value, which leaves the other genes' changes as they are.
+fn log_offset(matrix: &StoredMatrix, input: ValueScale) -> Result<Option<f32>> {
+    Ok(match input {
+        ValueScale::Log2 => None,
+        ValueScale::Counts => Some(1.0),
+        ValueScale::Linear if !matrix.row_stats()?.iter().any(|gene| gene.min == 0.0) => Some(0.0),
+        ValueScale::Linear => {
+            let values = Quantiles::of(matrix)?;
+            let low = values.of_positive(if values.has_zeros() { 0.1 } else { 0.0 });
+            Some(low.max(f32::MIN_POSITIVE))
+        }
+    })
+}
+
+fn logs(
+    matrix: &StoredMatrix,
+    plan: &TestPlan,
+    input: ValueScale,
+    transform: Option<Transform>,
+) -> Result<Logs> {
     let depths = if input == ValueScale::Counts { Depths::of(matrix)? } else { None };
     if input == ValueScale::Counts && depths.is_none() {
         let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
@@ -122,12 +153,13 @@ fn logs(matrix: &StoredMatrix, plan: &TestPlan, input: ValueScale) -> Result<Log
                        and set `input` to log2";
         return Err(Error::unsuitable(message).for_option("input"));
     }
-    let logs = Logs::of(&matrix.to_dense()?, input, depths, &plan.model.design.nuisance);
+    let logs = Logs::of(&matrix.to_dense()?, transform, depths, &plan.model.design);
     if logs.tested.is_empty() {
         let message = format!(
-            "no gene can be tested: {} are constant, and {} have a mean count under \
-             {LEAST_MEAN_COUNT}; check `input`",
+            "no gene can be tested: {} are constant, {} lack too many values, and {} have a mean \
+             count under {LEAST_MEAN_COUNT}; check `input`",
             logs.constant.len(),
+            logs.incomplete.len(),
             logs.scarce.len()
         );
         return Err(Error::unsuitable(message));

@@ -6,7 +6,7 @@ use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::output::Output;
 use crate::error::Result;
 use crate::matrix::Symbols;
-use crate::plot::{Figure, Scatter};
+use crate::plot::{Colouring, Figure, Points, Scatter};
 
 /// The volcano plot labels this many genes, half up and half down, so that the labels find room.
 const MOST_LABELS: usize = 16;
@@ -20,11 +20,19 @@ impl GeneResults<'_> {
         };
         let mut rest = Vec::from_iter(0..self.tested.logs.tested.len());
         rest.retain(|&gene| !self.tested.calls.significant[gene]);
-        let rest = ("not significant".to_owned(), rest);
+        let titled = |name: &str, genes: &[usize]| format!("{name} ({})", genes.len());
+        let mut classes = vec![Points::background(
+            titled("not significant", &rest),
+            rest.iter().map(point).collect(),
+        )];
         // Down comes before up to be blue, as in the heat maps.
-        let classes = [&rest, &directions[1], &directions[0]].map(|(name, genes): &GeneList| {
-            (format!("{name} ({})", genes.len()), genes.iter().map(point).collect())
-        });
+        for (index, (name, genes)) in directions.iter().rev().enumerate() {
+            classes.push(Points::numbered(
+                index,
+                titled(name, genes),
+                genes.iter().map(point).collect(),
+            ));
+        }
         let (groups, control) = (self.plan.known.names(), self.plan.model.design.control);
         let x_title = match groups.len() {
             2 => format!("log2 change, {} against {}", groups[1 - control], groups[control]),
@@ -32,8 +40,9 @@ impl GeneResults<'_> {
         };
         let named = directions.iter().flat_map(|(_, genes)| genes.iter().take(MOST_LABELS / 2));
         let label = |gene: &usize| (symbols.of(&self.tested.names.genes[*gene]), point(gene));
-        let (classes, labels) = (classes.to_vec(), named.map(label).collect());
-        Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", classes, labels }
+        let (panels, labels) =
+            (vec![Colouring { legend: String::new(), classes }], named.map(label).collect());
+        Scatter { title: "Volcano plot", x_title: &x_title, y_title: "−log10 p", panels, labels }
             .draw()
     }
 
@@ -66,8 +75,9 @@ impl GeneResults<'_> {
             tracks: self.plan.sheet.tracks(order.iter().copied()),
             profile: None,
         };
+        let logs = &self.tested.logs;
         let figure =
-            map.draw(|gene| Ok(self.tested.anova.z.row(gene).iter().copied().collect()))?;
+            map.draw(|gene| Ok(logs.centred.row(logs.tested[gene]).iter().copied().collect()))?;
         let caption =
             "Within a cluster, raised genes come before lowered ones, each by falling loading.";
         output.figure("heatmap", &figure, caption)

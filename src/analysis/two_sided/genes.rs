@@ -96,7 +96,7 @@ impl GeneResults<'_> {
     }
 
     fn change_in(&self, compared: usize, gene: usize) -> f64 {
-        self.tested.changes[(self.tested.logs.tested[gene], compared)]
+        self.tested.logs.changes[(self.tested.logs.tested[gene], compared)]
     }
 
     /// Each gene's cluster and its position there, both from 1.
@@ -121,6 +121,7 @@ impl GeneResults<'_> {
                 output.symbols.of(&tested.names.genes[gene]).to_owned(),
                 format!("{} in {}", direction(change).unwrap_or_default(), groups[at]),
                 two_places(change),
+                tested.interval(at, gene).map(two_places).join(" to "),
                 significant_digits(tested.anova.p()[gene]),
                 digits(tested.adjusted(gene)),
                 places[gene].0.to_string(),
@@ -135,8 +136,15 @@ impl GeneResults<'_> {
             .iter()
             .flat_map(|group| [format!("{group}: log2 change"), format!("{group}: adjusted p")]);
         let of_groups: Vec<String> = of_groups.collect();
-        let mut header =
-            vec!["significant gene", "direction", "log2 change", "p", "adjusted p", "cluster"];
+        let mut header = vec![
+            "significant gene",
+            "direction",
+            "log2 change",
+            "95% interval",
+            "p",
+            "adjusted p",
+            "cluster",
+        ];
         header.extend(of_groups.iter().map(String::as_str));
         if !significant.is_empty() {
             output.report.add_table(Table::new(&header, significant.iter().map(row)));
@@ -155,7 +163,7 @@ impl GeneResults<'_> {
         };
         let header = ["gene", "significant", "log2 change", "adjusted p"];
         let untested_row = |row: usize| {
-            let change = two_places(tested.largest_change(row).1);
+            let change = known(tested.largest_change(row).1).map_or("NA".to_owned(), two_places);
             shown(&[
                 &output.symbols.with_label(&self.plan.names.genes[row]),
                 &"not tested",
@@ -163,7 +171,8 @@ impl GeneResults<'_> {
                 &"NA",
             ])
         };
-        let untested = tested.logs.constant.iter().chain(&tested.logs.scarce).copied();
+        let logs = &tested.logs;
+        let untested = logs.constant.iter().chain(&logs.scarce).chain(&logs.incomplete).copied();
         let rows = rising(tested.anova.p()).into_iter().map(brief_row);
         output.every_gene = Some(Table::new(&header, rows.chain(untested.map(untested_row))));
     }
@@ -183,6 +192,9 @@ impl GeneResults<'_> {
         header.extend(groups.iter().map(|group| format!("{group} - {control}")));
         header.extend(groups.iter().map(|group| format!("adjustedP {group} - {control}")));
         header.push("directionIn".to_owned());
+        let ends =
+            |group: &&str| ["lower", "upper"].map(|end| format!("{end} {group} - {control}"));
+        header.extend(groups.iter().flat_map(ends));
         let mut table = output.table("genes.tsv", header)?;
         for (row, name) in self.plan.names.genes.iter().enumerate() {
             let gene = tested.logs.tested.binary_search(&row).ok();
@@ -198,16 +210,26 @@ impl GeneResults<'_> {
             table.cell(&gene.map(|gene| places[gene].0))?;
             table.cell(&gene.map(|gene| tested.lists.loadings[gene] as f32))?;
             table.cell(&gene.map(|gene| places[gene].1))?;
-            for &change in tested.changes.row(row).iter() {
-                table.cell(&rounded(change))?;
+            for &change in tested.logs.changes.row(row).iter() {
+                table.cell(&known(change).map(rounded))?;
             }
             for compared in 0..groups.len() {
                 table.cell(&gene.and_then(|gene| tested.adjusted_in(compared, gene)))?;
             }
-            table.row(&[&direction(change).map(|_| groups[at])])?;
+            table.cell(&direction(change).map(|_| groups[at]))?;
+            for (compared, end) in
+                (0..groups.len()).flat_map(|compared| [(compared, 0), (compared, 1)])
+            {
+                table.cell(&gene.map(|gene| rounded(tested.interval(compared, gene)[end])))?;
+            }
+            table.row(&[])?;
         }
         table.finish()
     }
+}
+
+fn known(change: f64) -> Option<f64> {
+    (!change.is_nan()).then_some(change)
 }
 
 fn direction(change: f64) -> Option<&'static str> {

@@ -3,6 +3,7 @@
 mod compute;
 mod figures;
 mod genes;
+mod methods;
 mod model;
 mod options;
 mod overlooked;
@@ -71,6 +72,10 @@ impl Plan for TestPlan {
                 .or(self.options.replicate_column.clone()),
             ..self.options.clone()
         }
+    }
+
+    fn methods(&self, tested: &Tested, steps: &str) -> String {
+        methods::describe(self, tested, steps)
     }
 
     fn present(&self, tested: &Tested, output: &mut Output) -> Result<Findings> {

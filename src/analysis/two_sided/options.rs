@@ -40,9 +40,9 @@ options! {
         moderate: Option<bool> = flag("moderate").rare(),
         /// Without moderation, the first three procedures weigh a gene by its variance to this
         /// power, by default 1. With it, this is 0, which weighs all alike.
-        eta: Option<f64> = number("eta", 0.0, 8.0).rare(),
+        eta: Option<f64> = number("eta", 0.0, 8.0).rare().used_with("moderate", Some("false")),
         /// How often the labels are shuffled.
-        permutations: usize = integer("permutations", 1, 10_000_000).or(999).rare(),
+        permutations: usize = integer("permutations", 1, 10_000_000).or(999).rare().used_with("procedure", Some("permutation")),
         /// How genes are clustered and ordered, blind to the labels: by consensus NMF of X and 1/X,
         /// NMF of X, SVD, or in one list by variance.
         ordering: Ordering = choice("ordering", &ORDERINGS).or(Ordering::Consensus).rare(),

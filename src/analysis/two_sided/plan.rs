@@ -5,7 +5,7 @@ use super::options::TestOptions;
 use super::replicates::Replicates;
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::sheet::Sheet;
-use crate::analysis::common::values::{refuse_extreme, refuse_missing};
+use crate::analysis::common::values::refuse_extreme;
 use crate::analysis::plan::Needs;
 use crate::error::{Error, Result};
 use crate::matrix::{Names, StoredMatrix};
@@ -52,7 +52,6 @@ impl TestPlan {
             let message = format!("`rank` is {rank}; this matrix allows from 1 to {most}");
             return Err(Error::bad_option("rank", message));
         }
-        refuse_missing(matrix, "the test")?;
         if let Some(given) = options.input {
             check_scale(matrix, given)?;
         }
@@ -66,8 +65,9 @@ impl TestPlan {
         let directions = if is_permuted { 2 * (groups - 1) * options.permutations } else { 0 };
         let needs = Needs {
             bytes: options.enrichment.check()? + (genes * per_gene) as u64,
-            bytes_per_thread: (8 * (genes + matrix.columns()) * (groups + DIRECTIONS_AT_ONCE + 4))
-                as u64,
+            bytes_per_thread: (8
+                * (genes + matrix.columns())
+                * (groups + 2 * DIRECTIONS_AT_ONCE + 4)) as u64,
             seconds: (5e-7 + 3e-11 * directions as f64) * (genes * matrix.columns()) as f64,
             ..Needs::default()
         };
@@ -127,9 +127,9 @@ fn check_level(options: &TestOptions) -> Result<()> {
 pub fn check_scale(matrix: &StoredMatrix, input: ValueScale) -> Result<()> {
     let (is_bad, complaint): (fn(f32) -> bool, _) = match input {
         ValueScale::Linear => (
-            |x| x <= 0.0,
-            "has no logarithm; set `input` to counts or log2, or raise intensities to a positive \
-             floor",
+            |x| x < 0.0,
+            "has no logarithm; if the values are logarithms, set `input` to log2, and otherwise raise \
+             the negative ones to 0",
         ),
         ValueScale::Log2 => {
             (|x| x.abs() > LARGEST_LOG, "is too large for a log2; set `input` to linear or counts")

@@ -135,7 +135,7 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
     } else if tested.calls.has_holm_comparisons {
         output.warn(
             "Some groups were compared with the control by Holm's correction, which assumes normal noise, since \
-             there were too few samples or `permutations` to do that by permutation.",
+             permutation needs more samples or `permutations`, and no missing values.",
         );
     }
     steps
@@ -150,7 +150,14 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
         _ => "nothing but the effects of the blocks and covariates",
     };
     let mut steps = Vec::new();
-    for (rows, reason) in [(&logs.constant, constant), (&logs.scarce, &scarce)] {
+    let incomplete = "too few values to compare the groups, such as under two in one of them";
+    if !tested.anova.gaps.is_empty() {
+        let count = counted(tested.anova.gaps.len(), "gene");
+        steps.push(format!("Tested {count} with missing values in the samples that have a value; nothing was filled in."));
+    }
+    for (rows, reason) in
+        [(&logs.constant, constant), (&logs.scarce, &scarce), (&logs.incomplete, incomplete)]
+    {
         let names = pick(&plan.names.genes, rows);
         let sentence = output.leave_out("gene", &names, reason, |count, names| {
             format!("Did not test {count} with {reason}: {names}")
@@ -163,7 +170,10 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
         }
     }
     let Some(Depths { size_factors, genes }) = &logs.depths else {
-        steps.extend((tested.input == ValueScale::Linear).then(|| "Took log2(x).".to_owned()));
+        steps.extend(tested.offset.map(|offset| match offset {
+            0.0 => "Took log2(x).".to_owned(),
+            _ => format!("Took log2(x + {offset}), since some values are 0. If 0 means not measured, write NA in its place."),
+        }));
         return Ok(steps);
     };
     let basis = counted(genes, "gene");

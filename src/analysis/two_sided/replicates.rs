@@ -7,8 +7,8 @@ use crate::analysis::common::covariates::listed_headings;
 use crate::analysis::common::sheet::Sheet;
 use crate::error::{Error, Result, counted, quoted};
 use crate::matrix::{Column, Dense, Groups};
-use crate::method::preparation::ValueScale;
-use crate::stats::members_of;
+use crate::method::preparation::{Transform, ValueScale};
+use crate::stats::{mean_and_deviation, members_of};
 
 const OPTION: &str = "replicateColumn";
 /// A column with such a heading names subjects, even if no option says so.
@@ -84,16 +84,22 @@ impl Replicates {
         Ok(Self { heading: column.heading.clone(), names: pools.iter().map(name).collect(), pools })
     }
 
-    /// Counts are added up, and other values averaged as their logarithms.
-    pub fn pool(&self, values: &Dense, scale: ValueScale) -> Dense {
+    /// Adds up counts. A sum that lacks one of its counts is missing.
+    pub fn add_up(&self, counts: &Dense) -> Dense {
+        Dense::from_fn(counts.rows(), self.pools.len(), |gene, pool| {
+            self.pools[pool].iter().map(|&sample| f64::from(counts[(gene, sample)])).sum::<f64>()
+                as f32
+        })
+    }
+
+    /// Averages the values that are not missing, as the logarithms that `transform` makes of them.
+    pub fn average(&self, values: &Dense, transform: Option<Transform>) -> Dense {
+        let log = |x: f32| transform.map_or(x.into(), |transform| transform.apply(x.into()));
         Dense::from_fn(values.rows(), self.pools.len(), |gene, pool| {
-            let repeats = self.pools[pool].iter().map(|&sample| f64::from(values[(gene, sample)]));
-            let count = repeats.len() as f64;
-            (match scale {
-                ValueScale::Counts => repeats.sum(),
-                ValueScale::Log2 => repeats.sum::<f64>() / count,
-                ValueScale::Linear => (repeats.map(f64::ln).sum::<f64>() / count).exp(),
-            }) as f32
+            let logs = self.pools[pool].iter().map(|&sample| log(values[(gene, sample)]));
+            let (mean, _) = mean_and_deviation(logs);
+            transform.filter(|_| !mean.is_nan()).map_or(mean, |transform| transform.undo(mean))
+                as f32
         })
     }
 

@@ -71,6 +71,20 @@ impl Plan for XmotifPlan {
         self.options.clone()
     }
 
+    fn methods(&self, found: &Found, steps: &str) -> String {
+        let options = &self.options;
+        let motifs = match options.motifs { Some(_) => "The conserved gene expression motifs (Murali and Kasif 2003) were those of an earlier search.".to_owned(),
+ None => format!("We sought conserved gene expression motifs (Murali and Kasif 2003) in up to {} tries, keeping those of at least {} genes and {} samples, with each gene's p at most {} after Bonferroni's correction.", options.tries, options.search.min_genes, options.search.min_samples, options.search.threshold) };
+        let classifier = match &found.classified {
+            None => "",
+            Some(_) if options.leave_one_out => {
+                "The motifs' genes gave a nearest-centroid classifier, which was validated by leaving out each sample in turn."
+            }
+            Some(_) => "The motifs' genes gave a nearest-centroid classifier.",
+        };
+        format!("{steps}{motifs} {classifier}")
+    }
+
     fn present(&self, found: &Found, output: &mut Output) -> Result<Findings> {
         present::write(self, found, output)
     }

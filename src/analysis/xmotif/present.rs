@@ -11,7 +11,7 @@ use crate::analysis::summary::Group;
 use crate::error::{Result, counted, some_of};
 use crate::format::motifs::write_motifs;
 use crate::method::xmotif::{Conserved, Motif, MotifSource, Pool};
-use crate::plot::Track;
+use crate::plot::{Palette, Track};
 use crate::preprocess::Recipe;
 use crate::stats::mean_and_deviation;
 
@@ -160,8 +160,11 @@ fn draw(plan: &XmotifPlan, found: &Found, at: usize, output: &mut Output) -> Res
     heights.sort_by(|a, b| b.1.total_cmp(&a.1));
 
     let membership = |sample: &usize| motif.samples.contains(sample).then(|| "member".to_owned());
-    let mut tracks =
-        vec![Track { name: "Motif", categories: order.iter().map(membership).collect() }];
+    let mut tracks = vec![Track {
+        name: "Motif",
+        categories: order.iter().map(membership).collect(),
+        palette: Palette::listed(vec!["member".to_owned()]),
+    }];
     tracks.extend(sheet.tracks(order.iter().copied()));
     let (genes, samples) = (motif.genes.len(), motif.samples.len());
     let title =

@@ -17,6 +17,7 @@ mod tests;
 mod units;
 
 pub use checkpoint::Checkpoint;
+pub use finished::Finished;
 pub use saved::Saved;
 pub use shared_matrix::SharedMatrix;
 pub use spread::{Executor, unit_kind};

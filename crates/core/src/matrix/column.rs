@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::stats::rising;
+
 /// How R, pandas, spreadsheets and TCGA mark a missing cell. "None", "null", "unknown" and "-" are
 /// not here, since they also name treatments, genotypes and types of cell.
 const MISSING: &str = "|na|n/a|#n/a|<na>|nan|?|.|--|'--|unassigned|missing|not available|\
@@ -189,15 +191,30 @@ impl Column {
         tops.dedup();
         let quarter = |number: f64| tops.iter().position(|&top| number <= top);
         let text = |value: f64| self.text(numbers.iter().position(|&number| number == value)?);
+        // The labels keep a digit more than it takes to tell the two nearest tops apart.
+        let least_gap = tops.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min);
+        let decimals = (1.0 - least_gap.min(sorted[sorted.len() - 1] - sorted[0]).log10().floor())
+            .max(0.0) as usize;
         let name = |(at, &top): (usize, &f64)| {
             let bottom = sorted[sorted.partition_point(|&number| quarter(number) < Some(at))];
-            let [low, high] = [bottom, top].map(|end| text(end).unwrap_or_default());
+            let [low, high] =
+                [bottom, top].map(|end| shortened(text(end).unwrap_or_default(), decimals));
             if low == high { low } else { format!("{low} to {high}") }
         };
         Groups {
             names: tops.iter().enumerate().map(name).collect(),
             members: numbers.iter().map(|&number| quarter(number)).collect(),
         }
+    }
+
+    /// Gives the names of the [`Self::categories`] of a measure, from the least to the greatest.
+    pub fn rising_names(&self, categories: &Groups) -> Option<Vec<String>> {
+        let numbers = self.is_measure().then(|| self.numbers())?;
+        let mut amounts = vec![0.0; categories.names.len()];
+        for (group, number) in categories.members.iter().zip(numbers) {
+            group.iter().for_each(|&group| amounts[group] = number);
+        }
+        Some(rising(&amounts).into_iter().map(|group| categories.names[group].clone()).collect())
     }
 
     /// Gives the numbers in rising order, if the column is a measure.
@@ -224,6 +241,16 @@ fn number(text: &str) -> Option<f64> {
     let (digits, unit) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
     let number: f64 = digits.trim().replace(',', ".").parse().ok()?;
     number.is_finite().then_some(number / unit)
+}
+
+/// Rounds a number's text to so many `decimals`, unless it is short already.
+fn shortened(text: String, decimals: usize) -> String {
+    let Some(number) = number(&text).filter(|_| text.len() > 5) else { return text };
+    let rounded = match text.ends_with('%') {
+        true => format!("{:.*}%", decimals.saturating_sub(2), 100.0 * number),
+        false => format!("{number:.decimals$}"),
+    };
+    if rounded.len() < text.len() { rounded } else { text }
 }
 
 fn spelled(number: f64) -> Option<String> {
@@ -280,6 +307,14 @@ mod tests {
         let ages = column("age", "70|9|31,5|[Not Available]|45|52|12|66|40").categories();
         let shown = [0, 1, 2, 3].map(|sample| ages.name_of(sample));
         assert_eq!(shown, [Some("66 to 70"), Some("9 to 12"), Some("31,5 to 40"), None]);
+    }
+
+    #[test]
+    fn ranges_are_rounded_and_rise() {
+        let scores =
+            column("score", "0.512345|-2.718281|10.123456|-0.333333|3.141592|1.414213|-1.5|7");
+        let names = scores.rising_names(&scores.categories()).unwrap();
+        assert_eq!(names, ["-2.7 to -1.5", "-0.3 to 0.5", "1.4 to 3.1", "7 to 10.1"]);
     }
 
     #[test]

@@ -29,7 +29,9 @@ pub use markers::{Markers, leading_genes, sparseness, top_genes, two_groups};
 pub use matching::{group_numbers, match_groups, members_of};
 pub use poisson::poisson;
 pub use random::{drawn_at_most, normal, random_stream, weighted_draw};
-pub use significance::{Binomials, anova_p, benjamini_hochberg, f_test_p, rising, upper_quantile};
+pub use significance::{
+    Binomials, anova_p, benjamini_hochberg, f_test_p, rising, t_quantile, upper_quantile,
+};
 pub use survival::{FollowUp, Step, kaplan_meier, log_rank_p, median_time};
 
 /// Gives Tukey's upper fence of the samples' totals, and at least twice their median.

@@ -1,5 +1,6 @@
 //! P-values, and their correction for many tests.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 use statrs::function::factorial::ln_factorial;
@@ -59,6 +60,11 @@ pub fn chi_square_p(statistic: f64, freedom: f64) -> f64 {
 /// Gives the z that a standard normal number exceeds with chance `p`.
 pub fn upper_quantile(p: f64) -> f64 {
     std::f64::consts::SQRT_2 * erfc_inv(2.0 * p)
+}
+
+/// Gives the value that Student's t stays below with chance `p`.
+pub fn t_quantile(p: f64, freedom: f64) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom).expect("some degrees of freedom").inverse_cdf(p)
 }
 
 /// Gives the q-values of Benjamini and Hochberg (1995), in the order of `p`.
@@ -129,6 +135,8 @@ mod tests {
     fn quantiles_are_the_tabulated_ones() {
         assert_close(upper_quantile(0.025), 1.959964, 1e-6);
         assert_close(upper_quantile(1e-300), 37.0471, 1e-5);
+        assert_close(t_quantile(0.975, 4.0), 2.776445, 1e-6);
+        assert_close(t_quantile(0.975, 1000.0), 1.962339, 1e-6);
     }
 
     #[test]

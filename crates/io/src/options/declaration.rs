@@ -14,6 +14,8 @@ pub struct Declaration {
     pub default: Option<Value>,
     pub help: &'static str,
     pub section: Section,
+    /// It plays a part only where this other option is set, and has this value if one is named.
+    pub used_with: Option<(&'static str, Option<&'static str>)>,
 }
 
 /// Where the web page shows an option.
@@ -60,7 +62,7 @@ pub enum Value {
 
 impl Declaration {
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, default: None, help, section: Section::Main }
+        Self { name, kind, default: None, help, section: Section::Main, used_with: None }
     }
 
     pub fn flag_name(&self) -> String {

@@ -175,6 +175,14 @@ impl<T: 'static> Declared<T> {
         self
     }
 
+    /// Says that these options play a part only where `option` is set, to `value` if there is one.
+    pub fn used_with(mut self, option: &'static str, value: Option<&'static str>) -> Self {
+        self.declarations
+            .iter_mut()
+            .for_each(|declaration| declaration.used_with = Some((option, value)));
+        self
+    }
+
     pub fn rare(self) -> Self {
         self.in_section(Section::Rare)
     }

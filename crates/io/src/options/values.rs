@@ -71,6 +71,18 @@ impl Options {
         self.given().into_iter().filter(|(name, _)| !is_default(name)).collect()
     }
 
+    /// It is false for an option that serves another which is not set, and for one that is left off.
+    pub fn played_a_part(&self, name: &str, declared: &[Declaration]) -> bool {
+        let Some(option) = declared.iter().find(|option| option.name == name) else { return true };
+        let text = |name: &str| self.0.get(name).map(Value::to_string);
+        let is_off = self.0.get(name) == option.default.as_ref()
+            && matches!(text(name).as_deref(), Some("false" | "none" | "0"));
+        let is_served = |(other, value): (&str, Option<&str>)| {
+            text(other).is_some_and(|found| value.is_none_or(|value| value == found))
+        };
+        !is_off && option.used_with.is_none_or(is_served)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }

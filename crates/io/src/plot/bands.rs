@@ -2,9 +2,8 @@
 
 use super::axis::Axis;
 use super::canvas::{Canvas, Rect};
-use super::colour;
 use super::figure::Figure;
-use super::legend::{Key, Legends};
+use super::legend::Legends;
 use super::track::{Track, draw_tracks, list_tracks};
 
 pub struct Bands<'a> {
@@ -29,17 +28,16 @@ impl Bands<'_> {
         self.columns.draw_below(&mut canvas, area, "column");
         for (at, band) in self.bands.iter().enumerate() {
             let place = Rect::new(0.0, at as f64 * (HEIGHT + GAP), area.width(), HEIGHT);
-            band.draw(&mut canvas, place, columns, &band.palette(0));
+            band.draw(&mut canvas, place, columns);
         }
-        let count = self.bands.iter().flat_map(|band| band.palette(0)).map(|(_, at)| at + 1).max();
-        let count = count.unwrap_or(0);
-        let entries = draw_tracks(&mut canvas, area, columns, &self.tracks, count);
+        let entries = draw_tracks(&mut canvas, area, columns, &self.tracks);
 
         let top = canvas.bounds().top;
         let mut legends = Legends::beside(&mut canvas, top);
-        let numbers: Vec<String> = (1..=count).map(|number| number.to_string()).collect();
-        let keys = (0..).map(|at| Key::Swatch(colour::category(at)));
-        legends.list(self.legend, &Vec::from_iter(keys.zip(numbers.iter().map(String::as_str))));
+        let palettes = self.bands.iter().map(|band| &band.palette);
+        if let Some(widest) = palettes.max_by_key(|palette| palette.groups().len()) {
+            legends.list(self.legend, &widest.legend(|_| true));
+        }
         list_tracks(&mut legends, &self.tracks, &entries);
         canvas.finish(self.title)
     }
@@ -52,10 +50,7 @@ mod tests {
 
     #[test]
     fn a_number_has_one_colour_in_every_band_even_where_another_is_absent() {
-        let band = |numbers: [u8; 3]| Track {
-            name: "Rank",
-            categories: numbers.map(|n| Some(n.to_string())).into(),
-        };
+        let band = |numbers: [usize; 3]| Track::numbered("Rank", numbers.map(|n| Some(n - 1)));
         let columns = Axis { title: "Sample", labels: &["a", "b", "c"] };
         let bands = vec![band([1, 1, 3]), band([1, 2, 3])];
         let figure =

@@ -60,10 +60,19 @@ pub fn category(index: usize) -> String {
     CATEGORIES.get(index).map_or_else(spread, |&colour| colour.to_owned())
 }
 
-/// Okabe and Ito's eight, the best for thin lines first, then seven of Paul Tol's "muted" scheme.
-const CATEGORIES: [&str; 15] = [
+/// The colour of an amount, from light at a `share` of 0 to dark at 1, in the `index`-th hue.
+pub fn amount(index: usize, share: f64) -> String {
+    let hues =
+        [colorous::PURPLES, colorous::GREENS, colorous::REDS, colorous::GREYS, colorous::BLUES];
+    // The lightest shades would look like a missing value.
+    hex(hues[index % hues.len()].eval_continuous(0.2 + 0.8 * share))
+}
+
+/// Okabe and Ito's eight, the best for thin lines first, then the nine of Paul Tol's "muted" scheme.
+const CATEGORIES: [&str; 17] = [
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#f0e442",
-    "#882255", "#999933", "#332288", "#ddcc77", "#117733", "#aa4499", "#44aa99",
+    "#882255", "#ddcc77", "#332288", "#44aa99", "#cc6677", "#117733", "#88ccee", "#999933",
+    "#aa4499",
 ];
 
 fn hex(Color { r, g, b }: Color) -> String {

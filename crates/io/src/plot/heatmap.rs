@@ -39,7 +39,7 @@ impl Heatmap<'_> {
         self.columns.draw_below(&mut canvas, map, "column");
         let cells = Cells::new(rows, columns, self.value, self.scale);
         cells.draw(&mut canvas, map);
-        let track_entries = draw_tracks(&mut canvas, map, columns, &self.tracks, 0);
+        let track_entries = draw_tracks(&mut canvas, map, columns, &self.tracks);
         draw_tree(&mut canvas, map, self.tree);
         if let Some(profile) = &self.profile {
             profile.draw(&mut canvas, map, columns);
@@ -96,6 +96,7 @@ mod tests {
         let track = |kinds: usize| Track {
             name: words,
             categories: (0..columns.len()).map(|j| Some(columns[j % kinds].clone())).collect(),
+            palette: super::super::Palette::named(&columns, 0),
         };
         let values: Vec<f32> = (0..columns.len()).map(|j| (j as f32).sin() * 1e-12).collect();
         Heatmap {

@@ -1,13 +1,14 @@
 //! Scatter plots of many points in a few classes, such as a volcano plot.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::axis::draw_left_title;
-use super::canvas::{Anchor, Canvas, INK, Rect};
+use super::canvas::{Anchor, Canvas, INK, Rect, short};
 use super::colour;
 use super::figure::Figure;
 use super::font::{AXIS_TITLE, LABEL};
 use super::legend::{Key, Legends};
+use super::palette::Palette;
 use super::text::shorten;
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
@@ -15,83 +16,184 @@ use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 const FEW_POINTS: usize = 300;
 const LONGEST_LABEL: usize = 20;
 
+/// Points of no group, or of little interest, are drawn in this grey.
+const BACKGROUND: &str = "#b0b0b0";
+
+type Point = (f64, f64);
+
 pub struct Scatter<'a> {
     pub title: &'a str,
     pub x_title: &'a str,
     pub y_title: &'a str,
-    /// Each class has its name, which is empty to leave it out of the legend. The first is the
-    /// background: grey, and under the others.
-    pub classes: Vec<(String, Vec<(f64, f64)>)>,
-    /// Names for some points. One that finds no room beside the earlier ones is left out.
-    pub labels: Vec<(&'a str, (f64, f64))>,
+    /// The same points are drawn side by side, once for each way to colour them.
+    pub panels: Vec<Colouring>,
+    /// Names for some points. One that finds no room is left out.
+    pub labels: Vec<(&'a str, Point)>,
+}
+
+pub struct Colouring {
+    pub legend: String,
+    /// Later classes are drawn over earlier ones.
+    pub classes: Vec<Points>,
+}
+
+pub struct Points {
+    name: String,
+    colour: String,
+    places: Vec<Point>,
+}
+
+impl Points {
+    pub fn background(name: String, places: Vec<Point>) -> Self {
+        Self { name, colour: BACKGROUND.to_owned(), places }
+    }
+
+    /// Makes a class in the colour of the group with this `index`, from 0.
+    pub fn numbered(index: usize, name: String, places: Vec<Point>) -> Self {
+        Self { name, colour: colour::category(index), places }
+    }
+}
+
+impl Colouring {
+    /// Colours each point by its group. Those of none are grey, and are called `others`.
+    pub fn of<'a>(
+        legend: &str,
+        palette: &Palette,
+        others: &str,
+        points: impl Iterator<Item = (Option<&'a str>, Point)>,
+    ) -> Self {
+        let mut by_group = BTreeMap::<_, Vec<Point>>::new();
+        points.for_each(|(group, point)| by_group.entry(group).or_default().push(point));
+        let mut classes = Vec::from_iter(
+            by_group.remove(&None).map(|places| Points::background(others.to_owned(), places)),
+        );
+        for (name, colour) in palette.groups() {
+            let places = by_group
+                .iter_mut()
+                .find(|(group, _)| **group == Some(name))
+                .map(|(_, places)| std::mem::take(places));
+            classes.extend(places.map(|places| Points {
+                name: name.clone(),
+                colour: colour.clone(),
+                places,
+            }));
+        }
+        Self { legend: legend.to_owned(), classes }
+    }
 }
 
 impl Scatter<'_> {
     /// Points of a class that share a pixel are drawn once, so the figure stays small.
     pub fn draw(&self) -> Figure {
-        let area = Rect::new(0.0, 0.0, 440.0, 340.0);
-        let points = || self.classes.iter().flat_map(|(_, points)| points);
-        let across = Ticks::covering(points().map(|point| point.0), 8);
-        let up = Ticks::covering(points().map(|point| point.1), 6);
-        let x = |value| area.width() * (1.0 - across.y(value, area) / area.height());
+        let (width, height) = if self.panels.len() > 1 { (280.0, 280.0) } else { (440.0, 340.0) };
         let mut canvas = Canvas::default();
-        up.draw(&mut canvas, area);
-        let edge = canvas.bounds().left;
-        draw_left_title(&mut canvas, area, edge, self.y_title);
-        canvas.rule((area.left, area.bottom), (area.right, area.bottom), INK);
-        for (value, label) in &across.marks {
-            canvas.rule((x(*value), area.bottom), (x(*value), area.bottom + TICK), INK);
-            let place = (x(*value), area.bottom + LABEL_OFFSET + LABEL.height() / 2.0);
-            canvas.text(place, Anchor::Middle, LABEL, label);
+        for (at, panel) in self.panels.iter().enumerate() {
+            let left = if at == 0 { 0.0 } else { (canvas.bounds().right + 50.0).round() };
+            self.draw_panel(&mut canvas, Rect::new(left, 0.0, width, height), panel);
         }
-        let place = (area.width() / 2.0, canvas.bounds().bottom + LABEL_OFFSET);
-        let title = AXIS_TITLE.wrap(self.x_title, area.width());
-        canvas.lines(place, Anchor::Middle, AXIS_TITLE, &title);
+        canvas.finish(self.title)
+    }
 
-        let size = if points().count() > FEW_POINTS { 4 } else { 8 };
-        let mut entries = Vec::new();
-        for (index, (name, points)) in self.classes.iter().enumerate() {
-            let colour = index.checked_sub(1).map_or("#b0b0b0".to_owned(), colour::category);
-            let pixel = |&(a, b): &(f64, f64)| (x(a).round() as i32, up.y(b, area).round() as i32);
-            let pixels: BTreeSet<(i32, i32)> = points.iter().map(pixel).collect();
+    fn draw_panel(&self, canvas: &mut Canvas, area: Rect, panel: &Colouring) {
+        let points = || panel.classes.iter().flat_map(|class| &class.places);
+        let across = Ticks::covering(points().map(|point| point.0), (area.width() / 55.0) as u32);
+        let up = Ticks::covering(points().map(|point| point.1), 6);
+        self.draw_axes(canvas, area, &across, &up);
+        let place = |&(a, b): &Point| (across.x(a, area), up.y(b, area));
+        let size = if points().count() > FEW_POINTS { 4.0 } else { 8.0 };
+        let (mut entries, mut taken) = (Vec::new(), Vec::new());
+        for Points { name, colour, places } in &panel.classes {
+            let pixels: BTreeSet<(i32, i32)> = places
+                .iter()
+                .map(place)
+                .map(|(x, y)| (x.round() as i32, y.round() as i32))
+                .collect();
             let path: String = pixels.iter().map(|(x, y)| format!("M{x} {y}h.01")).collect();
             if !path.is_empty() {
                 let dots = format!(r#"stroke-width="{size}" stroke-linecap="round""#);
                 canvas.element(area, &format!(r#"<path d="{path}" stroke="{colour}" {dots}/>"#));
             }
-            if !name.is_empty() {
-                entries.push((Key::Swatch(colour), name.as_str()));
-            }
+            let dot = |&(x, y): &(i32, i32)| {
+                Rect::new(f64::from(x) - size / 2.0, f64::from(y) - size / 2.0, size, size)
+            };
+            taken.extend(pixels.iter().map(dot));
+            entries.push((Key::Swatch(colour.clone()), name.as_str()));
         }
-        let labels = self.labels.iter().map(|&(name, (a, b))| (name, (x(a), up.y(b, area))));
-        draw_labels(&mut canvas, area, &Vec::from_iter(labels));
-        Legends::beside(&mut canvas, area.top).list("", &entries);
-        canvas.finish(self.title)
+        for (name, point) in &self.labels {
+            let label = draw_label(canvas, area, name, place(point), size, &taken);
+            taken.extend(label);
+        }
+        Legends::beside(canvas, area.top).list(&panel.legend, &entries);
+    }
+
+    fn draw_axes(&self, canvas: &mut Canvas, area: Rect, across: &Ticks, up: &Ticks) {
+        up.draw(canvas, area);
+        if area.left == 0.0 {
+            let edge = canvas.bounds().left;
+            draw_left_title(canvas, area, edge, self.y_title);
+        }
+        canvas.rule((area.left, area.bottom), (area.right, area.bottom), INK);
+        let below = area.bottom + LABEL_OFFSET;
+        for (value, label) in &across.marks {
+            let x = across.x(*value, area);
+            canvas.rule((x, area.bottom), (x, area.bottom + TICK), INK);
+            canvas.text((x, below + LABEL.height() / 2.0), Anchor::Middle, LABEL, label);
+        }
+        let place = (area.left + area.width() / 2.0, below + LABEL.height() + LABEL_OFFSET);
+        canvas.lines(
+            place,
+            Anchor::Middle,
+            AXIS_TITLE,
+            &AXIS_TITLE.wrap(self.x_title, area.width()),
+        );
     }
 }
 
-/// Each label goes to the first side of its point where it covers no other label, nor another's
-/// point.
-fn draw_labels(canvas: &mut Canvas, area: Rect, labels: &[(&str, (f64, f64))]) {
-    let dot = |&(_, (x, y)): &(&str, (f64, f64))| Rect::new(x - 2.0, y - 2.0, 4.0, 4.0);
-    let mut taken: Vec<Rect> = labels.iter().map(dot).collect();
-    for &(name, (x, y)) in labels {
-        let name = shorten(name, LONGEST_LABEL);
-        let (width, height) = (LABEL.width(&name) + 2.0, LABEL.height() + 1.0);
-        let [right, left, middle] = [x + 4.0, x - 4.0 - width, x - width / 2.0];
-        let [level, above, below] = [y - height / 2.0, y - 3.0 - height, y + 3.0];
-        let corners = [(right, level), (left, level), (middle, above), (middle, below)];
-        let places = corners.map(|(left, top)| Rect::new(left, top, width, height));
-        let is_free = |place: &Rect| {
-            let is_inside = place.left >= area.left && place.right <= area.right;
-            let is_inside = is_inside && place.bottom <= area.bottom;
-            is_inside && !taken.iter().any(|other| other.overlaps(*place))
-        };
-        if let Some(place) = places.into_iter().find(is_free) {
-            canvas.text((place.left + 1.0, place.top + height / 2.0), Anchor::Start, LABEL, &name);
-            taken.push(place);
-        }
+/// Writes a label at the nearest place that covers nothing `taken`, and gives that place. One that
+/// has to stand off from its dot of this `size` gets a line to it.
+fn draw_label(
+    canvas: &mut Canvas,
+    area: Rect,
+    name: &str,
+    (x, y): Point,
+    size: f64,
+    taken: &[Rect],
+) -> Option<Rect> {
+    let name = shorten(name, LONGEST_LABEL);
+    let (width, height) = (LABEL.width(&name) + 2.0, LABEL.height() + 1.0);
+    let beside = size / 2.0 + 1.0;
+    let sides = [
+        (1.0, 0.0),
+        (-1.0, 0.0),
+        (0.0, -1.0),
+        (0.0, 1.0),
+        (1.0, -1.0),
+        (-1.0, -1.0),
+        (1.0, 1.0),
+        (-1.0, 1.0),
+    ];
+    let place = |gap: f64, (across, down): Point| {
+        let end = (x + across * gap, y + down * gap);
+        let corner = (end.0 + (across - 1.0) * width / 2.0, end.1 + (down - 1.0) * height / 2.0);
+        (gap, end, Rect::new(corner.0, corner.1, width, height))
+    };
+    let is_free = |place: Rect| {
+        let is_inside =
+            place.left >= area.left && place.right <= area.right && place.bottom <= area.bottom;
+        is_inside && !taken.iter().any(|other| other.overlaps(place))
+    };
+    let mut places =
+        [beside, 14.0, 26.0].into_iter().flat_map(|gap| sides.map(|side| place(gap, side)));
+    let (gap, (end_x, end_y), place) = places.find(|place| is_free(place.2))?;
+    if gap > beside {
+        let [x, y, end_x, end_y] = [x, y, end_x, end_y].map(short);
+        canvas.element(
+            area,
+            &format!(r#"<path d="M{x} {y}L{end_x} {end_y}" stroke="{INK}" stroke-width="0.5"/>"#),
+        );
     }
+    canvas.text((place.left + 1.0, place.top + height / 2.0), Anchor::Start, LABEL, &name);
+    Some(place)
 }
 
 #[cfg(test)]
@@ -102,16 +204,39 @@ mod tests {
     #[test]
     fn points_lie_at_their_values_in_their_class_colour() {
         let classes = vec![
-            (AWKWARD.to_owned(), [(0.0, 0.0), (8.0, 6.0), (4.0, 1.5)].repeat(9000)),
-            ("up".to_owned(), vec![(2.0, 4.5)]),
+            Points::background(
+                AWKWARD.to_owned(),
+                [(0.0, 0.0), (8.0, 6.0), (4.0, 1.5)].repeat(9000),
+            ),
+            Points::numbered(0, "up".to_owned(), vec![(2.0, 4.5)]),
         ];
         let labels = [[("corner", (8.0, 6.0)); 9], [(AWKWARD, (0.0, 0.0)); 9]].concat();
-        let figure =
-            Scatter { title: "Plot", x_title: AWKWARD, y_title: "y", classes, labels }.draw();
+        let figure = Scatter {
+            title: "Plot",
+            x_title: AWKWARD,
+            y_title: "y",
+            panels: vec![Colouring { legend: String::new(), classes }],
+            labels,
+        }
+        .draw();
         assert!(texts(&figure).contains(&"corner".to_owned()));
         let picture = Picture::of(&figure);
         assert_eq!([picture.at(110.0, 85.0), picture.at(220.0, 255.0)], ["#0072b2", "#b0b0b0"]);
         assert!(figure.svg().len() < 10_000);
         assert_legible(&figure);
+    }
+
+    #[test]
+    fn label_covers_no_point() {
+        let crowd = (0..=80)
+            .flat_map(|x| (0..=60).map(move |y| (f64::from(x) / 10.0, f64::from(y) / 10.0)));
+        let classes = vec![Points::background(
+            "all".to_owned(),
+            crowd.filter(|point| point.0 <= 4.0 || *point == (8.0, 6.0)).collect(),
+        )];
+        let panels = vec![Colouring { legend: String::new(), classes }];
+        let labels = vec![("inside", (2.0, 3.0)), ("edge", (4.0, 3.0))];
+        let shown = texts(&Scatter { title: "", x_title: "", y_title: "", panels, labels }.draw());
+        assert!(shown.contains(&"edge".to_owned()) && !shown.contains(&"inside".to_owned()));
     }
 }

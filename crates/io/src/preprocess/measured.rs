@@ -167,6 +167,15 @@ pub(super) fn describe(kind: ValueKind) -> (&'static str, &'static str) {
     }
 }
 
+/// Ends a sentence about some values with what the automatic preparation did to them.
+pub fn describe_for_paper(kind: ValueKind) -> String {
+    let (kind, done) = describe(kind);
+    format!(
+        "were taken as {kind}, so {}.",
+        done.replace(" are ", " were ").replace(" keeps ", " kept ")
+    )
+}
+
 /// Whether new samples with these `size_factors` are in quite other units than a fit's were.
 pub(super) fn are_far_off(size_factors: &[f64]) -> bool {
     !(FAR_LEVEL.recip()..FAR_LEVEL).contains(&median(&mut size_factors.to_vec()))

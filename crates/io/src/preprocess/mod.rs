@@ -7,6 +7,7 @@
 mod automatic;
 mod logs;
 mod measured;
+mod new_samples;
 mod normalise;
 mod overview;
 mod positive;
@@ -18,7 +19,8 @@ mod steps;
 mod tests;
 
 pub use automatic::BatchColumn;
-pub use measured::{Measured, PrepareOptions, VALUE_SCALES, guess_scale};
+pub use measured::{Measured, PrepareOptions, VALUE_SCALES, describe_for_paper, guess_scale};
+pub use new_samples::NewSamples;
 pub use overview::Overview;
 pub use recipe::{Prepared, Recipe};
 pub use stage::{Scratch, transposed, without_genes};

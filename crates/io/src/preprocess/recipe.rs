@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::measured::{are_far_off, refuse_other_scale};
+use super::measured::{Measured, are_far_off};
 use super::normalise::{Normalise, Shift};
-use super::positive::{self, MakePositive};
+use super::positive::MakePositive;
 use super::released::StoredRecipe;
-use super::stage::{Altered, Scratch, Stage};
+use super::stage::{Altered, Stage};
 use crate::error::{Result, counted};
 use crate::matrix::{Found, Lookup, StoredMatrix};
-use crate::method::preparation::{Depth, Limits, RankedGene, Transform};
+use crate::method::preparation::{Depth, Limits, RankedGene, Transform, ValueScale};
 use crate::method::programs::{BatchFactors, Profiles};
 
 /// It is stored in `model.json`.
@@ -87,35 +87,6 @@ impl Recipe {
         kept.unwrap_or_default()
     }
 
-    /// Treats new samples as the first were. `rows` gives each kept gene's place among the new
-    /// genes; one that has none becomes a row of missing cells. Without `batches`, the samples are one.
-    pub fn repeat(
-        &self,
-        matrix: &StoredMatrix,
-        rows: &[Option<usize>],
-        batches: Option<Vec<usize>>,
-        scratch: Scratch,
-    ) -> Result<Prepared> {
-        let mut stage = Stage::new(matrix, scratch)?;
-        stage.batches = batches;
-        if !self.takes_negatives() {
-            positive::raise_stray_negatives(&mut stage)?;
-        }
-        stage.turn_if(self.transpose)?;
-        for step in &self.steps {
-            self.apply(step, rows, &mut stage)?;
-        }
-        let below = stage.matrix()?.description().negative;
-        if below > 0 {
-            stage.map("makePositive", |_, _, x| x.max(0.0))?;
-            let count = counted(below, "value");
-            let warning = format!("Raised {count} to 0 that fell below all of the basis's data.");
-            stage.warnings.push(warning);
-        }
-        let matrix = stage.matrix()?;
-        Prepared::new(stage, matrix, self.clone())
-    }
-
     /// How many rows its matrices have, or none if a recipe from a file contradicts itself.
     pub fn rows(&self) -> Option<usize> {
         let mut rows = None;
@@ -167,17 +138,15 @@ impl Recipe {
         self.apply(&self.steps[self.steps.len() - 1], &rows, stage)
     }
 
-    fn apply(&self, step: &Step, rows: &[Option<usize>], stage: &mut Stage) -> Result<()> {
+    pub(super) fn apply(
+        &self,
+        step: &Step,
+        rows: &[Option<usize>],
+        stage: &mut Stage,
+    ) -> Result<()> {
         match step {
             Step::Depth(depth) => {
-                let matrix = stage.matrix()?;
-                let size_factors = self.size_factors_by(depth, &matrix, &stage.names.genes)?;
-                refuse_other_scale(depth.reading, &matrix, &size_factors, "basis")?;
-                // Shares keep their levels, unless the new ones are percentages or counts.
-                let depth = Depth {
-                    rescales: depth.rescales || are_far_off(&size_factors),
-                    ..depth.clone()
-                };
+                let (depth, size_factors) = self.depth_of_new_samples(depth, stage)?;
                 stage.divide(&depth, size_factors);
                 if depth.rescales {
                     stage.done.push("Brought the samples to the level of the basis's.".to_owned());
@@ -202,11 +171,8 @@ impl Recipe {
                 stage.select(rows, kept.iter().map(|&at| self.genes[at].clone()).collect())?;
             }
             Step::Clip(limits) => {
-                let genes = counted(limits.len(), "gene");
                 stage.clip(limits.clone());
-                stage
-                    .done
-                    .push(format!("Cut the values to the ranges that the basis's {genes} had."));
+                stage.done.push(describe_clip(limits));
             }
             Step::Batches(_, profiles) => {
                 let counts = stage.matrix()?;
@@ -241,8 +207,35 @@ impl Recipe {
         Ok(())
     }
 
+    /// Gives the way to read the new samples, and their size factors. Values in quite other units than
+    /// the first, such as counts for a fit of shares, are read by their own scale and always rescaled.
+    fn depth_of_new_samples(&self, depth: &Depth, stage: &mut Stage) -> Result<(Depth, Vec<f64>)> {
+        let matrix = stage.matrix()?;
+        let size_factors = self.size_factors_by(depth, &matrix, &stage.names.genes)?;
+        if !are_far_off(&size_factors) {
+            return Ok((depth.clone(), size_factors));
+        }
+        let scale = depth.reading.are_cycles.then_some(depth.reading.scale);
+        let mut reading = Measured::leniently(&matrix, scale)?.data.reading;
+        reading.are_cycles = depth.reading.are_cycles;
+        let [were_logs, are_logs] =
+            [depth.reading, reading].map(|reading| reading.scale == ValueScale::Log2);
+        if were_logs != are_logs {
+            let kinds = ["intensities or counts", "logarithms"];
+            stage.warnings.push(format!(
+                "The basis was fitted to {}, but the new values look like {}. They were converted, with \
+                 logarithms taken to be of base 2.",
+                kinds[usize::from(were_logs)],
+                kinds[usize::from(are_logs)]
+            ));
+        }
+        let depth = Depth { reading, rescales: true, ..depth.clone() };
+        let size_factors = self.size_factors_by(&depth, &matrix, &stage.names.genes)?;
+        Ok((depth, size_factors))
+    }
+
     /// Whether its first change of the values can be made to negative ones.
-    fn takes_negatives(&self) -> bool {
+    pub(super) fn takes_negatives(&self) -> bool {
         let first_say = self.steps.iter().find_map(|step| match step {
             Step::Depth(_) | Step::MakePositive(..) => Some(true),
             Step::PerMillion(_) | Step::Transform(_) | Step::Batches(..) => Some(false),
@@ -250,6 +243,10 @@ impl Recipe {
         });
         first_say.unwrap_or(false)
     }
+}
+
+pub(super) fn describe_clip(limits: &[Limits]) -> String {
+    format!("Cut the values to the ranges that the basis's {} had.", counted(limits.len(), "gene"))
 }
 
 impl Prepared {

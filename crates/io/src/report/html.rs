@@ -189,7 +189,7 @@ mod tests {
     use crate::plot::{Figure, Scatter};
 
     fn figure(title: &str) -> Figure {
-        Scatter { title, x_title: "", y_title: "", classes: Vec::new(), labels: Vec::new() }.draw()
+        Scatter { title, x_title: "", y_title: "", panels: Vec::new(), labels: Vec::new() }.draw()
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::analysis::prose::{names_where, pick, rounded, shown, significant_digi
 use crate::error::{Result, counted};
 use crate::format::Term;
 use crate::matrix::{Names, StoredMatrix, Symbols};
-use crate::method::enrichment::{ListTests, TermTest};
+use crate::method::enrichment::{Correction, ListTests, TermTest};
 use crate::options::Arguments;
 use crate::preprocess::transpose_option;
 
@@ -144,8 +144,22 @@ impl Enricher {
             enriched.push(tests);
         }
         table.finish()?;
+        output.add_to_methods(self.methods());
         self.report(file, lists, &enriched, output);
         Ok(enriched)
+    }
+
+    fn methods(&self) -> String {
+        let correction = match self.options.correction {
+            Correction::Bh => "the false discovery rate (Benjamini and Hochberg 1995)",
+            Correction::Bonferroni => "the family-wise error rate by Bonferroni's bound",
+        };
+        format!(
+            "Lists of genes were tested for {} by the hypergeometric test, against {}, with {correction} held at {}.",
+            counted(self.tested_terms(), "gene set"),
+            counted(self.universe.index.universe, "annotated gene"),
+            self.options.alpha
+        )
     }
 
     pub fn shared_names(&self, test: &TermTest) -> String {

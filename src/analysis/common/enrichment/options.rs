@@ -47,7 +47,7 @@ const LISTINGS: [(&str, Listed); 3] =
 impl EnrichmentOptions {
     /// Declares the options as another analysis offers them, which may have an `alpha` of its own.
     pub fn attached() -> Declared<Self> {
-        Self::declare("enrichmentAlpha")
+        Self::declare("enrichmentAlpha").used_with("geneSets", None)
     }
 
     /// Gives the memory that the annotations will take. They are only skimmed here.

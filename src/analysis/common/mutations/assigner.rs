@@ -74,6 +74,15 @@ impl AssignerOptions {
 }
 
 impl Assigner {
+    pub fn methods(&self) -> String {
+        format!(
+            "A catalogue of {} known signatures was cut to those that raised the cohort's likelihood, and each \
+             sample's exposures to them were drawn from their posterior by the Metropolis-Hastings algorithm, \
+             with priors learnt from the other samples.",
+            self.catalogue.names.len()
+        )
+    }
+
     pub fn read(
         catalogue: &InputFile,
         options: &AssignerOptions,

@@ -104,8 +104,7 @@ fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
     let Classes { rank, members, mapped, consensus, order, .. } = classes;
     let ordered = || order.iter().map(|&at| &members[mapped[at]]);
     let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();
-    let categories = ordered().map(|member| Some((member.cluster + 1).to_string())).collect();
-    let mut tracks = vec![Track { name: "Cluster", categories }];
+    let mut tracks = vec![Track::numbered("Cluster", ordered().map(|member| Some(member.cluster)))];
     tracks.extend(sheet.tracks(ordered().map(|member| member.sample)));
     let mut title = format!("Consensus at rank {rank}");
     if mapped.len() < members.len() {

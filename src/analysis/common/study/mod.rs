@@ -7,6 +7,7 @@ mod diagnostics;
 mod export;
 mod factor_choice;
 mod markers;
+mod methods;
 mod options;
 mod penalties;
 mod plan;

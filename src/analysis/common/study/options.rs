@@ -53,7 +53,7 @@ options! {
         /// fewer iterations. Turn it off to get the updates as they were published.
         acceleration: bool = flag("acceleration").or(true).rare(),
         /// The theta of nsnmf. More makes sparser factors.
-        smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare(),
+        smoothing: f64 = number("smoothing", 0.0, 1.0).or(DEFAULT_SMOOTHING).rare().used_with("algorithm", Some("nsnmf")),
         penalties: PenaltyOptions = PenaltyOptions::declare().rare().offered_if(purpose != Purpose::Biclusters),
         /// Where a run starts. Only random starts can show how stable a rank is.
         start: StartFrom = choice("start", purpose.starts()).or(StartFrom::Random).rare(),
@@ -93,10 +93,10 @@ options! {
         max_iterations: Option<usize> = integer("maxIterations", 1, 10_000_000),
         /// The connectivity rule ends a run once no sample has changed cluster for more than this
         /// many checks in a row; by default 40.
-        stable_checks: Option<usize> = integer("stableChecks", 1, 100_000),
+        stable_checks: Option<usize> = integer("stableChecks", 1, 100_000).used_with("stop", Some("connectivity")),
         tolerance: Option<f64> = number("tolerance", 0.0, 1.0)
             .with_default((purpose != Purpose::Classes).then_some(DEFAULT_TOLERANCE))
-            .help(purpose.help_of_tolerance()),
+            .help(purpose.help_of_tolerance()).used_with("stop", Some("objective")),
     }
 }
 

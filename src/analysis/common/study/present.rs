@@ -11,7 +11,7 @@ use crate::analysis::plan::Findings;
 use crate::analysis::summary::Ranks;
 use crate::error::Result;
 use crate::format::hdf5::write_h5ad;
-use crate::method::nmf::{Algorithm, Convergence, Misfit, RankSurvey};
+use crate::method::nmf::{Algorithm, Convergence, GeneSpread, Misfit, RankSurvey};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -169,6 +169,7 @@ impl Study {
             samples: self.names.samples.len(),
             references,
             classes: classes.unwrap_or_default(),
+            gene_spreads: GeneSpread::of_each(self.prepared.fitted())?,
         });
         output.json(&format!("k{k}/model.json"), &model)
     }

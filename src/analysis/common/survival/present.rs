@@ -58,6 +58,10 @@ impl Survival {
             rows.push(shown(&[&number, &group.len(), &events, &median]));
         }
         table.finish()?;
+        output.add_to_methods(format!(
+            "The clusters' survival was estimated in {} (Kaplan and Meier 1958), and compared by the log-rank test.",
+            counted(self.followed.len(), "patient")
+        ));
         output.report.subheading("Survival of the clusters");
         let test = self
             .log_rank_p(clusters, rank)
@@ -121,6 +125,10 @@ impl Survival {
             }
         };
         let patients = &self.adjustment.followed;
+        output.add_to_methods(format!(
+            "Each factor's hazard ratio for one standard deviation came from a proportional hazards model \
+             (Cox 1972){adjusted}, with Efron's handling of ties."
+        ));
         output.report.subheading("Survival by factor");
         output.report.paragraph(&format!(
             "Each factor has a Cox model of its own{adjusted}, on {} with {}. A hazard ratio above 1 \

@@ -18,7 +18,7 @@ mod unusual;
 mod vote;
 
 pub use classes::{Classes, MAX_CONSENSUS_SAMPLES, Member, margin};
-pub use gene_logs::gene_logs;
+pub use gene_logs::{gene_logs, most_genes};
 pub use markers::{ClassMarkers, Contrast, FALSE_DISCOVERY_RATE, Given, LEAST_CONTRAST};
 pub use nuisance_genes::{Nuisance, TOP_MARKERS};
 pub use numbering::numbered_after;

@@ -6,8 +6,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::gene_logs::{gene_logs, most_genes};
 use super::unusual::{outlying, without_copies};
-use crate::error::Result;
-use crate::matrix::{Description, leading_eigenpairs};
+use crate::error::{Error, Result};
+use crate::matrix::{Description, StoredMatrix, leading_eigenpairs};
 use crate::method::preparation::{Batches, Intensities};
 use crate::stats::{drawn_at_most, median};
 
@@ -47,6 +47,55 @@ impl SampleSpace {
         let mut space = Self::of_logs(logs, batches);
         space.samples = space.samples.iter().map(|&at| samples[at]).collect();
         Ok(Self { population, ..space })
+    }
+
+    /// Joins sources, each with one weight. Their `logs` are genes by these `samples`.
+    pub fn of_sources<'a>(logs: impl Iterator<Item = &'a DMatrix<f64>>, samples: &[usize]) -> Self {
+        let scaled = Vec::from_iter(logs.map(|logs| logs.transpose() / logs.norm().max(ROUNDING)));
+        let genes = Vec::from_iter(scaled.iter().flat_map(|logs| logs.column_iter()));
+        let joined =
+            DMatrix::from_fn(samples.len(), genes.len(), |sample, gene| genes[gene][sample]);
+        let mut space = Self::of_logs(joined, Batches::new(vec![0; samples.len()]));
+        space.samples = space.samples.iter().map(|&at| samples[at]).collect();
+        space
+    }
+
+    /// Gives every sample its place on the first two components, if there are two. Where only some
+    /// samples have a point, all are placed by the genes of `matrix` that go with those points.
+    pub fn map(&self, matrix: &StoredMatrix) -> Result<Vec<(usize, (f64, f64))>> {
+        if self.points.ncols() < 2 {
+            return Ok(Vec::new());
+        }
+        let place = |points: &DMatrix<f64>, at: usize| (points[(at, 0)], points[(at, 1)]);
+        if self.samples.len() == self.population {
+            return Ok(self
+                .samples
+                .iter()
+                .enumerate()
+                .map(|(at, &sample)| (sample, place(&self.points, at)))
+                .collect());
+        }
+        let (typical, known) =
+            (&self.samples[..self.typical], self.points.view((0, 0), (self.typical, 2)));
+        // The last column stays 1, for the offset of the fit below.
+        let mut scores = DMatrix::from_element(matrix.columns(), 3, 1.0);
+        let genes = matrix.row_stats()?;
+        matrix.scan_all(|gene, values| {
+            let centred = |&value: &f32| {
+                if value.is_nan() { 0.0 } else { f64::from(value) - genes[gene].mean() }
+            };
+            let centred = DVector::from_iterator(values.len(), values.iter().map(centred));
+            let loadings = known.tr_mul(&centred.select_rows(typical));
+            scores.columns_mut(0, 2).ger(1.0, &centred, &loadings, 1.0);
+            Ok(())
+        })?;
+        let slopes = scores
+            .select_rows(typical)
+            .svd(true, true)
+            .solve(&known, 0.0)
+            .map_err(Error::internal)?;
+        let points = scores * slopes;
+        Ok((0..points.nrows()).map(|sample| (sample, place(&points, sample))).collect())
     }
 
     /// `logs` has a row for each sample.

@@ -20,7 +20,7 @@ use crate::executor::Checkpoint;
 use crate::kernel::{FLOOR, Isa, Loss, Strip};
 use crate::matrix::Dense;
 use crate::stats::{Markers, random_stream};
-pub use support::{LEAST_SAMPLES, SampleSimilarities, SourceSupport, Standing};
+pub use support::{LEAST_SAMPLES, SampleSimilarities, SourceSupport, Standing, p_of_agreement};
 
 type Matrix = DMatrix<f64>;
 

@@ -61,19 +61,18 @@ pub struct SampleSimilarities {
 }
 
 impl SampleSimilarities {
-    /// `logs` is genes by samples, centred both ways. Counts come with their samples' `depths`.
-    pub fn of(logs: &DMatrix<f64>, depths: Option<&[f64]>) -> Self {
-        let of_depth = depths.map_or(Vec::new(), depth_patterns);
+    /// `logs` is genes by samples, centred both ways.
+    pub fn of(logs: &DMatrix<f64>) -> Self {
         let half = |first: usize| {
             let mut genes = logs.select_rows(&Vec::from_iter((first..logs.nrows()).step_by(2)));
             for mut sample in genes.column_iter_mut() {
                 sample.add_scalar_mut(-sample.mean());
             }
-            pattern(&(genes.transpose() * genes), &of_depth)
+            pattern(&(genes.transpose() * genes))
         };
         let products = logs.transpose() * logs;
         let split_half_p = (logs.nrows() >= LEAST_GENES).then(|| agreement(&half(0), &half(1)).1);
-        Self { pattern: pattern(&products, &of_depth), products, split_half_p }
+        Self { pattern: pattern(&products), products, split_half_p }
     }
 
     /// Predicts each factor by kernel ridge regression. With K the kernel plus the ridge, the error
@@ -139,32 +138,20 @@ impl SourceSupport {
     }
 }
 
-/// Gives the cosine of each two samples, as a matrix of length 1 without the orthonormal patterns
-/// `apart`.
-fn pattern(products: &DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
+/// Gives the chance that two matrices of the samples' pairs agree as well with the samples shuffled.
+pub fn p_of_agreement(first: DMatrix<f64>, second: DMatrix<f64>) -> f64 {
+    agreement(&u_centred(first), &u_centred(second)).1
+}
+
+/// Gives the cosine of each two samples, as a matrix of length 1.
+fn pattern(products: &DMatrix<f64>) -> DMatrix<f64> {
     let sizes = products.diagonal().map(|square| square.sqrt().max(1e-4));
-    let cosines = products.map_with_location(|i, j, product| product / (sizes[i] * sizes[j]));
-    u_centred(cosines, apart)
+    u_centred(products.map_with_location(|i, j, product| product / (sizes[i] * sizes[j])))
 }
 
-/// Low counts look alike in samples of like depth, in every source. A cubic in the depth's
-/// logarithm stands for that.
-fn depth_patterns(depths: &[f64]) -> Vec<DMatrix<f64>> {
-    let logs =
-        DVector::from_iterator(depths.len(), depths.iter().map(|depth| depth.max(1e-6).ln()));
-    let logs = logs.add_scalar(-logs.mean());
-    let powers = [1, 2, 3].map(|power| logs.map(|log| log.powi(power)));
-    let mut patterns = Vec::new();
-    for (a, b) in (0..3).flat_map(|b| (0..=b).map(move |a| (a, b))) {
-        patterns.push(u_centred((&powers[a] * powers[b].transpose()).symmetric_part(), &patterns));
-    }
-    patterns
-}
-
-/// U-centres a matrix of pairs (Székely and Rizzo 2014), takes out the patterns `apart`, and scales
-/// it to length 1. What a sample has with all others must go, since even in noise it follows the
-/// sample's noisiness.
-fn u_centred(mut pairs: DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
+/// U-centres a matrix of pairs (Székely and Rizzo 2014), and scales it to length 1. What a sample has
+/// with all others must go, since even in noise it follows the sample's noisiness.
+fn u_centred(mut pairs: DMatrix<f64>) -> DMatrix<f64> {
     let count = pairs.nrows() as f64;
     pairs.fill_diagonal(0.0);
     let levels = pairs.column_sum() / (count - 2.0);
@@ -172,9 +159,6 @@ fn u_centred(mut pairs: DMatrix<f64>, apart: &[DMatrix<f64>]) -> DMatrix<f64> {
     let mut centred =
         pairs.map_with_location(|i, j, centred| centred - levels[i] - levels[j] + overall);
     centred.fill_diagonal(0.0);
-    for other in apart {
-        centred -= other * centred.dot(other);
-    }
     // Less is rounding, as in a source that does not vary.
     centred.try_normalize(1e-3).unwrap_or_else(|| centred * 0.0)
 }
@@ -222,7 +206,7 @@ mod tests {
         });
         logs.row_iter_mut().for_each(|mut gene| gene.add_scalar_mut(-gene.mean()));
         logs.column_iter_mut().for_each(|mut sample| sample.add_scalar_mut(-sample.mean()));
-        SampleSimilarities::of(&logs, None)
+        SampleSimilarities::of(&logs)
     }
 
     #[test]

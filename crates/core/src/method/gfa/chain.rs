@@ -14,6 +14,7 @@ use super::settings::{GfaSettings, Schedule};
 use crate::error::{Error, Result};
 use crate::executor::Checkpoint;
 use crate::kernel::Isa;
+use crate::matrix::largest;
 use crate::stats::mean;
 
 /// The residual is worked out afresh this often, before rounding adds up in it.
@@ -142,6 +143,18 @@ impl Chain {
             Component::of(isa, &self.draws[mode], index, side, &variances, active)
         };
         indices.map(component).collect()
+    }
+
+    /// Keeps each turned component of the first mode out of the views that are `unrelated` to the one
+    /// where it explains most.
+    pub fn part_views(&mut self, isa: Isa, side: &Side, unrelated: &[[usize; 2]]) {
+        let components = self.components_at(isa, 0..self.draws[0][0].parts.len(), 0, side);
+        for (active, component) in self.activity[0].iter_mut().flatten().zip(components) {
+            let home = largest(component.explained.iter());
+            for (view, is_active) in active.iter_mut().enumerate() {
+                *is_active &= !unrelated.contains(&[view.min(home), view.max(home)]);
+            }
+        }
     }
 
     /// Gives the mean log-likelihood of the sweeps after burn-in.

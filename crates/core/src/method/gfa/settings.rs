@@ -83,7 +83,7 @@ pub struct Schedule {
 
 impl GfaSettings {
     /// Says whether the components are dense, and so defined only up to a rotation.
-    pub(super) fn has_dense_groups(&self) -> bool {
+    pub fn has_dense_groups(&self) -> bool {
         self.sparsity == Sparsity::Group && !self.sparse_scores
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::factors::{Factors, smoothed};
 use super::problem::Problem;
+use super::runaway::with_runaways_guessed;
 use super::settings::{FitSettings, Run, Scaling};
 use super::solver::Solver;
 use super::start;
@@ -11,6 +12,9 @@ use super::stop::{Ending, iterate_until};
 use crate::error::Result;
 use crate::executor::Checkpoint;
 use crate::matrix::Dense;
+
+/// A fit that runs away in missing cells is done again at most this often, which bounds its time.
+const MOST_REFITS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fit {
@@ -49,10 +53,23 @@ pub fn fit_resuming(
     settings: &FitSettings,
     run: Run,
     checkpoint: &Checkpoint,
-    progress: impl FnMut(usize) -> Result<()>,
+    mut progress: impl FnMut(usize) -> Result<()>,
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
-    let (iterations, ending) = iterate(&mut factors, settings, checkpoint, progress)?;
+    let (mut iterations, mut ending) = iterate(&mut factors, settings, checkpoint, &mut progress)?;
+    let mut guessed = with_runaways_guessed(problem, &factors);
+    for _ in 0..MOST_REFITS {
+        let Some(problem) = guessed.take() else { break };
+        let mut refit = Factors::new(&problem, factors.objective, factors.rank, run.threaded);
+        (refit.long, refit.short, refit.smoothing) =
+            (factors.long, factors.short, factors.smoothing);
+        let further;
+        (further, ending) =
+            iterate(&mut refit, settings, &Checkpoint::none(), |_| progress(iterations))?;
+        iterations += further;
+        guessed = with_runaways_guessed(&problem, &refit);
+        (factors.long, factors.short) = (refit.long, refit.short);
+    }
     Ok(finish(factors, settings, iterations, ending))
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cohort::LEAST_COHORT;
 use super::projection::Basis;
 use crate::error::Result;
 use crate::matrix::{Dense, StoredMatrix};
@@ -13,8 +14,6 @@ pub const MOST_REFERENCES: usize = 500;
 const NEIGHBOURS: usize = 25;
 /// A cluster with fewer samples borrows from the others.
 const LEAST_NEIGHBOURS: usize = 5;
-/// Fewer new samples do not show what they have in common.
-const LEAST_COHORT: usize = 8;
 /// The basis must explain this share of the differences among new samples, beyond chance.
 const LEAST_FOLLOWED: f64 = 0.1;
 

@@ -5,6 +5,7 @@
 //! instruction set, and never on the number of threads.
 
 mod algorithm;
+mod cohort;
 mod factors;
 mod fit;
 mod gene_draws;
@@ -15,6 +16,7 @@ mod penalty;
 mod problem;
 mod projection;
 mod resample;
+mod runaway;
 mod settings;
 mod sketch;
 mod solver;
@@ -28,6 +30,7 @@ mod sweep;
 mod tests;
 
 pub use algorithm::Algorithm;
+pub use cohort::{GeneSpread, LEAST_COHORT, MOST_JUDGED, Reproduction, Shift};
 pub(super) use factors::{Factors, unfloored};
 pub use fit::{Convergence, Fit, fit, fit_resuming};
 pub use gene_draws::{GeneDraws, MOST_DRAWN};

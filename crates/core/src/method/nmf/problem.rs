@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::runaway::Guesses;
 use crate::comm::{Alone, Comm};
 use crate::error::{Code, Error, Result};
 use crate::kernel::{Isa, MISSING, Strip, TILE_ROWS};
@@ -30,8 +31,8 @@ pub struct Problem<'a> {
     /// How many cells a pass visits, in all blocks.
     pub(super) entries: u64,
     pub(super) has_missing: bool,
-    /// The mean of each kept gene, in V's own units. Only missing cells need them.
-    gene_means: Vec<f64>,
+    /// Only missing cells need these.
+    pub(super) guesses: Guesses,
 }
 
 #[derive(Clone)]
@@ -66,18 +67,17 @@ impl<'a> Problem<'a> {
             let complaint = format!("{} is negative; NMF needs values of 0 or more", cell.text);
             return Err(cell.refuse(Code::UnsuitableData, complaint));
         }
-        let row_stats = matrix.row_stats()?;
-        let (genes, samples) = (Axis::of(&row_stats), Axis::of(&matrix.column_stats()?));
+        let (row_stats, column_stats) = (matrix.row_stats()?, matrix.column_stats()?);
+        let (genes, samples) = (Axis::of(&row_stats), Axis::of(&column_stats));
         if genes.kept.is_empty() {
             return Err(Error::new(Code::UnsuitableData, "every value is zero or missing"));
         }
-        let gene_means = genes.kept.iter().map(|&gene| row_stats[gene].mean()).collect();
         let mut problem = if genes.kept.len() >= samples.kept.len() {
             Self::empty(genes, samples, Side::Long, isa, comm)
         } else {
             Self::empty(samples, genes, Side::Short, isa, comm)
         };
-        problem.gene_means = gene_means;
+        problem.guesses = Guesses::of(&row_stats, &column_stats);
         problem.sum_of_squares = row_stats.iter().map(Stats::sum_of_squares).sum();
         // The zeros that are left out must not count towards the mean.
         let mut observed = [problem.cells()];
@@ -158,7 +158,7 @@ impl<'a> Problem<'a> {
             sum_of_squares: 0.0,
             entries: long.kept.len() as u64 * short.kept.len() as u64,
             has_missing: false,
-            gene_means: Vec::new(),
+            guesses: Guesses::default(),
             long,
             short,
         }
@@ -207,11 +207,21 @@ impl<'a> Problem<'a> {
                 let cell = cell(tiles, self.width(), i, j);
                 if cell.is_sign_negative() {
                     let (gene, _) = self.oriented(self.block.start + i, j);
-                    *cell = (self.gene_means[gene] / self.scale) as f32;
+                    *cell = (self.guesses.gene_means[gene] / self.scale) as f32;
                 }
             }
         }
         filled
+    }
+
+    /// Gives a copy with these cells of its block set. Their values are in V's own units.
+    pub(super) fn with_cells(&self, cells: &[(usize, usize, f64)]) -> Self {
+        let mut changed = self.clone();
+        let Values::Tiles(tiles) = &mut changed.values else { unreachable!("V is dense") };
+        for &(i, j, value) in cells {
+            *cell(tiles, self.width(), i, j) = tile_value(value / self.scale);
+        }
+        changed
     }
 
     fn blank_tiles(&self) -> Vec<Strip> {

@@ -58,6 +58,10 @@ impl Basis {
         Self { isa, ..self }
     }
 
+    pub(super) fn w(&self) -> DMatrix<f64> {
+        DMatrix::from_row_slice(self.w.rows(), self.w.columns(), self.w.values()).cast()
+    }
+
     /// Gives one gene of W h.
     pub(super) fn rebuilt(&self, gene: usize, h: &[f32]) -> f64 {
         self.w.row(gene).iter().zip(h).map(|(&w, &h)| f64::from(w) * f64::from(h)).sum()
@@ -68,8 +72,7 @@ impl Basis {
         &self,
         samples: impl Iterator<Item = &'a [f32]>,
     ) -> impl Iterator<Item = f64> {
-        let w = DMatrix::from_row_slice(self.w.rows(), self.w.columns(), self.w.values());
-        let w = w.cast::<f64>();
+        let w = self.w();
         let gram = w.tr_mul(&w);
         samples.map(move |h| {
             let h = DVector::from_row_slice(h).cast::<f64>();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::intensities::Reading;
 use crate::error::Result;
 use crate::matrix::{Entry, Stats, StoredMatrix};
-use crate::stats::median;
+use crate::stats::{mean_and_deviation, median};
 
 /// In a smaller panel, the markers themselves would set a sample's size factor.
 pub const LEAST_GENES_FOR_DEPTH: usize = 50;
@@ -181,14 +181,14 @@ fn median_ratios(
 ) -> Result<Vec<f64>> {
     let mut log_ratios = vec![Vec::new(); matrix.columns()];
     matrix.scan_all(|gene, row| {
-        let has_no_zero = row.iter().all(|&count| count > 0.0);
-        let logs = row.iter().map(|&count| f64::from(count).ln());
-        let mean =
-            if has_no_zero { (logs.clone().sum::<f64>() / row.len() as f64).exp() } else { 0.0 };
-        let mean = f64::from(mean_of(gene, mean as f32));
+        let has_no_zero = row.iter().all(|&count| count > 0.0 || count.is_nan());
+        let logs = Vec::from_iter(row.iter().map(|&count| f64::from(count).ln()));
+        let mean = if has_no_zero { mean_and_deviation(logs.iter().copied()).0.exp() } else { 0.0 };
+        let mean = f64::from(mean_of(gene, if mean.is_nan() { 0.0 } else { mean as f32 }));
         if has_no_zero && mean > 0.0 {
             let log_mean = mean.ln();
-            log_ratios.iter_mut().zip(logs).for_each(|(sample, log)| sample.push(log - log_mean));
+            let observed = log_ratios.iter_mut().zip(logs).filter(|(_, log)| !log.is_nan());
+            observed.for_each(|(sample, log)| sample.push(log - log_mean));
         }
         Ok(())
     })?;

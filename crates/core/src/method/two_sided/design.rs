@@ -55,7 +55,7 @@ impl Design {
             let direction = nuisance.orthogonal_direction(indicator.into_owned(), &basis);
             basis.push(direction.ok_or(Flaw::Confounded(group))?);
         }
-        if nuisance.dimension() + compared.len() >= groups.len() {
+        if nuisance.dimension() + compared.len() >= nuisance.samples().count() {
             return Err(Flaw::NoResiduals);
         }
         // With the indicators' own parts as Q R, the least-squares changes of y are R⁻¹ Q' y.
@@ -66,13 +66,30 @@ impl Design {
         Ok(Self { groups, control, compared, nuisance, basis, contrasts })
     }
 
+    /// Gives the model of a gene that is `missing` in some samples. There is none if a group is left
+    /// with under two values, or if the model then has a flaw.
+    pub(super) fn without(&self, missing: &[usize]) -> Option<Self> {
+        let nuisance = self.nuisance.without(missing);
+        let mut sizes = vec![0; self.compared.len() + 1];
+        nuisance.samples().for_each(|sample| sizes[self.groups[sample]] += 1);
+        if sizes.iter().any(|&size| size < 2) {
+            return None;
+        }
+        Self::new(self.groups.clone(), self.control, nuisance).ok()
+    }
+
     pub fn residual_freedom(&self) -> usize {
-        self.groups.len() - self.nuisance.dimension() - self.compared.len()
+        self.nuisance.samples().count() - self.nuisance.dimension() - self.compared.len()
     }
 
     /// Gives each gene's change against the control, genes by compared groups.
     pub fn changes(&self, logs: &DMatrix<f64>) -> DMatrix<f64> {
         logs * &self.contrasts
+    }
+
+    /// Gives the standard error of each compared group's change, where the noise has variance 1.
+    pub(super) fn unit_errors(&self) -> Vec<f64> {
+        self.contrasts.column_iter().map(|contrast| contrast.norm()).collect()
     }
 
     /// Gives for each gene, the chance that it fits so much better than in a `smaller` design.

@@ -3,6 +3,7 @@
 
 mod anova;
 mod design;
+mod gaps;
 mod logs;
 mod moderation;
 mod nuisance;

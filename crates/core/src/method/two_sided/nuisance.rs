@@ -23,6 +23,20 @@ impl Nuisance {
         Self { blocks: members_of(members), covariates: Vec::new() }
     }
 
+    /// Gives the nuisance of the samples that are not `missing`, which is sorted. The samples keep
+    /// their numbers, and a missing one is in no block.
+    pub(super) fn without(&self, missing: &[usize]) -> Self {
+        let is_observed = |sample: &usize| missing.binary_search(sample).is_err();
+        let observed = |block: &Vec<usize>| block.iter().copied().filter(is_observed).collect();
+        let mut blocks: Vec<Vec<usize>> = self.blocks.iter().map(observed).collect();
+        blocks.retain(|block| !block.is_empty());
+        let mut nuisance = Self { blocks, covariates: Vec::new() };
+        for covariate in &self.covariates {
+            nuisance.add_covariate(covariate.clone());
+        }
+        nuisance
+    }
+
     /// Adds a covariate. Gives false, and adds nothing, if the blocks and the earlier covariates
     /// already hold it.
     pub fn add_covariate(&mut self, values: DVector<f64>) -> bool {
@@ -37,6 +51,10 @@ impl Nuisance {
 
     pub fn has_covariates(&self) -> bool {
         !self.covariates.is_empty()
+    }
+
+    pub(super) fn samples(&self) -> impl Iterator<Item = usize> {
+        self.blocks.iter().flatten().copied()
     }
 
     /// Gives the degrees of freedom that the blocks and covariates take.
@@ -69,7 +87,8 @@ impl Nuisance {
         others: &[DVector<f64>],
     ) -> Option<DVector<f64>> {
         let length = values.norm();
-        let mut row = DMatrix::from_row_slice(1, values.len(), values.as_slice());
+        let mut row = DMatrix::zeros(1, values.len());
+        self.samples().for_each(|sample| row[sample] = values[sample]);
         self.remove_from_rows(&mut row);
         let mut residual = row.row(0).transpose();
         for other in others {

@@ -108,9 +108,11 @@ impl TestSettings {
         let Self { procedure, alpha, permutations, .. } = *self;
         let comparisons = anova.tests.len() - 1;
         let can_share_alpha = comparisons as f64 <= alpha * (permutations + 1) as f64;
+        // Missing values would let a group that is not compared leak into a shuffled comparison.
+        let can_compare = can_share_alpha && anova.gaps.is_empty();
         let is_permuted = |&at: &usize| {
             let runs = procedure.for_hypothesis(&anova.design, &anova.tests[at].hypothesis);
-            runs == Procedure::Permutation && (at == 0 || can_share_alpha)
+            runs == Procedure::Permutation && (at == 0 || can_compare)
         };
         (0..=comparisons).filter(is_permuted).collect()
     }

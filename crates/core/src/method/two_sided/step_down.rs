@@ -65,9 +65,9 @@ impl Permutations<'_> {
         Ok(tests.iter().map(adjusted).collect())
     }
 
-    /// Projects the genes on the directions of these permutations, side by side.
-    fn projections(&self, test: usize, numbers: &[usize]) -> DMatrix<f64> {
-        let Anova { z, design, tests, .. } = &*self.anova;
+    /// Gives for each of these permutations, every gene's sum of squares in its directions.
+    fn squares_between(&self, test: usize, numbers: &[usize]) -> Vec<Vec<f64>> {
+        let Anova { z, gaps, design, tests, .. } = &*self.anova;
         let hypothesis = &tests[test].hypothesis;
         let width = hypothesis.directions.ncols();
         let mut directions = DMatrix::zeros(z.ncols(), width * numbers.len());
@@ -75,7 +75,16 @@ impl Permutations<'_> {
             let shuffled = design.shuffled(hypothesis, &mut random_stream(self.seed, test, number));
             directions.columns_mut(at * width, width).copy_from(&shuffled);
         }
-        z * directions
+        let projections = z * &directions;
+        let of_permutation = |at: usize| row_squares(projections.columns(at * width, width));
+        let mut between = Vec::from_iter((0..numbers.len()).map(of_permutation));
+        let directions = directions.transpose();
+        for gap in gaps {
+            let of_gene = projections.row(gap.gene).iter().copied().collect();
+            let exact = gap.squares_between(&design.nuisance, &directions, of_gene, width);
+            between.iter_mut().zip(exact).for_each(|(all, exact)| all[gap.gene] = exact);
+        }
+        between
     }
 }
 
@@ -102,7 +111,10 @@ impl Units for Permutations<'_> {
 
     fn prepare<'a>(&'a self, _: &'a dyn Comm) -> Result<impl DoUnit<Self> + 'a> {
         let ranking_and_bounds = |test: &'a Test| {
-            let bound = |step: usize| test.p_of(((step + 1) as f64 / BOUNDS as f64).powi(2));
+            // The most degrees of freedom give the least p.
+            let freedom = test.freedom.iter().copied().fold(0.0, f64::max);
+            let bound =
+                |step: usize| test.p_of(((step + 1) as f64 / BOUNDS as f64).powi(2), freedom);
             (RankedGenes::of(test, self.eta), Vec::from_iter((0..=BOUNDS).map(bound)))
         };
         let rankings: Vec<_> = self.anova.tests.iter().map(ranking_and_bounds).collect();
@@ -113,9 +125,7 @@ impl Units for Permutations<'_> {
             let mut counts = vec![0; ranked.order.len()];
             for numbers in Vec::from_iter(first..end).chunks(DIRECTIONS_AT_ONCE.div_ceil(width)) {
                 unit.control.advance((numbers[0] - first) as f64 / (end - first) as f64)?;
-                let projections = self.projections(test, numbers);
-                for at in 0..numbers.len() {
-                    let between = row_squares(projections.columns(at * width, width));
+                for between in self.squares_between(test, numbers) {
                     ranked.count(&ranked.test.shares(between), bounds, &mut counts);
                 }
             }
@@ -138,7 +148,7 @@ impl<'a> RankedGenes<'a> {
             let (share, weight) = (explained[gene], self.weights[gene]);
             // An exact p is slow, and matters only where it could be the least so far.
             if bounds[(share.sqrt() * BOUNDS as f64) as usize] < least * weight {
-                least = least.min(self.test.p_of(share) / weight);
+                least = least.min(self.test.p_of(share, self.test.freedom[gene]) / weight);
             }
             counts[gene] += u32::from(least <= self.weighted_p[gene] * (1.0 + 1e-9));
         }

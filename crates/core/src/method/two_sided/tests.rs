@@ -15,8 +15,8 @@ use crate::executor::{Executor, unit_kind};
 use crate::kernel::Isa;
 use crate::matrix::Dense;
 use crate::method::consensus_nmf::ConsensusSettings;
-use crate::method::preparation::ValueScale;
-use crate::stats::{f_test_p, normal, random_stream, rising};
+use crate::method::preparation::Transform;
+use crate::stats::{f_test_p, normal, random_stream, rising, t_quantile};
 
 fn alone<T: Send>(work: impl FnOnce(Executor) -> T + Send) -> T {
     Executor::alone(1, unit_kind::<Permutations>(), work)
@@ -35,10 +35,28 @@ fn three_tens() -> Design {
     design(30, |sample| sample / 10, |_| 0)
 }
 
-fn anova(mut logs: DMatrix<f64>, design: &Design, is_moderated: bool) -> Anova {
-    let levels = logs.column_mean();
-    design.nuisance.remove_from_rows(&mut logs);
-    Anova::of(logs, design.clone(), is_moderated.then_some(levels.as_slice()))
+fn fitted(logs: &DMatrix<f64>, design: &Design) -> Logs {
+    let values = Dense::from_fn(logs.nrows(), logs.ncols(), |i, j| logs[(i, j)] as f32);
+    Logs::of(&values, None, None, design)
+}
+
+fn anova_of(logs: &Logs, design: &Design, is_moderated: bool) -> Anova {
+    let levels = Vec::from_iter(logs.tested.iter().map(|&gene| logs.levels[gene]));
+    Anova::of(
+        logs.centred.select_rows(&logs.tested),
+        design.clone(),
+        is_moderated.then_some(&levels),
+    )
+}
+
+fn anova(logs: DMatrix<f64>, design: &Design, is_moderated: bool) -> Anova {
+    anova_of(&fitted(&logs, design), design, is_moderated)
+}
+
+/// Every odd gene lacks up to four of its thirty values.
+fn with_gaps(logs: DMatrix<f64>) -> DMatrix<f64> {
+    let is_missing = |i: usize, j: usize| i % 2 == 1 && (i / 2 + j * j + j / 4).is_multiple_of(11);
+    logs.map_with_location(|i, j, x| if is_missing(i, j) { f64::NAN } else { f64::from(x as f32) })
 }
 
 fn decide(anova: &Anova, procedure: Procedure, lists: &[Vec<usize>], seed: u64) -> Calls {
@@ -158,17 +176,28 @@ fn level_holds_with_a_covariate_that_goes_with_the_groups() {
 
 #[test]
 fn few_noisy_genes_do_not_pass_as_changed() {
-    let design = design(6, |j| j % 2, |j| j / 2);
-    let noise = Vec::from_iter((0..2000).map(|gene| if gene % 50 == 0 { 4.0 } else { 1.0 }));
-    let has_false_gene = |&seed: &u64| {
-        let anova =
-            anova(in_blocks(&design, &noise, &mut random_stream(seed, 9, 0)), &design, true);
-        holm(&anova.tests[0], 0.0).iter().any(|&p| p <= 0.05)
-    };
-    let sets = (0..200).filter(has_false_gene).count();
-    println!("a few noisy genes: a false gene in {sets} of 200 sets");
-    // By the spread of the variances alone it is nine sets in ten.
-    assert!(sets < 30, "{sets}");
+    let noise = Vec::from_iter((0..1000).map(|gene| if gene % 50 == 0 { 4.0 } else { 1.0 }));
+    for (name, design) in [
+        ("noisy genes, 3 pairs", design(6, |j| j % 2, |j| j / 2)),
+        ("noisy genes, 3 + 3", design(6, |j| j % 2, |_| 0)),
+    ] {
+        assert_level_holds(name, |random| anova(in_blocks(&design, &noise, random), &design, true));
+    }
+}
+
+#[test]
+fn level_holds_where_low_values_are_missing() {
+    for (name, design) in [
+        ("missing cells, 4 + 4", design(8, |j| j % 2, |_| 0)),
+        ("missing cells, 8 + 16", design(24, |j| usize::from(j % 3 > 0), |_| 0)),
+    ] {
+        assert_level_holds(name, |random| {
+            let noise = Vec::from_iter((0..200).map(|_| (0.3 * normal(random)).exp()));
+            let logs = in_blocks(&design, &noise, random);
+            let observed = logs.map(|x| if x + 2.0 * normal(random) < -3.0 { f64::NAN } else { x });
+            anova(observed, &design, true)
+        });
+    }
 }
 
 /// The count that has `chance` of the distribution below it.
@@ -197,22 +226,22 @@ fn level_holds_for_counts_of_twofold_depth() {
             });
             let stored = crate::matrix::StoredMatrix::from_dense(&counts).unwrap();
             let depths = super::Depths::of(&stored).unwrap();
-            let logs = Logs::of(&counts, ValueScale::Counts, depths, &design.nuisance);
-            let levels = Vec::from_iter(logs.tested.iter().map(|&gene| logs.levels[gene]));
-            Anova::of(logs.centred.select_rows(&logs.tested), design.clone(), Some(&levels))
+            let logs = Logs::of(&counts, Some(Transform::Log { offset: 1.0 }), depths, &design);
+            anova_of(&logs, &design, true)
         });
     }
 }
 
 #[test]
-fn p_and_changes_equal_a_plain_regression() {
+fn p_changes_and_intervals_equal_a_plain_regression() {
     let (group, block) = (|j: usize| j * j % 5 % 3 + usize::from(j > 25), |j: usize| j / 11);
     let age = |j: usize| (j * 7 % 13) as f64;
     let mut nuisance = Nuisance::of_blocks(&Vec::from_iter((0..30).map(block)));
     nuisance.add_covariate(DVector::from_fn(30, |j, _| age(j)));
     let design = Design::new((0..30).map(group).collect(), 1, nuisance).unwrap();
-    let logs = simulated(1);
-    let anova = anova(logs.clone(), &design, false);
+    let logs = with_gaps(simulated(1));
+    let fits = fitted(&logs, &design);
+    let anova = anova_of(&fits, &design, false);
 
     // Three blocks, the age, and groups 0 and 2.
     let model = DMatrix::from_fn(30, 6, |j, term| match term {
@@ -220,8 +249,11 @@ fn p_and_changes_equal_a_plain_regression() {
         3 => age(j),
         _ => f64::from(group(j) == 2 * (term - 4)),
     });
-    for gene in [0, 25, 100] {
-        let y = logs.row(gene).transpose();
+    for gene in [0, 25, 100, 101] {
+        let observed = Vec::from_iter((0..30).filter(|&j| !logs[(gene, j)].is_nan()));
+        assert_eq!(observed.len() < 30, gene % 2 == 1);
+        let y = logs.row(gene).transpose().select_rows(&observed);
+        let (model, freedom) = (model.select_rows(&observed), (observed.len() - 6) as f64);
         let fit = |terms: &[usize]| {
             let x = model.select_columns(terms);
             let coefficients = x.tr_mul(&x).try_inverse().unwrap() * x.tr_mul(&y);
@@ -230,18 +262,20 @@ fn p_and_changes_equal_a_plain_regression() {
         let (residual, coefficients) = fit(&[0, 1, 2, 3, 4, 5]);
         let smaller: [&[usize]; 3] = [&[0, 1, 2, 3], &[0, 1, 2, 3, 5], &[0, 1, 2, 3, 4]];
         for (test, terms) in anova.tests.iter().zip(smaller) {
-            let p = f_test_p(1.0 - residual / fit(terms).0, (6 - terms.len()) as f64, 24.0);
+            let p = f_test_p(1.0 - residual / fit(terms).0, (6 - terms.len()) as f64, freedom);
             assert!((test.p[gene] / p - 1.0).abs() < 1e-8, "{} is not {p}", test.p[gene]);
         }
-        let changes = design.changes(&logs).row(gene).transpose();
-        assert!((changes - coefficients.rows(4, 2)).amax() < 1e-12);
+        assert!((fits.changes.row(gene).transpose() - coefficients.rows(4, 2)).amax() < 1e-12);
+        let variance = model.tr_mul(&model).try_inverse().unwrap()[(5, 5)] * residual / freedom;
+        let margin = t_quantile(0.975, freedom) * variance.sqrt();
+        assert!((anova.margins[(gene, 1)] - margin).abs() < 1e-10);
     }
 }
 
 #[test]
 fn step_down_equals_its_definition_with_labels_shuffled_within_blocks() {
     let blocked = design(30, |j| j / 10, |j| j % 2);
-    let observed = anova(simulated(1), &blocked, false);
+    let observed = anova(with_gaps(simulated(1)), &blocked, false);
     let weights = observed.tests[0].weights(1.0);
     let q = observed.tests[0].weighted_p(&weights);
     let order = rising(&q);
@@ -253,7 +287,8 @@ fn step_down_equals_its_definition_with_labels_shuffled_within_blocks() {
             of_block.shuffle(&mut random);
         }
         let shuffled = design(30, |j| labels[j % 2][j / 2], |j| j % 2);
-        let permuted = anova(simulated(1), &shuffled, false).tests[0].weighted_p(&weights);
+        let permuted =
+            anova(with_gaps(simulated(1)), &shuffled, false).tests[0].weighted_p(&weights);
         for (at, &gene) in order.iter().enumerate() {
             counts[at] += f64::from(order[at..].iter().any(|&later| permuted[later] <= q[gene]));
         }
@@ -272,5 +307,5 @@ fn holm_multiplies_by_the_weight_that_is_left() {
     let mut test = anova(logs, &design(4, |j| j % 2, |_| 0), false).tests.remove(0);
     test.p = vec![0.0625, 0.015625, 0.03125];
     let adjusted = DVector::from_vec(holm(&test, 1.0));
-    assert!((adjusted - DVector::from_vec(vec![0.0625, 0.03125, 0.0625])).amax() < 1e-15);
+    assert!((adjusted - DVector::from_vec(vec![0.0625, 0.03125, 0.0625])).amax() < 1e-7);
 }

@@ -115,9 +115,13 @@ fn new_samples_get_the_genes_statistics_of_the_first() {
         .unwrap()
         .recipe;
     let new = stored(&[[9.0, 19.0], [4.0, 2.0]]);
-    let repeated =
-        with_scratch(|scratch| recipe.repeat(&new, &[Some(1), Some(0), None], None, scratch))
-            .unwrap();
+    let repeated = with_scratch(|scratch| {
+        recipe.repeat(&new, &[Some(1), Some(0), None], None, scratch).and_then(|new| {
+            let values = new.values(None, scratch)?;
+            Ok(new.prepared(values))
+        })
+    })
+    .unwrap();
     assert_values(&repeated.matrix, &[[7.0, 5.0], [0.0, 9.0], [NA, NA]]);
     assert!(repeated.warnings[0].contains("Raised 1 value"));
 }
