@@ -1,4 +1,4 @@
-"""Makes up the examples of single cells and of mutations. Run it in this folder."""
+"""Makes up the examples of cells, mutations and patients. Run it in this folder."""
 
 from itertools import product
 
@@ -9,13 +9,13 @@ random = np.random.default_rng(1)
 KINDS = ["alpha", "beta", "gamma", "cycle"]
 
 
-def cells(count: int = 450, genes: int = 400, own: int = 30) -> None:
+def cells(count: int = 450, genes: int = 400, markers: int = 30) -> None:
     """Three types of cell, and a cycle that a third of each type is in."""
-    names = [f"{kind}{at + 1}" for kind in KINDS for at in range(own)]
+    names = [f"{kind}{at + 1}" for kind in KINDS for at in range(markers)]
     names += [f"other{at + 1}" for at in range(genes - len(names))]
     programs = np.tile(random.lognormal(0, 0.8, (genes, 1)), len(KINDS))
     for program in range(len(KINDS)):
-        programs[program * own : (program + 1) * own, program] *= random.uniform(4, 10, own)
+        programs[program * markers : (program + 1) * markers, program] *= random.uniform(4, 10, markers)
     types = np.arange(count) % 3
     cycling = random.uniform(0.2, 0.7, count) * (random.random(count) < 1 / 3)
     usages = np.vstack([np.eye(3)[:, types] * (1 - cycling), cycling])
@@ -26,12 +26,12 @@ def cells(count: int = 450, genes: int = 400, own: int = 30) -> None:
     known = pd.DataFrame({"cell": barcodes, "type": np.array(KINDS)[types]})
     known.to_csv("cell-types.tsv", sep="\t", index=False)
     with open("cell-gene-sets.gmt", "w") as file:
-        for first in range(0, genes, own):
-            title = KINDS[first // own] if first < own * len(KINDS) else f"set{first // own + 1}"
-            print(title, "made up", *names[first : first + own], sep="\t", file=file)
+        for first in range(0, genes, markers):
+            title = KINDS[first // markers] if first < markers * len(KINDS) else f"set{first // markers + 1}"
+            print(title, "made up", *names[first : first + markers], sep="\t", file=file)
     with open("cell-gene-lists.tsv", "w") as file:
         print("gene\tlist", file=file)
-        for title, first in [("first", 0), ("second", 3 * own)]:
+        for title, first in [("first", 0), ("second", 3 * markers)]:
             for name in names[first : first + 20] + names[-first - 6 : -first - 1]:
                 print(name, title, sep="\t", file=file)
 
@@ -52,5 +52,33 @@ def mutations(samples: int = 60, known: int = 12) -> None:
     pd.DataFrame(counts, channels, tumours).to_csv("mutations.tsv", sep="\t")
 
 
+def cohorts(genes: int = 500, markers: int = 40) -> None:
+    """Two cohorts of three subtypes on two platforms. Those of the basal subtype die sooner."""
+    subtypes = np.array(["basal", "luminal", "stromal"])
+    names = [f"{subtype[:3].upper()}{at + 1}" for subtype in subtypes for at in range(markers)]
+    names += [f"GENE{at + 1}" for at in range(genes - len(names))]
+    profiles = np.tile(random.normal(9, 1.3, (genes, 1)), 3)
+    for subtype in range(3):
+        raised = slice(subtype * markers, (subtype + 1) * markers)
+        profiles[raised, subtype] += random.uniform(0.5, 2.5, markers)
+    for number, (count, shift) in enumerate([(120, 0.0), (60, 1.2)], start=1):
+        kinds = random.choice(3, count, p=[0.3, 0.45, 0.25])
+        patients = pd.Index([f"P{number}{at + 1:03}" for at in range(count)], name="patient")
+        platform = random.normal(0, shift, (genes, 1))
+        logs = profiles[:, kinds] + platform + random.normal(0, 0.9, (genes, count))
+        table = pd.DataFrame(logs.round(1), pd.Index(names, name="gene"), patients)
+        table.to_csv(f"cohort{number}.tsv", sep="\t")
+        death = random.exponential(np.where(kinds == 0, 30, 110))
+        last_visit = random.uniform(24, 120, count)
+        sheet = {
+            "subtype": subtypes[kinds],
+            "age": random.integers(40, 80, count),
+            "months": np.minimum(death, last_visit).round(1),
+            "status": np.where(death < last_visit, "dead", "alive"),
+        }
+        pd.DataFrame(sheet, patients).to_csv(f"cohort{number}-patients.tsv", sep="\t")
+
+
 cells()
 mutations()
+cohorts()

@@ -323,8 +323,57 @@ fn noise_has_no_structure() {
 }
 
 #[test]
+fn empty_rows_are_left_out_and_filled_shares_stay_shares() {
+    let [mut a, b] = Planter::pair();
+    a.row_mut(4).fill(f64::NAN);
+    let shares = holed(&b.map(|value| f64::from(value > 10.0)));
+    let run = run_pair(&text("a", &a, 0..90), &text("b", &shares, 0..90), "").succeeded();
+    assert_eq!(run.table("left-out.tsv").column("name"), ["a4"]);
+    assert_eq!(run.table("predicted/1.tsv").rows.len(), 29);
+    let intervals = run.table("intervals/2.tsv");
+    for column in &intervals.header[2..5] {
+        assert!(intervals.numbers(column).iter().all(|share| (0.0..=1.0).contains(share)));
+    }
+}
+
+#[test]
+fn gene_sets_name_a_component() {
+    let mut planter = Planter::new();
+    let scores = planter.normals(1, 40);
+    let [a, b] = [(); 2].map(|()| {
+        let raised = DMatrix::from_fn(100, 1, |feature, _| 3.0 * f64::from(feature < 10));
+        raised * &scores + planter.normals(100, 40)
+    });
+    let set = |name: &str, features: Range<usize>| {
+        format!("{name}\t-{}\n", String::from_iter(features.map(|at| format!("\ta{at}"))))
+    };
+    let sets = set("planted", 0..10) + &set("other", 10..100);
+    let files = [text("a", &a, 0..40), text("b", &b, 0..40), sets];
+    let files = [("m.tsv", &*files[0]), ("b.tsv", &files[1]), ("sets.gmt", &files[2])];
+    let run = Run::attempt_with(&files, &format!("{QUICK} --view b.tsv --gene-sets sets.gmt"));
+    let terms = run.succeeded().table("enrichment.tsv");
+    let enriched = terms.column("term").into_iter().zip(terms.numbers("q"));
+    assert_eq!(
+        Vec::from_iter(enriched.filter(|(_, q)| *q < 0.01).map(|(term, _)| term)),
+        ["planted"]
+    );
+}
+
+#[test]
+fn chance_likenesses_among_twelve_samples_are_not_shared() {
+    let mut planter = Planter::new();
+    for _ in 0..6 {
+        let scores = planter.normals(10, 12);
+        let [a, b] =
+            [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]].map(|active| planter.view(60, &scores, &active));
+        let run = run_pair(&text("a", &a, 0..12), &text("b", &b, 0..12), "--chains 1").succeeded();
+        assert!(!activity(&run.text("activity.tsv")).contains(&"11".to_owned()));
+    }
+}
+
+#[test]
 fn unusable_views_are_refused_by_name() {
-    let [a, mut b] = Planter::pair();
+    let [a, b] = Planter::pair();
     let first = text("a", &a, 0..40);
     run_pair(&first, &text("b", &b, 40..90), "")
         .assert_refused(&["\"m\" and \"b\" have no sample in common"]);
@@ -333,8 +382,6 @@ fn unusable_views_are_refused_by_name() {
     run_pair(&first, &text("b", &b, 0..40), "--burn-in 600").assert_refused(&["--burn-in is 600"]);
     run_pair(&first, &text("copy", &a, (0..40).rev()), "")
         .assert_refused(&["\"m\" and \"b\" hold the same values"]);
-    b.row_mut(4).fill(f64::NAN);
-    run_pair(&first, &text("b", &b, 0..40), "").assert_refused(&["no observed value", "\"b4\""]);
     Run::attempt(&first, "gfa --chains 1000 --sweeps 10000000 --draws 100000")
         .assert_refused(&["MB of memory", "fewer ranks, components or draws"]);
 }

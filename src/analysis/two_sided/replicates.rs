@@ -113,3 +113,41 @@ impl Replicates {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::method::two_sided::{Anova, Design, Logs, Nuisance};
+    use crate::stats::{normal, random_stream};
+
+    /// Says whether any gene passes Bonferroni's bound, which is the first step of Holm's.
+    fn has_false_gene(values: &Dense, groups: Vec<usize>) -> bool {
+        let nuisance = Nuisance::of_blocks(&vec![0; groups.len()]);
+        let design = Design::new(groups, 0, nuisance).unwrap();
+        let logs = Logs::of(values, None, None, &design);
+        let anova = Anova::of(logs.centred, design, Some(&logs.levels));
+        anova.tests[0].p.iter().any(|p| p * values.rows() as f64 <= 0.05)
+    }
+
+    #[test]
+    fn level_holds_once_the_repeats_are_pooled() {
+        let subjects = [0, 0, 0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7, 7, 7];
+        let replicates =
+            Replicates { heading: String::new(), pools: members_of(&subjects), names: Vec::new() };
+        let mut false_sets = [0, 0];
+        for seed in 0..1000 {
+            let mut random = random_stream(seed, 0, 0);
+            let mut values = Vec::new();
+            for _ in 0..60 {
+                let levels = [(); 8].map(|()| normal(&mut random));
+                values.extend(subjects.map(|at| (levels[at] + 0.5 * normal(&mut random)) as f32));
+            }
+            let values = Dense::new(subjects.len(), values);
+            let pooled = replicates.average(&values, None);
+            false_sets[0] += usize::from(has_false_gene(&pooled, vec![0, 0, 0, 0, 1, 1, 1, 1]));
+            false_sets[1] += usize::from(has_false_gene(&values, subjects.map(|at| at / 4).into()));
+        }
+        println!("Of 1,000 sets, those with a false gene, pooled and not: {false_sets:?}");
+        assert!(false_sets[0] < 71 && false_sets[1] > 500);
+    }
+}
