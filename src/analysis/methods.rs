@@ -34,15 +34,20 @@ pub fn with_references(
 }
 
 /// Retells a report's steps, such as "Took log2(x + 1).", as a paper does. What follows a step's first
-/// clause is advice for the reader of the report. So is a step that begins with "The", and not with its verb.
+/// clause is advice for the reader of the report. So is a step that does not begin with its verb.
 pub fn retold(steps: &[String]) -> String {
     let retell = |step: &String| {
         let ends = ["; ", ": ", ". "].iter().filter_map(|mark| step.find(mark));
         let clause = step[..ends.min().unwrap_or(step.len())].trim_end_matches('.');
-        let (verb, rest) = clause.split_once(' ').filter(|(verb, _)| *verb != "The")?;
+        let (verb, rest) = clause.split_once(' ').filter(|(word, _)| is_past_tense(word))?;
         Some(format!("We {} {}. ", verb.to_lowercase(), rest.replace('`', "")))
     };
     steps.iter().filter_map(retell).collect()
+}
+
+fn is_past_tense(word: &str) -> bool {
+    let irregular = ["Brought", "Cut", "Did", "Found", "Kept", "Left", "Read", "Split", "Took"];
+    word.ends_with("ed") || irregular.contains(&word)
 }
 
 /// Gives a phrase such as "ranks 2 to 8".
@@ -63,6 +68,7 @@ mod tests {
         let steps = [
             "The values look like counts.",
             "Took log2(x + 0.5).",
+            "To choose another scale, say so.",
             "Did not test 2 genes: \"a\"; see this.",
         ];
         assert_eq!(

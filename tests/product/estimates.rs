@@ -51,7 +51,10 @@ fn of_the_factorisations() {
     for analysis in ["standard-nmf", "biclustering", "sample-classification --prepare none"] {
         assert_foretold(folder.path(), &format!("{analysis} m.tsv --rank 1 {BRIEF}"));
     }
-    assert_foretold(folder.path(), &format!("consensus-nmf m.tsv b.tsv --rank 2 {BRIEF}"));
+    assert_foretold(
+        folder.path(),
+        &format!("consensus-nmf m.tsv b.tsv --rank 2 --prepare none {BRIEF}"),
+    );
 }
 
 #[test]

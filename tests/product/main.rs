@@ -24,6 +24,7 @@ mod limits;
 mod mail;
 mod manual;
 mod memory;
+mod methods;
 mod models;
 #[cfg(feature = "mpi")]
 mod mpi;

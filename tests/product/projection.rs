@@ -229,7 +229,8 @@ fn no_table_holds_an_infinity() {
     let huge = table(40, 12, |i, j| format!("{:e}", values[(i, j)] / values.max() * 3e38));
     project(&fit, "", &huge).assert_refused(&["3.4e38"]);
     let files = [("m.tsv", &*huge), ("b.tsv", &planted(30, &[6, 6], 1))];
-    Run::attempt_with(&files, "consensus-nmf --sources b.tsv").assert_refused(&["3.4e38"]);
+    Run::attempt_with(&files, "consensus-nmf --sources b.tsv --prepare none --rank 2")
+        .assert_refused(&["3.4e38"]);
 }
 
 /// The fixture is never made again. These are two of its own samples, and their columns of its H.

@@ -108,7 +108,7 @@ fn what_cannot_be_tested_is_refused_by_name() {
 fn missing_values_and_zeros_are_tested_and_each_change_has_its_interval() {
     let values = crate::support::Table::parse(&changed(|x, _| x)).matrix();
     let gapped = table(100, 16, |i, j| {
-        let is_missing = (i + j) % 7 == 0 || i == 99 && j > 8;
+        let is_missing = (i + j) % 7 == 0 || i == 99 && j > 8 || i == 98;
         if is_missing { f64::NAN } else { values[(i, j)] }
     });
     let run = test(&gapped, &[8, 8], "").succeeded();
@@ -122,7 +122,7 @@ fn missing_values_and_zeros_are_tested_and_each_change_has_its_interval() {
         let truth = [2.0, -2.0].get(i % 10).unwrap_or(&0.0);
         (lower[i].parse().unwrap()..upper[i].parse().unwrap()).contains(truth)
     };
-    assert!((90..99).contains(&(0..99).filter(covers).count()));
+    assert!((89..98).contains(&(0..98).filter(covers).count()));
 
     let with_zeros =
         table(100, 16, |i, j| if i % 10 == 1 && j >= 8 { 0.0 } else { values[(i, j)] });

@@ -413,7 +413,7 @@ fn every_gene_gets_weights_and_may_be_a_marker() {
 }
 
 #[test]
-fn projection_repeats_the_preparation_and_refuses_another_scale() {
+fn projection_repeats_the_preparation_and_converts_another_scale() {
     let values = logs(18, |i, j| raised(i % 10 == j / 6, 2.0)).add_scalar(-7.0);
     let fit = Run::done(&text_of(&values), &format!("{QUICK} --rank 3"));
     let project = |values: &DMatrix<f64>| {
@@ -425,7 +425,9 @@ fn projection_repeats_the_preparation_and_refuses_another_scale() {
     // One sample alone, four times as bright, and without the last third of the genes.
     let brighter = project(&values.view((0, 7), (400, 1)).add_scalar(2.0)).succeeded();
     assert!((brighter.table("h.tsv").matrix() - h.column(7)).norm() < 0.15 * h.column(7).norm());
-    project(&values.map(|x| (x + 9.0).exp2())).assert_refused(&["fitted to logarithms"]);
+    let converted = project(&values.map(|x| (x + 9.0).exp2())).succeeded();
+    assert_mentions(&converted.warnings(), &["fitted to logarithms"]);
+    assert!((converted.table("h.tsv").matrix() - &h).norm() < 0.05 * h.norm());
 }
 
 #[test]

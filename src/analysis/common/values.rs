@@ -1,7 +1,7 @@
 //! Refusals of values that a method cannot take. They name the cell, and read one row at most.
 
 use crate::error::{Code, Error, Result, counted};
-use crate::matrix::{Cell, StoredMatrix};
+use crate::matrix::{Cell, Stats, StoredMatrix};
 
 pub fn refuse_missing(matrix: &StoredMatrix, method: &str) -> Result<()> {
     let description = matrix.description();
@@ -51,10 +51,8 @@ pub fn refuse_extreme(
     is_bad: impl Fn(f32) -> bool,
     complaint: &str,
 ) -> Result<()> {
-    let Some(row) = matrix.row_stats()?.iter().position(|row| is_bad(row.min) || is_bad(row.max))
-    else {
-        return Ok(());
-    };
+    let has_bad = |row: &Stats| row.observed > 0 && (is_bad(row.min) || is_bad(row.max));
+    let Some(row) = matrix.row_stats()?.iter().position(has_bad) else { return Ok(()) };
     let values = matrix.select(&[row])?;
     let mut names = matrix.names()?;
     let column = values.values().iter().position(|&value| is_bad(value));

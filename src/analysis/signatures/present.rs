@@ -106,7 +106,7 @@ fn capping(plan: &SignaturesPlan) -> Option<String> {
     capped.sort_by(|&a, &b| plan.totals[b].total_cmp(&plan.totals[a]));
     capped.first()?;
     Some(format!(
-        "In finding the signatures, {} counted as having {} mutations, so as not to hide the rest: \
+        "Counted {} as having {} mutations in finding the signatures, so as not to hide the rest: \
          {}. The exposures are of all their mutations.",
         counted(capped.len(), "sample"),
         plan.cap,

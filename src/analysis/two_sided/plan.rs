@@ -63,11 +63,10 @@ impl TestPlan {
         // Each permutation has a direction for each compared group, in its own test and in that of all.
         let is_permuted = procedure == Procedure::Permutation;
         let directions = if is_permuted { 2 * (groups - 1) * options.permutations } else { 0 };
+        let held = 2 * directions.min(DIRECTIONS_AT_ONCE);
         let needs = Needs {
             bytes: options.enrichment.check()? + (genes * per_gene) as u64,
-            bytes_per_thread: (8
-                * (genes + matrix.columns())
-                * (groups + 2 * DIRECTIONS_AT_ONCE + 4)) as u64,
+            bytes_per_thread: (8 * (genes + matrix.columns()) * (groups + held + 4)) as u64,
             seconds: (5e-7 + 3e-11 * directions as f64) * (genes * matrix.columns()) as f64,
             ..Needs::default()
         };

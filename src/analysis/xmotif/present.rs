@@ -60,8 +60,9 @@ pub fn write(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result<Fi
     };
     let groups = found.motifs.iter().map(group).collect();
     let scale = found.classified.iter().flat_map(|classified| &classified.scale);
-    let step =
-        |scale: &Recipe| format!("For the classifier, the values {}.", scale.describe_logs());
+    let step = |scale: &Recipe| {
+        format!("Scaled the values for the classifier: they {}.", scale.describe_logs())
+    };
     let preprocessing = scale.map(step).collect();
     Ok(Findings { answer, groups, samples, preprocessing, ..Findings::default() })
 }

@@ -79,7 +79,8 @@ fn copied_commands_and_request_run_unedited_behind_a_token() {
     let as_ada = format!("curl -sS -u ada:{ADA}");
     let table = run(&format!("{as_ada} {}", user.property("a[href$='k2/w.tsv']", "href")));
     assert!(table.starts_with("gene\tfactor1"));
-    assert_eq!(run(&format!("{} >&2 && cat results/k2/w.tsv", user.text("pre:not([id])"))), table);
+    let repeating = user.text(".copyable ~ .copyable pre:not([id])");
+    assert_eq!(run(&format!("{repeating} >&2 && cat results/k2/w.tsv")), table);
     assert_mentions(&run(&user.text("#command")), &["jobId"]);
     std::fs::write(user.folder.path().join("request"), user.text("#request")).unwrap();
     assert_mentions(

@@ -25,6 +25,7 @@ mod punctuation;
 mod rows;
 mod sample_files;
 mod selection;
+mod series;
 mod sheet;
 mod sparse_lines;
 pub mod table;

@@ -1,4 +1,4 @@
-//! Reads a sample sheet: two columns or more of text, CLS, or an h5ad file's obs.
+//! Reads a sample sheet: two columns or more of text, CLS, a series matrix, or an h5ad file's obs.
 //!
 //! The matrix's samples tell the separator, the column of names and the header.
 
@@ -9,6 +9,7 @@ use super::cls::{ClsLabels, read_cls};
 use super::hdf5;
 use super::packing::{HDF5, MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, peek};
 use super::rows::{cell, heading, other_fields};
+use super::series::sheet_of_series;
 use super::table::{csv_failure, unguarded};
 use super::text::read_text;
 use crate::error::{Code, Error, Result, counted, quoted, some_of};
@@ -37,6 +38,9 @@ pub struct SheetHints {
 
 /// TCGA's longest barcodes have seven parts, and a name with very many would have as many starts.
 const MOST_PARTS: usize = 10;
+
+/// A row's further cells are passed over.
+pub const MOST_FIELDS: usize = 1000;
 
 type Rows = Vec<Vec<String>>;
 
@@ -130,6 +134,13 @@ fn read_obs(source: Stream, samples: &[String]) -> Result<JoinedSheet> {
 
 fn read_table(text: &str, samples: &[String], hints: SheetHints) -> Result<JoinedSheet> {
     let wanted = Lookup::new(samples.iter().map(String::as_str));
+    if let Some(rows) = sheet_of_series(text)? {
+        if !rows[1..].iter().any(|row| wanted.has(&row[0])) {
+            return Err(no_match(samples, some_of(rows[1..].iter().map(|row| &row[0]))));
+        }
+        let hints = SheetHints { expects_headings: true, ..hints };
+        return join_rows((rows, 0), &wanted, samples, hints);
+    }
     if let Some(table) = split(text, &wanted)? {
         return join_rows(table, &wanted, samples, hints);
     }
@@ -261,7 +272,7 @@ fn split(text: &str, wanted: &Lookup) -> Result<Option<(Rows, usize)>> {
             let record = record.map_err(csv_failure)?;
             let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
             let mut row: Vec<String> =
-                cells.take(1000).map(|cell| unguarded(cell.trim()).to_owned()).collect();
+                cells.take(MOST_FIELDS).map(|cell| unguarded(cell.trim()).to_owned()).collect();
             row.truncate(row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
             matches.resize_with(matches.len().max(row.len()), HashSet::new);
             for (cell, matches) in row.iter().zip(&mut matches) {
@@ -330,6 +341,17 @@ mod tests {
         );
         assert_eq!(unmatched, ["T-AB-9"]);
         assert!(last_column("p,ALL\nq,ALL\nr,AML\ns,AML\n", &["ALL_1", "AML_2"]).is_err());
+    }
+
+    #[test]
+    fn series_matrix_gives_each_sample_its_own_characteristics() {
+        let text = "!Series_title\tt\n!Sample_geo_accession\t\"G1\"\tG2\tG3\n\
+                    !Sample_characteristics_ch1\t\"age: 3\"\tkind: x\tage: 5\n\
+                    !Sample_characteristics_ch1\tkind: y\t\tkind: x\n\
+                    !series_matrix_table_begin\nID_REF\tG1\tG2\tG3\n";
+        let (groups, _) = last_column(text, &["G3", "G1", "G2"]).unwrap();
+        assert_eq!([0, 1, 2].map(|at| groups.name_of(at).unwrap()), ["x", "y", "x"]);
+        assert!(last_column(text, &["a"]).is_err());
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::bundle::Bundle;
+use super::delimited::SERIES_BEGIN;
 use super::lines::{decoded, not_text};
 use super::options::ReadOptions;
 use super::packing::{Unpacked, Unpacker};
@@ -47,11 +48,12 @@ pub fn with_text<T>(
     read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
 }
 
-/// Reads a small file's whole text.
+/// Reads a small file's whole text. Of a series matrix, only what stands above its table counts.
 pub fn read_text(source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     let limit = MAX_TEXT_BYTES as u64;
     with_text(source, 4 * limit, |text| Ok(text.take(limit + 1).read_to_end(&mut bytes)?))?;
+    bytes.truncate(memchr::memmem::find(&bytes, SERIES_BEGIN).unwrap_or(bytes.len()));
     if bytes.len() > MAX_TEXT_BYTES {
         let message = format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Error::new(Code::LimitExceeded, message));

@@ -65,7 +65,9 @@ impl Study {
         } else {
             ""
         };
-        let choice = match (self.recommended_rank, &self.trials) {
+        let (lowest, highest) = self.range();
+        let trials = self.trials.as_ref().filter(|_| lowest < highest);
+        let choice = match (self.recommended_rank, trials) {
             (Some(rank), Some(_)) => format!(
                 "Rank {rank} was chosen by cross-validation, as the highest whose factors were stable and \
                  improved the prediction of held-out samples. "

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::factors::{Factors, smoothed};
 use super::problem::Problem;
 use super::runaway::with_runaways_guessed;
-use super::settings::{FitSettings, Run, Scaling};
+use super::settings::{FitSettings, Run, Scaling, StopRule};
 use super::solver::Solver;
 use super::start;
 use super::stop::{Ending, iterate_until};
@@ -57,7 +57,9 @@ pub fn fit_resuming(
 ) -> Result<Fit> {
     let mut factors = start::begin(problem, settings, run);
     let (mut iterations, mut ending) = iterate(&mut factors, settings, checkpoint, &mut progress)?;
-    let mut guessed = with_runaways_guessed(problem, &factors);
+    // Whoever turns the stopping rule off wants just so many of the published updates.
+    let is_guarded = !matches!(settings.stop.rule, StopRule::Never);
+    let mut guessed = is_guarded.then(|| with_runaways_guessed(problem, &factors)).flatten();
     for _ in 0..MOST_REFITS {
         let Some(problem) = guessed.take() else { break };
         let mut refit = Factors::new(&problem, factors.objective, factors.rank, run.threaded);

@@ -27,6 +27,7 @@ use body::{RowNotes, Sink, copy_rows};
 use layout::Top;
 use number::Numbers;
 use records::Records;
+pub use table_format::SERIES_BEGIN;
 use table_format::TableFormat;
 pub use words::is_measure_heading;
 
