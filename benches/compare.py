@@ -5,6 +5,7 @@ import warnings
 
 import estimates
 import jobs
+import languages
 import page
 import peers
 import programs
@@ -20,6 +21,8 @@ import cluster
 
 CASES = {
     "golub-job": peers.golub_job,
+    "estimator": languages.estimator,
+    "r-survey": languages.r_survey,
     "jobs": jobs.whole_jobs,
     "estimates": estimates.estimates,
     "programs": programs.against_cnmf,

@@ -18,5 +18,6 @@ for (round in 1:2) {
 }
 w <- fit$w %*% diag(fit$d)
 squares <- sum(values^2)
-left <- squares - 2 * sum(w * as.matrix(values %*% t(fit$h))) + sum(crossprod(w) * tcrossprod(fit$h))
+products <- sum(w * as.matrix(values %*% t(fit$h)))
+left <- squares - 2 * products + sum(crossprod(w) * tcrossprod(fit$h))
 cat(seconds, sprintf("%.9f", sqrt(left / squares)), "\n")

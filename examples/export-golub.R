@@ -4,7 +4,9 @@ suppressMessages({
   library(Biobase)
   data(esGolub, package = "NMF")
 })
-save_table <- function(table, file) write.table(table, file, sep = "\t", quote = FALSE, row.names = FALSE)
+save_table <- function(table, file) {
+  write.table(table, file, sep = "\t", quote = FALSE, row.names = FALSE)
+}
 
 values <- exprs(esGolub)
 save_table(data.frame(gene = rownames(values), values, check.names = FALSE), "golub.tsv")

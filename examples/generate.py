@@ -15,7 +15,9 @@ def cells(count: int = 450, genes: int = 400, markers: int = 30) -> None:
     names += [f"other{at + 1}" for at in range(genes - len(names))]
     programs = np.tile(random.lognormal(0, 0.8, (genes, 1)), len(KINDS))
     for program in range(len(KINDS)):
-        programs[program * markers : (program + 1) * markers, program] *= random.uniform(4, 10, markers)
+        programs[program * markers : (program + 1) * markers, program] *= random.uniform(
+            4, 10, markers
+        )
     types = np.arange(count) % 3
     cycling = random.uniform(0.2, 0.7, count) * (random.random(count) < 1 / 3)
     usages = np.vstack([np.eye(3)[:, types] * (1 - cycling), cycling])
@@ -27,7 +29,11 @@ def cells(count: int = 450, genes: int = 400, markers: int = 30) -> None:
     known.to_csv("cell-types.tsv", sep="\t", index=False)
     with open("cell-gene-sets.gmt", "w") as file:
         for first in range(0, genes, markers):
-            title = KINDS[first // markers] if first < markers * len(KINDS) else f"set{first // markers + 1}"
+            title = (
+                KINDS[first // markers]
+                if first < markers * len(KINDS)
+                else f"set{first // markers + 1}"
+            )
             print(title, "made up", *names[first : first + markers], sep="\t", file=file)
     with open("cell-gene-lists.tsv", "w") as file:
         print("gene\tlist", file=file)

@@ -15,11 +15,12 @@ pub use crate::machine::host_name;
 pub use crate::matrix::{MAX_COLUMNS, MAX_LABEL_BYTES, MAX_ROWS};
 pub use crate::method::classification::MAX_CONSENSUS_SAMPLES;
 pub use crate::method::nmf::{FitSettings, Problem, Run, Start, Stop, StopRule, Zeros, fit};
-pub use crate::options::{Declaration, Kind, MAX_LISTED, Section};
+pub use crate::options::{Declaration, Kind, MAX_LISTED, Section, label};
 pub use crate::preprocess::MAX_FILLED_BYTES;
 pub use crate::service::schema::{Field, Occurs, Type};
 pub use crate::service::{
-    Content, Described, MAX_FILE_CHUNK, MAX_LISTED_FILES, MAX_NAME_BYTES, OPERATIONS,
+    Content, Described, MAX_FILE_CHUNK, MAX_LISTED_FILES, MAX_NAME_BYTES, MAX_PAGE_CELLS,
+    OPERATIONS,
 };
 pub use crate::soap::{MAX_MARKUP_BYTES, Version, read_request, wsdl, xsd_name};
 pub use crate::stats::normal;

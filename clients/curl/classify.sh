@@ -3,6 +3,8 @@
 # only curl and POSIX tools.
 #
 #   classify.sh MATRIX OUT_DIR [option=value ...]
+#   classify.sh status JOB
+#   classify.sh table JOB [NAME]
 #
 # Options are those of Sample Classification, such as rankMax=4, or of the one that analysis=NAME
 # picks. Files that they name are uploaded. An option for reading a matrix starts with "read.",
@@ -17,6 +19,10 @@ server=${BIONMF_URL:-http://127.0.0.1:8080}
 server=${server%/}
 
 main() {
+  case ${1-} in
+    -h | --help) sed -n '2,/^$/s/^# \{0,1\}//p' "$0" && return ;;
+    status | table) [[ -e $1 || $# -lt 2 ]] || { "show_$1" "${@:2}"; return; } ;;
+  esac
   [[ $# -ge 2 && -n $2 ]] || quit 2 'usage: classify.sh MATRIX OUT_DIR [option=value ...]'
   matrix=$1 out=$2
   shift 2
@@ -37,6 +43,29 @@ main() {
   show_results
   save_files
   note "The results are in $out"
+}
+
+show_status() {
+  call getStatus "<jobId>$(xml_escape "$1")</jobId>"
+  printf '%s\t%s\n' "$(field result/state)" "$(field result/message)"
+}
+
+# Prints a table as its file has it, by default the main one.
+show_table() {
+  call getResults "<jobId>$(xml_escape "$1")</jobId>"
+  local name=${2:-$(field result/mainTable)}
+  request --fail "$server/jobs/$(url_escape "$1")/files/$(url_escape "$name")" ||
+    quit 2 "the job has no table $name"
+}
+
+# Finds the model in a rank's folder, or in a whole result: that of basisRank, or the recommended one.
+model_in() {
+  local rank folder
+  rank=$(printf '%s\n' "${settings[@]}" | sed -n 's/^basisRank=/k/p')
+  for folder in "$1" "$1/${rank:-recommended}"; do
+    [[ ! -f $folder/model.json ]] || { printf %s "$folder/model.json" && return; }
+  done
+  quit 2 "$1 has no model of a recommended rank; set basisRank to one of its ranks"
 }
 
 # Sets $analysis, $reading for the uploads, $own_fields for the launch, and $settings.
@@ -72,7 +101,10 @@ write_options() {
     name=${setting%%=*} id=${setting#*=}
     case $(sed -n "s/^$name=//p" <<<"$types") in
       matrices) upload matrices "$id" ;;
-      model) if [[ -d $id ]]; then upload files "$id/model.json"; else upload files "$id"; fi ;;
+      model)
+        [[ ! -d $id ]] || id=$(model_in "$id")
+        upload files "$id"
+        ;;
       file) upload files "$id" ;;
     esac
     options+="<$name>$(xml_escape "$id")</$name>"

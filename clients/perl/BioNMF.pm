@@ -57,6 +57,10 @@ sub launch {
         else                                                   { push @options, [ $option, $value ] }
     }
     $job{matrixId} = $self->_value( 'matrices', $matrix, @reading );
+    my %given = map { @{$_} } @options;
+    for my $option ( grep { ( $type{ $_->[0] } // q{} ) eq 'model' && -d $_->[1] } @options ) {
+        $option->[1] = _model_in( $option->[1], $given{"$option->[0]Rank"} );
+    }
     my @fields =
       map { _text( $_->[0], $self->_value( $type{ $_->[0] } // q{}, $_->[1], @reading ) ) } @options;
     my $group = SOAP::Data->name( $analysis->{element} => @fields ? \SOAP::Data->value(@fields) : {} );
@@ -92,6 +96,24 @@ sub fetch {
     }
     say {*STDERR} "The results are in $out";
     return $results;
+}
+
+# Gives a whole table, by default the main one: its `columns`, each with a name and a type, and its
+# `rows`, in which a missing cell is undef.
+sub table {
+    my ( $self, $job, $name ) = @_;
+    $name //= $self->call( getResults => jobId => $job )->{mainTable} // refuse('name a table');
+    my ( @columns, @rows );
+    my ( $offset, $page ) = (0);
+    while ( !$page || @columns < $page->{totalColumns} ) {
+        my @place = ( offset => $offset, firstColumn => scalar @columns );
+        $page = $self->call( getTable => jobId => $job, name => $name, @place );
+        push @{ $rows[ $offset++ ] }, list( $_->{cell} ) for list( $page->{row} );
+        next if $offset < $page->{total};
+        push @columns, list( $page->{column} );
+        $offset = 0;
+    }
+    return { columns => \@columns, rows => \@rows };
 }
 
 # Your own, the newest first.
@@ -162,7 +184,6 @@ sub refuse {
 sub _value {
     my ( $self, $type, $value, @reading ) = @_;
     return $value if $type !~ /\A(?:file|model|matrices)\z/x || !-e $value && $value =~ $ID;
-    $value = _model_in($value) if $type eq 'model' && -d $value;
     return $self->_upload( 'files', $value )->{fileId} if $type ne 'matrices';
     my $matrix = $self->_upload( 'matrices', $value, @reading );
     say {*STDERR} "read $matrix->{rows} genes by $matrix->{columns} samples";
@@ -170,12 +191,14 @@ sub _value {
     return $matrix->{matrixId};
 }
 
+# Finds the model in a rank's folder, or in a whole result: that of the rank, or else the recommended one.
 sub _model_in {
-    my ($folder) = @_;
-    my @models = bsd_glob( encode( 'UTF-8', quotemeta($folder) . '/{,k*/}model.json' ) );
-    @models = grep { -f } @models;
-    refuse("$folder must hold one model.json; name a rank's folder, such as k3") if @models != 1;
-    return decode( 'UTF-8', $models[0] );
+    my ( $folder, $rank ) = @_;
+    for my $pattern ( q{}, $rank ? 'k' . quotemeta $rank : qw(recommended k*) ) {
+        my @models = grep { -f } bsd_glob( encode( 'UTF-8', quotemeta($folder) . "/$pattern/model.json" ) );
+        return decode( 'UTF-8', $models[0] ) if @models == 1;
+    }
+    return refuse("$folder has no model of a recommended rank; set basisRank to one of its ranks");
 }
 
 sub _upload {

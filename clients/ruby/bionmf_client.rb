@@ -42,6 +42,17 @@ module BioNMF
     raise Refusal, "#{out} is not empty; name a new folder"
   end
 
+  # Finds the model in a rank's folder, or in a whole result: by default the recommended one.
+  def self.model_in(path, rank)
+    return path unless File.directory?(path)
+
+    folders = ['.', *(rank ? ["k#{rank.to_i}"] : %w[recommended k*])]
+    models = folders.map { |folder| Dir.glob("#{folder}/model.json", base: path) }.find(&:one?)
+    return File.join(path, models[0]) if models
+
+    raise Refusal, "#{path} has no model of a recommended rank; set basisRank to one of its ranks"
+  end
+
   # The operations over SOAP, and files by the plain routes, so that they are streamed.
   class Connection
     # In seconds, for a server that is restarting.
@@ -130,6 +141,33 @@ module BioNMF
     end
   end
 
+  # Joins the pages of one table, which a long table has downwards and a wide one sideways too.
+  class TableReader
+    def initialize(connection, fields)
+      @connection = connection
+      @fields = fields
+      @columns = []
+      @rows = []
+    end
+
+    def read
+      loop do
+        page = read_downwards
+        @columns.concat(Array(page['column']))
+        return { columns: @columns, rows: @rows } if @columns.size >= page['totalColumns'].to_i
+      end
+    end
+
+    private
+
+    def read_downwards(offset = 0)
+      page = @connection.call(:getTable, { **@fields, offset: offset, firstColumn: @columns.size })
+      rows = Array(page['row'])
+      rows.each.with_index(offset) { |row, at| (@rows[at] ||= []).concat(Array(row['cell'])) }
+      offset + rows.size < page['total'].to_i ? read_downwards(offset + rows.size) : page
+    end
+  end
+
   # Whole jobs, from the uploads to the saved files.
   class Client
     NAMESPACE = 'urn:bionmf:v1'
@@ -190,6 +228,13 @@ module BioNMF
       results
     end
 
+    # Gives a whole table, by default the main one: its columns, each with a name and a type, and
+    # its rows, in which a missing cell is nil.
+    def table(job, name = nil)
+      name ||= call(:getResults, { jobId: job })['mainTable'] or raise Refusal, 'name a table'
+      TableReader.new(@connection, { jobId: job, name: name }).read
+    end
+
     # Your own, the newest first.
     def jobs(after = nil)
       page = call(:listJobs, { after: after }.compact)
@@ -211,6 +256,7 @@ module BioNMF
       types = Array(analysis['option']).to_h { |option| [option['name'], option['type']] }
       element = SOAP::SOAPElement.new(XSD::QName.new(NAMESPACE, analysis['element']))
       options.each do |name, given|
+        given = BioNMF.model_in(given, options.to_h["#{name}Rank"]) if types[name] == 'model'
         text = value(types[name], given, reading)
         element.add(SOAP::SOAPElement.new(XSD::QName.new(NAMESPACE, name), text))
       end
@@ -223,8 +269,7 @@ module BioNMF
 
       case type
       when 'matrices' then upload_matrix(given, reading)
-      when 'model' then @connection.upload('files', model_in(given), [])['fileId']
-      when 'file' then @connection.upload('files', given, [])['fileId']
+      when 'file', 'model' then @connection.upload('files', given, [])['fileId']
       else given
       end
     end
@@ -234,15 +279,6 @@ module BioNMF
       warn "read #{matrix['rows']} genes by #{matrix['columns']} samples"
       show_warnings(matrix['warning'])
       matrix['matrixId']
-    end
-
-    def model_in(path)
-      return path unless File.directory?(path)
-
-      models = Dir.glob('{,k*/}model.json', base: path)
-      return File.join(path, models[0]) if models.one?
-
-      raise Refusal, "#{path} must hold one model.json; name a rank's folder, such as k3"
     end
 
     def show_warnings(warnings)

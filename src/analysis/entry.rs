@@ -5,7 +5,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::common::enrichment::refuse_unmatched_gene_sets;
-use super::finish::finish;
+use super::finish::{featured_paths, finish};
 use super::listing::{Example, FileNotes, ModelKind, Question};
 use super::methods::{retold, with_references};
 use super::output::Output;
@@ -34,6 +34,7 @@ pub struct Analysis {
     pub(super) reads_model: Option<ModelKind>,
     pub(super) caution: &'static str,
     pub(super) key_figures: &'static [&'static str],
+    main_tables: &'static [&'static str],
     pub(super) units: &'static [UnitKind],
     declare: fn() -> Vec<Declaration>,
     plan: fn(&StoredMatrix, &Arguments) -> Result<(BoxedPlan, Needs)>,
@@ -77,6 +78,7 @@ impl Analysis {
             reads_model: P::READS_MODEL,
             caution: P::CAUTION,
             key_figures: P::KEY_FIGURES,
+            main_tables: P::MAIN_TABLES,
             units: P::UNITS,
             declare: || P::DECLARE().declarations,
             plan: |matrix, arguments| {
@@ -181,10 +183,14 @@ impl Planned<'_> {
         let among =
             format!("The job had {processes} processes and {}.", counted(threads, "thread"));
         let how = sharing.or((has_units && processes > 1).then_some(among));
+        let main_table = featured_paths(self.analysis.main_tables, ranks.as_ref())
+            .find(|name| folder.join(name).exists());
         let summary = Summary {
             analysis: self.analysis.name.to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             answer,
+            facts: std::mem::take(&mut output.facts),
+            main_table,
             input: input.into(),
             provenance,
             options,

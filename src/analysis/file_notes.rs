@@ -6,6 +6,7 @@ use super::Analysis;
 use super::listing::FileNotes;
 use super::output::Output;
 use crate::error::{Error, Result};
+use crate::format::table_layout::LAYOUTS_FILE;
 use crate::report::FileNote;
 
 /// The report has at most this many notes, so that a job with very many files keeps a light page.
@@ -35,15 +36,19 @@ const COMMON_FILES: FileNotes = &[
     ("sheet.tsv", "How closely the result follows each column of the sample sheet."),
     ("summary.json", "The answer, warnings, options and scores, for programs to read."),
     ("survival.tsv", "Each cluster's patients, events and median time."),
+    (
+        LAYOUTS_FILE,
+        "The number of rows and the types of the columns of each table, for programs to read.",
+    ),
     ("top-genes.tsv", "The leading genes of each factor or program."),
     ("w.gct", "W, for GSEA and GenePattern."),
     ("w.tsv", "W: each gene's weight in each factor."),
 ];
 
-/// Lists the result's files, with those outside any folder first. The report and the summary are
-/// included, though they are still to be written.
+/// Lists the result's files, with those outside any folder first. Those that are still to be written
+/// are included.
 pub fn notes_on_files(analysis: &Analysis, output: &Output) -> Result<Vec<FileNote>> {
-    let mut names = vec!["report.html".to_owned(), "summary.json".to_owned()];
+    let mut names = Vec::from(["report.html", "summary.json", LAYOUTS_FILE].map(str::to_owned));
     for entry in walkdir::WalkDir::new(&output.folder).sort_by_file_name() {
         let entry = entry.map_err(std::io::Error::from)?;
         if entry.file_type().is_file() {

@@ -6,8 +6,9 @@ use super::Analysis;
 use super::file_notes::notes_on_files;
 use super::lookup::{groups_of_genes, groups_of_samples};
 use super::output::Output;
-use super::summary::Summary;
+use super::summary::{Ranks, Summary};
 use crate::error::{Result, counted};
+use crate::format::table_layout::LAYOUTS_FILE;
 use crate::matrix::StoredMatrix;
 use crate::options::label;
 use crate::report::Report;
@@ -26,10 +27,8 @@ pub fn finish(
     let rank = summary.ranks.as_ref().and_then(|ranks| ranks.groups_rank);
     let mut body = std::mem::take(&mut output.report);
     let mut report = opening(analysis, summary, output.grounds.as_deref());
-    let in_folder =
-        |stem: &&str| [format!("k{}/{stem}.svg", rank.unwrap_or(0)), format!("{stem}.svg")];
-    report
-        .append(body.take_figure(&Vec::from_iter(analysis.key_figures.iter().flat_map(in_folder))));
+    let stems = featured_paths(analysis.key_figures, summary.ranks.as_ref());
+    report.append(body.take_figure(&Vec::from_iter(stems.map(|stem| stem + ".svg"))));
     report.append(body);
 
     let [row, column] = analysis.nouns;
@@ -49,6 +48,10 @@ pub fn finish(
 
     report.heading("Files");
     report.files(notes_on_files(analysis, &output)?);
+    if let Some(rank) = summary.ranks.as_ref().and_then(Ranks::chosen) {
+        copy_recommended(rank, &output, &mut report)?;
+    }
+    output.json(LAYOUTS_FILE, &output.layouts.to_map())?;
     report.heading("Methods");
     report.paragraph("This paragraph can go into a paper. It is also in `methods.txt`.");
     report.code(methods.trim_end());
@@ -57,6 +60,36 @@ pub fn finish(
     fs::write(output.path("report.html")?, report.html(analysis.title))?;
     fs::write(output.path("summary.json")?, serde_json::to_string_pretty(summary)? + "\n")?;
     Ok(report)
+}
+
+/// Gives the places where each of these files may be: in the featured rank's folder, or else at the top.
+pub fn featured_paths(names: &[&str], ranks: Option<&Ranks>) -> impl Iterator<Item = String> {
+    let rank = ranks.and_then(|ranks| ranks.groups_rank);
+    let in_folder = move |name: &str| rank.map(|rank| format!("k{rank}/{name}"));
+    names.iter().flat_map(move |&name| in_folder(name).into_iter().chain([name.to_owned()]))
+}
+
+/// A workflow engine must name a file before the job has chosen a rank.
+fn copy_recommended(rank: usize, output: &Output, report: &mut Report) -> Result<()> {
+    let (folder, mut layouts) = (output.folder.join(format!("k{rank}")), output.layouts.to_map());
+    if !folder.is_dir() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_file() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let copy = format!("recommended/{name}");
+            fs::copy(entry.path(), output.path(&copy)?)?;
+            if let Some(layout) = layouts.remove(&format!("k{rank}/{name}")) {
+                output.layouts.insert(copy, layout);
+            }
+        }
+    }
+    report.paragraph(&format!(
+        "For scripts, the folder `recommended/` has a copy of the files of rank {rank}."
+    ));
+    Ok(())
 }
 
 fn opening(analysis: &Analysis, summary: &Summary, grounds: Option<&str>) -> Report {

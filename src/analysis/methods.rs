@@ -17,8 +17,12 @@ pub fn with_references(
     parts: &[String],
 ) -> String {
     let [row, column] = analysis.nouns;
+    let missing = match summary.input.missing {
+        0 => String::new(),
+        count => format!(", with {},", counted(count, "missing value")),
+    };
     let opening = format!(
-        "A matrix of {} and {} was analysed with bioNMF {} ({}, seed {seed}).",
+        "A matrix of {} and {}{missing} was analysed with bioNMF {} ({}, seed {seed}).",
         counted(summary.input.rows, row),
         counted(summary.input.columns, column),
         summary.version,

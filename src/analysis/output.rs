@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::fact::Fact;
 use super::prose::headed;
 use crate::control::Control;
 use crate::error::{Result, counted, some_of};
 use crate::format::table::{Field, Table};
+use crate::format::table_layout::Layouts;
 use crate::matrix::Symbols;
 use crate::plot::Figure;
 use crate::report::{self, Report};
@@ -37,6 +39,9 @@ pub struct Output {
     pub(super) figure_titles: BTreeMap<String, String>,
     /// Writing takes time too, so it reports its progress and can be cancelled.
     pub control: Control,
+    /// What the answer says besides its ranks, groups and samples.
+    pub facts: Vec<Fact>,
+    pub(super) layouts: Layouts,
     left_out: Option<Table>,
     /// The PNG files that are still to be drawn.
     pictures: Vec<(PathBuf, Figure)>,
@@ -57,6 +62,8 @@ impl Output {
             every_sample: None,
             figure_titles: BTreeMap::new(),
             control,
+            facts: Vec::new(),
+            layouts: Layouts::default(),
             left_out: None,
             pictures: Vec::new(),
         }
@@ -67,7 +74,7 @@ impl Output {
         name: &str,
         header: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Table> {
-        Table::create(&self.path(name)?, header)
+        Table::create(&self.path(name)?, header, name, self.layouts.clone())
     }
 
     /// Writes a whole table of `value(row, column)`.
@@ -148,6 +155,7 @@ impl Output {
         if cells > 0 {
             let cells = counted(cells, "missing cell");
             self.warn(format!("The fit ignores {cells}; none is read as zero."));
+            self.add_to_methods("Missing values played no part in the fit.".to_owned());
         }
     }
 

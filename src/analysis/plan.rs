@@ -32,6 +32,8 @@ pub trait Plan: Sized + 'static {
     const CAUTION: &str;
     /// The stems of the figures that show the answer best. The first that is drawn is put beside it.
     const KEY_FIGURES: &[&str];
+    /// The tables that hold the answer best, without their rank's folder. The first that is written counts.
+    const MAIN_TABLES: &[&str];
     const QUESTION: Question;
     const EXAMPLE: Example;
     /// Describes the files that it alone writes, or that mean something else here.

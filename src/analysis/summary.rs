@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fact::Fact;
 use super::provenance::Provenance;
 use crate::matrix::{Description, Names};
 use crate::method::classification::Verdict;
@@ -14,6 +15,11 @@ pub struct Summary {
     pub version: String,
     /// The main result, in words.
     pub answer: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
+    /// The name of the table that holds the main result. A result of 0.2.0 has none.
+    #[serde(default)]
+    pub main_table: Option<String>,
     pub input: Input,
     /// A result of version 0.1.0 has no provenance.
     #[serde(default)]
@@ -69,7 +75,7 @@ pub struct Input {
 #[serde(rename_all = "camelCase")]
 pub struct Ranks {
     pub recommended_rank: Option<usize>,
-    /// Only Sample Classification gives a verdict and supported ranks, which include the
+    /// The analyses that look for classes give a verdict and supported ranks, which include the
     /// recommended one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
@@ -134,6 +140,9 @@ pub struct SampleClass {
     /// Clusters count from 1. A sample with nothing in it has none.
     pub cluster: Option<usize>,
     pub confidence: Option<f64>,
+    /// The known class that a new sample is predicted to have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
 }
 
 impl From<&Description> for Input {
@@ -144,6 +153,12 @@ impl From<&Description> for Input {
 }
 
 impl Ranks {
+    /// Gives the recommended rank, or the only one.
+    pub fn chosen(&self) -> Option<usize> {
+        let only = if let [only] = &self.ranks[..] { Some(only.rank) } else { None };
+        self.recommended_rank.or(only)
+    }
+
     /// Makes the ranks of an analysis that gives no verdict.
     pub fn plain(
         ranks: Vec<RankSummary>,
@@ -181,7 +196,20 @@ impl SampleClass {
             name: name.clone(),
             cluster: cluster.map(|cluster| cluster + 1),
             confidence: None,
+            class: None,
         };
         names.iter().zip(clusters).map(sample).collect()
+    }
+
+    /// Gives each sample its cluster, and the class that the cluster stands for.
+    pub fn predicted(
+        names: &[String],
+        clusters: &[Option<usize>],
+        class_of: impl Fn(usize) -> Option<String>,
+    ) -> Vec<Self> {
+        let samples = Self::all(names, clusters).into_iter().zip(clusters);
+        samples
+            .map(|(sample, cluster)| Self { class: cluster.and_then(&class_of), ..sample })
+            .collect()
     }
 }

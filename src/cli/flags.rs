@@ -11,16 +11,20 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::{Part, Result, parts};
 use crate::format::{Importer, ReadOptions, read_options};
-use crate::options::{Declaration, Given, Kind};
+use crate::options::{Declaration, Given, Kind, Section};
 
 /// The flags that say how to read a matrix file.
 #[derive(Default)]
 pub struct ReadFlags(pub Given);
 
 pub fn argument(option: &Declaration) -> Arg {
-    let help = with_flags(&format!("{} {}", option.help, option.takes()));
-    let argument =
-        Arg::new(option.name).long(option.flag_name()).help(help).allow_negative_numbers(true);
+    let first_sentence = option.help.split_inclusive(". ").next().unwrap_or_default();
+    let argument = Arg::new(option.name)
+        .long(option.flag_name())
+        .help(with_flags(first_sentence.trim_end()))
+        .long_help(with_flags(&format!("{} {}", option.help, option.takes())))
+        .hide_short_help(option.section != Section::Main)
+        .allow_negative_numbers(true);
     match option.kind {
         Kind::Integer { .. } => argument.value_name("N"),
         Kind::Number { .. } => argument.value_name("X"),
@@ -77,7 +81,8 @@ impl ReadFlags {
 
 impl Args for ReadFlags {
     fn augment_args(command: Command) -> Command {
-        let flag = |option| argument(option).help_heading("Reading the matrix");
+        let flag =
+            |option| argument(option).help_heading("Reading the matrix").hide_short_help(true);
         command.args(read_options().iter().map(flag))
     }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod arenas;
+mod factorise;
 mod flags;
 mod inspect;
 mod mail;
@@ -28,9 +29,11 @@ use crate::error::{Code, Result};
 use crate::job::{JobFolder, worker};
 use crate::service::helper;
 
+const EXAMPLE: &str = "Example:\n  bionmf run sample-classification counts.tsv --out result";
+
 /// Finds structure in gene-expression matrices, as a SOAP service or on the command line.
 #[derive(Parser)]
-#[command(name = "bionmf", version)]
+#[command(name = "bionmf", version, after_help = EXAMPLE)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -42,14 +45,19 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Run an analysis here, or on a server
     Run(run::Run),
+    /// List, cancel, fetch and delete your jobs on a server
+    Jobs(remote::Jobs),
     /// Show how a matrix file is understood
     Inspect(inspect::Inspect),
-    /// List, cancel and delete a server's jobs
+    /// List, cancel and delete anyone's jobs in a server's data folder
     Admin(admin::Admin),
     /// Print the script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
     /// Find motifs and classify by them, with the flags of Biorithm's xmotif
     Xmotif(Box<xmotif::Xmotif>),
+    /// Fit W and H and nothing else; the Python package starts this
+    #[command(hide = true)]
+    Factorise(factorise::Factorise),
     /// Do the job in a folder; the server starts this
     #[command(hide = true)]
     Worker {
@@ -110,6 +118,8 @@ impl Command {
         match self {
             Command::Serve(serve) => serve.run(&command()),
             Command::Run(run) => run.run(),
+            Command::Jobs(jobs) => jobs.run(),
+            Command::Factorise(factorise) => factorise.run(),
             Command::Inspect(inspect) => inspect.run(),
             Command::Admin(admin) => admin.run(),
             Command::Completions { shell } => {

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::{self, ReadFlags, with_flags};
 use super::out_folder::OutFolder;
+use super::progress::watched;
 use super::remote::RemoteJob;
-use super::{progress, stdout};
-use crate::analysis::{ANALYSES, Analysis, Summary, locate_model, seed_option, with_team};
+use super::stdout;
+use crate::analysis::{ANALYSES, Analysis, Example, Summary, locate_model, seed_option, with_team};
 use crate::control::Control;
 use crate::error::{Code, Error, Result, counted};
 use crate::executor::{Allowance, Executor, Team};
@@ -34,26 +34,29 @@ struct Common {
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
     /// Only check the job, and print its plan, its memory and a rough time
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     dry_run: bool,
     /// Replace an earlier result in that folder. Other files there stay
     #[arg(long)]
     overwrite: bool,
     /// Print summary.json, or the error as JSON, in place of the answer
-    #[arg(long, conflicts_with = "dry_run")]
+    #[arg(long, conflicts_with = "dry_run", hide_short_help = true)]
     json: bool,
     /// Do the job on this server, with the token in BIONMF_TOKEN if it needs one
     #[arg(long, value_name = "URL", conflicts_with = "dry_run")]
     server: Option<String>,
     /// Your name for the job in the server's list
-    #[arg(long, value_name = "TEXT", requires = "server")]
+    #[arg(long, value_name = "TEXT", requires = "server", hide_short_help = true)]
     label: Option<String>,
     /// How long to wait for a server that is silent, busy or restarting
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = flags::duration)]
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = flags::duration, hide_short_help = true)]
     server_timeout: Duration,
     /// Threads for each process here [default: its share of the cores]
-    #[arg(long, value_name = "N", value_parser = flags::count())]
+    #[arg(long, value_name = "N", value_parser = flags::count(), hide_short_help = true)]
     threads: Option<usize>,
+    /// The name that results give the matrix, in place of its file's. Repeat it for further matrices
+    #[arg(long = "matrix-name", value_name = "NAME", hide_short_help = true)]
+    matrix_names: Vec<String>,
     #[command(flatten)]
     read: ReadFlags,
 }
@@ -124,6 +127,7 @@ impl Run {
         let job = RemoteJob {
             analysis: self.analysis,
             matrix: &self.common.matrices[0],
+            matrix_names: &self.common.matrix_names,
             options: self.options()?,
             read_options: &self.common.read.0,
             label: self.common.label.as_deref(),
@@ -164,21 +168,10 @@ impl Run {
             stdout::print(serde_json::to_string(error)? + "\n")?;
         }
         let summary = outcome?;
-        for step in &summary.preprocessing {
-            eprintln!("{}", with_flags(step));
-        }
-        for warning in &summary.warnings {
-            eprintln!("warning: {}", with_flags(warning));
-        }
-        if self.common.json {
-            return stdout::print(serde_json::to_string_pretty(&summary)? + "\n");
-        }
-        let report = out.join("report.html");
-        stdout::print(format!(
-            "{}\nThe report is {}\n",
-            with_flags(&summary.answer),
-            report.display()
-        ))
+        let answer = announce(&summary, out);
+        stdout::print(
+            if self.common.json { serde_json::to_string_pretty(&summary)? } else { answer } + "\n",
+        )
     }
 
     fn options(&self) -> Result<Given> {
@@ -221,13 +214,14 @@ impl Run {
     ) -> Result<StoredMatrix> {
         let importer = Importer { control: control.clone(), ..self.common.read.importer(scratch)? };
         control.report(0.0, "reading the matrix")?;
-        let matrix = importer.path(&self.common.matrices[0])?;
+        let mut names = self.common.matrix_names.iter().map(String::as_str);
+        let matrix = importer.path_named(&self.common.matrices[0], names.next())?;
         for FileOption { name, given, wanted } in
             arguments.file_options(&self.analysis.declarations())
         {
             let path = match (PathBuf::from(given), wanted) {
                 (path, Wanted::Matrix) => {
-                    arguments.attach_matrix(name, importer.path(&path)?);
+                    arguments.attach_matrix(name, importer.path_named(&path, names.next())?);
                     continue;
                 }
                 (folder, Wanted::Model(rank)) if folder.is_dir() => locate_model(&folder, rank)?,
@@ -260,15 +254,26 @@ impl Run {
     }
 }
 
-/// Shows the progress of `work`, which Ctrl-C cancels.
-fn watched<T>(adds_time_left: bool, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {
-    let control = Control::default();
-    for signal in [SIGINT, SIGTERM] {
-        // The first signal lets the work tidy up; a second ends it at once.
-        signal_hook::flag::register_conditional_default(signal, control.cancel_flag())?;
-        signal_hook::flag::register(signal, control.cancel_flag())?;
+/// Shows the steps and the warnings on standard error, and gives the lines for standard output.
+pub fn announce(summary: &Summary, out: &Path) -> String {
+    for step in &summary.preprocessing {
+        eprintln!("{}", with_flags(step));
     }
-    control.watched(progress::on_stderr(adds_time_left), || work(&control))
+    for warning in &summary.warnings {
+        eprintln!("warning: {}", with_flags(warning));
+    }
+    format!("{}\nThe report is {}", with_flags(&summary.answer), out.join("report.html").display())
+}
+
+fn example(analysis: &Analysis) -> String {
+    let Example { matrix, options } = analysis.example;
+    let flag = |(name, value)| {
+        let value = if Analysis::named(value).is_some() { "earlier-result" } else { value };
+        format!(" --{} {value}", heck::AsKebabCase::<&str>(name))
+    };
+    let flags =
+        String::from_iter(options.split(' ').filter_map(|pair| pair.split_once('=')).map(flag));
+    format!("Example:\n  bionmf run {} {matrix}{flags} --out result", analysis.name)
 }
 
 impl Args for Run {
@@ -277,7 +282,9 @@ impl Args for Run {
             let options = analysis.declarations();
             let options =
                 options.iter().map(|option| flags::argument(option).help_heading(analysis.title));
-            Common::augment_args(Command::new(analysis.name).args(options)).about(analysis.about)
+            Common::augment_args(Command::new(analysis.name).args(options))
+                .about(analysis.about)
+                .after_help(example(analysis))
         };
         command
             .subcommands(ANALYSES.iter().map(subcommand))

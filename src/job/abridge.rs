@@ -4,8 +4,9 @@
 
 use crate::analysis::{RankSummary, Summary};
 
-/// These three budgets add up to 7 MiB, which leaves room for the rest of a reply of 10 MB.
+/// These four budgets add up to 7.5 MiB, which leaves room for the rest of a reply of 10 MB.
 const WARNING_BYTES: usize = 1 << 20;
+const FACT_BYTES: usize = 1 << 19;
 const SAMPLE_BYTES: usize = 4 << 20;
 const GROUP_BYTES: usize = 2 << 20;
 
@@ -18,6 +19,11 @@ pub fn abridge(mut summary: Summary) -> Summary {
         summary.warnings.push("There are more warnings: report.html has them all.".to_owned());
     }
 
+    let mut budget = Budget(FACT_BYTES);
+    summary
+        .facts
+        .retain(|fact| budget.spend([&fact.name].into_iter().chain(&fact.of).chain(&fact.text)));
+
     if let Some(survey) = &mut summary.ranks {
         let mut by_priority: Vec<&mut RankSummary> = survey.ranks.iter_mut().collect();
         by_priority.sort_by_key(|rank| Some(rank.rank) != survey.recommended_rank);
@@ -28,7 +34,9 @@ pub fn abridge(mut summary: Summary) -> Summary {
             }
         }
     }
-    if !Budget(SAMPLE_BYTES).spend(summary.samples.iter().map(|sample| &sample.name)) {
+    let texts =
+        summary.samples.iter().flat_map(|sample| [&sample.name].into_iter().chain(&sample.class));
+    if !Budget(SAMPLE_BYTES).spend(texts) {
         summary.samples.clear();
     }
 

@@ -2,6 +2,7 @@
 
 mod launch;
 mod openapi;
+mod table;
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -21,7 +22,7 @@ pub struct Route {
     operation: &'static str,
 }
 
-const ROUTES: [Route; 10] = [
+const ROUTES: [Route; 11] = [
     route("POST", "/matrices", "uploadMatrix"),
     route("POST", "/files", "uploadFile"),
     route("DELETE", "/uploads/{id}", "deleteUpload"),
@@ -32,6 +33,7 @@ const ROUTES: [Route; 10] = [
     route("DELETE", "/jobs/{jobId}", "deleteJob"),
     route("POST", "/jobs/{jobId}/cancel", "cancelJob"),
     route("GET", "/jobs/{jobId}/results", "getResults"),
+    route("GET", "/jobs/{jobId}/tables/{name}", "getTable"),
 ];
 
 const fn route(method: &'static str, path: &'static str, operation: &'static str) -> Route {
@@ -79,8 +81,7 @@ impl Route {
                 return Ok(account.upload_file(UploadFile::from_bytes(name, body))?.to_tree());
             }
             "launchAnalysis" => launch::read(body, operation, &mut parameters)?,
-            // A request with `wait` gets a reply that names its job.
-            "getStatus" => drop(parameters.texts.entry("wait").or_insert_with(|| "0".to_owned())),
+            "getTable" => return (operation.call)(account, parameters).map(table::as_arrays),
             _ => {}
         }
         (operation.call)(account, parameters)
@@ -106,16 +107,19 @@ impl Route {
 
     /// Gives the fields that a path holds, or None if the path is another route's.
     fn fields_in(&self, path: &str) -> Option<Vec<(&'static str, String)>> {
-        let [expected, given] = [self.path, path].map(|path| path.split('/').count());
+        let expected = self.path.split('/').count();
+        // A file's name has slashes of its own.
+        let most = if self.path.ends_with("{name}") { expected } else { usize::MAX };
+        let parts = Vec::from_iter(path.splitn(most, '/'));
         let mut fields = Vec::new();
-        for (pattern, given) in self.path.split('/').zip(path.split('/')) {
+        for (pattern, &given) in self.path.split('/').zip(&parts) {
             match pattern.strip_prefix('{') {
                 Some(name) => fields.push((name.trim_end_matches('}'), given.to_owned())),
                 None if pattern == given => {}
                 None => return None,
             }
         }
-        (expected == given).then_some(fields)
+        (expected == parts.len()).then_some(fields)
     }
 }
 

@@ -35,6 +35,7 @@ pub fn openapi(base_url: &str) -> Value {
     for record in records {
         schemas[record.name] = object(record.fields);
     }
+    super::table::describe_as_arrays(&mut schemas);
     for analysis in ANALYSES {
         schemas[launch_name(analysis)] = launch(analysis);
     }
@@ -178,6 +179,7 @@ fn schema(kind: Type) -> Value {
         Type::Scalar(Scalar::Int32 | Scalar::Int64) => json!({ "type": "integer", "minimum": 0 }),
         // JSON has no NaN.
         Type::Scalar(Scalar::Number) => json!({ "type": ["number", "null"] }),
+        Type::Scalar(Scalar::Cell) => json!({ "type": ["string", "number", "boolean", "null"] }),
         Type::Record(record) => reference(record.name),
         Type::ReadOptions => json!({ "type": "object" }),
     }

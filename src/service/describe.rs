@@ -25,8 +25,20 @@ pub enum Tree {
     Text(String),
     Integer(u64),
     Number(f64),
+    Cell(Cell),
     List(Vec<Tree>),
     Record(#[serde(serialize_with = "as_map")] Vec<(&'static str, Tree)>),
+}
+
+/// A table's cell carries its type, since no schema can know it.
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+pub enum Cell {
+    Missing,
+    Text(String),
+    Integer(u64),
+    Number(f64),
+    Boolean(bool),
 }
 
 fn as_map<S: Serializer>(fields: &[(&str, Tree)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -55,6 +67,7 @@ scalars! {
     usize as Int32: |count| Tree::Integer(*count as u64);
     u64 as Int64: |count| Tree::Integer(*count);
     f64 as Number: |number| Tree::Number(*number);
+    Cell as Cell: |cell| Tree::Cell(cell.clone());
 }
 
 impl<T: Described> Described for Option<T> {

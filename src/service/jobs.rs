@@ -43,13 +43,11 @@ impl Account<'_> {
     }
 
     pub fn get_status(&self, GetStatus { job_id, wait }: GetStatus) -> Result<Status> {
-        let Some(seconds) = count_up_to("wait", wait, i64::MAX)? else {
-            return self.status(&job_id);
-        };
-        let patience = Duration::from_secs(seconds.min(MAX_WAIT_SECONDS));
-        self.service.queue.wait(&self.job_key(&job_id), patience, self.may_wait);
-        let status = self.status(&job_id)?;
-        Ok(Status { job_id: Some(job_id), ..status })
+        if let Some(seconds) = count_up_to("wait", wait, i64::MAX)? {
+            let patience = Duration::from_secs(seconds.min(MAX_WAIT_SECONDS));
+            self.service.queue.wait(&self.job_key(&job_id), patience, self.may_wait);
+        }
+        self.status(&job_id)
     }
 
     pub(super) fn status(&self, job_id: &str) -> Result<Status> {
@@ -60,7 +58,7 @@ impl Account<'_> {
             queue_position: None,
             expires: self.expires(job_id),
             code: None,
-            job_id: None,
+            job_id: job_id.to_owned(),
         };
         // A job that has given way keeps what it has done.
         let so_far = || self.folder(job_id).map_or(0.0, |job| job.progress().fraction);

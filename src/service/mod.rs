@@ -22,10 +22,11 @@ pub mod replies;
 pub mod requests;
 mod results;
 pub mod schema;
+mod tables;
 mod uploads;
 
 pub use account::Account;
-pub use describe::{Described, Tree};
+pub use describe::{Cell, Described, Tree};
 pub use drafts::{DRAFT_DAYS, Draft};
 pub use jobs::{Launched, Restored};
 pub use lifecycle::{Limits, Service};
@@ -33,4 +34,5 @@ pub use mail::{Mailer, Security, Smtp};
 pub use operations::{OPERATIONS, Operation};
 pub use parameters::{ChosenAnalysis, Content, Parameters};
 pub use results::{MAX_FILE_CHUNK, MAX_LISTED_FILES, ResultFolder, StoredFile};
+pub use tables::MAX_PAGE_CELLS;
 pub use uploads::MAX_NAME_BYTES;

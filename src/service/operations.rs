@@ -4,10 +4,12 @@ use super::account::Account;
 use super::describe::{Described, Tree};
 use super::parameters::Parameters;
 use super::replies::{
-    Analyses, Deleted, FilePart, Job, JobList, JobResults, Status, UploadedFile, UploadedMatrix,
+    Analyses, Deleted, FilePart, Job, JobList, JobResults, Status, TablePage, UploadedFile,
+    UploadedMatrix,
 };
 use super::requests::{
-    GetFile, GetStatus, JobId, LaunchAnalysis, ListJobs, UploadFile, UploadId, UploadMatrix,
+    GetFile, GetStatus, GetTable, JobId, LaunchAnalysis, ListJobs, UploadFile, UploadId,
+    UploadMatrix,
 };
 use super::schema::{Field, Type};
 use crate::error::Result;
@@ -54,6 +56,10 @@ pub const OPERATIONS: &[Operation] = &[
     operation! {
         "getResults", get_results(JobId) -> JobResults,
         "Gives a finished job's essential results, the options used, and the list of its files."
+    },
+    operation! {
+        "getTable", get_table(GetTable) -> TablePage,
+        "Gives a page of a result table, with typed columns. Ask again from a later offset until you have all its rows."
     },
     operation! {
         "getFile", get_file(GetFile) -> FilePart,

@@ -2,10 +2,11 @@
 
 use std::time::SystemTime;
 
-use super::describe::{Described, Tree, describe, field, replies, type_of};
+use super::describe::{Cell, Described, Tree, describe, field, replies, type_of};
 use super::schema::{Record, Type};
-use crate::analysis::{Analysis, Group, RankSummary, Ranks, SampleClass, Summary};
+use crate::analysis::{Analysis, Fact, Group, Input, RankSummary, Ranks, SampleClass, Summary};
 use crate::error::Error;
+use crate::method::classification::Verdict;
 use crate::options::{Declaration, Kind, Value};
 
 pub struct JobResults {
@@ -16,8 +17,8 @@ pub struct JobResults {
     pub zip_url: String,
 }
 
-// A client such as zeep refuses an element that its WSDL lacks. So a released reply gets a new
-// field only where the request has asked for it.
+// A strict client takes unknown elements only at a reply's end, and in another namespace. So a field
+// that is added after a release must go there.
 replies! {
     struct UploadedMatrix {
         "matrixId" matrix_id: String = "Names the matrix from now on. Keep it secret.",
@@ -49,8 +50,7 @@ replies! {
         "expires" expires: Option<SystemTime> =
             "When an ended job will be deleted; absent if it is kept until deleteJob.",
         "code" code: Option<String> = "Of a failed job: its error's code.",
-        "jobId" job_id: Option<String> =
-            "The job, so that a loop can pass the reply on. Over SOAP it comes only with wait.",
+        "jobId" job_id: String = "The job, so that a loop can pass the reply on.",
     }
 
     struct JobList {
@@ -89,6 +89,22 @@ replies! {
             "Of the whole file. Ask again from a later offset until you have that many bytes.",
     }
 
+    struct TablePage {
+        "column" columns: Vec<TableColumn> = "The columns of this page.",
+        "row" rows: Vec<TableRow> = "The rows from offset on. They are fewer than limit if the reply would grow too large.",
+        "total" total: usize = "How many rows the whole table has.",
+        "totalColumns" total_columns: usize = "How many columns the whole table has.",
+    }
+
+    struct TableColumn {
+        "name" name: String = "Its heading.",
+        "type" kind: &'static str = "text, integer, number or boolean.",
+    }
+
+    struct TableRow {
+        "cell" cells: Vec<Cell> = "One for each column, of that column's type. A missing one is nil.",
+    }
+
     struct Deleted {
         "id" id: String = "What was deleted.",
     }
@@ -100,9 +116,16 @@ replies! {
 
 describe! {
     JobResults as "Results", |results| {
+        "verdict": results.survey().and_then(|survey| survey.verdict).map(verdict_name) =>
+            "Whether the samples fall into classes: clear, borderline or none. Read it before you use recommendedRank.",
+        "supportedRanks": results.survey().and_then(|survey| survey.supported_ranks.clone()).unwrap_or_default() =>
+            "The ranks that the data support, the recommended one among them.",
         "analysis": results.summary.analysis => "The analysis's name.",
         "version": results.summary.version => "Of the bioNMF that did the job.",
         "answer": results.summary.answer => "The main result, in words.",
+        "fact": results.summary.facts => "The figures of the answer that the ranks, groups and samples do not hold.",
+        "mainTable": results.summary.main_table => "The table of the main result, for getTable.",
+        "input": results.summary.input => "The matrix that was analysed.",
         "recommendedRank": results.survey().and_then(|survey| survey.recommended_rank) =>
             "Absent without clear structure.",
         "reason": results.survey().map(|survey| survey.reason.clone()) =>
@@ -114,7 +137,7 @@ describe! {
         "group": results.summary.groups => "Genes and samples that belong together: each factor's \
             markers and samples, or each bicluster's.",
         "sample": results.summary.samples =>
-            "Of a projection: each new sample's cluster, unless they are too many.",
+            "Each sample's cluster, where there are no ranks to list it under, unless they are too many.",
         "preprocessing": results.summary.preprocessing =>
             "What was done to the matrix first, a sentence a step.",
         "option": results.options() => "Every option as it was used, the seed too.",
@@ -140,6 +163,16 @@ describe! {
             "With known classes: 1 if the clusters are the same, near 0 by chance.",
         "purity": rank.purity =>
             "With known classes: the share of samples in the most common class of their cluster.",
+        "sparsenessW": rank.sparseness_w => "From 0 to 1: how few genes the factors have.",
+        "sparsenessH": rank.sparseness_h => "From 0 to 1: how few samples the factors have.",
+        "logRankP": rank.log_rank_p => "With survival: the p that the clusters do not differ in it.",
+        "separation": rank.separation => "How well the classes lie apart.",
+        "classStability": rank.class_stability => "The mean adjusted Rand index between the classes and those of a run.",
+        "score": rank.score => "The figure by which ranks of classes are compared.",
+        "pac": rank.pac => "The share of pairs of samples on which the runs disagree.",
+        "heldOutGain": rank.held_out_gain => "How much better than the rank below it predicts samples that were held out.",
+        "factorStability": rank.factor_stability => "The stability of the least stable factor.",
+        "meanStability": rank.mean_stability => "The mean stability of the factors, where runs are pooled.",
         "sample": rank.samples => "Each sample's class. Absent where the reply would grow too \
             large; the rank's clusters.tsv always has them.",
     }
@@ -149,6 +182,21 @@ describe! {
         "cluster": sample.cluster =>
             "From 1. Absent for a sample with only zeros and missing values.",
         "confidence": sample.confidence => "From 0 to 1. Absent without a consensus.",
+        "class": sample.class => "The known class that a new sample is predicted to have.",
+    }
+
+    Fact as "Fact", |fact| {
+        "name": fact.name => "Such as testedGenes or hazardRatio.",
+        "of": fact.of => "The cluster, factor, group or source that it is about.",
+        "number": fact.number => "Its value, if that is a number.",
+        "text": fact.text => "Its value otherwise.",
+    }
+
+    Input as "Input", |input| {
+        "name": input.name => "The name that it was uploaded under.",
+        "rows": input.rows => "Genes.",
+        "columns": input.columns => "Samples.",
+        "missing": input.missing => "Missing cells.",
     }
 
     Group as "Group", |group| {
@@ -200,6 +248,14 @@ impl JobResults {
             value: value.to_string(),
         };
         self.summary.options.iter().map(used).collect()
+    }
+}
+
+fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Clear => "clear",
+        Verdict::Borderline => "borderline",
+        Verdict::None => "none",
     }
 }
 

@@ -76,6 +76,14 @@ requests! {
         "length" length: Option<i64> = "How many bytes; by default, and at most, 6 MiB.",
     }
 
+    struct GetTable {
+        "jobId" job_id: String = "From launchAnalysis.",
+        "name" name: String = "A .tsv file that getResults lists, such as its mainTable.",
+        "offset" offset: Option<i64> = "The first row wanted; by default 0.",
+        "limit" limit: Option<i64> = "How many rows at most; by default as many as fit in a reply.",
+        "firstColumn" first_column: Option<i64> = "The first column wanted; by default 0. Only a table of over 10,000 columns needs it.",
+    }
+
     struct UploadId {
         "id" id: String = "A matrixId or fileId.",
     }

@@ -32,6 +32,8 @@ pub enum Scalar {
     Int32,
     Int64,
     Number,
+    /// A table's cell is text, a number, a boolean or missing.
+    Cell,
 }
 
 pub struct Record {

@@ -3,7 +3,7 @@
 use quick_xml::escape::partial_escape;
 
 use crate::error::Error;
-use crate::service::{Described, Tree};
+use crate::service::{Cell, Described, Tree};
 
 pub const NAMESPACE: &str = "urn:bionmf:v1";
 
@@ -87,7 +87,8 @@ impl Envelope {
         };
         let mut body = format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-             <soap:Envelope xmlns:soap=\"{}\"><soap:Body>",
+             <soap:Envelope xmlns:soap=\"{}\" xmlns:xsd=\"http://www.w3.org/2001/XMLSchema\" \
+             xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\"><soap:Body>",
             version.namespace(),
         );
         write_body(&mut body);
@@ -101,6 +102,7 @@ fn write_element(xml: &mut String, name: &str, value: &Tree) {
     match value {
         Tree::Absent => {}
         Tree::List(items) => items.iter().for_each(|item| write_element(xml, name, item)),
+        Tree::Cell(cell) => write_cell(xml, name, cell),
         single => {
             xml.extend(["<", name, ">"]);
             write_content(xml, single);
@@ -117,8 +119,21 @@ fn write_content(xml: &mut String, value: &Tree) {
         Tree::Record(fields) => {
             fields.iter().for_each(|(name, child)| write_element(xml, name, child))
         }
-        Tree::Absent | Tree::List(_) => unreachable!("only a field is absent or repeated"),
+        Tree::Absent | Tree::List(_) | Tree::Cell(_) => unreachable!("these are whole elements"),
     }
+}
+
+fn write_cell(xml: &mut String, name: &str, cell: &Cell) {
+    let (kind, text) = match cell {
+        Cell::Missing => return xml.extend(["<", name, r#" xsi:nil="true"/>"#]),
+        Cell::Text(text) => ("string", text.clone()),
+        Cell::Integer(count) => ("long", count.to_string()),
+        Cell::Number(number) => ("double", format!("{number:?}")),
+        Cell::Boolean(flag) => ("boolean", flag.to_string()),
+    };
+    xml.extend(["<", name, r#" xsi:type="xsd:"#, kind, "\">"]);
+    write_text(xml, &text);
+    xml.extend(["</", name, ">"]);
 }
 
 /// A label may hold characters that XML cannot.

@@ -10,7 +10,7 @@ use crate::analysis::{ANALYSES, Analysis};
 use crate::error::Error;
 use crate::format::read_options;
 use crate::options::{Declaration, Kind};
-use crate::service::schema::{Field, Occurs, Scalar, Type};
+use crate::service::schema::{Field, Occurs, Record, Scalar, Type};
 use crate::service::{Described, OPERATIONS, Operation};
 
 /// Prefix and name. SOAP 1.1 comes first, as older clients take the first port they find.
@@ -45,6 +45,7 @@ pub fn xsd_name(scalar: Scalar) -> &'static str {
         Scalar::Int32 => "int",
         Scalar::Int64 => "long",
         Scalar::Number => "double",
+        Scalar::Cell => "anyType",
     }
 }
 
@@ -69,9 +70,7 @@ fn schema() -> Node {
         operation.gives.collect_records(&mut records);
     }
     Error::TYPE.collect_records(&mut records);
-    let record_types = records
-        .iter()
-        .map(|record| named("xsd:complexType", record.name).add([sequence(record.fields)]));
+    let record_types = records.into_iter().map(record_type);
     let analysis_types = ANALYSES
         .iter()
         .flat_map(|analysis| options_types(&type_name(analysis.name), analysis.declarations()));
@@ -80,6 +79,17 @@ fn schema() -> Node {
         .add(record_types)
         .add(options_types("Read", read_options()))
         .add(analysis_types)
+}
+
+/// A type with one field gets no extension point, since zeep would then stop unwrapping it.
+fn record_type(record: &Record) -> Node {
+    let extension = Node::new("xsd:any")
+        .with("namespace", "##other")
+        .with("processContents", "lax")
+        .with("minOccurs", "0")
+        .with("maxOccurs", "unbounded");
+    let fields = elements(record.fields).add((record.fields.len() > 1).then_some(extension));
+    named("xsd:complexType", record.name).add([fields])
 }
 
 fn sequence(fields: &[Field]) -> Node {
@@ -100,7 +110,12 @@ fn elements(fields: &[Field]) -> Node {
                 return Node::new("xsd:choice").add(ANALYSES.iter().map(analysis_element));
             }
         };
-        element(field.name, &kind, field.occurs, field.help)
+        let element = element(field.name, &kind, field.occurs, field.help);
+        if matches!(field.kind, Type::Scalar(Scalar::Cell)) {
+            element.with("nillable", "true")
+        } else {
+            element
+        }
     }))
 }
 

@@ -1,10 +1,12 @@
 """Uses the Python package as its page says, here and on a server: python_package.py REPOSITORY."""
 
 import importlib.metadata
+import pickle
 import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import anndata
@@ -52,6 +54,44 @@ with tempfile.TemporaryDirectory() as folder:
         assert bionmf.run("standard-nmf", backed, rank=2)["k2/h"].shape == (2, 8)
         assert backed.filename == path and backed.X[:].sum() == values.sum()
         backed.file.close()
+
+result = example["result"]
+assert (result.verdict, result.w.shape, result.h.shape) == ("clear", (5000, 3), (3, 38))
+for copy in (pickle.loads(pickle.dumps(result)), bionmf.load(result.folder)):
+    assert copy.clusters.equals(result.clusters) and copy["recommended/w"].equals(result.w)
+with_lengths = frame.assign(Length=1000 + 7 * np.arange(40))[["Length", *frame.columns]]
+with warnings.catch_warnings(record=True, action="always") as caught:
+    assert bionmf.standard_nmf(with_lengths, rank=2).h.shape == (2, 8)
+assert any(one.category is bionmf.ResultWarning and "Length" in str(one.message) for one in caught)
+
+kinds = list("aaaabbbb")
+cells.obs["kind"] = kinds
+cells.obs["note"] = pd.Series(["x", None, 3, "y", np.nan, "z", "v", "w"], cells.obs_names)
+by_name = dict(zip(frame.columns, kinds, strict=True))
+p_values = [
+    bionmf.two_sided_test(data, classes=classes, seed=1)["genes"].p.to_numpy()
+    for data, classes in [(frame, kinds), (frame, by_name), (values, kinds), (cells, "kind")]
+]
+assert all(np.allclose(p, p_values[0]) for p in p_values) and cells.obs["kind"].dtype == object
+sets = {"first": genes[4:14], "second": genes[14:30]}
+enriched = bionmf.enrichment(frame, clusters=sets, gene_sets=sets)["enrichment"]
+assert enriched.term.to_dict() == {"first": "first", "second": "second"}, enriched
+dropped = bionmf.sample_classification(frame, rank=2, drop_genes=genes[4:9])
+assert "Left out 5 genes" in str(dropped.summary["preprocessing"])
+
+counts = pd.read_csv(root / "examples/cells.tsv", sep="\t", index_col=0).T.astype("float32")
+counts.iloc[5] = 0
+adata = anndata.AnnData(np.log1p(counts), layers={"counts": scipy.sparse.csr_matrix(counts)})
+found = bionmf.tl.gene_programs(adata, layer="counts", rank=4, runs=5, seed=1)
+usages = adata.obsm["X_programs"]
+assert np.isnan(usages[5]).all() and np.allclose(usages[6], found.h[adata.obs_names[6]])
+assert adata.obs["programs"].isna().iloc[5] and adata.varm["programs"].shape == (adata.n_vars, 4)
+tumours = anndata.AnnData(example["golub"].T.astype("float32"))
+bionmf.tl.sample_classification(tumours, rank=range(2, 5), seed=1)
+assert list(tumours.obs["classes"].astype(int)) == list(result.clusters)
+with tempfile.TemporaryDirectory() as folder:
+    for data in (adata, tumours):
+        data.write_h5ad(Path(folder, "saved.h5ad"))
 
 # The program comes from our own distribution, and never from the stranger that is called bionmf.
 distribution = re.findall('^name = "(.*)"', (root / "pyproject.toml").read_text(), re.M)[0]

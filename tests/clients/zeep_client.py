@@ -62,7 +62,7 @@ message, detail = refusal("uploadMatrix", text="gene\ta\tb\ng1\t1\t2\ng2\t3\toop
 assert "oops" in message, message
 assert (detail.code, detail.row, detail.column) == ("badFile", 3, 3), detail
 
-if "listJobs" in offered:
-    assert call("listJobs").jobs[0].jobId == call("getStatus", jobId=job, wait=5).jobId == job
+assert call("listJobs").jobs[0].jobId == call("getStatus", jobId=job).jobId == job
+assert call("getTable", jobId=job, name=results.mainTable, limit=1).total == 12
 
 assert called == offered, f"not called: {offered - called}"

@@ -79,13 +79,10 @@ fn soap_lite_stubs_finish_jobs() {
 }
 
 #[test]
-fn zeep_calls_every_operation_on_both_ports_and_by_the_released_wsdl() {
+fn zeep_calls_every_operation_on_both_ports() {
     let server = Server::start();
-    let released = released_wsdl(&server);
-    let [current, released] =
-        [&format!("{}/soap?wsdl", server.url), released.path().to_str().unwrap()];
-    for arguments in [["BioNmfSoap", current], ["BioNmfSoap12", current], ["BioNmfSoap", released]]
-    {
+    let wsdl = format!("{}/soap?wsdl", server.url);
+    for arguments in [["BioNmfSoap", &wsdl], ["BioNmfSoap12", &wsdl]] {
         let mut python = Command::new(in_repository("target/venv/bin/python"));
         python.env("PYTHONUTF8", "1").arg(in_repository("tests/clients/zeep_client.py"));
         Outcome::run(python, &server.url, &planted(), &arguments)
@@ -93,7 +90,7 @@ fn zeep_calls_every_operation_on_both_ports_and_by_the_released_wsdl() {
     }
 }
 
-/// Of version 0.1.0, with this server's address.
+/// Gives the WSDL of version 0.2.0, with this server's address.
 fn released_wsdl(server: &Server) -> tempfile::NamedTempFile {
     let text = fs::read_to_string(in_repository("tests/fixtures/released.wsdl")).unwrap();
     let file = tempfile::Builder::new().suffix(".wsdl").tempfile().unwrap();
@@ -103,11 +100,12 @@ fn released_wsdl(server: &Server) -> tempfile::NamedTempFile {
 
 #[test]
 fn zeep_example_in_the_docs_works_as_pasted() {
-    let server = Server::start();
+    let (server, _tokens) = crate::access::with_tokens(&[]);
     let page = fs::read_to_string(in_repository("docs/clients.md")).unwrap();
     let (example, _) = page.split_once("```python\n").unwrap().1.split_once("```").unwrap();
     let (before, after) = example.split_once("http://127.0.0.1:8080").unwrap();
     let mut python = Command::new(in_repository("target/venv/bin/python"));
+    python.env("BIONMF_TOKEN", crate::access::ADA);
     python.current_dir(in_repository("")).args(["-c", &[before, &server.url, after].concat()]);
     let (status, stdout, stderr) = finish(&mut python);
     assert_eq!(status, Some(0), "{stderr}");

@@ -50,6 +50,7 @@ mod survival;
 mod symbols;
 mod turns;
 mod two_sided;
+mod typed_results;
 mod uploads;
 mod verdicts;
 mod web;

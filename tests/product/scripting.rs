@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::access::{ADA, with_tokens};
 use crate::clients::{example, finish};
-use crate::support::data::planted;
+use crate::support::data::{planted, table};
 use crate::support::samples::{self, JOBS};
 use crate::support::server::Server;
 use crate::support::{BINARY, Run, Table, assert_mentions, in_repository, wait_for};
@@ -42,12 +42,54 @@ fn runs_every_analysis(client: &str) {
     let placed = call("launch projection m.tsv basis=biclustering");
     call(&format!("fetch {} placed", placed.trim()));
     assert!(folder.path().join("placed/h.tsv").exists());
+    assert!(call(&format!("status {placed}")).starts_with("finished\tProjected"));
+    let saved =
+        Table::parse(&fs::read_to_string(folder.path().join("placed/clusters.tsv")).unwrap());
+    let printed = Table::parse(&call(&format!("table {placed}")));
+    assert_eq!(printed.numbers("relativeError"), saved.numbers("relativeError"));
+    for column in ["sample", "cluster", "predictedClass"] {
+        assert_eq!(printed.column(column), saved.column(column));
+    }
+    assert_mentions(&call("--help"), &["table JOB [NAME]", "Example:"]);
     let endless = call("launch standard-nmf m.tsv stop=never maxIterations=10000000");
     assert_eq!(call(&format!("cancel {endless}")), "cancelled\n");
     let list = Table::parse(&call("list"));
     assert_eq!((list.rows.len(), list.column("jobId")[0]), (JOBS.len() + 2, endless.trim()));
     assert_eq!(list.column("label")[2], "Zoë");
     assert_mentions(&call("analyses psmf"), &["maxFactorsPerGene\tinteger"]);
+}
+
+#[test]
+fn clients_take_a_whole_result_as_a_basis_and_read_a_wide_table() {
+    let (server, folder) = (Server::start(), samples::folder());
+    fs::write(folder.path().join("wide.tsv"), table(4, 10_050, |i, j| 1 + (i * j) % 7)).unwrap();
+    let survey = "run sample-classification m.tsv --rank-max 3 --seed 1 --out survey";
+    succeed(Command::new(BINARY).current_dir(&folder).args(survey.split(' ')));
+    for client in ["perl/bionmf.pl", "ruby/bionmf.rb"] {
+        let call = |arguments: &str| {
+            let mut command = example(&format!("clients/{client}"));
+            succeed(
+                command
+                    .env("BIONMF_URL", &server.url)
+                    .current_dir(&folder)
+                    .args(arguments.split_whitespace()),
+            )
+        };
+        assert_mentions(
+            &call(&format!("run projection m.tsv {client}/a basis=survey")),
+            &["at rank 2"],
+        );
+        assert_mentions(
+            &call(&format!("run projection m.tsv {client}/b basis=survey basisRank=3")),
+            &["at rank 3"],
+        );
+        let job = call("launch standard-nmf wide.tsv rank=1");
+        call(&format!("fetch {job} {client}/c"));
+        let saved = fs::read_to_string(folder.path().join(client).join("c/k1/h.tsv")).unwrap();
+        assert!(
+            Table::parse(&call(&format!("table {job}"))).matrix() == Table::parse(&saved).matrix()
+        );
+    }
 }
 
 #[test]
@@ -247,12 +289,91 @@ fn cwl_workflow_has_a_server_do_both_steps() {
     assert!(folder.path().join("cwl/projection/h.tsv").exists());
 }
 
-#[test]
-fn python_package_takes_frames_arrays_and_anndata_here_and_on_a_server() {
+fn python(script: &str) -> String {
     let mut python = Command::new(in_repository("target/venv/bin/python"));
     python
         .env("PYTHONPATH", in_repository("clients/python"))
         .env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
-    python.arg(in_repository("tests/clients/python_package.py")).arg(in_repository(""));
-    assert_mentions(&succeed(&mut python), &["done"]);
+    succeed(python.arg(in_repository("tests/clients").join(script)).arg(in_repository("")))
+}
+
+#[test]
+fn python_package_takes_frames_arrays_and_anndata_here_and_on_a_server() {
+    assert_mentions(&python("python_package.py"), &["done"]);
+}
+
+#[test]
+fn python_estimator_passes_the_checks_of_scikit_learn() {
+    assert_mentions(&python("python_estimator.py"), &["done"]);
+}
+
+#[test]
+fn r_package_passes_its_check_and_fits_here_and_on_a_server() {
+    let (server, folder) = (Server::start(), tempfile::tempdir().unwrap());
+    let r = |program: &str| {
+        let mut command = Command::new(program);
+        command.current_dir(&folder).env("R_LIBS", folder.path().join("bionmf.Rcheck"));
+        // With no repository named, the check asks none for its list of packages.
+        command.env("R_PROFILE_USER", folder.path().join("profile")).env("LC_ALL", "C.UTF-8");
+        command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command
+    };
+    fs::create_dir_all(folder.path().join("src/contrib")).unwrap();
+    fs::write(folder.path().join("src/contrib/PACKAGES"), "").unwrap();
+    let profile = format!("options(repos = c(CRAN = 'file://{}'))\n", folder.path().display());
+    fs::write(folder.path().join("profile"), profile).unwrap();
+    succeed(r("R").args(["CMD", "build"]).arg(in_repository("clients/r")));
+    let archive = format!("bionmf_{}.tar.gz", env!("CARGO_PKG_VERSION"));
+    assert_mentions(
+        &succeed(r("R").args(["CMD", "check", "--no-manual", &archive])),
+        &["Status: OK"],
+    );
+    let script = in_repository("tests/clients/r_package.R");
+    assert_mentions(
+        &succeed(r("Rscript").arg(script).arg(in_repository("")).arg(&server.url)),
+        &["done"],
+    );
+}
+
+#[test]
+fn jobs_on_a_server_are_listed_fetched_cancelled_and_deleted() {
+    let ((server, _tokens), folder) = (with_tokens(&[]), samples::folder());
+    let call = |mut command: Command, arguments: &str| {
+        command.envs([("BIONMF_URL", server.url.as_str()), ("BIONMF_TOKEN", ADA)]);
+        succeed(command.current_dir(&folder).args(arguments.split_whitespace()))
+    };
+    let jobs = |arguments: &str| call(Command::new(BINARY), &format!("jobs {arguments}"));
+    let run = format!("run standard-nmf m.tsv --out a --matrix-name liver --server {}", server.url);
+    call(Command::new(BINARY), &run);
+    let list = Table::parse(&jobs("list"));
+    let job = list.column("jobId")[0];
+    assert_eq!(list.column("input"), ["liver"]);
+    jobs(&format!("fetch {}/jobs/{job} --out b", server.url));
+    let [a, b] =
+        ["a", "b"].map(|out| fs::read_to_string(folder.path().join(out).join("k2/h.tsv")).unwrap());
+    assert_eq!(a, b);
+    assert!(jobs(&format!("status {job}")).starts_with("finished\t100%\tRank 2"));
+
+    let curl = |arguments: &str| call(example("clients/curl/classify.sh"), arguments);
+    assert!(curl(&format!("status {job}")).starts_with("finished\tRank 2"));
+    assert_eq!(curl(&format!("table {job}")), a);
+    assert_mentions(&curl("m.tsv c analysis=projection basis=a"), &["at rank 2"]);
+    assert_mentions(&curl("--help"), &["classify.sh table JOB"]);
+
+    let endless = call(
+        example("clients/perl/bionmf.pl"),
+        "launch standard-nmf m.tsv stop=never maxIterations=10000000",
+    );
+    assert_eq!(jobs(&format!("cancel {endless}")), "cancelled\n");
+    assert_eq!(jobs(&format!("delete {endless}")), "deleted\n");
+    assert_eq!(Table::parse(&jobs("list")).rows.len(), 2);
+}
+
+#[test]
+fn short_help_fits_a_screen_or_two_and_has_an_example() {
+    for (analysis, _) in JOBS {
+        let help = succeed(Command::new(BINARY).args(["run", analysis, "-h"]));
+        assert!(help.lines().count() < 60, "{help}");
+        assert_mentions(&help, &[&format!("Example:\n  bionmf run {analysis} ")]);
+    }
 }

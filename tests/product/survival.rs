@@ -133,6 +133,51 @@ fn a_patient_with_two_samples_counts_once() {
 }
 
 #[test]
+fn a_column_of_patients_joins_their_samples_and_normal_tissue_comes_last() {
+    let line = |line: &str| format!("{}-01A\t{line}\n", line.split('\t').next().unwrap());
+    let lines = Vec::from_iter(usual_sheet().lines().map(line));
+    let sheet = lines.concat() + &lines[4].replace("P-3-01A", "P-3-00-normal");
+    let files = [("m.tsv", &*matrix(&["P-3-00-normal"])), ("sheet", &sheet)];
+    let done = Run::attempt_with(&files, "standard-nmf --rank 3 --classes sheet").succeeded();
+    assert_mentions(&done.warnings(), &["counts once", "1 sample: \"P-3-00-normal\""]);
+}
+
+#[test]
+fn the_living_may_have_their_time_in_another_column_but_must_have_one() {
+    let split = |line: &str| match Vec::from_iter(line.split('\t'))[..3] {
+        [patient, time, "Dead"] => format!("{patient}\tDead\t{time}\t'--\n"),
+        [patient, time, _] => format!("{patient}\tAlive\t'--\t{time}\n"),
+        _ => unreachable!(),
+    };
+    let lines = String::from_iter(sheet("t\te", ["Alive", "Dead"]).lines().skip(1).map(split));
+    let with = |last: &str, flags| {
+        run(&format!("patient\tvital_status\tdays_to_death\t{last}\n{lines}"), flags)
+    };
+    let plain = run(&usual_sheet(), "standard-nmf --rank 3").succeeded();
+    let joined = with("days_to_last_follow_up", "standard-nmf --rank 3").succeeded();
+    assert_eq!(joined.text("k3/hazards.tsv"), plain.text("k3/hazards.tsv"));
+    with("other", "standard-nmf --time-column days_to_death")
+        .assert_refused(&["only patients with the event"]);
+}
+
+#[test]
+fn cluster_does_not_reproduce_against_its_known_classes() {
+    let classes = |class: fn(usize) -> usize| {
+        format!(
+            "patient\tclass\n{}",
+            String::from_iter((0..PATIENTS).map(|j| format!("P-{j}\tc{}\n", class(j))))
+        )
+    };
+    let fit = run(&classes(|j| j % 3), "sample-classification --rank 3").succeeded();
+    let reproducing = |class| {
+        let done = run(&classes(class), &format!("projection --basis {}", fit.path("").display()));
+        let table = done.succeeded().table("reproduction.tsv");
+        table.column("reproduces").iter().filter(|&&holds| holds == "true").count()
+    };
+    assert_eq!([reproducing(|j| j % 3), reproducing(|_| 0)], [3, 1]);
+}
+
+#[test]
 fn projection_and_gfa_compare_survival_too() {
     let fit = run(&usual_sheet(), "sample-classification --rank 3").succeeded();
     let basis = fit.path("k3/model.json");

@@ -265,10 +265,15 @@ fn groups_of_unlike_depth_are_refused_until_the_input_is_named() {
 
 /// Twelve subjects in two groups have three lanes each, and differ only from one another.
 fn lanes(headings: &str, flags: &str) -> Run {
+    lanes_numbered_to(12, headings, flags)
+}
+
+fn lanes_numbered_to(highest: usize, headings: &str, flags: &str) -> Run {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let subjects = Vec::from_iter((0..200 * 12).map(|_| normal(&mut random)));
     let matrix = table(200, 36, |i, j| 8.0 + subjects[12 * i + j / 3] + 0.1 * normal(&mut random));
-    let line = |(j, name)| format!("{name}\t{}\tm{}\tL{}\n", ["WT", "KO"][j / 18], j / 3, j % 3);
+    let line =
+        |(j, name)| format!("{name}\t{}\tm{}\tL{}\n", ["WT", "KO"][j / 18], j / 3 % highest, j % 3);
     let names = matrix.lines().next().unwrap().split('\t').skip(1).enumerate();
     let sheet = format!("sample\t{headings}\tlane\n{}", String::from_iter(names.map(line)));
     let flags = format!("two-sided-test --classes c.tsv --input log2 {flags}");
@@ -289,6 +294,27 @@ fn repeats_of_a_subject_are_no_further_evidence() {
     assert_eq!(apart.text("genes.tsv"), unnamed.text("genes.tsv"));
     lanes("group\tmouse", "--replicate-column mouse --covariates lane")
         .assert_refused(&["differ in \"lane\""]);
+}
+
+#[test]
+fn subjects_may_be_numbered_anew_in_each_group() {
+    for flags in ["", "--block-column mouse"] {
+        assert_eq!(calls(&lanes_numbered_to(6, "group\tmouse", flags).succeeded()), "");
+    }
+    let warnings = lanes_numbered_to(6, "group\tflask", "").succeeded().warnings();
+    assert!(
+        warnings.contains("`replicateColumn`") && !warnings.contains("`blockColumn`"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn counts_in_which_every_gene_has_a_zero_go_by_their_totals() {
+    let count = |i: usize, j: usize| (100 + (i * j) % 7) * (1 + j % 2) * usize::from(i % 16 != j);
+    let run = test(&table(32, 16, count), &[8, 8], "--input counts").succeeded();
+    let factors = run.table("size-factors.tsv").numbers("sizeFactor");
+    assert!((factors[1] / factors[0] - 2.0).abs() < 0.1, "{factors:?}");
+    assert!(!run.text("methods.txt").contains("Anders"));
 }
 
 #[test]

@@ -1,50 +1,49 @@
 """Turns Python's objects into the files and flags of `bionmf run`."""
 
+import csv
 import os
 import shutil
 import tempfile
+import warnings
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from ._kinds import FILE_OPTIONS, MATRIX_OPTIONS
+from ._matrices import save_matrix, save_table, with_labels
 from ._program import summary_of
-from ._result import Result
-
-
-@runtime_checkable
-class AnnData(Protocol):
-    def write_h5ad(self, filename: Path, *, convert_strings_to_categoricals: bool) -> None: ...
-
-
-Matrix: TypeAlias = str | os.PathLike[str] | pd.DataFrame | AnnData | ArrayLike
+from ._result import Result, ResultWarning
+from ._types import AnnData, Matrix, PathLike
 
 
 def run(
     analysis: str,
     matrix: Matrix,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Result:
     """Runs an analysis, here or with server=URL on a server.
 
     Genes are the rows of a DataFrame or an array, and the variables of an AnnData. The options
-    are the flags of `bionmf run`, such as rank_max=4. One that names a file also takes a DataFrame,
-    a Series, an AnnData, a list of them, or an earlier Result. Without `out`, the result's files
-    last as long as it does.
+    are the flags of `bionmf run`, such as rank_max=4. One that names a file also takes the data
+    itself. Without `out`, the result's files last as long as it does.
     """
+    options = {name: value for name, value in options.items() if value is not None}
+    options = _with_classes(_with_rank_range(options), matrix)
     folder = Path(out).absolute() if out is not None else Path(tempfile.mkdtemp(prefix="bionmf-"))
     try:
         with tempfile.TemporaryDirectory(prefix="bionmf-") as scratch:
             arguments = ["run", analysis, "--json", f"--out={folder}"]
+            layer = options.get("layer")
             for name, value in options.items():
-                arguments += _flags(name.replace("_", "-"), value, Path(scratch))
-            arguments += ["--", _text(matrix, Path(scratch, "matrix"))]
+                arguments += _flags(name.replace("_", "-"), value, Path(scratch), layer)
+            arguments += ["--", _matrix_path(matrix, Path(scratch, "matrix"), layer)]
             result = Result(folder, summary_of(arguments, progress))
     except BaseException:
         if out is None:
@@ -52,49 +51,99 @@ def run(
         raise
     if out is None:
         weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
+    for warning in result.warnings:
+        warnings.warn(warning, ResultWarning, stacklevel=2)
     return result
 
 
-def _flags(name: str, value: Any, scratch: Path) -> list[str]:
+def _with_rank_range(options: dict[str, Any]) -> dict[str, Any]:
+    if np.ndim(options.get("rank", 0)) == 0:
+        return options
+    ranks = list(options["rank"])
+    if not ranks or ranks != list(range(ranks[0], ranks[-1] + 1)):
+        raise ValueError(f"rank is {ranks}; give a number, or a range with no gaps: range(2, 6)")
+    others = {name: value for name, value in options.items() if name != "rank"}
+    return others | {"rank_min": ranks[0], "rank_max": ranks[-1]}
+
+
+def _with_classes(options: dict[str, Any], matrix: Any) -> dict[str, Any]:
+    """Takes a heading of obs as the class column, and a plain list in the order of the samples."""
+    classes = options.get("classes")
+    if isinstance(classes, str) and classes in getattr(matrix, "obs", ()):
+        others = {name: value for name, value in options.items() if name != "classes"}
+        return others | {"class_column": classes}
+    if isinstance(classes, pd.Series) and isinstance(classes.index, pd.RangeIndex):
+        classes = classes.to_numpy()
+    if not isinstance(classes, list | tuple | np.ndarray | pd.Index | pd.Categorical):
+        return options
+    samples = _sample_names(matrix)
+    if len(classes) != len(samples):
+        raise ValueError(f"classes has {len(classes)} entries for {len(samples)} samples")
+    return options | {"classes": pd.Series(list(classes), samples, name="class")}
+
+
+def _sample_names(matrix: Any) -> list[str]:
+    if isinstance(matrix, str | os.PathLike):
+        raise ValueError("with a matrix in a file, give classes by name, as a dict or a Series")
+    if isinstance(matrix, pd.DataFrame):
+        return list(with_labels(matrix).columns)
+    if hasattr(matrix, "obs_names"):
+        return list(matrix.obs_names)
+    return [f"column{at + 1}" for at in range(np.shape(matrix)[1])]
+
+
+def _flags(name: str, value: Any, scratch: Path, layer: str | None) -> list[str]:
     if name == "overwrite":
         return ["--overwrite"] if value else []
-    if isinstance(value, list | tuple):
-        stems = (scratch / f"{name}{at + 1}" for at in range(len(value)))
-        return [f"--{name}={_text(item, stem)}" for item, stem in zip(value, stems, strict=True)]
-    return [] if value is None else [f"--{name}={_text(value, scratch / name)}"]
+    items = value if isinstance(value, list | tuple) else [value]
+    if name in MATRIX_OPTIONS:
+        stems = (scratch / f"{name}{at + 1}" for at in range(len(items)))
+        texts = [_matrix_path(item, stem, layer) for item, stem in zip(items, stems, strict=True)]
+    elif name in FILE_OPTIONS:
+        texts = [str(_file_path(value, scratch / name))]
+    elif name == "matrix-name":
+        texts = list(items)
+    else:
+        texts = [",".join(map(str, items))]
+    return [f"--{name}={text}" for text in texts]
 
 
-def _text(value: Any, stem: Path) -> str:
-    """A value as a flag takes it. Data is saved under `stem`."""
-    if isinstance(value, Result):
-        return str(value._save_as_basis(stem))
-    if isinstance(value, os.PathLike):
-        return str(os.fspath(value))
-    if np.isscalar(value):
-        return str(value)
-    return str(_saved(value, stem))
+def _matrix_path(data: Any, stem: Path, layer: str | None) -> str:
+    is_path = isinstance(data, str | os.PathLike)
+    return str(os.fspath(data) if is_path else save_matrix(data, stem, layer))
 
 
-def _saved(data: Any, stem: Path) -> Path:
+def _file_path(data: Any, stem: Path) -> PathLike:
+    """Saves data under `stem`, as the file that an option takes."""
+    if isinstance(data, str | os.PathLike):
+        return str(os.fspath(data))
+    if isinstance(data, Result):
+        return data._save_as_basis(stem)
     if isinstance(data, AnnData):
-        from anndata.io import write_h5ad
+        return save_matrix(data, stem)
+    if isinstance(data, Mapping):
+        if not all(np.isscalar(value) or value is None for value in data.values()):
+            return _save_sets(data, stem)
+        data = pd.Series(data)
+    if isinstance(data, pd.Series) and not isinstance(data.index, pd.RangeIndex):
+        corner = "gene" if stem.name == "clusters" else "sample"
+        data = data.to_frame(data.name or "class").rename_axis(corner)
+    if isinstance(data, pd.DataFrame):
+        return save_table(with_labels(data), stem)
+    if hasattr(data, "tocsr") or np.ndim(data) == 2:
+        return save_matrix(data, stem)
+    return _save_rows([[name] for name in data], stem.with_suffix(".txt"))
 
-        # The method of this name would move a backed AnnData to the new file.
-        write_h5ad(stem.with_suffix(".h5ad"), data, convert_strings_to_categoricals=False)
-        return stem.with_suffix(".h5ad")
-    if hasattr(data, "tocoo"):
-        from scipy.io import mmwrite
 
-        mmwrite(stem.with_suffix(".mtx"), data, symmetry="general")
-        return stem.with_suffix(".mtx")
-    if isinstance(data, pd.Series):
-        data = data.to_frame(data.name or "class").rename_axis("sample")
-    table = pd.DataFrame(data)
-    # Bare positions would be read as values.
-    if isinstance(table.index, pd.RangeIndex) and table.select_dtypes(exclude="number").empty:
-        table = table.rename(index=lambda at: f"row{at + 1}")
-    if isinstance(table.columns, pd.RangeIndex):
-        table = table.rename(columns=lambda at: f"column{at + 1}")
-    has_labels = not isinstance(table.index, pd.RangeIndex)
-    table.to_csv(stem.with_suffix(".tsv"), sep="\t", na_rep="NA", index=has_labels)
-    return stem.with_suffix(".tsv")
+def _save_sets(sets: Mapping[Any, Any], stem: Path) -> Path:
+    if stem.name == "clusters":
+        pairs = [[gene, name] for name, genes in sets.items() for gene in genes]
+        return _save_rows([["gene", "cluster"], *pairs], stem.with_suffix(".tsv"))
+    lines = [[name, name, *genes] for name, genes in sets.items()]
+    return _save_rows(lines, stem.with_suffix(".gmt"))
+
+
+def _save_rows(rows: list[list[Any]], path: Path) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows(rows)
+    return path

@@ -55,6 +55,7 @@ impl Plan for BiclusterPlan {
         Rely on the biclusters that most runs found. Genes at the edge of one may come and \
         go with another seed.";
     const KEY_FIGURES: &[&str] = &["bicluster1"];
+    const MAIN_TABLES: &[&str] = &["biclusters.tsv"];
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example =
         Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };

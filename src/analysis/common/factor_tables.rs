@@ -4,16 +4,33 @@ use super::known_classes::KnownClasses;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{headed, rounded};
 use crate::error::Result;
+use crate::format::table::Field;
+use crate::format::table_layout::ColumnType;
 use crate::matrix::{Dense, Names};
 use crate::method::classification::margin;
 use crate::method::nmf::Fit;
+
+/// A column is given by its cell for each sample.
+pub type FurtherColumn<'a> = &'a dyn Fn(usize) -> Box<dyn Field>;
 
 pub fn factor_names(rank: usize) -> Vec<String> {
     (1..=rank).map(|a| format!("factor{a}")).collect()
 }
 
-pub fn cluster_name(cluster: Option<usize>) -> String {
-    cluster.map_or("unassigned".to_owned(), |cluster| (cluster + 1).to_string())
+/// A cluster, which counts from 0 here and from 1 in a table.
+pub struct ClusterNumber(pub Option<usize>);
+
+impl Field for ClusterNumber {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Integer
+    }
+
+    fn write_to(&self, text: &mut String) {
+        match self.0 {
+            Some(cluster) => (cluster + 1).write_to(text),
+            None => text.push_str("unassigned"),
+        }
+    }
 }
 
 /// Writes `w.tsv` and `h.tsv` after `prefix`, with the fits' factors side by side.
@@ -54,7 +71,7 @@ pub fn write_clusters(
     file: &str,
     samples: &[String],
     h: &Dense,
-    more: &[(&str, Vec<Option<String>>)],
+    more: &[(&str, FurtherColumn)],
     known: Option<&KnownClasses>,
     output: &Output,
 ) -> Result<()> {
@@ -63,10 +80,10 @@ pub fn write_clusters(
         output.table(file, ["sample", "cluster", "margin"].into_iter().chain(headings))?;
     for (j, (name, cluster)) in samples.iter().zip(h.leading_columns()).enumerate() {
         table.cell(name)?;
-        table.cell(&cluster_name(cluster))?;
+        table.cell(&ClusterNumber(cluster))?;
         table.cell(&cluster.map(|cluster| rounded(margin(h.row(j), cluster))))?;
         for (_, values) in more {
-            table.cell(&values[j])?;
+            table.cell(&*values(j))?;
         }
         if let Some(known) = known {
             table.cell(&known.class_of(j))?;

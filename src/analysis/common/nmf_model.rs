@@ -130,8 +130,7 @@ pub fn locate_model(folder: &Path, rank: Option<usize>) -> Result<PathBuf> {
         ));
     };
     let ranks: Vec<usize> = found.ranks.iter().map(|rank| rank.rank).collect();
-    let only = Some(ranks[0]).filter(|_| ranks.len() == 1);
-    match rank.or(found.recommended_rank).or(only).filter(|rank| ranks.contains(rank)) {
+    match rank.or(found.chosen()).filter(|rank| ranks.contains(rank)) {
         Some(rank) => Ok(folder.join(format!("k{rank}/model.json"))),
         None => Err(Error::bad_option(
             "basisRank",

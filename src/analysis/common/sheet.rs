@@ -3,7 +3,7 @@
 //! Options give its columns their roles. The others are only drawn and compared with the result, so
 //! no fault of theirs is reported.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::known_classes::KnownClasses;
 use super::survival::Survival;
@@ -14,6 +14,9 @@ use crate::format::{ClsLabels, JOINED_HEADINGS, JoinedSheet, SheetHints, read_sh
 use crate::matrix::{Column, Groups, StoredMatrix, is_coordinate};
 use crate::options::{Declared, InputFile, choice, file, options, text};
 use crate::plot::{Colouring, Palette, Track, borrowed};
+
+/// A column with such a heading names subjects, even if no option says so.
+pub const SUBJECTS: &str = "subject donor patient individual participant animal mouse rat";
 
 /// The help of `classes` where they are only shown and compared.
 pub const TO_COMPARE: &str = "The samples' known classes, to show beside the clusters and compare \
@@ -166,16 +169,13 @@ impl Sheet {
         self.source.iter().chain(&self.obs).flat_map(|source| source.stored.headings()).collect()
     }
 
-    /// Says of each sample whether it comes first by name, among those that share its line.
-    pub fn first_of_patients(&self, samples: &[String]) -> Vec<bool> {
-        let mut order = Vec::from_iter(0..samples.len());
-        order.sort_by_key(|&sample| &samples[sample]);
-        let (mut seen, mut is_first) = (HashSet::new(), vec![true; samples.len()]);
-        for sample in order {
-            let row = self.source.as_ref().and_then(|source| source.row_of(sample));
-            is_first[sample] = row.is_none_or(|row| seen.insert(row));
-        }
-        is_first
+    /// Gives samples of one patient the same number. They share a line, or a cell in a column of subjects.
+    pub fn patients(&self, samples: usize) -> Vec<Option<usize>> {
+        let columns =
+            self.headings().into_iter().filter_map(|heading| self.column(heading, "classes").ok());
+        let mut subjects = columns.filter(|column| column.is_headed_as(SUBJECTS));
+        let lines = || (0..samples).map(|sample| self.source.as_ref()?.row_of(sample)).collect();
+        subjects.next().map_or_else(lines, |column| column.groups().members)
     }
 
     /// Makes the classes a column like any other.

@@ -67,6 +67,7 @@ impl Plan for ConsensusPlan {
         Rely on the factors that several sources support. A batch that all sources have looks \
         like a shared pattern too.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const MAIN_TABLES: &[&str] = &["clusters.tsv"];
     const QUESTION: Question = Question::Shared;
     const EXAMPLE: Example = Example {
         matrix: "golub-odd-genes.tsv",

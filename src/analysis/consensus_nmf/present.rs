@@ -62,6 +62,9 @@ impl Consensus {
         let missing: u64 = matrices.iter().map(|matrix| matrix.description().missing).sum();
         if missing > 0 {
             output.warn(format!("In finding the factors, each missing cell counted as its gene's mean; there are {missing}."));
+            output.add_to_methods(
+                "In finding the factors, each missing value counted as its gene's mean.".to_owned(),
+            );
         }
         let ranks = self.choice.as_ref().map(|choice| choice.write(output)).transpose()?;
         let markers = self.write_markers(sources, output)?;

@@ -9,7 +9,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::executor::Finished;
 use crate::method::classification::{
-    Candidate, ClassChoice, LEAST_CLASS, RotationTest, SampleSpace, Separation,
+    Candidate, ClassChoice, LEAST_CLASS, RotationTest, SampleSpace, Separation, Verdict,
 };
 use crate::stats::{Agreement, mean};
 
@@ -20,7 +20,7 @@ const NO_REASON: &str =
 
 pub struct RankChoice {
     ranks: Vec<RankSummary>,
-    recommended: Option<usize>,
+    choice: ClassChoice,
 }
 
 impl RankChoice {
@@ -43,22 +43,29 @@ impl RankChoice {
                 ..RankSummary::default()
             }
         };
-        let recommended = ClassChoice::of(test.as_ref(), &candidates, space.typical).recommended;
-        Ok(Self { ranks: candidates.iter().map(summarise).collect(), recommended })
+        let choice = ClassChoice::of(test.as_ref(), &candidates, space.typical);
+        Ok(Self { ranks: candidates.iter().map(summarise).collect(), choice })
     }
 
     /// Gives the recommended rank, or else the lowest.
     pub fn featured(&self) -> usize {
-        self.recommended.unwrap_or(self.ranks[0].rank)
+        self.choice.recommended.unwrap_or(self.ranks[0].rank)
     }
 
     /// Gives the sentence that opens the answer.
     pub fn describe(&self) -> String {
-        self.recommended.map_or(NO_REASON.to_owned(), |rank| format!("Rank {rank} is recommended."))
+        let doubt = if self.choice.verdict == Verdict::Borderline {
+            ", but the verdict is borderline"
+        } else {
+            ""
+        };
+        self.choice
+            .recommended
+            .map_or(NO_REASON.to_owned(), |rank| format!("Rank {rank} is recommended{doubt}."))
     }
 
     pub fn write(&self, output: &mut Output) -> Result<Ranks> {
-        let reason = if self.recommended.is_some() { REASON } else { NO_REASON };
+        let reason = if self.choice.recommended.is_some() { REASON } else { NO_REASON };
         output.report.heading("The ranks");
         output.report.paragraph(&format!(
             "{reason} The results are those of rank {}; for another, set `rank`.",
@@ -88,7 +95,11 @@ impl RankChoice {
             &["rank", "score", "separation", "class stability", "relative error"],
             rows,
         );
-        Ok(Ranks::plain(self.ranks.clone(), self.recommended, reason, self.featured()))
+        Ok(Ranks {
+            verdict: Some(self.choice.verdict),
+            supported_ranks: Some(self.choice.supported.clone()),
+            ..Ranks::plain(self.ranks.clone(), self.choice.recommended, reason, self.featured())
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use nalgebra::DVector;
 
 use super::prepare::PreparedSource;
 use super::sources::JoinedSource;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown, significant_digits};
 use crate::error::{Result, quoted};
@@ -100,6 +101,7 @@ impl Support {
             let (agreement, p) = tested.map(|tested| (rounded(tested.agreement), tested.p)).unzip();
             let title = &source.title;
             table.row(&[&(at + 1), title, &genes, &rounded(error), &verdict, &agreement, &p])?;
+            output.facts.push(Fact::text("sourceVerdict", verdict).of(title));
             let p = p.map_or(String::new(), significant_digits);
             rows.push(shown(&[title, &genes, &verdict, &score(agreement), &p, &score(error)]));
         }
@@ -126,13 +128,18 @@ impl Support {
         }
     }
 
-    fn write_factors(&self, output: &Output) -> Result<()> {
+    fn write_factors(&self, output: &mut Output) -> Result<()> {
         let header = ["factor", "source", "name", "supported", "predicted", "p"];
         let mut table = output.table("support.tsv", header)?;
         for factor in 0..self.rank {
             for (at, (source, title)) in self.sources.iter().zip(&self.titles).enumerate() {
                 let tested = source.factors[factor];
                 let predicted = rounded(tested.predicted);
+                if tested.is_supported {
+                    output
+                        .facts
+                        .push(Fact::text("supportedBy", title).of(format!("factor{}", factor + 1)));
+                }
                 table.row(&[
                     &(factor + 1),
                     &(at + 1),

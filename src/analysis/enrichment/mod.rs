@@ -44,6 +44,7 @@ impl Plan for ListsPlan {
         Terms overlap, so several may tell of the same few genes. The tests suppose that any \
         annotated gene of the matrix could have been in a list.";
     const KEY_FIGURES: &[&str] = &["enrichment"];
+    const MAIN_TABLES: &[&str] = &["enrichment.tsv"];
     const QUESTION: Question = Question::Genes;
     const EXAMPLE: Example = Example {
         matrix: "cells.tsv",

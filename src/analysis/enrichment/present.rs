@@ -2,6 +2,7 @@
 
 use super::clusters::Clusters;
 use crate::analysis::common::enrichment::{Enricher, GeneList};
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::listed;
@@ -46,7 +47,11 @@ pub fn write(
         )?;
     }
     let mut groups = Vec::new();
+    output.facts.push(Fact::count("testedTerms", enricher.tested_terms()));
     for ((cluster, _), tests) in lists.iter().zip(&enriched) {
+        output.facts.push(Fact::count("enrichedTerms", tests.terms.len()).of(cluster));
+        let leader = tests.terms.first().map(|test| label(enricher.term(test)));
+        output.facts.extend(leader.map(|term| Fact::text("leadingTerm", term).of(cluster)));
         for test in tests.terms.iter().take(SUMMARISED_TERMS) {
             let name = format!("{cluster}: {}", enricher.term(test).id);
             let group = Group::new(name, names, &test.shared, &[]);

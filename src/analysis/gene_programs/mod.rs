@@ -111,6 +111,7 @@ impl Plan for ProgramsPlan {
         also stand for damaged cells or a batch. Real cells have types within types, so look \
         at the neighbouring numbers too.";
     const KEY_FIGURES: &[&str] = &["usages"];
+    const MAIN_TABLES: &[&str] = &["h.tsv"];
     const QUESTION: Question = Question::Cells;
     const EXAMPLE: Example = Example {
         matrix: "cells.tsv",

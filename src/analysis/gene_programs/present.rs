@@ -9,6 +9,7 @@ use super::{PROGRAM, ProgramsPlan};
 use crate::analysis::common::enrichment::numbered;
 use crate::analysis::common::nmf_model::{MODEL_FORMAT, Model, Training};
 use crate::analysis::common::pooled::{draw_agreement, draw_stability, leading_rank, summary_of};
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{names_where, pick, rounded, score, shown};
@@ -66,6 +67,10 @@ pub fn write(plan: &ProgramsPlan, programs: &Programs, output: &mut Output) -> R
             findings.answer = featured.answer();
             findings.answer.extend(changes.map(|changes| format!(" {}", changes.describe(&names))));
             findings.groups = presenter.groups(rank, &described);
+            for (group, program) in findings.groups.iter().zip(&described) {
+                output.facts.push(Fact::text("title", &program.name).of(&group.name));
+                output.facts.push(Fact::text("stable", program.is_stable).of(&group.name));
+            }
         }
     }
     Ok(Findings { ranks: Some(Ranks::plain(summaries, recommended, &reason, leading)), ..findings })

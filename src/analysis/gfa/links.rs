@@ -19,7 +19,8 @@ pub fn write(
 ) -> Result<String> {
     let mut answer = write_links(components, trusted, sheet, output)?;
     if let Some(survival) = sheet.survival.as_ref().filter(|_| trusted > 0) {
-        answer += &survival.write_factors("", &components[..trusted], output)?;
+        let clear = survival.write_factors("", &components[..trusted], output)?;
+        answer += &survival.describe_factors(&clear, output);
     }
     Ok(answer)
 }

@@ -32,7 +32,7 @@ pub fn of_fit(sampled: &Sampled, options: &GfaOptions, steps: &str) -> String {
     };
     let schedule = sampled.chosen().schedule;
     format!(
-        "{}{steps}We fitted {model} by Gibbs sampling in {}, starting from {} components. The chain \
+        "It was the first view. {}{steps}We fitted {model} by Gibbs sampling in {}, starting from {} components. The chain \
          that is reported ran {} sweeps, of which the first {} were burn-in. {robust}",
         String::from_iter(logs),
         counted(sampled.chains.len(), "chain"),

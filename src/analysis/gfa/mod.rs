@@ -62,6 +62,7 @@ impl Plan for GfaPlan {
         Rely on the robust components, which most chains found. A shared component can also \
         be a batch that all views have.";
     const KEY_FIGURES: &[&str] = &["figures/activity"];
+    const MAIN_TABLES: &[&str] = &["scores.tsv"];
     const QUESTION: Question = Question::Shared;
     const EXAMPLE: Example = Example {
         matrix: "golub-odd-genes.tsv",

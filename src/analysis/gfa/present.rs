@@ -9,6 +9,7 @@ use super::options::GfaOptions;
 use super::views::Joined;
 use super::{checks, figures, links, terms};
 use crate::analysis::common::sheet::Sheet;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::error::{Result, counted};
@@ -29,6 +30,23 @@ pub fn write(
     warn_of_unrelated(&modes[0], &sampled.unrelated, output);
     let mut answer = answer(&fitted, sampled.chains.len());
     for mode in &fitted {
+        output.facts.push(
+            Fact::count("trustedComponents", mode.trusted().len()).of(if mode.joined.is_second {
+                "second mode"
+            } else {
+                "first mode"
+            }),
+        );
+        for (views, members) in mode.sets_of_views() {
+            for (&component, &view) in
+                members.iter().flat_map(|at| views.iter().map(move |view| (at, view)))
+            {
+                output.facts.push(
+                    Fact::text("activeIn", &mode.joined.views[view].name)
+                        .of(&mode.names[component]),
+                );
+            }
+        }
         control.report(0.05, "drawing the figures")?;
         groups.extend(mode.write_components(&sampled.settings, output)?);
         if !mode.joined.is_second {

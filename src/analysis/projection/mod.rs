@@ -68,6 +68,7 @@ impl Plan for ProjectionPlan {
         Every sample gets a cluster, even one of a kind that the basis never saw. So check \
         that a sample fits, and that its margin over the next cluster is not small.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const MAIN_TABLES: &[&str] = &["clusters.tsv"];
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example = Example {
         matrix: "golub.tsv",
@@ -144,11 +145,14 @@ impl Plan for ProjectionPlan {
             context.scratch(),
         )?;
         let basis = model.basis(options.tolerance, options.max_iterations);
-        let cohort = Cohort::of(&new, options.platform, model, &basis, context.scratch())?;
+        let mut cohort = Cohort::of(&new, options.platform, model, &basis, context.scratch())?;
         let prepared = new.prepared(cohort.genes_by_samples.clone());
         let fits = Batches::project(basis.clone(), &cohort.samples_by_genes, context)?;
         let weight = |j: usize, a: usize| fits[j].as_ref().map_or(0.0, |fit| fit.weights[a] as f32);
         let h = Dense::from_fn(fits.len(), model.rank(), weight);
+        if let Some(known) = &self.sheet.repeated(fits.len() / self.join.samples.len()).classes {
+            cohort.contradicted = predictions::contradicted(known, model, &h.leading_columns());
+        }
         let trust = FitCheck::of(model, &basis, &prepared.matrix, &h)?;
         Ok(Projected { prepared, cohort, fits, h, trust })
     }
@@ -157,9 +161,9 @@ impl Plan for ProjectionPlan {
         ProjectionOptions { basis_rank: Some(self.model.rank()), ..self.options.clone() }
     }
 
-    fn methods(&self, projected: &Projected, steps: &str) -> String {
+    fn methods(&self, projected: &Projected, _: &str) -> String {
         format!(
-            "{steps}{} The samples were projected onto the factors of an earlier {NMF} of rank {} (Tamayo et al. \
+            "The values were brought to the scale of an earlier cohort, and prepared with the steps and settings that it had. {} The samples were projected onto the factors of that cohort's {NMF} of rank {} (Tamayo et al. \
              2007), by the {} of its genes that they had, and each was assigned to its largest factor.",
             projected.cohort.methods(),
             self.model.rank(),

@@ -1,6 +1,7 @@
 //! Whether the new samples come from another platform, and whether the basis's classes are there.
 
 use crate::analysis::common::nmf_model::Model;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::error::{Error, Result, counted};
@@ -24,6 +25,8 @@ pub struct Cohort {
     pub samples_by_genes: StoredMatrix,
     /// The distance of the platform, if it was corrected for.
     pub corrected: Option<f64>,
+    /// The clusters whose new samples are known to be of other classes than the basis's were.
+    pub contradicted: Vec<usize>,
     /// It is empty if the cohort is too small to judge, or the model cannot tell.
     reproductions: Vec<Option<Reproduction>>,
 }
@@ -72,6 +75,7 @@ impl Cohort {
                 genes_by_samples,
                 samples_by_genes,
                 corrected: shift.map(|shift| shift.distance),
+                contradicted: Vec::new(),
                 reproductions,
             })
         };
@@ -113,6 +117,15 @@ impl Cohort {
         text
     }
 
+    pub fn facts(&self) -> Vec<Fact> {
+        let mut facts = vec![Fact::text("correctedForPlatform", self.corrected.is_some())];
+        for holds in [true, false] {
+            let clusters = self.clusters_where(holds).into_iter();
+            facts.extend(clusters.map(|cluster| Fact::text("reproduces", holds).of(cluster)));
+        }
+        facts
+    }
+
     pub fn methods(&self) -> &'static str {
         match self.corrected {
             Some(_) => {
@@ -141,7 +154,7 @@ impl Cohort {
         if !failed.is_empty() {
             output.warn(format!(
                 "The new samples do not bear out {}: {}. Its samples do not differ from the others as they \
-                 did in the basis, so do not take them for that class.",
+                 did in the basis, or are known to be of other classes, so do not take them for that class.",
                 counted(failed.len(), "cluster"),
                 listed(failed)
             ));
@@ -152,7 +165,7 @@ impl Cohort {
         output.report.subheading("Do the classes reproduce?");
         output.report.paragraph(
             "Half of the genes sorted the new samples. A cluster reproduces if its samples differ from the others \
-             in the remaining genes as they did in the basis, with a correlation of 0.5 or more.",
+             in the remaining genes as they did in the basis, with a correlation of 0.5 or more. Their known classes must not speak against it.",
         );
         output.add_to_methods(
             "A cluster was said to reproduce if, with the samples assigned by half of the genes, its contrast in \
@@ -163,8 +176,7 @@ impl Cohort {
         let mut rows = Vec::new();
         for (cluster, found) in self.reproductions.iter().enumerate() {
             let size = clusters.iter().filter(|&&given| given == Some(cluster)).count();
-            let (correlation, holds) =
-                (found.map(|found| found.correlation), found.map(Reproduction::holds));
+            let (correlation, holds) = (found.map(|found| found.correlation), self.holds(cluster));
             table.row(&[&(cluster + 1), &size, &correlation.map(rounded), &holds])?;
             let verdict =
                 holds.map_or(
@@ -184,10 +196,12 @@ impl Cohort {
 
     /// Gives the numbers, from 1, of the clusters that were judged and that reproduce or do not.
     fn clusters_where(&self, holds: bool) -> Vec<usize> {
-        let numbered = (1..).zip(&self.reproductions);
-        numbered
-            .filter(|(_, found)| found.is_some_and(|found| found.holds() == holds))
-            .map(|(number, _)| number)
-            .collect()
+        let clusters =
+            (0..self.reproductions.len()).filter(|&cluster| self.holds(cluster) == Some(holds));
+        clusters.map(|cluster| cluster + 1).collect()
+    }
+
+    fn holds(&self, cluster: usize) -> Option<bool> {
+        Some(self.reproductions[cluster]?.holds() && !self.contradicted.contains(&cluster))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::analysis::common::known_classes::KnownClasses;
 use crate::analysis::common::nmf_model::Model;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{names_where, shown};
 use crate::error::{Result, counted, some_of};
@@ -13,11 +14,7 @@ pub fn write_scores(
     clusters: &[Option<usize>],
     output: &mut Output,
 ) -> Result<String> {
-    let is_called = |cluster: usize, class: usize| {
-        model
-            .class_of(cluster)
-            .is_some_and(|called| called.name.to_lowercase() == known.names()[class].to_lowercase())
-    };
+    let is_called = |cluster, class: usize| is_called(model, cluster, &known.names()[class]);
     if (0..model.rank()).all(|cluster| model.class_of(cluster).is_none()) {
         return Ok(String::new());
     }
@@ -52,9 +49,32 @@ pub fn write_scores(
     }
     table.finish()?;
     output.preview(file, &["known class", "samples", "predicted rightly", "has a cluster"], rows);
-    let samples = counted(sizes.iter().sum::<usize>(), "sample");
+    let [right, known] = [hits, sizes].map(|counts| counts.iter().sum::<usize>());
+    output
+        .facts
+        .extend([Fact::count("predictedRightly", right), Fact::count("knownSamples", known)]);
     Ok(format!(
-        " The predicted class is the known one for {} of {samples}.",
-        hits.iter().sum::<usize>()
+        " The predicted class is the known one for {right} of {}.",
+        counted(known, "sample")
     ))
+}
+
+/// Gives the clusters in which the basis's class is under half as common as it was there. That
+/// shows only where the two cohorts name their classes alike.
+pub fn contradicted(known: &KnownClasses, model: &Model, clusters: &[Option<usize>]) -> Vec<usize> {
+    let is_given = |name: &String| (0..model.rank()).any(|cluster| is_called(model, cluster, name));
+    let is_contradicted = |&cluster: &usize| {
+        let members = (0..clusters.len()).filter(|&j| clusters[j] == Some(cluster));
+        let classes = Vec::from_iter(members.filter_map(|j| known.class_of(j)));
+        let right = classes.iter().filter(|class| is_called(model, cluster, class)).count();
+        model
+            .class_of(cluster)
+            .is_some_and(|called| 2 * right * called.of < classes.len() * called.samples)
+    };
+    let are_comparable = known.names().iter().any(is_given);
+    (0..model.rank()).filter(|cluster| are_comparable && is_contradicted(cluster)).collect()
+}
+
+fn is_called(model: &Model, cluster: usize, class: &str) -> bool {
+    model.class_of(cluster).is_some_and(|called| called.name.to_lowercase() == class.to_lowercase())
 }

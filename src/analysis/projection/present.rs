@@ -4,12 +4,15 @@ use super::join::Join;
 use super::platform::Cohort;
 use super::predictions::write_scores;
 use super::trust::FitCheck;
-use crate::analysis::common::factor_tables::{cluster_name, factor_names, write_clusters, write_h};
+use crate::analysis::common::factor_tables::{
+    ClusterNumber, FurtherColumn, factor_names, write_clusters, write_h,
+};
 use crate::analysis::common::nmf_model::{ClusterClass, Model, Training};
 use crate::analysis::common::pooled::PROGRAM;
 use crate::analysis::common::preprocessing::report_preprocessing;
 use crate::analysis::common::sample_axis::SampleAxis;
 use crate::analysis::common::sheet::Sheet;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
@@ -80,8 +83,9 @@ impl Projected {
             )?;
         }
         if let Some(survival) = &sheet.survival {
-            outcome += &survival.describe_clusters(&clusters, model.rank(), 1);
-            outcome += &survival.write_fit("", &clusters, &self.h, output)?;
+            outcome += &survival.describe_clusters(&clusters, model.rank(), 1, output);
+            let clear = survival.write_fit("", &clusters, &self.h, output)?;
+            outcome += &survival.describe_factors(&clear, output);
         }
 
         let size = |cluster| {
@@ -98,9 +102,16 @@ impl Projected {
             describe_fit(model),
             listed((0..model.rank()).map(size))
         );
+        output.facts.extend([
+            Fact::count("basisGenes", join.rows.len()),
+            Fact::count("sharedGenes", shared),
+            Fact::count("poorFits", self.trust.poorly_fitted.len()),
+        ]);
+        output.facts.extend(self.cohort.facts());
+        let class_of = |cluster| Some(model.class_of(cluster)?.name.clone());
         Ok(Findings {
             answer,
-            samples: SampleClass::all(&samples, &clusters),
+            samples: SampleClass::predicted(&samples, &clusters, class_of),
             preprocessing: self.prepared.done.clone(),
             ..Findings::default()
         })
@@ -156,13 +167,11 @@ impl Projected {
         let fits = |j: usize| {
             self.trust.limits[j].map(|_| self.trust.poorly_fitted.binary_search(&j).is_err())
         };
-        let column =
-            |cell: &dyn Fn(usize) -> Option<String>| (0..samples.len()).map(cell).collect();
-        let more = [
-            ("relativeError", column(&|j| Some(rounded(self.error_of(j)?).to_text()))),
-            ("errorLimit", column(&|j| Some(rounded(self.trust.limits[j]?).to_text()))),
-            ("fits", column(&|j| Some(fits(j)?.to_text()))),
-            ("predictedClass", column(&class)),
+        let more: [(&str, FurtherColumn); 4] = [
+            ("relativeError", &|j| Box::new(self.error_of(j).map(rounded))),
+            ("errorLimit", &|j| Box::new(self.trust.limits[j].map(rounded))),
+            ("fits", &|j| Box::new(fits(j))),
+            ("predictedClass", &|j| Box::new(class(j))),
         ];
         write_clusters("clusters.tsv", samples, h, &more, sheet.classes.as_ref(), output)?;
 
@@ -175,8 +184,8 @@ impl Projected {
         order.finish()?;
 
         let row = |j: usize| {
-            let cluster =
-                clusters[j].map_or(cluster_name(None), |cluster| model.cluster_title(cluster));
+            let cluster = clusters[j]
+                .map_or(ClusterNumber(None).to_text(), |cluster| model.cluster_title(cluster));
             let lead = clusters[j].map(|cluster| margin(h.row(j), cluster));
             let [lead, error, limit] = [lead, self.error_of(j), self.trust.limits[j]].map(score);
             let fits = fits(j).map_or("NA", |fits| if fits { "yes" } else { "no" });

@@ -44,6 +44,7 @@ impl Plan for PsmfPlan {
         The number of factors is yours, and is not tested. Another seed may sort some genes \
         otherwise, so rely on those whose factor has a high probability.";
     const KEY_FIGURES: &[&str] = &["factors"];
+    const MAIN_TABLES: &[&str] = &["assignments.tsv"];
     const QUESTION: Question = Question::Patterns;
     const EXAMPLE: Example = Example { matrix: "cells.tsv", options: "factors=5 log2=true" };
     const FILES: FileNotes = &[

@@ -3,6 +3,7 @@
 use crate::analysis::common::enrichment::{Enricher, GeneList};
 use crate::analysis::common::gene_map::GeneMap;
 use crate::analysis::common::sample_axis::factor_numbers;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, pick, rounded, score, shown};
@@ -44,7 +45,7 @@ impl Factorised {
 
         let factors = counted(self.fit.factors.nrows(), "factor");
         let genes = counted(self.profiles.genes, "gene");
-        let mut answer = format!("Fitted {factors} to {genes}. {}", self.describe());
+        let mut answer = format!("Fitted {factors} to {genes}. {}", self.describe(output));
         if let Some(enricher) = &self.enricher {
             answer += &self.write_enrichment(enricher, output)?;
         }
@@ -58,10 +59,12 @@ impl Factorised {
         Ok(Findings { answer, groups: self.groups(), preprocessing, ..Findings::default() })
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, output: &mut Output) -> String {
         let having =
             |count: usize| self.fit.genes.iter().filter(|gene| gene.parts.len() == count).count();
         let counts = (1..=self.clusters.len()).filter(|&count| having(count) > 0);
+        let fact = |count| Fact::count("genesWithFactors", having(count)).of(count);
+        output.facts.extend(counts.clone().map(fact));
         let phrase =
             |count| format!("{} for {}", counted(count, "factor"), counted(having(count), "gene"));
         format!("Each gene is explained by only a few of them: {}.", listed(counts.map(phrase)))
@@ -108,6 +111,9 @@ impl Factorised {
             let enriched = used.iter().filter(|(_, genes)| is_enriched(genes)).count();
             let share = (!used.is_empty()).then(|| enriched as f64 / used.len() as f64);
             table.row(&[&place, &used.len(), &enriched, &share.map(rounded)])?;
+            if place == 1 {
+                output.facts.push(Fact::count("enrichedFactors", enriched));
+            }
             rows.push(shown(&[&place, &used.len(), &enriched, &score(share)]));
             for (factor, genes) in used {
                 lists.push((format!("order{place}-factor{factor}"), genes.clone()));

@@ -1,7 +1,7 @@
 //! The classes as pictures: their markers, the samples as points, and how they nest.
 
 use super::compute::Classified;
-use crate::analysis::common::factor_tables::cluster_name;
+use crate::analysis::common::factor_tables::ClusterNumber;
 use crate::analysis::common::sample_axis::{SampleAxis, factor_numbers};
 use crate::analysis::common::study::{Rank, Study};
 use crate::analysis::output::Output;
@@ -85,7 +85,7 @@ fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<
     let file = format!("k{k}/samples.tsv");
     let mut table = output.table(&file, ["sample", "cluster", "component1", "component2"])?;
     for &(sample, (x, y)) in &points {
-        table.row(&[&names[sample], &cluster_name(clusters[sample]), &rounded(x), &rounded(y)])?;
+        table.row(&[&names[sample], &ClusterNumber(clusters[sample]), &rounded(x), &rounded(y)])?;
     }
     table.finish()?;
     let numbers = factor_numbers(k);

@@ -55,6 +55,7 @@ impl Plan for ClassificationPlan {
         sex or the quality of the samples. So read the markers, and compare the clusters \
         with what you know of the samples.";
     const KEY_FIGURES: &[&str] = &["markers", "consensus"];
+    const MAIN_TABLES: &[&str] = &["clusters.tsv"];
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
     const FILES: FileNotes = &[

@@ -4,6 +4,7 @@ use super::common::mutations::{
     Assigned, Assigner, AssignerOptions, Assignments, Counts, GROUPS_HELP,
 };
 use super::common::sheet::{Sheet, SheetOptions};
+use super::fact::Fact;
 use super::listing::{Example, FileNotes, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -45,6 +46,7 @@ impl Plan for AssignmentPlan {
         Rely on the samples whose fit is good. Flat signatures that look alike are easily \
         mistaken for each other, above all in a sample with few mutations.";
     const KEY_FIGURES: &[&str] = &["exposures"];
+    const MAIN_TABLES: &[&str] = &["exposures.tsv", "h.tsv"];
     const QUESTION: Question = Question::Mutations;
     const EXAMPLE: Example =
         Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv" };
@@ -118,6 +120,9 @@ impl Plan for AssignmentPlan {
             ),
         };
         let (found, all) = (groups.len(), assigned.names.len());
+        output
+            .facts
+            .extend([Fact::count("catalogueSignatures", all), Fact::count("poorFits", poor.len())]);
         let most = if found > 0 {
             format!(" Most mutations come from {}.", listed(named))
         } else {

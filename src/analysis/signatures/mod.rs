@@ -89,6 +89,7 @@ impl Plan for SignaturesPlan {
         Rely on the signatures whose stability is near 1. With few or similar tumours, one \
         that is found can be a mixture of several processes.";
     const KEY_FIGURES: &[&str] = &["signatures"];
+    const MAIN_TABLES: &[&str] = &["h.tsv"];
     const QUESTION: Question = Question::Mutations;
     const EXAMPLE: Example =
         Example { matrix: "mutations.tsv", options: "catalogue=catalogue.tsv rankMax=6" };

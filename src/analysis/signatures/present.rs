@@ -3,6 +3,7 @@
 use super::{Extracted, Extraction, SIGNATURE, SignaturesPlan};
 use crate::analysis::common::mutations::{Catalogue, draw_spectra};
 use crate::analysis::common::pooled::{draw_agreement, draw_stability, summary_of};
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{listed, names_where, pick, rounded, score, shown};
@@ -45,6 +46,12 @@ pub fn write(
         write_rank(plan, rank, matches_at(plan, extraction, at), output)?;
     }
 
+    if let Some((catalogue, matches)) = matches_at(plan, extraction, *leading) {
+        for &a in stable.iter().filter(|&&a| !matches[a].is_new()) {
+            let parts = names_of(&matches[a], catalogue).into_iter();
+            output.facts.extend(parts.map(|part| Fact::text("match", part).of(&names[a])));
+        }
+    }
     let group = |&a: &usize| {
         exposures.group(a, &names[a], &plan.counts).scored("stability", Some(pooled.stabilities[a]))
     };

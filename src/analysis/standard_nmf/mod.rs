@@ -53,6 +53,7 @@ impl Plan for StandardPlan {
         Another seed may split the genes otherwise. Give a range of ranks to have each factor's \
         stability tested, and rely on those that are stable.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
+    const MAIN_TABLES: &[&str] = &["h.tsv"];
     const QUESTION: Question = Question::Patterns;
     const EXAMPLE: Example =
         Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv rank=3" };

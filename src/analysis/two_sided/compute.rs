@@ -148,9 +148,7 @@ fn logs(
 ) -> Result<Logs> {
     let depths = if input == ValueScale::Counts { Depths::of(matrix)? } else { None };
     if input == ValueScale::Counts && depths.is_none() {
-        let message = "every gene has a count of 0 in some sample, so the samples' depths cannot \
-                       be compared; remove nearly empty samples, or normalise the counts yourself \
-                       and set `input` to log2";
+        let message = "a sample has no counts, so the samples' depths cannot be compared; leave it out with `dropSamples`";
         return Err(Error::unsuitable(message).for_option("input"));
     }
     let logs = Logs::of(&matrix.to_dense()?, transform, depths, &plan.model.design);

@@ -3,7 +3,7 @@
 use super::compute::Tested;
 use super::plan::TestPlan;
 use crate::analysis::methods::NMF;
-use crate::error::quoted;
+use crate::error::{counted, quoted};
 use crate::method::two_sided::Procedure;
 
 /// `steps` tell of the logarithms, the blocks and the covariates.
@@ -16,7 +16,7 @@ pub fn describe(plan: &TestPlan, tested: &Tested, steps: &str) -> String {
             repeats.pools.len()
         )
     });
-    let depths = if tested.logs.depths.is_some() {
+    let depths = if tested.logs.depths.as_ref().is_some_and(|depths| depths.genes > 0) {
         "The size factors were medians of ratios (Anders and Huber 2010)."
     } else {
         ""
@@ -60,10 +60,17 @@ pub fn describe(plan: &TestPlan, tested: &Tested, steps: &str) -> String {
     } else {
         String::new()
     };
+    let comparisons = if tested.calls.has_holm_comparisons {
+        "Some comparisons with that group were corrected by Holm's method instead (Holm 1979)."
+    } else {
+        ""
+    };
     format!(
-        "{pooled} {steps}{depths} Each gene was tested for a difference between the {} groups by the F test \
+        "{pooled} {steps}{depths} Each of {} was tested in {} for a difference between the {} groups by the F test \
          of a linear model{moderated}, and its changes were measured against {}. {weights} Genes were \
-         called significant {procedure}. {clusters}",
+         called significant {procedure}. {comparisons} {clusters}",
+        counted(tested.names.genes.len(), "gene"),
+        counted(plan.names.samples.len(), "sample"),
         plan.known.names().len(),
         quoted(&plan.known.names()[plan.model.design.control]),
     )

@@ -33,6 +33,7 @@ impl Plan for TestPlan {
         A gene that is not significant may still differ, above all with few samples. A batch \
         that coincides with the groups cannot be told from them.";
     const KEY_FIGURES: &[&str] = &["volcano"];
+    const MAIN_TABLES: &[&str] = &["genes.tsv"];
     const QUESTION: Question = Question::Genes;
     const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
     const FILES: FileNotes = &[

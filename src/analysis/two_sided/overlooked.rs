@@ -3,6 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::plan::TestPlan;
+use super::replicates::pool_numbers;
 use crate::analysis::common::covariates::categories;
 use crate::matrix::Column;
 use crate::method::two_sided::{Anova, Design, Nuisance};
@@ -37,10 +38,16 @@ pub fn overlooked_subjects(plan: &TestPlan, anova: &Anova) -> Option<String> {
     let (genes, plain) = (some_genes(anova), &anova.design);
     let seems_to_hold_subjects = |column: &Column| {
         let subjects = column.groups();
-        let finer = || Design::new(categories(column), 0, plain.nuisance.clone());
-        subjects.names.len() <= MOST_SUBJECTS
-            && subjects.is_nested_in(&plan.known.groups)
-            && finer().is_ok_and(|finer| affects_many(&finer.p_against(plain, &genes)))
+        if subjects.names.len() > MOST_SUBJECTS {
+            return false;
+        }
+        // Subjects may be numbered anew in each group. What they then share across groups is a batch.
+        let as_blocks = Nuisance::of_blocks(&categories(column));
+        let blocked = Design::new(plain.groups.clone(), plain.control, as_blocks);
+        let pools = pool_numbers(&subjects, &plan.known.groups);
+        let finer = Design::new(pools, 0, plain.nuisance.clone());
+        let coarser = blocked.as_ref().unwrap_or(plain);
+        finer.is_ok_and(|finer| affects_many(&finer.p_against(coarser, &genes)))
     };
     free_columns(plan).find(seems_to_hold_subjects).map(|column| column.heading)
 }

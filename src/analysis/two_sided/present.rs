@@ -5,6 +5,7 @@ use super::genes::{Comparison, GeneResults};
 use super::options::PROCEDURES;
 use super::overlooked::{overlooked_blocks, overlooked_subjects};
 use super::plan::TestPlan;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::plan::Findings;
 use crate::analysis::prose::{names_where, pick};
@@ -55,6 +56,12 @@ pub fn write(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<Fi
     let groups = results.write(&comparisons, output)?;
     let counts = [groups[0].gene_count, groups[1].gene_count];
     let answer = format!("{} {guarantee}", describe_counts(plan, tested, counts, &comparisons));
+    output.facts.push(Fact::count("testedGenes", tested.names.genes.len()));
+    output.facts.push(Fact::text("control", &plan.known.names()[plan.model.design.control]));
+    for Comparison { group, up, down } in &comparisons {
+        output.facts.push(Fact::count("up", up.len()).of(group));
+        output.facts.push(Fact::count("down", down.len()).of(group));
+    }
     Ok(Findings { answer, groups, preprocessing, ..Findings::default() })
 }
 
@@ -101,14 +108,17 @@ fn write_model(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Vec<Str
             format!("The test leaves out {count} with no other of the same {heading}: {names}.")
         });
     }
-    if let Some(heading) = overlooked_blocks(plan, &tested.anova) {
+    let subjects = overlooked_subjects(plan, &tested.anova);
+    if let Some(heading) =
+        overlooked_blocks(plan, &tested.anova).filter(|heading| Some(heading) != subjects.as_ref())
+    {
         output.warn(format!(
             "The column {} of the sample sheet seems to hold pairs or batches, but the test took \
              the samples as unrelated. Name it in `blockColumn` to compare within them.",
             quoted(&heading)
         ));
     }
-    if let Some(heading) = overlooked_subjects(plan, &tested.anova) {
+    if let Some(heading) = subjects {
         output.warn(format!(
             "Within each group, the samples that share a value of the column {} are more alike than \
              others, but the test took them as unrelated. If they are repeats of one subject, many of \
@@ -177,17 +187,19 @@ fn write_logs(plan: &TestPlan, tested: &Tested, output: &mut Output) -> Result<V
         return Ok(steps);
     };
     let basis = counted(genes, "gene");
-    if *genes < FEW_GENES {
+    if (1..FEW_GENES).contains(genes) {
         output.warn(format!(
             "The samples' depths rest on only {basis} with no zero count, so they may be off."
         ));
     }
     let labels = [&plan.names.samples[..], &["sizeFactor".to_owned()]];
     output.matrix("size-factors.tsv", "sample", labels, |j, _| size_factors[j])?;
-    let divided = format!(
-        "Brought the samples to one depth, by each one's median ratio to the typical sample over \
-         {basis}; see `size-factors.tsv`."
-    );
+    let rule = match genes {
+        0 => "total, since every gene has a count of 0 in some sample".to_owned(),
+        _ => format!("median ratio to the typical sample over {basis}"),
+    };
+    let divided =
+        format!("Brought the samples to one depth, by each one's {rule}; see `size-factors.tsv`.");
     steps.extend([divided, "Took log2(x + 1).".to_owned()]);
     Ok(steps)
 }
@@ -227,6 +239,7 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         Guarantee::None => ("none", "nothing bounds the false genes".to_owned()),
     };
     if are_found {
+        output.add_to_methods("The groups were clusters, so that error rate does not hold if they were found in the same values.".to_owned());
         output.warn(format!(
             "The groups are headed {}, so they seem to be clusters. Clusters differ in the values that \
              they were found in, even in one population, so take the genes as a description and not as \
@@ -243,5 +256,6 @@ fn write_guarantee(plan: &TestPlan, output: &mut Output) -> Result<String> {
         output.table("procedure.tsv", ["procedure", "guarantee", "alpha", "meaning"])?;
     table.row(&[&procedure, &name, &alpha, &meaning])?;
     table.finish()?;
+    output.facts.extend([Fact::text("procedure", procedure), Fact::text("guarantee", name)]);
     Ok(format!("With {title}, {meaning}."))
 }

@@ -4,15 +4,13 @@ use std::collections::HashMap;
 
 use super::options::TestOptions;
 use crate::analysis::common::covariates::listed_headings;
-use crate::analysis::common::sheet::Sheet;
+use crate::analysis::common::sheet::{SUBJECTS, Sheet};
 use crate::error::{Error, Result, counted, quoted};
 use crate::matrix::{Column, Dense, Groups};
 use crate::method::preparation::{Transform, ValueScale};
 use crate::stats::{mean_and_deviation, members_of};
 
 const OPTION: &str = "replicateColumn";
-/// A column with such a heading names subjects, even if no option says so.
-const SUBJECTS: &str = "subject donor patient individual participant animal mouse rat";
 
 pub struct Replicates {
     pub heading: String,
@@ -22,7 +20,7 @@ pub struct Replicates {
 }
 
 impl Replicates {
-    /// Where no option names the column, it is one of subjects that each lie within one group.
+    /// Where no option names the column, it is one of subjects, some of which have several samples in a group.
     pub fn find(sheet: &Sheet, options: &TestOptions, samples: &[String]) -> Result<Option<Self>> {
         let groups = &sheet.full_classes(samples)?.groups;
         let pooled = |column: Column| Self::of(&column, groups, sheet, options);
@@ -34,10 +32,8 @@ impl Replicates {
                     .others
                     .iter()
                     .filter_map(|(heading, _)| sheet.full_column(heading, OPTION, samples).ok());
-                let mut nested = columns.filter(|column| {
-                    column.is_headed_as(SUBJECTS) && column.groups().is_nested_in(groups)
-                });
-                Ok(nested.find_map(|column| {
+                let mut of_subjects = columns.filter(|column| column.is_headed_as(SUBJECTS));
+                Ok(of_subjects.find_map(|column| {
                     pooled(column).ok().filter(|found| found.pools.len() < samples.len())
                 }))
             }
@@ -46,13 +42,7 @@ impl Replicates {
 
     fn of(column: &Column, groups: &Groups, sheet: &Sheet, options: &TestOptions) -> Result<Self> {
         let subjects = column.groups();
-        let mut numbers = HashMap::new();
-        let number = |pair| {
-            let next = numbers.len();
-            *numbers.entry(pair).or_insert(next)
-        };
-        let pools =
-            members_of(&Vec::from_iter(subjects.members.iter().zip(&groups.members).map(number)));
+        let pools = members_of(&pool_numbers(&subjects, groups));
         let heading = quoted(&column.heading);
         let refuse = |message: String| Err(Error::unsuitable(message).for_option(OPTION));
         let firsts = Vec::from_iter(pools.iter().map(|pool| Some(pool[0])));
@@ -112,6 +102,16 @@ impl Replicates {
             counted(self.pools.len(), "sample")
         )
     }
+}
+
+/// Gives samples the same number if they share both their subject and their group.
+pub fn pool_numbers(subjects: &Groups, groups: &Groups) -> Vec<usize> {
+    let mut numbers = HashMap::new();
+    let number = |pair| {
+        let next = numbers.len();
+        *numbers.entry(pair).or_insert(next)
+    };
+    subjects.members.iter().zip(&groups.members).map(number).collect()
 }
 
 #[cfg(test)]

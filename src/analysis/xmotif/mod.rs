@@ -38,6 +38,7 @@ impl Plan for XmotifPlan {
         A search finds some motifs even in noise. With known classes, judge them by the \
         accuracy on samples that were left out.";
     const KEY_FIGURES: &[&str] = &["motif1"];
+    const MAIN_TABLES: &[&str] = &["predictions/1.tsv", "scores.tsv"];
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example =
         Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv leaveOneOut=true" };

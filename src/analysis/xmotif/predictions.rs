@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::compute::{Classified, Predictions};
 use super::plan::XmotifPlan;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, names_where, pick, rounded};
 use crate::analysis::summary::SampleClass;
@@ -115,7 +116,8 @@ pub fn write_batches(
         };
         let rows = batch.samples.iter().zip(&classes).map(row);
         output.preview(&file, &["new sample", "predicted class"], rows);
-        samples.extend(SampleClass::all(&batch.samples, &classes));
+        let class_of = |class: usize| Some(plan.class_names()[class].clone());
+        samples.extend(SampleClass::predicted(&batch.samples, &classes, class_of));
     }
     Ok(samples)
 }
@@ -151,7 +153,7 @@ fn write_accuracy(
     file: &str,
     plan: &XmotifPlan,
     predictions: &Predictions,
-    output: &Output,
+    output: &mut Output,
 ) -> Result<String> {
     let truth = plan.classes.as_deref();
     write_table(file, &plan.names.samples, predictions, truth, plan.class_names(), output)?;
@@ -159,6 +161,7 @@ fn write_accuracy(
     let right =
         pairs.filter(|&(one, &class)| one.as_ref().is_some_and(|one| one.class == class)).count();
     let all = predictions.len();
+    output.facts.push(Fact::count("predictedRightly", right).of(file.trim_end_matches(".tsv")));
     writeln!(File::options().append(true).open(output.path(file)?)?, "# accuracy {right}/{all}")?;
     Ok(format!("{right} of {all}"))
 }

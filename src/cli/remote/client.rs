@@ -71,7 +71,12 @@ impl<'a> Client<'a> {
     }
 
     pub fn get(&self, path: &str) -> Result<Value> {
-        self.patiently(|| self.json(self.send("GET", path, ())?))
+        self.request("GET", path)
+    }
+
+    /// Makes a request that has no body.
+    pub fn request(&self, method: &str, path: &str) -> Result<Value> {
+        self.patiently(|| self.json(self.send(method, path, ())?))
     }
 
     pub fn post(&self, path: &str, request: &Value) -> Result<Value> {

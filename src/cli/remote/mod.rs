@@ -1,6 +1,7 @@
 //! `bionmf run --server`: the same job on a server, through its JSON face.
 
 mod client;
+mod jobs;
 mod proxy;
 
 use std::fs::{self, File};
@@ -18,6 +19,7 @@ use crate::format::{self, ReadOptions, files_of_matrix};
 use crate::job::Id;
 use crate::options::{FileOption, Given, Wanted};
 use client::Client;
+pub use jobs::Jobs;
 
 /// A genome on this machine goes into the archive under this name.
 const PACKED_GENOME: &str = "named-genome.fa";
@@ -25,6 +27,7 @@ const PACKED_GENOME: &str = "named-genome.fa";
 pub struct RemoteJob<'a> {
     pub analysis: &'static Analysis,
     pub matrix: &'a Path,
+    pub matrix_names: &'a [String],
     pub options: Given,
     pub read_options: &'a Given,
     pub label: Option<&'a str>,
@@ -35,6 +38,8 @@ pub struct RemoteJob<'a> {
 struct Uploads<'a> {
     client: &'a Client<'a>,
     scratch: PathBuf,
+    /// The user's names for the matrices that are still to be sent.
+    matrix_names: std::slice::Iter<'a, String>,
     ids: Vec<String>,
 }
 
@@ -49,17 +54,17 @@ impl RemoteJob<'_> {
                 client.once("POST", &format!("/api/v1/jobs/{job}/cancel"));
             }
         })?;
-        control.report(1.0, "fetching the results")?;
-        // For a job that has failed, this gives the cause.
-        let zip = client.download(&format!("/jobs/{job}/results.zip"), &out.scratch())?;
-        let mut zip = zip::ZipArchive::new(BufReader::new(zip)).map_err(std::io::Error::from)?;
-        zip.extract_unwrapped_root_dir(out.draft(), |_| true).map_err(std::io::Error::from)?;
-        Ok(serde_json::from_slice(&fs::read(out.draft().join("summary.json"))?)?)
+        download(&client, &job, out, control)
     }
 
     fn launch(&self, client: &Client, out: &OutFolder) -> Result<String> {
         let files = self.analysis.parse(&self.options)?.file_options(&self.analysis.declarations());
-        let mut uploads = Uploads { client, scratch: out.scratch(), ids: Vec::new() };
+        let mut uploads = Uploads {
+            client,
+            scratch: out.scratch(),
+            matrix_names: self.matrix_names.iter(),
+            ids: Vec::new(),
+        };
         let matrix_id = uploads.matrix(self.matrix, self.read_options)?;
         let mut options =
             Map::from_iter(self.options.iter().map(|(name, _)| (name.clone(), json!([]))));
@@ -95,6 +100,15 @@ impl RemoteJob<'_> {
     }
 }
 
+/// Fills the draft of `out`. For a job that has failed, it gives the cause.
+fn download(client: &Client, job: &str, out: &OutFolder, control: &Control) -> Result<Summary> {
+    control.report(1.0, "fetching the results")?;
+    let zip = client.download(&format!("/jobs/{job}/results.zip"), &out.scratch())?;
+    let mut zip = zip::ZipArchive::new(BufReader::new(zip)).map_err(std::io::Error::from)?;
+    zip.extract_unwrapped_root_dir(out.draft(), |_| true).map_err(std::io::Error::from)?;
+    Ok(serde_json::from_slice(&fs::read(out.draft().join("summary.json"))?)?)
+}
+
 fn wait(client: &Client, job: &str, control: &Control) -> Result<()> {
     loop {
         let status = client.get(&format!("/api/v1/jobs/{job}?wait=1"))?;
@@ -108,11 +122,12 @@ fn wait(client: &Client, job: &str, control: &Control) -> Result<()> {
 impl Uploads<'_> {
     /// A folder, or a file with 10x's names or a genome, goes as a tar of what a reader would open.
     fn matrix(&mut self, path: &Path, read_options: &Given) -> Result<String> {
+        let name = self.matrix_names.next().cloned().map_or_else(|| file_name(path), Ok)?;
         let mut options = ReadOptions::declare().parse(read_options)?;
         let (folder, names) = files_of_matrix(path, options.member.as_deref())?;
         let genome = options.genome.take_if(|genome| Path::new(genome).is_file());
         if names.len() == 1 && !path.is_dir() && genome.is_none() {
-            return self.send("matrices", "matrixId", path, format::open(path)?, read_options);
+            return self.send("matrices", "matrixId", &name, format::open(path)?, read_options);
         }
         let mut tar = tar::Builder::new(tempfile::tempfile_in(&self.scratch)?);
         for name in names {
@@ -123,18 +138,18 @@ impl Uploads<'_> {
             options.genome = Some(PACKED_GENOME.to_owned());
         }
         let given = ReadOptions::declare().given(&options);
-        self.send("matrices", "matrixId", path, tar.into_inner()?, &given)
+        self.send("matrices", "matrixId", &name, tar.into_inner()?, &given)
     }
 
     fn file(&mut self, path: &Path) -> Result<String> {
-        self.send("files", "fileId", path, format::open(path)?, &Given::new())
+        self.send("files", "fileId", &file_name(path)?, format::open(path)?, &Given::new())
     }
 
     fn send(
         &mut self,
         kind: &str,
         field: &str,
-        path: &Path,
+        name: &str,
         mut file: File,
         options: &Given,
     ) -> Result<String> {
@@ -144,12 +159,10 @@ impl Uploads<'_> {
             std::io::copy(&mut file, &mut copy)?;
             file = copy;
         }
-        let path = std::path::absolute(path)?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut query = form_urlencoded::Serializer::new(String::new());
-        let query = query.append_pair("name", &name).extend_pairs(options).finish();
+        let query = query.append_pair("name", name).extend_pairs(options).finish();
         let id =
-            text(&self.client.upload(&format!("/api/v1/{kind}?{query}"), &name, &file)?, field)?;
+            text(&self.client.upload(&format!("/api/v1/{kind}?{query}"), name, &file)?, field)?;
         self.ids.push(id.clone());
         Ok(id)
     }
@@ -161,6 +174,10 @@ impl Drop for Uploads<'_> {
             self.client.once("DELETE", &format!("/api/v1/uploads/{id}"));
         }
     }
+}
+
+fn file_name(path: &Path) -> Result<String> {
+    Ok(std::path::absolute(path)?.file_name().unwrap_or_default().to_string_lossy().into_owned())
 }
 
 fn text(reply: &Value, field: &str) -> Result<String> {

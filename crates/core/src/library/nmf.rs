@@ -126,19 +126,28 @@ impl Nmf {
         &self,
         matrix: impl Into<Matrix<'a, T>>,
     ) -> Result<Factorisation, Error> {
-        self.check()?;
-        if self.penalties.is_one_sided() {
-            let complaint = "only one of W and H has a penalty, so it would just shrink while the \
-                             other grew; give both one";
-            return Err(Error::BadSetting(complaint.to_owned()));
-        }
+        self.check_for_fit()?;
         let (stored, first_missing) = matrix.into().store()?;
         if let Some((row, column)) = first_missing
             && !self.algorithm.is_multiplicative()
         {
             return Err(Error::MissingValue { row, column, algorithm: self.algorithm });
         }
-        self.fit_stored(stored)
+        let problem = Problem::load(&stored, Isa::fastest(), &Alone).map_err(refused)?;
+        drop(stored);
+        self.check_rank(&problem)?;
+        self.fit_problem(&problem)
+    }
+
+    /// Fits a matrix that the program has read. As in scikit-learn, a random start takes any rank.
+    #[doc(hidden)]
+    pub fn fit_stored(&self, matrix: &StoredMatrix) -> Result<Factorisation, Error> {
+        self.check_for_fit()?;
+        let problem = Problem::load(matrix, Isa::fastest(), &Alone).map_err(refused)?;
+        if self.start != Start::Random {
+            self.check_rank(&problem)?;
+        }
+        self.fit_problem(&problem)
     }
 
     /// Fits H for new samples with `w` held fixed. Their rows are the genes of `w`, in its order.
@@ -155,14 +164,31 @@ impl Nmf {
         w: &DMatrix<f32>,
         samples: impl Into<Matrix<'a, T>>,
     ) -> Result<Projection, Error> {
-        self.check()?;
-        let (stored, _) = samples.into().store()?;
-        self.project_stored(&self.basis(w, stored.rows())?, &stored)
+        self.project_stored(w, &samples.into().store()?.0)
     }
 
-    fn fit_stored(&self, matrix: StoredMatrix) -> Result<Factorisation, Error> {
-        let problem = Problem::load(&matrix, Isa::fastest(), &Alone).map_err(refused)?;
-        drop(matrix);
+    /// Projects a matrix that the program has read.
+    #[doc(hidden)]
+    pub fn project_stored(
+        &self,
+        w: &DMatrix<f32>,
+        matrix: &StoredMatrix,
+    ) -> Result<Projection, Error> {
+        self.check()?;
+        self.project_on(&self.basis(w, matrix.rows())?, matrix)
+    }
+
+    fn check_for_fit(&self) -> Result<(), Error> {
+        self.check()?;
+        if self.penalties.is_one_sided() {
+            let complaint = "only one of W and H has a penalty, so it would just shrink while the \
+                             other grew; give both one";
+            return Err(Error::BadSetting(complaint.to_owned()));
+        }
+        Ok(())
+    }
+
+    fn check_rank(&self, problem: &Problem) -> Result<(), Error> {
         if self.rank >= problem.width() {
             return Err(Error::BadSetting(format!(
                 "the rank is {}; it must be below {}, the number of genes or samples that are not \
@@ -171,6 +197,10 @@ impl Nmf {
                 problem.width()
             )));
         }
+        Ok(())
+    }
+
+    fn fit_problem(&self, problem: &Problem) -> Result<Factorisation, Error> {
         let settings = FitSettings {
             algorithm: self.algorithm,
             penalties: self.penalties,
@@ -182,7 +212,7 @@ impl Nmf {
             seed: self.seed,
         };
         let best = self.on_threads(|threaded| {
-            best_of_runs(&problem, &settings, self.rank, self.runs, threaded)
+            best_of_runs(problem, &settings, self.rank, self.runs, threaded)
         })?;
         Ok(Factorisation::of(&best))
     }
@@ -210,7 +240,7 @@ impl Nmf {
         Ok(basis.with_penalty(self.penalties.h))
     }
 
-    fn project_stored(&self, basis: &Basis, matrix: &StoredMatrix) -> Result<Projection, Error> {
+    fn project_on(&self, basis: &Basis, matrix: &StoredMatrix) -> Result<Projection, Error> {
         let fits = self.on_threads(|threaded| {
             let samples = transposed(matrix)?;
             let project = |j| Ok(basis.project(samples.select(&[j])?.values()));

@@ -20,7 +20,7 @@ use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, pe
 use super::parsed::Parsed;
 use super::selection::chosen_samples;
 use super::workbook::Sheet;
-use super::{companions, hdf5, market, sample_files, workbook};
+use super::{array, companions, hdf5, market, sample_files, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
 use crate::matrix::{Extras, Labels, Scratch, StoredMatrix, StoredSheet, Writer};
@@ -70,6 +70,11 @@ impl<'a> Importer<'a> {
 
     /// Reads a folder, or a file with any 10x names that lie beside it.
     pub fn path(&self, path: &Path) -> Result<StoredMatrix> {
+        self.path_named(path, None)
+    }
+
+    /// Reads as [`Self::path`] does. Messages and results use `alias` in place of the file's name.
+    pub fn path_named(&self, path: &Path, alias: Option<&str>) -> Result<StoredMatrix> {
         let name = std::path::absolute(path)
             .ok()
             .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
@@ -77,10 +82,11 @@ impl<'a> Importer<'a> {
         let unpacker = Unpacker::new(self.scratch, self.max_unpacked_bytes);
         let destination = tempfile::tempfile_in(self.scratch)?;
         if path.is_dir() {
-            return self.store(name, destination, |file| self.folder(path, &unpacker, file));
+            return self
+                .store(alias.or(name), destination, |file| self.folder(path, &unpacker, file));
         }
         let file = open(path)?;
-        self.store(name, destination, |destination| {
+        self.store(alias.or(name), destination, |destination| {
             // HDF5 is not read from start to end, so it is hashed by a reading of its own.
             if is_hdf5(&file) {
                 let checksum = std::thread::spawn(|| sha256(file));
@@ -245,12 +251,16 @@ impl<'a> Importer<'a> {
 
     fn plain(
         &self,
-        stream: Stream,
+        mut stream: Stream,
         name: Option<&str>,
         companions: impl FnOnce() -> Result<Companions>,
         destination: File,
     ) -> Result<Parsed> {
         let Self { options, scratch, .. } = self;
+        if peek(&mut stream, array::BANNER.len() as u64)? == array::BANNER {
+            let source = BufReader::with_capacity(1 << 18, Cancellable(stream, &self.control));
+            return array::read(source, destination);
+        }
         match self.opened(stream, options.encoding.as_deref())? {
             (text, TextKind::Market) => {
                 market::read(text, companions()?, options, scratch, destination)

@@ -1,6 +1,7 @@
 //! Readers of users' files and writers of result files, one file a format.
 
 mod annotations;
+mod array;
 mod bundle;
 mod checksum;
 mod cls;
@@ -29,6 +30,7 @@ mod series;
 mod sheet;
 mod sparse_lines;
 pub mod table;
+pub mod table_layout;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -223,8 +223,12 @@ fn take_header(
         };
         rows[at].len() == width && (0..width).any(comes_again)
     };
+    // cBioPortal describes its columns in comments above their real header.
+    let uncommented = rows.iter().position(|row| !row[0].starts_with('#')).unwrap_or(0);
+    let has_later_header = (1..first_match).contains(&uncommented) && !looks_like_data(uncommented);
+    let top = if has_later_header { uncommented } else { 0 };
     let is_wide = |row: &Vec<String>| row.len() + 1 >= width && row.len() > 1;
-    let mut start = rows.iter().position(is_wide).unwrap_or(0).min(first_match);
+    let mut start = (top + rows[top..].iter().position(is_wide).unwrap_or(0)).min(first_match);
     if start + 1 < first_match {
         let is_title = rows[start].len() < width && rows[start + 1].len() >= width;
         // Merged cells over the header leave gaps, while a header lacks its corner at most.
@@ -320,6 +324,7 @@ mod tests {
             "Study, 2024\nid,age,Group\ns-1,3,A\ns2,4,B\n=s3,5,A\n",
             "\"age\" \"group\"\n\"s-1\" 3 \"A\"\n\"s2\" 4 \"B\"\n\"=s3\" 5 \"A\"\n",
             "Who,,,What\nid,age,sex,group\ns-1,3,F,A\ns2,4,F,B\n=s3,5,M,A\n",
+            "#Name\tKind\n#STRING\tSTRING\nID\tKIND\ns-1\tA\ns2\tB\n=s3\tA\n",
             "A\ts-1\rB\ts2\rA\t=s3\r",
             "3 2 1\n# A B\n0 1 0 \n\n",
             "3\t2\t1\r\n#B A\r\nA B A\r\n",

@@ -5,18 +5,31 @@
 
 use std::fmt::{Display, Write};
 use std::fs::File;
+use std::io::Seek;
 use std::path::Path;
 
+use super::table_layout::{ColumnType, Layout, Layouts};
 use crate::error::{Error, Result};
+
+/// A page is found by reading at most so many cells and one row, from the bookmark before it.
+const CELLS_BETWEEN_BOOKMARKS: usize = 1 << 17;
 
 pub struct Table {
     file: csv::Writer<File>,
     text: String,
+    name: String,
+    /// Each column's type, once a cell has shown it.
+    types: Vec<Option<ColumnType>>,
+    column: usize,
+    layout: Layout,
+    layouts: Layouts,
 }
 
 /// What a table's cell can hold.
 pub trait Field {
     fn write_to(&self, text: &mut String);
+
+    fn column_type(&self) -> ColumnType;
 
     fn is_infinite(&self) -> bool {
         false
@@ -30,22 +43,40 @@ pub trait Field {
 }
 
 impl Table {
-    pub fn create(path: &Path, header: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let file =
+    /// Once it is finished, `layouts` lists it under `name`.
+    pub fn create(
+        path: &Path,
+        header: impl IntoIterator<Item = impl AsRef<str>>,
+        name: &str,
+        layouts: Layouts,
+    ) -> Result<Self> {
+        let mut file =
             csv::WriterBuilder::new().delimiter(b'\t').from_path(path).map_err(csv_failure)?;
-        let mut table = Self { file, text: String::new() };
-        for name in header {
-            table.cell(&name.as_ref())?;
-        }
-        table.row(&[])?;
-        Ok(table)
+        let header = Vec::from_iter(header.into_iter().map(|name| name.as_ref().to_text()));
+        file.write_record(&header).map_err(csv_failure)?;
+        Ok(Self {
+            file,
+            text: String::new(),
+            name: name.to_owned(),
+            types: vec![None; header.len()],
+            column: 0,
+            layout: Layout::default(),
+            layouts,
+        })
     }
 
     pub fn row(&mut self, cells: &[&dyn Field]) -> Result<()> {
         for &cell in cells {
             self.cell(cell)?;
         }
-        self.file.write_record(None::<&[u8]>).map_err(csv_failure)
+        self.file.write_record(None::<&[u8]>).map_err(csv_failure)?;
+        self.column = 0;
+        self.layout.rows += 1;
+        if self.layout.rows.is_multiple_of(CELLS_BETWEEN_BOOKMARKS.div_ceil(self.types.len())) {
+            self.file.flush()?;
+            self.layout.bookmarks.push((self.layout.rows, self.file.get_ref().stream_position()?));
+        }
+        Ok(())
     }
 
     pub fn labelled_row(
@@ -61,7 +92,11 @@ impl Table {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        Ok(self.file.flush()?)
+        self.file.flush()?;
+        let types = Vec::from_iter(self.types.iter().map(|kind| kind.unwrap_or(ColumnType::Label)));
+        self.layout.types = types.chunk_by(PartialEq::eq).map(|run| (run[0], run.len())).collect();
+        self.layouts.insert(self.name, self.layout);
+        Ok(())
     }
 
     /// Writes one cell of a row that `row` will end.
@@ -72,6 +107,9 @@ impl Table {
                  precision; look for a wild cell, or divide the matrix by a large number",
             ));
         }
+        let (column, kind) = (&mut self.types[self.column], cell.column_type());
+        *column = Some(column.map_or(kind, |earlier| earlier.widened_for(kind)));
+        self.column += 1;
         self.text.clear();
         cell.write_to(&mut self.text);
         self.file.write_field(&self.text).map_err(csv_failure)
@@ -103,6 +141,10 @@ fn append(text: &mut String, value: impl Display) {
 }
 
 impl Field for &str {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Label
+    }
+
     fn write_to(&self, text: &mut String) {
         if needs_guard(self) {
             text.push('\'');
@@ -112,18 +154,30 @@ impl Field for &str {
 }
 
 impl Field for String {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Label
+    }
+
     fn write_to(&self, text: &mut String) {
         self.as_str().write_to(text);
     }
 }
 
 impl Field for usize {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Integer
+    }
+
     fn write_to(&self, text: &mut String) {
         append(text, self);
     }
 }
 
 impl Field for bool {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Boolean
+    }
+
     fn write_to(&self, text: &mut String) {
         append(text, self);
     }
@@ -133,6 +187,10 @@ impl Field for bool {
 macro_rules! float_field {
     ($($type:ty),*) => {$(
         impl Field for $type {
+    fn column_type(&self) -> ColumnType {
+        ColumnType::Number
+    }
+
             fn is_infinite(&self) -> bool {
                 <$type>::is_infinite(*self)
             }
@@ -156,7 +214,14 @@ macro_rules! float_field {
 
 float_field!(f32, f64);
 
-impl<T: Field> Field for Option<T> {
+impl<T: Field + Default> Field for Option<T> {
+    fn column_type(&self) -> ColumnType {
+        match T::default().column_type() {
+            ColumnType::Label => ColumnType::Text,
+            other => other,
+        }
+    }
+
     fn is_infinite(&self) -> bool {
         self.as_ref().is_some_and(T::is_infinite)
     }

@@ -1,7 +1,7 @@
 //! One rank's tables of classes, its consensus map, and their part of the report.
 
 use super::compute::Study;
-use crate::analysis::common::factor_tables::cluster_name;
+use crate::analysis::common::factor_tables::ClusterNumber;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::SampleClass;
@@ -17,6 +17,7 @@ pub fn summarise(classes: &Classes, names: &Names) -> Vec<SampleClass> {
             name: name.clone(),
             cluster: member.map(|member| member.cluster + 1),
             confidence: member.map(|member| rounded(member.confidence())),
+            class: None,
         }
     };
     names.samples.iter().enumerate().map(summarise).collect()
@@ -69,11 +70,11 @@ fn write_clusters(file: &str, classes: &Classes, study: &Study, output: &Output)
         let member = classes.member_of(sample);
         let measure = |measure: fn(&Member) -> f64| member.map(measure).map(rounded);
         table.cell(name)?;
-        table.cell(&cluster_name(member.map(|member| member.cluster)))?;
+        table.cell(&ClusterNumber(member.map(|member| member.cluster)))?;
         table.cell(&measure(Member::confidence))?;
         table.cell(&measure(|member| member.stability))?;
         table.cell(&measure(|member| member.margin))?;
-        table.cell(&cluster_name(member.map(|member| member.consensus_cluster)))?;
+        table.cell(&ClusterNumber(member.map(|member| member.consensus_cluster)))?;
         table.cell(&measure(|member| member.silhouette))?;
         if let Some(known) = known {
             table.cell(&known.class_of(sample))?;

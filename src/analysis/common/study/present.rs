@@ -70,10 +70,10 @@ impl Study {
             self.write_rank(rank, output)?;
             if let Some(survival) = &self.sheet.survival {
                 let (clusters, h) = (&rank.factors.clusters, &rank.survey.best.samples);
-                let of_factors = survival.write_fit(&format!("k{k}/"), clusters, h, output)?;
+                let clear = survival.write_fit(&format!("k{k}/"), clusters, h, output)?;
                 if self.is_featured(rank) {
-                    answer =
-                        survival.describe_clusters(clusters, k, self.ranks.len()) + &of_factors;
+                    answer = survival.describe_clusters(clusters, k, self.ranks.len(), output);
+                    answer += &survival.describe_factors(&clear, output);
                 }
             }
         }

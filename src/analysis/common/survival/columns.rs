@@ -12,7 +12,7 @@ const PLAIN_HEADINGS: [[&str; 2]; 2] = [
         "os osstatus osevent overallsurvivalstatus",
     ],
     [
-        "time survivaltime survtime survivalmonths survivaldays futime",
+        "time survivaltime survtime survivalmonths survivaldays futime daystodeath",
         "event status survivalstatus vitalstatus death dead fustat",
     ],
 ];
@@ -76,7 +76,23 @@ pub fn find(
         .filter(|[time, event]| distinct(time) > MOST_TIME_POINTS && distinct(event) <= MOST_CODES))
 }
 
-pub fn times(column: &Column, samples: &[String]) -> Result<Vec<Option<f64>>> {
+/// The Genomic Data Commons keeps the times of the living in a column of their own.
+pub fn times_or_follow_up(
+    column: &Column,
+    sheet: &Sheet,
+    samples: &[String],
+) -> Result<Vec<Option<f64>>> {
+    let mut known = times(column, samples)?;
+    let follow_up =
+        sheet.headings().into_iter().find(|heading| bare(heading) == "daystolastfollowup");
+    if let Some(heading) = follow_up.filter(|_| bare(&column.heading) == "daystodeath") {
+        let last_seen = times(&sheet.column(heading, "timeColumn")?, samples)?;
+        known.iter_mut().zip(last_seen).for_each(|(time, last)| *time = time.or(last));
+    }
+    Ok(known)
+}
+
+fn times(column: &Column, samples: &[String]) -> Result<Vec<Option<f64>>> {
     refuse_possible_thousands(column, samples)?;
     let time = |(sample, time): (usize, f64)| match column.text(sample) {
         None => Ok(None),

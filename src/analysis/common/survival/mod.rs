@@ -3,15 +3,19 @@
 mod columns;
 mod present;
 
+use std::collections::HashSet;
+
 use nalgebra::{DMatrix, DVector};
 
 use super::covariates::{add_covariate, listed_headings};
 use super::sheet::Sheet;
-use crate::error::{Error, Result};
-use crate::matrix::Column;
+use crate::error::{Error, Result, quoted};
+use crate::matrix::{Column, is_among};
 use crate::method::two_sided::Nuisance;
 use crate::options::{options, text};
 use crate::stats::{FollowUp, Hazard, log_rank_p, mean_and_deviation};
+
+const NORMAL_TISSUE: &str = "n normal nat adjacent adj control blood";
 
 options! {
     pub struct SurvivalOptions() {
@@ -43,7 +47,9 @@ struct Adjustment {
     headings: Vec<String>,
     /// The followed samples that have every covariate.
     followed: Vec<(usize, FollowUp)>,
-    /// They have a value for each of those.
+    /// The names of the followed samples that lack one.
+    lacking: Vec<String>,
+    /// Each has a value for every followed sample.
     regressors: Vec<DVector<f64>>,
 }
 
@@ -76,8 +82,9 @@ impl Survival {
         options: &SurvivalOptions,
         samples: &[String],
     ) -> Result<Self> {
-        let (times, events) = (columns::times(&time, samples)?, columns::events(&event, samples)?);
-        let is_first = sheet.first_of_patients(samples);
+        let times = columns::times_or_follow_up(&time, sheet, samples)?;
+        let events = columns::events(&event, samples)?;
+        let is_first = first_of_patients(&sheet.patients(samples.len()), &times, samples);
         let (mut followed, mut left_out) = (Vec::new(), [Vec::new(), Vec::new()]);
         for (sample, name) in samples.iter().enumerate() {
             match times[sample].zip(events[sample]) {
@@ -89,6 +96,13 @@ impl Survival {
         if !followed.iter().any(|(_, patient)| patient.has_event) {
             let message = "no sample of the matrix has both a time and an event; check the columns";
             return Err(Error::unsuitable(message).for_option("eventColumn"));
+        }
+        if events.contains(&Some(false)) && followed.iter().all(|(_, patient)| patient.has_event) {
+            let message = format!(
+                "in the column {}, only patients with the event have a time; give the others the time for which they were followed",
+                quoted(&time.heading)
+            );
+            return Err(Error::unsuitable(message).for_option("timeColumn"));
         }
         let adjustment = Adjustment::read(sheet, options, &followed, samples)?;
         Ok(Self { headings: [time.heading, event.heading], followed, left_out, adjustment })
@@ -117,6 +131,27 @@ impl Survival {
     }
 }
 
+/// Says of each sample whether it stands for its patient. That is the first by name, with normal
+/// tissue last. Samples of different times are of different patients, whatever else they share.
+fn first_of_patients(
+    patients: &[Option<usize>],
+    times: &[Option<f64>],
+    samples: &[String],
+) -> Vec<bool> {
+    let is_normal = |name: &str| {
+        let mut words = name.split(|letter: char| !letter.is_alphabetic()).skip(1);
+        words.any(|word| is_among(NORMAL_TISSUE, &word.to_lowercase()))
+    };
+    let mut order = Vec::from_iter(0..samples.len());
+    order.sort_by_key(|&sample| (is_normal(&samples[sample]), &samples[sample]));
+    let (mut seen, mut is_first) = (HashSet::new(), vec![true; samples.len()]);
+    for sample in order {
+        let time = times[sample].map(f64::to_bits);
+        is_first[sample] = patients[sample].is_none_or(|patient| seen.insert((patient, time)));
+    }
+    is_first
+}
+
 impl Adjustment {
     fn read(
         sheet: &Sheet,
@@ -127,8 +162,10 @@ impl Adjustment {
         let columns =
             listed_headings(&options.covariates).map(|heading| sheet.column(heading, "covariates"));
         let columns: Vec<Column> = columns.collect::<Result<_>>()?;
-        let mut followed = followed.to_vec();
-        followed.retain(|&(sample, _)| columns.iter().all(|column| column.text(sample).is_some()));
+        let (followed, lacking): (Vec<(usize, FollowUp)>, Vec<_>) = followed
+            .iter()
+            .partition(|&&(sample, _)| columns.iter().all(|column| column.text(sample).is_some()));
+        let lacking = lacking.iter().map(|&(sample, _)| samples[sample].clone()).collect();
         if followed.is_empty() {
             let message = "no sample with a survival time has all the `covariates`; name fewer";
             return Err(Error::unsuitable(message).for_option("covariates"));
@@ -142,6 +179,6 @@ impl Adjustment {
             add_covariate(&column, &names, &mut nuisance)?;
             headings.push(column.heading);
         }
-        Ok(Self { headings, followed, regressors: nuisance.covariates().to_vec() })
+        Ok(Self { headings, followed, lacking, regressors: nuisance.covariates().to_vec() })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Survival;
 use crate::analysis::common::factor_tables::factor_names;
+use crate::analysis::fact::Fact;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, shown, significant_digits};
 use crate::error::{Result, counted, quoted};
@@ -9,25 +10,36 @@ use crate::matrix::Dense;
 use crate::plot::{SurvivalCurves, borrowed};
 use crate::stats::{Hazard, MOST_Q, benjamini_hochberg, kaplan_meier, median_time};
 
+/// The factors that go with survival beyond chance, each with its hazard ratio.
+type ClearFactors = Vec<(String, f64)>;
+
 impl Survival {
     pub fn report_left_out(&self, output: &mut Output) -> Result<()> {
         let [unknown, further] = self.left_out.each_ref().map(|names| borrowed(names));
         output.set_aside("sample", &unknown, "no survival", |count, names| {
             format!("Survival is compared without {count} whose time or event is missing, or whose time is negative: {names}")
         })?;
+        output.set_aside(
+            "sample",
+            &borrowed(&self.adjustment.lacking),
+            "a missing covariate",
+            |count, names| {
+                format!("The hazard ratios leave out {count} for lack of a covariate: {names}")
+            },
+        )?;
         output.set_aside("sample", &further, "its patient has another", |count, names| {
-            format!("In survival a patient counts once, by the first sample in name, which leaves out {count}: {names}")
+            format!("In survival a patient counts once, by the first sample in name that is not called normal, which leaves out {count}: {names}")
         })
     }
 
-    /// Writes all on an NMF's clusters and on its `h`, which is transposed. Gives a sentence on the factors.
+    /// Writes all on an NMF's clusters and on its `h`, which is transposed.
     pub fn write_fit(
         &self,
         prefix: &str,
         clusters: &[Option<usize>],
         h: &Dense,
         output: &mut Output,
-    ) -> Result<String> {
+    ) -> Result<ClearFactors> {
         self.write_clusters(prefix, clusters, h.columns(), output)?;
         let names = factor_names(h.columns());
         let scores = Vec::from_iter((0..h.columns()).map(|a| Vec::from_iter(h.column(a))));
@@ -59,7 +71,7 @@ impl Survival {
         }
         table.finish()?;
         output.add_to_methods(format!(
-            "The clusters' survival was estimated in {} (Kaplan and Meier 1958), and compared by the log-rank test.",
+            "The clusters' survival was estimated in {}, by one sample of each (Kaplan and Meier 1958), and compared by the log-rank test.",
             counted(self.followed.len(), "patient")
         ));
         output.report.subheading("Survival of the clusters");
@@ -85,13 +97,12 @@ impl Survival {
     }
 
     /// Writes `hazards.tsv`, after `prefix`. Each factor has its name, and a score for each sample.
-    /// Gives a sentence for the answer.
     pub fn write_factors(
         &self,
         prefix: &str,
         factors: &[(&str, &[f32])],
         output: &mut Output,
-    ) -> Result<String> {
+    ) -> Result<ClearFactors> {
         let hazards = Vec::from_iter(factors.iter().map(|(_, scores)| self.hazard(scores)));
         let ps = Vec::from_iter(
             hazards.iter().map(|hazard| hazard.as_ref().map_or(1.0, |hazard| hazard.p)),
@@ -105,6 +116,9 @@ impl Survival {
                 continue;
             };
             table.labelled_row(name, [ratio, low, high, p, q])?;
+            if q <= MOST_Q {
+                clear.push((name.to_string(), ratio));
+            }
             let (ratio, interval) = (format!("{ratio:.2}"), format!("{low:.2} to {high:.2}"));
             rows.push(shown(&[
                 name,
@@ -113,21 +127,14 @@ impl Survival {
                 &significant_digits(p),
                 &significant_digits(q),
             ]));
-            if q <= MOST_Q {
-                clear.push(format!("{name} (hazard ratio {ratio})"));
-            }
         }
         table.finish()?;
-        let adjusted = match &self.adjustment.headings[..] {
-            [] => String::new(),
-            headings => {
-                format!(", adjusted for {}", listed(headings.iter().map(|heading| quoted(heading))))
-            }
-        };
+        let adjusted = self.adjusted_for();
         let patients = &self.adjustment.followed;
         output.add_to_methods(format!(
             "Each factor's hazard ratio for one standard deviation came from a proportional hazards model \
-             (Cox 1972){adjusted}, with Efron's handling of ties."
+             (Cox 1972) of {}{adjusted}, with Efron's handling of ties.",
+            counted(patients.len(), "patient")
         ));
         output.report.subheading("Survival by factor");
         output.report.paragraph(&format!(
@@ -137,14 +144,30 @@ impl Survival {
             counted(patients.iter().filter(|(_, patient)| patient.has_event).count(), "event")
         ));
         output.preview(&file, &["factor", "hazard ratio", "95% interval", "p", "q"], rows);
-        Ok(match clear.is_empty() {
-            true => format!(" No factor goes with survival beyond chance{adjusted}."),
-            false => format!(
-                " Survival{} goes with {}.",
-                adjusted.clone() + if adjusted.is_empty() { "" } else { "," },
-                listed(clear)
-            ),
-        })
+        Ok(clear)
+    }
+
+    /// Gives a sentence for the answer, and notes its facts.
+    pub fn describe_factors(&self, clear: &ClearFactors, output: &mut Output) -> String {
+        let adjusted = self.adjusted_for();
+        if clear.is_empty() {
+            return format!(" No factor goes with survival beyond chance{adjusted}.");
+        }
+        output
+            .facts
+            .extend(clear.iter().map(|(name, ratio)| Fact::number("hazardRatio", *ratio).of(name)));
+        let each = clear.iter().map(|(name, ratio)| format!("{name} (hazard ratio {ratio:.2})"));
+        let comma = if adjusted.is_empty() { "" } else { "," };
+        format!(" Survival{adjusted}{comma} goes with {}.", listed(each))
+    }
+
+    fn adjusted_for(&self) -> String {
+        match &self.adjustment.headings[..] {
+            [] => String::new(),
+            headings => {
+                format!(", adjusted for {}", listed(headings.iter().map(|heading| quoted(heading))))
+            }
+        }
     }
 
     /// Gives a sentence for the answer. `ranks` counts those at which the clusters were compared.
@@ -153,8 +176,10 @@ impl Survival {
         clusters: &[Option<usize>],
         rank: usize,
         ranks: usize,
+        output: &mut Output,
     ) -> String {
         let Some(p) = self.log_rank_p(clusters, rank) else { return String::new() };
+        output.facts.push(Fact::number("logRankP", p));
         let verb = if p <= MOST_Q { "differs" } else { "does not clearly differ" };
         let caution = match ranks {
             1 => String::new(),

@@ -131,11 +131,15 @@ fn fit(mut logs: DMatrix<f64>, gaps: &[Gap], design: &Design) -> (DMatrix<f64>, 
 }
 
 impl Depths {
-    /// Estimates size factors by the median of ratios. Gives none if every gene has a zero, as the
-    /// samples then cannot be compared.
+    /// Estimates size factors by the median of ratios. If every gene has a zero, as among microbes,
+    /// they go by the totals and rest on no gene. Gives none if a sample is empty.
     pub fn of(counts: &StoredMatrix) -> Result<Option<Self>> {
-        let (depth, size_factors) = Depth::fit(counts, Reading::COUNTS, DepthRule::MedianRatio)?;
+        let (depth, mut size_factors) =
+            Depth::fit(counts, Reading::COUNTS, DepthRule::MedianRatio)?;
         let genes = depth.gene_means.iter().filter(|&&mean| mean > 0.0).count();
+        if genes == 0 {
+            (_, size_factors) = Depth::fit(counts, Reading::COUNTS, DepthRule::Sum)?;
+        }
         Ok(size_factors.iter().all(|&factor| factor > 0.0).then_some(Self { size_factors, genes }))
     }
 }

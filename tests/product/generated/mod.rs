@@ -2,10 +2,16 @@
 //!
 //! After changing an option, an operation or a limit: `REGENERATE=1 cargo test generated`.
 
-use std::collections::BTreeMap;
+mod citation;
+mod galaxy;
+mod man;
+mod python;
+mod r;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use bionmf::internals::{
-    ANALYSES, Code, Declaration, Described, Error, Field, MAX_COLUMNS, MAX_CONSENSUS_SAMPLES,
+    ANALYSES, Code, Declaration, Described, Error, Field, Kind, MAX_COLUMNS, MAX_CONSENSUS_SAMPLES,
     MAX_FILE_CHUNK, MAX_KEPT_VALUES, MAX_LABEL_BYTES, MAX_LINE_BYTES, MAX_LISTED_FILES,
     MAX_MARKUP_BYTES, MAX_NAME_BYTES, MAX_PACKING_RATIO, MAX_ROWS, MAX_TEXT_BYTES, OPERATIONS,
     Occurs, Type, read_options, wsdl, xsd_name,
@@ -26,6 +32,12 @@ fn assert_page_current(path: &str, generated: &str) {
     const MARKER: &str = "<!-- The rest is generated: REGENERATE=1 cargo test generated -->\n";
     let page = std::fs::read_to_string(in_repository(path)).unwrap();
     assert_current(path, &format!("{}{MARKER}{generated}", page.split(MARKER).next().unwrap()));
+}
+
+/// Gives the flags of every analysis's options of some kinds.
+fn flags_where(is_wanted: fn(&Kind) -> bool) -> BTreeSet<String> {
+    let all = ANALYSES.iter().flat_map(|analysis| analysis.declarations());
+    all.filter(|option| is_wanted(&option.kind)).map(|option| option.flag_name()).collect()
 }
 
 fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
@@ -207,6 +219,7 @@ fn limits_are_current() {
             "Samples in a consensus matrix; past that, a random choice | {MAX_CONSENSUS_SAMPLES}"
         ),
         format!("One `getFile` reply | {} MiB of the file", MAX_FILE_CHUNK >> 20),
+        format!("Cells in one `getTable` reply | {}", bionmf::internals::MAX_PAGE_CELLS),
         format!("Files that `getResults` lists | {}", MAX_LISTED_FILES),
     ];
     assert_page_current("docs/server.md", &table("what | at most", limits));

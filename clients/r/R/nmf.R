@@ -1,0 +1,115 @@
+# The calls of the NMF package, on Standard NMF and on Sample Classification.
+
+algorithms <- c(
+  brunet = "kl", lee = "frobenius", nsnmf = "nsnmf", "snmf/r" = "als", "snmf/l" = "als"
+)
+
+nmf <- function(x, rank, method = "brunet", nrun = if (length(rank) > 1) 30 else 1, seed = NULL,
+                ..., theta = NULL, beta = 0.01, maxIter = NULL) {
+  method <- tolower(method)
+  if (methods::is(x, "SummarizedExperiment")) {
+    x <- SummarizedExperiment::assay(x)
+  }
+  options <- list(
+    rank = rank, runs = nrun, smoothing = theta, max_iterations = maxIter,
+    algorithm = if (method %in% names(algorithms)) algorithms[[method]] else method,
+    prepare = if (nrun > 1) "none",
+    start = if (is.character(seed)) seed,
+    # Drawing it here lets set.seed() decide the result.
+    seed = if (is.numeric(seed)) seed else sample.int(.Machine$integer.max, 1)
+  )
+  if (startsWith(method, "snmf/")) {
+    options <- c(options, sparse_penalties(x, mean(rank), beta, method == "snmf/r"))
+  }
+  analysis <- if (nrun > 1) "sample-classification" else "standard-nmf"
+  result <- do.call(bionmf_run, c(list(analysis, x), options, list(...)))
+  fits <- stats::setNames(lapply(rank, fit_at, result), rank)
+  if (length(rank) == 1) {
+    return(fits[[1]])
+  }
+  survey <- list(fit = fits, measures = bionmf_table(result, "ranks"))
+  structure(c(survey, result), class = c("bionmf_survey", class(result)))
+}
+
+# Kim and Park (2007) add eta^2 |W|^2 and beta times the square of each sample's sum in H, with eta
+# the highest value. An L1 penalty with the slope of that square at a typical sum stands in for it.
+sparse_penalties <- function(x, rank, beta, is_on_h) {
+  shape <- if (is_on_h) dim(x) else rev(dim(x))
+  eta <- max(x)
+  typical_norm <- sqrt(sum(x^2) / shape[2])
+  typical_sum <- sqrt(eta * typical_norm) * (rank / (beta * shape[2]))^0.25
+  penalties <- list(eta^2 / shape[2], beta * typical_sum / shape[1])
+  stats::setNames(penalties, if (is_on_h) c("l2_w", "l1_h") else c("l2_h", "l1_w"))
+}
+
+# A fit holds its tables, so that it can be saved and outlive its folder.
+fit_at <- function(rank, result) {
+  table <- function(name) {
+    name <- sprintf("k%d/%s", rank, name)
+    if (name %in% result$tables) bionmf_table(result, name)
+  }
+  matrix <- function(name) {
+    found <- table(name)
+    if (!is.null(found)) `rownames<-`(as.matrix(found[-1]), found[[1]])
+  }
+  fit <- list(
+    w = matrix("w"), h = matrix("h"), consensus = matrix("consensus"),
+    consensus_order = table("consensus-order"), clusters = table("clusters"),
+    markers = table("markers")
+  )
+  structure(c(fit, result), class = c("bionmf_fit", class(result)))
+}
+
+basis <- function(object, ...) UseMethod("basis")
+consensus <- function(object, ...) UseMethod("consensus")
+consensusmap <- function(object, ...) UseMethod("consensusmap")
+extractFeatures <- function(object, ...) UseMethod("extractFeatures")
+
+basis.bionmf_fit <- function(object, ...) object$w
+coef.bionmf_fit <- function(object, ...) object$h
+
+fitted.bionmf_fit <- function(object, ...) {
+  options <- object$summary$options
+  theta <- if (options$algorithm == "nsnmf") options$smoothing else 0
+  rank <- ncol(object$w)
+  object$w %*% (diag(1 - theta, rank) + theta / rank) %*% object$h
+}
+
+predict.bionmf_fit <- function(object, what = "columns", ...) {
+  what <- match.arg(what, c("columns", "samples", "consensus", "rows", "features"))
+  if (what %in% c("rows", "features")) {
+    return(stats::setNames(factor(max.col(object$w, "first")), rownames(object$w)))
+  }
+  if (what == "consensus") {
+    consensus(object)
+  }
+  column <- if (what == "consensus") "consensusCluster" else "cluster"
+  stats::setNames(factor(object$clusters[[column]]), object$clusters$sample)
+}
+
+extractFeatures.bionmf_fit <- function(object, ...) {
+  rows <- match(object$markers$gene, rownames(object$w))
+  unname(split(rows, factor(object$markers$factor, seq_len(ncol(object$w)))))
+}
+
+consensus.bionmf_fit <- function(object, ...) {
+  if (is.null(object[["consensus"]])) {
+    stop("a consensus takes several runs from random starts; set nrun")
+  }
+  object[["consensus"]]
+}
+
+consensusmap.bionmf_fit <- function(object, main = paste("Rank", ncol(object$w)), ...) {
+  shares <- consensus(object)
+  order <- match(object$consensus_order$sample, rownames(shares))
+  colours <- grDevices::hcl.colors(50, "Blues", rev = TRUE)
+  stats::heatmap(
+    shares[rev(order), order],
+    Rowv = NA, Colv = NA, scale = "none", col = colours, zlim = 0:1, main = main
+  )
+  invisible(shares)
+}
+
+consensusmap.bionmf_survey <- function(object, ...) {
+  invisible(lapply(object$fit, consensusmap, ...))
+}
