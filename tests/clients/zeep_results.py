@@ -48,7 +48,7 @@ def assert_table_is_its_file(job, name, text):
             if cell is None:
                 assert written in ("NA", "unassigned"), (name, column, written)
             else:
-                expected = written == "true" if kind is bool else kind(written)
+                expected = written == "true" if kind is bool else kind(written.removeprefix("'"))
                 assert type(cell) is kind and cell == expected, (name, column, cell)
                 is_label = column is page.column[0] or column.name in ("name", "cluster")
                 assert kind is not str or is_label or not is_number(cell), (name, column)

@@ -82,7 +82,7 @@ fn tables_are_byte_identical_at_any_thread_count_and_split() {
         Run::done(&matrix, &format!("sample-classification --seed 0 --runs 5 {flags}")).tables()
     };
     let alone = tables("--threads 1");
-    assert_eq!(alone.len(), 2 + 3 * 9 + 1);
+    assert_eq!(alone.len(), 2 + 3 * 9 + 1 + 10);
     for flags in ["--threads 3", "--threads 8", "--threads 3 --split blocks"] {
         assert!(tables(flags) == alone, "{flags}");
     }

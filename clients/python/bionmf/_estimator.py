@@ -41,7 +41,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         *,
         init: Literal["random", "nndsvd", "nndsvda"] | None = None,
         beta_loss: Literal["frobenius", "kullback-leibler"] = "frobenius",
-        tol: float = 1e-6,
+        tol: float = 1e-4,
         max_iter: int = 10_000,
         random_state: int | np.random.RandomState | None = None,
         alpha_W: float = 0.0,
@@ -124,7 +124,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             f"--max-iterations={self.max_iter}",
             f"--tolerance={self.tol}",
             f"--threads={max(self.n_jobs or 0, 0)}",
-            *_chosen("init", self.init or "random", STARTS),
+            *_chosen("init", self.init or ("random" if self.n_init > 1 else "nndsvd"), STARTS),
             *flags,
         ]
         ending = summary_of(arguments, progress=False)

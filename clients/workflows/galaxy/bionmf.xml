@@ -531,7 +531,9 @@ bionmf run ${quote(str($analysis.kind))} ${quote(str($matrix))} --out result
       <conditional name="analysis">
         <param name="kind" value="sample-classification"/>
         <param name="classes" value="cohort1-patients.tsv"/>
-        <param name="class_column" value="subtype"/>
+        <section name="further">
+          <param name="class_column" value="subtype"/>
+        </section>
         <param name="rank_max" value="4"/>
       </conditional>
       <output name="summary">
@@ -554,7 +556,9 @@ bionmf run ${quote(str($analysis.kind))} ${quote(str($matrix))} --out result
       <conditional name="analysis">
         <param name="kind" value="xmotif"/>
         <param name="classes" value="cohort1-patients.tsv"/>
-        <param name="class_column" value="subtype"/>
+        <section name="further">
+          <param name="class_column" value="subtype"/>
+        </section>
         <param name="predict" value="cohort2.tsv"/>
       </conditional>
       <section name="reading">

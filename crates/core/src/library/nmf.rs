@@ -139,13 +139,14 @@ impl Nmf {
         self.fit_problem(&problem)
     }
 
-    /// Fits a matrix that the program has read. As in scikit-learn, a random start takes any rank.
+    /// Fits a matrix that the program has read. As in scikit-learn it takes any rank, and starts at
+    /// random where there are too few singular vectors.
     #[doc(hidden)]
     pub fn fit_stored(&self, matrix: &StoredMatrix) -> Result<Factorisation, Error> {
         self.check_for_fit()?;
         let problem = Problem::load(matrix, Isa::fastest(), &Alone).map_err(refused)?;
-        if self.start != Start::Random {
-            self.check_rank(&problem)?;
+        if self.check_rank(&problem).is_err() {
+            return Self { start: Start::Random, ..self.clone() }.fit_problem(&problem);
         }
         self.fit_problem(&problem)
     }
