@@ -46,7 +46,8 @@ def assert_table_is_its_file(job, name, text):
         for cell, column, written in zip(row.cell, page.column, line, strict=True):
             kind = TYPES[column.type]
             if cell is None:
-                assert written in ("NA", "unassigned"), (name, column, written)
+                # zeep gives None for an empty text too.
+                assert written in ("NA", "unassigned", ""), (name, column, written)
             else:
                 expected = written == "true" if kind is bool else kind(written.removeprefix("'"))
                 assert type(cell) is kind and cell == expected, (name, column, cell)
@@ -55,7 +56,8 @@ def assert_table_is_its_file(job, name, text):
     as_json = requests.get(
         f"{server}/api/v1/jobs/{job}/tables/{name}?offset={page.total // 2}&limit=5"
     ).json()
-    assert as_json["rows"] == [row.cell for row in page.row], name
+    rows = [[None if cell == "" else cell for cell in row] for row in as_json["rows"]]
+    assert rows == [row.cell for row in page.row], name
 
 
 for job in jobs:
