@@ -2,7 +2,8 @@
 #
 #   rattler-build build --recipe deploy/conda --channel conda-forge
 #
-# No channel has the package yet. It has the wheel's name, since bionmf is another project's.
+# variants.yaml names the version of Python. No channel has the package yet.
+# It has the wheel's name, since bionmf is another project's.
 
 package:
   name: bionmf-rs
@@ -23,11 +24,11 @@ requirements:
   host:
     - maturin >=1.8,<2
     - pip
-    - python >=3.10
+    - python
   run:
     - numpy
     - pandas >=2
-    - python >=3.10
+    - python
 
 tests:
   - python:

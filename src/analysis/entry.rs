@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::common::enrichment::refuse_unmatched_gene_sets;
 use super::finish::{featured_paths, finish};
-use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::listing::{Example, FileNotes, GroupWord, ModelKind, Question};
 use super::methods::{retold, with_references};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -34,6 +34,7 @@ pub struct Analysis {
     pub(super) reads_model: Option<ModelKind>,
     pub(super) caution: &'static str,
     pub(super) key_figures: &'static [&'static str],
+    group_word: GroupWord,
     main_tables: &'static [&'static str],
     pub(super) units: &'static [UnitKind],
     declare: fn() -> Vec<Declaration>,
@@ -78,6 +79,7 @@ impl Analysis {
             reads_model: P::READS_MODEL,
             caution: P::CAUTION,
             key_figures: P::KEY_FIGURES,
+            group_word: P::GROUP_WORD,
             main_tables: P::MAIN_TABLES,
             units: P::UNITS,
             declare: || P::DECLARE().declarations,
@@ -86,6 +88,11 @@ impl Analysis {
                 Ok((Box::new(plan), needs))
             },
         }
+    }
+
+    /// Gives the heading of a job's page and report.
+    pub fn titled(&self, label: Option<&str>) -> String {
+        label.map_or(self.title.to_owned(), |label| format!("{}: {label}", self.title))
     }
 
     pub fn element_name(&self) -> String {
@@ -173,6 +180,7 @@ impl Planned<'_> {
 
         let input = self.matrix.description();
         let mut output = Output::new(folder, input.warnings.clone(), control.clone());
+        output.group_word = self.analysis.group_word;
         output.keeps_folder = self.keeps_folder;
         output.symbols = Symbols::read([self.matrix].into_iter().chain(self.plan.further_genes()))?;
         let Findings { answer, sharing, preprocessing, ranks, groups, samples } =

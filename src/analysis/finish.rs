@@ -36,17 +36,17 @@ pub fn finish(
         || groups_of_genes(row, matrix, further_genes, summary, &output.symbols),
         |table| Ok(Some(table)),
     )?;
-    let samples = output
-        .every_sample
-        .take()
-        .map_or_else(|| groups_of_samples(column, matrix, summary), |table| Ok(Some(table)))?;
+    let samples = output.every_sample.take().map_or_else(
+        || groups_of_samples(column, matrix, summary, output.group_word.one),
+        |table| Ok(Some(table)),
+    )?;
     let tables = Vec::from_iter(genes.into_iter().chain(samples));
     if !tables.is_empty() {
         report.heading("Look up a name");
         tables.into_iter().for_each(|table| report.add_table(table));
     }
 
-    report.heading("Files");
+    report.folded_heading("Files");
     report.files(notes_on_files(analysis, &output)?);
     if let Some(rank) = summary.ranks.as_ref().and_then(Ranks::chosen) {
         copy_recommended(rank, &output, &mut report)?;

@@ -42,3 +42,25 @@ pub enum ModelKind {
     Nmf,
     Gfa,
 }
+
+/// The word by which a report calls the groups of samples that its analysis finds.
+#[derive(Clone, Copy)]
+pub struct GroupWord {
+    pub one: &'static str,
+    pub many: &'static str,
+    pub title: &'static str,
+    /// It is the word for a factor, which is the same where each factor is just a group's profile.
+    pub factor: &'static str,
+}
+
+impl GroupWord {
+    pub const CLUSTER: Self =
+        Self { one: "cluster", many: "clusters", title: "Cluster", factor: "factor" };
+    pub const CLASS: Self = Self { one: "class", many: "classes", title: "Class", factor: "class" };
+
+    /// Gives the words for a factor that a table calls `name`, such as "class 1" for factor1.
+    pub fn of_factor(self, name: &str) -> String {
+        name.strip_prefix("factor")
+            .map_or(name.to_owned(), |number| format!("{} {number}", self.factor))
+    }
+}

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::prose::score;
-use super::summary::{Group, Ranks, Summary};
+use super::summary::{Group, Ranks, SampleClass, Summary};
 use crate::error::Result;
+use crate::format::table::Field;
 use crate::matrix::{Names, StoredMatrix, Symbols};
 use crate::report::Table;
 
@@ -29,27 +30,30 @@ pub fn groups_of_samples(
     noun: &str,
     matrix: &StoredMatrix,
     summary: &Summary,
+    group: &str,
 ) -> Result<Option<Table>> {
-    if let Some(table) = summary.ranks.as_ref().and_then(clusters_by_rank) {
+    if let Some(table) = summary.ranks.as_ref().and_then(|ranks| clusters_by_rank(ranks, group)) {
         return Ok(Some(table));
     }
     let all = || matrix.names().map(|Names { samples, .. }| samples);
     memberships(noun, &summary.groups, |group| &group.samples, all, &Symbols::default())
 }
 
-fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks) -> Option<Table> {
-    let leading =
-        ranks.iter().find(|rank| Some(rank.rank) == *groups_rank && !rank.samples.is_empty())?;
-    let mut header = vec!["sample".to_owned(), format!("confidence at rank {}", leading.rank)];
-    header.extend(ranks.iter().map(|rank| format!("cluster at rank {}", rank.rank)));
-    let row = |at: usize| {
-        let sample = &leading.samples[at];
-        let clusters = ranks.iter().map(|rank| rank.samples[at].cluster);
-        let clusters =
-            clusters.map(|cluster| cluster.map_or("NA".to_owned(), |cluster| cluster.to_string()));
-        [sample.name.clone(), score(sample.confidence)].into_iter().chain(clusters).collect()
+/// The rank of the answer comes first, so that a narrow screen shows it.
+fn clusters_by_rank(Ranks { ranks, groups_rank, .. }: &Ranks, group: &str) -> Option<Table> {
+    let mut ranks = Vec::from_iter(ranks.iter().filter(|rank| !rank.samples.is_empty()));
+    ranks.sort_by_key(|rank| Some(rank.rank) != *groups_rank);
+    let leading = ranks.first()?;
+    let mut header = vec!["sample".to_owned()];
+    header.extend(ranks.iter().map(|rank| format!("{group} at rank {}", rank.rank)));
+    header.insert(2, "confidence".to_owned());
+    let row = |(at, sample): (usize, &SampleClass)| {
+        let mut row = vec![sample.name.clone()];
+        row.extend(ranks.iter().map(|rank| rank.samples[at].cluster.to_text()));
+        row.insert(2, score(sample.confidence));
+        row
     };
-    Some(Table::new(&header, (0..leading.samples.len()).map(row)))
+    Some(Table::new(&header, leading.samples.iter().enumerate().map(row)))
 }
 
 /// Tabulates the names in the order of the input, but with those that are in a group first. Gives

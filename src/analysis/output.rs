@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::fact::Fact;
+use super::listing::GroupWord;
 use super::prose::headed;
 use crate::control::Control;
 use crate::error::{Result, counted, some_of};
@@ -25,6 +26,7 @@ pub struct Output {
     pub keeps_folder: bool,
     /// The report and the figures show genes by these. Tables keep the matrix's labels.
     pub symbols: Symbols,
+    pub group_word: GroupWord,
     pub warnings: Vec<String>,
     /// The parts of `methods.txt`, each of whole sentences.
     pub(super) methods: Vec<String>,
@@ -54,6 +56,7 @@ impl Output {
             folder,
             keeps_folder: true,
             symbols: Symbols::default(),
+            group_word: GroupWord::CLUSTER,
             warnings,
             methods: Vec::new(),
             report: Report::default(),
@@ -192,14 +195,24 @@ impl Output {
 
     /// Shows a figure in the report, and saves it as `stem.svg` and, by `finish`, as `stem.png`.
     pub fn figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
-        let [svg, png] = [format!("{stem}.svg"), format!("{stem}.png")];
-        fs::write(self.path(&svg)?, figure.svg())?;
-        self.figure_titles.insert(stem.to_owned(), figure.title().to_owned());
+        let png = format!("{stem}.png");
         self.pictures.push((self.path(&png)?, figure.clone()));
         if self.pictures.len() >= rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE) {
             self.draw_pictures()?;
         }
-        self.report.figure(&svg, figure, &format!("{caption} Files: `{svg}`, `{png}`."));
+        self.show_svg(stem, figure, &format!("{caption} Files: `{stem}.svg`, `{png}`."))
+    }
+
+    /// Shows a figure of less weight, which is saved only as SVG, since a PNG takes most of the time.
+    pub fn minor_figure(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
+        self.show_svg(stem, figure, &format!("{caption} File: `{stem}.svg`."))
+    }
+
+    fn show_svg(&mut self, stem: &str, figure: &Figure, caption: &str) -> Result<()> {
+        let svg = format!("{stem}.svg");
+        fs::write(self.path(&svg)?, figure.svg())?;
+        self.figure_titles.insert(stem.to_owned(), figure.title().to_owned());
+        self.report.figure(&svg, figure, caption);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::listing::{Example, FileNotes, GroupWord, ModelKind, Question};
 pub use super::needs::Needs;
 use super::output::Output;
 use super::summary::{Group, Ranks, SampleClass};
@@ -28,6 +28,7 @@ pub trait Plan: Sized + 'static {
     const ABOUT: &str;
     /// What a row and a column of its matrix are.
     const NOUNS: [&str; 2] = GENES_BY_SAMPLES;
+    const GROUP_WORD: GroupWord = GroupWord::CLUSTER;
     /// What its answer does not show, and what to check. It opens the report with the answer.
     const CAUTION: &str;
     /// The stems of the figures that show the answer best. The first that is drawn is put beside it.

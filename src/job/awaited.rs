@@ -84,6 +84,15 @@ impl JobFolder {
         Ok(())
     }
 
+    /// Gives each option that named a whole job as its model, with that job, if it is still there.
+    pub fn basis_jobs(&self, jobs: &Path) -> Result<Vec<(String, JobFolder)>> {
+        let mut awaited = self.request()?.awaited;
+        awaited.retain(|input| matches!(input.wanted, Wanted::Model(_)) && input.file.is_empty());
+        let parent =
+            |input: Awaited| Some((input.option.clone(), self.parent(&input, jobs).ok()??));
+        Ok(awaited.into_iter().filter_map(parent).collect())
+    }
+
     /// The awaited inputs of which it has no copy yet.
     pub fn missing_inputs(&self) -> Result<Vec<Awaited>> {
         let mut awaited = self.request()?.awaited;

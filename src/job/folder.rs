@@ -26,6 +26,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -79,6 +80,9 @@ pub struct Listing {
     /// A hash of a token's name, or of a client's key.
     pub caller: String,
     pub job_id: String,
+    /// The address that was typed into the page's form, for its caller to run the job again.
+    #[serde(default)]
+    pub email: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -252,6 +256,27 @@ impl JobFolder {
         record::write_once(&self.0.join("request.json"), request)
     }
 
+    /// Gives the job another name, in its report too.
+    pub fn relabel(&self, label: Option<String>) -> Result<()> {
+        record::overwrite(&self.0.join("request.json"), &Submission { label, ..self.request()? })?;
+        if self.results().exists()
+            && let Some(report) = self.report()?
+        {
+            self.write_titled(&report, &self.results())?;
+        }
+        Ok(())
+    }
+
+    fn write_titled(&self, report: &Report, results: &Path) -> Result<()> {
+        let request = self.request()?;
+        let page = report.html(&request.analysis()?.titled(request.label.as_deref()));
+        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        draft.write_all(page.as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(results.join("report.html")).map_err(|failure| failure.error)?;
+        Ok(())
+    }
+
     /// A progress file that is not written yet, or was lost to a power cut, means no progress.
     pub fn progress(&self) -> Progress {
         record::read(&self.0.join("progress.json")).ok().flatten().unwrap_or_default()
@@ -293,6 +318,9 @@ impl JobFolder {
     }
 
     pub(super) fn publish_draft(&self, abridged: &Summary, report: &Report) -> Result<()> {
+        if self.request()?.label.is_some() {
+            self.write_titled(report, &self.draft())?;
+        }
         record::overwrite(&self.0.join("abridged.json"), abridged)?;
         record::overwrite(&self.0.join("report.json"), report)?;
         for entry in walkdir::WalkDir::new(self.draft()) {

@@ -180,7 +180,7 @@ impl Exchange<'_> {
             (_, ["jobs", _, "files", _] | ["jobs", _, "results.zip"]) => Ok(not_allowed(&["GET"])),
             _ => {
                 let needs_token = matches!(config.access.audience, Audience::Tokens(_));
-                let site = web::Site { account, needs_token };
+                let site = web::Site { account, needs_token, query: &self.query };
                 let view = site.answer(method, &segments, self.content_type(), body)?;
                 page(view, account)
             }

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use signal_hook::consts::SIGXFSZ;
 
+use super::headings::SheetColumns;
 use crate::control::Control;
 use crate::error::Result;
 use crate::format::{Importer, ReadOptions};
@@ -47,6 +48,8 @@ pub(super) enum Order {
     Rehearse { folder: PathBuf, scratch: PathBuf },
     /// Gives an `Overview` of a stored matrix.
     Overview { matrix: PathBuf },
+    /// Gives the `SheetColumns` of a stored matrix, its attached `sheet` and its `original` file.
+    Columns { matrix: PathBuf, sheet: Option<PathBuf>, original: Option<PathBuf> },
 }
 
 /// No file that it writes may grow past `file_bytes`.
@@ -79,6 +82,9 @@ impl Order {
                 Ok(Value::Null)
             }
             Order::Overview { matrix } => Ok(json!(Overview::of(&StoredMatrix::open(&matrix)?)?)),
+            Order::Columns { matrix, sheet, original } => {
+                Ok(json!(SheetColumns::of(&matrix, sheet.as_deref(), original.as_deref())?))
+            }
             Order::Check { folder, jobs, scratch } => {
                 let job = JobFolder::at(folder);
                 job.take_awaited(&jobs, &scratch)?;

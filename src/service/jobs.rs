@@ -11,9 +11,9 @@ use super::helper::Order;
 use super::parameters::count_up_to;
 use super::replies::{Analyses, Deleted, Status};
 use super::requests::{GetStatus, JobId};
-use crate::analysis::{ANALYSES, Analysis, Needs};
+use crate::analysis::{ANALYSES, Analysis, Needs, seed_option};
 use crate::error::Result;
-use crate::job::{Awaited, Ending, Id, State, Submission, Upload};
+use crate::job::{Awaited, Ending, Id, JobFolder, State, Submission, Upload};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::Given;
 
@@ -101,6 +101,12 @@ impl Account<'_> {
         Ok(Deleted { id: job_id })
     }
 
+    pub fn rename_job(&self, job_id: &str, label: Option<&str>) -> Result<()> {
+        super::check_text("label", label)?;
+        let _alone = self.service.launches.enter(&self.job_key(job_id).to_string());
+        self.folder(job_id)?.relabel(label.map(str::to_owned))
+    }
+
     /// Deletes a job's uploads. Other jobs keep their own copies.
     pub fn delete_uploads_of(&self, job_id: &str) -> Result<()> {
         let job = self.folder(job_id)?;
@@ -108,6 +114,14 @@ impl Account<'_> {
         let files: Vec<u64> = inputs.flat_map(fs::metadata).map(|file| file.ino()).collect();
         let deleted = self.service.store.delete_uploads(|upload| files.contains(&upload.ino()))?;
         self.forget_in_drafts(&deleted)
+    }
+
+    /// Gives the options of a job that are not at their defaults. Every job has a seed, so that is left out.
+    pub fn changed_options(&self, job_id: &str) -> Result<Given> {
+        let request = self.folder(job_id)?.request()?;
+        let mut options = request.options.without_defaults(&request.analysis()?.declarations());
+        seed_option().remove_from(&mut options);
+        Ok(options)
     }
 
     pub fn launched(&self, job_id: &str) -> Result<Launched> {
@@ -141,8 +155,24 @@ impl Account<'_> {
             store.restore_upload(kind, &id.key(self.owner), path)?;
             Ok(self.give_to(draft, id.reveal()))
         };
-        let mut restored = Given::new();
-        for (name, path) in job.further_inputs()? {
+        // The ids of other jobs and the mail address go only to the caller who gave them.
+        let caller = self.caller()?;
+        let callers_listing = |job: &JobFolder| {
+            job.listing().ok()?.filter(|listing| Some(&listing.caller) == caller.as_ref())
+        };
+        let mut restored = Given::from_iter(
+            callers_listing(&job).and_then(|listing| Some(("email".to_owned(), listing.email?))),
+        );
+        let mut inputs = job.further_inputs()?;
+        for (option, parent) in job.basis_jobs(&store.jobs())? {
+            if let Some(listing) = callers_listing(&parent)
+                && inputs.remove(&option).is_some()
+            {
+                given.retain(|(other, _)| *other != option);
+                restored.push((option, listing.job_id));
+            }
+        }
+        for (name, path) in inputs {
             let (option, kind) = match name.split_once('.') {
                 Some((option, _)) => (option, Upload::Matrix),
                 None => (name.as_str(), Upload::File),

@@ -93,6 +93,7 @@ impl Account<'_> {
         // What the descriptions already rule out costs no helper.
         self.check_limits(Needs::of_labels(&inputs.matrices))?;
         let job_id = id.clone().reveal();
+        let email = address.clone().filter(|_| depth == CheckDepth::Rehearsal);
         let job = NewJob {
             request: Submission {
                 analysis: analysis.name.to_owned(),
@@ -106,7 +107,7 @@ impl Account<'_> {
                 awaited: inputs.awaited,
             },
             inputs: inputs.uploads,
-            listing: self.caller()?.map(|caller| Listing { caller, job_id: job_id.clone() }),
+            listing: self.caller()?.map(|caller| Listing { caller, job_id: job_id.clone(), email }),
             notice: address.map(|address| Notice { address, job_id }),
         };
         let draft = service.store.draft_job(&job)?;
@@ -165,7 +166,7 @@ impl Account<'_> {
     }
 }
 
-fn check_text(field: &str, text: Option<&str>) -> Result<()> {
+pub fn check_text(field: &str, text: Option<&str>) -> Result<()> {
     if text.is_some_and(|text| text.len() > MAX_NAME_BYTES || text.contains(char::is_control)) {
         let message = format!("`{field}` must be one line of {MAX_NAME_BYTES} bytes at most");
         return Err(Error::bad_option(field, message));

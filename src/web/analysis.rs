@@ -4,31 +4,43 @@ use maud::{Markup, html};
 
 use super::data::in_brief;
 use super::draft::{Draft, GO, Step};
-use super::fields::Fields;
+use super::fields::{COVARIATES, Fields};
 use super::form::{Attached, Form};
 use super::job_list;
-use super::layout::{error_note, step_form};
+use super::layout::step_form;
 use super::preprocessing::{self, plain_words};
 use super::site::{Site, View};
-use crate::analysis::{Analysis, sheet_options};
-use crate::error::{Code, Error, Result};
-use crate::format::read_options;
+use crate::analysis::Analysis;
+use crate::error::{Code, Error, Result, some_of};
+use crate::format::{ReadOptions, read_options};
 use crate::options::{Declaration, Given, Kind, Section};
 use crate::preprocess::transpose_option;
 use crate::service::ChosenAnalysis;
 use crate::service::requests::LaunchAnalysis;
 
 pub const LAUNCH: &str = "launch";
+const USE_OWN_SHEET: &str = "own-sheet";
+const SHEET: &str = "classes";
+const CLASS_COLUMN: &str = "classColumn";
+/// These say what the sheet's columns are. A batch or a block changes what is done, so it is chosen anew.
+const CARRIED_TEXTS: [&str; 5] = ["email", CLASS_COLUMN, "clsLabels", "timeColumn", "eventColumn"];
+/// Consensus NMF and GFA take the same further matrices, each under its own name.
+const FURTHER_DATA: [&str; 2] = ["sources", "view"];
 
 pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<View> {
     let step = Step::Form(analysis);
-    let latest = draft.latest.as_ref().and_then(|latest| draft.forms.get(latest));
-    // A form that is opened for the first time takes the sheet and the address from the last one.
-    let is_carried_over = |name: &str| name == "email" || sheet_options().declares(name);
-    let common = || Form::from(latest.cloned().unwrap_or_default()).those(is_carried_over);
-    let form = Form::from(draft.forms.get(analysis.name).cloned().unwrap_or_else(common));
+    let form = Form::from(
+        draft.forms.get(analysis.name).cloned().unwrap_or_else(|| carried_over(draft, analysis)),
+    );
     let bases = job_list::bases(site, &analysis.builds_on());
-    let fields = Fields { site, bases: &bases, form: &form, error: draft.error_at(step) };
+    let takes_sheet = analysis.declarations().iter().any(|option| option.name == SHEET);
+    // The lists are only a help, so the form does without them if the sheet cannot be read.
+    let columns = takes_sheet
+        .then(|| site.account.sheet_columns(&draft.matrix, form.get(SHEET)).ok())
+        .flatten()
+        .unwrap_or_default();
+    let mut fields = Fields::new(site, Some(draft), step, &form, draft.error_at(step));
+    (fields.bases, fields.headings) = (&bases, &columns.headings);
 
     let declared = analysis.declarations();
     let takes_matrices = declared.iter().any(|option| matches!(option.kind, Kind::Matrices));
@@ -42,7 +54,10 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
         let help = "Optional. It gets one message with the link, when the job ends.";
         of_job.push(Declaration::new("email", Kind::Text, help));
     }
-    let of = |section: Section| declared.iter().filter(move |option| option.section == section);
+    let section_of = |option: &Declaration| {
+        if option.name == CLASS_COLUMN { Section::Main } else { option.section }
+    };
+    let of = |section: Section| declared.iter().filter(move |option| section_of(option) == section);
     let main = Vec::from_iter(of(Section::Main).chain(&of_job));
     let (rare, reading) = (Vec::from_iter(of(Section::Rare)), Vec::from_iter(&reading));
     let shown = Vec::from_iter([&main[..], &rare, &reading].concat().into_iter().cloned());
@@ -57,13 +72,43 @@ pub fn page(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<V
         @if !unused.is_empty() {
             p.warnings { "This analysis does not use these choices of step 2:" (in_words(&unused)) }
         }
-        (error_note("form", fields.other_error(&shown)))
+        (fields.note("form", fields.other_error(&shown)))
+        @if !columns.in_matrix_file.is_empty() {
+            p #offer {
+                "Your file also describes its samples, by " (some_of(&columns.in_matrix_file)) ". "
+                button name=(GO) value=(USE_OWN_SHEET) { "Use that as the sample sheet" }
+            }
+        }
         (fields.grid(&main))
+        @if takes_sheet { noscript { button #list-columns name=(GO) value=(step.path()) { "List the columns of the attached sheet" } } }
         (fields.folded("More options", &rare))
         (fields.folded("How to read the further matrices", &reading))
         div.actions { button.primary #run name=(GO) value=(LAUNCH) { "Run " (analysis.title) } }
     };
     Ok(site.show(analysis.title, &step_form(site, Some(draft), step, LAUNCH, &content)?, None))
+}
+
+/// A form that is opened for the first time takes the files of the other forms, the latest first.
+fn carried_over(draft: &Draft, analysis: &Analysis) -> Given {
+    let latest = draft.latest.as_ref().and_then(|latest| draft.forms.get(latest));
+    let is_carried = |option: &Declaration| {
+        matches!(option.kind, Kind::File | Kind::Matrices) || CARRIED_TEXTS.contains(&option.name)
+    };
+    let names = analysis.declarations().into_iter().filter(is_carried).map(|option| option.name);
+    let carry = |name: &'static str| {
+        let is_same = |other: &str| {
+            other == name || [name, other].iter().all(|one| FURTHER_DATA.contains(one))
+        };
+        let values = |form: &Given| {
+            Given::from_iter(
+                form.iter()
+                    .filter(|(other, _)| is_same(other))
+                    .map(|(_, value)| (name.to_owned(), value.clone())),
+            )
+        };
+        latest.into_iter().chain(draft.forms.values()).map(values).find(|values| !values.is_empty())
+    };
+    names.chain(["email"]).filter_map(carry).flatten().collect()
 }
 
 /// Shows the matrix, and these steps of preprocessing.
@@ -73,8 +118,21 @@ pub fn input(site: &Site, draft: &Draft, nouns: [&str; 2], steps: &Given) -> Res
 }
 
 /// Every file is tried, so that a bad one does not lose the others.
-pub fn take(site: &Site, draft: &mut Draft, analysis: &Analysis, form: Form) -> Result<()> {
+pub fn take(
+    site: &Site,
+    draft: &mut Draft,
+    analysis: &Analysis,
+    form: Form,
+    button: &str,
+) -> Result<()> {
+    let covariates = Vec::from_iter(form.all(COVARIATES)).join(",");
     let (options, Form { mut fields, files }) = (analysis.declarations(), form);
+    fields.retain(|(name, _)| name != COVARIATES);
+    fields.extend((!covariates.is_empty()).then(|| (COVARIATES.to_owned(), covariates)));
+    if button == USE_OWN_SHEET {
+        fields.retain(|(name, _)| name != SHEET);
+        fields.push((SHEET.to_owned(), site.account.keep_original_as_file(draft)?));
+    }
     let kept = Vec::from_iter(
         files.into_iter().map(|file| keep(site, draft, &options, file, &mut fields)),
     );
@@ -113,6 +171,7 @@ fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<La
     }
     let is_for_reading = |name: &str| read_options().iter().any(|option| option.name == name);
     let reading = form.those(is_for_reading);
+    ReadOptions::declare().parse(&reading)?;
     for option in
         analysis.declarations().iter().filter(|option| matches!(option.kind, Kind::Matrices))
     {

@@ -19,12 +19,13 @@ use crate::preprocess::transpose_option;
 use crate::service::DRAFT_DAYS;
 
 const SEVERAL_FILES: &str = "chosen-files.zip";
+const FOLDER_MARK: &str = " (folder)";
 /// The page previews this many rows and columns of a matrix.
 const CORNER: usize = 4;
 
 pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<View> {
     let form = Form::from(draft.map_or(Vec::new(), |draft| draft.reading.clone()));
-    let fields = Fields { site, bases: &[], form: &form, error: error.as_ref() };
+    let fields = Fields::new(site, draft, Step::Data, &form, error.as_ref());
     let kept = draft.and_then(|draft| site.account.upload_name(&draft.matrix));
     let can_reread = draft.is_some_and(|draft| site.account.has_original(&draft.matrix));
     let options = if can_reread { read_options() } else { Vec::new() };
@@ -33,7 +34,7 @@ pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<
         @if let Some(name) = &kept {
             h1 { "Your file" }
             p.lead { b #kept { (name) } " is on the server, for up to " (DRAFT_DAYS) " days after you last change this form." }
-            (error_note("file", fields.other_error(&options)))
+            (fields.note("file", fields.other_error(&options)))
             (fields.folded("How to read it", &Vec::from_iter(&options)))
             div.actions { button.primary name=(GO) value=(next) { "Continue with this file" } }
             h2 { "Or take another" }
@@ -54,8 +55,9 @@ pub fn page(site: &Site, draft: Option<&Draft>, error: Option<Error>) -> Result<
             input #file type="file" name="file" multiple aria-describedby="file-help";
             p.help #file-help {
                 "Text, Excel, h5ad, 10x, GCT, a GEO series matrix and more; packed or not. For 10x, \
-                 drop its folder, or choose its three files."
+                 drop its folder, or choose it here:"
             }
+            input #folder type="file" name="file" webkitdirectory aria-label="Choose a folder";
         }
         div.actions { button.primary[kept.is_none()] #upload name=(GO) value=(next) { "Upload" } }
     };
@@ -114,7 +116,9 @@ fn reading_so_far(site: &Site, draft: &Draft) -> Given {
 /// A file counts as the old one mended, unless both its name and its first samples are new.
 fn is_mended(site: &Site, old: &str, new: &str, reading: &Given) -> bool {
     let account = site.account;
-    let name = account.upload_name(new).filter(|name| name != SEVERAL_FILES);
+    let name = account
+        .upload_name(new)
+        .filter(|name| name != SEVERAL_FILES && !name.ends_with(FOLDER_MARK));
     if name.is_some() && name == account.upload_name(old) {
         return true;
     }
@@ -133,11 +137,23 @@ fn is_mended(site: &Site, old: &str, new: &str, reading: &Given) -> bool {
         .any(|sample| new_names.contains(&sample))
 }
 
-/// Several files are read as their zip would be.
+/// Several files are read as their zip would be. Those of a folder come under their paths.
 fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
-    if files.len() <= 1 {
-        return files.pop().ok_or_else(|| Error::new(Code::BadRequest, "Choose a file first"));
+    let first = files.first().ok_or_else(|| Error::new(Code::BadRequest, "Choose a file first"))?;
+    let folder = first
+        .name
+        .split_inclusive('/')
+        .next()
+        .filter(|start| start.ends_with('/'))
+        .map(str::to_owned);
+    let folder = folder.filter(|folder| files.iter().all(|file| file.name.starts_with(folder)));
+    files
+        .iter_mut()
+        .for_each(|file| drop(file.name.drain(..folder.as_ref().map_or(0, String::len))));
+    if files.len() == 1 {
+        return Ok(files.remove(0));
     }
+    let name = folder.map_or(SEVERAL_FILES.to_owned(), |folder| folder.replace('/', FOLDER_MARK));
     let mut zip = zip::ZipWriter::new(site.account.scratch_file()?);
     let stored = zip::write::SimpleFileOptions::default()
         .compression_method(zip::CompressionMethod::Stored)
@@ -151,7 +167,7 @@ fn as_one(site: &Site, mut files: Vec<Attached>) -> Result<Attached> {
     }
     let mut content = zip.finish().map_err(io::Error::from)?;
     content.rewind()?;
-    Ok(Attached { field: String::new(), name: SEVERAL_FILES.to_owned(), content })
+    Ok(Attached { field: String::new(), name, content })
 }
 
 /// Gives a phrase such as "golub.tsv: 5000 genes by 38 samples".

@@ -33,6 +33,14 @@ impl Step {
         step.ok_or_else(|| Error::new(Code::NotFound, "there is no such step"))
     }
 
+    /// Gives the number and the step of the field that sets an option of reading or of preprocessing.
+    pub fn setting(option: &str) -> Option<(usize, Self)> {
+        if preprocessing::is_option(option) || option == preprocessing::dropped_field() {
+            return Some((2, Self::Preprocessing));
+        }
+        ReadOptions::declare().declares(option).then_some((1, Self::Data))
+    }
+
     pub fn path(self) -> String {
         match self {
             Self::Data => "data".to_owned(),
@@ -111,7 +119,7 @@ impl Draft {
                 Ok(())
             }
             Step::Guide => Ok(()),
-            Step::Form(analysis) => analysis::take(site, &mut self, analysis, form),
+            Step::Form(analysis) => analysis::take(site, &mut self, analysis, form, &button),
         };
         // After a save in the background, the page still lists an unticked file, to be ticked again.
         if has_files || !button.is_empty() {

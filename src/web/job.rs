@@ -59,7 +59,7 @@ pub fn page(site: &Site, id: &str) -> Result<View> {
     let expires = site.account.expires(id).map(|time| humantime::format_rfc3339(time).to_string());
     let content = html! {
         div.narrow[!is_finished] {
-            h1 { (title) @if let Some(name) = name { ": " (name) } }
+            h1 { (job.launched.as_ref().map_or(title.to_owned(), |launched| launched.analysis.titled(name))) }
             p.lead {
                 @if let Some(launched) = input { (in_brief(&launched.matrix, launched.analysis.nouns)) "." }
                 @if let Some(time) = expires { " It will be deleted on " (&time[..10]) "." }
@@ -83,6 +83,10 @@ pub fn act(site: &Site, id: &str, action: &str, form: &Form) -> Result<View> {
     match action {
         "cancel" => {
             account.cancel_job(request)?;
+            Ok(site.go_to(&format!("/jobs/{}", id.trim())))
+        }
+        "rename" => {
+            account.rename_job(id, form.get("label"))?;
             Ok(site.go_to(&format!("/jobs/{}", id.trim())))
         }
         "again" => run_again(site, id),
@@ -198,14 +202,19 @@ impl JobPage<'_> {
                 a.button.primary #zip href=(self.link("results.zip")) download { "Download all as a zip" }
             }
             @if self.launched.is_some() { button #again { "Run again with changes" } }
-            @if has_results { a href="#afterwards" { "Copy or delete the job" } }
+            @if has_results { a href="#afterwards" { "Rename, copy or delete the job" } }
         } })
     }
 
     fn afterwards(&self) -> Result<Markup> {
         Ok(html! {
-            h2 #afterwards { "Copy or delete the job" }
+            h2 #afterwards { "Rename, copy or delete the job" }
             @if let Some(launched) = &self.launched {
+                form.actions #rename method="post" action=(self.action("rename")?) {
+                    label for="label" { "Name" }
+                    input #label type="text" name="label" value=[&launched.request.label] maxlength="200";
+                    button { "Rename" }
+                }
                 details.more #recipe {
                     summary { "The same job as a command, or a SOAP request" }
                     p { "Both use this job's own inputs, so they work for as long as it is kept." }

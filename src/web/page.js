@@ -1,9 +1,19 @@
 // Improves pages that work without it: saving as one types, dropping files, and progress.
 const PAUSE = 200;
+const LIST_PAUSE = 3000;
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const sleep = (time) => new Promise((done) => setTimeout(done, time));
+
+const isTicked = ({ type }) => ["checkbox", "radio"].includes(type);
+const keyOf = (field) => [field.type, field.name, isTicked(field) ? field.value : ""].join(" ");
+
+// Gives the text of this page as the server has it now, or null if the server is out of reach.
+async function currentPage() {
+  const reply = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
+  return reply?.status < 429 ? reply.text().catch(() => null) : null;
+}
 
 // A step's form. Its requests go one after another, so that an older one cannot overwrite a newer.
 class StepForm {
@@ -11,7 +21,7 @@ class StepForm {
     this.form = form;
     this.queue = Promise.resolve();
     this.failedAttachments = 0;
-    // What was typed but has not reached the server waits in the tab, in case of a reload.
+    // What was typed or chosen but has not reached the server waits in the tab, in case of a reload.
     this.unsaved = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}");
     form.onsubmit = (event) => {
       // A button with an address of its own is no part of this step.
@@ -20,13 +30,13 @@ class StepForm {
       this.submit(event.submitter ?? form.querySelector(".unseen"));
     };
     form.oninput = ({ target }) => {
-      if (target.id === "file") form.requestSubmit();
+      if (target.name === "file") form.requestSubmit();
       else if (target.type === "file") this.attach(target);
       else this.save(target);
     };
-    for (const [id, value] of Object.entries(this.unsaved)) {
-      const field = document.getElementById(id);
-      if (field) this.save(Object.assign(field, { value }));
+    for (const field of form.elements) {
+      const value = this.unsaved[keyOf(field)];
+      if (value !== undefined) this.save(Object.assign(field, isTicked(field) ? { checked: value } : { value }));
     }
   }
 
@@ -51,8 +61,11 @@ class StepForm {
     this.isSubmitting = false;
   }
 
-  save({ id, type, value }) {
-    if (["text", "email"].includes(type) && id) this.remember({ ...this.unsaved, [id]: value });
+  save(field) {
+    // Choosing one radio button clears the others, and they fire no event.
+    const changed = field.type === "radio" ? [...this.form.elements[field.name]] : [field];
+    const entry = (one) => [keyOf(one), isTicked(one) ? one.checked : one.value];
+    this.remember({ ...this.unsaved, ...Object.fromEntries(changed.map(entry)) });
     if (this.isSaveDue || !this.form.matches(".saved")) return;
     this.isSaveDue = true;
     this.enqueue(async () => {
@@ -97,6 +110,7 @@ class StepForm {
     // The server has turned to an earlier step.
     if (!page.getElementById(input.id)) return location.reload();
     this.listKeptFiles(page);
+    this.listColumns(page);
     const refusal = page.querySelector(".error");
     if (refusal) throw new Error(refusal.textContent);
     // A file takes the place of a job that was picked or pasted for the same field.
@@ -111,6 +125,19 @@ class StepForm {
     for (const box of boxes(page).filter((box) => !isIn(this.form, box))) {
       const labels = document.getElementById(`option-${box.name}`).closest(".field").querySelectorAll("label");
       labels[labels.length - 1].after(box.closest(".kept"));
+    }
+  }
+
+  // The fields that name a column become lists of the sheet's headings. What was entered meanwhile stays.
+  listColumns(page) {
+    if (!page.querySelector("#offer")) this.form.querySelector("#offer")?.remove();
+    for (const field of page.querySelectorAll(".field.column")) {
+      const fresh = field.querySelector("[id^=option-]");
+      const old = document.getElementById(fresh.id);
+      if (old.isEqualNode(fresh)) continue;
+      if (old.value && fresh.options && ![...fresh.options].some(({ value }) => value === old.value)) fresh.add(new Option(old.value));
+      fresh.value = old.value ?? fresh.value;
+      old.closest(".field").replaceWith(field);
     }
   }
 
@@ -147,9 +174,9 @@ class StepForm {
   }
 }
 
-// A folder stands for the files in it.
+// A folder stands for the files in it, which go by their paths.
 async function filesOf(entry) {
-  if (entry.isFile) return [await new Promise((done, fail) => entry.file(done, fail))];
+  if (entry.isFile) return [new File([await new Promise((done, fail) => entry.file(done, fail))], entry.fullPath.slice(1))];
   const reader = entry.createReader();
   const entries = [];
   for (let more; (more = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) entries.push(...more);
@@ -177,8 +204,7 @@ function acceptDrops(zone) {
 async function follow(status) {
   for (;;) {
     await sleep(1000);
-    const reply = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
-    const text = reply?.status < 429 ? await reply.text().catch(() => null) : null;
+    const text = await currentPage();
     document.querySelector("#unreachable").hidden = text !== null;
     if (text === null) continue;
     const page = parse(text);
@@ -188,9 +214,24 @@ async function follow(status) {
   }
 }
 
+// The rows change in place, so that the reader's order stays. Only a new or deleted job reloads the page.
+async function refresh(list) {
+  const rowsOf = (root) => new Map([...root.querySelectorAll("[data-job]")].map((row) => [row.dataset.job, row]));
+  for (;;) {
+    await sleep(LIST_PAUSE);
+    const text = document.hidden || document.activeElement.matches("input") ? null : await currentPage();
+    const page = text && parse(text);
+    if (!page?.querySelector("#list")) continue;
+    const [old, fresh] = [rowsOf(list), rowsOf(page)];
+    if (old.size !== fresh.size || [...fresh.keys()].some((job) => !old.has(job))) return location.reload();
+    for (const [job, row] of fresh) if (!row.isEqualNode(old.get(job))) old.get(job).replaceChildren(...row.childNodes);
+  }
+}
+
+document.querySelectorAll("#list").forEach(refresh);
 document.querySelectorAll("form.step").forEach((form) => new StepForm(form));
 document.querySelectorAll(".drop").forEach(acceptDrops);
 document.querySelectorAll("#status").forEach(follow);
 document.querySelector(".error:not([hidden])")?.scrollIntoView({ block: "center" });
 // A page that the browser kept would show an older draft.
-onpageshow = ({ persisted }) => persisted && location.reload();
+window.onpageshow = ({ persisted }) => persisted && location.reload();

@@ -2,16 +2,17 @@
 
 use maud::{Markup, html};
 
+use super::analysis::is_step_of;
 use super::data::{how_it_was_read, understood};
 use super::draft::{Draft, GO, Step};
 use super::fields::Fields;
 use super::form::Form;
-use super::layout::{error_note, prose, step_form};
+use super::layout::{prose, step_form};
 use super::site::{Site, View};
-use crate::analysis::Analysis;
+use crate::analysis::{ANALYSES, Analysis};
 use crate::error::{Result, counted};
-use crate::format::ReadOptions;
-use crate::options::{Declaration, Given, Kind, Options};
+use crate::format::{ReadOptions, Subject};
+use crate::options::{Declaration, Given, Kind, Options, Section};
 use crate::preprocess::{Overview, Steps, make_positive_option, transpose_option};
 
 const TURN: &str = "turn";
@@ -49,7 +50,7 @@ const LEAVES_NEGATIVES: &str = "This comes after the steps above, and leaves neg
 const NEEDS_POSITIVES: &str = "NMF needs values of 0 or more, so choose one of these too.";
 
 pub fn options() -> Vec<Declaration> {
-    Steps::declare(true).in_section(crate::options::Section::Preprocessing).declarations
+    Steps::declare(true).in_section(Section::Preprocessing).declarations
 }
 
 /// Names the field that lists the samples to leave out.
@@ -73,8 +74,13 @@ pub fn chosen(draft: &Draft) -> Result<Given> {
 pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let matrix = site.account.matrix(&draft.matrix, "matrix")?;
     let form = Form::from([&draft.steps[..], &draft.reading].concat());
-    let fields =
-        Fields { site, bases: &[], form: &form, error: draft.error_at(Step::Preprocessing) };
+    let fields = Fields::new(
+        site,
+        Some(draft),
+        Step::Preprocessing,
+        &form,
+        draft.error_at(Step::Preprocessing),
+    );
     site.account.make_room_for_reply()?;
     let negative = matrix.description().negative;
     let can_reread = site.account.has_original(&draft.matrix);
@@ -84,14 +90,16 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let is_positive = |option: &Declaration| make_positive_option(true).declares(option.name);
     let positive = choices.remove(choices.iter().position(is_positive).expect("one of the steps"));
     let open = choices.iter().chain([&positive]).any(|option| {
-        fields.error_of(option.name).is_some()
+        fields.error_of(option).is_some()
             || negative == 0 && form.get(option.name).is_some_and(|value| value != "none")
     });
     let next =
         draft.latest.as_deref().and_then(Analysis::named).map_or(Step::Guide, Step::Form).path();
+    let subject = Subject::of(matrix.description(), &matrix.description().first_labels);
+    let are_offered = subject == Subject::Samples;
     let content = html! {
         h1 { "Is this your data?" }
-        (error_note("form", fields.error.filter(|error| error.option.is_none())))
+        (fields.note("form", fields.error.filter(|error| error.option.is_none())))
         (understood(&matrix)?)
         (how_it_was_read(matrix.description()))
         @if let Some(overview) = &draft.overview { p #overview { (overview.values) } }
@@ -102,26 +110,61 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
             }
             @if let Some(overview) = &draft.overview { (samples(&fields, overview)) }
         }
-        @if negative > 0 {
-            h2 { "It has " (counted(negative, "negative value")) }
-            (radios(&fields, &positive, HAS_NEGATIVES))
-        }
         h2 { "Prepare it" }
-        @if let Some(overview) = &draft.overview { p { (prose(&overview.preparation)) } }
-        p {
-            "Most other analyses prepare the values themselves too. Standard NMF and Biclustering do \
-             not: for RNA-seq counts, a good start there is CPM, the logarithm and the top 2000 genes."
-        }
-        div.fields { @for option in &others { (fields.field(option, plain_words(option.name))) } }
-        details.more open[open] {
-            summary { "Centre or standardise" }
-            @for option in &choices { (radios(&fields, option, LEAVES_NEGATIVES)) }
-            @if negative == 0 { (radios(&fields, &positive, NEEDS_POSITIVES)) }
+        p #advice { (prose(&advice(subject, draft))) }
+        details.more #steps open[are_offered || !draft.steps.iter().all(|(_, value)| value == "none") || fields.error.is_some()] {
+            summary { "Steps of your own" }
+            p #users { "Only these analyses take the steps below: " (users()) "." }
+            @if negative > 0 {
+                h3 { "It has " (counted(negative, "negative value")) }
+                (radios(&fields, &positive, HAS_NEGATIVES))
+            }
+            div.fields { @for option in &others { (fields.field(option, plain_words(option.name))) } }
+            details.more open[open] {
+                summary { "Centre or standardise" }
+                @for option in &choices { (radios(&fields, option, LEAVES_NEGATIVES)) }
+                @if negative == 0 { (radios(&fields, &positive, NEEDS_POSITIVES)) }
+            }
         }
         div.actions { button.primary #continue name=(GO) value=(next) { "Continue" } }
     };
     let page = step_form(site, Some(draft), Step::Preprocessing, &next, &content)?;
     Ok(site.show("Preprocessing", &page, None))
+}
+
+/// Says what this kind of data needs, or what the analysis that was last chosen does.
+fn advice(subject: Subject, draft: &Draft) -> String {
+    let chosen = draft.latest.as_deref().and_then(Analysis::named);
+    match (subject, chosen.filter(|analysis| !takes_steps(analysis)), &draft.overview) {
+        (_, Some(analysis), _) => format!("{} prepares the values as it needs them, so choose nothing here.", analysis.title),
+        (Subject::Cells, ..) => "These look like single cells. Gene Programs takes their raw counts, and filters and scales them itself, so choose nothing here.".to_owned(),
+        (Subject::Mutations, ..) => "These look like counts of mutations. Mutational Signatures and Signature Assignment need them as they are, so choose nothing here.".to_owned(),
+        (Subject::Samples, _, overview) => overview.as_ref().map_or(String::new(), |overview| overview.preparation.clone()),
+    }
+}
+
+fn takes_steps(analysis: &Analysis) -> bool {
+    analysis.declarations().iter().any(|option| option.section == Section::Preprocessing)
+}
+
+/// Names the analyses that take steps, and those of any that takes only a few.
+fn users() -> String {
+    let user = |analysis: &Analysis| {
+        let steps = Vec::from_iter(
+            options()
+                .into_iter()
+                .filter(|step| is_step_of(analysis, step.name))
+                .map(|step| plain_words(step.name)),
+        );
+        match steps.len() {
+            0 => None,
+            count if 2 * count < options().len() => {
+                Some(format!("{} (only {})", analysis.title, steps.join(" and ")))
+            }
+            _ => Some(analysis.title.to_owned()),
+        }
+    };
+    Vec::from_iter(ANALYSES.iter().filter_map(user)).join(", ")
 }
 
 /// Turning the matrix and dropping samples are ways to read the file.
@@ -160,15 +203,16 @@ fn samples(fields: &Fields, overview: &Overview) -> Markup {
 fn radios(fields: &Fields, option: &Declaration, help: &str) -> Markup {
     let (Kind::Choice(choices), name) = (&option.kind, option.name) else { return html! {} };
     let chosen = fields.form.get(name).unwrap_or(choices[0]);
-    let error = fields.error_of(name);
+    let error = fields.error_of(option);
     html! {
         fieldset {
             legend { (plain_words(name)) }
             p.help { (help) }
-            (error_note(name, error))
+            (fields.note(name, error.as_ref()))
             @for &choice in choices {
                 label.radio {
                     input type="radio" name=(name) value=(choice) checked[choice == chosen]
+                        id=[(choice == choices[0]).then(|| format!("option-{name}"))]
                         autofocus[error.is_some() && choice == chosen];
                     span { (plain_words(choice)) " " small.help { (choice) } }
                 }

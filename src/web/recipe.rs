@@ -25,10 +25,13 @@ pub fn command(site: &Site, id: &str, job: &Launched) -> String {
     // JSON has escaped any control character.
     let quote = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
     let token = if site.needs_token { r#" -H "Authorization: Bearer $BIONMF_TOKEN""# } else { "" };
+    let address =
+        site.account.base_url.replace('\\', r"\\").replace('|', r"\|").replace('&', r"\&");
     format!(
-        "curl -sS {}{token} -H 'Content-Type: application/json' -d {}",
+        "curl -sS {}{token} -H 'Content-Type: application/json' -d {} | sed {}",
         quote(&format!("{}{}/jobs", site.account.base_url, crate::json::ROOT)),
-        quote(&request.to_string())
+        quote(&request.to_string()),
+        quote(&format!(r#"s|.*"jobId":"\([^"]*\)".*|Its result will be at {address}/jobs/\1|"#))
     )
 }
 

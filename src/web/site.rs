@@ -2,6 +2,7 @@
 
 use super::layout;
 use crate::error::{Error, Result};
+use crate::options::Given;
 use crate::service::Account;
 
 /// This is the name of the form's key in the query of each form's address.
@@ -10,6 +11,7 @@ pub const FORM_KEY: &str = "form";
 pub struct Site<'a> {
     pub account: &'a Account<'a>,
     pub needs_token: bool,
+    pub query: &'a Given,
 }
 
 pub enum View {

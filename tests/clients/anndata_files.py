@@ -89,6 +89,39 @@ def samples(folder):
         anndata.AnnData(values, obs).write_h5ad(folder / f"{name}.h5ad")
 
 
+def others(folder):
+    """The same counts of 3 genes in 2 cells, in less usual files."""
+    counts = np.array([[1, 0], [2, 30], [0, 4]])
+    genes, cells = np.array([b"Actb", b"Cd4", b"Xist"]), np.array([b"c1", b"c2"])
+    with h5py.File(folder / "cells.loom", "w") as file:
+        file.create_dataset("matrix", data=counts, chunks=(2, 1), compression="gzip")
+        file["layers/twice"] = 2 * counts
+        file["row_attrs/Gene"], file["col_attrs/CellID"] = genes, cells
+    sparse = scipy.sparse.csc_matrix(counts)
+    with h5py.File(folder / "names-only.h5", "w") as file:
+        file["matrix/features/name"], file["matrix/barcodes"] = genes, cells
+        for part in ("data", "indices", "indptr"):
+            file[f"matrix/{part}"] = getattr(sparse, part)
+    frame = pd.DataFrame(counts, genes.astype(str), cells.astype(str))
+    anndata.AnnData(frame.astype("float32")).write_h5ad(folder / "turned.h5ad")
+    for name in ("half", "zstd", "one-chunk"):
+        anndata.AnnData(frame.T.astype("float16")).write_h5ad(folder / f"{name}.h5ad")
+    with h5py.File(folder / "zstd.h5ad", "a") as file:
+        del file["X"]
+        packed = file.create_dataset("X", (2, 3), "f4", compression=32015, allow_unknown_filter=True)
+        packed.id.write_direct_chunk((0, 0), b"packed")
+    with h5py.File(folder / "one-chunk.h5ad", "a") as file:
+        del file["X"]
+        wide = (2, 9_000_000)
+        file.create_dataset("X", data=counts.T.astype("f4"), chunks=wide, maxshape=wide)
+    with h5py.File(folder / "m.h5mu", "w", userblock_size=512) as file:
+        file.create_group("mod")
+    with (folder / "m.h5mu").open("r+b") as file:
+        file.write(b"MuData (format-version=0.1.0)")
+    (folder / "cells.zarr/obs/_index").mkdir(parents=True)
+    (folder / "cells.zarr/obs/_index/0").write_bytes(b"0")
+
+
 def check_programs(path, given_path):
     data = anndata.read_h5ad(path)
     assert list(data.obs_names) == list(anndata.read_h5ad(given_path).obs_names)
@@ -98,7 +131,7 @@ def check_programs(path, given_path):
 
 def check(path, w_path, clusters_path):
     data = anndata.read_h5ad(path)
-    w, clusters = (pd.read_csv(own, sep="\t", index_col=0) for own in (w_path, clusters_path))
+    w, clusters = (pd.read_csv(table, sep="\t", index_col=0) for table in (w_path, clusters_path))
     assert list(data.var_names) == list(w.index)
     assert list(data.obs_names) == list(clusters.index)
     assert list(data.obs["cluster"].astype(int)) == list(clusters["cluster"])

@@ -115,7 +115,7 @@ fn report_stands_alone_and_each_figure_is_also_a_file() {
     let report = run.text("report.html");
     let sources: Vec<&str> = report.split(" src=\"").skip(1).collect();
     assert!(
-        sources.len() == 7 && sources.iter().all(|source| source.starts_with("data:image/svg+xml"))
+        sources.len() == 8 && sources.iter().all(|source| source.starts_with("data:image/svg+xml"))
     );
     assert!(!report.contains("href=\"http") && !report.contains("<script src"));
     for figure in [

@@ -8,12 +8,10 @@ use serde_json::Value;
 
 use crate::support::data::planted;
 use crate::support::server::Server;
-use crate::support::{BINARY, Run, in_repository};
+use crate::support::{BINARY, Run, assert_mentions, in_repository};
 
 fn inspect(path: &std::path::Path) -> Value {
-    let output = Command::new(BINARY).args(["inspect", "--json"]).arg(path).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    inspected(path, "").unwrap()
 }
 
 #[test]
@@ -163,4 +161,134 @@ fn kallistos_own_hdf5_files_are_not_taken_for_cells() {
         std::fs::write(sample_folder.join("abundance.h5"), b"\x89HDF\r\n\x1a\n").unwrap();
     }
     assert_eq!(inspect(folder.path())["sum"], 27.0);
+}
+
+/// Gives what `inspect` printed, or else its refusal.
+fn inspected(path: &std::path::Path, flags: &str) -> Result<Value, String> {
+    let mut command = Command::new(BINARY);
+    let output = command
+        .args(["inspect", "--json"])
+        .arg(path)
+        .args(flags.split_whitespace())
+        .output()
+        .unwrap();
+    serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8(output.stderr).unwrap())
+}
+
+fn inspected_text(text: &str) -> Result<Value, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    inspected(file.path(), "")
+}
+
+#[test]
+fn sound_hdf5_is_read_or_named_and_never_called_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    anndata("others", &[folder.path()]);
+    let read = |name: &str, flags| inspected(&folder.path().join(name), flags);
+    for (name, flags, sum) in [
+        ("cells.loom", "", 37.0),
+        ("cells.loom", "--layer twice", 74.0),
+        ("names-only.h5", "", 37.0),
+        ("half.h5ad", "", 37.0),
+        ("half.h5ad", "--genes-in columns", 37.0),
+        ("turned.h5ad", "--genes-in columns", 37.0),
+        ("one-chunk.h5ad", "", 37.0),
+    ] {
+        let found = read(name, flags).unwrap();
+        assert_eq!((&found["rowNames"][1], &found["sum"]), (&"Cd4".into(), &sum.into()), "{name}");
+    }
+    for (name, format) in [("zstd.h5ad", "zstd"), ("m.h5mu", "MuData"), ("cells.zarr", "Zarr")] {
+        let refusal = read(name, "").unwrap_err();
+        let (_, message) = refusal.split_once(name).unwrap();
+        assert!(
+            message.contains(format) && message.contains("save") && !message.contains("damaged"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn soft_files_of_a_dataset_and_of_a_series_give_the_same_matrix() {
+    let dataset = "^DATABASE = Geo\n^DATASET = GDS1\n#ID_REF = id\n!dataset_table_begin\n\
+                   ID_REF\tIDENTIFIER\tGSM1\tGSM2\tGene ID\np1\tA\t1.5\t2\t7157\np2\tB\t3\tnull\t1\n!dataset_table_end\n";
+    let sample = |name, [a, b]: [&str; 2]| {
+        format!(
+            "^SAMPLE = {name}\n!sample_table_begin\nID_REF\tCALL\tVALUE\np1\tP\t{a}\np2\tA\t{b}\n!sample_table_end\n"
+        )
+    };
+    let platform =
+        "^PLATFORM = GPL1\n!platform_table_begin\nID\tLENGTH\np1\t900\n!platform_table_end\n";
+    let series = [platform, &sample("GSM1", ["1.5", "3"]), &sample("GSM2", ["2", ""])].concat();
+    for text in [dataset, &series] {
+        let found = inspected_text(text).unwrap();
+        let facts = serde_json::json!([
+            found["columnNames"],
+            found["rowNames"],
+            found["sum"],
+            found["missing"]
+        ]);
+        assert_eq!(facts, serde_json::json!([["GSM1", "GSM2"], ["p1", "p2"], 6.5, 1]));
+        assert_mentions(&inspected_text(&text[..text.len() - 20]).unwrap_err(), &["cut short"]);
+    }
+    assert_mentions(&inspected_text(platform).unwrap_err(), &["no table of values"]);
+}
+
+#[test]
+fn annotations_after_the_samples_may_be_trimmed_in_any_line() {
+    let line = |i: usize| {
+        format!(
+            "P{i}\t{}\t{}\t{}\n",
+            i + 1,
+            i + 2,
+            if i == 1 || i > 600 { "3" } else { "3\tnote\t+" }
+        )
+    };
+    let text = format!(
+        "Protein IDs\ta\tb\tc\tFasta headers\tReverse\n{}",
+        String::from_iter((0..700).map(line))
+    );
+    let found = inspected_text(&text).unwrap();
+    assert_eq!([&found["rows"], &found["columns"], &found["missing"]], [700, 3, 0]);
+    assert_mentions(&inspected_text(&(text + "P700\t1\t2\n")).unwrap_err(), &["line 702"]);
+}
+
+#[test]
+fn what_is_no_sample_among_their_files_is_named_and_not_joined() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut tar = tar::Builder::new(fs::File::create(folder.path().join("all.tar")).unwrap());
+    let values =
+        |scale: usize| String::from_iter((1..=20).map(|i| format!("g{i}\t{}\n", scale * i)));
+    let list = String::from_iter((1..=20).map(|i| format!("g{i}\n")));
+    let others = [
+        ("empty.txt", String::new()),
+        ("genes.txt", list),
+        ("gene_lengths.txt", values(900)),
+        ("sizes.txt", format!("gene\tlength\n{}", values(900))),
+    ];
+    for (name, text) in [("a.txt", values(1)), ("b.txt", values(2))].iter().chain(&others) {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        tar.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    let mut link = tar::Header::new_gnu();
+    link.set_entry_type(tar::EntryType::Symlink);
+    link.set_size(0);
+    tar.append_link(&mut link, "c.txt", "a.txt").unwrap();
+    tar.finish().unwrap();
+    let found = inspect(&folder.path().join("all.tar"));
+    assert_eq!(found["columnNames"], serde_json::json!(["a", "b"]));
+    assert_mentions(
+        &found["warnings"].to_string(),
+        &["c.txt", "empty.txt", "genes.txt", "gene_lengths.txt", "sizes.txt"],
+    );
+}
+
+#[test]
+fn small_table_of_samples_is_noticed_by_its_corner_and_its_symbols() {
+    let looks_turned =
+        |text| inspected_text(text).unwrap()["warnings"].to_string().contains("transposed");
+    assert!(looks_turned("sample\tTP53\tMYC\tESR1\nm1\t1\t2\t3\nm2\t4\t5\t6\n"));
+    assert!(!looks_turned("sample\tMCF7\tHELA\tK562\nTP53\t1\t2\t3\nMYC\t4\t5\t6\n"));
+    assert!(!looks_turned("probe\tMCF7\tHELA\tK562\ncg1\t1\t2\t3\ncg2\t4\t5\t6\n"));
 }

@@ -63,7 +63,7 @@ fn usual_sheet() -> String {
 fn log_rank_medians_and_adjusted_hazards_agree_with_r() {
     let done = run(&usual_sheet(), "sample-classification --rank-max 4 --covariates age,stage")
         .succeeded();
-    assert_mentions(&done.stdout, &["Survival differs between the 3 clusters", "at 3 ranks"]);
+    assert_mentions(&done.stdout, &["Survival differs between the 3 classes", "at 3 ranks"]);
     assert_mentions(&done.warnings(), &["\"P-7-01A\""]);
     assert_mentions(&done.text("k3/survival.svg"), &["At risk", "log-rank p"]);
     let mut ours = vec![done.summary()["ranks"][1]["logRankP"].as_f64().unwrap()];

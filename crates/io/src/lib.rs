@@ -2,7 +2,7 @@
 //!
 //! It builds on `bionmf-core`, serves the `bionmf` crate, and changes without notice.
 
-use bionmf_core::{control, error, matrix, method, stats};
+use bionmf_core::{control, error, machine, matrix, method, stats};
 
 // docs/architecture.md says which module may use which.
 pub mod format;

@@ -1,5 +1,6 @@
 //! Biclustering: each sparse factor's genes, and the samples where they are high.
 
+mod lookup;
 mod present;
 
 use std::collections::BTreeMap;
@@ -113,12 +114,19 @@ impl Plan for BiclusterPlan {
 
     fn present(&self, found: &Biclusters, output: &mut Output) -> Result<Findings> {
         let Biclusters { study, by_rank } = found;
+        let at = |k: usize| {
+            let rank =
+                study.ranks.iter().find(|rank| rank.survey.rank == k).expect("one of its ranks");
+            RankBiclusters { study, rank, all: &by_rank[&k] }
+        };
         let findings =
             study.present_factors(&self.study, output, Place::First, |rank, output| {
-                RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] }.write(output)
+                at(rank.survey.rank).write(output)
             })?;
-        let rank = study.featured();
-        let featured = RankBiclusters { study, rank, all: &by_rank[&rank.survey.rank] };
+        let mut ranks = Vec::from_iter(by_rank.keys().map(|&k| at(k)));
+        ranks.sort_by_key(|rank| rank.rank.survey.rank != study.featured().survey.rank);
+        lookup::write(&ranks, output);
+        let featured = &ranks[0];
         Ok(Findings {
             answer: featured.answer() + &study.dominance() + &findings.answer,
             groups: featured.groups(),

@@ -172,6 +172,7 @@ impl RankBiclusters<'_> {
             names: &names.samples,
             order: one.samples.clone(),
             clusters: &self.rank.factors.clusters,
+            legend: output.group_word.title,
             sheet: &self.study.sheet,
         };
         let title = format!("Bicluster {} of {}", one.factor + 1, self.k());

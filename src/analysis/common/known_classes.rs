@@ -61,9 +61,10 @@ impl KnownClasses {
     ) -> Result<()> {
         let agreement = self.agreement(clusters);
         output.report.paragraph(&format!(
-            "{} of {} with a known class are in the most common class of their cluster.",
+            "{} of {} with a known class have the one that is most common in their {}.",
             agreement.in_majority,
             counted(agreement.samples, "sample"),
+            output.group_word.one,
         ));
         self.write_counts(file, &agreement, rank, output)
     }
@@ -77,16 +78,20 @@ impl KnownClasses {
         output: &mut Output,
     ) -> Result<()> {
         let columns: Vec<String> = (1..=rank).map(|a| format!("cluster{a}")).collect();
-        let count = |class, a| agreement.counts.get(&(a, class)).unwrap_or(&0).to_string();
+        let count = |class, a| agreement.counts.get(&(a, class)).copied().unwrap_or(0);
         output.matrix(file, "class", [self.names(), &columns], count)?;
         output.report.paragraph(&format!(
             "The adjusted Rand index is {}, where 1 is the same grouping and 0 is chance.",
             score(agreement.adjusted_rand),
         ));
         let row = |(class, name): (usize, &String)| {
-            [name.clone()].into_iter().chain((0..rank).map(|a| count(class, a))).collect()
+            [name.clone()]
+                .into_iter()
+                .chain((0..rank).map(|a| count(class, a).to_string()))
+                .collect()
         };
-        let columns: Vec<String> = (1..=rank).map(|a| format!("in cluster {a}")).collect();
+        let columns: Vec<String> =
+            (1..=rank).map(|a| format!("in {} {a}", output.group_word.one)).collect();
         let header = Vec::from_iter(headed("known class", &columns));
         output.preview(file, &header, self.names().iter().enumerate().map(row));
         Ok(())

@@ -15,6 +15,8 @@ pub struct SampleAxis<'a> {
     pub names: &'a [String],
     pub order: Vec<usize>,
     pub clusters: &'a [Option<usize>],
+    /// The title of the clusters' track.
+    pub legend: &'a str,
     pub sheet: &'a Sheet,
 }
 
@@ -26,7 +28,13 @@ impl<'a> SampleAxis<'a> {
         clusters: &'a [Option<usize>],
         sheet: &'a Sheet,
     ) -> Self {
-        Self { names, order: by_leading_factor(&h.row_shares(), clusters), clusters, sheet }
+        Self {
+            names,
+            order: by_leading_factor(&h.row_shares(), clusters),
+            clusters,
+            legend: "Cluster",
+            sheet,
+        }
     }
 
     pub fn labels(&self) -> Vec<&'a str> {
@@ -34,7 +42,7 @@ impl<'a> SampleAxis<'a> {
     }
 
     pub fn tracks(&self) -> Vec<Track<'a>> {
-        let clusters = Track::numbered("Cluster", self.order.iter().map(|&j| self.clusters[j]));
+        let clusters = Track::numbered(self.legend, self.order.iter().map(|&j| self.clusters[j]));
         let known = self.sheet.tracks(self.order.iter().copied());
         [clusters].into_iter().chain(known).collect()
     }

@@ -45,7 +45,7 @@ pub fn write(
 ) -> Result<()> {
     let Sampled { settings, comparison, .. } = sampled;
     let &Chain { schedule, drifting, .. } = sampled.chosen();
-    output.report.heading("Whether the fit has settled");
+    output.report.folded_heading("Whether the fit has settled");
     let left: Vec<usize> = modes.iter().map(|mode| mode.draws[0].parts.len()).collect();
     let mut said = format!(
         "Burn-in took {} of {} sweeps, and left {} of the {} components that it began with. The \

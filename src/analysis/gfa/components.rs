@@ -235,10 +235,10 @@ impl<'a> Fitted<'a> {
             let leading =
                 Vec::from_iter(features.iter().take(5).map(|&d| output.symbols.of(all[d])));
             let views = self.view_names(component.views()).join(", ");
-            shown(&[name, &is_back, &views, &samples.len(), &features.len(), &leading.join(", ")])
+            shown(&[name, &is_back, &leading.join(", "), &views, &samples.len(), &features.len()])
         };
         let [samples, features] = self.joined.nouns().map(|noun| format!("{noun}s"));
-        let header = ["component", "comes back", "views", &samples, &features, "largest loadings"];
+        let header = ["component", "comes back", "largest loadings", "views", &samples, &features];
         output.report.table(&header, &self.named().enumerate().map(row).collect::<Vec<_>>());
         let files = ["activity.tsv", "explained.tsv", "components.tsv", "biclusters.tsv"];
         let files =

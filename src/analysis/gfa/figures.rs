@@ -133,7 +133,7 @@ impl Fitted<'_> {
 
     fn draw_factors(&self, options: &FigureOptions, output: &mut Output) -> Result<()> {
         let second = if self.joined.is_second { " of the second mode" } else { "" };
-        output.report.heading(&format!("Factors and effects{second}"));
+        output.report.folded_heading(&format!("Factors and effects{second}"));
         let order = |places: Range<usize>, part: fn(&Component) -> &Vec<f32>| {
             if !options.are_clustered {
                 return places.collect();

@@ -9,6 +9,7 @@ mod components;
 mod figures;
 mod fit;
 mod links;
+mod lookup;
 mod methods;
 mod model;
 mod naming;

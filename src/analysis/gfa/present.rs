@@ -26,6 +26,7 @@ pub fn write(
     checks::warn_of_scales(&modes[0], &sampled.view_variances, output);
     let fitted = Fitted::all(sampled);
     let mut groups = Vec::new();
+    super::lookup::write(&fitted[0], output);
     warn_of_artefacts(&fitted[0], output);
     warn_of_unrelated(&modes[0], &sampled.unrelated, output);
     let mut answer = answer(&fitted, sampled.chains.len());
@@ -60,7 +61,7 @@ pub fn write(
         mode.draw_components(&options.figures, output)?;
     }
 
-    output.report.heading("The data and its missing cells");
+    output.report.folded_heading("The data and its missing cells");
     let mut fits = Vec::new();
     let pooled = Vec::from_iter((0..modes.len()).map(|mode| sampled.pooled_draws(mode)));
     for (at, mode) in fitted.iter().enumerate() {

@@ -14,9 +14,15 @@ const SHOWN_MARKERS: usize = 60;
 /// More bands cannot be followed.
 const MOST_BANDS: usize = 30;
 
-pub fn draw_classes(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
-    draw_markers(&found.study, rank, output)?;
-    draw_samples(found, rank, output)
+/// A rank that `is_supported` gets all its figures, and any other only that of its markers.
+pub fn draw_classes(
+    found: &Classified,
+    rank: &Rank,
+    is_supported: bool,
+    output: &mut Output,
+) -> Result<()> {
+    draw_markers(&found.study, rank, is_supported, output)?;
+    if is_supported { draw_samples(found, rank, output) } else { Ok(()) }
 }
 
 /// Each sample's cluster at each rank.
@@ -39,19 +45,19 @@ pub fn draw_ranks(study: &Study, output: &mut Output) -> Result<()> {
             .push(Track::numbered(name, order.iter().map(|&sample| rank.factors.clusters[sample])));
     }
     let figure = Bands {
-        title: "Clusters from rank to rank",
+        title: "Classes from rank to rank",
         columns: Axis { title: "Sample", labels: &pick(&study.names.samples, &order) },
         bands,
-        legend: "Cluster",
+        legend: "Class",
         tracks: study.sheet.tracks(order.iter().copied()),
     };
-    let caption = "A cluster keeps its number and colour from rank to rank. Where the classes \
-                   nest, a new colour takes part of one old cluster; other changes are samples \
+    let caption = "A class keeps its number and colour from rank to rank. Where they \
+                   nest, a new colour takes part of one old class; other changes are samples \
                    that move.";
     output.figure("rank-clusters", &figure.draw(), caption)
 }
 
-fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
+fn draw_markers(study: &Study, rank: &Rank, is_supported: bool, output: &mut Output) -> Result<()> {
     let (k, names, factors) = (rank.survey.rank, &study.names, &rank.factors);
     let each = (SHOWN_MARKERS / k).clamp(1, 20);
     let genes: Vec<usize> = (0..k).flat_map(|a| factors.top_markers(a, each)).collect();
@@ -60,7 +66,8 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     }
     let h = &rank.survey.best.samples;
     let samples = SampleAxis::by_cluster(&names.samples, h, &factors.clusters, &study.sheet);
-    let title = format!("Markers of the {k} clusters");
+    let samples = SampleAxis { legend: output.group_word.title, ..samples };
+    let title = format!("Markers of the {k} classes");
     let map = samples.map_of_genes(
         &title,
         &study.prepared.matrix,
@@ -70,10 +77,11 @@ fn draw_markers(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
         None,
     )?;
     let caption = format!(
-        "The {each} leading genes of cluster 1, its markers first, then those of cluster 2, and so \
-         on. Within a cluster, its most typical samples are on the left."
+        "The {each} leading genes of class 1, its markers first, then those of class 2, and so \
+         on. Within a class, its most typical samples are on the left."
     );
-    output.figure(&format!("k{k}/markers"), &map, &caption)
+    let show = if is_supported { Output::figure } else { Output::minor_figure };
+    show(output, &format!("k{k}/markers"), &map, &caption)
 }
 
 fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<()> {
@@ -93,7 +101,7 @@ fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<
         let cluster = clusters[sample].filter(|_| !space.outliers().contains(&sample));
         (cluster.map(|cluster| numbers[cluster].as_str()), point)
     });
-    let mut panels = vec![Colouring::of("Cluster", &Palette::numbered(k), "Outlying", by_cluster)];
+    let mut panels = vec![Colouring::of("Class", &Palette::numbered(k), "Outlying", by_cluster)];
     panels.extend(found.study.sheet.colouring(&points));
     let axis = |number: usize, share: f64| {
         format!("Component {number} ({:.0}% of the variance)", 100.0 * share)
@@ -106,7 +114,7 @@ fn draw_samples(found: &Classified, rank: &Rank, output: &mut Output) -> Result<
         labels: Vec::new(),
     };
     let caption = format!(
-        "The first two principal components of the most variable genes' logarithms. Clusters that \
+        "The first two principal components of the most variable genes' logarithms. Classes that \
          overlap here may lie apart in further ones. The points are in `{file}`."
     );
     output.figure(&format!("k{k}/samples"), &figure.draw(), &caption)

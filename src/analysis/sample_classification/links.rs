@@ -48,7 +48,7 @@ impl Links {
                 Some(_) => "bear that in mind before you read them as biology",
             };
             sentences.push(format!(
-                "The clusters follow the sheet's column {}{}; {advice}.",
+                "The classes follow the sheet's column {}{}; {advice}.",
                 quoted(rival),
                 self.classes().map_or(String::new(), than)
             ));
@@ -57,7 +57,7 @@ impl Links {
             let depth =
                 if scale == ValueScale::Counts { "depth" } else { "depth (their overall level)" };
             sentences.push(format!(
-                "The clusters follow the samples' {depth}, which differs {ratio:.1}-fold between \
+                "The classes follow the samples' {depth}, which differs {ratio:.1}-fold between \
                  them, so they may be technical."
             ));
         }
@@ -75,7 +75,7 @@ impl Links {
         }
         if self.columns.len() > usize::from(self.has_classes) {
             output.report.paragraph(
-                "How closely the clusters follow each column of the sample sheet. The adjusted \
+                "How closely the classes follow each column of the sample sheet. The adjusted \
                  Rand index is 1 for the same grouping and near 0 by chance. p is the chance of so \
                  close a match between unrelated groupings, and q allows for the number of columns.",
             );

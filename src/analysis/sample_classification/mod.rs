@@ -10,7 +10,7 @@ mod wording;
 
 use super::common::gene_list::ListedGenes;
 use super::common::study::{Place, Purpose, StudyOptions, StudyPlan, matrix_bytes};
-use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::listing::{Example, FileNotes, GroupWord, ModelKind, Question};
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
 use super::prose::rounded;
@@ -52,15 +52,27 @@ impl Plan for ClassificationPlan {
     const ABOUT: &str = "How many classes do the samples fall into, and which sample is in which?";
     const CAUTION: &str = "\
         The strongest structure is not always the one of interest: it can be a batch, the \
-        sex or the quality of the samples. So read the markers, and compare the clusters \
+        sex or the quality of the samples. So read the markers, and compare the classes \
         with what you know of the samples.";
     const KEY_FIGURES: &[&str] = &["markers", "consensus"];
+    const GROUP_WORD: GroupWord = GroupWord::CLASS;
     const MAIN_TABLES: &[&str] = &["clusters.tsv"];
     const QUESTION: Question = Question::Groups;
     const EXAMPLE: Example = Example { matrix: "golub.tsv", options: "classes=golub-classes.tsv" };
     const FILES: FileNotes = &[
         ("genes-to-drop.txt", "The matrix's sex-linked genes and control probes."),
-        ("markers.tsv", "Each cluster's markers, the one with the highest contrast first."),
+        ("agreement.tsv", "The samples, counted by known class and by the class that was found."),
+        ("clusters.tsv", "Each sample's class, in the column cluster."),
+        ("factors.tsv", "Each class's stability, and its numbers of samples and markers."),
+        ("h.tsv", "H: how much of each class's profile each sample holds."),
+        (
+            "hazards.tsv",
+            "How the share of each class goes with survival: its hazard ratio, with a 95% interval.",
+        ),
+        ("survival.tsv", "Each class's patients, events and median time."),
+        ("top-genes.tsv", "The leading genes of each class."),
+        ("w.tsv", "W: each gene's level in each class."),
+        ("markers.tsv", "Each class's markers, the one with the highest contrast first."),
         ("noise.tsv", "The test of each rank's classes against one population."),
         ("samples.tsv", "Each sample's place in the map of the samples."),
     ];
@@ -150,9 +162,9 @@ impl Plan for ClassificationPlan {
         let findings =
             study.present_ranks(summary, output, Place::AfterFactors, |rank, output| {
                 let k = rank.survey.rank;
-                if k == study.featured().survey.rank || choice.supported.contains(&k) {
-                    figures::draw_classes(found, rank, output)?;
-                }
+                let is_supported =
+                    k == study.featured().survey.rank || choice.supported.contains(&k);
+                figures::draw_classes(found, rank, is_supported, output)?;
                 found.links[&k].write(k, output)?;
                 study.enrich_markers(rank, output)
             })?;

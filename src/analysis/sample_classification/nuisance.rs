@@ -27,7 +27,7 @@ pub fn report(found: &Classified, output: &Output) -> Result<Vec<String>> {
         let clusters =
             Vec::from_iter((1..=leaders.len()).filter(|number| leaders[number - 1] == Some(kind)));
         if !clusters.is_empty() {
-            let noun = if clusters.len() == 1 { "cluster" } else { "clusters" };
+            let noun = if clusters.len() == 1 { "class" } else { "classes" };
             sentences.push(format!("The top markers of {noun} {} are {what}.", listed(clusters)));
         }
     }

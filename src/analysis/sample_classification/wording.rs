@@ -26,9 +26,7 @@ impl Classified {
         }
         let matching = self.links.iter().find(|(_, links)| links.match_the_classes());
         if let (Verdict::None, Some((rank, _))) = (self.choice.verdict, matching) {
-            sentences.push(format!(
-                "Even so, the clusters of rank {rank} match the classes that you gave."
-            ));
+            sentences.push(format!("Even so, the classes of rank {rank} match the known ones."));
         }
         let outliers = self.outliers();
         match outliers.len() {
@@ -73,7 +71,7 @@ impl Classified {
             };
             let runs = if self.study.is_voted() { "runs that saw other genes" } else { "the runs" };
             sentences.push(format!(
-                "Rank {rank} {ground} {:.3}. That weighs how far apart its clusters lie (a \
+                "Rank {rank} {ground} {:.3}. That weighs how far apart its classes lie (a \
                  separation of {:.2}), how well {runs} agree with them (a class stability of \
                  {:.2}), and their number.",
                 chosen.score(),
@@ -84,7 +82,7 @@ impl Classified {
             let pairs: Vec<String> = chosen.separation.touching.iter().take(5).map(pair).collect();
             if !pairs.is_empty() {
                 sentences.push(format!(
-                    "There is no gap between clusters {}.",
+                    "There is no gap between classes {}.",
                     pairs.join(", nor between ")
                 ));
             }
@@ -102,7 +100,7 @@ impl Classified {
         output.set_aside("sample", &self.outliers(), reason, |count, names| {
             format!(
                 "The verdict leaves out {count} unlike all the others: {names}. Each still has a \
-                 cluster, which means little; check for a failed assay or a mix-up"
+                 class, which means little; check for a failed assay or a mix-up"
             )
         })?;
         let copies = pick(&self.study.names.samples, self.space.copies());
@@ -132,12 +130,11 @@ impl Classified {
         };
         match &names_where(&self.study.names.samples, is_stray)[..] {
             [] => None,
-            [stray] => Some(format!(
-                "Sample {} has a cluster to itself, which is no class.",
-                quoted(stray)
-            )),
+            [stray] => {
+                Some(format!("Sample {} stands alone, and one sample is no class.", quoted(stray)))
+            }
             strays => Some(format!(
-                "The samples {} each have a cluster to themselves, which is no class.",
+                "The samples {} each stand alone, and one sample is no class.",
                 some_of(strays)
             )),
         }
@@ -155,11 +152,11 @@ impl Classified {
             return;
         };
         let shaky = found.shaky_among(&self.classes()).into_iter();
-        let shaky = Vec::from_iter(shaky.map(|class| format!("cluster {}", class + 1)));
+        let shaky = Vec::from_iter(shaky.map(|class| format!("class {}", class + 1)));
         if !shaky.is_empty() {
             output.warn(format!(
                 "At rank {rank}, most runs split {}, so do not rely on that grouping. \
-                 k{rank}/factors.tsv has each cluster's stability.",
+                 k{rank}/factors.tsv has each class's stability.",
                 listed(shaky),
                 rank = found.rank,
             ));
@@ -201,7 +198,7 @@ impl Classified {
                  split can be told from chance"
             ),
             Doubt::OnePopulation => {
-                "the samples are spread as one population could be, so any clusters may be chance"
+                "the samples are spread as one population could be, so any classes may be chance"
                     .to_owned()
             }
             Doubt::SmallClasses => {

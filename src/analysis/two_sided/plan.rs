@@ -111,6 +111,12 @@ fn check_level(options: &TestOptions) -> Result<()> {
     if alpha == 0.0 {
         return Err(Error::bad_option("alpha", "`alpha` is 0, which no gene could pass; raise it"));
     }
+    if alpha == 1.0 {
+        return Err(Error::bad_option(
+            "alpha",
+            "`alpha` is 1, which every gene would pass; the usual level is 0.05",
+        ));
+    }
     if procedure == Procedure::Permutation && 1.0 / (permutations + 1) as f64 > alpha {
         let message = format!(
             "`permutations` is {permutations}, so no gene could reach an `alpha` of {alpha}; ask \

@@ -82,3 +82,42 @@ pub fn shallow_counts(seed: u64) -> String {
 pub fn example_file(name: &str) -> String {
     std::fs::read_to_string(in_repository("examples").join(name)).unwrap()
 }
+
+/// Makes an xlsx file, of sheets that are given as tab-separated text.
+pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    let cell = |text: &str| match text.parse::<f64>() {
+        Ok(_) => format!("<c><v>{text}</v></c>"),
+        Err(_) => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+    };
+    let row = |line: &str| format!("<row>{}</row>", String::from_iter(line.split('\t').map(cell)));
+    let (mut parts, mut list, mut links) = (Vec::new(), String::new(), String::new());
+    let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    for (name, text) in sheets {
+        let rows = String::from_iter(text.lines().map(row));
+        parts.push((
+            format!("xl/worksheets/{name}.xml"),
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+        ));
+        list += &format!(r#"<sheet name="{name}" r:id="{name}"/>"#);
+        links += &format!(
+            r#"<Relationship Id="{name}" Type="{kinds}/worksheet" Target="worksheets/{name}.xml"/>"#
+        );
+    }
+    let root =
+        format!(r#"<Relationship Id="r" Type="{kinds}/officeDocument" Target="xl/workbook.xml"/>"#);
+    parts.push(("_rels/.rels".into(), format!("<Relationships>{root}</Relationships>")));
+    parts.push((
+        "xl/workbook.xml".into(),
+        format!(r#"<workbook xmlns:r="{kinds}"><sheets>{list}</sheets></workbook>"#),
+    ));
+    parts.push((
+        "xl/_rels/workbook.xml.rels".into(),
+        format!("<Relationships>{links}</Relationships>"),
+    ));
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, text) in parts {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}

@@ -333,10 +333,13 @@ fn spawn(
     let mut command = mount.as_ref().map_or_else(plain, |mount| mount.command(BINARY));
     command
         .current_dir(folder)
-        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
+        .args(["serve", "--data-dir"])
         .arg(folder.path().join("data"))
         .args(flags)
         .envs(environment.iter().cloned());
+    if !flags.iter().any(|flag| flag == "--listen") {
+        command.args(["--listen", "127.0.0.1:0"]);
+    }
     let mut process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
     let url = wait_for("the server to listen", || {
         let log = fs::read_to_string(&log).unwrap();

@@ -41,7 +41,7 @@ fn list_outlasts_a_restart_is_this_browsers_and_gives_a_basis() {
     user.open(&format!("{}/jobs", server.url));
     assert_mentions(
         &user.text("#jobs"),
-        &[&format!("{MARKUP} (Sample Classification)finished{MARKUP}20")],
+        &[&format!("{MARKUP} (Sample Classification)"), &format!("finished{MARKUP}20")],
     );
     user.look("jobs");
     assert_mentions(&User::at(&format!("{}/jobs", server.url), false).text("main"), &["none yet"]);
@@ -81,7 +81,9 @@ fn copied_commands_and_request_run_unedited_behind_a_token() {
     assert!(table.starts_with("gene\tfactor1"));
     let repeating = user.text(".copyable ~ .copyable pre:not([id])");
     assert_eq!(run(&format!("{repeating} >&2 && cat results/k2/w.tsv")), table);
-    assert_mentions(&run(&user.text("#command")), &["jobId"]);
+    let printed = run(&user.text("#command"));
+    let address = printed.strip_prefix("Its result will be at ").unwrap();
+    assert_mentions(&run(&format!("{as_ada} {address}")), &["Sample Classification"]);
     std::fs::write(user.folder.path().join("request"), user.text("#request")).unwrap();
     assert_mentions(
         &run(&format!("{as_ada} --data-binary @request {}/soap", server.url)),

@@ -1,6 +1,7 @@
 //! The pages, in a real browser.
 
 mod drafts;
+mod everyday;
 mod jobs;
 mod results;
 mod steps;
@@ -42,13 +43,18 @@ impl User {
         let path = self.folder.path().join(name);
         fs::write(&path, text).unwrap();
         self.type_into(field, path.to_str().unwrap());
-        if self.has_scripts && field != "#file" {
+        if self.has_scripts {
             self.wait_for_text(&format!(".field:has({field})"), name);
         }
     }
 
     fn upload(&self, name: &str, text: &str) {
-        self.attach("#file", name, text);
+        fs::write(self.folder.path().join(name), text).unwrap();
+        self.upload_saved("#file", name);
+    }
+
+    fn upload_saved(&self, field: &str, name: &str) {
+        self.type_into(field, self.folder.path().join(name).to_str().unwrap());
         if !self.has_scripts {
             self.click("#upload");
         }

@@ -40,7 +40,7 @@ fn example_goes_through_three_steps_to_its_markers_and_a_download() {
     let markers = user.property("a[href$='k3/markers.tsv']", "pathname");
     let markers = server.get(markers.as_str().unwrap()).text();
     let shown =
-        user.text("#rank-3 + label + section .sortable:has([href='#term-marker']) td:nth-child(4)");
+        user.text("#rank-3 + label + section .sortable:has([href='#term-marker']) td:nth-child(2)");
     assert!(shown.split(", ").all(|gene| markers.contains(&format!("\n1\t{gene}\t"))), "{shown}");
 
     user.click("#zip");
@@ -93,6 +93,13 @@ fn every_analysis_has_an_example_that_runs_untouched_with_no_warning() {
         user.look(analysis.name);
         let faults = "return [...document.querySelectorAll('.error, .warnings, .files div:has(dd:empty)')].map((node) => node.textContent)";
         assert_eq!(user.run(faults), serde_json::json!([]), "{}", analysis.name);
+        if analysis.name == "gfa" {
+            assert!(user.property("html", "scrollHeight").as_u64() < Some(7000));
+            assert_mentions(&user.text(".sortable[data-rows='5000']"), &["leading component"]);
+        }
+        if analysis.name == "biclustering" {
+            assert_mentions(&user.text("main"), &["samplebicluster at rank 3"]);
+        }
         if analysis.name == "psmf" {
             assert_mentions(&user.text(".sortable[data-rows='450']"), &["its highest factor"]);
         }

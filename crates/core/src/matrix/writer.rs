@@ -290,7 +290,7 @@ impl Writer {
         name: Option<&str>,
         format: &str,
         mut warnings: Vec<String>,
-        hints: fn(&Description, &Labels, &[Stats]) -> Vec<String>,
+        hints: impl Fn(&Description, &Labels, &[Stats]) -> Vec<String>,
     ) -> Result<StoredMatrix> {
         let rows = self.rows();
         let Extras { second_names, sheet, other_layers } = self.extras;

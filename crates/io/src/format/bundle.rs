@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use super::mutations::{is_named_as_genome, is_named_as_index, is_named_as_list};
 use super::packing::{Archive, Stream, Unpacked, Unpacker, damaged};
 use super::selection::matching;
-use crate::error::{Code, Error, Result, quoted, some_of};
+use crate::error::{Code, Error, Result, counted, quoted, some_of};
 
 pub enum Bundle {
     /// The number says how many levels deep to look.
     Folder(PathBuf, usize),
     Zip(Archive),
-    /// The map gives each file's start and length in the archive.
-    Tar(File, BTreeMap<String, (u64, u64)>),
+    /// The map gives each file's start and length in the archive. The list names its links.
+    Tar(File, BTreeMap<String, (u64, u64)>, Vec<String>),
 }
 
 /// This depth reaches Cell Ranger's `sample/outs/filtered_feature_bc_matrix/matrix.mtx.gz`.
@@ -31,27 +31,41 @@ const COMPANIONS: [&[&str]; 2] = [&["features", "genes"], &["barcodes"]];
 impl Bundle {
     /// Links are passed over, and nothing is unpacked under its own name.
     pub fn of_tar(file: File) -> Result<Self> {
-        let mut members = BTreeMap::new();
+        let (mut members, mut links) = (BTreeMap::new(), Vec::new());
         for entry in tar::Archive::new(&file).entries_with_seek().map_err(damaged)? {
             let entry = entry.map_err(damaged)?;
             if entry.raw_file_position().saturating_add(entry.size()) > file.metadata()?.len() {
                 return Err(damaged("a file in it is not whole"));
             }
-            if entry.header().entry_type().is_file() {
-                let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-                let place = (entry.raw_file_position(), entry.size());
-                members.insert(name.trim_start_matches("./").to_owned(), place);
-                check_count(members.len())?;
+            let name =
+                String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
+            let kind = entry.header().entry_type();
+            if kind.is_file() {
+                members.insert(name, (entry.raw_file_position(), entry.size()));
+            } else if kind.is_symlink() || kind.is_hard_link() {
+                links.push(name);
             }
+            check_count(members.len() + links.len())?;
         }
-        Ok(Self::Tar(file, members))
+        Ok(Self::Tar(file, members, links))
+    }
+
+    /// A link may stand for a sample, which must not go missing in silence.
+    pub fn remark_on_links(&self) -> Option<String> {
+        let Self::Tar(.., links) = self else { return None };
+        let remark = format!(
+            "Passed over {} in the archive: {}. To have the files themselves, pack it with tar -h --hard-dereference.",
+            counted(links.len(), "link"),
+            some_of(links)
+        );
+        (!links.is_empty()).then_some(remark)
     }
 
     /// Lists the files, leaving out the hidden ones that operating systems add.
     pub fn names(&self) -> Result<Vec<String>> {
         let mut names: Vec<String> = match self {
             Bundle::Zip(archive) => archive.file_names().flatten().map(String::from).collect(),
-            Bundle::Tar(_, members) => members.keys().cloned().collect(),
+            Bundle::Tar(_, members, _) => members.keys().cloned().collect(),
             Bundle::Folder(path, depth) => {
                 let entries = walkdir::WalkDir::new(path).min_depth(1).max_depth(*depth);
                 let entries = entries.follow_links(true).into_iter().flatten();
@@ -77,6 +91,11 @@ impl Bundle {
         check_count(names.len())?;
         if names.is_empty() {
             return Err(Error::bad_file("it holds no file"));
+        }
+        if asked.is_none() && is_zarr(&names) {
+            return Err(Error::bad_file(
+                "this is a Zarr store, which is not read; save it with anndata's write_h5ad",
+            ));
         }
         let those = |test: &dyn Fn(usize) -> bool| {
             Vec::from_iter((0..names.len()).filter(|&at| test(at)).map(|at| names[at].clone()))
@@ -148,7 +167,7 @@ impl Bundle {
     pub fn open<'a>(&'a mut self, name: &str, unpacker: &'a Unpacker) -> Result<Unpacked<'a>> {
         match self {
             Bundle::Folder(folder, _) => unpacker.open_file(open(&folder.join(name))?),
-            Bundle::Tar(file, members) => {
+            Bundle::Tar(file, members, _) => {
                 let (start, length) = members[name];
                 file.seek(SeekFrom::Start(start))?;
                 unpacker.look_into(Box::new(file.take(length)))
@@ -185,6 +204,18 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
 pub fn choose_member(code: Code, problem: &str, names: &[String]) -> Error {
     let message = format!("{problem}; set `member` to the matrix, one of {}", some_of(names));
     Error::new(code, message).for_option("member")
+}
+
+/// Zarr's own descriptions are hidden files before its version 3, so its numbered chunks tell it.
+fn is_zarr(names: &[String]) -> bool {
+    let is_of_zarr = |name: &&String| {
+        let last = name.rsplit('/').next().unwrap_or(name);
+        last == "zarr.json"
+            || name.contains('/')
+                && last.chars().all(|letter| letter.is_ascii_digit() || letter == '.')
+    };
+    2 * names.iter().filter(is_of_zarr).count() > names.len()
+        && names.iter().any(|name| name.contains("obs/"))
 }
 
 fn check_count(files: usize) -> Result<()> {

@@ -20,10 +20,12 @@ use super::packing::{MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, is_hdf5, pe
 use super::parsed::Parsed;
 use super::selection::chosen_samples;
 use super::workbook::Sheet;
-use super::{array, companions, hdf5, market, sample_files, workbook};
+use super::{array, companions, hdf5, market, sample_files, soft, workbook};
 use crate::control::{Cancellable, Control};
 use crate::error::{Error, Result};
-use crate::matrix::{Extras, Labels, Scratch, StoredMatrix, StoredSheet, Writer};
+use crate::matrix::{
+    Description, Extras, Labels, Scratch, Stats, StoredMatrix, StoredSheet, Writer,
+};
 
 /// How to read a matrix. Its `destination` is an empty file, open for reading and writing.
 pub struct Importer<'a> {
@@ -39,6 +41,7 @@ pub struct Importer<'a> {
 pub(super) enum TextKind {
     Market,
     List(ListFormat),
+    Soft,
     Table,
 }
 
@@ -155,15 +158,21 @@ impl<'a> Importer<'a> {
                 delimited::read(text, &self.options, Origin::Workbook, self.scratch, destination)
             }
         };
-        let table = table.map_err(|mut error| {
-            error.message.extend(sheet.remark.iter().map(|remark| format!(". {remark}")));
-            error
-        })?;
-        let warnings = sheet.remark.into_iter().chain(table.warnings).collect();
-        Ok(Parsed { format, warnings, ..table })
+        Ok(Parsed { format, ..with_remark(table, sheet.remark)? })
     }
 
-    fn bundle(&self, mut bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
+    fn bundle(&self, bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
+        let remark = bundle.remark_on_links();
+        let parsed = self.files_of(bundle, unpacker, destination);
+        with_remark(parsed, remark)
+    }
+
+    fn files_of(
+        &self,
+        mut bundle: Bundle,
+        unpacker: &Unpacker,
+        destination: File,
+    ) -> Result<Parsed> {
         let members = bundle.choose(self.options.member.as_deref())?;
         if self.options.genome.is_some() || members.iter().all(|name| is_named_as_list(name)) {
             return self.bundled_lists(bundle, members, unpacker, destination);
@@ -266,6 +275,14 @@ impl<'a> Importer<'a> {
                 market::read(text, companions()?, options, scratch, destination)
             }
             (text, TextKind::List(list)) => self.single_list(list, text, name, destination),
+            (text, TextKind::Soft) => {
+                let table = BufReader::new(soft::to_table(text, scratch)?);
+                let parsed =
+                    delimited::read(table, options, Origin::Workbook, scratch, destination);
+                let parsed =
+                    parsed.map_err(|error| error.within("in the table that its values make"))?;
+                Ok(Parsed { format: "geo-soft", ..parsed })
+            }
             (text, TextKind::Table) => {
                 delimited::read(text, options, Origin::Text, scratch, destination)
             }
@@ -285,6 +302,8 @@ impl<'a> Importer<'a> {
             TextKind::Table
         } else if banner.is_some_and(|banner| banner.eq_ignore_ascii_case(market::BANNER)) {
             TextKind::Market
+        } else if soft::is_soft(&start) {
+            TextKind::Soft
         } else {
             ListFormat::of(&start).map_or(TextKind::Table, TextKind::List)
         };
@@ -302,6 +321,7 @@ impl<'a> Importer<'a> {
         let parsed = parse(destination.try_clone()?).and_then(|(mut parsed, checksum)| {
             if parsed.genes_are_columns.unwrap_or(self.options.genes_are_columns) {
                 parsed.writer = self.rewritten(parsed.writer, &destination, Self::turn)?;
+                parsed.corner_says_samples = false;
             }
             if self.options.chooses_samples() && !parsed.has_chosen_samples {
                 parsed.writer =
@@ -310,7 +330,11 @@ impl<'a> Importer<'a> {
             parsed.writer.note_source(checksum, ReadOptions::declare().given(&self.options));
             Ok(parsed)
         });
-        let Parsed { writer, format, warnings, .. } = parsed.map_err(|error| blame(error, name))?;
+        let Parsed { writer, format, warnings, corner_says_samples, .. } =
+            parsed.map_err(|error| blame(error, name))?;
+        let hints = |matrix: &Description, labels: &Labels, columns: &[Stats]| {
+            hints(matrix, labels, columns, corner_says_samples)
+        };
         Ok(writer.finish_with_hints(name, format, warnings, hints)?.with_scratch(self.scratch))
     }
 
@@ -352,6 +376,15 @@ impl<'a> Importer<'a> {
         };
         Ok(writer)
     }
+}
+
+/// Adds a sentence on the file as a whole to the warnings, or to the refusal.
+fn with_remark(parsed: Result<Parsed>, remark: Option<String>) -> Result<Parsed> {
+    let parsed = parsed.map_err(|mut error| {
+        error.message.extend(remark.iter().map(|remark| format!(". {remark}")));
+        error
+    })?;
+    Ok(Parsed { warnings: remark.into_iter().chain(parsed.warnings).collect(), ..parsed })
 }
 
 pub fn blame(error: Error, name: Option<&str>) -> Error {

@@ -22,8 +22,13 @@ const SMALL_BYTES: u64 = 20_000_000;
 const MAX_GZIP_LAYERS: usize = 2;
 pub const HDF5: &[u8] = b"\x89HDF";
 
+pub const MUDATA: &str =
+    "a MuData file; save one kind of its data as h5ad, as in mdata[\"rna\"].write_h5ad(...)";
+
 /// These formats cannot be read. Each is known by its first bytes, and has a remedy.
-const OTHERS: [(usize, &[u8], &str); 7] = [
+const OTHERS: [(usize, &[u8], &str); 9] = [
+    (0, b"MuData", MUDATA),
+    (0, b"MATLAB ", "a MATLAB file; export the matrix with writetable"),
     (0, b"RDX", "R data; export the matrix with write.table"),
     (0, b"X\n\0\0", "R data; export the matrix with write.table"),
     (0, b"%PDF", "a PDF document; get the table as text or xlsx"),

@@ -10,10 +10,19 @@ pub struct Parsed {
     pub genes_are_columns: Option<bool>,
     /// Whether `samples` and `dropSamples` have been heeded.
     pub has_chosen_samples: bool,
+    /// Whether the heading of the rows' names is a word such as sample.
+    pub corner_says_samples: bool,
 }
 
 impl Parsed {
     pub fn new(writer: Writer, format: &'static str, warnings: Vec<String>) -> Self {
-        Self { writer, format, warnings, genes_are_columns: None, has_chosen_samples: false }
+        Self {
+            writer,
+            format,
+            warnings,
+            genes_are_columns: None,
+            has_chosen_samples: false,
+            corner_says_samples: false,
+        }
     }
 }

@@ -34,7 +34,7 @@ pub fn join(
 ) -> Result<Parsed> {
     let mut kinds = Vec::new();
     let mut refusals = Vec::new();
-    for name in names.iter().filter(|name| !is_log(name)) {
+    for name in names.iter().filter(|name| !is_log(name) && !is_named_as_lengths(name)) {
         match read(name).and_then(|matrix| add(&mut kinds, name, &matrix, scratch)) {
             Ok(()) => {}
             Err(error) if error.is_refusal() && error.code != Code::LimitExceeded => {
@@ -105,12 +105,20 @@ fn is_log(name: &str) -> bool {
     [".summary", ".log", "Log.out", "Log.final.out"].iter().any(|ending| name.ends_with(ending))
 }
 
+/// The genes' lengths look just like one sample's counts.
+fn is_named_as_lengths(name: &str) -> bool {
+    name.rsplit('/').next().is_some_and(|file| file.to_lowercase().contains("length"))
+}
+
 fn add(kinds: &mut Vec<Kind>, name: &str, matrix: &StoredMatrix, scratch: &Path) -> Result<()> {
     let labels = matrix.labels()?;
     let Some(genes) = labels.rows.filter(|_| matrix.columns() == 1) else {
         return Err(Error::bad_file("it is not one sample's values, with the genes' names"));
     };
     let heading = labels.columns.and_then(|mut headings| headings.pop());
+    if heading.as_deref().is_some_and(is_named_as_lengths) {
+        return Err(Error::bad_file("it holds the genes' lengths, and no sample's values"));
+    }
     let measure = heading.filter(|heading| is_measure_heading(heading.as_bytes()));
     let is_alike = |kind: &Kind| {
         let shared = genes.iter().filter(|gene| kind.pivot.genes.find(gene).is_some()).count();

@@ -2,13 +2,14 @@
 //!
 //! The matrix's samples tell the separator, the column of names and the header.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::Read;
+use std::io::{Read, Seek};
 
 use super::cls::{ClsLabels, read_cls};
 use super::hdf5;
 use super::packing::{HDF5, MAX_UNPACKED_BYTES, Stream, Unpacked, Unpacker, peek};
-use super::rows::{cell, heading, other_fields};
+use super::rows::{cell, heading, other_fields, widest};
 use super::series::sheet_of_series;
 use super::table::{csv_failure, unguarded};
 use super::text::read_text;
@@ -42,6 +43,9 @@ const MOST_PARTS: usize = 10;
 /// A row's further cells are passed over.
 pub const MOST_FIELDS: usize = 1000;
 
+/// Each further sheet of a workbook takes another reading, so only so many are tried.
+const MOST_SHEETS: usize = 10;
+
 type Rows = Vec<Vec<String>>;
 
 pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> Result<JoinedSheet> {
@@ -49,8 +53,7 @@ pub fn read_sheet(source: impl Read, samples: &[String], hints: SheetHints) -> R
     if peek(&mut source, HDF5.len() as u64)? == HDF5 {
         return read_obs(source, samples);
     }
-    // A no-break space looks like any other, and comes with text that was pasted.
-    let text = read_text(source)?.replace('\u{a0}', " ");
+    let text = text_on_samples(source, samples)?;
     if text.trim().is_empty() {
         return Err(Error::bad_file("the file is empty"));
     }
@@ -122,6 +125,34 @@ impl JoinedSheet {
         }
         Ok(column)
     }
+}
+
+/// Gives the file's text. Of a workbook, it is that of the sheet that has a line for most samples.
+fn text_on_samples(mut source: Stream, samples: &[String]) -> Result<String> {
+    let mut file = tempfile::tempfile()?;
+    std::io::copy(&mut source, &mut file)?;
+    let mut read = |sheet: Option<String>| {
+        file.rewind()?;
+        let (text, others) = read_text(&file, sheet)?;
+        // A no-break space looks like any other, and comes with text that was pasted.
+        Ok::<_, Error>((text.replace('\u{a0}', " "), others))
+    };
+    let (mut best, others) = read(None)?;
+    let wanted = Lookup::new(samples.iter().map(String::as_str));
+    // A matrix with a line for each sample is wider than their sheet.
+    let merit = |text: &str| {
+        let (rows, field) = split(text, &wanted).ok()??;
+        Some((
+            rows.iter().filter(|row| wanted.has(cell(row, field))).count(),
+            Reverse(widest(&rows)),
+        ))
+    };
+    for (text, _) in others.into_iter().take(MOST_SHEETS).flat_map(|sheet| read(Some(sheet))) {
+        if merit(&text) > merit(&best) {
+            best = text;
+        }
+    }
+    Ok(best)
 }
 
 fn read_obs(source: Stream, samples: &[String]) -> Result<JoinedSheet> {

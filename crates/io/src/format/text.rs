@@ -19,22 +19,28 @@ pub fn with_text<T>(
     limit: u64,
     read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
 ) -> Result<T> {
+    with_sheet(source, limit, None, |text, _| read(text))
+}
+
+/// Does as [`with_text`] does, with this `sheet` of a workbook. `read` also hears of the others.
+fn with_sheet<T>(
+    source: impl Read,
+    limit: u64,
+    sheet: Option<String>,
+    read: impl FnOnce(&mut dyn BufRead, Vec<String>) -> Result<T>,
+) -> Result<T> {
     let scratch = std::env::temp_dir();
     let unpacker = Unpacker::new(&scratch, limit);
-    let options = ReadOptions::default();
+    let options = ReadOptions { sheet, ..ReadOptions::default() };
     let mut bundle = match unpacker.open(source)? {
-        Unpacked::Plain(stream) => return read(&mut decoded(stream, None)?),
+        Unpacked::Plain(stream) => return read(&mut decoded(stream, None)?, Vec::new()),
         Unpacked::Zip(archive) if workbook::is_workbook(&archive) => {
-            return read(&mut decoded(
-                workbook::to_text(archive, &options, &unpacker)?.text,
-                None,
-            )?);
+            let sheet = workbook::to_text(archive, &options, &unpacker)?;
+            return read(&mut decoded(sheet.text, None)?, sheet.others);
         }
         Unpacked::OldWorkbook(file) => {
-            return read(&mut decoded(
-                workbook::old_to_text(file, &options, &unpacker)?.text,
-                None,
-            )?);
+            let sheet = workbook::old_to_text(file, &options, &unpacker)?;
+            return read(&mut decoded(sheet.text, None)?, sheet.others);
         }
         Unpacked::Hdf5(_) => {
             return Err(Error::bad_file("it is an HDF5 file; give text or a workbook"));
@@ -45,20 +51,24 @@ pub fn with_text<T>(
     let [name] = &bundle.names()?[..] else {
         return Err(Error::bad_file("it is an archive of several files; unpack it"));
     };
-    read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?)
+    read(&mut decoded(bundle.open_plain(name, &unpacker)?, None)?, Vec::new())
 }
 
-/// Reads a small file's whole text. Of a series matrix, only what stands above its table counts.
-pub fn read_text(source: impl Read) -> Result<String> {
+/// Reads a small file's whole text, or a workbook's `sheet`, and names the workbook's other sheets.
+/// Of a series matrix, only what stands above its table counts.
+pub fn read_text(source: impl Read, sheet: Option<String>) -> Result<(String, Vec<String>)> {
     let mut bytes = Vec::new();
     let limit = MAX_TEXT_BYTES as u64;
-    with_text(source, 4 * limit, |text| Ok(text.take(limit + 1).read_to_end(&mut bytes)?))?;
+    let others = with_sheet(source, 4 * limit, sheet, |text, others| {
+        text.take(limit + 1).read_to_end(&mut bytes)?;
+        Ok(others)
+    })?;
     bytes.truncate(memchr::memmem::find(&bytes, SERIES_BEGIN).unwrap_or(bytes.len()));
     if bytes.len() > MAX_TEXT_BYTES {
         let message = format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Error::new(Code::LimitExceeded, message));
     }
-    String::from_utf8(bytes).map_err(|error| {
+    String::from_utf8(bytes).map(|text| (text, others)).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         not_text(memchr::memchr_iter(b'\n', valid).count() as u64 + 1)
     })

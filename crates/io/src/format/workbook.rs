@@ -34,6 +34,8 @@ pub struct Sheet {
     pub text: File,
     /// This says which sheet was read, if there are others.
     pub remark: Option<String>,
+    /// The names of the visible sheets that were not read.
+    pub others: Vec<String>,
 }
 
 /// Cells that come row by row, as lines of text.
@@ -57,7 +59,7 @@ pub fn to_text(archive: Archive, options: &ReadOptions, unpacker: &Unpacker) -> 
         while let Some(cell) = cells.next_cell().map_err(damaged)? {
             lines.add(cell.get_position(), cell.get_value().clone().into())?;
         }
-        Ok(Sheet { text: lines.finish()?, remark })
+        Ok(Sheet { text: lines.finish()?, remark, others: other_sheets(&sheets, &name) })
     })
 }
 
@@ -83,7 +85,7 @@ pub fn old_to_text(file: File, options: &ReadOptions, unpacker: &Unpacker) -> Re
         for (i, j, cell) in cells.used_cells() {
             lines.add((start.0 + i as u32, start.1 + j as u32), cell.clone())?;
         }
-        Ok(Sheet { text: lines.finish()?, remark })
+        Ok(Sheet { text: lines.finish()?, remark, others: other_sheets(&sheets, &name) })
     })
 }
 
@@ -185,6 +187,13 @@ fn choose_sheet(
     let others = some_of(names().filter(|name| *name != chosen));
     let remark = format!("Read the sheet {}; `sheet` picks another: {others}.", quoted(&chosen));
     Ok((chosen, (sheets.len() > 1).then_some(remark)))
+}
+
+fn other_sheets(sheets: &[calamine::Sheet], chosen: &str) -> Vec<String> {
+    let others = sheets
+        .iter()
+        .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.name != chosen);
+    others.map(|sheet| sheet.name.clone()).collect()
 }
 
 /// Counts the numbers among a sheet's first cells.

@@ -45,10 +45,16 @@ impl Overview {
             quoted(&names[most]),
             total(middle)
         );
+        let for_counts = match words {
+            Ok(("counts", _)) => {
+                " Standard NMF and Biclustering fit counts as they are; there, a good start is CPM, the logarithm and the top 2000 genes."
+            }
+            _ => "",
+        };
         let preparation = match words {
             Ok((_, done)) => format!(
                 "If you choose nothing here, Sample Classification prepares them itself: {done}. \
-                 It finds the classes in the most variable genes."
+                 It finds the classes in the most variable genes.{for_counts}"
             ),
             Err(doubt) => {
                 format!("The values cannot be prepared for you, since {}.", doubt.message)

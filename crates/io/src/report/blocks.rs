@@ -22,6 +22,8 @@ pub struct Report {
 #[serde(rename_all = "camelCase")]
 pub enum Block {
     Heading(String),
+    /// It opens a section that stays closed until the reader asks for it.
+    FoldedHeading(String),
     /// It opens the part that is about one of several ranks, which lasts until the next heading.
     RankHeading {
         rank: usize,
@@ -61,6 +63,10 @@ impl Report {
 
     pub fn heading(&mut self, text: &str) {
         self.blocks.push(Block::Heading(text.to_owned()));
+    }
+
+    pub fn folded_heading(&mut self, text: &str) {
+        self.blocks.push(Block::FoldedHeading(text.to_owned()));
     }
 
     pub fn rank_heading(&mut self, rank: usize, text: &str) {
@@ -146,7 +152,7 @@ impl Report {
         let (mut tables, mut is_aside) = (Vec::new(), false);
         for block in &mut self.blocks {
             match block {
-                Block::Heading(_) => is_aside = false,
+                Block::Heading(_) | Block::FoldedHeading(_) => is_aside = false,
                 Block::RankHeading { rank: headed, .. } => is_aside = Some(*headed) != rank,
                 Block::Table(table) => tables.push((is_aside, table)),
                 _ => {}

@@ -76,7 +76,9 @@ impl Report {
             }
             @for (at, (section, heading)) in sections.iter().zip(headings).enumerate() {
                 h2 id={ "part-" (at + 1) } { (printable(heading)) } "\n"
-                (writer.section(&section[1..]))
+                @if matches!(section[0], Block::FoldedHeading(_)) {
+                    details.more { summary { "Show this part" } (writer.section(&section[1..])) }
+                } @else { (writer.section(&section[1..])) }
             }
             h2 #glossary { "Glossary" }
             (writer.prose.glossary())
@@ -125,7 +127,7 @@ impl Writer<'_> {
         let prose = &self.prose;
         html! {
             @match block {
-                Block::Heading(_) => {},
+                Block::Heading(_) | Block::FoldedHeading(_) => {},
                 Block::RankHeading { text, .. } => h3.printed { (printable(text)) },
                 Block::Subheading(text) => h3 { (printable(text)) },
                 Block::Paragraph(text) => p { (prose.sentences(text)) },
@@ -174,7 +176,7 @@ impl Writer<'_> {
 
 fn heading_of(block: &Block) -> Option<&str> {
     match block {
-        Block::Heading(text) => Some(text),
+        Block::Heading(text) | Block::FoldedHeading(text) => Some(text),
         _ => None,
     }
 }

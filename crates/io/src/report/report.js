@@ -1,6 +1,8 @@
 // Improves a report that is readable without it: sorting, searching, enlarging and copying.
 const ROWS_AT_ONCE = 100;
 const FEW_ROWS = 10;
+// A column with more values than this holds measurements or names, and no groups.
+const MOST_GROUPS = 40;
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const byText = new Intl.Collator("en", { numeric: true }).compare;
@@ -18,26 +20,30 @@ class Table {
     this.body = box.querySelector("tbody");
     this.query = "";
     if (box.dataset.rows > 2) this.headers.forEach((header, column) => this.addSortButton(header, column));
-    if (box.dataset.rows > FEW_ROWS) this.addSearchField();
+    const isLong = box.dataset.rows > FEW_ROWS && !box.matches(".searched-on-server");
+    if (isLong) this.addSearchField();
     const scroller = box.querySelector(".table");
     scroller.onscroll = () => {
       if (scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight) this.showMore();
     };
     // Its rows are unpacked once it is in sight.
-    if (box.dataset.packed) {
-      const watcher = new IntersectionObserver(([{ isIntersecting }]) => {
-        if (!isIntersecting) return;
-        watcher.disconnect();
-        this.update();
-      });
-      watcher.observe(box);
-    }
+    const watcher = new IntersectionObserver(([{ isIntersecting }]) => {
+      if (!isIntersecting) return;
+      watcher.disconnect();
+      this.addFilter();
+      if (box.dataset.packed) this.update();
+    });
+    if (isLong) watcher.observe(box);
   }
 
   addSortButton(header, column) {
     const button = make("button", { type: "button", className: "sort", ariaLabel: `Sort by ${header.textContent}` });
     header.append(button);
-    header.onclick = (event) => event.target.matches("a") || this.sortBy(column);
+    header.onclick = (event) => {
+      // A term in a heading explains itself under the pointer, and need not lead to the glossary.
+      event.preventDefault();
+      this.sortBy(column);
+    };
   }
 
   addSearchField() {
@@ -47,6 +53,29 @@ class Table {
       this.update();
     };
     this.box.prepend(field);
+  }
+
+  // Offers each value of each column that sorts the rows into a few groups.
+  async addFilter() {
+    const rows = await this.rows();
+    const list = make("select", { ariaLabel: "Show only some rows" });
+    list.append(new Option("All rows", ""));
+    const columns = this.headers.map(() => new Set());
+    for (const { line } of rows) line.split("\t").forEach((cell, column) => columns[column]?.size <= MOST_GROUPS && columns[column].add(cell));
+    columns.forEach((values, column) => {
+      const areGroups = values.size > 1 && values.size <= Math.min(MOST_GROUPS, rows.length / 3);
+      if (!areGroups || [...values].some((value) => /^-?\d+\.\d/.test(value))) return;
+      const label = this.headers[column].textContent;
+      const group = make("optgroup", { label });
+      const option = (value) => new Option(`${label}: ${value}`, `${column}\t${value}`);
+      group.append(...[...values].filter(Boolean).sort(byText).map(option));
+      list.append(group);
+    });
+    list.onchange = () => {
+      this.filter = list.value && list.value.split("\t");
+      this.update();
+    };
+    if (list.length > 1) this.box.querySelector("input").after(list);
   }
 
   rows() {
@@ -77,14 +106,15 @@ class Table {
   // A row with just that name comes first.
   async update() {
     const rows = await this.rows();
-    const found = rows.filter((row) => row.lower.includes(this.query));
+    const passes = (row) => !this.filter || row.line.split("\t")[this.filter[0]] === this.filter[1];
+    const found = rows.filter((row) => row.lower.includes(this.query) && passes(row));
     const isNamed = (row) => row.lower.startsWith(`${this.query}\t`);
     this.found = [...found.filter(isNamed), ...found.filter((row) => !isNamed(row))];
     this.body.replaceChildren();
     this.showMore();
     const all = Number(this.box.dataset.rows);
     const among = rows.length < all ? `the first ${rows.length} of ${all} rows; the file has them all` : `${all} rows`;
-    const words = this.query ? `Found ${found.length} among ${among}.` : `It shows ${among}.`;
+    const words = this.query || this.filter ? `Found ${found.length} among ${among}.` : `It shows ${among}.`;
     this.box.querySelector(".count").textContent = this.query || all > FEW_ROWS ? words : "";
   }
 

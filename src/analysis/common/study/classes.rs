@@ -2,6 +2,7 @@
 
 use super::compute::Study;
 use crate::analysis::common::factor_tables::ClusterNumber;
+use crate::analysis::listing::GroupWord;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::SampleClass;
@@ -36,8 +37,9 @@ pub fn write(classes: &Classes, study: &Study, output: &mut Output) -> Result<()
         count => format!("disagree on {}: {}", counted(count, "sample"), some_of(torn)),
     };
     let fit = if study.is_voted() { "The classes' mean profiles" } else { "The best run" };
+    let GroupWord { one, many, .. } = output.group_word;
     output.report.paragraph(&format!(
-        "Clusters of {} samples. {fit} and the consensus {agreement}.",
+        "The {many} have {} samples. {fit} and the consensus {agreement}.",
         listed(classes.sizes())
     ));
     draw(classes, study, output)?;
@@ -49,7 +51,7 @@ pub fn write(classes: &Classes, study: &Study, output: &mut Output) -> Result<()
         let confidence = score(member.confidence());
         shown(&[name, &(member.cluster + 1), &(member.consensus_cluster + 1), &confidence])
     };
-    let header = ["sample, least sure first", "cluster", "consensus cluster", "confidence"];
+    let header = ["sample, least sure first", one, &format!("consensus {one}"), "confidence"];
     output.preview(&file, &header, by_doubt.into_iter().map(row));
     Ok(())
 }
@@ -105,7 +107,10 @@ fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
     let Classes { rank, members, mapped, consensus, order, .. } = classes;
     let ordered = || order.iter().map(|&at| &members[mapped[at]]);
     let labels: Vec<&str> = ordered().map(|member| names.samples[member.sample].as_str()).collect();
-    let mut tracks = vec![Track::numbered("Cluster", ordered().map(|member| Some(member.cluster)))];
+    let mut tracks = vec![Track::numbered(
+        output.group_word.title,
+        ordered().map(|member| Some(member.cluster)),
+    )];
     tracks.extend(sheet.tracks(ordered().map(|member| member.sample)));
     let mut title = format!("Consensus at rank {rank}");
     if mapped.len() < members.len() {
@@ -123,7 +128,7 @@ fn draw(classes: &Classes, study: &Study, output: &mut Output) -> Result<()> {
         tree: &classes.forks,
         square: true,
     };
-    let caption = "How often two samples shared a cluster, under their average-linkage tree. \
-                   Sharp blocks are stable classes.";
+    let caption = "How often two samples were put together, under their average-linkage tree. \
+                   Sharp blocks are stable.";
     output.figure(&format!("k{rank}/consensus"), &map.draw(), caption)
 }

@@ -82,7 +82,7 @@ fn report_left_out(prepared: &Prepared, names: &Names, output: &mut Output) -> R
     output.warn_of_missing(prepared.matrix.description().missing);
     // The automatic preparation makes zeros of every gene that does not vary, which is no news.
     let genes = if prepared.chosen.is_some() { &prepared.unnormalised } else { &prepared.matrix };
-    let unassigned = "Such a sample gets no cluster";
+    let unassigned = &format!("Such a sample gets no {}", output.group_word.one);
     for (kind, stats, names, fate) in [
         ("gene", genes.row_stats()?, &names.genes, "Such a gene has no weight in any factor"),
         ("sample", prepared.fitted().column_stats()?, &names.samples, unassigned),

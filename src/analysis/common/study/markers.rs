@@ -1,13 +1,13 @@
 //! One rank's tables of genes and factors, and their part of the report.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::analysis::output::Output;
 use crate::analysis::prose::{pick, rounded, score, shown};
 use crate::analysis::summary::Group;
 use crate::error::Result;
 use crate::format::table::Field;
-use crate::matrix::{Names, Symbols};
+use crate::matrix::Names;
 use crate::method::classification::{Contrast, FALSE_DISCOVERY_RATE, LEAST_CLASS, LEAST_CONTRAST};
 use crate::method::factor_summary::FactorSummary;
 use crate::report::Table;
@@ -41,48 +41,62 @@ pub fn write(
     explain_markers(factors, is_featured, output);
 
     let unmeasured = pick(&names.genes, &factors.unmeasured);
-    let reason = format!("not ranked at rank {rank}: missing in a whole cluster");
+    let group = output.group_word.one;
+    let reason = format!("not ranked at rank {rank}: missing in a whole {group}");
     if !is_featured {
         return unmeasured
             .iter()
             .try_for_each(|gene| output.list_left_out("gene", gene, None, &reason));
     }
-    output.every_gene = Some(every_gene(factors, names, &output.symbols));
     output.set_aside("gene", &unmeasured, &reason, |count, names| {
         format!(
-            "At rank {rank}, left {count} out of the markers for being missing in a whole cluster: \
+            "At rank {rank}, left {count} out of the markers for being missing in a whole {group}: \
              {names}"
         )
     })
 }
 
-/// The markers first.
-fn every_gene(factors: &FactorSummary, names: &Names, symbols: &Symbols) -> Table {
-    let (markers, rank) = (&factors.markers, factors.fit.rank());
-    let leading = factors.fit.genes.leading_columns();
-    let marked = BTreeSet::from_iter(markers.genes.iter().flatten().copied());
-    let others = (0..leading.len()).filter(|gene| !marked.contains(gene));
+/// Lists the markers of the `featured` rank first. Each rank has a column that says whose marker a gene is.
+pub fn every_gene(
+    featured: &FactorSummary,
+    others: &[&FactorSummary],
+    names: &Names,
+    output: &Output,
+) -> Table {
+    let marked_in = |factors: &FactorSummary| -> BTreeMap<usize, usize> {
+        let numbered = (1..).zip(&factors.markers.genes);
+        numbered.flat_map(|(number, genes)| genes.iter().map(move |&gene| (gene, number))).collect()
+    };
+    let (marked, marked_elsewhere) =
+        (marked_in(featured), Vec::from_iter(others.iter().map(|factors| marked_in(factors))));
+    let leading = featured.fit.genes.leading_columns();
     let row = |gene: usize| {
-        let (factor, strength) = match &factors.by_class {
+        let (factor, strength) = match &featured.by_class {
             Some(by_class) => {
                 by_class.contrasts[gene].map(|contrast| (contrast.class, contrast.size)).unzip()
             }
-            None => (leading[gene], Some(markers.scores[gene])),
+            None => (leading[gene], Some(featured.markers.scores[gene])),
         };
-        let is_marker = if marked.contains(&gene) { "yes" } else { "no" };
-        shown(&[
-            &symbols.with_label(&names.genes[gene]),
-            &factor.map(|a| a + 1).to_text(),
-            &is_marker,
-            &score(strength),
-        ])
+        let is_marker = if marked.contains_key(&gene) { "yes" } else { "no" };
+        let name = output.symbols.with_label(&names.genes[gene]);
+        let mut row =
+            shown(&[&name, &factor.map(|a| a + 1).to_text(), &is_marker, &score(strength)]);
+        row.extend(
+            marked_elsewhere
+                .iter()
+                .map(|marked| marked.get(&gene).map_or(String::new(), usize::to_string)),
+        );
+        row
     };
-    let (leader, strength) = match factors.by_class {
-        Some(_) => (format!("highest in cluster, at rank {rank}"), "contrast"),
-        None => (format!("leading factor at rank {rank}"), "specificity"),
-    };
-    let genes = markers.genes.iter().flatten().copied().chain(others);
-    Table::new(&["gene", &leader, "marker", strength], genes.map(row))
+    let (word, rank) = (output.group_word.factor, featured.fit.rank());
+    let strength = if featured.by_class.is_some() { "contrast" } else { "specificity" };
+    let mut header =
+        shown(&[&"gene", &format!("highest {word} at rank {rank}"), &"marker", &strength]);
+    header.extend(
+        others.iter().map(|factors| format!("marks {word} at rank {}", factors.fit.rank())),
+    );
+    let unmarked = (0..leading.len()).filter(|gene| !marked.contains_key(gene));
+    Table::new(&header, featured.markers.genes.iter().flatten().copied().chain(unmarked).map(row))
 }
 
 fn write_genes(
@@ -147,11 +161,18 @@ fn write_factors(
             .pick(&names.genes, &factors.top_markers(a, markers.min(SHOWN_MARKERS)))
             .join(", ");
         let mut row =
-            shown(&[&number, &samples, &markers, &leaders, &score(explained), &score(of_genes)]);
+            shown(&[&number, &leaders, &samples, &markers, &score(explained), &score(of_genes)]);
         row.extend(stability.map(score));
         rows.push(row);
     }
-    let header = ["factor", "samples", "markers", "top markers", "share explained", "sparseness"];
+    let header = [
+        output.group_word.factor,
+        "top markers",
+        "samples",
+        "markers",
+        "share explained",
+        "sparseness",
+    ];
     let header = Vec::from_iter(header.into_iter().chain(last));
     output.preview(&file, &header, rows);
     table.finish()
@@ -165,20 +186,21 @@ fn explain_markers(factors: &FactorSummary, is_featured: bool, output: &mut Outp
     };
     let rule = match factors.by_class {
         Some(_) => format!(
-            "a higher mean in its cluster than in any other, by a contrast of at least \
+            "a higher mean in its class than in any other, by a contrast of at least \
              {LEAST_CONTRAST} standard deviations and with a q of at most {FALSE_DISCOVERY_RATE}. \
-             The clusters were found in the same values, so that q proves nothing"
+             The classes were found in the same values, so that q proves nothing"
         ),
         None => format!("{specific}, and a weight of at least {:.2e}", markers.least_weight),
     };
+    let word = output.group_word.factor;
     output.report.paragraph(&format!(
-        "A marker has {rule}. The markers are in `k{rank}/markers.tsv`, and each factor's leading genes \
+        "A marker has {rule}. The markers are in `k{rank}/markers.tsv`, and each {word}'s leading genes \
          in `k{rank}/top-genes.tsv`."
     ));
     let is_stray =
         |a: usize| factors.by_class.is_some() && factors.samples_of(a).count() < LEAST_CLASS;
     let bare = (1..=rank).filter(|&a| markers.genes[a - 1].is_empty() && !is_stray(a - 1));
-    let bare: Vec<String> = bare.map(|a| format!("factor {a}")).collect();
+    let bare: Vec<String> = bare.map(|a| format!("{word} {a}")).collect();
     if rank == 1 || bare.is_empty() {
         return;
     }

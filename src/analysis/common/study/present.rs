@@ -13,6 +13,9 @@ use crate::error::Result;
 use crate::format::hdf5::write_h5ad;
 use crate::method::nmf::{Algorithm, Convergence, GeneSpread, Misfit, RankSurvey};
 
+/// The figures and the markers of more ranks would make the report slow to open.
+const MOST_SHOWN_RANKS: usize = 10;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     First,
@@ -77,6 +80,11 @@ impl Study {
                 }
             }
         }
+        let others =
+            self.ranks.iter().filter(|rank| !self.is_featured(rank)).take(MOST_SHOWN_RANKS);
+        let others = Vec::from_iter(others.map(|rank| &rank.factors));
+        output.every_gene =
+            Some(markers::every_gene(&self.featured().factors, &others, &self.names, output));
         if self.options.write_gct {
             export::write(self, output)?;
         }
@@ -103,14 +111,14 @@ impl Study {
         Ok(())
     }
 
-    /// Does `draw`, whose figures the report shows only at the featured rank.
+    /// Does `draw`, whose figures the report shows only at the featured rank if the ranks are many.
     pub fn draw_at(
         &self,
         rank: &Rank,
         output: &mut Output,
         draw: impl FnOnce(&mut Output) -> Result<()>,
     ) -> Result<()> {
-        if self.is_featured(rank) {
+        if self.is_featured(rank) || self.ranks.len() <= MOST_SHOWN_RANKS {
             return draw(output);
         }
         let report = std::mem::take(&mut output.report);

@@ -189,7 +189,7 @@ fn draw(summary: &Ranks, output: &mut Output) -> Result<()> {
         ([&of_classes[..], &of_factors[..1]].concat(), caption)
     } else {
         let caption = "The cophenetic coefficient, dispersion and silhouette are 1 when all runs \
-                       find the same clusters, which they can do in noise too. So they do not \
+                       group the samples alike, which they can do in noise too. So they do not \
                        decide the rank.";
         (of_factors.to_vec(), caption)
     };

@@ -3,6 +3,7 @@
 use super::Survival;
 use crate::analysis::common::factor_tables::factor_names;
 use crate::analysis::fact::Fact;
+use crate::analysis::listing::GroupWord;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, shown, significant_digits};
 use crate::error::{Result, counted, quoted};
@@ -59,6 +60,7 @@ impl Survival {
         let curves = Vec::from_iter(groups.iter().map(|group| kaplan_meier(group)));
         let (file, header) =
             (format!("{prefix}survival.tsv"), ["cluster", "samples", "events", "median"]);
+        let GroupWord { one, many, title, .. } = output.group_word;
         let mut table = output.table(&file, header)?;
         let mut rows = Vec::new();
         for ((number, group), curve) in (1_usize..).zip(&groups).zip(&curves) {
@@ -71,19 +73,19 @@ impl Survival {
         }
         table.finish()?;
         output.add_to_methods(format!(
-            "The clusters' survival was estimated in {}, by one sample of each (Kaplan and Meier 1958), and compared by the log-rank test.",
+            "The {many}' survival was estimated in {}, by one sample of each (Kaplan and Meier 1958), and compared by the log-rank test.",
             counted(self.followed.len(), "patient")
         ));
-        output.report.subheading("Survival of the clusters");
+        output.report.subheading(&format!("Survival of the {many}"));
         let test = self
             .log_rank_p(clusters, rank)
             .map(|p| format!(": log-rank p = {}", significant_digits(p)));
         let figure = SurvivalCurves {
-            title: &format!("Survival by cluster{}", test.unwrap_or_default()),
+            title: &format!("Survival by {one}{}", test.unwrap_or_default()),
             time_title: &self.headings[0],
             curves: (1..)
                 .zip(&curves)
-                .map(|(number, curve)| (format!("Cluster {number}"), &curve[..]))
+                .map(|(number, curve)| (format!("{title} {number}"), &curve[..]))
                 .collect(),
         };
         let [time, event] = self.headings.each_ref().map(|heading| quoted(heading));
@@ -92,7 +94,7 @@ impl Survival {
              was followed until then without the event."
         );
         output.figure(&format!("{prefix}survival"), &figure.draw(), &caption)?;
-        output.preview(&file, &header, rows);
+        output.preview(&file, &[one, "samples", "events", "median"], rows);
         Ok(())
     }
 
@@ -121,7 +123,7 @@ impl Survival {
             }
             let (ratio, interval) = (format!("{ratio:.2}"), format!("{low:.2} to {high:.2}"));
             rows.push(shown(&[
-                name,
+                &output.group_word.of_factor(name),
                 &ratio,
                 &interval,
                 &significant_digits(p),
@@ -129,34 +131,38 @@ impl Survival {
             ]));
         }
         table.finish()?;
-        let adjusted = self.adjusted_for();
+        let (adjusted, factor) = (self.adjusted_for(), output.group_word.factor);
         let patients = &self.adjustment.followed;
         output.add_to_methods(format!(
-            "Each factor's hazard ratio for one standard deviation came from a proportional hazards model \
+            "The hazard ratio for one standard deviation of each {factor}'s score came from a proportional hazards model \
              (Cox 1972) of {}{adjusted}, with Efron's handling of ties.",
             counted(patients.len(), "patient")
         ));
-        output.report.subheading("Survival by factor");
+        output.report.subheading("Hazard ratios");
         output.report.paragraph(&format!(
-            "Each factor has a Cox model of its own{adjusted}, on {} with {}. A hazard ratio above 1 \
-             means that the event comes sooner with one standard deviation more of the factor.",
+            "The samples' score for each {factor} has a Cox model of its own{adjusted}, on {} with {}. A hazard ratio above 1 \
+             means that the event comes sooner with one standard deviation more of that score.",
             counted(patients.len(), "sample"),
             counted(patients.iter().filter(|(_, patient)| patient.has_event).count(), "event")
         ));
-        output.preview(&file, &["factor", "hazard ratio", "95% interval", "p", "q"], rows);
+        output.preview(&file, &[factor, "hazard ratio", "95% interval", "p", "q"], rows);
         Ok(clear)
     }
 
     /// Gives a sentence for the answer, and notes its facts.
     pub fn describe_factors(&self, clear: &ClearFactors, output: &mut Output) -> String {
         let adjusted = self.adjusted_for();
+        let word = output.group_word;
         if clear.is_empty() {
-            return format!(" No factor goes with survival beyond chance{adjusted}.");
+            let factor = word.factor;
+            return format!(" No {factor}'s score goes with survival beyond chance{adjusted}.");
         }
         output
             .facts
             .extend(clear.iter().map(|(name, ratio)| Fact::number("hazardRatio", *ratio).of(name)));
-        let each = clear.iter().map(|(name, ratio)| format!("{name} (hazard ratio {ratio:.2})"));
+        let each = clear
+            .iter()
+            .map(|(name, ratio)| format!("{} (hazard ratio {ratio:.2})", word.of_factor(name)));
         let comma = if adjusted.is_empty() { "" } else { "," };
         format!(" Survival{adjusted}{comma} goes with {}.", listed(each))
     }
@@ -188,6 +194,7 @@ impl Survival {
             ),
         };
         let p = significant_digits(p);
-        format!(" Survival {verb} between the {rank} clusters (log-rank p = {p}).{caution}")
+        let many = output.group_word.many;
+        format!(" Survival {verb} between the {rank} {many} (log-rank p = {p}).{caution}")
     }
 }

@@ -171,15 +171,13 @@ impl<'a> Top<'a> {
         Ok(false)
     }
 
-    /// Some tools trim the ends of lines. A lone short line is more likely damaged, and so are
+    /// Some tools trim the ends of lines, which does no harm after the last sample. Before that, a lone short line is more likely damaged, and so are
     /// short lines in a file that never leaves a cell empty.
     pub fn least_fields(&self, value_fields: &[usize], warnings: &mut Vec<String>) -> usize {
-        let short = self.body.iter().filter(|line| line.len() < self.fields);
-        let (Some(shortest), 2..) = (short.clone().map(|line| line.len()).min(), short.count())
-        else {
-            return self.fields;
-        };
         let past_samples = value_fields[value_fields.len() - 1] + 1;
+        if self.body.iter().filter(|line| line.len() < past_samples).count() < 2 {
+            return past_samples;
+        }
         let is_trimmed = self.body.iter().all(|line| line.used_len() == line.len());
         let has_gaps = value_fields.iter().any(|&field| {
             self.body.iter().any(|line| field < line.len() && line.cell(field).is_empty())
@@ -189,7 +187,7 @@ impl<'a> Top<'a> {
             warnings.push(warning.to_owned());
             return 1;
         }
-        if shortest >= past_samples { past_samples } else { self.fields }
+        past_samples
     }
 
     /// Whether most of the values under the first line have decimals.

@@ -38,6 +38,8 @@ use crate::format::options::ReadOptions;
 use crate::format::punctuation::TAB;
 use crate::matrix::{SecondNames, Storage, Writer};
 
+const SAMPLE_CORNERS: [&str; 5] = ["sample", "patient", "subject", "cell", "barcode"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
     Text,
@@ -73,6 +75,11 @@ pub fn read(
             }))
         }
     };
+    let header = lines.iter().rfind(|line| line.line < layout.first_data_line);
+    let corner_says_samples = header.is_some_and(|header| {
+        let corner = String::from_utf8_lossy(header.cell(0)).to_lowercase();
+        SAMPLE_CORNERS.iter().any(|word| corner.starts_with(word))
+    });
     drop(lines);
     let records =
         Records::new(opening.bytes.as_slice().chain(text), separator, opening.lines_before);
@@ -122,7 +129,14 @@ pub fn read(
         second.map(|second| SecondNames { are_symbols: second.is_symbol, names: second_names });
     let layout::Layout { genes_are_columns, has_chosen_samples, .. } = layout;
     let genes_are_columns = layout.sample_fields.first().map(|_| false).or(genes_are_columns);
-    Ok(Parsed { writer, format, warnings, genes_are_columns, has_chosen_samples })
+    Ok(Parsed {
+        writer,
+        format,
+        warnings,
+        genes_are_columns,
+        has_chosen_samples,
+        corner_says_samples,
+    })
 }
 
 fn check_is_whole(notes: &RowNotes, is_series: bool) -> Result<()> {

@@ -96,11 +96,11 @@ pub fn obs(arrays: &Arrays, cells: usize, file: File) -> Result<StoredSheet> {
     Frame::open(arrays, "obs")?.store(cells, file)
 }
 
-struct Frame<'a> {
-    arrays: &'a Arrays<'a>,
-    group: &'a str,
-    index: String,
-    columns: Vec<String>,
+pub(super) struct Frame<'a> {
+    pub arrays: &'a Arrays<'a>,
+    pub group: &'a str,
+    pub index: String,
+    pub columns: Vec<String>,
 }
 
 impl<'a> Frame<'a> {
@@ -133,7 +133,7 @@ impl<'a> Frame<'a> {
         Some(SecondNames { are_symbols: symbols.is_some(), names })
     }
 
-    fn store(&self, rows: usize, file: File) -> Result<StoredSheet> {
+    pub fn store(&self, rows: usize, file: File) -> Result<StoredSheet> {
         let read = |name: &String| {
             let cells = unless_damaged(|| self.cells(name, rows)).map_err(|mut error| {
                 error.message = format!(
@@ -235,10 +235,10 @@ fn nullable(arrays: &Arrays, path: &str) -> Result<Vec<String>> {
     Ok(values)
 }
 
-fn no_layer(asked: &str, has_x: bool, others: Vec<String>) -> Error {
+pub fn no_layer(asked: &str, has_x: bool, others: Vec<String>) -> Error {
     let known = Vec::from_iter(has_x.then(|| "X".to_owned()).into_iter().chain(others));
     if known.is_empty() {
-        return Error::bad_file("this h5ad file holds no matrix of values");
+        return Error::bad_file("it holds no such matrix of values");
     }
     let message = format!("it has no {}; set `layer` to one of {}", quoted(asked), some_of(known));
     Error::new(Code::BadOption, message).for_option("layer")

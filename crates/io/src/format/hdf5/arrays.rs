@@ -1,14 +1,27 @@
 //! An HDF5 file's groups and arrays, within limits. A file may declare any size, so each is
 //! checked before anything of it is read.
 
-use hdf5_pure::{DType, Dataset, File, Layout, ReadSeekSource, VlenStringReadOptions};
+use half::f16;
+use hdf5_pure::{
+    DType, Dataset, Datatype, DatatypeByteOrder, File, Layout, ReadSeekSource,
+    VlenStringReadOptions,
+};
 
 use crate::error::{Error, Result, quoted};
 use crate::format::packing::Unpacker;
+use crate::machine::memory_bytes;
 use crate::matrix::{MAX_LABEL_BYTES, MAX_ROWS, check_label};
 
-/// A chunk is unpacked whole, so its size is limited to protect the memory.
-const MAX_CHUNK_BYTES: u64 = 64 << 20;
+/// A chunk is unpacked whole, and is held in about so many forms while it is read.
+const COPIES_OF_CHUNK: u64 = 8;
+/// These are the registered numbers of filters that the parser lacks.
+const FILTERS: [(&str, &str); 5] = [
+    ("32015", "zstd"),
+    ("32001", "Blosc"),
+    ("32026", "Blosc 2"),
+    ("32004", "LZ4"),
+    ("307", "bzip2"),
+];
 /// What compression and checksums may add to a small chunk.
 const FILTER_BYTES: u64 = 4096;
 /// An array of texts is read whole, so its size is limited to protect the memory.
@@ -30,10 +43,39 @@ pub struct Array {
 
 pub fn unreadable(cause: impl std::fmt::Display) -> Error {
     let cause: String = cause.to_string().chars().take(200).collect();
-    Error::bad_file(format!(
-        "this HDF5 file cannot be read ({cause}); it may be damaged or cut short, so copy or save \
-         it again"
-    ))
+    let filter = cause.split_once("unsupported filter: ").map(|(_, number)| number.trim());
+    Error::bad_file(if let Some(number) = filter {
+        let name =
+            FILTERS.iter().find(|(known, _)| *known == number).map_or(number, |(_, name)| name);
+        format!(
+            "this HDF5 file is packed with the filter {name}, which is not read; save it with gzip, or with no compression"
+        )
+    } else if cause.contains("data layout version: 5") {
+        "this file has HDF5's newest layout, which is not read; save it without libver=\"latest\""
+            .to_owned()
+    } else if cause.contains("unsupported") {
+        format!(
+            "this HDF5 file has a feature that is not read ({cause}); save it with the usual settings, or as text"
+        )
+    } else {
+        format!(
+            "this HDF5 file cannot be read ({cause}); it may be damaged or cut short, so copy or save it again"
+        )
+    })
+}
+
+impl Array {
+    /// Reads a block of numbers. The parser cannot widen numpy's floats of 16 bits itself.
+    pub fn floats(&self, start: &[u64], size: &[u64]) -> Result<Vec<f32>> {
+        let datatype = self.dataset.datatype().map_err(unreadable)?;
+        let is_half = matches!(datatype, Datatype::FloatingPoint(kind) if kind.byte_order() == DatatypeByteOrder::LittleEndian)
+            && self.dataset.element_size().is_ok_and(|size| size == 2);
+        if !is_half {
+            return self.dataset.read_f32_region(start, size).map_err(unreadable);
+        }
+        let bytes = self.dataset.read_raw_region(start, size).map_err(unreadable)?;
+        Ok(bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair).to_f32()).collect())
+    }
 }
 
 impl<'a> Arrays<'a> {
@@ -82,11 +124,12 @@ impl<'a> Arrays<'a> {
         }
         let bytes =
             |shape: &[u64]| shape.iter().fold(size, |bytes, &length| bytes.saturating_mul(length));
-        if bytes(&chunk) > MAX_CHUNK_BYTES {
+        let most = memory_bytes() / COPIES_OF_CHUNK;
+        if bytes(&chunk) > most {
             return Err(Error::past_limit(format!(
-                "{} has chunks past the limit of {} MiB; save it with smaller ones",
+                "{} has chunks past the {} MB that the memory here allows; save it with smaller ones",
                 quoted(path),
-                MAX_CHUNK_BYTES >> 20
+                most / 1_000_000
             )));
         }
         // The parser takes memory for a chunk's declared size before it looks for its bytes.
@@ -96,7 +139,7 @@ impl<'a> Arrays<'a> {
                 return Err(fail(&"a chunk is larger than its values"));
             }
         }
-        self.unpacker.count(bytes(&shape))?;
+        self.unpacker.count(bytes(&shape).max(bytes(&chunk)))?;
         Ok(Array { dataset, shape, chunk })
     }
 

@@ -10,6 +10,7 @@ const VALUES_AT_ONCE: u64 = 1 << 18;
 pub enum Values {
     /// An array of cells by genes.
     Dense(String),
+    DenseByGene(String),
     /// A group with `data`, `indices`, and an `indptr` that goes by cell or by gene.
     ByCell(String),
     ByGene(String),
@@ -34,6 +35,10 @@ impl Values {
     ) -> Result<()> {
         match self {
             Self::Dense(path) => dense(&arrays.array(path, 2)?, [cells, genes], control, visit),
+            Self::DenseByGene(path) => {
+                let turned = |cell, gene, value| visit(gene, cell, value);
+                dense(&arrays.array(path, 2)?, [genes, cells], control, turned)
+            }
             Self::ByGene(group) => compressed(arrays, group, [genes, cells], control, visit),
             Self::ByCell(group) => {
                 let turned = |cell, gene, value| visit(gene, cell, value);
@@ -43,9 +48,10 @@ impl Values {
     }
 }
 
-/// Scans a dense array by whole chunks, so that none is unpacked twice.
+/// Scans a dense array by whole chunks, so that none is unpacked twice. `visit` gets a value's column,
+/// and then its row.
 fn dense(
-    Array { dataset, shape, chunk }: &Array,
+    array @ Array { shape, chunk, .. }: &Array,
     named: [usize; 2],
     control: &Control,
     mut visit: impl FnMut(usize, usize, f32) -> Result<()>,
@@ -61,7 +67,7 @@ fn dense(
         for left in (0..genes).step_by(width as usize) {
             control.check()?;
             let size = [height.min(cells - top), width.min(genes - left)];
-            let values = dataset.read_f32_region(&[top, left], &size).map_err(unreadable)?;
+            let values = array.floats(&[top, left], &size)?;
             let rows = (top as usize..cells as usize).zip(values.chunks(size[1] as usize));
             for (cell, row) in rows {
                 for (gene, &value) in (left as usize..).zip(row).filter(|(_, value)| **value != 0.0)
@@ -91,16 +97,17 @@ fn compressed(
     if total > data.shape[0].min(indices.shape[0]) {
         return Err(mismatch());
     }
-    let step = VALUES_AT_ONCE.next_multiple_of(data.chunk.first().copied().unwrap_or(1));
+    let step = VALUES_AT_ONCE
+        .next_multiple_of(data.chunk.iter().chain(&indices.chunk).copied().max().unwrap_or(1));
     let mut line = 0;
     for first in (0..total).step_by(step as usize) {
         control.check()?;
         let count = step.min(total - first);
         let (values, places) = rayon::join(
-            || data.dataset.read_f32_rows(first, count),
+            || data.floats(&[first], &[count]),
             || indices.dataset.read_i64_rows(first, count),
         );
-        let entries = places.map_err(unreadable)?.into_iter().zip(values.map_err(unreadable)?);
+        let entries = places.map_err(unreadable)?.into_iter().zip(values?);
         for (at, (place, value)) in (first..total).zip(entries) {
             while starts[line + 1] <= at {
                 line += 1;

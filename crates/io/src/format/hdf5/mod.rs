@@ -1,18 +1,19 @@
-//! The HDF5 files of single cells: AnnData's h5ad, and those of 10x. Values are read in slices.
+//! The HDF5 files of single cells: AnnData's h5ad, loom, and those of 10x. Values are read in slices.
 //!
 //! The parser sees one open file and no path, so a link in it can reach no other.
 
 mod anndata;
 mod arrays;
 mod entries;
+mod loom;
 mod ten_x;
 mod write;
 
 use std::fs::File;
 
-use super::hints::is_barcode;
+use super::hints::{are_symbols, is_upright};
 use super::options::ReadOptions;
-use super::packing::{Unpacker, unless_damaged};
+use super::packing::{MUDATA, Unpacker, unless_damaged};
 use super::parsed::Parsed;
 use super::selection::Features;
 use super::sparse_lines::SparseLines;
@@ -44,23 +45,13 @@ pub(super) fn read(
 ) -> Result<Parsed> {
     unless_damaged(|| {
         let arrays = Arrays::open(file, unpacker)?;
-        let contents = match anndata::contents(&arrays, options)? {
-            Some(contents) => contents,
-            None => ten_x::contents(&arrays, options)?.ok_or_else(|| {
-                Error::bad_file(
-                    "this HDF5 file is neither h5ad nor a matrix of 10x; save it as one of those, \
-                     as Matrix Market or as text",
-                )
-            })?,
-        };
+        let contents = contents(&arrays, options)?;
         let Contents { format, values, genes, cells, types, mut extras, mut warnings } = contents;
         check_shape(genes.len() as u64, cells.len() as u64)?;
         if genes.is_empty() || cells.is_empty() {
             return Err(Error::bad_file("it has no gene, or no cell"));
         }
         let features = Features::choose(&types, genes.len(), options)?;
-        // Genes are the columns of every h5ad file, so that option turns only one saved the wrong way.
-        let is_turned = options.genes_are_columns && genes.iter().all(|name| is_barcode(name));
         let (listed, shape) = ([genes.len(), cells.len()], [features.count(), cells.len()]);
         let labels = Labels { rows: Some(features.kept(genes.clone())), columns: Some(cells) };
         let row_of = |gene: usize, cell: usize, value: f32| match &labels.columns {
@@ -86,14 +77,35 @@ pub(super) fn read(
         if let Some(second) = &mut extras.second_names {
             second.names = features.kept(std::mem::take(&mut second.names));
         }
-        // obs is read last, so that its size cannot use up what the values may unpack to.
-        if format == anndata::FORMAT {
-            let file = tempfile::tempfile_in(unpacker.scratch)?;
-            extras.sheet = Some(anndata::obs(&arrays, shape[1], file)?);
+        // The format says which way it lies, so the option turns only a file that may be saved wrongly.
+        let is_upright =
+            is_upright(&labels) || are_symbols(&labels.rows) && !are_symbols(&labels.columns);
+        let is_turned = options.genes_are_columns && !is_upright;
+        if options.genes_are_columns && is_upright {
+            warnings.push("It was not turned, since its names show that its genes and samples lie the right way round.".to_owned());
         }
+        // obs is read last, so that its size cannot use up what the values may unpack to.
+        let file = tempfile::tempfile_in(unpacker.scratch)?;
+        extras.sheet = match format {
+            anndata::FORMAT => Some(anndata::obs(&arrays, shape[1], file)?),
+            loom::FORMAT => Some(loom::cell_attributes(&arrays, shape[1], file)?),
+            _ => None,
+        };
         writer.extras = extras;
         warnings.extend([features.warning, repeats].into_iter().flatten());
         Ok(Parsed { genes_are_columns: Some(is_turned), ..Parsed::new(writer, format, warnings) })
+    })
+}
+
+fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
+    if arrays.members("").iter().any(|name| name == "mod") {
+        return Err(Error::bad_file(format!("this is {MUDATA}")));
+    }
+    let mut layouts = [anndata::contents, ten_x::contents, loom::contents].into_iter();
+    layouts.find_map(|contents| contents(arrays, options).transpose()).unwrap_or_else(|| {
+        Err(Error::bad_file(
+            "this HDF5 file is neither h5ad, loom nor a matrix of 10x; save it as one of those, as Matrix Market or as text",
+        ))
     })
 }
 

@@ -24,14 +24,22 @@ pub fn contents(arrays: &Arrays, options: &ReadOptions) -> Result<Option<Content
         }
     };
     let path = |name: &str| format!("{group}/{name}");
-    let has_features = arrays.is_array(&path("features/id"));
-    let columns =
-        if has_features { ["features/id", "features/name"] } else { ["genes", "gene_names"] };
+    let mut columns = ["features/id", "features/name", "genes", "gene_names"].to_vec();
+    columns.retain(|name| arrays.is_array(&path(name)));
+    // A file with one list of names has it stand for both.
+    let (Some(&ids), Some(&symbols)) = (columns.first(), columns.get(1).or(columns.first())) else {
+        return Err(Error::bad_file(
+            "this file of 10x does not name its genes; save it with features/id or features/name",
+        ));
+    };
+    let columns = [ids, symbols];
     let names = &columns[options.label_field(&["id", "name"])?.unwrap_or(0)];
     let genes = arrays.texts(&path(names))?;
     let are_symbols = *names == columns[0];
     let is_sound = |names: &Vec<String>| {
-        names.len() == genes.len() && names.iter().all(|name| check_label(name).is_ok())
+        ids != symbols
+            && names.len() == genes.len()
+            && names.iter().all(|name| check_label(name).is_ok())
     };
     let second = arrays.texts(&path(columns[usize::from(are_symbols)])).ok().filter(is_sound);
     let second_names = second.map(|names| SecondNames { are_symbols, names });
