@@ -12,8 +12,8 @@ use BioNMF;
 my $HELP = <<'END';
 Runs any analysis on a bioNMF server: bionmf.pl COMMAND
 
-  run ANALYSIS MATRIbionmf.pl OUT_DIR [option=value ...]  launches a job, and saves its results
-  launch ANALYSIS MATRIbionmf.pl [option=value ...]       only prints the job's id
+  run ANALYSIS MATRIX OUT_DIR [option=value ...]  launches a job, and saves its results
+  launch ANALYSIS MATRIX [option=value ...]       only prints the job's id
   status JOB                                      prints its state and its message
   fetch JOB OUT_DIR                               waits for it, and saves its results
   table JOB [NAME]                                prints a table, by default the main one

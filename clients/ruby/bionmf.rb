@@ -9,8 +9,8 @@ COLUMNS = %w[jobId state submitted ended analysis input label].freeze
 HELP = <<~TEXT
   Runs any analysis on a bioNMF server: bionmf.rb COMMAND
 
-    run ANALYSIS MATRIbionmf.rb OUT_DIR [option=value ...]  launches a job, and saves its results
-    launch ANALYSIS MATRIbionmf.rb [option=value ...]       only prints the job's id
+    run ANALYSIS MATRIX OUT_DIR [option=value ...]  launches a job, and saves its results
+    launch ANALYSIS MATRIX [option=value ...]       only prints the job's id
     status JOB                                      prints its state and its message
     fetch JOB OUT_DIR                               waits for it, and saves its results
     table JOB [NAME]                                prints a table, by default the main one

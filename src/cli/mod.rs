@@ -44,6 +44,7 @@ enum Command {
     /// Start the web page and the SOAP service
     Serve(Box<serve::Serve>),
     /// Run an analysis here, or on a server
+    #[command(after_help = EXAMPLE)]
     Run(run::Run),
     /// List, cancel, fetch and delete your jobs on a server
     Jobs(remote::Jobs),

@@ -108,7 +108,9 @@ def others(folder):
         anndata.AnnData(frame.T.astype("float16")).write_h5ad(folder / f"{name}.h5ad")
     with h5py.File(folder / "zstd.h5ad", "a") as file:
         del file["X"]
-        packed = file.create_dataset("X", (2, 3), "f4", compression=32015, allow_unknown_filter=True)
+        packed = file.create_dataset(
+            "X", (2, 3), "f4", compression=32015, allow_unknown_filter=True
+        )
         packed.id.write_direct_chunk((0, 0), b"packed")
     with h5py.File(folder / "one-chunk.h5ad", "a") as file:
         del file["X"]

@@ -22,4 +22,11 @@ for settings, more in [
     assert np.isclose(ours.reconstruction_err_, theirs.reconstruction_err_, rtol=0.01), settings
     again = ours.inverse_transform(ours.transform(scipy.sparse.csr_array(X)))
     assert np.linalg.norm(again - fits[0]) < 0.01 * np.linalg.norm(X), settings
+
+wide = bionmf.NMF(5)
+again = wide.fit(X[:, :4]).inverse_transform(wide.transform(X[:, :4]))
+assert np.linalg.norm(again - X[:, :4]) < 0.01 * np.linalg.norm(X[:, :4])
+assert bionmf.NMF(None).fit(X[:, :4]).n_components_ == 4
+sparse = [kind(3, alpha_W=0.05, l1_ratio=1).fit_transform(X) == 0 for kind in (bionmf.NMF, NMF)]
+assert sparse[0].any() and abs(sparse[0].mean() - sparse[1].mean()) < 0.05
 print("done")

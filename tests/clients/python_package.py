@@ -70,9 +70,21 @@ cells.obs["note"] = pd.Series(["x", None, 3, "y", np.nan, "z", "v", "w"], cells.
 by_name = dict(zip(frame.columns, kinds, strict=True))
 p_values = [
     bionmf.two_sided_test(data, classes=classes, seed=1)["genes"].p.to_numpy()
-    for data, classes in [(frame, kinds), (frame, by_name), (values, kinds), (cells, "kind")]
+    for data, classes in [
+        (frame, kinds),
+        (frame, by_name),
+        (values, kinds),
+        (cells, "kind"),
+        (frame, pd.array(kinds, "string")),
+        (pd.DataFrame(values)[[0, 4, 1, 5, 2, 6, 3, 7]], pd.Series(kinds)),
+    ]
 ]
 assert all(np.allclose(p, p_values[0]) for p in p_values) and cells.obs["kind"].dtype == object
+numbered = bionmf.standard_nmf(frame.set_axis(range(1, 41)), drop_samples=frame.columns[:2])
+assert (numbered.w.index[0], numbered.h.columns[0]) == ("1", "s2")
+with warnings.catch_warnings(record=True, action="always") as caught:
+    bionmf.standard_nmf(frame, layer="counts")
+assert any("no layers" in str(one.message) for one in caught)
 sets = {"first": genes[4:14], "second": genes[14:30]}
 enriched = bionmf.enrichment(frame, clusters=sets, gene_sets=sets)["enrichment"]
 assert enriched.term.to_dict() == {"first": "first", "second": "second"}, enriched
@@ -86,6 +98,11 @@ found = bionmf.tl.gene_programs(adata, layer="counts", rank=4, runs=5, seed=1)
 usages = adata.obsm["X_programs"]
 assert np.isnan(usages[5]).all() and np.allclose(usages[6], found.h[adata.obs_names[6]])
 assert adata.obs["programs"].isna().iloc[5] and adata.varm["programs"].shape == (adata.n_vars, 4)
+scores = adata.varm["programs"]
+adata.var["symbol"] = adata.var_names
+adata.var_names = [f"id{i}" for i in range(adata.n_vars)]
+bionmf.tl.gene_programs(adata, layer="counts", rank=4, runs=5, seed=1, label_column="symbol")
+assert np.array_equal(adata.varm["programs"], scores, equal_nan=True)
 tumours = anndata.AnnData(example["golub"].T.astype("float32"))
 bionmf.tl.sample_classification(tumours, rank=range(2, 5), seed=1)
 assert list(tumours.obs["classes"].astype(int)) == list(result.clusters)
@@ -120,7 +137,8 @@ with tempfile.TemporaryDirectory() as data:
             for place in (None, url):
                 try:
                     bionmf.run("standard-nmf", frame, rank=30, server=place)
-                except bionmf.Refusal as refusal:
+                except bionmf.Refusal as raised:
+                    refusal = pickle.loads(pickle.dumps(raised))
                     refusals.append((refusal.code, refusal.option, str(refusal)))
             assert refusals[0] == refusals[1] and refusals[0][:2] == ("badOption", "rank")
         finally:

@@ -306,6 +306,18 @@ fn penalties_are_in_the_objective_and_are_repeated_by_the_library_and_by_project
 }
 
 #[test]
+fn strong_l1_gives_exact_zeros_and_names_what_it_empties() {
+    let matrix = "gene\ta\tb\tc\td\tfaint\nx\t90\t80\t70\t85\t0.1\ny\t40\t45\t30\t42\t0.1\n\
+                  z\t10\t12\t9\t11\t0.1\nv\t20\t18\t15\t19\t0.1\n";
+    let run = Run::done(matrix, "standard-nmf --rank 2 --algorithm hals --l1-w 3 --l1-h 3");
+    assert_mentions(&run.warnings(), &["nothing of any factor: \"faint\"", "empty factor"]);
+    assert_eq!(run.table("k2/h.tsv").numbers("faint"), [0.0, 0.0]);
+    let shares = run.table("k2/factors.tsv").numbers("varianceExplained");
+    assert!(shares[0] > 0.9 && shares[1] == 0.0, "{shares:?}");
+    Run::done(matrix, &format!("projection --basis {}", run.path("").display()));
+}
+
+#[test]
 fn penalties_that_cannot_work_are_refused_with_the_way_out() {
     let matrix = planted(60, &[4, 4], 1);
     for (flags, words) in [

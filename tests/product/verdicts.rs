@@ -335,10 +335,7 @@ fn cluster_of_one_sample_is_named_and_the_other_classes_are_kept() {
         logs(19, |i, j| raised(i % 10 == j / 6 % 3, 2.0) + raised(j == 18 && i % 200 == 5, 6.0));
     let run =
         Run::done(&text_of(&values.map(f64::exp2)), &format!("{QUICK} --rank 4 --prepare none"));
-    assert_mentions(
-        &run.stdout,
-        &["into 3 classes, of 6, 6 and 6", "\"s19\" stands alone"],
-    );
+    assert_mentions(&run.stdout, &["into 3 classes, of 6, 6 and 6", "\"s19\" stands alone"]);
     assert_mentions(&run.summary()["reason"].to_string(), &["the only one that was tried"]);
 }
 

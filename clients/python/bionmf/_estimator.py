@@ -37,7 +37,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
     def __init__(
         self,
-        n_components: int = 2,
+        n_components: int | Literal["auto"] | None = 2,
         *,
         init: Literal["random", "nndsvd", "nndsvda"] | None = None,
         beta_loss: Literal["frobenius", "kullback-leibler"] = "frobenius",
@@ -68,13 +68,14 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
         X = self._checked(X, reset=True)
+        rank: Any = X.shape[1] if self.n_components in (None, "auto") else self.n_components
         with tempfile.TemporaryDirectory(prefix="bionmf-") as scratch:
             folder = Path(scratch)
-            ending = self._factorise(X, folder, self.n_components)
-            components = np.fromfile(folder / "w", "<f4").reshape(self.n_components, -1)
-            weights = np.fromfile(folder / "h", "<f4").reshape(-1, self.n_components)
+            ending = self._factorise(X, folder, rank)
+            components = np.fromfile(folder / "w", "<f4").reshape(rank, -1)
+            weights = np.fromfile(folder / "h", "<f4").reshape(-1, rank)
         self.components_ = components.astype(X.dtype)
-        self.n_components_ = self._n_features_out = self.n_components
+        self.n_components_ = self._n_features_out = rank
         self.n_iter_: int = ending["iterations"]
         is_squared = self.beta_loss == "frobenius"
         self.reconstruction_err_: float = (

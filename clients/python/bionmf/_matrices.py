@@ -55,15 +55,20 @@ def save_array(values: Any, path: Path, **names: list[str]) -> Path:
 
 def save_table(table: pd.DataFrame, stem: Path) -> Path:
     path = stem.with_suffix(".tsv")
-    table.to_csv(path, sep="\t", na_rep="NA", index=not isinstance(table.index, pd.RangeIndex))
+    table.to_csv(path, sep="\t", na_rep="NA", index=not are_positions(table.index))
     return path
+
+
+def are_positions(labels: pd.Index) -> bool:
+    """Tells whether these are what pandas gives when nobody has named anything."""
+    return isinstance(labels, pd.RangeIndex) and (labels.start, labels.step) == (0, 1)
 
 
 def with_labels(table: pd.DataFrame) -> pd.DataFrame:
     """Names rows and columns that have only positions, since those would be read as values."""
-    if isinstance(table.index, pd.RangeIndex) and table.select_dtypes(exclude="number").empty:
+    if are_positions(table.index) and table.select_dtypes(exclude="number").empty:
         table = table.rename(index=lambda at: f"row{at + 1}")
-    if isinstance(table.columns, pd.RangeIndex):
+    if are_positions(table.columns):
         table = table.rename(columns=lambda at: f"column{at + 1}")
     return table
 

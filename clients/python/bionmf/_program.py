@@ -22,6 +22,10 @@ class Error(RuntimeError):
         self.option: str | None = detail.get("option")
         self.row: int | None = detail.get("row")
         self.column: int | None = detail.get("column")
+        self._detail = detail
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return type(self), (self._detail,)
 
 
 class Refusal(Error, ValueError):

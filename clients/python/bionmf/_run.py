@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 
 from ._kinds import FILE_OPTIONS, MATRIX_OPTIONS
-from ._matrices import save_matrix, save_table, with_labels
+from ._matrices import are_positions, save_matrix, save_table, with_labels
 from ._program import summary_of
 from ._result import Result, ResultWarning
 from ._types import AnnData, Matrix, PathLike
+
+LISTS = (list, tuple, np.ndarray, pd.Index, pd.api.extensions.ExtensionArray)
 
 
 def run(
@@ -59,6 +61,8 @@ def run(
 def _with_rank_range(options: dict[str, Any]) -> dict[str, Any]:
     if np.ndim(options.get("rank", 0)) == 0:
         return options
+    if options.keys() & {"rank_min", "rank_max"}:
+        raise ValueError("give rank, or rank_min and rank_max, not both")
     ranks = list(options["rank"])
     if not ranks or ranks != list(range(ranks[0], ranks[-1] + 1)):
         raise ValueError(f"rank is {ranks}; give a number, or a range with no gaps: range(2, 6)")
@@ -69,17 +73,31 @@ def _with_rank_range(options: dict[str, Any]) -> dict[str, Any]:
 def _with_classes(options: dict[str, Any], matrix: Any) -> dict[str, Any]:
     """Takes a heading of obs as the class column, and a plain list in the order of the samples."""
     classes = options.get("classes")
-    if isinstance(classes, str) and classes in getattr(matrix, "obs", ()):
+    if isinstance(classes, str) and _is_meant_as_heading(classes, matrix):
         others = {name: value for name, value in options.items() if name != "classes"}
         return others | {"class_column": classes}
-    if isinstance(classes, pd.Series) and isinstance(classes.index, pd.RangeIndex):
-        classes = classes.to_numpy()
-    if not isinstance(classes, list | tuple | np.ndarray | pd.Index | pd.Categorical):
+    if isinstance(classes, pd.Series):
+        if _shares_numbers(classes, matrix):
+            classes = classes.loc[matrix.columns].to_numpy()
+        elif are_positions(classes.index):
+            classes = classes.to_numpy()
+    if not isinstance(classes, LISTS):
         return options
     samples = _sample_names(matrix)
     if len(classes) != len(samples):
         raise ValueError(f"classes has {len(classes)} entries for {len(samples)} samples")
     return options | {"classes": pd.Series(list(classes), samples, name="class")}
+
+
+def _is_meant_as_heading(text: str, matrix: Any) -> bool:
+    return hasattr(matrix, "obs") and (text in matrix.obs or not Path(text).exists())
+
+
+def _shares_numbers(classes: pd.Series, matrix: Any) -> bool:
+    """Tells whether the samples go by numbers, each of which has a class."""
+    if not isinstance(matrix, pd.DataFrame) or not pd.api.types.is_integer_dtype(matrix.columns):
+        return False
+    return bool(matrix.columns.isin(classes.index).all())
 
 
 def _sample_names(matrix: Any) -> list[str]:
@@ -104,7 +122,7 @@ def _flags(name: str, value: Any, scratch: Path, layer: str | None) -> list[str]
     elif name == "matrix-name":
         texts = list(items)
     else:
-        texts = [",".join(map(str, items))]
+        texts = [",".join(map(str, value if pd.api.types.is_list_like(value) else items))]
     return [f"--{name}={text}" for text in texts]
 
 
@@ -125,7 +143,7 @@ def _file_path(data: Any, stem: Path) -> PathLike:
         if not all(np.isscalar(value) or value is None for value in data.values()):
             return _save_sets(data, stem)
         data = pd.Series(data)
-    if isinstance(data, pd.Series) and not isinstance(data.index, pd.RangeIndex):
+    if isinstance(data, pd.Series) and not are_positions(data.index):
         corner = "gene" if stem.name == "clusters" else "sample"
         data = data.to_frame(data.name or "class").rename_axis(corner)
     if isinstance(data, pd.DataFrame):

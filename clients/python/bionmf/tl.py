@@ -50,8 +50,9 @@ def _run_on(analysis: str, adata: Any, options: dict[str, Any]) -> Result:
 def _store(
     adata: Any, key: str, result: Result, by_cell: pd.DataFrame, by_gene: pd.DataFrame
 ) -> None:
-    if list(by_gene.index) != list(adata.var_names):
-        by_gene = by_gene[~by_gene.index.duplicated(keep=False)].reindex(adata.var_names)
+    genes = _names_like(by_gene.index, adata.var)
+    if list(by_gene.index) != genes:
+        by_gene = by_gene[~by_gene.index.duplicated(keep=False)].reindex(genes)
     adata.obsm[f"X_{key}"] = by_cell.reindex(adata.obs_names).to_numpy(np.float32)
     adata.varm[key] = by_gene.to_numpy(np.float32)
     adata.uns[key] = {
@@ -60,6 +61,12 @@ def _store(
         "warnings": result.warnings,
         "params": result.summary["options"],
     }
+
+
+def _names_like(used: pd.Index, var: pd.DataFrame) -> list[str]:
+    """Gives the index of var, or else the column of it by which the job named the genes."""
+    candidates = [list(map(str, names)) for names in (var.index, *(var[name] for name in var))]
+    return max(candidates, key=lambda names: used.isin(names).sum())
 
 
 def _categories(values: pd.Series, adata: Any, names: list[str]) -> pd.Categorical:

@@ -5,13 +5,10 @@ algorithms <- c(
 )
 
 nmf <- function(x, rank, method = "brunet", nrun = if (length(rank) > 1) 30 else 1, seed = NULL,
-                ..., theta = NULL, beta = 0.01, maxIter = NULL) {
+                ..., theta = NULL, beta = 0.01, maxIter = NULL, .options = NULL) {
   method <- tolower(method)
-  if (methods::is(x, "SummarizedExperiment")) {
-    x <- SummarizedExperiment::assay(x)
-  }
   options <- list(
-    rank = rank, runs = nrun, smoothing = theta, max_iterations = maxIter,
+    rank = min(rank):max(rank), runs = nrun, smoothing = theta, max_iterations = maxIter,
     algorithm = if (method %in% names(algorithms)) algorithms[[method]] else method,
     prepare = if (nrun > 1) "none",
     start = if (is.character(seed)) seed,
@@ -19,7 +16,8 @@ nmf <- function(x, rank, method = "brunet", nrun = if (length(rank) > 1) 30 else
     seed = if (is.numeric(seed)) seed else sample.int(.Machine$integer.max, 1)
   )
   if (startsWith(method, "snmf/")) {
-    options <- c(options, sparse_penalties(x, mean(rank), beta, method == "snmf/r"))
+    values <- values_of(x, list(...))
+    options <- c(options, sparse_penalties(values, mean(rank), beta, method == "snmf/r"))
   }
   analysis <- if (nrun > 1) "sample-classification" else "standard-nmf"
   result <- do.call(bionmf_run, c(list(analysis, x), options, list(...)))
@@ -27,7 +25,8 @@ nmf <- function(x, rank, method = "brunet", nrun = if (length(rank) > 1) 30 else
   if (length(rank) == 1) {
     return(fits[[1]])
   }
-  survey <- list(fit = fits, measures = bionmf_table(result, "ranks"))
+  measures <- bionmf_table(result, "ranks")
+  survey <- list(fit = fits, measures = measures[measures$rank %in% rank, ])
   structure(c(survey, result), class = c("bionmf_survey", class(result)))
 }
 
@@ -35,14 +34,13 @@ nmf <- function(x, rank, method = "brunet", nrun = if (length(rank) > 1) 30 else
 # the highest value. An L1 penalty with the slope of that square at a typical sum stands in for it.
 sparse_penalties <- function(x, rank, beta, is_on_h) {
   shape <- if (is_on_h) dim(x) else rev(dim(x))
-  eta <- max(x)
-  typical_norm <- sqrt(sum(x^2) / shape[2])
+  eta <- max(x, na.rm = TRUE)
+  typical_norm <- sqrt(sum(x^2, na.rm = TRUE) / shape[2])
   typical_sum <- sqrt(eta * typical_norm) * (rank / (beta * shape[2]))^0.25
   penalties <- list(eta^2 / shape[2], beta * typical_sum / shape[1])
   stats::setNames(penalties, if (is_on_h) c("l2_w", "l1_h") else c("l2_h", "l1_w"))
 }
 
-# A fit holds its tables, so that it can be saved and outlive its folder.
 fit_at <- function(rank, result) {
   table <- function(name) {
     name <- sprintf("k%d/%s", rank, name)
@@ -75,7 +73,18 @@ fitted.bionmf_fit <- function(object, ...) {
   object$w %*% (diag(1 - theta, rank) + theta / rank) %*% object$h
 }
 
+residuals.bionmf_fit <- function(object, ...) {
+  is_own <- function(entry) entry$rank == ncol(object$w)
+  Find(is_own, object$summary$ranks)$objective
+}
+
+plot.bionmf_survey <- function(x, what = "cophenetic", ...) {
+  what <- match.arg(what, names(x$measures))
+  graphics::plot(x$measures$rank, x$measures[[what]], type = "b", xlab = "Rank", ylab = what, ...)
+}
+
 predict.bionmf_fit <- function(object, what = "columns", ...) {
+  chkDots(...)
   what <- match.arg(what, c("columns", "samples", "consensus", "rows", "features"))
   if (what %in% c("rows", "features")) {
     return(stats::setNames(factor(max.col(object$w, "first")), rownames(object$w)))
@@ -87,9 +96,18 @@ predict.bionmf_fit <- function(object, what = "columns", ...) {
   stats::setNames(factor(object$clusters[[column]]), object$clusters$sample)
 }
 
-extractFeatures.bionmf_fit <- function(object, ...) {
-  rows <- match(object$markers$gene, rownames(object$w))
-  unname(split(rows, factor(object$markers$factor, seq_len(ncol(object$w)))))
+extractFeatures.bionmf_fit <- function(object, method = "kim", ...) {
+  chkDots(...)
+  if (!is.numeric(method) && !identical(method, "kim")) {
+    stop("method must be \"kim\" for all the markers, or how many to give for each factor")
+  }
+  lapply(seq_len(ncol(object$w)), function(factor) {
+    markers <- object$markers[object$markers$factor == factor, ]
+    # Genes may share a name, so the weight tells them apart.
+    genes <- paste(rownames(object$w), object$w[, factor])
+    rows <- match(make.unique(paste(markers$gene, markers$weight)), make.unique(genes))
+    if (is.numeric(method)) utils::head(rows, method) else rows
+  })
 }
 
 consensus.bionmf_fit <- function(object, ...) {
@@ -101,7 +119,9 @@ consensus.bionmf_fit <- function(object, ...) {
 
 consensusmap.bionmf_fit <- function(object, main = paste("Rank", ncol(object$w)), ...) {
   shares <- consensus(object)
-  order <- match(object$consensus_order$sample, rownames(shares))
+  # Samples may share a name, so their clusters come before their places in the dendrogram.
+  places <- match(rownames(shares), object$consensus_order$sample)
+  order <- order(object$clusters$consensusCluster, places)
   colours <- grDevices::hcl.colors(50, "Blues", rev = TRUE)
   stats::heatmap(
     shares[rev(order), order],

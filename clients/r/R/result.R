@@ -1,4 +1,4 @@
-# Reads a result folder.
+# Reads a result folder. A result keeps the files' bytes, so that it can outlive the folder.
 
 bionmf_load <- function(folder) {
   summary <- jsonlite::read_json(file.path(folder, "summary.json"))
@@ -12,9 +12,17 @@ bionmf_load <- function(folder) {
     tables = sub("[.]tsv$", "", list.files(folder, "[.]tsv$", recursive = TRUE)),
     summary = summary,
     folder = normalizePath(folder),
+    files = read_files(folder),
     layouts = if (file.exists(listing)) jsonlite::read_json(listing)
   )
   structure(result, class = "bionmf_result")
+}
+
+# They go in an environment, which all the fits of a survey share, also when they are saved.
+read_files <- function(folder) {
+  names <- list.files(folder, "[.]tsv$|^model[.]json$|^summary[.]json$", recursive = TRUE)
+  read <- function(path) readBin(path, raw(), file.size(path))
+  list2env(stats::setNames(lapply(file.path(folder, names), read), names), parent = emptyenv())
 }
 
 bionmf_table <- function(result, name = result$summary$mainTable) {
@@ -24,7 +32,7 @@ bionmf_table <- function(result, name = result$summary$mainTable) {
   }
   file <- paste0(name, ".tsv")
   table <- utils::read.delim(
-    file.path(result$folder, file),
+    text = `Encoding<-`(rawToChar(result$files[[file]]), "UTF-8"),
     colClasses = "character", na.strings = character(), check.names = FALSE, encoding = "UTF-8"
   )
   runs <- result$layouts[[file]]$types

@@ -1,11 +1,14 @@
 # Turns R's objects into the files and flags of `bionmf run`.
 
 bionmf_run <- function(analysis, x, ..., out = tempfile("bionmf-")) {
+  if (sum(nzchar(...names())) < ...length()) {
+    stop("each option needs its name, as in rank = 3")
+  }
   options <- with_rank_range(Filter(Negate(is.null), list(...)))
   if (methods::is(x, "SummarizedExperiment")) {
     options <- with_column_data(options, x)
-    x <- SummarizedExperiment::assay(x, if (is.null(options[["assay"]])) 1 else options[["assay"]])
-    options[["assay"]] <- NULL
+    x <- values_of(x, options)
+    options[c("assay", "layer")] <- NULL
   }
   options[["classes"]] <- as_sheet(options[["classes"]], x)
   scratch <- tempfile("bionmf-")

@@ -3,11 +3,9 @@
 # Gives the path of a file that holds the data. A single string is a path already.
 save_data <- function(data, path) {
   if (inherits(data, "bionmf_result")) {
-    return(data$folder)
+    return(save_basis(data, path))
   }
-  if (methods::is(data, "SummarizedExperiment")) {
-    data <- SummarizedExperiment::assay(data)
-  }
+  data <- values_of(data)
   if (is.character(data) && length(data) == 1) {
     return(path.expand(data))
   }
@@ -26,6 +24,23 @@ save_data <- function(data, path) {
     writeLines(enc2utf8(as.character(data)), path, useBytes = TRUE)
   }
   path
+}
+
+# Takes the values out of a container of Bioconductor's. Its assays are what a file has as layers.
+values_of <- function(data, options = list()) {
+  if (methods::is(data, "SummarizedExperiment")) {
+    chosen <- c(options[["assay"]], options[["layer"]], list(1))
+    return(SummarizedExperiment::assay(data, chosen[[1]]))
+  }
+  if (methods::is(data, "ExpressionSet")) Biobase::exprs(data) else data
+}
+
+save_basis <- function(result, folder) {
+  for (name in grep("[.]json$", names(result$files), value = TRUE)) {
+    dir.create(dirname(file.path(folder, name)), recursive = TRUE, showWarnings = FALSE)
+    writeBin(result$files[[name]], file.path(folder, name))
+  }
+  folder
 }
 
 save_table <- function(table, path) {

@@ -92,8 +92,7 @@ fn write_scores(plan: &XmotifPlan, found: &Found, output: &mut Output) -> Result
     let mut rows = Vec::new();
     for (motif, pattern) in found.motifs.iter().zip(&found.patterns) {
         let class = pattern.class.map(|class| plan.class_names()[class].clone());
-        let samples = motif.samples.len().to_string();
-        let genes = motif.genes.len().to_string();
+        let (samples, genes) = (motif.samples.len(), motif.genes.len());
         table.row(&[&motif.id, &class, &samples, &genes, &motif.score.map(rounded)])?;
         let score = motif.score.map_or(String::new(), |score| format!("{score:.1}"));
         let first =

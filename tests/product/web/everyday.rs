@@ -159,7 +159,8 @@ fn choices_made_while_the_server_is_away_survive_a_reload() {
     user.choose("standard-nmf");
     user.click("details summary");
     server.kill();
-    user.click("#option-algorithm [value=hals]");
+    // A click by the driver fires no input event, where a real one does.
+    user.type_into("#option-algorithm", "hals");
     user.click("#option-writeGct");
     server.start_again();
     user.press("refresh");

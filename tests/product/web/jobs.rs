@@ -41,7 +41,7 @@ fn list_outlasts_a_restart_is_this_browsers_and_gives_a_basis() {
     user.open(&format!("{}/jobs", server.url));
     assert_mentions(
         &user.text("#jobs"),
-        &[&format!("{MARKUP} (Sample Classification)"), &format!("finished{MARKUP}20")],
+        &[&format!("{MARKUP} (Sample Classification)finished{MARKUP}Classes: known.tsv")],
     );
     user.look("jobs");
     assert_mentions(&User::at(&format!("{}/jobs", server.url), false).text("main"), &["none yet"]);

@@ -158,7 +158,7 @@ fn bad_files_negative_values_and_markup_are_met_with_and_without_scripts() {
         // The same file, mended on disk.
         user.upload(MARKUP, &matrix);
         assert_mentions(&user.text("table"), &[MARKUP]);
-        assert_mentions(&user.text("#advice h3"), &["1 negative value"]);
+        assert_mentions(&user.text("#steps h3"), &["1 negative value"]);
         user.click("#continue");
         user.choose("sample-classification");
         user.type_into("#option-rank", "two");

@@ -213,6 +213,7 @@ impl<'a> Importer<'a> {
         }
         let mut parts = Vec::new();
         let mut warnings = Vec::new();
+        let mut has_layers = false;
         for member in members {
             let file = tempfile::tempfile_in(self.scratch)?;
             let parsed = self.member(&mut bundle, &member, unpacker, file);
@@ -221,6 +222,7 @@ impl<'a> Importer<'a> {
                 let message = "samples of cells are joined only with their genes as rows; leave `genesIn` out, or pick one with `member`";
                 return Err(Error::bad_option("genesIn", message));
             }
+            has_layers |= parsed.has_layers;
             for warning in parsed.warnings {
                 if !warnings.contains(&warning) {
                     warnings.push(warning);
@@ -236,6 +238,7 @@ impl<'a> Importer<'a> {
         warnings.extend(joined.warnings);
         Ok(Parsed {
             genes_are_columns: Some(false),
+            has_layers,
             ..Parsed::new(writer, "samples-of-cells", warnings)
         })
     }
@@ -326,6 +329,10 @@ impl<'a> Importer<'a> {
             if self.options.chooses_samples() && !parsed.has_chosen_samples {
                 parsed.writer =
                     self.rewritten(parsed.writer, &destination, Self::choose_samples)?;
+            }
+            if self.options.layer.is_some() && !parsed.has_layers {
+                let remark = "Did not use `layer`, since data of this kind has no layers.";
+                parsed.warnings.push(remark.to_owned());
             }
             parsed.writer.note_source(checksum, ReadOptions::declare().given(&self.options));
             Ok(parsed)

@@ -10,6 +10,8 @@ pub struct Parsed {
     pub genes_are_columns: Option<bool>,
     /// Whether `samples` and `dropSamples` have been heeded.
     pub has_chosen_samples: bool,
+    /// Whether the format could have heeded `layer`.
+    pub has_layers: bool,
     /// Whether the heading of the rows' names is a word such as sample.
     pub corner_says_samples: bool,
 }
@@ -22,6 +24,7 @@ impl Parsed {
             warnings,
             genes_are_columns: None,
             has_chosen_samples: false,
+            has_layers: false,
             corner_says_samples: false,
         }
     }

@@ -30,7 +30,8 @@ pub fn report(plan: &StudyPlan, study: &Study, output: &mut Output) -> Result<()
     warn_of_runs_cut_short(study, output);
     // A range is meant to go past the data, so its other ranks need no warning.
     warn_of_idle_factors(study.featured(), output);
-    options.penalties.warn_of_emptied_samples(study.featured().fit(), &study.names.samples, output);
+    let (fit, stats) = (study.featured().fit(), prepared.fitted().column_stats()?);
+    options.penalties.warn_of_emptied_samples(fit, &stats, &study.names.samples, output);
     let samples = prepared.matrix.columns() - prepared.matrix.description().empty_columns;
     if study.ranks[0].classes.is_some() && samples > MAX_CONSENSUS_SAMPLES {
         output.warn(format!(

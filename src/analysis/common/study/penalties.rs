@@ -3,6 +3,7 @@
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::{Error, Result};
+use crate::matrix::Stats;
 use crate::method::nmf::{Algorithm, Fit, Penalties, Penalty};
 use crate::options::{Declared, number, options};
 
@@ -75,20 +76,25 @@ impl PenaltyOptions {
         }
     }
 
-    pub fn warn_of_emptied_samples(&self, fit: &Fit, samples: &[String], output: &mut Output) {
+    pub fn warn_of_emptied_samples(
+        &self,
+        fit: &Fit,
+        stats: &[Stats],
+        samples: &[String],
+        output: &mut Output,
+    ) {
         if self.penalties().is_none() {
             return;
         }
         let largest = |weights: &[f32]| weights.iter().copied().fold(0.0, f32::max);
         let least = NEGLIGIBLE * largest(fit.samples.values());
-        // A sample that was left out of the fit has exact zeros, and a warning of its own.
-        let is_emptied =
-            |&j: &usize| (f32::MIN_POSITIVE..least).contains(&largest(fit.samples.row(j)));
+        // A sample that was left out of the fit has a warning of its own.
+        let is_emptied = |&j: &usize| !stats[j].is_empty() && largest(fit.samples.row(j)) < least;
         let emptied = Vec::from_iter((0..samples.len()).filter(is_emptied));
         output.warn_of("sample", &pick(samples, &emptied), |count, names| {
             format!(
-                "The penalties left {count} with nothing of any factor: {names}. The cluster of \
-                 such a sample means nothing; lower `l1H`."
+                "The penalties left {count} with nothing of any factor: {names}. Such a sample \
+                 cannot be placed; lower `l1H`."
             )
         });
     }

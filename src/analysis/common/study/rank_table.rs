@@ -150,9 +150,10 @@ fn write_ranks(summary: &Ranks, output: &Output) -> Result<()> {
     let header = ["rank", "recommended"].into_iter().chain(columns.iter().map(|column| column.0));
     let mut table = output.table("ranks.tsv", header)?;
     for r in &summary.ranks {
-        let is_recommended = (summary.recommended_rank == Some(r.rank)).to_string();
         table.cell(&r.rank)?;
-        table.labelled_row(&is_recommended, columns.iter().map(|(_, measure)| measure(r)))?;
+        table.cell(&(summary.recommended_rank == Some(r.rank)))?;
+        columns.iter().try_for_each(|(_, measure)| table.cell(&measure(r)))?;
+        table.row(&[])?;
     }
     table.finish()
 }

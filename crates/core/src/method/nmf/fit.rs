@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::factors::{Factors, smoothed};
+use super::factors::{Factors, smoothed, unfloored};
+use super::penalty::{Penalties, Penalty};
 use super::problem::Problem;
 use super::runaway::with_runaways_guessed;
 use super::settings::{FitSettings, Run, Scaling, StopRule};
@@ -132,6 +133,12 @@ pub(super) fn finish(
     let objective = factors.objective.in_units_of_data(value, scale);
 
     let (genes, samples) = factors.collect();
+    // An L1 penalty is there to make zeros, which the floor would hide.
+    let exact = |factor: Dense, penalty: Penalty| {
+        if penalty.l1 > 0.0 { factor.map(|_, entry| unfloored(entry)) } else { factor }
+    };
+    let Penalties { w, h } = settings.penalties;
+    let (genes, samples) = (exact(genes, w), exact(samples, h));
     let divisors = match settings.effective_scaling() {
         Scaling::UnitSum => genes.column_sums(),
         Scaling::Raw => vec![scale.sqrt().recip(); factors.rank],
@@ -139,7 +146,7 @@ pub(super) fn finish(
     Fit {
         genes: genes.map(|a, entry| if entry > 0.0 { entry / divisors[a] } else { 0.0 }),
         samples: samples.map(|a, entry| {
-            // Only a sample that was left out may be all zero, however small the units.
+            // What is not zero must not become so, however small the units.
             if entry > 0.0 {
                 (entry * divisors[a] * scale).max(f32::MIN_POSITIVE.into())
             } else {
@@ -172,7 +179,7 @@ impl Fit {
         if sums.iter().all(|sum| (sum - 1.0).abs() < 1e-6) {
             return self.clone();
         }
-        let genes = self.genes.map(|a, entry| entry / sums[a]);
+        let genes = self.genes.map(|a, entry| entry / sums[a].max(f64::MIN_POSITIVE));
         Fit { genes, samples: self.samples.map(|a, entry| entry * sums[a]), ..*self }
     }
 

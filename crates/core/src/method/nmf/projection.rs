@@ -81,13 +81,13 @@ impl Basis {
     }
 
     /// Uses the genes that the sample has and the basis knows. Gives none if those are all zero,
-    /// or if the sample has fewer values than the rank.
+    /// or if gaps leave the sample fewer values than the rank.
     pub fn project(&self, sample: &[f32]) -> Option<Projection> {
         let rank = self.w.columns();
         let mut genes: Vec<usize> = (0..sample.len()).filter(|&i| !sample[i].is_nan()).collect();
         let observed = genes.len();
         genes.retain(|&i| self.w.row(i).iter().any(|&entry| entry > 0.0));
-        if observed < rank || genes.iter().all(|&i| sample[i] <= 0.0) {
+        if observed < rank.min(sample.len()) || genes.iter().all(|&i| sample[i] <= 0.0) {
             return None;
         }
 

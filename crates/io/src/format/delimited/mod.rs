@@ -135,6 +135,7 @@ pub fn read(
         warnings,
         genes_are_columns,
         has_chosen_samples,
+        has_layers: false,
         corner_says_samples,
     })
 }

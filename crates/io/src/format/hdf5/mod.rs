@@ -93,7 +93,11 @@ pub(super) fn read(
         };
         writer.extras = extras;
         warnings.extend([features.warning, repeats].into_iter().flatten());
-        Ok(Parsed { genes_are_columns: Some(is_turned), ..Parsed::new(writer, format, warnings) })
+        Ok(Parsed {
+            genes_are_columns: Some(is_turned),
+            has_layers: true,
+            ..Parsed::new(writer, format, warnings)
+        })
     })
 }
 
