@@ -80,6 +80,8 @@ p_values = [
     ]
 ]
 assert all(np.allclose(p, p_values[0]) for p in p_values) and cells.obs["kind"].dtype == object
+turned = bionmf.two_sided_test(frame.T, genes_in="columns", classes=kinds, seed=1)
+assert np.allclose(turned["genes"].p, p_values[0])
 numbered = bionmf.standard_nmf(frame.set_axis(range(1, 41)), drop_samples=frame.columns[:2])
 assert (numbered.w.index[0], numbered.h.columns[0]) == ("1", "s2")
 with warnings.catch_warnings(record=True, action="always") as caught:

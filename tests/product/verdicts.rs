@@ -251,15 +251,19 @@ fn methylation_that_differs_all_over_is_a_class_as_fractions_and_as_percentages(
 }
 
 #[test]
-fn z_scored_genes_give_their_classes() {
-    let mut values = logs(20, |i, j| raised(i % 20 == j / 10, 1.5));
-    for mut gene in values.row_iter_mut() {
-        gene.add_scalar_mut(-gene.mean());
-        gene /= gene.variance().sqrt();
-    }
-    let run = Run::done(&text_of(&values), QUICK);
-    assert_eq!(run.summary()["options"]["input"], "z-scores");
-    assert_mentions(&run.stdout, &["into 2 classes, of 10 and 10 samples"]);
+fn z_scored_genes_give_their_classes_or_else_advice() {
+    let run = |rise: f64| {
+        let mut values = logs(20, |i, j| raised(i % 20 == j / 10, rise));
+        for mut gene in values.row_iter_mut() {
+            gene.add_scalar_mut(-gene.mean());
+            gene /= gene.variance().sqrt();
+        }
+        Run::done(&text_of(&values), QUICK)
+    };
+    let clear = run(1.5);
+    assert_eq!(clear.summary()["options"]["input"], "z-scores");
+    assert_mentions(&clear.stdout, &["into 2 classes, of 10 and 10 samples"]);
+    assert_mentions(&run(0.0).warnings(), &["before they were standardised"]);
 }
 
 #[test]

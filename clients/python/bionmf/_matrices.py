@@ -61,7 +61,8 @@ def save_table(table: pd.DataFrame, stem: Path) -> Path:
 
 def are_positions(labels: pd.Index) -> bool:
     """Tells whether these are what pandas gives when nobody has named anything."""
-    return isinstance(labels, pd.RangeIndex) and (labels.start, labels.step) == (0, 1)
+    is_range = isinstance(labels, pd.RangeIndex)
+    return is_range and labels.name is None and (labels.start, labels.step) == (0, 1)
 
 
 def with_labels(table: pd.DataFrame) -> pd.DataFrame:

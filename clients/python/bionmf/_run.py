@@ -76,6 +76,8 @@ def _with_classes(options: dict[str, Any], matrix: Any) -> dict[str, Any]:
     if isinstance(classes, str) and _is_meant_as_heading(classes, matrix):
         others = {name: value for name, value in options.items() if name != "classes"}
         return others | {"class_column": classes}
+    if options.get("genes_in") == "columns" and isinstance(matrix, pd.DataFrame):
+        matrix = with_labels(matrix).T
     if isinstance(classes, pd.Series):
         if _shares_numbers(classes, matrix):
             classes = classes.loc[matrix.columns].to_numpy()

@@ -53,7 +53,7 @@ fit_at <- function(rank, result) {
   fit <- list(
     w = matrix("w"), h = matrix("h"), consensus = matrix("consensus"),
     consensus_order = table("consensus-order"), clusters = table("clusters"),
-    markers = table("markers")
+    markers = table("markers"), top_genes = table("top-genes")
   )
   structure(c(fit, result), class = c("bionmf_fit", class(result)))
 }
@@ -98,11 +98,13 @@ predict.bionmf_fit <- function(object, what = "columns", ...) {
 
 extractFeatures.bionmf_fit <- function(object, method = "kim", ...) {
   chkDots(...)
-  if (!is.numeric(method) && !identical(method, "kim")) {
-    stop("method must be \"kim\" for all the markers, or how many to give for each factor")
+  listed <- if (is.numeric(method)) object$top_genes else object$markers
+  most <- max(0, listed$order)
+  if (!identical(method, "kim") && !isTRUE(method %in% seq_len(most))) {
+    stop("method must be \"kim\" for the markers, or a number of leading genes up to ", most)
   }
   lapply(seq_len(ncol(object$w)), function(factor) {
-    markers <- object$markers[object$markers$factor == factor, ]
+    markers <- listed[listed$factor == factor, ]
     # Genes may share a name, so the weight tells them apart.
     genes <- paste(rownames(object$w), object$w[, factor])
     rows <- match(make.unique(paste(markers$gene, markers$weight)), make.unique(genes))

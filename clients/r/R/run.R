@@ -86,6 +86,9 @@ as_sheet <- function(classes, x) {
 }
 
 sample_names <- function(x) {
+  if (is.data.frame(x)) {
+    x <- Filter(is.numeric, x)
+  }
   if (is.null(colnames(x))) sprintf("column%d", seq_len(NCOL(x))) else colnames(x)
 }
 

@@ -38,7 +38,7 @@ extractFeatures(object, ...)
   One rank gives a fit. A range gives a list whose \code{fit} has one for each rank, and whose
   \code{measures} compare them; \code{plot} draws one of those. Both are also results as \code{\link{bionmf_run}} gives them.
   \code{extractFeatures} gives the rows of \code{basis} that are each factor's marker genes, or with a
-  number the first so many.
+  number its leading genes, up to 50.
 }
 \examples{
 if (nzchar(Sys.which("bionmf"))) {

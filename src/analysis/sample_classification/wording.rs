@@ -5,6 +5,7 @@ use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, names_where, pick};
 use crate::error::{Result, counted, quoted, some_of};
 use crate::method::classification::{Doubt, FEW_SAMPLES, Verdict, calls_for_more};
+use crate::method::preparation::ValueKind;
 
 /// The sizes of more classes are given as a range.
 const MOST_LISTED_SIZES: usize = 8;
@@ -113,6 +114,12 @@ impl Classified {
         })?;
         self.warn_of_shaky_classes(output);
         self.warn_of_range(output);
+        if self.kind == ValueKind::ZScores && self.choice.verdict != Verdict::Clear {
+            output.warn(
+                "Z-scores hide which genes vary most, and that can hide classes. If you have the \
+                 values from before they were standardised, give those instead.",
+            );
+        }
         Ok(())
     }
 

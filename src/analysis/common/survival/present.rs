@@ -164,7 +164,10 @@ impl Survival {
             .iter()
             .map(|(name, ratio)| format!("{} (hazard ratio {ratio:.2})", word.of_factor(name)));
         let comma = if adjusted.is_empty() { "" } else { "," };
-        format!(" Survival{adjusted}{comma} goes with {}.", listed(each))
+        format!(
+            " Survival{adjusted}{comma} goes with the score for {}. Each ratio is for one standard deviation more of that score.",
+            listed(each)
+        )
     }
 
     fn adjusted_for(&self) -> String {

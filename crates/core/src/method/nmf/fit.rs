@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::factors::{Factors, smoothed, unfloored};
+use super::factors::{Factors, smoothed};
 use super::penalty::{Penalties, Penalty};
 use super::problem::Problem;
 use super::runaway::with_runaways_guessed;
@@ -121,6 +121,15 @@ pub(super) fn iterate(
     iterate_until(factors, solver, stop, settings.effective_scaling(), checkpoint, progress)
 }
 
+/// An L1 penalty is there to make zeros, but the updates leave them at some multiple of the floor.
+fn with_exact_zeros(factor: Dense, penalty: Penalty) -> Dense {
+    if penalty.l1 == 0.0 {
+        return factor;
+    }
+    let least = f32::EPSILON * factor.values().iter().copied().fold(0.0, f32::max);
+    factor.map(|_, entry| if entry < least.into() { 0.0 } else { entry })
+}
+
 pub(super) fn finish(
     mut factors: Factors,
     settings: &FitSettings,
@@ -133,12 +142,8 @@ pub(super) fn finish(
     let objective = factors.objective.in_units_of_data(value, scale);
 
     let (genes, samples) = factors.collect();
-    // An L1 penalty is there to make zeros, which the floor would hide.
-    let exact = |factor: Dense, penalty: Penalty| {
-        if penalty.l1 > 0.0 { factor.map(|_, entry| unfloored(entry)) } else { factor }
-    };
     let Penalties { w, h } = settings.penalties;
-    let (genes, samples) = (exact(genes, w), exact(samples, h));
+    let (genes, samples) = (with_exact_zeros(genes, w), with_exact_zeros(samples, h));
     let divisors = match settings.effective_scaling() {
         Scaling::UnitSum => genes.column_sums(),
         Scaling::Raw => vec![scale.sqrt().recip(); factors.rank],
