@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 use super::fact::Fact;
 use super::listing::GroupWord;
@@ -162,19 +163,21 @@ impl Output {
         }
     }
 
-    /// Warns of groups that differ only in letter case. They may be a slip, or meant, as the
-    /// genotypes AA and Aa are.
-    pub fn warn_of_letter_case<'n>(
+    /// Warns of groups that differ only in letter case, a full stop, or how a letter is encoded.
+    /// They may be a slip, or meant, as the genotypes AA and Aa are.
+    pub fn warn_of_like_names<'n>(
         &mut self,
         kinds: &str,
         names: impl IntoIterator<Item = &'n String>,
     ) {
+        let plain =
+            |name: &str| String::from_iter(name.trim_end_matches('.').nfkc()).to_lowercase();
         let mut sorted: Vec<&str> = names.into_iter().map(String::as_str).collect();
-        sorted.sort_by_cached_key(|name| name.to_lowercase());
-        let runs = sorted.chunk_by(|a, b| a.to_lowercase() == b.to_lowercase());
+        sorted.sort_by_cached_key(|name| plain(name));
+        let runs = sorted.chunk_by(|a, b| plain(a) == plain(b));
         let alike: Vec<&str> = runs.filter(|run| run.len() > 1).flatten().copied().collect();
         self.warn_of(kinds, &alike, |_, names| {
-            format!("Some {kinds} differ only in letter case, and are kept apart: {names}.")
+            format!("Some {kinds} are spelled almost alike, but are kept apart: {names}. If they are the same, spell them the same.")
         });
     }
 

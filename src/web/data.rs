@@ -12,7 +12,7 @@ use super::site::{Site, View};
 use crate::analysis::GENES_BY_SAMPLES;
 use crate::error::{Code, Error, Result, counted};
 use crate::format::table::Field;
-use crate::format::{ReadOptions, read_options};
+use crate::format::{ReadOptions, Subject, read_options};
 use crate::matrix::{Description, StoredMatrix};
 use crate::options::{Given, label};
 use crate::preprocess::transpose_option;
@@ -186,7 +186,7 @@ pub fn how_it_was_read(matrix: &Description) -> Markup {
     } }
 }
 
-pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
+pub fn understood(matrix: &StoredMatrix, subject: Subject) -> Result<Markup> {
     let found = matrix.description();
     let rows = found.rows.min(CORNER);
     let columns = found.columns.min(CORNER);
@@ -197,9 +197,14 @@ pub fn understood(matrix: &StoredMatrix) -> Result<Markup> {
     let missing = counted(found.missing, "missing value");
     let negative = counted(found.negative, "negative one");
     let remarks = found.remarks();
+    let nouns = match subject {
+        Subject::Samples => GENES_BY_SAMPLES,
+        Subject::Cells => ["gene", "cell"],
+        Subject::Mutations => ["row", "column"],
+    };
     Ok(html! {
         p.lead {
-            (in_brief(found, GENES_BY_SAMPLES)) ". Read as " (found.format) ", with " (missing) " and " (negative) "."
+            (in_brief(found, nouns)) ". Read as " (found.format) ", with " (missing) " and " (negative) "."
         }
         div.table tabindex="0" role="region" aria-label="The corner of the table" { table {
             thead { tr {

@@ -100,7 +100,7 @@ pub fn page(site: &Site, draft: &Draft) -> Result<View> {
     let content = html! {
         h1 { "Is this your data?" }
         (fields.note("form", fields.error.filter(|error| error.option.is_none())))
-        (understood(&matrix)?)
+        (understood(&matrix, subject)?)
         (how_it_was_read(matrix.description()))
         @if let Some(overview) = &draft.overview { p #overview { (overview.values) } }
         @if can_reread {

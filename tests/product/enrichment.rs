@@ -111,8 +111,11 @@ fn soap_gives_the_enriched_terms() {
 }
 
 #[test]
-fn clusters_that_differ_only_in_letter_case_are_named() {
-    let clusters = [("c.tsv", "g1\tup\ng2\tUp\ng3\tup\ng4\tdown\n")];
+fn clusters_that_are_spelled_almost_alike_are_named() {
+    let clusters = [("c.tsv", "g1\tup\ng2\tUp\ng3\tup.\ng4\tdown\ng5\t\u{e9}\ng6\te\u{301}\n")];
     let run = enrich(&gene_set("all", 1..=20), &clusters, "").succeeded();
-    assert_mentions(&run.warnings(), &["only in letter case", "\"up\"", "\"Up\""]);
+    assert_mentions(
+        &run.warnings(),
+        &["spelled almost alike", "\"up\"", "\"Up\"", "\"up.\"", "\"\u{e9}\""],
+    );
 }

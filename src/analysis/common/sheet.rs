@@ -356,7 +356,7 @@ impl Sheet {
         output.set_aside("name", &unmatched_names, "in the class file only", |count, names| {
             format!("`classes` has {count} that the matrix lacks: {names}")
         })?;
-        output.warn_of_letter_case("classes", self.classes.iter().flat_map(KnownClasses::names));
+        output.warn_of_like_names("classes", self.classes.iter().flat_map(KnownClasses::names));
         Ok(())
     }
 }

@@ -34,7 +34,7 @@ pub fn write(
         "in the file of clusters only",
         |count, names| format!("`clusters` has {count} that the matrix lacks: {names}"),
     )?;
-    output.warn_of_letter_case("clusters", lists.iter().map(|(name, _)| name));
+    output.warn_of_like_names("clusters", lists.iter().map(|(name, _)| name));
     enricher.report_unmatched(output)?;
 
     output.report.heading("The lists");

@@ -30,7 +30,7 @@ pub fn read(text: impl Read, listed: &mut Mutations) -> Result<()> {
     let mut header: Option<Header> = None;
     each_row(text, |line, cells| {
         // Files that were put end to end have a header each.
-        if cells.iter().any(|cell| cell.eq_ignore_ascii_case(SAMPLE)) {
+        if cells.iter().any(|cell| is_headed(cell, SAMPLE)) {
             header = Some(Header::of(cells)?);
             return Ok(());
         }
@@ -39,9 +39,18 @@ pub fn read(text: impl Read, listed: &mut Mutations) -> Result<()> {
     })
 }
 
+/// A heading may come in any letter case, and with spaces or R's dots for its underscores.
+pub fn plain(byte: u8) -> u8 {
+    if matches!(byte, b' ' | b'.') { b'_' } else { byte.to_ascii_lowercase() }
+}
+
+fn is_headed(cell: &str, heading: &str) -> bool {
+    cell.bytes().map(plain).eq(heading.bytes())
+}
+
 impl Header {
     fn of(cells: &[&str]) -> Result<Self> {
-        let find = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        let find = |name: &str| cells.iter().position(|cell| is_headed(cell, name));
         let header = Self {
             sample: find(SAMPLE),
             chromosome: find("chromosome"),

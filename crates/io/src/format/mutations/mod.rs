@@ -32,7 +32,7 @@ pub enum ListFormat {
 
 impl ListFormat {
     pub fn of(opening: &[u8]) -> Option<Self> {
-        let text = opening.to_ascii_lowercase();
+        let text = Vec::from_iter(opening.iter().copied().map(maf::plain));
         let has = |word: &str| memchr::memmem::find(&text, word.as_bytes()).is_some();
         if has("##fileformat=vcf") || has("#chrom\tpos\tid\tref\talt") {
             return Some(Self::Vcf);

@@ -48,7 +48,7 @@ fn counts_equal_a_plain_reference_from_vcfs_and_from_mafs_with_and_without_conte
 
     let mut expected = BTreeMap::new();
     let mut vcfs = [0; 2].map(|_| format!("{HEADER}\n"));
-    let mut maf = "#version 2.4\nChromosome,Start_Position,Reference_Allele,Tumor_Seq_Allele2,Tumor_Sample_Barcode,ref_context\n".to_owned();
+    let mut maf = "#version 2.4\nChromosome,Start_Position,Reference_Allele,Tumor.Seq.Allele2,Tumor Sample Barcode,ref_context\n".to_owned();
     let turn = |base| "TGCA".chars().nth("ACGT".find(base).unwrap()).unwrap();
     for (sample, number, at) in (0..12_000).map(|n| (n % 2, n / 2 % 3, n / 6)) {
         let (sequence, new) = (&chromosomes[number], base());
