@@ -263,7 +263,7 @@ fn platform_that_favours_one_class_is_corrected_and_a_cohort_of_one_class_is_not
         let run = with_classes(&second, &classes, &flags);
         assert_mentions(
             &run.stdout,
-            &["another platform", "Clusters 1, 2 and 3 reproduce", "30 of 30"],
+            &["another platform", "Classes 1, 2 and 3 reproduce", "30 of 30"],
         );
         let uncorrected = with_classes(&second, &classes, &format!("{flags} --platform same"));
         assert_ne!(uncorrected.text("h.tsv"), run.text("h.tsv"));
@@ -290,7 +290,7 @@ fn classes_do_not_reproduce_in_noise_and_one_without_a_cluster_is_named() {
 
     let renamed = with_classes(&second, &classes.replace("class3", "Her2"), &flags);
     assert_mentions(&renamed.stdout, &["20 of 30 samples"]);
-    assert_mentions(&renamed.warnings(), &["No cluster of the basis is called \"Her2\""]);
+    assert_mentions(&renamed.warnings(), &["No class of the basis is called \"Her2\""]);
 }
 
 #[test]

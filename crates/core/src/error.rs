@@ -191,7 +191,8 @@ pub fn cell_value(value: f32) -> String {
 /// "1 gene", "2 genes".
 pub fn counted(count: impl fmt::Display, noun: &str) -> String {
     let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+    let plural = if noun.ends_with("ss") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == "1" { "" } else { plural })
 }
 
 impl fmt::Display for Error {

@@ -3,7 +3,7 @@
 
 use super::runs::Runs;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{rounded, score, shown};
+use crate::analysis::prose::{listed, rounded, score, shown};
 use crate::analysis::summary::{RankSummary, Ranks};
 use crate::control::Control;
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::stats::{Agreement, mean};
 const REASON: &str =
     "Its clusters lie furthest apart in the sources together, and come back from run to run.";
 const NO_REASON: &str =
-    "No rank is recommended, since the samples do not fall into classes beyond chance.";
+    "No rank is recommended, since the samples do not fall into clusters beyond chance.";
 
 pub struct RankChoice {
     ranks: Vec<RankSummary>,
@@ -52,16 +52,20 @@ impl RankChoice {
         self.choice.recommended.unwrap_or(self.ranks[0].rank)
     }
 
-    /// Gives the sentence that opens the answer.
+    /// Gives the sentences that open the answer.
     pub fn describe(&self) -> String {
         let doubt = if self.choice.verdict == Verdict::Borderline {
             ", but the verdict is borderline"
         } else {
             ""
         };
-        self.choice
-            .recommended
-            .map_or(NO_REASON.to_owned(), |rank| format!("Rank {rank} is recommended{doubt}."))
+        let Some(rank) = self.choice.recommended else { return NO_REASON.to_owned() };
+        let others = Vec::from_iter(self.choice.supported.iter().filter(|&&other| other != rank));
+        let support = match others.is_empty() {
+            true => String::new(),
+            false => format!(" The data also supports {} clusters.", listed(others)),
+        };
+        format!("Rank {rank} is recommended{doubt}.{support}")
     }
 
     pub fn write(&self, output: &mut Output) -> Result<Ranks> {

@@ -12,7 +12,7 @@ use super::common::nmf_model::Model;
 use super::common::sheet::{Sheet, SheetOptions, TO_COMPARE};
 use super::common::survival::{SurvivalOptions, add_survival};
 use super::common::values::refuse_all_but_counts;
-use super::listing::{Example, FileNotes, ModelKind, Question};
+use super::listing::{Example, FileNotes, GroupWord, ModelKind, Question};
 use super::methods::NMF;
 use super::output::Output;
 use super::plan::{Context, Findings, Needs, Plan};
@@ -65,18 +65,19 @@ impl Plan for ProjectionPlan {
     const ABOUT: &str = "How much of each factor of an earlier fit do new samples hold, and which \
                          class is each in?";
     const CAUTION: &str = "\
-        Every sample gets a cluster, even one of a kind that the basis never saw. So check \
-        that a sample fits, and that its margin over the next cluster is not small.";
+        Every sample gets a class, even one of a kind that the basis never saw. So check \
+        that a sample fits, and that its margin over the next class is not small.";
     const KEY_FIGURES: &[&str] = &["h-heatmap"];
     const MAIN_TABLES: &[&str] = &["clusters.tsv"];
     const QUESTION: Question = Question::Groups;
+    const GROUP_WORD: GroupWord = GroupWord { factor: "factor", ..GroupWord::CLASS };
     const EXAMPLE: Example = Example {
         matrix: "golub.tsv",
         options: "classes=golub-classes.tsv basis=sample-classification",
     };
     const FILES: FileNotes = &[
         ("predictions.tsv", "For each known class, how many of its samples were given it."),
-        ("reproduction.tsv", "Whether each cluster differs from the rest as it did in the basis."),
+        ("reproduction.tsv", "Whether each class differs from the rest as it did in the basis."),
     ];
     const READS_MODEL: Option<ModelKind> = Some(ModelKind::Nmf);
     const DECLARE: fn() -> Declared<ProjectionOptions> = ProjectionOptions::declare;

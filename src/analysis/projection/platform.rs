@@ -110,8 +110,8 @@ impl Cohort {
         ] {
             match &self.clusters_where(holds)[..] {
                 [] => {}
-                [only] => text += &format!(" Cluster {only} {} in them.", verbs[0]),
-                several => text += &format!(" Clusters {} {} in them.", listed(several), verbs[1]),
+                [only] => text += &format!(" Class {only} {} in them.", verbs[0]),
+                several => text += &format!(" Classes {} {} in them.", listed(several), verbs[1]),
             }
         }
         text
@@ -145,7 +145,7 @@ impl Cohort {
         if let Some(distance) = self.corrected {
             output.warn(format!(
                 "The new samples' genes lie {distance:.1} standard deviations from the basis's, as on another \
-                 platform. That shift was taken out, so each sample's cluster depends on the others. The \
+                 platform. That shift was taken out, so each sample's class depends on the others. The \
                  correction takes the cohort for a mix of classes not far from the basis's, and can move a \
                  sample whose margin is small. To leave the values as they are, set `platform` to same."
             ));
@@ -155,7 +155,7 @@ impl Cohort {
             output.warn(format!(
                 "The new samples do not bear out {}: {}. Its samples do not differ from the others as they \
                  did in the basis, or are known to be of other classes, so do not take them for that class.",
-                counted(failed.len(), "cluster"),
+                counted(failed.len(), "class"),
                 listed(failed)
             ));
         }
@@ -164,11 +164,11 @@ impl Cohort {
         }
         output.report.subheading("Do the classes reproduce?");
         output.report.paragraph(
-            "Half of the genes sorted the new samples. A cluster reproduces if its samples differ from the others \
+            "Half of the genes sorted the new samples. A class reproduces if its samples differ from the others \
              in the remaining genes as they did in the basis, with a correlation of 0.5 or more. Their known classes must not speak against it.",
         );
         output.add_to_methods(
-            "A cluster was said to reproduce if, with the samples assigned by half of the genes, its contrast in \
+            "A class was said to reproduce if, with the samples assigned by half of the genes, its contrast in \
              the other half correlated by 0.5 or more with the one expected.".to_owned(),
         );
         let file = "reproduction.tsv";
@@ -190,7 +190,7 @@ impl Cohort {
                 &verdict,
             ]));
         }
-        output.preview(file, &["cluster", "samples", "correlation", "reproduces"], rows);
+        output.preview(file, &["class", "samples", "correlation", "reproduces"], rows);
         table.finish()
     }
 

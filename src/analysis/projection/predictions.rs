@@ -22,8 +22,8 @@ pub fn write_scores(
     let never_given = names_where(known.names(), |class| !can_be_given(class));
     if !never_given.is_empty() {
         output.warn(format!(
-            "No cluster of the basis is called {}, so no sample can be given such a class. Name the classes \
-             alike in both cohorts, or use a rank at which each has its own cluster.",
+            "No class of the basis is called {}, so no sample can be given such a name. Name the known classes \
+             alike in both cohorts, or use a rank that sets each of them apart.",
             some_of(&never_given)
         ));
     }
@@ -48,7 +48,7 @@ pub fn write_scores(
         ]));
     }
     table.finish()?;
-    output.preview(file, &["known class", "samples", "predicted rightly", "has a cluster"], rows);
+    output.preview(file, &["known class", "samples", "predicted rightly", "can be given"], rows);
     let [right, known] = [hits, sizes].map(|counts| counts.iter().sum::<usize>());
     output
         .facts

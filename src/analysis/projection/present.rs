@@ -53,7 +53,7 @@ impl Projected {
         let empty = names_where(&samples, |j| clusters[j].is_none());
         output.set_aside("sample", &empty, "too few values", |count, names| {
             format!(
-                "No cluster is assigned to {count} with only zeros, or fewer values than the rank, \
+                "No class is assigned to {count} with only zeros, or fewer values than the rank, \
                  on the basis's genes: {names}"
             )
         })?;
@@ -90,7 +90,7 @@ impl Projected {
 
         let size = |cluster| {
             let count = clusters.iter().filter(|&&assigned| assigned == Some(cluster)).count();
-            format!("{count} in cluster {}", model.cluster_title(cluster))
+            format!("{count} in class {}", model.cluster_title(cluster))
         };
         let doubt = match self.trust.poorly_fitted.len() {
             0 => String::new(),
@@ -125,7 +125,7 @@ impl Projected {
         output.warn_of("sample", &pick(samples, &self.trust.poorly_fitted), |count, names| {
             format!(
                 "The basis does not fit {count}, whose relative error is far above that of its own \
-                 samples: {names}. Do not trust such a sample's cluster, and check that the values \
+                 samples: {names}. Do not trust such a sample's class, and check that the values \
                  are on the scale of the basis's input."
             )
         });
@@ -133,7 +133,7 @@ impl Projected {
             output.warn(format!(
                 "The new samples differ from the basis's in a way that most of them share, as on \
                  another platform, which raises the relative error of {}. Among themselves they \
-                 vary as the basis's do, so their clusters are a fair guide, but the shift can move a \
+                 vary as the basis's do, so their classes are a fair guide, but the shift can move a \
                  sample whose margin is small.",
                 counted(self.trust.shifted, "sample")
             ));
@@ -176,6 +176,7 @@ impl Projected {
         write_clusters("clusters.tsv", samples, h, &more, sheet.classes.as_ref(), output)?;
 
         let axis = SampleAxis::by_cluster(samples, h, clusters, sheet);
+        let axis = SampleAxis { legend: output.group_word.title, ..axis };
         axis.write_map_of_h("H of the new samples", h, output)?;
         let mut order = output.table("figure-order.tsv", ["sample", "position"])?;
         for &j in &axis.order {
@@ -191,7 +192,7 @@ impl Projected {
             let fits = fits(j).map_or("NA", |fits| if fits { "yes" } else { "no" });
             shown(&[&samples[j], &cluster, &lead, &fits, &error, &limit])
         };
-        let header = ["sample", "cluster", "margin", "fits", "relative error", "its limit"];
+        let header = ["sample", "class", "margin", "fits", "relative error", "its limit"];
         output.preview("clusters.tsv", &header, (0..samples.len()).map(row));
         Ok(())
     }
@@ -212,8 +213,8 @@ fn describe_classes(model: &Model, output: &mut Output) {
         let ClusterClass { name, samples, of } = model.class_of(cluster)?;
         let number = cluster + 1;
         Some(format!(
-            "Cluster {number} is called {name}, the class of {samples} of its {of} samples in the \
-             earlier fit."
+            "Class {number} is called {name}, the known class of {samples} of its {of} samples in \
+             the earlier fit."
         ))
     };
     let sentences = Vec::from_iter((0..model.rank()).filter_map(sentence));
