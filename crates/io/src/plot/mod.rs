@@ -18,6 +18,7 @@ mod line;
 mod palette;
 mod pen;
 mod places;
+mod point_labels;
 mod profile;
 mod scatter;
 mod spectra;

@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::axis::draw_left_title;
-use super::canvas::{Anchor, Canvas, INK, Rect, short};
+use super::canvas::{Anchor, Canvas, INK, Rect};
 use super::colour;
 use super::figure::Figure;
 use super::font::{AXIS_TITLE, LABEL};
 use super::legend::{Key, Legends};
 use super::palette::Palette;
-use super::text::shorten;
+use super::point_labels::Room;
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
 /// Up to this many points are drawn large.
 const FEW_POINTS: usize = 300;
-const LONGEST_LABEL: usize = 20;
 
 /// Points of no group, or of little interest, are drawn in this grey.
 const BACKGROUND: &str = "#b0b0b0";
@@ -119,9 +118,9 @@ impl Scatter<'_> {
             taken.extend(pixels.iter().map(dot));
             entries.push((Key::Swatch(colour.clone()), name.as_str()));
         }
+        let mut room = Room::new(area, size, taken);
         for (name, point) in &self.labels {
-            let label = draw_label(canvas, area, name, place(point), size, &taken);
-            taken.extend(label);
+            room.draw_label(canvas, name, place(point));
         }
         Legends::beside(canvas, area.top).list(&panel.legend, &entries);
     }
@@ -147,53 +146,6 @@ impl Scatter<'_> {
             &AXIS_TITLE.wrap(self.x_title, area.width()),
         );
     }
-}
-
-/// Writes a label at the nearest place that covers nothing `taken`, and gives that place. One that
-/// has to stand off from its dot of this `size` gets a line to it.
-fn draw_label(
-    canvas: &mut Canvas,
-    area: Rect,
-    name: &str,
-    (x, y): Point,
-    size: f64,
-    taken: &[Rect],
-) -> Option<Rect> {
-    let name = shorten(name, LONGEST_LABEL);
-    let (width, height) = (LABEL.width(&name) + 2.0, LABEL.height() + 1.0);
-    let beside = size / 2.0 + 1.0;
-    let sides = [
-        (1.0, 0.0),
-        (-1.0, 0.0),
-        (0.0, -1.0),
-        (0.0, 1.0),
-        (1.0, -1.0),
-        (-1.0, -1.0),
-        (1.0, 1.0),
-        (-1.0, 1.0),
-    ];
-    let place = |gap: f64, (across, down): Point| {
-        let end = (x + across * gap, y + down * gap);
-        let corner = (end.0 + (across - 1.0) * width / 2.0, end.1 + (down - 1.0) * height / 2.0);
-        (gap, end, Rect::new(corner.0, corner.1, width, height))
-    };
-    let is_free = |place: Rect| {
-        let is_inside =
-            place.left >= area.left && place.right <= area.right && place.bottom <= area.bottom;
-        is_inside && !taken.iter().any(|other| other.overlaps(place))
-    };
-    let mut places =
-        [beside, 14.0, 26.0].into_iter().flat_map(|gap| sides.map(|side| place(gap, side)));
-    let (gap, (end_x, end_y), place) = places.find(|place| is_free(place.2))?;
-    if gap > beside {
-        let [x, y, end_x, end_y] = [x, y, end_x, end_y].map(short);
-        canvas.element(
-            area,
-            &format!(r#"<path d="M{x} {y}L{end_x} {end_y}" stroke="{INK}" stroke-width="0.5"/>"#),
-        );
-    }
-    canvas.text((place.left + 1.0, place.top + height / 2.0), Anchor::Start, LABEL, &name);
-    Some(place)
 }
 
 #[cfg(test)]
