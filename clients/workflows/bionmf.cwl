@@ -21,6 +21,16 @@ inputs:
   clusters: {type: "File?", inputBinding: {position: 4, prefix: --clusters}}
   gene_sets: {type: "File?", inputBinding: {position: 4, prefix: --gene-sets}}
   catalogue: {type: "File?", inputBinding: {position: 4, prefix: --catalogue}}
+  keep_genes: {type: "File?", inputBinding: {position: 4, prefix: --keep-genes}}
+  drop_genes: {type: "File?", inputBinding: {position: 4, prefix: --drop-genes}}
+  gene_aliases: {type: "File?", inputBinding: {position: 4, prefix: --gene-aliases}}
+  ontology: {type: "File?", inputBinding: {position: 4, prefix: --ontology}}
+  motifs: {type: "File?", inputBinding: {position: 4, prefix: --motifs}}
+  gene_info: {type: "File?", inputBinding: {position: 4, prefix: --gene-info}}
+  opportunities: {type: "File?", inputBinding: {position: 4, prefix: --opportunities}}
+  genome: {type: "File?", inputBinding: {position: 4, prefix: --genome}}
+  start_w: {type: "File?", inputBinding: {position: 4, prefix: --start-w}}
+  start_h: {type: "File?", inputBinding: {position: 4, prefix: --start-h}}
   basis: {type: "Directory?", inputBinding: {position: 4, prefix: --basis}}
   server: {type: "string?", inputBinding: {position: 4, prefix: --server}}
 

@@ -280,6 +280,18 @@ fn cwl_tool_takes_its_matrices_as_flags_and_keeps_their_order() {
     assert_eq!([&inputs[0]["name"], &inputs[1]["name"]], ["m.tsv", "other.tsv"]);
 }
 
+/// A workflow engine hands a tool only the files that it declares.
+#[test]
+fn cwl_tool_has_an_input_for_each_option_that_names_a_file() {
+    let read = |file| fs::read_to_string(in_repository(file)).unwrap();
+    let (tool, options) = (read("clients/workflows/bionmf.cwl"), read("docs/options.md"));
+    let rows = options.lines().filter(|row| row.contains("| a file: "));
+    let inputs =
+        Vec::from_iter(rows.map(|row| format!("prefix: {}}}", row.split('`').nth(3).unwrap())));
+    assert!(inputs.len() > 10);
+    assert_mentions(&tool, &Vec::from_iter(inputs.iter().map(String::as_str)));
+}
+
 #[test]
 fn cwl_workflow_has_a_server_do_both_steps() {
     let (server, folder) = (Server::start(), samples::folder());
