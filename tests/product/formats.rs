@@ -209,6 +209,28 @@ fn sound_hdf5_is_read_or_named_and_never_called_damaged() {
 }
 
 #[test]
+fn samples_in_ten_xs_two_formats_are_joined_and_another_matrix_is_named() {
+    let (others, study) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    anndata("others", &[others.path()]);
+    for (from, to) in
+        [("names-only.h5", "b_filtered_feature_bc_matrix.h5"), ("half.h5ad", "all.h5ad")]
+    {
+        fs::copy(others.path().join(from), study.path().join(to)).unwrap();
+    }
+    for (name, text) in [
+        ("a_matrix.mtx", "%%MatrixMarket matrix coordinate integer general\n3 1 1\n2 1 5\n"),
+        ("a_genes.tsv", "Actb\nCd4\nXist\n"),
+        ("a_barcodes.tsv", "c1\n"),
+    ] {
+        fs::write(study.path().join(name), text).unwrap();
+    }
+    let found = inspect(study.path());
+    assert_eq!(found["columnNames"], serde_json::json!(["a_c1", "b_c1", "b_c2"]));
+    assert_eq!(found["sum"], 42.0);
+    assert_mentions(&found["warnings"].to_string(), &["Passed over", "all.h5ad"]);
+}
+
+#[test]
 fn soft_files_of_a_dataset_and_of_a_series_give_the_same_matrix() {
     let dataset = "^DATABASE = Geo\n^DATASET = GDS1\n#ID_REF = id\n!dataset_table_begin\n\
                    ID_REF\tIDENTIFIER\tGSM1\tGSM2\tGene ID\np1\tA\t1.5\t2\t7157\np2\tB\t3\tnull\t1\n!dataset_table_end\n";

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use super::cell_files::chosen_cells;
 use super::mutations::{is_named_as_genome, is_named_as_index, is_named_as_list};
 use super::packing::{Archive, Stream, Unpacked, Unpacker, damaged};
 use super::selection::matching;
@@ -23,8 +24,6 @@ pub const FOLDER_DEPTH: usize = 4;
 /// The limit keeps a huge folder or archive from filling the memory with names.
 const MAX_FILES: usize = 100_000;
 
-/// Cell Ranger and kallisto write these, which hold no matrix of cells.
-const OTHER_H5: [&str; 2] = ["molecule_info.h5", "abundance.h5"];
 /// The files beside a Matrix Market file that name its rows and its columns, as 10x writes them.
 const COMPANIONS: [&[&str]; 2] = [&["features", "genes"], &["barcodes"]];
 
@@ -85,7 +84,7 @@ impl Bundle {
     }
 
     /// Chooses the files that were asked for; or the only one, or those of single cells; or
-    /// lists of mutations, where most are; or else all. Files at the top hide those further down.
+    /// lists of mutations, where most are; or else all.
     pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
         let names = self.names()?;
         check_count(names.len())?;
@@ -107,29 +106,13 @@ impl Bundle {
             let found = found.map_err(|()| choose_member(Code::BadOption, &problem, &names))?;
             return Ok(those(&|at| found[at]));
         }
-        let ends_in = |at: usize, ending: &str| stem(&names[at]).ends_with(ending);
-        let is_top = |at: usize| !names[at].contains('/');
-        let choices = [
-            those(&|at| is_top(at) && ends_in(at, ".mtx")),
-            those(&|at| ends_in(at, ".mtx")),
-            those(&|at| ends_in(at, ".h5ad")),
-            those(&|at| ends_in(at, ".h5") && !OTHER_H5.iter().any(|name| ends_in(at, name))),
-        ];
-        let Some(cells) = choices.into_iter().find(|choice| !choice.is_empty()) else {
-            let lists = those(&|at| is_named_as_list(&names[at]));
-            let data =
-                those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
-            return Ok(if 2 * lists.len() > data.len() { lists } else { names });
-        };
-        // Cell Ranger and STARsolo write each sample twice, and its cells are the filtered ones.
-        let has_filtered_twin = |name: &str| {
-            let mut words = name.match_indices("raw").chain(name.match_indices("unfiltered"));
-            words.any(|(at, word)| {
-                let twin = format!("{}filtered{}", &name[..at], &name[at + word.len()..]);
-                cells.binary_search(&twin).is_ok()
-            })
-        };
-        Ok(cells.iter().filter(|name| !has_filtered_twin(name)).cloned().collect())
+        let cells = chosen_cells(&names);
+        if !cells.is_empty() {
+            return Ok(cells);
+        }
+        let lists = those(&|at| is_named_as_list(&names[at]));
+        let data = those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
+        Ok(if 2 * lists.len() > data.len() { lists } else { names })
     }
 
     /// Finds the files that name `matrix`'s rows and its columns.
@@ -241,10 +224,6 @@ pub fn open(path: &Path) -> Result<File> {
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::bad_file(format!("{} cannot be read: {cause}", path.display()))
-}
-
-pub fn holds_cells(name: &str) -> bool {
-    [".mtx", ".h5ad", ".h5"].iter().any(|ending| stem(name).ends_with(ending))
 }
 
 pub fn stem(name: &str) -> String {

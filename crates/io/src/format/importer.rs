@@ -8,6 +8,7 @@ use std::io::{BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::bundle::{self, Bundle, FOLDER_DEPTH, open};
+use super::cell_files::{holds_cells, remark_on_other_cells};
 use super::checksum::{Hashed, sha256};
 use super::delimited::{self, Origin};
 use super::hints::hints;
@@ -162,9 +163,13 @@ impl<'a> Importer<'a> {
     }
 
     fn bundle(&self, bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
-        let remark = bundle.remark_on_links();
+        let on_links = bundle.remark_on_links();
+        let on_cells = match self.options.member {
+            Some(_) => None,
+            None => remark_on_other_cells(&bundle.names()?),
+        };
         let parsed = self.files_of(bundle, unpacker, destination);
-        with_remark(parsed, remark)
+        with_remark(with_remark(parsed, on_cells), on_links)
     }
 
     fn files_of(
@@ -181,7 +186,7 @@ impl<'a> Importer<'a> {
             let read = self.member(&mut bundle, member, unpacker, destination);
             return read.map_err(|error| blame(error, Some(member)));
         }
-        if members.iter().all(|name| bundle::holds_cells(name)) {
+        if members.iter().all(|name| holds_cells(name)) {
             return self.samples_of_cells(bundle, members, unpacker, destination);
         }
         // Samples are chosen once they have their names.

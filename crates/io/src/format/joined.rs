@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 
+use super::cell_files::without_file_words;
 use super::hints::why_no_counts;
 use super::sample_files::sample_names;
 use crate::control::Control;
@@ -15,8 +16,6 @@ use crate::matrix::{
 
 /// Each sample's matrix is an open file, of which a process may usually have 1,024.
 pub const MOST_SAMPLES: usize = 500;
-/// Cell Ranger's and GEO's files end in these words, which tell no sample from another.
-const FILE_WORDS: [&str; 6] = ["matrix", "bc", "feature", "gene", "filtered", "raw"];
 
 /// The column of the files' names has the first heading, or the second if the cells' own column of
 /// samples tells the files apart.
@@ -186,13 +185,10 @@ pub fn refuse_unlike_values(parts: &[(String, StoredMatrix)]) -> Result<()> {
 
 /// Gives "GSM1_a" for "GSM1_a_matrix.mtx.gz", or none if the names do not differ.
 fn names_of_samples(files: &[String]) -> Option<Vec<String>> {
-    let shortened = |name: String| {
-        let without = |rest: &str, word| {
-            Some(rest.strip_suffix(word)?.strip_suffix(['_', '-', '.'])?.to_owned())
-        };
-        FILE_WORDS.into_iter().fold(name, |rest, word| without(&rest, word).unwrap_or(rest))
+    let shortened = |names: &[String]| {
+        Vec::from_iter(names.iter().map(|name| without_file_words(name).to_owned()))
     };
-    let names = Vec::from_iter(sample_names(files).into_iter().map(shortened));
+    let names = shortened(&sample_names(&shortened(files)));
     (HashSet::<_>::from_iter(&names).len() == names.len()).then_some(names)
 }
 

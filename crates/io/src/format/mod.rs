@@ -3,6 +3,7 @@
 mod annotations;
 mod array;
 mod bundle;
+mod cell_files;
 mod checksum;
 mod cls;
 mod companions;

@@ -18,7 +18,7 @@ pub struct Pivot {
     spool: Spool,
     /// There is a tally for each sample.
     tallies: Vec<Tally>,
-    /// The least value so far, or NaN once one is missing or no whole number.
+    /// The least value so far, or NaN once one is no whole number.
     least_whole: f32,
 }
 
@@ -67,7 +67,7 @@ impl Pivot {
         if row == 0 {
             tally.differs |= tally.first_value.get_or_insert(value).to_bits() != value.to_bits();
         }
-        if value.fract() != 0.0 || value < self.least_whole {
+        if value.fract().abs() > 0.0 || value < self.least_whole {
             self.least_whole = if value.fract() == 0.0 { value } else { f32::NAN };
         }
         self.spool.push(row as u32, column as u32, value)

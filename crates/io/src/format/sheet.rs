@@ -165,7 +165,7 @@ fn read_obs(source: Stream, samples: &[String]) -> Result<JoinedSheet> {
 
 fn read_table(text: &str, samples: &[String], hints: SheetHints) -> Result<JoinedSheet> {
     let wanted = Lookup::new(samples.iter().map(String::as_str));
-    if let Some(rows) = sheet_of_series(text)? {
+    if let Some(rows) = sheet_of_series(text, &wanted)? {
         if !rows[1..].iter().any(|row| wanted.has(&row[0])) {
             return Err(no_match(samples, some_of(rows[1..].iter().map(|row| &row[0]))));
         }
@@ -388,6 +388,26 @@ mod tests {
         let (groups, _) = last_column(text, &["G3", "G1", "G2"]).unwrap();
         assert_eq!([0, 1, 2].map(|at| groups.name_of(at).unwrap()), ["x", "y", "x"]);
         assert!(last_column(text, &["a"]).is_err());
+    }
+
+    #[test]
+    fn soft_file_gives_its_subsets_or_its_samples_characteristics() {
+        let subset = |name, samples| {
+            format!(
+                "^SUBSET = D_{name}\r\n!subset_description = {name}\r\n!subset_sample_id = {samples}\r\n!subset_type = kind\r\n"
+            )
+        };
+        let dataset = format!("^DATASET = D\r\n{}{}", subset("x", "G2,G3"), subset("y", "G1"));
+        let sample = |(name, kind)| {
+            format!(
+                "^SAMPLE = {name}\n!Sample_title = t\n!Sample_characteristics_ch1 = kind: {kind}\n#VALUE = RMA\n"
+            )
+        };
+        let series = [("G1", "y"), ("G2", "x"), ("G3", "x")].map(sample).concat();
+        for text in [dataset, series] {
+            let (groups, _) = last_column(&text, &["G3", "G1", "G2"]).unwrap();
+            assert_eq!([0, 1, 2].map(|at| groups.name_of(at).unwrap()), ["x", "y", "x"]);
+        }
     }
 
     #[test]

@@ -406,4 +406,5 @@ fn long_table_of_counts_without_zeros_has_left_them_out() {
     let read = |table: &str| shown(read_with(table.as_bytes(), &[]));
     assert_eq!(read(table), "A|B|C x c1|c2 [[1.0, 2.0], [3.0, 0.0], [4.0, 5.0]]");
     assert!(read(&table.replace("\t5\n", "\t0\n")).contains("[3.0, NaN]"));
+    assert!(read(&table.replace("\t5\n", "\tNA\n")).contains("[3.0, 0.0], [4.0, NaN]"));
 }
