@@ -4,7 +4,7 @@ use super::annotations::Numbered;
 use super::sheet::MOST_FIELDS;
 use super::soft::is_soft;
 use super::table::csv_failure;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::matrix::Lookup;
 
 const ACCESSIONS: &str = "!sample_geo_accession";
@@ -32,6 +32,11 @@ pub fn sheet_of_series<'a>(text: &str, wanted: &'a Lookup<'a>) -> Result<Option<
     sheet.headings.add(ACCESSIONS);
     if is_soft(text.as_bytes()) {
         text.split("\n^").for_each(|entity| sheet.add_entity(entity));
+        if sheet.headings.names.len() == 1 {
+            return Err(Error::bad_file(
+                "this SOFT file of GEO describes none of the matrix's samples; give a table of their names and classes",
+            ));
+        }
     } else {
         sheet.add_series_matrix(&lines_on_samples(text)?);
     }

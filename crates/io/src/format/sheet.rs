@@ -423,6 +423,7 @@ mod tests {
             ("c\tX\n", &["a", "b"], "which are \"a\", \"b\""),
             ("3 2 1\n# A B\n0 1 0\n", &["a", "b"], "the matrix has 2"),
             ("2 2 1\n# A B\n1 0\n", &["a", "b"], "`clsLabels`"),
+            ("^DATASET = D\nID_REF\ta\tb\np\t1\t2\n", &["a", "b"], "describes none"),
             ("\n", &["a"], "is empty"),
             ("c\tX\n", &["a"], "lines begin \"c"),
             ("3 2 1\n# A B\n0 1\n", &["a", "b"], "says 3 samples"),
