@@ -1,5 +1,7 @@
 //! What an analysis says of itself for the guide, the examples and the report's list of files.
 
+use super::prose::listed;
+
 /// The question under which the guide lists an analysis.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Question {
@@ -57,6 +59,12 @@ impl GroupWord {
     pub const CLUSTER: Self =
         Self { one: "cluster", many: "clusters", title: "Cluster", factor: "factor" };
     pub const CLASS: Self = Self { one: "class", many: "classes", title: "Class", factor: "class" };
+
+    /// Gives the sentence on the ranks that hold besides the recommended one, if there are any.
+    pub fn also_supported(self, ranks: &[usize]) -> Option<String> {
+        (!ranks.is_empty())
+            .then(|| format!("The data also supports {} {}.", listed(ranks), self.many))
+    }
 
     /// Gives the words for a factor that a table calls `name`, such as "class 1" for factor1.
     pub fn of_factor(self, name: &str) -> String {

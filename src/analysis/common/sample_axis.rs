@@ -2,6 +2,7 @@
 
 use super::gene_map::GeneMap;
 use super::sheet::Sheet;
+use crate::analysis::listing::GroupWord;
 use crate::analysis::output::Output;
 use crate::analysis::prose::pick;
 use crate::error::Result;
@@ -27,12 +28,13 @@ impl<'a> SampleAxis<'a> {
         h: &Dense,
         clusters: &'a [Option<usize>],
         sheet: &'a Sheet,
+        word: GroupWord,
     ) -> Self {
         Self {
             names,
             order: by_leading_factor(&h.row_shares(), clusters),
             clusters,
-            legend: "Cluster",
+            legend: word.title,
             sheet,
         }
     }

@@ -79,7 +79,7 @@ impl Consensus {
         output
             .report
             .paragraph(&format!("{} Each source's W is in the folder `w/`.", ending(&self.fit)));
-        let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, sheet);
+        let axis = SampleAxis::by_cluster(&names.samples, h, &clusters, sheet, output.group_word);
         axis.write_map_of_h("The consensus H", h, output)?;
         if let Some(known) = &sheet.classes {
             known.write_agreement("agreement.tsv", &clusters, rank, output)?;

@@ -2,8 +2,9 @@
 //! all the sources together.
 
 use super::runs::Runs;
+use crate::analysis::listing::GroupWord;
 use crate::analysis::output::Output;
-use crate::analysis::prose::{listed, rounded, score, shown};
+use crate::analysis::prose::{rounded, score, shown};
 use crate::analysis::summary::{RankSummary, Ranks};
 use crate::control::Control;
 use crate::error::Result;
@@ -60,12 +61,9 @@ impl RankChoice {
             ""
         };
         let Some(rank) = self.choice.recommended else { return NO_REASON.to_owned() };
-        let others = Vec::from_iter(self.choice.supported.iter().filter(|&&other| other != rank));
-        let support = match others.is_empty() {
-            true => String::new(),
-            false => format!(" The data also supports {} clusters.", listed(others)),
-        };
-        format!("Rank {rank} is recommended{doubt}.{support}")
+        let mut sentences = vec![format!("Rank {rank} is recommended{doubt}.")];
+        sentences.extend(GroupWord::CLUSTER.also_supported(&self.choice.other_ranks()));
+        sentences.join(" ")
     }
 
     pub fn write(&self, output: &mut Output) -> Result<Ranks> {

@@ -175,8 +175,7 @@ impl Projected {
         ];
         write_clusters("clusters.tsv", samples, h, &more, sheet.classes.as_ref(), output)?;
 
-        let axis = SampleAxis::by_cluster(samples, h, clusters, sheet);
-        let axis = SampleAxis { legend: output.group_word.title, ..axis };
+        let axis = SampleAxis::by_cluster(samples, h, clusters, sheet, output.group_word);
         axis.write_map_of_h("H of the new samples", h, output)?;
         let mut order = output.table("figure-order.tsv", ["sample", "position"])?;
         for &j in &axis.order {

@@ -65,8 +65,13 @@ fn draw_markers(study: &Study, rank: &Rank, is_supported: bool, output: &mut Out
         return Ok(());
     }
     let h = &rank.survey.best.samples;
-    let samples = SampleAxis::by_cluster(&names.samples, h, &factors.clusters, &study.sheet);
-    let samples = SampleAxis { legend: output.group_word.title, ..samples };
+    let samples = SampleAxis::by_cluster(
+        &names.samples,
+        h,
+        &factors.clusters,
+        &study.sheet,
+        output.group_word,
+    );
     let title = format!("Markers of the {k} classes");
     let map = samples.map_of_genes(
         &title,

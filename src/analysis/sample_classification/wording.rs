@@ -1,6 +1,7 @@
 //! The verdict in words: the answer, its reason, and the warnings.
 
 use super::compute::{Classified, classes_among};
+use crate::analysis::listing::GroupWord;
 use crate::analysis::output::Output;
 use crate::analysis::prose::{listed, names_where, pick};
 use crate::error::{Result, counted, quoted, some_of};
@@ -16,11 +17,7 @@ impl Classified {
     pub fn answer(&self, nuisances: Vec<String>, removed: Option<&str>) -> String {
         let mut sentences = vec![self.verdict()];
         if let Some(rank) = self.choice.recommended {
-            let others: Vec<&usize> =
-                self.choice.supported.iter().filter(|&&k| k != rank).collect();
-            if !others.is_empty() {
-                sentences.push(format!("The data also supports {} classes.", listed(others)));
-            }
+            sentences.extend(GroupWord::CLASS.also_supported(&self.choice.other_ranks()));
             sentences.extend(self.strays());
             sentences.extend(nuisances);
             sentences.extend(self.links[&rank].sentences(self.kind.scale(), removed));

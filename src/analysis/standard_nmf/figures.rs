@@ -13,7 +13,13 @@ use crate::plot::{Axis, Figure, Heatmap, LineChart, Scale, Series, borrowed};
 pub fn draw(study: &Study, rank: &Rank, output: &mut Output) -> Result<()> {
     let (k, names, matrix) = (rank.survey.rank, &study.names, &study.prepared.matrix);
     let (w, h) = (&rank.factors.fit.genes, &rank.factors.fit.samples);
-    let samples = SampleAxis::by_cluster(&names.samples, h, &rank.factors.clusters, &study.sheet);
+    let samples = SampleAxis::by_cluster(
+        &names.samples,
+        h,
+        &rank.factors.clusters,
+        &study.sheet,
+        output.group_word,
+    );
     let (shares, leaders) = (w.row_shares(), w.leading_columns());
     let genes = by_leading_factor(&shares, &leaders);
 

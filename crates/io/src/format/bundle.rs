@@ -83,38 +83,6 @@ impl Bundle {
         Ok(names)
     }
 
-    /// Chooses the files that were asked for; or the only one, or those of single cells; or
-    /// lists of mutations, where most are; or else all.
-    pub fn choose(&self, asked: Option<&str>) -> Result<Vec<String>> {
-        let names = self.names()?;
-        check_count(names.len())?;
-        if names.is_empty() {
-            return Err(Error::bad_file("it holds no file"));
-        }
-        if asked.is_none() && is_zarr(&names) {
-            return Err(Error::bad_file(
-                "this is a Zarr store, which is not read; save it with anndata's write_h5ad",
-            ));
-        }
-        let those = |test: &dyn Fn(usize) -> bool| {
-            Vec::from_iter((0..names.len()).filter(|&at| test(at)).map(|at| names[at].clone()))
-        };
-        if let Some(asked) = asked {
-            let found = matching(asked, &names)
-                .or_else(|_| matching(&format!("*/{asked}"), &names).map_err(drop));
-            let problem = format!("it holds no {}", quoted(asked));
-            let found = found.map_err(|()| choose_member(Code::BadOption, &problem, &names))?;
-            return Ok(those(&|at| found[at]));
-        }
-        let cells = chosen_cells(&names);
-        if !cells.is_empty() {
-            return Ok(cells);
-        }
-        let lists = those(&|at| is_named_as_list(&names[at]));
-        let data = those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
-        Ok(if 2 * lists.len() > data.len() { lists } else { names })
-    }
-
     /// Finds the files that name `matrix`'s rows and its columns.
     pub fn companions(&self, matrix: &str) -> Result<[Option<String>; 2]> {
         let base = stem(matrix);
@@ -166,6 +134,37 @@ impl Bundle {
     }
 }
 
+/// Chooses the files that were asked for; or the only one, or those of single cells; or
+/// lists of mutations, where most are; or else all.
+pub fn choose(names: &[String], asked: Option<&str>) -> Result<Vec<String>> {
+    check_count(names.len())?;
+    if names.is_empty() {
+        return Err(Error::bad_file("it holds no file"));
+    }
+    if asked.is_none() && is_zarr(names) {
+        return Err(Error::bad_file(
+            "this is a Zarr store, which is not read; save it with anndata's write_h5ad",
+        ));
+    }
+    let those = |test: &dyn Fn(usize) -> bool| {
+        Vec::from_iter((0..names.len()).filter(|&at| test(at)).map(|at| names[at].clone()))
+    };
+    if let Some(asked) = asked {
+        let found = matching(asked, names)
+            .or_else(|_| matching(&format!("*/{asked}"), names).map_err(drop));
+        let problem = format!("it holds no {}", quoted(asked));
+        let found = found.map_err(|()| choose_member(Code::BadOption, &problem, names))?;
+        return Ok(those(&|at| found[at]));
+    }
+    let cells = chosen_cells(names);
+    if !cells.is_empty() {
+        return Ok(cells);
+    }
+    let lists = those(&|at| is_named_as_list(&names[at]));
+    let data = those(&|at| !is_named_as_genome(&names[at]) && !is_named_as_index(&names[at]));
+    Ok(if 2 * lists.len() > data.len() { lists } else { names.to_vec() })
+}
+
 /// Gives the files that reading `path` takes, as a folder and their names in it.
 pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Vec<String>)> {
     let is_folder = path.is_dir();
@@ -173,7 +172,7 @@ pub fn files_of_matrix(path: &Path, member: Option<&str>) -> Result<(PathBuf, Ve
     let folder = if is_folder { path.clone() } else { path.with_file_name("") };
     let bundle = Bundle::Folder(folder.clone(), if is_folder { FOLDER_DEPTH } else { 1 });
     let file_alone = || vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()];
-    let mut names = if is_folder { bundle.choose(member)? } else { file_alone() };
+    let mut names = if is_folder { choose(&bundle.names()?, member)? } else { file_alone() };
     if is_folder && names.iter().any(|name| is_named_as_list(name)) {
         names.retain(|name| !is_named_as_genome(name));
         names.extend(bundle.names()?.into_iter().filter(|name| is_named_as_genome(name)));

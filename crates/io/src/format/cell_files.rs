@@ -6,6 +6,7 @@ use crate::error::some_of;
 /// Cell Ranger and kallisto write these, which hold no matrix of cells.
 const OTHER_H5: [&str; 2] = ["molecule_info.h5", "abundance.h5"];
 const ENDINGS: [&str; 3] = [".mtx", ".h5ad", ".h5"];
+const SEPARATORS: [char; 4] = ['_', '-', '.', '/'];
 /// Cell Ranger's and GEO's files end in these words, which tell no sample from another.
 const FILE_WORDS: [&str; 12] = [
     "gz",
@@ -48,8 +49,8 @@ pub fn chosen_cells(names: &[String]) -> Vec<String> {
 }
 
 /// Names the matrices that are not chosen, and that may hold other cells than the chosen ones.
-pub fn remark_on_other_cells(names: &[String]) -> Option<String> {
-    let samples = Samples::of(&chosen_cells(names));
+pub fn remark_on_other_cells(names: &[String], chosen: &[String]) -> Option<String> {
+    let samples = Samples::of(chosen);
     let is_other =
         |name: &&String| holds_cells(name) && !ends_in(name, &OTHER_H5) && !samples.has(name);
     let others = Vec::from_iter(names.iter().filter(is_other));
@@ -62,7 +63,7 @@ pub fn remark_on_other_cells(names: &[String]) -> Option<String> {
 
 /// Gives "GSM1_a" for "GSM1_a_matrix.mtx.gz".
 pub fn without_file_words(mut name: &str) -> &str {
-    while let Some((rest, word)) = name.rsplit_once(['_', '-', '.', '/'])
+    while let Some((rest, word)) = name.rsplit_once(SEPARATORS)
         && !rest.is_empty()
         && FILE_WORDS.contains(&word)
     {
@@ -98,7 +99,7 @@ impl Samples {
 
 fn words_of_sample(file: &str) -> Vec<String> {
     let file = file.to_lowercase();
-    let words = file.split(['_', '-', '.', '/']);
+    let words = file.split(SEPARATORS);
     words.filter(|word| !word.is_empty() && !FILE_WORDS.contains(word)).map(str::to_owned).collect()
 }
 
@@ -142,7 +143,7 @@ mod tests {
                 |mark| Vec::from_iter(files.iter().filter(|file| file.starts_with(mark)).map(name));
             let names = Vec::from_iter(files.iter().map(name));
             assert_eq!(chosen_cells(&names), marked('+'));
-            match remark_on_other_cells(&names) {
+            match remark_on_other_cells(&names, &marked('+')) {
                 Some(remark) => {
                     assert!(remark.contains(&format!("over {}.", some_of(marked('?')))), "{remark}")
                 }

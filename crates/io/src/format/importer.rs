@@ -118,7 +118,7 @@ impl<'a> Importer<'a> {
     /// sample, that of their lines as `sha256sum` prints them.
     fn folder(&self, path: &Path, unpacker: &Unpacker, file: File) -> Result<(Parsed, String)> {
         let folder = Bundle::Folder(path.to_owned(), FOLDER_DEPTH);
-        let members = folder.choose(self.options.member.as_deref())?;
+        let members = bundle::choose(&folder.names()?, self.options.member.as_deref())?;
         let parsed = self.bundle(folder, unpacker, file)?;
         let checksum = |member: &String| sha256(open(&path.join(member))?);
         if let [member] = &members[..] {
@@ -164,21 +164,22 @@ impl<'a> Importer<'a> {
 
     fn bundle(&self, bundle: Bundle, unpacker: &Unpacker, destination: File) -> Result<Parsed> {
         let on_links = bundle.remark_on_links();
-        let on_cells = match self.options.member {
-            Some(_) => None,
-            None => remark_on_other_cells(&bundle.names()?),
-        };
-        let parsed = self.files_of(bundle, unpacker, destination);
-        with_remark(with_remark(parsed, on_cells), on_links)
+        let (names, asked) = (bundle.names()?, self.options.member.as_deref());
+        let parsed = bundle::choose(&names, asked).and_then(|members| {
+            let on_cells =
+                if asked.is_none() { remark_on_other_cells(&names, &members) } else { None };
+            with_remark(self.files_of(bundle, members, unpacker, destination), on_cells)
+        });
+        with_remark(parsed, on_links)
     }
 
     fn files_of(
         &self,
         mut bundle: Bundle,
+        members: Vec<String>,
         unpacker: &Unpacker,
         destination: File,
     ) -> Result<Parsed> {
-        let members = bundle.choose(self.options.member.as_deref())?;
         if self.options.genome.is_some() || members.iter().all(|name| is_named_as_list(name)) {
             return self.bundled_lists(bundle, members, unpacker, destination);
         }

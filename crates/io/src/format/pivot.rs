@@ -67,6 +67,7 @@ impl Pivot {
         if row == 0 {
             tally.differs |= tally.first_value.get_or_insert(value).to_bits() != value.to_bits();
         }
+        // A missing value passes neither test, since it says nothing of the zeros.
         if value.fract().abs() > 0.0 || value < self.least_whole {
             self.least_whole = if value.fract() == 0.0 { value } else { f32::NAN };
         }

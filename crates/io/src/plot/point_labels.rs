@@ -18,7 +18,7 @@ const SIDES: [Point; 8] = [
     (-1.0, 1.0),
 ];
 
-type Point = (f64, f64);
+pub type Point = (f64, f64);
 
 pub struct Room {
     area: Rect,

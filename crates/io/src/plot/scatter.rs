@@ -9,7 +9,7 @@ use super::figure::Figure;
 use super::font::{AXIS_TITLE, LABEL};
 use super::legend::{Key, Legends};
 use super::palette::Palette;
-use super::point_labels::Room;
+use super::point_labels::{Point, Room};
 use super::ticks::{LABEL_OFFSET, TICK, Ticks};
 
 /// Up to this many points are drawn large.
@@ -17,8 +17,6 @@ const FEW_POINTS: usize = 300;
 
 /// Points of no group, or of little interest, are drawn in this grey.
 const BACKGROUND: &str = "#b0b0b0";
-
-type Point = (f64, f64);
 
 pub struct Scatter<'a> {
     pub title: &'a str,

@@ -75,6 +75,11 @@ pub struct ClassChoice {
 }
 
 impl ClassChoice {
+    /// Gives the supported ranks besides the recommended one.
+    pub fn other_ranks(&self) -> Vec<usize> {
+        self.supported.iter().copied().filter(|&rank| Some(rank) != self.recommended).collect()
+    }
+
     /// The `candidates` rise in rank. `samples` counts those in the test.
     pub fn of(test: Option<&RotationTest>, candidates: &[Candidate], samples: usize) -> Self {
         let Some(test) = test else { return Self::none(Doubt::Untestable) };
