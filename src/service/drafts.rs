@@ -39,6 +39,8 @@ pub struct Draft {
     pub latest: Option<String>,
     /// The last refusal, with the path of the step that shows it.
     pub refusal: Option<(String, Error)>,
+    /// What else was wrong with the form whose launch was refused.
+    pub further_errors: Vec<Error>,
     /// The uploads that it owns. A field can also name one that it does not.
     uploads: BTreeSet<Key>,
     /// No other request can open the draft while this one has it.

@@ -12,7 +12,9 @@ use super::requests::LaunchAnalysis;
 use super::uploads::MAX_NAME_BYTES;
 use crate::analysis::{Needs, instruction_set_option};
 use crate::error::{Error, Result};
-use crate::job::{Awaited, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in};
+use crate::job::{
+    Awaited, DraftJob, Id, JobFolder, Listing, NewJob, Notice, State, Submission, bytes_in,
+};
 
 /// How far a job is tried before it is queued.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +32,11 @@ impl Account<'_> {
     /// person's wait at a form, but would slow every script.
     pub fn launch_rehearsed(&self, request: LaunchAnalysis) -> Result<Job> {
         self.launch(request, CheckDepth::Rehearsal)
+    }
+
+    /// Checks a job as a script's launch would, and queues nothing.
+    pub fn check_launch(&self, request: LaunchAnalysis) -> Result<()> {
+        self.checked_job(request, &Id::random(), CheckDepth::Plan).map(drop)
     }
 
     fn launch(&self, request: LaunchAnalysis, depth: CheckDepth) -> Result<Job> {
@@ -81,6 +88,21 @@ impl Account<'_> {
     }
 
     fn submit(&self, request: LaunchAnalysis, id: &Id, depth: CheckDepth) -> Result<()> {
+        let (job, draft) = self.checked_job(request, id, depth)?;
+        let key = id.key(self.owner);
+        self.service.queue.submit(&key, draft)?;
+        if let Some(listing) = job.listing {
+            self.service.lists.add(listing.caller, job.request.submitted, key);
+        }
+        Ok(())
+    }
+
+    fn checked_job(
+        &self,
+        request: LaunchAnalysis,
+        id: &Id,
+        depth: CheckDepth,
+    ) -> Result<(NewJob, DraftJob)> {
         let service = self.service;
         let ChosenAnalysis { analysis, options } = &request.chosen;
         let inputs = Inputs::find(self, &request.matrix_id, analysis, options)?;
@@ -112,12 +134,7 @@ impl Account<'_> {
         };
         let draft = service.store.draft_job(&job)?;
         self.check_plan(&job.request, &draft.folder, depth)?;
-        let key = id.key(self.owner);
-        service.queue.submit(&key, draft)?;
-        if let Some(listing) = job.listing {
-            service.lists.add(listing.caller, job.request.submitted, key);
-        }
-        Ok(())
+        Ok((job, draft))
     }
 
     /// A job must be younger than those that it awaits, even if the clock has been put back.

@@ -11,7 +11,7 @@ use super::layout::step_form;
 use super::preprocessing::{self, plain_words};
 use super::site::{Site, View};
 use crate::analysis::Analysis;
-use crate::error::{Code, Error, Result, some_of};
+use crate::error::{Code, Error, Part, Result, parts, some_of};
 use crate::format::{ReadOptions, read_options};
 use crate::options::{Declaration, Given, Kind, Section};
 use crate::preprocess::transpose_option;
@@ -145,14 +145,47 @@ pub fn launch(site: &Site, mut draft: Draft, analysis: &'static Analysis) -> Res
     if let Err(error) = draft.read_matrix(site) {
         return draft.refuse(site, Step::Data, error);
     }
-    match request(site, &draft, analysis).and_then(|request| site.account.launch_rehearsed(request))
-    {
+    let request = request(site, &draft, analysis, draft.forms[analysis.name].clone());
+    match request.and_then(|request| site.account.launch_rehearsed(request)) {
         Ok(job) => draft.save(site).map(|()| site.go_to(&format!("/jobs/{}", job.job_id))),
         Err(error) if error.option.as_deref().is_some_and(|name| is_step_of(analysis, name)) => {
             draft.refuse(site, Step::Preprocessing, error)
         }
-        Err(error) => draft.refuse(site, Step::Form(analysis), error),
+        Err(error) => {
+            draft.further_errors = further_errors(site, &draft, analysis, &error);
+            draft.refuse(site, Step::Form(analysis), error)
+        }
     }
+}
+
+/// A check ends at its first error, so the form is checked again without each field that has one.
+/// An error that names such a field may only come of leaving it out, and is not given.
+fn further_errors(
+    site: &Site,
+    draft: &Draft,
+    analysis: &'static Analysis,
+    first: &Error,
+) -> Vec<Error> {
+    let mut form = draft.forms[analysis.name].clone();
+    let (mut faulty, mut left_out, mut errors) = (first.option.clone(), Vec::new(), Vec::new());
+    while let Some(field) = faulty.filter(|field| form.iter().any(|(name, _)| name == field)) {
+        form.retain(|(name, _)| *name != field);
+        left_out.push(field);
+        let request = request(site, draft, analysis, form.clone());
+        let Err(error) = request.and_then(|request| site.account.check_launch(request)) else {
+            break;
+        };
+        faulty = error.option.clone();
+        if !left_out.iter().any(|field| concerns(&error, field)) {
+            errors.push(error);
+        }
+    }
+    errors
+}
+
+fn concerns(error: &Error, option: &str) -> bool {
+    let is_it = |part: &Part| matches!(part, Part::OptionName(name) if *name == option);
+    error.option.as_deref() == Some(option) || parts(&error.message).iter().any(is_it)
 }
 
 /// Whether step 2 sets this option for it.
@@ -162,8 +195,13 @@ pub fn is_step_of(analysis: &Analysis, name: &str) -> bool {
     analysis.declarations().iter().any(is_it)
 }
 
-fn request(site: &Site, draft: &Draft, analysis: &'static Analysis) -> Result<LaunchAnalysis> {
-    let form = Form::from(draft.forms[analysis.name].clone());
+fn request(
+    site: &Site,
+    draft: &Draft,
+    analysis: &'static Analysis,
+    form: Given,
+) -> Result<LaunchAnalysis> {
+    let form = Form::from(form);
     let [used, unused] = steps_for(analysis, draft)?;
     if transpose_option().is_in(&unused) {
         let message = "This analysis cannot transpose. Choose the file again in step 1, so that its genes and samples can be swapped as it is read";

@@ -109,6 +109,7 @@ impl Draft {
         let has_files = !form.files.is_empty();
         form.fields.retain(|(name, _)| name != GO && name != SHOWN);
         self.refusal = None;
+        self.further_errors.clear();
         let taken = match step {
             Step::Data | Step::Preprocessing if is_outdated && !has_files => {
                 Err(changed_elsewhere())

@@ -38,9 +38,10 @@ impl<'a> Fields<'a> {
 
     /// Once a form has been refused, every value that cannot be taken shows its own error.
     pub fn error_of(&self, option: &Declaration) -> Option<Error> {
-        let refusal = self.error?;
-        if refusal.option.as_deref() == Some(option.name) {
-            return Some(refusal.clone());
+        let further = self.draft.iter().flat_map(|draft| &draft.further_errors);
+        let mut errors = [self.error?].into_iter().chain(further);
+        if let Some(error) = errors.find(|error| error.option.as_deref() == Some(option.name)) {
+            return Some(error.clone());
         }
         let text = self.form.get(option.name)?;
         match option.name {

@@ -150,6 +150,23 @@ fn errors_come_at_once_at_their_fields_and_lead_to_other_steps() {
 }
 
 #[test]
+fn errors_that_only_the_data_shows_come_at_once_too_and_bring_no_false_ones() {
+    with_and_without_scripts(&[], |_, user| {
+        user.upload("m.tsv", &planted(80, &[6, 6], 1));
+        user.go_to_form("standard-nmf");
+        // Without the sheet, this column would be an error too.
+        user.type_into("#option-classColumn", "kind");
+        user.attach("#option-classes", "others.tsv", "id\tkind\nx\tA\ny\tB\n");
+        user.type_into("#option-rank", &format!("{SELECT_ALL}100{ENTER}"));
+        user.text("#option-rank-error");
+        assert_mentions(&user.text("#option-classes-error"), &["others.tsv"]);
+        assert_eq!(user.property("#option-classColumn", "value"), "kind");
+        assert_eq!(user.texts(".error").len(), 2);
+        user.look("errors-of-the-data");
+    });
+}
+
+#[test]
 fn choices_made_while_the_server_is_away_survive_a_reload() {
     let mut server = Server::start_with(&["--listen", &format!("127.0.0.1:{}", free_port())]);
     let user = User::at(&server.url, true);
